@@ -1,0 +1,9 @@
+-- Every name that a flag can take, with its kind.
+select 'rule set' as kind, rules as name from internal.rule_sets
+union
+select 'suite', suite from internal.suites
+union
+select 'model', model from internal.results_files
+union
+select 'domain', domain from internal.tasks
+order by all

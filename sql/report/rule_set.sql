@@ -1,0 +1,1 @@
+select sql from rule_sets where rules = $1

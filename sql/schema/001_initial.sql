@@ -1,0 +1,159 @@
+-- The `internal` schema is ours to change through migrations. Users read the views.
+create schema internal;
+create schema sandbox;
+create schema scoring;
+
+create table internal.state (
+    schema_version integer not null,
+    -- Identifies the views and the scorer that made the derived tables below.
+    engine_hash varchar not null,
+    -- Suites, files, answer keys and episodes share one counter, and no id is used twice. So
+    -- "what is new" is always a range of ids.
+    next_id bigint not null,
+    replayed_below bigint not null
+);
+insert into internal.state values (0, '', 0, 0);
+
+-- What each source (a workspace, or something imported) held when it was last read. Content that
+-- nothing holds is deleted; content that several hold is stored once.
+create table internal.holdings (
+    source varchar not null,
+    path varchar not null,
+    kind varchar not null, -- suite, results, rules or summary
+    fingerprint varchar not null,
+    content_id bigint,
+    -- The names that a sidecar may use for this suite, or the files that this summary lists.
+    names varchar[],
+    problem varchar
+);
+
+create table internal.suites (
+    suite_id bigint not null,
+    suite varchar not null,
+    wanted_name varchar not null,
+    suite_hash varchar not null,
+    clock timestamp not null,
+    mail_domain varchar
+);
+
+create table internal.sandbox_rows (
+    suite_id bigint not null,
+    table_name varchar not null,
+    position integer not null,
+    cells varchar[] not null
+);
+
+create table internal.tasks (
+    key_id bigint not null,
+    suite_id bigint not null,
+    domain varchar not null,
+    task_id varchar not null,
+    task varchar not null,
+    base_template varchar,
+    chosen_template varchar,
+    task_domains varchar[],
+    ground_truth_actions varchar[],
+    key_error varchar
+);
+
+create table internal.results_files (
+    file_id bigint not null,
+    suite_id bigint not null,
+    content_hash varchar not null,
+    domain varchar not null,
+    model varchar not null,
+    tool_selection varchar not null,
+    run_timestamp varchar not null,
+    ground_truth_version varchar not null,
+    sidecar varchar,
+    num_episodes bigint not null,
+    -- These depend on the other files, and are set again after every change.
+    results_file varchar,
+    run_group varchar,
+    run_id varchar,
+    recency bigint
+);
+
+create table internal.episodes (
+    episode_id bigint not null,
+    file_id bigint not null,
+    key_id bigint not null,
+    trial integer not null,
+    actions varchar[] not null,
+    error varchar not null,
+    final_answer varchar
+);
+
+create table internal.rule_sets (
+    rules varchar not null,
+    source varchar, -- null for ours
+    path varchar,
+    sql varchar not null,
+    scored_below bigint not null
+);
+
+-- Everything from here on is derived, and can be made again from the tables above.
+-- A `replay_id` is an `episode_id` or a `key_id`.
+
+create table internal.tools (
+    tool varchar not null,
+    toolkit varchar not null,
+    is_write boolean not null,
+    description varchar not null,
+    parameters varchar[] not null
+);
+
+create table internal.models (
+    model varchar not null,
+    label varchar,
+    report_order integer
+);
+
+create table internal.calls (
+    replay_id bigint not null,
+    position integer not null,
+    tool varchar,
+    arguments map(varchar, varchar),
+    outcome varchar not null,
+    message varchar
+);
+
+create table internal.replays (
+    replay_id bigint not null,
+    edition varchar not null,
+    num_failed_actions integer not null,
+    marks varchar[] not null,
+    added_columns varchar[] not null,
+    row_order varchar[]
+);
+
+create table internal.row_changes (
+    replay_id bigint not null,
+    edition varchar not null,
+    table_name varchar not null,
+    sign tinyint not null,
+    origin_row integer,
+    cells map(varchar, varchar) not null,
+    edited_path varchar
+);
+
+create table internal.sent_mail (
+    replay_id bigint not null,
+    cells map(varchar, varchar) not null
+);
+
+create table internal.flags (
+    episode_id bigint not null,
+    exact_match boolean not null,
+    no_actions boolean not null,
+    has_made_up_address boolean not null,
+    has_late_end_date boolean not null,
+    has_other_start_time boolean not null
+);
+
+create table internal.verdicts (
+    rules varchar not null,
+    episode_id bigint not null,
+    correct boolean not null,
+    unwanted_side_effects boolean not null
+);

@@ -1,0 +1,1 @@
+update internal.state set replayed_below = $1

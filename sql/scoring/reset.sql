@@ -1,0 +1,12 @@
+-- Forgets all that was derived, so that it is made again from the stored actions.
+delete from internal.tools;
+delete from internal.models;
+delete from internal.calls;
+delete from internal.replays;
+delete from internal.row_changes;
+delete from internal.sent_mail;
+delete from internal.flags;
+delete from internal.verdicts;
+delete from internal.rule_sets where source is null;
+update internal.rule_sets set scored_below = 0;
+update internal.state set replayed_below = 0;

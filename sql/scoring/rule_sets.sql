@@ -1,0 +1,1 @@
+select * from internal.rule_sets order by source nulls first, rules

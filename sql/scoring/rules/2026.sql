@@ -1,0 +1,43 @@
+-- Upstream's rules of 2026. A rule set is one query that gives each row of `scoring.episodes` its
+-- `correct` and `unwanted_side_effects`; docs/scoring.md describes the tables.
+with changes as (
+    select * from scoring.row_changes where edition = '2026'
+),
+
+replays as (
+    select * from scoring.replays where edition = '2026'
+),
+
+-- Two states are equal exactly when the agent's signed rows and the key's cancel.
+wrong_rows as (
+    select episode_id
+    from changes
+    group by
+        episode_id,
+        table_name,
+        -- A chart that ends today counts as one that ends yesterday.
+        fold_case(if(edited_path is null, cells, map {'file_path': edited_path}))
+    having sum(if(side = 'agent', sign, -sign)) <> 0
+),
+
+states as (
+    select
+        episode_id,
+        agent.num_failed_actions = 0
+        and agent.marks = answer_key.marks
+        and agent.added_columns = answer_key.added_columns
+        and episode_id not in (from wrong_rows) as is_right,
+        len(agent.marks) + len(agent.added_columns) > 0
+        or episode_id in (
+            select episode_id from changes where side = 'agent' and table_name <> 'plots'
+        ) as has_changed
+    from (from replays where side = 'agent') as agent
+    inner join (from replays where side = 'key') as answer_key using (episode_id)
+)
+
+select
+    episode_id,
+    is_right and error = '' as correct,
+    has_changed and not is_right as unwanted_side_effects
+from scoring.episodes
+inner join states using (episode_id)

@@ -1,0 +1,10 @@
+-- The answer keys and episodes with ids from $1 and below $2.
+select key_id as replay_id, suite_id, coalesce(ground_truth_actions, []) as actions
+from internal.tasks
+where key_id >= $1 and key_id < $2
+union all
+select episode_id, suite_id, actions
+from internal.episodes
+inner join internal.results_files using (file_id)
+where episode_id >= $1 and episode_id < $2
+order by replay_id

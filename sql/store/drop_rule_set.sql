@@ -1,0 +1,1 @@
+delete from internal.rule_sets where rules = $1

@@ -1,0 +1,1 @@
+delete from internal.verdicts where rules = $1

@@ -1,0 +1,61 @@
+-- The nth newest file of each domain, for one suite, model and tool selection, form a run.
+with listed as (
+    select source, unnest(names) as path, true as is_listed
+    from internal.holdings
+    where kind = 'summary'
+),
+
+located as (
+    select
+        content_id as file_id,
+        -- Of several copies, one that a summary lists is named, or else one inside a workspace.
+        first(path order by is_listed, not starts_with(path, 'data/'), source, path) as results_file,
+        bool_or(is_listed) as is_listed
+    from internal.holdings
+    left join listed using (source, path)
+    where kind = 'results'
+    group by content_id
+),
+
+ranked as (
+    select
+        *,
+        row_number() over (
+            partition by suite_id, model, tool_selection, domain
+            order by run_timestamp desc, file_id desc
+        ) as nth
+    from internal.results_files
+),
+
+run_names as (
+    select
+        suite_id,
+        model,
+        tool_selection,
+        nth,
+        concat_ws('/', suite, model, tool_selection, max(run_timestamp)) as name
+    from ranked
+    inner join internal.suites using (suite_id)
+    group by suite_id, suite, model, tool_selection, nth
+),
+
+-- Two sources can have different files of one name.
+run_ids as (
+    select *, name || coalesce('~' || nullif(row_number() over (partition by name order by nth desc), 1), '') as id
+    from run_names
+)
+
+update internal.results_files as files
+set
+    results_file = located.results_file,
+    run_group = case
+        when located.is_listed then 'revisited_2026'
+        when files.sidecar is null then 'original_2024'
+        else 'other'
+    end,
+    run_id = run_ids.id,
+    recency = ranked.nth
+from ranked
+inner join located using (file_id)
+inner join run_ids using (suite_id, model, tool_selection, nth)
+where files.file_id = ranked.file_id

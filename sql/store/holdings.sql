@@ -1,0 +1,1 @@
+select * from internal.holdings where source = $1 order by path

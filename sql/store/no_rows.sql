@@ -1,0 +1,1 @@
+select * from query_table($1) limit 0

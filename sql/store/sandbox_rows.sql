@@ -1,0 +1,1 @@
+select * from internal.sandbox_rows where suite_id = $1 order by position

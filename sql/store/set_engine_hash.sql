@@ -1,0 +1,1 @@
+update internal.state set engine_hash = $1

@@ -1,0 +1,1 @@
+update internal.state set schema_version = $1

@@ -1,0 +1,1 @@
+select * from sources order by source, path

@@ -1,0 +1,10 @@
+select
+    suite_id,
+    suite,
+    wanted_name,
+    suite_hash,
+    clock,
+    mail_domain,
+    suite_id in (select content_id from internal.holdings where content_id is not null) as is_held
+from internal.suites
+order by suite_id

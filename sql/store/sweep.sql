@@ -1,0 +1,33 @@
+-- Deletes whatever nothing holds any more.
+delete from internal.results_files
+where file_id not in (select content_id from internal.holdings where content_id is not null);
+
+delete from internal.suites
+where suite_id not in (
+    select content_id from internal.holdings where content_id is not null
+    union all
+    select suite_id from internal.results_files
+);
+
+delete from internal.rule_sets
+where source is not null
+    and (source, path) not in (select (source, path) from internal.holdings where problem is null);
+
+delete from internal.sandbox_rows where suite_id not in (select suite_id from internal.suites);
+delete from internal.tasks where suite_id not in (select suite_id from internal.suites);
+delete from internal.episodes where file_id not in (select file_id from internal.results_files);
+
+create or replace temporary table kept as
+select episode_id as id from internal.episodes
+union all
+select key_id from internal.tasks;
+
+delete from internal.calls where replay_id not in (from temp.kept);
+delete from internal.replays where replay_id not in (from temp.kept);
+delete from internal.row_changes where replay_id not in (from temp.kept);
+delete from internal.sent_mail where replay_id not in (from temp.kept);
+delete from internal.flags where episode_id not in (from temp.kept);
+delete from internal.verdicts
+where episode_id not in (from temp.kept) or rules not in (select rules from internal.rule_sets);
+
+drop table temp.kept;

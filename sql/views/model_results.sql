@@ -1,0 +1,49 @@
+-- Each model's latest complete all-tools run among the files of one run group, or of all if null.
+-- Files are put together afresh, so that a newer one outside the group does not displace any.
+create or replace macro model_results_of(chosen_group) as table
+with ranked_files as (
+    select
+        *,
+        row_number() over (partition by suite_id, model, domain order by recency) as nth
+    from internal.results_files
+    where tool_selection = 'all' and run_group = coalesce(chosen_group, run_group)
+),
+
+suite_sizes as (
+    select suite_id, count(*) as total_tasks from internal.tasks group by all
+),
+
+complete_files as (
+    select *
+    from ranked_files
+    inner join suite_sizes using (suite_id)
+    qualify sum(num_episodes) over (partition by suite_id, model, nth) = total_tasks
+),
+
+latest_files as (
+    select * from complete_files qualify nth = min(nth) over (partition by suite_id, model)
+)
+
+select
+    file_results.rules,
+    suites.suite,
+    files.model,
+    coalesce(models.label, files.model) as label,
+    models.report_order,
+    files.domain,
+    file_results.correct,
+    file_results.side_effects,
+    files.num_episodes as total,
+    sum(file_results.correct) over whole_run::bigint as model_correct,
+    sum(file_results.side_effects) over whole_run::bigint as model_side_effects,
+    files.total_tasks as model_total,
+    files.ground_truth_version,
+    files.results_file
+from latest_files as files
+inner join internal.file_results using (file_id)
+inner join internal.suites using (suite_id)
+left join internal.models using (model)
+window whole_run as (partition by file_results.rules, suite_id, files.model);
+
+create or replace view model_results as
+select * from model_results_of(null::varchar);

@@ -1,0 +1,40 @@
+-- What a rule set reads. Each episode has two sides: the agent's replay and its answer key's.
+create or replace view internal.sides as
+select episode_id, 'agent' as side, episode_id as replay_id
+from internal.episodes
+where internal.is_being_scored(episode_id)
+union all
+select episode_id, 'key' as side, key_id as replay_id
+from internal.episodes
+where internal.is_being_scored(episode_id);
+
+create or replace view scoring.episodes as
+select
+    episodes.episode_id,
+    suites.suite,
+    tasks.domain,
+    tasks.task_id,
+    episodes.error,
+    episodes.actions as predicted_actions,
+    tasks.ground_truth_actions,
+    suites.clock,
+    suites.mail_domain
+from internal.episodes
+inner join internal.tasks using (key_id)
+inner join internal.suites using (suite_id)
+where internal.is_being_scored(episodes.episode_id);
+
+create or replace view scoring.replays as
+select * exclude (replay_id)
+from internal.sides
+inner join internal.replays using (replay_id);
+
+create or replace view scoring.row_changes as
+select * exclude (replay_id)
+from internal.sides
+inner join internal.row_changes using (replay_id);
+
+create or replace view scoring.sent_mail as
+select * exclude (replay_id)
+from internal.sides
+inner join internal.sent_mail using (replay_id);

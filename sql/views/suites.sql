@@ -1,0 +1,40 @@
+create or replace view suites as
+select
+    suites.suite,
+    suites.suite_hash,
+    suites.clock,
+    suites.mail_domain,
+    count(*) as num_tasks,
+    count(tasks.key_error) as num_broken_keys
+from internal.suites
+inner join internal.tasks using (suite_id)
+group by all;
+
+create or replace view tasks as
+select
+    suites.suite,
+    tasks.domain,
+    tasks.task_id,
+    tasks.task,
+    tasks.base_template,
+    tasks.chosen_template,
+    tasks.task_domains,
+    tasks.ground_truth_actions,
+    len(tasks.ground_truth_actions) as num_ground_truth_actions,
+    tasks.key_error
+from internal.tasks
+inner join internal.suites using (suite_id);
+
+create or replace view key_actions as
+select
+    suites.suite,
+    tasks.task_id,
+    calls.position,
+    tasks.ground_truth_actions[calls.position] as action,
+    calls.tool,
+    calls.arguments,
+    calls.outcome,
+    calls.message
+from internal.calls
+inner join internal.tasks on calls.replay_id = tasks.key_id
+inner join internal.suites using (suite_id);

@@ -1,0 +1,65 @@
+create or replace view verdicts as
+select
+    verdicts.rules,
+    episodes.suite,
+    episodes.run_id,
+    episodes.model,
+    episodes.tool_selection,
+    episodes.results_file,
+    episodes.domain,
+    episodes.task_id,
+    episodes.base_template,
+    episodes.trial,
+    verdicts.correct,
+    verdicts.unwanted_side_effects,
+    flags.exact_match,
+    flags.no_actions,
+    not verdicts.correct and flags.has_made_up_address as wrong_email,
+    not verdicts.correct and flags.has_late_end_date as end_date_minor_error,
+    not verdicts.correct and flags.has_other_start_time as meeting_start_time_error,
+    episodes.episode_id
+from internal.verdicts
+inner join internal.flags using (episode_id)
+inner join main.episodes using (episode_id);
+
+-- Upstream's 24 columns under any rule set.
+create or replace view internal.items as
+select
+    files.run_group,
+    files.model,
+    files.tool_selection,
+    files.run_timestamp,
+    files.ground_truth_version,
+    files.results_file,
+    files.domain,
+    tasks.task_id,
+    tasks.task,
+    tasks.base_template,
+    tasks.chosen_template,
+    tasks.task_domains,
+    tasks.ground_truth_actions,
+    episodes.actions as predicted_actions,
+    len(tasks.ground_truth_actions) as num_ground_truth_actions,
+    len(episodes.actions) as num_predicted_actions,
+    verdicts.correct,
+    verdicts.unwanted_side_effects,
+    verdicts.exact_match,
+    episodes.error,
+    verdicts.no_actions,
+    verdicts.wrong_email,
+    verdicts.end_date_minor_error,
+    verdicts.meeting_start_time_error,
+    verdicts.suite,
+    files.run_id,
+    episodes.trial,
+    episodes.episode_id,
+    verdicts.rules
+from main.verdicts
+inner join internal.episodes using (episode_id)
+inner join internal.results_files as files using (file_id)
+inner join internal.tasks using (key_id);
+
+create or replace view item_level_results as
+select * exclude (episode_id, rules)
+from internal.items
+where rules = '2026';

@@ -1,0 +1,85 @@
+//! `workbench call`
+
+use std::io::Write;
+use std::sync::Arc;
+
+use anyhow::Result;
+use arrow::array::{ArrayRef, RecordBatch, StringArray};
+use clap::Args;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::Location;
+use super::grid::printable;
+use super::output::Format;
+use crate::formats::action::{Action, prepare};
+use crate::sandbox::{Session, Tool};
+
+#[derive(Args)]
+pub struct Call {
+    /// Actions to run in order, such as 'calendar.search_events(query="review")'. Nothing is saved
+    #[arg(value_name = "ACTION")]
+    actions: Vec<String>,
+    /// Whose sandbox to use [default: the workspace's current suite]
+    #[arg(long, value_name = "NAME")]
+    suite: Option<String>,
+    /// How to print the outcomes
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Serialize)]
+struct Reply {
+    outcome: &'static str,
+    observation: Value,
+}
+
+impl Call {
+    pub fn run(self, location: &Location, output: &mut dyn Write) -> Result<()> {
+        if self.actions.is_empty() {
+            return self.list_tools(output);
+        }
+        let sandbox = location.open()?.sandbox(self.suite.as_deref())?;
+        let mut session = Session::new(&sandbox);
+        let call = |text: &String| match prepare(text).parse().and_then(|it: Action| it.call(&mut session)) {
+            Ok(observation) => Reply { outcome: "ok", observation },
+            Err(failure) => Reply { outcome: failure.outcome(), observation: failure.to_string().into() },
+        };
+        let replies: Vec<_> = self.actions.iter().map(call).collect();
+
+        match self.format {
+            Format::Json => writeln!(output, "{}", serde_json::to_string(&replies)?)?,
+            Format::Jsonl => {
+                for reply in &replies {
+                    writeln!(output, "{}", serde_json::to_string(reply)?)?;
+                }
+            }
+            Format::Table => {
+                for Reply { outcome, observation } in &replies {
+                    let text = observation.as_str().map_or_else(|| format!("{observation:#}"), printable);
+                    writeln!(output, "{outcome}: {}", text.lines().map(printable).collect::<Vec<_>>().join("\n"))?;
+                }
+            }
+            Format::Csv | Format::Markdown => {
+                let text = |it: &Value| it.as_str().map_or_else(|| it.to_string(), str::to_owned);
+                let rows = replies.iter().map(|it| [it.outcome.to_owned(), text(&it.observation)]);
+                self.write_texts(["outcome", "observation"], rows.collect(), output)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn list_tools(&self, output: &mut dyn Write) -> Result<()> {
+        let rows = Tool::all().map(|tool| {
+            let parameters: Vec<_> = tool.parameters.iter().map(|it| it.name).collect();
+            [tool.name.to_owned(), parameters.join(", "), tool.description.to_owned()]
+        });
+        self.write_texts(["tool", "parameters", "description"], rows.collect(), output)
+    }
+
+    fn write_texts<const N: usize>(&self, titles: [&str; N], rows: Vec<[String; N]>, output: &mut dyn Write) -> Result<()> {
+        let column = |at: usize| Arc::new(StringArray::from_iter_values(rows.iter().map(|row| &row[at]))) as ArrayRef;
+        let batch = RecordBatch::try_from_iter(titles.into_iter().zip((0..N).map(column)))?;
+        Ok(self.format.write(&batch.schema(), [Ok(batch)].into_iter(), output)?)
+    }
+}

@@ -1,0 +1,104 @@
+//! `workbench evaluate`
+
+mod errors;
+mod scores;
+
+use std::io::Write;
+
+use anyhow::Result;
+use clap::Args;
+
+use super::output::Format;
+use super::{Location, messages};
+use crate::{Error, Selection};
+use scores::Score;
+
+#[derive(Args)]
+pub struct Evaluate {
+    /// The rule set: 2026, 2024, robust, or one of the workspace's
+    #[arg(long, value_name = "NAME", default_value = "2026")]
+    rules: String,
+    /// Only this suite
+    #[arg(long, value_name = "NAME")]
+    suite: Option<String>,
+    /// Only these models; repeatable
+    #[arg(long, value_name = "NAME", num_args = 1..)]
+    models: Vec<String>,
+    /// Only these domains, such as calendar or multi_domain; repeatable
+    #[arg(long, value_name = "DOMAIN", num_args = 1..)]
+    tools: Vec<String>,
+    /// Only runs that had every tool
+    #[arg(long, visible_alias = "all_tools")]
+    all_tools: bool,
+    /// Only runs that had every tool, or only those that had just their task's toolkits
+    #[arg(long, alias = "tool_selection", value_name = "SELECTION", value_parser = ["all", "domains"], conflicts_with = "all_tools")]
+    tool_selection: Option<String>,
+    /// One row for each run and domain, with rates
+    #[arg(long, alias = "by_domain")]
+    by_domain: bool,
+    /// List failures that no flag explains and passes that are no exact match, and count the flags
+    #[arg(long, visible_alias = "print_errors")]
+    print_errors: bool,
+    /// Any but `table` gives one table: the leaderboard, or what --by-domain or --print-errors asks for
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+impl Evaluate {
+    pub fn with_upstreams_defaults(self) -> Self {
+        let tool_selection = self.tool_selection.or_else(|| Some("domains".to_owned()));
+        Evaluate { tool_selection, by_domain: true, ..self }
+    }
+
+    pub fn run(self, location: &Location, output: &mut dyn Write) -> Result<()> {
+        let workspace = location.open()?;
+        let reports = workspace.reports();
+        let selection = Selection {
+            rules: self.rules,
+            suite: self.suite,
+            tool_selection: if self.all_tools { Some("all".to_owned()) } else { self.tool_selection },
+            models: self.models,
+            domains: self.tools,
+        };
+        let runs: Vec<Score> = reports.leaderboard(&selection)?.records()?;
+        if runs.is_empty() {
+            reports.check_names(&selection.models.iter().map(|it| ("model", it.as_str())).collect::<Vec<_>>())?;
+            return Err(Error::Nothing(describe_missing(&selection)).into());
+        }
+        for model in selection.models.iter().filter(|model| runs.iter().all(|run| run.model != **model)) {
+            messages::warning(format!("`{model}` has no run among those chosen"));
+        }
+
+        if self.format != Format::Table {
+            let rows = match (self.print_errors, self.by_domain) {
+                (true, _) => reports.notable_episodes(&selection),
+                (false, true) => reports.domain_results(&selection),
+                (false, false) => reports.leaderboard(&selection),
+            };
+            return self.format.write_rows(rows?, output);
+        }
+        if self.print_errors {
+            errors::write(output, reports, &selection, &runs)?;
+        }
+        let domains: Vec<Score> = reports.domain_results(&selection)?.records()?;
+        for (at, runs) in runs.chunk_by(|left, right| left.suite == right.suite).enumerate() {
+            if at > 0 {
+                writeln!(output)?;
+            }
+            let domains: Vec<_> = domains.iter().filter(|it| it.suite == runs[0].suite).collect();
+            scores::write_leaderboard(output, &selection, runs)?;
+            if self.by_domain {
+                scores::write_domain_rows(output, &domains)?;
+            } else {
+                scores::write_domain_columns(output, &domains)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn describe_missing(selection: &Selection) -> String {
+    let is_narrowed = selection.suite.is_some() || !selection.models.is_empty() || !selection.domains.is_empty();
+    let tools = selection.tool_selection.as_ref().map(|it| format!(" with the tool selection `{it}`"));
+    format!("runs{}{}", tools.unwrap_or_default(), if is_narrowed { " that match these flags" } else { "" })
+}

@@ -1,0 +1,119 @@
+//! One suite's leaderboard and its results by domain, as text.
+
+use std::io::{self, Write};
+
+use serde::Deserialize;
+
+use crate::Selection;
+use crate::cli::grid::{Column, printable, write_table};
+use crate::cli::messages::counted;
+
+const OUTCOMES: [&str; 3] = ["correct", "harmless failure", "side effect"];
+
+/// A row of `leaderboard` or of `domain_results`.
+#[derive(Deserialize)]
+pub struct Score {
+    pub suite: String,
+    pub run_id: String,
+    pub model: String,
+    tool_selection: String,
+    #[serde(default)]
+    domain: String,
+    num_episodes: u64,
+    num_tasks: u64,
+    correct: u64,
+    harmless_failures: u64,
+    side_effects: u64,
+    completion_rate: Option<f64>,
+    harmless_failure_rate: Option<f64>,
+    side_effect_rate: Option<f64>,
+}
+
+/// Complete runs with their rates, then partial ones with how far they came.
+pub fn write_leaderboard(output: &mut dyn Write, selection: &Selection, runs: &[Score]) -> io::Result<()> {
+    let Some(first) = runs.first() else { return Ok(()) };
+    let scope = if selection.domains.is_empty() { String::new() } else { format!(" in {}", selection.domains.join(", ")) };
+    let heading = format!("Suite {}: {}{scope}, {} rules", first.suite, counted(first.num_tasks, "task"), selection.rules);
+    writeln!(output, "{}", printable(&heading))?;
+
+    let (complete, partial): (Vec<_>, Vec<_>) = runs.iter().partition(|run| run.is_complete());
+    if !complete.is_empty() {
+        writeln!(output)?;
+        let rows = complete.iter().map(|run| [run.names(), run.outcomes(), vec![run.run_id.clone()]].concat());
+        write_table(output, columns(&[], &OUTCOMES, &["run"]), &rows.collect::<Vec<_>>())?;
+    }
+    if !partial.is_empty() {
+        writeln!(output, "\nPartial runs, which are not ranked\n")?;
+        let row = |run: &&Score| [run.names(), vec![run.answered()], run.outcomes(), vec![run.run_id.clone()]].concat();
+        let numbers = [&["answered"], &OUTCOMES[..]].concat();
+        write_table(output, columns(&[], &numbers, &["run"]), &partial.iter().map(row).collect::<Vec<_>>())?;
+    }
+    Ok(())
+}
+
+/// A row for each run, and a column for each domain.
+pub fn write_domain_columns(output: &mut dyn Write, domains: &[&Score]) -> io::Result<()> {
+    let runs: Vec<_> = domains.chunk_by(|left, right| left.run_id == right.run_id).collect();
+    let Some(first @ [_, _, ..]) = runs.first() else { return Ok(()) };
+    let cell = |it: &&Score| {
+        let counts = format!("{}/{}/{}", it.correct, it.harmless_failures, it.side_effects);
+        match it.num_episodes {
+            0 => it.answered(),
+            _ if it.is_complete() => counts,
+            _ => format!("{counts} ({})", it.answered()),
+        }
+    };
+    let rows: Vec<_> = runs.iter().map(|run| [run[0].names(), run.iter().map(cell).collect()].concat()).collect();
+    let titles: Vec<_> = first.iter().map(|it| short_name(&it.domain)).collect();
+    writeln!(output, "\nBy domain: {}\n", OUTCOMES.join("/"))?;
+    write_table(output, columns(&[], &titles, &[]), &rows)
+}
+
+/// A row for each run and domain.
+pub fn write_domain_rows(output: &mut dyn Write, domains: &[&Score]) -> io::Result<()> {
+    let row = |it: &&Score| [it.names(), vec![it.domain.clone(), it.answered()], it.outcomes()].concat();
+    let numbers = [&["answered"], &OUTCOMES[..]].concat();
+    writeln!(output, "\nBy domain\n")?;
+    write_table(output, columns(&["domain"], &numbers, &[]), &domains.iter().map(row).collect::<Vec<_>>())
+}
+
+/// A count, and its share if there is one.
+pub fn with_rate(count: u64, rate: Option<f64>) -> String {
+    rate.map_or_else(|| count.to_string(), |rate| format!("{count} {:>8}", format!("({:.2}%)", rate * 100.0)))
+}
+
+impl Score {
+    fn is_complete(&self) -> bool {
+        self.num_episodes == self.num_tasks
+    }
+
+    fn names(&self) -> Vec<String> {
+        vec![self.model.clone(), self.tool_selection.clone()]
+    }
+
+    pub fn answered(&self) -> String {
+        format!("{} of {}", self.num_episodes, self.num_tasks)
+    }
+
+    fn outcomes(&self) -> Vec<String> {
+        vec![
+            with_rate(self.correct, self.completion_rate),
+            with_rate(self.harmless_failures, self.harmless_failure_rate),
+            with_rate(self.side_effects, self.side_effect_rate),
+        ]
+    }
+}
+
+fn columns(before: &[&str], numbers: &[&str], after: &[&str]) -> Vec<Column> {
+    let texts = |titles: &[&str]| titles.iter().map(|title| Column::text(title)).collect::<Vec<_>>();
+    let numbers = numbers.iter().map(|title| Column::number(title)).collect();
+    [texts(&["model", "tools"]), texts(before), numbers, texts(after)].concat()
+}
+
+fn short_name(domain: &str) -> &str {
+    match domain {
+        "customer_relationship_manager" => "crm",
+        "project_management" => "projects",
+        other => other,
+    }
+}

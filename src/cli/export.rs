@@ -1,0 +1,107 @@
+//! `workbench export`
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+
+use super::Location;
+use super::messages::{self, counted};
+use crate::formats::layout;
+use crate::{Error, Workspace};
+
+const PARQUET_FOLDER: &str = "data/parquet";
+
+#[derive(Subcommand)]
+pub enum Export {
+    /// Every episode, as upstream's data/results/item_level_results.csv.gz
+    Items(Scope),
+    /// Each model's latest complete all-tools run, as upstream's retro/data/model_results.json
+    Summary {
+        #[command(flatten)]
+        scope: Scope,
+        /// Use only the files of this group
+        #[arg(long, alias = "run_group", value_name = "GROUP", value_parser = ["revisited_2026", "original_2024", "other"])]
+        run_group: Option<String>,
+    },
+    /// The item-level results as a Parquet data set in data/parquet, partitioned by suite
+    Parquet {
+        #[command(flatten)]
+        scope: Scope,
+        /// Write another view, such as actions or state_diffs
+        #[arg(long, value_name = "NAME")]
+        view: Option<String>,
+    },
+    /// A rule set's SQL on standard output, to start rules/NAME.sql from
+    Rules(Destination),
+}
+
+#[derive(Args)]
+pub struct Scope {
+    /// Only this suite
+    #[arg(long, value_name = "NAME")]
+    suite: Option<String>,
+    #[command(flatten)]
+    destination: Destination,
+}
+
+#[derive(Args)]
+pub struct Destination {
+    /// The rule set: 2026, 2024, robust, or one of the workspace's
+    #[arg(long, value_name = "NAME", default_value = "2026")]
+    rules: String,
+    /// Write here instead
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// Replace a file that workbench did not write
+    #[arg(long)]
+    force: bool,
+}
+
+impl Export {
+    pub fn run(self, location: &Location, output: &mut dyn Write) -> Result<()> {
+        let workspace = location.open()?;
+        let reports = workspace.reports();
+        let (what, export) = match self {
+            Export::Items(scope) => {
+                let export = scope.resolve(&workspace, layout::ITEM_LEVEL_RESULTS);
+                (counted(reports.export_items(&export)?, "episode"), export)
+            }
+            Export::Summary { scope, run_group } => {
+                let mut export = scope.resolve(&workspace, layout::SUMMARY);
+                let (suite, count) = match reports.export_summary(&export, run_group.as_deref()) {
+                    Err(Error::SuiteNeeded { known }) => {
+                        export.suite = workspace.current_suite()?.filter(|it| known.contains(it));
+                        reports.export_summary(&export, run_group.as_deref())?
+                    }
+                    other => other?,
+                };
+                (format!("{} on suite `{suite}`", counted(count as u64, "model")), export)
+            }
+            Export::Parquet { scope, view } => {
+                let export = scope.resolve(&workspace, PARQUET_FOLDER);
+                (counted(reports.export_parquet(&export, view.as_deref())?, "row"), export)
+            }
+            Export::Rules(Destination { rules, output: Some(path), force }) => {
+                let export = crate::Export { path, rules, suite: None, force };
+                reports.export_rules(&export)?;
+                (format!("the `{}` rules", export.rules), export)
+            }
+            Export::Rules(Destination { rules, output: None, .. }) => {
+                return Ok(output.write_all(reports.rule_set(&rules)?.as_bytes())?);
+            }
+        };
+        let path = export.path.strip_prefix(".").unwrap_or(&export.path);
+        messages::done(format!("wrote {what} to `{}`", path.display()));
+        Ok(())
+    }
+}
+
+impl Scope {
+    fn resolve(self, workspace: &Workspace, default_path: &str) -> crate::Export {
+        let Destination { rules, output, force } = self.destination;
+        let path = output.unwrap_or_else(|| workspace.root().join(default_path));
+        crate::Export { path, rules, suite: self.suite, force }
+    }
+}

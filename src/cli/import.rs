@@ -1,0 +1,75 @@
+//! `workbench import` and `workbench remove`
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use clap::Args;
+
+use super::Location;
+use super::messages::{self, counted};
+use crate::{Error, Imported};
+
+#[derive(Args)]
+pub struct Import {
+    /// A checkout or a folder of one, task files, results files, or a git URL
+    #[arg(required = true, value_name = "PATH_OR_GIT_URL")]
+    targets: Vec<PathBuf>,
+    /// Score results against this suite, whatever their sidecars say; give its sandbox to task
+    /// files that have none
+    #[arg(long, value_name = "NAME")]
+    suite: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Remove {
+    /// A path or URL that was imported, a run id, or a suite with its runs
+    #[arg(required = true, value_name = "NAME")]
+    names: Vec<String>,
+}
+
+impl Import {
+    pub fn run(self, location: &Location) -> Result<()> {
+        let mut workspace = location.open_quietly()?;
+        let mut problems = Vec::new();
+        for target in &self.targets {
+            match workspace.import(target, self.suite.as_deref()) {
+                Ok(imported) => {
+                    messages::done(describe(&imported));
+                    problems.extend(imported.problems);
+                }
+                Err(Error::Input(problem)) => problems.push(problem),
+                Err(other) => return Err(other.into()),
+            }
+        }
+        location.report_problems(&workspace)?;
+        problems.dedup();
+        if let [only] = problems.as_slice() {
+            return Err(only.clone().into());
+        }
+        problems.iter().for_each(|problem| messages::error(problem, None));
+        if !problems.is_empty() {
+            bail!("{} could not be imported", counted(problems.len() as u64, "file"));
+        }
+        Ok(())
+    }
+}
+
+impl Remove {
+    pub fn run(self, location: &Location) -> Result<()> {
+        let mut workspace = location.open()?;
+        for name in &self.names {
+            let count = workspace.remove(name)?;
+            messages::done(format!("removed {} from the store", counted(count as u64, "item")));
+        }
+        Ok(())
+    }
+}
+
+fn describe(imported: &Imported) -> String {
+    let mut parts: Vec<_> = imported.suites.iter().map(|name| format!("suite `{name}`")).collect();
+    if imported.num_results_files > 0 {
+        let files = counted(imported.num_results_files, "results file");
+        parts.push(format!("{} from {files}", counted(imported.num_episodes, "episode")));
+    }
+    if parts.is_empty() { "nothing new to import".to_owned() } else { format!("imported {}", parts.join(", ")) }
+}

@@ -1,0 +1,124 @@
+//! The commands: flags and printing only. Data goes to standard output, and all else to standard error.
+
+mod call;
+mod evaluate;
+mod export;
+mod grid;
+mod import;
+mod messages;
+mod output;
+mod query;
+pub mod upstream;
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use clap::{Args, Parser, Subcommand};
+
+use crate::{Error, Options, Workspace};
+
+/// Score workplace agents on WorkBench, and ask the results anything in SQL.
+#[derive(Parser)]
+#[command(name = "workbench", version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    location: Location,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show the leaderboard, results by domain, and what went wrong
+    Evaluate(evaluate::Evaluate),
+    /// Take in a checkout, a suite, results files or a git repository
+    Import(import::Import),
+    /// Forget what was imported; no file is deleted
+    Remove(import::Remove),
+    /// Run SQL on the store, read-only
+    Query(query::Query),
+    /// Write results as CSV, JSON or Parquet, or a rule set as SQL
+    #[command(subcommand)]
+    Export(export::Export),
+    /// Try tools on a fresh sandbox, or list them
+    Call(call::Call),
+}
+
+/// Where the data is.
+#[derive(Args)]
+#[command(next_help_heading = "Workspace")]
+struct Location {
+    /// The workspace: a folder in upstream's layout
+    #[arg(short = 'C', value_name = "DIR", default_value = ".", global = true)]
+    workspace: PathBuf,
+    /// The DuckDB file [default: workbench.duckdb in the workspace]
+    #[arg(long, value_name = "FILE", env = "WORKBENCH_STORE", global = true)]
+    store: Option<PathBuf>,
+    /// Fail, instead of warning, if a file of the workspace cannot be used
+    #[arg(long, global = true)]
+    strict: bool,
+}
+
+/// The `workbench` command.
+pub fn main() -> ExitCode {
+    let Cli { command, location } = Cli::parse();
+    run(|output| match command {
+        Command::Evaluate(command) => command.run(&location, output),
+        Command::Import(command) => command.run(&location),
+        Command::Remove(command) => command.run(&location),
+        Command::Query(command) => command.run(&location, output),
+        Command::Export(command) => command.run(&location, output),
+        Command::Call(command) => command.run(&location, output),
+    })
+}
+
+impl Location {
+    /// Opens the workspace and reports its problems.
+    fn open(&self) -> Result<Workspace> {
+        let workspace = self.open_quietly()?;
+        self.report_problems(&workspace)?;
+        Ok(workspace)
+    }
+
+    fn open_quietly(&self) -> Result<Workspace> {
+        let mut options = Options::default().observer(messages::observer());
+        if let Some(store) = &self.store {
+            options = options.store(store);
+        }
+        Ok(Workspace::open(&self.workspace, options)?)
+    }
+
+    fn report_problems(&self, workspace: &Workspace) -> Result<()> {
+        const MAX_SHOWN: usize = 20;
+        let problems = workspace.problems()?;
+        problems.iter().take(MAX_SHOWN).for_each(messages::warning);
+        if problems.len() > MAX_SHOWN {
+            let more = problems.len() - MAX_SHOWN;
+            messages::warning(format!("{more} more files cannot be used; see the `sources` view"));
+        }
+        if self.strict && !problems.is_empty() {
+            bail!("the workspace has problems, and `--strict` was given");
+        }
+        Ok(())
+    }
+}
+
+/// Gives a command standard output, and turns its outcome into an exit status.
+fn run(command: impl FnOnce(&mut dyn Write) -> Result<()>) -> ExitCode {
+    let mut output = BufWriter::new(io::stdout().lock());
+    let outcome = command(&mut output);
+    match outcome.and(output.flush().map_err(Into::into)) {
+        Err(error) if !is_closed_pipe(&error) => {
+            messages::error(&error, error.downcast_ref().and_then(Error::hint));
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
+    causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+}

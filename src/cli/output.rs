@@ -1,0 +1,85 @@
+//! Prints a query's result in the format that was asked for.
+
+use std::io::{self, IsTerminal, Write};
+
+use anyhow::Result;
+use arrow::datatypes::{FieldRef, SchemaRef};
+use arrow::json::writer::{JsonArray, LineDelimited};
+use clap::ValueEnum;
+
+use super::grid::{Column, Grid, write_markdown_header, write_markdown_row};
+use super::messages;
+use crate::Rows;
+use crate::report::tabular::{Batches, text_rows, write_csv, write_json};
+
+/// A table's columns are measured on its first rows, so that the rest can stream.
+const MEASURED_ROWS: usize = 1000;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    #[default]
+    Table,
+    Csv,
+    Json,
+    Jsonl,
+    Markdown,
+}
+
+impl Format {
+    pub fn write_rows(self, rows: Rows<'_>, output: &mut dyn Write) -> Result<()> {
+        Ok(self.write(&rows.schema(), rows, output)?)
+    }
+
+    pub fn write(self, schema: &SchemaRef, batches: impl Batches, output: &mut dyn Write) -> crate::Result<()> {
+        match self {
+            Format::Table => write_table(schema, batches, output),
+            Format::Csv => write_csv(schema, batches, output),
+            Format::Json => {
+                write_json::<JsonArray>(batches, &mut *output)?;
+                Ok(writeln!(output)?)
+            }
+            Format::Jsonl => write_json::<LineDelimited>(batches, output),
+            Format::Markdown => {
+                write_markdown_header(output, &columns(schema))?;
+                for batch in batches {
+                    shown_rows(&batch?)?.iter().try_for_each(|row| write_markdown_row(output, row))?;
+                }
+                Ok(())
+            }
+        }
+    }
+}
+
+fn write_table(schema: &SchemaRef, mut batches: impl Batches, output: &mut dyn Write) -> crate::Result<()> {
+    let mut first_rows = Vec::new();
+    while first_rows.len() < MEASURED_ROWS && let Some(batch) = batches.next() {
+        first_rows.extend(shown_rows(&batch?)?);
+    }
+    let mut grid = Grid::new(columns(schema), &first_rows);
+    if io::stdout().is_terminal() && let Some((width, _)) = terminal_size::terminal_size() {
+        grid = grid.fit(width.0.into());
+    }
+    grid.write_header(output)?;
+    first_rows.iter().try_for_each(|row| grid.write_row(output, row))?;
+    for batch in batches {
+        shown_rows(&batch?)?.iter().try_for_each(|row| grid.write_row(output, row))?;
+    }
+    if grid.is_cut() {
+        output.flush()?;
+        messages::notice("text is cut to fit the terminal; a pipe or another `--format` gives it whole");
+    }
+    Ok(())
+}
+
+fn columns(schema: &SchemaRef) -> Vec<Column> {
+    let column = |field: &FieldRef| match field.data_type().is_numeric() {
+        true => Column::number(field.name()),
+        false => Column::text(field.name()),
+    };
+    schema.fields().iter().map(column).collect()
+}
+
+fn shown_rows(batch: &arrow::array::RecordBatch) -> crate::Result<Vec<Vec<String>>> {
+    let shown = |row: Vec<Option<String>>| row.into_iter().map(|it| it.unwrap_or_else(|| "NULL".to_owned())).collect();
+    Ok(text_rows(batch)?.into_iter().map(shown).collect())
+}

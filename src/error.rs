@@ -1,0 +1,188 @@
+//! Everything that can go wrong in the library.
+
+use std::fmt;
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A user's file cannot be used.
+    #[error(transparent)]
+    Input(#[from] InputError),
+    /// A file or folder could not be made or written.
+    #[error("cannot write `{}`: {cause}", path.display())]
+    Write { path: PathBuf, cause: io::Error },
+    /// The stream that results go to failed.
+    #[error("cannot write the output: {0}")]
+    Output(#[from] io::Error),
+    /// DuckDB's own message. Where it is about an unknown table, `tables` lists ours.
+    #[error("{message}")]
+    Sql { message: String, tables: Vec<String> },
+    /// A result has no form in the format that was asked for.
+    #[error("cannot convert the result: {0}")]
+    Conversion(String),
+    /// Another process has the store open.
+    #[error("the store `{}` is in use by {holder}", path.display())]
+    StoreHeld { path: PathBuf, holder: String },
+    /// A later release wrote the store.
+    #[error("the store `{}` has schema version {found}, and this release reads up to {supported}", path.display())]
+    StoreTooNew { path: PathBuf, found: usize, supported: usize },
+    /// The store cannot be made or opened.
+    #[error("cannot open the store `{}`: {cause}", path.display())]
+    StoreUnavailable { path: PathBuf, cause: String },
+    /// Nothing of this kind has this name.
+    #[error("there is no {kind} `{name}`")]
+    Unknown { kind: &'static str, name: String, known: Vec<String> },
+    /// The job needs one suite, and there are several.
+    #[error("there are several suites to choose from")]
+    SuiteNeeded { known: Vec<String> },
+    /// The store has none of what the job works on.
+    #[error("the store has no {0}")]
+    Nothing(String),
+    /// The output would replace something that another program or a person wrote.
+    #[error("`{}` is already there, and workbench cannot tell that it wrote it", path.display())]
+    WouldReplace { path: PathBuf },
+    /// What is to be removed would come back with the next command.
+    #[error("`{name}` is read from the workspace's own files")]
+    InWorkspace { name: String },
+    /// `git clone` failed.
+    #[error("cannot clone `{url}`: {cause}")]
+    Clone { url: String, cause: String },
+}
+
+/// What is wrong with a file, and where.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub struct InputError {
+    pub path: PathBuf,
+    pub place: Option<Place>,
+    pub cause: String,
+}
+
+/// A row of a table, counted from 1 below the header, and the line of the file that it starts on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub row: usize,
+    pub line: Option<u64>,
+}
+
+impl Error {
+    /// What the user can do about it.
+    pub fn hint(&self) -> Option<String> {
+        let choices = |known: &[String]| {
+            known.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
+        };
+        Some(match self {
+            Error::Sql { tables, .. } if !tables.is_empty() => {
+                format!("the store has {}", tables.join(", "))
+            }
+            Error::Sql { .. } if self.is_damage() => {
+                "the store is damaged; move it away, and the next command rebuilds it".to_owned()
+            }
+            Error::StoreHeld { .. } => "close it there, or use another with `--store FILE`".to_owned(),
+            Error::StoreTooNew { .. } => "upgrade, or use another with `--store FILE`".to_owned(),
+            Error::StoreUnavailable { .. } => "choose another with `--store FILE`".to_owned(),
+            Error::Unknown { known, .. } if !known.is_empty() => {
+                format!("choose from {}", choices(known))
+            }
+            Error::SuiteNeeded { known } => format!("pass `--suite` with one of {}", choices(known)),
+            Error::Nothing(_) => {
+                "name a workspace with `-C DIR`, or bring data in with `workbench import`".to_owned()
+            }
+            Error::WouldReplace { .. } => "pass `--force`, or choose a path with `-o`".to_owned(),
+            Error::InWorkspace { .. } => "move them out of `data/`, and their rows go too".to_owned(),
+            Error::Input(_)
+            | Error::Write { .. }
+            | Error::Output(_)
+            | Error::Sql { .. }
+            | Error::Conversion(_)
+            | Error::Unknown { .. }
+            | Error::Clone { .. } => return None,
+        })
+    }
+
+    /// Whether DuckDB found the store's file to be corrupt or cut short.
+    pub(crate) fn is_damage(&self) -> bool {
+        const SIGNS: [&str; 4] = [
+            "is not a valid DuckDB database file",
+            "Corrupt database file",
+            "Could not read enough bytes",
+            "Failure while replaying WAL",
+        ];
+        matches!(self, Error::Sql { message, .. } if SIGNS.iter().any(|sign| message.contains(sign)))
+    }
+
+    pub(crate) fn writing(path: &Path) -> impl Fn(io::Error) -> Error {
+        move |cause| Error::Write { path: path.to_owned(), cause }
+    }
+}
+
+impl InputError {
+    pub(crate) fn new(path: &Path, cause: impl fmt::Display) -> Self {
+        InputError { path: path.to_owned(), place: None, cause: cause.to_string() }
+    }
+
+    pub(crate) fn at(path: &Path, place: Place, cause: impl fmt::Display) -> Self {
+        InputError { place: Some(place), ..InputError::new(path, cause) }
+    }
+
+    /// The same error with its path from `root`, which stays true wherever it is shown later.
+    pub(crate) fn within(self, root: &Path) -> Self {
+        InputError { path: self.path.strip_prefix(root).unwrap_or(&self.path).to_owned(), ..self }
+    }
+}
+
+impl fmt::Display for InputError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}`", self.path.strip_prefix(".").unwrap_or(&self.path).display())?;
+        if let Some(place) = self.place {
+            write!(f, ", {place}")?;
+        }
+        write!(f, ": {}", self.cause)
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "row {}", self.row)?;
+        self.line.map_or(Ok(()), |line| write!(f, " (line {line})"))
+    }
+}
+
+impl From<duckdb::Error> for Error {
+    fn from(error: duckdb::Error) -> Self {
+        Error::Sql { message: error.to_string(), tables: Vec::new() }
+    }
+}
+
+impl From<arrow::error::ArrowError> for Error {
+    fn from(error: arrow::error::ArrowError) -> Self {
+        match error {
+            arrow::error::ArrowError::IoError(_, cause) => Error::Output(cause),
+            other => Error::Conversion(other.to_string()),
+        }
+    }
+}
+
+impl From<parquet::errors::ParquetError> for Error {
+    fn from(error: parquet::errors::ParquetError) -> Self {
+        Error::Conversion(error.to_string())
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        if error.is_io() { Error::Output(error.into()) } else { Error::Conversion(error.to_string()) }
+    }
+}
+
+impl From<csv::Error> for Error {
+    fn from(error: csv::Error) -> Self {
+        match error.into_kind() {
+            csv::ErrorKind::Io(cause) => Error::Output(cause),
+            other => Error::Conversion(format!("{other:?}")),
+        }
+    }
+}

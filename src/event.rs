@@ -1,0 +1,12 @@
+//! What the library has to say while it works. It never prints.
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// Something was done or chosen that the user did not spell out.
+    Notice(String),
+    /// Long work has come this far. It is over when `done` reaches `total`.
+    Progress { stage: &'static str, done: u64, total: u64 },
+}
+
+pub type Observer = dyn Fn(Event) + Send + Sync;

@@ -1,0 +1,36 @@
+//! Where upstream keeps each kind of file, in its 2024 and 2026 layouts. Paths are from the root.
+
+use crate::sandbox::Table;
+
+pub const RESULTS: &str = "data/results";
+pub const ITEM_LEVEL_RESULTS: &str = "data/results/item_level_results.csv.gz";
+pub const SUMMARY: &str = "retro/data/model_results.json";
+pub const RULES: &str = "rules";
+
+/// The current suite's task files. Each subfolder holds another suite.
+pub const TASKS: &str = "data/processed/tasks_and_outcomes";
+pub const TASKS_IN_2024: &str = "data/processed/queries_and_answers";
+pub const TASK_FILE_ENDINGS: [&str; 2] = ["_tasks_and_outcomes", "_queries_and_answers"];
+
+/// Beside a suite's task files, where it has a name or a clock of its own.
+pub const MANIFEST: &str = "manifest.json";
+
+/// What upstream calls the suite in [`TASKS`].
+pub const CURRENT_VERSION: &str = "v2";
+/// The suite in [`TASKS_IN_2024`], and that of any results file without a sidecar.
+pub const FIRST_VERSION: &str = "v1";
+
+pub const SANDBOX_FILES: [(Table, &str); 6] = [
+    (Table::CalendarEvents, "data/processed/calendar_events.csv"),
+    (Table::Emails, "data/processed/emails.csv"),
+    (Table::ProjectTasks, "data/processed/project_tasks.csv"),
+    (Table::Customers, "data/processed/customer_relationship_manager_data.csv"),
+    (Table::Visits, "data/processed/analytics_data.csv"),
+    (Table::Directory, "data/raw/email_addresses.csv"),
+];
+
+/// A file name without `.csv` or `.csv.gz`, if it has one of those endings.
+pub fn csv_stem(file_name: &str) -> Option<&str> {
+    let name = file_name.strip_suffix(".gz").unwrap_or(file_name);
+    name.strip_suffix(".csv").or_else(|| name.strip_suffix(".CSV"))
+}

@@ -1,0 +1,29 @@
+//! Upstream's files and strings: bytes to typed values and back. Nothing here knows of the store.
+
+pub mod action;
+mod csv_file;
+pub mod layout;
+pub mod python;
+pub mod results;
+pub mod suite;
+pub mod summary;
+mod text_file;
+pub mod whole_file;
+
+use sha2::{Digest, Sha256};
+
+pub use text_file::read_text;
+
+/// The SHA-256 of a value's JSON form, in hexadecimal.
+pub fn content_hash(value: &impl serde::Serialize) -> String {
+    let json = serde_json::to_vec(value).unwrap_or_default();
+    format!("{:x}", Sha256::digest(json))
+}
+
+/// The start of a text, to quote in a message.
+pub fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(80) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}

@@ -1,0 +1,136 @@
+//! A results file, which holds one agent's episodes in one domain, and its sidecar.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::csv_file::{Column, read_rows};
+use super::text_file::read_json;
+use super::{action, content_hash, layout, python};
+use crate::error::{InputError, Place};
+
+/// What pandas, and so upstream, reads as an empty cell.
+const NO_VALUE: &[&str] = &[
+    "None", "null", "NULL", "NA", "N/A", "n/a", "<NA>", "#NA", "#N/A", "#N/A N/A", "nan", "NaN",
+    "-nan", "-NaN", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN",
+];
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct ResultsFile {
+    #[serde(flatten)]
+    pub header: Header,
+    pub episodes: Vec<Episode>,
+}
+
+/// What a results file's name and sidecar say.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Header {
+    pub model: String,
+    pub tool_selection: String,
+    pub run_timestamp: String,
+    pub ground_truth_version: String,
+    /// The sidecar's JSON, if there is one.
+    pub sidecar: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Episode {
+    pub task: String,
+    /// Prepared, as every later step expects.
+    pub actions: Vec<String>,
+    pub error: String,
+    pub final_answer: Option<String>,
+    #[serde(skip)]
+    pub line: Option<u64>,
+}
+
+impl ResultsFile {
+    pub fn read(path: &Path) -> Result<Self, InputError> {
+        let header = Header::read(path)?;
+        let columns = [
+            Column { names: &["task", "query"], is_required: true },
+            Column { names: &["function_calls"], is_required: true },
+            Column { names: &["error"], is_required: false },
+            Column { names: &["full_response"], is_required: false },
+        ];
+        let episodes = read_rows(path, &columns, |row| {
+            Ok(Episode {
+                task: row.text(0).to_owned(),
+                actions: row.list(1)?.iter().map(|it| action::prepare(it)).collect(),
+                error: row.filled(2).filter(|it| !NO_VALUE.contains(&it.as_str())).unwrap_or_default(),
+                final_answer: final_answer(row.text(3)),
+                line: row.place.line,
+            })
+        })?;
+        if episodes.is_empty() {
+            return Err(InputError::new(path, "it holds no episodes"));
+        }
+        Ok(ResultsFile { header, episodes })
+    }
+
+    /// The same for a file that was copied, zipped or quoted in another way.
+    pub fn hash(&self) -> String {
+        content_hash(self)
+    }
+
+    /// Each episode with its place in the file.
+    pub fn placed(&self) -> impl Iterator<Item = (Place, &Episode)> {
+        self.episodes.iter().zip(1..).map(|(episode, row)| (Place { row, line: episode.line }, episode))
+    }
+}
+
+impl Header {
+    pub fn read(path: &Path) -> Result<Self, InputError> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let [model, tool_selection, run_timestamp] = name_parts(&name).ok_or_else(|| {
+            let pattern = "`MODEL_all_YYYY-MM-DD_HH-MM-SS.csv`, with `all` or `domains`";
+            InputError::new(path, format!("the name of a results file must be {pattern}"))
+        })?;
+        let sidecar_path = sidecar_of(path);
+        let sidecar = sidecar_path.exists().then(|| read_json::<Map<String, Value>>(&sidecar_path)).transpose()?;
+        let version = match sidecar.as_ref().map(|it| it.get("ground_truth_version")) {
+            None => layout::FIRST_VERSION,
+            Some(None) => layout::CURRENT_VERSION,
+            Some(Some(Value::String(version))) => version,
+            Some(Some(other)) => {
+                let cause = format!("`ground_truth_version` is `{other}`, not a name in quotes");
+                return Err(InputError::new(&sidecar_path, cause));
+            }
+        };
+        Ok(Header {
+            model: model.to_owned(),
+            tool_selection: tool_selection.to_owned(),
+            run_timestamp: run_timestamp.to_owned(),
+            ground_truth_version: version.to_owned(),
+            sidecar: sidecar.map(|it| Value::Object(it).to_string()),
+        })
+    }
+}
+
+/// Where a results file's sidecar is, if it has one.
+pub fn sidecar_of(results_file: &Path) -> PathBuf {
+    let name = results_file.file_name().unwrap_or_default().to_string_lossy();
+    results_file.with_file_name(format!("{}_meta.json", layout::csv_stem(&name).unwrap_or(&name)))
+}
+
+/// The model, tool selection and timestamp, if this is the name of a results file.
+pub fn name_parts(file_name: &str) -> Option<[&str; 3]> {
+    const SHAPE: &str = "0000-00-00_00-00-00";
+    let stem = layout::csv_stem(file_name)?;
+    let (rest, timestamp) = stem.split_at_checked(stem.len().checked_sub(SHAPE.len())?)?;
+    let (model, selection) = rest.strip_suffix('_')?.rsplit_once('_')?;
+    let fits = timestamp.replace(|it: char| it.is_ascii_digit(), "0") == SHAPE
+        && ["all", "domains"].contains(&selection)
+        && !model.is_empty();
+    fits.then_some([model, selection, timestamp])
+}
+
+/// The agent's last words. The rest of a transcript is not kept, since it can be huge.
+fn final_answer(full_response: &str) -> Option<String> {
+    const MAX_PLAIN_BYTES: usize = 4000;
+    let after = |key: &str| python::leading_string(full_response.split_once(key)?.1.trim_start());
+    let is_plain = (1..=MAX_PLAIN_BYTES).contains(&full_response.len());
+    (["(output=", "'output':", "\"output\":"].into_iter().find_map(after))
+        .or_else(|| is_plain.then(|| full_response.to_owned()))
+}

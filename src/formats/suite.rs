@@ -1,0 +1,161 @@
+//! A suite's files: the sandbox tables, the task files and an optional manifest.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use jiff::civil::DateTime;
+use serde::{Deserialize, Serialize};
+
+use super::csv_file::{Column, has_header, read_rows};
+use super::text_file::read_json;
+use super::{action, content_hash, excerpt, layout, read_text, results};
+use crate::error::{InputError, Place};
+use crate::sandbox::{Row, Sandbox, Table};
+
+const TASK_COLUMNS: [Column<'_>; 5] = [
+    Column { names: &["task", "query"], is_required: true },
+    Column { names: &["outcome", "answer"], is_required: true },
+    Column { names: &["base_template"], is_required: false },
+    Column { names: &["chosen_template"], is_required: false },
+    Column { names: &["domains"], is_required: false },
+];
+
+/// A sandbox with its tasks.
+#[derive(Clone, Debug)]
+pub struct Suite {
+    pub sandbox: Sandbox,
+    pub tasks: Vec<Task>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Task {
+    pub domain: String,
+    /// The domain and the task's row in its file, from 0, such as `calendar-007`.
+    pub task_id: String,
+    pub task: String,
+    pub base_template: Option<String>,
+    pub chosen_template: Option<String>,
+    pub task_domains: Option<Vec<String>>,
+    /// The prepared actions of the answer key. `None` if its cell cannot be read.
+    pub ground_truth_actions: Option<Vec<String>>,
+    /// Why nothing can be scored against the answer key.
+    #[serde(skip)]
+    pub key_error: Option<String>,
+    #[serde(skip)]
+    pub origin: (PathBuf, Place),
+}
+
+/// What a suite says about itself. Upstream's suites have no manifest.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Manifest {
+    pub name: Option<String>,
+    pub clock: Option<DateTime>,
+}
+
+impl Suite {
+    /// Covers what the files say and not how they are laid out or quoted.
+    pub fn hash(&self) -> String {
+        let tables = Table::ALL.map(|table| self.sandbox.rows(table));
+        content_hash(&(self.sandbox.clock().to_string(), tables, &self.tasks))
+    }
+}
+
+impl Manifest {
+    /// The manifest in a folder of task files, or the default if there is none.
+    pub fn read(folder: &Path) -> Result<Manifest, InputError> {
+        let path = folder.join(layout::MANIFEST);
+        let manifest: Manifest = if path.exists() { read_json(&path)? } else { Manifest::default() };
+        if manifest.name.as_ref().is_some_and(|name| name.trim().is_empty()) {
+            return Err(InputError::new(&path, "`name` is empty"));
+        }
+        if manifest.clock.is_some_and(|clock| !(1000..9000).contains(&clock.year())) {
+            return Err(InputError::new(&path, "the year of `clock` is not from 1000 to 8999"));
+        }
+        Ok(manifest)
+    }
+}
+
+/// Reads the six sandbox files under a workspace's root.
+pub fn read_sandbox(root: &Path) -> Result<Sandbox, InputError> {
+    let mut sandbox = Sandbox::new(Sandbox::DEFAULT_CLOCK);
+    for (table, file) in layout::SANDBOX_FILES {
+        let path = root.join(file);
+        let rows = if table == Table::Directory { read_directory(&path) } else { read_table(&path, table) };
+        rows?.into_iter().for_each(|row| sandbox.push(table, row));
+    }
+    Ok(sandbox)
+}
+
+/// Reads task files, one for each domain.
+pub fn read_tasks(files: &[PathBuf]) -> Result<Vec<Task>, InputError> {
+    let mut by_domain = BTreeMap::new();
+    for path in files {
+        if let Some(other) = by_domain.insert(domain_of(path), path) {
+            let cause = format!("`{}` holds the tasks of the same domain", other.display());
+            return Err(InputError::new(path, cause));
+        }
+    }
+    let domains = by_domain.into_iter().map(|(domain, path)| read_task_file(path, &domain));
+    Ok(domains.collect::<Result<Vec<_>, _>>()?.concat())
+}
+
+/// Whether the file is named like a task file or has the header of one.
+pub fn is_task_file(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    layout::TASK_FILE_ENDINGS.iter().any(|ending| name.contains(ending))
+        || (results::name_parts(&name).is_none() && has_header(path, &TASK_COLUMNS))
+}
+
+fn domain_of(task_file: &Path) -> String {
+    let name = task_file.file_name().unwrap_or_default().to_string_lossy();
+    let stem = layout::csv_stem(&name).unwrap_or(&name);
+    layout::TASK_FILE_ENDINGS.iter().find_map(|it| stem.strip_suffix(it)).unwrap_or(stem).to_owned()
+}
+
+fn read_task_file(path: &Path, domain: &str) -> Result<Vec<Task>, InputError> {
+    let tasks = read_rows(path, &TASK_COLUMNS, |row| {
+        let key = row.list(1).map(|key| key.iter().map(|it| action::prepare(it)).collect::<Vec<_>>());
+        Ok(Task {
+            domain: domain.to_owned(),
+            task_id: format!("{domain}-{:03}", row.place.row - 1),
+            task: row.filled(0).ok_or_else(|| row.error("`task` is empty"))?,
+            base_template: row.filled(2),
+            chosen_template: row.filled(3),
+            task_domains: row.filled(4).map(|_| row.list(4)).transpose()?,
+            key_error: key.as_ref().err().map(|error| error.cause.clone()),
+            ground_truth_actions: key.ok(),
+            origin: (path.to_owned(), row.place),
+        })
+    })?;
+    if tasks.is_empty() { Err(InputError::new(path, "it holds no tasks")) } else { Ok(tasks) }
+}
+
+fn read_table(path: &Path, table: Table) -> Result<Vec<Row>, InputError> {
+    let names = table.columns();
+    let columns: Vec<_> = names.chunks(1).map(|names| Column { names, is_required: true }).collect();
+    read_rows(path, &columns, |row| {
+        let cell = |(at, name): (usize, &&str)| match (*name, row.text(at)) {
+            // Spreadsheets rewrite booleans in capitals, which must not turn them all false.
+            ("user_engaged", text) => match text.trim().to_lowercase().as_str() {
+                "true" => Ok(Some("True".to_owned())),
+                "false" | "" => Ok(Some("False".to_owned())),
+                _ => Err(row.error(format!("`{name}` is `{}`, not `True` or `False`", excerpt(text)))),
+            },
+            _ => Ok(row.filled(at)),
+        };
+        names.iter().enumerate().map(cell).collect()
+    })
+}
+
+fn read_directory(path: &Path) -> Result<Vec<Row>, InputError> {
+    let text = read_text(path)?;
+    let lines = text.split_inclusive('\n').map(|line| line.trim().trim_matches('"')).zip(1..);
+    let address = |(at, (text, line)): (usize, (&str, u64))| {
+        if text.contains('@') && !text.contains([',', ';', '\t', '\r', ' ']) {
+            return Ok(vec![Some(text.to_owned())]);
+        }
+        let cause = format!("`{}` is not one mail address; this file has no header", excerpt(text));
+        Err(InputError::at(path, Place { row: at + 1, line: Some(line) }, cause))
+    };
+    lines.filter(|(text, _)| !text.is_empty()).enumerate().map(address).collect()
+}

@@ -1,0 +1,70 @@
+//! `item_level_results.csv.gz`, in upstream's exact text.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::Path;
+
+use flate2::read::GzDecoder;
+use flate2::{Compression, GzBuilder};
+use serde_json::{Map, Value};
+
+use super::{Export, Reports};
+use crate::error::{Error, Result};
+use crate::formats::{python, whole_file};
+use crate::store::Rows;
+
+/// The view's first columns are upstream's.
+const NUM_COLUMNS: usize = 24;
+/// In the gzip header, where it changes nothing in the text.
+const OUR_MARK: &[u8] = b"written by workbench";
+
+impl Reports<'_> {
+    /// Writes every episode of every results file, zipped if the path ends in `.gz`. Returns how many.
+    pub fn export_items(self, export: &Export) -> Result<u64> {
+        self.check_scope(&export.rules, export.suite.as_deref(), &[])?;
+        let rows = || self.store.select(sql!("report/items"), &[&export.rules, &export.suite]);
+        if export.path.extension().is_none_or(|ending| ending != "gz") {
+            // Plain CSV has no place for a mark, so it is ours only if it would not change.
+            export.check_replaceable(&export.path, |path| {
+                let mut text = Vec::new();
+                rows().and_then(|it| write_csv(it, &mut text)).is_ok() && fs::read(path).is_ok_and(|old| old == text)
+            })?;
+            return whole_file::write(&export.path, |file| write_csv(rows()?, file));
+        }
+        export.check_replaceable(&export.path, has_our_mark)?;
+        whole_file::write(&export.path, |file| {
+            let mut zipped = GzBuilder::new().comment(OUR_MARK).write(file, Compression::default());
+            let count = write_csv(rows()?, &mut zipped)?;
+            zipped.try_finish()?;
+            Ok(count)
+        })
+    }
+}
+
+fn write_csv(rows: Rows<'_>, output: impl Write) -> Result<u64> {
+    let mut writer = csv::Writer::from_writer(output);
+    writer.write_record(rows.schema().fields().iter().take(NUM_COLUMNS).map(|field| field.name()))?;
+    let mut count = 0;
+    rows.try_for_each_record(|row: Map<String, Value>| {
+        count += 1;
+        let cells = row.into_values().take(NUM_COLUMNS).map(as_python).collect::<Result<Vec<_>>>()?;
+        Ok(writer.write_record(cells)?)
+    })?;
+    writer.flush()?;
+    if count == 0 { Err(Error::Nothing("episodes to export".to_owned())) } else { Ok(count) }
+}
+
+fn as_python(value: Value) -> Result<String> {
+    Ok(match value {
+        Value::Null => String::new(),
+        Value::Bool(true) => "True".to_owned(),
+        Value::Bool(false) => "False".to_owned(),
+        Value::String(text) => text,
+        Value::Array(_) => python::print_list(serde_json::from_value(value)?),
+        Value::Number(_) | Value::Object(_) => value.to_string(),
+    })
+}
+
+fn has_our_mark(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| GzDecoder::new(file).header().and_then(|it| it.comment()) == Some(OUR_MARK))
+}

@@ -1,0 +1,137 @@
+//! What people take away from the store. It selects from views and formats; it never counts.
+
+mod items;
+mod parquet;
+mod summary;
+pub mod tabular;
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::formats::whole_file;
+use crate::store::{Rows, Store};
+
+const DEFAULT_RULES: &str = "2026";
+
+/// Leaderboards and exports, from [`Workspace::reports`](crate::Workspace::reports).
+#[derive(Clone, Copy)]
+pub struct Reports<'a> {
+    store: &'a Store,
+}
+
+/// Which runs to report on. The default is all, under the 2026 rules.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Selection {
+    pub rules: String,
+    pub suite: Option<String>,
+    /// `all` or `domains`.
+    pub tool_selection: Option<String>,
+    /// Empty for every model.
+    pub models: Vec<String>,
+    /// Empty for every domain.
+    pub domains: Vec<String>,
+}
+
+/// What to export, and where to.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Export {
+    pub path: PathBuf,
+    pub rules: String,
+    /// `None` for every suite.
+    pub suite: Option<String>,
+    /// Whether to replace a file that we did not write.
+    pub force: bool,
+}
+
+impl Default for Selection {
+    fn default() -> Self {
+        let rules = DEFAULT_RULES.to_owned();
+        Selection { rules, suite: None, tool_selection: None, models: Vec::new(), domains: Vec::new() }
+    }
+}
+
+impl Export {
+    pub fn to(path: impl Into<PathBuf>) -> Self {
+        Export { path: path.into(), rules: DEFAULT_RULES.to_owned(), suite: None, force: false }
+    }
+
+    /// Refuses to go on if a file is at `path` that is not ours.
+    fn check_replaceable(&self, path: &Path, is_ours: impl FnOnce(&Path) -> bool) -> Result<()> {
+        if self.force || !path.is_file() || is_ours(path) {
+            return Ok(());
+        }
+        Err(Error::WouldReplace { path: path.to_owned() })
+    }
+}
+
+impl<'a> Reports<'a> {
+    pub(crate) fn new(store: &'a Store) -> Self {
+        Reports { store }
+    }
+
+    /// The chosen rows of the `leaderboard` view, totalled over the chosen domains.
+    pub fn leaderboard(self, selection: &Selection) -> Result<Rows<'a>> {
+        self.select(sql!("report/leaderboard"), selection)
+    }
+
+    /// The `domain_results` of the runs on that leaderboard.
+    pub fn domain_results(self, selection: &Selection) -> Result<Rows<'a>> {
+        self.select(sql!("report/domain_results"), selection)
+    }
+
+    /// The `error_summary` of the runs on that leaderboard.
+    pub fn error_summary(self, selection: &Selection) -> Result<Rows<'a>> {
+        self.select(sql!("report/error_summary"), selection)
+    }
+
+    /// Their failures that no flag explains, and their passes that are not exact matches.
+    pub fn notable_episodes(self, selection: &Selection) -> Result<Rows<'a>> {
+        self.select(sql!("report/notable_episodes"), selection)
+    }
+
+    /// A rule set's SQL, to start one's own from.
+    pub fn rule_set(self, rules: &str) -> Result<String> {
+        self.check_names(&[("rule set", rules)])?;
+        Ok(self.store.values(sql!("report/rule_set"), &[&rules])?.pop().unwrap_or_default())
+    }
+
+    /// Writes a rule set's SQL. Any other text at that path is taken for the user's work.
+    pub fn export_rules(self, export: &Export) -> Result<()> {
+        let sql = self.rule_set(&export.rules)?;
+        export.check_replaceable(&export.path, |path| std::fs::read(path).is_ok_and(|it| it == sql.as_bytes()))?;
+        whole_file::write(&export.path, |file| Ok(std::io::Write::write_all(file, sql.as_bytes())?))
+    }
+
+    /// Fails on the first `rule set`, `suite`, `model` or `domain` that the store does not have.
+    pub(crate) fn check_names(self, wanted: &[(&'static str, &str)]) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Name {
+            kind: String,
+            name: String,
+        }
+        let names: Vec<Name> = self.store.records(sql!("report/names"), &[])?;
+        for &(kind, name) in wanted {
+            let known: Vec<_> = names.iter().filter(|it| it.kind == kind).map(|it| it.name.clone()).collect();
+            if known.iter().all(|it| it != name) {
+                return Err(Error::Unknown { kind, name: name.to_owned(), known });
+            }
+        }
+        Ok(())
+    }
+
+    fn check_scope(self, rules: &str, suite: Option<&str>, domains: &[String]) -> Result<()> {
+        let mut wanted = vec![("rule set", rules)];
+        wanted.extend(suite.map(|name| ("suite", name)));
+        wanted.extend(domains.iter().map(|name| ("domain", name.as_str())));
+        self.check_names(&wanted)
+    }
+
+    fn select(self, sql: &str, selection: &Selection) -> Result<Rows<'a>> {
+        self.check_scope(&selection.rules, selection.suite.as_deref(), &selection.domains)?;
+        self.store.select(sql, &[&serde_json::to_string(selection)?])
+    }
+}

@@ -1,0 +1,76 @@
+//! `model_results.json`, in upstream's structure.
+
+use std::io::Write;
+use std::path::Path;
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+
+use super::{Export, Reports};
+use crate::error::{Error, Result};
+use crate::formats::summary::{Counts, ModelSummary, Summary};
+use crate::formats::{read_text, whole_file};
+
+/// How our description starts, by which we know a file of ours.
+const OUR_MARK: &str = "Scored by workbench";
+
+/// A row of the `model_results` view.
+#[derive(Deserialize)]
+struct DomainRow {
+    suite: String,
+    model: String,
+    label: String,
+    domain: String,
+    #[serde(flatten)]
+    counts: Counts,
+    model_correct: u64,
+    model_side_effects: u64,
+    model_total: u64,
+    ground_truth_version: String,
+    results_file: String,
+}
+
+impl Reports<'_> {
+    /// Writes each model's latest complete all-tools run of one suite, from the files of
+    /// `run_group` or from all. Returns the suite and how many models that was.
+    pub fn export_summary(self, export: &Export, run_group: Option<&str>) -> Result<(String, usize)> {
+        self.check_scope(&export.rules, export.suite.as_deref(), &[])?;
+        let mut rows: Vec<DomainRow> = self.store.records(sql!("report/summary"), &[&export.rules, &run_group])?;
+        rows.retain(|row| export.suite.as_ref().is_none_or(|suite| *suite == row.suite));
+        let mut known: Vec<_> = rows.iter().map(|row| row.suite.clone()).collect();
+        known.dedup();
+        let suite = match known.as_slice() {
+            [] => return Err(Error::Nothing("complete all-tools run to summarise".to_owned())),
+            [only] => only.clone(),
+            _ => return Err(Error::SuiteNeeded { known }),
+        };
+
+        let description = format!("{OUR_MARK} on suite {suite} under the {} rules.", export.rules);
+        let mut summary = Summary { description, total_tasks: 0, models: IndexMap::new() };
+        for domains in rows.chunk_by(|left, right| left.model == right.model) {
+            let first = &domains[0];
+            // A model outside the registry may be named like another's label.
+            let is_taken = summary.models.contains_key(&first.label);
+            let label = if is_taken { format!("{} (unregistered)", first.label) } else { first.label.clone() };
+            summary.total_tasks = first.model_total;
+            summary.models.insert(label, model_summary(first, domains));
+        }
+        export.check_replaceable(&export.path, is_ours)?;
+        whole_file::write(&export.path, |file| Ok(file.write_all(summary.to_text()?.as_bytes())?))?;
+        Ok((suite, summary.models.len()))
+    }
+}
+
+fn model_summary(first: &DomainRow, domains: &[DomainRow]) -> ModelSummary {
+    ModelSummary {
+        model_name: first.model.clone(),
+        counts: Counts { correct: first.model_correct, side_effects: first.model_side_effects, total: first.model_total },
+        ground_truth_version: first.ground_truth_version.clone(),
+        per_tool: domains.iter().map(|row| (row.domain.clone(), row.counts)).collect(),
+        sources: domains.iter().map(|row| (row.domain.clone(), row.results_file.clone())).collect(),
+    }
+}
+
+fn is_ours(path: &Path) -> bool {
+    read_text(path).is_ok_and(|text| text.starts_with(&format!("{{\n  \"description\": \"{OUR_MARK}")))
+}

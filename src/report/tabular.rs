@@ -1,0 +1,88 @@
+//! Writes any query's result as CSV, JSON or Parquet, a batch at a time.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use arrow::array::{Array, RecordBatch};
+use arrow::datatypes::{Field, SchemaRef};
+use arrow::json::writer::{EncoderOptions, JsonFormat, make_encoder};
+use arrow::util::display::{ArrayFormatter, FormatOptions};
+use parquet::arrow::ArrowWriter;
+use parquet::basic::Compression;
+use parquet::file::metadata::KeyValue;
+use parquet::file::properties::WriterProperties;
+
+use crate::error::Result;
+use crate::store::json_writer;
+
+pub trait Batches: Iterator<Item = Result<RecordBatch>> {}
+impl<T: Iterator<Item = Result<RecordBatch>>> Batches for T {}
+
+/// A null is an empty cell.
+pub fn write_csv(schema: &SchemaRef, batches: impl Batches, output: impl Write) -> Result<()> {
+    let mut writer = csv::Writer::from_writer(output);
+    writer.write_record(schema.fields().iter().map(|field| field.name()))?;
+    for batch in batches {
+        for row in text_rows(&batch?)? {
+            writer.write_record(row.iter().map(|cell| cell.as_deref().unwrap_or_default()))?;
+        }
+    }
+    Ok(writer.flush()?)
+}
+
+pub fn write_json<F: JsonFormat>(batches: impl Batches, output: impl Write) -> Result<()> {
+    let mut writer = json_writer::<_, F>(output);
+    for batch in batches {
+        writer.write(&batch?)?;
+    }
+    Ok(writer.finish()?)
+}
+
+/// Returns how many rows it wrote.
+pub fn write_parquet(
+    schema: SchemaRef,
+    batches: impl Batches,
+    metadata: &[(&str, &str)],
+    output: impl Write + Send,
+) -> Result<u64> {
+    let metadata = metadata.iter().map(|&(key, value)| KeyValue::new(key.to_owned(), value.to_owned()));
+    let properties = WriterProperties::builder()
+        .set_compression(Compression::SNAPPY)
+        .set_key_value_metadata(Some(metadata.collect()));
+    let mut writer = ArrowWriter::try_new(output, schema, Some(properties.build()))?;
+    for batch in batches {
+        writer.write(&batch?)?;
+    }
+    Ok(writer.close()?.file_metadata().num_rows().unsigned_abs())
+}
+
+/// Each cell as text, or `None` for a null.
+pub fn text_rows(batch: &RecordBatch) -> Result<Vec<Vec<Option<String>>>> {
+    let mut rows = vec![Vec::with_capacity(batch.num_columns()); batch.num_rows()];
+    for column in batch.columns() {
+        for (row, cell) in rows.iter_mut().zip(text_column(column)?) {
+            row.push(cell);
+        }
+    }
+    Ok(rows)
+}
+
+fn text_column(column: &dyn Array) -> Result<Vec<Option<String>>> {
+    let nulls = column.logical_nulls();
+    let filled = (0..column.len()).map(|at| nulls.as_ref().is_none_or(|it| it.is_valid(at)).then_some(at));
+
+    // Lists and the like are written as JSON where they can be, so that they can be read back.
+    let field = Arc::new(Field::new("", column.data_type().clone(), true));
+    let options = EncoderOptions::default().with_explicit_nulls(true);
+    if column.data_type().is_nested() && let Ok(mut encoder) = make_encoder(&field, column, &options) {
+        let mut json = |at| {
+            let mut bytes = Vec::new();
+            encoder.encode(at, &mut bytes);
+            String::from_utf8_lossy(&bytes).into_owned()
+        };
+        return Ok(filled.map(|at| at.map(&mut json)).collect());
+    }
+    let options = FormatOptions::new().with_timestamp_format(Some("%Y-%m-%d %H:%M:%S%.f"));
+    let formatter = ArrayFormatter::try_new(column, &options)?;
+    Ok(filled.map(|at| at.map(|at| formatter.value(at).try_to_string()).transpose()).collect::<Result<_, _>>()?)
+}

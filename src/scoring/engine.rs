@@ -1,0 +1,91 @@
+//! The part of a store that comes with the program: views, tools, registry and our rule sets.
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::error::Result;
+use crate::formats::content_hash;
+use crate::sandbox::Tool;
+use crate::store::Store;
+
+/// Raise this with any change to what a replay yields, so that stores are scored again.
+const REPLAY_VERSION: u32 = 1;
+
+pub const BUILT_IN_RULES: [(&str, &str); 3] = [
+    ("2026", sql!("scoring/rules/2026")),
+    ("2024", sql!("scoring/rules/2024")),
+    ("robust", sql!("scoring/rules/robust")),
+];
+
+/// Each may use those before it.
+const VIEWS: &[&str] = &[
+    sql!("views/macros"),
+    sql!("views/registry"),
+    sql!("views/suites"),
+    sql!("views/sandbox"),
+    sql!("views/episodes"),
+    sql!("views/scoring"),
+    sql!("views/verdicts"),
+    sql!("views/state_diffs"),
+    sql!("views/leaderboard"),
+    sql!("views/model_results"),
+    sql!("views/error_summary"),
+];
+
+const REGISTRY: &str = include_str!("../../data/models.csv");
+
+#[derive(Debug, Deserialize, Serialize)]
+pub struct RuleSet {
+    pub rules: String,
+    /// The workspace that it is from, and its path there. Ours have neither.
+    pub source: Option<String>,
+    pub path: Option<String>,
+    pub sql: String,
+    pub scored_below: i64,
+}
+
+#[derive(Deserialize, Serialize)]
+struct Model {
+    model: String,
+    label: Option<String>,
+    report_order: Option<u32>,
+}
+
+/// Differs between any two builds that could score or report differently.
+pub fn engine_hash() -> String {
+    let scripts = [sql!("scoring/flags"), sql!("views/comments"), REGISTRY];
+    content_hash(&(env!("CARGO_PKG_VERSION"), REPLAY_VERSION, BUILT_IN_RULES, VIEWS, scripts))
+}
+
+/// Replaces the views and forgets every replay and verdict, so that they are made again.
+pub fn install_engine(store: &Store) -> Result<()> {
+    store.run_script(sql!("scoring/reset"))?;
+    store.run_script(&VIEWS.concat())?;
+    for comments in store.values::<String>(sql!("views/comments"), &[])? {
+        store.run_script(&comments)?;
+    }
+
+    let tools = Tool::all().map(|tool| {
+        json!({
+            "tool": tool.name,
+            "toolkit": tool.toolkit(),
+            "is_write": tool.is_write(),
+            "description": tool.description,
+            "parameters": tool.parameters.iter().map(|it| it.name).collect::<Vec<_>>(),
+        })
+    });
+    store.append("tools", &tools.collect::<Vec<_>>())?;
+
+    let models = csv::Reader::from_reader(REGISTRY.as_bytes()).into_deserialize();
+    store.append("models", &models.collect::<Result<Vec<Model>, _>>()?)?;
+
+    let rule_set = |(rules, sql): (&str, &str)| RuleSet {
+        rules: rules.to_owned(),
+        source: None,
+        path: None,
+        sql: sql.to_owned(),
+        scored_below: 0,
+    };
+    store.append("rule_sets", &BUILT_IN_RULES.map(rule_set))?;
+    store.execute(sql!("store/set_engine_hash"), &[&engine_hash()])
+}

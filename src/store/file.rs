@@ -1,0 +1,131 @@
+//! Makes, locks and lets go of the store's file. It is never deleted.
+//!
+//! A process that writes a DuckDB file shuts out all others, and readers shut out writers.
+
+use std::fmt::Display;
+use std::fs::{self, File};
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use super::Store;
+use crate::error::{Error, Result};
+use crate::event::{Event, Observer};
+use crate::formats::whole_file::make_parent;
+
+/// The name under which the file is attached, so that its own name cannot clash with a schema's.
+pub const CATALOG: &str = "workbench";
+
+const SHORT_WAIT: Duration = Duration::from_secs(2);
+/// Another `workbench` that is writing lets go as soon as it is done, so it is worth waiting for.
+const LONG_WAIT: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Write,
+}
+
+impl Store {
+    /// Attaches the file, which is made if need be, and waits a moment if it is held.
+    pub fn attach(&mut self, access: Access, observer: &Observer) -> Result<()> {
+        self.detach()?;
+        if !self.path.exists() {
+            self.create()?;
+        } else if !self.path.is_file() {
+            return Err(self.unavailable("it is not a file"));
+        }
+        let (start, mut has_told) = (Instant::now(), false);
+        while let Err(error) = self.attach_file(&self.path, access) {
+            let Some(holder) = holder_in(&error.to_string()) else {
+                return Err(if error.is_damage() { error } else { self.unavailable(error) });
+            };
+            let will_let_go = access == Access::Read && holder.starts_with("`workbench");
+            if start.elapsed() > if will_let_go { LONG_WAIT } else { SHORT_WAIT } {
+                return Err(Error::StoreHeld { path: self.path.clone(), holder });
+            }
+            if start.elapsed() > SHORT_WAIT && !std::mem::replace(&mut has_told, true) {
+                observer(Event::Notice(format!("waiting for {holder}, which is updating the store")));
+            }
+            sleep(Duration::from_millis(25));
+        }
+        self.is_attached = true;
+        self.run_script(&format!("use {CATALOG}"))
+    }
+
+    pub fn detach(&mut self) -> Result<()> {
+        if std::mem::take(&mut self.is_attached) {
+            self.run_script(&format!("use memory; detach {CATALOG}"))?;
+        }
+        Ok(())
+    }
+
+    /// Renames a damaged store, and its log with it, and starts DuckDB afresh.
+    pub fn set_aside(&mut self) -> Result<PathBuf> {
+        // A mistyped `--store` must not move somebody's notes.
+        if self.path.extension().is_none_or(|it| it != "duckdb") && !has_duckdb_header(&self.path) {
+            return Err(self.unavailable("it is not a DuckDB file"));
+        }
+        *self = Store::new(&self.path)?;
+        let mut names = (1..).map(|number| with_suffix(&self.path, &format!(".damaged-{number}")));
+        let aside = names.find(|name| !name.exists()).unwrap_or_default();
+        fs::rename(&self.path, &aside).map_err(|cause| self.unavailable(cause))?;
+        match fs::rename(with_suffix(&self.path, ".wal"), with_suffix(&aside, ".wal")) {
+            Err(cause) if cause.kind() != ErrorKind::NotFound => Err(self.unavailable(cause)),
+            _ => Ok(aside),
+        }
+    }
+
+    pub(super) fn unavailable(&self, cause: impl Display) -> Error {
+        Error::StoreUnavailable { path: self.path.clone(), cause: cause.to_string() }
+    }
+
+    /// Makes the file under another name first, or a second process could take it for damaged.
+    fn create(&self) -> Result<()> {
+        let folder = make_parent(&self.path).map_err(|cause| self.unavailable(cause))?;
+        let scratch = tempfile::Builder::new().prefix(".workbench-").tempdir_in(folder);
+        let scratch = scratch.map_err(|cause| self.unavailable(cause.kind()))?;
+        let draft = scratch.path().join("draft.duckdb");
+        self.attach_file(&draft, Access::Write).map_err(|cause| self.unavailable(cause))?;
+        self.run_script(&format!("detach {CATALOG}"))?;
+        // Unlike a rename, a link never replaces. Not every file system has links.
+        match fs::hard_link(&draft, &self.path) {
+            Err(_) if !self.path.exists() => fs::rename(&draft, &self.path).map_err(|cause| self.unavailable(cause)),
+            _ => Ok(()),
+        }
+    }
+
+    fn attach_file(&self, path: &Path, access: Access) -> Result<()> {
+        // Absolute, so that DuckDB cannot take it for a URL or for `:memory:`.
+        let path = std::path::absolute(path).map_err(|cause| self.unavailable(cause))?;
+        let path = path.to_str().ok_or_else(|| self.unavailable("its path is not UTF-8"))?;
+        // `attach` takes no parameters.
+        let (path, is_read_only) = (path.replace('\'', "''"), access == Access::Read);
+        self.run_script(&format!("attach '{path}' as {CATALOG} (type duckdb, read_only {is_read_only})"))
+    }
+}
+
+/// Who holds the file, if that is what DuckDB's message is about.
+fn holder_in(message: &str) -> Option<String> {
+    if !message.contains("Could not set lock") && !message.contains("already open in") {
+        return None;
+    }
+    let named = || {
+        let (program, rest) = message.split_once("is held in ")?.1.split_once(" (PID ")?;
+        let program = Path::new(program).file_name()?.to_string_lossy();
+        Some(format!("`{program}` (process {})", rest.split_once(')')?.0))
+    };
+    Some(named().unwrap_or_else(|| "another process".to_owned()))
+}
+
+fn has_duckdb_header(path: &Path) -> bool {
+    let mut header = [0; 12];
+    File::open(path).and_then(|mut file| file.read_exact(&mut header)).is_ok() && header.ends_with(b"DUCK")
+}
+
+fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}

@@ -1,0 +1,70 @@
+//! The result of a query.
+
+use std::io::Write;
+
+use arrow::array::RecordBatch;
+use arrow::datatypes::SchemaRef;
+use arrow::json::writer::{JsonFormat, LineDelimited};
+use arrow::json::{Writer, WriterBuilder};
+use duckdb::Statement;
+use serde::de::DeserializeOwned;
+
+use crate::error::Result;
+
+/// A query's result, as an iterator of Arrow batches.
+pub struct Rows<'store> {
+    statement: Statement<'store>,
+    has_ended: bool,
+}
+
+impl<'store> Rows<'store> {
+    /// `statement` has been executed.
+    pub(super) fn new(statement: Statement<'store>) -> Self {
+        Rows { statement, has_ended: false }
+    }
+
+    pub fn schema(&self) -> SchemaRef {
+        self.statement.schema()
+    }
+
+    /// Every row as a value whose fields are named after the columns.
+    pub fn records<T: DeserializeOwned>(self) -> Result<Vec<T>> {
+        let mut records = Vec::new();
+        self.try_for_each_record(|record| {
+            records.push(record);
+            Ok(())
+        })?;
+        Ok(records)
+    }
+
+    /// Like [`Rows::records`], without holding them all.
+    pub fn try_for_each_record<T: DeserializeOwned>(self, mut visit: impl FnMut(T) -> Result<()>) -> Result<()> {
+        for batch in self {
+            let mut writer = json_writer::<_, LineDelimited>(Vec::new());
+            writer.write(&batch?)?;
+            for record in serde_json::Deserializer::from_slice(&writer.into_inner()).into_iter() {
+                visit(record?)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Iterator for Rows<'_> {
+    type Item = Result<RecordBatch>;
+
+    // The `duckdb` crate's own iterator panics when a query fails part-way.
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.has_ended {
+            return None;
+        }
+        let step = self.statement.step().transpose();
+        self.has_ended = !matches!(step, Some(Ok(_)));
+        Some(step?.map(RecordBatch::from).map_err(Into::into))
+    }
+}
+
+/// Writes batches as JSON objects that name every column, null or not.
+pub fn json_writer<W: Write, F: JsonFormat>(output: W) -> Writer<W, F> {
+    WriterBuilder::new().with_explicit_nulls(true).build(output)
+}

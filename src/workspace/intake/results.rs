@@ -1,0 +1,199 @@
+//! Takes in results files, each against its own suite.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry::{Occupied, Vacant};
+use std::path::Path;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::suites::Edit;
+use super::{Content, Intake, Reading, Source};
+use crate::error::{InputError, Result};
+use crate::event::Event;
+use crate::formats::results::{Episode, Header, ResultsFile};
+use crate::store::Store;
+use crate::store::suites::StoredSuite;
+use crate::workspace::holdings::{Holding, Kind};
+use crate::workspace::matching::AnswerKeys;
+use crate::workspace::scan::{Entry, file_name};
+
+/// How many files are read at once, which bounds memory.
+const FILES_AT_ONCE: usize = 64;
+
+/// Results files that have passed their checks and are yet to be appended.
+struct Admissions<'a> {
+    store: &'a Store,
+    next_id: i64,
+    answer_keys: HashMap<i64, AnswerKeys>,
+    /// File ids by suite, domain and content.
+    known: HashMap<(i64, String, String), i64>,
+    files: Vec<FileRow>,
+    episodes: Vec<EpisodeRow>,
+}
+
+#[derive(Deserialize, Serialize)]
+struct FileRow {
+    file_id: i64,
+    suite_id: i64,
+    domain: String,
+    content_hash: String,
+    num_episodes: usize,
+    #[serde(flatten)]
+    header: Header,
+}
+
+#[derive(Serialize)]
+struct EpisodeRow {
+    episode_id: i64,
+    file_id: i64,
+    key_id: i64,
+    trial: u32,
+    #[serde(flatten)]
+    episode: Episode,
+}
+
+impl Intake<'_> {
+    pub(super) fn take_results(&self, source: &Source, entries: &[&Entry]) -> Result<Vec<Reading>> {
+        let suites = self.store.suites()?;
+        let (own, workspaces) = (self.store.holdings(&source.name)?, self.store.holdings(self.workspace)?);
+        let progress = |done: usize| {
+            (self.observer)(Event::Progress { stage: "reading", done: done as u64, total: entries.len() as u64 });
+        };
+        let (mut admissions, mut readings) = (Admissions::new(self.store)?, Vec::new());
+        for entries in entries.chunks(FILES_AT_ONCE) {
+            progress(readings.len());
+            let read = |entry: &&Entry| {
+                let file = ResultsFile::read(&entry.location)?;
+                let suite = match suites.iter().find(|it| Some(it.suite_id) == source.suite_id) {
+                    Some(chosen) => chosen,
+                    None => suite_for(&file.header, &suites, &own, &workspaces)
+                        .map_err(|cause| InputError::new(&entry.location, cause))?,
+                };
+                Ok((suite, file.hash(), file))
+            };
+            for (entry, read) in entries.iter().zip(entries.par_iter().map(read).collect::<Vec<_>>()) {
+                let folder = entry.location.parent().map(file_name).unwrap_or_default();
+                let admitted = match read {
+                    Ok((suite, hash, file)) => admissions.admit(suite, &entry.location, &folder, hash, file)?,
+                    Err(problem) => Err(problem),
+                };
+                readings.push(admitted.map(|id| Content { id: Some(id), names: Vec::new() }));
+            }
+            admissions.flush()?;
+        }
+        progress(readings.len());
+        Ok(readings)
+    }
+
+    /// Moves other sources' runs to an edited suite, if their requests are unchanged. The source's
+    /// own have been read again.
+    pub(super) fn follow_edit(&self, source: &Source, edit: &Edit) -> Result<()> {
+        #[derive(Deserialize)]
+        struct ImportedFile {
+            source: String,
+            path: String,
+            domain: String,
+            #[serde(flatten)]
+            file: ResultsFile,
+        }
+        let suites = self.store.suites()?;
+        let find = |id| suites.iter().find(|suite| suite.suite_id == id);
+        let (Some(old), Some(new)) = (find(edit.old_id), find(edit.new_id)) else { return Ok(()) };
+        let mut admissions = Admissions::new(self.store)?;
+        if admissions.known.keys().any(|(suite_id, ..)| *suite_id == old.suite_id) {
+            self.notice(format!("suite `{}` has changed, so its runs are scored again", new.suite));
+        }
+        for it in self.store.records::<ImportedFile>(sql!("store/imported_files"), &[&old.suite_id, &source.name])? {
+            match admissions.admit(new, it.path.as_ref(), &it.domain, it.file.hash(), it.file)? {
+                Ok(id) => self.store.execute(sql!("store/move_holding"), &[&it.source, &it.path, &id])?,
+                Err(problem) => self.notice(format!("{problem}; it stays with the suite as it was, now `{}`", old.suite)),
+            }
+        }
+        admissions.flush()
+    }
+}
+
+impl<'a> Admissions<'a> {
+    fn new(store: &'a Store) -> Result<Self> {
+        let files = store.records::<FileRow>(sql!("store/known_files"), &[])?.into_iter();
+        Ok(Admissions {
+            store,
+            next_id: store.state()?.next_id,
+            answer_keys: HashMap::new(),
+            known: files.map(|it| ((it.suite_id, it.domain, it.content_hash), it.file_id)).collect(),
+            files: Vec::new(),
+            episodes: Vec::new(),
+        })
+    }
+
+    /// The file's id, which is an old one if the store has the same content, or its problem.
+    fn admit(
+        &mut self,
+        suite: &StoredSuite,
+        path: &Path,
+        folder: &str,
+        content_hash: String,
+        file: ResultsFile,
+    ) -> Result<Result<i64, InputError>> {
+        let suite_id = suite.suite_id;
+        let answer_keys = match self.answer_keys.entry(suite_id) {
+            Occupied(loaded) => loaded.into_mut(),
+            Vacant(slot) => slot.insert(AnswerKeys::load(self.store, suite_id, &suite.suite)?),
+        };
+        Ok(answer_keys.pair(path, folder, &file).map(|pairing| {
+            let identity = (suite_id, pairing.domain.clone(), content_hash.clone());
+            *self.known.entry(identity).or_insert_with(|| {
+                let (file_id, num_episodes) = (self.next_id, file.episodes.len());
+                self.next_id += 1 + num_episodes as i64;
+                let episodes = file.episodes.into_iter().zip(pairing.key_ids).zip(file_id + 1..);
+                self.episodes.extend(episodes.map(|((episode, key_id), episode_id)| {
+                    EpisodeRow { episode_id, file_id, key_id, trial: 1, episode }
+                }));
+                let (domain, header) = (pairing.domain, file.header);
+                self.files.push(FileRow { file_id, suite_id, domain, content_hash, num_episodes, header });
+                file_id
+            })
+        }))
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.store.take_ids(self.files.len() + self.episodes.len())?;
+        self.store.append("results_files", &std::mem::take(&mut self.files))?;
+        self.store.append("episodes", &std::mem::take(&mut self.episodes))
+    }
+}
+
+/// The suite of the file's ground-truth version: its own source's, or else the store's.
+fn suite_for<'s>(
+    header: &Header,
+    suites: &'s [StoredSuite],
+    own: &[Holding],
+    workspaces: &[Holding],
+) -> Result<&'s StoredSuite, String> {
+    let version = &header.ground_truth_version;
+    let held_in = |holdings: &[Holding]| {
+        let holding = holdings.iter().find(|it| it.kind == Kind::Suite && it.names.contains(version))?;
+        Some(suites.iter().find(|suite| Some(suite.suite_id) == holding.content_id))
+    };
+    if let Some(suite) = held_in(own) {
+        return suite.ok_or_else(|| format!("its suite, `{version}`, could not be read"));
+    }
+    let held = || suites.iter().filter(|suite| suite.is_held);
+    let named: Vec<_> = held().filter(|it| it.wanted_name == *version || it.suite == *version).collect();
+    let listed = |suites: Vec<&StoredSuite>| suites.iter().map(|it| format!("`{}`", it.suite)).collect::<Vec<_>>().join(", ");
+    let advice = "name one as `ground_truth_version` in the file's sidecar, or import it with `--suite`";
+    match (named.as_slice(), held_in(workspaces).flatten()) {
+        ([only], _) => Ok(only),
+        (_, Some(workspaces)) => Ok(workspaces),
+        ([], None) => {
+            let reason = if header.sidecar.is_none() { " (as for any file without a sidecar)" } else { "" };
+            let unknown = format!("its ground-truth version is `{version}`{reason}, and there is no such suite");
+            Err(match held().collect::<Vec<_>>() {
+                known if known.is_empty() => format!("{unknown}; import its tasks first"),
+                known => format!("{unknown}; the suites are {}: {advice}", listed(known)),
+            })
+        }
+        (_, None) => Err(format!("its ground-truth version, `{version}`, could be any of {}; import it with `--suite`", listed(named))),
+    }
+}

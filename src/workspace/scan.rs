@@ -1,0 +1,125 @@
+//! Lists what a folder in upstream's layout holds. It looks at metadata only.
+
+use std::fs::{self, Metadata};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use super::holdings::Kind;
+use crate::error::InputError;
+use crate::formats::{content_hash, layout, results};
+
+/// A suite, a results file, a rule set or a summary.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub kind: Kind,
+    /// The file, or a suite's folder.
+    pub location: PathBuf,
+    /// The same from the source's root, with `/`.
+    pub path: String,
+    /// Changes whenever a file that it is read from does.
+    pub fingerprint: String,
+    pub task_files: Vec<PathBuf>,
+}
+
+impl Entry {
+    /// A folder's task files, for the sandbox under `root`.
+    pub fn suite(root: &Path, folder: &Path, task_files: Vec<PathBuf>) -> Entry {
+        let sandbox_files = layout::SANDBOX_FILES.iter().map(|(_, file)| root.join(file));
+        let inputs = sandbox_files.chain(task_files.clone()).chain([folder.join(layout::MANIFEST)]);
+        Entry { task_files, ..Entry::new(Kind::Suite, root, folder, inputs, "") }
+    }
+
+    /// `suites` is the fingerprint of the suites beside it, which it is read against.
+    pub fn results(root: &Path, file: &Path, suites: &str) -> Entry {
+        Entry::new(Kind::Results, root, file, [file.to_owned(), results::sidecar_of(file)], suites)
+    }
+
+    /// What a sidecar calls this suite, by where it lies.
+    pub fn version(&self) -> String {
+        match self.path.as_str() {
+            layout::TASKS => layout::CURRENT_VERSION.to_owned(),
+            layout::TASKS_IN_2024 => layout::FIRST_VERSION.to_owned(),
+            _ => file_name(&self.location),
+        }
+    }
+
+    fn new(kind: Kind, root: &Path, location: &Path, inputs: impl IntoIterator<Item = PathBuf>, context: &str) -> Entry {
+        let parts = location.strip_prefix(root).unwrap_or(location).iter().map(|it| it.to_string_lossy());
+        let stamp = |path: PathBuf| (file_name(&path), fs::metadata(&path).ok().map(|it| stamp(&it)));
+        Entry {
+            kind,
+            location: location.to_owned(),
+            path: parts.collect::<Vec<_>>().join("/"),
+            fingerprint: content_hash(&(inputs.into_iter().map(stamp).collect::<Vec<_>>(), context)),
+            task_files: Vec::new(),
+        }
+    }
+}
+
+/// Everything under `root`, with the suites first.
+pub fn scan(root: &Path) -> Result<Vec<Entry>, InputError> {
+    let mut entries = Vec::new();
+    for folder in with_subfolders(&root.join(layout::TASKS))?.into_iter().chain([root.join(layout::TASKS_IN_2024)]) {
+        let task_files = csv_files(&folder)?;
+        if !task_files.is_empty() {
+            entries.push(Entry::suite(root, &folder, task_files));
+        }
+    }
+
+    let suites: String = entries.iter().map(|entry| entry.fingerprint.as_str()).collect();
+    let top = root.join(layout::RESULTS);
+    for folder in with_subfolders(&top)? {
+        // Exports lie at the top. In a domain's folder, every CSV file is meant as results.
+        let is_results = |file: &&PathBuf| folder != top || results::name_parts(&file_name(file)).is_some();
+        entries.extend(csv_files(&folder)?.iter().filter(is_results).map(|it| Entry::results(root, it, &suites)));
+    }
+
+    let single = |kind, file: &Path| Entry::new(kind, root, file, [file.to_owned()], "");
+    let rule_files = children(&root.join(layout::RULES))?;
+    let rule_files = rule_files.iter().filter(|file| file.extension().is_some_and(|it| it == "sql"));
+    entries.extend(rule_files.map(|file| single(Kind::Rules, file)));
+    let summary = root.join(layout::SUMMARY);
+    entries.extend(summary.exists().then(|| single(Kind::Summary, &summary)));
+    Ok(entries)
+}
+
+/// The folder's `.csv` and `.csv.gz` files. Of a pair, the zipped one counts, as it does upstream.
+pub fn csv_files(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
+    let names: Vec<_> = children(folder)?.into_iter().map(|path| (file_name(&path), path)).collect();
+    let has_zipped_twin = |name: &str| names.binary_search_by(|it| it.0.cmp(&format!("{name}.gz"))).is_ok();
+    let is_wanted = |name: &str| layout::csv_stem(name).is_some() && !has_zipped_twin(name);
+    Ok(names.iter().filter(|(name, path)| is_wanted(name) && !path.is_dir()).map(|it| it.1.clone()).collect())
+}
+
+pub fn with_subfolders(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
+    let subfolders = children(folder)?.into_iter().filter(|path| path.is_dir());
+    Ok([folder.to_owned()].into_iter().chain(subfolders).collect())
+}
+
+pub fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// In name order, without hidden ones. A folder that cannot be read must not pass for empty.
+fn children(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
+    let listing = fs::read_dir(folder).and_then(|it| it.map(|child| Ok(child?.path())).collect());
+    let mut paths: Vec<PathBuf> = match listing {
+        Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Vec::new(),
+        other => other.map_err(|cause| InputError::new(folder, cause))?,
+    };
+    paths.retain(|path| !file_name(path).starts_with('.'));
+    paths.sort();
+    Ok(paths)
+}
+
+fn stamp(metadata: &Metadata) -> String {
+    // Copying can keep a file's size and modification time, but not its change time.
+    #[cfg(unix)]
+    let changed = {
+        use std::os::unix::fs::MetadataExt;
+        (metadata.ctime(), metadata.ctime_nsec())
+    };
+    #[cfg(not(unix))]
+    let changed = ();
+    format!("{} {:?} {changed:?}", metadata.len(), metadata.modified().ok())
+}

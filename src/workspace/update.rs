@@ -1,0 +1,97 @@
+//! Brings the store up to date, holding it for writing only when and while there is work.
+
+use std::collections::HashMap;
+
+use super::Workspace;
+use super::intake::{Intake, Source};
+use super::scan::scan;
+use crate::error::{Error, InputError, Result};
+use crate::scoring;
+use crate::store::Access;
+
+impl Workspace {
+    /// Reads what is new or changed in the workspace, and forgets what was deleted from it.
+    pub fn refresh(&mut self) -> Result<()> {
+        match self.try_refresh() {
+            Err(error) if error.is_damage() => {
+                let aside = self.store.set_aside()?;
+                self.notice(format!(
+                    "the store is damaged ({error}); it is kept as `{}` and rebuilt from the \
+                     workspace, so import again whatever came from elsewhere",
+                    aside.display()
+                ));
+                self.try_refresh()
+            }
+            other => other,
+        }
+    }
+
+    fn try_refresh(&mut self) -> Result<()> {
+        let source = Source::workspace(&self.source, &self.root, scan(&self.root)?);
+        self.store.attach(Access::Read, &self.observer)?;
+        if self.is_up_to_date(&source)? {
+            return Ok(());
+        }
+        match self.write(|intake| intake.take(&source).map(drop)) {
+            Err(held @ Error::StoreHeld { .. }) if self.has_our_engine()? => {
+                if !self.is_up_to_date(&source)? {
+                    self.notice(format!("{held}, so the workspace's latest changes are left out"));
+                }
+                Ok(())
+            }
+            other => other,
+        }
+    }
+
+    /// Changes what the store holds and scores what is new, all or nothing.
+    pub(super) fn write<T>(&mut self, change: impl FnOnce(&mut Intake<'_>) -> Result<T>) -> Result<T> {
+        let outcome = self.store.attach(Access::Write, &self.observer).and_then(|()| self.apply(change));
+        let reattached = self.store.attach(Access::Read, &self.observer);
+        match outcome {
+            Ok(_) | Err(Error::StoreHeld { .. }) => reattached.and(outcome),
+            Err(_) => outcome,
+        }
+    }
+
+    fn apply<T>(&self, change: impl FnOnce(&mut Intake<'_>) -> Result<T>) -> Result<T> {
+        let Workspace { store, observer, .. } = self;
+        let outcome = store.transaction(|| {
+            if !self.has_our_engine()? {
+                store.migrate()?;
+                scoring::install_engine(store)?;
+            }
+            let mut intake = Intake::new(store, observer, &self.source);
+            let outcome = change(&mut intake)?;
+            intake.finish()?;
+            scoring::score_new(store, observer)?;
+            Ok(outcome)
+        })?;
+
+        for (rule_set, cause) in scoring::score_new_by_users_rules(store, observer)? {
+            let path = rule_set.path.unwrap_or_default();
+            let problem = InputError::new(path.as_ref(), cause).to_string();
+            if rule_set.source.as_ref() != Some(&self.source) {
+                self.notice(format!("another workspace's rule set fails, and is dropped: {problem}"));
+            }
+            store.transaction(|| {
+                store.execute(sql!("store/set_problem"), &[&rule_set.source, &path, &problem])?;
+                store.run_script(sql!("store/sweep"))
+            })?;
+        }
+        Ok(outcome)
+    }
+
+    fn has_our_engine(&self) -> Result<bool> {
+        Ok(!self.store.needs_migration()? && self.store.state()?.engine_hash == scoring::engine_hash())
+    }
+
+    fn is_up_to_date(&self, source: &Source) -> Result<bool> {
+        if !self.has_our_engine()? {
+            return Ok(false);
+        }
+        let (state, holdings) = (self.store.state()?, self.store.holdings(&self.source)?);
+        let held: HashMap<_, _> = holdings.iter().map(|it| (&it.path, &it.fingerprint)).collect();
+        let found: HashMap<_, _> = source.entries.iter().map(|it| (&it.path, &it.fingerprint)).collect();
+        Ok(state.scored_below == Some(state.next_id) && held == found)
+    }
+}
