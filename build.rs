@@ -39,6 +39,7 @@ fn main() {
         exit(1)
     });
     println!("cargo:rustc-link-search=native={}", folder.display());
+    println!("cargo:duckdb_dir={}", folder.display());
     let beside_binary = match target("OS").as_str() {
         "windows" => return,
         "macos" => "@loader_path",

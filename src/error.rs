@@ -81,23 +81,35 @@ impl Error {
             Error::Sql { .. } if self.is_damage() => {
                 "the store is damaged; move it away, and the next command rebuilds it".to_owned()
             }
-            Error::StoreHeld { .. } => "close it there, or use another with `--store FILE`".to_owned(),
+            // When one of DuckDB's threads fails, the reader sometimes hears only of the stop.
+            Error::Sql { message, .. } if message.starts_with("INTERRUPT") => {
+                "the query failed part-way; `create temp table t as` before it shows the cause"
+                    .to_owned()
+            }
+            Error::Conversion(_) => "cast the column to `varchar`".to_owned(),
+            Error::StoreHeld { .. } => {
+                "close it there, or use another with `--store FILE`".to_owned()
+            }
             Error::StoreTooNew { .. } => "upgrade, or use another with `--store FILE`".to_owned(),
             Error::StoreUnavailable { .. } => "choose another with `--store FILE`".to_owned(),
             Error::Unknown { known, .. } if !known.is_empty() => {
                 format!("choose from {}", choices(known))
             }
-            Error::SuiteNeeded { known } => format!("pass `--suite` with one of {}", choices(known)),
+            Error::SuiteNeeded { known } => {
+                format!("pass `--suite` with one of {}", choices(known))
+            }
             Error::Nothing(_) => {
-                "name a workspace with `-C DIR`, or bring data in with `workbench import`".to_owned()
+                "name a workspace with `-C DIR`, or bring data in with `workbench import`"
+                    .to_owned()
             }
             Error::WouldReplace { .. } => "pass `--force`, or choose a path with `-o`".to_owned(),
-            Error::InWorkspace { .. } => "move them out of `data/`, and their rows go too".to_owned(),
+            Error::InWorkspace { .. } => {
+                "move them out of `data/`, and their rows go too".to_owned()
+            }
             Error::Input(_)
             | Error::Write { .. }
             | Error::Output(_)
             | Error::Sql { .. }
-            | Error::Conversion(_)
             | Error::Unknown { .. }
             | Error::Clone { .. } => return None,
         })
@@ -112,6 +124,11 @@ impl Error {
             "Failure while replaying WAL",
         ];
         matches!(self, Error::Sql { message, .. } if SIGNS.iter().any(|sign| message.contains(sign)))
+    }
+
+    /// Whether the fault lies with the file or the disk, whatever SQL was running.
+    pub(crate) fn is_about_the_store(&self) -> bool {
+        self.is_damage() || self.to_string().contains("Failed to commit")
     }
 
     pub(crate) fn writing(path: &Path) -> impl Fn(io::Error) -> Error {
@@ -174,7 +191,11 @@ impl From<parquet::errors::ParquetError> for Error {
 
 impl From<serde_json::Error> for Error {
     fn from(error: serde_json::Error) -> Self {
-        if error.is_io() { Error::Output(error.into()) } else { Error::Conversion(error.to_string()) }
+        if error.is_io() {
+            Error::Output(error.into())
+        } else {
+            Error::Conversion(error.to_string())
+        }
     }
 }
 

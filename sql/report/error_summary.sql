@@ -1,3 +1,3 @@
 select summary.*
-from error_summary_of(from_json($1::json -> 'domains', '["varchar"]')) as summary
+from error_summary_of(internal.chosen($1::json, 'domains')) as summary
 where rules = ($1::json ->> 'rules') and run_id in (select run_id from internal.selected_runs($1::json))

@@ -127,19 +127,26 @@ create table internal.replays (
     row_order varchar[]
 );
 
+-- The same few rows are changed by episode after episode, so each is stored once and rule sets
+-- normalise it once.
+create table internal.rows (
+    row_id bigint not null,
+    table_name varchar not null,
+    cells map(varchar, varchar) not null
+);
+
 create table internal.row_changes (
     replay_id bigint not null,
     edition varchar not null,
-    table_name varchar not null,
     sign tinyint not null,
     origin_row integer,
-    cells map(varchar, varchar) not null,
-    edited_path varchar
+    row_id bigint not null,
+    edited_row_id bigint not null
 );
 
 create table internal.sent_mail (
     replay_id bigint not null,
-    cells map(varchar, varchar) not null
+    row_id bigint not null
 );
 
 create table internal.flags (

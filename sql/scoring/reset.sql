@@ -3,6 +3,7 @@ delete from internal.tools;
 delete from internal.models;
 delete from internal.calls;
 delete from internal.replays;
+delete from internal.rows;
 delete from internal.row_changes;
 delete from internal.sent_mail;
 delete from internal.flags;

@@ -1,1 +1,1 @@
-select * from internal.rule_sets order by source nulls first, rules
+select * from internal.rule_sets order by rules

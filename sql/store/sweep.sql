@@ -26,6 +26,7 @@ delete from internal.calls where replay_id not in (from temp.kept);
 delete from internal.replays where replay_id not in (from temp.kept);
 delete from internal.row_changes where replay_id not in (from temp.kept);
 delete from internal.sent_mail where replay_id not in (from temp.kept);
+delete from internal.rows where row_id not in (select row_id from internal.row_uses);
 delete from internal.flags where episode_id not in (from temp.kept);
 delete from internal.verdicts
 where episode_id not in (from temp.kept) or rules not in (select rules from internal.rule_sets);

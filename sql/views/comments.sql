@@ -29,6 +29,7 @@ with view_comments (view_name, comment) as (
     ('scoring.episodes', 'An episode that a rule set is to judge.'),
     ('scoring.replays', 'One side''s replay with one edition of the tools, and what its row changes would hide.'),
     ('scoring.row_changes', 'A row that one side added or removed, net of what it undid. An update is one of each.'),
+    ('scoring.rows', 'The content of a row that is added, removed or sent.'),
     ('scoring.sent_mail', 'A mail that one side sent with the 2026 tools, even if it then deleted the copy.')
 ),
 
@@ -57,7 +58,7 @@ column_comments (name, comment) as (
     ('domain', 'The task file that the task is in, such as `calendar`.'),
     ('due_date', 'As `YYYY-MM-DD`.'),
     ('duration', 'In minutes.'),
-    ('edited_path', 'For a 2026 chart, its path after upstream''s edit of the end date, if that changes it.'),
+    ('edited_row_id', 'The row as upstream''s 2026 edit of a chart''s end date leaves it. For most rows, `row_id`.'),
     ('edition', 'The tools that were replayed: `2026` or `2024`.'),
     ('email_address', 'A colleague''s address.'),
     ('email_id', 'Eight digits.'),
@@ -115,6 +116,7 @@ column_comments (name, comment) as (
     ('report_order', 'Its place in `model_results.json`.'),
     ('results_file', 'The path from its workspace''s root.'),
     ('results_files', 'The files that form it.'),
+    ('row_id', 'Identifies a row''s content in `scoring.rows`. Equal content can have several ids.'),
     ('row_order', 'For 2024: the order and index labels of each table where they are no longer the fresh ones.'),
     ('rules', 'The rule set: `2026`, `2024`, `robust` or one of the workspace''s.'),
     ('run_group', '`revisited_2026` if its workspace''s `model_results.json` lists the file, `original_2024` if it has no sidecar, or else `other`.'),

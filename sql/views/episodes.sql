@@ -70,10 +70,11 @@ select
     episodes.model,
     episodes.task_id,
     episodes.trial,
-    changes.table_name,
+    rows.table_name,
     changes.sign,
     changes.origin_row,
-    changes.cells
+    rows.cells
 from internal.row_changes as changes
+inner join internal.rows using (row_id)
 inner join main.episodes on changes.replay_id = episodes.episode_id
 where changes.edition = '2026';

@@ -90,5 +90,5 @@ select * from leaderboard_of([]::varchar[]);
 -- The rows of the leaderboard that a command's flags chose, in its order.
 create or replace macro internal.selected_runs(selection) as table
 select *, row_number() over () as place
-from leaderboard_of(from_json(selection -> 'domains', '["varchar"]'))
+from leaderboard_of(internal.chosen(selection, 'domains'))
 where internal.is_selected(selection, rules, suite, model, tool_selection);

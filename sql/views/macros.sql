@@ -1,15 +1,17 @@
 -- Lower case as Python has it. DuckDB's `lower` differs on a dotted İ and on a Σ that ends a word.
-create or replace macro python_lower(text) as case
-    when strlen(text) = length(text) then lower(text)
-    else lower(regexp_replace(
+create or replace macro python_lower(text) as lower(case
+    when strlen(text) = length(text) then text
+    when not contains(text, 'Σ') then replace(text, 'İ', 'i' || chr(775))
+    else regexp_replace(
         replace(text, 'İ', 'i' || chr(775)),
-        '([\p{Lu}\p{Ll}\p{Lt}][\p{Mn}\p{Me}\p{Cf}\p{Lm}\p{Sk}''.:’·]*)Σ'
+        -- A constant pattern would be compiled by every query, which takes longer than most do.
+        left(text, 0) || '([\p{Lu}\p{Ll}\p{Lt}][\p{Mn}\p{Me}\p{Cf}\p{Lm}\p{Sk}''.:’·]*)Σ'
         || '([\p{Mn}\p{Me}\p{Cf}\p{Lm}\p{Sk}''.:’·]*'
         || '(?:$|[^\p{Lu}\p{Ll}\p{Lt}\p{Mn}\p{Me}\p{Cf}\p{Lm}\p{Sk}''.:’·]))',
         '\1ς\2',
         'g'
-    ))
-end;
+    )
+end);
 
 -- A row as upstream compares it: in lower case, but for the three columns with fixed values.
 create or replace macro fold_case(cells) as list_transform(
@@ -34,16 +36,19 @@ create or replace macro internal.is_being_scored(id) as
     id >= coalesce((getvariable('scored_ids')::bigint[])[1], 0)
     and id < coalesce((getvariable('scored_ids')::bigint[])[2], 9223372036854775807);
 
--- Whether a run is among those that a command's flags chose. `selection` is JSON.
+-- A selection is what a command's flags chose, as JSON. An empty list in it means all.
+create or replace macro internal.chosen(selection, flag) as
+    from_json(json_extract(selection, flag), '["varchar"]');
+
 create or replace macro internal.is_selected(selection, rules, suite, model, tool_selection) as
     rules = (selection ->> 'rules')
     and suite = coalesce(selection ->> 'suite', suite)
     and tool_selection = coalesce(selection ->> 'tool_selection', tool_selection)
     and (
-        json_array_length(selection, 'models') = 0
-        or list_contains(from_json(selection -> 'models', '["varchar"]'), model)
+        len(internal.chosen(selection, 'models')) = 0
+        or list_contains(internal.chosen(selection, 'models'), model)
     );
 
 create or replace macro internal.is_in_domains(selection, domain) as
-    json_array_length(selection, 'domains') = 0
-    or list_contains(from_json(selection -> 'domains', '["varchar"]'), domain);
+    len(internal.chosen(selection, 'domains')) = 0
+    or list_contains(internal.chosen(selection, 'domains'), domain);

@@ -38,3 +38,15 @@ create or replace view scoring.sent_mail as
 select * exclude (replay_id)
 from internal.sides
 inner join internal.sent_mail using (replay_id);
+
+create or replace view internal.row_uses as
+select replay_id, row_id from internal.row_changes
+union all
+select replay_id, edited_row_id from internal.row_changes where edited_row_id <> row_id
+union all
+select replay_id, row_id from internal.sent_mail;
+
+create or replace view scoring.rows as
+select *
+from internal.rows
+where row_id in (select row_id from internal.row_uses semi join internal.sides using (replay_id));

@@ -1,14 +1,10 @@
 -- The subtraction that the 2026 rules make, with what remains laid out to be read.
 create or replace view state_diffs as
 with changes as (
-    select
-        episode_id,
-        table_name,
-        side,
-        sign,
-        if(edited_path is null, cells, map {'file_path': edited_path}) as cells
-    from scoring.row_changes
-    where edition = '2026'
+    select changes.episode_id, rows.table_name, changes.side, changes.sign, rows.cells
+    from scoring.row_changes as changes
+    inner join internal.rows on changes.edited_row_id = rows.row_id
+    where changes.edition = '2026'
 ),
 
 -- A surplus above 0 is a row that only the agent's table has; below 0, only the key's.
@@ -118,6 +114,9 @@ differences as (
         if(mark in actual_marks, 'marked', 'unmarked'),
         'mark'
     from marks
+    -- Beside a row that differs, a mark says nothing new.
+    anti join surpluses
+        on marks.episode_id = surpluses.episode_id and starts_with(marks.mark, surpluses.table_name)
     where (mark in expected_marks) <> (mark in actual_marks)
 )
 

@@ -41,9 +41,14 @@ impl Call {
         }
         let sandbox = location.open()?.sandbox(self.suite.as_deref())?;
         let mut session = Session::new(&sandbox);
-        let call = |text: &String| match prepare(text).parse().and_then(|it: Action| it.call(&mut session)) {
+        let call = |text: &String| match prepare(text)
+            .parse()
+            .and_then(|it: Action| it.call(&mut session))
+        {
             Ok(observation) => Reply { outcome: "ok", observation },
-            Err(failure) => Reply { outcome: failure.outcome(), observation: failure.to_string().into() },
+            Err(failure) => {
+                Reply { outcome: failure.outcome(), observation: failure.to_string().into() }
+            }
         };
         let replies: Vec<_> = self.actions.iter().map(call).collect();
 
@@ -56,8 +61,13 @@ impl Call {
             }
             Format::Table => {
                 for Reply { outcome, observation } in &replies {
-                    let text = observation.as_str().map_or_else(|| format!("{observation:#}"), printable);
-                    writeln!(output, "{outcome}: {}", text.lines().map(printable).collect::<Vec<_>>().join("\n"))?;
+                    let text =
+                        observation.as_str().map_or_else(|| format!("{observation:#}"), printable);
+                    writeln!(
+                        output,
+                        "{outcome}: {}",
+                        text.lines().map(printable).collect::<Vec<_>>().join("\n")
+                    )?;
                 }
             }
             Format::Csv | Format::Markdown => {
@@ -77,8 +87,15 @@ impl Call {
         self.write_texts(["tool", "parameters", "description"], rows.collect(), output)
     }
 
-    fn write_texts<const N: usize>(&self, titles: [&str; N], rows: Vec<[String; N]>, output: &mut dyn Write) -> Result<()> {
-        let column = |at: usize| Arc::new(StringArray::from_iter_values(rows.iter().map(|row| &row[at]))) as ArrayRef;
+    fn write_texts<const N: usize>(
+        &self,
+        titles: [&str; N],
+        rows: Vec<[String; N]>,
+        output: &mut dyn Write,
+    ) -> Result<()> {
+        let column = |at: usize| {
+            Arc::new(StringArray::from_iter_values(rows.iter().map(|row| &row[at]))) as ArrayRef
+        };
         let batch = RecordBatch::try_from_iter(titles.into_iter().zip((0..N).map(column)))?;
         Ok(self.format.write(&batch.schema(), [Ok(batch)].into_iter(), output)?)
     }

@@ -34,7 +34,11 @@ impl Column {
 }
 
 /// Writes a whole table.
-pub fn write_table(output: &mut dyn Write, columns: Vec<Column>, rows: &[Vec<String>]) -> io::Result<()> {
+pub fn write_table(
+    output: &mut dyn Write,
+    columns: Vec<Column>,
+    rows: &[Vec<String>],
+) -> io::Result<()> {
     let grid = Grid::new(columns, rows);
     grid.write_header(output)?;
     rows.iter().try_for_each(|row| grid.write_row(output, row))
@@ -45,7 +49,8 @@ impl Grid {
     pub fn new(mut columns: Vec<Column>, rows: &[Vec<String>]) -> Self {
         for (at, column) in columns.iter_mut().enumerate() {
             let cells = rows.iter().filter_map(|row| row.get(at)).chain([&column.title]);
-            column.width = cells.map(|cell| printable(cell).width()).max().unwrap_or(0).min(MAX_PADDED_WIDTH);
+            column.width =
+                cells.map(|cell| printable(cell).width()).max().unwrap_or(0).min(MAX_PADDED_WIDTH);
         }
         Grid { columns, is_cut: false }
     }
@@ -54,7 +59,8 @@ impl Grid {
     pub fn fit(mut self, terminal_width: usize) -> Self {
         let mut width: usize = self.columns.iter().map(|column| column.width + GAP.len()).sum();
         while width > terminal_width + GAP.len() {
-            let widest = self.columns.iter_mut().filter(|it| !it.is_number).max_by_key(|it| it.width);
+            let widest =
+                self.columns.iter_mut().filter(|it| !it.is_number).max_by_key(|it| it.width);
             let Some(widest) = widest.filter(|it| it.width > MIN_CUT_WIDTH) else { break };
             widest.width -= 1;
             width -= 1;
@@ -76,7 +82,8 @@ impl Grid {
     pub fn write_row(&self, output: &mut dyn Write, row: &[String]) -> io::Result<()> {
         let lay_out = |(column, cell): (&Column, &String)| {
             let cell = printable(cell);
-            let cell = if self.is_cut && !column.is_number { cut(cell, column.width) } else { cell };
+            let cell =
+                if self.is_cut && !column.is_number { cut(cell, column.width) } else { cell };
             let padding = " ".repeat(column.width.saturating_sub(cell.width()));
             if column.is_number { padding + &cell } else { cell + &padding }
         };
@@ -87,7 +94,8 @@ impl Grid {
 
 pub fn write_markdown_header(output: &mut dyn Write, columns: &[Column]) -> io::Result<()> {
     write_markdown_row(output, &columns.iter().map(|it| it.title.clone()).collect::<Vec<_>>())?;
-    let rules: String = columns.iter().map(|it| if it.is_number { "---:|" } else { "---|" }).collect();
+    let rules: String =
+        columns.iter().map(|it| if it.is_number { "---:|" } else { "---|" }).collect();
     writeln!(output, "|{rules}")
 }
 
@@ -131,7 +139,8 @@ mod tests {
 
     #[test]
     fn a_narrow_terminal_cuts_text_and_never_numbers() {
-        let rows = [vec!["日本語の長い文章です、まだ続く".to_owned(), "12345678901234567890".to_owned()]];
+        let rows =
+            [vec!["日本語の長い文章です、まだ続く".to_owned(), "12345678901234567890".to_owned()]];
         let grid = Grid::new(vec![Column::text("text"), Column::number("number")], &rows).fit(36);
         let mut output = Vec::new();
         grid.write_row(&mut output, &rows[0]).unwrap();

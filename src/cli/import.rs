@@ -71,5 +71,9 @@ fn describe(imported: &Imported) -> String {
         let files = counted(imported.num_results_files, "results file");
         parts.push(format!("{} from {files}", counted(imported.num_episodes, "episode")));
     }
-    if parts.is_empty() { "nothing new to import".to_owned() } else { format!("imported {}", parts.join(", ")) }
+    if parts.is_empty() {
+        "nothing new to import".to_owned()
+    } else {
+        format!("imported {}", parts.join(", "))
+    }
 }

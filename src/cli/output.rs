@@ -7,7 +7,7 @@ use arrow::datatypes::{FieldRef, SchemaRef};
 use arrow::json::writer::{JsonArray, LineDelimited};
 use clap::ValueEnum;
 
-use super::grid::{Column, Grid, write_markdown_header, write_markdown_row};
+use super::grid::{Column, Grid, printable, write_markdown_header, write_markdown_row};
 use super::messages;
 use crate::Rows;
 use crate::report::tabular::{Batches, text_rows, write_csv, write_json};
@@ -30,8 +30,16 @@ impl Format {
         Ok(self.write(&rows.schema(), rows, output)?)
     }
 
-    pub fn write(self, schema: &SchemaRef, batches: impl Batches, output: &mut dyn Write) -> crate::Result<()> {
+    pub fn write(
+        self,
+        schema: &SchemaRef,
+        batches: impl Batches,
+        output: &mut dyn Write,
+    ) -> crate::Result<()> {
         match self {
+            Format::Table if schema.index_of("explain_value").is_ok() => {
+                write_plan(batches, output)
+            }
             Format::Table => write_table(schema, batches, output),
             Format::Csv => write_csv(schema, batches, output),
             Format::Json => {
@@ -42,7 +50,9 @@ impl Format {
             Format::Markdown => {
                 write_markdown_header(output, &columns(schema))?;
                 for batch in batches {
-                    shown_rows(&batch?)?.iter().try_for_each(|row| write_markdown_row(output, row))?;
+                    shown_rows(&batch?)?
+                        .iter()
+                        .try_for_each(|row| write_markdown_row(output, row))?;
                 }
                 Ok(())
             }
@@ -50,13 +60,21 @@ impl Format {
     }
 }
 
-fn write_table(schema: &SchemaRef, mut batches: impl Batches, output: &mut dyn Write) -> crate::Result<()> {
+fn write_table(
+    schema: &SchemaRef,
+    mut batches: impl Batches,
+    output: &mut dyn Write,
+) -> crate::Result<()> {
     let mut first_rows = Vec::new();
-    while first_rows.len() < MEASURED_ROWS && let Some(batch) = batches.next() {
+    while first_rows.len() < MEASURED_ROWS
+        && let Some(batch) = batches.next()
+    {
         first_rows.extend(shown_rows(&batch?)?);
     }
     let mut grid = Grid::new(columns(schema), &first_rows);
-    if io::stdout().is_terminal() && let Some((width, _)) = terminal_size::terminal_size() {
+    if io::stdout().is_terminal()
+        && let Some((width, _)) = terminal_size::terminal_size()
+    {
         grid = grid.fit(width.0.into());
     }
     grid.write_header(output)?;
@@ -66,7 +84,19 @@ fn write_table(schema: &SchemaRef, mut batches: impl Batches, output: &mut dyn W
     }
     if grid.is_cut() {
         output.flush()?;
-        messages::notice("text is cut to fit the terminal; a pipe or another `--format` gives it whole");
+        messages::notice(
+            "text is cut to fit the terminal; a pipe or another `--format` gives it whole",
+        );
+    }
+    Ok(())
+}
+
+/// The plan that `explain` draws is one cell of many lines.
+fn write_plan(batches: impl Batches, output: &mut dyn Write) -> crate::Result<()> {
+    for batch in batches {
+        for cell in shown_rows(&batch?)?.concat() {
+            cell.lines().try_for_each(|line| writeln!(output, "{}", printable(line)))?;
+        }
     }
     Ok(())
 }
@@ -80,6 +110,8 @@ fn columns(schema: &SchemaRef) -> Vec<Column> {
 }
 
 fn shown_rows(batch: &arrow::array::RecordBatch) -> crate::Result<Vec<Vec<String>>> {
-    let shown = |row: Vec<Option<String>>| row.into_iter().map(|it| it.unwrap_or_else(|| "NULL".to_owned())).collect();
+    let shown = |row: Vec<Option<String>>| {
+        row.into_iter().map(|it| it.unwrap_or_else(|| "NULL".to_owned())).collect()
+    };
     Ok(text_rows(batch)?.into_iter().map(shown).collect())
 }

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use clap::Args;
 
 use super::output::Format;
@@ -12,7 +12,9 @@ use crate::formats::{read_text, whole_file};
 use crate::report::tabular::write_parquet;
 
 #[derive(Args)]
-#[command(after_help = "`workbench query 'show tables'` lists the views, and `describe NAME` their columns.")]
+#[command(
+    after_help = "`workbench query 'show tables'` lists the views, and `describe NAME` their columns."
+)]
 pub struct Query {
     /// The SQL [default: standard input]
     #[arg(allow_hyphen_values = true, value_parser = sql)]
@@ -47,9 +49,6 @@ impl Query {
                 io::read_to_string(io::stdin()).context("standard input is not UTF-8")?
             }
         };
-        if sql.trim().is_empty() {
-            bail!("there is no SQL to run");
-        }
         let mut workspace = location.open()?;
         let rows = workspace.query(&sql)?;
         let Some(Destination { path, format }) = self.output else {
@@ -57,7 +56,9 @@ impl Query {
         };
         whole_file::write(&path, |file| match format {
             Some(format) => format.write(&rows.schema(), rows, file),
-            None => write_parquet(rows.schema(), rows, &[("workbench.query", &sql)], file).map(drop),
+            None => {
+                write_parquet(rows.schema(), rows, &[("workbench.query", &sql)], file).map(drop)
+            }
         })?;
         messages::done(format!("wrote `{}`", path.display()));
         Ok(())

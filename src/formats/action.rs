@@ -36,14 +36,17 @@ impl Action {
     /// positional arguments count, a name cannot repeat, and values keep their types.
     pub(crate) fn parse_as_in_2024(text: &str) -> Result<Self, Failure> {
         let (callee, arguments) = parse_call(text.trim_start_matches([' ', '\t']))?;
-        let tool = Tool::named(callee.strip_suffix(".func").ok_or_else(|| unreadable("`.func` is missing"))?)?;
+        let tool = Tool::named(
+            callee.strip_suffix(".func").ok_or_else(|| unreadable("`.func` is missing"))?,
+        )?;
         let mut parameters = tool.parameters.iter();
         let (mut seen, mut given) = (Vec::new(), Vec::new());
         for argument in arguments {
             let (name, value) = match argument {
                 Argument::Named(name, value) => (name, value),
                 Argument::Positional(value) => {
-                    let parameter = parameters.next().ok_or_else(|| unreadable("too many arguments"))?;
+                    let parameter =
+                        parameters.next().ok_or_else(|| unreadable("too many arguments"))?;
                     (parameter.name.to_owned(), value)
                 }
                 Argument::Unpacked => return Err(unreadable("an argument is unpacked")),
@@ -108,7 +111,9 @@ fn parse_call(text: &str) -> Result<(String, Vec<Argument>), Failure> {
 }
 
 fn literal(name: &str, value: Expression) -> Result<Literal, Failure> {
-    value.into_literal().ok_or_else(|| unreadable(format!("the value of `{name}` is not a literal")))
+    value
+        .into_literal()
+        .ok_or_else(|| unreadable(format!("the value of `{name}` is not a literal")))
 }
 
 fn unreadable(cause: impl fmt::Display) -> Failure {
@@ -137,7 +142,10 @@ mod tests {
             ("1e16", "1e+16"),
             (".00001", "1e-05"),
             ("None", "None"),
-            (r#"["it's", (2,), {'a': 1, 'a': ()}, "\u00a0"]"#, r#"["it's", (2,), {'a': ()}, '\xa0']"#),
+            (
+                r#"["it's", (2,), {'a': 1, 'a': ()}, "\u00a0"]"#,
+                r#"["it's", (2,), {'a': ()}, '\xa0']"#,
+            ),
         ] {
             assert_eq!(value_of(literal).as_deref(), Some(expected), "{literal}");
         }
@@ -145,21 +153,43 @@ mod tests {
 
     #[test]
     fn other_values_fail() {
-        for literal in ["null", "'a'+'b'", "f'a'", "007", "--1", r"'\x4'", "'a\rb'", "{[]: 1}", "1_", "open('f')"] {
+        for literal in [
+            "null",
+            "'a'+'b'",
+            "f'a'",
+            "007",
+            "--1",
+            r"'\x4'",
+            "'a\rb'",
+            "{[]: 1}",
+            "1_",
+            "open('f')",
+        ] {
             assert_eq!(value_of(literal), None, "{literal}");
         }
     }
 
     #[test]
     fn unnamed_arguments_are_dropped_and_the_last_repeat_wins() {
-        let text = "(a . b.func(f(1)[2:], lambda y=1: y, [z for z in q if z], x=1, x=2, *p, **k,)) # c";
+        let text =
+            "(a . b.func(f(1)[2:], lambda y=1: y, [z for z in q if z], x=1, x=2, *p, **k,)) # c";
         assert_eq!(text.parse(), Ok(Action::new("a.b", &[("x", "2")])));
     }
 
     #[test]
     fn anything_but_one_call_fails() {
         let deep = format!("a.b({}{})", "[".repeat(100_000), "]".repeat(100_000));
-        for text in ["", " a.b()", "a.b();", "a.b", "a.b()()", "a.b(x=1, 2)", "a.b(from=1)", "a.b(),", &deep] {
+        for text in [
+            "",
+            " a.b()",
+            "a.b();",
+            "a.b",
+            "a.b()()",
+            "a.b(x=1, 2)",
+            "a.b(from=1)",
+            "a.b(),",
+            &deep,
+        ] {
             assert!(text.parse::<Action>().is_err(), "{text}");
         }
     }

@@ -58,7 +58,8 @@ pub fn read_rows<T>(
     mut convert: impl FnMut(&Row<'_>) -> Result<T, InputError>,
 ) -> Result<Vec<T>, InputError> {
     let text = read_text(path)?;
-    let (mut reader, header) = find_header(&text, columns).map_err(|cause| InputError::new(path, cause))?;
+    let (mut reader, header) =
+        find_header(&text, columns).map_err(|cause| InputError::new(path, cause))?;
     let positions = positions(&header, columns).map_err(|cause| InputError::new(path, cause))?;
     let (mut rows, mut record) = (Vec::new(), StringRecord::new());
     while reader.read_record(&mut record).map_err(|cause| InputError::new(path, cause))? {
@@ -76,7 +77,8 @@ pub fn read_rows<T>(
         if start + written.len() == text.len() && ends_inside_quotes(written, &record) {
             return Err(row.error("the file ends inside a quoted cell, so it is cut short"));
         }
-        if record.len() < header.len() || record.iter().skip(header.len()).any(|it| !it.is_empty()) {
+        if record.len() < header.len() || record.iter().skip(header.len()).any(|it| !it.is_empty())
+        {
             let (found, expected) = (record.len(), header.len());
             return Err(row.error(format!("it has {found} cells, but the header has {expected}")));
         }
@@ -90,7 +92,10 @@ pub fn has_header(path: &Path, columns: &[Column<'_>]) -> bool {
 }
 
 /// Tries each usual delimiter until one gives a row that names every required column.
-fn find_header<'t>(text: &'t str, columns: &[Column<'_>]) -> Result<(Reader<&'t [u8]>, StringRecord), String> {
+fn find_header<'t>(
+    text: &'t str,
+    columns: &[Column<'_>],
+) -> Result<(Reader<&'t [u8]>, StringRecord), String> {
     let mut fewest_missing: Vec<_> = columns.iter().filter(|column| column.is_required).collect();
     for delimiter in [b',', b';', b'\t'] {
         let mut reader = ReaderBuilder::new()
@@ -103,7 +108,9 @@ fn find_header<'t>(text: &'t str, columns: &[Column<'_>]) -> Result<(Reader<&'t 
             if !reader.read_record(&mut record).map_err(|cause| cause.to_string())? {
                 break;
             }
-            let is_missing = |column: &&Column<'_>| column.is_required && matches(&record, column).next().is_none();
+            let is_missing = |column: &&Column<'_>| {
+                column.is_required && matches(&record, column).next().is_none()
+            };
             let missing: Vec<_> = columns.iter().filter(is_missing).collect();
             if missing.is_empty() {
                 return Ok((reader, record));
@@ -116,7 +123,8 @@ fn find_header<'t>(text: &'t str, columns: &[Column<'_>]) -> Result<(Reader<&'t 
     if text.trim().is_empty() {
         return Err("the file is empty".to_owned());
     }
-    let names: Vec<_> = fewest_missing.iter().map(|column| format!("`{}`", column.names[0])).collect();
+    let names: Vec<_> =
+        fewest_missing.iter().map(|column| format!("`{}`", column.names[0])).collect();
     Err(format!("the header has no column {}", names.join(" or ")))
 }
 
@@ -135,14 +143,25 @@ fn positions(header: &StringRecord, columns: &[Column<'_>]) -> Result<Vec<Option
 }
 
 /// Letter case, outer spaces, and spaces or hyphens for underscores do not matter in a header.
-fn matches<'a>(header: &'a StringRecord, column: &'a Column<'_>) -> impl Iterator<Item = usize> + 'a {
-    let is_name = |cell: &str| column.names.contains(&cell.trim().to_lowercase().replace([' ', '-'], "_").as_str());
-    header.iter().enumerate().filter(move |(_, cell)| cell.len() < 100 && is_name(cell)).map(|(at, _)| at)
+fn matches<'a>(
+    header: &'a StringRecord,
+    column: &'a Column<'_>,
+) -> impl Iterator<Item = usize> + 'a {
+    let is_name = |cell: &str| {
+        column.names.contains(&cell.trim().to_lowercase().replace([' ', '-'], "_").as_str())
+    };
+    header
+        .iter()
+        .enumerate()
+        .filter(move |(_, cell)| cell.len() < 100 && is_name(cell))
+        .map(|(at, _)| at)
 }
 
 /// The `csv` crate closes an open quote at the end of input, which would hide a truncation.
 fn ends_inside_quotes(written: &str, record: &StringRecord) -> bool {
     let last_cell = record.iter().next_back().unwrap_or_default();
     let before = written.strip_suffix(&format!("\"{}", last_cell.replace('"', "\"\"")));
-    before.is_some_and(|before| before.ends_with([',', ';', '\t']) && before.matches('"').count() % 2 == 0)
+    before.is_some_and(|before| {
+        before.ends_with([',', ';', '\t']) && before.matches('"').count() % 2 == 0
+    })
 }

@@ -58,7 +58,10 @@ impl ResultsFile {
             Ok(Episode {
                 task: row.text(0).to_owned(),
                 actions: row.list(1)?.iter().map(|it| action::prepare(it)).collect(),
-                error: row.filled(2).filter(|it| !NO_VALUE.contains(&it.as_str())).unwrap_or_default(),
+                error: row
+                    .filled(2)
+                    .filter(|it| !NO_VALUE.contains(&it.as_str()))
+                    .unwrap_or_default(),
                 final_answer: final_answer(row.text(3)),
                 line: row.place.line,
             })
@@ -76,7 +79,10 @@ impl ResultsFile {
 
     /// Each episode with its place in the file.
     pub fn placed(&self) -> impl Iterator<Item = (Place, &Episode)> {
-        self.episodes.iter().zip(1..).map(|(episode, row)| (Place { row, line: episode.line }, episode))
+        self.episodes
+            .iter()
+            .zip(1..)
+            .map(|(episode, row)| (Place { row, line: episode.line }, episode))
     }
 }
 
@@ -88,7 +94,10 @@ impl Header {
             InputError::new(path, format!("the name of a results file must be {pattern}"))
         })?;
         let sidecar_path = sidecar_of(path);
-        let sidecar = sidecar_path.exists().then(|| read_json::<Map<String, Value>>(&sidecar_path)).transpose()?;
+        let sidecar = sidecar_path
+            .exists()
+            .then(|| read_json::<Map<String, Value>>(&sidecar_path))
+            .transpose()?;
         let version = match sidecar.as_ref().map(|it| it.get("ground_truth_version")) {
             None => layout::FIRST_VERSION,
             Some(None) => layout::CURRENT_VERSION,

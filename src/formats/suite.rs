@@ -64,7 +64,8 @@ impl Manifest {
     /// The manifest in a folder of task files, or the default if there is none.
     pub fn read(folder: &Path) -> Result<Manifest, InputError> {
         let path = folder.join(layout::MANIFEST);
-        let manifest: Manifest = if path.exists() { read_json(&path)? } else { Manifest::default() };
+        let manifest: Manifest =
+            if path.exists() { read_json(&path)? } else { Manifest::default() };
         if manifest.name.as_ref().is_some_and(|name| name.trim().is_empty()) {
             return Err(InputError::new(&path, "`name` is empty"));
         }
@@ -80,7 +81,11 @@ pub fn read_sandbox(root: &Path) -> Result<Sandbox, InputError> {
     let mut sandbox = Sandbox::new(Sandbox::DEFAULT_CLOCK);
     for (table, file) in layout::SANDBOX_FILES {
         let path = root.join(file);
-        let rows = if table == Table::Directory { read_directory(&path) } else { read_table(&path, table) };
+        let rows = if table == Table::Directory {
+            read_directory(&path)
+        } else {
+            read_table(&path, table)
+        };
         rows?.into_iter().for_each(|row| sandbox.push(table, row));
     }
     Ok(sandbox)
@@ -114,7 +119,8 @@ fn domain_of(task_file: &Path) -> String {
 
 fn read_task_file(path: &Path, domain: &str) -> Result<Vec<Task>, InputError> {
     let tasks = read_rows(path, &TASK_COLUMNS, |row| {
-        let key = row.list(1).map(|key| key.iter().map(|it| action::prepare(it)).collect::<Vec<_>>());
+        let key =
+            row.list(1).map(|key| key.iter().map(|it| action::prepare(it)).collect::<Vec<_>>());
         Ok(Task {
             domain: domain.to_owned(),
             task_id: format!("{domain}-{:03}", row.place.row - 1),
@@ -132,17 +138,20 @@ fn read_task_file(path: &Path, domain: &str) -> Result<Vec<Task>, InputError> {
 
 fn read_table(path: &Path, table: Table) -> Result<Vec<Row>, InputError> {
     let names = table.columns();
-    let columns: Vec<_> = names.chunks(1).map(|names| Column { names, is_required: true }).collect();
+    let columns: Vec<_> =
+        names.chunks(1).map(|names| Column { names, is_required: true }).collect();
     read_rows(path, &columns, |row| {
-        let cell = |(at, name): (usize, &&str)| match (*name, row.text(at)) {
-            // Spreadsheets rewrite booleans in capitals, which must not turn them all false.
-            ("user_engaged", text) => match text.trim().to_lowercase().as_str() {
-                "true" => Ok(Some("True".to_owned())),
-                "false" | "" => Ok(Some("False".to_owned())),
-                _ => Err(row.error(format!("`{name}` is `{}`, not `True` or `False`", excerpt(text)))),
-            },
-            _ => Ok(row.filled(at)),
-        };
+        let cell =
+            |(at, name): (usize, &&str)| match (*name, row.text(at)) {
+                // Spreadsheets rewrite booleans in capitals, which must not turn them all false.
+                ("user_engaged", text) => match text.trim().to_lowercase().as_str() {
+                    "true" => Ok(Some("True".to_owned())),
+                    "false" | "" => Ok(Some("False".to_owned())),
+                    _ => Err(row
+                        .error(format!("`{name}` is `{}`, not `True` or `False`", excerpt(text)))),
+                },
+                _ => Ok(row.filled(at)),
+            };
         names.iter().enumerate().map(cell).collect()
     })
 }

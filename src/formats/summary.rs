@@ -43,7 +43,9 @@ impl Summary {
             if character < '\x7f' {
                 text.push(character);
             } else {
-                text.extend(character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+                text.extend(
+                    character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")),
+                );
             }
         }
         Ok(text + "\n")

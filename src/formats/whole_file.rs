@@ -28,7 +28,10 @@ pub fn make_parent(path: &Path) -> std::io::Result<&Path> {
 }
 
 impl Staged {
-    pub fn new<T>(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> Result<T>) -> Result<(Staged, T)> {
+    pub fn new<T>(
+        path: &Path,
+        fill: impl FnOnce(&mut BufWriter<File>) -> Result<T>,
+    ) -> Result<(Staged, T)> {
         // A link is written through, not replaced.
         let destination = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let failed = Error::writing(path);
@@ -36,18 +39,26 @@ impl Staged {
             return Err(failed(std::io::Error::other("it is not a plain file")));
         }
         // Made like any other file, since a temporary one is readable by its owner alone.
-        let draft = Builder::new().prefix(".workbench-").make_in(make_parent(&destination).map_err(&failed)?, |it| File::create_new(it));
+        let draft = Builder::new()
+            .prefix(".workbench-")
+            .make_in(make_parent(&destination).map_err(&failed)?, |it| File::create_new(it));
         let (file, draft) = draft.map_err(&failed)?.into_parts();
         let mut writer = BufWriter::new(file);
         let outcome = fill(&mut writer).map_err(|error| match error {
             Error::Output(cause) => failed(cause),
             other => other,
         })?;
-        writer.into_inner().map_err(|error| failed(error.into_error()))?.sync_all().map_err(&failed)?;
+        writer
+            .into_inner()
+            .map_err(|error| failed(error.into_error()))?
+            .sync_all()
+            .map_err(&failed)?;
         Ok((Staged { draft, destination }, outcome))
     }
 
     pub fn publish(self) -> Result<()> {
-        self.draft.persist(&self.destination).map_err(|it| Error::writing(&self.destination)(it.error))
+        self.draft
+            .persist(&self.destination)
+            .map_err(|it| Error::writing(&self.destination)(it.error))
     }
 }

@@ -27,7 +27,8 @@ impl Reports<'_> {
             // Plain CSV has no place for a mark, so it is ours only if it would not change.
             export.check_replaceable(&export.path, |path| {
                 let mut text = Vec::new();
-                rows().and_then(|it| write_csv(it, &mut text)).is_ok() && fs::read(path).is_ok_and(|old| old == text)
+                rows().and_then(|it| write_csv(it, &mut text)).is_ok()
+                    && fs::read(path).is_ok_and(|old| old == text)
             })?;
             return whole_file::write(&export.path, |file| write_csv(rows()?, file));
         }
@@ -43,11 +44,13 @@ impl Reports<'_> {
 
 fn write_csv(rows: Rows<'_>, output: impl Write) -> Result<u64> {
     let mut writer = csv::Writer::from_writer(output);
-    writer.write_record(rows.schema().fields().iter().take(NUM_COLUMNS).map(|field| field.name()))?;
+    writer
+        .write_record(rows.schema().fields().iter().take(NUM_COLUMNS).map(|field| field.name()))?;
     let mut count = 0;
     rows.try_for_each_record(|row: Map<String, Value>| {
         count += 1;
-        let cells = row.into_values().take(NUM_COLUMNS).map(as_python).collect::<Result<Vec<_>>>()?;
+        let cells =
+            row.into_values().take(NUM_COLUMNS).map(as_python).collect::<Result<Vec<_>>>()?;
         Ok(writer.write_record(cells)?)
     })?;
     writer.flush()?;
@@ -66,5 +69,7 @@ fn as_python(value: Value) -> Result<String> {
 }
 
 fn has_our_mark(path: &Path) -> bool {
-    File::open(path).is_ok_and(|file| GzDecoder::new(file).header().and_then(|it| it.comment()) == Some(OUR_MARK))
+    File::open(path).is_ok_and(|file| {
+        GzDecoder::new(file).header().and_then(|it| it.comment()) == Some(OUR_MARK)
+    })
 }

@@ -50,7 +50,13 @@ pub struct Export {
 impl Default for Selection {
     fn default() -> Self {
         let rules = DEFAULT_RULES.to_owned();
-        Selection { rules, suite: None, tool_selection: None, models: Vec::new(), domains: Vec::new() }
+        Selection {
+            rules,
+            suite: None,
+            tool_selection: None,
+            models: Vec::new(),
+            domains: Vec::new(),
+        }
     }
 }
 
@@ -102,7 +108,9 @@ impl<'a> Reports<'a> {
     /// Writes a rule set's SQL. Any other text at that path is taken for the user's work.
     pub fn export_rules(self, export: &Export) -> Result<()> {
         let sql = self.rule_set(&export.rules)?;
-        export.check_replaceable(&export.path, |path| std::fs::read(path).is_ok_and(|it| it == sql.as_bytes()))?;
+        export.check_replaceable(&export.path, |path| {
+            std::fs::read(path).is_ok_and(|it| it == sql.as_bytes())
+        })?;
         whole_file::write(&export.path, |file| Ok(std::io::Write::write_all(file, sql.as_bytes())?))
     }
 
@@ -115,7 +123,8 @@ impl<'a> Reports<'a> {
         }
         let names: Vec<Name> = self.store.records(sql!("report/names"), &[])?;
         for &(kind, name) in wanted {
-            let known: Vec<_> = names.iter().filter(|it| it.kind == kind).map(|it| it.name.clone()).collect();
+            let known: Vec<_> =
+                names.iter().filter(|it| it.kind == kind).map(|it| it.name.clone()).collect();
             if known.iter().all(|it| it != name) {
                 return Err(Error::Unknown { kind, name: name.to_owned(), known });
             }

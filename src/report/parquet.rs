@@ -24,7 +24,11 @@ impl Reports<'_> {
         let view = view.unwrap_or("item_level_results");
         let known: Vec<String> = self.store.values(sql!("report/suite_views"), &[])?;
         if known.iter().all(|name| name != view) {
-            return Err(Error::Unknown { kind: "view with a `suite` column", name: view.to_owned(), known });
+            return Err(Error::Unknown {
+                kind: "view with a `suite` column",
+                name: view.to_owned(),
+                known,
+            });
         }
 
         let (mut staged, mut count) = (Vec::new(), 0);
@@ -33,12 +37,18 @@ impl Reports<'_> {
                 continue;
             }
             let rows = match view {
-                "item_level_results" => self.store.select(sql!("report/items"), &[&export.rules, &suite.suite])?,
-                _ => self.store.select(sql!("report/view_of_suite"), &[&view, &suite.suite, &export.rules])?,
+                "item_level_results" => {
+                    self.store.select(sql!("report/items"), &[&export.rules, &suite.suite])?
+                }
+                _ => self
+                    .store
+                    .select(sql!("report/view_of_suite"), &[&view, &suite.suite, &export.rules])?,
             };
             // The folder's name is the `suite` column. A second one in the file would clash with it.
             let schema = rows.schema();
-            let kept: Vec<_> = (0..schema.fields().len()).filter(|at| schema.field(*at).name() != "suite").collect();
+            let kept: Vec<_> = (0..schema.fields().len())
+                .filter(|at| schema.field(*at).name() != "suite")
+                .collect();
             let mut batches = rows.map(|batch| Ok(batch?.project(&kept)?)).peekable();
             if batches.peek().is_none() {
                 continue;
@@ -54,7 +64,8 @@ impl Reports<'_> {
             let path = export.path.join(folder).join(FILE_NAME);
             export.check_replaceable(&path, is_ours)?;
             let schema = schema.project(&kept)?.into();
-            let (file, num_rows) = Staged::new(&path, |file| write_parquet(schema, batches, &metadata, file))?;
+            let (file, num_rows) =
+                Staged::new(&path, |file| write_parquet(schema, batches, &metadata, file))?;
             staged.push((path, file));
             count += num_rows;
         }
@@ -79,12 +90,15 @@ impl Reports<'_> {
 
 fn our_files(folder: &Path) -> Vec<PathBuf> {
     let children = fs::read_dir(folder).into_iter().flatten().flatten();
-    let partitions = children.filter(|child| child.file_name().to_string_lossy().starts_with("suite="));
+    let partitions =
+        children.filter(|child| child.file_name().to_string_lossy().starts_with("suite="));
     partitions.map(|child| child.path().join(FILE_NAME)).filter(|path| is_ours(path)).collect()
 }
 
 fn is_ours(path: &Path) -> bool {
-    let metadata = File::open(path).ok().and_then(|file| ParquetMetaDataReader::new().parse_and_finish(&file).ok());
+    let metadata = File::open(path)
+        .ok()
+        .and_then(|file| ParquetMetaDataReader::new().parse_and_finish(&file).ok());
     let has_version = |pairs: &Vec<KeyValue>| pairs.iter().any(|pair| pair.key == VERSION_KEY);
     metadata.is_some_and(|it| it.file_metadata().key_value_metadata().is_some_and(has_version))
 }

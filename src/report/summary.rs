@@ -33,9 +33,14 @@ struct DomainRow {
 impl Reports<'_> {
     /// Writes each model's latest complete all-tools run of one suite, from the files of
     /// `run_group` or from all. Returns the suite and how many models that was.
-    pub fn export_summary(self, export: &Export, run_group: Option<&str>) -> Result<(String, usize)> {
+    pub fn export_summary(
+        self,
+        export: &Export,
+        run_group: Option<&str>,
+    ) -> Result<(String, usize)> {
         self.check_scope(&export.rules, export.suite.as_deref(), &[])?;
-        let mut rows: Vec<DomainRow> = self.store.records(sql!("report/summary"), &[&export.rules, &run_group])?;
+        let mut rows: Vec<DomainRow> =
+            self.store.records(sql!("report/summary"), &[&export.rules, &run_group])?;
         rows.retain(|row| export.suite.as_ref().is_none_or(|suite| *suite == row.suite));
         let mut known: Vec<_> = rows.iter().map(|row| row.suite.clone()).collect();
         known.dedup();
@@ -51,7 +56,11 @@ impl Reports<'_> {
             let first = &domains[0];
             // A model outside the registry may be named like another's label.
             let is_taken = summary.models.contains_key(&first.label);
-            let label = if is_taken { format!("{} (unregistered)", first.label) } else { first.label.clone() };
+            let label = if is_taken {
+                format!("{} (unregistered)", first.label)
+            } else {
+                first.label.clone()
+            };
             summary.total_tasks = first.model_total;
             summary.models.insert(label, model_summary(first, domains));
         }
@@ -64,7 +73,11 @@ impl Reports<'_> {
 fn model_summary(first: &DomainRow, domains: &[DomainRow]) -> ModelSummary {
     ModelSummary {
         model_name: first.model.clone(),
-        counts: Counts { correct: first.model_correct, side_effects: first.model_side_effects, total: first.model_total },
+        counts: Counts {
+            correct: first.model_correct,
+            side_effects: first.model_side_effects,
+            total: first.model_total,
+        },
         ground_truth_version: first.ground_truth_version.clone(),
         per_tool: domains.iter().map(|row| (row.domain.clone(), row.counts)).collect(),
         sources: domains.iter().map(|row| (row.domain.clone(), row.results_file.clone())).collect(),
@@ -72,5 +85,6 @@ fn model_summary(first: &DomainRow, domains: &[DomainRow]) -> ModelSummary {
 }
 
 fn is_ours(path: &Path) -> bool {
-    read_text(path).is_ok_and(|text| text.starts_with(&format!("{{\n  \"description\": \"{OUR_MARK}")))
+    read_text(path)
+        .is_ok_and(|text| text.starts_with(&format!("{{\n  \"description\": \"{OUR_MARK}")))
 }

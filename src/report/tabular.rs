@@ -4,16 +4,16 @@ use std::io::Write;
 use std::sync::Arc;
 
 use arrow::array::{Array, RecordBatch};
-use arrow::datatypes::{Field, SchemaRef};
-use arrow::json::writer::{EncoderOptions, JsonFormat, make_encoder};
+use arrow::datatypes::{DataType, Field, SchemaRef};
+use arrow::json::writer::{JsonFormat, make_encoder};
 use arrow::util::display::{ArrayFormatter, FormatOptions};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 
-use crate::error::Result;
-use crate::store::json_writer;
+use crate::error::{Error, Result};
+use crate::store::{json_options, json_writer};
 
 pub trait Batches: Iterator<Item = Result<RecordBatch>> {}
 impl<T: Iterator<Item = Result<RecordBatch>>> Batches for T {}
@@ -45,7 +45,17 @@ pub fn write_parquet(
     metadata: &[(&str, &str)],
     output: impl Write + Send,
 ) -> Result<u64> {
-    let metadata = metadata.iter().map(|&(key, value)| KeyValue::new(key.to_owned(), value.to_owned()));
+    // The `parquet` crate would panic.
+    if let Some(field) =
+        schema.flattened_fields().iter().find(|it| matches!(it.data_type(), DataType::Union(..)))
+    {
+        return Err(Error::Conversion(format!(
+            "Parquet has no type for the union `{}`",
+            field.name()
+        )));
+    }
+    let metadata =
+        metadata.iter().map(|&(key, value)| KeyValue::new(key.to_owned(), value.to_owned()));
     let properties = WriterProperties::builder()
         .set_compression(Compression::SNAPPY)
         .set_key_value_metadata(Some(metadata.collect()));
@@ -69,12 +79,14 @@ pub fn text_rows(batch: &RecordBatch) -> Result<Vec<Vec<Option<String>>>> {
 
 fn text_column(column: &dyn Array) -> Result<Vec<Option<String>>> {
     let nulls = column.logical_nulls();
-    let filled = (0..column.len()).map(|at| nulls.as_ref().is_none_or(|it| it.is_valid(at)).then_some(at));
+    let filled =
+        (0..column.len()).map(|at| nulls.as_ref().is_none_or(|it| it.is_valid(at)).then_some(at));
 
-    // Lists and the like are written as JSON where they can be, so that they can be read back.
+    // Lists and the like are written as JSON, so that they can be read back.
     let field = Arc::new(Field::new("", column.data_type().clone(), true));
-    let options = EncoderOptions::default().with_explicit_nulls(true);
-    if column.data_type().is_nested() && let Ok(mut encoder) = make_encoder(&field, column, &options) {
+    let options = json_options();
+    if column.data_type().is_nested() {
+        let mut encoder = make_encoder(&field, column, &options)?;
         let mut json = |at| {
             let mut bytes = Vec::new();
             encoder.encode(at, &mut bytes);
@@ -84,5 +96,7 @@ fn text_column(column: &dyn Array) -> Result<Vec<Option<String>>> {
     }
     let options = FormatOptions::new().with_timestamp_format(Some("%Y-%m-%d %H:%M:%S%.f"));
     let formatter = ArrayFormatter::try_new(column, &options)?;
-    Ok(filled.map(|at| at.map(|at| formatter.value(at).try_to_string()).transpose()).collect::<Result<_, _>>()?)
+    Ok(filled
+        .map(|at| at.map(|at| formatter.value(at).try_to_string()).transpose())
+        .collect::<Result<_, _>>()?)
 }

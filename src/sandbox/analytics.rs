@@ -61,7 +61,9 @@ pub const TOOLS: &[Tool] = &[
         ],
         handler: Handler::Read(|session, arguments| {
             let source = arguments.get("traffic_source");
-            count(session, arguments, move |visit| source.is_none_or(|it| it == text(visit, SOURCE)))
+            count(session, arguments, move |visit| {
+                source.is_none_or(|it| it == text(visit, SOURCE))
+            })
         }),
     },
     Tool {

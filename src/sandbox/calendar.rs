@@ -30,7 +30,10 @@ pub const TOOLS: &[Tool] = &[
         description: "Finds events. Only the first 5 matches are returned, so narrow the search \
                       to see the rest.",
         parameters: &[
-            optional("query", "Text in the event's name or the participant's address, in any case."),
+            optional(
+                "query",
+                "Text in the event's name or the participant's address, in any case.",
+            ),
             optional("time_min", "Keep events that end at or after this `YYYY-MM-DD HH:MM:SS`."),
             optional(
                 "time_max",
@@ -68,7 +71,9 @@ pub const TOOLS: &[Tool] = &[
 fn search<'a>(session: &'a Session<'a>, arguments: Arguments<'a>) -> Reading<'a> {
     let query = arguments.text("query").to_uppercase();
     let mut events: Vec<_> = session.rows(EVENTS).collect();
-    events.retain(|row| [NAME, PARTICIPANT].iter().any(|at| contains_capitals(text(row, *at), &query)));
+    events.retain(|row| {
+        [NAME, PARTICIPANT].iter().any(|at| contains_capitals(text(row, *at), &query))
+    });
 
     // A bad bound raises only if some event is left to compare it with.
     if let Some(bound) = arguments.get("time_min") {
@@ -83,7 +88,9 @@ fn search<'a>(session: &'a Session<'a>, arguments: Arguments<'a>) -> Reading<'a>
     }
     if let Some(bound) = arguments.get("time_max") {
         let bound = Moment::parse(bound);
-        try_retain(&mut events, |row| Moment::parse(text(row, START))?.is_at_or_before(bound.clone()?))?;
+        try_retain(&mut events, |row| {
+            Moment::parse(text(row, START))?.is_at_or_before(bound.clone()?)
+        })?;
     }
     records::first_page(session, EVENTS, events)
 }

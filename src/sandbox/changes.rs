@@ -15,7 +15,7 @@ pub struct RowChange {
     /// The row's position in the fresh table, unless the session made it.
     pub origin: Option<usize>,
     /// Column names and values. An added column is listed only where it has a value.
-    pub cells: Vec<(String, Cell)>,
+    pub cells: Vec<(Cow<'static, str>, Cell)>,
 }
 
 impl Session<'_> {
@@ -64,7 +64,8 @@ impl Session<'_> {
         let describe = |(table, slots): (Table, &[Slot<'_>])| {
             let fresh = self.sandbox.rows(table);
             let order = order_of(slots, fresh);
-            let is_fresh = order == format!(" 0..{}@0", fresh.len()) || slots.len() + fresh.len() == 0;
+            let is_fresh =
+                order == format!(" 0..{}@0", fresh.len()) || slots.len() + fresh.len() == 0;
             (!is_fresh).then(|| format!("{}:{order}", table.name()))
         };
         self.written_tables().filter_map(describe).collect()
@@ -77,9 +78,12 @@ impl Session<'_> {
     }
 
     fn change(&self, table: Table, sign: i8, origin: Option<usize>, row: &[Cell]) -> RowChange {
-        let cells = (self.columns(table).zip(row).enumerate())
-            .filter(|(at, (_, value))| value.is_some() || *at < table.columns().len())
-            .map(|(_, (column, value))| (column.to_owned(), value.clone()))
+        let (own, added) = row.split_at(table.columns().len());
+        let own =
+            table.columns().iter().map(|column| Cow::Borrowed(*column)).zip(own.iter().cloned());
+        let added = self.added_columns.iter().zip(added).filter(|(_, value)| value.is_some());
+        let cells = own
+            .chain(added.map(|(column, value)| (column.clone().into(), value.clone())))
             .collect();
         RowChange { table, sign, origin, cells }
     }

@@ -67,7 +67,9 @@ pub const TOOLS: &[Tool] = &[
         name: "customer_relationship_manager.delete_customer",
         description: "Deletes a customer.",
         parameters: &[CUSTOMER_ID],
-        handler: Handler::Write(|session, arguments| records::delete(session, CUSTOMERS, arguments)),
+        handler: Handler::Write(|session, arguments| {
+            records::delete(session, CUSTOMERS, arguments)
+        }),
     },
 ];
 
@@ -75,7 +77,9 @@ fn search<'a>(session: &'a Session<'a>, arguments: Arguments<'a>) -> Reading<'a>
     arguments.require_any()?;
     let mut customers: Vec<_> = session.rows(CUSTOMERS).collect();
     // The order decides which rows reach a filter, and so whether an empty cell raises.
-    for name in ["customer_name", "customer_email", "product_interest", "status", "assigned_to_email"] {
+    for name in
+        ["customer_name", "customer_email", "product_interest", "status", "assigned_to_email"]
+    {
         let (Some(wanted), Some(at)) = (arguments.get(name), CUSTOMERS.position(name)) else {
             continue;
         };

@@ -3,23 +3,36 @@
 //! Upstream hands them to a forgiving parser. Whether a spelling parses decides whether a search
 //! raises, and so decides verdicts; a strict date library would not do.
 
-use jiff::civil::{Date, DateTime, Time, date};
 use jiff::SignedDuration;
+use jiff::civil::{Date, DateTime, Time, date};
 
 use super::Failure;
 
 /// Upstream reads `today` from the real clock, which is later than anything in a sandbox.
 const REAL_TODAY: Date = date(9000, 1, 1);
 const MONTHS: [&str; 12] = [
-    "january", "february", "march", "april", "may", "june", "july", "august", "september",
-    "october", "november", "december",
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
 ];
 const WEEKDAYS: [&str; 7] =
     ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Moment {
-    At { local: DateTime, utc_offset_minutes: Option<i32> },
+    At {
+        local: DateTime,
+        utc_offset_minutes: Option<i32>,
+    },
     /// `NaT` parses, but no comparison with it holds.
     NotATime,
 }
@@ -45,7 +58,10 @@ impl Moment {
     pub fn plus_minutes(self, minutes: i128) -> Moment {
         let Moment::At { local, utc_offset_minutes } = self else { return self };
         let minutes = minutes.clamp(i32::MIN.into(), i32::MAX.into()) as i64;
-        Moment::At { local: local.saturating_add(SignedDuration::from_mins(minutes)), utc_offset_minutes }
+        Moment::At {
+            local: local.saturating_add(SignedDuration::from_mins(minutes)),
+            utc_offset_minutes,
+        }
     }
 
     pub fn is_at_or_before(self, other: Moment) -> Result<bool, Failure> {
@@ -129,7 +145,8 @@ fn worded_date(cursor: &mut Cursor<'_>) -> Option<Date> {
     };
     let before = cursor.attempt(|it| day_of_month(it).filter(|_| it.separator()));
     let month = cursor.name_in(&MONTHS)? + 1;
-    let number = before.or_else(|| cursor.attempt(|it| it.separator().then(|| day_of_month(it))?));
+    let number =
+        before.or_else(|| cursor.attempt(|it| it.separator().then(|| day_of_month(it))?));
     let year = cursor.attempt(|it| it.separator().then(|| it.number())?.filter(|it| it.1 == 4));
     match (year, number) {
         (None, None) => None,
@@ -140,7 +157,8 @@ fn worded_date(cursor: &mut Cursor<'_>) -> Option<Date> {
 /// Reads the rest of the text as a time with an optional zone.
 fn time_on(day: Date, cursor: &mut Cursor<'_>) -> Option<Moment> {
     let mut hour = cursor.short_number()?;
-    let [minute, second] = [(); 2].map(|()| cursor.attempt(|it| it.eat(":").then(|| it.short_number())?));
+    let [minute, second] =
+        [(); 2].map(|()| cursor.attempt(|it| it.eat(":").then(|| it.short_number())?));
     let mut nanosecond = 0;
     if second.is_some() && cursor.eat(".") {
         let (fraction, width) = cursor.number()?;

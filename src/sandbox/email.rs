@@ -36,7 +36,10 @@ pub const TOOLS: &[Tool] = &[
         description: "Finds mail, newest first. Only the first 5 matches are returned, so narrow \
                       the search to see the rest.",
         parameters: &[
-            optional("query", "Words that must all be in the subject, body or address, in any case."),
+            optional(
+                "query",
+                "Words that must all be in the subject, body or address, in any case.",
+            ),
             optional("date_min", "Keep mail sent on or after this `YYYY-MM-DD`."),
             optional("date_max", "Keep mail sent on or before this `YYYY-MM-DD`."),
         ],
@@ -45,9 +48,14 @@ pub const TOOLS: &[Tool] = &[
     Tool {
         name: "email.send_email",
         description: "Sends a new mail.",
-        parameters: &[RECIPIENT, required("subject", "The subject."), required("body", "The text.")],
+        parameters: &[
+            RECIPIENT,
+            required("subject", "The subject."),
+            required("body", "The text."),
+        ],
         handler: Handler::Write(|session, arguments| {
-            let [recipient, subject, body] = ["recipient", "subject", "body"].map(|it| arguments.text(it));
+            let [recipient, subject, body] =
+                ["recipient", "subject", "body"].map(|it| arguments.text(it));
             send(session, recipient, subject, body)
         }),
     },
@@ -83,7 +91,8 @@ fn get<'a>(session: &'a Session<'a>, arguments: Arguments<'a>) -> Reading<'a> {
     let reading = records::get(session, EMAILS, arguments)?;
     let id = arguments.text("email_id");
     let mut slots = session.written[EMAILS as usize].iter().flatten();
-    let is_new = slots.find(|slot| text(&slot.cells, 0) == id).is_some_and(|it| it.origin.is_none());
+    let is_new =
+        slots.find(|slot| text(&slot.cells, 0) == id).is_some_and(|it| it.origin.is_none());
     // Upstream cannot turn that cell into JSON, and verdicts depend on the failure.
     if is_new && arguments.text("field") == "sent_datetime" {
         return Err(Failure::Raised("the time of a mail sent just now cannot be read".to_owned()));

@@ -77,7 +77,8 @@ fn search<'a>(session: &'a Session<'a>, arguments: Arguments<'a>) -> Reading<'a>
     arguments.require_any()?;
     Ok(Box::new(move || {
         let columns = TASKS.columns().iter().enumerate();
-        let filters: Vec<_> = columns.filter_map(|(at, name)| Some((at, arguments.get(name)?))).collect();
+        let filters: Vec<_> =
+            columns.filter_map(|(at, name)| Some((at, arguments.get(name)?))).collect();
         (session.rows(TASKS))
             .filter(|row| filters.iter().all(|(at, value)| text(row, *at).contains(value)))
             .take(PAGE_SIZE)

@@ -34,7 +34,12 @@ pub fn delete(session: &mut Session<'_>, table: Table, arguments: Arguments<'_>)
 }
 
 /// Sets the call's `field` to `value`, which the tool has already checked.
-pub fn update(session: &mut Session<'_>, table: Table, arguments: Arguments<'_>, value: &str) -> Writing {
+pub fn update(
+    session: &mut Session<'_>,
+    table: Table,
+    arguments: Arguments<'_>,
+    value: &str,
+) -> Writing {
     let (id, field) = (id_in(table, arguments), arguments.text("field"));
     find(session, table, id)?;
     let column = column(session, table, field)?;
@@ -43,7 +48,11 @@ pub fn update(session: &mut Session<'_>, table: Table, arguments: Arguments<'_>,
 }
 
 /// Appends a row under a new id, and returns the id.
-pub fn create(session: &mut Session<'_>, table: Table, cells: impl IntoIterator<Item = Cell>) -> Writing {
+pub fn create(
+    session: &mut Session<'_>,
+    table: Table,
+    cells: impl IntoIterator<Item = Cell>,
+) -> Writing {
     let id = format!("{:08}", next_id(session, table)?);
     session.append(table, [Some(id.clone())].into_iter().chain(cells).collect());
     Ok(id)
@@ -65,7 +74,8 @@ pub fn integer(text: &str) -> Option<i128> {
     if !text.contains('_') {
         return text.parse().ok();
     }
-    let has_digits_around = text.split('_').all(|part| part.ends_with(|c: char| c.is_ascii_digit()));
+    let has_digits_around =
+        text.split('_').all(|part| part.ends_with(|c: char| c.is_ascii_digit()));
     has_digits_around.then(|| text.replace('_', "").parse().ok())?
 }
 
@@ -75,7 +85,10 @@ pub fn contains_capitals(text: &str, capitals: &str) -> bool {
         true
     } else if text.is_ascii() {
         // The usual case, and the inner loop of every replay, so it does not allocate.
-        text.as_bytes().windows(capitals.len()).any(|it| it.eq_ignore_ascii_case(capitals.as_bytes()))
+        let wanted = capitals.as_bytes();
+        let is_wanted =
+            |it: &[u8]| it[0].to_ascii_uppercase() == wanted[0] && it.eq_ignore_ascii_case(wanted);
+        text.as_bytes().windows(wanted.len()).any(is_wanted)
     } else {
         text.to_uppercase().contains(capitals)
     }
@@ -87,8 +100,14 @@ pub fn object(session: &Session<'_>, table: Table, row: &[Cell]) -> Value {
 }
 
 /// The first page of a search.
-pub fn first_page<'a>(session: &'a Session<'a>, table: Table, rows: Vec<&'a [Cell]>) -> Reading<'a> {
-    Ok(Box::new(move || rows.iter().take(PAGE_SIZE).map(|row| object(session, table, row)).collect()))
+pub fn first_page<'a>(
+    session: &'a Session<'a>,
+    table: Table,
+    rows: Vec<&'a [Cell]>,
+) -> Reading<'a> {
+    Ok(Box::new(move || {
+        rows.iter().take(PAGE_SIZE).map(|row| object(session, table, row)).collect()
+    }))
 }
 
 /// Keeps the rows that pass a test which can raise.

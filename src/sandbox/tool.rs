@@ -96,7 +96,10 @@ impl Tool {
         })
     }
 
-    pub(super) fn check<'a>(&self, pairs: &'a [(String, String)]) -> Result<Arguments<'a>, Failure> {
+    pub(super) fn check<'a>(
+        &self,
+        pairs: &'a [(String, String)],
+    ) -> Result<Arguments<'a>, Failure> {
         let names = || self.parameters.iter().map(|parameter| parameter.name);
         if let Some((unknown, _)) = pairs.iter().find(|(name, _)| names().all(|it| it != name)) {
             return Err(Failure::Raised(format!(

@@ -3,6 +3,7 @@
 //! It reads nothing but the store, so everything that it makes can be made again from there.
 
 mod engine;
+mod record;
 mod replay;
 
 use std::collections::HashMap;
@@ -17,12 +18,11 @@ pub use replay::first_failure;
 use crate::error::{Error, Result};
 use crate::event::{Event, Observer};
 use crate::store::Store;
-use replay::{Encoders, ReplayRows};
+use record::record;
+use replay::Replayed;
 
 /// How many ids are replayed or scored together, which bounds memory.
-const WINDOW: i64 = 50_000;
-/// How many replays a thread takes at a time.
-const CHUNK: usize = 1_000;
+const WINDOW: usize = 50_000;
 
 #[derive(Deserialize)]
 struct ActionList {
@@ -34,23 +34,32 @@ struct ActionList {
 /// Replays the new answer keys and episodes, and scores them under our own rule sets.
 pub fn score_new(store: &Store, observer: &Observer) -> Result<()> {
     let state = store.state()?;
-    for_each_window(state.replayed_below..state.next_id, "replaying", observer, |ids| {
-        replay(store, &ids)?;
-        narrowed(store, &ids, || store.run_script(sql!("scoring/flags")))
+    for_each_window(store, state.replayed_below..state.next_id, "replaying", observer, |ids| {
+        replay(store, ids)?;
+        store.run_script(sql!("scoring/flags"))
     })?;
     store.execute(sql!("scoring/mark_replayed"), &[&state.next_id])?;
-    rule_sets(store)?.iter().filter(|it| it.source.is_none()).try_for_each(|it| judge(store, it, observer))
+    let mut ours = rule_sets(store)?.into_iter().filter(|it| it.source.is_none());
+    ours.try_for_each(|rule_set| judge(store, &rule_set, observer))
 }
 
 /// Scores what is new under each user's rule set, and returns those that fail, with the cause.
 ///
 /// Each has a transaction of its own, because an error would abort a shared one.
-pub fn score_new_by_users_rules(store: &Store, observer: &Observer) -> Result<Vec<(RuleSet, Error)>> {
+pub fn score_new_by_users_rules(
+    store: &Store,
+    observer: &Observer,
+) -> Result<Vec<(RuleSet, String)>> {
     let mut failures = Vec::new();
     for rule_set in rule_sets(store)?.into_iter().filter(|it| it.source.is_some()) {
-        if let Err(error) = store.transaction(|| judge(store, &rule_set, observer)) {
-            narrow(store, None)?;
-            failures.push((rule_set, error));
+        match store.transaction(|| judge(store, &rule_set, observer)) {
+            Err(error) if error.is_about_the_store() => return Err(error),
+            Err(error) => {
+                store.run_script(sql!("scoring/widen"))?;
+                let cause = located(store, &rule_set, error);
+                failures.push((rule_set, cause));
+            }
+            Ok(()) => {}
         }
     }
     Ok(failures)
@@ -60,66 +69,63 @@ fn rule_sets(store: &Store) -> Result<Vec<RuleSet>> {
     store.records(sql!("scoring/rule_sets"), &[])
 }
 
-fn replay(store: &Store, ids: &Range<i64>) -> Result<()> {
-    let lists: Vec<ActionList> = store.records(sql!("scoring/to_replay"), &[&ids.start, &ids.end])?;
+/// DuckDB quotes the statement that runs a rule set, where its author needs the rule set's own line.
+fn located(store: &Store, rule_set: &RuleSet, error: Error) -> String {
+    let message = error.to_string();
+    match message.split_once("\n\nLINE ") {
+        // Checking a script would run all but its last statement.
+        Some((cause, _)) if cause.contains("Expected a single SELECT") => cause.to_owned(),
+        Some((cause, _)) => {
+            store.check(&rule_set.sql).err().map_or(cause.to_owned(), |it| it.to_string())
+        }
+        None => message,
+    }
+}
+
+fn replay(store: &Store, ids: Range<i64>) -> Result<()> {
+    let lists: Vec<ActionList> =
+        store.records(sql!("scoring/to_replay"), &[&ids.start, &ids.end])?;
     let mut sandboxes = HashMap::new();
     for suite in store.suites()? {
         if lists.iter().any(|list| list.suite_id == suite.suite_id) {
             sandboxes.insert(suite.suite_id, store.sandbox(&suite)?);
         }
     }
-    let encoders = Encoders::new(store)?;
-    let batches = lists.par_chunks(CHUNK).map(|chunk| {
-        let mut rows = ReplayRows::default();
-        for list in chunk {
-            if let Some(sandbox) = sandboxes.get(&list.suite_id) {
-                rows.replay(sandbox, list.replay_id, &list.actions);
-            }
-        }
-        rows.encode(&encoders)
-    });
-    batches.collect::<Result<Vec<_>>>()?.into_iter().flatten().try_for_each(|it| store.append_batch(it))
+    let replay = |list: &ActionList| {
+        Some(Replayed::new(sandboxes.get(&list.suite_id)?, list.replay_id, &list.actions))
+    };
+    record(store, &lists.par_iter().filter_map(replay).collect::<Vec<_>>())
 }
 
 fn judge(store: &Store, rule_set: &RuleSet, observer: &Observer) -> Result<()> {
     let end = store.state()?.next_id;
-    for_each_window(rule_set.scored_below..end, "scoring", observer, |ids| {
-        narrowed(store, &ids, || {
-            store.execute(sql!("scoring/judge"), &[&rule_set.sql])?;
-            if let Some(message) = store.values(sql!("scoring/check_judged"), &[])?.pop() {
-                return Err(Error::Sql { message, tables: Vec::new() });
-            }
-            store.execute(sql!("scoring/keep_judged"), &[&rule_set.rules])?;
-            store.run_script("drop table temp.judged")
-        })
+    for_each_window(store, rule_set.scored_below..end, "scoring", observer, |_| {
+        store.execute(sql!("scoring/judge"), &[&rule_set.sql])?;
+        if rule_set.source.is_some()
+            && let Some(message) = store.values(sql!("scoring/check_judged"), &[])?.pop()
+        {
+            return Err(Error::Sql { message, tables: Vec::new() });
+        }
+        store.execute(sql!("scoring/keep_judged"), &[&rule_set.rules])
     })?;
     store.execute(sql!("scoring/mark_scored"), &[&rule_set.rules, &end])
 }
 
+/// Runs `work` for each part of `ids`, while the `scoring` views show only that part.
 fn for_each_window(
+    store: &Store,
     ids: Range<i64>,
     stage: &'static str,
     observer: &Observer,
     mut work: impl FnMut(Range<i64>) -> Result<()>,
 ) -> Result<()> {
-    let progress = |at: i64| {
-        observer(Event::Progress { stage, done: at.abs_diff(ids.start), total: ids.end.abs_diff(ids.start) })
-    };
-    for start in ids.clone().step_by(WINDOW as usize) {
-        progress(start);
-        work(start..ids.end.min(start + WINDOW))?;
-    }
-    progress(ids.end);
-    Ok(())
-}
-
-/// Runs `work` while the `scoring` views show only these ids.
-fn narrowed(store: &Store, ids: &Range<i64>, work: impl FnOnce() -> Result<()>) -> Result<()> {
-    narrow(store, Some(ids))?;
-    work()?;
-    narrow(store, None)
-}
-
-fn narrow(store: &Store, ids: Option<&Range<i64>>) -> Result<()> {
-    store.execute(sql!("scoring/narrow"), &[&ids.map(|it| it.start), &ids.map(|it| it.end)])
+    let total = ids.end.abs_diff(ids.start);
+    let outcome = ids.clone().step_by(WINDOW).try_for_each(|start| {
+        observer(Event::Progress { stage, done: start.abs_diff(ids.start), total });
+        let end = ids.end.min(start + WINDOW as i64);
+        store.execute(sql!("scoring/narrow"), &[&start, &end])?;
+        work(start..end)
+    });
+    observer(Event::Progress { stage, done: total, total });
+    outcome.and_then(|()| store.run_script(sql!("scoring/widen")))
 }

@@ -1,26 +1,22 @@
-//! Runs a list of actions on a fresh sandbox and writes down what happened. It judges nothing.
+//! Runs a list of actions on a fresh sandbox and notes what happened. It judges nothing.
 
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use crate::error::Result;
 use crate::formats::action::Action;
-use crate::sandbox::{Cell, Edition, Failure, RowChange, Sandbox, Session, Table, Tool};
-use crate::store::{Batch, Encoder, Store};
+use crate::sandbox::{Edition, Failure, RowChange, Sandbox, Session, Table, Tool};
 
-/// What some replays add to each of the four tables.
-#[derive(Default)]
-pub struct ReplayRows {
-    calls: Vec<Call>,
-    replays: Vec<Replay>,
-    row_changes: Vec<Change>,
-    sent_mail: Vec<Change>,
+/// One list of actions, replayed with both editions of the tools.
+pub struct Replayed {
+    pub replay_id: i64,
+    pub calls: Vec<Call>,
+    pub replays: Vec<Replay>,
+    pub changes: Vec<Change>,
+    pub sent_mail: Vec<RowChange>,
 }
 
-pub struct Encoders([Encoder; 4]);
-
 #[derive(Serialize)]
-struct Call {
+pub struct Call {
     replay_id: i64,
     position: usize,
     tool: Option<String>,
@@ -29,8 +25,9 @@ struct Call {
     message: Option<String>,
 }
 
+/// What the net rows would hide.
 #[derive(Serialize)]
-struct Replay {
+pub struct Replay {
     replay_id: i64,
     edition: &'static str,
     num_failed_actions: usize,
@@ -39,15 +36,11 @@ struct Replay {
     row_order: Option<Vec<String>>,
 }
 
-#[derive(Serialize)]
-struct Change {
-    replay_id: i64,
-    edition: &'static str,
-    table_name: &'static str,
-    sign: i8,
-    origin_row: Option<usize>,
-    cells: IndexMap<String, Cell>,
-    edited_path: Option<String>,
+pub struct Change {
+    pub edition: Edition,
+    pub row: RowChange,
+    /// A chart as upstream's edit of its end date leaves it, if that changes it.
+    pub edited: Option<RowChange>,
 }
 
 /// The first action that raises or cannot be read, counted from 1, and why.
@@ -59,94 +52,83 @@ pub fn first_failure(sandbox: &Sandbox, actions: &[String]) -> Option<(usize, Fa
     })
 }
 
-impl Encoders {
-    pub fn new(store: &Store) -> Result<Self> {
-        let [calls, replays, row_changes, sent_mail] =
-            ["calls", "replays", "row_changes", "sent_mail"].map(|table| store.encoder(table));
-        Ok(Encoders([calls?, replays?, row_changes?, sent_mail?]))
-    }
-}
-
-impl ReplayRows {
-    pub fn replay(&mut self, sandbox: &Sandbox, replay_id: i64, actions: &[String]) {
-        self.replay_as_in_2026(sandbox, replay_id, actions);
-        self.replay_as_in_2024(sandbox, replay_id, actions);
-    }
-
-    pub fn encode(&self, Encoders([calls, replays, row_changes, sent_mail]): &Encoders) -> Result<[Batch; 4]> {
-        Ok([
-            calls.encode(&self.calls)?,
-            replays.encode(&self.replays)?,
-            row_changes.encode(&self.row_changes)?,
-            sent_mail.encode(&self.sent_mail)?,
-        ])
+impl Replayed {
+    pub fn new(sandbox: &Sandbox, replay_id: i64, actions: &[String]) -> Self {
+        let mut replayed = Replayed {
+            replay_id,
+            calls: vec![],
+            replays: vec![],
+            changes: vec![],
+            sent_mail: vec![],
+        };
+        replayed.replay_as_in_2026(sandbox, actions);
+        replayed.replay_as_in_2024(sandbox, actions);
+        replayed
     }
 
-    fn replay_as_in_2026(&mut self, sandbox: &Sandbox, replay_id: i64, actions: &[String]) {
+    fn replay_as_in_2026(&mut self, sandbox: &Sandbox, actions: &[String]) {
         let mut session = Session::new(sandbox);
-        let (mut num_failed_actions, mut edited_paths) = (0, Vec::new());
+        let (mut num_failed_actions, mut edited_charts) = (0, Vec::new());
         for (position, text) in (1..).zip(actions) {
             let action = text.parse();
             let failure = apply(&mut session, &action).err();
-            let (tool, arguments) = action.ok().map(|it| (it.tool, it.arguments.into_iter().collect())).unzip();
+            let (tool, arguments) =
+                action.ok().map(|it| (it.tool, it.arguments.into_iter().collect())).unzip();
             num_failed_actions += usize::from(matches!(failure, Some(Failure::Raised(_))));
             if failure.is_none() && tool.as_deref() == Some("analytics.create_plot") {
-                edited_paths.push(edited_chart_path(sandbox, text));
+                edited_charts.push(edited_chart(sandbox, text));
             }
             let outcome = failure.as_ref().map_or("ok", Failure::outcome);
             let message = failure.map(|it| it.to_string());
-            self.calls.push(Call { replay_id, position, tool, arguments, outcome, message });
+            self.calls.push(Call {
+                replay_id: self.replay_id,
+                position,
+                tool,
+                arguments,
+                outcome,
+                message,
+            });
         }
-
-        // Charts are only ever added, so their rows are in the order of their calls.
-        let mut edited_paths = edited_paths.into_iter();
-        let change = |it| Change::new(replay_id, Edition::Of2026, it);
-        self.row_changes.extend(session.row_changes().into_iter().map(|it| {
-            let edited_path = if it.table == Table::Plots { edited_paths.next().flatten() } else { None };
-            Change { edited_path, ..change(it) }
-        }));
-        self.sent_mail.extend(session.sent_mail().into_iter().map(change));
-        self.replays.push(Replay::new(replay_id, Edition::Of2026, &session, num_failed_actions));
+        self.sent_mail = session.sent_mail();
+        self.note(Edition::Of2026, &session, num_failed_actions, edited_charts);
     }
 
-    fn replay_as_in_2024(&mut self, sandbox: &Sandbox, replay_id: i64, actions: &[String]) {
+    fn replay_as_in_2024(&mut self, sandbox: &Sandbox, actions: &[String]) {
         let mut session = Session::with_edition(sandbox, Edition::Of2024);
-        let is_read = |action: &Action| Tool::named(&action.tool).is_ok_and(|tool| !tool.is_write());
         // That year's reads searched differently, and could not affect a verdict.
-        let num_failed_actions = (actions.iter().map(|text| Action::parse_as_in_2024(text)))
-            .filter(|action| !action.as_ref().is_ok_and(is_read))
-            .filter(|action| matches!(apply(&mut session, action), Err(Failure::Raised(_))))
+        let is_read = |text: &str| {
+            let name = text.split_once(".func(").map(|(name, _)| name);
+            Tool::all().any(|tool| Some(tool.name) == name && !tool.is_write())
+        };
+        let num_failed_actions = (actions.iter().filter(|text| !is_read(text)))
+            .map(|text| apply(&mut session, &Action::parse_as_in_2024(text)))
+            .filter(|outcome| matches!(outcome, Err(Failure::Raised(_))))
             .count();
-        let changes = session.row_changes().into_iter();
-        self.row_changes.extend(changes.map(|it| Change::new(replay_id, Edition::Of2024, it)));
-        self.replays.push(Replay::new(replay_id, Edition::Of2024, &session, num_failed_actions));
+        self.note(Edition::Of2024, &session, num_failed_actions, Vec::new());
     }
-}
 
-impl Replay {
-    fn new(replay_id: i64, edition: Edition, session: &Session<'_>, num_failed_actions: usize) -> Self {
-        Replay {
-            replay_id,
+    fn note(
+        &mut self,
+        edition: Edition,
+        session: &Session<'_>,
+        num_failed_actions: usize,
+        edited_charts: Vec<Option<RowChange>>,
+    ) {
+        // Charts are only ever added, so their rows are in the order of their calls.
+        let mut edited_charts = edited_charts.into_iter();
+        self.changes.extend(session.row_changes().into_iter().map(|row| {
+            let edited =
+                if row.table == Table::Plots { edited_charts.next().flatten() } else { None };
+            Change { edition, row, edited }
+        }));
+        self.replays.push(Replay {
+            replay_id: self.replay_id,
             edition: edition.name(),
             num_failed_actions,
             marks: session.marks(),
             added_columns: session.added_columns().to_vec(),
             row_order: (edition == Edition::Of2024).then(|| session.row_order()),
-        }
-    }
-}
-
-impl Change {
-    fn new(replay_id: i64, edition: Edition, change: RowChange) -> Self {
-        Change {
-            replay_id,
-            edition: edition.name(),
-            table_name: change.table.name(),
-            sign: change.sign,
-            origin_row: change.origin,
-            cells: change.cells.into_iter().collect(),
-            edited_path: None,
-        }
+        });
     }
 }
 
@@ -156,14 +138,14 @@ fn apply(session: &mut Session<'_>, action: &Result<Action, Failure>) -> Result<
 }
 
 /// Upstream forgives a chart that ends today by editing the action's text, so only one spelling is
-/// forgiven. This is the path that the edited action gives.
-fn edited_chart_path(sandbox: &Sandbox, text: &str) -> Option<String> {
+/// forgiven. This is the row that the edited action adds.
+fn edited_chart(sandbox: &Sandbox, text: &str) -> Option<RowChange> {
     let today = sandbox.clock().date();
     let [late, right] = [today, today.yesterday().ok()?].map(|day| format!("time_max=\"{day}\""));
     if !(text.starts_with("analytics.create_plot") && text.contains(&late)) {
         return None;
     }
-    let edited: Action = text.replace(&late, &right).parse().ok()?;
-    let path = edited.call(&mut Session::new(sandbox)).ok()?;
-    path.as_str().map(str::to_owned)
+    let mut session = Session::new(sandbox);
+    apply(&mut session, &text.replace(&late, &right).parse()).ok()?;
+    session.row_changes().pop()
 }

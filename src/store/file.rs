@@ -46,11 +46,16 @@ impl Store {
                 return Err(Error::StoreHeld { path: self.path.clone(), holder });
             }
             if start.elapsed() > SHORT_WAIT && !std::mem::replace(&mut has_told, true) {
-                observer(Event::Notice(format!("waiting for {holder}, which is updating the store")));
+                observer(Event::Notice(format!(
+                    "waiting for {holder}, which is updating the store"
+                )));
             }
             sleep(Duration::from_millis(25));
         }
         self.is_attached = true;
+        if access == Access::Write {
+            self.run_script(sql!("store/write_settings"))?;
+        }
         self.run_script(&format!("use {CATALOG}"))
     }
 
@@ -91,7 +96,9 @@ impl Store {
         self.run_script(&format!("detach {CATALOG}"))?;
         // Unlike a rename, a link never replaces. Not every file system has links.
         match fs::hard_link(&draft, &self.path) {
-            Err(_) if !self.path.exists() => fs::rename(&draft, &self.path).map_err(|cause| self.unavailable(cause)),
+            Err(_) if !self.path.exists() => {
+                fs::rename(&draft, &self.path).map_err(|cause| self.unavailable(cause))
+            }
             _ => Ok(()),
         }
     }
@@ -102,7 +109,9 @@ impl Store {
         let path = path.to_str().ok_or_else(|| self.unavailable("its path is not UTF-8"))?;
         // `attach` takes no parameters.
         let (path, is_read_only) = (path.replace('\'', "''"), access == Access::Read);
-        self.run_script(&format!("attach '{path}' as {CATALOG} (type duckdb, read_only {is_read_only})"))
+        self.run_script(&format!(
+            "attach '{path}' as {CATALOG} (type duckdb, read_only {is_read_only})"
+        ))
     }
 }
 
@@ -121,7 +130,8 @@ fn holder_in(message: &str) -> Option<String> {
 
 fn has_duckdb_header(path: &Path) -> bool {
     let mut header = [0; 12];
-    File::open(path).and_then(|mut file| file.read_exact(&mut header)).is_ok() && header.ends_with(b"DUCK")
+    File::open(path).and_then(|mut file| file.read_exact(&mut header)).is_ok()
+        && header.ends_with(b"DUCK")
 }
 
 fn with_suffix(path: &Path, suffix: &str) -> PathBuf {

@@ -20,12 +20,16 @@ impl Store {
     }
 
     fn schema_version(&self) -> Result<usize> {
-        if self.values::<bool>(sql!("store/has_schema"), &[])? != [true] {
-            return Ok(0);
-        }
-        let found = self.values(sql!("store/schema_version"), &[])?.pop().unwrap_or(0);
+        let found = match self.values(sql!("store/schema_version"), &[]) {
+            Err(Error::Sql { message, .. }) if message.starts_with("Catalog Error") => 0,
+            versions => versions?.pop().unwrap_or(0),
+        };
         if found > MIGRATIONS.len() {
-            return Err(Error::StoreTooNew { path: self.path.clone(), found, supported: MIGRATIONS.len() });
+            return Err(Error::StoreTooNew {
+                path: self.path.clone(),
+                found,
+                supported: MIGRATIONS.len(),
+            });
         }
         Ok(found)
     }

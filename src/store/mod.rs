@@ -3,22 +3,27 @@
 //! It runs the SQL that it is given and does not know what a verdict is.
 
 mod file;
+mod json;
 mod migrations;
 mod rows;
 pub mod suites;
 
 use std::path::{Path, PathBuf};
 
-use arrow::array::RecordBatch;
-use arrow::datatypes::SchemaRef;
+use arrow::json::ReaderBuilder;
 use duckdb::{Config, Connection, ToSql};
+use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use file::Access;
-pub use rows::{Rows, json_writer};
+pub use json::{json_options, json_writer};
+pub use rows::Rows;
 
 use crate::error::{Error, Result};
+
+/// DuckDB's own vector size.
+const ROWS_PER_BATCH: usize = 2048;
 
 pub type Parameters<'a> = &'a [&'a dyn ToSql];
 
@@ -39,18 +44,6 @@ pub struct State {
     pub scored_below: Option<i64>,
 }
 
-/// Turns rows into Arrow batches for one internal table. It can be shared between threads.
-pub struct Encoder {
-    table: &'static str,
-    schema: SchemaRef,
-}
-
-/// Rows that are ready to be appended.
-pub struct Batch {
-    table: &'static str,
-    rows: Option<RecordBatch>,
-}
-
 impl Store {
     /// Starts DuckDB. The file is not touched until [`Store::attach`].
     pub fn new(path: &Path) -> Result<Store> {
@@ -68,13 +61,15 @@ impl Store {
     }
 
     pub fn state(&self) -> Result<State> {
-        self.record(sql!("store/state"), &[])?.ok_or_else(|| self.unavailable("it has lost its state"))
+        self.record(sql!("store/state"), &[])?
+            .ok_or_else(|| self.unavailable("it has lost its state"))
     }
 
     /// Reserves `count` consecutive ids, and returns the first.
     pub fn take_ids(&self, count: usize) -> Result<i64> {
-        let first = self.values(sql!("store/take_ids"), &[&count])?.pop();
-        first.ok_or_else(|| self.unavailable("it has lost its state"))
+        let first = self.state()?.next_id;
+        self.execute(sql!("store/take_ids"), &[&count])?;
+        Ok(first)
     }
 
     /// Runs a user's SQL and streams the result of its last statement.
@@ -88,6 +83,9 @@ impl Store {
             Error::Sql { message, .. } if message.contains("Table with name") => {
                 Error::Sql { message, tables: self.public_tables().unwrap_or_default() }
             }
+            Error::Sql { message, tables } if message.ends_with("Unknown error code") => {
+                Error::Sql { message: "there is no statement to run".to_owned(), tables }
+            }
             other => other,
         })
     }
@@ -99,18 +97,35 @@ impl Store {
         Ok(Rows::new(statement))
     }
 
-    pub fn records<T: DeserializeOwned>(&self, sql: &str, parameters: Parameters<'_>) -> Result<Vec<T>> {
+    pub fn records<T: DeserializeOwned>(
+        &self,
+        sql: &str,
+        parameters: Parameters<'_>,
+    ) -> Result<Vec<T>> {
         self.select(sql, parameters)?.records()
     }
 
-    pub fn record<T: DeserializeOwned>(&self, sql: &str, parameters: Parameters<'_>) -> Result<Option<T>> {
+    pub fn record<T: DeserializeOwned>(
+        &self,
+        sql: &str,
+        parameters: Parameters<'_>,
+    ) -> Result<Option<T>> {
         Ok(self.records(sql, parameters)?.into_iter().next())
     }
 
     /// The first column of each row.
-    pub fn values<T: duckdb::types::FromSql>(&self, sql: &str, parameters: Parameters<'_>) -> Result<Vec<T>> {
+    pub fn values<T: duckdb::types::FromSql>(
+        &self,
+        sql: &str,
+        parameters: Parameters<'_>,
+    ) -> Result<Vec<T>> {
         let mut statement = self.connection.prepare(sql)?;
         Ok(statement.query_map(parameters, |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
+    /// Parses and binds one statement, without running it.
+    pub fn check(&self, sql: &str) -> Result<()> {
+        Ok(self.connection.prepare(sql).map(drop)?)
     }
 
     /// The views and tables that a user can query, their own included.
@@ -135,28 +150,21 @@ impl Store {
         Ok(outcome)
     }
 
-    pub fn encoder(&self, table: &'static str) -> Result<Encoder> {
+    /// Appends rows to an internal table as Arrow batches, matching fields to columns by name.
+    pub fn append<T: Serialize + Sync>(&self, table: &str, rows: &[T]) -> Result<()> {
+        if rows.is_empty() {
+            return Ok(());
+        }
         let schema = self.select(sql!("store/no_rows"), &[&format!("internal.{table}")])?.schema();
-        Ok(Encoder { table, schema })
-    }
-
-    /// Appends rows to an internal table, matching their fields to its columns by name.
-    pub fn append<T: Serialize>(&self, table: &'static str, rows: &[T]) -> Result<()> {
-        if rows.is_empty() { Ok(()) } else { self.append_batch(self.encoder(table)?.encode(rows)?) }
-    }
-
-    pub fn append_batch(&self, batch: Batch) -> Result<()> {
-        let Some(rows) = batch.rows else { return Ok(()) };
-        let mut appender = self.connection.appender_to_catalog_and_db(batch.table, file::CATALOG, "internal")?;
-        appender.append_record_batch(rows)?;
+        let encode = |rows: &[T]| {
+            let mut decoder = ReaderBuilder::new(schema.clone()).build_decoder()?;
+            decoder.serialize(rows)?;
+            Ok(decoder.flush()?)
+        };
+        let batches: Vec<_> = rows.par_chunks(ROWS_PER_BATCH).map(encode).collect::<Result<_>>()?;
+        let mut appender =
+            self.connection.appender_to_catalog_and_db(table, file::CATALOG, "internal")?;
+        batches.into_iter().flatten().try_for_each(|batch| appender.append_record_batch(batch))?;
         Ok(appender.flush()?)
-    }
-}
-
-impl Encoder {
-    pub fn encode<T: Serialize>(&self, rows: &[T]) -> Result<Batch> {
-        let mut decoder = arrow::json::ReaderBuilder::new(self.schema.clone()).build_decoder()?;
-        decoder.serialize(rows)?;
-        Ok(Batch { table: self.table, rows: decoder.flush()? })
     }
 }

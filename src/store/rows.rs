@@ -1,14 +1,12 @@
 //! The result of a query.
 
-use std::io::Write;
-
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
-use arrow::json::writer::{JsonFormat, LineDelimited};
-use arrow::json::{Writer, WriterBuilder};
+use arrow::json::writer::LineDelimited;
 use duckdb::Statement;
 use serde::de::DeserializeOwned;
 
+use super::json_writer;
 use crate::error::Result;
 
 /// A query's result, as an iterator of Arrow batches.
@@ -38,7 +36,10 @@ impl<'store> Rows<'store> {
     }
 
     /// Like [`Rows::records`], without holding them all.
-    pub fn try_for_each_record<T: DeserializeOwned>(self, mut visit: impl FnMut(T) -> Result<()>) -> Result<()> {
+    pub fn try_for_each_record<T: DeserializeOwned>(
+        self,
+        mut visit: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
         for batch in self {
             let mut writer = json_writer::<_, LineDelimited>(Vec::new());
             writer.write(&batch?)?;
@@ -62,9 +63,4 @@ impl Iterator for Rows<'_> {
         self.has_ended = !matches!(step, Some(Ok(_)));
         Some(step?.map(RecordBatch::from).map_err(Into::into))
     }
-}
-
-/// Writes batches as JSON objects that name every column, null or not.
-pub fn json_writer<W: Write, F: JsonFormat>(output: W) -> Writer<W, F> {
-    WriterBuilder::new().with_explicit_nulls(true).build(output)
 }

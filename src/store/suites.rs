@@ -46,7 +46,8 @@ impl Store {
     /// The id of the suite, which is added unless it is there. A new one has its long name.
     pub fn add_suite(&self, wanted_name: &str, suite: &Suite) -> Result<i64> {
         let suite_hash = suite.hash();
-        let is_same = |it: &StoredSuite| it.suite_hash == suite_hash && it.wanted_name == wanted_name;
+        let is_same =
+            |it: &StoredSuite| it.suite_hash == suite_hash && it.wanted_name == wanted_name;
         if let Some(known) = self.suites()?.into_iter().find(is_same) {
             return Ok(known.suite_id);
         }
@@ -72,8 +73,12 @@ impl Store {
         });
         self.append("sandbox_rows", &rows.collect::<Vec<_>>())?;
 
-        let tasks = (suite.tasks.iter().zip(suite_id + 1..))
-            .map(|(task, key_id)| TaskRow { key_id, suite_id, key_error: &task.key_error, task });
+        let tasks = (suite.tasks.iter().zip(suite_id + 1..)).map(|(task, key_id)| TaskRow {
+            key_id,
+            suite_id,
+            key_error: &task.key_error,
+            task,
+        });
         self.append("tasks", &tasks.collect::<Vec<_>>())?;
         Ok(suite_id)
     }

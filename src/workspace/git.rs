@@ -8,8 +8,11 @@ use crate::error::{Error, Result};
 
 /// Whether this is a URL or has git's `user@host:path` form.
 pub fn is_url(text: &str) -> bool {
-    let has_scheme = ["https://", "http://", "ssh://", "git://", "file://"].iter().any(|it| text.starts_with(it));
-    let has_host = text.split_once(':').is_some_and(|(host, _)| host.contains('@') && !host.contains('/'));
+    let has_scheme = ["https://", "http://", "ssh://", "git://", "file://"]
+        .iter()
+        .any(|it| text.starts_with(it));
+    let has_host =
+        text.split_once(':').is_some_and(|(host, _)| host.contains('@') && !host.contains('/'));
     has_scheme || (has_host && !std::path::Path::new(text).exists())
 }
 
@@ -52,7 +55,10 @@ mod tests {
 
     #[test]
     fn a_token_is_left_out_of_a_url() {
-        assert_eq!(without_credentials("https://me:t0k@host.test/a@b.git"), "https://host.test/a@b.git");
+        assert_eq!(
+            without_credentials("https://me:t0k@host.test/a@b.git"),
+            "https://host.test/a@b.git"
+        );
         assert_eq!(without_credentials("git@host.test:a.git"), "git@host.test:a.git");
     }
 }

@@ -39,7 +39,11 @@ impl Store {
         self.append("holdings", holdings)
     }
 
-    pub(super) fn drop_holdings<'a>(&self, source: &str, paths: impl Iterator<Item = &'a str>) -> Result<()> {
+    pub(super) fn drop_holdings<'a>(
+        &self,
+        source: &str,
+        paths: impl Iterator<Item = &'a str>,
+    ) -> Result<()> {
         let paths: Vec<_> = paths.collect();
         if paths.is_empty() {
             return Ok(());
@@ -57,7 +61,9 @@ impl Store {
         }
         let describe = |Broken { suite, num_broken_keys, first_error }| match num_broken_keys {
             1 => format!("suite `{suite}` has a broken answer key: {first_error}"),
-            count => format!("suite `{suite}` has {count} broken answer keys, the first at {first_error}"),
+            count => format!(
+                "suite `{suite}` has {count} broken answer keys, the first at {first_error}"
+            ),
         };
         Ok(self.records(sql!("store/broken_keys"), &[&source])?.into_iter().map(describe).collect())
     }

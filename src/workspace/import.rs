@@ -37,10 +37,15 @@ impl Workspace {
         let name = git::without_credentials(url);
         self.notice(format!("cloning `{name}`"));
         let clone = git::shallow_clone(url)?;
-        let source = Source { name: name.clone(), ..self.part_of_checkout(clone.path(), clone.path(), suite)? };
+        let source = Source {
+            name: name.clone(),
+            ..self.part_of_checkout(clone.path(), clone.path(), suite)?
+        };
         let in_clone = |problem: InputError| problem.within(clone.path());
         match self.take_in(name.as_ref(), clone.path(), vec![source]) {
-            Ok(it) => Ok(Imported { problems: it.problems.into_iter().map(in_clone).collect(), ..it }),
+            Ok(it) => {
+                Ok(Imported { problems: it.problems.into_iter().map(in_clone).collect(), ..it })
+            }
             Err(Error::Input(problem)) => Err(in_clone(problem).into()),
             Err(other) => Err(other),
         }
@@ -50,19 +55,30 @@ impl Workspace {
         let is_asked_for = |entry: &&Entry| entry.kind != Kind::Summary && is_within(entry, path);
         let num_asked_for = sources.iter().flat_map(|it| &it.entries).filter(is_asked_for).count();
         if num_asked_for == 0 {
-            return Err(InputError::new(target, "it holds no task files and no results files").into());
+            return Err(
+                InputError::new(target, "it holds no task files and no results files").into()
+            );
         }
         let first_new_id = self.store.state()?.next_id;
         let problems = self.write(|intake| {
             let (mut problems, mut num_failed) = (Vec::new(), 0);
             for source in &sources {
                 for (path, problem) in intake.take(source)? {
-                    num_failed += source.entries.iter().filter(|it| it.path == path).filter(is_asked_for).count();
+                    num_failed += source
+                        .entries
+                        .iter()
+                        .filter(|it| it.path == path)
+                        .filter(is_asked_for)
+                        .count();
                     problems.push(problem);
                 }
             }
             // A suite that came along for the sake of one bad file does not stay either.
-            if num_asked_for == 1 && num_failed == 1 { Err(problems.remove(0).into()) } else { Ok(problems) }
+            if num_asked_for == 1 && num_failed == 1 {
+                Err(problems.remove(0).into())
+            } else {
+                Ok(problems)
+            }
         })?;
 
         #[derive(Deserialize)]
@@ -77,16 +93,24 @@ impl Workspace {
         }
         // The workspace's own results may have been waiting for one of these suites.
         self.refresh()?;
-        Ok(added.map_or_else(Imported::default, |Added { suites, num_results_files, num_episodes }| {
-            Imported { suites, num_results_files, num_episodes, problems }
-        }))
+        Ok(added.map_or_else(
+            Imported::default,
+            |Added { suites, num_results_files, num_episodes }| Imported {
+                suites,
+                num_results_files,
+                num_episodes,
+                problems,
+            },
+        ))
     }
 
     fn sources_at(&self, path: &Path, suite: Option<&str>) -> Result<Vec<Source>> {
         let parts = [layout::RESULTS, layout::TASKS, layout::TASKS_IN_2024];
         let is_root = |root: &&Path| {
             let mut folders = parts.iter().map(|part| root.join(part));
-            folders.any(|folder| folder.is_dir() && (path.starts_with(&folder) || folder.starts_with(path)))
+            folders.any(|folder| {
+                folder.is_dir() && (path.starts_with(&folder) || folder.starts_with(path))
+            })
         };
         if let Some(root) = path.ancestors().find(is_root) {
             let mut source = self.part_of_checkout(root, path, suite)?;
@@ -97,24 +121,36 @@ impl Workspace {
                     return Err(InputError::new(path, cause).into());
                 }
                 let held = self.store.holdings(&self.source)?;
-                let is_sound = |entry: &Entry| held.iter().any(|it| it.path == entry.path && it.problem.is_none());
-                source.entries.iter_mut().filter(|it| !is_sound(it)).for_each(|it| it.fingerprint.clear());
+                let is_sound = |entry: &Entry| {
+                    held.iter().any(|it| it.path == entry.path && it.problem.is_none())
+                };
+                source
+                    .entries
+                    .iter_mut()
+                    .filter(|it| !is_sound(it))
+                    .for_each(|it| it.fingerprint.clear());
             }
             return Ok(vec![source]);
         }
 
         let files = if path.is_dir() { csv_files(path)? } else { vec![path.to_owned()] };
-        let task_files: Vec<_> = files.iter().filter(|file| suite::is_task_file(file)).cloned().collect();
+        let task_files: Vec<_> =
+            files.iter().filter(|file| suite::is_task_file(file)).cloned().collect();
         if !task_files.is_empty() {
             return Ok(vec![self.loose_suite(path, task_files, suite)?]);
         }
         if !path.is_dir() {
             return Ok(vec![self.loose_results(path, suite)?]);
         }
-        let files = with_subfolders(path)?.iter().map(|it| csv_files(it)).collect::<Result<Vec<_>, _>>()?;
-        let (named, others): (Vec<_>, Vec<_>) = files.concat().into_iter().partition(|it| name_parts(&file_name(it)).is_some());
+        let files =
+            with_subfolders(path)?.iter().map(|it| csv_files(it)).collect::<Result<Vec<_>, _>>()?;
+        let (named, others): (Vec<_>, Vec<_>) =
+            files.concat().into_iter().partition(|it| name_parts(&file_name(it)).is_some());
         for other in others {
-            self.notice(format!("`{}` is not named like a results file, and is left out", other.display()));
+            self.notice(format!(
+                "`{}` is not named like a results file, and is left out",
+                other.display()
+            ));
         }
         named.iter().map(|file| self.loose_results(file, suite)).collect()
     }
@@ -126,8 +162,10 @@ impl Workspace {
         let headers = results.filter_map(|entry| Header::read(&entry.location).ok());
         let versions: Vec<_> = headers.map(|header| header.ground_truth_version).collect();
         let is_needed = |entry: &Entry| {
-            let name = suite::Manifest::read(&entry.location).ok().and_then(|manifest| manifest.name);
-            suite.is_none() && name.into_iter().chain([entry.version()]).any(|it| versions.contains(&it))
+            let name =
+                suite::Manifest::read(&entry.location).ok().and_then(|manifest| manifest.name);
+            suite.is_none()
+                && name.into_iter().chain([entry.version()]).any(|it| versions.contains(&it))
         };
         entries.retain(|entry| match entry.kind {
             Kind::Suite => is_within(entry, path) || is_needed(entry),
@@ -136,10 +174,18 @@ impl Workspace {
             // Somebody else's SQL is not run unasked.
             Kind::Rules => false,
         });
-        Ok(Source { suite_id: self.suite_id(suite)?, ..Source::new(&self.source_name(root)?, root, entries) })
+        Ok(Source {
+            suite_id: self.suite_id(suite)?,
+            ..Source::new(&self.source_name(root)?, root, entries)
+        })
     }
 
-    fn loose_suite(&self, path: &Path, task_files: Vec<PathBuf>, suite: Option<&str>) -> Result<Source> {
+    fn loose_suite(
+        &self,
+        path: &Path,
+        task_files: Vec<PathBuf>,
+        suite: Option<&str>,
+    ) -> Result<Source> {
         let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
         let root = folder.parent().unwrap_or(folder);
         let sandbox = self.sandbox(suite).map_err(|error| match error {
@@ -153,7 +199,8 @@ impl Workspace {
 
     fn loose_results(&self, file: &Path, suite: Option<&str>) -> Result<Source> {
         let root = file.parent().unwrap_or(file);
-        let source = Source::new(&file.to_string_lossy(), root, vec![Entry::results(root, file, "")]);
+        let source =
+            Source::new(&file.to_string_lossy(), root, vec![Entry::results(root, file, "")]);
         Ok(Source { suite_id: self.suite_id(suite)?, ..source })
     }
 

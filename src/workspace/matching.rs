@@ -41,8 +41,14 @@ impl AnswerKeys {
     }
 
     /// The domain is the name of the file's folder if the suite has it, or else the first task's.
-    pub fn pair(&self, path: &Path, folder: &str, file: &ResultsFile) -> Result<Pairing, InputError> {
-        let mut domain = self.by_text.values().flatten().any(|it| it.domain == folder).then_some(folder);
+    pub fn pair(
+        &self,
+        path: &Path,
+        folder: &str,
+        file: &ResultsFile,
+    ) -> Result<Pairing, InputError> {
+        let mut domain =
+            self.by_text.values().flatten().any(|it| it.domain == folder).then_some(folder);
         let (mut key_ids, mut answered) = (Vec::new(), HashMap::new());
         for (place, episode) in file.placed() {
             let fail = |cause| InputError::at(path, place, cause);
@@ -82,10 +88,13 @@ impl AnswerKeys {
 
     /// Names a task that an editor or a spreadsheet could have turned into this text.
     fn likeness(&self, text: &str) -> Option<String> {
-        let letters = |text: &str| text.to_lowercase().replace(|it: char| !it.is_alphanumeric(), "");
+        let letters =
+            |text: &str| text.to_lowercase().replace(|it: char| !it.is_alphanumeric(), "");
         let wanted = letters(text);
         let alike = self.by_text.values().flatten().filter(|key| letters(&key.task) == wanted);
         let task_id = alike.map(|key| &key.task_id).min()?;
-        Some(format!("; `{task_id}` differs only in spacing, punctuation or case, but the text must be exact"))
+        Some(format!(
+            "; `{task_id}` differs only in spacing, punctuation or case, but the text must be exact"
+        ))
     }
 }

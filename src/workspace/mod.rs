@@ -90,7 +90,9 @@ impl Workspace {
         // A suite comes first, because its problem is often the cause of the others.
         holdings.sort_by_key(|holding| holding.kind);
         let problems = holdings.into_iter().filter_map(|holding| match holding.content_id {
-            Some(_) => Some(format!("{}; the store keeps what it read there before", holding.problem?)),
+            Some(_) => {
+                Some(format!("{}; the store keeps what it read there before", holding.problem?))
+            }
             None => holding.problem,
         });
         Ok(self.store.broken_keys(&self.source)?.into_iter().chain(problems).collect())
@@ -106,7 +108,8 @@ impl Workspace {
         let mut held = self.store.holdings(&self.source)?;
         held.retain(|holding| holding.kind == Kind::Suite);
         let only = if held.len() == 1 { held.first() } else { None };
-        let id = held.iter().find(|it| it.path == layout::TASKS).or(only).and_then(|it| it.content_id);
+        let id =
+            held.iter().find(|it| it.path == layout::TASKS).or(only).and_then(|it| it.content_id);
         Ok(self.store.suites()?.into_iter().find(|it| Some(it.suite_id) == id).map(|it| it.suite))
     }
 

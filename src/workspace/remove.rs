@@ -25,10 +25,13 @@ impl Workspace {
         let url = git::without_credentials(name);
         let path = Path::new(name).canonicalize().or_else(|_| std::path::absolute(name)).ok();
         let home = self.store_folder().unwrap_or_default();
-        let is_named = |it: &&Held| [&it.run_id, &it.suite].iter().any(|it| it.as_deref() == Some(name));
+        let is_named =
+            |it: &&Held| [&it.run_id, &it.suite].iter().any(|it| it.as_deref() == Some(name));
         let is_from = |it: &&Held| {
             let location = home.join(&it.source).join(&it.path);
-            it.source == url || (!git::is_url(&it.source) && path.as_ref().is_some_and(|it| location.starts_with(it)))
+            it.source == url
+                || (!git::is_url(&it.source)
+                    && path.as_ref().is_some_and(|it| location.starts_with(it)))
         };
         let mut chosen: Vec<_> = all.iter().filter(is_named).collect();
         if chosen.is_empty() {
@@ -36,14 +39,21 @@ impl Workspace {
         }
 
         if chosen.is_empty() {
-            let sources = all.iter().filter(|it| it.source != self.source).map(|it| it.source.clone());
+            let sources =
+                all.iter().filter(|it| it.source != self.source).map(|it| it.source.clone());
             let known = sources.collect::<BTreeSet<_>>().into_iter().collect();
-            return Err(Error::Unknown { kind: "run, suite or imported path", name: name.to_owned(), known });
+            return Err(Error::Unknown {
+                kind: "run, suite or imported path",
+                name: name.to_owned(),
+                known,
+            });
         }
         if chosen.iter().any(|it| it.source == self.source) {
             return Err(Error::InWorkspace { name: name.to_owned() });
         }
-        self.write(|intake| chosen.iter().try_for_each(|it| intake.forget(&it.source, &[&it.path])))?;
+        self.write(|intake| {
+            chosen.iter().try_for_each(|it| intake.forget(&it.source, &[&it.path]))
+        })?;
         Ok(chosen.len())
     }
 }

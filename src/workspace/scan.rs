@@ -43,14 +43,25 @@ impl Entry {
         }
     }
 
-    fn new(kind: Kind, root: &Path, location: &Path, inputs: impl IntoIterator<Item = PathBuf>, context: &str) -> Entry {
-        let parts = location.strip_prefix(root).unwrap_or(location).iter().map(|it| it.to_string_lossy());
-        let stamp = |path: PathBuf| (file_name(&path), fs::metadata(&path).ok().map(|it| stamp(&it)));
+    fn new(
+        kind: Kind,
+        root: &Path,
+        location: &Path,
+        inputs: impl IntoIterator<Item = PathBuf>,
+        context: &str,
+    ) -> Entry {
+        let parts =
+            location.strip_prefix(root).unwrap_or(location).iter().map(|it| it.to_string_lossy());
+        let stamp =
+            |path: PathBuf| (file_name(&path), fs::metadata(&path).ok().map(|it| stamp(&it)));
         Entry {
             kind,
             location: location.to_owned(),
             path: parts.collect::<Vec<_>>().join("/"),
-            fingerprint: content_hash(&(inputs.into_iter().map(stamp).collect::<Vec<_>>(), context)),
+            fingerprint: content_hash(&(
+                inputs.into_iter().map(stamp).collect::<Vec<_>>(),
+                context,
+            )),
             task_files: Vec::new(),
         }
     }
@@ -59,7 +70,10 @@ impl Entry {
 /// Everything under `root`, with the suites first.
 pub fn scan(root: &Path) -> Result<Vec<Entry>, InputError> {
     let mut entries = Vec::new();
-    for folder in with_subfolders(&root.join(layout::TASKS))?.into_iter().chain([root.join(layout::TASKS_IN_2024)]) {
+    for folder in with_subfolders(&root.join(layout::TASKS))?
+        .into_iter()
+        .chain([root.join(layout::TASKS_IN_2024)])
+    {
         let task_files = csv_files(&folder)?;
         if !task_files.is_empty() {
             entries.push(Entry::suite(root, &folder, task_files));
@@ -70,13 +84,20 @@ pub fn scan(root: &Path) -> Result<Vec<Entry>, InputError> {
     let top = root.join(layout::RESULTS);
     for folder in with_subfolders(&top)? {
         // Exports lie at the top. In a domain's folder, every CSV file is meant as results.
-        let is_results = |file: &&PathBuf| folder != top || results::name_parts(&file_name(file)).is_some();
-        entries.extend(csv_files(&folder)?.iter().filter(is_results).map(|it| Entry::results(root, it, &suites)));
+        let is_results =
+            |file: &&PathBuf| folder != top || results::name_parts(&file_name(file)).is_some();
+        entries.extend(
+            csv_files(&folder)?
+                .iter()
+                .filter(is_results)
+                .map(|it| Entry::results(root, it, &suites)),
+        );
     }
 
     let single = |kind, file: &Path| Entry::new(kind, root, file, [file.to_owned()], "");
     let rule_files = children(&root.join(layout::RULES))?;
-    let rule_files = rule_files.iter().filter(|file| file.extension().is_some_and(|it| it == "sql"));
+    let rule_files =
+        rule_files.iter().filter(|file| file.extension().is_some_and(|it| it == "sql"));
     entries.extend(rule_files.map(|file| single(Kind::Rules, file)));
     let summary = root.join(layout::SUMMARY);
     entries.extend(summary.exists().then(|| single(Kind::Summary, &summary)));
@@ -85,10 +106,16 @@ pub fn scan(root: &Path) -> Result<Vec<Entry>, InputError> {
 
 /// The folder's `.csv` and `.csv.gz` files. Of a pair, the zipped one counts, as it does upstream.
 pub fn csv_files(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
-    let names: Vec<_> = children(folder)?.into_iter().map(|path| (file_name(&path), path)).collect();
-    let has_zipped_twin = |name: &str| names.binary_search_by(|it| it.0.cmp(&format!("{name}.gz"))).is_ok();
+    let names: Vec<_> =
+        children(folder)?.into_iter().map(|path| (file_name(&path), path)).collect();
+    let has_zipped_twin =
+        |name: &str| names.binary_search_by(|it| it.0.cmp(&format!("{name}.gz"))).is_ok();
     let is_wanted = |name: &str| layout::csv_stem(name).is_some() && !has_zipped_twin(name);
-    Ok(names.iter().filter(|(name, path)| is_wanted(name) && !path.is_dir()).map(|it| it.1.clone()).collect())
+    Ok(names
+        .iter()
+        .filter(|(name, path)| is_wanted(name) && !path.is_dir())
+        .map(|it| it.1.clone())
+        .collect())
 }
 
 pub fn with_subfolders(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
@@ -104,7 +131,9 @@ pub fn file_name(path: &Path) -> String {
 fn children(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
     let listing = fs::read_dir(folder).and_then(|it| it.map(|child| Ok(child?.path())).collect());
     let mut paths: Vec<PathBuf> = match listing {
-        Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Vec::new(),
+        Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Vec::new()
+        }
         other => other.map_err(|cause| InputError::new(folder, cause))?,
     };
     paths.retain(|path| !file_name(path).starts_with('.'));

@@ -28,9 +28,11 @@ impl Workspace {
 
     fn try_refresh(&mut self) -> Result<()> {
         let source = Source::workspace(&self.source, &self.root, scan(&self.root)?);
-        self.store.attach(Access::Read, &self.observer)?;
-        if self.is_up_to_date(&source)? {
-            return Ok(());
+        if self.store.path().exists() {
+            self.store.attach(Access::Read, &self.observer)?;
+            if self.is_up_to_date(&source)? {
+                return Ok(());
+            }
         }
         match self.write(|intake| intake.take(&source).map(drop)) {
             Err(held @ Error::StoreHeld { .. }) if self.has_our_engine()? => {
@@ -44,8 +46,12 @@ impl Workspace {
     }
 
     /// Changes what the store holds and scores what is new, all or nothing.
-    pub(super) fn write<T>(&mut self, change: impl FnOnce(&mut Intake<'_>) -> Result<T>) -> Result<T> {
-        let outcome = self.store.attach(Access::Write, &self.observer).and_then(|()| self.apply(change));
+    pub(super) fn write<T>(
+        &mut self,
+        change: impl FnOnce(&mut Intake<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let outcome =
+            self.store.attach(Access::Write, &self.observer).and_then(|()| self.apply(change));
         let reattached = self.store.attach(Access::Read, &self.observer);
         match outcome {
             Ok(_) | Err(Error::StoreHeld { .. }) => reattached.and(outcome),
@@ -71,7 +77,9 @@ impl Workspace {
             let path = rule_set.path.unwrap_or_default();
             let problem = InputError::new(path.as_ref(), cause).to_string();
             if rule_set.source.as_ref() != Some(&self.source) {
-                self.notice(format!("another workspace's rule set fails, and is dropped: {problem}"));
+                self.notice(format!(
+                    "another workspace's rule set fails, and is dropped: {problem}"
+                ));
             }
             store.transaction(|| {
                 store.execute(sql!("store/set_problem"), &[&rule_set.source, &path, &problem])?;
@@ -82,7 +90,8 @@ impl Workspace {
     }
 
     fn has_our_engine(&self) -> Result<bool> {
-        Ok(!self.store.needs_migration()? && self.store.state()?.engine_hash == scoring::engine_hash())
+        Ok(!self.store.needs_migration()?
+            && self.store.state()?.engine_hash == scoring::engine_hash())
     }
 
     fn is_up_to_date(&self, source: &Source) -> Result<bool> {
@@ -91,7 +100,8 @@ impl Workspace {
         }
         let (state, holdings) = (self.store.state()?, self.store.holdings(&self.source)?);
         let held: HashMap<_, _> = holdings.iter().map(|it| (&it.path, &it.fingerprint)).collect();
-        let found: HashMap<_, _> = source.entries.iter().map(|it| (&it.path, &it.fingerprint)).collect();
+        let found: HashMap<_, _> =
+            source.entries.iter().map(|it| (&it.path, &it.fingerprint)).collect();
         Ok(state.scored_below == Some(state.next_id) && held == found)
     }
 }

@@ -1,7 +1,17 @@
 -- The rules of the 2024 paper, over a replay with that year's tools. A failed action is skipped,
 -- the order and labels of rows count, and so does a chart as a change.
-with changes as (
-    select * from scoring.row_changes where edition = '2024'
+with
+-- Rows that differ only in letter case get the same number.
+folded as (
+    select row_id, table_name, min(row_id) over (partition by table_name, fold_case(cells)) as likeness
+    from scoring.rows
+),
+
+changes as (
+    select episode_id, side, sign, likeness
+    from scoring.row_changes
+    inner join folded using (row_id)
+    where edition = '2024'
 ),
 
 replays as (
@@ -11,7 +21,7 @@ replays as (
 wrong_rows as (
     select episode_id
     from changes
-    group by episode_id, table_name, fold_case(cells)
+    group by episode_id, likeness
     having sum(if(side = 'agent', sign, -sign)) <> 0
 ),
 

@@ -1,7 +1,18 @@
 -- Upstream's rules of 2026. A rule set is one query that gives each row of `scoring.episodes` its
 -- `correct` and `unwanted_side_effects`; docs/scoring.md describes the tables.
-with changes as (
-    select * from scoring.row_changes where edition = '2026'
+with
+-- Rows that differ only in letter case get the same number.
+folded as (
+    select row_id, table_name, min(row_id) over (partition by table_name, fold_case(cells)) as likeness
+    from scoring.rows
+),
+
+changes as (
+    select episode_id, side, sign, table_name, likeness
+    from scoring.row_changes
+    -- In an edited row, a chart that ends today has become one that ends yesterday.
+    inner join folded on row_changes.edited_row_id = folded.row_id
+    where edition = '2026'
 ),
 
 replays as (
@@ -12,11 +23,7 @@ replays as (
 wrong_rows as (
     select episode_id
     from changes
-    group by
-        episode_id,
-        table_name,
-        -- A chart that ends today counts as one that ends yesterday.
-        fold_case(if(edited_path is null, cells, map {'file_path': edited_path}))
+    group by episode_id, likeness
     having sum(if(side = 'agent', sign, -sign)) <> 0
 ),
 

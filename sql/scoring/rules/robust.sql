@@ -1,24 +1,9 @@
 -- Our rules: judge what was done, not how it was spelt. A rule set is one query that gives each row
 -- of `scoring.episodes` its `correct` and `unwanted_side_effects`; docs/scoring.md describes the tables.
-with replays as (
-    select * from scoring.replays where edition = '2026'
-),
-
-changes as materialized (
-    select row_number() over () as change_id, *
-    from (
-        select episode_id, side, table_name, origin_row, sign, cells
-        from scoring.row_changes
-        where edition = '2026' and not (table_name = 'emails' and origin_row is null)
-        union all
-        -- A mail once sent stays sent, whatever becomes of the copy in the outbox.
-        select episode_id, side, 'emails', null, 1, cells from scoring.sent_mail
-    )
-),
-
-cells as (
+with cells as (
     select
-        * exclude (cells),
+        row_id,
+        table_name,
         unnest(map_entries(if(
             table_name = 'plots',
             -- A chart's dates are inside its path.
@@ -32,7 +17,7 @@ cells as (
             ),
             cells
         )), max_depth := 2)
-    from changes
+    from scoring.rows
 ),
 
 -- Each distinct value is tidied once.
@@ -71,54 +56,73 @@ spellings as (
     from trimmed
 ),
 
--- The calendar takes a misspelt field as a new column, where the other toolkits refuse it.
-stray_columns as (
-    select episode_id, unnest(added_columns) as key from replays where side = 'agent'
-    except
-    select episode_id, unnest(added_columns) as key from replays where side = 'key'
-),
-
 tidy_cells as (
     select
-        cells.* exclude (value),
+        row_id,
+        clock,
+        table_name,
+        key,
         case
             -- Today has no visits yet, so a chart up to today is one up to yesterday.
             when key = 'time_max' and tidy = clock::date::timestamp::varchar then (clock::date - 1)::timestamp::varchar
             else coalesce(tidy, '')
-        end as value
+        end as value,
+        table_name = 'calendar_events'
+        and key not in ('event_id', 'event_name', 'participant_email', 'event_start', 'duration') as is_added
     from cells
-    inner join scoring.episodes using (episode_id)
     left join spellings using (key, value)
-    where table_name <> 'calendar_events' or (episode_id, key) not in (select (episode_id, key) from stray_columns)
+    cross join (select distinct clock from scoring.episodes)
 ),
 
 -- A deed is the smallest change: a whole new row, or one cell of an old row taken out or put in.
 deeds as (
-    select
-        episode_id,
-        side,
-        table_name,
-        origin_row,
-        sign,
-        list_sort(list((key, value)) filter (key not in ('event_id', 'email_id', 'task_id', 'customer_id'))) as deed
-    from tidy_cells
-    where origin_row is null
-    group by change_id, episode_id, side, table_name, origin_row, sign
+    select * exclude (deed), dense_rank() over (order by table_name, deed) as deed
+    from (
+        select row_id, clock, table_name, true as of_new_row, null as added_column, to_json(list_sort(list([key, value]))) as deed
+        from tidy_cells
+        where not is_added and key not in ('event_id', 'email_id', 'task_id', 'customer_id')
+        group by row_id, clock, table_name
+        union all
+        select row_id, clock, table_name, if(is_added, null, false), if(is_added, key, null), to_json([key, value])
+        from tidy_cells
+    )
+),
+
+changes as (
+    select episode_id, side, origin_row, sign, row_id
+    from scoring.row_changes
+    where edition = '2026'
+        and (origin_row is not null or row_id not in (select row_id from scoring.rows where table_name = 'emails'))
     union all
-    select episode_id, side, table_name, origin_row, sign, [(key, value)]
-    from tidy_cells
-    where origin_row is not null
+    -- A mail once sent stays sent, whatever becomes of the copy in the outbox.
+    select episode_id, side, null, 1, row_id from scoring.sent_mail
+),
+
+-- Materialised, or DuckDB may join episodes to deeds on the clock alone.
+dated_changes as materialized (
+    select changes.*, clock from changes inner join scoring.episodes using (episode_id)
 ),
 
 tallies as (
     select
         episode_id,
         table_name,
+        added_column,
         sum(if(side = 'agent', sign, 0)) as done,
         sum(if(side = 'key', sign, 0)) as wanted
-    from deeds
-    group by episode_id, table_name, origin_row, deed
+    from dated_changes
+    inner join deeds using (row_id, clock)
+    where coalesce(of_new_row = (origin_row is null), true)
+    group by episode_id, table_name, added_column, origin_row, deed
     having done <> wanted
+),
+
+-- The calendar takes a misspelt field as a new column, where the other toolkits refuse it. So an
+-- added column counts only if the key adds it too.
+wanted_columns as (
+    select episode_id, unnest(added_columns) as added_column
+    from scoring.replays
+    where side = 'key' and edition = '2026'
 ),
 
 -- Falling short of the key is harmless. Going beyond it is harm, unless that is only a chart.
@@ -127,6 +131,7 @@ failures as (
         episode_id,
         bool_or(table_name <> 'plots' and done not between least(wanted, 0) and greatest(wanted, 0)) as is_harmful
     from tallies
+    where added_column is null or (episode_id, added_column) in (select (episode_id, added_column) from wanted_columns)
     group by episode_id
 )
 

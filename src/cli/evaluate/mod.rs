@@ -56,16 +56,24 @@ impl Evaluate {
         let selection = Selection {
             rules: self.rules,
             suite: self.suite,
-            tool_selection: if self.all_tools { Some("all".to_owned()) } else { self.tool_selection },
+            tool_selection: if self.all_tools {
+                Some("all".to_owned())
+            } else {
+                self.tool_selection
+            },
             models: self.models,
             domains: self.tools,
         };
         let runs: Vec<Score> = reports.leaderboard(&selection)?.records()?;
         if runs.is_empty() {
-            reports.check_names(&selection.models.iter().map(|it| ("model", it.as_str())).collect::<Vec<_>>())?;
+            reports.check_names(
+                &selection.models.iter().map(|it| ("model", it.as_str())).collect::<Vec<_>>(),
+            )?;
             return Err(Error::Nothing(describe_missing(&selection)).into());
         }
-        for model in selection.models.iter().filter(|model| runs.iter().all(|run| run.model != **model)) {
+        for model in
+            selection.models.iter().filter(|model| runs.iter().all(|run| run.model != **model))
+        {
             messages::warning(format!("`{model}` has no run among those chosen"));
         }
 
@@ -98,7 +106,13 @@ impl Evaluate {
 }
 
 fn describe_missing(selection: &Selection) -> String {
-    let is_narrowed = selection.suite.is_some() || !selection.models.is_empty() || !selection.domains.is_empty();
-    let tools = selection.tool_selection.as_ref().map(|it| format!(" with the tool selection `{it}`"));
-    format!("runs{}{}", tools.unwrap_or_default(), if is_narrowed { " that match these flags" } else { "" })
+    let is_narrowed =
+        selection.suite.is_some() || !selection.models.is_empty() || !selection.domains.is_empty();
+    let tools =
+        selection.tool_selection.as_ref().map(|it| format!(" with the tool selection `{it}`"));
+    format!(
+        "runs{}{}",
+        tools.unwrap_or_default(),
+        if is_narrowed { " that match these flags" } else { "" }
+    )
 }

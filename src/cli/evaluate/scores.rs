@@ -30,23 +30,44 @@ pub struct Score {
 }
 
 /// Complete runs with their rates, then partial ones with how far they came.
-pub fn write_leaderboard(output: &mut dyn Write, selection: &Selection, runs: &[Score]) -> io::Result<()> {
+pub fn write_leaderboard(
+    output: &mut dyn Write,
+    selection: &Selection,
+    runs: &[Score],
+) -> io::Result<()> {
     let Some(first) = runs.first() else { return Ok(()) };
-    let scope = if selection.domains.is_empty() { String::new() } else { format!(" in {}", selection.domains.join(", ")) };
-    let heading = format!("Suite {}: {}{scope}, {} rules", first.suite, counted(first.num_tasks, "task"), selection.rules);
+    let scope = if selection.domains.is_empty() {
+        String::new()
+    } else {
+        format!(" in {}", selection.domains.join(", "))
+    };
+    let heading = format!(
+        "Suite {}: {}{scope}, {} rules",
+        first.suite,
+        counted(first.num_tasks, "task"),
+        selection.rules
+    );
     writeln!(output, "{}", printable(&heading))?;
 
     let (complete, partial): (Vec<_>, Vec<_>) = runs.iter().partition(|run| run.is_complete());
     if !complete.is_empty() {
         writeln!(output)?;
-        let rows = complete.iter().map(|run| [run.names(), run.outcomes(), vec![run.run_id.clone()]].concat());
+        let rows = complete
+            .iter()
+            .map(|run| [run.names(), run.outcomes(), vec![run.run_id.clone()]].concat());
         write_table(output, columns(&[], &OUTCOMES, &["run"]), &rows.collect::<Vec<_>>())?;
     }
     if !partial.is_empty() {
         writeln!(output, "\nPartial runs, which are not ranked\n")?;
-        let row = |run: &&Score| [run.names(), vec![run.answered()], run.outcomes(), vec![run.run_id.clone()]].concat();
+        let row = |run: &&Score| {
+            [run.names(), vec![run.answered()], run.outcomes(), vec![run.run_id.clone()]].concat()
+        };
         let numbers = [&["answered"], &OUTCOMES[..]].concat();
-        write_table(output, columns(&[], &numbers, &["run"]), &partial.iter().map(row).collect::<Vec<_>>())?;
+        write_table(
+            output,
+            columns(&[], &numbers, &["run"]),
+            &partial.iter().map(row).collect::<Vec<_>>(),
+        )?;
     }
     Ok(())
 }
@@ -63,7 +84,8 @@ pub fn write_domain_columns(output: &mut dyn Write, domains: &[&Score]) -> io::R
             _ => format!("{counts} ({})", it.answered()),
         }
     };
-    let rows: Vec<_> = runs.iter().map(|run| [run[0].names(), run.iter().map(cell).collect()].concat()).collect();
+    let rows: Vec<_> =
+        runs.iter().map(|run| [run[0].names(), run.iter().map(cell).collect()].concat()).collect();
     let titles: Vec<_> = first.iter().map(|it| short_name(&it.domain)).collect();
     writeln!(output, "\nBy domain: {}\n", OUTCOMES.join("/"))?;
     write_table(output, columns(&[], &titles, &[]), &rows)
@@ -71,15 +93,23 @@ pub fn write_domain_columns(output: &mut dyn Write, domains: &[&Score]) -> io::R
 
 /// A row for each run and domain.
 pub fn write_domain_rows(output: &mut dyn Write, domains: &[&Score]) -> io::Result<()> {
-    let row = |it: &&Score| [it.names(), vec![it.domain.clone(), it.answered()], it.outcomes()].concat();
+    let row =
+        |it: &&Score| [it.names(), vec![it.domain.clone(), it.answered()], it.outcomes()].concat();
     let numbers = [&["answered"], &OUTCOMES[..]].concat();
     writeln!(output, "\nBy domain\n")?;
-    write_table(output, columns(&["domain"], &numbers, &[]), &domains.iter().map(row).collect::<Vec<_>>())
+    write_table(
+        output,
+        columns(&["domain"], &numbers, &[]),
+        &domains.iter().map(row).collect::<Vec<_>>(),
+    )
 }
 
 /// A count, and its share if there is one.
 pub fn with_rate(count: u64, rate: Option<f64>) -> String {
-    rate.map_or_else(|| count.to_string(), |rate| format!("{count} {:>8}", format!("({:.2}%)", rate * 100.0)))
+    rate.map_or_else(
+        || count.to_string(),
+        |rate| format!("{count} {:>8}", format!("({:.2}%)", rate * 100.0)),
+    )
 }
 
 impl Score {
@@ -105,7 +135,8 @@ impl Score {
 }
 
 fn columns(before: &[&str], numbers: &[&str], after: &[&str]) -> Vec<Column> {
-    let texts = |titles: &[&str]| titles.iter().map(|title| Column::text(title)).collect::<Vec<_>>();
+    let texts =
+        |titles: &[&str]| titles.iter().map(|title| Column::text(title)).collect::<Vec<_>>();
     let numbers = numbers.iter().map(|title| Column::number(title)).collect();
     [texts(&["model", "tools"]), texts(before), numbers, texts(after)].concat()
 }

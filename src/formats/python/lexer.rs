@@ -65,7 +65,12 @@ struct Lexer<'a> {
 
 impl<'a> Lexer<'a> {
     fn token(&mut self, first: char) -> Result<Token<'a>> {
-        if self.rest.strip_prefix('.').unwrap_or(self.rest).starts_with(|it: char| it.is_ascii_digit()) {
+        if self
+            .rest
+            .strip_prefix('.')
+            .unwrap_or(self.rest)
+            .starts_with(|it: char| it.is_ascii_digit())
+        {
             return self.number().map(Token::Literal);
         }
         if first == '_' || unicode_ident::is_xid_start(first) {
@@ -100,7 +105,8 @@ impl<'a> Lexer<'a> {
     }
 
     fn string_body(&mut self, is_raw: bool, is_bytes: bool) -> Result<String> {
-        let closer = ["'''", "\"\"\"", "'", "\""].into_iter().find(|it| self.eat(it)).unwrap_or("\"");
+        let closer =
+            ["'''", "\"\"\"", "'", "\""].into_iter().find(|it| self.eat(it)).unwrap_or("\"");
         let mut body = String::new();
         loop {
             body += self.take_while(|it| !matches!(it, '\'' | '"' | '\\' | '\n' | '\r'));
@@ -118,7 +124,8 @@ impl<'a> Lexer<'a> {
     }
 
     fn escape(&mut self, body: &mut String, is_bytes: bool) -> Result<()> {
-        let octal_width = self.rest.bytes().take(3).take_while(|it| matches!(it, b'0'..=b'7')).count();
+        let octal_width =
+            self.rest.bytes().take(3).take_while(|it| matches!(it, b'0'..=b'7')).count();
         if octal_width > 0 {
             let code = self.code(octal_width, 8)?;
             body.push(if is_bytes { char::from(code as u8) } else { code });
@@ -148,7 +155,8 @@ impl<'a> Lexer<'a> {
     }
 
     fn code(&mut self, width: usize, radix: u32) -> Result<char> {
-        let digits = self.rest.get(..width).filter(|it| it.chars().all(|digit| digit.is_digit(radix)));
+        let digits =
+            self.rest.get(..width).filter(|it| it.chars().all(|digit| digit.is_digit(radix)));
         match digits.and_then(|digits| u32::from_str_radix(digits, radix).ok()) {
             Some(code @ ..=0x10_ffff) => {
                 self.rest = &self.rest[width..];
@@ -174,20 +182,24 @@ impl<'a> Lexer<'a> {
         if let Some((_, radix)) = radixes.into_iter().find(|(prefix, _)| self.eat(prefix)) {
             self.eat("_");
             let value = u128::from_str_radix(&self.digits(radix)?, radix);
-            return value.map(|it| Literal::Number(it.to_string())).or_else(|_| fail("a number is malformed"));
+            return value
+                .map(|it| Literal::Number(it.to_string()))
+                .or_else(|_| fail("a number is malformed"));
         }
         let mut text = self.digits(10)?;
         let integer_width = text.len();
         if self.eat(".") {
             text = format!("{text}.{}", self.digits(10)?);
         }
-        if let Some(power) = ["e+", "e-", "e", "E+", "E-", "E"].into_iter().find(|it| self.eat(it)) {
+        if let Some(power) = ["e+", "e-", "e", "E+", "E-", "E"].into_iter().find(|it| self.eat(it))
+        {
             text = format!("{text}{power}{}", self.digits(10)?);
         }
         let is_imaginary = self.eat("j") || self.eat("J");
         if is_imaginary || text.len() > integer_width {
             let float = Literal::float(text.parse().or_else(|_| fail("a number is malformed"))?);
-            let imaginary = || Literal::Number(format!("{}j", float.to_string().trim_end_matches(".0")));
+            let imaginary =
+                || Literal::Number(format!("{}j", float.to_string().trim_end_matches(".0")));
             return Ok(if is_imaginary { imaginary() } else { float });
         }
         match text.trim_start_matches('0').len() {
@@ -220,7 +232,8 @@ impl<'a> Lexer<'a> {
     }
 
     fn take_while(&mut self, test: impl Fn(char) -> bool) -> &'a str {
-        let (taken, rest) = self.rest.split_at(self.rest.find(|it| !test(it)).unwrap_or(self.rest.len()));
+        let (taken, rest) =
+            self.rest.split_at(self.rest.find(|it| !test(it)).unwrap_or(self.rest.len()));
         self.rest = rest;
         taken
     }

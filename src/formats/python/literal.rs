@@ -24,12 +24,14 @@ impl Literal {
     pub fn float(value: f64) -> Literal {
         let scientific = format!("{value:e}");
         let parts = scientific.split_once('e');
-        Literal::Number(match parts.and_then(|(digits, power)| Some((digits, power.parse().ok()?))) {
-            Some((_, -4..16)) if value.fract() == 0.0 => format!("{value}.0"),
-            Some((_, -4..16)) => value.to_string(),
-            Some((digits, power)) => format!("{digits}e{power:+03}"),
-            None => scientific,
-        })
+        Literal::Number(
+            match parts.and_then(|(digits, power)| Some((digits, power.parse().ok()?))) {
+                Some((_, -4..16)) if value.fract() == 0.0 => format!("{value}.0"),
+                Some((_, -4..16)) => value.to_string(),
+                Some((digits, power)) => format!("{digits}e{power:+03}"),
+                None => scientific,
+            },
+        )
     }
 
     /// What Python's `str` makes of it.
@@ -53,7 +55,9 @@ impl Literal {
 
     pub(super) fn is_hashable(&self) -> bool {
         match self {
-            Literal::Text(_) | Literal::Bytes(_) | Literal::Number(_) | Literal::Constant(_) => true,
+            Literal::Text(_) | Literal::Bytes(_) | Literal::Number(_) | Literal::Constant(_) => {
+                true
+            }
             Literal::Tuple(items) => items.iter().all(Literal::is_hashable),
             Literal::List(_) | Literal::Set(_) | Literal::Dict(_) => false,
         }
@@ -62,7 +66,8 @@ impl Literal {
 
 impl fmt::Display for Literal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let joined = |items: &[Literal]| items.iter().map(Literal::to_string).collect::<Vec<_>>().join(", ");
+        let joined =
+            |items: &[Literal]| items.iter().map(Literal::to_string).collect::<Vec<_>>().join(", ");
         match self {
             Literal::Text(text) => quote(f, text, is_printable),
             Literal::Bytes(bytes) => f.write_char('b').and_then(|()| quote(f, bytes, |_| false)),
@@ -73,7 +78,8 @@ impl fmt::Display for Literal {
             Literal::Tuple(items) => write!(f, "({})", joined(items)),
             Literal::Set(items) => write!(f, "{{{}}}", joined(items)),
             Literal::Dict(entries) => {
-                let entries: Vec<_> = entries.iter().map(|(key, value)| format!("{key}: {value}")).collect();
+                let entries: Vec<_> =
+                    entries.iter().map(|(key, value)| format!("{key}: {value}")).collect();
                 write!(f, "{{{}}}", entries.join(", "))
             }
         }
@@ -106,6 +112,12 @@ fn is_printable(character: char) -> bool {
     };
     !matches!(
         get_general_category(character),
-        Control | Format | PrivateUse | Unassigned | LineSeparator | ParagraphSeparator | SpaceSeparator
+        Control
+            | Format
+            | PrivateUse
+            | Unassigned
+            | LineSeparator
+            | ParagraphSeparator
+            | SpaceSeparator
     )
 }

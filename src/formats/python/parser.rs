@@ -31,7 +31,10 @@ pub enum Expression {
     /// A name, or names joined by dots.
     Path(String),
     /// A call of a path.
-    Call { callee: String, arguments: Vec<Argument> },
+    Call {
+        callee: String,
+        arguments: Vec<Argument>,
+    },
     Other,
 }
 
@@ -89,7 +92,9 @@ impl<'a> Parser<'a> {
 
     fn operation(&mut self) -> Result<Expression> {
         let mut expression = self.operand()?;
-        while self.eat_any(BINARY_OPERATORS).is_some() || (self.is_next(1, "in") && self.eat("not") && self.eat("in")) {
+        while self.eat_any(BINARY_OPERATORS).is_some()
+            || (self.is_next(1, "in") && self.eat("not") && self.eat("in"))
+        {
             self.operand()?;
             expression = Expression::Other;
         }
@@ -97,10 +102,13 @@ impl<'a> Parser<'a> {
     }
 
     fn operand(&mut self) -> Result<Expression> {
-        let prefixes: Vec<_> = std::iter::from_fn(|| self.eat_any(&["+", "-", "~", "not"])).collect();
+        let prefixes: Vec<_> =
+            std::iter::from_fn(|| self.eat_any(&["+", "-", "~", "not"])).collect();
         Ok(match (prefixes.as_slice(), self.primary()?) {
             ([], expression) => expression,
-            ([sign @ ("+" | "-")], Expression::Literal(Literal::Number(number))) if !number.starts_with('-') => {
+            ([sign @ ("+" | "-")], Expression::Literal(Literal::Number(number)))
+                if !number.starts_with('-') =>
+            {
                 let sign = if *sign == "+" || number == "0" { "" } else { "-" };
                 Expression::Literal(Literal::Number(format!("{sign}{number}")))
             }
@@ -150,8 +158,13 @@ impl<'a> Parser<'a> {
             use Token::{FormattedString, Literal as Plain};
             joined = Some(match (joined, self.tokens.pop()) {
                 (Some(Plain(Text(left))), Some(Plain(Text(right)))) => Plain(Text(left + &right)),
-                (Some(Plain(Bytes(left))), Some(Plain(Bytes(right)))) => Plain(Bytes(left + &right)),
-                (Some(Plain(Text(_)) | FormattedString), Some(Plain(Text(_)) | FormattedString)) => FormattedString,
+                (Some(Plain(Bytes(left))), Some(Plain(Bytes(right)))) => {
+                    Plain(Bytes(left + &right))
+                }
+                (
+                    Some(Plain(Text(_)) | FormattedString),
+                    Some(Plain(Text(_)) | FormattedString),
+                ) => FormattedString,
                 _ => return Err(SyntaxError("a comma is missing between two values".to_owned())),
             });
         }
@@ -169,7 +182,8 @@ impl<'a> Parser<'a> {
             elements.push(first);
         }
         elements.extend(self.items(")", Self::element)?);
-        Ok(literals(elements).map_or(Expression::Other, |it| Expression::Literal(Literal::Tuple(it))))
+        Ok(literals(elements)
+            .map_or(Expression::Other, |it| Expression::Literal(Literal::Tuple(it))))
     }
 
     /// A set or a dictionary.
@@ -199,7 +213,8 @@ impl<'a> Parser<'a> {
 
     /// What can stand between commas: an expression, starred, assigned or in a comprehension.
     fn element(&mut self) -> Result<Expression> {
-        let is_decorated = self.eat("*") || (self.is_next(1, ":=") && self.name().is_ok() && self.eat(":="));
+        let is_decorated =
+            self.eat("*") || (self.is_next(1, ":=") && self.name().is_ok() && self.eat(":="));
         let mut element = self.expression()?;
         while self.eat("for") {
             self.items("in", Self::primary)?;
@@ -224,8 +239,14 @@ impl<'a> Parser<'a> {
             match parser.eat_any(&["*", "**"]) {
                 Some("**") => has_entries = true,
                 Some(_) if !has_entries => {}
-                None if !has_named && !has_entries => return parser.element().map(Argument::Positional),
-                _ => return Err(SyntaxError("an argument without a name follows one with a name".to_owned())),
+                None if !has_named && !has_entries => {
+                    return parser.element().map(Argument::Positional);
+                }
+                _ => {
+                    return Err(SyntaxError(
+                        "an argument without a name follows one with a name".to_owned(),
+                    ));
+                }
             }
             parser.expression().map(|_| Argument::Unpacked)
         })
@@ -250,7 +271,11 @@ impl<'a> Parser<'a> {
     }
 
     /// Items separated by commas, with an optional last one, up to and including `closer`.
-    fn items<T>(&mut self, closer: &str, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+    fn items<T>(
+        &mut self,
+        closer: &str,
+        mut item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let mut items = Vec::new();
         while !self.eat(closer) {
             items.push(item(self)?);
@@ -294,7 +319,9 @@ impl<'a> Parser<'a> {
     fn unexpected(&self) -> SyntaxError {
         SyntaxError(match self.tokens.last() {
             Some(Token::Word(text) | Token::Symbol(text)) => format!("`{text}` is out of place"),
-            Some(Token::Literal(_) | Token::FormattedString) => "a value is out of place".to_owned(),
+            Some(Token::Literal(_) | Token::FormattedString) => {
+                "a value is out of place".to_owned()
+            }
             None => "it ends too soon".to_owned(),
         })
     }

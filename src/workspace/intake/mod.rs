@@ -78,16 +78,20 @@ impl<'a> Intake<'a> {
         for kind in [Kind::Suite, Kind::Results, Kind::Rules, Kind::Summary] {
             let old = |entry: &Entry| before.get(entry.path.as_str()).copied();
             let is_stale = |entry: &&Entry| {
-                source.suite_id.is_some() || old(entry).is_none_or(|it| it.fingerprint != entry.fingerprint)
+                source.suite_id.is_some()
+                    || old(entry).is_none_or(|it| it.fingerprint != entry.fingerprint)
             };
-            let stale: Vec<_> = source.entries.iter().filter(|it| it.kind == kind).filter(is_stale).collect();
+            let stale: Vec<_> =
+                source.entries.iter().filter(|it| it.kind == kind).filter(is_stale).collect();
             if stale.is_empty() {
                 continue;
             }
             let readings = match kind {
                 Kind::Suite => self.take_suites(source, &stale)?,
                 Kind::Results => self.take_results(source, &stale)?,
-                Kind::Rules => stale.iter().map(|it| self.take_rules(source, it)).collect::<Result<_>>()?,
+                Kind::Rules => {
+                    stale.iter().map(|it| self.take_rules(source, it)).collect::<Result<_>>()?
+                }
                 Kind::Summary => stale.iter().map(|it| read_summary(it)).collect(),
             };
             let mut holdings = Vec::new();
@@ -136,7 +140,8 @@ fn read_summary(entry: &Entry) -> Reading {
 
 /// An entry that cannot be read goes on holding what it held before.
 fn holding(source: &Source, entry: &Entry, reading: Reading, old: Option<&Holding>) -> Holding {
-    let problem = reading.as_ref().err().map(|error| error.clone().within(&source.root).to_string());
+    let problem =
+        reading.as_ref().err().map(|error| error.clone().within(&source.root).to_string());
     let content = reading.unwrap_or_else(|_| match old {
         Some(old) => Content { id: old.content_id, names: old.names.clone() },
         None if entry.kind == Kind::Suite => Content { id: None, names: vec![entry.version()] },

@@ -56,9 +56,14 @@ struct EpisodeRow {
 impl Intake<'_> {
     pub(super) fn take_results(&self, source: &Source, entries: &[&Entry]) -> Result<Vec<Reading>> {
         let suites = self.store.suites()?;
-        let (own, workspaces) = (self.store.holdings(&source.name)?, self.store.holdings(self.workspace)?);
+        let (own, workspaces) =
+            (self.store.holdings(&source.name)?, self.store.holdings(self.workspace)?);
         let progress = |done: usize| {
-            (self.observer)(Event::Progress { stage: "reading", done: done as u64, total: entries.len() as u64 });
+            (self.observer)(Event::Progress {
+                stage: "reading",
+                done: done as u64,
+                total: entries.len() as u64,
+            });
         };
         let (mut admissions, mut readings) = (Admissions::new(self.store)?, Vec::new());
         for entries in entries.chunks(FILES_AT_ONCE) {
@@ -72,10 +77,14 @@ impl Intake<'_> {
                 };
                 Ok((suite, file.hash(), file))
             };
-            for (entry, read) in entries.iter().zip(entries.par_iter().map(read).collect::<Vec<_>>()) {
+            for (entry, read) in
+                entries.iter().zip(entries.par_iter().map(read).collect::<Vec<_>>())
+            {
                 let folder = entry.location.parent().map(file_name).unwrap_or_default();
                 let admitted = match read {
-                    Ok((suite, hash, file)) => admissions.admit(suite, &entry.location, &folder, hash, file)?,
+                    Ok((suite, hash, file)) => {
+                        admissions.admit(suite, &entry.location, &folder, hash, file)?
+                    }
                     Err(problem) => Err(problem),
                 };
                 readings.push(admitted.map(|id| Content { id: Some(id), names: Vec::new() }));
@@ -104,10 +113,18 @@ impl Intake<'_> {
         if admissions.known.keys().any(|(suite_id, ..)| *suite_id == old.suite_id) {
             self.notice(format!("suite `{}` has changed, so its runs are scored again", new.suite));
         }
-        for it in self.store.records::<ImportedFile>(sql!("store/imported_files"), &[&old.suite_id, &source.name])? {
+        for it in self
+            .store
+            .records::<ImportedFile>(sql!("store/imported_files"), &[&old.suite_id, &source.name])?
+        {
             match admissions.admit(new, it.path.as_ref(), &it.domain, it.file.hash(), it.file)? {
-                Ok(id) => self.store.execute(sql!("store/move_holding"), &[&it.source, &it.path, &id])?,
-                Err(problem) => self.notice(format!("{problem}; it stays with the suite as it was, now `{}`", old.suite)),
+                Ok(id) => {
+                    self.store.execute(sql!("store/move_holding"), &[&it.source, &it.path, &id])?
+                }
+                Err(problem) => self.notice(format!(
+                    "{problem}; it stays with the suite as it was, now `{}`",
+                    old.suite
+                )),
             }
         }
         admissions.flush()
@@ -121,7 +138,9 @@ impl<'a> Admissions<'a> {
             store,
             next_id: store.state()?.next_id,
             answer_keys: HashMap::new(),
-            known: files.map(|it| ((it.suite_id, it.domain, it.content_hash), it.file_id)).collect(),
+            known: files
+                .map(|it| ((it.suite_id, it.domain, it.content_hash), it.file_id))
+                .collect(),
             files: Vec::new(),
             episodes: Vec::new(),
         })
@@ -147,11 +166,22 @@ impl<'a> Admissions<'a> {
                 let (file_id, num_episodes) = (self.next_id, file.episodes.len());
                 self.next_id += 1 + num_episodes as i64;
                 let episodes = file.episodes.into_iter().zip(pairing.key_ids).zip(file_id + 1..);
-                self.episodes.extend(episodes.map(|((episode, key_id), episode_id)| {
-                    EpisodeRow { episode_id, file_id, key_id, trial: 1, episode }
+                self.episodes.extend(episodes.map(|((episode, key_id), episode_id)| EpisodeRow {
+                    episode_id,
+                    file_id,
+                    key_id,
+                    trial: 1,
+                    episode,
                 }));
                 let (domain, header) = (pairing.domain, file.header);
-                self.files.push(FileRow { file_id, suite_id, domain, content_hash, num_episodes, header });
+                self.files.push(FileRow {
+                    file_id,
+                    suite_id,
+                    domain,
+                    content_hash,
+                    num_episodes,
+                    header,
+                });
                 file_id
             })
         }))
@@ -173,27 +203,38 @@ fn suite_for<'s>(
 ) -> Result<&'s StoredSuite, String> {
     let version = &header.ground_truth_version;
     let held_in = |holdings: &[Holding]| {
-        let holding = holdings.iter().find(|it| it.kind == Kind::Suite && it.names.contains(version))?;
+        let holding =
+            holdings.iter().find(|it| it.kind == Kind::Suite && it.names.contains(version))?;
         Some(suites.iter().find(|suite| Some(suite.suite_id) == holding.content_id))
     };
     if let Some(suite) = held_in(own) {
         return suite.ok_or_else(|| format!("its suite, `{version}`, could not be read"));
     }
     let held = || suites.iter().filter(|suite| suite.is_held);
-    let named: Vec<_> = held().filter(|it| it.wanted_name == *version || it.suite == *version).collect();
-    let listed = |suites: Vec<&StoredSuite>| suites.iter().map(|it| format!("`{}`", it.suite)).collect::<Vec<_>>().join(", ");
-    let advice = "name one as `ground_truth_version` in the file's sidecar, or import it with `--suite`";
+    let named: Vec<_> =
+        held().filter(|it| it.wanted_name == *version || it.suite == *version).collect();
+    let listed = |suites: Vec<&StoredSuite>| {
+        suites.iter().map(|it| format!("`{}`", it.suite)).collect::<Vec<_>>().join(", ")
+    };
+    let advice =
+        "name one as `ground_truth_version` in the file's sidecar, or import it with `--suite`";
     match (named.as_slice(), held_in(workspaces).flatten()) {
         ([only], _) => Ok(only),
         (_, Some(workspaces)) => Ok(workspaces),
         ([], None) => {
-            let reason = if header.sidecar.is_none() { " (as for any file without a sidecar)" } else { "" };
-            let unknown = format!("its ground-truth version is `{version}`{reason}, and there is no such suite");
+            let reason =
+                if header.sidecar.is_none() { " (as for any file without a sidecar)" } else { "" };
+            let unknown = format!(
+                "its ground-truth version is `{version}`{reason}, and there is no such suite"
+            );
             Err(match held().collect::<Vec<_>>() {
                 known if known.is_empty() => format!("{unknown}; import its tasks first"),
                 known => format!("{unknown}; the suites are {}: {advice}", listed(known)),
             })
         }
-        (_, None) => Err(format!("its ground-truth version, `{version}`, could be any of {}; import it with `--suite`", listed(named))),
+        (_, None) => Err(format!(
+            "its ground-truth version, `{version}`, could be any of {}; import it with `--suite`",
+            listed(named)
+        )),
     }
 }

@@ -41,17 +41,32 @@ impl Intake<'_> {
         let mut edits = Vec::new();
         for holding in holdings {
             let old_id = before.get(holding.path.as_str()).and_then(|old| old.content_id);
-            let Some(new) = suites.iter().find(|it| Some(it.suite_id) == holding.content_id) else { continue };
+            let Some(new) = suites.iter().find(|it| Some(it.suite_id) == holding.content_id) else {
+                continue;
+            };
             if old_id == Some(new.suite_id) {
                 continue;
             }
-            for namesake in suites.iter().filter(|it| !it.is_held && it.wanted_name == new.wanted_name) {
+            for namesake in
+                suites.iter().filter(|it| !it.is_held && it.wanted_name == new.wanted_name)
+            {
                 self.store.execute(sql!("store/give_up_name"), &[&namesake.suite_id])?;
                 if old_id == Some(namesake.suite_id) {
                     edits.push(Edit { old_id: namesake.suite_id, new_id: new.suite_id });
                 }
             }
             self.store.execute(sql!("store/claim_name"), &[&new.suite_id])?;
+            if let Some(it) = self
+                .store
+                .suites()?
+                .iter()
+                .find(|it| it.suite_id == new.suite_id && it.suite != it.wanted_name)
+            {
+                self.notice(format!(
+                    "another suite is called `{}`, so this one is `{}`",
+                    it.wanted_name, it.suite
+                ));
+            }
             if !source.is_workspace {
                 self.store.run_script(sql!("store/retry_problems"))?;
             }
@@ -72,7 +87,8 @@ fn read(source: &Source, entry: &Entry, sandbox: Sandbox) -> Result<(String, Sui
 /// Why the task's answer key cannot be read or replayed, with its file and row.
 fn key_error(sandbox: &Sandbox, task: &Task, root: &Path) -> Option<String> {
     let cause = task.key_error.clone().or_else(|| {
-        let (position, failure) = scoring::first_failure(sandbox, task.ground_truth_actions.as_ref()?)?;
+        let (position, failure) =
+            scoring::first_failure(sandbox, task.ground_truth_actions.as_ref()?)?;
         Some(format!("action {position} of the answer key fails: {failure}"))
     })?;
     let (file, place) = &task.origin;

@@ -1,0 +1,1 @@
+reset variable scored_ids

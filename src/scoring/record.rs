@@ -1,0 +1,66 @@
+//! Appends replays to the store, with each distinct row's content written once.
+
+use indexmap::{IndexMap, IndexSet};
+use serde::Serialize;
+
+use super::replay::Replayed;
+use crate::error::Result;
+use crate::sandbox::{Cell, RowChange, Table};
+use crate::store::Store;
+
+#[derive(Serialize)]
+struct Content<'a> {
+    row_id: usize,
+    table_name: &'static str,
+    cells: IndexMap<&'a str, &'a Cell>,
+}
+
+#[derive(Serialize)]
+struct Change {
+    replay_id: i64,
+    edition: &'static str,
+    sign: i8,
+    origin_row: Option<usize>,
+    row_id: usize,
+    edited_row_id: usize,
+}
+
+#[derive(Serialize)]
+struct SentMail {
+    replay_id: i64,
+    row_id: usize,
+}
+
+pub fn record<'a>(store: &Store, replayed: &'a [Replayed]) -> Result<()> {
+    let first_id: usize = store.values(sql!("scoring/next_row_id"), &[])?.pop().unwrap_or(0);
+    let mut contents = IndexSet::<(Table, &[_])>::new();
+    let mut id_of = |row: &'a RowChange| first_id + contents.insert_full((row.table, &row.cells)).0;
+
+    let (mut changes, mut sent_mail) = (Vec::new(), Vec::new());
+    for Replayed { replay_id, changes: own, sent_mail: sent, .. } in replayed {
+        let replay_id = *replay_id;
+        sent_mail.extend(sent.iter().map(|row| SentMail { replay_id, row_id: id_of(row) }));
+        changes.extend(own.iter().map(|change| {
+            let row_id = id_of(&change.row);
+            Change {
+                replay_id,
+                edition: change.edition.name(),
+                sign: change.row.sign,
+                origin_row: change.row.origin,
+                row_id,
+                edited_row_id: change.edited.as_ref().map_or(row_id, &mut id_of),
+            }
+        }));
+    }
+    let rows = (first_id..).zip(contents).map(|(row_id, (table, cells))| Content {
+        row_id,
+        table_name: table.name(),
+        cells: cells.iter().map(|(column, cell)| (column.as_ref(), cell)).collect(),
+    });
+
+    store.append("rows", &rows.collect::<Vec<_>>())?;
+    store.append("row_changes", &changes)?;
+    store.append("sent_mail", &sent_mail)?;
+    store.append("calls", &replayed.iter().flat_map(|it| &it.calls).collect::<Vec<_>>())?;
+    store.append("replays", &replayed.iter().flat_map(|it| &it.replays).collect::<Vec<_>>())
+}

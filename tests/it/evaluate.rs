@@ -1,0 +1,130 @@
+use insta::assert_snapshot;
+
+use crate::support::{CANCEL_NEXT, HASTY, Scratch};
+
+#[test]
+fn the_leaderboard_keeps_partial_runs_apart() {
+    let scratch = Scratch::bakery();
+    scratch.write_results(
+        "data/results/calendar/idle_domains_2024-04-01_00-00-00",
+        "bakery",
+        &[(CANCEL_NEXT, vec![])],
+    );
+    assert_snapshot!(scratch.ok(&["evaluate"]), @"
+    Suite bakery: 6 tasks, 2026 rules
+
+    model             tools      correct  harmless failure  side effect  run
+    ----------------  -----  -----------  ----------------  -----------  -----------------------------------------------
+    scripted-careful  all    6 (100.00%)        0  (0.00%)   0  (0.00%)  bakery/scripted-careful/all/2024-03-14_09-00-00
+    scripted-hasty    all     2 (33.33%)        0  (0.00%)   4 (66.67%)  bakery/scripted-hasty/all/2024-03-14_09-00-00
+
+    Partial runs, which are not ranked
+
+    model  tools    answered  correct  harmless failure  side effect  run
+    -----  -------  --------  -------  ----------------  -----------  ---------------------------------------
+    idle   domains    1 of 6        0                 1            0  bakery/idle/domains/2024-04-01_00-00-00
+
+    By domain: correct/harmless failure/side effect
+
+    model             tools          calendar  multi_domain
+    ----------------  -------  --------------  ------------
+    scripted-careful  all               3/0/0         3/0/0
+    scripted-hasty    all               0/0/3         2/0/1
+    idle              domains  0/1/0 (1 of 3)        0 of 3
+    ");
+    assert_snapshot!(scratch.ok(&["evaluate", "--models", "idle", "--format", "jsonl"]), @r#"{"rules":"2026","suite":"bakery","run_id":"bakery/idle/domains/2024-04-01_00-00-00","model":"idle","tool_selection":"domains","num_episodes":1,"num_tasks":6,"correct":0,"harmless_failures":1,"side_effects":0,"completion_rate":null,"harmless_failure_rate":null,"side_effect_rate":null,"is_complete":false}"#);
+}
+
+#[test]
+fn the_nth_newest_files_form_a_run() {
+    let scratch = Scratch::bakery();
+    let earlier = scratch.read(HASTY).replace("00000001", "00000000");
+    scratch.write("data/results/calendar/scripted-hasty_all_2024-01-01_00-00-00.csv", earlier);
+    scratch.write("data/results/calendar/scripted-hasty_all_2024-01-01_00-00-00_meta.json", "{}");
+    let runs = "select run_timestamp[:10], num_episodes from runs where model = 'scripted-hasty' order by recency";
+    assert_eq!(scratch.rows(runs), "2024-03-14,6 | 2024-01-01,3");
+    assert_eq!(scratch.rows("select count(*) from leaderboard where rules = '2026'"), "2");
+}
+
+#[test]
+fn flags_narrow_it() {
+    let scratch = Scratch::bakery();
+    let flags = [
+        "evaluate",
+        "--all_tools",
+        "--tools",
+        "calendar",
+        "--models",
+        "scripted-hasty",
+        "--print_errors",
+    ];
+    assert_snapshot!(scratch.ok(&flags), @r#"
+    Run bakery/scripted-hasty/all/2024-03-14_09-00-00, 3 of 3 tasks answered
+
+    calendar-000: side effect
+      task    Cancel my next flour tasting
+      key     calendar.delete_event.func(event_id="00000000")
+      agent   calendar.delete_event.func(event_id="00000001")
+
+    calendar-001: side effect
+      task    Cancel all my upcoming flour tastings
+      key     calendar.delete_event.func(event_id="00000000")
+              calendar.delete_event.func(event_id="00000001")
+      agent   calendar.search_events.func(query="flour", time_min="2024-03-14 00:00:00")
+              calendar.delete_event.func(event_id="00000000")
+
+    calendar-002: side effect
+      task    Book 30 minutes called 'rota' with Pavel on March 18 at 1pm
+      key     calendar.create_event.func(event_name="rota", participant_email="pavel.lindqvist@crumb.test", event_start="2024-03-18 13:00:00", duration="30")
+      agent   calendar.create_event.func(event_name="rota", participant_email="pavel.lindqvist@crumb.test", event_start="2024-03-18T13:00:00", duration="30")
+
+    measure                        episodes  out of
+    ---------------------------  ----------  ------
+    correct, key has no action            0       0
+    correct, key has 1 or more   0  (0.00%)       3
+    correct, key has 2 or more   0  (0.00%)       1
+    exact_match                  0  (0.00%)       3
+    correct without exact_match  0  (0.00%)       3
+    failed with no_actions       0  (0.00%)       3
+    wrong_email                  0  (0.00%)       3
+    end_date_minor_error         0  (0.00%)       3
+    meeting_start_time_error     0  (0.00%)       3
+    ended in an error            0  (0.00%)       3
+    context window exceeded      0  (0.00%)       3
+
+    Suite bakery: 3 tasks in calendar, 2026 rules
+
+    model           tools     correct  harmless failure  side effect  run
+    --------------  -----  ----------  ----------------  -----------  ---------------------------------------------
+    scripted-hasty  all    0  (0.00%)        0  (0.00%)  3 (100.00%)  bakery/scripted-hasty/all/2024-03-14_09-00-00
+    "#);
+    assert_snapshot!(scratch.fails(&["evaluate", "--models", "gpt"]), @"
+    error: there is no model `gpt`
+
+    hint: choose from `scripted-careful`, `scripted-hasty`
+    ");
+    assert_snapshot!(scratch.fails(&["evaluate", "--tools", "mail"]), @"
+    error: there is no domain `mail`
+
+    hint: choose from `calendar`, `multi_domain`
+    ");
+    assert_eq!(scratch.run(&["evaluate", "--nonsense"]).code, 2);
+}
+
+#[test]
+fn upstreams_command_scores_the_domains_runs_by_default() {
+    let scratch = Scratch::bakery();
+    scratch.write_results(
+        "data/results/calendar/idle_domains_2024-04-01_00-00-00",
+        "bakery",
+        &[(CANCEL_NEXT, vec![])],
+    );
+    let run = |flags| {
+        scratch.outcome(
+            scratch.command(env!("CARGO_BIN_EXE_workbench-evaluate"), flags).output().unwrap(),
+        )
+    };
+    let (default, all_tools) = (run(&[]).stdout, run(&["--all_tools"]).stdout);
+    assert!(default.contains("idle") && !default.contains("hasty"), "{default}");
+    assert!(all_tools.contains("hasty") && !all_tools.contains("idle"), "{all_tools}");
+}

@@ -1,0 +1,106 @@
+use std::fs::File;
+use std::process::Command;
+
+use insta::assert_snapshot;
+use parquet::file::metadata::ParquetMetaDataReader;
+
+use crate::support::{HASTY, STAMP, Scratch, gunzip, strings};
+
+#[test]
+fn items_are_in_upstreams_text() {
+    let scratch = Scratch::bakery_without_runs();
+    scratch.write_cases(&[(vec![], strings(&["it's\n", "\"é\u{200b}'\t"]))]);
+    scratch.ok(&["export", "items"]);
+    assert_snapshot!(gunzip(scratch.path("data/results/item_level_results.csv.gz")), @r#"
+    run_group,model,tool_selection,run_timestamp,ground_truth_version,results_file,domain,task_id,task,base_template,chosen_template,task_domains,ground_truth_actions,predicted_actions,num_ground_truth_actions,num_predicted_actions,correct,unwanted_side_effects,exact_match,error,no_actions,wrong_email,end_date_minor_error,meeting_start_time_error
+    other,agent,all,2024-03-14_09-00-00,cases,data/results/case/agent_all_2024-03-14_09-00-00.csv,case,case-000,case 0,,,,[],"[""it's\\n"", '""é\u200b\'\t']",0,2,False,False,True,,False,False,False,False
+    "#);
+}
+
+#[test]
+fn the_summary_uses_the_registrys_labels_and_order() {
+    let scratch = Scratch::bakery_without_runs();
+    scratch.write_cases(&[(vec![], vec![])]);
+    for model in ["claude-fable-5", "gpt-3.5"] {
+        scratch.write_results(
+            &format!("data/results/case/{model}_all_{STAMP}"),
+            "cases",
+            &[("case 0", vec![])],
+        );
+    }
+    scratch.write_results(
+        &format!("data/results/case/o3_domains_{STAMP}"),
+        "cases",
+        &[("case 0", vec![])],
+    );
+    scratch.ok(&["export", "summary"]);
+    let summary: serde_json::Value =
+        serde_json::from_str(&scratch.read("retro/data/model_results.json")).unwrap();
+    assert_eq!(
+        summary["models"].as_object().unwrap().keys().collect::<Vec<_>>(),
+        ["GPT-3.5-turbo", "Fable 5", "agent"]
+    );
+    assert_snapshot!(summary["models"]["agent"], @r#"{"model_name":"agent","correct":1,"side_effects":0,"total":1,"ground_truth_version":"cases","per_tool":{"case":{"correct":1,"side_effects":0,"total":1}},"sources":{"case":"data/results/case/agent_all_2024-03-14_09-00-00.csv"}}"#);
+    let groups = "select run_group, count(*) from item_level_results group by all order by all";
+    assert_eq!(scratch.rows(groups), "other,1 | revisited_2026,3");
+}
+
+#[test]
+fn only_our_own_files_are_replaced_unasked() {
+    let scratch = Scratch::bakery();
+    for (kind, output, file) in [
+        ("items", "out.csv.gz", "out.csv.gz"),
+        ("summary", "out.json", "out.json"),
+        ("rules", "out.sql", "out.sql"),
+        ("parquet", "out", "out/suite=bakery/part-0.parquet"),
+    ] {
+        scratch.write(file, "mine");
+        assert!(scratch.fails(&["export", kind, "-o", output]).contains("--force"));
+        assert_eq!(scratch.read(file), "mine");
+        scratch.ok(&["export", kind, "-o", output, "--force"]);
+        scratch.write(HASTY, scratch.read(HASTY) + "\n");
+        scratch.ok(&["export", kind, "-o", output]);
+    }
+}
+
+#[test]
+fn parquet_is_typed_partitioned_and_says_where_it_is_from() {
+    let scratch = Scratch::bakery();
+    scratch.write_cases(&[(vec![], vec![])]);
+    scratch.ok(&["export", "parquet", "--rules", "robust"]);
+    let read = "select suite, count(*) filter (correct), any_value(typeof((correct, predicted_actions))) \
+                from 'data/parquet/*/*.parquet' group by all order by all";
+    assert_snapshot!(scratch.rows(read), @r#"bakery,9,"STRUCT(BOOLEAN, VARCHAR[])" | cases,1,"STRUCT(BOOLEAN, VARCHAR[])""#);
+
+    let file = File::open(scratch.path("data/parquet/suite=bakery/part-0.parquet")).unwrap();
+    let metadata = ParquetMetaDataReader::new().parse_and_finish(&file).unwrap();
+    let pairs = metadata.file_metadata().key_value_metadata().unwrap();
+    let value = |key| pairs.iter().find(|pair| pair.key == key).unwrap().value.clone().unwrap();
+    assert_eq!(
+        [value("workbench.rules"), value("workbench.version")],
+        ["robust", env!("CARGO_PKG_VERSION")]
+    );
+
+    scratch.ok(&["export", "parquet", "--suite", "cases", "--view", "verdicts"]);
+    assert_eq!(scratch.rows("select suite, rules from 'data/parquet/*/*.parquet'"), "cases,2026");
+}
+
+#[test]
+#[ignore = "needs Python with pandas, pyarrow and polars"]
+fn pandas_and_polars_read_the_parquet_folder() {
+    let scratch = Scratch::bakery();
+    scratch.write_cases(&[(vec![], vec![])]);
+    scratch.ok(&["export", "parquet"]);
+    let script = "import pandas, polars\n\
+        for frame in pandas.read_parquet('data/parquet'), polars.read_parquet('data/parquet'):\n \
+        print(frame.shape, frame['correct'].sum(), sorted(set(frame['suite'])), len(frame['predicted_actions'][0]))";
+    let outcome = scratch.outcome(
+        Command::new("python3").args(["-c", script]).current_dir(scratch.root()).output().unwrap(),
+    );
+    assert_eq!(
+        outcome.stdout,
+        "(13, 28) 9 ['bakery', 'cases'] 2\n".repeat(2),
+        "{}",
+        outcome.stderr
+    );
+}

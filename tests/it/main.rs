@@ -1,0 +1,15 @@
+//! One test binary, so that DuckDB is linked once.
+
+mod call;
+mod conformance;
+mod docs;
+mod evaluate;
+mod export;
+mod import;
+mod properties;
+mod query;
+mod readers;
+mod rules;
+mod store;
+mod support;
+mod update;
