@@ -1,4 +1,4 @@
--- The nth newest file of each domain, for one suite, model and tool selection, form a run.
+-- Gives each results file its path, its group and its run.
 with listed as (
     select source, unnest(names) as path, true as is_listed
     from internal.holdings
@@ -18,13 +18,7 @@ located as (
 ),
 
 ranked as (
-    select
-        *,
-        row_number() over (
-            partition by suite_id, model, tool_selection, domain
-            order by run_timestamp desc, file_id desc
-        ) as nth
-    from internal.results_files
+    select * from internal.ranked_files(null::varchar)
 ),
 
 run_names as (
@@ -33,6 +27,9 @@ run_names as (
         model,
         tool_selection,
         nth,
+        row_number() over (
+            partition by suite_id, model, tool_selection order by max(run_timestamp) desc, nth
+        ) as recency,
         concat_ws('/', suite, model, tool_selection, max(run_timestamp)) as name
     from ranked
     inner join internal.suites using (suite_id)
@@ -54,7 +51,7 @@ set
         else 'other'
     end,
     run_id = run_ids.id,
-    recency = ranked.nth
+    recency = run_ids.recency
 from ranked
 inner join located using (file_id)
 inner join run_ids using (suite_id, model, tool_selection, nth)

@@ -1,4 +1,4 @@
--- The results files of suite $1 that came from a source other than $2, with their episodes.
+-- The results files of suite $1 that are still held, with their episodes.
 select
     holdings.source,
     holdings.path,
@@ -16,6 +16,6 @@ from internal.results_files as files
 inner join internal.holdings on files.file_id = holdings.content_id
 inner join internal.episodes using (file_id)
 inner join internal.tasks using (key_id)
-where files.suite_id = $1 and holdings.source <> $2
+where files.suite_id = $1 and holdings.problem is null
 group by all
 order by holdings.source, holdings.path

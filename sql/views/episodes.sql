@@ -3,6 +3,34 @@ select suite_id, domain, count(*) as num_tasks
 from internal.tasks
 group by all;
 
+-- The nth newest file of each domain, for one suite, model and tool selection, form a run. Where a
+-- domain has files to spare, its partial ones come last, so that they break up no complete run.
+create or replace macro internal.ranked_files(chosen_group) as table
+with files as (
+    select
+        *,
+        count(*) over (partition by suite_id, model, tool_selection, domain) as num_files,
+        num_episodes < num_tasks as is_partial
+    from internal.results_files
+    inner join internal.suite_domains using (suite_id, domain)
+    where chosen_group is null or run_group = chosen_group
+),
+
+spares as (
+    select
+        *,
+        is_partial and num_files > min(num_files) over (partition by suite_id, model, tool_selection) as is_spare
+    from files
+)
+
+select
+    *,
+    row_number() over (
+        partition by suite_id, model, tool_selection, domain
+        order by is_spare, run_timestamp desc, file_id desc
+    ) as nth
+from spares;
+
 create or replace view runs as
 with suite_sizes as (
     select suite_id, count(*) as num_tasks from internal.tasks group by all

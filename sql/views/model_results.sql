@@ -2,11 +2,7 @@
 -- Files are put together afresh, so that a newer one outside the group does not displace any.
 create or replace macro model_results_of(chosen_group) as table
 with ranked_files as (
-    select
-        *,
-        row_number() over (partition by suite_id, model, domain order by recency) as nth
-    from internal.results_files
-    where tool_selection = 'all' and run_group = coalesce(chosen_group, run_group)
+    select * from internal.ranked_files(chosen_group) where tool_selection = 'all'
 ),
 
 suite_sizes as (

@@ -130,6 +130,7 @@ pub fn name_parts(file_name: &str) -> Option<[&str; 3]> {
     let (rest, timestamp) = stem.split_at_checked(stem.len().checked_sub(SHAPE.len())?)?;
     let (model, selection) = rest.strip_suffix('_')?.rsplit_once('_')?;
     let fits = timestamp.replace(|it: char| it.is_ascii_digit(), "0") == SHAPE
+        && jiff::civil::DateTime::strptime("%Y-%m-%d_%H-%M-%S", timestamp).is_ok()
         && ["all", "domains"].contains(&selection)
         && !model.is_empty();
     fits.then_some([model, selection, timestamp])

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use jiff::civil::DateTime;
+use jiff::civil::{Date, DateTime};
 use serde::{Deserialize, Serialize};
 
 use super::csv_file::{Column, has_header, read_rows};
 use super::text_file::read_json;
 use super::{action, content_hash, excerpt, layout, read_text, results};
 use crate::error::{InputError, Place};
-use crate::sandbox::{Row, Sandbox, Table};
+use crate::sandbox::{Cell, Row, Sandbox, Table};
 
 const TASK_COLUMNS: [Column<'_>; 5] = [
     Column { names: &["task", "query"], is_required: true },
@@ -141,26 +141,42 @@ fn read_table(path: &Path, table: Table) -> Result<Vec<Row>, InputError> {
     let columns: Vec<_> =
         names.chunks(1).map(|names| Column { names, is_required: true }).collect();
     read_rows(path, &columns, |row| {
-        let cell =
-            |(at, name): (usize, &&str)| match (*name, row.text(at)) {
-                // Spreadsheets rewrite booleans in capitals, which must not turn them all false.
-                ("user_engaged", text) => match text.trim().to_lowercase().as_str() {
-                    "true" => Ok(Some("True".to_owned())),
-                    "false" | "" => Ok(Some("False".to_owned())),
-                    _ => Err(row
-                        .error(format!("`{name}` is `{}`, not `True` or `False`", excerpt(text)))),
-                },
-                _ => Ok(row.filled(at)),
-            };
+        let cell = |(at, name): (usize, &&str)| {
+            let text = row.text(at);
+            sandbox_cell(name, text)
+                .map_err(|form| row.error(format!("`{name}` is `{}`, not {form}", excerpt(text))))
+        };
         names.iter().enumerate().map(cell).collect()
     })
 }
 
+/// The cell, or the form that it should have. Tools compare dates as text, so one that a spreadsheet
+/// has rewritten would silently change what they find.
+fn sandbox_cell(column: &str, text: &str) -> Result<Cell, &'static str> {
+    let is_date = || text.get(..10).is_some_and(|it| Date::strptime("%Y-%m-%d", it).is_ok());
+    match column {
+        "user_engaged" => match text.trim().to_lowercase().as_str() {
+            "true" => Ok(Some("True".to_owned())),
+            "false" | "" => Ok(Some("False".to_owned())),
+            _ => Err("`True` or `False`"),
+        },
+        _ if text.is_empty() => Ok(None),
+        "event_start" | "sent_datetime" if !is_date() => Err("`YYYY-MM-DD HH:MM:SS`"),
+        "due_date" | "last_contact_date" | "follow_up_by" | "date_of_visit" if !is_date() => {
+            Err("`YYYY-MM-DD`")
+        }
+        "duration" | "page_views" if text.parse::<i64>().is_err() => Err("a whole number"),
+        "session_duration_seconds" if text.parse::<f64>().is_err() => Err("a number"),
+        _ => Ok(Some(text.to_owned())),
+    }
+}
+
 fn read_directory(path: &Path) -> Result<Vec<Row>, InputError> {
-    let text = read_text(path)?;
-    let lines = text.split_inclusive('\n').map(|line| line.trim().trim_matches('"')).zip(1..);
+    let text = read_text(path)?.replace("\r\n", "\n");
+    let is_wrapping = |it: char| it.is_whitespace() || matches!(it, '"' | ',' | ';');
+    let lines = text.split(['\n', '\r']).map(|line| line.trim_matches(is_wrapping)).zip(1..);
     let address = |(at, (text, line)): (usize, (&str, u64))| {
-        if text.contains('@') && !text.contains([',', ';', '\t', '\r', ' ']) {
+        if text.contains('@') && !text.contains([',', ';', '\t', ' ']) {
             return Ok(vec![Some(text.to_owned())]);
         }
         let cause = format!("`{}` is not one mail address; this file has no header", excerpt(text));

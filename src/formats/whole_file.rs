@@ -1,7 +1,7 @@
 //! Writes a file whole or not at all.
 
 use std::fs::{self, File};
-use std::io::BufWriter;
+use std::io::{BufWriter, Read};
 use std::path::{Path, PathBuf};
 
 use tempfile::{Builder, TempPath};
@@ -27,6 +27,12 @@ pub fn make_parent(path: &Path) -> std::io::Result<&Path> {
     fs::create_dir_all(parent).map(|()| parent)
 }
 
+pub fn has_duckdb_header(path: &Path) -> bool {
+    let mut header = [0; 12];
+    File::open(path).and_then(|mut file| file.read_exact(&mut header)).is_ok()
+        && header.ends_with(b"DUCK")
+}
+
 impl Staged {
     pub fn new<T>(
         path: &Path,
@@ -37,6 +43,9 @@ impl Staged {
         let failed = Error::writing(path);
         if destination.exists() && !destination.is_file() {
             return Err(failed(std::io::Error::other("it is not a plain file")));
+        }
+        if has_duckdb_header(&destination) {
+            return Err(failed(std::io::Error::other("it is a DuckDB store")));
         }
         // Made like any other file, since a temporary one is readable by its owner alone.
         let draft = Builder::new()

@@ -3,8 +3,8 @@
 //! A process that writes a DuckDB file shuts out all others, and readers shut out writers.
 
 use std::fmt::Display;
-use std::fs::{self, File};
-use std::io::{ErrorKind, Read};
+use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use super::Store;
 use crate::error::{Error, Result};
 use crate::event::{Event, Observer};
-use crate::formats::whole_file::make_parent;
+use crate::formats::whole_file::{has_duckdb_header, make_parent};
 
 /// The name under which the file is attached, so that its own name cannot clash with a schema's.
 pub const CATALOG: &str = "workbench";
@@ -126,12 +126,6 @@ fn holder_in(message: &str) -> Option<String> {
         Some(format!("`{program}` (process {})", rest.split_once(')')?.0))
     };
     Some(named().unwrap_or_else(|| "another process".to_owned()))
-}
-
-fn has_duckdb_header(path: &Path) -> bool {
-    let mut header = [0; 12];
-    File::open(path).and_then(|mut file| file.read_exact(&mut header)).is_ok()
-        && header.ends_with(b"DUCK")
 }
 
 fn with_suffix(path: &Path, suffix: &str) -> PathBuf {

@@ -18,6 +18,7 @@ pub fn is_url(text: &str) -> bool {
 
 /// The URL as it can be stored and shown, since a token often stands before the host.
 pub fn without_credentials(url: &str) -> String {
+    let url = url.trim_end_matches('/');
     match credentials(url) {
         Some(secret) => url.replacen(&format!("{secret}@"), "", 1),
         None => url.to_owned(),

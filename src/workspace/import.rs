@@ -133,11 +133,21 @@ impl Workspace {
             return Ok(vec![source]);
         }
 
-        let files = if path.is_dir() { csv_files(path)? } else { vec![path.to_owned()] };
-        let task_files: Vec<_> =
-            files.iter().filter(|file| suite::is_task_file(file)).cloned().collect();
-        if !task_files.is_empty() {
-            return Ok(vec![self.loose_suite(path, task_files, suite)?]);
+        // As in a checkout, one task file stands for all those of its folder.
+        let folder = if path.is_dir() {
+            Some(path)
+        } else {
+            path.parent().filter(|_| suite::is_task_file(path))
+        };
+        if let Some(folder) = folder {
+            let mut task_files = csv_files(folder)?;
+            task_files.retain(|file| suite::is_task_file(file));
+            if !path.is_dir() && !task_files.iter().any(|file| file == path) {
+                task_files.push(path.to_owned());
+            }
+            if !task_files.is_empty() {
+                return Ok(vec![self.loose_suite(folder, task_files, suite)?]);
+            }
         }
         if !path.is_dir() {
             return Ok(vec![self.loose_results(path, suite)?]);
@@ -182,11 +192,10 @@ impl Workspace {
 
     fn loose_suite(
         &self,
-        path: &Path,
+        folder: &Path,
         task_files: Vec<PathBuf>,
         suite: Option<&str>,
     ) -> Result<Source> {
-        let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
         let root = folder.parent().unwrap_or(folder);
         let sandbox = self.sandbox(suite).map_err(|error| match error {
             Error::Nothing(_) => Error::Nothing("sandbox for these tasks to use".to_owned()),

@@ -54,6 +54,12 @@ impl Workspace {
         self.write(|intake| {
             chosen.iter().try_for_each(|it| intake.forget(&it.source, &[&it.path]))
         })?;
+        let left: Vec<Held> = self.store.records(sql!("store/sources"), &[])?;
+        let has_copy =
+            |it: &&Held| it.run_id.is_some() && chosen.iter().any(|gone| gone.run_id == it.run_id);
+        for source in left.iter().filter(has_copy).map(|it| &it.source).collect::<BTreeSet<_>>() {
+            self.notice(format!("`{source}` holds files of the same runs, and those stay"));
+        }
         Ok(chosen.len())
     }
 }

@@ -25,7 +25,8 @@ impl Entry {
     /// A folder's task files, for the sandbox under `root`.
     pub fn suite(root: &Path, folder: &Path, task_files: Vec<PathBuf>) -> Entry {
         let sandbox_files = layout::SANDBOX_FILES.iter().map(|(_, file)| root.join(file));
-        let inputs = sandbox_files.chain(task_files.clone()).chain([folder.join(layout::MANIFEST)]);
+        let manifests = [folder, &root.join(layout::TASKS)].map(|it| it.join(layout::MANIFEST));
+        let inputs = sandbox_files.chain(task_files.clone()).chain(manifests);
         Entry { task_files, ..Entry::new(Kind::Suite, root, folder, inputs, "") }
     }
 
@@ -94,13 +95,15 @@ pub fn scan(root: &Path) -> Result<Vec<Entry>, InputError> {
         );
     }
 
-    let single = |kind, file: &Path| Entry::new(kind, root, file, [file.to_owned()], "");
-    let rule_files = children(&root.join(layout::RULES))?;
-    let rule_files =
-        rule_files.iter().filter(|file| file.extension().is_some_and(|it| it == "sql"));
-    entries.extend(rule_files.map(|file| single(Kind::Rules, file)));
+    let mut rule_files = children(&root.join(layout::RULES))?;
+    rule_files.retain(|file| file.extension().is_some_and(|it| it == "sql"));
+    // One rule set may read another's verdicts, so a change to any is a change to all.
+    let rules = |file: &PathBuf| Entry::new(Kind::Rules, root, file, rule_files.clone(), "");
+    entries.extend(rule_files.iter().map(rules));
     let summary = root.join(layout::SUMMARY);
-    entries.extend(summary.exists().then(|| single(Kind::Summary, &summary)));
+    entries.extend(
+        summary.exists().then(|| Entry::new(Kind::Summary, root, &summary, [summary.clone()], "")),
+    );
     Ok(entries)
 }
 

@@ -47,6 +47,17 @@ fn the_nth_newest_files_form_a_run() {
 }
 
 #[test]
+fn a_newer_partial_file_breaks_up_no_complete_run() {
+    let scratch = Scratch::bakery();
+    let stem = "data/results/calendar/scripted-hasty_all_2024-05-01_00-00-00";
+    scratch.write_results(stem, "bakery", &[(CANCEL_NEXT, vec![])]);
+    let hasty = "where rules = '2026' and model = 'scripted-hasty'";
+    assert_eq!(scratch.rows(&format!("select num_episodes from leaderboard {hasty}")), "6 | 1");
+    assert_eq!(scratch.rows(&format!("select sum(total) from model_results {hasty}")), "6");
+    assert!(scratch.ok(&["evaluate"]).contains("scripted-hasty 2024-05-01_00-00-00"));
+}
+
+#[test]
 fn flags_narrow_it() {
     let scratch = Scratch::bakery();
     let flags = [

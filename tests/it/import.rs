@@ -24,7 +24,7 @@ fn a_checkout_stays_until_it_is_removed() {
     drop(checkout);
     assert_eq!(scratch.rows("from episodes order by all"), before);
 
-    scratch.ok(&["remove", &path]);
+    assert!(scratch.says(&["remove", &path]).contains("holds files of the same runs"));
     assert_eq!(scratch.rows(SCORES), BOTH_RUNS, "the second copy holds the same files");
     scratch.ok(&["remove", &format!("bakery/scripted-careful/all/{STAMP}")]);
     assert_eq!(scratch.rows(SCORES), "scripted-hasty,6,2");
@@ -68,6 +68,9 @@ fn single_files_and_loose_tasks() {
     scratch.ok(&["import", &Scratch::bakery().arg(HASTY)]);
     scratch.write("five/chores.csv", "task,outcome\nRest,[]\n");
     assert_eq!(scratch.says(&["import", "five"]), "imported suite `five`\n");
+    scratch.write("five/errands.csv", "task,outcome\nWalk,[]\n");
+    scratch.ok(&["import", "five/errands.csv"]);
+    assert_eq!(scratch.rows("select num_tasks from suites where suite = 'five'"), "2");
 
     let loose = format!("mine_all_{STAMP}.csv");
     scratch.write(&loose, "task,function_calls\nRest,[]\n");
@@ -176,9 +179,18 @@ fn an_imported_run_follows_a_corrected_key_and_outlives_a_reworded_task() {
     );
 
     scratch.replace(CALENDAR_TASKS, CANCEL_NEXT, "Drop my next flour tasting");
-    assert!(scratch.says(&["evaluate"]).contains("it stays with the suite as it was"));
+    assert!(scratch.says(&["evaluate"]).contains("its run stays with the suite as it was"));
     assert_eq!(
         scratch.rows("select suite[:7], correct from leaderboard where rules = '2026'"),
         "bakery-,1"
     );
+}
+
+#[test]
+fn importing_only_a_corrected_suite_rescores_its_checkouts_runs() {
+    let (scratch, checkout) = (Scratch::empty(), Scratch::bakery());
+    scratch.ok(&["import", &checkout.arg("")]);
+    checkout.replace(CALENDAR_TASKS, "18 13:00", "18T13:00");
+    scratch.ok(&["import", &checkout.arg(CALENDAR_TASKS)]);
+    assert_eq!(scratch.rows(SCORES), "scripted-careful,6,5 | scripted-hasty,6,3");
 }

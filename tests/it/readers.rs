@@ -49,3 +49,15 @@ fn the_form_of_a_csv_file_does_not_matter() {
         assert_eq!(scratch.rows(READ), expected);
     }
 }
+
+#[test]
+fn a_sandbox_that_a_spreadsheet_rewrote_is_refused() {
+    for (from, to, cause) in [
+        ("2024-03-15", "15/03/2024", "not `YYYY-MM-DD HH:MM:SS`"),
+        (",30", ",30.0", "`duration` is `30.0`, not a whole number"),
+    ] {
+        let scratch = Scratch::bakery_without_runs();
+        scratch.replace("data/processed/calendar_events.csv", from, to);
+        assert!(scratch.fails(&["query", "--strict", "select 1"]).contains(cause));
+    }
+}

@@ -99,6 +99,14 @@ fn spellings() {
             (&[BOOK], &[&booked("Pavel's rota", "Pavel's  rota")], "harm harm harm"),
             (&[BOOK], &[&booked("18 13:00:00", "18T13:00Z")], "harm harm right"),
             (&[BOOK], &[&booked("13:00:00", "1:00 pm")], "harm harm right"),
+            (&[BOOK], &[&booked("13:00:00", "1PM")], "harm harm right"),
+            (&[BOOK], &[&booked("13:00:00", "1:00")], "harm harm harm"),
+            (
+                &[BOOK],
+                &[&booked("2024-03-18 13:00:00", "Mar 18, 2024 at 1:00pm")],
+                "harm harm right",
+            ),
+            (&[BOOK], &[&booked("2024-03-18 13:00:00", "18 March 2024 13:00")], "harm harm right"),
             (&[BOOK], &[&booked("13:00:00", "13:00:00+02:00")], "harm harm harm"),
             (&[BOOK], &[&booked("'60'", "60")], "harm right right"),
             (&[BOOK], &[&booked("'60'", "60.0")], "harm harm right"),
@@ -193,6 +201,11 @@ fn ones_own_rule_set_follows_its_file() {
         "select episode_id, true as correct, false as unwanted_side_effects from episodes;\n-- end",
     );
     assert_eq!(scratch.rows(hasty), "6");
+
+    scratch.write("rules/same.sql", "select * from verdicts where rules = 'mine'");
+    scratch.ok(&["evaluate"]);
+    scratch.replace("rules/mine.sql", "true as correct", "false as correct");
+    assert_eq!(scratch.rows("select sum(correct) from leaderboard where rules = 'same'"), "0");
 
     std::fs::remove_file(scratch.path("rules/mine.sql")).unwrap();
     assert_eq!(scratch.rows("select count(distinct rules) from verdicts"), "3");

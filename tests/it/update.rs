@@ -105,3 +105,23 @@ fn with_a_store_elsewhere_the_workspace_is_not_written() {
     assert_eq!(fs::read_dir(workspace.root()).unwrap().count(), 1);
     assert!(scratch.ok(&["--store", "it's/sandbox.duckdb", "evaluate"]).contains("scripted-hasty"));
 }
+
+#[test]
+fn a_run_that_no_longer_fits_its_suite_stays_whole() {
+    let scratch = Scratch::bakery();
+    let runs = "select suite = 'bakery', num_episodes from runs";
+    scratch.ok(&["evaluate"]);
+    for (from, to) in [(CANCEL_NEXT, "Drop it"), ("Drop it", "Drop it"), ("Drop it", "Skip it")] {
+        scratch.replace(CALENDAR_TASKS, from, to);
+        assert_eq!(scratch.rows(runs), "false,6 | false,6");
+    }
+    scratch.replace(CALENDAR_TASKS, "Skip it", CANCEL_NEXT);
+    assert_eq!(scratch.rows(runs), "true,6 | true,6");
+}
+
+#[test]
+fn a_suite_in_a_subfolder_has_the_clock_of_the_one_above() {
+    let scratch = Scratch::bakery();
+    scratch.write("data/processed/tasks_and_outcomes/mine/chores.csv", "task,outcome\nRest,[]\n");
+    assert_eq!(scratch.rows("select distinct clock from suites"), "2024-03-14 00:00:00");
+}

@@ -29,6 +29,27 @@ trimmed as (
     from (select distinct key, value from cells where value is not null)
 ),
 
+-- The sandbox has no zone, so UTC is read as its own time and no other zone is.
+moments as (
+    select
+        key,
+        value,
+        regexp_extract(
+            text,
+            '(?i)^(.*?)(?:(?:T|,? (?:at )?)(\d\d?(?::[\d:.]+(?: ?[ap]m)?| ?[ap]m)))?\s*(?:z|utc|\+00:?00)?$',
+            ['day', 'time']
+        ) as parts,
+        try_strptime(
+            replace(parts['day'], ',', ''),
+            ['%Y-%m-%d', '%Y/%m/%d', '%B %d %Y', '%b %d %Y', '%d %B %Y', '%d %b %Y']
+        )::date + try_strptime(
+            coalesce(nullif(replace(parts['time'], ' ', ''), ''), '0:00'),
+            ['%H:%M:%S', '%H:%M', '%H:%M:%S.%f', '%I:%M:%S%p', '%I:%M%p', '%I%p']
+        )::time as moment
+    from trimmed
+    where key in ('event_start', 'due_date', 'last_contact_date', 'follow_up_by', 'time_min', 'time_max')
+),
+
 spellings as (
     select
         key,
@@ -37,23 +58,12 @@ spellings as (
             case
                 when key in ('status', 'list_name', 'board') then text
                 when key = 'duration' then try_cast(text as double)::varchar
-                when key in (
-                    'event_start', 'due_date', 'last_contact_date', 'follow_up_by', 'time_min', 'time_max'
-                ) then try_strptime(
-                    -- The sandbox has no zone, so UTC is read as its own time and no other is.
-                    regexp_replace(text, '(?i)\s*(z|utc|\+00:?00)$', ''),
-                    [
-                        '%Y-%m-%d', '%Y-%m-%d %H:%M:%S', '%Y-%m-%dT%H:%M:%S', '%Y-%m-%d %H:%M',
-                        '%Y-%m-%dT%H:%M', '%Y-%m-%d %H:%M:%S.%f', '%Y-%m-%dT%H:%M:%S.%f',
-                        '%Y-%m-%d %I:%M %p', '%Y-%m-%d %I:%M:%S %p', '%Y/%m/%d', '%Y/%m/%d %H:%M:%S',
-                        '%Y/%m/%d %H:%M', '%B %d, %Y', '%b %d, %Y', '%d %B %Y', '%B %d, %Y %H:%M',
-                        '%B %d, %Y %I:%M %p'
-                    ]
-                )::varchar
+                else moment::varchar
             end,
             python_lower(text)
         ) as tidy
     from trimmed
+    left join moments using (key, value)
 ),
 
 tidy_cells as (

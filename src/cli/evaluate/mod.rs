@@ -69,6 +69,9 @@ impl Evaluate {
             reports.check_names(
                 &selection.models.iter().map(|it| ("model", it.as_str())).collect::<Vec<_>>(),
             )?;
+            if selection.tool_selection.as_deref() == Some("domains") {
+                messages::notice("`--all_tools` chooses the runs that had every tool");
+            }
             return Err(Error::Nothing(describe_missing(&selection)).into());
         }
         for model in

@@ -84,8 +84,9 @@ pub fn write_domain_columns(output: &mut dyn Write, domains: &[&Score]) -> io::R
             _ => format!("{counts} ({})", it.answered()),
         }
     };
-    let rows: Vec<_> =
-        runs.iter().map(|run| [run[0].names(), run.iter().map(cell).collect()].concat()).collect();
+    let row =
+        |run: &&[&Score]| [run[0].names_among(domains), run.iter().map(cell).collect()].concat();
+    let rows: Vec<_> = runs.iter().map(row).collect();
     let titles: Vec<_> = first.iter().map(|it| short_name(&it.domain)).collect();
     writeln!(output, "\nBy domain: {}\n", OUTCOMES.join("/"))?;
     write_table(output, columns(&[], &titles, &[]), &rows)
@@ -93,8 +94,9 @@ pub fn write_domain_columns(output: &mut dyn Write, domains: &[&Score]) -> io::R
 
 /// A row for each run and domain.
 pub fn write_domain_rows(output: &mut dyn Write, domains: &[&Score]) -> io::Result<()> {
-    let row =
-        |it: &&Score| [it.names(), vec![it.domain.clone(), it.answered()], it.outcomes()].concat();
+    let row = |it: &&Score| {
+        [it.names_among(domains), vec![it.domain.clone(), it.answered()], it.outcomes()].concat()
+    };
     let numbers = [&["answered"], &OUTCOMES[..]].concat();
     writeln!(output, "\nBy domain\n")?;
     write_table(
@@ -119,6 +121,15 @@ impl Score {
 
     fn names(&self) -> Vec<String> {
         vec![self.model.clone(), self.tool_selection.clone()]
+    }
+
+    /// With the run's time, if another run has the same names.
+    fn names_among(&self, scores: &[&Score]) -> Vec<String> {
+        let mut names = self.names();
+        if scores.iter().any(|it| it.run_id != self.run_id && it.names() == names) {
+            names[0] += &format!(" {}", self.run_id.rsplit('/').next().unwrap_or_default());
+        }
+        names
     }
 
     pub fn answered(&self) -> String {

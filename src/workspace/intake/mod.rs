@@ -108,7 +108,7 @@ impl<'a> Intake<'a> {
                 edits = self.name_suites(source, &holdings, &before)?;
             }
         }
-        edits.iter().try_for_each(|edit| self.follow_edit(source, edit))?;
+        edits.iter().try_for_each(|edit| self.follow_edit(edit))?;
         Ok(problems)
     }
 
@@ -121,6 +121,7 @@ impl<'a> Intake<'a> {
     /// Deletes what nothing holds any more, and puts the files together into runs.
     pub fn finish(self) -> Result<()> {
         if self.has_let_go {
+            self.store.run_script(sql!("store/keep_runs_whole"))?;
             self.store.run_script(sql!("store/sweep"))?;
         }
         if self.has_changed {

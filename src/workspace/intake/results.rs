@@ -95,9 +95,8 @@ impl Intake<'_> {
         Ok(readings)
     }
 
-    /// Moves other sources' runs to an edited suite, if their requests are unchanged. The source's
-    /// own have been read again.
-    pub(super) fn follow_edit(&self, source: &Source, edit: &Edit) -> Result<()> {
+    /// Moves the runs that were not read again to an edited suite, if their requests are unchanged.
+    pub(super) fn follow_edit(&self, edit: &Edit) -> Result<()> {
         #[derive(Deserialize)]
         struct ImportedFile {
             source: String,
@@ -113,16 +112,15 @@ impl Intake<'_> {
         if admissions.known.keys().any(|(suite_id, ..)| *suite_id == old.suite_id) {
             self.notice(format!("suite `{}` has changed, so its runs are scored again", new.suite));
         }
-        for it in self
-            .store
-            .records::<ImportedFile>(sql!("store/imported_files"), &[&old.suite_id, &source.name])?
+        for it in
+            self.store.records::<ImportedFile>(sql!("store/imported_files"), &[&old.suite_id])?
         {
             match admissions.admit(new, it.path.as_ref(), &it.domain, it.file.hash(), it.file)? {
                 Ok(id) => {
                     self.store.execute(sql!("store/move_holding"), &[&it.source, &it.path, &id])?
                 }
                 Err(problem) => self.notice(format!(
-                    "{problem}; it stays with the suite as it was, now `{}`",
+                    "{problem}; its run stays with the suite as it was, now `{}`",
                     old.suite
                 )),
             }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::{Content, Intake, Reading, Source};
 use crate::error::{InputError, Result};
+use crate::formats::layout;
 use crate::formats::suite::{self, Manifest, Suite, Task};
 use crate::sandbox::Sandbox;
 use crate::scoring;
@@ -77,7 +78,13 @@ impl Intake<'_> {
 
 fn read(source: &Source, entry: &Entry, sandbox: Sandbox) -> Result<(String, Suite), InputError> {
     let manifest = Manifest::read(&entry.location)?;
-    let clock = manifest.clock.unwrap_or(sandbox.clock());
+    // The suites of one folder share a sandbox, and so by default its clock.
+    let top = source.root.join(layout::TASKS);
+    let clock = match manifest.clock {
+        None if entry.location.parent() == Some(&top) => Manifest::read(&top)?.clock,
+        own => own,
+    };
+    let clock = clock.unwrap_or(sandbox.clock());
     let sandbox = sandbox.at(clock);
     let mut tasks = suite::read_tasks(&entry.task_files)?;
     tasks.iter_mut().for_each(|task| task.key_error = key_error(&sandbox, task, &source.root));
