@@ -3,7 +3,7 @@
 //! `cargo bench --bench import -- DIR`, where `DIR` is a checkout of upstream.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -18,7 +18,8 @@ fn main() -> Result<()> {
     let workbench = |store: &Path, arguments: &[&str]| {
         let mut command = Command::new(env!("CARGO_BIN_EXE_workbench"));
         command.args(["-C", &workspace, "--strict", "--store"]).arg(store).args(arguments);
-        ensure!(command.stdout(Stdio::null()).status()?.success(), "{arguments:?} failed");
+        let output = command.output()?;
+        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         Ok(())
     };
 
@@ -29,6 +30,11 @@ fn main() -> Result<()> {
     let by_model = "select model, avg(correct::integer) from item_level_results group by model";
     measure("query every episode, warm", |_| workbench(&store(0), &["query", by_model]))?;
     measure("evaluate, warm", |_| workbench(&store(0), &["evaluate"]))?;
+
+    measure("generate a suite and its baselines", |run| {
+        let (seed, folder) = (run.to_string(), scratch.path().join(run.to_string()));
+        workbench(&store(0), &["generate", "--seed", &seed, "-o", &folder.to_string_lossy()])
+    })?;
 
     let files = format!("{workspace}/data/results/*/*.csv*");
     let read = |options: &'static str, first: usize| {

@@ -45,9 +45,15 @@ pub enum Error {
     /// The output would replace something that another program or a person wrote.
     #[error("`{}` is already there, and workbench cannot tell that it wrote it", path.display())]
     WouldReplace { path: PathBuf },
+    /// Generating would replace a file.
+    #[error("`{}` is already there", path.strip_prefix(".").unwrap_or(path).display())]
+    WouldOverwrite { path: PathBuf },
     /// What is to be removed would come back with the next command.
     #[error("`{name}` is read from the workspace's own files")]
     InWorkspace { name: String },
+    /// What is to be removed comes with the program.
+    #[error("`{name}` is built in")]
+    BuiltIn { name: String },
     /// `git clone` failed.
     #[error("cannot clone `{url}`: {cause}")]
     Clone { url: String, cause: String },
@@ -103,6 +109,10 @@ impl Error {
                     .to_owned()
             }
             Error::WouldReplace { .. } => "pass `--force`, or choose a path with `-o`".to_owned(),
+            Error::WouldOverwrite { .. } => {
+                "pass `--force` to replace the sandbox and the current tasks, or choose another workspace with `-o`".to_owned()
+            }
+            Error::BuiltIn { .. } => "it goes by itself when there is another suite".to_owned(),
             Error::InWorkspace { .. } => {
                 "move them out of `data/`, and their rows go too".to_owned()
             }

@@ -66,6 +66,7 @@ create table internal.results_files (
     run_timestamp varchar not null,
     ground_truth_version varchar not null,
     sidecar varchar,
+    is_scripted boolean not null,
     num_episodes bigint not null,
     -- These depend on the other files, and are set again after every change.
     results_file varchar,
@@ -93,7 +94,7 @@ create table internal.rule_sets (
 );
 
 -- Everything from here on is derived, and can be made again from the tables above.
--- A `replay_id` is an `episode_id` or a `key_id`.
+-- A `replay_id` is an `episode_id` or a `key_id`, or minus a `key_id` for that key in reverse.
 
 create table internal.tools (
     tool varchar not null,

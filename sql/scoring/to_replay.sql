@@ -3,6 +3,11 @@ select key_id as replay_id, suite_id, coalesce(ground_truth_actions, []) as acti
 from internal.tasks
 where key_id >= $1 and key_id < $2
 union all
+-- A key's actions in reverse, under its negative id, show whether their order matters.
+select -key_id, suite_id, list_reverse(ground_truth_actions)
+from internal.tasks
+where key_id >= $1 and key_id < $2 and len(ground_truth_actions) > 1
+union all
 select episode_id, suite_id, actions
 from internal.episodes
 inner join internal.results_files using (file_id)

@@ -7,6 +7,7 @@ select
     files.run_timestamp,
     files.ground_truth_version,
     files.sidecar,
+    files.is_scripted,
     files.domain,
     list(
         {'task': tasks.task, 'actions': actions, 'error': error, 'final_answer': final_answer}

@@ -20,7 +20,7 @@ delete from internal.episodes where file_id not in (select file_id from internal
 create or replace temporary table kept as
 select episode_id as id from internal.episodes
 union all
-select key_id from internal.tasks;
+select unnest([key_id, -key_id]) from internal.tasks;
 
 delete from internal.calls where replay_id not in (from temp.kept);
 delete from internal.replays where replay_id not in (from temp.kept);

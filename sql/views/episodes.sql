@@ -46,7 +46,8 @@ select
     sum(files.num_episodes)::bigint as num_episodes,
     suite_sizes.num_tasks,
     sum(files.num_episodes) = suite_sizes.num_tasks as is_complete,
-    list(files.results_file order by files.results_file) as results_files
+    list(files.results_file order by files.results_file) as results_files,
+    bool_or(files.is_scripted) as is_scripted
 from internal.results_files as files
 inner join internal.suites using (suite_id)
 inner join suite_sizes using (suite_id)

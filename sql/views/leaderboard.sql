@@ -12,7 +12,9 @@ group by all;
 -- A run has a row for every domain of its suite, so that one it skipped shows as 0 episodes.
 create or replace view internal.run_domains as
 with run_names as (
-    select distinct suite_id, run_id, model, tool_selection, recency from internal.results_files
+    select suite_id, run_id, model, tool_selection, recency, bool_or(is_scripted) as is_scripted
+    from internal.results_files
+    group by all
 )
 
 select
@@ -21,6 +23,7 @@ select
     run_names.run_id,
     run_names.model,
     run_names.tool_selection,
+    run_names.is_scripted,
     run_names.recency,
     suite_domains.domain,
     coalesce(files.num_episodes, 0) as num_episodes,
@@ -58,6 +61,7 @@ with totals as (
         run_id,
         model,
         tool_selection,
+        is_scripted,
         recency,
         sum(num_episodes)::bigint as num_episodes,
         sum(num_tasks)::bigint as num_tasks,
@@ -82,7 +86,7 @@ qualify recency <= coalesce(
     min(recency) filter (num_episodes = num_tasks) over (partition by rules, suite, model, tool_selection),
     recency
 )
-order by rules, suite, is_complete desc, correct desc, side_effects, model, tool_selection, recency;
+order by rules, suite, is_complete desc, is_scripted, correct desc, side_effects, model, tool_selection, recency;
 
 create or replace view leaderboard as
 select * from leaderboard_of([]::varchar[]);

@@ -24,7 +24,11 @@ select
     file_results.rules,
     suites.suite,
     files.model,
-    coalesce(models.label, files.model) as label,
+    if(
+        files.is_scripted,
+        files.model || if(contains(files.model, 'scripted'), '', ' (scripted)'),
+        coalesce(models.label, files.model)
+    ) as label,
     models.report_order,
     files.domain,
     file_results.correct,
@@ -34,7 +38,8 @@ select
     sum(file_results.side_effects) over whole_run::bigint as model_side_effects,
     files.total_tasks as model_total,
     files.ground_truth_version,
-    files.results_file
+    files.results_file,
+    files.is_scripted
 from latest_files as files
 inner join internal.file_results using (file_id)
 inner join internal.suites using (suite_id)

@@ -7,7 +7,8 @@ use clap::Args;
 
 use super::Location;
 use super::messages::{self, counted};
-use crate::{Error, Imported};
+use crate::workspace::is_checkout;
+use crate::{Error, Imported, Options};
 
 #[derive(Args)]
 pub struct Import {
@@ -29,7 +30,11 @@ pub struct Remove {
 
 impl Import {
     pub fn run(self, location: &Location) -> Result<()> {
-        let mut workspace = location.open_quietly()?;
+        let mut options = Options::default();
+        if self.targets.iter().any(|target| is_checkout(target)) {
+            options = options.without_built_in();
+        }
+        let mut workspace = location.open_quietly(options)?;
         let mut problems = Vec::new();
         for target in &self.targets {
             match workspace.import(target, self.suite.as_deref()) {

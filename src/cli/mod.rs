@@ -1,8 +1,10 @@
 //! The commands: flags and printing only. Data goes to standard output, and all else to standard error.
 
+mod audit;
 mod call;
 mod evaluate;
 mod export;
+mod generate;
 mod grid;
 mod import;
 mod messages;
@@ -44,6 +46,10 @@ enum Command {
     Export(export::Export),
     /// Try tools on a fresh sandbox, or list them
     Call(call::Call),
+    /// Make a fresh company, 690 tasks and the scripted baselines' runs
+    Generate(generate::Generate),
+    /// Check a suite's answer keys
+    Audit(audit::Audit),
 }
 
 /// Where the data is.
@@ -71,19 +77,21 @@ pub fn main() -> ExitCode {
         Command::Query(command) => command.run(&location, output),
         Command::Export(command) => command.run(&location, output),
         Command::Call(command) => command.run(&location, output),
+        Command::Generate(command) => command.run(&location),
+        Command::Audit(command) => command.run(&location, output),
     })
 }
 
 impl Location {
     /// Opens the workspace and reports its problems.
     fn open(&self) -> Result<Workspace> {
-        let workspace = self.open_quietly()?;
+        let workspace = self.open_quietly(Options::default())?;
         self.report_problems(&workspace)?;
         Ok(workspace)
     }
 
-    fn open_quietly(&self) -> Result<Workspace> {
-        let mut options = Options::default().observer(messages::observer());
+    fn open_quietly(&self, options: Options) -> Result<Workspace> {
+        let mut options = options.observer(messages::observer());
         if let Some(store) = &self.store {
             options = options.store(store);
         }

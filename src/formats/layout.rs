@@ -29,6 +29,11 @@ pub const SANDBOX_FILES: [(Table, &str); 6] = [
     (Table::Directory, "data/raw/email_addresses.csv"),
 ];
 
+/// The current suite's file for a domain.
+pub fn task_file(domain: &str) -> String {
+    format!("{TASKS}/{domain}{}.csv", TASK_FILE_ENDINGS[0])
+}
+
 /// A file name without `.csv` or `.csv.gz`, if it has one of those endings.
 pub fn csv_stem(file_name: &str) -> Option<&str> {
     let name = file_name.strip_suffix(".gz").unwrap_or(file_name);

@@ -20,6 +20,16 @@ pub fn content_hash(value: &impl serde::Serialize) -> String {
     format!("{:x}", Sha256::digest(json))
 }
 
+/// Rows as the bytes of a CSV file.
+pub fn csv_text<R: IntoIterator<Item: AsRef<[u8]>>>(
+    rows: impl IntoIterator<Item = R>,
+    quoting: csv::QuoteStyle,
+) -> crate::Result<Vec<u8>> {
+    let mut writer = csv::WriterBuilder::new().quote_style(quoting).from_writer(Vec::new());
+    rows.into_iter().try_for_each(|row| writer.write_record(row))?;
+    Ok(writer.into_inner().map_err(|error| error.into_error())?)
+}
+
 /// The start of a text, to quote in a message.
 pub fn excerpt(text: &str) -> String {
     match text.char_indices().nth(80) {

@@ -32,6 +32,8 @@ pub struct Header {
     pub ground_truth_version: String,
     /// The sidecar's JSON, if there is one.
     pub sidecar: Option<String>,
+    /// A script made the episodes, and no model.
+    pub is_scripted: bool,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -112,6 +114,10 @@ impl Header {
             tool_selection: tool_selection.to_owned(),
             run_timestamp: run_timestamp.to_owned(),
             ground_truth_version: version.to_owned(),
+            is_scripted: model.starts_with("scripted-")
+                || sidecar
+                    .as_ref()
+                    .is_some_and(|it| it.get("scripted") == Some(&Value::Bool(true))),
             sidecar: sidecar.map(|it| Value::Object(it).to_string()),
         })
     }

@@ -99,6 +99,18 @@ impl<'a> Reports<'a> {
         self.select(sql!("report/notable_episodes"), selection)
     }
 
+    /// The rows of the `audit` view for one suite or for all, faults first.
+    pub fn audit(self, suite: Option<&str>) -> Result<Rows<'a>> {
+        self.check_scope(DEFAULT_RULES, suite, &[])?;
+        self.store.select(sql!("report/audit"), &[&suite])
+    }
+
+    /// The same with a row for each suite.
+    pub(crate) fn audit_summary(self, suite: Option<&str>) -> Result<Rows<'a>> {
+        self.check_scope(DEFAULT_RULES, suite, &[])?;
+        self.store.select(sql!("report/audit_summary"), &[&suite])
+    }
+
     /// A rule set's SQL, to start one's own from.
     pub fn rule_set(self, rules: &str) -> Result<String> {
         self.check_names(&[("rule set", rules)])?;

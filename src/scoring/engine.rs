@@ -30,6 +30,7 @@ const VIEWS: &[&str] = &[
     sql!("views/leaderboard"),
     sql!("views/model_results"),
     sql!("views/error_summary"),
+    sql!("views/audit"),
 ];
 
 const REGISTRY: &str = include_str!("../../data/models.csv");

@@ -222,3 +222,8 @@ impl Workspace {
 fn is_within(entry: &Entry, path: &Path) -> bool {
     entry.location.starts_with(path) || entry.task_files.iter().any(|file| file == path)
 }
+
+/// Whether importing this brings a sandbox and suites of its own.
+pub fn is_checkout(target: &Path) -> bool {
+    target.to_str().is_some_and(git::is_url) || target.join(layout::SANDBOX_FILES[0].1).exists()
+}

@@ -1,5 +1,6 @@
 //! The library's front door: finds files and keeps the store up to date with them.
 
+mod built_in;
 mod git;
 mod holdings;
 mod import;
@@ -11,7 +12,7 @@ mod update;
 
 use std::path::{Path, PathBuf};
 
-pub use import::Imported;
+pub use import::{Imported, is_checkout};
 
 use crate::error::{Error, InputError, Result};
 use crate::event::{Event, Observer};
@@ -32,6 +33,7 @@ pub struct Workspace {
     source: String,
     store: Store,
     observer: Box<Observer>,
+    may_add_built_in: bool,
 }
 
 /// How to open a workspace.
@@ -39,12 +41,18 @@ pub struct Workspace {
 pub struct Options {
     store: Option<PathBuf>,
     observer: Option<Box<Observer>>,
+    is_without_built_in: bool,
 }
 
 impl Options {
     /// Uses this file in place of the workspace's `workbench.duckdb`.
     pub fn store(self, path: impl Into<PathBuf>) -> Self {
         Options { store: Some(path.into()), ..self }
+    }
+
+    /// Does not generate the built-in suite for a store that has no other.
+    pub fn without_built_in(self) -> Self {
+        Options { is_without_built_in: true, ..self }
     }
 
     /// Is told of notices and progress.
@@ -64,7 +72,9 @@ impl Workspace {
         }
         let store = Store::new(&options.store.unwrap_or_else(|| root.join("workbench.duckdb")))?;
         let observer = options.observer.unwrap_or_else(|| Box::new(drop));
-        let mut workspace = Workspace { root, source: String::new(), store, observer };
+        let may_add_built_in = !options.is_without_built_in;
+        let mut workspace =
+            Workspace { root, source: String::new(), store, observer, may_add_built_in };
         workspace.source = workspace.source_name(&workspace.root)?;
         workspace.refresh()?;
         Ok(workspace)

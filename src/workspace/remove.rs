@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::{Workspace, git};
+use super::{Workspace, built_in, git};
 use crate::error::{Error, Result};
 
 /// A row of the `sources` view.
@@ -31,6 +31,7 @@ impl Workspace {
             let location = home.join(&it.source).join(&it.path);
             it.source == url
                 || (!git::is_url(&it.source)
+                    && it.source != built_in::SOURCE
                     && path.as_ref().is_some_and(|it| location.starts_with(it)))
         };
         let mut chosen: Vec<_> = all.iter().filter(is_named).collect();
@@ -39,8 +40,10 @@ impl Workspace {
         }
 
         if chosen.is_empty() {
-            let sources =
-                all.iter().filter(|it| it.source != self.source).map(|it| it.source.clone());
+            let sources = all
+                .iter()
+                .filter(|it| it.source != self.source && it.source != built_in::SOURCE)
+                .map(|it| it.source.clone());
             let known = sources.collect::<BTreeSet<_>>().into_iter().collect();
             return Err(Error::Unknown {
                 kind: "run, suite or imported path",
@@ -51,6 +54,9 @@ impl Workspace {
         if chosen.iter().any(|it| it.source == self.source) {
             return Err(Error::InWorkspace { name: name.to_owned() });
         }
+        if chosen.iter().any(|it| it.source == built_in::SOURCE) {
+            return Err(Error::BuiltIn { name: name.to_owned() });
+        }
         self.write(|intake| {
             chosen.iter().try_for_each(|it| intake.forget(&it.source, &[&it.path]))
         })?;
@@ -60,6 +66,7 @@ impl Workspace {
         for source in left.iter().filter(has_copy).map(|it| &it.source).collect::<BTreeSet<_>>() {
             self.notice(format!("`{source}` holds files of the same runs, and those stay"));
         }
+        self.refresh()?;
         Ok(chosen.len())
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::Workspace;
+use super::built_in::{self, Need};
 use super::intake::{Intake, Source};
 use super::scan::scan;
 use crate::error::{Error, InputError, Result};
@@ -28,13 +29,14 @@ impl Workspace {
 
     fn try_refresh(&mut self) -> Result<()> {
         let source = Source::workspace(&self.source, &self.root, scan(&self.root)?);
+        let may_add_built_in = self.may_add_built_in;
         if self.store.path().exists() {
             self.store.attach(Access::Read, &self.observer)?;
             if self.is_up_to_date(&source)? {
                 return Ok(());
             }
         }
-        match self.write(|intake| intake.take(&source).map(drop)) {
+        match self.write(|intake| take_workspace(intake, &source, may_add_built_in)) {
             Err(held @ Error::StoreHeld { .. }) if self.has_our_engine()? => {
                 if !self.is_up_to_date(&source)? {
                     self.notice(format!("{held}, so the workspace's latest changes are left out"));
@@ -102,6 +104,28 @@ impl Workspace {
         let held: HashMap<_, _> = holdings.iter().map(|it| (&it.path, &it.fingerprint)).collect();
         let found: HashMap<_, _> =
             source.entries.iter().map(|it| (&it.path, &it.fingerprint)).collect();
-        Ok(state.scored_below == Some(state.next_id) && held == found)
+        let is_settled = match self.store.built_in_need(source)? {
+            Need::Add => !self.may_add_built_in,
+            Need::Drop => false,
+            Need::Nothing => true,
+        };
+        Ok(state.scored_below == Some(state.next_id) && held == found && is_settled)
     }
+}
+
+fn take_workspace(intake: &mut Intake<'_>, source: &Source, may_add_built_in: bool) -> Result<()> {
+    let store = intake.store();
+    // It comes first and goes last, since the workspace's results may be for it.
+    if may_add_built_in && store.built_in_need(source)? == Need::Add {
+        built_in::add(intake)?;
+    }
+    intake.take(source)?;
+    if store.built_in_need(source)? == Need::Drop {
+        let held = store.holdings(built_in::SOURCE)?;
+        intake.forget(
+            built_in::SOURCE,
+            &held.iter().map(|it| it.path.as_str()).collect::<Vec<_>>(),
+        )?;
+    }
+    Ok(())
 }

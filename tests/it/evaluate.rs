@@ -13,7 +13,9 @@ fn the_leaderboard_keeps_partial_runs_apart() {
     assert_snapshot!(scratch.ok(&["evaluate"]), @"
     Suite bakery: 6 tasks, 2026 rules
 
-    model             tools      correct  harmless failure  side effect  run
+    Scripted baselines, which are not models
+
+    agent             tools      correct  harmless failure  side effect  run
     ----------------  -----  -----------  ----------------  -----------  -----------------------------------------------
     scripted-careful  all    6 (100.00%)        0  (0.00%)   0  (0.00%)  bakery/scripted-careful/all/2024-03-14_09-00-00
     scripted-hasty    all     2 (33.33%)        0  (0.00%)   4 (66.67%)  bakery/scripted-hasty/all/2024-03-14_09-00-00
@@ -26,13 +28,13 @@ fn the_leaderboard_keeps_partial_runs_apart() {
 
     By domain: correct/harmless failure/side effect
 
-    model             tools          calendar  multi_domain
+    agent             tools          calendar  multi_domain
     ----------------  -------  --------------  ------------
     scripted-careful  all               3/0/0         3/0/0
     scripted-hasty    all               0/0/3         2/0/1
     idle              domains  0/1/0 (1 of 3)        0 of 3
     ");
-    assert_snapshot!(scratch.ok(&["evaluate", "--models", "idle", "--format", "jsonl"]), @r#"{"rules":"2026","suite":"bakery","run_id":"bakery/idle/domains/2024-04-01_00-00-00","model":"idle","tool_selection":"domains","num_episodes":1,"num_tasks":6,"correct":0,"harmless_failures":1,"side_effects":0,"completion_rate":null,"harmless_failure_rate":null,"side_effect_rate":null,"is_complete":false}"#);
+    assert_snapshot!(scratch.ok(&["evaluate", "--models", "idle", "--format", "jsonl"]), @r#"{"rules":"2026","suite":"bakery","run_id":"bakery/idle/domains/2024-04-01_00-00-00","model":"idle","tool_selection":"domains","is_scripted":false,"num_episodes":1,"num_tasks":6,"correct":0,"harmless_failures":1,"side_effects":0,"completion_rate":null,"harmless_failure_rate":null,"side_effect_rate":null,"is_complete":false}"#);
 }
 
 #[test]
@@ -105,7 +107,9 @@ fn flags_narrow_it() {
 
     Suite bakery: 3 tasks in calendar, 2026 rules
 
-    model           tools     correct  harmless failure  side effect  run
+    Scripted baselines, which are not models
+
+    agent           tools     correct  harmless failure  side effect  run
     --------------  -----  ----------  ----------------  -----------  ---------------------------------------------
     scripted-hasty  all    0  (0.00%)        0  (0.00%)  3 (100.00%)  bakery/scripted-hasty/all/2024-03-14_09-00-00
     "#);

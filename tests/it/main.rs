@@ -1,10 +1,12 @@
 //! One test binary, so that DuckDB is linked once.
 
+mod audit;
 mod call;
 mod conformance;
 mod docs;
 mod evaluate;
 mod export;
+mod generate;
 mod import;
 mod properties;
 mod query;

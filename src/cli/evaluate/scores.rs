@@ -17,6 +17,7 @@ pub struct Score {
     pub run_id: String,
     pub model: String,
     tool_selection: String,
+    is_scripted: bool,
     #[serde(default)]
     domain: String,
     num_episodes: u64,
@@ -50,12 +51,22 @@ pub fn write_leaderboard(
     writeln!(output, "{}", printable(&heading))?;
 
     let (complete, partial): (Vec<_>, Vec<_>) = runs.iter().partition(|run| run.is_complete());
-    if !complete.is_empty() {
-        writeln!(output)?;
-        let rows = complete
-            .iter()
-            .map(|run| [run.names(), run.outcomes(), vec![run.run_id.clone()]].concat());
-        write_table(output, columns(&[], &OUTCOMES, &["run"]), &rows.collect::<Vec<_>>())?;
+    let (scripted, models): (Vec<&Score>, Vec<_>) =
+        complete.iter().partition(|run| run.is_scripted);
+    for (runs, heading) in
+        [(models, ""), (scripted, "\nScripted baselines, which are not models\n")]
+    {
+        if !runs.is_empty() {
+            writeln!(output, "{heading}")?;
+            let rows = runs
+                .iter()
+                .map(|run| [run.names(), run.outcomes(), vec![run.run_id.clone()]].concat());
+            write_table(
+                output,
+                columns(&runs, &[], &OUTCOMES, &["run"]),
+                &rows.collect::<Vec<_>>(),
+            )?;
+        }
     }
     if !partial.is_empty() {
         writeln!(output, "\nPartial runs, which are not ranked\n")?;
@@ -65,7 +76,7 @@ pub fn write_leaderboard(
         let numbers = [&["answered"], &OUTCOMES[..]].concat();
         write_table(
             output,
-            columns(&[], &numbers, &["run"]),
+            columns(&partial, &[], &numbers, &["run"]),
             &partial.iter().map(row).collect::<Vec<_>>(),
         )?;
     }
@@ -89,7 +100,7 @@ pub fn write_domain_columns(output: &mut dyn Write, domains: &[&Score]) -> io::R
     let rows: Vec<_> = runs.iter().map(row).collect();
     let titles: Vec<_> = first.iter().map(|it| short_name(&it.domain)).collect();
     writeln!(output, "\nBy domain: {}\n", OUTCOMES.join("/"))?;
-    write_table(output, columns(&[], &titles, &[]), &rows)
+    write_table(output, columns(domains, &[], &titles, &[]), &rows)
 }
 
 /// A row for each run and domain.
@@ -101,7 +112,7 @@ pub fn write_domain_rows(output: &mut dyn Write, domains: &[&Score]) -> io::Resu
     writeln!(output, "\nBy domain\n")?;
     write_table(
         output,
-        columns(&["domain"], &numbers, &[]),
+        columns(domains, &["domain"], &numbers, &[]),
         &domains.iter().map(row).collect::<Vec<_>>(),
     )
 }
@@ -120,7 +131,9 @@ impl Score {
     }
 
     fn names(&self) -> Vec<String> {
-        vec![self.model.clone(), self.tool_selection.clone()]
+        let mark =
+            if self.is_scripted && !self.model.contains("scripted") { " (scripted)" } else { "" };
+        vec![format!("{}{mark}", self.model), self.tool_selection.clone()]
     }
 
     /// With the run's time, if another run has the same names.
@@ -145,11 +158,12 @@ impl Score {
     }
 }
 
-fn columns(before: &[&str], numbers: &[&str], after: &[&str]) -> Vec<Column> {
+fn columns(runs: &[&Score], before: &[&str], numbers: &[&str], after: &[&str]) -> Vec<Column> {
     let texts =
         |titles: &[&str]| titles.iter().map(|title| Column::text(title)).collect::<Vec<_>>();
     let numbers = numbers.iter().map(|title| Column::number(title)).collect();
-    [texts(&["model", "tools"]), texts(before), numbers, texts(after)].concat()
+    let who = if runs.iter().any(|run| run.is_scripted) { "agent" } else { "model" };
+    [texts(&[who, "tools"]), texts(before), numbers, texts(after)].concat()
 }
 
 fn short_name(domain: &str) -> &str {

@@ -65,6 +65,10 @@ impl<'a> Intake<'a> {
         Intake { store, observer, workspace, has_changed: false, has_let_go: false }
     }
 
+    pub fn store(&self) -> &'a Store {
+        self.store
+    }
+
     /// Returns the path and the problem of each entry that could not be used.
     pub fn take(&mut self, source: &Source) -> Result<Vec<(String, InputError)>> {
         let before = self.store.holdings(&source.name)?;

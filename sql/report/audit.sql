@@ -1,0 +1,1 @@
+select * from audit where suite = coalesce($1, suite) order by suite, severity, finding, task_id

@@ -1,0 +1,147 @@
+-- Two replays have the same `state` when the 2026 rules call their tables equal.
+create or replace view internal.final_states as
+with folded as (
+    select row_id, min(row_id) over (partition by table_name, fold_case(cells)) as likeness
+    from internal.rows
+),
+
+net_rows as (
+    select replay_id, likeness, sum(sign) as net
+    from internal.row_changes
+    inner join folded on edited_row_id = folded.row_id
+    where edition = '2026'
+    group by all
+    having net <> 0
+),
+
+changes as (
+    select replay_id, list_sort(list([likeness, net])) as changes from net_rows group by all
+)
+
+select
+    replay_id,
+    to_json((changes, marks, added_columns))::varchar as state,
+    num_failed_actions,
+    changes is null and len(marks) + len(added_columns) = 0 as is_untouched
+from internal.replays
+left join changes using (replay_id)
+where edition = '2026';
+
+create or replace view internal.audit_checks (finding, severity, meaning) as
+values
+('key_fails', 'fault', 'The answer key cannot be read, or an action of it raises.'),
+('key_refused', 'fault', 'A tool refuses an action of the answer key.'),
+('key_changes_nothing', 'fault', 'The answer key has actions, yet leaves the sandbox as it was.'),
+('duplicate_task', 'fault', 'Another task has the same text.'),
+('unregistered_toolkit', 'fault', 'The task lists a toolkit under a name that none has.'),
+('missing_toolkit', 'fault', 'The answer key uses a toolkit that the task does not list.'),
+('do_nothing_floor', 'notice', 'An agent that does nothing passes these.'),
+('order_matters', 'notice', 'The key''s own actions in reverse order fail under the 2026 rules.'),
+('runs_agree_otherwise', 'notice', 'Most runs agree on another outcome, so the key may be wrong.');
+
+create or replace view audit as
+with states as materialized (
+    select * from internal.final_states
+),
+
+keys as (
+    select tasks.*, states.state, states.is_untouched
+    from internal.tasks
+    inner join states on key_id = replay_id
+),
+
+labels as (
+    select key_id, unnest(task_domains) as label from keys
+),
+
+-- Scripted baselines share their logic, so their agreement would show nothing.
+outcomes as (
+    select
+        key_id,
+        episode_id,
+        run_id,
+        error,
+        state,
+        is_untouched,
+        count(distinct run_id) over (partition by key_id) as num_runs
+    from internal.episodes
+    inner join internal.results_files using (file_id)
+    inner join states on episode_id = replay_id
+    where not is_scripted
+),
+
+agreements as (
+    select key_id, state, is_untouched, num_runs, count(distinct run_id) as num_agreeing, min(run_id) as example
+    from outcomes
+    where error = ''
+    group by all
+    having num_agreeing > 1 and num_agreeing > num_runs / 2
+),
+
+findings as (
+    select key_id, 'key_fails' as finding, key_error as detail from keys where key_error is not null
+
+    union all
+    select key_id, 'key_refused', string_agg(format('action {}: {}', position, message), '; ' order by position)
+    from keys
+    inner join internal.calls on key_id = replay_id
+    where outcome = 'refused'
+    group by key_id
+
+    union all
+    select key_id, 'key_changes_nothing', array_to_string(ground_truth_actions, '; ')
+    from keys
+    where is_untouched and key_error is null and len(ground_truth_actions) > 0
+
+    union all
+    select key_id, 'duplicate_task', 'the same as ' || first(task_id) over twins
+    from keys
+    window twins as (partition by suite_id, task order by key_id)
+    qualify row_number() over twins > 1
+
+    union all
+    select key_id, 'unregistered_toolkit', string_agg(label, ', ' order by label)
+    from labels
+    where label not in (select toolkit from internal.tools)
+    group by key_id
+
+    union all
+    select key_id, 'missing_toolkit', string_agg(distinct toolkit, ', ' order by toolkit)
+    from keys
+    inner join internal.calls on key_id = replay_id
+    inner join internal.tools using (tool)
+    -- Every agent has the directory, and upstream's `crm` is reported above.
+    where toolkit <> 'company_directory'
+        and not list_has_any(task_domains, [toolkit, replace(toolkit, 'customer_relationship_manager', 'crm')])
+    group by key_id
+
+    union all
+    select key_id, 'do_nothing_floor', null from keys where is_untouched and key_error is null
+
+    union all
+    select key_id, 'order_matters', null
+    from keys
+    inner join states as reversed on -key_id = reversed.replay_id
+    where (keys.state <> reversed.state or reversed.num_failed_actions > 0) and key_error is null
+
+    union all
+    select
+        key_id,
+        'runs_agree_otherwise',
+        format(
+            '{} of {} runs {}, such as {}',
+            num_agreeing,
+            num_runs,
+            if(agreements.is_untouched, 'change nothing', 'make the same changes'),
+            example
+        )
+    from agreements
+    inner join keys using (key_id)
+    where agreements.state <> keys.state
+)
+
+select suites.suite, audit_checks.severity, findings.finding, tasks.task_id, findings.detail
+from findings
+inner join internal.audit_checks using (finding)
+inner join internal.tasks using (key_id)
+inner join internal.suites using (suite_id);

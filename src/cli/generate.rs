@@ -1,0 +1,39 @@
+//! `workbench generate`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+
+use super::{Location, messages};
+use crate::Generated;
+use crate::generate::DEFAULT_SEED;
+
+#[derive(Args)]
+pub struct Generate {
+    /// The same seed always gives the same suite, named seed-N. Seed 1 is the built-in, public one
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_SEED)]
+    seed: u64,
+    /// Write into this workspace, which is made if need be
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+    /// Replace the sandbox, the current tasks and the baselines' runs
+    #[arg(long)]
+    force: bool,
+}
+
+impl Generate {
+    pub fn run(self, location: &Location) -> Result<()> {
+        let (suite, root) =
+            (Generated::new(self.seed), self.output.as_ref().unwrap_or(&location.workspace));
+        suite.write(root, self.force)?;
+        let folder = root.join("data");
+        messages::done(format!(
+            "wrote suite `{}`, with {} tasks and its scripted baselines' runs, to `{}`",
+            suite.name(),
+            suite.num_tasks(),
+            folder.strip_prefix(".").unwrap_or(&folder).display()
+        ));
+        Ok(())
+    }
+}
