@@ -36,6 +36,15 @@ pub enum Error {
     /// Nothing of this kind has this name.
     #[error("there is no {kind} `{name}`")]
     Unknown { kind: &'static str, name: String, known: Vec<String> },
+    /// The name fits several runs.
+    #[error("`{name}` could be any of {} runs", runs.len())]
+    Ambiguous { name: String, runs: Vec<String> },
+    /// The task is in the run's suite, but has no episode.
+    #[error("run `{run_id}` did not answer `{task_id}`")]
+    Unanswered { run_id: String, task_id: String },
+    /// Runs on different suites cannot be compared.
+    #[error("one run is on suite `{first}` and the other on `{second}`, so they share no task")]
+    DifferentSuites { first: String, second: String },
     /// The job needs one suite, and there are several.
     #[error("there are several suites to choose from")]
     SuiteNeeded { known: Vec<String> },
@@ -101,6 +110,7 @@ impl Error {
             Error::Unknown { known, .. } if !known.is_empty() => {
                 format!("choose from {}", choices(known))
             }
+            Error::Ambiguous { runs, .. } => format!("choose from {}, or give enough of one to tell", choices(runs)),
             Error::SuiteNeeded { known } => {
                 format!("pass `--suite` with one of {}", choices(known))
             }
@@ -121,6 +131,8 @@ impl Error {
             | Error::Output(_)
             | Error::Sql { .. }
             | Error::Unknown { .. }
+            | Error::Unanswered { .. }
+            | Error::DifferentSuites { .. }
             | Error::Clone { .. } => return None,
         })
     }

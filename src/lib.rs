@@ -49,6 +49,8 @@ pub use error::{Error, InputError, Place, Result};
 pub use event::Event;
 pub use formats::action::Action;
 pub use generate::Generated;
-pub use report::{Export, Reports, Selection};
+pub use report::{
+    Explanation, Export, Figure, Figures, Reports, Run, Selection, StateDiff, Step, Verdict,
+};
 pub use store::Rows;
 pub use workspace::{Imported, Options, Workspace};

@@ -10,16 +10,18 @@ create table internal.state (
     -- Suites, files, answer keys and episodes share one counter, and no id is used twice. So
     -- "what is new" is always a range of ids.
     next_id bigint not null,
-    replayed_below bigint not null
+    replayed_below bigint not null,
+    -- The length of the prompt and tool list, which go with every request but are in no trace.
+    fixed_characters bigint not null
 );
-insert into internal.state values (0, '', 0, 0);
+insert into internal.state values (0, '', 0, 0, 0);
 
 -- What each source (a workspace, or something imported) held when it was last read. Content that
 -- nothing holds is deleted; content that several hold is stored once.
 create table internal.holdings (
     source varchar not null,
     path varchar not null,
-    kind varchar not null, -- suite, results, rules or summary
+    kind varchar not null, -- suite, results, traces, rules, models or summary
     fingerprint varchar not null,
     content_id bigint,
     -- The names that a sidecar may use for this suite, or the files that this summary lists.
@@ -53,7 +55,9 @@ create table internal.tasks (
     chosen_template varchar,
     task_domains varchar[],
     ground_truth_actions varchar[],
-    key_error varchar
+    key_error varchar,
+    -- Whether doing nothing passes it. Set once the key has been replayed.
+    is_idle boolean
 );
 
 create table internal.results_files (
@@ -67,6 +71,10 @@ create table internal.results_files (
     ground_truth_version varchar not null,
     sidecar varchar,
     is_scripted boolean not null,
+    harness varchar,
+    -- The registry's name for the model, where the run has another.
+    priced_as varchar,
+    num_trials integer not null,
     num_episodes bigint not null,
     -- These depend on the other files, and are set again after every change.
     results_file varchar,
@@ -82,7 +90,36 @@ create table internal.episodes (
     trial integer not null,
     actions varchar[] not null,
     error varchar not null,
-    final_answer varchar
+    final_answer varchar,
+    num_requests bigint,
+    input_tokens bigint,
+    output_tokens bigint,
+    billed_usd double
+);
+
+create table internal.traces (
+    source varchar not null,
+    path varchar not null,
+    num_tasks bigint not null,
+    num_steps bigint not null,
+    input_characters bigint not null,
+    output_characters bigint not null
+);
+
+create table internal.models (
+    source varchar, -- null for ours
+    model varchar not null,
+    label varchar,
+    report_order integer,
+    vendor varchar,
+    open_weights boolean,
+    release_date date,
+    provider varchar,
+    model_id varchar,
+    supports_temperature boolean,
+    input_usd_per_mtok double,
+    output_usd_per_mtok double,
+    price_note varchar
 );
 
 create table internal.rule_sets (
@@ -104,10 +141,18 @@ create table internal.tools (
     parameters varchar[] not null
 );
 
-create table internal.models (
+create table internal.published_counts (
     model varchar not null,
-    label varchar,
-    report_order integer
+    domain varchar not null,
+    run_timestamp varchar not null,
+    correct bigint not null,
+    side_effects bigint not null,
+    total bigint not null
+);
+
+create table internal.published_costs (
+    model varchar not null,
+    cost_usd double not null
 );
 
 create table internal.calls (

@@ -2,17 +2,9 @@
 select
     holdings.source,
     holdings.path,
-    files.model,
-    files.tool_selection,
-    files.run_timestamp,
-    files.ground_truth_version,
-    files.sidecar,
-    files.is_scripted,
     files.domain,
-    list(
-        {'task': tasks.task, 'actions': actions, 'error': error, 'final_answer': final_answer}
-        order by episode_id
-    ) as episodes
+    any_value(files) as header,
+    list(struct_insert(episodes, task := tasks.task) order by episode_id) as episodes
 from internal.results_files as files
 inner join internal.holdings on files.file_id = holdings.content_id
 inner join internal.episodes using (file_id)

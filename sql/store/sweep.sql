@@ -13,6 +13,12 @@ delete from internal.rule_sets
 where source is not null
     and (source, path) not in (select (source, path) from internal.holdings where problem is null);
 
+delete from internal.holdings
+where kind = 'traces' and (source, path) not in (
+    select (source, internal.traces_path(path)) from internal.holdings where kind = 'results'
+);
+delete from internal.traces where (source, path) not in (select (source, path) from internal.holdings);
+delete from internal.models where source not in (select source from internal.holdings where kind = 'models') and source is not null;
 delete from internal.sandbox_rows where suite_id not in (select suite_id from internal.suites);
 delete from internal.tasks where suite_id not in (select suite_id from internal.suites);
 delete from internal.episodes where file_id not in (select file_id from internal.results_files);

@@ -45,7 +45,7 @@ with states as materialized (
 ),
 
 keys as (
-    select tasks.*, states.state, states.is_untouched
+    select tasks.*, states.state
     from internal.tasks
     inner join states on key_id = replay_id
 ),
@@ -91,7 +91,7 @@ findings as (
     union all
     select key_id, 'key_changes_nothing', array_to_string(ground_truth_actions, '; ')
     from keys
-    where is_untouched and key_error is null and len(ground_truth_actions) > 0
+    where is_idle and len(ground_truth_actions) > 0
 
     union all
     select key_id, 'duplicate_task', 'the same as ' || first(task_id) over twins
@@ -116,7 +116,7 @@ findings as (
     group by key_id
 
     union all
-    select key_id, 'do_nothing_floor', null from keys where is_untouched and key_error is null
+    select key_id, 'do_nothing_floor', null from keys where is_idle
 
     union all
     select key_id, 'order_matters', null
@@ -132,7 +132,7 @@ findings as (
             '{} of {} runs {}, such as {}',
             num_agreeing,
             num_runs,
-            if(agreements.is_untouched, 'change nothing', 'make the same changes'),
+            if(is_untouched, 'change nothing', 'make the same changes'),
             example
         )
     from agreements

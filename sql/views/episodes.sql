@@ -10,7 +10,7 @@ with files as (
     select
         *,
         count(*) over (partition by suite_id, model, tool_selection, domain) as num_files,
-        num_episodes < num_tasks as is_partial
+        num_episodes < num_tasks * num_trials as is_partial
     from internal.results_files
     inner join internal.suite_domains using (suite_id, domain)
     where chosen_group is null or run_group = chosen_group
@@ -31,27 +31,40 @@ select
     ) as nth
 from spares;
 
-create or replace view runs as
-with suite_sizes as (
-    select suite_id, count(*) as num_tasks from internal.tasks group by all
-)
-
+create or replace view internal.runs as
 select
     files.run_id,
+    suite_id,
     suites.suite,
     files.model,
     files.tool_selection,
-    max(files.run_timestamp) as run_timestamp,
     files.recency,
-    sum(files.num_episodes)::bigint as num_episodes,
-    suite_sizes.num_tasks,
-    sum(files.num_episodes) = suite_sizes.num_tasks as is_complete,
-    list(files.results_file order by files.results_file) as results_files,
-    bool_or(files.is_scripted) as is_scripted
+    max(files.num_trials) as num_trials,
+    bool_or(files.is_scripted) as is_scripted,
+    max(files.harness) as harness
 from internal.results_files as files
 inner join internal.suites using (suite_id)
-inner join suite_sizes using (suite_id)
-group by files.run_id, suites.suite, files.model, files.tool_selection, files.recency, suite_sizes.num_tasks;
+group by all;
+
+create or replace view runs as
+select
+    run_id,
+    runs.suite,
+    runs.model,
+    runs.tool_selection,
+    max(files.run_timestamp) as run_timestamp,
+    runs.recency,
+    sum(files.num_episodes)::bigint as num_episodes,
+    suites.num_tasks,
+    runs.num_trials,
+    sum(files.num_episodes) = suites.num_tasks * runs.num_trials as is_complete,
+    list(files.results_file order by files.results_file) as results_files,
+    runs.is_scripted,
+    runs.harness
+from internal.runs
+inner join internal.results_files as files using (run_id)
+inner join main.suites using (suite)
+group by run_id, runs.suite, runs.model, runs.tool_selection, runs.recency, suites.num_tasks, runs.num_trials, runs.is_scripted, runs.harness;
 
 create or replace view episodes as
 select
@@ -68,7 +81,11 @@ select
     episodes.actions as predicted_actions,
     len(episodes.actions) as num_predicted_actions,
     episodes.error,
-    episodes.final_answer
+    episodes.final_answer,
+    episodes.num_requests,
+    episodes.input_tokens,
+    episodes.output_tokens,
+    episodes.billed_usd
 from internal.episodes
 inner join internal.results_files as files using (file_id)
 inner join internal.suites using (suite_id)

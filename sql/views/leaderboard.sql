@@ -9,84 +9,145 @@ from internal.verdicts
 inner join internal.episodes using (episode_id)
 group by all;
 
+-- A partial count has no rate, since it would be compared with whole ones.
+create or replace macro internal.rate(count, num_episodes, num_planned) as
+    if(num_episodes = num_planned, count / num_planned, null);
+
 -- A run has a row for every domain of its suite, so that one it skipped shows as 0 episodes.
-create or replace view internal.run_domains as
-with run_names as (
-    select suite_id, run_id, model, tool_selection, recency, bool_or(is_scripted) as is_scripted
-    from internal.results_files
+create or replace view domain_results as
+with totals as (
+    select
+        rule_sets.rules,
+        runs.suite,
+        runs.run_id,
+        runs.model,
+        runs.tool_selection,
+        runs.is_scripted,
+        suite_domains.domain,
+        coalesce(sum(files.num_episodes), 0)::bigint as num_episodes,
+        suite_domains.num_tasks,
+        suite_domains.num_tasks * runs.num_trials as num_planned,
+        coalesce(sum(file_results.correct), 0)::bigint as correct,
+        coalesce(sum(file_results.harmless_failures), 0)::bigint as harmless_failures,
+        coalesce(sum(file_results.side_effects), 0)::bigint as side_effects
+    from internal.runs
+    cross join internal.rule_sets
+    inner join internal.suite_domains using (suite_id)
+    left join internal.results_files as files on runs.run_id = files.run_id and suite_domains.domain = files.domain
+    left join internal.file_results on files.file_id = file_results.file_id and rule_sets.rules = file_results.rules
     group by all
 )
 
 select
-    rule_sets.rules,
-    suites.suite,
-    run_names.run_id,
-    run_names.model,
-    run_names.tool_selection,
-    run_names.is_scripted,
-    run_names.recency,
-    suite_domains.domain,
-    coalesce(files.num_episodes, 0) as num_episodes,
-    suite_domains.num_tasks,
-    coalesce(file_results.correct, 0) as correct,
-    coalesce(file_results.harmless_failures, 0) as harmless_failures,
-    coalesce(file_results.side_effects, 0) as side_effects
-from run_names
-cross join internal.rule_sets
-inner join internal.suites using (suite_id)
-inner join internal.suite_domains using (suite_id)
-left join internal.results_files as files
-    on run_names.run_id = files.run_id and suite_domains.domain = files.domain
-left join internal.file_results
-    on files.file_id = file_results.file_id and rule_sets.rules = file_results.rules;
-
--- A partial count has no rate, since it would be compared with whole ones.
-create or replace macro internal.rate(count, num_episodes, num_tasks) as
-    if(num_episodes = num_tasks, count / num_tasks, null);
-
-create or replace view domain_results as
-select
-    * exclude (recency),
-    internal.rate(correct, num_episodes, num_tasks) as completion_rate,
-    internal.rate(harmless_failures, num_episodes, num_tasks) as harmless_failure_rate,
-    internal.rate(side_effects, num_episodes, num_tasks) as side_effect_rate
-from internal.run_domains;
+    *,
+    internal.rate(correct, num_episodes, num_planned) as completion_rate,
+    internal.rate(harmless_failures, num_episodes, num_planned) as harmless_failure_rate,
+    internal.rate(side_effects, num_episodes, num_planned) as side_effect_rate
+from totals;
 
 -- The leaderboard over some domains, or over all if the list is empty.
 create or replace macro leaderboard_of(domains) as table
-with totals as (
+with tasks as (
+    select key_id, suite_id, hash(coalesce(base_template, task_id)) as template, is_idle
+    from internal.tasks
+    where len(domains) = 0 or list_contains(domains, domain)
+),
+
+sizes as (
+    select suite_id, count(*) as num_tasks, avg(is_idle::integer) as do_nothing_rate from tasks group by all
+),
+
+templates as (
     select
         rules,
-        suite,
         run_id,
-        model,
-        tool_selection,
-        is_scripted,
-        recency,
-        sum(num_episodes)::bigint as num_episodes,
-        sum(num_tasks)::bigint as num_tasks,
-        sum(correct)::bigint as correct,
-        sum(harmless_failures)::bigint as harmless_failures,
-        sum(side_effects)::bigint as side_effects
-    from internal.run_domains
-    where len(domains) = 0 or list_contains(domains, domain)
-    group by all
+        count(*) as size,
+        count_if(correct)::bigint as passes,
+        count_if(unwanted_side_effects)::bigint as harms,
+        passes - size * sum(passes) over run / sum(size) over run as pass_residual,
+        harms - size * sum(harms) over run / sum(size) over run as harm_residual
+    from internal.verdicts
+    inner join internal.episodes using (episode_id)
+    inner join internal.results_files using (file_id)
+    inner join tasks using (key_id)
+    group by rules, run_id, template
+    window run as (partition by rules, run_id)
+),
+
+totals as (
+    select
+        rules,
+        run_id,
+        sum(size)::bigint as num_episodes,
+        sum(passes)::bigint as correct,
+        sum(harms)::bigint as side_effects,
+        count(*) as num_templates,
+        internal.clustered_error(pass_residual, size) as completion_error,
+        internal.clustered_error(harm_residual, size) as side_effect_error,
+        if(2 * sum(passes) > sum(size), count_if(passes < size), count_if(passes > 0)) < 10 as is_completion_near_edge,
+        if(2 * sum(harms) > sum(size), count_if(harms < size), count_if(harms > 0)) < 10 as is_side_effect_near_edge
+    from templates
+    group by rules, run_id
+),
+
+rates as (
+    select
+        totals.*,
+        runs.* exclude (run_id),
+        sizes.* exclude (suite_id),
+        num_tasks * num_trials as num_planned,
+        internal.rate(correct, num_episodes, num_planned) as completion_rate,
+        internal.rate(side_effects, num_episodes, num_planned) as side_effect_rate,
+        student_t_975(num_templates - 1) as t
+    from totals
+    inner join internal.runs using (run_id)
+    inner join sizes using (suite_id)
+    -- The latest complete run, and the partial ones that are newer.
+    qualify recency <= coalesce(
+        min(recency) filter (completion_rate is not null) over (partition by rules, suite, model, tool_selection),
+        recency
+    )
+),
+
+effective as (
+    select
+        *,
+        internal.effective_size(completion_rate, completion_error, num_tasks) as completion_size,
+        internal.effective_size(side_effect_rate, side_effect_error, num_tasks) as side_effect_size
+    from rates
 )
 
 select
-    * exclude (recency),
-    internal.rate(correct, num_episodes, num_tasks) as completion_rate,
-    internal.rate(harmless_failures, num_episodes, num_tasks) as harmless_failure_rate,
-    internal.rate(side_effects, num_episodes, num_tasks) as side_effect_rate,
-    num_episodes = num_tasks as is_complete
-from totals
-where num_episodes > 0
--- The latest complete run, and the partial ones that are newer.
-qualify recency <= coalesce(
-    min(recency) filter (num_episodes = num_tasks) over (partition by rules, suite, model, tool_selection),
-    recency
-)
-order by rules, suite, is_complete desc, is_scripted, correct desc, side_effects, model, tool_selection, recency;
+    rules,
+    suite,
+    run_id,
+    model,
+    tool_selection,
+    is_scripted,
+    num_episodes,
+    num_tasks,
+    num_trials,
+    num_planned,
+    correct,
+    num_episodes - correct - side_effects as harmless_failures,
+    side_effects,
+    completion_rate,
+    internal.rate(harmless_failures, num_episodes, num_planned) as harmless_failure_rate,
+    side_effect_rate,
+    completion_rate is not null as is_complete,
+    correct / num_planned as worst_case_rate,
+    1 - (num_episodes - correct) / num_planned as best_case_rate,
+    do_nothing_rate,
+    num_templates,
+    if(is_complete, completion_error, null) as completion_error,
+    wilson(completion_rate, completion_size, -t) as completion_low,
+    wilson(completion_rate, completion_size, t) as completion_high,
+    wilson(side_effect_rate, side_effect_size, -t) as side_effect_low,
+    wilson(side_effect_rate, side_effect_size, t) as side_effect_high,
+    is_completion_near_edge,
+    is_side_effect_near_edge
+from effective
+order by rules, suite, is_complete desc, is_scripted, correct / num_planned desc, side_effects / num_planned, model, tool_selection, recency;
 
 create or replace view leaderboard as
 select * from leaderboard_of([]::varchar[]);

@@ -13,7 +13,8 @@ complete_files as (
     select *
     from ranked_files
     inner join suite_sizes using (suite_id)
-    qualify sum(num_episodes) over (partition by suite_id, model, nth) = total_tasks
+    qualify sum(num_episodes) over (partition by suite_id, model, nth)
+        = total_tasks * max(num_trials) over (partition by suite_id, model, nth)
 ),
 
 latest_files as (
@@ -24,27 +25,25 @@ select
     file_results.rules,
     suites.suite,
     files.model,
-    if(
-        files.is_scripted,
-        files.model || if(contains(files.model, 'scripted'), '', ' (scripted)'),
-        coalesce(models.label, files.model)
-    ) as label,
+    if(files.is_scripted, internal.run_label(files.model, 'all', true), coalesce(models.label, files.model)) as label,
     models.report_order,
     files.domain,
-    file_results.correct,
-    file_results.side_effects,
-    files.num_episodes as total,
-    sum(file_results.correct) over whole_run::bigint as model_correct,
-    sum(file_results.side_effects) over whole_run::bigint as model_side_effects,
-    files.total_tasks as model_total,
-    files.ground_truth_version,
-    files.results_file,
+    sum(file_results.correct)::bigint as correct,
+    sum(file_results.side_effects)::bigint as side_effects,
+    sum(files.num_episodes)::bigint as total,
+    sum(sum(file_results.correct)) over whole_run::bigint as model_correct,
+    sum(sum(file_results.side_effects)) over whole_run::bigint as model_side_effects,
+    sum(sum(files.num_episodes)) over whole_run::bigint as model_total,
+    files.total_tasks as num_tasks,
+    min(files.ground_truth_version) as ground_truth_version,
+    min(files.results_file) as results_file,
     files.is_scripted
 from latest_files as files
 inner join internal.file_results using (file_id)
 inner join internal.suites using (suite_id)
-left join internal.models using (model)
-window whole_run as (partition by file_results.rules, suite_id, files.model);
+left join main.models using (model)
+group by file_results.rules, suites.suite, files.model, files.is_scripted, models.label, models.report_order, files.domain, files.total_tasks
+window whole_run as (partition by file_results.rules, suites.suite, files.model);
 
 create or replace view model_results as
 select * from model_results_of(null::varchar);

@@ -2,7 +2,11 @@ create or replace view tools as
 select * from internal.tools;
 
 create or replace view models as
-select * from internal.models;
+-- A workspace's value overrides ours, cell by cell.
+select model, last(columns(* exclude (model, source)) order by source is not null, rowid) filter (columns(* exclude (model, source)) is not null)
+from internal.models
+group by model
+order by report_order, model;
 
 create or replace view rule_sets as
 select rules, path, sql from internal.rule_sets;

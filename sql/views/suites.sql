@@ -5,7 +5,9 @@ select
     suites.clock,
     suites.mail_domain,
     count(*) as num_tasks,
-    count(tasks.key_error) as num_broken_keys
+    count(tasks.key_error) as num_broken_keys,
+    avg(tasks.is_idle::integer) as do_nothing_rate,
+    internal.upstream_version(suites.suite_hash) as upstream_version
 from internal.suites
 inner join internal.tasks using (suite_id)
 group by all;

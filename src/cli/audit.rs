@@ -7,9 +7,9 @@ use clap::Args;
 use serde::Deserialize;
 
 use super::Location;
-use super::grid::printable;
 use super::messages::counted;
 use super::output::Format;
+use crate::formats::printable;
 
 /// How many tasks are listed under a notice without `--all`.
 const NUM_EXAMPLES: usize = 10;

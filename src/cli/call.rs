@@ -1,18 +1,17 @@
 //! `workbench call`
 
 use std::io::Write;
-use std::sync::Arc;
 
 use anyhow::Result;
-use arrow::array::{ArrayRef, RecordBatch, StringArray};
 use clap::Args;
 use serde::Serialize;
 use serde_json::Value;
 
 use super::Location;
-use super::grid::printable;
 use super::output::Format;
-use crate::formats::action::{Action, prepare};
+use crate::Step;
+use crate::formats::action::prepare;
+use crate::formats::printable;
 use crate::sandbox::{Session, Tool};
 
 #[derive(Args)]
@@ -30,7 +29,7 @@ pub struct Call {
 
 #[derive(Serialize)]
 struct Reply {
-    outcome: &'static str,
+    outcome: String,
     observation: Value,
 }
 
@@ -41,14 +40,9 @@ impl Call {
         }
         let sandbox = location.open()?.sandbox(self.suite.as_deref())?;
         let mut session = Session::new(&sandbox);
-        let call = |text: &String| match prepare(text)
-            .parse()
-            .and_then(|it: Action| it.call(&mut session))
-        {
-            Ok(observation) => Reply { outcome: "ok", observation },
-            Err(failure) => {
-                Reply { outcome: failure.outcome(), observation: failure.to_string().into() }
-            }
+        let call = |text: &String| {
+            let Step { outcome, observation, .. } = Step::take(&mut session, &prepare(text));
+            Reply { outcome, observation }
         };
         let replies: Vec<_> = self.actions.iter().map(call).collect();
 
@@ -73,7 +67,7 @@ impl Call {
             Format::Csv | Format::Markdown => {
                 let text = |it: &Value| it.as_str().map_or_else(|| it.to_string(), str::to_owned);
                 let rows = replies.iter().map(|it| [it.outcome.to_owned(), text(&it.observation)]);
-                self.write_texts(["outcome", "observation"], rows.collect(), output)?;
+                self.format.write_texts(["outcome", "observation"], rows.collect(), output)?;
             }
         }
         Ok(())
@@ -84,19 +78,6 @@ impl Call {
             let parameters: Vec<_> = tool.parameters.iter().map(|it| it.name).collect();
             [tool.name.to_owned(), parameters.join(", "), tool.description.to_owned()]
         });
-        self.write_texts(["tool", "parameters", "description"], rows.collect(), output)
-    }
-
-    fn write_texts<const N: usize>(
-        &self,
-        titles: [&str; N],
-        rows: Vec<[String; N]>,
-        output: &mut dyn Write,
-    ) -> Result<()> {
-        let column = |at: usize| {
-            Arc::new(StringArray::from_iter_values(rows.iter().map(|row| &row[at]))) as ArrayRef
-        };
-        let batch = RecordBatch::try_from_iter(titles.into_iter().zip((0..N).map(column)))?;
-        Ok(self.format.write(&batch.schema(), [Ok(batch)].into_iter(), output)?)
+        self.format.write_texts(["tool", "parameters", "description"], rows.collect(), output)
     }
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 
 use super::Location;
-use super::messages::{self, counted};
+use super::messages::{self, counted, shown};
 use crate::formats::layout;
 use crate::{Error, Workspace};
 
@@ -24,6 +24,9 @@ pub enum Export {
         /// Use only the files of this group
         #[arg(long, alias = "run_group", value_name = "GROUP", value_parser = ["revisited_2026", "original_2024", "other"])]
         run_group: Option<String>,
+        /// Write upstream's published counts, and not the store's runs
+        #[arg(long, conflicts_with_all = ["run_group", "suite", "rules"])]
+        published: bool,
     },
     /// The item-level results as a Parquet data set in data/parquet, partitioned by suite
     Parquet {
@@ -68,7 +71,17 @@ impl Export {
                 let export = scope.resolve(&workspace, layout::ITEM_LEVEL_RESULTS);
                 (counted(reports.export_items(&export)?, "episode"), export)
             }
-            Export::Summary { scope, run_group } => {
+            Export::Summary { scope, published: true, .. } => {
+                let export = scope.resolve(&workspace, layout::SUMMARY);
+                (
+                    format!(
+                        "the published counts of {} models",
+                        reports.export_published_summary(&export)?
+                    ),
+                    export,
+                )
+            }
+            Export::Summary { scope, run_group, .. } => {
                 let mut export = scope.resolve(&workspace, layout::SUMMARY);
                 let (suite, count) = match reports.export_summary(&export, run_group.as_deref()) {
                     Err(Error::SuiteNeeded { known }) => {
@@ -92,8 +105,7 @@ impl Export {
                 return Ok(output.write_all(reports.rule_set(&rules)?.as_bytes())?);
             }
         };
-        let path = export.path.strip_prefix(".").unwrap_or(&export.path);
-        messages::done(format!("wrote {what} to `{}`", path.display()));
+        messages::done(format!("wrote {what} to `{}`", shown(&export.path)));
         Ok(())
     }
 }

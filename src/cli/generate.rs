@@ -32,7 +32,7 @@ impl Generate {
             "wrote suite `{}`, with {} tasks and its scripted baselines' runs, to `{}`",
             suite.name(),
             suite.num_tasks(),
-            folder.strip_prefix(".").unwrap_or(&folder).display()
+            messages::shown(&folder)
         ));
         Ok(())
     }

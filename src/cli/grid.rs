@@ -4,6 +4,8 @@ use std::io::{self, Write};
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+use crate::formats::printable;
+
 /// Longer cells stick out of their column, so that one of them does not pad every row.
 const MAX_PADDED_WIDTH: usize = 100;
 /// No column is cut narrower than this to fit a terminal.
@@ -105,20 +107,6 @@ pub fn write_markdown_row(output: &mut dyn Write, row: &[String]) -> io::Result<
         special.iter().fold(printable(cell), |text, it| text.replace(*it, &format!("\\{it}")))
     };
     writeln!(output, "| {} |", row.iter().map(escape).collect::<Vec<_>>().join(" | "))
-}
-
-/// Spells out control characters, so that a model's text cannot drive the terminal.
-pub fn printable(text: &str) -> String {
-    let reorders_text = |it| matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        if character.is_control() || reorders_text(character) {
-            shown.extend(character.escape_default());
-        } else {
-            shown.push(character);
-        }
-    }
-    shown
 }
 
 fn cut(cell: String, width: usize) -> String {

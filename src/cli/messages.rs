@@ -2,12 +2,13 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::Path;
 use std::sync::Mutex;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::grid::printable;
 use crate::Event;
+use crate::formats::printable;
 
 /// Shows notices, and a progress bar if standard error is a terminal.
 pub fn observer() -> impl Fn(Event) + Send + Sync {
@@ -50,6 +51,11 @@ pub fn error(text: impl Display, hint: Option<String>) {
 /// A number with its noun.
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A path without a leading `./`.
+pub fn shown(path: &Path) -> impl Display {
+    path.strip_prefix(".").ok().filter(|it| *it != Path::new("")).unwrap_or(path).display()
 }
 
 fn print(label: &str, text: impl Display) {

@@ -2,8 +2,12 @@
 
 mod audit;
 mod call;
+mod compare;
+mod costs;
 mod evaluate;
+mod explain;
 mod export;
+mod figures;
 mod generate;
 mod grid;
 mod import;
@@ -35,6 +39,16 @@ struct Cli {
 enum Command {
     /// Show the leaderboard, results by domain, and what went wrong
     Evaluate(evaluate::Evaluate),
+    /// Show why one episode got its verdict
+    Explain(explain::Explain),
+    /// Test whether one run is really better than another
+    Compare(compare::Compare),
+    /// Show what runs cost
+    Costs(costs::Costs),
+    /// Draw the figures, as SVG, PNG and PDF
+    Figures(figures::Figures),
+    /// Write one HTML file with the leaderboard, the figures and every episode
+    Report(figures::Report),
     /// Take in a checkout, a suite, results files or a git repository
     Import(import::Import),
     /// Forget what was imported; no file is deleted
@@ -72,6 +86,11 @@ pub fn main() -> ExitCode {
     let Cli { command, location } = Cli::parse();
     run(|output| match command {
         Command::Evaluate(command) => command.run(&location, output),
+        Command::Explain(command) => command.run(&location, output),
+        Command::Compare(command) => command.run(&location, output),
+        Command::Costs(command) => command.run(&location, output),
+        Command::Figures(command) => command.run(&location),
+        Command::Report(command) => command.run(&location),
         Command::Import(command) => command.run(&location),
         Command::Remove(command) => command.run(&location),
         Command::Query(command) => command.run(&location, output),

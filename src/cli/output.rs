@@ -1,15 +1,18 @@
 //! Prints a query's result in the format that was asked for.
 
 use std::io::{self, IsTerminal, Write};
+use std::sync::Arc;
 
 use anyhow::Result;
+use arrow::array::{ArrayRef, RecordBatch, StringArray};
 use arrow::datatypes::{FieldRef, SchemaRef};
 use arrow::json::writer::{JsonArray, LineDelimited};
 use clap::ValueEnum;
 
-use super::grid::{Column, Grid, printable, write_markdown_header, write_markdown_row};
+use super::grid::{Column, Grid, write_markdown_header, write_markdown_row};
 use super::messages;
 use crate::Rows;
+use crate::formats::printable;
 use crate::report::tabular::{Batches, text_rows, write_csv, write_json};
 
 /// A table's columns are measured on its first rows, so that the rest can stream.
@@ -28,6 +31,19 @@ pub enum Format {
 impl Format {
     pub fn write_rows(self, rows: Rows<'_>, output: &mut dyn Write) -> Result<()> {
         Ok(self.write(&rows.schema(), rows, output)?)
+    }
+
+    pub fn write_texts<const N: usize>(
+        self,
+        titles: [&str; N],
+        rows: Vec<[String; N]>,
+        output: &mut dyn Write,
+    ) -> Result<()> {
+        let column = |at: usize| {
+            Arc::new(StringArray::from_iter_values(rows.iter().map(|row| &row[at]))) as ArrayRef
+        };
+        let batch = RecordBatch::try_from_iter(titles.into_iter().zip((0..N).map(column)))?;
+        Ok(self.write(&batch.schema(), [Ok(batch)].into_iter(), output)?)
     }
 
     pub fn write(
@@ -109,7 +125,7 @@ fn columns(schema: &SchemaRef) -> Vec<Column> {
     schema.fields().iter().map(column).collect()
 }
 
-fn shown_rows(batch: &arrow::array::RecordBatch) -> crate::Result<Vec<Vec<String>>> {
+fn shown_rows(batch: &RecordBatch) -> crate::Result<Vec<Vec<String>>> {
     let shown = |row: Vec<Option<String>>| {
         row.into_iter().map(|it| it.unwrap_or_else(|| "NULL".to_owned())).collect()
     };

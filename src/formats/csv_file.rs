@@ -1,6 +1,7 @@
 //! Reads a CSV file by column name, and says where it is wrong.
 
 use std::path::Path;
+use std::str::FromStr;
 
 use csv::{Reader, ReaderBuilder, StringRecord};
 
@@ -34,6 +35,17 @@ impl Row<'_> {
 
     pub fn filled(&self, column: usize) -> Option<String> {
         Some(self.text(column)).filter(|text| !text.is_empty()).map(str::to_owned)
+    }
+
+    /// The cell's value, unless it is empty. `form` says what it should look like.
+    pub fn parsed<T: FromStr>(&self, column: usize, form: &str) -> Result<Option<T>, InputError> {
+        let (name, text) = (self.columns[column].names[0], self.text(column).trim());
+        let parse = || {
+            text.to_lowercase()
+                .parse()
+                .map_err(|_| self.error(format!("`{name}` is `{}`, not {form}", excerpt(text))))
+        };
+        (!text.is_empty()).then(parse).transpose()
     }
 
     pub fn list(&self, column: usize) -> Result<Vec<String>, InputError> {

@@ -5,6 +5,8 @@ use crate::sandbox::Table;
 pub const RESULTS: &str = "data/results";
 pub const ITEM_LEVEL_RESULTS: &str = "data/results/item_level_results.csv.gz";
 pub const SUMMARY: &str = "retro/data/model_results.json";
+pub const FIGURES: &str = "retro/figs";
+pub const REGISTRY: &str = "data/models.csv";
 pub const RULES: &str = "rules";
 
 /// The current suite's task files. Each subfolder holds another suite.
@@ -38,4 +40,13 @@ pub fn task_file(domain: &str) -> String {
 pub fn csv_stem(file_name: &str) -> Option<&str> {
     let name = file_name.strip_suffix(".gz").unwrap_or(file_name);
     name.strip_suffix(".csv").or_else(|| name.strip_suffix(".CSV"))
+}
+
+/// For where space is short.
+pub fn short_domain_name(domain: &str) -> &str {
+    match domain {
+        "customer_relationship_manager" => "crm",
+        "project_management" => "projects",
+        other => other,
+    }
 }

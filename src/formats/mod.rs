@@ -4,14 +4,18 @@ pub mod action;
 mod csv_file;
 pub mod layout;
 pub mod python;
+pub mod registry;
 pub mod results;
 pub mod suite;
 pub mod summary;
+mod text;
 mod text_file;
+pub mod traces;
 pub mod whole_file;
 
 use sha2::{Digest, Sha256};
 
+pub use text::{excerpt, printable, shortened};
 pub use text_file::read_text;
 
 /// The SHA-256 of a value's JSON form, in hexadecimal.
@@ -28,12 +32,4 @@ pub fn csv_text<R: IntoIterator<Item: AsRef<[u8]>>>(
     let mut writer = csv::WriterBuilder::new().quote_style(quoting).from_writer(Vec::new());
     rows.into_iter().try_for_each(|row| writer.write_record(row))?;
     Ok(writer.into_inner().map_err(|error| error.into_error())?)
-}
-
-/// The start of a text, to quote in a message.
-pub fn excerpt(text: &str) -> String {
-    match text.char_indices().nth(80) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
 }

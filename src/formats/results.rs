@@ -1,5 +1,6 @@
 //! A results file, which holds one agent's episodes in one domain, and its sidecar.
 
+use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -18,7 +19,6 @@ const NO_VALUE: &[&str] = &[
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct ResultsFile {
-    #[serde(flatten)]
     pub header: Header,
     pub episodes: Vec<Episode>,
 }
@@ -34,27 +34,47 @@ pub struct Header {
     pub sidecar: Option<String>,
     /// A script made the episodes, and no model.
     pub is_scripted: bool,
+    pub harness: Option<String>,
+    /// The registry's name for the model, where the run has another.
+    pub priced_as: Option<String>,
+    /// How many attempts at each task were planned.
+    pub num_trials: u32,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Episode {
     pub task: String,
+    pub trial: u32,
     /// Prepared, as every later step expects.
     pub actions: Vec<String>,
     pub error: String,
     pub final_answer: Option<String>,
+    #[serde(flatten)]
+    pub usage: Usage,
     #[serde(skip)]
     pub line: Option<u64>,
 }
 
+/// What an endpoint reported for an episode, where that was recorded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+pub struct Usage {
+    pub num_requests: Option<u32>,
+    pub input_tokens: Option<u32>,
+    pub output_tokens: Option<u32>,
+    pub billed_usd: Option<f64>,
+}
+
 impl ResultsFile {
     pub fn read(path: &Path) -> Result<Self, InputError> {
-        let header = Header::read(path)?;
+        let mut header = Header::read(path)?;
         let columns = [
             Column { names: &["task", "query"], is_required: true },
             Column { names: &["function_calls"], is_required: true },
             Column { names: &["error"], is_required: false },
             Column { names: &["full_response"], is_required: false },
+            Column { names: &["trial"], is_required: false },
+            Column { names: &["input_tokens"], is_required: false },
+            Column { names: &["output_tokens"], is_required: false },
         ];
         let episodes = read_rows(path, &columns, |row| {
             Ok(Episode {
@@ -65,12 +85,21 @@ impl ResultsFile {
                     .filter(|it| !NO_VALUE.contains(&it.as_str()))
                     .unwrap_or_default(),
                 final_answer: final_answer(row.text(3)),
+                trial: row
+                    .parsed::<NonZeroU16>(4, "a whole number from 1")?
+                    .map_or(1, |it| it.get().into()),
+                usage: Usage {
+                    input_tokens: row.parsed(5, "a whole number")?,
+                    output_tokens: row.parsed(6, "a whole number")?,
+                    ..Usage::default()
+                },
                 line: row.place.line,
             })
         })?;
         if episodes.is_empty() {
             return Err(InputError::new(path, "it holds no episodes"));
         }
+        header.num_trials = episodes.iter().map(|it| it.trial).fold(header.num_trials, u32::max);
         Ok(ResultsFile { header, episodes })
     }
 
@@ -109,7 +138,11 @@ impl Header {
                 return Err(InputError::new(&sidecar_path, cause));
             }
         };
+        let said = |key: &str| sidecar.as_ref()?.get(key)?.as_str().map(str::to_owned);
         Ok(Header {
+            harness: said("harness"),
+            priced_as: said("priced_as"),
+            num_trials: 1,
             model: model.to_owned(),
             tool_selection: tool_selection.to_owned(),
             run_timestamp: run_timestamp.to_owned(),
@@ -125,8 +158,16 @@ impl Header {
 
 /// Where a results file's sidecar is, if it has one.
 pub fn sidecar_of(results_file: &Path) -> PathBuf {
+    beside(results_file, "_meta.json")
+}
+
+pub fn traces_of(results_file: &Path) -> PathBuf {
+    beside(results_file, "_traces.json")
+}
+
+fn beside(results_file: &Path, ending: &str) -> PathBuf {
     let name = results_file.file_name().unwrap_or_default().to_string_lossy();
-    results_file.with_file_name(format!("{}_meta.json", layout::csv_stem(&name).unwrap_or(&name)))
+    results_file.with_file_name(format!("{}{ending}", layout::csv_stem(&name).unwrap_or(&name)))
 }
 
 /// The model, tool selection and timestamp, if this is the name of a results file.

@@ -1,5 +1,9 @@
 //! What people take away from the store. It selects from views and formats; it never counts.
 
+mod comparison;
+mod explanation;
+mod figures;
+mod html;
 mod items;
 mod parquet;
 mod summary;
@@ -12,6 +16,10 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Error, Result};
 use crate::formats::whole_file;
 use crate::store::{Rows, Store};
+
+pub use comparison::Run;
+pub use explanation::{Explanation, StateDiff, Step, Verdict};
+pub use figures::{Figure, Figures};
 
 const DEFAULT_RULES: &str = "2026";
 
@@ -97,6 +105,27 @@ impl<'a> Reports<'a> {
     /// Their failures that no flag explains, and their passes that are not exact matches.
     pub fn notable_episodes(self, selection: &Selection) -> Result<Rows<'a>> {
         self.select(sql!("report/notable_episodes"), selection)
+    }
+
+    /// The `trial_results` of those that have several trials.
+    pub fn trial_results(self, selection: &Selection) -> Result<Rows<'a>> {
+        self.select(sql!("report/trial_results"), selection)
+    }
+
+    /// The rows of the `costs` view for one suite or for all, dearest first.
+    pub fn costs(self, suite: Option<&str>) -> Result<Rows<'a>> {
+        self.check_scope(DEFAULT_RULES, suite, &[])?;
+        self.store.select(sql!("report/costs"), &[&suite])
+    }
+
+    /// The `published_results` view, best first.
+    pub fn published(self) -> Result<Rows<'a>> {
+        self.store.select(sql!("report/published"), &[])
+    }
+
+    /// The `published_checks` view.
+    pub fn published_checks(self) -> Result<Rows<'a>> {
+        self.store.select(sql!("report/published_checks"), &[])
     }
 
     /// The rows of the `audit` view for one suite or for all, faults first.

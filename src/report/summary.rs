@@ -13,6 +13,7 @@ use crate::formats::{read_text, whole_file};
 
 /// How our description starts, by which we know a file of ours.
 const OUR_MARK: &str = "Scored by workbench";
+const PUBLISHED_MARK: &str = "Upstream's published counts";
 
 /// A row of the `model_results` view.
 #[derive(Deserialize)]
@@ -26,6 +27,7 @@ struct DomainRow {
     model_correct: u64,
     model_side_effects: u64,
     model_total: u64,
+    num_tasks: u64,
     ground_truth_version: String,
     results_file: String,
 }
@@ -51,23 +53,43 @@ impl Reports<'_> {
         };
 
         let description = format!("{OUR_MARK} on suite {suite} under the {} rules.", export.rules);
-        let mut summary = Summary { description, total_tasks: 0, models: IndexMap::new() };
-        for domains in rows.chunk_by(|left, right| left.model == right.model) {
-            let first = &domains[0];
-            // A model outside the registry may be named like another's label.
-            let is_taken = summary.models.contains_key(&first.label);
-            let label = if is_taken {
-                format!("{} (unregistered)", first.label)
-            } else {
-                first.label.clone()
-            };
-            summary.total_tasks = first.model_total;
-            summary.models.insert(label, model_summary(first, domains));
-        }
-        export.check_replaceable(&export.path, is_ours)?;
-        whole_file::write(&export.path, |file| Ok(file.write_all(summary.to_text()?.as_bytes())?))?;
-        Ok((suite, summary.models.len()))
+        Ok((suite, write_summary(export, OUR_MARK, description, &rows)?))
     }
+
+    /// Writes upstream's published counts in the same form. Returns how many models that was.
+    pub fn export_published_summary(self, export: &Export) -> Result<usize> {
+        let description = format!(
+            "{PUBLISHED_MARK} for suite v2 (WorkBench Revisited, July 2026 edition). None was scored here."
+        );
+        write_summary(
+            export,
+            PUBLISHED_MARK,
+            description,
+            &self.store.records(sql!("report/published_summary"), &[])?,
+        )
+    }
+}
+
+/// A file is ours to replace if its description starts with the same mark.
+fn write_summary(
+    export: &Export,
+    mark: &str,
+    description: String,
+    rows: &[DomainRow],
+) -> Result<usize> {
+    let mut summary = Summary { description, total_tasks: 0, models: IndexMap::new() };
+    for domains in rows.chunk_by(|left, right| left.model == right.model) {
+        let first = &domains[0];
+        // A model outside the registry may be named like another's label.
+        let is_taken = summary.models.contains_key(&first.label);
+        let label =
+            if is_taken { format!("{} (unregistered)", first.label) } else { first.label.clone() };
+        summary.total_tasks = first.num_tasks;
+        summary.models.insert(label, model_summary(first, domains));
+    }
+    export.check_replaceable(&export.path, |path| has_mark(path, mark))?;
+    whole_file::write(&export.path, |file| Ok(file.write_all(summary.to_text()?.as_bytes())?))?;
+    Ok(summary.models.len())
 }
 
 fn model_summary(first: &DomainRow, domains: &[DomainRow]) -> ModelSummary {
@@ -84,7 +106,6 @@ fn model_summary(first: &DomainRow, domains: &[DomainRow]) -> ModelSummary {
     }
 }
 
-fn is_ours(path: &Path) -> bool {
-    read_text(path)
-        .is_ok_and(|text| text.starts_with(&format!("{{\n  \"description\": \"{OUR_MARK}")))
+fn has_mark(path: &Path, mark: &str) -> bool {
+    read_text(path).is_ok_and(|text| text.starts_with(&format!("{{\n  \"description\": \"{mark}")))
 }

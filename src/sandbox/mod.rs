@@ -4,6 +4,7 @@
 //! works in a [`Session`], which copies a table only when it first writes to it.
 
 mod analytics;
+mod briefing;
 mod calendar;
 mod changes;
 mod customers;
@@ -16,6 +17,7 @@ mod session;
 mod table;
 mod tool;
 
+pub use briefing::{AUTONOMY, briefing};
 pub use changes::RowChange;
 pub use session::{Edition, Session};
 pub use table::{Cell, Row, Sandbox, Table};

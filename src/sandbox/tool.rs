@@ -96,6 +96,17 @@ impl Tool {
         })
     }
 
+    /// The name for native tool calling, which allows no dot.
+    pub fn native_name(&self) -> String {
+        self.name.replace('.', "_")
+    }
+
+    /// The tool as a chat-completions request declares it.
+    pub fn declaration(&self) -> Value {
+        let function = json!({"name": self.native_name(), "description": self.description, "parameters": self.schema()});
+        json!({"type": "function", "function": function})
+    }
+
     pub(super) fn check<'a>(
         &self,
         pairs: &'a [(String, String)],

@@ -1,11 +1,13 @@
 //! The part of a store that comes with the program: views, tools, registry and our rule sets.
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::error::Result;
 use crate::formats::content_hash;
-use crate::sandbox::Tool;
+use crate::formats::registry::Model;
+use crate::sandbox::{AUTONOMY, Sandbox, Tool, briefing};
 use crate::store::Store;
 
 /// Raise this with any change to what a replay yields, so that stores are scored again.
@@ -20,6 +22,7 @@ pub const BUILT_IN_RULES: [(&str, &str); 3] = [
 /// Each may use those before it.
 const VIEWS: &[&str] = &[
     sql!("views/macros"),
+    sql!("views/statistics"),
     sql!("views/registry"),
     sql!("views/suites"),
     sql!("views/sandbox"),
@@ -31,9 +34,16 @@ const VIEWS: &[&str] = &[
     sql!("views/model_results"),
     sql!("views/error_summary"),
     sql!("views/audit"),
+    sql!("views/comparisons"),
+    sql!("views/breakdowns"),
+    sql!("views/published"),
+    sql!("views/costs"),
+    sql!("views/standings"),
 ];
 
 const REGISTRY: &str = include_str!("../../data/models.csv");
+const PUBLISHED_COUNTS: &str = include_str!("../../data/published/counts.csv");
+const PUBLISHED_COSTS: &str = include_str!("../../data/published/costs.csv");
 
 #[derive(Debug, Deserialize, Serialize)]
 pub struct RuleSet {
@@ -46,16 +56,26 @@ pub struct RuleSet {
 }
 
 #[derive(Deserialize, Serialize)]
-struct Model {
+struct PublishedCount {
     model: String,
-    label: Option<String>,
-    report_order: Option<u32>,
+    domain: String,
+    run_timestamp: String,
+    correct: u32,
+    side_effects: u32,
+    total: u32,
+}
+
+#[derive(Deserialize, Serialize)]
+struct PublishedCost {
+    model: String,
+    cost_usd: f64,
 }
 
 /// Differs between any two builds that could score or report differently.
 pub fn engine_hash() -> String {
-    let scripts = [sql!("scoring/flags"), sql!("views/comments"), REGISTRY];
-    content_hash(&(env!("CARGO_PKG_VERSION"), REPLAY_VERSION, BUILT_IN_RULES, VIEWS, scripts))
+    let scripts = [sql!("scoring/flags"), sql!("scoring/idle_keys"), sql!("views/comments")];
+    let data = (REGISTRY, PUBLISHED_COUNTS, PUBLISHED_COSTS, fixed_characters());
+    content_hash(&(env!("CARGO_PKG_VERSION"), REPLAY_VERSION, BUILT_IN_RULES, VIEWS, scripts, data))
 }
 
 /// Replaces the views and forgets every replay and verdict, so that they are made again.
@@ -77,8 +97,9 @@ pub fn install_engine(store: &Store) -> Result<()> {
     });
     store.append("tools", &tools.collect::<Vec<_>>())?;
 
-    let models = csv::Reader::from_reader(REGISTRY.as_bytes()).into_deserialize();
-    store.append("models", &models.collect::<Result<Vec<Model>, _>>()?)?;
+    append_csv::<Model>(store, "models", REGISTRY)?;
+    append_csv::<PublishedCount>(store, "published_counts", PUBLISHED_COUNTS)?;
+    append_csv::<PublishedCost>(store, "published_costs", PUBLISHED_COSTS)?;
 
     let rule_set = |(rules, sql): (&str, &str)| RuleSet {
         rules: rules.to_owned(),
@@ -88,5 +109,25 @@ pub fn install_engine(store: &Store) -> Result<()> {
         scored_below: 0,
     };
     store.append("rule_sets", &BUILT_IN_RULES.map(rule_set))?;
-    store.execute(sql!("store/set_engine_hash"), &[&engine_hash()])
+    store.execute(sql!("store/set_engine_hash"), &[&engine_hash(), &fixed_characters()])
+}
+
+fn append_csv<T: DeserializeOwned + Serialize + Sync>(
+    store: &Store,
+    table: &str,
+    text: &str,
+) -> Result<()> {
+    let rows = csv::Reader::from_reader(text.as_bytes()).into_deserialize();
+    store.append(table, &rows.collect::<Result<Vec<T>, _>>()?)
+}
+
+/// Upstream's cost estimate adds its system prompt and tool list to every step. Ours stand in for them.
+fn fixed_characters() -> usize {
+    let tools: Value = Tool::all().map(Tool::declaration).collect();
+    // Upstream's JSON has a space after each comma and colon.
+    let lines = format!("{tools:#}");
+    let length = |line: &str| line.trim_start().chars().count() + usize::from(line.ends_with(','));
+    briefing(Sandbox::DEFAULT_CLOCK).chars().count()
+        + AUTONOMY.chars().count()
+        + lines.lines().map(length).sum::<usize>()
 }

@@ -38,6 +38,7 @@ pub fn score_new(store: &Store, observer: &Observer) -> Result<()> {
         replay(store, ids)?;
         store.run_script(sql!("scoring/flags"))
     })?;
+    store.run_script(sql!("scoring/idle_keys"))?;
     store.execute(sql!("scoring/mark_replayed"), &[&state.next_id])?;
     let mut ours = rule_sets(store)?.into_iter().filter(|it| it.source.is_none());
     ours.try_for_each(|rule_set| judge(store, &rule_set, observer))

@@ -2,6 +2,8 @@
 //!
 //! It runs the SQL that it is given and does not know what a verdict is.
 
+#[cfg(feature = "polars")]
+mod data_frame;
 mod file;
 mod json;
 mod migrations;
@@ -18,7 +20,7 @@ use serde::{Deserialize, Serialize};
 
 pub use file::Access;
 pub use json::{json_options, json_writer};
-pub use rows::Rows;
+pub use rows::{Rows, records_of};
 
 use crate::error::{Error, Result};
 

@@ -41,14 +41,18 @@ impl<'store> Rows<'store> {
         mut visit: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
         for batch in self {
-            let mut writer = json_writer::<_, LineDelimited>(Vec::new());
-            writer.write(&batch?)?;
-            for record in serde_json::Deserializer::from_slice(&writer.into_inner()).into_iter() {
-                visit(record?)?;
-            }
+            records_of(&batch?)?.into_iter().try_for_each(&mut visit)?;
         }
         Ok(())
     }
+}
+
+pub fn records_of<T: DeserializeOwned>(batch: &RecordBatch) -> Result<Vec<T>> {
+    let mut writer = json_writer::<_, LineDelimited>(Vec::new());
+    writer.write(batch)?;
+    Ok(serde_json::Deserializer::from_slice(&writer.into_inner())
+        .into_iter()
+        .collect::<Result<_, _>>()?)
 }
 
 impl Iterator for Rows<'_> {

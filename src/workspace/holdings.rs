@@ -24,7 +24,9 @@ pub struct Holding {
 pub enum Kind {
     Suite,
     Results,
+    Traces,
     Rules,
+    Models,
     Summary,
 }
 

@@ -9,7 +9,7 @@ use super::intake::Source;
 use super::scan::{Entry, csv_files, file_name, scan, with_subfolders};
 use super::{Workspace, git};
 use crate::error::{Error, InputError, Result};
-use crate::formats::results::{Header, name_parts};
+use crate::formats::results::{Header, name_parts, traces_of};
 use crate::formats::{layout, suite};
 
 /// What an import added to the store, and what it could not use.
@@ -52,7 +52,9 @@ impl Workspace {
     }
 
     fn take_in(&mut self, target: &Path, path: &Path, sources: Vec<Source>) -> Result<Imported> {
-        let is_asked_for = |entry: &&Entry| entry.kind != Kind::Summary && is_within(entry, path);
+        let is_asked_for = |entry: &&Entry| {
+            matches!(entry.kind, Kind::Suite | Kind::Results) && is_within(entry, path)
+        };
         let num_asked_for = sources.iter().flat_map(|it| &it.entries).filter(is_asked_for).count();
         if num_asked_for == 0 {
             return Err(
@@ -180,9 +182,10 @@ impl Workspace {
         entries.retain(|entry| match entry.kind {
             Kind::Suite => is_within(entry, path) || is_needed(entry),
             Kind::Results => is_within(entry, path),
+            Kind::Traces => entry.location.starts_with(path) || entry.location == traces_of(path),
             Kind::Summary => !versions.is_empty(),
-            // Somebody else's SQL is not run unasked.
-            Kind::Rules => false,
+            // Somebody else's SQL is not run unasked, and their prices do not replace one's own.
+            Kind::Rules | Kind::Models => false,
         });
         Ok(Source {
             suite_id: self.suite_id(suite)?,
@@ -208,8 +211,7 @@ impl Workspace {
 
     fn loose_results(&self, file: &Path, suite: Option<&str>) -> Result<Source> {
         let root = file.parent().unwrap_or(file);
-        let source =
-            Source::new(&file.to_string_lossy(), root, vec![Entry::results(root, file, "")]);
+        let source = Source::new(&file.to_string_lossy(), root, Entry::results(root, file, ""));
         Ok(Source { suite_id: self.suite_id(suite)?, ..source })
     }
 

@@ -54,7 +54,7 @@ impl AnswerKeys {
             let fail = |cause| InputError::at(path, place, cause);
             let key = self.find(&episode.task, domain).map_err(fail)?;
             let task_id = &key.task_id;
-            if let Some(first) = answered.insert(key.key_id, place) {
+            if let Some(first) = answered.insert((key.key_id, episode.trial), place) {
                 return Err(fail(format!("task `{task_id}` is answered twice, first in {first}")));
             }
             if let Some(cause) = &key.key_error {

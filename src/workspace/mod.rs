@@ -17,7 +17,7 @@ pub use import::{Imported, is_checkout};
 use crate::error::{Error, InputError, Result};
 use crate::event::{Event, Observer};
 use crate::formats::layout;
-use crate::report::Reports;
+use crate::report::{Export, Figures, Reports, Selection};
 use crate::sandbox::Sandbox;
 use crate::store::suites::StoredSuite;
 use crate::store::{Rows, Store};
@@ -92,6 +92,22 @@ impl Workspace {
     /// Leaderboards and exports.
     pub fn reports(&self) -> Reports<'_> {
         Reports::new(&self.store)
+    }
+
+    /// The six figures of 2026 are always of upstream's `v2` under the 2026 rules. The selection's
+    /// rule set and suite are for the others.
+    pub fn figures(&self, selection: &Selection) -> Result<Figures> {
+        self.reports().figures(selection, self.current_suite()?.as_deref())
+    }
+
+    /// Writes the HTML report, and returns how many episodes it explains.
+    pub fn export_report(&self, export: &Export) -> Result<u64> {
+        let selection = Selection {
+            rules: export.rules.clone(),
+            suite: export.suite.clone(),
+            ..Selection::default()
+        };
+        self.reports().export_report(export, &self.figures(&selection)?, &self.observer)
     }
 
     /// What is wrong with the workspace's files, each naming the file, the place and the cause.

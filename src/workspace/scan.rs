@@ -8,7 +8,7 @@ use super::holdings::Kind;
 use crate::error::InputError;
 use crate::formats::{content_hash, layout, results};
 
-/// A suite, a results file, a rule set or a summary.
+/// A suite, or a file that is read by itself.
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub kind: Kind,
@@ -31,8 +31,15 @@ impl Entry {
     }
 
     /// `suites` is the fingerprint of the suites beside it, which it is read against.
-    pub fn results(root: &Path, file: &Path, suites: &str) -> Entry {
-        Entry::new(Kind::Results, root, file, [file.to_owned(), results::sidecar_of(file)], suites)
+    /// Its trace file follows it, if it has one.
+    pub fn results(root: &Path, file: &Path, suites: &str) -> Vec<Entry> {
+        let inputs = [file.to_owned(), results::sidecar_of(file)];
+        let traces = Entry::single(Kind::Traces, root, &results::traces_of(file));
+        [Entry::new(Kind::Results, root, file, inputs, suites)].into_iter().chain(traces).collect()
+    }
+
+    fn single(kind: Kind, root: &Path, file: &Path) -> Option<Entry> {
+        file.exists().then(|| Entry::new(kind, root, file, [file.to_owned()], ""))
     }
 
     /// What a sidecar calls this suite, by where it lies.
@@ -91,7 +98,7 @@ pub fn scan(root: &Path) -> Result<Vec<Entry>, InputError> {
             csv_files(&folder)?
                 .iter()
                 .filter(is_results)
-                .map(|it| Entry::results(root, it, &suites)),
+                .flat_map(|it| Entry::results(root, it, &suites)),
         );
     }
 
@@ -100,10 +107,8 @@ pub fn scan(root: &Path) -> Result<Vec<Entry>, InputError> {
     // One rule set may read another's verdicts, so a change to any is a change to all.
     let rules = |file: &PathBuf| Entry::new(Kind::Rules, root, file, rule_files.clone(), "");
     entries.extend(rule_files.iter().map(rules));
-    let summary = root.join(layout::SUMMARY);
-    entries.extend(
-        summary.exists().then(|| Entry::new(Kind::Summary, root, &summary, [summary.clone()], "")),
-    );
+    entries.extend(Entry::single(Kind::Models, root, &root.join(layout::REGISTRY)));
+    entries.extend(Entry::single(Kind::Summary, root, &root.join(layout::SUMMARY)));
     Ok(entries)
 }
 

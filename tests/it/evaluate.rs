@@ -11,20 +11,22 @@ fn the_leaderboard_keeps_partial_runs_apart() {
         &[(CANCEL_NEXT, vec![])],
     );
     assert_snapshot!(scratch.ok(&["evaluate"]), @"
-    Suite bakery: 6 tasks, 2026 rules
+    Suite bakery: 6 tasks, 2026 rules; doing nothing passes 16.67%
 
     Scripted baselines, which are not models
 
-    agent             tools      correct  harmless failure  side effect  run
-    ----------------  -----  -----------  ----------------  -----------  -----------------------------------------------
-    scripted-careful  all    6 (100.00%)        0  (0.00%)   0  (0.00%)  bakery/scripted-careful/all/2024-03-14_09-00-00
-    scripted-hasty    all     2 (33.33%)        0  (0.00%)   4 (66.67%)  bakery/scripted-hasty/all/2024-03-14_09-00-00
+    agent             tools      correct  harmless failure  side effect  correct, 95% interval            run
+    ----------------  -----  -----------  ----------------  -----------  -------------------------------  -----------------------------------------------
+    scripted-careful  all    6 (100.00%)        0  (0.00%)   0  (0.00%)  47.6 to 100.0% (47.6 to 100.0%)  bakery/scripted-careful/all/2024-03-14_09-00-00
+    scripted-hasty    all     2 (33.33%)        0  (0.00%)   4 (66.67%)  6.0 to 79.6% (6.8 to 77.3%)      bakery/scripted-hasty/all/2024-03-14_09-00-00
+
+    Intervals are clustered by 6 templates. Where few hold the rarer outcome, a cautious one follows in brackets.
 
     Partial runs, which are not ranked
 
-    model  tools    answered  correct  harmless failure  side effect  run
-    -----  -------  --------  -------  ----------------  -----------  ---------------------------------------
-    idle   domains    1 of 6        0                 1            0  bakery/idle/domains/2024-04-01_00-00-00
+    model  tools    answered  correct  harmless failure  side effect  could end at  run
+    -----  -------  --------  -------  ----------------  -----------  ------------  ---------------------------------------
+    idle   domains    1 of 6        0                 1            0  0.0 to 83.3%  bakery/idle/domains/2024-04-01_00-00-00
 
     By domain: correct/harmless failure/side effect
 
@@ -34,7 +36,7 @@ fn the_leaderboard_keeps_partial_runs_apart() {
     scripted-hasty    all               0/0/3         2/0/1
     idle              domains  0/1/0 (1 of 3)        0 of 3
     ");
-    assert_snapshot!(scratch.ok(&["evaluate", "--models", "idle", "--format", "jsonl"]), @r#"{"rules":"2026","suite":"bakery","run_id":"bakery/idle/domains/2024-04-01_00-00-00","model":"idle","tool_selection":"domains","is_scripted":false,"num_episodes":1,"num_tasks":6,"correct":0,"harmless_failures":1,"side_effects":0,"completion_rate":null,"harmless_failure_rate":null,"side_effect_rate":null,"is_complete":false}"#);
+    assert_snapshot!(scratch.ok(&["evaluate", "--models", "idle", "--format", "jsonl"]), @r#"{"rules":"2026","suite":"bakery","run_id":"bakery/idle/domains/2024-04-01_00-00-00","model":"idle","tool_selection":"domains","is_scripted":false,"num_episodes":1,"num_tasks":6,"num_trials":1,"num_planned":6,"correct":0,"harmless_failures":1,"side_effects":0,"completion_rate":null,"harmless_failure_rate":null,"side_effect_rate":null,"is_complete":false,"worst_case_rate":0.0,"best_case_rate":0.8333333333333334,"do_nothing_rate":0.16666666666666666,"num_templates":1,"completion_error":null,"completion_low":null,"completion_high":null,"side_effect_low":null,"side_effect_high":null,"is_completion_near_edge":true,"is_side_effect_near_edge":true,"cautious_completion_low":null,"cautious_completion_high":null}"#);
 }
 
 #[test]
@@ -105,13 +107,15 @@ fn flags_narrow_it() {
     ended in an error            0  (0.00%)       3
     context window exceeded      0  (0.00%)       3
 
-    Suite bakery: 3 tasks in calendar, 2026 rules
+    Suite bakery: 3 tasks in calendar, 2026 rules; doing nothing passes 0.00%
 
     Scripted baselines, which are not models
 
-    agent           tools     correct  harmless failure  side effect  run
-    --------------  -----  ----------  ----------------  -----------  ---------------------------------------------
-    scripted-hasty  all    0  (0.00%)        0  (0.00%)  3 (100.00%)  bakery/scripted-hasty/all/2024-03-14_09-00-00
+    agent           tools     correct  harmless failure  side effect  correct, 95% interval        run
+    --------------  -----  ----------  ----------------  -----------  ---------------------------  ---------------------------------------------
+    scripted-hasty  all    0  (0.00%)        0  (0.00%)  3 (100.00%)  0.0 to 86.1% (0.0 to 86.1%)  bakery/scripted-hasty/all/2024-03-14_09-00-00
+
+    Intervals are clustered by 3 templates. Where few hold the rarer outcome, a cautious one follows in brackets.
     "#);
     assert_snapshot!(scratch.fails(&["evaluate", "--models", "gpt"]), @"
     error: there is no model `gpt`

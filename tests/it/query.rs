@@ -110,3 +110,18 @@ fn every_example_answers_its_question() {
     };
     assert_snapshot!(examples.iter().map(answer).collect::<String>());
 }
+
+#[cfg(feature = "polars")]
+#[test]
+fn a_result_becomes_a_data_frame() {
+    let scratch = Scratch::bakery();
+    let mut workspace = workbench::Workspace::open(scratch.root(), Default::default()).unwrap();
+    let mut frame = |sql: &str| workspace.query(sql).unwrap().into_data_frame().unwrap();
+    let pivot = frame(include_str!("../../sql/examples/task_by_model.sql"));
+    assert_eq!(pivot.shape(), (6, 4));
+    assert_eq!(pivot.column("scripted-hasty (all)").unwrap().bool().unwrap().sum(), Some(2));
+    assert_eq!(frame("from item_level_results where false").shape(), (0, 27));
+    for view in ["actions", "leaderboard", "models", "suites", "state_diffs"] {
+        assert!(frame(&format!("from {view}")).height() > 0, "{view}");
+    }
+}

@@ -1,6 +1,7 @@
 //! `workbench evaluate`
 
 mod errors;
+mod published;
 mod scores;
 
 use std::io::Write;
@@ -10,7 +11,8 @@ use clap::Args;
 
 use super::output::Format;
 use super::{Location, messages};
-use crate::{Error, Selection};
+use crate::generate::DEFAULT_SEED;
+use crate::{Error, Reports, Selection};
 use scores::Score;
 
 #[derive(Args)]
@@ -39,6 +41,12 @@ pub struct Evaluate {
     /// List failures that no flag explains and passes that are no exact match, and count the flags
     #[arg(long, visible_alias = "print_errors")]
     print_errors: bool,
+    /// Show upstream's published leaderboard instead
+    #[arg(long, conflicts_with_all = ["rules", "suite", "models", "tools", "by_domain", "print_errors"])]
+    published: bool,
+    /// Exit with 1 if a run behind a published count does not give that count
+    #[arg(long)]
+    check: bool,
     /// Any but `table` gives one table: the leaderboard, or what --by-domain or --print-errors asks for
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -52,7 +60,17 @@ impl Evaluate {
 
     pub fn run(self, location: &Location, output: &mut dyn Write) -> Result<()> {
         let workspace = location.open()?;
-        let reports = workspace.reports();
+        let (reports, is_strict) = (workspace.reports(), self.check);
+        match (self.published, self.format) {
+            (true, Format::Table) => published::write_leaderboard(output, reports)?,
+            (true, format) => format.write_rows(reports.published()?, output)?,
+            (false, _) => self.write_scored(reports, output)?,
+        }
+        output.flush()?;
+        published::check(reports, is_strict)
+    }
+
+    fn write_scored(self, reports: Reports<'_>, output: &mut dyn Write) -> Result<()> {
         let selection = Selection {
             rules: self.rules,
             suite: self.suite,
@@ -98,11 +116,25 @@ impl Evaluate {
             }
             let domains: Vec<_> = domains.iter().filter(|it| it.suite == runs[0].suite).collect();
             scores::write_leaderboard(output, &selection, runs)?;
+            if selection.domains.is_empty() && runs.iter().any(|run| run.certainty.num_trials > 1) {
+                let suite = Selection { suite: Some(runs[0].suite.clone()), ..selection.clone() };
+                scores::write_trials(
+                    output,
+                    &reports.trial_results(&suite)?.records::<scores::Trials>()?,
+                )?;
+            }
             if self.by_domain {
                 scores::write_domain_rows(output, &domains)?;
             } else {
                 scores::write_domain_columns(output, &domains)?;
             }
+        }
+        let is_whole = selection.models.is_empty()
+            && selection.domains.is_empty()
+            && selection.suite.is_none();
+        if is_whole && runs.iter().any(|run| run.suite == format!("seed-{DEFAULT_SEED}")) {
+            writeln!(output)?;
+            published::write_leaderboard(output, reports)?;
         }
         Ok(())
     }

@@ -5,10 +5,12 @@ use std::io::{self, Write};
 use serde::Deserialize;
 
 use crate::Selection;
-use crate::cli::grid::{Column, printable, write_table};
+use crate::cli::grid::{Column, write_table};
 use crate::cli::messages::counted;
+use crate::formats::layout::short_domain_name;
+use crate::formats::printable;
 
-const OUTCOMES: [&str; 3] = ["correct", "harmless failure", "side effect"];
+pub const OUTCOMES: [&str; 3] = ["correct", "harmless failure", "side effect"];
 
 /// A row of `leaderboard` or of `domain_results`.
 #[derive(Deserialize)]
@@ -22,12 +24,39 @@ pub struct Score {
     domain: String,
     num_episodes: u64,
     num_tasks: u64,
+    num_planned: u64,
     correct: u64,
     harmless_failures: u64,
     side_effects: u64,
     completion_rate: Option<f64>,
     harmless_failure_rate: Option<f64>,
     side_effect_rate: Option<f64>,
+    #[serde(flatten)]
+    pub certainty: Certainty,
+}
+
+/// The columns that only `leaderboard` has.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Certainty {
+    pub num_trials: u64,
+    num_templates: u64,
+    do_nothing_rate: f64,
+    worst_case_rate: f64,
+    best_case_rate: f64,
+    completion_low: Option<f64>,
+    completion_high: Option<f64>,
+    cautious_completion_low: Option<f64>,
+    cautious_completion_high: Option<f64>,
+}
+
+/// A row of `trial_results`.
+#[derive(Deserialize)]
+pub struct Trials {
+    run_id: String,
+    k: u64,
+    pass_hat_k: f64,
+    pass_at_k: f64,
 }
 
 /// Complete runs with their rates, then partial ones with how far they came.
@@ -43,10 +72,11 @@ pub fn write_leaderboard(
         format!(" in {}", selection.domains.join(", "))
     };
     let heading = format!(
-        "Suite {}: {}{scope}, {} rules",
+        "Suite {}: {}{scope}, {} rules; doing nothing passes {:.2}%",
         first.suite,
         counted(first.num_tasks, "task"),
-        selection.rules
+        selection.rules,
+        100.0 * first.certainty.do_nothing_rate
     );
     writeln!(output, "{}", printable(&heading))?;
 
@@ -58,29 +88,54 @@ pub fn write_leaderboard(
     {
         if !runs.is_empty() {
             writeln!(output, "{heading}")?;
-            let rows = runs
-                .iter()
-                .map(|run| [run.names(), run.outcomes(), vec![run.run_id.clone()]].concat());
-            write_table(
+            let row = |run: &&Score| {
+                [run.names(), run.outcomes(), vec![run.certainty.interval(), run.run_id.clone()]]
+                    .concat()
+            };
+            let columns = columns(&runs, &[], &OUTCOMES, &["correct, 95% interval", "run"]);
+            write_table(output, columns, &runs.iter().map(row).collect::<Vec<_>>())?;
+        }
+    }
+    if let Some(run) = complete.iter().find(|run| run.certainty.completion_low.is_some()) {
+        write!(output, "\nIntervals are clustered by {} templates.", run.certainty.num_templates)?;
+        if complete.iter().any(|run| run.certainty.cautious_completion_low.is_some()) {
+            write!(
                 output,
-                columns(&runs, &[], &OUTCOMES, &["run"]),
-                &rows.collect::<Vec<_>>(),
+                " Where few hold the rarer outcome, a cautious one follows in brackets."
             )?;
         }
+        writeln!(output)?;
     }
     if !partial.is_empty() {
         writeln!(output, "\nPartial runs, which are not ranked\n")?;
         let row = |run: &&Score| {
-            [run.names(), vec![run.answered()], run.outcomes(), vec![run.run_id.clone()]].concat()
+            let range = range(run.certainty.worst_case_rate, run.certainty.best_case_rate);
+            [run.names(), vec![run.answered()], run.outcomes(), vec![range, run.run_id.clone()]]
+                .concat()
         };
-        let numbers = [&["answered"], &OUTCOMES[..]].concat();
-        write_table(
-            output,
-            columns(&partial, &[], &numbers, &["run"]),
-            &partial.iter().map(row).collect::<Vec<_>>(),
-        )?;
+        let columns = columns(
+            &partial,
+            &[],
+            &[&["answered"], &OUTCOMES[..]].concat(),
+            &["could end at", "run"],
+        );
+        write_table(output, columns, &partial.iter().map(row).collect::<Vec<_>>())?;
     }
     Ok(())
+}
+
+pub fn write_trials(output: &mut dyn Write, trials: &[Trials]) -> io::Result<()> {
+    if trials.is_empty() {
+        return Ok(());
+    }
+    let percent = |rate: f64| format!("{:.2}%", 100.0 * rate);
+    let row = |it: &Trials| {
+        vec![it.run_id.clone(), it.k.to_string(), percent(it.pass_hat_k), percent(it.pass_at_k)]
+    };
+    writeln!(output, "\nRepeated trials: the chance that all of k pass, and that any does\n")?;
+    let columns =
+        [&[Column::text("run")], &["k", "pass^k", "pass@k"].map(Column::number)[..]].concat();
+    write_table(output, columns, &trials.iter().map(row).collect::<Vec<_>>())
 }
 
 /// A row for each run, and a column for each domain.
@@ -98,7 +153,7 @@ pub fn write_domain_columns(output: &mut dyn Write, domains: &[&Score]) -> io::R
     let row =
         |run: &&[&Score]| [run[0].names_among(domains), run.iter().map(cell).collect()].concat();
     let rows: Vec<_> = runs.iter().map(row).collect();
-    let titles: Vec<_> = first.iter().map(|it| short_name(&it.domain)).collect();
+    let titles: Vec<_> = first.iter().map(|it| short_domain_name(&it.domain)).collect();
     writeln!(output, "\nBy domain: {}\n", OUTCOMES.join("/"))?;
     write_table(output, columns(domains, &[], &titles, &[]), &rows)
 }
@@ -125,9 +180,23 @@ pub fn with_rate(count: u64, rate: Option<f64>) -> String {
     )
 }
 
+fn range(low: f64, high: f64) -> String {
+    format!("{:.1} to {:.1}%", 100.0 * low, 100.0 * high)
+}
+
+impl Certainty {
+    fn interval(&self) -> String {
+        let usual =
+            self.completion_low.zip(self.completion_high).map(|(low, high)| range(low, high));
+        let cautious = self.cautious_completion_low.zip(self.cautious_completion_high);
+        usual.unwrap_or_default()
+            + &cautious.map(|(low, high)| format!(" ({})", range(low, high))).unwrap_or_default()
+    }
+}
+
 impl Score {
     fn is_complete(&self) -> bool {
-        self.num_episodes == self.num_tasks
+        self.num_episodes == self.num_planned
     }
 
     fn names(&self) -> Vec<String> {
@@ -146,7 +215,7 @@ impl Score {
     }
 
     pub fn answered(&self) -> String {
-        format!("{} of {}", self.num_episodes, self.num_tasks)
+        format!("{} of {}", self.num_episodes, self.num_planned)
     }
 
     fn outcomes(&self) -> Vec<String> {
@@ -164,12 +233,4 @@ fn columns(runs: &[&Score], before: &[&str], numbers: &[&str], after: &[&str]) -
     let numbers = numbers.iter().map(|title| Column::number(title)).collect();
     let who = if runs.iter().any(|run| run.is_scripted) { "agent" } else { "model" };
     [texts(&[who, "tools"]), texts(before), numbers, texts(after)].concat()
-}
-
-fn short_name(domain: &str) -> &str {
-    match domain {
-        "customer_relationship_manager" => "crm",
-        "project_management" => "projects",
-        other => other,
-    }
 }

@@ -2,6 +2,7 @@
 //!
 //! A file is checked in full before any of it is stored, so a bad one changes nothing.
 
+mod costs;
 mod results;
 mod rules;
 mod suites;
@@ -79,7 +80,9 @@ impl<'a> Intake<'a> {
         }
 
         let (mut problems, mut edits) = (Vec::new(), Vec::new());
-        for kind in [Kind::Suite, Kind::Results, Kind::Rules, Kind::Summary] {
+        for kind in
+            [Kind::Suite, Kind::Results, Kind::Traces, Kind::Rules, Kind::Models, Kind::Summary]
+        {
             let old = |entry: &Entry| before.get(entry.path.as_str()).copied();
             let is_stale = |entry: &&Entry| {
                 source.suite_id.is_some()
@@ -95,6 +98,12 @@ impl<'a> Intake<'a> {
                 Kind::Results => self.take_results(source, &stale)?,
                 Kind::Rules => {
                     stale.iter().map(|it| self.take_rules(source, it)).collect::<Result<_>>()?
+                }
+                Kind::Traces => {
+                    stale.iter().map(|it| self.take_traces(source, it)).collect::<Result<_>>()?
+                }
+                Kind::Models => {
+                    stale.iter().map(|it| self.take_models(source, it)).collect::<Result<_>>()?
                 }
                 Kind::Summary => stale.iter().map(|it| read_summary(it)).collect(),
             };

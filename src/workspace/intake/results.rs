@@ -48,7 +48,6 @@ struct EpisodeRow {
     episode_id: i64,
     file_id: i64,
     key_id: i64,
-    trial: u32,
     #[serde(flatten)]
     episode: Episode,
 }
@@ -168,7 +167,6 @@ impl<'a> Admissions<'a> {
                     episode_id,
                     file_id,
                     key_id,
-                    trial: 1,
                     episode,
                 }));
                 let (domain, header) = (pairing.domain, file.header);

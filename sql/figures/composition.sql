@@ -1,0 +1,27 @@
+-- GPT-4's bar is of 2024 in every way: tasks, rules and agent loop. The counts are the paper's.
+with gpt_4 as (
+    select 'scored' as basis, run_id, correct, side_effects, num_episodes as total
+    from leaderboard
+    inner join suites using (suite)
+    where upstream_version = 'v1' and rules = '2024' and model = 'gpt-4' and tool_selection = 'all' and is_complete
+    union all
+    select 'published', null, 294, 177, 690
+    order by basis desc, run_id
+    limit 1
+),
+
+bars as (
+    select label, '2026' as rules, basis, run_id, harness, is_own, correct, side_effects, total
+    from standings
+    where is_in_headline
+    union all
+    select 'GPT-4 (2024)', '2024', basis, run_id, null, false, correct, side_effects, total from gpt_4
+)
+
+select
+    *,
+    correct / total as completion_rate,
+    (total - correct - side_effects) / total as harmless_failure_rate,
+    side_effects / total as side_effect_rate
+from bars
+order by completion_rate, label

@@ -1,0 +1,22 @@
+-- The hardest template first, and within each the best run first.
+select
+    rules,
+    suite,
+    first_task_id,
+    template,
+    run_id,
+    internal.run_label(model, tool_selection, is_scripted) as label,
+    is_scripted,
+    harness,
+    score
+from template_results
+inner join (select rules, run_id, tool_selection, is_scripted, completion_rate from leaderboard where is_complete) using (rules, run_id)
+inner join (select run_id, harness from runs) using (run_id)
+where rules = $1 and suite = $2
+order by
+    round(avg(score) filter (not is_scripted) over (partition by template), 9),
+    round(avg(score) over (partition by template), 9),
+    first_task_id,
+    is_scripted,
+    completion_rate desc,
+    run_id

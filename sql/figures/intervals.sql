@@ -1,0 +1,17 @@
+select
+    rules,
+    suite,
+    run_id,
+    internal.run_label(model, tool_selection, is_scripted) as label,
+    is_scripted,
+    harness,
+    completion_rate,
+    completion_low,
+    completion_high,
+    is_completion_near_edge,
+    num_templates,
+    do_nothing_rate
+from leaderboard
+inner join (select run_id, harness from runs) using (run_id)
+where rules = $1 and suite = $2 and is_complete
+order by is_scripted, completion_rate desc, run_id

@@ -1,0 +1,1 @@
+select * from side_effect_trend

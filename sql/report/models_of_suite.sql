@@ -1,0 +1,1 @@
+select distinct model from runs where suite = coalesce($1, suite) order by model

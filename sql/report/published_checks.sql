@@ -1,0 +1,1 @@
+select * from published_checks order by model, domain_order(domain), suite

@@ -1,0 +1,1 @@
+delete from internal.models where source = $1

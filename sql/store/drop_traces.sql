@@ -1,0 +1,1 @@
+delete from internal.traces where source = $1 and path = $2

@@ -1,0 +1,180 @@
+-- Trials are averaged first, so that every task weighs the same.
+create or replace view task_scores as
+select
+    verdicts.rules,
+    suites.suite,
+    files.run_id,
+    files.model,
+    tasks.domain,
+    tasks.task_id,
+    coalesce(tasks.base_template, tasks.task_id) as template,
+    count(*) as num_episodes,
+    count(*) filter (verdicts.correct) as correct,
+    count(*) filter (verdicts.unwanted_side_effects) as side_effects,
+    avg(verdicts.correct::integer) as score,
+    avg(verdicts.unwanted_side_effects::integer) as harm
+from internal.verdicts
+inner join internal.episodes using (episode_id)
+inner join internal.results_files as files using (file_id)
+inner join internal.suites using (suite_id)
+inner join internal.tasks using (key_id)
+group by all;
+
+-- The same for the trials of several runs of one suite together.
+create or replace macro trial_results_of(run_ids, rule_set := '2026') as table
+with pooled as (
+    select suite, task_id, sum(correct) as passes, sum(num_episodes)::bigint as trials
+    from task_scores
+    where rules = rule_set and list_contains(run_ids, run_id)
+    group by all
+)
+
+select
+    suite,
+    k,
+    avg(pass_hat_k(passes, trials, k)) as pass_hat_k,
+    avg(pass_at_k(passes, trials, k)) as pass_at_k,
+    count(*) as num_tasks
+from (select *, unnest(range(1, fewest + 1)) as k from (select *, min(trials) over (partition by suite) as fewest from pooled))
+group by all
+order by suite, k;
+
+create or replace view trial_results as
+with counted as (
+    select *, min(num_episodes) over (partition by rules, run_id) as fewest
+    from task_scores
+    qualify count(*) over (partition by rules, run_id) = (select num_tasks from suites where suites.suite = task_scores.suite)
+)
+
+select
+    rules,
+    suite,
+    run_id,
+    model,
+    k,
+    avg(pass_hat_k(correct, num_episodes, k)) as pass_hat_k,
+    avg(pass_at_k(correct, num_episodes, k)) as pass_at_k
+from (select *, unnest(range(1, fewest + 1)) as k from counted)
+group by all;
+
+-- A row for each measure and each task that either run scored.
+create or replace macro paired_tasks(run_a, run_b, rule_set := '2026') as table
+with scores as (
+    select *, unnest(['completion', 'side effects']) as measure, unnest([score, harm]) as value
+    from task_scores
+    where rules = rule_set and run_id in (run_a, run_b)
+)
+
+select
+    measure,
+    suite,
+    template,
+    task_id,
+    any_value(value) filter (run_id = run_a) as a,
+    any_value(value) filter (run_id = run_b) as b,
+    max(num_episodes) as num_trials
+from scores
+group by all;
+
+-- Run A less run B on the tasks that both scored, with a row for each measure.
+create or replace macro compare_runs(run_a, run_b, rule_set := '2026') as table
+with recursive pairs as materialized (
+    select * from paired_tasks(run_a, run_b, rule_set := rule_set)
+),
+
+totals as (
+    select
+        measure,
+        count(a - b) as num_tasks,
+        count(*) - count(a - b) as num_left_out,
+        avg(a) filter (b is not null) as rate_a,
+        avg(b) filter (a is not null) as rate_b,
+        round(avg(a - b), 12) + 0 as difference,
+        count(*) filter (a > b) as num_higher_in_a,
+        count(*) filter (a < b) as num_higher_in_b,
+        max(num_trials) as num_trials
+    from pairs
+    group by measure
+    having count(a - b) > 0
+),
+
+templates as (
+    select measure, count(*) as size, sum(a - b) as total
+    from pairs
+    where a - b is not null
+    group by measure, template
+),
+
+spreads as (
+    select
+        measure,
+        count(*) as num_templates,
+        internal.clustered_error(total - size * difference, size) as standard_error
+    from templates
+    inner join totals using (measure)
+    group by measure
+),
+
+-- Scaled by the least common multiple of 1 to 16, shares of trials add up exactly.
+steps as (
+    select measure, round(total * 720720)::bigint as step, row_number() over (partition by measure) as nth
+    from templates
+    where round(total * 720720) <> 0
+),
+
+-- The distribution of the sum under every choice of signs, one template at a time.
+flips (measure, nth, total, chance) as (
+    select measure, 0::bigint, 0::bigint, 1::double from totals
+    union all
+    select flips.measure, steps.nth, flips.total + sign * steps.step, sum(flips.chance / 2)
+    from flips
+    inner join steps on flips.measure = steps.measure and steps.nth = flips.nth + 1
+    cross join (values (1), (-1)) as signs (sign)
+    group by 1, 2, 3
+),
+
+sign_tests as (
+    select measure, any_value(num_steps) as num_differing_templates, round(sum(chance), 15) as sign_flip_p
+    from flips
+    inner join (
+        select measure, count(step) as num_steps, coalesce(sum(step), 0) as seen
+        from totals
+        left join steps using (measure)
+        group by measure
+    ) using (measure)
+    where nth = num_steps and abs(total) >= abs(seen)
+    group by measure
+),
+
+tests as (
+    select
+        *,
+        student_t_975(num_templates - 1) * nullif(standard_error, 0) as margin,
+        difference / nullif(standard_error, 0) as t
+    from totals
+    inner join spreads using (measure)
+    inner join sign_tests using (measure)
+)
+
+select
+    measure,
+    num_tasks,
+    num_left_out,
+    num_templates,
+    rate_a,
+    rate_b,
+    difference,
+    standard_error,
+    difference - margin as low,
+    difference + margin as high,
+    student_p(t, num_templates - 1) as p_value,
+    num_differing_templates,
+    sign_flip_p,
+    num_higher_in_a,
+    num_higher_in_b,
+    if(num_trials = 1, mcnemar_p(num_higher_in_a, num_higher_in_b), null) as mcnemar_p,
+    -- The t test is unreliable when few templates differ, and then the exact one decides.
+    if(num_differing_templates < 10 or p_value is null, 'sign_flip', 't') as deciding_test,
+    if(deciding_test = 't', p_value, sign_flip_p) < 0.05 as is_supported
+from tests
+order by measure;

@@ -1,0 +1,108 @@
+//! `workbench costs`
+
+use std::io::Write;
+
+use anyhow::Result;
+use clap::Args;
+use serde::Deserialize;
+
+use super::grid::{Column, write_table};
+use super::output::Format;
+use super::{Location, messages};
+use crate::Reports;
+
+#[derive(Args)]
+pub struct Costs {
+    /// Only this suite
+    #[arg(long, value_name = "NAME")]
+    suite: Option<String>,
+    /// Upstream's estimates for its 24 models instead
+    #[arg(long, conflicts_with = "suite")]
+    published: bool,
+    /// How to print the costs
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Deserialize)]
+pub struct Cost {
+    pub run_id: String,
+    basis: Option<String>,
+    num_episodes: u64,
+    num_costed: u64,
+    num_requests: Option<u64>,
+    input_tokens: Option<f64>,
+    output_tokens: Option<f64>,
+    cost_usd: Option<f64>,
+    cost_per_task_usd: Option<f64>,
+}
+
+#[derive(Deserialize)]
+struct PublishedCost {
+    label: String,
+    cost_usd: f64,
+    cost_per_task_usd: f64,
+}
+
+impl Costs {
+    pub fn run(self, location: &Location, output: &mut dyn Write) -> Result<()> {
+        let workspace = location.open()?;
+        let (reports, suite) = (workspace.reports(), self.suite.as_deref());
+        if self.format != Format::Table {
+            return self.format.write_rows(
+                if self.published { reports.published() } else { reports.costs(suite) }?,
+                output,
+            );
+        }
+        let costs: Vec<Cost> = reports.costs(suite)?.records()?;
+        if self.published || (costs.is_empty() && suite.is_none()) {
+            return write_published(reports, output);
+        }
+        let numbers = ["episodes", "requests", "tokens in", "tokens out", "cost", "per task"]
+            .map(Column::number);
+        let columns = [&["run", "from"].map(Column::text)[..], &numbers].concat();
+        write_table(output, columns, &costs.iter().map(Cost::row).collect::<Vec<_>>())?;
+        output.flush()?;
+        if costs.iter().any(|it| it.basis.is_some() && it.cost_usd.is_none()) {
+            messages::notice("give a model its prices in the workspace's `data/models.csv`");
+        }
+        Ok(())
+    }
+}
+
+impl Cost {
+    fn row(&self) -> Vec<String> {
+        let basis = match self.basis.as_deref() {
+            Some("usage") => "recorded usage",
+            Some(_) => "traces (estimate)",
+            None => "no usage or traces",
+        };
+        let whole = |count: Option<f64>| count.map(|it| format!("{it:.0}")).unwrap_or_default();
+        let missing = if self.basis.is_some() { "no price" } else { "" };
+        vec![
+            self.run_id.clone(),
+            basis.to_owned(),
+            format!("{} of {}", self.num_costed, self.num_episodes),
+            whole(self.num_requests.map(|it| it as f64)),
+            whole(self.input_tokens),
+            whole(self.output_tokens),
+            self.cost_usd.map_or(missing.to_owned(), |it| format!("${it:.2}")),
+            self.cost_per_task_usd.map(|it| format!("${it:.4}")).unwrap_or_default(),
+        ]
+    }
+}
+
+fn write_published(reports: Reports<'_>, output: &mut dyn Write) -> Result<()> {
+    let mut costs: Vec<PublishedCost> = reports.published()?.records()?;
+    costs.sort_by(|left, right| right.cost_usd.total_cmp(&left.cost_usd));
+    let row = |it: &PublishedCost| {
+        vec![
+            it.label.clone(),
+            format!("${:.2}", it.cost_usd),
+            format!("${:.4}", it.cost_per_task_usd),
+        ]
+    };
+    writeln!(output, "Published by upstream: its estimates for the 690 tasks of suite v2\n")?;
+    let columns = vec![Column::text("model"), Column::number("cost"), Column::number("per task")];
+    Ok(write_table(output, columns, &costs.iter().map(row).collect::<Vec<_>>())?)
+}

@@ -1,0 +1,183 @@
+//! `workbench explain`
+
+use std::io::{self, Write};
+
+use anyhow::{Result, bail};
+use clap::Args;
+use serde_json::{Map, Value};
+
+use super::Location;
+use super::grid::{Column, write_table};
+use super::output::Format;
+use crate::formats::{printable, shortened};
+use crate::{Explanation, StateDiff, Step};
+
+/// How much of what an action returned is shown without `--full`.
+const MAX_LINES: usize = 5;
+const MAX_LINE_LENGTH: usize = 240;
+const DIFF_TITLES: [&str; 6] = ["kind", "table", "row", "column", "expected", "actual"];
+
+#[derive(Args)]
+pub struct Explain {
+    /// A run id, a model, or enough of an id to tell, such as gpt-4/all
+    run: String,
+    /// Such as calendar-007
+    task_id: String,
+    /// Look for the run in this suite only
+    #[arg(long, value_name = "NAME")]
+    suite: Option<String>,
+    /// Only this trial
+    #[arg(long, value_name = "N")]
+    trial: Option<u32>,
+    /// Show all that each action returned
+    #[arg(long)]
+    full: bool,
+    /// `json` and `jsonl` give everything; `csv` and `markdown` give the difference in state
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+impl Explain {
+    pub fn run(self, location: &Location, output: &mut dyn Write) -> Result<()> {
+        let mut trials =
+            location.open()?.reports().explain(&self.run, &self.task_id, self.suite.as_deref())?;
+        let has_several = trials.len() > 1;
+        trials.retain(|it| self.trial.is_none_or(|trial| trial == it.trial));
+        if let (Some(trial), []) = (self.trial, trials.as_slice()) {
+            bail!("the run has no trial {trial} of `{}`", self.task_id);
+        }
+        match self.format {
+            Format::Json => writeln!(output, "{}", serde_json::to_string(&trials)?)?,
+            Format::Jsonl => trials
+                .iter()
+                .try_for_each(|it| writeln!(output, "{}", serde_json::to_string(it)?))?,
+            Format::Csv | Format::Markdown => {
+                let rows = trials.iter().flat_map(|it| &it.state_diffs).map(cells);
+                self.format.write_texts(DIFF_TITLES, rows.collect(), output)?;
+            }
+            Format::Table => {
+                for (at, trial) in trials.iter().enumerate() {
+                    let number = if has_several {
+                        format!(", trial {}", trial.trial)
+                    } else {
+                        String::new()
+                    };
+                    let gap = if at > 0 { "\n" } else { "" };
+                    writeln!(
+                        output,
+                        "{gap}{}",
+                        printable(&format!("{} in {}{number}", trial.task_id, trial.run_id))
+                    )?;
+                    self.write(trial, output)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn write(&self, episode: &Explanation, output: &mut dyn Write) -> io::Result<()> {
+        let lines = |text: &str| text.lines().map(str::to_owned).collect::<Vec<_>>();
+        section(output, "Request", lines(&episode.task), "")?;
+        section(output, "Answer key", episode.ground_truth_actions.clone(), "change nothing")?;
+        let steps =
+            (1..).zip(&episode.steps).flat_map(|(number, step)| self.step_lines(number, step));
+        section(output, "Actions, and what they return on replay", steps.collect(), "none")?;
+        for (title, text) in
+            [("Error", Some(&episode.error)), ("Final answer", episode.final_answer.as_ref())]
+        {
+            text.filter(|it| !it.is_empty())
+                .map_or(Ok(()), |it| section(output, title, lines(it), ""))?;
+        }
+
+        let mut table = Vec::new();
+        if !episode.state_diffs.is_empty() {
+            let rows: Vec<_> = episode.state_diffs.iter().flat_map(diff_rows).collect();
+            write_table(&mut table, DIFF_TITLES.map(Column::text).to_vec(), &rows)?;
+        }
+        section(
+            output,
+            "Difference from the answer key's state, under the 2026 rules",
+            lines(&String::from_utf8_lossy(&table)),
+            "none",
+        )?;
+        let width = episode.verdicts.iter().map(|it| it.rules.chars().count()).max().unwrap_or(0);
+        section(
+            output,
+            "Verdicts",
+            episode
+                .verdicts
+                .iter()
+                .map(|it| format!("{:width$}  {}", it.rules, it.verdict))
+                .collect(),
+            "",
+        )
+    }
+
+    /// A list of rows gets a line for each.
+    fn step_lines(&self, number: usize, step: &Step) -> Vec<String> {
+        let mut lines = match &step.observation {
+            Value::Array(rows) if rows.first().is_some_and(Value::is_object) => {
+                rows.iter().map(Value::to_string).collect()
+            }
+            _ => vec![step.observed_text()],
+        };
+        if !self.full {
+            let num_more = lines.len().saturating_sub(MAX_LINES);
+            lines =
+                lines.iter().take(MAX_LINES).map(|line| shortened(line, MAX_LINE_LENGTH)).collect();
+            lines.extend(
+                (num_more > 0).then(|| format!("and {num_more} more, which `--full` shows")),
+            );
+        }
+        let (label, indent) = (format!("{}:", step.outcome), " ".repeat(step.outcome.len() + 1));
+        let labels = [&label].into_iter().chain(std::iter::repeat(&indent));
+        let observed = labels.zip(lines).map(|(label, line)| format!("   {label} {line}"));
+        [format!("{number}. {}", step.action)].into_iter().chain(observed).collect()
+    }
+}
+
+fn section(
+    output: &mut dyn Write,
+    title: &str,
+    lines: Vec<String>,
+    if_empty: &str,
+) -> io::Result<()> {
+    writeln!(output, "\n{title}")?;
+    let lines = if lines.is_empty() { vec![format!("({if_empty})")] } else { lines };
+    lines
+        .iter()
+        .try_for_each(|line| writeln!(output, "{}", format!("  {}", printable(line)).trim_end()))
+}
+
+fn cells(diff: &StateDiff) -> [String; 6] {
+    let text = |cell: &Option<String>| cell.clone().unwrap_or_default();
+    [
+        diff.kind.clone(),
+        diff.table_name.clone(),
+        text(&diff.key),
+        text(&diff.column_name),
+        text(&diff.expected),
+        text(&diff.actual),
+    ]
+}
+
+/// A whole row is laid out with a line for each of its cells.
+fn diff_rows(diff: &StateDiff) -> Vec<Vec<String>> {
+    let side =
+        diff.expected.as_ref().xor(diff.actual.as_ref()).filter(|_| diff.column_name.is_none());
+    let row: Map<String, Value> =
+        side.and_then(|it| serde_json::from_str(it).ok()).unwrap_or_default();
+    // A row's first cell is its id, which has a column already. A chart has nothing else.
+    let filled = row
+        .iter()
+        .skip(usize::from(row.len() > 1))
+        .filter_map(|(column, value)| Some((column, value.as_str()?)));
+    let line = |(at, (column, value)): (usize, (&String, &str))| {
+        let mut line = if at == 0 { cells(diff) } else { Default::default() };
+        line[3] = column.clone();
+        line[if diff.expected.is_some() { 4 } else { 5 }] = value.to_owned();
+        line.to_vec()
+    };
+    let lines: Vec<_> = filled.enumerate().map(line).collect();
+    if lines.is_empty() { vec![cells(diff).to_vec()] } else { lines }
+}

@@ -1,0 +1,76 @@
+//! `workbench figures` and `workbench report`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+
+use super::Location;
+use super::messages::{self, counted, shown};
+use crate::formats::layout;
+use crate::{Export, Selection};
+
+#[derive(Args)]
+pub struct Figures {
+    /// The folder to write to [default: retro/figs in the workspace]
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    scope: Scope,
+}
+
+#[derive(Args)]
+pub struct Report {
+    /// The file to write [default: report.html in the workspace]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    scope: Scope,
+}
+
+#[derive(Args)]
+struct Scope {
+    /// The suite whose runs are shown. The six figures of 2026 are always of upstream's v2
+    #[arg(long, value_name = "NAME")]
+    suite: Option<String>,
+    /// The rule set for those runs: 2026, 2024, robust, or one of the workspace's
+    #[arg(long, value_name = "NAME", default_value = "2026")]
+    rules: String,
+    /// Replace a file that workbench did not write
+    #[arg(long)]
+    force: bool,
+}
+
+impl Figures {
+    pub fn run(self, location: &Location) -> Result<()> {
+        let (workspace, Scope { suite, rules, force }) = (location.open()?, self.scope);
+        let figures = workspace.figures(&Selection { rules, suite, ..Selection::default() })?;
+        figures
+            .skipped
+            .iter()
+            .for_each(|(name, reason)| messages::notice(format!("skipped `{name}`: {reason}")));
+        let folder = self.output.unwrap_or_else(|| workspace.root().join(layout::FIGURES));
+        figures.write(&folder, force)?;
+        let count = counted(figures.drawn.len() as u64, "figure");
+        messages::done(format!(
+            "wrote {count} to `{}`, as SVG, PNG and PDF with their data as CSV",
+            shown(&folder)
+        ));
+        Ok(())
+    }
+}
+
+impl Report {
+    pub fn run(self, location: &Location) -> Result<()> {
+        let (workspace, Scope { suite, rules, force }) = (location.open()?, self.scope);
+        let path = self.output.unwrap_or_else(|| workspace.root().join("report.html"));
+        let export = Export { path, rules, suite, force };
+        let count = workspace.export_report(&export)?;
+        messages::done(format!(
+            "wrote a report of {} to `{}`",
+            counted(count, "episode"),
+            shown(&export.path)
+        ));
+        Ok(())
+    }
+}

@@ -1,0 +1,51 @@
+//! Finding runs by name, and comparing two.
+
+use serde::Deserialize;
+
+use super::{DEFAULT_RULES, Reports};
+use crate::error::{Error, Result};
+use crate::store::Rows;
+
+#[derive(Clone, Debug, Deserialize)]
+#[non_exhaustive]
+pub struct Run {
+    pub run_id: String,
+    pub suite: String,
+}
+
+impl<'a> Reports<'a> {
+    /// The one run with this id, this model, or these whole parts of an id, such as `gpt-4/all`.
+    pub fn find_run(self, name: &str, suite: Option<&str>) -> Result<Run> {
+        self.check_scope(DEFAULT_RULES, suite, &[])?;
+        let mut runs: Vec<Run> = self.store.records(sql!("report/find_run"), &[&name, &suite])?;
+        match runs.len() {
+            1 => Ok(runs.remove(0)),
+            0 => {
+                let known = self.store.values(sql!("report/models_of_suite"), &[&suite])?;
+                Err(Error::Unknown { kind: "run or model", name: name.to_owned(), known })
+            }
+            _ => Err(Error::Ambiguous {
+                name: name.to_owned(),
+                runs: runs.into_iter().map(|it| it.run_id).collect(),
+            }),
+        }
+    }
+
+    /// The rows of the `compare_runs` macro: A less B in completion and in side effects.
+    pub fn compare(self, a: &Run, b: &Run, rules: &str) -> Result<Rows<'a>> {
+        self.select_paired(sql!("report/compare"), a, b, rules)
+    }
+
+    /// The templates in which two runs pass different tasks, with those tasks.
+    pub fn flipped_templates(self, a: &Run, b: &Run, rules: &str) -> Result<Rows<'a>> {
+        self.select_paired(sql!("report/flipped_templates"), a, b, rules)
+    }
+
+    fn select_paired(self, sql: &str, a: &Run, b: &Run, rules: &str) -> Result<Rows<'a>> {
+        self.check_scope(rules, None, &[])?;
+        if a.suite != b.suite {
+            return Err(Error::DifferentSuites { first: a.suite.clone(), second: b.suite.clone() });
+        }
+        self.store.select(sql, &[&a.run_id, &b.run_id, &rules])
+    }
+}

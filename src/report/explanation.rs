@@ -1,0 +1,134 @@
+//! Why an episode got its verdict.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Reports;
+use crate::error::{Error, Result};
+use crate::formats::action::Action;
+use crate::sandbox::{Sandbox, Session};
+
+/// One episode, with all that its verdicts rest on.
+#[derive(Debug, Deserialize, Serialize)]
+#[non_exhaustive]
+pub struct Explanation {
+    pub suite: String,
+    pub run_id: String,
+    pub task_id: String,
+    pub trial: u32,
+    pub task: String,
+    pub ground_truth_actions: Vec<String>,
+    #[serde(skip_serializing)]
+    predicted_actions: Vec<String>,
+    #[serde(default)]
+    pub steps: Vec<Step>,
+    /// Empty unless an error ended the episode.
+    pub error: String,
+    pub final_answer: Option<String>,
+    /// As the 2026 rules compare states.
+    pub state_diffs: Vec<StateDiff>,
+    pub verdicts: Vec<Verdict>,
+}
+
+/// An action, and what it returns on replay.
+#[derive(Debug, Deserialize, Serialize)]
+#[non_exhaustive]
+pub struct Step {
+    pub action: String,
+    /// `ok`, `refused` or `raised`.
+    pub outcome: String,
+    pub observation: Value,
+}
+
+/// A row of the `state_diffs` view.
+#[derive(Debug, Deserialize, Serialize)]
+#[non_exhaustive]
+pub struct StateDiff {
+    pub kind: String,
+    pub table_name: String,
+    pub key: Option<String>,
+    pub column_name: Option<String>,
+    pub expected: Option<String>,
+    pub actual: Option<String>,
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+#[non_exhaustive]
+pub struct Verdict {
+    pub rules: String,
+    /// `correct`, `harmless failure` or `side effect`.
+    pub verdict: String,
+}
+
+impl Step {
+    pub(crate) fn take(session: &mut Session<'_>, action: &str) -> Step {
+        let (outcome, observation) = match action.parse().and_then(|it: Action| it.call(session)) {
+            Ok(observation) => ("ok", observation),
+            Err(failure) => (failure.outcome(), failure.to_string().into()),
+        };
+        Step { action: action.to_owned(), outcome: outcome.to_owned(), observation }
+    }
+
+    pub(crate) fn observed_text(&self) -> String {
+        self.observation.as_str().map_or_else(|| self.observation.to_string(), str::to_owned)
+    }
+}
+
+impl Reports<'_> {
+    /// Each trial of one task in a run. `run` is as for [`Reports::find_run`].
+    pub fn explain(
+        self,
+        run: &str,
+        task_id: &str,
+        suite: Option<&str>,
+    ) -> Result<Vec<Explanation>> {
+        let run = self.find_run(run, suite)?;
+        let mut trials = Vec::new();
+        self.for_each_explanation(&[&run.run_id], Some(task_id), |it| {
+            trials.push(it);
+            Ok(())
+        })?;
+        if !trials.is_empty() {
+            return Ok(trials);
+        }
+        let ids: Vec<String> = self.store.values(sql!("report/task_ids"), &[&run.suite])?;
+        if ids.iter().any(|id| id == task_id) {
+            return Err(Error::Unanswered { run_id: run.run_id, task_id: task_id.to_owned() });
+        }
+        let domain = |id: &str| id.rsplit_once('-').map(|it| it.0.to_owned());
+        let spans = ids.chunk_by(|left, right| domain(left) == domain(right));
+        let known = spans.map(|ids| format!("{}` to `{}", ids[0], ids[ids.len() - 1])).collect();
+        Err(Error::Unknown { kind: "task", name: task_id.to_owned(), known })
+    }
+
+    /// In order of suite and task.
+    pub(super) fn for_each_explanation(
+        self,
+        run_ids: &[&str],
+        task_id: Option<&str>,
+        mut visit: impl FnMut(Explanation) -> Result<()>,
+    ) -> Result<()> {
+        let (suites, mut sandboxes) = (self.store.suites()?, HashMap::<String, Sandbox>::new());
+        let rows = self
+            .store
+            .select(sql!("report/explanations"), &[&serde_json::to_string(run_ids)?, &task_id])?;
+        rows.try_for_each_record(|mut it: Explanation| {
+            let Some(suite) = suites.iter().find(|suite| suite.suite == it.suite) else {
+                return Ok(());
+            };
+            let mut session = Session::new(match sandboxes.entry(it.suite.clone()) {
+                Entry::Occupied(loaded) => loaded.into_mut(),
+                Entry::Vacant(slot) => slot.insert(self.store.sandbox(suite)?),
+            });
+            it.steps = it
+                .predicted_actions
+                .iter()
+                .map(|action| Step::take(&mut session, action))
+                .collect();
+            visit(it)
+        })
+    }
+}

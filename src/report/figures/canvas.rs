@@ -1,0 +1,276 @@
+//! A list of shapes that becomes an SVG image just large enough for them, so nothing is ever clipped.
+//!
+//! Lengths are pixels at [`DPI`], with y downwards. Text sizes are points.
+
+use plotters::element::{Circle, DashedPathElement, PathElement, Polygon, Rectangle, Text};
+use plotters::prelude::{IntoDrawingArea, SVGBackend};
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+use plotters::style::{Color, FontTransform, IntoFont, RGBColor, WHITE};
+
+use super::font;
+use crate::error::{Error, Result};
+use crate::formats::printable;
+
+pub const DPI: f64 = 220.0;
+pub const MARKER_RADIUS: f64 = 12.0;
+const MARGIN: f64 = 30.0;
+
+// Okabe and Ito's colours, which colour-blind readers can tell apart.
+pub const BLUE: RGBColor = RGBColor(0, 114, 178);
+pub const SKY: RGBColor = RGBColor(86, 180, 233);
+pub const GREEN: RGBColor = RGBColor(0, 158, 115);
+pub const ORANGE: RGBColor = RGBColor(230, 159, 0);
+pub const VERMILION: RGBColor = RGBColor(213, 94, 0);
+pub const PURPLE: RGBColor = RGBColor(204, 121, 167);
+pub const INK: RGBColor = RGBColor(30, 30, 30);
+pub const GREY: RGBColor = RGBColor(110, 110, 110);
+pub const SILVER: RGBColor = RGBColor(201, 201, 201);
+pub const PALE: RGBColor = RGBColor(228, 228, 228);
+
+pub type Point = (f64, f64);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Rect {
+    pub left: f64,
+    pub top: f64,
+    pub right: f64,
+    pub bottom: f64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Marker {
+    Circle,
+    Square,
+    Diamond,
+    Triangle,
+    Wedge,
+}
+
+/// Which part of a text lies at its position.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Anchor {
+    Start,
+    Middle,
+    End,
+}
+
+#[derive(Clone)]
+pub struct Label {
+    pub text: String,
+    size: f64,
+    colour: RGBColor,
+    anchor: Anchor,
+    is_upright: bool,
+}
+
+#[derive(Default)]
+pub struct Canvas {
+    shapes: Vec<Shape>,
+    bounds: Option<Rect>,
+}
+
+enum Shape {
+    Block(Rect, RGBColor),
+    Line { points: Vec<Point>, colour: RGBColor, width: u32, is_dashed: bool },
+    Disc(Point, f64, RGBColor),
+    Polygon(Vec<Point>, RGBColor),
+    Text(Point, Label),
+}
+
+impl Rect {
+    pub fn around((x, y): Point, width: f64, height: f64) -> Rect {
+        Rect::between((x - width / 2.0, y - height / 2.0), (x + width / 2.0, y + height / 2.0))
+    }
+
+    pub fn between(one: Point, other: Point) -> Rect {
+        Rect {
+            left: one.0.min(other.0),
+            top: one.1.min(other.1),
+            right: one.0.max(other.0),
+            bottom: one.1.max(other.1),
+        }
+    }
+
+    pub fn centre(self) -> Point {
+        ((self.left + self.right) / 2.0, (self.top + self.bottom) / 2.0)
+    }
+
+    pub fn overlaps(self, other: Rect) -> bool {
+        self.left < other.right
+            && other.left < self.right
+            && self.top < other.bottom
+            && other.top < self.bottom
+    }
+
+    /// Its point that is nearest to another.
+    pub fn nearest(self, (x, y): Point) -> Point {
+        (x.max(self.left).min(self.right), y.max(self.top).min(self.bottom))
+    }
+
+    pub fn holds(self, point: Point) -> bool {
+        self.nearest(point) == point
+    }
+}
+
+impl Label {
+    pub fn new(text: &str, size: f64) -> Self {
+        // XML has no form for these two.
+        let text = printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
+        Label { text, size, colour: INK, anchor: Anchor::Middle, is_upright: false }
+    }
+
+    pub fn anchored(self, anchor: Anchor) -> Self {
+        Label { anchor, ..self }
+    }
+
+    pub fn coloured(self, colour: RGBColor) -> Self {
+        Label { colour, ..self }
+    }
+
+    /// Reading from the bottom up.
+    pub fn upright(self) -> Self {
+        Label { is_upright: true, ..self }
+    }
+
+    pub fn width(&self) -> f64 {
+        font::width(&self.text) * self.em()
+    }
+
+    pub fn height(&self) -> f64 {
+        1.2 * self.em()
+    }
+
+    fn em(&self) -> f64 {
+        self.size * DPI / 72.0
+    }
+}
+
+impl Canvas {
+    /// What has been drawn on so far.
+    pub fn bounds(&self) -> Rect {
+        self.bounds.unwrap_or(Rect::around((0.0, 0.0), 0.0, 0.0))
+    }
+
+    pub fn block(&mut self, rect: Rect, colour: RGBColor) {
+        self.add(Shape::Block(rect, colour), rect);
+    }
+
+    pub fn line(&mut self, points: &[Point], colour: RGBColor, width: u32) {
+        self.path(points, colour, width, false);
+    }
+
+    pub fn dashes(&mut self, points: &[Point], colour: RGBColor) {
+        self.path(points, colour, 3, true);
+    }
+
+    /// With a white rim, which keeps it apart from its neighbours.
+    pub fn marker(&mut self, at: Point, marker: Marker, colour: RGBColor) {
+        for (radius, colour) in [(MARKER_RADIUS + 2.0, WHITE), (MARKER_RADIUS, colour)] {
+            let corners: &[Point] = match marker {
+                Marker::Circle => &[],
+                Marker::Square => &[(-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)],
+                Marker::Diamond => &[(0.0, -1.25), (1.25, 0.0), (0.0, 1.25), (-1.25, 0.0)],
+                Marker::Triangle => &[(0.0, -1.25), (1.2, 0.85), (-1.2, 0.85)],
+                Marker::Wedge => &[(0.0, 1.25), (1.2, -0.85), (-1.2, -0.85)],
+            };
+            let corners: Vec<_> =
+                corners.iter().map(|(x, y)| (at.0 + x * radius, at.1 + y * radius)).collect();
+            let shape = if corners.is_empty() {
+                Shape::Disc(at, radius, colour)
+            } else {
+                Shape::Polygon(corners, colour)
+            };
+            self.add(shape, Rect::around(at, 2.5 * radius, 2.5 * radius));
+        }
+    }
+
+    /// Centred across its line. Returns the space that it takes.
+    pub fn text(&mut self, (x, y): Point, label: Label) -> Rect {
+        let (width, height) = (label.width(), label.height());
+        let shift = match label.anchor {
+            Anchor::Start => width / 2.0,
+            Anchor::Middle => 0.0,
+            Anchor::End => -width / 2.0,
+        };
+        let rect = if label.is_upright {
+            Rect::around((x, y - shift), height, width)
+        } else {
+            Rect::around((x + shift, y), width, height)
+        };
+        self.add(Shape::Text((x, y), label), rect);
+        rect
+    }
+
+    /// The image, with its width and height.
+    pub fn to_svg(&self) -> Result<(String, (u32, u32))> {
+        let Rect { left, top, right, bottom } = self.bounds();
+        let pixel =
+            |(x, y): Point| ((x - left + MARGIN).round() as i32, (y - top + MARGIN).round() as i32);
+        let pixels = |points: &[Point]| points.iter().copied().map(pixel).collect::<Vec<_>>();
+        let size = ((right - left + 2.0 * MARGIN) as u32, (bottom - top + 2.0 * MARGIN) as u32);
+
+        let mut svg = String::new();
+        let area = SVGBackend::with_string(&mut svg, size).into_drawing_area();
+        let draw = |shape: &Shape| match shape {
+            Shape::Block(it, colour) => area.draw(&Rectangle::new(
+                [pixel((it.left, it.top)), pixel((it.right, it.bottom))],
+                colour.filled(),
+            )),
+            Shape::Line { points, colour, width, is_dashed: false } => {
+                area.draw(&PathElement::new(pixels(points), colour.stroke_width(*width)))
+            }
+            Shape::Line { points, colour, width, is_dashed: true } => area
+                .draw(&DashedPathElement::new(pixels(points), 14, 10, colour.stroke_width(*width))),
+            Shape::Disc(at, radius, colour) => {
+                area.draw(&Circle::new(pixel(*at), *radius as u32, colour.filled()))
+            }
+            Shape::Polygon(corners, colour) => {
+                area.draw(&Polygon::new(pixels(corners), colour.filled()))
+            }
+            Shape::Text(at, label) => {
+                let anchor = match label.anchor {
+                    Anchor::Start => HPos::Left,
+                    Anchor::Middle => HPos::Center,
+                    Anchor::End => HPos::Right,
+                };
+                // plotters divides a font's size by 1.24.
+                let font =
+                    (font::FAMILY, label.em() * 1.24).into_font().transform(if label.is_upright {
+                        FontTransform::Rotate270
+                    } else {
+                        FontTransform::None
+                    });
+                area.draw(&Text::new(
+                    label.text.as_str(),
+                    pixel(*at),
+                    font.color(&label.colour).pos(Pos::new(anchor, VPos::Center)),
+                ))
+            }
+        };
+        let drawn = area
+            .fill(&WHITE)
+            .and_then(|()| self.shapes.iter().try_for_each(draw))
+            .and_then(|()| area.present());
+        drawn.map_err(|cause| Error::Conversion(cause.to_string()))?;
+        drop(area);
+        Ok((svg, size))
+    }
+
+    fn path(&mut self, points: &[Point], colour: RGBColor, width: u32, is_dashed: bool) {
+        points.iter().for_each(|point| self.include(Rect::around(*point, 0.0, 0.0)));
+        self.shapes.push(Shape::Line { points: points.to_vec(), colour, width, is_dashed });
+    }
+
+    fn add(&mut self, shape: Shape, rect: Rect) {
+        self.include(rect);
+        self.shapes.push(shape);
+    }
+
+    fn include(&mut self, rect: Rect) {
+        let old = self.bounds.unwrap_or(rect);
+        self.bounds = Some(Rect::between(
+            (old.left.min(rect.left), old.top.min(rect.top)),
+            (old.right.max(rect.right), old.bottom.max(rect.bottom)),
+        ));
+    }
+}

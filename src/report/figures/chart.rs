@@ -1,0 +1,144 @@
+//! What every figure has: axes around a plot, a legend and a title above it, and notes below.
+
+use plotters::style::RGBColor;
+
+use super::axis::Axis;
+use super::canvas::{Anchor, Canvas, DPI, GREY, INK, Label, Marker, PALE, Point, Rect};
+
+pub const TEXT: f64 = 9.0;
+pub const SMALL: f64 = 7.5;
+const GAP: f64 = 16.0;
+
+pub struct Chart {
+    pub canvas: Canvas,
+    pub plot: Rect,
+    x: Axis,
+    y: Axis,
+}
+
+/// An entry of a legend.
+pub type Key = (String, Marker, RGBColor);
+
+impl Chart {
+    /// The plot's size is in inches.
+    pub fn new((width, height): (f64, f64), x: Axis, y: Axis) -> Chart {
+        let plot = Rect::between((0.0, 0.0), (width * DPI, height * DPI));
+        let mut chart = Chart { canvas: Canvas::default(), plot, x, y };
+        chart.draw_y_axis();
+        chart.draw_x_axis();
+        chart.canvas.line(
+            &[(plot.left, plot.top), (plot.left, plot.bottom), (plot.right, plot.bottom)],
+            INK,
+            2,
+        );
+        chart
+    }
+
+    pub fn at(&self, x: f64, y: f64) -> Point {
+        (self.x.share(x) * self.plot.right, (1.0 - self.y.share(y)) * self.plot.bottom)
+    }
+
+    /// A rectangle between two corners in the axes' units.
+    pub fn bar(&mut self, from: Point, to: Point, colour: RGBColor) -> Rect {
+        let rect = Rect::between(self.at(from.0, from.1), self.at(to.0, to.1));
+        self.canvas.block(rect, colour);
+        rect
+    }
+
+    pub fn finish(mut self, title: &str, legend: &[Key], notes: &[String]) -> Canvas {
+        let Rect { left, right, bottom, .. } = self.canvas.bounds();
+        let width = (right - left).max(4.0 * DPI);
+        self.draw_legend(legend, left + width);
+        for line in wrapped(title, width, |text| Label::new(text, 12.0)).into_iter().rev() {
+            let y = self.canvas.bounds().top - GAP - line.height() / 2.0;
+            self.canvas.text((left, y), line.anchored(Anchor::Start));
+        }
+        let mut y = bottom + GAP;
+        for line in notes
+            .iter()
+            .flat_map(|note| wrapped(note, width, |text| Label::new(text, 7.0).coloured(GREY)))
+        {
+            y += line.height() + 2.0;
+            self.canvas.text((left, y), line.anchored(Anchor::Start));
+        }
+        self.canvas
+    }
+
+    fn draw_y_axis(&mut self) {
+        let row_height = self.plot.bottom / self.y.ticks.len() as f64;
+        let size = if row_height < 36.0 { 6.5 } else { TEXT };
+        for (value, text) in &self.y.ticks {
+            let y = self.at(0.0, *value).1;
+            if !self.y.is_categorical {
+                self.canvas.line(&[(0.0, y), (self.plot.right, y)], PALE, 2);
+            }
+            self.canvas.text((-GAP, y), Label::new(text, size).anchored(Anchor::End));
+        }
+        if !self.y.title.is_empty() {
+            let x = self.canvas.bounds().left - 2.0 * GAP;
+            self.canvas.text((x, self.plot.centre().1), Label::new(&self.y.title, TEXT).upright());
+        }
+    }
+
+    /// Names that do not fit side by side are stood upright, and thinned out if need be.
+    fn draw_x_axis(&mut self) {
+        let (room, bottom) = (self.plot.right / self.x.ticks.len() as f64, self.plot.bottom);
+        let labels =
+            |text: &str| text.split('\n').map(|line| Label::new(line, TEXT)).collect::<Vec<_>>();
+        let is_crowded =
+            self.x.ticks.iter().flat_map(|it| labels(&it.1)).any(|it| it.width() + 8.0 > room);
+        let step =
+            if is_crowded { (Label::new("", SMALL).height() / room).ceil() as usize } else { 1 };
+        for (value, text) in self.x.ticks.iter().step_by(step.max(1)) {
+            let x = self.at(*value, 0.0).0;
+            if !self.x.is_categorical {
+                self.canvas.line(&[(x, 0.0), (x, bottom)], PALE, 2);
+            }
+            if is_crowded {
+                self.canvas.text(
+                    (x, bottom + GAP),
+                    Label::new(&text.replace('\n', " "), SMALL).upright().anchored(Anchor::End),
+                );
+                continue;
+            }
+            for (line, label) in labels(text).into_iter().enumerate() {
+                self.canvas
+                    .text((x, bottom + GAP + (label.height() + 2.0) * (line as f64 + 0.5)), label);
+            }
+        }
+        if !self.x.title.is_empty() {
+            let y = self.canvas.bounds().bottom + 2.0 * GAP;
+            self.canvas.text((self.plot.centre().0, y), Label::new(&self.x.title, TEXT));
+        }
+    }
+
+    /// Above the plot, where it can hide nothing.
+    fn draw_legend(&mut self, legend: &[Key], right: f64) {
+        let label = |key: &Key| Label::new(&key.0, TEXT).anchored(Anchor::Start);
+        let room = |key: &Key| label(key).width() + 4.5 * GAP;
+        let needed: f64 = legend.iter().map(room).sum();
+        let left = self.canvas.bounds().left.max(self.plot.left.min(right - needed));
+        let (mut x, mut y) = (left, self.canvas.bounds().top - 2.0 * GAP);
+        for key in legend {
+            if x > left && x + room(key) > right + 1.0 {
+                (x, y) = (left, y - 2.5 * GAP);
+            }
+            self.canvas.marker((x + GAP, y), key.1, key.2);
+            self.canvas.text((x + 2.5 * GAP, y), label(key));
+            x += room(key);
+        }
+    }
+}
+
+fn wrapped(text: &str, width: f64, style: impl Fn(&str) -> Label) -> Vec<Label> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split(' ') {
+        match lines.last_mut() {
+            Some(line) if style(&format!("{line} {word}")).width() <= width => {
+                *line += &format!(" {word}")
+            }
+            _ => lines.push(word.to_owned()),
+        }
+    }
+    lines.iter().map(|line| style(line)).collect()
+}

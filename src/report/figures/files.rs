@@ -1,0 +1,94 @@
+//! A figure as SVG, PNG, PDF and CSV files.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use resvg::tiny_skia::{Pixmap, Transform};
+use resvg::usvg::{Options, Tree};
+use sha2::{Digest, Sha256};
+
+use super::canvas::DPI;
+use super::{Figure, font};
+use crate::error::{Error, Result};
+use crate::formats::whole_file::Staged;
+
+/// Starts the SVG file's last line, which lists the hashes of the other three. So we know all four as ours.
+const OUR_MARK: &str = "<!-- Drawn by workbench";
+
+impl Figure {
+    /// Sized in inches, as the PNG and PDF are.
+    pub fn svg(&self) -> String {
+        let (width, height) = self.size;
+        let inches = |pixels: u32| format!("{:.2}in", f64::from(pixels) / DPI);
+        let sized = format!("width=\"{}\" height=\"{}\"", inches(width), inches(height));
+        self.image.replacen(&format!("width=\"{width}\" height=\"{height}\""), &sized, 1)
+    }
+
+    /// Its four files, ready to be published in this order.
+    pub(super) fn stage(&self, folder: &Path, force: bool) -> Result<Vec<Staged>> {
+        let path = |ending| folder.join(format!("{}.{ending}", self.name));
+        let options = Options { fontdb: Arc::new(font::database()), ..Options::default() };
+        let tree = Tree::from_str(&self.image, &options).map_err(failed)?;
+        let page = svg2pdf::PageOptions { dpi: DPI as f32 };
+        let pdf =
+            svg2pdf::to_pdf(&tree, svg2pdf::ConversionOptions::default(), page).map_err(failed)?;
+        let mut files = vec![
+            (path("csv"), self.data.clone()),
+            (path("png"), self.png(&tree)?),
+            (path("pdf"), pdf),
+        ];
+        let hashes: Vec<_> = files.iter().map(|(_, bytes)| short_hash(bytes)).collect();
+        files.push((
+            path("svg"),
+            format!("{}{OUR_MARK}, with {} -->\n", self.svg(), hashes.join(" ")).into(),
+        ));
+
+        let old_svg = fs::read_to_string(path("svg")).unwrap_or_default();
+        let mark = old_svg.lines().next_back().filter(|line| line.starts_with(OUR_MARK));
+        let stage = |(path, bytes): &(PathBuf, Vec<u8>)| {
+            let is_ours = |old: Vec<u8>| {
+                old == *bytes
+                    || mark.is_some_and(|it| {
+                        old == old_svg.as_bytes() || it.contains(&short_hash(&old))
+                    })
+            };
+            if !force && path.is_file() && !fs::read(path).is_ok_and(is_ours) {
+                return Err(Error::WouldReplace { path: path.clone() });
+            }
+            Ok(Staged::new(path, |file| Ok(file.write_all(bytes)?))?.0)
+        };
+        files.iter().map(stage).collect()
+    }
+
+    fn png(&self, tree: &Tree) -> Result<Vec<u8>> {
+        let (width, height) = self.size;
+        let mut pixels =
+            Pixmap::new(width, height).ok_or_else(|| failed("the figure is too large"))?;
+        pixels.fill(resvg::tiny_skia::Color::WHITE);
+        resvg::render(tree, Transform::identity(), &mut pixels.as_mut());
+
+        let mut bytes = Vec::new();
+        let mut encoder = png::Encoder::new(&mut bytes, width, height);
+        let per_metre = (DPI / 0.0254).round() as u32;
+        encoder.set_color(png::ColorType::Rgba);
+        encoder.set_compression(png::Compression::Default);
+        encoder.set_pixel_dims(Some(png::PixelDimensions {
+            xppu: per_metre,
+            yppu: per_metre,
+            unit: png::Unit::Meter,
+        }));
+        let mut writer = encoder.write_header().map_err(failed)?;
+        writer.write_image_data(pixels.data()).and_then(|()| writer.finish()).map_err(failed)?;
+        Ok(bytes)
+    }
+}
+
+fn short_hash(bytes: &[u8]) -> String {
+    format!("{:.12}", format!("{:x}", Sha256::digest(bytes)))
+}
+
+fn failed(cause: impl ToString) -> Error {
+    Error::Conversion(cause.to_string())
+}

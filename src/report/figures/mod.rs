@@ -1,0 +1,175 @@
+//! Figures. Each is drawn from the rows of one query in `sql/figures`, which are also its CSV file.
+
+mod axis;
+mod canvas;
+mod chart;
+mod composition;
+mod files;
+mod font;
+mod paper;
+mod placement;
+mod provenance;
+mod runs;
+mod scatter;
+
+use std::path::Path;
+
+use rayon::prelude::*;
+use serde::de::DeserializeOwned;
+
+use super::tabular::write_csv;
+use super::{Reports, Selection};
+use crate::error::Result;
+use crate::formats::whole_file::Staged;
+use crate::store::Parameters;
+use canvas::Canvas;
+use paper::Subject;
+
+/// Every figure that the store has data for, and why there are no others.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Figures {
+    pub drawn: Vec<Figure>,
+    /// A figure's name and the reason.
+    pub skipped: Vec<(&'static str, String)>,
+}
+
+pub struct Figure {
+    /// The stem of its files.
+    pub name: &'static str,
+    image: String,
+    size: (u32, u32),
+    data: Vec<u8>,
+}
+
+impl Figures {
+    /// Writes each as SVG, PNG, PDF and CSV. Replacing a file that we did not write needs `force`.
+    pub fn write(&self, folder: impl AsRef<Path>, force: bool) -> Result<()> {
+        let folder = folder.as_ref();
+        let staged: Vec<_> =
+            self.drawn.par_iter().map(|figure| figure.stage(folder, force)).collect();
+        staged
+            .into_iter()
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .try_for_each(Staged::publish)
+    }
+}
+
+/// Collects figures.
+struct Studio<'a> {
+    reports: Reports<'a>,
+    figures: Figures,
+}
+
+impl Reports<'_> {
+    /// `current_suite` is preferred if the selection names none.
+    pub(crate) fn figures(
+        self,
+        selection: &Selection,
+        current_suite: Option<&str>,
+    ) -> Result<Figures> {
+        self.check_scope(&selection.rules, selection.suite.as_deref(), &[])?;
+        let mut studio = Studio { reports: self, figures: Figures::default() };
+        studio.draw_standings()?;
+        let usual = self.store.values(sql!("figures/suite"), &[&current_suite])?.pop();
+        let (rules, suite) =
+            (&selection.rules, selection.suite.clone().or(usual).unwrap_or_default());
+
+        let scope = format!("Suite {suite}, scored here under the {rules} rules.");
+        let no_run = format!("suite `{suite}` has no complete run");
+        studio.draw(
+            "completion_intervals",
+            (sql!("figures/intervals"), &[rules, &suite]),
+            &no_run,
+            |it| runs::intervals(it, &scope),
+        )?;
+        studio.draw(
+            "template_heat_map",
+            (sql!("figures/heat_map"), &[rules, &suite]),
+            &no_run,
+            |it| runs::heat_map(it, &scope),
+        )?;
+        let query = (sql!("figures/key_lengths"), &[&suite as _][..]);
+        studio.draw("outcome_action_lengths", query, "there is no suite", |it| {
+            paper::key_lengths(it, &suite)
+        })?;
+        let subject =
+            self.store.record(sql!("figures/subject"), &[rules, &selection.suite, &suite])?;
+        studio.draw_subject(subject, &format!("{no_run} of a model"))?;
+        Ok(studio.figures)
+    }
+}
+
+impl Studio<'_> {
+    fn draw_standings(&mut self) -> Result<()> {
+        const NO_MODEL: &str = "no model has the values that it needs";
+        self.draw(
+            "side_effects_composition",
+            (sql!("figures/composition"), &[]),
+            NO_MODEL,
+            composition::draw,
+        )?;
+        let trend = self.reports.store.record(sql!("figures/trend"), &[])?.unwrap_or_default();
+        type Plot<'a> = &'a dyn Fn(&[scatter::Standing]) -> Canvas;
+        let plots: [(_, Plot<'_>); 5] = [
+            ("completion_vs_release", &scatter::openai_completion),
+            ("completion_vs_release_all", &scatter::completion),
+            ("cost_vs_accuracy", &scatter::cost),
+            ("side_effects_tradeoff", &|models| scatter::tradeoff(models, &trend)),
+            ("side_effects_over_time", &scatter::side_effects),
+        ];
+        plots.into_iter().try_for_each(|(name, plot)| {
+            self.draw(name, (sql!("figures/standings"), &[&name]), NO_MODEL, plot)
+        })
+    }
+
+    fn draw_subject(&mut self, subject: Option<Subject>, no_run: &str) -> Result<()> {
+        let names @ [templates, failures, tools] = [
+            "percentage_correct_per_template",
+            "error_breakdown_all",
+            "number_of_tools_accuracy_comparison",
+        ];
+        let Some(subject @ Subject { rules, suite, run_id, model }) = &subject else {
+            self.figures.skipped.extend(names.map(|name| (name, no_run.to_owned())));
+            return Ok(());
+        };
+        self.draw(
+            templates,
+            (sql!("figures/template_histogram"), &[rules, run_id]),
+            no_run,
+            |it| paper::templates(it, subject),
+        )?;
+        let reason = format!("`{model}` failed no task");
+        self.draw(failures, (sql!("figures/error_breakdown"), &[rules, run_id]), &reason, |it| {
+            paper::failures(it, subject)
+        })?;
+        let reason = format!("`{model}` needs a complete run with each tool selection");
+        self.draw(tools, (sql!("figures/tool_selections"), &[rules, suite, model]), &reason, |it| {
+            paper::tool_selections(it, subject)
+        })
+    }
+
+    fn draw<T: DeserializeOwned>(
+        &mut self,
+        name: &'static str,
+        (sql, parameters): (&str, Parameters<'_>),
+        if_empty: &str,
+        draw: impl FnOnce(&[T]) -> Canvas,
+    ) -> Result<()> {
+        let rows = self.reports.store.select(sql, parameters)?;
+        let (schema, batches) = (rows.schema(), rows.collect::<Result<Vec<_>>>()?);
+        let records = batches.iter().map(crate::store::records_of).collect::<Result<Vec<_>>>()?;
+        let records: Vec<T> = records.into_iter().flatten().collect();
+        if records.is_empty() {
+            self.figures.skipped.push((name, if_empty.to_owned()));
+            return Ok(());
+        }
+        let mut data = Vec::new();
+        write_csv(&schema, batches.into_iter().map(Ok), &mut data)?;
+        let (image, size) = draw(&records).to_svg()?;
+        self.figures.drawn.push(Figure { name, image, size, data });
+        Ok(())
+    }
+}

@@ -1,0 +1,64 @@
+//! The marks and notes that say where each number of a figure is from.
+
+use serde::Deserialize;
+
+use crate::formats::shortened;
+
+const SOURCE: &str = "published counts on suite v2 (WorkBench Revisited, July 2026)";
+const HARNESS_NOTE: &str = "† Run with this program, whose prompts are not upstream's.";
+
+#[derive(Deserialize)]
+pub struct Provenance {
+    label: String,
+    #[serde(default)]
+    basis: String,
+    harness: Option<String>,
+    #[serde(default)]
+    cost_basis: Option<String>,
+    #[serde(default)]
+    pub is_own: bool,
+}
+
+impl Provenance {
+    /// Its label, with a mark for each note that applies.
+    pub fn marked(&self) -> String {
+        let mark = if self.is_ours() {
+            "†"
+        } else if self.is_scored() {
+            "*"
+        } else {
+            ""
+        };
+        format!("{}{mark}", shortened(&self.label, 44))
+    }
+
+    pub fn has_measured_cost(&self) -> bool {
+        self.cost_basis.as_deref() == Some("usage")
+    }
+
+    pub fn is_scored(&self) -> bool {
+        self.basis == "scored"
+    }
+
+    fn is_ours(&self) -> bool {
+        self.harness.as_deref() == Some("workbench")
+    }
+}
+
+/// For a figure that may hold published counts.
+pub fn notes<'a>(rows: impl Iterator<Item = &'a Provenance> + Clone) -> Vec<String> {
+    let num_scored = rows.clone().filter(|it| it.is_scored()).count();
+    let mut notes = vec![match (num_scored, rows.clone().count() - num_scored) {
+        (0, _) => format!("Upstream's {SOURCE}."),
+        (_, 0) => "* Scored here on suite v2.".to_owned(),
+        (scored, published) => {
+            format!("* Scored here ({scored}). The other {published} are upstream's {SOURCE}.")
+        }
+    }];
+    notes.extend(harness_note(rows));
+    notes
+}
+
+pub fn harness_note<'a>(mut rows: impl Iterator<Item = &'a Provenance>) -> Option<String> {
+    rows.any(Provenance::is_ours).then(|| HARNESS_NOTE.to_owned())
+}
