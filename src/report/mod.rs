@@ -94,7 +94,26 @@ impl<'a> Reports<'a> {
 
     /// The `domain_results` of the runs on that leaderboard.
     pub fn domain_results(self, selection: &Selection) -> Result<Rows<'a>> {
-        self.select(sql!("report/domain_results"), selection)
+        #[derive(Deserialize)]
+        struct Ranked {
+            run_id: String,
+        }
+        let runs: Vec<Ranked> = self.leaderboard(selection)?.records()?;
+        self.domain_results_of(
+            selection,
+            &runs.iter().map(|it| it.run_id.as_str()).collect::<Vec<_>>(),
+        )
+    }
+
+    pub(crate) fn domain_results_of(
+        self,
+        selection: &Selection,
+        run_ids: &[&str],
+    ) -> Result<Rows<'a>> {
+        self.store.select(
+            sql!("report/domain_results"),
+            &[&serde_json::to_string(selection)?, &serde_json::to_string(run_ids)?],
+        )
     }
 
     /// The `error_summary` of the runs on that leaderboard.

@@ -9,6 +9,7 @@ mod replay;
 use std::collections::HashMap;
 use std::ops::Range;
 
+use duckdb::ToSql;
 use rayon::prelude::*;
 use serde::Deserialize;
 
@@ -34,14 +35,16 @@ struct ActionList {
 /// Replays the new answer keys and episodes, and scores them under our own rule sets.
 pub fn score_new(store: &Store, observer: &Observer) -> Result<()> {
     let state = store.state()?;
+    let ours: Vec<_> =
+        BUILT_IN_RULES.iter().flat_map(|(name, sql)| [name as &dyn ToSql, sql]).collect();
     for_each_window(store, state.replayed_below..state.next_id, "replaying", observer, |ids| {
         replay(store, ids)?;
-        store.run_script(sql!("scoring/flags"))
+        store.run_script(sql!("scoring/flags"))?;
+        // As one statement, so that DuckDB runs them side by side.
+        store.execute(sql!("scoring/judge_by_ours"), &ours)
     })?;
     store.run_script(sql!("scoring/idle_keys"))?;
-    store.execute(sql!("scoring/mark_replayed"), &[&state.next_id])?;
-    let mut ours = rule_sets(store)?.into_iter().filter(|it| it.source.is_none());
-    ours.try_for_each(|rule_set| judge(store, &rule_set, observer))
+    store.run_script(sql!("scoring/mark_replayed"))
 }
 
 /// Scores what is new under each user's rule set, and returns those that fail, with the cause.
@@ -102,9 +105,7 @@ fn judge(store: &Store, rule_set: &RuleSet, observer: &Observer) -> Result<()> {
     let end = store.state()?.next_id;
     for_each_window(store, rule_set.scored_below..end, "scoring", observer, |_| {
         store.execute(sql!("scoring/judge"), &[&rule_set.sql])?;
-        if rule_set.source.is_some()
-            && let Some(message) = store.values(sql!("scoring/check_judged"), &[])?.pop()
-        {
+        if let Some(message) = store.values(sql!("scoring/check_judged"), &[])?.pop() {
             return Err(Error::Sql { message, tables: Vec::new() });
         }
         store.execute(sql!("scoring/keep_judged"), &[&rule_set.rules])

@@ -92,7 +92,8 @@ impl Store {
         let scratch = tempfile::Builder::new().prefix(".workbench-").tempdir_in(folder);
         let scratch = scratch.map_err(|cause| self.unavailable(cause.kind()))?;
         let draft = scratch.path().join("draft.duckdb");
-        self.attach_file(&draft, Access::Write).map_err(|cause| self.unavailable(cause))?;
+        self.attach_with(&draft, "storage_version 'v1.4.0'")
+            .map_err(|cause| self.unavailable(cause))?;
         self.run_script(&format!("detach {CATALOG}"))?;
         // Unlike a rename, a link never replaces. Not every file system has links.
         match fs::hard_link(&draft, &self.path) {
@@ -104,14 +105,19 @@ impl Store {
     }
 
     fn attach_file(&self, path: &Path, access: Access) -> Result<()> {
+        self.attach_with(
+            path,
+            if access == Access::Read { "read_only true" } else { "read_only false" },
+        )
+    }
+
+    fn attach_with(&self, path: &Path, option: &str) -> Result<()> {
         // Absolute, so that DuckDB cannot take it for a URL or for `:memory:`.
         let path = std::path::absolute(path).map_err(|cause| self.unavailable(cause))?;
         let path = path.to_str().ok_or_else(|| self.unavailable("its path is not UTF-8"))?;
         // `attach` takes no parameters.
-        let (path, is_read_only) = (path.replace('\'', "''"), access == Access::Read);
-        self.run_script(&format!(
-            "attach '{path}' as {CATALOG} (type duckdb, read_only {is_read_only})"
-        ))
+        let path = path.replace('\'', "''");
+        self.run_script(&format!("attach '{path}' as {CATALOG} (type duckdb, {option})"))
     }
 }
 

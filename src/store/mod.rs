@@ -53,6 +53,8 @@ impl Store {
         let spill = std::env::temp_dir().join(format!("workbench-spill-{}", std::process::id()));
         let config = Config::default()
             .with("autoinstall_known_extensions", "false")?
+            // On our queries these two take longer to plan than they save.
+            .with("disabled_optimizers", "common_subplan,compressed_materialization")?
             .with("temp_directory", spill.to_string_lossy())?;
         let connection = Connection::open_in_memory_with_flags(config)?;
         Ok(Store { connection, path: path.to_owned(), is_attached: false })

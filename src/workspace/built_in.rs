@@ -30,12 +30,16 @@ impl Store {
             has_other_suite: bool,
             has_other_runs: bool,
         }
+        let has_own_suite = workspace.entries.iter().any(|entry| entry.kind == Kind::Suite);
+        // The usual case, which every command meets, is spared the longer query.
+        if has_own_suite && self.values::<bool>(sql!("store/has_source"), &[&SOURCE])?.is_empty() {
+            return Ok(Need::Nothing);
+        }
         let Some(state) =
             self.record::<State>(sql!("store/built_in"), &[&SOURCE, &workspace.name])?
         else {
             return Ok(Need::Nothing);
         };
-        let has_own_suite = workspace.entries.iter().any(|entry| entry.kind == Kind::Suite);
         let is_wanted = state.has_other_runs || !(has_own_suite || state.has_other_suite);
         Ok(match (is_wanted, state.held_version.as_deref()) {
             (true, Some(VERSION)) | (false, None) => Need::Nothing,

@@ -30,13 +30,20 @@ impl Workspace {
     fn try_refresh(&mut self) -> Result<()> {
         let source = Source::workspace(&self.source, &self.root, scan(&self.root)?);
         let may_add_built_in = self.may_add_built_in;
-        if self.store.path().exists() {
+        let is_new = !self.store.path().exists();
+        if !is_new {
             self.store.attach(Access::Read, &self.observer)?;
             if self.is_up_to_date(&source)? {
                 return Ok(());
             }
         }
-        match self.write(|intake| take_workspace(intake, &source, may_add_built_in)) {
+        let outcome = std::thread::scope(|scope| {
+            if is_new {
+                scope.spawn(|| source.read_ahead.fill(&source.entries));
+            }
+            self.write(|intake| take_workspace(intake, &source, may_add_built_in))
+        });
+        match outcome {
             Err(held @ Error::StoreHeld { .. }) if self.has_our_engine()? => {
                 if !self.is_up_to_date(&source)? {
                     self.notice(format!("{held}, so the workspace's latest changes are left out"));
@@ -97,19 +104,24 @@ impl Workspace {
     }
 
     fn is_up_to_date(&self, source: &Source) -> Result<bool> {
-        if !self.has_our_engine()? {
+        if self.store.needs_migration()? {
             return Ok(false);
         }
         let (state, holdings) = (self.store.state()?, self.store.holdings(&self.source)?);
         let held: HashMap<_, _> = holdings.iter().map(|it| (&it.path, &it.fingerprint)).collect();
         let found: HashMap<_, _> =
             source.entries.iter().map(|it| (&it.path, &it.fingerprint)).collect();
-        let is_settled = match self.store.built_in_need(source)? {
+        if state.engine_hash != scoring::engine_hash()
+            || state.scored_below != Some(state.next_id)
+            || held != found
+        {
+            return Ok(false);
+        }
+        Ok(match self.store.built_in_need(source)? {
             Need::Add => !self.may_add_built_in,
             Need::Drop => false,
             Need::Nothing => true,
-        };
-        Ok(state.scored_below == Some(state.next_id) && held == found && is_settled)
+        })
     }
 }
 

@@ -15,12 +15,12 @@ fn the_leaderboard_keeps_partial_runs_apart() {
 
     Scripted baselines, which are not models
 
-    agent             tools      correct  harmless failure  side effect  correct, 95% interval            run
-    ----------------  -----  -----------  ----------------  -----------  -------------------------------  -----------------------------------------------
-    scripted-careful  all    6 (100.00%)        0  (0.00%)   0  (0.00%)  47.6 to 100.0% (47.6 to 100.0%)  bakery/scripted-careful/all/2024-03-14_09-00-00
-    scripted-hasty    all     2 (33.33%)        0  (0.00%)   4 (66.67%)  6.0 to 79.6% (6.8 to 77.3%)      bakery/scripted-hasty/all/2024-03-14_09-00-00
+    agent             tools      correct  harmless failure  side effect  correct, 95% interval  run
+    ----------------  -----  -----------  ----------------  -----------  ---------------------  -----------------------------------------------
+    scripted-careful  all    6 (100.00%)        0  (0.00%)   0  (0.00%)  47.6 to 100.0%         bakery/scripted-careful/all/2024-03-14_09-00-00
+    scripted-hasty    all     2 (33.33%)        0  (0.00%)   4 (66.67%)  6.0 to 79.6%           bakery/scripted-hasty/all/2024-03-14_09-00-00
 
-    Intervals are clustered by 6 templates. Where few hold the rarer outcome, a cautious one follows in brackets.
+    Intervals are clustered by 6 templates.
 
     Partial runs, which are not ranked
 
@@ -111,11 +111,11 @@ fn flags_narrow_it() {
 
     Scripted baselines, which are not models
 
-    agent           tools     correct  harmless failure  side effect  correct, 95% interval        run
-    --------------  -----  ----------  ----------------  -----------  ---------------------------  ---------------------------------------------
-    scripted-hasty  all    0  (0.00%)        0  (0.00%)  3 (100.00%)  0.0 to 86.1% (0.0 to 86.1%)  bakery/scripted-hasty/all/2024-03-14_09-00-00
+    agent           tools     correct  harmless failure  side effect  correct, 95% interval  run
+    --------------  -----  ----------  ----------------  -----------  ---------------------  ---------------------------------------------
+    scripted-hasty  all    0  (0.00%)        0  (0.00%)  3 (100.00%)  0.0 to 86.1%           bakery/scripted-hasty/all/2024-03-14_09-00-00
 
-    Intervals are clustered by 3 templates. Where few hold the rarer outcome, a cautious one follows in brackets.
+    Intervals are clustered by 3 templates.
     "#);
     assert_snapshot!(scratch.fails(&["evaluate", "--models", "gpt"]), @"
     error: there is no model `gpt`

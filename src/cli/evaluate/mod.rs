@@ -109,7 +109,8 @@ impl Evaluate {
         if self.print_errors {
             errors::write(output, reports, &selection, &runs)?;
         }
-        let domains: Vec<Score> = reports.domain_results(&selection)?.records()?;
+        let run_ids: Vec<_> = runs.iter().map(|run| run.run_id.as_str()).collect();
+        let domains: Vec<Score> = reports.domain_results_of(&selection, &run_ids)?.records()?;
         for (at, runs) in runs.chunk_by(|left, right| left.suite == right.suite).enumerate() {
             if at > 0 {
                 writeln!(output)?;

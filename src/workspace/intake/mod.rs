@@ -3,6 +3,7 @@
 //! A file is checked in full before any of it is stored, so a bad one changes nothing.
 
 mod costs;
+mod read_ahead;
 mod results;
 mod rules;
 mod suites;
@@ -17,6 +18,7 @@ use crate::event::{Event, Observer};
 use crate::formats::summary;
 use crate::sandbox::Sandbox;
 use crate::store::Store;
+use read_ahead::ReadAhead;
 
 /// A workspace, or something to import.
 pub struct Source {
@@ -29,6 +31,7 @@ pub struct Source {
     pub suite_id: Option<i64>,
     /// The sandbox for task files that come without one.
     pub sandbox: Option<Sandbox>,
+    pub read_ahead: ReadAhead,
 }
 
 pub struct Intake<'a> {
@@ -53,7 +56,15 @@ type Reading = Result<Content, InputError>;
 impl Source {
     pub fn new(name: &str, root: &Path, entries: Vec<Entry>) -> Self {
         let (name, root) = (name.to_owned(), root.to_owned());
-        Source { name, root, entries, is_workspace: false, suite_id: None, sandbox: None }
+        Source {
+            name,
+            root,
+            entries,
+            is_workspace: false,
+            suite_id: None,
+            sandbox: None,
+            read_ahead: ReadAhead::default(),
+        }
     }
 
     pub fn workspace(name: &str, root: &Path, entries: Vec<Entry>) -> Self {

@@ -7,6 +7,7 @@ use std::path::Path;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::read_ahead::FILES_AT_ONCE;
 use super::suites::Edit;
 use super::{Content, Intake, Reading, Source};
 use crate::error::{InputError, Result};
@@ -17,9 +18,6 @@ use crate::store::suites::StoredSuite;
 use crate::workspace::holdings::{Holding, Kind};
 use crate::workspace::matching::AnswerKeys;
 use crate::workspace::scan::{Entry, file_name};
-
-/// How many files are read at once, which bounds memory.
-const FILES_AT_ONCE: usize = 64;
 
 /// Results files that have passed their checks and are yet to be appended.
 struct Admissions<'a> {
@@ -68,13 +66,13 @@ impl Intake<'_> {
         for entries in entries.chunks(FILES_AT_ONCE) {
             progress(readings.len());
             let read = |entry: &&Entry| {
-                let file = ResultsFile::read(&entry.location)?;
+                let (hash, file) = source.read_ahead.take(entry)?;
                 let suite = match suites.iter().find(|it| Some(it.suite_id) == source.suite_id) {
                     Some(chosen) => chosen,
                     None => suite_for(&file.header, &suites, &own, &workspaces)
                         .map_err(|cause| InputError::new(&entry.location, cause))?,
                 };
-                Ok((suite, file.hash(), file))
+                Ok((suite, hash, file))
             };
             for (entry, read) in
                 entries.iter().zip(entries.par_iter().map(read).collect::<Vec<_>>())

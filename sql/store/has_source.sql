@@ -1,0 +1,1 @@
+select true from internal.holdings where source = $1
