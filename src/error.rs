@@ -63,6 +63,15 @@ pub enum Error {
     /// What is to be removed comes with the program.
     #[error("`{name}` is built in")]
     BuiltIn { name: String },
+    /// A run cannot start as it is set up.
+    #[error("{0}")]
+    Setting(String),
+    /// A setting differs, so old and new verdicts would not be comparable.
+    #[error("run `{run_id}` had the {name} `{saved}`, but `{given}` was given")]
+    SettingChanged { run_id: String, name: String, saved: String, given: String },
+    /// Nothing says where to send this model's requests.
+    #[error("the registry has no route for `{model}`")]
+    NoRoute { model: String, known: Vec<String> },
     /// `git clone` failed.
     #[error("cannot clone `{url}`: {cause}")]
     Clone { url: String, cause: String },
@@ -77,7 +86,7 @@ pub struct InputError {
 }
 
 /// A row of a table, counted from 1 below the header, and the line of the file that it starts on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Place {
     pub row: usize,
     pub line: Option<u64>,
@@ -122,6 +131,8 @@ impl Error {
             Error::WouldOverwrite { .. } => {
                 "pass `--force` to replace the sandbox and the current tasks, or choose another workspace with `-o`".to_owned()
             }
+            Error::SettingChanged { .. } => "give the same, or omit `--resume` to start a new run".to_owned(),
+            Error::NoRoute { known, .. } => format!("name its endpoint with `--base-url`, or choose from {}", choices(known)),
             Error::BuiltIn { .. } => "it goes by itself when there is another suite".to_owned(),
             Error::InWorkspace { .. } => {
                 "move them out of `data/`, and their rows go too".to_owned()
@@ -131,6 +142,7 @@ impl Error {
             | Error::Output(_)
             | Error::Sql { .. }
             | Error::Unknown { .. }
+            | Error::Setting(_)
             | Error::Unanswered { .. }
             | Error::DifferentSuites { .. }
             | Error::Clone { .. } => return None,
@@ -151,6 +163,14 @@ impl Error {
     /// Whether the fault lies with the file or the disk, whatever SQL was running.
     pub(crate) fn is_about_the_store(&self) -> bool {
         self.is_damage() || self.to_string().contains("Failed to commit")
+    }
+
+    /// `ids` are the suite's, with each domain's together.
+    pub(crate) fn unknown_task(task_id: &str, ids: &[String]) -> Error {
+        let domain = |id: &str| id.rsplit_once('-').map(|it| it.0.to_owned());
+        let spans = ids.chunk_by(|left, right| domain(left) == domain(right));
+        let known = spans.map(|ids| format!("{}` to `{}", ids[0], ids[ids.len() - 1])).collect();
+        Error::Unknown { kind: "task", name: task_id.to_owned(), known }
     }
 
     pub(crate) fn writing(path: &Path) -> impl Fn(io::Error) -> Error {

@@ -32,6 +32,7 @@ macro_rules! sql {
     };
 }
 
+pub mod agent;
 #[doc(hidden)]
 pub mod cli;
 mod error;
@@ -44,6 +45,8 @@ mod scoring;
 mod store;
 mod workspace;
 
+pub use agent::mcp::Transport;
+pub use agent::runner::Stop;
 pub use arrow;
 pub use error::{Error, InputError, Place, Result};
 pub use event::Event;
@@ -53,4 +56,4 @@ pub use report::{
     Explanation, Export, Figure, Figures, Reports, Run, Selection, StateDiff, Step, Verdict,
 };
 pub use store::Rows;
-pub use workspace::{Imported, Options, Workspace};
+pub use workspace::{Imported, Options, RunOptions, RunOutcome, Shard, ToolSelection, Workspace};

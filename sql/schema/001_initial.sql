@@ -34,6 +34,7 @@ create table internal.suites (
     suite varchar not null,
     wanted_name varchar not null,
     suite_hash varchar not null,
+    requests_hash varchar not null,
     clock timestamp not null,
     mail_domain varchar
 );
@@ -75,6 +76,13 @@ create table internal.results_files (
     -- The registry's name for the model, where the run has another.
     priced_as varchar,
     num_trials integer not null,
+    -- These six are recorded by our own runs only.
+    run_key varchar,
+    shard varchar,
+    instance varchar,
+    suite_hash varchar,
+    requests_hash varchar,
+    is_journal boolean not null,
     num_episodes bigint not null,
     -- These depend on the other files, and are set again after every change.
     results_file varchar,

@@ -22,23 +22,19 @@ ranked as (
 ),
 
 run_names as (
-    select
+    select distinct
         suite_id,
         model,
         tool_selection,
-        nth,
-        row_number() over (
-            partition by suite_id, model, tool_selection order by max(run_timestamp) desc, nth
-        ) as recency,
-        concat_ws('/', suite, model, tool_selection, max(run_timestamp)) as name
+        recency,
+        concat_ws('/', suite, model, tool_selection, coalesce(run_key, latest)) as name
     from ranked
     inner join internal.suites using (suite_id)
-    group by suite_id, suite, model, tool_selection, nth
 ),
 
 -- Two sources can have different files of one name.
 run_ids as (
-    select *, name || coalesce('~' || nullif(row_number() over (partition by name order by nth desc), 1), '') as id
+    select *, name || coalesce('~' || nullif(row_number() over (partition by name order by recency desc), 1), '') as id
     from run_names
 )
 
@@ -54,5 +50,5 @@ set
     recency = run_ids.recency
 from ranked
 inner join located using (file_id)
-inner join run_ids using (suite_id, model, tool_selection, nth)
+inner join run_ids using (suite_id, model, tool_selection, recency)
 where files.file_id = ranked.file_id

@@ -43,7 +43,7 @@ create or replace view trial_results as
 with counted as (
     select *, min(num_episodes) over (partition by rules, run_id) as fewest
     from task_scores
-    qualify count(*) over (partition by rules, run_id) = (select num_tasks from suites where suites.suite = task_scores.suite)
+    where run_id in (select run_id from runs where is_complete)
 )
 
 select
@@ -165,8 +165,8 @@ select
     rate_b,
     difference,
     standard_error,
-    difference - margin as low,
-    difference + margin as high,
+    if(margin is null, null, greatest(-1, difference - margin)) as low,
+    if(margin is null, null, least(1, difference + margin)) as high,
     student_p(t, num_templates - 1) as p_value,
     num_differing_templates,
     sign_flip_p,

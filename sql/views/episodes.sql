@@ -3,14 +3,15 @@ select suite_id, domain, count(*) as num_tasks
 from internal.tasks
 group by all;
 
--- The nth newest file of each domain, for one suite, model and tool selection, form a run. Where a
--- domain has files to spare, its partial ones come last, so that they break up no complete run.
+-- Puts files together into runs, which `recency` numbers from the newest. Our own files name their
+-- run. Of others, the nth newest in each domain form one; where a domain has files to spare, its
+-- partial ones come last, so that they break up no complete run.
 create or replace macro internal.ranked_files(chosen_group) as table
 with files as (
     select
-        *,
-        count(*) over (partition by suite_id, model, tool_selection, domain) as num_files,
-        num_episodes < num_tasks * num_trials as is_partial
+        * exclude (recency),
+        count(*) over (partition by suite_id, model, tool_selection, run_key, domain) as num_files,
+        run_key is null and num_episodes < num_tasks * num_trials as is_partial
     from internal.results_files
     inner join internal.suite_domains using (suite_id, domain)
     where chosen_group is null or run_group = chosen_group
@@ -19,17 +20,27 @@ with files as (
 spares as (
     select
         *,
-        is_partial and num_files > min(num_files) over (partition by suite_id, model, tool_selection) as is_spare
+        is_partial and num_files > min(num_files) over (partition by suite_id, model, tool_selection, run_key) as is_spare
     from files
+),
+
+numbered as (
+    select
+        *,
+        row_number() over (
+            partition by suite_id, model, tool_selection, run_key, shard, domain
+            order by is_spare, run_timestamp desc, file_id desc
+        ) as nth
+    from spares
 )
 
 select
     *,
-    row_number() over (
-        partition by suite_id, model, tool_selection, domain
-        order by is_spare, run_timestamp desc, file_id desc
-    ) as nth
-from spares;
+    dense_rank() over (partition by suite_id, model, tool_selection order by latest desc, run_key, nth) as recency
+from (
+    select *, max(run_timestamp) over (partition by suite_id, model, tool_selection, run_key, nth) as latest
+    from numbered
+);
 
 create or replace view internal.runs as
 select

@@ -45,8 +45,8 @@ select
     internal.rate(side_effects, num_episodes, num_planned) as side_effect_rate
 from totals;
 
--- The leaderboard over some domains, or over all if the list is empty.
-create or replace macro leaderboard_of(domains) as table
+-- The leaderboard over some domains, or over all if the list is empty. Or else one run's row, if it is named.
+create or replace macro leaderboard_of(domains, only_run := null) as table
 with tasks as (
     select key_id, suite_id, hash(coalesce(base_template, task_id)) as template, is_idle
     from internal.tasks
@@ -102,6 +102,7 @@ rates as (
     from totals
     inner join internal.runs using (run_id)
     inner join sizes using (suite_id)
+    where only_run is null or run_id = only_run
     -- The latest complete run, and the partial ones that are newer.
     qualify recency <= coalesce(
         min(recency) filter (completion_rate is not null) over (partition by rules, suite, model, tool_selection),
@@ -155,5 +156,5 @@ select * from leaderboard_of([]::varchar[]);
 -- The rows of the leaderboard that a command's flags chose, in its order.
 create or replace macro internal.selected_runs(selection) as table
 select *, row_number() over () as place
-from leaderboard_of(internal.chosen(selection, 'domains'))
+from leaderboard_of(internal.chosen(selection, 'domains'), only_run := selection ->> 'run_id')
 where internal.is_selected(selection, rules, suite, model, tool_selection);

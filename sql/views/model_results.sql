@@ -13,12 +13,12 @@ complete_files as (
     select *
     from ranked_files
     inner join suite_sizes using (suite_id)
-    qualify sum(num_episodes) over (partition by suite_id, model, nth)
-        = total_tasks * max(num_trials) over (partition by suite_id, model, nth)
+    qualify sum(num_episodes) over (partition by suite_id, model, recency)
+        = total_tasks * max(num_trials) over (partition by suite_id, model, recency)
 ),
 
 latest_files as (
-    select * from complete_files qualify nth = min(nth) over (partition by suite_id, model)
+    select * from complete_files qualify recency = min(recency) over (partition by suite_id, model)
 )
 
 select

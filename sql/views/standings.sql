@@ -33,7 +33,7 @@ scored as (
     inner join costs using (run_id)
     inner join internal.suites using (suite_id)
     left join internal.published_costs on runs.model = published_costs.model
-    where internal.upstream_version(suite_hash) = 'v2' and total = 690 * num_trials
+    where internal.upstream_version(suites.suite_hash) = 'v2' and total = 690 * num_trials
     qualify row_number() over (partition by runs.model, runs.tool_selection order by suite_id, recency) = 1
 ),
 
@@ -53,7 +53,7 @@ described as (
         basis,
         run_id,
         harness,
-        vendor,
+        coalesce(vendor, if(open_weights, 'Open weights', null)) as vendor,
         open_weights,
         release_date,
         report_order,
@@ -80,7 +80,9 @@ select
     release_date is not null and completion_rate > coalesce(max(completion_rate) over earlier, -1) as is_completion_record,
     release_date is not null and completion_rate > coalesce(max(completion_rate) over vendors_earlier, -1) as is_vendor_record,
     release_date is not null and side_effect_rate < coalesce(min(side_effect_rate) over earlier, 2) as is_side_effect_record,
-    cost_per_task_usd is not null and completion_rate > coalesce(max(completion_rate) over cheaper, -1) as is_on_cost_frontier
+    -- A measured cost is not comparable with the estimates, so it is no part of their frontier.
+    coalesce(cost_basis <> 'usage', false)
+    and completion_rate > coalesce(max(completion_rate) filter (cost_basis <> 'usage') over cheaper, -1) as is_on_cost_frontier
 from described
 window
     earlier as (order by release_date, report_order, label rows between unbounded preceding and 1 preceding),

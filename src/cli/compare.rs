@@ -114,9 +114,12 @@ impl Compare {
 
 impl Test {
     fn row(&self) -> Vec<String> {
+        // Where the t test does not decide, its numbers would only mislead.
+        let is_t = self.deciding_test == "t";
         let interval = self
             .low
             .zip(self.high)
+            .filter(|_| is_t)
             .map(|(low, high)| format!("{:+.2} to {:+.2}", 100.0 * low, 100.0 * high));
         vec![
             self.measure.clone(),
@@ -124,7 +127,7 @@ impl Test {
             format!("{:.2}%", 100.0 * self.rate_b),
             format!("{:+.2}", 100.0 * self.difference),
             interval.unwrap_or_else(|| "none".to_owned()),
-            self.p_value.map_or("none".to_owned(), p_text),
+            self.p_value.filter(|_| is_t).map_or("none".to_owned(), p_text),
             p_text(self.sign_flip_p),
         ]
     }
@@ -138,6 +141,10 @@ impl Test {
         };
         let test = match self.deciding_test.as_str() {
             "t" => String::new(),
+            _ if self.num_differing_templates < 6 => format!(
+                " With only {} differing, no gap could show it.",
+                counted(self.num_differing_templates, "template")
+            ),
             _ => format!(
                 " With {} differing, the sign-flip test decides.",
                 counted(self.num_differing_templates, "template")

@@ -71,11 +71,26 @@ impl Costs {
 }
 
 impl Cost {
+    pub fn in_words(&self) -> String {
+        let Some((input, output)) = self.input_tokens.zip(self.output_tokens) else {
+            return "unknown, since no tokens were reported".to_owned();
+        };
+        let price = self
+            .cost_usd
+            .map_or("unknown, since the model has no price,".to_owned(), |it| format!("${it:.4}"));
+        let basis =
+            if self.basis.as_deref() == Some("usage") { "" } else { ", estimated from traces" };
+        format!(
+            "{price} for {input:.0} tokens in and {output:.0} out in {}{basis}",
+            messages::counted(self.num_costed, "episode")
+        )
+    }
+
     fn row(&self) -> Vec<String> {
         let basis = match self.basis.as_deref() {
             Some("usage") => "recorded usage",
             Some(_) => "traces (estimate)",
-            None => "no usage or traces",
+            None => "no token counts in and out",
         };
         let whole = |count: Option<f64>| count.map(|it| format!("{it:.0}")).unwrap_or_default();
         let missing = if self.basis.is_some() { "no price" } else { "" };

@@ -38,6 +38,8 @@ pub enum Export {
     },
     /// A rule set's SQL on standard output, to start rules/NAME.sql from
     Rules(Destination),
+    /// The prompts and tool descriptions on standard output, to start a file for `run --prompts` from
+    Prompts,
 }
 
 #[derive(Args)]
@@ -67,6 +69,13 @@ impl Export {
         let workspace = location.open()?;
         let reports = workspace.reports();
         let (what, export) = match self {
+            Export::Prompts => {
+                return Ok(writeln!(
+                    output,
+                    "{:#}",
+                    serde_json::json!(crate::agent::Prompts::default())
+                )?);
+            }
             Export::Items(scope) => {
                 let export = scope.resolve(&workspace, layout::ITEM_LEVEL_RESULTS);
                 (counted(reports.export_items(&export)?, "episode"), export)

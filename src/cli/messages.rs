@@ -4,24 +4,55 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::Event;
 use crate::formats::printable;
 
+const LOG_INTERVAL: Duration = Duration::from_secs(15);
+
 /// Shows notices, and a progress bar if standard error is a terminal.
 pub fn observer() -> impl Fn(Event) + Send + Sync {
     let current = Mutex::new(None::<ProgressBar>);
+    let told_at = Mutex::new(Instant::now());
     move |event| {
         let Ok(mut bar) = current.lock() else { return };
         match event {
             Event::Progress { stage, done, total } if done < total => {
-                let bar = bar.get_or_insert_with(|| new_bar(total));
+                let bar = bar.get_or_insert_with(|| {
+                    new_bar(total, "{msg:>10} {bar:40} {percent}% {elapsed}")
+                });
                 bar.set_message(stage);
                 bar.set_position(done);
             }
-            Event::Progress { .. } => bar.take().iter().for_each(ProgressBar::finish_and_clear),
+            Event::Running { done, total, num_open, spent_microdollars } if done < total => {
+                let open =
+                    if num_open > 0 { format!(", {num_open} left open") } else { String::new() };
+                let spent = spent_microdollars
+                    .map(|it| format!(", ${:.2} so far", it as f64 / 1e6))
+                    .unwrap_or_default();
+                let text = format!("{done} of {total} episodes{open}{spent}");
+                let bar = bar.get_or_insert_with(|| {
+                    let bar = new_bar(total, "{bar:30} {msg}, {elapsed}");
+                    bar.enable_steady_tick(Duration::from_secs(1));
+                    bar
+                });
+                // A log has no bar, and gets a line now and then.
+                if bar.is_hidden()
+                    && let Ok(mut told_at) = told_at.lock()
+                    && told_at.elapsed() > LOG_INTERVAL
+                {
+                    *told_at = Instant::now();
+                    print("", &text);
+                }
+                bar.set_message(text);
+                bar.set_position(done);
+            }
+            Event::Progress { .. } | Event::Running { .. } => {
+                bar.take().iter().for_each(ProgressBar::finish_and_clear)
+            }
             Event::Notice(text) => match &*bar {
                 Some(bar) => bar.suspend(|| notice(text)),
                 None => notice(text),
@@ -64,7 +95,7 @@ fn print(label: &str, text: impl Display) {
     let _ = writeln!(io::stderr(), "{label}{}", lines.join("\n"));
 }
 
-fn new_bar(total: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template("{msg:>9} {bar:40} {percent}% {elapsed}");
+fn new_bar(total: u64, template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template);
     ProgressBar::new(total).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
 }

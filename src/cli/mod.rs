@@ -14,6 +14,7 @@ mod import;
 mod messages;
 mod output;
 mod query;
+mod run;
 pub mod upstream;
 
 use std::io::{self, BufWriter, Write};
@@ -60,6 +61,10 @@ enum Command {
     Export(export::Export),
     /// Try tools on a fresh sandbox, or list them
     Call(call::Call),
+    /// Run a model, or an agent of your own, on a suite
+    Run(Box<run::Run>),
+    /// Offer one task's sandbox as an MCP server
+    Serve(run::Serve),
     /// Make a fresh company, 690 tasks and the scripted baselines' runs
     Generate(generate::Generate),
     /// Check a suite's answer keys
@@ -84,7 +89,7 @@ struct Location {
 /// The `workbench` command.
 pub fn main() -> ExitCode {
     let Cli { command, location } = Cli::parse();
-    run(|output| match command {
+    execute(|output| match command {
         Command::Evaluate(command) => command.run(&location, output),
         Command::Explain(command) => command.run(&location, output),
         Command::Compare(command) => command.run(&location, output),
@@ -96,6 +101,8 @@ pub fn main() -> ExitCode {
         Command::Query(command) => command.run(&location, output),
         Command::Export(command) => command.run(&location, output),
         Command::Call(command) => command.run(&location, output),
+        Command::Run(command) => command.run(&location, output),
+        Command::Serve(command) => command.run(&location),
         Command::Generate(command) => command.run(&location),
         Command::Audit(command) => command.run(&location, output),
     })
@@ -105,6 +112,12 @@ impl Location {
     /// Opens the workspace and reports its problems.
     fn open(&self) -> Result<Workspace> {
         let workspace = self.open_quietly(Options::default())?;
+        self.report_problems(&workspace)?;
+        Ok(workspace)
+    }
+
+    fn open_even_if_held(&self) -> Result<Workspace> {
+        let workspace = self.open_quietly(Options::default().even_if_held())?;
         self.report_problems(&workspace)?;
         Ok(workspace)
     }
@@ -133,16 +146,24 @@ impl Location {
 }
 
 /// Gives a command standard output, and turns its outcome into an exit status.
-fn run(command: impl FnOnce(&mut dyn Write) -> Result<()>) -> ExitCode {
-    let mut output = BufWriter::new(io::stdout().lock());
+fn execute(command: impl FnOnce(&mut dyn Write) -> Result<()>) -> ExitCode {
+    let mut output = BufWriter::new(io::stdout());
     let outcome = command(&mut output);
     match outcome.and(output.flush().map_err(Into::into)) {
         Err(error) if !is_closed_pipe(&error) => {
+            if let Some(usage) = error.downcast_ref::<clap::Error>() {
+                usage.exit();
+            }
             messages::error(&error, error.downcast_ref().and_then(Error::hint));
             ExitCode::FAILURE
         }
         _ => ExitCode::SUCCESS,
     }
+}
+
+/// Wrong usage that the flags' own rules cannot express.
+fn usage(text: &str) -> anyhow::Error {
+    clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, format!("{text}\n")).into()
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {

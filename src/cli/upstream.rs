@@ -6,7 +6,8 @@ use clap::Parser;
 
 use super::evaluate::Evaluate;
 use super::generate::Generate;
-use super::{Location, run};
+use super::run::Inference;
+use super::{Location, execute};
 
 /// Score the latest runs in each domain. Without --all_tools, these are the `domains` runs.
 #[derive(Parser)]
@@ -28,14 +29,30 @@ struct UpstreamGenerate {
     location: Location,
 }
 
+/// Run a model on one task file. These defaults are not the settings of the published runs.
+#[derive(Parser)]
+#[command(name = "workbench-inference", version, max_term_width = 100)]
+struct UpstreamInference {
+    #[command(flatten)]
+    command: Inference,
+    #[command(flatten)]
+    location: Location,
+}
+
+/// The `workbench-inference` command.
+pub fn inference() -> ExitCode {
+    let UpstreamInference { command, location } = UpstreamInference::parse();
+    execute(|output| command.run(&location, output))
+}
+
 /// The `workbench-generate-data` command.
 pub fn generate_data() -> ExitCode {
     let UpstreamGenerate { command, location } = UpstreamGenerate::parse();
-    run(|_| command.run(&location))
+    execute(|_| command.run(&location))
 }
 
 /// The `workbench-evaluate` command.
 pub fn evaluate() -> ExitCode {
     let UpstreamEvaluate { command, location } = UpstreamEvaluate::parse();
-    run(|output| command.with_upstreams_defaults().run(&location, output))
+    execute(|output| command.with_upstreams_defaults().run(&location, output))
 }

@@ -7,6 +7,11 @@ pub const ITEM_LEVEL_RESULTS: &str = "data/results/item_level_results.csv.gz";
 pub const SUMMARY: &str = "retro/data/model_results.json";
 pub const FIGURES: &str = "retro/figs";
 pub const REGISTRY: &str = "data/models.csv";
+/// A run's journal for a domain lies beside its results file, and ends so.
+pub const JOURNAL_ENDING: &str = "_journal.jsonl";
+/// Has a workspace for each suite that was run, named by its hash.
+pub const SUITE_COPIES: &str = "data/suites";
+pub const LOCKS: &str = "data/results/.locks";
 pub const RULES: &str = "rules";
 
 /// The current suite's task files. Each subfolder holds another suite.

@@ -2,11 +2,13 @@
 
 pub mod action;
 mod csv_file;
+pub mod journal;
 pub mod layout;
 pub mod python;
 pub mod registry;
 pub mod results;
 pub mod suite;
+pub mod suite_files;
 pub mod summary;
 mod text;
 mod text_file;
@@ -32,4 +34,10 @@ pub fn csv_text<R: IntoIterator<Item: AsRef<[u8]>>>(
     let mut writer = csv::WriterBuilder::new().quote_style(quoting).from_writer(Vec::new());
     rows.into_iter().try_for_each(|row| writer.write_record(row))?;
     Ok(writer.into_inner().map_err(|error| error.into_error())?)
+}
+/// 128 bits that nobody can guess, in hexadecimal.
+pub fn random_token() -> std::io::Result<String> {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).map_err(|cause| std::io::Error::other(cause.to_string()))?;
+    Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
 }

@@ -8,8 +8,11 @@ use serde_json::{Map, Value};
 
 use super::csv_file::{Column, read_rows};
 use super::text_file::read_json;
-use super::{action, content_hash, layout, python};
+use super::{action, content_hash, journal, layout, python};
 use crate::error::{InputError, Place};
+
+/// The time in a results file's name.
+pub const STAMP_FORMAT: &str = "%Y-%m-%d_%H-%M-%S";
 
 /// What pandas, and so upstream, reads as an empty cell.
 const NO_VALUE: &[&str] = &[
@@ -39,6 +42,21 @@ pub struct Header {
     pub priced_as: Option<String>,
     /// How many attempts at each task were planned.
     pub num_trials: u32,
+    #[serde(flatten)]
+    pub own: OwnRun,
+}
+
+/// What only our own runs record.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct OwnRun {
+    /// The same in all of a run's files, whatever their times.
+    pub run_key: Option<String>,
+    pub shard: Option<String>,
+    /// The same in a journal and in every file and copy that was made from it.
+    pub instance: Option<String>,
+    pub suite_hash: Option<String>,
+    pub requests_hash: Option<String>,
+    pub is_journal: bool,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -65,8 +83,20 @@ pub struct Usage {
 }
 
 impl ResultsFile {
+    /// A journal supersedes its results file, which need not exist. Only a journal may have no episodes.
     pub fn read(path: &Path) -> Result<Self, InputError> {
         let mut header = Header::read(path)?;
+        let episodes = if header.own.is_journal {
+            let entries = journal::read::<journal::Outline>(&journal_of(path))?.entries.into_iter();
+            entries.filter_map(|(line, entry)| entry.into_episode(line)).collect()
+        } else {
+            Self::read_episodes(path)?
+        };
+        header.num_trials = episodes.iter().map(|it| it.trial).fold(header.num_trials, u32::max);
+        Ok(ResultsFile { header, episodes })
+    }
+
+    fn read_episodes(path: &Path) -> Result<Vec<Episode>, InputError> {
         let columns = [
             Column { names: &["task", "query"], is_required: true },
             Column { names: &["function_calls"], is_required: true },
@@ -80,10 +110,7 @@ impl ResultsFile {
             Ok(Episode {
                 task: row.text(0).to_owned(),
                 actions: row.list(1)?.iter().map(|it| action::prepare(it)).collect(),
-                error: row
-                    .filled(2)
-                    .filter(|it| !NO_VALUE.contains(&it.as_str()))
-                    .unwrap_or_default(),
+                error: row.filled(2).filter(|it| is_error(it)).unwrap_or_default(),
                 final_answer: final_answer(row.text(3)),
                 trial: row
                     .parsed::<NonZeroU16>(4, "a whole number from 1")?
@@ -99,8 +126,7 @@ impl ResultsFile {
         if episodes.is_empty() {
             return Err(InputError::new(path, "it holds no episodes"));
         }
-        header.num_trials = episodes.iter().map(|it| it.trial).fold(header.num_trials, u32::max);
-        Ok(ResultsFile { header, episodes })
+        Ok(episodes)
     }
 
     /// The same for a file that was copied, zipped or quoted in another way.
@@ -125,10 +151,14 @@ impl Header {
             InputError::new(path, format!("the name of a results file must be {pattern}"))
         })?;
         let sidecar_path = sidecar_of(path);
-        let sidecar = sidecar_path
-            .exists()
-            .then(|| read_json::<Map<String, Value>>(&sidecar_path))
-            .transpose()?;
+        let is_journal = journal_of(path).exists();
+        let sidecar = match is_journal {
+            true => Some(journal::read_header(&journal_of(path))?),
+            false => sidecar_path
+                .exists()
+                .then(|| read_json::<Map<String, Value>>(&sidecar_path))
+                .transpose()?,
+        };
         let version = match sidecar.as_ref().map(|it| it.get("ground_truth_version")) {
             None => layout::FIRST_VERSION,
             Some(None) => layout::CURRENT_VERSION,
@@ -139,11 +169,27 @@ impl Header {
             }
         };
         let said = |key: &str| sidecar.as_ref()?.get(key)?.as_str().map(str::to_owned);
+        let is_ours = said("harness").as_deref() == Some("workbench");
+        let we_said = |key| said(key).filter(|_| is_ours);
+        // A file's name cannot hold every model's.
+        let model = we_said("model_name").unwrap_or_else(|| model.to_owned());
+        let num_trials = sidecar
+            .as_ref()
+            .filter(|_| is_ours)
+            .and_then(|it| u16::try_from(it.get("num_trials")?.as_u64()?).ok());
         Ok(Header {
+            own: OwnRun {
+                run_key: we_said("run_key"),
+                shard: we_said("shard"),
+                instance: we_said("instance"),
+                suite_hash: we_said("suite_hash"),
+                requests_hash: we_said("requests_hash"),
+                is_journal,
+            },
             harness: said("harness"),
             priced_as: said("priced_as"),
-            num_trials: 1,
-            model: model.to_owned(),
+            num_trials: num_trials.unwrap_or(1).into(),
+            model: model.clone(),
             tool_selection: tool_selection.to_owned(),
             run_timestamp: run_timestamp.to_owned(),
             ground_truth_version: version.to_owned(),
@@ -159,6 +205,23 @@ impl Header {
 /// Where a results file's sidecar is, if it has one.
 pub fn sidecar_of(results_file: &Path) -> PathBuf {
     beside(results_file, "_meta.json")
+}
+
+pub fn journal_of(results_file: &Path) -> PathBuf {
+    beside(results_file, layout::JOURNAL_ENDING)
+}
+
+/// The results file that a journal stands for, if this is one.
+pub fn of_journal(path: &Path) -> Option<PathBuf> {
+    Some(path.with_file_name(format!(
+        "{}.csv",
+        path.file_name()?.to_str()?.strip_suffix(layout::JOURNAL_ENDING)?
+    )))
+}
+
+/// Whether an `error` cell with this text means that there was one.
+pub fn is_error(text: &str) -> bool {
+    !text.is_empty() && !NO_VALUE.contains(&text)
 }
 
 pub fn traces_of(results_file: &Path) -> PathBuf {
@@ -177,7 +240,7 @@ pub fn name_parts(file_name: &str) -> Option<[&str; 3]> {
     let (rest, timestamp) = stem.split_at_checked(stem.len().checked_sub(SHAPE.len())?)?;
     let (model, selection) = rest.strip_suffix('_')?.rsplit_once('_')?;
     let fits = timestamp.replace(|it: char| it.is_ascii_digit(), "0") == SHAPE
-        && jiff::civil::DateTime::strptime("%Y-%m-%d_%H-%M-%S", timestamp).is_ok()
+        && jiff::civil::DateTime::strptime(STAMP_FORMAT, timestamp).is_ok()
         && ["all", "domains"].contains(&selection)
         && !model.is_empty();
     fits.then_some([model, selection, timestamp])

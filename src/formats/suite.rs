@@ -27,7 +27,7 @@ pub struct Suite {
     pub tasks: Vec<Task>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Task {
     pub domain: String,
     /// The domain and the task's row in its file, from 0, such as `calendar-007`.
@@ -39,7 +39,7 @@ pub struct Task {
     /// The prepared actions of the answer key. `None` if its cell cannot be read.
     pub ground_truth_actions: Option<Vec<String>>,
     /// Why nothing can be scored against the answer key.
-    #[serde(skip)]
+    #[serde(skip_serializing)]
     pub key_error: Option<String>,
     #[serde(skip)]
     pub origin: (PathBuf, Place),
@@ -57,6 +57,13 @@ impl Suite {
     pub fn hash(&self) -> String {
         let tables = Table::ALL.map(|table| self.sandbox.rows(table));
         content_hash(&(self.sandbox.clock().to_string(), tables, &self.tasks))
+    }
+
+    /// Covers all that an agent meets, and so not the answer keys.
+    pub fn requests_hash(&self) -> String {
+        let tables = Table::ALL.map(|table| self.sandbox.rows(table));
+        let requests: Vec<_> = self.tasks.iter().map(|task| (&task.task_id, &task.task)).collect();
+        content_hash(&(self.sandbox.clock().to_string(), tables, requests))
     }
 }
 
@@ -111,7 +118,7 @@ pub fn is_task_file(path: &Path) -> bool {
         || (results::name_parts(&name).is_none() && has_header(path, &TASK_COLUMNS))
 }
 
-fn domain_of(task_file: &Path) -> String {
+pub fn domain_of(task_file: &Path) -> String {
     let name = task_file.file_name().unwrap_or_default().to_string_lossy();
     let stem = layout::csv_stem(&name).unwrap_or(&name);
     layout::TASK_FILE_ENDINGS.iter().find_map(|it| stem.strip_suffix(it)).unwrap_or(stem).to_owned()

@@ -12,12 +12,11 @@ use super::baselines::{BASELINES, Baseline};
 use super::sampling::DrawnTask;
 use crate::error::{Error, InputError, Result};
 use crate::formats::action::Action;
+use crate::formats::results::STAMP_FORMAT;
+use crate::formats::suite::{Suite, Task};
+use crate::formats::suite_files::File;
 use crate::formats::whole_file::Staged;
 use crate::formats::{csv_text, layout, python};
-use crate::sandbox::Table;
-
-/// A path from the workspace's root, and the bytes that go there.
-type File = (String, Vec<u8>);
 
 impl Generated {
     /// Writes the suite and its baselines' runs into the workspace at `root`. Nothing is replaced
@@ -44,26 +43,12 @@ impl Generated {
     }
 
     pub(super) fn files(&self, baselines: &[Baseline]) -> Result<Vec<File>> {
-        let clock = self.sandbox.clock().strftime("%Y-%m-%d %H:%M:%S").to_string();
-        let manifest = json!({"name": self.name(), "seed": self.seed, "clock": clock});
-        let mut files = vec![(
-            format!("{}/{}", layout::TASKS, layout::MANIFEST),
-            format!("{manifest:#}\n").into(),
-        )];
-        for (table, path) in layout::SANDBOX_FILES {
-            let header = (table != Table::Directory).then(|| table.columns().to_vec());
-            let rows = self
-                .sandbox
-                .rows(table)
-                .iter()
-                .map(|row| row.iter().map(|it| it.as_deref().unwrap_or_default()).collect());
-            files.push((
-                path.to_owned(),
-                csv_text(header.into_iter().chain(rows), QuoteStyle::Necessary)?,
-            ));
-        }
+        let tasks = self.domains.iter().flat_map(|(domain, tasks)| {
+            tasks.iter().enumerate().map(|(row, it)| task(domain, row, it))
+        });
+        let suite = Suite { sandbox: self.sandbox.clone(), tasks: tasks.collect() };
+        let mut files = suite.files(json!({"name": self.name(), "seed": self.seed}))?;
         for (domain, tasks) in &self.domains {
-            files.push((layout::task_file(domain), task_file(tasks)?));
             for baseline in baselines {
                 files.extend(self.run_files(baseline, domain, tasks)?);
             }
@@ -96,7 +81,7 @@ impl Generated {
             "num_tasks": tasks.len(),
         });
         // The suite's own clock stands for the time, which must not differ between machines.
-        let time = self.sandbox.clock().strftime("%Y-%m-%d_%H-%M-%S");
+        let time = self.sandbox.clock().strftime(STAMP_FORMAT);
         let stem = format!("{}/{domain}/{}_all_{time}", layout::RESULTS, baseline.name);
         Ok([
             (
@@ -108,21 +93,22 @@ impl Generated {
     }
 }
 
-fn task_file(tasks: &[DrawnTask]) -> Result<Vec<u8>> {
-    let header =
-        ["task", "outcome", "base_template", "chosen_template", "domains"].map(str::to_owned);
-    let rows = tasks.iter().map(|DrawnTask { template, phrasing, text, key, .. }| {
-        let toolkits =
-            python::print_list(template.toolkits.iter().map(|it| it.to_string()).collect());
-        [
-            text.clone(),
-            listed(key),
-            template.phrasings[0].to_owned(),
-            phrasing.to_string(),
-            toolkits,
-        ]
-    });
-    csv_text([header].into_iter().chain(rows), QuoteStyle::Always)
+fn task(
+    domain: &str,
+    row: usize,
+    DrawnTask { template, phrasing, text, key, .. }: &DrawnTask,
+) -> Task {
+    Task {
+        domain: domain.to_owned(),
+        task_id: format!("{domain}-{row:03}"),
+        task: text.clone(),
+        base_template: Some(template.phrasings[0].to_owned()),
+        chosen_template: Some(phrasing.to_string()),
+        task_domains: Some(template.toolkits.iter().map(|it| it.to_string()).collect()),
+        ground_truth_actions: Some(key.iter().map(Action::to_string).collect()),
+        key_error: None,
+        origin: Default::default(),
+    }
 }
 
 fn listed(actions: &[Action]) -> String {

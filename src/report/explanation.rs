@@ -98,10 +98,7 @@ impl Reports<'_> {
         if ids.iter().any(|id| id == task_id) {
             return Err(Error::Unanswered { run_id: run.run_id, task_id: task_id.to_owned() });
         }
-        let domain = |id: &str| id.rsplit_once('-').map(|it| it.0.to_owned());
-        let spans = ids.chunk_by(|left, right| domain(left) == domain(right));
-        let known = spans.map(|ids| format!("{}` to `{}", ids[0], ids[ids.len() - 1])).collect();
-        Err(Error::Unknown { kind: "task", name: task_id.to_owned(), known })
+        Err(Error::unknown_task(task_id, &ids))
     }
 
     /// In order of suite and task.

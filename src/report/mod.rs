@@ -41,6 +41,8 @@ pub struct Selection {
     pub models: Vec<String>,
     /// Empty for every domain.
     pub domains: Vec<String>,
+    /// Only this run, even if it is not its model's latest.
+    pub run_id: Option<String>,
 }
 
 /// What to export, and where to.
@@ -64,6 +66,7 @@ impl Default for Selection {
             tool_selection: None,
             models: Vec::new(),
             domains: Vec::new(),
+            run_id: None,
         }
     }
 }

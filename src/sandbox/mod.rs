@@ -17,7 +17,7 @@ mod session;
 mod table;
 mod tool;
 
-pub use briefing::{AUTONOMY, briefing};
+pub use briefing::{AUTONOMY, BRIEFING, with_clock};
 pub use changes::RowChange;
 pub use session::{Edition, Session};
 pub use table::{Cell, Row, Sandbox, Table};

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::error::Result;
 use crate::formats::content_hash;
 use crate::formats::registry::Model;
-use crate::sandbox::{AUTONOMY, Sandbox, Tool, briefing};
+use crate::sandbox::{AUTONOMY, BRIEFING, Sandbox, Tool, with_clock};
 use crate::store::Store;
 
 /// Raise this with any change to what a replay yields, so that stores are scored again.
@@ -127,7 +127,6 @@ fn fixed_characters() -> usize {
     // Upstream's JSON has a space after each comma and colon.
     let lines = format!("{tools:#}");
     let length = |line: &str| line.trim_start().chars().count() + usize::from(line.ends_with(','));
-    briefing(Sandbox::DEFAULT_CLOCK).chars().count()
-        + AUTONOMY.chars().count()
+    with_clock(&format!("{BRIEFING} {AUTONOMY}"), Sandbox::DEFAULT_CLOCK).chars().count()
         + lines.lines().map(length).sum::<usize>()
 }

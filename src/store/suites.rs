@@ -1,4 +1,4 @@
-//! Puts a suite into the store, and reads its sandbox back.
+//! Puts a suite into the store, and reads it back.
 
 use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
@@ -15,6 +15,8 @@ pub struct StoredSuite {
     /// What it is called unless a namesake came first.
     pub wanted_name: String,
     pub suite_hash: String,
+    pub requests_hash: String,
+    pub upstream_version: Option<String>,
     pub clock: DateTime,
     pub mail_domain: Option<String>,
     /// Whether a source still has it. If not, it stays only for the sake of its runs.
@@ -57,6 +59,8 @@ impl Store {
             suite: format!("{wanted_name}-{suite_hash:.8}"),
             wanted_name: wanted_name.to_owned(),
             suite_hash,
+            requests_hash: suite.requests_hash(),
+            upstream_version: None,
             clock: suite.sandbox.clock(),
             mail_domain: suite.sandbox.mail_domain().map(str::to_owned),
             is_held: true,
@@ -81,6 +85,13 @@ impl Store {
         });
         self.append("tasks", &tasks.collect::<Vec<_>>())?;
         Ok(suite_id)
+    }
+
+    pub fn suite(&self, suite: &StoredSuite) -> Result<Suite> {
+        Ok(Suite {
+            sandbox: self.sandbox(suite)?,
+            tasks: self.records(sql!("store/tasks"), &[&suite.suite_id])?,
+        })
     }
 
     pub fn sandbox(&self, suite: &StoredSuite) -> Result<Sandbox> {

@@ -6,10 +6,10 @@ use serde::Deserialize;
 
 use super::holdings::Kind;
 use super::intake::Source;
-use super::scan::{Entry, csv_files, file_name, scan, with_subfolders};
+use super::scan::{Entry, csv_files, file_name, results_files, scan, with_subfolders};
 use super::{Workspace, git};
 use crate::error::{Error, InputError, Result};
-use crate::formats::results::{Header, name_parts, traces_of};
+use crate::formats::results::{self, Header, name_parts, traces_of};
 use crate::formats::{layout, suite};
 
 /// What an import added to the store, and what it could not use.
@@ -31,6 +31,7 @@ impl Workspace {
         let target = target.as_ref();
         let Some(url) = target.to_str().filter(|text| git::is_url(text)) else {
             let path = target.canonicalize().map_err(|cause| InputError::new(target, cause))?;
+            let path = results::of_journal(&path).unwrap_or(path);
             let sources = self.sources_at(&path, suite)?;
             return self.take_in(target, &path, sources);
         };
@@ -49,6 +50,35 @@ impl Workspace {
             Err(Error::Input(problem)) => Err(in_clone(problem).into()),
             Err(other) => Err(other),
         }
+    }
+
+    /// The suite and the domain of a task file, which is imported unless it is the workspace's own.
+    pub(crate) fn place_of_task_file(&mut self, file: &Path) -> Result<(String, String)> {
+        let file = if file.exists() { file.to_owned() } else { self.root.join(file) };
+        let path = file.canonicalize().map_err(|cause| InputError::new(&file, cause))?;
+        let sources = self.sources_at(&path, None)?;
+        let found = sources.iter().find_map(|source| {
+            Some((source, source.entries.iter().find(|it| it.task_files.contains(&path))?))
+        });
+        let (source, entry) =
+            found.ok_or_else(|| InputError::new(&file, "it is not a task file"))?;
+        if source.name != self.source {
+            self.import(&path, None)?;
+        }
+        let held = self
+            .store
+            .holdings(&source.name)?
+            .into_iter()
+            .find(|it| it.path == entry.path && it.problem.is_none());
+        let suite = self
+            .store
+            .suites()?
+            .into_iter()
+            .find(|it| held.as_ref().is_some_and(|held| held.content_id == Some(it.suite_id)));
+        Ok((
+            suite.ok_or_else(|| InputError::new(&file, "its suite cannot be read"))?.suite,
+            suite::domain_of(&path),
+        ))
     }
 
     fn take_in(&mut self, target: &Path, path: &Path, sources: Vec<Source>) -> Result<Imported> {
@@ -154,8 +184,10 @@ impl Workspace {
         if !path.is_dir() {
             return Ok(vec![self.loose_results(path, suite)?]);
         }
-        let files =
-            with_subfolders(path)?.iter().map(|it| csv_files(it)).collect::<Result<Vec<_>, _>>()?;
+        let files = with_subfolders(path)?
+            .iter()
+            .map(|it| results_files(it))
+            .collect::<Result<Vec<_>, _>>()?;
         let (named, others): (Vec<_>, Vec<_>) =
             files.concat().into_iter().partition(|it| name_parts(&file_name(it)).is_some());
         for other in others {

@@ -7,15 +7,18 @@ mod import;
 mod intake;
 mod matching;
 mod remove;
+mod run;
 mod scan;
 mod update;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub use import::{Imported, is_checkout};
+pub use run::{RunOptions, RunOutcome, Shard, ToolSelection};
 
 use crate::error::{Error, InputError, Result};
-use crate::event::{Event, Observer};
+use crate::event::{Event, SharedObserver};
 use crate::formats::layout;
 use crate::report::{Export, Figures, Reports, Selection};
 use crate::sandbox::Sandbox;
@@ -32,16 +35,21 @@ pub struct Workspace {
     /// How the store knows this workspace.
     source: String,
     store: Store,
-    observer: Box<Observer>,
+    observer: SharedObserver,
     may_add_built_in: bool,
+    /// The store is held elsewhere, and lacks the workspace's latest changes.
+    is_stale: bool,
+    /// Holds a store that stands in for one that is held. It goes after the store does.
+    scratch: Option<tempfile::TempDir>,
 }
 
 /// How to open a workspace.
 #[derive(Default)]
 pub struct Options {
     store: Option<PathBuf>,
-    observer: Option<Box<Observer>>,
+    observer: Option<SharedObserver>,
     is_without_built_in: bool,
+    is_even_if_held: bool,
 }
 
 impl Options {
@@ -55,9 +63,14 @@ impl Options {
         Options { is_without_built_in: true, ..self }
     }
 
+    /// If another program holds the store for writing, makes do with a temporary one.
+    pub fn even_if_held(self) -> Self {
+        Options { is_even_if_held: true, ..self }
+    }
+
     /// Is told of notices and progress.
     pub fn observer(self, observer: impl Fn(Event) + Send + Sync + 'static) -> Self {
-        Options { observer: Some(Box::new(observer)), ..self }
+        Options { observer: Some(Arc::new(observer)), ..self }
     }
 }
 
@@ -71,12 +84,24 @@ impl Workspace {
             return Err(InputError::new(&root, "there is no such folder").into());
         }
         let store = Store::new(&options.store.unwrap_or_else(|| root.join("workbench.duckdb")))?;
-        let observer = options.observer.unwrap_or_else(|| Box::new(drop));
+        let observer = options.observer.unwrap_or_else(|| Arc::new(drop));
         let may_add_built_in = !options.is_without_built_in;
-        let mut workspace =
-            Workspace { root, source: String::new(), store, observer, may_add_built_in };
+        let mut workspace = Workspace {
+            root,
+            source: String::new(),
+            store,
+            observer,
+            may_add_built_in,
+            is_stale: false,
+            scratch: None,
+        };
         workspace.source = workspace.source_name(&workspace.root)?;
-        workspace.refresh()?;
+        match workspace.refresh() {
+            Err(Error::StoreHeld { .. }) if options.is_even_if_held => {
+                workspace.use_scratch_store()?
+            }
+            other => other?,
+        }
         Ok(workspace)
     }
 
@@ -107,7 +132,7 @@ impl Workspace {
             suite: export.suite.clone(),
             ..Selection::default()
         };
-        self.reports().export_report(export, &self.figures(&selection)?, &self.observer)
+        self.reports().export_report(export, &self.figures(&selection)?, &*self.observer)
     }
 
     /// What is wrong with the workspace's files, each naming the file, the place and the cause.

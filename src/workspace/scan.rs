@@ -33,7 +33,7 @@ impl Entry {
     /// `suites` is the fingerprint of the suites beside it, which it is read against.
     /// Its trace file follows it, if it has one.
     pub fn results(root: &Path, file: &Path, suites: &str) -> Vec<Entry> {
-        let inputs = [file.to_owned(), results::sidecar_of(file)];
+        let inputs = [file.to_owned(), results::sidecar_of(file), results::journal_of(file)];
         let traces = Entry::single(Kind::Traces, root, &results::traces_of(file));
         [Entry::new(Kind::Results, root, file, inputs, suites)].into_iter().chain(traces).collect()
     }
@@ -95,7 +95,7 @@ pub fn scan(root: &Path) -> Result<Vec<Entry>, InputError> {
         let is_results =
             |file: &&PathBuf| folder != top || results::name_parts(&file_name(file)).is_some();
         entries.extend(
-            csv_files(&folder)?
+            results_files(&folder)?
                 .iter()
                 .filter(is_results)
                 .flat_map(|it| Entry::results(root, it, &suites)),
@@ -124,6 +124,16 @@ pub fn csv_files(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
         .filter(|(name, path)| is_wanted(name) && !path.is_dir())
         .map(|it| it.1.clone())
         .collect())
+}
+
+/// Those, and the files that its journals stand for, which a run writes only as it ends.
+pub fn results_files(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
+    let mut files = csv_files(folder)?;
+    let unwritten = |file: &PathBuf| !file.exists() && !file.with_extension("csv.gz").exists();
+    files.extend(
+        children(folder)?.iter().filter_map(|it| results::of_journal(it)).filter(unwritten),
+    );
+    Ok(files)
 }
 
 pub fn with_subfolders(folder: &Path) -> Result<Vec<PathBuf>, InputError> {

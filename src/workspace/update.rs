@@ -8,7 +8,7 @@ use super::intake::{Intake, Source};
 use super::scan::scan;
 use crate::error::{Error, InputError, Result};
 use crate::scoring;
-use crate::store::Access;
+use crate::store::{Access, Store};
 
 impl Workspace {
     /// Reads what is new or changed in the workspace, and forgets what was deleted from it.
@@ -27,12 +27,23 @@ impl Workspace {
         }
     }
 
+    /// Leaves a held store for a temporary one, which has the workspace's files but nothing imported.
+    pub(super) fn use_scratch_store(&mut self) -> Result<()> {
+        self.notice("the store is in use elsewhere, so a temporary one stands in; the run's files go to the workspace as usual".to_owned());
+        let scratch = tempfile::tempdir().map_err(Error::writing(&std::env::temp_dir()))?;
+        self.store = Store::new(&scratch.path().join("workbench.duckdb"))?;
+        self.scratch = Some(scratch);
+        self.source = self.source_name(&self.root)?;
+        self.refresh()
+    }
+
     fn try_refresh(&mut self) -> Result<()> {
+        self.is_stale = false;
         let source = Source::workspace(&self.source, &self.root, scan(&self.root)?);
         let may_add_built_in = self.may_add_built_in;
         let is_new = !self.store.path().exists();
         if !is_new {
-            self.store.attach(Access::Read, &self.observer)?;
+            self.store.attach(Access::Read, &*self.observer)?;
             if self.is_up_to_date(&source)? {
                 return Ok(());
             }
@@ -45,7 +56,8 @@ impl Workspace {
         });
         match outcome {
             Err(held @ Error::StoreHeld { .. }) if self.has_our_engine()? => {
-                if !self.is_up_to_date(&source)? {
+                self.is_stale = !self.is_up_to_date(&source)?;
+                if self.is_stale {
                     self.notice(format!("{held}, so the workspace's latest changes are left out"));
                 }
                 Ok(())
@@ -60,8 +72,8 @@ impl Workspace {
         change: impl FnOnce(&mut Intake<'_>) -> Result<T>,
     ) -> Result<T> {
         let outcome =
-            self.store.attach(Access::Write, &self.observer).and_then(|()| self.apply(change));
-        let reattached = self.store.attach(Access::Read, &self.observer);
+            self.store.attach(Access::Write, &*self.observer).and_then(|()| self.apply(change));
+        let reattached = self.store.attach(Access::Read, &*self.observer);
         match outcome {
             Ok(_) | Err(Error::StoreHeld { .. }) => reattached.and(outcome),
             Err(_) => outcome,
@@ -69,7 +81,7 @@ impl Workspace {
     }
 
     fn apply<T>(&self, change: impl FnOnce(&mut Intake<'_>) -> Result<T>) -> Result<T> {
-        let Workspace { store, observer, .. } = self;
+        let (store, observer) = (&self.store, &*self.observer);
         let outcome = store.transaction(|| {
             if !self.has_our_engine()? {
                 store.migrate()?;

@@ -16,7 +16,8 @@ fn fixture() -> Scratch {
         "data/processed/tasks_and_outcomes/fixed/t.csv",
         format!("task,outcome,base_template\n{tasks}"),
     );
-    let runs: [(_, fn(usize) -> bool); 3] = [
+    type Fails = fn(usize) -> bool;
+    let runs: [(_, Fails); 3] = [
         ("a", |at| at < 30 || (at < 130 && at % 10 == 0)),
         ("b", |at| (10..70).contains(&at)),
         ("perfect", |_| false),

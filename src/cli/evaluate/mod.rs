@@ -2,7 +2,7 @@
 
 mod errors;
 mod published;
-mod scores;
+pub mod scores;
 
 use std::io::Write;
 
@@ -81,6 +81,7 @@ impl Evaluate {
             },
             models: self.models,
             domains: self.tools,
+            run_id: None,
         };
         let runs: Vec<Score> = reports.leaderboard(&selection)?.records()?;
         if runs.is_empty() {

@@ -202,7 +202,9 @@ impl Score {
     fn names(&self) -> Vec<String> {
         let mark =
             if self.is_scripted && !self.model.contains("scripted") { " (scripted)" } else { "" };
-        vec![format!("{}{mark}", self.model), self.tool_selection.clone()]
+        let num_trials = self.num_planned / self.num_tasks.max(1);
+        let trials = if num_trials > 1 { format!(" ({num_trials} trials)") } else { String::new() };
+        vec![format!("{}{mark}{trials}", self.model), self.tool_selection.clone()]
     }
 
     /// With the run's time, if another run has the same names.

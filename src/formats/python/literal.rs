@@ -64,6 +64,29 @@ impl Literal {
     }
 }
 
+impl From<&serde_json::Value> for Literal {
+    /// As Python's `json` reads it.
+    fn from(value: &serde_json::Value) -> Self {
+        use serde_json::Value;
+        match value {
+            Value::Null => Literal::Constant("None"),
+            Value::Bool(truth) => Literal::Constant(if *truth { "True" } else { "False" }),
+            Value::Number(number) => match number.as_f64() {
+                Some(float) if number.is_f64() => Literal::float(float),
+                _ => Literal::Number(number.to_string()),
+            },
+            Value::String(text) => Literal::Text(text.clone()),
+            Value::Array(items) => Literal::List(items.iter().map(Literal::from).collect()),
+            Value::Object(entries) => Literal::Dict(
+                entries
+                    .iter()
+                    .map(|(key, value)| (Literal::Text(key.clone()), value.into()))
+                    .collect(),
+            ),
+        }
+    }
+}
+
 impl fmt::Display for Literal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let joined =

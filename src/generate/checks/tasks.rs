@@ -69,7 +69,9 @@ fn check_solved_under_every_reading(sandbox: &Sandbox, task: &DrawnTask) {
         );
         solver.reading
     };
-    solve(Reading::default()).rivals().for_each(|rival| drop(solve(rival)));
+    for rival in solve(Reading::default()).rivals() {
+        solve(rival);
+    }
 }
 
 /// Ties between events, mails and people are ruled out by the tables.
@@ -128,7 +130,9 @@ fn check_strict_winners(tables: &[Rows<'_>], task: &DrawnTask) {
 fn check_arguments_are_stated(tables: &[Rows<'_>], task: &DrawnTask) {
     let text = &task.text;
     assert!(
-        text.matches('"').count() % 2 == 0 && !text.contains(['{', '}']) && !text.contains("  "),
+        text.matches('"').count().is_multiple_of(2)
+            && !text.contains(['{', '}'])
+            && !text.contains("  "),
         "{text}"
     );
     for (name, value) in task.key.iter().flat_map(|action| &action.arguments) {

@@ -141,9 +141,9 @@ pub const TEMPLATES: &[Template] = &[
         name: "cancel_part_of_day",
         toolkits: &[CALENDAR],
         phrasings: [
-            "Cancel all my meetings {side} {time} this coming {weekday}.",
-            "Could you clear my calendar {side} {time} this coming {weekday}?",
-            "I'll be out of the office {side} {time} this coming {weekday}. Please cancel any meetings in that part of the day.",
+            "Look at this coming {weekday}, and cancel that day's meetings {side} {time}.",
+            "Could you clear the part of this coming {weekday} that is {side} {time}? Other days can stay as they are.",
+            "This coming {weekday} I'll be out of the office {side} {time}. Please cancel any meetings in that part of that day.",
         ],
         plan: &[(Nothing, 2), (One, 1), (Several, 7)],
         draw: |draft| {

@@ -13,6 +13,7 @@ use crate::formats::printable;
 
 pub const DPI: f64 = 220.0;
 pub const MARKER_RADIUS: f64 = 12.0;
+const OPACITY: f64 = 0.88;
 const MARGIN: f64 = 30.0;
 
 // Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -163,25 +164,25 @@ impl Canvas {
         self.path(points, colour, 3, true);
     }
 
-    /// With a white rim, which keeps it apart from its neighbours.
+    /// A little translucent, so that one on top of another hides neither.
     pub fn marker(&mut self, at: Point, marker: Marker, colour: RGBColor) {
-        for (radius, colour) in [(MARKER_RADIUS + 2.0, WHITE), (MARKER_RADIUS, colour)] {
-            let corners: &[Point] = match marker {
-                Marker::Circle => &[],
-                Marker::Square => &[(-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)],
-                Marker::Diamond => &[(0.0, -1.25), (1.25, 0.0), (0.0, 1.25), (-1.25, 0.0)],
-                Marker::Triangle => &[(0.0, -1.25), (1.2, 0.85), (-1.2, 0.85)],
-                Marker::Wedge => &[(0.0, 1.25), (1.2, -0.85), (-1.2, -0.85)],
-            };
-            let corners: Vec<_> =
-                corners.iter().map(|(x, y)| (at.0 + x * radius, at.1 + y * radius)).collect();
-            let shape = if corners.is_empty() {
-                Shape::Disc(at, radius, colour)
-            } else {
-                Shape::Polygon(corners, colour)
-            };
-            self.add(shape, Rect::around(at, 2.5 * radius, 2.5 * radius));
-        }
+        let corners: &[Point] = match marker {
+            Marker::Circle => &[],
+            Marker::Square => &[(-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)],
+            Marker::Diamond => &[(0.0, -1.3), (0.9, 0.0), (0.0, 1.3), (-0.9, 0.0)],
+            Marker::Triangle => &[(0.0, -1.25), (1.2, 0.85), (-1.2, 0.85)],
+            Marker::Wedge => &[(0.0, 1.25), (1.2, -0.85), (-1.2, -0.85)],
+        };
+        let corners: Vec<_> = corners
+            .iter()
+            .map(|(x, y)| (at.0 + x * MARKER_RADIUS, at.1 + y * MARKER_RADIUS))
+            .collect();
+        let shape = if corners.is_empty() {
+            Shape::Disc(at, MARKER_RADIUS, colour)
+        } else {
+            Shape::Polygon(corners, colour)
+        };
+        self.add(shape, Rect::around(at, 2.6 * MARKER_RADIUS, 2.6 * MARKER_RADIUS));
     }
 
     /// Centred across its line. Returns the space that it takes.
@@ -222,10 +223,10 @@ impl Canvas {
             Shape::Line { points, colour, width, is_dashed: true } => area
                 .draw(&DashedPathElement::new(pixels(points), 14, 10, colour.stroke_width(*width))),
             Shape::Disc(at, radius, colour) => {
-                area.draw(&Circle::new(pixel(*at), *radius as u32, colour.filled()))
+                area.draw(&Circle::new(pixel(*at), *radius as u32, colour.mix(OPACITY).filled()))
             }
             Shape::Polygon(corners, colour) => {
-                area.draw(&Polygon::new(pixels(corners), colour.filled()))
+                area.draw(&Polygon::new(pixels(corners), colour.mix(OPACITY).filled()))
             }
             Shape::Text(at, label) => {
                 let anchor = match label.anchor {

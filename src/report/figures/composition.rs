@@ -38,9 +38,9 @@ pub fn draw(bars: &[Bar]) -> Canvas {
             left += share;
         }
         let tag = if bar.rules == "2024" {
-            "best of 2024"
+            "2024 paper"
         } else if Some(at) == best {
-            "best of 2026"
+            "best published"
         } else {
             ""
         };

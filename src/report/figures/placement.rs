@@ -84,7 +84,18 @@ impl Scene<'_> {
         cost += 400.0
             * others.iter().filter_map(|it| it.leader).filter(|it| crosses(*it, rect)).count()
                 as f64;
+        let is_beside = |other: &&Point| {
+            **other != point
+                && distance_between(**other, rect.nearest(**other)) < 3.0 * MARKER_RADIUS
+        };
+        cost += 40.0 * self.markers.iter().filter(is_beside).count() as f64;
         if let Some(leader) = leader {
+            cost += 200.0
+                * others
+                    .iter()
+                    .filter_map(|it| it.leader)
+                    .filter(|it| straddles(leader, it) && straddles(*it, &leader))
+                    .count() as f64;
             let markers = self.markers.iter().map(marker).filter(|it| !it.holds(point));
             cost += 400.0
                 * markers
@@ -102,15 +113,18 @@ fn distance_between(one: Point, other: Point) -> f64 {
     ((one.0 - other.0).powi(2) + (one.1 - other.1).powi(2)).sqrt()
 }
 
-/// Whether the segment has corners of the rectangle on both of its sides.
-fn crosses([from, to]: [Point; 2], rect: Rect) -> bool {
+fn crosses(segment: [Point; 2], rect: Rect) -> bool {
     let corners = [
         (rect.left, rect.top),
         (rect.right, rect.top),
         (rect.left, rect.bottom),
         (rect.right, rect.bottom),
     ];
-    let sides =
-        corners.map(|(x, y)| (to.0 - from.0) * (y - from.1) > (to.1 - from.1) * (x - from.0));
-    Rect::between(from, to).overlaps(rect) && sides.contains(&true) && sides.contains(&false)
+    Rect::between(segment[0], segment[1]).overlaps(rect) && straddles(segment, &corners)
+}
+
+/// Whether there are points on both sides of the line through a segment.
+fn straddles([from, to]: [Point; 2], points: &[Point]) -> bool {
+    let is_left = |(x, y): &Point| (to.0 - from.0) * (y - from.1) > (to.1 - from.1) * (x - from.0);
+    points.iter().any(is_left) && !points.iter().all(is_left)
 }

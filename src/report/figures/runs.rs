@@ -7,7 +7,6 @@ use super::axis::Axis;
 use super::canvas::{Anchor, BLUE, Canvas, GREY, Label, Marker, VERMILION};
 use super::chart::{Chart, SMALL};
 use super::provenance::{Provenance, harness_note};
-use crate::formats::layout::short_domain_name;
 use crate::formats::shortened;
 
 /// More would not be legible on a page.
@@ -94,15 +93,15 @@ pub fn heat_map(cells: &[Cell], scope: &str) -> Canvas {
         all.iter().take(MAX_TEMPLATES).map(|row| &row[..row.len().min(MAX_RUNS)]).collect();
     let runs = rows.first().copied().unwrap_or_default();
     let name = |it: &Cell| {
-        let id = it
-            .first_task_id
-            .rsplit_once('-')
-            .map(|(domain, row)| format!("{}-{row}", short_domain_name(domain)))
-            .unwrap_or_default();
+        let id = &it.first_task_id;
         if it.template == it.first_task_id {
-            shortened(&id, 60)
+            shortened(id, 60)
         } else {
-            format!("{} ({})", shortened(it.template.trim(), 52), shortened(&id, 24))
+            format!(
+                "{} ({})",
+                shortened(it.template.trim(), 66_usize.saturating_sub(id.len()).max(20)),
+                shortened(id, 40)
+            )
         }
     };
     let (x, y) = (

@@ -73,7 +73,7 @@ pub fn side_effects(models: &[Standing]) -> Canvas {
 pub fn cost(models: &[Standing]) -> Canvas {
     let has_measured = models.iter().any(|it| it.provenance.has_measured_cost());
     let measured = if has_measured {
-        " ‡ Measured from token usage, which is not like for like."
+        " ‡ Measured from token usage, which is not like for like, so it is left out of the line."
     } else {
         ""
     };

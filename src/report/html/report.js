@@ -46,11 +46,12 @@ const percent = (rate) => `${(100 * rate).toFixed(1)}%`;
 /** @param {{id: string}} task */
 const domainOf = (task) => task.id.slice(0, task.id.lastIndexOf("-"));
 
-/** @param {{model: string, tool_selection: string, is_scripted: boolean, is_complete: boolean}} run */
+/** @param {{model: string, tool_selection: string, is_scripted: boolean, is_complete: boolean, num_trials: number}} run */
 function nameOf(run) {
   const marks = [
     run.tool_selection !== "all" && "own toolkits",
     run.is_scripted && !run.model.includes("scripted") && "scripted",
+    run.num_trials > 1 && `${run.num_trials} trials`,
     !run.is_complete && "partial",
   ].filter(Boolean);
   return marks.length ? `${run.model} (${marks.join(", ")})` : run.model;

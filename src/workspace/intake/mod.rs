@@ -3,6 +3,7 @@
 //! A file is checked in full before any of it is stored, so a bad one changes nothing.
 
 mod costs;
+mod own_runs;
 mod read_ahead;
 mod results;
 mod rules;
@@ -144,7 +145,9 @@ impl<'a> Intake<'a> {
 
     /// Deletes what nothing holds any more, and puts the files together into runs.
     pub fn finish(self) -> Result<()> {
-        if self.has_let_go {
+        let has_superseded = self.has_changed
+            && !self.store.values::<String>(sql!("store/supersede"), &[])?.is_empty();
+        if self.has_let_go || has_superseded {
             self.store.run_script(sql!("store/keep_runs_whole"))?;
             self.store.run_script(sql!("store/sweep"))?;
         }

@@ -52,7 +52,7 @@ struct EpisodeRow {
 
 impl Intake<'_> {
     pub(super) fn take_results(&self, source: &Source, entries: &[&Entry]) -> Result<Vec<Reading>> {
-        let suites = self.store.suites()?;
+        let mut suites = self.store.suites()?;
         let (own, workspaces) =
             (self.store.holdings(&source.name)?, self.store.holdings(self.workspace)?);
         let progress = |done: usize| {
@@ -65,26 +65,37 @@ impl Intake<'_> {
         let (mut admissions, mut readings) = (Admissions::new(self.store)?, Vec::new());
         for entries in entries.chunks(FILES_AT_ONCE) {
             progress(readings.len());
-            let read = |entry: &&Entry| {
-                let (hash, file) = source.read_ahead.take(entry)?;
-                let suite = match suites.iter().find(|it| Some(it.suite_id) == source.suite_id) {
-                    Some(chosen) => chosen,
-                    None => suite_for(&file.header, &suites, &own, &workspaces)
-                        .map_err(|cause| InputError::new(&entry.location, cause))?,
-                };
-                Ok((suite, hash, file))
-            };
-            for (entry, read) in
-                entries.iter().zip(entries.par_iter().map(read).collect::<Vec<_>>())
-            {
-                let folder = entry.location.parent().map(file_name).unwrap_or_default();
-                let admitted = match read {
-                    Ok((suite, hash, file)) => {
-                        admissions.admit(suite, &entry.location, &folder, hash, file)?
+            let files: Vec<_> =
+                entries.par_iter().map(|entry| source.read_ahead.take(entry)).collect();
+            // Adding a suite takes ids, so it is done before any file is given one.
+            let mut paired = Vec::new();
+            for (entry, read) in entries.iter().zip(files) {
+                let chosen = suites.iter().find(|it| Some(it.suite_id) == source.suite_id).cloned();
+                let suite = match (&read, chosen) {
+                    (Err(_), _) => None,
+                    (Ok((_, file)), _) if file.episodes.is_empty() => None,
+                    (_, Some(chosen)) => Some(Ok(chosen)),
+                    (Ok((_, file)), None) if file.header.own.suite_hash.is_some() => {
+                        Some(self.suite_of_own_run(source, &file.header, &mut suites)?)
                     }
-                    Err(problem) => Err(problem),
+                    (Ok((_, file)), None) => {
+                        Some(suite_for(&file.header, &suites, &own, &workspaces).cloned())
+                    }
                 };
-                readings.push(admitted.map(|id| Content { id: Some(id), names: Vec::new() }));
+                paired.push((entry, read, suite));
+            }
+            admissions.next_id = self.store.state()?.next_id;
+            for (Entry { location, .. }, read, suite) in paired {
+                let folder = location.parent().map(file_name).unwrap_or_default();
+                let id = match (read, suite) {
+                    (Err(problem), _) => Err(problem),
+                    (_, None) => Ok(None),
+                    (_, Some(Err(cause))) => Err(InputError::new(location, cause)),
+                    (Ok((hash, file)), Some(Ok(suite))) => {
+                        admissions.admit(&suite, location, &folder, hash, file)?.map(Some)
+                    }
+                };
+                readings.push(id.map(|id| Content { id, names: Vec::new() }));
             }
             admissions.flush()?;
         }
@@ -106,12 +117,29 @@ impl Intake<'_> {
         let find = |id| suites.iter().find(|suite| suite.suite_id == id);
         let (Some(old), Some(new)) = (find(edit.old_id), find(edit.new_id)) else { return Ok(()) };
         let mut admissions = Admissions::new(self.store)?;
-        if admissions.known.keys().any(|(suite_id, ..)| *suite_id == old.suite_id) {
+        let files = self.store.records::<FileRow>(sql!("store/known_files"), &[])?;
+        let can_follow = |it: &FileRow| {
+            it.header.own.requests_hash.as_ref().is_none_or(|hash| *hash == new.requests_hash)
+        };
+        if files.iter().any(|it| it.suite_id == old.suite_id && !can_follow(it)) {
+            self.notice(format!("what suite `{}` asks has changed, so the runs made here stay with it as it was, now `{}`", new.suite, old.suite));
+        }
+        if files.iter().any(|it| it.suite_id == old.suite_id && can_follow(it)) {
             self.notice(format!("suite `{}` has changed, so its runs are scored again", new.suite));
         }
         for it in
             self.store.records::<ImportedFile>(sql!("store/imported_files"), &[&old.suite_id])?
         {
+            if it
+                .file
+                .header
+                .own
+                .requests_hash
+                .as_ref()
+                .is_some_and(|hash| *hash != new.requests_hash)
+            {
+                continue;
+            }
             match admissions.admit(new, it.path.as_ref(), &it.domain, it.file.hash(), it.file)? {
                 Ok(id) => {
                     self.store.execute(sql!("store/move_holding"), &[&it.source, &it.path, &id])?

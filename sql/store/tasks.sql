@@ -1,0 +1,1 @@
+select * from internal.tasks where suite_id = $1 order by key_id

@@ -1,0 +1,76 @@
+//! What the runner needs of a benchmark.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+/// Gives each attempt at a task a world of its own.
+pub trait Environment: Send + Sync + 'static {
+    fn start(&self, task: &Assignment) -> Box<dyn World>;
+}
+
+/// What one episode acts on.
+pub trait World: Send {
+    fn system_prompt(&self) -> String;
+
+    fn tools(&self) -> Vec<Arc<ToolSpec>>;
+
+    /// Makes and records a call. `arguments` is the agent's own text if that could not be read.
+    fn call(&mut self, tool: &str, arguments: Result<&Map<String, Value>, &str>) -> Observation;
+
+    /// Every call so far, as it was executed.
+    fn actions(&self) -> Vec<String>;
+
+    /// Whether any call has changed something.
+    fn has_changed(&self) -> bool;
+}
+
+/// A task as an agent may see it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Assignment {
+    pub task_id: String,
+    pub domain: String,
+    pub request: String,
+    /// `None` for every toolkit.
+    pub toolkits: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ToolSpec {
+    /// Such as `email.send_email`.
+    pub name: String,
+    /// Such as `email_send_email`, for protocols that allow no dot.
+    pub native_name: String,
+    pub description: String,
+    /// The JSON Schema of its arguments.
+    pub schema: Value,
+    pub is_read_only: bool,
+    /// It can overwrite or remove what is there.
+    pub is_destructive: bool,
+}
+
+/// What a call gives back to the agent.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Observation {
+    pub text: String,
+    pub is_error: bool,
+}
+
+impl Observation {
+    pub fn data(text: String) -> Self {
+        Observation { text, is_error: false }
+    }
+
+    pub fn error(cause: impl std::fmt::Display) -> Self {
+        Observation { text: format!("Error: {cause}"), is_error: true }
+    }
+}
+
+/// A name as native tool calling allows it.
+pub fn native_name(name: &str) -> String {
+    name.replace(|it: char| !it.is_ascii_alphanumeric() && it != '-', "_")
+}

@@ -1,0 +1,95 @@
+//! Any program that speaks MCP, as an [`Agent`]. It is started once for each episode, and is not sandboxed.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
+
+use serde_json::{Map, Value, json};
+use tokio::sync::OnceCell;
+
+use super::Server;
+use super::http::{Host, LOOPBACK};
+use super::process::{Family, shell};
+use crate::agent::secrets::{Variables, redacted};
+use crate::agent::{Agent, Ending, Episode, Outage, object};
+
+/// How much of the end of its standard output is the final answer, and of its standard error the cause.
+const ANSWER_BYTES: u64 = 64 << 10;
+const CAUSE_BYTES: u64 = 2 << 10;
+
+pub struct CommandAgent {
+    command_line: String,
+    secrets: Vec<String>,
+    host: OnceCell<Host>,
+}
+
+impl CommandAgent {
+    /// The line is run by the shell as it stands. A task reaches it as data, and never as a part of the line.
+    pub fn new(command_line: impl Into<String>) -> Self {
+        let secrets = Variables::load(&[Path::new(".")]).secrets();
+        CommandAgent { command_line: command_line.into(), secrets, host: OnceCell::new() }
+    }
+
+    async fn run(&self, episode: &Episode) -> io::Result<Result<Ending, Outage>> {
+        let (server, folder) =
+            (Server::new(episode), tempfile::Builder::new().prefix("workbench-agent-").tempdir()?);
+        let booking = self.host.get_or_try_init(|| Host::listen(LOOPBACK)).await?.book(&server)?;
+        let [config, input, output, errors] =
+            ["mcp.json", "request", "output", "errors"].map(|name| folder.path().join(name));
+        fs::write(
+            &config,
+            json!({"mcpServers": {"workbench": {"type": "http", "url": booking.url}}}).to_string(),
+        )?;
+        fs::write(&input, &episode.task().request)?;
+
+        // Files, since a pipe that a stray child keeps open would never end.
+        let mut command = shell(&self.command_line);
+        command
+            .stdin(File::open(&input)?)
+            .stdout(File::create(&output)?)
+            .stderr(File::create(&errors)?);
+        command.env("WORKBENCH_MCP_CONFIG", &config).env_remove("WORKBENCH_STORE").envs([
+            ("WORKBENCH_MCP_URL", booking.url.as_str()),
+            ("WORKBENCH_REQUEST", &episode.task().request),
+            ("WORKBENCH_SYSTEM_PROMPT", episode.system_prompt()),
+            ("WORKBENCH_TASK_ID", &episode.task().task_id),
+            ("WORKBENCH_TRIAL", &episode.trial().to_string()),
+        ]);
+        let status = Family::start(&mut command, &booking.url)?.wait().await?;
+
+        if status.success() {
+            return Ok(Ok(Ending::Answered(self.end_of(&output, ANSWER_BYTES)?)));
+        }
+        let cause = format!("{status}: {}", self.end_of(&errors, CAUSE_BYTES)?);
+        let cause = cause.trim_end_matches(": ");
+        Ok(match status.code() {
+            _ if server.is_visited() => {
+                Ok(Ending::Failed(format!("The command ended with {cause}")))
+            }
+            // The shell's own statuses for a program that it cannot find or run.
+            Some(126 | 127) => Err(Outage::Fatal(format!("the command cannot start; {cause}"))),
+            _ => Err(Outage::Passing(format!(
+                "the command ended before it reached the server, with {cause}"
+            ))),
+        })
+    }
+
+    fn end_of(&self, path: &Path, length: u64) -> io::Result<String> {
+        let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(length)))?;
+        file.take(length).read_to_end(&mut bytes)?;
+        Ok(redacted(String::from_utf8_lossy(&bytes).trim(), &self.secrets))
+    }
+}
+
+impl Agent for CommandAgent {
+    async fn solve(&self, episode: &Episode) -> Result<Ending, Outage> {
+        self.run(episode).await.unwrap_or_else(|cause| {
+            Err(Outage::Passing(format!("the command cannot start: {cause}")))
+        })
+    }
+
+    fn settings(&self) -> Map<String, Value> {
+        object(json!({"agent_command": redacted(&self.command_line, &self.secrets)}))
+    }
+}

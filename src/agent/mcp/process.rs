@@ -1,0 +1,56 @@
+//! A shell command that leaves no process behind.
+
+use std::process::ExitStatus;
+
+use tokio::process::{Child, Command};
+
+/// Dropping it kills the command and all that it started.
+pub struct Family {
+    child: Child,
+    group: Option<u32>,
+    /// A text in the environment of all its members, and of no other process.
+    mark: String,
+}
+
+pub fn shell(command_line: &str) -> Command {
+    let (program, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
+    let mut command = Command::new(program);
+    command.args([flag, command_line]).kill_on_drop(true);
+    #[cfg(unix)]
+    command.process_group(0);
+    command
+}
+
+impl Family {
+    pub fn start(command: &mut Command, mark: &str) -> std::io::Result<Family> {
+        let child = command.spawn()?;
+        Ok(Family { group: child.id(), child, mark: mark.to_owned() })
+    }
+
+    pub async fn wait(&mut self) -> std::io::Result<ExitStatus> {
+        self.child.wait().await
+    }
+}
+
+#[cfg(unix)]
+impl Drop for Family {
+    fn drop(&mut self) {
+        use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+
+        // Either call fails only for a process that has already gone.
+        let _ = self
+            .group
+            .and_then(|id| Pid::from_raw(id.try_into().ok()?))
+            .map(|group| kill_process_group(group, Signal::KILL));
+        // One that has left the group still has the environment, which Linux shows.
+        let member = |entry: std::fs::DirEntry| {
+            let id = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
+            String::from_utf8_lossy(&std::fs::read(entry.path().join("environ")).ok()?)
+                .contains(&self.mark)
+                .then_some(id)
+        };
+        for id in std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(member) {
+            let _ = kill_process(id, Signal::KILL);
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! A successful reply, in whichever of its many shapes it came.
+
+use std::time::Duration;
+
+use serde_json::{Map, Value};
+
+use crate::formats::journal::Reply;
+use crate::formats::results::Usage;
+
+pub struct Completion {
+    /// Empty if the reply had no message, as a filtered one may not.
+    pub message: Map<String, Value>,
+    pub record: Reply,
+}
+
+impl Completion {
+    pub fn new(reply: Value, latency: Duration, num_attempts: u32) -> Self {
+        let (choice, text) =
+            (&reply["choices"][0], |value: &Value| value.as_str().map(str::to_owned));
+        Completion {
+            message: choice["message"].as_object().cloned().unwrap_or_default(),
+            record: Reply {
+                model: text(&reply["model"]),
+                finish_reason: text(&choice["finish_reason"]),
+                latency_ms: latency.as_millis() as u64,
+                num_attempts,
+                usage: reply["usage"].clone(),
+            },
+        }
+    }
+
+    pub fn content(&self) -> String {
+        match self.message.get("content") {
+            Some(Value::String(text)) => text.clone(),
+            Some(Value::Array(parts)) => {
+                parts.iter().filter_map(|part| part["text"].as_str()).collect()
+            }
+            _ => String::new(),
+        }
+    }
+
+    /// Cached and reasoning tokens are already in the counts, but for Gemini's, which only the total has.
+    pub fn usage(&self) -> Usage {
+        let usage = &self.record.usage;
+        let [input, output, total] = ["prompt_tokens", "completion_tokens", "total_tokens"]
+            .map(|name| u32::try_from(usage[name].as_u64()?).ok());
+        let rest = total.zip(input).and_then(|(total, input)| total.checked_sub(input));
+        let billed_usd = usage["cost"].as_f64().filter(|cost| (0.0..1e9).contains(cost));
+        Usage {
+            num_requests: Some(1),
+            input_tokens: input,
+            output_tokens: output.max(rest),
+            billed_usd,
+        }
+    }
+
+    /// Why the endpoint did not give the whole of what the model had to say.
+    pub fn flaw(&self) -> Option<&'static str> {
+        let reason = self.record.finish_reason.as_deref().unwrap_or_default().to_lowercase();
+        let says = |words: &[&str]| words.iter().any(|word| reason.contains(word));
+        let has_refusal =
+            self.message.get("refusal").and_then(Value::as_str).is_some_and(|it| !it.is_empty());
+        if says(&["length", "max_tokens"]) {
+            Some("was cut short")
+        } else {
+            (self.message.is_empty()
+                || has_refusal
+                || says(&["filter", "safety", "recitation", "refusal", "prohibited"]))
+            .then_some("was filtered")
+        }
+    }
+}
+
+/// Reads JSON as Python does in one respect: half of a surrogate pair is no error. It becomes U+FFFD.
+pub fn parse_json(text: &str) -> serde_json::Result<Value> {
+    serde_json::from_str(text).or_else(|_| serde_json::from_str(&without_lone_surrogates(text)))
+}
+
+pub fn without_lone_surrogates(json: &str) -> String {
+    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let (mut mended, mut rest) = (String::new(), json);
+    while let Some(at) = rest.find('\\') {
+        let (before, escape) = rest.split_at(at);
+        let (length, is_lone) = match (unit(escape), escape.get(6..).and_then(unit)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => (12, false),
+            (Some(0xd800..0xe000), _) => (6, true),
+            _ => (if escape.starts_with("\\\\") { 2 } else { 1 }, false),
+        };
+        mended.extend([before, if is_lone { "\\ufffd" } else { &escape[..length] }]);
+        rest = &escape[length..];
+    }
+    mended + rest
+}

@@ -1,0 +1,59 @@
+//! Where keys come from, and how they are kept out of everything that is written down.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use crate::formats::read_text;
+
+/// Anything shorter would also match ordinary words.
+const MIN_LENGTH: usize = 8;
+
+/// The environment, topped up from `.env` files. Empty counts as unset.
+pub struct Variables(HashMap<String, String>);
+
+impl Variables {
+    /// An earlier folder's file wins. A line that cannot be read is skipped, since an error would quote it.
+    pub fn load(folders: &[&Path]) -> Self {
+        let of_file = |folder: &&Path| {
+            let text = read_text(&folder.join(".env")).unwrap_or_default();
+            dotenvy::from_read_iter(text.as_bytes()).flatten().collect::<Vec<_>>()
+        };
+        let own = std::env::vars_os().filter_map(|(name, value)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        });
+        folders.iter().rev().flat_map(of_file).chain(own).collect()
+    }
+
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
+
+    /// The values of those that are named like secrets.
+    pub fn secrets(&self) -> Vec<String> {
+        let is_secret = |name: &str| {
+            ["KEY", "TOKEN", "SECRET", "PASSWORD"]
+                .iter()
+                .any(|word| name.to_uppercase().ends_with(word))
+        };
+        self.0.iter().filter(|(name, _)| is_secret(name)).map(|(_, value)| value.clone()).collect()
+    }
+}
+
+impl FromIterator<(String, String)> for Variables {
+    fn from_iter<T: IntoIterator<Item = (String, String)>>(pairs: T) -> Self {
+        Variables(
+            pairs
+                .into_iter()
+                .map(|(name, value)| (name, value.trim().to_owned()))
+                .filter(|it| !it.1.is_empty())
+                .collect(),
+        )
+    }
+}
+
+pub fn redacted(text: &str, secrets: &[String]) -> String {
+    secrets
+        .iter()
+        .filter(|it| it.len() >= MIN_LENGTH)
+        .fold(text.to_owned(), |text, secret| text.replace(secret, "[key]"))
+}

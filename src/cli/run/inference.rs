@@ -1,0 +1,78 @@
+//! `workbench-inference`: upstream's flags and defaults.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, value_parser};
+
+use super::{Endpoint, start, summary};
+use crate::agent::{Loop, Prompts};
+use crate::cli::{Location, messages};
+use crate::{RunOptions, ToolSelection};
+
+#[derive(Args)]
+pub struct Inference {
+    /// A model of the registry or, with --base-url, any id
+    #[arg(long = "model_name", alias = "model-name", value_name = "NAME")]
+    model: String,
+    /// A task file. Each domain's newest results form a run
+    #[arg(long = "tasks_path", alias = "tasks-path", value_name = "FILE")]
+    tasks: PathBuf,
+    /// Which tools the model gets
+    #[arg(long = "tool_selection", alias = "tool-selection", value_enum, default_value = "all")]
+    tool_selection: ToolSelection,
+    /// How many episodes run at once
+    #[arg(long, value_name = "N", default_value_t = 64, value_parser = value_parser!(u16).range(1..))]
+    workers: u16,
+    /// Use native tool calling, and not the text loop
+    #[arg(
+        long = "structured_outputs",
+        alias = "structured-outputs",
+        conflicts_with = "agent_loop"
+    )]
+    is_native: bool,
+    /// Tell the model never to ask for approval
+    #[arg(long = "act_without_confirmation", alias = "act-without-confirmation")]
+    is_autonomous: bool,
+    /// Also write a trace file
+    #[arg(long = "log_traces", alias = "log-traces")]
+    writes_traces: bool,
+    /// Run only the open tasks of the latest run
+    #[arg(long)]
+    resume: bool,
+    #[command(flatten)]
+    endpoint: Endpoint,
+}
+
+impl Inference {
+    pub fn run(mut self, location: &Location, output: &mut dyn Write) -> Result<()> {
+        let mut prompts = Prompts::default();
+        if !self.is_autonomous {
+            prompts.autonomy.clear();
+        }
+        self.endpoint.agent_loop.get_or_insert(if self.is_native {
+            Loop::Native
+        } else {
+            Loop::Text
+        });
+        let mut workspace = location.open_even_if_held()?;
+        let agent = workspace.model_agent(self.endpoint.options(&self.model, &prompts))?;
+        let (suite, domain) = workspace.place_of_task_file(&self.tasks)?;
+        let options = RunOptions {
+            suite: Some(suite),
+            domains: vec![domain],
+            tool_selection: self.tool_selection,
+            prompts,
+            workers: self.workers.into(),
+            writes_traces: self.writes_traces,
+            resume: self.resume.then(String::new),
+            stops_on_signals: true,
+            is_by_domain: true,
+            ..RunOptions::new(self.model)
+        };
+        messages::notice(format!("the route is {}", agent.route()));
+        start(&mut workspace, agent, &options, false, output)?
+            .map_or(Ok(()), |it| summary::conclude(&it))
+    }
+}

@@ -1,0 +1,257 @@
+//! `workbench run`
+
+mod inference;
+mod serve;
+mod summary;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::{ArgGroup, Args, value_parser};
+use serde_json::Value;
+
+pub use inference::Inference;
+pub use serve::Serve;
+
+use super::{Location, messages};
+use crate::agent::{Agent, CommandAgent, Loop, ModelOptions, Prompts};
+use crate::{RunOptions, Shard, ToolSelection, Workspace};
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("who").required(true).args(["models", "agent_cmd"])))]
+pub struct Run {
+    /// A model of the registry or, with --base-url, any id; several are run in turn
+    #[arg(long = "model", aliases = ["models", "model_name"], value_name = "NAME", num_args = 1..)]
+    models: Vec<String>,
+    /// Start this shell command for each task, with an MCP server of its own. It is not sandboxed
+    #[arg(long, alias = "agent_cmd", value_name = "COMMAND", requires = "name", conflicts_with_all = ["Endpoint", "budget"])]
+    agent_cmd: Option<String>,
+    /// What the run is listed under [default: the model]
+    #[arg(long, value_name = "LABEL")]
+    name: Option<String>,
+    /// Run only the open tasks of the latest run of this name, or of the run with this id
+    #[arg(long, value_name = "RUN_ID", num_args = 0..=1, default_missing_value = "")]
+    resume: Option<String>,
+    /// Start no more episodes once this command has spent so many US dollars
+    #[arg(long, value_name = "USD", value_parser = positive)]
+    budget: Option<f64>,
+    /// How many episodes run at once
+    #[arg(long, value_name = "N", default_value_t = 16, value_parser = value_parser!(u16).range(1..))]
+    workers: u16,
+    /// Write no trace files; the journal has every message anyway
+    #[arg(long)]
+    no_traces: bool,
+    /// Say what would be run and by which route, and send nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    scope: Scope,
+    #[command(flatten)]
+    conditions: Conditions,
+    #[command(flatten)]
+    endpoint: Endpoint,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Tasks")]
+struct Scope {
+    /// Only these domains
+    #[arg(long, alias = "domain", value_name = "DOMAIN", num_args = 1.., value_delimiter = ',')]
+    domains: Vec<String>,
+    /// Only these tasks, beside any domains
+    #[arg(long, alias = "task", value_name = "TASK_ID", num_args = 1.., value_delimiter = ',')]
+    tasks: Vec<String>,
+    /// Only the first N of them
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    /// Only every Nth of them, from the Ith. The N shards form one run in a store
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// How many attempts at each
+    #[arg(long, value_name = "K", default_value_t = 1, value_parser = value_parser!(u16).range(1..))]
+    trials: u16,
+}
+
+/// What an episode is like, whoever does it.
+#[derive(Args)]
+#[command(next_help_heading = "Episodes")]
+struct Conditions {
+    /// The suite [default: the workspace's current one]
+    #[arg(long, value_name = "NAME")]
+    suite: Option<String>,
+    /// Which tools the agent gets
+    #[arg(
+        long,
+        alias = "tool_selection",
+        value_enum,
+        value_name = "SELECTION",
+        default_value = "all"
+    )]
+    tool_selection: ToolSelection,
+    /// Replace the prompts with a file like that of `export prompts`, or with a text file
+    #[arg(long, value_name = "FILE")]
+    prompts: Option<PathBuf>,
+    /// Leave out the instruction to act without asking
+    #[arg(long)]
+    allow_confirmation: bool,
+    /// How long an episode may take [default: 600; for `serve`, a day]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    time_limit: Option<Duration>,
+    /// How many tool calls it may make
+    #[arg(long, value_name = "N", default_value_t = 500)]
+    max_calls: usize,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Endpoint")]
+struct Endpoint {
+    /// Any OpenAI-compatible endpoint, such as http://localhost:8000/v1
+    #[arg(long, alias = "base_url", value_name = "URL")]
+    base_url: Option<String>,
+    /// The variable that holds the key to send
+    #[arg(long, value_name = "VARIABLE")]
+    api_key_env: Option<String>,
+    /// How the model calls tools [default: native]
+    #[arg(long = "loop", value_enum, value_name = "LOOP")]
+    agent_loop: Option<Loop>,
+    /// Add a field to every request. The value is JSON or else text, and null leaves the field out
+    #[arg(long, value_name = "NAME=VALUE", value_parser = field)]
+    request_field: Vec<(String, Value)>,
+    /// How many replies an episode may have [default: 20]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    max_turns: Option<u32>,
+    /// How often a request is tried before its task is left open [default: 10]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    max_attempts: Option<u32>,
+    /// How long one attempt may take in all [default: 300]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    request_timeout: Option<Duration>,
+}
+
+impl Run {
+    pub fn run(self, location: &Location, output: &mut dyn Write) -> Result<()> {
+        if self.name.is_some() && self.models.len() > 1 {
+            return Err(super::usage("`--name` is for one model at a time"));
+        }
+        let Scope { domains, tasks, limit, shard, trials } = self.scope;
+        let mut options = RunOptions {
+            domains,
+            task_ids: tasks,
+            limit,
+            shard,
+            trials: trials.into(),
+            workers: self.workers.into(),
+            budget_usd: self.budget,
+            writes_traces: !self.no_traces,
+            resume: self.resume,
+            ..self.conditions.options(self.name.clone().unwrap_or_default())?
+        };
+        let mut workspace = location.open_even_if_held()?;
+        if let Some(command) = self.agent_cmd {
+            let outcome =
+                start(&mut workspace, CommandAgent::new(command), &options, self.dry_run, output)?;
+            return outcome.map_or(Ok(()), |it| summary::conclude(&it));
+        }
+
+        // Every route and plan is checked before anything is paid for.
+        let mut runs = Vec::new();
+        for model in &self.models {
+            let agent = workspace.model_agent(self.endpoint.options(model, &options.prompts))?;
+            options.name = self.name.as_ref().unwrap_or(model).clone();
+            workspace.describe_run(&agent, &options)?;
+            runs.push((agent, options.name.clone()));
+        }
+        let mut conclusion = Ok(());
+        for (agent, name) in runs {
+            if options.budget_usd.is_some_and(|left| left <= 0.0) {
+                messages::notice(format!("the budget is spent, so `{name}` is not started"));
+                continue;
+            }
+            options.name = name;
+            messages::notice(format!("the route is {}", agent.route()));
+            let Some(outcome) = start(&mut workspace, agent, &options, self.dry_run, output)?
+            else {
+                continue;
+            };
+            options.budget_usd =
+                options.budget_usd.map(|left| left - outcome.spent_usd.unwrap_or_default());
+            if let Err(failure) = summary::conclude(&outcome) {
+                std::mem::replace(&mut conclusion, Err(failure))
+                    .unwrap_or_else(|earlier| messages::error(earlier, None));
+            }
+            if outcome.stop == Some(crate::Stop::Interrupted) {
+                break;
+            }
+        }
+        conclusion
+    }
+}
+
+/// Runs the agent and prints its score, unless this is a dry run.
+fn start(
+    workspace: &mut Workspace,
+    agent: impl Agent,
+    options: &RunOptions,
+    is_dry: bool,
+    output: &mut dyn Write,
+) -> Result<Option<crate::RunOutcome>> {
+    if is_dry {
+        messages::notice(workspace.describe_run(&agent, options)?);
+        return Ok(None);
+    }
+    let outcome = workspace.run(agent, options)?;
+    summary::write(workspace, &outcome, output)?;
+    Ok(Some(outcome))
+}
+
+impl Conditions {
+    fn options(self, name: String) -> Result<RunOptions> {
+        let mut prompts = self.prompts.map(Prompts::read).transpose()?.unwrap_or_default();
+        if self.allow_confirmation {
+            prompts.autonomy.clear();
+        }
+        let usual = RunOptions::new(name);
+        Ok(RunOptions {
+            suite: self.suite,
+            tool_selection: self.tool_selection,
+            prompts,
+            time_limit: self.time_limit.unwrap_or(usual.time_limit),
+            max_calls: self.max_calls,
+            stops_on_signals: true,
+            ..usual
+        })
+    }
+}
+
+impl Endpoint {
+    fn options(&self, model: &str, prompts: &Prompts) -> ModelOptions {
+        let usual = ModelOptions::new(model);
+        ModelOptions {
+            base_url: self.base_url.clone(),
+            api_key_env: self.api_key_env.clone(),
+            agent_loop: self.agent_loop.unwrap_or(usual.agent_loop),
+            request_fields: self.request_field.iter().cloned().collect(),
+            max_turns: self.max_turns.unwrap_or(usual.max_turns),
+            max_attempts: self.max_attempts.unwrap_or(usual.max_attempts),
+            request_timeout: self.request_timeout.unwrap_or(usual.request_timeout),
+            protocol: prompts.protocol.clone(),
+            ..usual
+        }
+    }
+}
+
+fn positive(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|it| *it > 0.0 && *it < 1e9).ok_or("it must be a number above 0")
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    positive(text).map(Duration::from_secs_f64)
+}
+
+fn field(text: &str) -> Result<(String, Value), &'static str> {
+    let (name, value) =
+        text.split_once('=').filter(|it| !it.0.is_empty()).ok_or("write it as NAME=VALUE")?;
+    Ok((name.to_owned(), serde_json::from_str(value).unwrap_or_else(|_| value.into())))
+}

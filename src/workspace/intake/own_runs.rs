@@ -1,0 +1,52 @@
+//! Finds the suite of a run of ours, which knows it by its hash.
+
+use super::{Intake, Source};
+use crate::error::Result;
+use crate::formats::layout;
+use crate::formats::results::Header;
+use crate::store::suites::StoredSuite;
+use crate::workspace::scan::scan;
+
+impl Intake<'_> {
+    /// Its own suite as its keys were last corrected, or as it was, or else the copy that the run kept.
+    pub(super) fn suite_of_own_run(
+        &self,
+        source: &Source,
+        header: &Header,
+        suites: &mut Vec<StoredSuite>,
+    ) -> Result<Result<StoredSuite, String>> {
+        let (name, hash) =
+            (&header.ground_truth_version, header.own.suite_hash.as_deref().unwrap_or_default());
+        let find = |suites: &[StoredSuite]| {
+            let fits = |it: &&StoredSuite| {
+                it.suite_hash == hash
+                    || (it.is_held
+                        && it.wanted_name == *name
+                        && Some(&it.requests_hash) == header.own.requests_hash.as_ref())
+            };
+            suites
+                .iter()
+                .filter(fits)
+                .max_by_key(|it| {
+                    (it.is_held, it.wanted_name == *name, it.suite_hash == hash, it.suite_id)
+                })
+                .cloned()
+        };
+        let folder = source.root.join(layout::SUITE_COPIES).join(hash);
+        if find(suites).is_none() && hash.bytes().all(|it| it.is_ascii_hexdigit()) {
+            let copy = Source::new(&source.name, &folder, scan(&folder)?);
+            for reading in self.take_suites(&copy, &copy.entries.iter().collect::<Vec<_>>())? {
+                match reading {
+                    Ok(content) => self.store.execute(sql!("store/claim_name"), &[&content.id])?,
+                    Err(problem) => {
+                        return Ok(Err(format!("the copy of its suite cannot be read: {problem}")));
+                    }
+                }
+            }
+            *suites = self.store.suites()?;
+        }
+        Ok(find(suites).ok_or_else(|| {
+            format!("it was run on a suite `{name}` that the store does not have; import the workspace that has `{}/{hash}`", layout::SUITE_COPIES)
+        }))
+    }
+}

@@ -1,0 +1,317 @@
+//! What a run is to do, and how it describes itself in its files.
+
+use std::cmp::Reverse;
+use std::str::FromStr;
+use std::time::Duration;
+
+use serde_json::{Map, Value, json};
+
+use crate::agent::office::{Office, toolkit_named};
+use crate::agent::runner::Limits;
+use crate::agent::{Assignment, Prompts, object};
+use crate::error::{Error, Result};
+use crate::formats::suite::{Suite, Task};
+use crate::formats::{content_hash, journal, layout};
+use crate::sandbox::with_clock;
+use crate::store::suites::StoredSuite;
+
+pub type Fields = Map<String, Value>;
+
+/// The defaults are a whole suite, with the settings of upstream's published 2026 runs.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct RunOptions {
+    /// What the run is listed under.
+    pub name: String,
+    /// `None` for the workspace's current suite.
+    pub suite: Option<String>,
+    /// These domains and these tasks. With neither, all.
+    pub domains: Vec<String>,
+    pub task_ids: Vec<String>,
+    /// Only the first so many of them.
+    pub limit: Option<usize>,
+    pub shard: Option<Shard>,
+    pub tool_selection: ToolSelection,
+    pub prompts: Prompts,
+    pub trials: u32,
+    pub workers: usize,
+    pub time_limit: Duration,
+    pub max_calls: usize,
+    /// No episode is started once this call has spent so much.
+    pub budget_usd: Option<f64>,
+    pub writes_traces: bool,
+    /// Carries on the run with this id or, if it is empty, the latest of this name.
+    pub resume: Option<String>,
+    /// Whether Ctrl-C stops the run cleanly. The process keeps that handler afterwards.
+    pub stops_on_signals: bool,
+    /// Whether each domain's file joins the newest of the others, as upstream's do.
+    pub(crate) is_by_domain: bool,
+}
+
+/// Every `count`th task, starting from the `index`th. Both count from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    index: usize,
+    count: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum ToolSelection {
+    /// All 27 tools
+    All,
+    /// The toolkits that the task lists, and the directory
+    Domains,
+}
+
+pub struct Plan<'a> {
+    pub options: &'a RunOptions,
+    pub stored: StoredSuite,
+    pub suite: Suite,
+    /// Dollars for a million tokens in, and out.
+    pub prices: Option<(f64, f64)>,
+    /// What must be the same for episodes to belong to one run.
+    pub settings: Fields,
+    details: Fields,
+    tasks: Vec<Task>,
+}
+
+impl RunOptions {
+    pub fn new(name: impl Into<String>) -> Self {
+        RunOptions {
+            name: name.into(),
+            suite: None,
+            domains: Vec::new(),
+            task_ids: Vec::new(),
+            limit: None,
+            shard: None,
+            tool_selection: ToolSelection::All,
+            prompts: Prompts::default(),
+            trials: 1,
+            workers: 16,
+            time_limit: Duration::from_secs(600),
+            max_calls: 500,
+            budget_usd: None,
+            writes_traces: true,
+            resume: None,
+            stops_on_signals: false,
+            is_by_domain: false,
+        }
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parts = text
+            .split_once('/')
+            .and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+        let shard = parts
+            .map(|(index, count)| Shard { index, count })
+            .filter(|it| (1..=it.count).contains(&it.index));
+        shard.ok_or("write it as I/N, from 1/N to N/N")
+    }
+}
+
+impl ToolSelection {
+    pub fn name(self) -> &'static str {
+        match self {
+            ToolSelection::All => "all",
+            ToolSelection::Domains => "domains",
+        }
+    }
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(
+        options: &'a RunOptions,
+        suite: Suite,
+        stored: StoredSuite,
+        prices: Option<(f64, f64)>,
+        [agents, details]: [Fields; 2],
+    ) -> Result<Self> {
+        if options.name.trim().is_empty() || !(1..=u16::MAX.into()).contains(&options.trials) {
+            return Err(Error::Setting(
+                "a run needs a name, and from 1 to 65535 trials".to_owned(),
+            ));
+        }
+        if options.budget_usd.is_some() && prices.is_none() {
+            return Err(Error::Setting(format!(
+                "`{}` has no price to keep a budget by; add it to the workspace's `data/models.csv`",
+                options.name
+            )));
+        }
+        let office = Office::new(suite.sandbox.clone(), &options.prompts);
+        let mut settings = object(json!({
+            "suite": format!("{} ({:.8})", stored.wanted_name, stored.requests_hash),
+            "tool_selection": options.tool_selection.name(),
+            "system_prompt": office.system_prompt,
+            "tools": office.tools,
+            "trials": options.trials,
+            "time_limit_s": options.time_limit.as_secs_f64(),
+            "max_calls": options.max_calls,
+        }));
+        settings.extend(agents);
+        let tasks = choose_tasks(&suite, options)?;
+        Ok(Plan { options, stored, suite, prices, settings, details, tasks })
+    }
+
+    pub fn office(&self) -> Office {
+        Office::new(self.suite.sandbox.clone(), &self.options.prompts)
+    }
+
+    pub fn limits(&self) -> Limits {
+        Limits { time: self.options.time_limit, calls: self.options.max_calls }
+    }
+
+    /// Each task with a trial. Those likely to take longest come first, so that no worker is left alone at the end.
+    pub fn attempts(&self) -> impl Iterator<Item = (Assignment, u32)> {
+        let mut tasks: Vec<_> = self.tasks.iter().collect();
+        if self.options.workers > 1 {
+            tasks.sort_by_key(|task| {
+                Reverse(
+                    task.ground_truth_actions.as_ref().map_or(0, Vec::len)
+                        + task.task_domains.as_ref().map_or(0, Vec::len),
+                )
+            });
+        }
+        let assignment = |task: &Task| Assignment {
+            task_id: task.task_id.clone(),
+            domain: task.domain.clone(),
+            request: task.task.clone(),
+            toolkits: (self.options.tool_selection == ToolSelection::Domains)
+                .then(|| toolkits(task)),
+        };
+        (1..=self.options.trials).flat_map(move |trial| {
+            tasks.clone().into_iter().map(move |task| (assignment(task), trial))
+        })
+    }
+
+    pub fn domains(&self) -> impl Iterator<Item = &str> {
+        self.tasks
+            .chunk_by(|left, right| left.domain == right.domain)
+            .map(|tasks| tasks[0].domain.as_str())
+    }
+
+    pub fn shard(&self) -> Value {
+        json!(self.options.shard.map(|Shard { index, count }| format!("{index}/{count}")))
+    }
+
+    pub fn announcement(&self, num_finished: usize) -> String {
+        let RunOptions { name, trials, .. } = self.options;
+        let trials = if *trials > 1 { format!(", {trials} trials each") } else { String::new() };
+        let done = if num_finished > 0 {
+            format!(", with {num_finished} episodes already finished")
+        } else {
+            String::new()
+        };
+        let standing = match self.stored.upstream_version.as_deref() {
+            Some("v2") => {
+                "scores on it can stand beside the published ones, though our prompts are not upstream's"
+            }
+            _ => {
+                "it is not upstream's `v2`, so scores on it do not compare with the published ones"
+            }
+        };
+        let (count, total) = (self.tasks.len(), self.suite.tasks.len());
+        format!(
+            "`{name}` on {count} of the {total} tasks of suite `{}`{trials}{done}; {standing}",
+            self.stored.suite
+        )
+    }
+
+    /// The first line of a new run's journals, and the body of its sidecars. Upstream's keys come first.
+    pub fn header(&self, stamp: &str, instance: &str) -> Fields {
+        let (options, suite) = (self.options, &self.stored);
+        // Shards are started apart, so they find one another by what they have in common.
+        let key = match options.shard {
+            Some(Shard { count, .. }) => {
+                format!("shards-{:.8}", content_hash(&(&self.settings, count)))
+            }
+            None => stamp.to_owned(),
+        };
+        let mut header = object(json!({"model_name": options.name}));
+        header.extend(self.details.clone());
+        header.extend(object(json!({
+            "tool_selection": options.tool_selection.name(),
+            "ground_truth_version": suite.wanted_name,
+            "workers": options.workers,
+            "log_traces": options.writes_traces,
+            "act_without_confirmation": !options.prompts.autonomy.is_empty(),
+            "datetime_prefix": with_clock(&options.prompts.system, suite.clock),
+            "sample_system_prompt": self.settings.get("system_prompt"),
+            "harness": "workbench",
+            "harness_version": env!("CARGO_PKG_VERSION"),
+            "journal_format": journal::FORMAT,
+            "run_id": format!("{}/{}/{}/{key}", suite.suite, options.name, options.tool_selection.name()),
+            "run_key": (!options.is_by_domain).then_some(key),
+            "instance": instance,
+            "shard": self.shard(),
+            "num_trials": options.trials,
+            "suite_hash": suite.suite_hash,
+            "requests_hash": suite.requests_hash,
+            "settings": self.settings,
+        })));
+        header
+    }
+}
+
+/// Nothing is paid for that could not then be scored.
+fn choose_tasks(suite: &Suite, options: &RunOptions) -> Result<Vec<Task>> {
+    let is_in = |task: &Task, domain: &String| {
+        [&task.domain, layout::short_domain_name(&task.domain)].contains(&domain.as_str())
+    };
+    if let Some(name) =
+        options.domains.iter().find(|domain| !suite.tasks.iter().any(|task| is_in(task, domain)))
+    {
+        let mut known: Vec<_> = suite.tasks.iter().map(|task| task.domain.clone()).collect();
+        known.dedup();
+        return Err(Error::Unknown { kind: "domain", name: name.clone(), known });
+    }
+    if let Some(id) =
+        options.task_ids.iter().find(|id| suite.tasks.iter().all(|task| task.task_id != **id))
+    {
+        return Err(Error::unknown_task(
+            id,
+            &suite.tasks.iter().map(|it| it.task_id.clone()).collect::<Vec<_>>(),
+        ));
+    }
+    let is_chosen = |task: &&Task| {
+        (options.domains.is_empty() && options.task_ids.is_empty())
+            || options.domains.iter().any(|domain| is_in(task, domain))
+            || options.task_ids.contains(&task.task_id)
+    };
+    let Shard { index, count } = options.shard.unwrap_or(Shard { index: 1, count: 1 });
+    // By the place in the whole suite, so that shards never overlap, whatever else each was asked for.
+    let chosen = suite
+        .tasks
+        .iter()
+        .enumerate()
+        .filter(|(_, task)| is_chosen(task))
+        .take(options.limit.unwrap_or(usize::MAX));
+    let tasks: Vec<_> =
+        chosen.filter(|(at, _)| at % count == index - 1).map(|(_, task)| task.clone()).collect();
+
+    let mut texts = std::collections::HashMap::new();
+    suite.tasks.iter().for_each(|task| *texts.entry((&task.domain, &task.task)).or_insert(0) += 1);
+    for task in &tasks {
+        let has_toolkits = toolkits(task).iter().all(|it| toolkit_named(it).is_some());
+        let obstacle = match &task.key_error {
+            Some(cause) => format!("has a broken answer key: {cause}"),
+            None if texts.get(&(&task.domain, &task.task)) > Some(&1) => {
+                "has the same text as another".to_owned()
+            }
+            None if options.tool_selection == ToolSelection::Domains && !has_toolkits => {
+                "does not list its toolkits by their registered names".to_owned()
+            }
+            None => continue,
+        };
+        return Err(Error::Setting(format!("task `{}` {obstacle}", task.task_id)));
+    }
+    if tasks.is_empty() { Err(Error::Setting("no task is chosen".to_owned())) } else { Ok(tasks) }
+}
+
+/// A task that lists none has the one that its domain is named after.
+fn toolkits(task: &Task) -> Vec<String> {
+    task.task_domains.clone().unwrap_or_else(|| vec![task.domain.clone()])
+}

@@ -1,0 +1,50 @@
+//! Offers one task over MCP, and journals the episode when the client leaves.
+
+use serde_json::json;
+
+use super::journals::{Journals, earlier_runs, take_turn};
+use super::{RunOptions, block_on};
+use crate::agent::mcp::{Transport, await_visitor};
+use crate::agent::runner::interrupt;
+use crate::agent::{Episode, object};
+use crate::error::{Error, Result};
+use crate::workspace::Workspace;
+
+impl Workspace {
+    /// Serves the first task that the options choose, and blocks until the client leaves. `announce` is
+    /// told an HTTP server's URL. Returns the id of the run that the episode joined, if a client came.
+    ///
+    /// That is the latest served run of the same name and settings, unless it has the task already.
+    pub fn serve(
+        &mut self,
+        options: &RunOptions,
+        transport: Transport,
+        announce: impl FnOnce(&str) + Send,
+    ) -> Result<Option<String>> {
+        let plan = self.plan(options, object(json!({"served": true})), Default::default())?;
+        let (task, trial) =
+            plan.attempts().next().ok_or_else(|| Error::Setting("no task is chosen".to_owned()))?;
+        // A workspace that cannot be written to must fail before the work, and not after it.
+        drop(take_turn(&self.root)?);
+        self.store.detach()?;
+
+        let episode = Episode::start(&plan.office(), task.clone(), trial, plan.limits());
+        let outcome = block_on(async {
+            await_visitor(&episode, transport, announce, interrupt(options.stops_on_signals)).await
+        })??;
+        if outcome.is_err() {
+            return self.score_run("");
+        }
+
+        let turn = take_turn(&self.root)?;
+        let latest = earlier_runs(&self.root, &plan)?.into_iter().find(|run| run.is_like(&plan));
+        let mut journals = Journals::take_up(&self.root, &plan, latest)?;
+        if journals.has_finished(&task, trial) {
+            journals = Journals::take_up(&self.root, &plan, None)?;
+        }
+        journals.append(&task, &episode.close(outcome))?;
+        let instance = journals.close(&plan)?;
+        drop(turn);
+        self.score_run(&instance)
+    }
+}
