@@ -12,7 +12,7 @@ pub(crate) mod model;
 pub(crate) mod office;
 mod prompts;
 pub(crate) mod runner;
-mod secrets;
+pub(crate) mod secrets;
 
 use serde_json::{Map, Value};
 

@@ -30,12 +30,19 @@ impl Variables {
 
     /// The values of those that are named like secrets.
     pub fn secrets(&self) -> Vec<String> {
-        let is_secret = |name: &str| {
-            ["KEY", "TOKEN", "SECRET", "PASSWORD"]
-                .iter()
-                .any(|word| name.to_uppercase().ends_with(word))
-        };
-        self.0.iter().filter(|(name, _)| is_secret(name)).map(|(_, value)| value.clone()).collect()
+        self.0
+            .iter()
+            .filter(|(name, _)| names_a_secret(name))
+            .map(|(_, value)| value.clone())
+            .collect()
+    }
+
+    /// Those that no task or action could hold by chance, even once it is JSON.
+    pub fn long_secrets(&self) -> Vec<String> {
+        self.secrets()
+            .into_iter()
+            .filter(|it| it.len() >= 2 * MIN_LENGTH && !it.contains(['"', '\\', ' ']))
+            .collect()
     }
 }
 
@@ -49,6 +56,10 @@ impl FromIterator<(String, String)> for Variables {
                 .collect(),
         )
     }
+}
+
+pub fn names_a_secret(name: &str) -> bool {
+    ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|word| name.to_uppercase().ends_with(word))
 }
 
 pub fn redacted(text: &str, secrets: &[String]) -> String {

@@ -83,6 +83,16 @@ pub struct Journal<T> {
     pub length: u64,
 }
 
+impl Journal<Outline> {
+    /// The task and trial of each attempt that has a verdict.
+    pub fn finished(&self) -> impl Iterator<Item = (String, u32)> {
+        self.entries
+            .iter()
+            .filter(|(_, it)| it.outage.is_none())
+            .map(|(_, it)| (it.task_id.clone(), it.trial))
+    }
+}
+
 impl Outline {
     /// The episode, unless its task was left open.
     pub fn into_episode(self, line: u64) -> Option<Episode> {

@@ -116,7 +116,10 @@ fn a_run_leaves_upstreams_files_and_no_key() {
     let scratch = Scratch::bakery_without_runs();
     let mock = playing_keys(&scratch, 0);
     scratch.write(".env", "OPENAI_API_KEY=sk-of-the-provider\nMINE=\"sk-named-by-the-user\"\n");
-    scratch.ok(&run(&mock, &["--name", "no/key", "--limit", "1"]));
+    scratch.ok(&run(
+        &mock,
+        &["--name", "no/key", "--limit", "1", "--request-field", "api_key=sk-named-by-a-field"],
+    ));
     assert!(mock.take_log().iter().all(|it| !it.head.contains("authorization")));
     let outcome = scratch.run(&run(&mock, &["--api-key-env", "MINE"]));
     assert!(mock.take_log().iter().all(|it| it.head.starts_with("POST /v1/chat/completions")
@@ -197,7 +200,8 @@ fn kills_at_twenty_seeded_moments_lose_and_repeat_nothing() {
         (Mock::playing(keys.clone(), Duration::from_millis(10)), fastrand::Rng::with_seed(5));
     let arguments = run(&mock, &["--domains", "calendar", "--workers", "2", "--resume"]);
     for round in 0..20 {
-        let (before, mut asked, moment) = (finished(&scratch), Vec::new(), dice.usize(0..=24).saturating_sub(3));
+        let (before, mut asked, moment) =
+            (finished(&scratch), Vec::new(), dice.usize(0..=24).saturating_sub(3));
         let mut child = spawn(&scratch, &arguments);
         wait_until(|| {
             asked.extend(mock.take_log());
@@ -283,11 +287,18 @@ fn resume_runs_only_open_tasks_and_only_with_the_same_settings() {
         [CANCEL_NEXT; 2]
     );
     assert_eq!(scratch.rows(MINE), "6,1");
+
+    fs::remove_file(&files_ending(&scratch, "calendar", ".jsonl")[0]).unwrap();
+    assert!(scratch.fails(&run(&second, &["--resume"])).contains("its journal is missing"));
 }
 
 #[cfg(unix)]
 #[test]
 fn a_running_run_can_be_queried_joined_and_interrupted() {
+    ["-INT", "-TERM"].into_iter().for_each(check_interrupt);
+}
+
+fn check_interrupt(signal: &str) {
     let scratch = Scratch::bakery_without_runs();
     let slow = Mock::start(
         |seen, _| if seen.task == CANCEL_NEXT { saying("No.") } else { Reply::Trickle },
@@ -301,7 +312,7 @@ fn a_running_run_can_be_queried_joined_and_interrupted() {
     );
     scratch.ok(&run(&quick, &[]));
 
-    Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap();
+    Command::new("kill").args([signal, &child.id().to_string()]).status().unwrap();
     let outcome = scratch.outcome(child.wait_with_output().unwrap());
     assert!(
         outcome.code == 1
@@ -355,6 +366,18 @@ fn shards_and_trials_merge_into_one_run() {
         machine.ok(&run(&mock, &["--shard", shard, "--trials", "2"]));
         home.ok(&["import", &machine.arg("")]);
     }
+    let refusal =
+        |flags: &[&str]| machines[0].fails(&run(&mock, &[flags, &["--trials", "2"]].concat()));
+    assert!(refusal(&["--shard", "1/2"]).contains("is here already"));
+    assert!(
+        refusal(&["--resume", "--dry-run"]).contains("had the shard `1/2`, but `none` was given")
+    );
+    assert!(
+        machines[0]
+            .says(&run(&mock, &["--shard=1/2", "--trials=2", "--resume", "--dry-run"]))
+            .contains("6 episodes already finished")
+    );
+
     // A results file that travels without its journal counts no second time.
     for ending in [".csv", "_meta.json"] {
         let file = &files_ending(&machines[0], "calendar", ending)[0];

@@ -3,6 +3,8 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde_json::{Map, Value, json};
 use tokio::sync::OnceCell;
@@ -21,13 +23,20 @@ pub struct CommandAgent {
     command_line: String,
     secrets: Vec<String>,
     host: OnceCell<Host>,
+    /// How many times it succeeded without ever reaching its server.
+    pub(crate) num_absences: Arc<AtomicU64>,
 }
 
 impl CommandAgent {
     /// The line is run by the shell as it stands. A task reaches it as data, and never as a part of the line.
     pub fn new(command_line: impl Into<String>) -> Self {
         let secrets = Variables::load(&[Path::new(".")]).secrets();
-        CommandAgent { command_line: command_line.into(), secrets, host: OnceCell::new() }
+        CommandAgent {
+            command_line: command_line.into(),
+            secrets,
+            host: OnceCell::new(),
+            num_absences: Arc::default(),
+        }
     }
 
     async fn run(&self, episode: &Episode) -> io::Result<Result<Ending, Outage>> {
@@ -58,6 +67,7 @@ impl CommandAgent {
         let status = Family::start(&mut command, &booking.url)?.wait().await?;
 
         if status.success() {
+            self.num_absences.fetch_add((!server.is_visited()).into(), Ordering::Relaxed);
             return Ok(Ok(Ending::Answered(self.end_of(&output, ANSWER_BYTES)?)));
         }
         let cause = format!("{status}: {}", self.end_of(&errors, CAUSE_BYTES)?);

@@ -10,11 +10,12 @@ use serde_json::{Value, json};
 
 use super::ModelOptions;
 use super::faults::{self, Fault};
-use super::reply::{Completion, parse_json};
+use super::reply::Completion;
 use super::route::Route;
 use crate::agent::secrets::redacted;
 use crate::error::{Error, Result};
 use crate::event::{Event, SharedObserver};
+use crate::formats::json;
 
 const MAX_REPLY_BYTES: usize = 32 << 20;
 const MAX_BACKOFF: Duration = Duration::from_secs(90);
@@ -137,7 +138,7 @@ impl Client {
             }
         }
         let text = redacted(&String::from_utf8_lossy(&bytes), &self.secrets);
-        let reply = parse_json(&text).unwrap_or_default();
+        let reply = json::parse(&text).unwrap_or_default();
         faults::check(response.status().as_u16(), response.headers(), &reply, &text)?;
 
         let completion = Completion::new(reply, started.elapsed(), num_attempts);

@@ -14,7 +14,7 @@ use serde_json::{Map, Value, json};
 
 pub use text::user_message;
 
-use super::secrets::Variables;
+use super::secrets::{Variables, names_a_secret};
 use super::{Agent, Ending, Episode, Outage, Prompts, object, prompts};
 use crate::error::{Error, Result};
 use crate::event::SharedObserver;
@@ -178,13 +178,16 @@ impl Agent for ModelAgent {
     fn settings(&self) -> Map<String, Value> {
         let ModelOptions { model, agent_loop, request_fields, max_turns, protocol, .. } =
             &self.options;
+        let shown = |(name, value): (&String, &Value)| {
+            (name.clone(), if names_a_secret(name) { json!("[key]") } else { value.clone() })
+        };
         object(json!({
             "model": model,
             "model_id": self.route.model_id,
             "provider": self.route.provider,
             "loop": agent_loop,
             "temperature": self.temperature,
-            "request_fields": request_fields,
+            "request_fields": request_fields.iter().map(shown).collect::<Map<_, _>>(),
             "max_turns": max_turns,
             "protocol_prompt": (*agent_loop == Loop::Text).then_some(protocol),
         }))

@@ -2,10 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::reply::{Completion, parse_json};
+use super::reply::Completion;
 use crate::agent::environment::native_name;
 use crate::agent::{Episode, object};
 use crate::formats::journal::Step;
+use crate::formats::json;
 
 pub fn declarations(episode: &Episode) -> Value {
     let tools = episode.tools().iter();
@@ -92,7 +93,7 @@ fn mend(call: &mut Value) -> (String, Result<Value, String>) {
     let arguments = match &given {
         Value::Null => Ok(json!({})),
         Value::String(text) if matches!(text.trim(), "" | "null") => Ok(json!({})),
-        Value::String(text) => parse_json(text).map_err(|_| text.clone()),
+        Value::String(text) => json::parse(text).map_err(|_| text.clone()),
         other => Ok(other.clone()),
     };
     let is_sound = given

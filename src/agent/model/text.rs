@@ -2,9 +2,10 @@
 
 use serde_json::{Deserializer, Value, json};
 
-use super::reply::{Completion, parse_json, without_lone_surrogates};
+use super::reply::Completion;
 use crate::agent::Episode;
 use crate::formats::journal::Step;
+use crate::formats::json;
 
 const FINAL_ANSWER: &str = "Final Answer";
 const FENCE: &str = "```";
@@ -47,7 +48,7 @@ pub fn take_turn(episode: &Episode, completion: &Completion) -> Option<String> {
         action_input,
         observation,
     };
-    let (step, end) = match candidate(&reply).map(|(json, end)| (parse_json(json), end)) {
+    let (step, end) = match candidate(&reply).map(|(text, end)| (json::parse(text), end)) {
         None => (final_step(num_messages, &reply, reply.trim()), reply.len()),
         Some((Ok(action @ Value::Object(_)), end)) => {
             let input = &action["action_input"];
@@ -103,7 +104,7 @@ fn candidate(reply: &str) -> Option<(&str, usize)> {
 
 /// How long the JSON value at the start is. Mending surrogates keeps every length.
 fn value_length(text: &str) -> Option<usize> {
-    let mended = without_lone_surrogates(text);
+    let mended = json::without_lone_surrogates(text);
     let mut values = Deserializer::from_str(&mended).into_iter::<serde::de::IgnoredAny>();
     values.next()?.ok().map(|_| values.byte_offset())
 }

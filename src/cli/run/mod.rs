@@ -150,8 +150,15 @@ impl Run {
         };
         let mut workspace = location.open_even_if_held()?;
         if let Some(command) = self.agent_cmd {
-            let outcome =
-                start(&mut workspace, CommandAgent::new(command), &options, self.dry_run, output)?;
+            let agent = CommandAgent::new(command);
+            let num_absences = agent.num_absences.clone();
+            let outcome = start(&mut workspace, agent, &options, self.dry_run, output)?;
+            if let count @ 1.. = num_absences.load(std::sync::atomic::Ordering::Relaxed) {
+                messages::warning(format!(
+                    "in {}, the command never reached its MCP server, which is scored as doing nothing",
+                    messages::counted(count, "episode")
+                ));
+            }
             return outcome.map_or(Ok(()), |it| summary::conclude(&it));
         }
 

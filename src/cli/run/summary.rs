@@ -32,6 +32,11 @@ pub fn write(workspace: &Workspace, outcome: &RunOutcome, output: &mut dyn Write
 
 /// Open tasks are a failure, unless the user's budget is the cause.
 pub fn conclude(outcome: &RunOutcome) -> Result<()> {
+    if let Some(spent) = outcome.spent_usd.filter(|spent| *spent > 0.0 && outcome.num_open > 0) {
+        messages::notice(format!(
+            "this command spent ${spent:.4}, counting the tasks that it left open"
+        ));
+    }
     let open = format!(
         "{} left open, with no verdict; {HOW_TO_RESUME}",
         counted(outcome.num_open as u64, "episode")

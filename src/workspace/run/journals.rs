@@ -7,17 +7,19 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use jiff::{ToSpan, Zoned};
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::earlier::{self, Earlier, file_safe, text};
 use super::outputs;
 use super::plan::{Fields, Plan};
 use crate::agent::Assignment;
-use crate::error::{Error, Result};
+use crate::agent::secrets::{Variables, redacted};
+use crate::error::{Error, InputError, Result};
 use crate::event::{Event, SharedObserver};
 use crate::formats::journal::{self, Entry, Outline};
 use crate::formats::results::{self, STAMP_FORMAT};
-use crate::formats::{excerpt, layout, random_token, whole_file};
-use crate::workspace::scan::{results_files, with_subfolders};
+use crate::formats::{layout, random_token, whole_file};
+use crate::workspace::scan::with_subfolders;
 
 /// A line is with the system at once, where no kill can lose it. A power cut can lose this much.
 const SYNC_INTERVAL: Duration = Duration::from_secs(1);
@@ -26,6 +28,7 @@ pub struct Journals {
     header: Fields,
     files: BTreeMap<String, Open>,
     finished: HashSet<(String, u32)>,
+    secrets: Vec<String>,
     /// Held so that no second process carries on the same run.
     _lock: File,
 }
@@ -38,25 +41,14 @@ struct Open {
     num_resumed: usize,
 }
 
-/// A run that is on disk.
-pub struct Earlier {
-    stem: String,
-    header: Fields,
-}
-
 impl Journals {
-    /// Starts a run, or carries one on. `resume` is a run's id, or empty for the latest that fits.
-    pub fn open(
-        root: &Path,
-        plan: &Plan<'_>,
-        resume: Option<&String>,
-        observer: &SharedObserver,
-    ) -> Result<Self> {
+    /// Starts a run, or carries one on.
+    pub fn open(root: &Path, plan: &Plan<'_>, observer: &SharedObserver) -> Result<Self> {
         let _turn = take_turn(root)?;
-        let earlier = resume.map(|id| find(root, plan, id)).transpose()?.flatten();
-        if resume.is_some() && earlier.is_none() {
+        let earlier = earlier::to_carry_on(root, plan)?;
+        if plan.options.resume.is_some() && earlier.is_none() {
             observer(Event::Notice(format!(
-                "there is no run of `{}` to resume, so a new one starts",
+                "there is nothing of `{}` to resume, so it starts afresh",
                 plan.options.name
             )));
         }
@@ -75,8 +67,13 @@ impl Journals {
                 text(&header, "run_id")
             )));
         }
-        let mut journals =
-            Journals { header, files: BTreeMap::new(), finished: HashSet::new(), _lock: lock };
+        let mut journals = Journals {
+            secrets: Variables::load(&[Path::new("."), root]).long_secrets(),
+            header,
+            files: BTreeMap::new(),
+            finished: HashSet::new(),
+            _lock: lock,
+        };
         for domain in plan.domains() {
             let results = root.join(layout::RESULTS).join(domain).join(format!("{stem}.csv"));
             let open = journals.open_one(results)?;
@@ -92,9 +89,8 @@ impl Journals {
     pub fn append(&mut self, task: &Assignment, entry: &Entry) -> Result<()> {
         let Some(open) = self.files.get_mut(&task.domain) else { return Ok(()) };
         let path = results::journal_of(&open.results);
-        let mut line = serde_json::to_vec(entry)?;
-        line.push(b'\n');
-        open.file.write_all(&line).map_err(Error::writing(&path))?;
+        let line = redacted(&serde_json::to_string(entry)?, &self.secrets) + "\n";
+        open.file.write_all(line.as_bytes()).map_err(Error::writing(&path))?;
         if open.synced_at.elapsed() > SYNC_INTERVAL {
             open.file.sync_data().map_err(Error::writing(&path))?;
             open.synced_at = Instant::now();
@@ -118,15 +114,13 @@ impl Journals {
     fn open_one(&mut self, results: PathBuf) -> Result<Open> {
         let path = results::journal_of(&results);
         if !path.exists() {
+            if results.exists() {
+                return Err(InputError::new(&results, "its journal is missing, so carrying on would replace it; put that back, or move this file away").into());
+            }
             whole_file::write(&path, |file| Ok(writeln!(file, "{}", json!(self.header))?))?;
         }
         let journal = journal::read::<Outline>(&path)?;
-        let finished: Vec<_> = journal
-            .entries
-            .into_iter()
-            .filter(|(_, it)| it.outage.is_none())
-            .map(|(_, it)| (it.task_id, it.trial))
-            .collect();
+        let finished: Vec<_> = journal.finished().collect();
         let num_resumed = finished.len();
         self.finished.extend(finished);
 
@@ -158,87 +152,6 @@ pub fn take_turn(root: &Path) -> Result<File> {
     Ok(file)
 }
 
-/// The run to carry on. One of this name whose settings differ is an error, unless another fits.
-fn find(root: &Path, plan: &Plan<'_>, id: &str) -> Result<Option<Earlier>> {
-    let mut runs = earlier_runs(root, plan)?;
-    if id.is_empty() {
-        runs.retain(|run| text(&run.header, "model_name") == plan.options.name);
-    } else {
-        let known = runs.iter().map(|run| text(&run.header, "run_id").to_owned()).collect();
-        runs.retain(|run| text(&run.header, "run_id") == id);
-        if runs.is_empty() {
-            return Err(Error::Unknown { kind: "journalled run", name: id.to_owned(), known });
-        }
-    }
-    let fitting = runs.iter().position(|run| run.difference(plan).is_none());
-    match (fitting, runs.first().and_then(|latest| latest.difference(plan))) {
-        (Some(at), _) => Ok(Some(runs.swap_remove(at))),
-        (None, difference) => difference.map_or(Ok(None), Err),
-    }
-}
-
-/// Of the plan's shard, latest first.
-pub fn earlier_runs(root: &Path, plan: &Plan<'_>) -> Result<Vec<Earlier>> {
-    let mut runs = BTreeMap::new();
-    for folder in with_subfolders(&root.join(layout::RESULTS))? {
-        if plan.options.is_by_domain && plan.domains().all(|domain| !folder.ends_with(domain)) {
-            continue;
-        }
-        for file in results_files(&folder)? {
-            let (name, path) = (
-                file.file_name().unwrap_or_default().to_string_lossy(),
-                results::journal_of(&file),
-            );
-            let (Some([name_in_file, _, stamp]), Some(stem), true) =
-                (results::name_parts(&name), layout::csv_stem(&name), path.exists())
-            else {
-                continue;
-            };
-            let header = match journal::read_header(&path) {
-                Err(problem) if name_in_file == file_safe(&plan.options.name) => {
-                    return Err(problem.into());
-                }
-                other => other.unwrap_or_default(),
-            };
-            if header.get("shard") == Some(&plan.shard()) {
-                runs.insert((stamp.to_owned(), stem.to_owned()), header);
-            }
-        }
-    }
-    Ok(runs.into_iter().rev().map(|((_, stem), header)| Earlier { stem, header }).collect())
-}
-
-impl Earlier {
-    pub fn is_like(&self, plan: &Plan<'_>) -> bool {
-        text(&self.header, "model_name") == plan.options.name && self.difference(plan).is_none()
-    }
-
-    fn difference(&self, plan: &Plan<'_>) -> Option<Error> {
-        let (saved, given) =
-            (self.header.get("settings").unwrap_or(&Value::Null), json!(plan.settings));
-        let mut names =
-            plan.settings.keys().chain(saved.as_object().into_iter().flat_map(Fields::keys));
-        let name = names.find(|name| saved[name] != given[name])?;
-        let [saved, given] = [&saved[name], &given[name]]
-            .map(|it| it.as_str().map_or_else(|| it.to_string(), str::to_owned));
-        // A long text is shown from shortly before where the two part.
-        let num_same =
-            saved.chars().zip(given.chars()).take_while(|(left, right)| left == right).count();
-        let shown = |text: &str| match num_same.checked_sub(40) {
-            Some(skipped) => {
-                format!("…{}", excerpt(&text.chars().skip(skipped + 20).collect::<String>()))
-            }
-            None => excerpt(text),
-        };
-        Some(Error::SettingChanged {
-            run_id: text(&self.header, "run_id").to_owned(),
-            name: name.clone(),
-            saved: shown(&saved),
-            given: shown(&given),
-        })
-    }
-}
-
 /// Takes the first second from now that no file of this name has.
 fn begin(root: &Path, plan: &Plan<'_>) -> Result<Earlier> {
     let (now, folders) = (Zoned::now().datetime(), with_subfolders(&root.join(layout::RESULTS))?);
@@ -259,17 +172,4 @@ fn begin(root: &Path, plan: &Plan<'_>) -> Result<Earlier> {
     let mut header = plan.header(&stamp, &random_token()?);
     header.insert("started_at".to_owned(), outputs::now());
     Ok(Earlier { stem: stem(&stamp), header })
-}
-
-fn file_safe(name: &str) -> String {
-    let safe = name
-        .chars()
-        .take(120)
-        .map(|it| if it.is_ascii_alphanumeric() || "._-+".contains(it) { it } else { '-' });
-    let safe: String = safe.collect();
-    if safe.starts_with('.') { format!("-{safe}") } else { safe }
-}
-
-fn text<'a>(header: &'a Fields, key: &str) -> &'a str {
-    header.get(key).and_then(Value::as_str).unwrap_or_default()
 }

@@ -1,5 +1,6 @@
 //! Runs an agent on a suite. The run lives in its journals; the store is let go while it lasts.
 
+mod earlier;
 mod journals;
 mod outputs;
 mod plan;
@@ -45,8 +46,7 @@ impl Workspace {
     /// Runs the agent, journals each episode as it ends, and scores the run. It blocks until then.
     pub fn run<A: Agent>(&mut self, agent: A, options: &RunOptions) -> Result<RunOutcome> {
         let plan = self.plan(options, agent.settings(), agent.details())?;
-        let mut journals =
-            Journals::open(&self.root, &plan, options.resume.as_ref(), &self.observer)?;
+        let mut journals = Journals::open(&self.root, &plan, &self.observer)?;
         let attempts: Vec<_> =
             plan.attempts().filter(|(task, trial)| !journals.has_finished(task, *trial)).collect();
         let num_asked = plan.attempts().count();
@@ -80,7 +80,9 @@ impl Workspace {
 
     /// What [`Workspace::run`] would begin by saying. Nothing is sent or written.
     pub fn describe_run(&mut self, agent: &impl Agent, options: &RunOptions) -> Result<String> {
-        Ok(self.plan(options, agent.settings(), agent.details())?.announcement(0))
+        let plan = self.plan(options, agent.settings(), agent.details())?;
+        let earlier = earlier::to_carry_on(&self.root, &plan)?;
+        Ok(plan.announcement(earlier.map_or(Ok(0), |run| run.num_finished(&self.root, &plan))?))
     }
 
     fn plan<'a>(
@@ -98,7 +100,10 @@ impl Workspace {
             details.get("priced_as").and_then(|it| it.as_str()).unwrap_or(&options.name);
         let model = self.registry()?.into_iter().find(|it| it.model == priced_as);
         let prices = model.and_then(|it| it.input_usd_per_mtok.zip(it.output_usd_per_mtok));
-        Plan::new(options, self.store.suite(&stored)?, stored, prices, [settings, details])
+        let mut plan =
+            Plan::new(options, self.store.suite(&stored)?, stored, prices, [settings, details])?;
+        plan.suites = self.store.suites()?;
+        Ok(plan)
     }
 
     /// Takes the store up again, and returns the id that it gives the run of these journals.

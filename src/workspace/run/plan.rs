@@ -67,6 +67,8 @@ pub struct Plan<'a> {
     pub options: &'a RunOptions,
     pub stored: StoredSuite,
     pub suite: Suite,
+    /// All of the store's, to name one in a message.
+    pub suites: Vec<StoredSuite>,
     /// Dollars for a million tokens in, and out.
     pub prices: Option<(f64, f64)>,
     /// What must be the same for episodes to belong to one run.
@@ -153,7 +155,7 @@ impl<'a> Plan<'a> {
         }));
         settings.extend(agents);
         let tasks = choose_tasks(&suite, options)?;
-        Ok(Plan { options, stored, suite, prices, settings, details, tasks })
+        Ok(Plan { options, stored, suite, suites: Vec::new(), prices, settings, details, tasks })
     }
 
     pub fn office(&self) -> Office {

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::journals::{Journals, earlier_runs, take_turn};
-use super::{RunOptions, block_on};
+use super::journals::{Journals, take_turn};
+use super::{RunOptions, block_on, earlier};
 use crate::agent::mcp::{Transport, await_visitor};
 use crate::agent::runner::interrupt;
 use crate::agent::{Episode, object};
@@ -37,7 +37,7 @@ impl Workspace {
         }
 
         let turn = take_turn(&self.root)?;
-        let latest = earlier_runs(&self.root, &plan)?.into_iter().find(|run| run.is_like(&plan));
+        let latest = earlier::all(&self.root, &plan)?.into_iter().find(|run| run.fits(&plan));
         let mut journals = Journals::take_up(&self.root, &plan, latest)?;
         if journals.has_finished(&task, trial) {
             journals = Journals::take_up(&self.root, &plan, None)?;
