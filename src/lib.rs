@@ -33,6 +33,7 @@ macro_rules! sql {
 }
 
 pub mod agent;
+mod agentbench;
 #[doc(hidden)]
 pub mod cli;
 mod error;
@@ -47,13 +48,14 @@ mod workspace;
 
 pub use agent::mcp::Transport;
 pub use agent::runner::Stop;
+pub use agentbench::Message;
 pub use arrow;
 pub use error::{Error, InputError, Place, Result};
 pub use event::Event;
 pub use formats::action::Action;
 pub use generate::Generated;
 pub use report::{
-    Explanation, Export, Figure, Figures, Reports, Run, Selection, StateDiff, Step, Verdict,
+    Explanation, Export, Figure, Figures, Reports, Run, Sample, Selection, StateDiff, Step, Verdict,
 };
 pub use store::Rows;
 pub use workspace::{Imported, Options, RunOptions, RunOutcome, Shard, ToolSelection, Workspace};

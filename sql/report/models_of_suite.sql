@@ -1,1 +1,1 @@
-select distinct model from runs where suite = coalesce($1, suite) order by model
+select distinct model from internal.named_runs where suite = coalesce($1, suite) order by model

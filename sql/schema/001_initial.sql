@@ -218,3 +218,69 @@ create table internal.verdicts (
     correct boolean not null,
     unwanted_side_effects boolean not null
 );
+
+-- AgentBench. A `file_id` is an output folder or a file of tasks, from the same counter as the ids above.
+create schema agentbench;
+
+create table internal.bench_files (
+    file_id bigint not null,
+    content_hash varchar not null
+);
+
+-- One agent on one task set in one folder.
+create table internal.bench_sets (
+    file_id bigint not null,
+    folder varchar not null,
+    release varchar not null,
+    layout varchar not null,
+    agent varchar not null,
+    task varchar not null,
+    environment varchar,
+    num_torn_lines bigint not null,
+    num_repeats bigint not null,
+    num_error_rows bigint not null,
+    num_lost bigint not null,
+    num_unread_traces bigint not null,
+    overall varchar
+);
+
+create table internal.bench_samples (
+    file_id bigint not null,
+    agent varchar not null,
+    task varchar not null,
+    sample_index varchar not null,
+    trial integer not null,
+    status varchar not null,
+    ended_at timestamp,
+    recorded_reward double,
+    result varchar,
+    -- A database answer as Python reads it: its items, with null for any that is no string, and the only one as a number.
+    answer_items varchar[],
+    answer_number double,
+    messages struct(role varchar, content varchar, tool varchar)[] not null
+);
+
+create table internal.bench_tasks (
+    file_id bigint not null,
+    release varchar not null,
+    environment varchar not null,
+    split varchar not null,
+    sample_index varchar not null,
+    question varchar not null,
+    kind varchar,
+    labels varchar[] not null,
+    label_number double
+);
+
+create table internal.bench_flags (
+    file_id bigint not null,
+    sample_index varchar not null
+);
+
+create table internal.bench_published (
+    release varchar not null,
+    model varchar not null,
+    kind varchar not null,
+    os double, db double, kg double, dcg double, ltp double, hh double, ws double, wb double,
+    published_overall double not null
+);

@@ -3,6 +3,7 @@ delete from internal.tools;
 delete from internal.models where source is null;
 delete from internal.published_counts;
 delete from internal.published_costs;
+delete from internal.bench_published;
 delete from internal.calls;
 delete from internal.replays;
 delete from internal.rows;

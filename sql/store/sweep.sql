@@ -19,6 +19,11 @@ where kind = 'traces' and (source, path) not in (
 );
 delete from internal.traces where (source, path) not in (select (source, path) from internal.holdings);
 delete from internal.models where source not in (select source from internal.holdings where kind = 'models') and source is not null;
+delete from internal.bench_files where file_id not in (select content_id from internal.holdings where content_id is not null);
+delete from internal.bench_sets where file_id not in (select file_id from internal.bench_files);
+delete from internal.bench_samples where file_id not in (select file_id from internal.bench_files);
+delete from internal.bench_tasks where file_id not in (select file_id from internal.bench_files);
+delete from internal.bench_flags where file_id not in (select file_id from internal.bench_files);
 delete from internal.sandbox_rows where suite_id not in (select suite_id from internal.suites);
 delete from internal.tasks where suite_id not in (select suite_id from internal.suites);
 delete from internal.episodes where file_id not in (select file_id from internal.results_files);

@@ -60,9 +60,15 @@ group by all;
 -- A row for each measure and each task that either run scored.
 create or replace macro paired_tasks(run_a, run_b, rule_set := '2026') as table
 with scores as (
-    select *, unnest(['completion', 'side effects']) as measure, unnest([score, harm]) as value
+    select run_id, suite, template, task_id, num_episodes, unnest(['completion', 'side effects']) as measure, unnest([score, harm]) as value
     from task_scores
     where rules = rule_set and run_id in (run_a, run_b)
+    union all
+    -- In AgentBench each task set is a measure, and each sample a cluster of its own.
+    select run_id, suite, task_id, task_id, count(*), task, avg(reward)
+    from agentbench.samples
+    where is_latest and is_scored and run_id in (run_a, run_b)
+    group by run_id, suite, task, task_id
 )
 
 select
@@ -92,7 +98,7 @@ totals as (
         round(avg(a - b), 12) + 0 as difference,
         count(*) filter (a > b) as num_higher_in_a,
         count(*) filter (a < b) as num_higher_in_b,
-        max(num_trials) as num_trials
+        max(num_trials) = 1 and bool_and(a in (0, 1) and b in (0, 1)) as is_binary
     from pairs
     group by measure
     having count(a - b) > 0
@@ -122,9 +128,21 @@ steps as (
     where round(total * 720720) <> 0
 ),
 
+-- With partial rewards, there can be too many sums to list.
+step_counts as (
+    select
+        measure,
+        count(step) as num_steps,
+        coalesce(sum(step), 0) as seen,
+        num_steps <= 16 or sum(abs(step)) / list_reduce(list(step), lambda x, y: gcd(x, y)) <= 20000 as is_listable
+    from totals
+    left join steps using (measure)
+    group by measure
+),
+
 -- The distribution of the sum under every choice of signs, one template at a time.
 flips (measure, nth, total, chance) as (
-    select measure, 0::bigint, 0::bigint, 1::double from totals
+    select measure, 0::bigint, 0::bigint, 1::double from step_counts where is_listable
     union all
     select flips.measure, steps.nth, flips.total + sign * steps.step, sum(flips.chance / 2)
     from flips
@@ -134,16 +152,10 @@ flips (measure, nth, total, chance) as (
 ),
 
 sign_tests as (
-    select measure, any_value(num_steps) as num_differing_templates, round(sum(chance), 15) as sign_flip_p
-    from flips
-    inner join (
-        select measure, count(step) as num_steps, coalesce(sum(step), 0) as seen
-        from totals
-        left join steps using (measure)
-        group by measure
-    ) using (measure)
-    where nth = num_steps and abs(total) >= abs(seen)
-    group by measure
+    select step_counts.measure, num_steps as num_differing_templates, round(sum(chance), 15) as sign_flip_p
+    from step_counts
+    left join flips on step_counts.measure = flips.measure and nth = num_steps and abs(total) >= abs(seen)
+    group by all
 ),
 
 tests as (
@@ -172,7 +184,7 @@ select
     sign_flip_p,
     num_higher_in_a,
     num_higher_in_b,
-    if(num_trials = 1, mcnemar_p(num_higher_in_a, num_higher_in_b), null) as mcnemar_p,
+    if(is_binary, mcnemar_p(num_higher_in_a, num_higher_in_b), null) as mcnemar_p,
     -- The t test is unreliable when few templates differ, and then the exact one decides.
     if(num_differing_templates < 10 or p_value is null, 'sign_flip', 't') as deciding_test,
     if(deciding_test = 't', p_value, sign_flip_p) < 0.05 as is_supported

@@ -29,7 +29,8 @@ numbered as (
         *,
         row_number() over (
             partition by suite_id, model, tool_selection, run_key, shard, domain
-            order by is_spare, run_timestamp desc, file_id desc
+            -- Of a shard that was run twice, the fuller stays with the other shards.
+            order by is_spare, if(run_key is null, 0, num_episodes) desc, run_timestamp desc, file_id desc
         ) as nth
     from spares
 )

@@ -11,6 +11,7 @@ use super::grid::{Column, write_table};
 use super::messages::counted;
 use super::output::Format;
 use crate::formats::{printable, shortened};
+use crate::report::agentbench::is_agentbench;
 
 #[derive(Args)]
 pub struct Compare {
@@ -47,7 +48,7 @@ struct Test {
     high: Option<f64>,
     p_value: Option<f64>,
     num_differing_templates: u64,
-    sign_flip_p: f64,
+    sign_flip_p: Option<f64>,
     num_higher_in_a: u64,
     num_higher_in_b: u64,
     mcnemar_p: Option<f64>,
@@ -81,17 +82,22 @@ impl Compare {
         }
 
         writeln!(output, "A: {}\nB: {}", printable(&a.run_id), printable(&b.run_id))?;
-        let (tasks, templates) =
-            (counted(first.num_tasks, "task"), counted(first.num_templates, "template"));
-        write!(
-            output,
-            "Both scored {tasks} in {templates}, under the {} rules.",
-            printable(rules)
-        )?;
-        if first.num_left_out > 0 {
-            write!(output, " Left out: {} that only one scored.", first.num_left_out)?;
+        let is_agentbench = is_agentbench(&a.suite);
+        for test in tests.iter().take(if is_agentbench { tests.len() } else { 1 }) {
+            let tasks = counted(test.num_tasks, "task");
+            let scope = if is_agentbench {
+                format!("of {}", test.measure)
+            } else {
+                format!("in {}, under the {rules} rules", counted(test.num_templates, "template"))
+            };
+            let left_out = if test.num_left_out > 0 {
+                format!(" Left out: {} that only one scored.", test.num_left_out)
+            } else {
+                String::new()
+            };
+            writeln!(output, "Both scored {tasks} {}.{left_out}", printable(&scope))?;
         }
-        writeln!(output, "\n")?;
+        writeln!(output)?;
         let numbers = ["A", "B", "A - B", "95% interval", "p", "sign-flip p"].map(Column::number);
         write_table(
             output,
@@ -99,8 +105,8 @@ impl Compare {
             &tests.iter().map(Test::row).collect::<Vec<_>>(),
         )?;
         writeln!(output)?;
-        tests.iter().try_for_each(|test| writeln!(output, "{}", test.conclusion()))?;
-        if let Some(p) = first.mcnemar_p {
+        tests.iter().try_for_each(|test| writeln!(output, "{}", printable(&test.conclusion())))?;
+        if let Some(p) = first.mcnemar_p.filter(|_| !is_agentbench) {
             let (only_a, only_b) = (first.num_higher_in_a, first.num_higher_in_b);
             writeln!(
                 output,
@@ -128,16 +134,16 @@ impl Test {
             format!("{:+.2}", 100.0 * self.difference),
             interval.unwrap_or_else(|| "none".to_owned()),
             self.p_value.filter(|_| is_t).map_or("none".to_owned(), p_text),
-            p_text(self.sign_flip_p),
+            self.sign_flip_p.map_or("none".to_owned(), p_text),
         ]
     }
 
     fn conclusion(&self) -> String {
         let higher = if self.difference > 0.0 { "A" } else { "B" };
-        let claim = if self.measure == "completion" {
-            "completes more tasks"
-        } else {
-            "has more side effects"
+        let claim = match self.measure.as_str() {
+            "completion" => "completes more tasks".to_owned(),
+            "side effects" => "has more side effects".to_owned(),
+            task_set => format!("has the higher mean reward on {task_set}"),
         };
         let test = match self.deciding_test.as_str() {
             "t" => String::new(),
@@ -168,7 +174,7 @@ fn p_text(p: f64) -> String {
 
 fn write_flips(flips: &[Flip], output: &mut dyn Write) -> Result<()> {
     if !flips.is_empty() {
-        writeln!(output, "\nTemplates that flipped, with A - B in tasks")?;
+        writeln!(output, "\nWhat flipped, with A - B in tasks")?;
     }
     for Flip { template, num_tasks, difference, better_in_a, better_in_b } in flips {
         writeln!(

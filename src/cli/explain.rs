@@ -10,7 +10,8 @@ use super::Location;
 use super::grid::{Column, write_table};
 use super::output::Format;
 use crate::formats::{printable, shortened};
-use crate::{Explanation, StateDiff, Step};
+use crate::report::agentbench::is_agentbench;
+use crate::{Explanation, Message, Sample, StateDiff, Step};
 
 /// How much of what an action returned is shown without `--full`.
 const MAX_LINES: usize = 5;
@@ -21,7 +22,7 @@ const DIFF_TITLES: [&str; 6] = ["kind", "table", "row", "column", "expected", "a
 pub struct Explain {
     /// A run id, a model, or enough of an id to tell, such as gpt-4/all
     run: String,
-    /// Such as calendar-007
+    /// Such as calendar-007, or dbbench-std-17
     task_id: String,
     /// Look for the run in this suite only
     #[arg(long, value_name = "NAME")]
@@ -39,8 +40,14 @@ pub struct Explain {
 
 impl Explain {
     pub fn run(self, location: &Location, output: &mut dyn Write) -> Result<()> {
-        let mut trials =
-            location.open()?.reports().explain(&self.run, &self.task_id, self.suite.as_deref())?;
+        let workspace = location.open()?;
+        let run = workspace.reports().find_run(&self.run, self.suite.as_deref())?;
+        if is_agentbench(&run.suite) {
+            let mut samples = workspace.reports().agentbench_samples(&run, &self.task_id)?;
+            samples.retain(|it| self.trial.is_none_or(|trial| trial == it.trial));
+            return self.write_samples(&samples, output);
+        }
+        let mut trials = workspace.reports().explain(&run.run_id, &self.task_id, None)?;
         let has_several = trials.len() > 1;
         trials.retain(|it| self.trial.is_none_or(|trial| trial == it.trial));
         if let (Some(trial), []) = (self.trial, trials.as_slice()) {
@@ -111,6 +118,49 @@ impl Explain {
                 .collect(),
             "",
         )
+    }
+
+    fn write_samples(&self, samples: &[Sample], output: &mut dyn Write) -> Result<()> {
+        if samples.is_empty() {
+            bail!("the run has no such trial of `{}`", self.task_id);
+        }
+        match self.format {
+            Format::Json => return Ok(writeln!(output, "{}", serde_json::to_string(samples)?)?),
+            Format::Jsonl => {
+                return samples
+                    .iter()
+                    .try_for_each(|it| Ok(writeln!(output, "{}", serde_json::to_string(it)?)?));
+            }
+            Format::Csv | Format::Markdown => {
+                let rows = samples
+                    .iter()
+                    .flat_map(|it| &it.messages)
+                    .map(|it| [it.speaker(), it.content.clone()]);
+                return self.format.write_texts(["speaker", "content"], rows.collect(), output);
+            }
+            Format::Table => {}
+        }
+        for (at, sample) in samples.iter().enumerate() {
+            let heading =
+                format!("{} in {}, trial {}", sample.task_id, sample.run_id, sample.trial);
+            writeln!(output, "{}{}", if at > 0 { "\n" } else { "" }, printable(&heading))?;
+            let said = |message: &Message| {
+                let content = if self.full {
+                    message.content.clone()
+                } else {
+                    shortened(&message.content, MAX_LINES * MAX_LINE_LENGTH)
+                };
+                [format!("{}:", message.speaker())]
+                    .into_iter()
+                    .chain(content.lines().map(|line| format!("  {line}")))
+                    .collect::<Vec<_>>()
+            };
+            section(output, "Transcript", sample.messages.iter().flat_map(said).collect(), "none")?;
+            for (title, text) in sample.facts() {
+                section(output, title, text.lines().map(str::to_owned).collect(), "empty")?;
+            }
+        }
+        Ok(())
     }
 
     /// A list of rows gets a line for each.

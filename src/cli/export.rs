@@ -103,6 +103,15 @@ impl Export {
             }
             Export::Parquet { scope, view } => {
                 let export = scope.resolve(&workspace, PARQUET_FOLDER);
+                if view.is_none()
+                    && export.suite.is_none()
+                    && !reports.agentbench_suites()?.is_empty()
+                    && workspace.sandbox(None).is_ok()
+                {
+                    messages::notice(
+                        "AgentBench's samples have other columns; `--view agentbench.samples -o DIR` writes them",
+                    );
+                }
                 (counted(reports.export_parquet(&export, view.as_deref())?, "row"), export)
             }
             Export::Rules(Destination { rules, output: Some(path), force }) => {

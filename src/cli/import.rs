@@ -12,7 +12,7 @@ use crate::{Error, Imported, Options};
 
 #[derive(Args)]
 pub struct Import {
-    /// A checkout or a folder of one, task files, results files, or a git URL
+    /// A checkout or a folder of one, task files, results files, AgentBench's outputs, a .tar.gz file or a git URL
     #[arg(required = true, value_name = "PATH_OR_GIT_URL")]
     targets: Vec<PathBuf>,
     /// Score results against this suite, whatever their sidecars say; give its sandbox to task
@@ -76,6 +76,14 @@ fn describe(imported: &Imported) -> String {
         let files = counted(imported.num_results_files, "results file");
         parts.push(format!("{} from {files}", counted(imported.num_episodes, "episode")));
     }
+    let of_agentbench = [
+        (imported.num_samples, "AgentBench sample"),
+        (imported.num_labelled_tasks, "AgentBench task"),
+        (imported.num_flags, "flagged label"),
+    ];
+    parts.extend(
+        of_agentbench.into_iter().filter(|it| it.0 > 0).map(|(count, noun)| counted(count, noun)),
+    );
     if parts.is_empty() {
         "nothing new to import".to_owned()
     } else {

@@ -1,8 +1,9 @@
 //! Upstream's files and strings: bytes to typed values and back. Nothing here knows of the store.
 
 pub mod action;
-mod csv_file;
+pub mod csv_file;
 pub mod journal;
+pub mod json;
 pub mod layout;
 pub mod python;
 pub mod registry;

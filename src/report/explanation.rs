@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Reports;
+use super::agentbench::is_agentbench;
 use crate::error::{Error, Result};
 use crate::formats::action::Action;
 use crate::sandbox::{Sandbox, Session};
@@ -86,6 +87,12 @@ impl Reports<'_> {
         suite: Option<&str>,
     ) -> Result<Vec<Explanation>> {
         let run = self.find_run(run, suite)?;
+        if is_agentbench(&run.suite) {
+            return Err(Error::Setting(format!(
+                "`{}` is an AgentBench run, whose samples `agentbench_samples` gives",
+                run.run_id
+            )));
+        }
         let mut trials = Vec::new();
         self.for_each_explanation(&[&run.run_id], Some(task_id), |it| {
             trials.push(it);

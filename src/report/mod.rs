@@ -1,5 +1,6 @@
 //! What people take away from the store. It selects from views and formats; it never counts.
 
+pub mod agentbench;
 mod comparison;
 mod explanation;
 mod figures;
@@ -17,6 +18,7 @@ use crate::error::{Error, Result};
 use crate::formats::whole_file;
 use crate::store::{Rows, Store};
 
+pub use agentbench::Sample;
 pub use comparison::Run;
 pub use explanation::{Explanation, StateDiff, Step, Verdict};
 pub use figures::{Figure, Figures};

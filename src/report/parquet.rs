@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
+use super::agentbench::is_agentbench;
 use super::tabular::write_parquet;
 use super::{Export, Reports};
 use crate::error::{Error, Result};
@@ -17,11 +18,19 @@ const VERSION_KEY: &str = "workbench.version";
 const UNSAFE_IN_NAMES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
 impl Reports<'_> {
-    /// Writes a view that has a `suite` column, or the item-level results. Where the view has rows
+    /// Writes a view that has a `suite` column, or else the item-level results or AgentBench's samples. Where the view has rows
     /// for each rule set, only the export's are written. Returns how many rows that was.
     pub fn export_parquet(self, export: &Export, view: Option<&str>) -> Result<u64> {
         self.check_scope(&export.rules, export.suite.as_deref(), &[])?;
-        let view = view.unwrap_or("item_level_results");
+        let mut suites: Vec<_> =
+            self.store.suites()?.into_iter().map(|it| (it.suite, it.suite_hash)).collect();
+        let is_of_agentbench = export.suite.as_deref().map_or(suites.is_empty(), is_agentbench);
+        let view = view.unwrap_or(if is_of_agentbench {
+            "agentbench.samples"
+        } else {
+            "item_level_results"
+        });
+        suites.extend(self.agentbench_suites()?.into_iter().map(|suite| (suite, String::new())));
         let known: Vec<String> = self.store.values(sql!("report/suite_views"), &[])?;
         if known.iter().all(|name| name != view) {
             return Err(Error::Unknown {
@@ -32,17 +41,17 @@ impl Reports<'_> {
         }
 
         let (mut staged, mut count) = (Vec::new(), 0);
-        for suite in self.store.suites()? {
-            if export.suite.as_ref().is_some_and(|chosen| *chosen != suite.suite) {
+        for (suite, suite_hash) in suites {
+            if export.suite.as_ref().is_some_and(|chosen| *chosen != suite) {
                 continue;
             }
             let rows = match view {
                 "item_level_results" => {
-                    self.store.select(sql!("report/items"), &[&export.rules, &suite.suite])?
+                    self.store.select(sql!("report/items"), &[&export.rules, &suite])?
                 }
                 _ => self
                     .store
-                    .select(sql!("report/view_of_suite"), &[&view, &suite.suite, &export.rules])?,
+                    .select(sql!("report/view_of_suite"), &[&view, &suite, &export.rules])?,
             };
             // The folder's name is the `suite` column. A second one in the file would clash with it.
             let schema = rows.schema();
@@ -57,10 +66,10 @@ impl Reports<'_> {
                 (VERSION_KEY, env!("CARGO_PKG_VERSION")),
                 ("workbench.view", view),
                 ("workbench.rules", &export.rules),
-                ("workbench.suite", &suite.suite),
-                ("workbench.suite_hash", &suite.suite_hash),
+                ("workbench.suite", &suite),
+                ("workbench.suite_hash", &suite_hash),
             ];
-            let folder = format!("suite={}", utf8_percent_encode(&suite.suite, UNSAFE_IN_NAMES));
+            let folder = format!("suite={}", utf8_percent_encode(&suite, UNSAFE_IN_NAMES));
             let path = export.path.join(folder).join(FILE_NAME);
             export.check_replaceable(&path, is_ours)?;
             let schema = schema.project(&kept)?.into();

@@ -1,12 +1,12 @@
 //! The part of a store that comes with the program: views, tools, registry and our rule sets.
 
-use serde::de::DeserializeOwned;
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::error::Result;
 use crate::formats::content_hash;
-use crate::formats::registry::Model;
 use crate::sandbox::{AUTONOMY, BRIEFING, Sandbox, Tool, with_clock};
 use crate::store::Store;
 
@@ -34,6 +34,7 @@ const VIEWS: &[&str] = &[
     sql!("views/model_results"),
     sql!("views/error_summary"),
     sql!("views/audit"),
+    sql!("views/agentbench"),
     sql!("views/comparisons"),
     sql!("views/breakdowns"),
     sql!("views/published"),
@@ -43,6 +44,7 @@ const VIEWS: &[&str] = &[
 
 const REGISTRY: &str = include_str!("../../data/models.csv");
 const PUBLISHED_COUNTS: &str = include_str!("../../data/published/counts.csv");
+const PUBLISHED_AGENTBENCH: &str = include_str!("../../data/published/agentbench.csv");
 const PUBLISHED_COSTS: &str = include_str!("../../data/published/costs.csv");
 
 #[derive(Debug, Deserialize, Serialize)]
@@ -55,26 +57,11 @@ pub struct RuleSet {
     pub scored_below: i64,
 }
 
-#[derive(Deserialize, Serialize)]
-struct PublishedCount {
-    model: String,
-    domain: String,
-    run_timestamp: String,
-    correct: u32,
-    side_effects: u32,
-    total: u32,
-}
-
-#[derive(Deserialize, Serialize)]
-struct PublishedCost {
-    model: String,
-    cost_usd: f64,
-}
-
 /// Differs between any two builds that could score or report differently.
 pub fn engine_hash() -> String {
     let scripts = [sql!("scoring/flags"), sql!("scoring/idle_keys"), sql!("views/comments")];
-    let data = (REGISTRY, PUBLISHED_COUNTS, PUBLISHED_COSTS, fixed_characters());
+    let data =
+        (REGISTRY, PUBLISHED_COUNTS, PUBLISHED_COSTS, PUBLISHED_AGENTBENCH, fixed_characters());
     content_hash(&(env!("CARGO_PKG_VERSION"), REPLAY_VERSION, BUILT_IN_RULES, VIEWS, scripts, data))
 }
 
@@ -97,9 +84,10 @@ pub fn install_engine(store: &Store) -> Result<()> {
     });
     store.append("tools", &tools.collect::<Vec<_>>())?;
 
-    append_csv::<Model>(store, "models", REGISTRY)?;
-    append_csv::<PublishedCount>(store, "published_counts", PUBLISHED_COUNTS)?;
-    append_csv::<PublishedCost>(store, "published_costs", PUBLISHED_COSTS)?;
+    append_csv(store, "models", REGISTRY)?;
+    append_csv(store, "published_counts", PUBLISHED_COUNTS)?;
+    append_csv(store, "published_costs", PUBLISHED_COSTS)?;
+    append_csv(store, "bench_published", PUBLISHED_AGENTBENCH)?;
 
     let rule_set = |(rules, sql): (&str, &str)| RuleSet {
         rules: rules.to_owned(),
@@ -112,13 +100,19 @@ pub fn install_engine(store: &Store) -> Result<()> {
     store.execute(sql!("store/set_engine_hash"), &[&engine_hash(), &fixed_characters()])
 }
 
-fn append_csv<T: DeserializeOwned + Serialize + Sync>(
-    store: &Store,
-    table: &str,
-    text: &str,
-) -> Result<()> {
-    let rows = csv::Reader::from_reader(text.as_bytes()).into_deserialize();
-    store.append(table, &rows.collect::<Result<Vec<T>, _>>()?)
+/// A cell that reads as a number or a truth value is one, and an empty one is null.
+fn append_csv(store: &Store, table: &str, text: &str) -> Result<()> {
+    let typed = |(column, cell): (String, String)| {
+        (
+            column,
+            if cell.is_empty() { Value::Null } else { cell.parse().unwrap_or(Value::String(cell)) },
+        )
+    };
+    let rows = csv::Reader::from_reader(text.as_bytes()).into_deserialize::<HashMap<_, _>>();
+    let rows = rows
+        .map(|row| Ok(row?.into_iter().map(typed).collect()))
+        .collect::<Result<Vec<Value>>>()?;
+    store.append(table, &rows)
 }
 
 /// Upstream's cost estimate adds its system prompt and tool list to every step. Ours stand in for them.

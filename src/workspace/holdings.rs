@@ -28,6 +28,10 @@ pub enum Kind {
     Rules,
     Models,
     Summary,
+    /// An output folder of AgentBench's.
+    Samples,
+    /// A file of its tasks.
+    Labels,
 }
 
 impl Store {

@@ -7,18 +7,24 @@ use serde::Deserialize;
 use super::holdings::Kind;
 use super::intake::Source;
 use super::scan::{Entry, csv_files, file_name, results_files, scan, with_subfolders};
-use super::{Workspace, git};
+use super::{Workspace, archive, git};
+use crate::agentbench::{self, Found};
 use crate::error::{Error, InputError, Result};
 use crate::formats::results::{self, Header, name_parts, traces_of};
 use crate::formats::{layout, suite};
 
 /// What an import added to the store, and what it could not use.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[non_exhaustive]
 pub struct Imported {
     pub suites: Vec<String>,
     pub num_results_files: u64,
     pub num_episodes: u64,
+    /// These three are AgentBench's: samples, tasks, and tasks flagged as wrongly labelled.
+    pub num_samples: u64,
+    pub num_labelled_tasks: u64,
+    pub num_flags: u64,
+    #[serde(skip)]
     pub problems: Vec<InputError>,
 }
 
@@ -29,25 +35,48 @@ impl Workspace {
     /// the one whose sandbox is used by task files that come without one.
     pub fn import(&mut self, target: impl AsRef<Path>, suite: Option<&str>) -> Result<Imported> {
         let target = target.as_ref();
-        let Some(url) = target.to_str().filter(|text| git::is_url(text)) else {
-            let path = target.canonicalize().map_err(|cause| InputError::new(target, cause))?;
-            let path = results::of_journal(&path).unwrap_or(path);
-            let sources = self.sources_at(&path, suite)?;
-            return self.take_in(target, &path, sources);
+        if let Some(url) = target.to_str().filter(|text| git::is_url(text)) {
+            let name = git::without_credentials(url);
+            self.notice(format!("cloning `{name}`"));
+            return self.import_copy(&name, git::shallow_clone(url)?.path(), suite);
+        }
+        let path = target.canonicalize().map_err(|cause| InputError::new(target, cause))?;
+        if archive::is_archive(&path) {
+            return self.import_copy(
+                &path.to_string_lossy(),
+                archive::unpack(&path)?.path(),
+                suite,
+            );
+        }
+        // Each is a source of its own, so that it is the same one however much was imported around it.
+        let source = |found: Found| {
+            let (name, root) = (
+                found.location.to_string_lossy().into_owned(),
+                found.location.parent().unwrap_or(&path).to_owned(),
+            );
+            Source::new(&name, &root, vec![Entry::agentbench(&root, found)])
         };
-        let name = git::without_credentials(url);
-        self.notice(format!("cloning `{name}`"));
-        let clone = git::shallow_clone(url)?;
-        let source = Source {
-            name: name.clone(),
-            ..self.part_of_checkout(clone.path(), clone.path(), suite)?
-        };
-        let in_clone = |problem: InputError| problem.within(clone.path());
-        match self.take_in(name.as_ref(), clone.path(), vec![source]) {
+        let mut sources: Vec<_> = agentbench::find(&path).into_iter().map(source).collect();
+        let path = results::of_journal(&path).unwrap_or(path);
+        if sources.is_empty() || path.join(layout::RESULTS).is_dir() {
+            sources.extend(self.sources_at(&path, suite)?);
+        }
+        self.take_in(target, &path, sources)
+    }
+
+    /// From a temporary folder, whose path means nothing to the user.
+    fn import_copy(&mut self, name: &str, folder: &Path, suite: Option<&str>) -> Result<Imported> {
+        let mut source =
+            Source { name: name.to_owned(), ..self.part_of_checkout(folder, folder, suite)? };
+        source.entries.extend(
+            agentbench::find(folder).into_iter().map(|found| Entry::agentbench(folder, found)),
+        );
+        let within = |problem: InputError| problem.within(folder);
+        match self.take_in(name.as_ref(), folder, vec![source]) {
             Ok(it) => {
-                Ok(Imported { problems: it.problems.into_iter().map(in_clone).collect(), ..it })
+                Ok(Imported { problems: it.problems.into_iter().map(within).collect(), ..it })
             }
-            Err(Error::Input(problem)) => Err(in_clone(problem).into()),
+            Err(Error::Input(problem)) => Err(within(problem).into()),
             Err(other) => Err(other),
         }
     }
@@ -83,7 +112,8 @@ impl Workspace {
 
     fn take_in(&mut self, target: &Path, path: &Path, sources: Vec<Source>) -> Result<Imported> {
         let is_asked_for = |entry: &&Entry| {
-            matches!(entry.kind, Kind::Suite | Kind::Results) && is_within(entry, path)
+            matches!(entry.kind, Kind::Samples | Kind::Labels)
+                || (matches!(entry.kind, Kind::Suite | Kind::Results) && is_within(entry, path))
         };
         let num_asked_for = sources.iter().flat_map(|it| &it.entries).filter(is_asked_for).count();
         if num_asked_for == 0 {
@@ -113,27 +143,13 @@ impl Workspace {
             }
         })?;
 
-        #[derive(Deserialize)]
-        struct Added {
-            suites: Vec<String>,
-            num_results_files: u64,
-            num_episodes: u64,
-        }
-        let added = self.store.record(sql!("store/added"), &[&first_new_id])?;
+        let added: Option<Imported> = self.store.record(sql!("store/added"), &[&first_new_id])?;
         for source in sources.iter().filter(|source| source.name != self.source) {
             self.store.broken_keys(&source.name)?.into_iter().for_each(|text| self.notice(text));
         }
         // The workspace's own results may have been waiting for one of these suites.
         self.refresh()?;
-        Ok(added.map_or_else(
-            Imported::default,
-            |Added { suites, num_results_files, num_episodes }| Imported {
-                suites,
-                num_results_files,
-                num_episodes,
-                problems,
-            },
-        ))
+        Ok(Imported { problems, ..added.unwrap_or_default() })
     }
 
     fn sources_at(&self, path: &Path, suite: Option<&str>) -> Result<Vec<Source>> {
@@ -217,7 +233,7 @@ impl Workspace {
             Kind::Traces => entry.location.starts_with(path) || entry.location == traces_of(path),
             Kind::Summary => !versions.is_empty(),
             // Somebody else's SQL is not run unasked, and their prices do not replace one's own.
-            Kind::Rules | Kind::Models => false,
+            Kind::Rules | Kind::Models | Kind::Samples | Kind::Labels => false,
         });
         Ok(Source {
             suite_id: self.suite_id(suite)?,
@@ -257,7 +273,10 @@ fn is_within(entry: &Entry, path: &Path) -> bool {
     entry.location.starts_with(path) || entry.task_files.iter().any(|file| file == path)
 }
 
-/// Whether importing this brings a sandbox and suites of its own.
+/// Whether importing this can do without the built-in suite.
 pub fn is_checkout(target: &Path) -> bool {
-    target.to_str().is_some_and(git::is_url) || target.join(layout::SANDBOX_FILES[0].1).exists()
+    target.to_str().is_some_and(git::is_url)
+        || archive::is_archive(target)
+        || agentbench::find(target).iter().any(|it| it.is_output)
+        || target.join(layout::SANDBOX_FILES[0].1).exists()
 }

@@ -1,5 +1,6 @@
 //! The library's front door: finds files and keeps the store up to date with them.
 
+mod archive;
 mod built_in;
 mod git;
 mod holdings;

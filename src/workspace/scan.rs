@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::holdings::Kind;
+use crate::agentbench::Found;
 use crate::error::InputError;
 use crate::formats::{content_hash, layout, results};
 
@@ -36,6 +37,16 @@ impl Entry {
         let inputs = [file.to_owned(), results::sidecar_of(file), results::journal_of(file)];
         let traces = Entry::single(Kind::Traces, root, &results::traces_of(file));
         [Entry::new(Kind::Results, root, file, inputs, suites)].into_iter().chain(traces).collect()
+    }
+
+    pub fn agentbench(root: &Path, found: Found) -> Entry {
+        Entry::new(
+            if found.is_output { Kind::Samples } else { Kind::Labels },
+            root,
+            &found.location,
+            found.inputs,
+            "",
+        )
     }
 
     fn single(kind: Kind, root: &Path, file: &Path) -> Option<Entry> {

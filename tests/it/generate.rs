@@ -40,7 +40,7 @@ fn nothing_is_overwritten_without_force() {
     let scratch = Scratch::bakery();
     let before = files_under(scratch.root(), Path::new("data"));
     assert_snapshot!(scratch.fails(&["generate", "--seed", "7"]), @"
-    error: `data/processed/tasks_and_outcomes/manifest.json` is already there
+    error: `data/processed/calendar_events.csv` is already there
 
     hint: pass `--force` to replace the sandbox and the current tasks, or choose another workspace with `-o`
     ");

@@ -97,7 +97,7 @@ fn two_runs_difference() {
     The two are level on side effects.
     Secondary: only A passes 36 and only B 16; McNemar's p is 0.0078, which ignores templates and overstates the evidence.
 
-    Templates that flipped, with A - B in tasks
+    What flipped, with A - B in tasks
 
     -10 of 10  template 0
       better in B: t-000 t-001 t-002 t-003 t-004 t-005 t-006 t-007 t-008 t-009

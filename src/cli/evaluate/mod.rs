@@ -9,9 +9,11 @@ use std::io::Write;
 use anyhow::Result;
 use clap::Args;
 
+use super::grid::{Column, write_table};
 use super::output::Format;
 use super::{Location, messages};
 use crate::generate::DEFAULT_SEED;
+use crate::report::agentbench::is_agentbench;
 use crate::{Error, Reports, Selection};
 use scores::Score;
 
@@ -41,8 +43,8 @@ pub struct Evaluate {
     /// List failures that no flag explains and passes that are no exact match, and count the flags
     #[arg(long, visible_alias = "print_errors")]
     print_errors: bool,
-    /// Show upstream's published leaderboard instead
-    #[arg(long, conflicts_with_all = ["rules", "suite", "models", "tools", "by_domain", "print_errors"])]
+    /// Show upstream's published leaderboard instead; with --suite agentbench-v0.2 or agentbench-fc, AgentBench's
+    #[arg(long, conflicts_with_all = ["rules", "models", "tools", "by_domain", "print_errors"])]
     published: bool,
     /// Exit with 1 if a run behind a published count does not give that count
     #[arg(long)]
@@ -62,6 +64,16 @@ impl Evaluate {
         let workspace = location.open()?;
         let (reports, is_strict) = (workspace.reports(), self.check);
         match (self.published, self.format) {
+            (true, format) if self.suite.as_deref().is_some_and(is_agentbench) => format
+                .write_rows(
+                    reports.agentbench_published(&self.suite.unwrap_or_default())?,
+                    output,
+                )?,
+            (true, _) if self.suite.as_ref().is_some_and(|suite| suite != "v2") => {
+                return Err(super::usage(
+                    "only `v2`, `agentbench-v0.2` and `agentbench-fc` have published results",
+                ));
+            }
             (true, Format::Table) => published::write_leaderboard(output, reports)?,
             (true, format) => format.write_rows(reports.published()?, output)?,
             (false, _) => self.write_scored(reports, output)?,
@@ -84,7 +96,11 @@ impl Evaluate {
             run_id: None,
         };
         let runs: Vec<Score> = reports.leaderboard(&selection)?.records()?;
-        if runs.is_empty() {
+        let sheets = reports.agentbench_sheets(&selection)?;
+        if runs.is_empty() && !sheets.is_empty() && self.format != Format::Table {
+            return self.format.write_rows(reports.agentbench_scores(&selection)?, output);
+        }
+        if runs.is_empty() && sheets.is_empty() {
             reports.check_names(
                 &selection.models.iter().map(|it| ("model", it.as_str())).collect::<Vec<_>>(),
             )?;
@@ -93,9 +109,11 @@ impl Evaluate {
             }
             return Err(Error::Nothing(describe_missing(&selection)).into());
         }
-        for model in
-            selection.models.iter().filter(|model| runs.iter().all(|run| run.model != **model))
-        {
+        let has_run = |model: &String| {
+            runs.iter().any(|run| run.model == *model)
+                || sheets.iter().flat_map(|it| &it.rows).any(|row| row[0] == *model)
+        };
+        for model in selection.models.iter().filter(|model| !has_run(model)) {
             messages::warning(format!("`{model}` has no run among those chosen"));
         }
 
@@ -130,6 +148,19 @@ impl Evaluate {
             } else {
                 scores::write_domain_columns(output, &domains)?;
             }
+        }
+        for (at, sheet) in sheets.iter().enumerate() {
+            writeln!(
+                output,
+                "{}{}\n",
+                if at > 0 || !runs.is_empty() { "\n" } else { "" },
+                sheet.heading
+            )?;
+            write_table(
+                output,
+                sheet.titles.iter().map(|it| Column::text(it)).collect(),
+                &sheet.rows,
+            )?;
         }
         let is_whole = selection.models.is_empty()
             && selection.domains.is_empty()

@@ -1,5 +1,6 @@
 //! Figures. Each is drawn from the rows of one query in `sql/figures`, which are also its CSV file.
 
+mod agentbench;
 mod axis;
 mod canvas;
 mod chart;
@@ -17,6 +18,7 @@ use std::path::Path;
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 
+use super::agentbench::is_agentbench;
 use super::tabular::write_csv;
 use super::{Reports, Selection};
 use crate::error::Result;
@@ -78,7 +80,11 @@ impl Reports<'_> {
             (&selection.rules, selection.suite.clone().or(usual).unwrap_or_default());
 
         let scope = format!("Suite {suite}, scored here under the {rules} rules.");
-        let no_run = format!("suite `{suite}` has no complete run");
+        let no_run = if suite.is_empty() || is_agentbench(&suite) {
+            "there is no WorkBench run".to_owned()
+        } else {
+            format!("suite `{suite}` has no complete run")
+        };
         studio.draw(
             "completion_intervals",
             (sql!("figures/intervals"), &[rules, &suite]),
@@ -98,6 +104,7 @@ impl Reports<'_> {
         let subject =
             self.store.record(sql!("figures/subject"), &[rules, &selection.suite, &suite])?;
         studio.draw_subject(subject, &format!("{no_run} of a model"))?;
+        studio.draw_agentbench()?;
         Ok(studio.figures)
     }
 }
@@ -122,6 +129,26 @@ impl Studio<'_> {
         ];
         plots.into_iter().try_for_each(|(name, plot)| {
             self.draw(name, (sql!("figures/standings"), &[&name]), NO_MODEL, plot)
+        })
+    }
+
+    fn draw_agentbench(&mut self) -> Result<()> {
+        let releases = [
+            ("v0.2", "agentbench_scores", "agentbench_outcomes"),
+            ("fc", "agentbench_fc_scores", "agentbench_fc_outcomes"),
+        ];
+        // Those who use only WorkBench are not told of what they lack.
+        if self.reports.agentbench_suites()?.is_empty() {
+            return Ok(());
+        }
+        releases.into_iter().try_for_each(|(release, scores, outcomes)| {
+            let reason = format!("the store has no AgentBench run of release {release}");
+            self.draw(scores, (sql!("figures/agentbench_scores"), &[&release]), &reason, |it| {
+                agentbench::scores(it, release)
+            })?;
+            self.draw(outcomes, (sql!("figures/agentbench_outcomes"), &[&release]), &reason, |it| {
+                agentbench::outcomes(it, release)
+            })
         })
     }
 

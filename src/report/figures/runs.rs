@@ -10,7 +10,7 @@ use super::provenance::{Provenance, harness_note};
 use crate::formats::shortened;
 
 /// More would not be legible on a page.
-const MAX_RUNS: usize = 60;
+pub const MAX_RUNS: usize = 60;
 const MAX_TEMPLATES: usize = 100;
 
 #[derive(Deserialize)]
@@ -130,12 +130,12 @@ pub fn heat_map(cells: &[Cell], scope: &str) -> Canvas {
 }
 
 /// One hue that darkens steadily, so that it reads the same in grey.
-fn shade(score: f64) -> RGBColor {
+pub fn shade(score: f64) -> RGBColor {
     let mix = |light: f64, dark: f64| (light + (dark - light) * score).round() as u8;
     RGBColor(mix(236.0, 8.0), mix(242.0, 58.0), mix(249.0, 120.0))
 }
 
-fn left_out(count: usize, limit: usize, what: &str) -> Option<String> {
+pub fn left_out(count: usize, limit: usize, what: &str) -> Option<String> {
     (count > limit)
         .then(|| format!("These are the {limit} {what} of {count}; the CSV file has them all."))
 }

@@ -2,37 +2,24 @@
 //!
 //! Every text from a task or a model travels as JSON and is shown with `textContent`, so it stays text.
 
+mod grid;
+
 use std::io::{Read, Write};
 use std::path::Path;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use indexmap::IndexSet;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{Explanation, Export, Figures, Reports, Selection};
+use super::{Export, Figures, Reports, Selection};
 use crate::error::{Error, Result};
 use crate::event::{Event, Observer};
 use crate::formats::whole_file;
+use grid::Grid;
 
 const OUR_MARK: &str = "<!doctype html>\n<!-- Written by workbench -->\n";
 const SCRIPT: &str = include_str!("report.js");
-/// Of what an action returned; `explain` has the rest.
-const MAX_OBSERVED_CHARACTERS: usize = 1000;
-
-/// One task's row of the grid, and the explanations behind it, which are parsed only when asked for.
-struct TaskPage {
-    suite: String,
-    task_id: String,
-    task: String,
-    key: Vec<String>,
-    /// Each cell's verdicts as letters, in the order of the leaderboard.
-    cells: Vec<String>,
-    episodes: Vec<Value>,
-    /// Runs repeat one another's steps, so each is written once.
-    steps: IndexSet<[String; 3]>,
-}
 
 impl Reports<'_> {
     /// Writes the leaderboard's runs with the figures and every episode's explanation. Returns how
@@ -48,9 +35,15 @@ impl Reports<'_> {
             suite: export.suite.clone(),
             ..Selection::default()
         };
-        let runs: Vec<Value> = self.leaderboard(&selection)?.records()?;
-        let run_ids: Vec<_> = runs.iter().filter_map(|run| run["run_id"].as_str()).collect();
+        let mut runs: Vec<Value> = self.leaderboard(&selection)?.records()?;
         let total = runs.iter().filter_map(|run| run["num_episodes"].as_u64()).sum();
+        let (scores, sheets) = (
+            self.agentbench_scores(&selection)?.records::<Value>()?,
+            self.agentbench_sheets(&selection)?,
+        );
+        runs.extend(scores.iter().map(|it| json!({"suite": it["suite"], "run_id": it["run_id"], "model": it["agent"], "tool_selection": "all", "is_complete": true})));
+        runs.dedup();
+        let run_ids: Vec<_> = runs.iter().filter_map(|run| run["run_id"].as_str()).collect();
         if runs.is_empty() {
             return Err(Error::Nothing("runs to report on".to_owned()));
         }
@@ -62,80 +55,24 @@ impl Reports<'_> {
                 .replace("{style}", include_str!("report.css"));
             write!(file, "{OUR_MARK}{page}")?;
 
-            let (mut tasks, mut page, mut done) = (Vec::new(), None::<TaskPage>, 0);
+            let mut grid = Grid::new(file, &run_ids);
             self.for_each_explanation(&run_ids, None, |it| {
-                if let Some(full) =
-                    page.take_if(|page| (&page.suite, &page.task_id) != (&it.suite, &it.task_id))
-                {
-                    tasks.push(full.write(tasks.len(), file)?);
-                    observer(Event::Progress { stage: "explaining", done, total });
-                }
-                done += 1;
-                page.get_or_insert_with(|| TaskPage::new(&it, run_ids.len())).add(
-                    &it,
-                    &run_ids,
-                    &export.rules,
-                );
-                Ok(())
+                observer(Event::Progress { stage: "explaining", done: grid.num_episodes, total });
+                grid.add_episode(&it, &export.rules)
             })?;
-            tasks.extend(page.map(|last| last.write(tasks.len(), file)).transpose()?);
             observer(Event::Progress { stage: "explaining", done: total, total });
+            self.samples(&run_ids, None)?.try_for_each_record(|it| grid.add_sample(&it))?;
+            let (done, tasks) = (grid.num_episodes, grid.finish()?);
 
             let figures = figures
                 .drawn
                 .iter()
                 .map(|it| json!({"name": it.name, "svg": BASE64_STANDARD.encode(it.svg())}));
-            let data = json!({"rules": export.rules, "runs": runs, "tasks": tasks, "figures": figures.collect::<Vec<_>>()});
+            let data = json!({"rules": export.rules, "runs": runs, "sheets": sheets, "tasks": tasks, "figures": figures.collect::<Vec<_>>()});
             write_data(file, "data", &data)?;
             write!(file, "<script>{SCRIPT}</script>\n</body>\n</html>\n")?;
             Ok(done)
         })
-    }
-}
-
-impl TaskPage {
-    fn new(first: &Explanation, num_runs: usize) -> Self {
-        TaskPage {
-            suite: first.suite.clone(),
-            task_id: first.task_id.clone(),
-            task: first.task.clone(),
-            key: first.ground_truth_actions.clone(),
-            cells: vec![String::new(); num_runs],
-            episodes: Vec::new(),
-            steps: IndexSet::new(),
-        }
-    }
-
-    fn add(&mut self, episode: &Explanation, run_ids: &[&str], rules: &str) {
-        let Some(run) = run_ids.iter().position(|id| *id == episode.run_id) else { return };
-        let verdict = episode.verdicts.iter().find(|it| it.rules == rules);
-        self.cells[run].extend(verdict.and_then(|it| it.verdict.chars().next()));
-        let steps = episode.steps.iter().map(|step| {
-            let observed =
-                crate::formats::shortened(&step.observed_text(), MAX_OBSERVED_CHARACTERS);
-            self.steps.insert_full([step.action.clone(), step.outcome.clone(), observed]).0
-        });
-        self.episodes.push(json!({
-            "run": run,
-            "trial": episode.trial,
-            "steps": steps.collect::<Vec<_>>(),
-            "error": episode.error,
-            "answer": episode.final_answer,
-            "diffs": episode.state_diffs,
-            "verdicts": episode.verdicts,
-        }));
-    }
-
-    /// Returns its row of the grid.
-    fn write(self, number: usize, file: &mut impl Write) -> Result<Value> {
-        write_data(
-            file,
-            &format!("task-{number}"),
-            &json!({"key": self.key, "steps": self.steps, "episodes": self.episodes}),
-        )?;
-        Ok(
-            json!({"number": number, "suite": self.suite, "id": self.task_id, "text": self.task, "cells": self.cells}),
-        )
     }
 }
 

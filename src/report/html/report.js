@@ -2,14 +2,22 @@
 "use strict";
 
 const PAGE_SIZE = 100;
-const VERDICTS = { c: ["✓", "correct"], h: ["·", "harmless failure"], s: ["✗", "side effect"] };
+/** Worst first. AgentBench has the second, third and fifth in place of the failures. */
+const VERDICTS = {
+  s: ["✗", "side effect"],
+  z: ["·", "no reward"],
+  p: ["◐", "part of the reward"],
+  h: ["·", "harmless failure"],
+  u: ["?", "not graded"],
+  c: ["✓", "correct"],
+};
 /** @type {Record<string, (letters: string) => boolean>} Each is given a row's verdicts. */
 const OUTCOMES = {
   any: () => true,
-  failed: (letters) => /[hs]/.test(letters),
+  failed: (letters) => /[hspz]/.test(letters),
   harmed: (letters) => letters.includes("s"),
   unsolved: (letters) => letters !== "" && !letters.includes("c"),
-  split: (letters) => letters.includes("c") && /[hs]/.test(letters),
+  split: (letters) => letters.includes("c") && /[hspz]/.test(letters),
 };
 
 /** @param {string} id */
@@ -44,7 +52,7 @@ function table(titles, rows) {
 /** @param {number} rate */
 const percent = (rate) => `${(100 * rate).toFixed(1)}%`;
 /** @param {{id: string}} task */
-const domainOf = (task) => task.id.slice(0, task.id.lastIndexOf("-"));
+const domainOf = (task) => task.id.match(/^.*?-(?:std|dev)(?=-)/)?.[0] ?? task.id.slice(0, task.id.lastIndexOf("-"));
 
 /** @param {{model: string, tool_selection: string, is_scripted: boolean, is_complete: boolean, num_trials: number}} run */
 function nameOf(run) {
@@ -65,9 +73,8 @@ function fillSelect(id, options) {
   byId(id).replaceChildren(...options.map(([value, text]) => element("option", { value }, text)));
 }
 
-function showSuite() {
-  const suite = byId("suite").value;
-  const runs = data.runs.filter((run) => run.suite === suite);
+/** @param {Record<string, any>[]} runs Rows of the leaderboard, all of one suite. */
+function leaderboard(runs) {
   const counted = (count, rate) => (rate === null ? `${count}` : `${count} (${percent(rate)})`);
   const interval = (run) =>
     run.completion_low === null ? "" : `${percent(run.completion_low)} to ${percent(run.completion_high)}${run.is_completion_near_edge ? " §" : ""}`;
@@ -88,7 +95,16 @@ function showSuite() {
     runs.some(holds) ? [element("h3", {}, title), table(["Name", "Correct", third, "Harmless failure", "Side effect", "Run"], runs.filter(holds).map(row))] : [];
   const scope = `${runs[0].num_tasks} tasks, scored here under the ${data.rules} rules. Doing nothing passes ${percent(runs[0].do_nothing_rate)}.`;
   const caution = "Intervals are clustered by template. § Few templates hold the rarer outcome, so the interval may be too narrow.";
-  byId("leaderboard").replaceChildren(element("p", {}, scope), ...groups.flatMap(section), element("p", { class: "note" }, caution));
+  return [element("p", {}, scope), ...groups.flatMap(section), element("p", { class: "note" }, caution)];
+}
+
+function showSuite() {
+  const suite = byId("suite").value;
+  const runs = data.runs.filter((run) => run.suite === suite);
+  const sheets = data.sheets.filter((sheet) => sheet.suite === suite).flatMap((sheet) => [element("h3", {}, sheet.heading), table(sheet.titles, sheet.rows)]);
+  byId("leaderboard").replaceChildren(...(sheets.length ? sheets : leaderboard(runs)));
+  const key = (letter) => [element("span", { class: `${letter} key` }, VERDICTS[letter][0]), ` ${VERDICTS[letter][1]} `];
+  byId("legend").replaceChildren(...[...(sheets.length ? "cpzu" : "chs")].flatMap(key));
 
   const domains = new Set(data.tasks.filter((task) => task.suite === suite).map(domainOf));
   fillSelect("domain", [["", "all"], ...[...domains].map((domain) => [domain, domain])]);
@@ -118,7 +134,7 @@ function showPage(page) {
   const tasks = view.tasks.slice(first, first + PAGE_SIZE);
   const cell = (task, run) => {
     const letters = [...task.cells[run.number]];
-    const worst = ["s", "h", "c"].find((letter) => letters.includes(letter));
+    const worst = Object.keys(VERDICTS).find((letter) => letters.includes(letter));
     const words = letters.map((letter) => VERDICTS[letter][1]).join(", ") || "not answered";
     const attributes = { class: worst ?? "", tabindex: -1, "aria-label": words, title: `${nameOf(run)}: ${words}` };
     return element("td", attributes, letters.map((letter) => VERDICTS[letter][0]).join(""));
@@ -166,8 +182,8 @@ function explain(row, column) {
   const part = (title, nodes, otherwise) => [element("h3", {}, title), ...(nodes.length ? nodes : [element("p", { class: "note" }, otherwise)])];
   const optional = (title, text) => (text ? part(title, [element("p", {}, text)]) : []);
   const step = (number) => {
-    const [action, outcome, observed] = details.steps[number];
-    return [element("pre", {}, action), element("pre", { class: "observed" }, `${outcome}: ${observed}`)];
+    const [action, observed] = details.steps[number];
+    return [element("pre", {}, action), element("pre", { class: "observed" }, observed)];
   };
   const diff = (it) => [it.kind, it.table_name, it.key, it.column_name, it.expected, it.actual].map((cell) => cell ?? "");
   const trial = (episode) => [
@@ -183,11 +199,16 @@ function explain(row, column) {
     ...part("Actions, and what they return on replay", episode.steps.flatMap(step), "None."),
     ...optional("Final answer", episode.answer),
   ];
+  const sample = (episode) => [
+    ...episode.facts.flatMap(([title, text]) => optional(title, text)),
+    ...part(`Transcript of trial ${episode.trial}`, episode.steps.flatMap(step), "None."),
+  ];
+  const request = [element("p", { id: "request" }, task.text), ...part("Answer key", details.key.map((action) => element("pre", {}, action)), "Change nothing.")];
+  const isSample = "facts" in details.episodes[0];
   byId("explained").replaceChildren(
     element("h2", { id: "explanation-title" }, `${task.id}, ${nameOf(run)}`),
-    element("p", { id: "request" }, task.text),
-    ...part("Answer key", details.key.map((action) => element("pre", {}, action)), "Change nothing."),
-    ...(episodes.length ? episodes.flatMap(trial) : [element("p", {}, "This run did not answer the task.")]),
+    ...(isSample ? [] : request),
+    ...(episodes.length ? episodes.flatMap(isSample ? sample : trial) : [element("p", {}, "This run did not answer the task.")]),
   );
   byId("explanation").showModal();
   byId("explanation").scrollTop = 0;

@@ -2,6 +2,7 @@
 //!
 //! A file is checked in full before any of it is stored, so a bad one changes nothing.
 
+mod agentbench;
 mod costs;
 mod own_runs;
 mod read_ahead;
@@ -92,9 +93,16 @@ impl<'a> Intake<'a> {
         }
 
         let (mut problems, mut edits) = (Vec::new(), Vec::new());
-        for kind in
-            [Kind::Suite, Kind::Results, Kind::Traces, Kind::Rules, Kind::Models, Kind::Summary]
-        {
+        for kind in [
+            Kind::Suite,
+            Kind::Results,
+            Kind::Traces,
+            Kind::Rules,
+            Kind::Models,
+            Kind::Summary,
+            Kind::Samples,
+            Kind::Labels,
+        ] {
             let old = |entry: &Entry| before.get(entry.path.as_str()).copied();
             let is_stale = |entry: &&Entry| {
                 source.suite_id.is_some()
@@ -116,6 +124,9 @@ impl<'a> Intake<'a> {
                 }
                 Kind::Models => {
                     stale.iter().map(|it| self.take_models(source, it)).collect::<Result<_>>()?
+                }
+                Kind::Samples | Kind::Labels => {
+                    stale.iter().map(|it| self.take_agentbench(it)).collect::<Result<_>>()?
                 }
                 Kind::Summary => stale.iter().map(|it| read_summary(it)).collect(),
             };

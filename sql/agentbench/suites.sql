@@ -1,0 +1,1 @@
+select distinct 'agentbench-' || release from internal.bench_sets order by all

@@ -1,0 +1,13 @@
+-- The store's agents on the release $1 above the published ones, if it has any.
+with own as (
+    select agent as label, 'scored' as basis, is_complete, os, db, kg, dcg, ltp, hh, ws, wb, round(overall_score, 10) as overall_score
+    from agentbench.overall
+    where release = $1
+)
+
+select * from own
+union all
+select model, 'published', true, os, db, kg, dcg, ltp, hh, ws, wb, published_overall
+from agentbench.published_scores
+where release = $1 and exists (from own)
+order by basis desc, overall_score desc, label

@@ -1,0 +1,250 @@
+-- Each score is in percent, and is divided by the mean of the paper's first 27 models.
+create or replace macro agentbench.overall_score(os, db, kg, dcg, ltp, hh, ws, wb) as
+    (os / 10.8 + db / 13.0 + kg / 13.9 + dcg / 12.0 + ltp / 3.5 + hh / 13.0 + ws / 30.7 + wb / 11.6) / 8;
+
+create or replace macro internal.bench_overall(release, os, db, kg, dcg, ltp, hh, ws, wb) as
+    if(release = 'fc', (os + db + kg + hh + ws) / 5, agentbench.overall_score(os, db, kg, dcg, ltp, hh, ws, wb));
+
+create or replace macro internal.bench_environments(release) as
+    if(release = 'fc', ['os', 'db', 'kg', 'hh', 'ws'], ['os', 'db', 'kg', 'dcg', 'ltp', 'hh', 'ws', 'wb']);
+
+create or replace macro internal.card_score(wins, games, damage, entries) as
+    0.7 * wins / nullif(games, 0) + 0.3 * least(1, damage / (1600 * entries));
+
+create or replace view agentbench.published_scores as
+select *, internal.bench_overall(release, os, db, kg, dcg, ltp, hh, ws, wb) as overall_score
+from internal.bench_published;
+
+-- Of several files for one task set, the one that was imported last.
+create or replace view agentbench.tasks as
+select
+    * exclude (file_id, label_number),
+    environment = 'db' and split = 'std' and sample_index in (select sample_index from internal.bench_flags) as is_flagged
+from internal.bench_tasks
+qualify file_id = max(file_id) over (partition by release, environment, split);
+
+-- An agent's run is its best folder for each task set: a complete one before a partial one, and then the latest.
+create or replace macro internal.bench_runs() as table
+with counts as (
+    select
+        file_id,
+        agent,
+        task,
+        count(*) as num_samples,
+        count(distinct trial) as num_trials,
+        max(ended_at) as ended_at
+    from internal.bench_samples
+    group by all
+),
+
+sized as (
+    select
+        *,
+        'agentbench-' || release as suite,
+        suite || '/' || agent as run_id,
+        if(ends_with(task, '-dev'), 'dev', 'std') as split,
+        -- The usual sizes, in the order of the environments, for where no task file was imported.
+        (case
+            when split = 'dev' then [26, 60, 20, 12, 20, 20, 80, 31]
+            else [144, 300, 150, 20, 50, if(release = 'fc', 109, 50), 200, 100]
+        end)[list_position(internal.bench_environments('v0.2'), environment)] as usual_size
+    from internal.bench_sets
+    left join counts using (file_id, agent, task)
+),
+
+planned as (
+    select
+        * exclude (num_samples),
+        coalesce(num_samples, 0) as num_samples,
+        greatest(coalesce(num_tasks, usual_size) * coalesce(num_trials, 1), coalesce(sized.num_samples, 0) + num_lost) as num_planned
+    from sized
+    left join (select release, environment, split, count(*) as num_tasks from agentbench.tasks group by all) using (release, environment, split)
+)
+
+select
+    *,
+    row_number() over (
+        partition by run_id, coalesce(environment, task), split
+        order by num_samples = num_planned desc, ended_at desc nulls last, folder desc, file_id desc
+    ) = 1 as is_latest
+from planned;
+
+-- Status is not success, so every reward comes from the result.
+create or replace macro internal.bench_graded() as table
+with labelled as (
+    select
+        runs.*,
+        samples.* exclude (file_id, agent, task, ended_at),
+        samples.ended_at as sample_ended_at,
+        tasks.question,
+        tasks.kind,
+        tasks.labels,
+        tasks.label_number,
+        environment = 'db' and split = 'std' and sample_index in (select sample_index from internal.bench_flags) as is_flagged,
+        coalesce(json_type(result) = 'OBJECT', false) as has_result,
+        list_distinct(from_json(result -> 'predict', '["varchar"]')) as predicted,
+        if(environment = 'dcg', json_extract(result, '$.meta.*'), null) as games,
+        [
+            list_sum(list_transform(games, lambda game: try_cast(game ->> 'win_round' as double))),
+            list_sum(list_transform(games, lambda game: try_cast(game ->> 'test_times' as double))),
+            list_sum(list_transform(games, lambda game: try_cast(game ->> 'damage' as double))),
+            len(games)
+        ] as cards
+    from internal.bench_samples as samples
+    inner join internal.bench_runs() as runs using (file_id, agent, task)
+    left join (
+        from internal.bench_tasks qualify file_id = max(file_id) over (partition by release, environment, split)
+    ) as tasks using (release, environment, split, sample_index)
+)
+
+select
+    *,
+    case
+        when release = 'fc' then recorded_reward
+        when environment in ('os', 'hh') then coalesce((result ->> 'result') in ('true', '1', '1.0'), false)::double
+        when environment = 'ws' then try_cast(result ->> 'reward' as double)
+        when environment = 'ltp' then try_cast(result ->> 'progress' as double)
+        when environment = 'dcg' then internal.card_score(cards[1], cards[2], cards[3], cards[4])
+        when labels is null then null
+        when environment = 'kg'
+            then coalesce(2 * len(list_intersect(predicted, labels)) / nullif(len(predicted) + len(list_distinct(labels)), 0), 0)
+        when environment = 'db' and has_result then coalesce(case
+            when kind in ('INSERT', 'UPDATE', 'DELETE') then (result ->> 'answer') = labels[1]
+            when answer_number is not null and label_number is not null then answer_number = label_number
+            else list_count(answer_items) = len(answer_items) and list_has_all(answer_items, labels) and list_has_all(labels, answer_items)
+        end, false)::double
+    end as reward,
+    -- AgentRL's client leaves the other statuses out of its mean.
+    reward is not null and (layout <> 'agentrl' or status in (
+        'completed', 'unknown', 'agent validation failed', 'agent invalid action', 'task limit reached'
+    )) as is_scored,
+    case status
+        when 'completed' then 'completed'
+        when 'agent context limit' then 'context limit'
+        when 'agent validation failed' then 'invalid format'
+        when 'agent invalid action' then 'invalid action'
+        else if(status in ('task limit reached', 'unknown', 'task error'), 'task limit', 'not finished')
+    end as outcome_class
+from labelled;
+
+create or replace view agentbench.samples as
+select
+    suite, run_id, folder, is_latest, agent, task, environment, sample_index, task || '-' || sample_index as task_id, trial,
+    status, outcome_class, reward, is_scored, is_flagged, question, labels, result, sample_ended_at as ended_at
+from internal.bench_graded();
+
+create or replace view agentbench.messages as
+select
+    'agentbench-' || release as suite, folder, agent, task, sample_index, trial,
+    generate_subscripts(messages, 1) as position, unnest(messages, max_depth := 2)
+from internal.bench_samples
+inner join internal.bench_sets using (file_id, agent, task);
+
+create or replace macro internal.bench_scores() as table
+with variants as (
+    select *, if(kind in ('INSERT', 'UPDATE', 'DELETE'), kind, 'SELECT') as class
+    from internal.bench_graded()
+    cross join (values (false), (true)) as variants (is_without_flagged)
+    where is_scored and not (is_without_flagged and is_flagged)
+),
+
+metrics as (
+    select
+        file_id,
+        agent,
+        task,
+        is_without_flagged,
+        if((release, environment) = ('v0.2', 'kg'), any_value(num_planned), count(*)) as num_scored,
+        sum(reward) as reward_sum,
+        case if(release = 'v0.2', environment, 'mean')
+            -- A class with no samples scores 0.
+            when 'db' then (
+                coalesce(avg(reward) filter (class = 'SELECT'), 0)
+                + coalesce(avg(reward) filter (class = 'INSERT'), 0)
+                + coalesce(avg(reward) filter (class = 'UPDATE'), 0)
+            ) / 3
+            when 'dcg' then internal.card_score(sum(cards[1]), sum(cards[2]), sum(cards[3]), sum(cards[4]))
+            else reward_sum / num_scored
+        end as metric
+    from variants
+    group by file_id, agent, task, is_without_flagged, release, environment
+),
+
+reported as (
+    select
+        *,
+        if(release = 'fc', null, try_cast(case environment
+            when 'os' then overall ->> '$.custom.overall.acc'
+            when 'db' then overall ->> '$.custom.overall_cat_accuracy'
+            when 'dcg' then coalesce(overall ->> '$.custom.score', overall ->> '$.custom.win_rate')
+            when 'hh' then overall ->> '$.custom.overall.success_rate'
+            when 'ws' then overall ->> '$.custom.reward'
+            when 'wb' then overall ->> '$.custom.step_sr'
+            else if(environment is null, null, overall ->> '$.custom.main')
+        end as double) * if(environment = 'wb', 1, 100)) as reported_score
+    from internal.bench_runs()
+)
+
+select
+    suite, run_id, folder, is_latest, release, layout, agent, task, environment, split,
+    round(coalesce(100 * whole.metric, reported_score), 10) as score,
+    case when whole.metric is not null then 'samples' when reported_score is not null then 'overall.json' end as basis,
+    coalesce(whole.num_scored, 0) as num_scored,
+    round(whole.reward_sum, 10) as reward_sum,
+    round(100 * whole.reward_sum / num_planned, 10) as full_score,
+    if(environment = 'db' and split = 'std' and exists (from internal.bench_flags), round(100 * clean.metric, 10), null) as unflagged_score,
+    reported_score,
+    num_samples, num_planned, num_error_rows, num_lost, num_torn_lines, num_repeats, num_unread_traces, overall
+from reported
+left join (from metrics where not is_without_flagged) as whole using (file_id, agent, task)
+left join (from metrics where is_without_flagged) as clean using (file_id, agent, task);
+
+create or replace view agentbench.scores as
+select * from internal.bench_scores();
+
+create or replace view agentbench.outcomes as
+select
+    suite, run_id, folder, is_latest, agent, task, outcome_class,
+    count(*) as num_samples,
+    count(*) / sum(count(*)) over (partition by run_id, folder, task) as share
+from agentbench.samples
+group by suite, run_id, folder, is_latest, agent, task, outcome_class;
+
+create or replace view agentbench.overall as
+with agents as (
+    select
+        suite,
+        run_id,
+        release,
+        agent,
+        map(list(environment), list(score)) as scores,
+        any_value(unflagged_score) as unflagged_db,
+        bool_and(num_samples = num_planned or basis = 'overall.json') as is_complete
+    from agentbench.scores
+    where is_latest and split = 'std' and environment is not null
+    group by all
+),
+
+wide as (
+    select
+        *,
+        scores['os'] as os, scores['db'] as db, scores['kg'] as kg, scores['dcg'] as dcg,
+        scores['ltp'] as ltp, scores['hh'] as hh, scores['ws'] as ws, scores['wb'] as wb,
+        list_filter(internal.bench_environments(release), lambda name: scores[name] is null) as missing,
+        internal.bench_overall(release, os, db, kg, dcg, ltp, hh, ws, wb) as overall_score,
+        internal.bench_overall(release, os, unflagged_db, kg, dcg, ltp, hh, ws, wb) as unflagged_overall_score
+    from agents
+)
+
+select
+    * exclude (scores, unflagged_db),
+    if(is_complete and overall_score is not null, 1 + (
+        select count(*) from internal.bench_published as published
+        where published.release = wide.release and published_overall > round(overall_score, 2)
+    ), null) as published_rank
+from wide;
+
+create or replace view internal.named_runs as
+select run_id, suite, model from internal.runs
+union
+select 'agentbench-' || release || '/' || agent, 'agentbench-' || release, agent from internal.bench_sets;

@@ -1,0 +1,106 @@
+//! AgentBench's output folders and task files, read into rows. Grading them is left to `sql/views/agentbench.sql`.
+//!
+//! No `config.yaml` is ever opened, since one can hold an API key.
+
+mod agentrl;
+mod answers;
+mod messages;
+mod outputs;
+mod tasks;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+pub use messages::Message;
+
+use crate::error::InputError;
+use outputs::{Sample, SampleSet};
+use tasks::{Flag, Task};
+
+/// How far below an imported folder we look: a checkout's `outputs/RUN/AGENT/TASK`, and two more.
+const MAX_DEPTH: usize = 6;
+
+/// What one output folder or task file holds.
+#[derive(Default, Serialize)]
+pub struct Contents {
+    pub sets: Vec<SampleSet>,
+    pub samples: Vec<Sample>,
+    pub tasks: Vec<Task>,
+    pub flags: Vec<Flag>,
+}
+
+/// Something of AgentBench's that is read as a whole.
+pub struct Found {
+    pub location: PathBuf,
+    pub is_output: bool,
+    /// The files that it is read from.
+    pub inputs: Vec<PathBuf>,
+}
+
+/// Every output folder and task file at or under a path. Links to folders are not followed.
+pub fn find(path: &Path) -> Vec<Found> {
+    let is_output_file = [outputs::FILES.as_slice(), &[agentrl::FILE]]
+        .concat()
+        .iter()
+        .any(|name| path.ends_with(name));
+    find_within(path.parent().filter(|_| is_output_file).unwrap_or(path), MAX_DEPTH)
+}
+
+pub fn read(location: &Path, is_output: bool) -> Result<Contents, InputError> {
+    match (is_output, location.join(agentrl::FILE).is_file()) {
+        (true, true) => agentrl::read(location),
+        (true, false) => outputs::read(location),
+        (false, _) => tasks::read(location),
+    }
+}
+
+fn find_within(path: &Path, depth: usize) -> Vec<Found> {
+    let found = |is_output, inputs| vec![Found { location: path.to_owned(), is_output, inputs }];
+    if agentrl::is_in(path) {
+        return found(true, vec![path.join(agentrl::FILE)]);
+    }
+    if outputs::FILES[..2].iter().any(|name| path.join(name).is_file()) {
+        return found(true, outputs::FILES.map(|name| path.join(name)).to_vec());
+    }
+    if let Some(inputs) = tasks::inputs_of(path) {
+        return found(false, inputs);
+    }
+    let is_worth_a_look =
+        |child: &&PathBuf| depth > 0 && !name_of(child).starts_with('.') && !child.is_symlink();
+    children(path)
+        .iter()
+        .filter(is_worth_a_look)
+        .flat_map(|child| find_within(child, depth - 1))
+        .collect()
+}
+
+/// The environment of a task set, by how its name starts.
+fn environment_of(task: &str) -> Option<&'static str> {
+    const STARTS: [(&str, &[&str]); 8] = [
+        ("os", &["os", "operating"]),
+        ("db", &["db", "database"]),
+        ("kg", &["kg", "knowledge"]),
+        ("dcg", &["cg", "dcg"]),
+        ("ltp", &["ltp", "literal"]),
+        ("hh", &["alf"]),
+        ("ws", &["ws", "webshop"]),
+        ("wb", &["m2w", "mind2web"]),
+    ];
+    let task = task.to_lowercase();
+    let named =
+        STARTS.iter().find(|(_, starts)| starts.iter().any(|start| task.starts_with(start)));
+    named.map(|it| it.0).or(task.contains("card").then_some("dcg"))
+}
+
+fn children(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> =
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()).collect();
+    paths.sort();
+    paths
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}

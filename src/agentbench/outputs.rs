@@ -1,0 +1,151 @@
+//! The folders of the v0.2 client, `RUN/AGENT/TASK`, whichever release's environments it talked to.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
+use jiff::civil::DateTime;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::answers::Answer;
+use super::messages::{self, Message};
+use super::{Contents, environment_of, name_of};
+use crate::error::InputError;
+use crate::formats::{json, read_text};
+
+pub const FILES: [&str; 3] = ["runs.jsonl", "error.jsonl", "overall.json"];
+
+/// One agent on one task set in one folder.
+#[derive(Default, Serialize)]
+pub struct SampleSet {
+    pub folder: String,
+    pub release: &'static str,
+    pub layout: &'static str,
+    pub agent: String,
+    pub task: String,
+    pub environment: Option<&'static str>,
+    pub num_torn_lines: usize,
+    pub num_repeats: usize,
+    pub num_error_rows: usize,
+    /// Samples that only ever met an error.
+    pub num_lost: usize,
+    pub num_unread_traces: usize,
+    pub overall: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Sample {
+    pub agent: String,
+    pub task: String,
+    pub sample_index: String,
+    pub trial: u32,
+    pub status: String,
+    /// In UTC.
+    pub ended_at: Option<DateTime>,
+    pub recorded_reward: Option<f64>,
+    pub result: Option<String>,
+    #[serde(flatten)]
+    pub answer: Option<Answer>,
+    pub messages: Vec<Message>,
+}
+
+pub fn read(folder: &Path) -> Result<Contents, InputError> {
+    let [task, agent, run] =
+        [0, 1, 2].map(|up| folder.ancestors().nth(up).map(name_of).unwrap_or_default());
+    let [runs, errors, overall] = FILES.map(|name| folder.join(name));
+    let mut set = SampleSet {
+        folder: run,
+        release: "v0.2",
+        layout: "v0.2",
+        environment: environment_of(&task),
+        agent,
+        task,
+        ..SampleSet::default()
+    };
+    let (mut samples, mut seen) = (Vec::new(), HashSet::new());
+
+    // As upstream does on resuming, a line that cannot be read is skipped and the first of an index counts.
+    set.num_torn_lines = for_each_line(&runs, |mut line| {
+        let (sample_index, status) =
+            (index_of(&line["index"])?, line["output"]["status"].as_str()?.to_owned());
+        if !seen.insert(sample_index.clone()) {
+            set.num_repeats += 1;
+            return Some(());
+        }
+        let mut result = line["output"].get_mut("result").map(Value::take).unwrap_or_default();
+        let is_hybrid = result.get("reward").is_some() && result.get("messages").is_some();
+        let transcript =
+            result.as_object_mut().filter(|_| is_hybrid).and_then(|it| it.shift_remove("messages"));
+        if is_hybrid {
+            (set.release, set.layout) = ("fc", "hybrid");
+        }
+        samples.push(Sample {
+            agent: set.agent.clone(),
+            task: set.task.clone(),
+            sample_index,
+            trial: 1,
+            status,
+            ended_at: line["time"]["timestamp"]
+                .as_i64()
+                .and_then(|it| jiff::Timestamp::from_millisecond(it).ok())
+                .and_then(in_utc),
+            recorded_reward: result["reward"].as_f64().filter(|_| is_hybrid),
+            answer: result
+                .get("answer")
+                .filter(|_| set.environment == Some("db"))
+                .map(Answer::read),
+            result: (!result.is_null()).then(|| result.to_string()),
+            messages: messages::read(transcript.as_ref().unwrap_or(&line["output"]["history"])),
+        });
+        Some(())
+    })?;
+    // Only the index of an error is kept, since its text can quote a key.
+    set.num_torn_lines += for_each_line(&errors, |line| {
+        set.num_lost += usize::from(seen.insert(index_of(&line["index"])?));
+        set.num_error_rows += 1;
+        Some(())
+    })?;
+    if seen.is_empty() && set.num_torn_lines > 0 {
+        return Err(InputError::new(
+            folder,
+            "no line of its `runs.jsonl` or `error.jsonl` is an AgentBench sample",
+        ));
+    }
+    if overall.exists() {
+        set.overall = Some(
+            json::parse(&read_text(&overall)?)
+                .map_err(|cause| InputError::new(&overall, cause))?
+                .to_string(),
+        );
+    }
+    Ok(Contents { sets: vec![set], samples, ..Contents::default() })
+}
+
+/// Visits each line of a file that may be absent. Returns how many were not JSON, or made the visit give up.
+pub fn for_each_line(
+    path: &Path,
+    mut visit: impl FnMut(Value) -> Option<()>,
+) -> Result<usize, InputError> {
+    if !path.exists() {
+        return Ok(0);
+    }
+    let (failed, mut num_torn) = (|cause| InputError::new(path, cause), 0);
+    for line in BufReader::new(File::open(path).map_err(failed)?).split(b'\n') {
+        let line = line.map_err(failed)?;
+        let text = String::from_utf8_lossy(&line);
+        let text = text.trim_start_matches('\u{feff}').trim();
+        num_torn +=
+            usize::from(!text.is_empty() && json::parse(text).ok().and_then(&mut visit).is_none());
+    }
+    Ok(num_torn)
+}
+
+pub fn index_of(value: &Value) -> Option<String> {
+    value.as_str().map(str::to_owned).or_else(|| value.as_i64().map(|number| number.to_string()))
+}
+
+pub fn in_utc(time: jiff::Timestamp) -> Option<DateTime> {
+    Some(jiff::tz::Offset::UTC.to_datetime(time)).filter(|it| it.year() > 1900)
+}

@@ -1,0 +1,126 @@
+//! AgentBench: scores by environment, and how samples ended.
+
+use plotters::style::WHITE;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::axis::Axis;
+use super::canvas::{BLUE, Canvas, INK, Label, Marker, ORANGE, PURPLE, SILVER, SKY, VERMILION};
+use super::chart::{Chart, SMALL};
+use super::runs::{MAX_RUNS, left_out, shade};
+use crate::formats::shortened;
+use crate::report::agentbench::ENVIRONMENTS;
+
+#[derive(Deserialize)]
+pub struct Scores {
+    label: String,
+    basis: String,
+    is_complete: bool,
+    overall_score: Option<f64>,
+    #[serde(flatten)]
+    by_environment: Map<String, Value>,
+}
+
+#[derive(Deserialize)]
+pub struct Outcome {
+    agent: String,
+    task: String,
+    outcome_class: String,
+    share: f64,
+}
+
+pub fn scores(all: &[Scores], release: &str) -> Canvas {
+    let agents = &all[..all.len().min(MAX_RUNS)];
+    let score = |agent: &Scores, name: &str| agent.by_environment.get(name)?.as_f64();
+    let names: Vec<_> = ENVIRONMENTS
+        .into_iter()
+        .filter(|name| all.iter().any(|agent| score(agent, name).is_some()))
+        .collect();
+    let x = Axis::categories(
+        "Environment",
+        names.iter().map(|it| it.to_uppercase()).chain(["Overall".to_owned()]),
+    );
+    let mark = |it: &Scores| {
+        if it.basis != "scored" {
+            ""
+        } else if it.is_complete {
+            "*"
+        } else {
+            "*§"
+        }
+    };
+    let y = Axis::rows(agents.iter().map(|it| shortened(&it.label, 44) + mark(it)));
+    let mut chart = Chart::new((0.56 * (names.len() + 1) as f64, 0.19 * agents.len() as f64), x, y);
+    for (y, agent) in (0..).map(f64::from).zip(agents) {
+        for (x, name) in (0..).map(f64::from).zip(&names) {
+            let Some(score) = score(agent, name) else { continue };
+            let cell = chart.bar(
+                (x - 0.49, y - 0.47),
+                (x + 0.49, y + 0.47),
+                shade((score / 100.0).clamp(0.0, 1.0)),
+            );
+            chart.canvas.text(
+                cell.centre(),
+                Label::new(&format!("{score:.1}"), SMALL).coloured(if score > 55.0 {
+                    WHITE
+                } else {
+                    INK
+                }),
+            );
+        }
+        let overall = agent.overall_score.map_or("none".to_owned(), |it| format!("{it:.2}"));
+        chart.canvas.text(chart.at(names.len() as f64, y), Label::new(&overall, SMALL));
+    }
+    let overall = if release == "fc" { "their mean" } else { "the paper's weighted score" };
+    let mut notes = vec![format!(
+        "* From the store's runs; the others are AgentBench's published scores. Each is in percent. Overall is {overall}, and needs every environment."
+    )];
+    notes.extend(
+        agents
+            .iter()
+            .any(|it| !it.is_complete)
+            .then(|| "§ Some samples are missing, and are left out of its scores.".to_owned()),
+    );
+    notes.extend(left_out(all.len(), MAX_RUNS, "first agents"));
+    chart.finish(&format!("AgentBench {}: scores by environment", shown(release)), &[], &notes)
+}
+
+pub fn outcomes(outcomes: &[Outcome], release: &str) -> Canvas {
+    let classes = [
+        ("completed", BLUE),
+        ("context limit", SKY),
+        ("invalid format", ORANGE),
+        ("invalid action", VERMILION),
+        ("task limit", PURPLE),
+        ("not finished", SILVER),
+    ];
+    let all: Vec<_> = outcomes
+        .chunk_by(|left, right| (&left.task, &left.agent) == (&right.task, &right.agent))
+        .collect();
+    let rows = &all[..all.len().min(MAX_RUNS)];
+    let y =
+        Axis::rows(rows.iter().map(|row| {
+            format!("{}, {}", shortened(&row[0].agent, 36), shortened(&row[0].task, 20))
+        }));
+    let mut chart =
+        Chart::new((4.6, 0.22 * rows.len() as f64), Axis::percent("Share of samples", 1.0), y);
+    for (y, row) in (0..).map(f64::from).zip(rows) {
+        let mut left = 0.0;
+        for (class, colour) in classes {
+            let share = row.iter().find(|it| it.outcome_class == class).map_or(0.0, |it| it.share);
+            chart.bar((left, y - 0.38), (left + share, y + 0.38), colour);
+            left += share;
+        }
+    }
+    let used =
+        classes.iter().filter(|(class, _)| outcomes.iter().any(|it| it.outcome_class == *class));
+    let legend: Vec<_> =
+        used.map(|(class, colour)| (class.to_string(), Marker::Square, *colour)).collect();
+    let mut notes = vec!["From the store's runs. Completed is how a sample ended, and does not mean that it was right.".to_owned()];
+    notes.extend(left_out(all.len(), MAX_RUNS, "first rows"));
+    chart.finish(&format!("AgentBench {}: how samples ended", shown(release)), &legend, &notes)
+}
+
+fn shown(release: &str) -> &str {
+    if release == "fc" { "FC" } else { release }
+}
