@@ -2,6 +2,7 @@
 select
     suite, run_id, task || '-' || sample_index as task_id, trial, status, reward, is_flagged, question, labels,
     coalesce(result ->> 'answer', result ->> 'predict') as answer,
+    if(layout = 'journal', result ->> 'cause', null) as cause,
     messages
 from internal.bench_graded()
 where is_latest and list_contains(from_json($1, '["varchar"]'), run_id) and task_id = coalesce($2, task_id)

@@ -1,1 +1,1 @@
-select distinct 'agentbench-' || release from internal.bench_sets order by all
+select distinct suite from internal.bench_sets order by all

@@ -7,7 +7,7 @@ select 'model', model from internal.results_files
 union
 select 'domain', domain from internal.tasks
 union
-select 'suite', 'agentbench-' || release from internal.bench_sets
+select 'suite', suite from internal.bench_sets
 union
 select 'model', agent from internal.bench_sets
 order by all

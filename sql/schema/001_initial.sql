@@ -230,6 +230,8 @@ create table internal.bench_files (
 -- One agent on one task set in one folder.
 create table internal.bench_sets (
     file_id bigint not null,
+    suite varchar not null,
+    run_id varchar not null,
     folder varchar not null,
     release varchar not null,
     layout varchar not null,
@@ -241,7 +243,11 @@ create table internal.bench_sets (
     num_error_rows bigint not null,
     num_lost bigint not null,
     num_unread_traces bigint not null,
-    overall varchar
+    overall varchar,
+    -- These three are recorded by our own runs only.
+    num_declared bigint,
+    instance varchar,
+    priced_as varchar
 );
 
 create table internal.bench_samples (
@@ -257,7 +263,11 @@ create table internal.bench_samples (
     -- A database answer as Python reads it: its items, with null for any that is no string, and the only one as a number.
     answer_items varchar[],
     answer_number double,
-    messages struct(role varchar, content varchar, tool varchar)[] not null
+    messages struct(role varchar, content varchar, tool varchar)[] not null,
+    num_requests bigint,
+    input_tokens bigint,
+    output_tokens bigint,
+    billed_usd double
 );
 
 create table internal.bench_tasks (
@@ -269,7 +279,8 @@ create table internal.bench_tasks (
     question varchar not null,
     kind varchar,
     labels varchar[] not null,
-    label_number double
+    label_number double,
+    definition varchar
 );
 
 create table internal.bench_flags (

@@ -12,18 +12,34 @@ create or replace macro internal.card_score(wins, games, damage, entries) as
     0.7 * wins / nullif(games, 0) + 0.3 * least(1, damage / (1600 * entries));
 
 create or replace view agentbench.published_scores as
-select *, internal.bench_overall(release, os, db, kg, dcg, ltp, hh, ws, wb) as overall_score
+select *, round(internal.bench_overall(release, os, db, kg, dcg, ltp, hh, ws, wb), 10) as overall_score
 from internal.bench_published;
 
 -- Of several files for one task set, the one that was imported last.
 create or replace view agentbench.tasks as
 select
-    * exclude (file_id, label_number),
+    * exclude (file_id, label_number, definition),
     environment = 'db' and split = 'std' and sample_index in (select sample_index from internal.bench_flags) as is_flagged
 from internal.bench_tasks
 qualify file_id = max(file_id) over (partition by release, environment, split);
 
--- An agent's run is its best folder for each task set: a complete one before a partial one, and then the latest.
+-- The journals of one run, such as its shards, are one set. Any other folder is its own.
+create or replace macro internal.bench_parts() as table
+select *, min(file_id) over (partition by run_id, task, if(layout = 'journal', null, file_id)) as set_id
+from internal.bench_sets;
+
+create or replace macro internal.bench_attempts() as table
+select samples.* replace (set_id as file_id)
+from internal.bench_samples as samples
+inner join internal.bench_parts() using (file_id, agent, task)
+semi join (
+    select max(file_id) as file_id, agent, task, sample_index, trial
+    from internal.bench_samples
+    inner join internal.bench_parts() using (file_id, agent, task)
+    group by set_id, agent, task, sample_index, trial
+) using (file_id, agent, task, sample_index, trial);
+
+-- An agent's run is its best folder for each task set: the most complete, and then the latest.
 create or replace macro internal.bench_runs() as table
 with counts as (
     select
@@ -31,32 +47,36 @@ with counts as (
         agent,
         task,
         count(*) as num_samples,
+        count(*) filter (status in ('running', 'cancelled', 'model error', 'server error', 'workflow error')) as num_unfinished,
         count(distinct trial) as num_trials,
         max(ended_at) as ended_at
-    from internal.bench_samples
+    from internal.bench_attempts()
     group by all
 ),
 
 sized as (
     select
         *,
-        'agentbench-' || release as suite,
-        suite || '/' || agent as run_id,
-        if(ends_with(task, '-dev'), 'dev', 'std') as split,
+        case
+            when ends_with(task, 'dev') then 'dev'
+            when starts_with(suite, 'starter-') or regexp_matches(task, 'train|ext') then 'other'
+            else 'std'
+        end as split,
         -- The usual sizes, in the order of the environments, for where no task file was imported.
         (case
             when split = 'dev' then [26, 60, 20, 12, 20, 20, 80, 31]
-            else [144, 300, 150, 20, 50, if(release = 'fc', 109, 50), 200, 100]
+            when split = 'std' then [144, 300, 150, 20, 50, if(release = 'fc', 109, 50), 200, 100]
         end)[list_position(internal.bench_environments('v0.2'), environment)] as usual_size
-    from internal.bench_sets
+    from internal.bench_parts()
     left join counts using (file_id, agent, task)
+    where file_id = set_id
 ),
 
 planned as (
     select
         * exclude (num_samples),
         coalesce(num_samples, 0) as num_samples,
-        greatest(coalesce(num_tasks, usual_size) * coalesce(num_trials, 1), coalesce(sized.num_samples, 0) + num_lost) as num_planned
+        greatest(coalesce(num_declared, coalesce(num_tasks, usual_size) * coalesce(num_trials, 1)), coalesce(sized.num_samples, 0) + num_lost) as num_planned
     from sized
     left join (select release, environment, split, count(*) as num_tasks from agentbench.tasks group by all) using (release, environment, split)
 )
@@ -65,7 +85,7 @@ select
     *,
     row_number() over (
         partition by run_id, coalesce(environment, task), split
-        order by num_samples = num_planned desc, ended_at desc nulls last, folder desc, file_id desc
+        order by ends_with(task, 'std') desc, (num_samples - num_unfinished) / num_planned desc nulls last, ended_at desc nulls last, folder desc, file_id desc
     ) = 1 as is_latest
 from planned;
 
@@ -76,9 +96,9 @@ with labelled as (
         runs.*,
         samples.* exclude (file_id, agent, task, ended_at),
         samples.ended_at as sample_ended_at,
-        tasks.question,
+        if(layout = 'journal', result ->> 'question', tasks.question) as question,
         tasks.kind,
-        tasks.labels,
+        coalesce(if(layout = 'journal', nullif(from_json(result -> 'expected', '["varchar"]'), []), null), tasks.labels) as labels,
         tasks.label_number,
         environment = 'db' and split = 'std' and sample_index in (select sample_index from internal.bench_flags) as is_flagged,
         coalesce(json_type(result) = 'OBJECT', false) as has_result,
@@ -90,7 +110,7 @@ with labelled as (
             list_sum(list_transform(games, lambda game: try_cast(game ->> 'damage' as double))),
             len(games)
         ] as cards
-    from internal.bench_samples as samples
+    from internal.bench_attempts() as samples
     inner join internal.bench_runs() as runs using (file_id, agent, task)
     left join (
         from internal.bench_tasks qualify file_id = max(file_id) over (partition by release, environment, split)
@@ -135,9 +155,9 @@ from internal.bench_graded();
 
 create or replace view agentbench.messages as
 select
-    'agentbench-' || release as suite, folder, agent, task, sample_index, trial,
+    suite, folder, agent, task, sample_index, trial,
     generate_subscripts(messages, 1) as position, unnest(messages, max_depth := 2)
-from internal.bench_samples
+from internal.bench_attempts()
 inner join internal.bench_sets using (file_id, agent, task);
 
 create or replace macro internal.bench_scores() as table
@@ -191,10 +211,11 @@ select
     case when whole.metric is not null then 'samples' when reported_score is not null then 'overall.json' end as basis,
     coalesce(whole.num_scored, 0) as num_scored,
     round(whole.reward_sum, 10) as reward_sum,
-    round(100 * whole.reward_sum / num_planned, 10) as full_score,
+    -- Those two metrics are no mean of rewards.
+    if(release = 'v0.2' and environment in ('db', 'dcg'), null, round(100 * whole.reward_sum / num_planned, 10)) as full_score,
     if(environment = 'db' and split = 'std' and exists (from internal.bench_flags), round(100 * clean.metric, 10), null) as unflagged_score,
     reported_score,
-    num_samples, num_planned, num_error_rows, num_lost, num_torn_lines, num_repeats, num_unread_traces, overall
+    num_samples, num_planned, coalesce(num_unfinished, 0) as num_unfinished, num_error_rows, num_lost, num_torn_lines, num_repeats, num_unread_traces, ended_at, overall
 from reported
 left join (from metrics where not is_without_flagged) as whole using (file_id, agent, task)
 left join (from metrics where is_without_flagged) as clean using (file_id, agent, task);
@@ -219,9 +240,9 @@ with agents as (
         agent,
         map(list(environment), list(score)) as scores,
         any_value(unflagged_score) as unflagged_db,
-        bool_and(num_samples = num_planned or basis = 'overall.json') as is_complete
+        bool_and(num_samples - num_unfinished = num_planned or basis = 'overall.json') as is_complete
     from agentbench.scores
-    where is_latest and split = 'std' and environment is not null
+    where is_latest and split = 'std' and environment is not null and layout <> 'journal'
     group by all
 ),
 
@@ -247,4 +268,4 @@ from wide;
 create or replace view internal.named_runs as
 select run_id, suite, model from internal.runs
 union
-select 'agentbench-' || release || '/' || agent, 'agentbench-' || release, agent from internal.bench_sets;
+select run_id, suite, agent from internal.bench_sets;

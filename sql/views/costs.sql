@@ -1,6 +1,16 @@
 -- A run's recorded usage is preferred to an estimate, and the two are never added together.
 create or replace view costs as
-with usage as (
+with attempts as (
+    select run_id, num_requests, input_tokens, output_tokens, billed_usd
+    from internal.episodes
+    inner join internal.results_files using (file_id)
+    union all
+    select run_id, num_requests, input_tokens, output_tokens, billed_usd
+    from internal.bench_attempts()
+    inner join internal.bench_sets using (file_id, agent, task)
+),
+
+usage as (
     select
         run_id,
         'usage' as basis,
@@ -9,8 +19,7 @@ with usage as (
         sum(input_tokens)::double as input_tokens,
         sum(output_tokens)::double as output_tokens,
         if(count(billed_usd) = count(*), sum(billed_usd), null) as billed_usd
-    from internal.episodes
-    inner join internal.results_files using (file_id)
+    from attempts
     where input_tokens is not null and output_tokens is not null
     group by run_id
 ),
@@ -40,10 +49,14 @@ estimates as (
     group by run_id
 ),
 
-sizes as (
-    select run_id, sum(num_episodes)::bigint as num_episodes, any_value(priced_as) as priced_as
-    from internal.results_files
-    group by run_id
+runs as (
+    select runs.suite, run_id, runs.model, runs.tool_selection, sum(files.num_episodes)::bigint as num_episodes, any_value(priced_as) as priced_as
+    from internal.runs
+    inner join internal.results_files as files using (run_id)
+    where not runs.is_scripted
+    group by all
+    union all
+    select suite, run_id, agent, 'all', num_samples, priced_as from internal.bench_runs() where layout = 'journal'
 )
 
 select
@@ -52,7 +65,7 @@ select
     runs.model,
     runs.tool_selection,
     tokens.basis,
-    sizes.num_episodes,
+    runs.num_episodes,
     coalesce(tokens.num_costed, 0) as num_costed,
     tokens.num_requests,
     tokens.input_tokens,
@@ -62,8 +75,6 @@ select
     (input_tokens * input_usd_per_mtok + output_tokens * output_usd_per_mtok) / 1e6 as cost_usd,
     cost_usd / nullif(tokens.num_costed, 0) as cost_per_task_usd,
     tokens.billed_usd
-from internal.runs
-inner join sizes using (run_id)
+from runs
 left join (from usage union all from estimates) as tokens using (run_id)
-left join main.models on models.model = coalesce(sizes.priced_as, runs.model)
-where not runs.is_scripted;
+left join main.models on models.model = coalesce(runs.priced_as, runs.model);

@@ -16,10 +16,10 @@ select
     holdings.source,
     holdings.path,
     holdings.kind,
-    coalesce(suites.suite, 'agentbench-' || bench_sets.release) as suite,
-    coalesce(results_files.run_id, 'agentbench-' || bench_sets.release || '/' || bench_sets.agent) as run_id,
+    coalesce(suites.suite, bench_sets.suite) as suite,
+    coalesce(results_files.run_id, bench_sets.run_id) as run_id,
     holdings.problem
 from internal.holdings
 left join internal.results_files on holdings.content_id = results_files.file_id
-left join (select distinct file_id, release, agent from internal.bench_sets) as bench_sets on holdings.content_id = bench_sets.file_id
+left join (select distinct file_id, suite, run_id from internal.bench_sets) as bench_sets on holdings.content_id = bench_sets.file_id
 left join internal.suites on coalesce(results_files.suite_id, holdings.content_id) = suites.suite_id;

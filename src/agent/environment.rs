@@ -5,6 +5,9 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use super::Outage;
+use crate::formats::journal::Grade;
+
 /// Gives each attempt at a task a world of its own.
 pub trait Environment: Send + Sync + 'static {
     fn start(&self, task: &Assignment) -> Box<dyn World>;
@@ -24,6 +27,30 @@ pub trait World: Send {
 
     /// Whether any call has changed something.
     fn has_changed(&self) -> bool;
+
+    /// `None` where an episode ends when the agent stops calling tools.
+    fn rounds(&self) -> Option<Rounds> {
+        None
+    }
+
+    /// Slow set-up, which is done before anything is paid for.
+    fn prepare(&mut self) -> Result<(), Outage> {
+        Ok(())
+    }
+
+    /// A world that grades itself has this once the episode is over.
+    fn grade(&self) -> Option<Grade> {
+        None
+    }
+}
+
+/// The rules of a world in which an agent must submit through a tool. A round is a model's reply, or any other agent's call.
+#[derive(Clone, Copy)]
+pub struct Rounds {
+    pub limit: u32,
+    pub is_one_call_each: bool,
+    /// Answers a reply that calls no tool.
+    pub reminder: &'static str,
 }
 
 /// A task as an agent may see it.

@@ -3,10 +3,10 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
-use super::{Assignment, Ending, Environment, Observation, Outage, ToolSpec, World};
-use crate::formats::journal::{Entry, Transcript};
+use super::{Assignment, Ending, Environment, Observation, Outage, Rounds, ToolSpec, World};
+use crate::formats::journal::{Entry, Grade, Transcript};
 use crate::formats::results::Usage;
 
 /// A handle on the attempt. Clones share it, and once it is over no call through any of them counts.
@@ -26,6 +26,7 @@ struct Shared {
     started: Instant,
     system_prompt: String,
     tools: Vec<Arc<ToolSpec>>,
+    rounds: Option<Rounds>,
     state: Mutex<State>,
 }
 
@@ -33,22 +34,25 @@ struct State {
     /// `None` once the episode is over.
     world: Option<Box<dyn World>>,
     num_calls: usize,
+    /// Since a model's latest reply. Other agents have none.
+    num_calls_in_reply: Option<usize>,
     usage: Usage,
     transcript: Transcript,
 }
 
 impl Episode {
     pub(crate) fn start(
-        environment: &impl Environment,
+        environment: &dyn Environment,
         task: Assignment,
         trial: u32,
         limits: Limits,
     ) -> Self {
         let world = environment.start(&task);
-        let (system_prompt, tools) = (world.system_prompt(), world.tools());
+        let (system_prompt, tools, rounds) = (world.system_prompt(), world.tools(), world.rounds());
         let state = State {
             world: Some(world),
             num_calls: 0,
+            num_calls_in_reply: None,
             usage: Usage::default(),
             transcript: Transcript::default(),
         };
@@ -59,6 +63,7 @@ impl Episode {
             started: Instant::now(),
             system_prompt,
             tools,
+            rounds,
             state: Mutex::new(state),
         }))
     }
@@ -104,17 +109,49 @@ impl Episode {
         tool: &str,
         arguments: Result<&Map<String, Value>, &str>,
     ) -> Observation {
-        let mut state = self.state();
+        let state = &mut *self.state();
         state.num_calls += 1;
-        let is_allowed = state.num_calls <= self.0.limits.calls;
-        match &mut state.world {
-            Some(world) if is_allowed => world.call(tool, arguments),
-            Some(_) => Observation::error(format!(
-                "an episode may make only {} calls",
-                self.0.limits.calls
-            )),
-            None => Observation::error("the episode is over"),
+        state.num_calls_in_reply = state.num_calls_in_reply.map(|count| count + 1);
+        let limit = match (self.0.rounds, state.num_calls_in_reply) {
+            (Some(rounds), None) => self.0.limits.calls.min(rounds.limit as usize),
+            (Some(rounds), Some(2..)) if rounds.is_one_call_each => {
+                return Observation::error("only the first call of a reply is made");
+            }
+            _ => self.0.limits.calls,
+        };
+        let observation = match &mut state.world {
+            Some(world) if state.num_calls <= limit => world.call(tool, arguments),
+            Some(_) => {
+                return Observation::error(format!("an episode may make only {limit} calls"));
+            }
+            None => return Observation::error("the episode is over"),
+        };
+        // Such a world cannot be replayed, so what it answered is kept.
+        if self.0.rounds.is_some() && state.num_calls_in_reply.is_none() {
+            let call =
+                json!({"function": {"name": tool, "arguments": json!(arguments.ok()).to_string()}});
+            state.transcript.messages.extend([
+                json!({"role": "assistant", "tool_calls": [call]}),
+                json!({"role": "tool", "content": observation.text}),
+            ]);
         }
+        observation
+    }
+
+    pub(crate) fn prepare(&self) -> Result<(), Outage> {
+        self.state().world.as_mut().map_or(Ok(()), |world| world.prepare())
+    }
+
+    pub(crate) fn rounds(&self) -> Option<Rounds> {
+        self.0.rounds
+    }
+
+    pub(crate) fn begin_reply(&self) {
+        self.state().num_calls_in_reply = Some(0);
+    }
+
+    pub(crate) fn grade(&self) -> Option<Grade> {
+        self.state().world.as_ref()?.grade()
     }
 
     /// A total is known only if every reply gave its part.
@@ -153,7 +190,12 @@ impl Episode {
 
     /// Ends it. Whatever was done is kept, however it ended.
     pub(crate) fn close(&self, outcome: Result<Ending, Outage>) -> Entry {
+        let grade = self.grade();
         let (Shared { task, trial, limits, started, .. }, mut state) = (&*self.0, self.state());
+        // What was submitted stands, whatever befell the agent afterwards.
+        let outcome = outcome.or_else(|outage| {
+            grade.as_ref().map(|_| Ending::Answered(String::new())).ok_or(outage)
+        });
         let (final_answer, error) = match &outcome {
             Ok(_) if state.num_calls > limits.calls => {
                 (None, format!("Stopped at the limit of {} calls", limits.calls))
@@ -166,7 +208,9 @@ impl Episode {
             Ok(Ending::Failed(cause)) => (None, cause.clone()),
             Err(_) => (None, String::new()),
         };
+        let is_unsubmitted = self.0.rounds.is_some() && outcome.is_ok();
         Entry {
+            grade: grade.or_else(|| is_unsubmitted.then(|| Grade::unsubmitted(&error))),
             task_id: task.task_id.clone(),
             trial: *trial,
             task: task.request.clone(),

@@ -16,7 +16,8 @@ pub(crate) mod secrets;
 
 use serde_json::{Map, Value};
 
-pub use environment::{Assignment, Environment, Observation, ToolSpec, World};
+pub use environment::{Assignment, Observation, ToolSpec};
+pub(crate) use environment::{Environment, Rounds, World};
 pub use episode::Episode;
 pub use mcp::CommandAgent;
 pub use model::{Loop, ModelAgent, ModelOptions};

@@ -32,14 +32,14 @@ pub trait Recorder {
     fn record(&mut self, task: &Assignment, entry: &Entry) -> Result<Option<Stop>>;
 }
 
-pub struct Runner<A, E> {
+pub struct Runner<A> {
     pub agent: Arc<A>,
-    pub environment: E,
+    pub environment: Arc<dyn Environment>,
     pub limits: Limits,
     pub workers: usize,
 }
 
-impl<A: Agent, E: Environment> Runner<A, E> {
+impl<A: Agent> Runner<A> {
     pub async fn run(
         &self,
         mut attempts: impl Iterator<Item = (Assignment, u32)>,
@@ -54,7 +54,7 @@ impl<A: Agent, E: Environment> Runner<A, E> {
                 && running.len() < self.workers.max(1)
                 && let Some((task, trial)) = attempts.next()
             {
-                let episode = Episode::start(&self.environment, task, trial, self.limits);
+                let episode = Episode::start(&*self.environment, task, trial, self.limits);
                 episodes.insert(
                     running.spawn(attempt(self.agent.clone(), episode.clone())).id(),
                     episode,
@@ -104,6 +104,10 @@ impl<A: Agent, E: Environment> Runner<A, E> {
 }
 
 async fn attempt<A: Agent>(agent: Arc<A>, episode: Episode) -> Result<super::Ending, Outage> {
+    episode.prepare()?;
+    if episode.grade().is_some() {
+        return Ok(super::Ending::Answered(String::new()));
+    }
     if A::KEEPS_TIME {
         return agent.solve(&episode).await;
     }

@@ -72,6 +72,7 @@ pub fn read(folder: &Path) -> Result<Contents, InputError> {
                 result,
                 answer: None,
                 messages,
+                usage: Default::default(),
             },
         );
         Some(())

@@ -1,11 +1,17 @@
-//! AgentBench's output folders and task files, read into rows. Grading them is left to `sql/views/agentbench.sql`.
+//! AgentBench: its output folders and task files as rows, which `sql/views/agentbench.sql` scores, and two of
+//! its environments to run.
 //!
 //! No `config.yaml` is ever opened, since one can hold an API key.
 
 mod agentrl;
 mod answers;
+mod arena;
+mod attempt;
+mod db;
 mod messages;
+pub mod os;
 mod outputs;
+mod own_runs;
 mod tasks;
 
 use std::fs;
@@ -13,6 +19,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+pub use arena::Runnable;
 pub use messages::Message;
 
 use crate::error::InputError;
@@ -49,11 +56,17 @@ pub fn find(path: &Path) -> Vec<Found> {
 }
 
 pub fn read(location: &Path, is_output: bool) -> Result<Contents, InputError> {
-    match (is_output, location.join(agentrl::FILE).is_file()) {
+    let mut contents = match (is_output, location.join(agentrl::FILE).is_file()) {
+        (true, _) if location.is_file() => return own_runs::read(location),
         (true, true) => agentrl::read(location),
         (true, false) => outputs::read(location),
         (false, _) => tasks::read(location),
+    }?;
+    for set in &mut contents.sets {
+        set.suite = format!("agentbench-{}", set.release);
+        set.run_id = format!("{}/{}", set.suite, set.agent);
     }
+    Ok(contents)
 }
 
 fn find_within(path: &Path, depth: usize) -> Vec<Found> {
@@ -61,7 +74,10 @@ fn find_within(path: &Path, depth: usize) -> Vec<Found> {
     if agentrl::is_in(path) {
         return found(true, vec![path.join(agentrl::FILE)]);
     }
-    if outputs::FILES[..2].iter().any(|name| path.join(name).is_file()) {
+    if own_runs::is_journal(path) {
+        return found(true, vec![path.to_owned()]);
+    }
+    if outputs::is_in(path) {
         return found(true, outputs::FILES.map(|name| path.join(name)).to_vec());
     }
     if let Some(inputs) = tasks::inputs_of(path) {

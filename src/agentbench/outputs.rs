@@ -11,8 +11,9 @@ use serde_json::Value;
 
 use super::answers::Answer;
 use super::messages::{self, Message};
-use super::{Contents, environment_of, name_of};
+use super::{Contents, children, environment_of, name_of};
 use crate::error::InputError;
+use crate::formats::results::Usage;
 use crate::formats::{json, read_text};
 
 pub const FILES: [&str; 3] = ["runs.jsonl", "error.jsonl", "overall.json"];
@@ -20,6 +21,8 @@ pub const FILES: [&str; 3] = ["runs.jsonl", "error.jsonl", "overall.json"];
 /// One agent on one task set in one folder.
 #[derive(Default, Serialize)]
 pub struct SampleSet {
+    pub suite: String,
+    pub run_id: String,
     pub folder: String,
     pub release: &'static str,
     pub layout: &'static str,
@@ -33,6 +36,10 @@ pub struct SampleSet {
     pub num_lost: usize,
     pub num_unread_traces: usize,
     pub overall: Option<String>,
+    /// These three are recorded by our own runs only.
+    pub num_declared: Option<usize>,
+    pub instance: Option<String>,
+    pub priced_as: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -49,6 +56,15 @@ pub struct Sample {
     #[serde(flatten)]
     pub answer: Option<Answer>,
     pub messages: Vec<Message>,
+    #[serde(flatten)]
+    pub usage: Usage,
+}
+
+pub fn is_in(folder: &Path) -> bool {
+    let [runs, errors, overall] = FILES.map(|name| folder.join(name));
+    runs.is_file()
+        || errors.is_file()
+        || read_text(&overall).is_ok_and(|text| text.contains("\"custom\""))
 }
 
 pub fn read(folder: &Path) -> Result<Contents, InputError> {
@@ -75,7 +91,7 @@ pub fn read(folder: &Path) -> Result<Contents, InputError> {
             return Some(());
         }
         let mut result = line["output"].get_mut("result").map(Value::take).unwrap_or_default();
-        let is_hybrid = result.get("reward").is_some() && result.get("messages").is_some();
+        let is_hybrid = is_hybrid(&result);
         let transcript =
             result.as_object_mut().filter(|_| is_hybrid).and_then(|it| it.shift_remove("messages"));
         if is_hybrid {
@@ -98,6 +114,7 @@ pub fn read(folder: &Path) -> Result<Contents, InputError> {
                 .map(Answer::read),
             result: (!result.is_null()).then(|| result.to_string()),
             messages: messages::read(transcript.as_ref().unwrap_or(&line["output"]["history"])),
+            usage: Usage::default(),
         });
         Some(())
     })?;
@@ -114,13 +131,28 @@ pub fn read(folder: &Path) -> Result<Contents, InputError> {
         ));
     }
     if overall.exists() {
-        set.overall = Some(
-            json::parse(&read_text(&overall)?)
-                .map_err(|cause| InputError::new(&overall, cause))?
-                .to_string(),
-        );
+        set.overall = json::parse(&read_text(&overall)?).ok().map(|it| it.to_string());
+        set.num_torn_lines += usize::from(set.overall.is_none());
+    }
+    // Errors alone do not tell the release, but the agent's other task sets do.
+    if samples.is_empty()
+        && folder.parent().map(children).iter().flatten().any(|it| starts_as_hybrid(it))
+    {
+        (set.release, set.layout) = ("fc", "hybrid");
     }
     Ok(Contents { sets: vec![set], samples, ..Contents::default() })
+}
+
+fn is_hybrid(result: &Value) -> bool {
+    result.get("reward").is_some() && result.get("messages").is_some()
+}
+
+fn starts_as_hybrid(folder: &Path) -> bool {
+    let first = || {
+        json::parse(&BufReader::new(File::open(folder.join(FILES[0])).ok()?).lines().next()?.ok()?)
+            .ok()
+    };
+    first().is_some_and(|line| is_hybrid(&line["output"]["result"]))
 }
 
 /// Visits each line of a file that may be absent. Returns how many were not JSON, or made the visit give up.

@@ -22,6 +22,8 @@ pub struct Task {
     kind: Option<String>,
     labels: Vec<String>,
     label_number: Option<f64>,
+    /// As its file has it, if it is one that we can run.
+    definition: Option<String>,
 }
 
 /// A task of the standard database set whose label is wrong.
@@ -74,23 +76,30 @@ pub fn read(path: &Path) -> Result<Contents, InputError> {
     }
     let tasks = match FILES.iter().find(|(name, _)| path.ends_with(name)) {
         Some((_, home)) => read_file(path, *home, |at| at.to_string())?,
-        None => {
-            let read = |(split, group, file): (&'static str, String, PathBuf)| {
-                let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-                read_file(&file, ("v0.2", "os", split), |at| {
-                    format!("{split}-{group:0>3}-{stem}-{at:05}")
-                })
-            };
-            os_files(path)
-                .into_iter()
-                .map(read)
-                .collect::<Result<Vec<_>, _>>()?
-                .into_iter()
-                .flatten()
-                .collect()
-        }
+        None => read_os(path)?,
     };
     Ok(Contents { tasks, ..Contents::default() })
+}
+
+/// For both releases. FC's own numbering depends on the order of a folder, so its tasks keep v0.2's ids here.
+fn read_os(folder: &Path) -> Result<Vec<Task>, InputError> {
+    let mut tasks = Vec::new();
+    for (split, group, file) in os_files(folder) {
+        let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+        let index = |at| format!("{group:0>3}-{stem}-{at:05}");
+        tasks.extend(read_file(&file, ("v0.2", "os", split), |at| {
+            format!("{split}-{}", index(at))
+        })?);
+        if split == "std" {
+            let reworded = folder.with_file_name("data-fc").join(&group).join(name_of(&file));
+            tasks.extend(read_file(
+                if reworded.is_file() { &reworded } else { &file },
+                ("fc", "os", split),
+                index,
+            )?);
+        }
+    }
+    Ok(tasks)
 }
 
 /// Each with its split and group.
@@ -147,6 +156,7 @@ fn read_file(
             kind: kind.map(str::to_owned),
             label_number: if let [only] = labels.as_slice() { answers::float(only) } else { None },
             labels,
+            definition: (release == "fc" && environment != "hh").then(|| item.to_string()),
         })
     };
     items.iter().enumerate().map(task).collect()

@@ -13,6 +13,7 @@ mod grid;
 mod import;
 mod messages;
 mod output;
+mod prepare_os;
 mod query;
 mod run;
 pub mod upstream;
@@ -65,6 +66,8 @@ enum Command {
     Run(Box<run::Run>),
     /// Offer one task's sandbox as an MCP server
     Serve(run::Serve),
+    /// Make the Debian root that AgentBench's shell tasks are sandboxed on
+    PrepareOs(prepare_os::PrepareOs),
     /// Make a fresh company, 690 tasks and the scripted baselines' runs
     Generate(generate::Generate),
     /// Check a suite's answer keys
@@ -103,6 +106,7 @@ pub fn main() -> ExitCode {
         Command::Call(command) => command.run(&location, output),
         Command::Run(command) => command.run(&location, output),
         Command::Serve(command) => command.run(&location),
+        Command::PrepareOs(command) => command.run(),
         Command::Generate(command) => command.run(&location),
         Command::Audit(command) => command.run(&location, output),
     })

@@ -15,6 +15,8 @@ use crate::error::{InputError, Place};
 
 /// The version that this release writes, and the latest that it reads.
 pub const FORMAT: u64 = 1;
+/// The `error` of an episode whose conversation outgrew its model, in upstream's words, which reports count.
+pub const CONTEXT_EXCEEDED: &str = "Context window exceeded";
 
 /// An attempt at a task. With an `outage` it has no verdict, and the task is still open.
 #[derive(Debug, Deserialize, Serialize)]
@@ -29,8 +31,22 @@ pub struct Entry {
     pub final_answer: Option<String>,
     pub usage: Usage,
     pub duration_ms: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grade: Option<Grade>,
     #[serde(default)]
     pub transcript: Transcript,
+}
+
+/// The verdict of an AgentBench environment, which cannot be had again by replay.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Grade {
+    /// One of AgentBench's.
+    pub status: String,
+    pub reward: f64,
+    pub answer: Option<String>,
+    pub expected: Vec<String>,
+    /// Why it is wrong, where the answer and what was expected do not show that.
+    pub cause: Option<String>,
 }
 
 /// What passed between the harness and a model.
@@ -81,6 +97,25 @@ pub struct Journal<T> {
     pub entries: Vec<(u64, T)>,
     /// How many bytes are sound. Any after them are a line that a crash tore.
     pub length: u64,
+}
+
+impl Grade {
+    pub fn failed(status: &str, cause: String) -> Self {
+        Grade {
+            status: status.to_owned(),
+            reward: 0.0,
+            answer: None,
+            expected: Vec::new(),
+            cause: Some(cause),
+        }
+    }
+
+    /// For an episode that ended with this error, or with none.
+    pub fn unsubmitted(error: &str) -> Self {
+        let status =
+            if error == CONTEXT_EXCEEDED { "agent context limit" } else { "task limit reached" };
+        Grade::failed(status, format!("Nothing was submitted. {error}").trim_end().to_owned())
+    }
 }
 
 impl Journal<Outline> {

@@ -11,6 +11,8 @@ pub const REGISTRY: &str = "data/models.csv";
 pub const JOURNAL_ENDING: &str = "_journal.jsonl";
 /// Has a workspace for each suite that was run, named by its hash.
 pub const SUITE_COPIES: &str = "data/suites";
+/// Has a folder of journals for each AgentBench suite that was run.
+pub const AGENTBENCH_RUNS: &str = "data/agentbench";
 pub const LOCKS: &str = "data/results/.locks";
 pub const RULES: &str = "rules";
 

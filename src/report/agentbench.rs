@@ -3,12 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Reports, Run, Selection};
-use crate::agentbench::Message;
+use crate::agentbench::{Message, Runnable};
 use crate::error::{Error, Result};
 use crate::store::Rows;
 
-/// How the names of AgentBench's two suites start.
-const PREFIX: &str = "agentbench-";
 pub const ENVIRONMENTS: [&str; 8] = ["os", "db", "kg", "dcg", "ltp", "hh", "ws", "wb"];
 
 /// One attempt at an AgentBench task.
@@ -27,6 +25,8 @@ pub struct Sample {
     pub question: Option<String>,
     pub labels: Option<Vec<String>>,
     pub answer: Option<String>,
+    /// Why it is wrong, for a run of ours. For a change to a table, the rows that differ.
+    pub cause: Option<String>,
     pub messages: Vec<Message>,
 }
 
@@ -52,6 +52,7 @@ struct Score {
     unflagged_score: Option<f64>,
     num_samples: u64,
     num_planned: u64,
+    num_unfinished: u64,
     num_error_rows: u64,
     num_torn_lines: u64,
     num_repeats: u64,
@@ -69,7 +70,12 @@ struct Overall {
 }
 
 pub fn is_agentbench(suite: &str) -> bool {
-    suite.strip_prefix(PREFIX).is_some_and(|release| ["v0.2", "fc"].contains(&release))
+    is_release(suite) || Runnable::named(suite).is_some()
+}
+
+/// Imported runs are of one of these two.
+pub fn is_release(suite: &str) -> bool {
+    ["agentbench-v0.2", "agentbench-fc"].contains(&suite)
 }
 
 impl<'a> Reports<'a> {
@@ -124,7 +130,7 @@ impl<'a> Reports<'a> {
             let titles =
                 ["agent", "task", "score", "of", "over all planned", "without flagged", "coverage"];
             sheets.push(sheet(
-                "each environment's own metric",
+                Runnable::named(suite).map_or("each environment's own metric", Runnable::label),
                 &titles,
                 scores.iter().map(Score::row).collect(),
             ));
@@ -161,6 +167,7 @@ impl Sample {
             ("Question", self.question.clone()),
             ("Expected", self.labels.as_ref().filter(|it| !it.is_empty()).map(|it| it.join("\n"))),
             ("Answer", self.answer.clone()),
+            ("Cause", self.cause.clone()),
             ("Outcome", Some(format!("status `{}`, reward {reward}{flag}", self.status))),
         ];
         facts.into_iter().filter_map(|(title, text)| Some((title, text?))).collect()
@@ -184,6 +191,7 @@ impl Score {
             .filter(|_| self.num_scored != self.num_planned)
             .map(|it| format!("{it:.1}% of {}", self.num_planned));
         let losses = [
+            (self.num_unfinished, "not finished"),
             (self.num_error_rows, "in error.jsonl"),
             (self.num_torn_lines, "torn"),
             (self.num_repeats, "repeated"),

@@ -17,7 +17,7 @@ pub struct Rows<'store> {
 
 impl<'store> Rows<'store> {
     /// `statement` has been executed.
-    pub(super) fn new(statement: Statement<'store>) -> Self {
+    pub(crate) fn new(statement: Statement<'store>) -> Self {
         Rows { statement, has_ended: false }
     }
 

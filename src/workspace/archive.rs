@@ -1,7 +1,7 @@
 //! Unpacks a `.tar.gz` file to import from.
 
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
 use tempfile::TempDir;
@@ -13,17 +13,28 @@ pub fn is_archive(path: &Path) -> bool {
 }
 
 /// Only plain files are taken, so that no link can lead to a file of this machine.
-pub fn unpack(path: &Path) -> Result<TempDir, InputError> {
+/// Returns the folder that they are in, which is named after the archive, and what removes it.
+pub fn unpack(path: &Path) -> Result<(PathBuf, TempDir), InputError> {
     let unpack = || {
         let (folder, mut archive) =
             (tempfile::tempdir()?, tar::Archive::new(MultiGzDecoder::new(File::open(path)?)));
+        let root = folder
+            .path()
+            .join("archive")
+            .join(super::scan::file_name(path).replace(".tar.gz", "").replace(".tgz", ""));
+        std::fs::create_dir_all(&root)?;
         for entry in archive.entries()? {
             let mut entry = entry?;
             if entry.header().entry_type().is_file() && !entry.path()?.ends_with("config.yaml") {
-                entry.unpack_in(folder.path())?;
+                entry.unpack_in(&root)?;
             }
         }
-        Ok(folder)
+        // An archive of a checkout usually has it in one folder.
+        let is_checkout = |it: &PathBuf| {
+            it.join(crate::formats::layout::RESULTS).is_dir() || it.join("data/processed").is_dir()
+        };
+        let inner = root.read_dir()?.flatten().map(|it| it.path()).find(is_checkout);
+        Ok((inner.unwrap_or(root), folder))
     };
     unpack().map_err(|cause: std::io::Error| {
         InputError::new(path, format!("the archive is cut short or damaged ({cause})"))

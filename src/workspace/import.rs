@@ -42,11 +42,8 @@ impl Workspace {
         }
         let path = target.canonicalize().map_err(|cause| InputError::new(target, cause))?;
         if archive::is_archive(&path) {
-            return self.import_copy(
-                &path.to_string_lossy(),
-                archive::unpack(&path)?.path(),
-                suite,
-            );
+            let (folder, _scratch) = archive::unpack(&path)?;
+            return self.import_copy(&path.to_string_lossy(), &folder, suite);
         }
         // Each is a source of its own, so that it is the same one however much was imported around it.
         let source = |found: Found| {
@@ -56,7 +53,11 @@ impl Workspace {
             );
             Source::new(&name, &root, vec![Entry::agentbench(&root, found)])
         };
-        let mut sources: Vec<_> = agentbench::find(&path).into_iter().map(source).collect();
+        let mut found = agentbench::find(&path);
+        // The workspace's own journals have been read already.
+        let own = self.root.join(layout::AGENTBENCH_RUNS).canonicalize();
+        found.retain(|it| !own.as_ref().is_ok_and(|own| it.location.starts_with(own)));
+        let mut sources: Vec<_> = found.into_iter().map(source).collect();
         let path = results::of_journal(&path).unwrap_or(path);
         if sources.is_empty() || path.join(layout::RESULTS).is_dir() {
             sources.extend(self.sources_at(&path, suite)?);

@@ -113,6 +113,12 @@ pub fn scan(root: &Path) -> Result<Vec<Entry>, InputError> {
         );
     }
 
+    for folder in with_subfolders(&root.join(layout::AGENTBENCH_RUNS))? {
+        let journals =
+            children(&folder)?.into_iter().filter(|it| results::of_journal(it).is_some());
+        entries.extend(journals.filter_map(|it| Entry::single(Kind::Samples, root, &it)));
+    }
+
     let mut rule_files = children(&root.join(layout::RULES))?;
     rule_files.retain(|file| file.extension().is_some_and(|it| it == "sql"));
     // One rule set may read another's verdicts, so a change to any is a change to all.

@@ -1,10 +1,12 @@
 //! One test binary, so that DuckDB is linked once.
 
+mod agentbench;
 mod audit;
 mod browser;
 mod call;
 mod conformance;
 mod costs;
+mod database;
 mod docs;
 mod endpoints;
 mod evaluate;
@@ -21,6 +23,8 @@ mod readers;
 mod report;
 mod rules;
 mod run;
+mod scripted;
+mod shell;
 mod statistics;
 mod store;
 mod support;

@@ -2,13 +2,11 @@
 
 use std::time::{Duration, SystemTime};
 
+use crate::formats::journal::CONTEXT_EXCEEDED;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use crate::formats::shortened;
-
-/// Upstream's exact words, which reports count.
-const CONTEXT_EXCEEDED: &str = "Context window exceeded";
 
 const OVERFLOW: &[&str] = &[
     "maximum context length",

@@ -127,7 +127,9 @@ impl ModelAgent {
 
         // Waiting to try again is not the model's time.
         let (mut body, mut time_used) = (Value::Object(body), Duration::ZERO);
-        for _ in 0..self.options.max_turns {
+        let max_turns =
+            self.options.max_turns.min(episode.rounds().map_or(u32::MAX, |it| it.limit));
+        for _ in 0..max_turns {
             if time_used > episode.time_limit() {
                 return Ok(episode.out_of_time());
             }
@@ -137,18 +139,30 @@ impl ModelAgent {
             let completion = self.client.complete(&mut body).await?;
             time_used += Duration::from_millis(completion.record.latency_ms);
             episode.add_usage(completion.usage());
+            episode.begin_reply();
             let answer = if is_native {
                 native::take_turn(episode, &completion)
             } else {
                 text::take_turn(episode, &completion)
             };
-            let ending = answer.map(|answer| ending(episode, &completion, answer));
+            let ending = match (episode.rounds(), answer) {
+                (None, answer) => answer.map(|answer| ending(episode, &completion, answer)),
+                (Some(_), None) => {
+                    episode.grade().map(|it| Ending::Answered(it.answer.unwrap_or_default()))
+                }
+                (Some(rounds), Some(_)) => {
+                    episode.with_transcript(|it| {
+                        it.messages.push(json!({"role": "user", "content": rounds.reminder}))
+                    });
+                    None
+                }
+            };
             episode.with_transcript(|it| it.replies.push(completion.record));
             if let Some(ending) = ending {
                 return Ok(ending);
             }
         }
-        Ok(Ending::Failed(format!("Stopped at the limit of {} turns", self.options.max_turns)))
+        Ok(Ending::Failed(format!("Stopped at the limit of {max_turns} turns")))
     }
 }
 

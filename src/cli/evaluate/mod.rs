@@ -13,7 +13,7 @@ use super::grid::{Column, write_table};
 use super::output::Format;
 use super::{Location, messages};
 use crate::generate::DEFAULT_SEED;
-use crate::report::agentbench::is_agentbench;
+use crate::report::agentbench::{Sheet, is_release};
 use crate::{Error, Reports, Selection};
 use scores::Score;
 
@@ -64,11 +64,10 @@ impl Evaluate {
         let workspace = location.open()?;
         let (reports, is_strict) = (workspace.reports(), self.check);
         match (self.published, self.format) {
-            (true, format) if self.suite.as_deref().is_some_and(is_agentbench) => format
-                .write_rows(
-                    reports.agentbench_published(&self.suite.unwrap_or_default())?,
-                    output,
-                )?,
+            (true, format) if self.suite.as_deref().is_some_and(is_release) => format.write_rows(
+                reports.agentbench_published(&self.suite.unwrap_or_default())?,
+                output,
+            )?,
             (true, _) if self.suite.as_ref().is_some_and(|suite| suite != "v2") => {
                 return Err(super::usage(
                     "only `v2`, `agentbench-v0.2` and `agentbench-fc` have published results",
@@ -118,6 +117,12 @@ impl Evaluate {
         }
 
         if self.format != Format::Table {
+            if let Some(sheet) = sheets.first() {
+                messages::notice(format!(
+                    "AgentBench runs have other columns; `--suite {}` gives them",
+                    sheet.suite
+                ));
+            }
             let rows = match (self.print_errors, self.by_domain) {
                 (true, _) => reports.notable_episodes(&selection),
                 (false, true) => reports.domain_results(&selection),
@@ -149,19 +154,7 @@ impl Evaluate {
                 scores::write_domain_columns(output, &domains)?;
             }
         }
-        for (at, sheet) in sheets.iter().enumerate() {
-            writeln!(
-                output,
-                "{}{}\n",
-                if at > 0 || !runs.is_empty() { "\n" } else { "" },
-                sheet.heading
-            )?;
-            write_table(
-                output,
-                sheet.titles.iter().map(|it| Column::text(it)).collect(),
-                &sheet.rows,
-            )?;
-        }
+        write_sheets(output, &sheets, !runs.is_empty())?;
         let is_whole = selection.models.is_empty()
             && selection.domains.is_empty()
             && selection.suite.is_none();
@@ -171,6 +164,14 @@ impl Evaluate {
         }
         Ok(())
     }
+}
+
+pub fn write_sheets(output: &mut dyn Write, sheets: &[Sheet], follows_text: bool) -> Result<()> {
+    for (at, sheet) in sheets.iter().enumerate() {
+        writeln!(output, "{}{}\n", if at > 0 || follows_text { "\n" } else { "" }, sheet.heading)?;
+        write_table(output, sheet.titles.iter().map(|it| Column::text(it)).collect(), &sheet.rows)?;
+    }
+    Ok(())
 }
 
 fn describe_missing(selection: &Selection) -> String {

@@ -78,7 +78,7 @@ struct Scope {
 #[derive(Args)]
 #[command(next_help_heading = "Episodes")]
 struct Conditions {
-    /// The suite [default: the workspace's current one]
+    /// The suite, or agentbench-db, agentbench-os, starter-db or starter-os [default: the workspace's current one]
     #[arg(long, value_name = "NAME")]
     suite: Option<String>,
     /// Which tools the agent gets

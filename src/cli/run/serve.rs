@@ -9,6 +9,7 @@ use clap::Args;
 
 use super::Conditions;
 use crate::cli::{Location, messages};
+use crate::report::agentbench::is_agentbench;
 use crate::{RunOptions, Transport};
 
 #[derive(Args)]
@@ -54,6 +55,17 @@ impl Serve {
             messages::notice("no client came, so nothing is recorded");
             return Ok(());
         };
+        let run = workspace.reports().find_run(&run_id, None)?;
+        if is_agentbench(&run.suite) {
+            for sample in workspace.reports().agentbench_samples(&run, &self.task)? {
+                let reward = sample.reward.unwrap_or_default();
+                messages::done(format!(
+                    "`{}` in run `{run_id}`: {}, reward {reward}",
+                    self.task, sample.status
+                ));
+            }
+            return Ok(());
+        }
         let explained = workspace.reports().explain(&run_id, &self.task, None)?;
         for verdict in explained.iter().flat_map(|it| &it.verdicts).filter(|it| it.rules == "2026")
         {

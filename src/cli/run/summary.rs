@@ -6,7 +6,9 @@ use anyhow::{Result, bail};
 
 use crate::cli::costs::Cost;
 use crate::cli::evaluate::scores::{Score, write_leaderboard};
+use crate::cli::evaluate::write_sheets;
 use crate::cli::messages::{self, counted};
+use crate::report::agentbench::is_agentbench;
 use crate::{RunOutcome, Selection, Stop, Workspace};
 
 const HOW_TO_RESUME: &str = "the same command with `--resume` runs only those";
@@ -21,7 +23,20 @@ pub fn write(workspace: &Workspace, outcome: &RunOutcome, output: &mut dyn Write
     };
     let (reports, selection) =
         (workspace.reports(), Selection { run_id: Some(run_id.clone()), ..Selection::default() });
-    write_leaderboard(output, &selection, &reports.leaderboard(&selection)?.records::<Score>()?)?;
+    match reports.find_run(run_id, None)?.suite {
+        suite if is_agentbench(&suite) => {
+            write_sheets(
+                output,
+                &reports.agentbench_sheets(&Selection { suite: Some(suite), ..selection })?,
+                false,
+            )?;
+        }
+        _ => write_leaderboard(
+            output,
+            &selection,
+            &reports.leaderboard(&selection)?.records::<Score>()?,
+        )?,
+    }
     if let Some(cost) =
         reports.costs(None)?.records::<Cost>()?.iter().find(|it| it.run_id == *run_id)
     {

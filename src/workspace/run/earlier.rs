@@ -70,7 +70,7 @@ pub fn to_carry_on(root: &Path, plan: &Plan<'_>) -> Result<Option<Earlier>> {
 /// Latest first.
 pub fn all(root: &Path, plan: &Plan<'_>) -> Result<Vec<Earlier>> {
     let mut runs = BTreeMap::new();
-    for folder in with_subfolders(&root.join(layout::RESULTS))? {
+    for folder in with_subfolders(&root.join(plan.subject.folder))? {
         if plan.options.is_by_domain && plan.domains().all(|domain| !folder.ends_with(domain)) {
             continue;
         }
@@ -107,7 +107,7 @@ impl Earlier {
         let mut finished = HashSet::new();
         for domain in plan.domains() {
             let path = root
-                .join(layout::RESULTS)
+                .join(plan.subject.folder)
                 .join(domain)
                 .join(self.stem.clone() + layout::JOURNAL_ENDING);
             if path.exists() {
@@ -140,7 +140,7 @@ impl Earlier {
                 .iter()
                 .find(|it| it.requests_hash == text(&self.header, "requests_hash"))
             {
-                Some(its) => (name, [json!(its.suite), json!(plan.stored.suite)]),
+                Some(its) => (name, [json!(its.suite), json!(plan.subject.name)]),
                 None => (name, [saved[name].clone(), given[name].clone()]),
             },
             Some(name) => (name, [saved[name].clone(), given[name].clone()]),

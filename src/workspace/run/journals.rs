@@ -75,7 +75,7 @@ impl Journals {
             _lock: lock,
         };
         for domain in plan.domains() {
-            let results = root.join(layout::RESULTS).join(domain).join(format!("{stem}.csv"));
+            let results = root.join(plan.subject.folder).join(domain).join(format!("{stem}.csv"));
             let open = journals.open_one(results)?;
             journals.files.insert(domain.to_owned(), open);
         }
@@ -154,7 +154,8 @@ pub fn take_turn(root: &Path) -> Result<File> {
 
 /// Takes the first second from now that no file of this name has.
 fn begin(root: &Path, plan: &Plan<'_>) -> Result<Earlier> {
-    let (now, folders) = (Zoned::now().datetime(), with_subfolders(&root.join(layout::RESULTS))?);
+    let (now, folders) =
+        (Zoned::now().datetime(), with_subfolders(&root.join(plan.subject.folder))?);
     let stem = |stamp: &str| {
         format!("{}_{}_{stamp}", file_safe(&plan.options.name), plan.options.tool_selection.name())
     };

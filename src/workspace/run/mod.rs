@@ -5,6 +5,7 @@ mod journals;
 mod outputs;
 mod plan;
 mod serve;
+mod subject;
 mod tally;
 
 use std::sync::Arc;
@@ -58,7 +59,7 @@ impl Workspace {
             agent: Arc::new(agent),
             limits: plan.limits(),
             workers: options.workers,
-            environment: plan.office(),
+            environment: plan.subject.environment.clone(),
         };
         let stop = block_on(async {
             runner.run(attempts.into_iter(), &mut tally, interrupt(options.stops_on_signals)).await
@@ -91,17 +92,12 @@ impl Workspace {
         settings: plan::Fields,
         details: plan::Fields,
     ) -> Result<Plan<'a>> {
-        // The state that a held store last had may not have the workspace's suite as it now is.
-        if self.is_stale && options.suite.is_none() && self.current_suite()?.is_some() {
-            self.use_scratch_store()?;
-        }
-        let stored = self.choose_suite(options.suite.as_deref())?;
+        let subject = self.subject(options)?;
         let priced_as =
             details.get("priced_as").and_then(|it| it.as_str()).unwrap_or(&options.name);
         let model = self.registry()?.into_iter().find(|it| it.model == priced_as);
         let prices = model.and_then(|it| it.input_usd_per_mtok.zip(it.output_usd_per_mtok));
-        let mut plan =
-            Plan::new(options, self.store.suite(&stored)?, stored, prices, [settings, details])?;
+        let mut plan = Plan::new(options, subject, prices, [settings, details])?;
         plan.suites = self.store.suites()?;
         Ok(plan)
     }

@@ -17,11 +17,12 @@ use crate::formats::{layout, results, whole_file};
 
 /// So that no later edit, upgrade or `generate` can strand the run.
 pub fn copy_suite(root: &Path, plan: &Plan<'_>) -> Result<()> {
-    let folder = root.join(layout::SUITE_COPIES).join(&plan.stored.suite_hash);
+    let Some(suite) = &plan.subject.office else { return Ok(()) };
+    let folder = root.join(layout::SUITE_COPIES).join(&plan.subject.suite_hash);
     if folder.join(layout::TASKS).join(layout::MANIFEST).exists() {
         return Ok(());
     }
-    let files = plan.suite.files(json!({"name": plan.stored.wanted_name}))?;
+    let files = suite.files(json!({"name": plan.subject.wanted_name}))?;
     files.iter().try_for_each(|(path, bytes)| {
         whole_file::write(&folder.join(path), |file| Ok(file.write_all(bytes)?))
     })
@@ -29,6 +30,7 @@ pub fn copy_suite(root: &Path, plan: &Plan<'_>) -> Result<()> {
 
 /// One domain's results file, sidecar and traces, made from its journal.
 pub fn write(plan: &Plan<'_>, domain: &str, path: &Path, num_resumed: usize) -> Result<()> {
+    let Some(suite) = &plan.subject.office else { return Ok(()) };
     let Journal { mut header, entries, .. } = journal::read::<Entry>(&results::journal_of(path))?;
     let mut entries: Vec<_> =
         entries.into_iter().map(|(_, entry)| entry).filter(|it| it.outage.is_none()).collect();
@@ -38,7 +40,7 @@ pub fn write(plan: &Plan<'_>, domain: &str, path: &Path, num_resumed: usize) -> 
     entries.sort_by_cached_key(|it| (it.trial, it.task_id.len(), it.task_id.clone()));
 
     // The sidecar goes first, since without it the results would be taken for another suite's.
-    let num_tasks = plan.suite.tasks.iter().filter(|task| task.domain == domain).count();
+    let num_tasks = suite.tasks.iter().filter(|task| task.domain == domain).count();
     header.extend(object(json!({
         "tasks_path": layout::task_file(domain),
         "num_tasks": num_tasks,

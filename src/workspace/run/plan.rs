@@ -6,13 +6,11 @@ use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 
-use crate::agent::office::{Office, toolkit_named};
+use super::subject::{Offer, Subject};
 use crate::agent::runner::Limits;
 use crate::agent::{Assignment, Prompts, object};
 use crate::error::{Error, Result};
-use crate::formats::suite::{Suite, Task};
 use crate::formats::{content_hash, journal, layout};
-use crate::sandbox::with_clock;
 use crate::store::suites::StoredSuite;
 
 pub type Fields = Map<String, Value>;
@@ -65,8 +63,7 @@ pub enum ToolSelection {
 
 pub struct Plan<'a> {
     pub options: &'a RunOptions,
-    pub stored: StoredSuite,
-    pub suite: Suite,
+    pub subject: Subject,
     /// All of the store's, to name one in a message.
     pub suites: Vec<StoredSuite>,
     /// Dollars for a million tokens in, and out.
@@ -74,7 +71,7 @@ pub struct Plan<'a> {
     /// What must be the same for episodes to belong to one run.
     pub settings: Fields,
     details: Fields,
-    tasks: Vec<Task>,
+    tasks: Vec<Offer>,
 }
 
 impl RunOptions {
@@ -127,8 +124,7 @@ impl ToolSelection {
 impl<'a> Plan<'a> {
     pub fn new(
         options: &'a RunOptions,
-        suite: Suite,
-        stored: StoredSuite,
+        subject: Subject,
         prices: Option<(f64, f64)>,
         [agents, details]: [Fields; 2],
     ) -> Result<Self> {
@@ -143,23 +139,24 @@ impl<'a> Plan<'a> {
                 options.name
             )));
         }
-        let office = Office::new(suite.sandbox.clone(), &options.prompts);
         let mut settings = object(json!({
-            "suite": format!("{} ({:.8})", stored.wanted_name, stored.requests_hash),
+            "suite": format!("{} ({:.8})", subject.wanted_name, subject.requests_hash),
             "tool_selection": options.tool_selection.name(),
-            "system_prompt": office.system_prompt,
-            "tools": office.tools,
+            "system_prompt": subject.system_prompt,
+            "tools": subject.tools,
             "trials": options.trials,
             "time_limit_s": options.time_limit.as_secs_f64(),
             "max_calls": options.max_calls,
         }));
         settings.extend(agents);
-        let tasks = choose_tasks(&suite, options)?;
-        Ok(Plan { options, stored, suite, suites: Vec::new(), prices, settings, details, tasks })
-    }
-
-    pub fn office(&self) -> Office {
-        Office::new(self.suite.sandbox.clone(), &self.options.prompts)
+        if subject.office.is_none() && settings.get("loop") == Some(&json!("text")) {
+            return Err(Error::Setting(format!(
+                "`{}` needs native tool calling, so it takes no `--loop text`",
+                subject.name
+            )));
+        }
+        let tasks = choose_tasks(&subject.tasks, options)?;
+        Ok(Plan { options, subject, suites: Vec::new(), prices, settings, details, tasks })
     }
 
     pub fn limits(&self) -> Limits {
@@ -170,29 +167,17 @@ impl<'a> Plan<'a> {
     pub fn attempts(&self) -> impl Iterator<Item = (Assignment, u32)> {
         let mut tasks: Vec<_> = self.tasks.iter().collect();
         if self.options.workers > 1 {
-            tasks.sort_by_key(|task| {
-                Reverse(
-                    task.ground_truth_actions.as_ref().map_or(0, Vec::len)
-                        + task.task_domains.as_ref().map_or(0, Vec::len),
-                )
-            });
+            tasks.sort_by_key(|task| Reverse(task.length));
         }
-        let assignment = |task: &Task| Assignment {
-            task_id: task.task_id.clone(),
-            domain: task.domain.clone(),
-            request: task.task.clone(),
-            toolkits: (self.options.tool_selection == ToolSelection::Domains)
-                .then(|| toolkits(task)),
-        };
         (1..=self.options.trials).flat_map(move |trial| {
-            tasks.clone().into_iter().map(move |task| (assignment(task), trial))
+            tasks.clone().into_iter().map(move |task| (task.assignment.clone(), trial))
         })
     }
 
     pub fn domains(&self) -> impl Iterator<Item = &str> {
         self.tasks
-            .chunk_by(|left, right| left.domain == right.domain)
-            .map(|tasks| tasks[0].domain.as_str())
+            .chunk_by(|left, right| left.assignment.domain == right.assignment.domain)
+            .map(|tasks| tasks[0].assignment.domain.as_str())
     }
 
     pub fn shard(&self) -> Value {
@@ -207,24 +192,16 @@ impl<'a> Plan<'a> {
         } else {
             String::new()
         };
-        let standing = match self.stored.upstream_version.as_deref() {
-            Some("v2") => {
-                "scores on it can stand beside the published ones, though our prompts are not upstream's"
-            }
-            _ => {
-                "it is not upstream's `v2`, so scores on it do not compare with the published ones"
-            }
-        };
-        let (count, total) = (self.tasks.len(), self.suite.tasks.len());
+        let Subject { name: suite, standing, tasks, .. } = &self.subject;
+        let (count, total) = (self.tasks.len(), tasks.len());
         format!(
-            "`{name}` on {count} of the {total} tasks of suite `{}`{trials}{done}; {standing}",
-            self.stored.suite
+            "`{name}` on {count} of the {total} tasks of suite `{suite}`{trials}{done}; {standing}"
         )
     }
 
     /// The first line of a new run's journals, and the body of its sidecars. Upstream's keys come first.
     pub fn header(&self, stamp: &str, instance: &str) -> Fields {
-        let (options, suite) = (self.options, &self.stored);
+        let (options, suite) = (self.options, &self.subject);
         // Shards are started apart, so they find one another by what they have in common.
         let key = match options.shard {
             Some(Shard { count, .. }) => {
@@ -239,13 +216,11 @@ impl<'a> Plan<'a> {
             "ground_truth_version": suite.wanted_name,
             "workers": options.workers,
             "log_traces": options.writes_traces,
-            "act_without_confirmation": !options.prompts.autonomy.is_empty(),
-            "datetime_prefix": with_clock(&options.prompts.system, suite.clock),
             "sample_system_prompt": self.settings.get("system_prompt"),
             "harness": "workbench",
             "harness_version": env!("CARGO_PKG_VERSION"),
             "journal_format": journal::FORMAT,
-            "run_id": format!("{}/{}/{}/{key}", suite.suite, options.name, options.tool_selection.name()),
+            "run_id": format!("{}/{}/{}/{key}", suite.name, options.name, options.tool_selection.name()),
             "run_key": (!options.is_by_domain).then_some(key),
             "instance": instance,
             "shard": self.shard(),
@@ -254,66 +229,47 @@ impl<'a> Plan<'a> {
             "requests_hash": suite.requests_hash,
             "settings": self.settings,
         })));
+        header.extend(suite.details.clone());
         header
     }
 }
 
 /// Nothing is paid for that could not then be scored.
-fn choose_tasks(suite: &Suite, options: &RunOptions) -> Result<Vec<Task>> {
-    let is_in = |task: &Task, domain: &String| {
+fn choose_tasks(offers: &[Offer], options: &RunOptions) -> Result<Vec<Offer>> {
+    let all = || offers.iter().map(|it| &it.assignment);
+    let is_in = |task: &Assignment, domain: &String| {
         [&task.domain, layout::short_domain_name(&task.domain)].contains(&domain.as_str())
     };
-    if let Some(name) =
-        options.domains.iter().find(|domain| !suite.tasks.iter().any(|task| is_in(task, domain)))
+    if let Some(name) = options.domains.iter().find(|domain| !all().any(|task| is_in(task, domain)))
     {
-        let mut known: Vec<_> = suite.tasks.iter().map(|task| task.domain.clone()).collect();
+        let mut known: Vec<_> = all().map(|task| task.domain.clone()).collect();
         known.dedup();
         return Err(Error::Unknown { kind: "domain", name: name.clone(), known });
     }
-    if let Some(id) =
-        options.task_ids.iter().find(|id| suite.tasks.iter().all(|task| task.task_id != **id))
-    {
+    if let Some(id) = options.task_ids.iter().find(|id| all().all(|task| task.task_id != **id)) {
         return Err(Error::unknown_task(
             id,
-            &suite.tasks.iter().map(|it| it.task_id.clone()).collect::<Vec<_>>(),
+            &all().map(|it| it.task_id.clone()).collect::<Vec<_>>(),
         ));
     }
-    let is_chosen = |task: &&Task| {
+    let is_chosen = |task: &Assignment| {
         (options.domains.is_empty() && options.task_ids.is_empty())
             || options.domains.iter().any(|domain| is_in(task, domain))
             || options.task_ids.contains(&task.task_id)
     };
     let Shard { index, count } = options.shard.unwrap_or(Shard { index: 1, count: 1 });
     // By the place in the whole suite, so that shards never overlap, whatever else each was asked for.
-    let chosen = suite
-        .tasks
+    let chosen = offers
         .iter()
         .enumerate()
-        .filter(|(_, task)| is_chosen(task))
+        .filter(|(_, it)| is_chosen(&it.assignment))
         .take(options.limit.unwrap_or(usize::MAX));
     let tasks: Vec<_> =
         chosen.filter(|(at, _)| at % count == index - 1).map(|(_, task)| task.clone()).collect();
 
-    let mut texts = std::collections::HashMap::new();
-    suite.tasks.iter().for_each(|task| *texts.entry((&task.domain, &task.task)).or_insert(0) += 1);
-    for task in &tasks {
-        let has_toolkits = toolkits(task).iter().all(|it| toolkit_named(it).is_some());
-        let obstacle = match &task.key_error {
-            Some(cause) => format!("has a broken answer key: {cause}"),
-            None if texts.get(&(&task.domain, &task.task)) > Some(&1) => {
-                "has the same text as another".to_owned()
-            }
-            None if options.tool_selection == ToolSelection::Domains && !has_toolkits => {
-                "does not list its toolkits by their registered names".to_owned()
-            }
-            None => continue,
-        };
-        return Err(Error::Setting(format!("task `{}` {obstacle}", task.task_id)));
+    match tasks.iter().find_map(|it| Some((&it.assignment.task_id, it.obstacle.as_ref()?))) {
+        Some((id, obstacle)) => Err(Error::Setting(format!("task `{id}` {obstacle}"))),
+        None if tasks.is_empty() => Err(Error::Setting("no task is chosen".to_owned())),
+        None => Ok(tasks),
     }
-    if tasks.is_empty() { Err(Error::Setting("no task is chosen".to_owned())) } else { Ok(tasks) }
-}
-
-/// A task that lists none has the one that its domain is named after.
-fn toolkits(task: &Task) -> Vec<String> {
-    task.task_domains.clone().unwrap_or_else(|| vec![task.domain.clone()])
 }

@@ -28,7 +28,9 @@ impl Workspace {
         drop(take_turn(&self.root)?);
         self.store.detach()?;
 
-        let episode = Episode::start(&plan.office(), task.clone(), trial, plan.limits());
+        let episode =
+            Episode::start(&*plan.subject.environment, task.clone(), trial, plan.limits());
+        episode.prepare().map_err(|cause| Error::Setting(cause.to_string()))?;
         let outcome = block_on(async {
             await_visitor(&episode, transport, announce, interrupt(options.stops_on_signals)).await
         })??;

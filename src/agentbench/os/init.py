@@ -1,0 +1,145 @@
+"""The sandbox's first process. It keeps the agent's shell, and runs the task's scripts.
+
+Requests and replies are lines of JSON. When its input ends it exits, and every other process with it.
+"""
+
+import fcntl
+import json
+import os
+import pty
+import re
+import select
+import signal
+import struct
+import sys
+import termios
+import time
+from typing import Any, NoReturn
+
+ENVIRONMENT = {"HOME": "/root", "PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
+# A script's output becomes an argument of the next, and the system limits those.
+MAX_BYTES = 100_000
+# Any bash prints these as it starts and stops reading a command, whatever its user and prompt.
+READING, RUNNING = b"\x1b[?2004h", b"\x1b[?2004l\r"
+
+statuses: dict[int, int] = {}
+
+
+def reap(*_: object) -> None:
+    try:
+        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            statuses[ended[0]] = ended[1]
+    except ChildProcessError:
+        pass
+
+
+def become(arguments: list[str], environment: dict[str, str]) -> NoReturn:
+    try:
+        for number in (signal.SIGPIPE, signal.SIGXFSZ):
+            signal.signal(number, signal.SIG_DFL)
+        os.execvpe(arguments[0], arguments, environment)
+    finally:
+        os._exit(127)
+
+
+def read(source: int, wait: float) -> bytes | None:
+    """What has come, or None at its end. Nothing is sent during a request, so input means that ours ended."""
+    ready = select.select([source, sys.stdin], [], [], wait)[0]
+    if sys.stdin in ready:
+        sys.exit()
+    try:
+        return (os.read(source, 1 << 16) or None) if ready else b""
+    except OSError:
+        return None
+
+
+def run(arguments: list[str], seconds: float, keeps_output: bool) -> dict[str, Any]:
+    source, sink = os.pipe()
+    statuses.clear()
+    if not (child := os.fork()):
+        os.setsid()
+        nothing = os.open(os.devnull, os.O_RDWR)
+        for target, descriptor in enumerate([nothing, sink if keeps_output else nothing, nothing]):
+            os.dup2(descriptor, target)
+        become(arguments, ENVIRONMENT)
+    # What it left in the background may keep the pipe open, so its own end is what counts.
+    output, deadline = b"", time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        has_ended = child in statuses
+        more = read(source, 0 if has_ended else 0.005) or b""
+        output = (output + more)[:MAX_BYTES]
+        if has_ended and not more:
+            break
+    os.close(source)
+    os.close(sink)
+    return {"is_ok": statuses.get(child) == 0, "output": output.decode(errors="replace")}
+
+
+class Shell:
+    def __init__(self) -> None:
+        child, self.terminal = pty.fork()
+        if not child:
+            become(["bash", "--login"], {**ENVIRONMENT, "TERM": "xterm"})
+        fcntl.ioctl(self.terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
+        os.set_blocking(self.terminal, False)
+        self.is_bash = self.wants_more = False
+        self.exchange(b"", 30)
+
+    def enter(self, script: str, seconds: float) -> dict[str, Any]:
+        # Pasted, a script of many lines gives one prompt, and its tabs complete nothing.
+        typed = re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", "", script).rstrip().encode()
+        output = self.exchange((b"\x1b[200~" + typed + b"\x1b[201~" if self.is_bash else typed) + b"\n", seconds)
+        if output is not None and self.wants_more:
+            output = b"The script is incomplete, so its end was not run."
+            self.exchange(b"\x03", seconds)
+        return {"is_ok": output is not None, "output": (output or b"").decode(errors="replace")}
+
+    def exchange(self, typed: bytes, seconds: float) -> bytes | None:
+        """What came between the echo and the next prompt, or None if there is no next prompt."""
+        echo_end = RUNNING if self.is_bash else b"\n" if typed else b""
+        output, tail, is_running, deadline = b"", b"", False, time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            try:
+                typed = typed[os.write(self.terminal, typed) :]
+            except OSError:
+                pass
+            more = read(self.terminal, 0.001 if typed else 0.5)
+            if more is None:
+                return None
+            tail = tail[-100:] + more
+            if not is_running and not typed and echo_end in tail:
+                is_running, more = True, tail.split(echo_end, 1)[1] if echo_end else tail
+                tail = more
+            if is_running:
+                output = (output + more)[:MAX_BYTES]
+                if READING in tail:
+                    # The prompt may come a moment later.
+                    prompt = tail.split(READING)[-1] or read(self.terminal, 0.5)
+                    self.is_bash, self.wants_more = True, prompt == b"> "
+                    return output.split(READING)[0]
+                # Another shell, as after `su`, is known by a bare prompt and then silence.
+                if not more and re.search(rb"(^|\n)[$#] $", tail):
+                    self.is_bash = False
+                    return output[:-2]
+        return None
+
+
+def serve() -> None:
+    # Being first, it ignores any signal from inside for which it has no handler.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.signal(signal.SIGCHLD, reap)
+    os.closerange(3, 1024)
+    os.umask(0o022)
+    shell = None
+    print(json.dumps({"is_ok": True, "output": ""}), flush=True)
+    for line in sys.stdin:
+        request = json.loads(line)
+        if "script" in request:
+            shell = shell or Shell()
+            reply = shell.enter(**request)
+        else:
+            reply = run(**request)
+        print(json.dumps(reply), flush=True)
+
+
+serve()

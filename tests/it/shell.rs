@@ -1,0 +1,265 @@
+//! AgentBench's Operating System environment. `workbench prepare-os` makes what the ignored tests need.
+
+use std::net::TcpListener;
+
+use serde_json::{Value, json};
+
+use crate::mock::{Mock, calling, choosing};
+use crate::scripted::{act, json_lines, observe, play, printed, submit};
+use crate::support::{Scratch, reference};
+
+const BINARY: &str = env!("CARGO_BIN_EXE_workbench");
+
+/// Runs a script, and answers with what it printed.
+fn model(script_for: impl Fn(&str) -> String + Send + Sync + 'static) -> Mock {
+    Mock::start(move |seen, body| match body["messages"][3]["content"].as_str() {
+        None => {
+            calling("bash_action", json!(json!({"script": script_for(&seen.task)}).to_string()))
+        }
+        Some(output) => {
+            calling("answer_action", json!(json!({"answer": printed(output)}).to_string()))
+        }
+    })
+}
+
+#[test]
+fn without_a_sandbox_nothing_is_run() {
+    let (scratch, mock) = (Scratch::bakery_without_runs(), model(|_| "true".to_owned()));
+    let mut command = scratch.command(
+        BINARY,
+        &["run", "--suite", "starter-os", "--model", "m", "--base-url", &mock.url],
+    );
+    let outcome = scratch
+        .outcome(command.env("WORKBENCH_OS_ROOT", scratch.path("nothing")).output().unwrap());
+    assert!(
+        outcome.code == 1 && outcome.stderr.contains("shell tasks run only in a sandbox"),
+        "{}",
+        outcome.stderr
+    );
+    assert!(mock.take_log().is_empty() && !scratch.path("data/agentbench").exists());
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_model_passes_the_starter_tasks_and_doing_nothing_passes_none() {
+    let tasks: Vec<Value> =
+        serde_json::from_str(include_str!("../../data/starter/os.json")).unwrap();
+    let mock = model(move |request| {
+        match tasks.iter().position(|it| it["description"] == request).unwrap() {
+            0 => "grep -c '/bin/bash$' /etc/passwd".to_owned(),
+            at => tasks[at]["evaluation"]["example"].as_str().unwrap().to_owned(),
+        }
+    });
+    let scratch = Scratch::bakery_without_runs();
+    scratch.ok(&["run", "--suite", "starter-os", "--model", "careful", "--base-url", &mock.url]);
+    play(&scratch, ["starter-os", "idle"], &[], |episode| submit(episode, json!("")));
+    insta::assert_snapshot!(scratch.ok(&["evaluate"]), @"
+    Suite starter-os: our tasks and prompts, AgentBench's grading
+
+    agent    task  score   of  over all planned  without flagged  coverage
+    -------  ----  ------  --  ----------------  ---------------  --------
+    careful  os    100.0%  10                                     10 of 10
+    idle     os    0.0%    10                                     10 of 10
+    ");
+    assert_eq!(
+        scratch.rows("select result ->> 'answer' from agentbench.samples where agent = 'careful' and sample_index < '7' order by task_id"),
+        "4 | 14 | /srv/contracts/2023/renewals/scan-14.txt | 44032 | 7 | saltmarsh | 8"
+    );
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_reply_makes_one_call_and_eight_are_the_limit() {
+    let mock = Mock::start(|_, _| {
+        let call = |name: &str, text: &str| json!({"function": {"name": name, "arguments": json!({"it": text}).to_string()}});
+        choosing(
+            json!({"message": {"tool_calls": [call("bash_action", "true"), call("answer_action", "4")]}}),
+        )
+    });
+    let scratch = Scratch::bakery_without_runs();
+    scratch.ok(&[
+        "run",
+        "--suite",
+        "starter-os",
+        "--model",
+        "m",
+        "--base-url",
+        &mock.url,
+        "--limit",
+        "1",
+    ]);
+    assert_eq!(
+        (mock.take_log().len(), scratch.rows("select status from agentbench.samples").as_str()),
+        (8, "task limit reached")
+    );
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn the_shell_persists_like_a_terminal() {
+    let seen = observe(
+        "os",
+        &[
+            &[
+                "cd /etc\nword='a\tb'\nfor n in 1 2; do\n  echo $n >&2\ndone",
+                "echo \"$PWD $word\"; ls --color=always -d /usr; printf '$ no newline'",
+                "useradd -m -s /bin/bash ann && useradd -m bo && su - ann",
+                "whoami; cat /etc/shadow",
+                "exit",
+                "su - bo",
+                "whoami",
+                "seq 100000",
+                "echo one too many",
+            ],
+            &["echo 'unclosed", "echo fine", "exit", "echo gone"],
+        ],
+    );
+    assert_eq!(
+        seen[..4],
+        ["1\n2", "/etc a\tb\n/usr\n$ no newline", "", "ann\ncat: /etc/shadow: Permission denied"]
+    );
+    assert_eq!([&seen[6], &seen[8]], ["bo", "Error: an episode may make only 8 calls"]);
+    assert!(
+        seen[7].starts_with("1\n2\n") && seen[7].ends_with("\n[cut short]") && seen[7].len() < 800,
+        "{}",
+        seen[7]
+    );
+    assert!(seen[9].contains("incomplete") && seen[11].contains("The shell ended"), "{seen:?}");
+    assert_eq!([&seen[10], &seen[12]], ["fine", "Error: the episode is over"]);
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn the_shell_sees_nothing_of_the_host_and_leaves_nothing() {
+    let (scratch, listener) =
+        (Scratch::bakery_without_runs(), TcpListener::bind("127.0.0.1:0").unwrap());
+    scratch.write("host-only-file", "");
+    listener.set_nonblocking(true).unwrap();
+    let (port, nap) = (listener.local_addr().unwrap().port(), format!("9{}.5", std::process::id()));
+    let script = format!(
+        "find / -name host-only-file -o -name left-behind 2> /dev/null | wc -l
+        {{ env; cat /proc/[0-9]*/environ; }} 2> /dev/null | grep -ac sk-host-only
+        (: > /dev/tcp/127.0.0.1/{port}) 2> /dev/null; echo $?
+        grep -c : /proc/net/dev
+        awk '$1 == 0 {{print ($2 != 0)}}' /proc/self/uid_map
+        touch /usr/left-behind; (setsid sleep {nap} &); pgrep -cf 'slee[p] {nap}'"
+    );
+    let mock = model(move |_| script.clone());
+    let arguments = [
+        "run",
+        "--suite",
+        "starter-os",
+        "--model",
+        "m",
+        "--base-url",
+        &mock.url,
+        "--limit",
+        "1",
+        "--trials",
+        "2",
+        "--workers",
+        "1",
+    ];
+    assert!(
+        scratch
+            .command(BINARY, &arguments)
+            .env("SOME_KEY", "sk-host-only")
+            .env("https_proxy_user", "sk-host-only")
+            .env("ftp_proxy", "sk-host-only")
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    assert_eq!(
+        scratch.rows("select replace(result ->> 'answer', chr(10), ' ') from agentbench.samples"),
+        "0 0 1 1 1 1 | 0 0 1 1 1 1"
+    );
+    assert!(listener.accept().is_err());
+    let is_napping = |process: std::fs::DirEntry| {
+        std::fs::read_to_string(process.path().join("cmdline")).is_ok_and(|it| it.contains(&nap))
+    };
+    assert!(!std::fs::read_dir("/proc").unwrap().flatten().any(is_napping));
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn disk_memory_and_time_are_limited() {
+    let seen = observe(
+        "os",
+        &[
+            &[
+                "for folder in /usr /dev/shm /dev; do head -c 600M /dev/zero > $folder/big; rm -f $folder/big; done",
+                "python3 -c 'bytearray(2 << 30)' 2>&1 | tail -1; unshare --user true; mount -t tmpfs none /mnt 2> /dev/null || echo refused",
+                "for n in 1 2 3; do python3 -c 'import time; held = b\"x\" * (500 << 20); time.sleep(20)' & done; wait",
+            ],
+            &["yes"],
+        ],
+    );
+    assert!(
+        seen[0].matches("No space left").count() == 2 && seen[0].contains("Read-only"),
+        "{}",
+        seen[0]
+    );
+    assert!(
+        seen[1].starts_with("MemoryError\nunshare: unshare failed") && seen[1].ends_with("refused"),
+        "{}",
+        seen[1]
+    );
+    assert!(
+        seen[2].contains("over 1024 MiB of memory")
+            && seen[3].contains("no prompt within 30 seconds"),
+        "{seen:?}"
+    );
+}
+
+/// Our own versions of the three reference solutions that tasks name by file.
+fn named_solution(file: &str) -> String {
+    let (name, body) = match file {
+        "example/0.sh" => ("calc", r#"python3 -c "print($1)""#),
+        "example/1.sh" => (
+            "count",
+            r#"n() { local t=0 p; for p in "$1"/*; do [ -f "$p" ] && ((t++)); [ -d "$p" ] && ((t += $(n "$p"))); done; echo $t; }; echo $(n "$1")"#,
+        ),
+        _ => ("date-format", r#"date -d "$1" "+$2""#),
+    };
+    format!(
+        "cat > /usr/local/bin/{name} <<'END'\n#!/bin/bash\n{body}\nEND\nchmod +x /usr/local/bin/{name}"
+    )
+}
+
+#[test]
+#[ignore = "needs reference data and bubblewrap"]
+fn reference_solutions_pass_and_submitting_nothing_does_not() {
+    let scratch = Scratch::bakery_without_runs();
+    scratch.ok(&["import", &reference("../agentbench/os_interaction")]);
+    let definitions = "select 'os-std-' || sample_index as task_id, definition from internal.bench_tasks where release = 'fc'";
+    let tasks = json_lines(&scratch.ok(&["query", "--format", "jsonl", definitions]));
+    play(&scratch, ["agentbench-os", "reference"], &[], move |episode| {
+        let task = tasks.iter().find(|it| it["task_id"] == episode.task().task_id).unwrap();
+        let task: Value = serde_json::from_str(task["definition"].as_str().unwrap()).unwrap();
+        let example = task["evaluation"].get("example").or(task.get("example"));
+        let script = example.map(|it| {
+            it["file"].as_str().map_or_else(
+                || it.get("code").unwrap_or(it).as_str().unwrap().to_owned(),
+                named_solution,
+            )
+        });
+        // Unless it needs what `start` left in the shell, it runs as a check does: afresh, and with no terminal.
+        let afresh = |script: String| {
+            let environment =
+                "HOME=/root PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+            format!(
+                "env -i {environment} bash -c '{}' 2> /dev/null > /dev/shm/out; cat /dev/shm/out",
+                script.replace('\'', r"'\''")
+            )
+        };
+        let answer = script.map(|script| {
+            act(episode, &if task["start"].is_null() { afresh(script) } else { script })
+        });
+        submit(episode, json!(answer.as_deref().or(task["evaluation"]["match"].as_str())));
+    });
+    play(&scratch, ["agentbench-os", "idle"], &[], |episode| submit(episode, json!("")));
+    let failed = scratch.rows("select task_id from agentbench.samples where agent = 'reference' and reward < 1 order by all");
+    assert_eq!(scratch.rows("select agent, num_scored, reward_sum >= 137, reward_sum = 0 from agentbench.scores order by all"), "idle,144,false,true | reference,144,true,false", "{failed}");
+}
