@@ -5,17 +5,17 @@
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../tests/it/mock.rs"]
 mod mock;
+mod support;
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
-use std::path::Path;
-use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use mock::Mock;
 use serde::Deserialize;
 use serde_json::json;
+use support::{megabytes, spawn, watch};
 use workbench::{Generated, Options, Workspace};
 
 fn main() -> Result<()> {
@@ -139,35 +139,4 @@ fn workspace() -> Result<tempfile::TempDir> {
     Generated::new(1).write(folder.path(), false)?;
     Workspace::open(folder.path(), Options::default())?;
     Ok(folder)
-}
-
-fn spawn(folder: &Path, arguments: &[&str]) -> Result<Child> {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_workbench"));
-    Ok(command
-        .args(arguments)
-        .current_dir(folder)
-        .env_remove("WORKBENCH_STORE")
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn()?)
-}
-
-fn watch(mut child: Child, mut sample: impl FnMut(u32)) -> Result<()> {
-    loop {
-        if let Some(status) = child.try_wait()? {
-            ensure!(status.success(), "the run failed");
-            return Ok(());
-        }
-        sample(child.id());
-        std::thread::sleep(Duration::from_millis(5));
-    }
-}
-
-fn megabytes(process: u32, measure: &str) -> u64 {
-    let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
-    let kilobytes = status
-        .lines()
-        .find(|line| line.starts_with(measure))
-        .and_then(|line| line.split_whitespace().nth(1)?.parse::<u64>().ok());
-    kilobytes.unwrap_or(0) / 1024
 }

@@ -60,6 +60,12 @@ impl Runnable {
         RUNNABLE.into_iter().find(|it| it.suite == suite)
     }
 
+    pub fn of_task(task_id: &str) -> Option<Runnable> {
+        RUNNABLE
+            .into_iter()
+            .find(|it| task_id.strip_prefix(it.task_set).is_some_and(|rest| rest.starts_with('-')))
+    }
+
     /// What its scores are, and so what they can be compared with.
     pub fn label(self) -> &'static str {
         match self.built_in {

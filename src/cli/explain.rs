@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use super::Location;
 use super::grid::{Column, write_table};
 use super::output::Format;
+use crate::agentbench::Runnable;
 use crate::formats::{printable, shortened};
 use crate::report::agentbench::is_agentbench;
 use crate::{Explanation, Message, Sample, StateDiff, Step};
@@ -41,7 +42,12 @@ pub struct Explain {
 impl Explain {
     pub fn run(self, location: &Location, output: &mut dyn Write) -> Result<()> {
         let workspace = location.open()?;
-        let run = workspace.reports().find_run(&self.run, self.suite.as_deref())?;
+        let find = |suite| workspace.reports().find_run(&self.run, suite);
+        // An AgentBench task's id tells which of a model's runs is meant.
+        let run = find(self.suite.as_deref()).or_else(|error| {
+            let suite = Runnable::of_task(&self.task_id).filter(|_| self.suite.is_none());
+            suite.and_then(|it| find(Some(it.suite)).ok()).ok_or(error)
+        })?;
         if is_agentbench(&run.suite) {
             let mut samples = workspace.reports().agentbench_samples(&run, &self.task_id)?;
             samples.retain(|it| self.trial.is_none_or(|trial| trial == it.trial));

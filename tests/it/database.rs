@@ -169,6 +169,31 @@ fn statements_do_what_mysqls_do() {
             "INSERT IGNORE t SET Name = 7; DELETE FROM t WHERE `Rank` < 10 LIMIT 5; SELECT Name FROM t",
             "[('Zoë',), ('7',)]",
         ),
+        (
+            "UPDATE t SET `Rank` = 1, Name = t.Rank + 1, `Rank` = Name * 3; SELECT Name, t.Rank FROM t LIMIT 1",
+            "[('2', '6')]",
+        ),
+        (
+            "INSERT INTO t (Name) SELECT MAX(`Rank` + 0) + 1 FROM t; SELECT CAST(Name + 1 AS CHAR), MAX(Name) FROM t GROUP BY Name ORDER BY 2 DESC",
+            "[('8', '7'),",
+        ),
+        (
+            "SELECT COUNT(DISTINCT a), COUNT(DISTINCT a, b) FROM (SELECT 'É' a, 1 b UNION ALL SELECT 'e', 2) x",
+            "[(1, 2)]",
+        ),
+        (
+            "WITH x AS (SELECT AVG(Name) m FROM t) SELECT Name, Name * 2 AS n FROM t, x WHERE Name > m AND Name + 0 >= ALL (SELECT Name FROM t) HAVING n > 1",
+            "[('7', 14.0)]",
+        ),
+        (
+            "SELECT CAST(7 / 2 AS UNSIGNED), CAST('1.9' AS SIGNED), TRIM(BOTH 'th' FROM 'tenth'), FORMAT(17000 + 500, 0), LEFT('abc', -1), MID('abc', 2)",
+            "[(4, 1, 'ten', '17,500', '', 'bc')]",
+        ),
+        (
+            "SELECT REGEXP_REPLACE('ab', '(a)(b)', '$2$1'), POSITION('A' IN 'ba'), LOCATE('a', 'banana', 3), FIND_IN_SET('B', 'a,b'), HEX(CHAR(65)), TIME_TO_SEC('1:02')",
+            "[('ba', 2, 4, 2, '41', 3720)]",
+        ),
+        ("SELECT BINARY 'a' = 'A', 'a' = 'A' COLLATE utf8mb4_bin", "[(0, 0)]"),
         ("SHOW TABLES", "('t',)"),
         ("DESCRIBE t", "[('Name', 'text', 'YES', '', None, ''), ('Rank',"),
         ("SHOW COLUMNS FROM t", "('a\"b', 'text',"),
@@ -185,7 +210,7 @@ fn statements_do_what_mysqls_do() {
         .map(|it| [table].into_iter().chain(it.iter().map(|it| it.0)).collect())
         .collect();
     let mut seen = observe("db", &groups.iter().map(Vec::as_slice).collect::<Vec<_>>());
-    assert_eq!([seen.remove(13), seen.remove(0)], ["[]", "[]"]);
+    assert_eq!([seen.remove(26), seen.remove(13), seen.remove(0)], ["[]"; 3]);
     let wrong: Vec<_> =
         cases.iter().zip(&seen).filter(|(case, seen)| !seen.contains(case.1)).collect();
     assert!(wrong.is_empty() && seen.len() == cases.len(), "{wrong:#?}");

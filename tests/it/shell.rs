@@ -107,25 +107,28 @@ fn the_shell_persists_like_a_terminal() {
                 "whoami; cat /etc/shadow",
                 "exit",
                 "su - bo",
-                "whoami",
+                "whoami\nsleep 1; printf 'a\\rb\\n'",
                 "seq 100000",
                 "echo one too many",
             ],
-            &["echo 'unclosed", "echo fine", "exit", "echo gone"],
+            &["echo 'unclosed", "dpkg -l", "exit", "echo gone"],
         ],
     );
     assert_eq!(
         seen[..4],
         ["1\n2", "/etc a\tb\n/usr\n$ no newline", "", "ann\ncat: /etc/shadow: Permission denied"]
     );
-    assert_eq!([&seen[6], &seen[8]], ["bo", "Error: an episode may make only 8 calls"]);
+    assert_eq!([&seen[6], &seen[8]], ["bo\nb", "Error: an episode may make only 8 calls"]);
     assert!(
         seen[7].starts_with("1\n2\n") && seen[7].ends_with("\n[cut short]") && seen[7].len() < 800,
         "{}",
         seen[7]
     );
     assert!(seen[9].contains("incomplete") && seen[11].contains("The shell ended"), "{seen:?}");
-    assert_eq!([&seen[10], &seen[12]], ["fine", "Error: the episode is over"]);
+    assert!(
+        seen[10].starts_with("Desired=") && seen[12] == "Error: the episode is over",
+        "{seen:?}"
+    );
 }
 
 #[test]

@@ -1,7 +1,7 @@
-//! Rewrites one MySQL expression for DuckDB. MySQL converts between text and numbers unasked, so the conversions are written out.
+//! MySQL converts between text and numbers unasked. This writes those conversions out.
 
 use sqlparser::ast::{
-    BinaryOperator as Op, DataType, ExactNumberInfo, Expr, Function, FunctionArg, FunctionArgExpr,
+    BinaryOperator as Op, DataType, Expr, Function, FunctionArg, FunctionArgExpr,
     FunctionArgumentClause, FunctionArgumentList, FunctionArguments, Ident, InTarget, ObjectName,
     Query, SelectItem, SetExpr, UnaryOperator, Value,
 };
@@ -31,6 +31,18 @@ pub fn convert_operands(expr: &mut Expr) -> Result<(), String> {
         Expr::In { expr, target: InTarget::Subquery(query), .. } => {
             compare(first_column_mut(query).into_iter().chain([&mut **expr]).collect());
         }
+        Expr::AnyOp { left, right, .. } | Expr::AllOp { left, right, .. } => {
+            if let Expr::Subquery(query) = &mut **right {
+                compare(first_column_mut(query).into_iter().chain([&mut **left]).collect());
+            }
+        }
+        // Text is cut at its point, but a number is rounded.
+        Expr::Cast { expr, data_type, .. }
+        | Expr::Convert { expr, data_type: Some(data_type), .. } => match kind_of(expr) {
+            Kind::Number if is_whole(data_type) => wrap("round", expr),
+            _ if is_numeric(data_type) => to_number(expr),
+            _ => to_text(expr),
+        },
         Expr::Like { expr, pattern, .. } => {
             [expr, pattern].into_iter().for_each(|it| {
                 to_text(it);
@@ -66,58 +78,6 @@ pub fn convert_operands(expr: &mut Expr) -> Result<(), String> {
     Ok(())
 }
 
-/// After its parts were visited: its text, if DuckDB writes it otherwise.
-pub fn respelt(expr: &Expr) -> Option<String> {
-    let not = |negated: &bool| if *negated { "not " } else { "" };
-    Some(match expr {
-        Expr::BinaryOp { left, op, right } => match op {
-            Op::MyIntegerDivide => format!("as_integer({left} / {right})"),
-            Op::Spaceship => format!("({left} is not distinct from {right})"),
-            Op::StringConcat => format!("({left} or {right})"),
-            Op::Xor => format!("(({left}) <> ({right}))"),
-            _ => return None,
-        },
-        // Two signs in a row would start a comment.
-        Expr::UnaryOp { op: UnaryOperator::Minus, expr } => format!("(- {expr})"),
-        Expr::Like { negated, expr, pattern, escape_char, .. } => {
-            let escape = escape_char.as_ref().map_or("'\\'".to_owned(), ToString::to_string);
-            format!("({}ilike_escape({expr}, {pattern}, {escape}))", not(negated))
-        }
-        Expr::RLike { negated, expr, pattern, .. } => {
-            format!("({}mysql_regexp_like({expr}::varchar, {pattern}))", not(negated))
-        }
-        Expr::Cast { expr, data_type, .. }
-        | Expr::Convert { expr, data_type: Some(data_type), .. } => match data_type {
-            DataType::Decimal(ExactNumberInfo::None) => {
-                format!("as_number({expr})::decimal(10, 0)")
-            }
-            DataType::Decimal(_) => format!("as_number({expr})::{data_type}"),
-            DataType::Date => format!("as_time({expr})::date"),
-            DataType::Datetime(_) => format!("as_time({expr})"),
-            DataType::Time(..) => format!("try_cast({expr} as time)"),
-            other if is_whole(other) => format!("as_integer({expr})"),
-            other if is_numeric(other) => format!("as_number({expr})"),
-            _ => format!("({expr})::varchar"),
-        },
-        Expr::Convert { expr, .. } | Expr::Collate { expr, .. } => format!("({expr})"),
-        Expr::Function(call)
-            if call.name.to_string() == "try_strptime" && !call.to_string().contains("%M") =>
-        {
-            format!("{call}::date")
-        }
-        // Unlike DuckDB's, MySQL's is null if any part is.
-        Expr::Function(Function { name, args: FunctionArguments::List(list), .. })
-            if name.to_string() == "concat" =>
-        {
-            format!(
-                "({})",
-                list.args.iter().map(|it| format!("({it})")).collect::<Vec<_>>().join(" || ")
-            )
-        }
-        _ => return None,
-    })
-}
-
 /// A computed whole number is stored without `.0`.
 pub fn to_text(expr: &mut Expr) {
     match (kind_of(expr), &*expr) {
@@ -133,7 +93,7 @@ pub fn to_text(expr: &mut Expr) {
     }
 }
 
-fn to_number(expr: &mut Expr) {
+pub fn to_number(expr: &mut Expr) {
     match kind_of(expr) {
         Kind::Text => wrap("as_number", expr),
         Kind::Truth => wrap("as_bit", expr),
@@ -177,6 +137,10 @@ fn convert_arguments(function: &mut Function) -> Result<(), String> {
     match found.name.as_str() {
         "if" => unify(given.drain(..).skip(1).collect()),
         "ifnull" | "coalesce" => unify(std::mem::take(&mut given)),
+        // DuckDB's `distinct` takes one value, and heeds no collation.
+        "count" if list.duplicate_treatment.is_some() => {
+            given.drain(..).for_each(|it| wrap("as_key", it))
+        }
         "nullif" | "greatest" | "least" => compare(std::mem::take(&mut given)),
         _ => {}
     }
@@ -195,6 +159,11 @@ fn convert_arguments(function: &mut Function) -> Result<(), String> {
         }
         _ => {}
     });
+    if found.name == "count" && list.args.len() > 1 {
+        let separator = argument(Expr::value(Value::SingleQuotedString("\u{1}".to_owned())));
+        let parts = list.args.drain(..).flat_map(|part| [part, separator.clone()]).collect();
+        list.args.push(argument(call("concat", parts)));
+    }
     if found.name == "group_concat" {
         let is_separator =
             |it: &FunctionArgumentClause| matches!(it, FunctionArgumentClause::Separator(_));
@@ -209,7 +178,7 @@ fn convert_arguments(function: &mut Function) -> Result<(), String> {
     Ok(())
 }
 
-fn kind_of(expr: &Expr) -> Kind {
+pub fn kind_of(expr: &Expr) -> Kind {
     let common = |exprs: Vec<&Expr>| {
         let mut kinds = exprs.into_iter().map(kind_of).filter(|it| *it != Kind::Null);
         let first = kinds.next().unwrap_or(Kind::Null);
@@ -290,7 +259,7 @@ fn is_interval(expr: &Expr) -> bool {
     matches!(expr, Expr::Interval(_))
 }
 
-fn is_whole(data_type: &DataType) -> bool {
+pub fn is_whole(data_type: &DataType) -> bool {
     ["INT", "SIGNED", "YEAR"].iter().any(|part| data_type.to_string().to_uppercase().contains(part))
 }
 

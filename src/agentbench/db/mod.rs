@@ -4,6 +4,7 @@ mod engine;
 mod expressions;
 mod functions;
 mod grading;
+mod spelling;
 mod statements;
 
 use std::sync::Arc;

@@ -3,14 +3,17 @@
 use std::ops::ControlFlow;
 
 use sqlparser::ast::{
-    AlterTableOperation, AssignmentTarget, ColumnDef, ColumnOption, DataType, Expr, FromTable,
-    Ident, LimitClause, ObjectName, ObjectType, Offset, OffsetRows, OrderByExpr, Query, SetExpr,
-    Statement, TableFactor, Value, ValueWithSpan, VisitMut, VisitorMut,
+    AlterTableOperation, Assignment, AssignmentTarget, BinaryOperator, ColumnDef, ColumnOption,
+    DataType, Expr, FromTable, GroupByExpr, Ident, LimitClause, ObjectName, ObjectType, Offset,
+    OffsetRows, OrderByExpr, Query, Select, SelectItem, SetExpr, Statement, TableFactor, Value,
+    ValueWithSpan, VisitMut, VisitorMut, visit_expressions_mut,
 };
 use sqlparser::dialect::MySqlDialect;
 use sqlparser::parser::Parser;
 
-use super::expressions::{OURS, convert_operands, is_numeric, respelt, to_text};
+use super::expressions::{OURS, convert_operands, is_numeric, kind_of, to_number, to_text};
+use super::functions::Kind;
+use super::spelling::respelt;
 
 /// It bounds how deep an expression can be.
 const MAX_BYTES: usize = 20_000;
@@ -40,7 +43,10 @@ pub fn translate(text: &str, tables: &[String]) -> Result<Vec<Translated>, Strin
             cause.to_string().trim_start_matches("sql parser error: ")
         )
     })?;
-    statements.into_iter().map(|it| Rewriter { tables }.statement(it)).collect()
+    statements
+        .into_iter()
+        .map(|it| Rewriter { tables, numeric_names: Vec::new() }.statement(it))
+        .collect()
 }
 
 pub fn quoted(name: &str) -> String {
@@ -49,6 +55,8 @@ pub fn quoted(name: &str) -> String {
 
 struct Rewriter<'a> {
     tables: &'a [String],
+    /// Aliases of numbers, in lower case. Any other name is taken for a column of text.
+    numeric_names: Vec<String>,
 }
 
 impl Rewriter<'_> {
@@ -88,11 +96,21 @@ impl Rewriter<'_> {
                 // No table has a key, so these all come to a plain insert.
                 (insert.into, insert.ignore, insert.replace_into) = (true, false, false);
                 (insert.on, insert.priority, insert.insert_alias) = (None, None, None);
-                if let Some(SetExpr::Values(values)) =
-                    insert.source.as_mut().map(|it| &mut *it.body)
-                {
-                    (values.explicit_row, values.value_keyword) = (false, false);
-                    values.rows.iter_mut().flat_map(|row| row.iter_mut()).for_each(to_text);
+                match insert.source.as_mut().map(|it| &mut *it.body) {
+                    Some(SetExpr::Values(values)) => {
+                        (values.explicit_row, values.value_keyword) = (false, false);
+                        values.rows.iter_mut().flat_map(|row| row.iter_mut()).for_each(to_text);
+                    }
+                    Some(SetExpr::Select(select)) => {
+                        for item in &mut select.projection {
+                            if let SelectItem::UnnamedExpr(expr)
+                            | SelectItem::ExprWithAlias { expr, .. } = item
+                            {
+                                to_text(expr);
+                            }
+                        }
+                    }
+                    _ => {}
                 }
                 if !insert.assignments.is_empty() {
                     let (mut columns, mut values) = (Vec::new(), Vec::new());
@@ -110,12 +128,7 @@ impl Rewriter<'_> {
                 }
             }
             Statement::Update(update) => {
-                for assignment in &mut update.assignments {
-                    to_text(&mut assignment.value);
-                    if let AssignmentTarget::ColumnName(name) = &mut assignment.target {
-                        name.0.drain(..name.0.len().saturating_sub(1));
-                    }
-                }
+                update.assignments = in_turn(std::mem::take(&mut update.assignments))?;
                 let table = self.text_of(update.table.clone())?;
                 self.limit_rows(
                     &table,
@@ -202,6 +215,37 @@ impl VisitorMut for Rewriter<'_> {
         ControlFlow::Continue(())
     }
 
+    fn pre_visit_select(&mut self, select: &mut Select) -> ControlFlow<String> {
+        self.numeric_names.extend(select.projection.iter().filter_map(|item| match item {
+            SelectItem::ExprWithAlias { expr, alias } if kind_of(expr) == Kind::Number => {
+                Some(alias.value.to_lowercase())
+            }
+            _ => None,
+        }));
+        // Without groups, MySQL's `having` is one more filter.
+        let is_grouped = || {
+            let text = select.to_string().to_lowercase();
+            !matches!(&select.group_by, GroupByExpr::Expressions(keys, _) if keys.is_empty())
+                || ["count(", "sum(", "avg(", "min(", "max(", "group_concat("]
+                    .iter()
+                    .any(|it| text.contains(it))
+        };
+        if select.having.is_some() && !is_grouped() {
+            let filters = select
+                .selection
+                .take()
+                .into_iter()
+                .chain(select.having.take())
+                .map(|it| Expr::Nested(it.into()));
+            select.selection = filters.reduce(|left, right| Expr::BinaryOp {
+                left: left.into(),
+                op: BinaryOperator::And,
+                right: right.into(),
+            });
+        }
+        ControlFlow::Continue(())
+    }
+
     fn pre_visit_table_factor(&mut self, factor: &mut TableFactor) -> ControlFlow<String> {
         match factor {
             TableFactor::Table { name, args: None, .. }
@@ -232,6 +276,24 @@ impl VisitorMut for Rewriter<'_> {
         if matches!(expr, Expr::Identifier(name) if name.quote_style.is_none() && name.value.eq_ignore_ascii_case("default"))
         {
             *expr = verbatim("default".to_owned());
+        }
+        match expr {
+            // After a dot, no word is reserved.
+            Expr::CompoundIdentifier(parts) => {
+                parts.iter_mut().skip(1).for_each(|it| it.quote_style = Some('`'))
+            }
+            Expr::Identifier(name) if name.value.eq_ignore_ascii_case("column_type") => {
+                name.value = "data_type".to_owned()
+            }
+            Expr::BinaryOp { left, op, right }
+                if !matches!(op, BinaryOperator::And | BinaryOperator::Or) =>
+            {
+                let is_numeric = |it: &&mut Box<Expr>| {
+                    column_of(it).is_some_and(|name| self.numeric_names.contains(&name))
+                };
+                [left, right].into_iter().filter(is_numeric).for_each(|it| to_number(it));
+            }
+            _ => {}
         }
         convert_operands(expr).map_or_else(ControlFlow::Break, ControlFlow::Continue)
     }
@@ -266,6 +328,51 @@ impl VisitorMut for Rewriter<'_> {
         }
         ControlFlow::Continue(())
     }
+}
+
+/// MySQL assigns from left to right, so a later value reads what an earlier one wrote.
+fn in_turn(assignments: Vec<Assignment>) -> Result<Vec<Assignment>, String> {
+    let mut values = indexmap::IndexMap::<String, Assignment>::new();
+    for Assignment { target, mut value } in assignments {
+        let AssignmentTarget::ColumnName(target) = target else {
+            return Err("You have an error in your SQL syntax near '('".to_owned());
+        };
+        let mut size = 0;
+        // A subquery has columns of its own.
+        if !value.to_string().contains("(SELECT ") {
+            let _ = visit_expressions_mut(&mut value, |expr| {
+                if let Some(earlier) = column_of(expr).and_then(|name| values.get(&name)) {
+                    size += earlier.value.to_string().len();
+                    *expr = Expr::Nested(earlier.value.clone().into());
+                }
+                if size > MAX_BYTES { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            });
+        }
+        if size > MAX_BYTES {
+            return Err("The assignments depend on one another too deeply".to_owned());
+        }
+        to_text(&mut value);
+        let name = last_part(&target);
+        let target = match &target.0[..] {
+            [_] => target,
+            _ => Ident::with_quote('`', &name).into(),
+        };
+        values.insert(
+            name.to_lowercase(),
+            Assignment { target: AssignmentTarget::ColumnName(target), value },
+        );
+    }
+    Ok(values.into_values().collect())
+}
+
+/// In lower case, and without its table.
+fn column_of(expr: &Expr) -> Option<String> {
+    match expr {
+        Expr::Identifier(name) => Some(name),
+        Expr::CompoundIdentifier(parts) => parts.last(),
+        _ => None,
+    }
+    .map(|name| name.value.to_lowercase())
 }
 
 /// Of its options, only a default has a bearing on what is stored.

@@ -79,24 +79,26 @@ class Shell:
     def __init__(self) -> None:
         child, self.terminal = pty.fork()
         if not child:
-            become(["bash", "--login"], {**ENVIRONMENT, "TERM": "xterm"})
+            become(["bash", "--login"], {**ENVIRONMENT, "TERM": "xterm", "PAGER": "cat"})
         fcntl.ioctl(self.terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
         os.set_blocking(self.terminal, False)
-        self.is_bash = self.wants_more = False
+        self.is_bash = self.has_prompted = self.wants_more = False
         self.exchange(b"", 30)
 
     def enter(self, script: str, seconds: float) -> dict[str, Any]:
         # Pasted, a script of many lines gives one prompt, and its tabs complete nothing.
         typed = re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", "", script).rstrip().encode()
-        output = self.exchange((b"\x1b[200~" + typed + b"\x1b[201~" if self.is_bash else typed) + b"\n", seconds)
-        if output is not None and self.wants_more:
+        opening, closing = (b"\x1b[200~", b"\x1b[201~\n") if self.is_bash else (b"{ ", b"\n}\n")
+        output = self.exchange(opening + typed + closing, seconds)
+        if self.wants_more:
             output = b"The script is incomplete, so its end was not run."
             self.exchange(b"\x03", seconds)
-        return {"is_ok": output is not None, "output": (output or b"").decode(errors="replace")}
+        return {"is_ok": self.has_prompted, "output": output.decode(errors="replace")}
 
-    def exchange(self, typed: bytes, seconds: float) -> bytes | None:
-        """What came between the echo and the next prompt, or None if there is no next prompt."""
-        echo_end = RUNNING if self.is_bash else b"\n" if typed else b""
+    def exchange(self, typed: bytes, seconds: float) -> bytes:
+        """What came between the echo and the next prompt, if there was one."""
+        self.has_prompted = self.wants_more = False
+        echo_end = RUNNING if self.is_bash else b"\n}\r\n" if typed else b""
         output, tail, is_running, deadline = b"", b"", False, time.monotonic() + seconds
         while time.monotonic() < deadline:
             try:
@@ -105,7 +107,7 @@ class Shell:
                 pass
             more = read(self.terminal, 0.001 if typed else 0.5)
             if more is None:
-                return None
+                break
             tail = tail[-100:] + more
             if not is_running and not typed and echo_end in tail:
                 is_running, more = True, tail.split(echo_end, 1)[1] if echo_end else tail
@@ -115,13 +117,13 @@ class Shell:
                 if READING in tail:
                     # The prompt may come a moment later.
                     prompt = tail.split(READING)[-1] or read(self.terminal, 0.5)
-                    self.is_bash, self.wants_more = True, prompt == b"> "
+                    self.is_bash, self.has_prompted, self.wants_more = True, True, prompt == b"> "
                     return output.split(READING)[0]
                 # Another shell, as after `su`, is known by a bare prompt and then silence.
-                if not more and re.search(rb"(^|\n)[$#] $", tail):
-                    self.is_bash = False
-                    return output[:-2]
-        return None
+                if not more and re.search(rb"(^|\n|> )[$#] $", tail):
+                    self.is_bash, self.has_prompted = False, True
+                    return re.sub(rb"^(> )+", b"", output[:-2])
+        return output
 
 
 def serve() -> None:

@@ -33,7 +33,7 @@ pub const PROTOCOL: Protocol = Protocol {
         Tool {
             name: "bash_action",
             parameter: "script",
-            description: "Types a script into the shell, which keeps its folder and variables. Returns its output, cut at 800 characters. It may take 30 seconds, and must not exit the shell.",
+            description: "Types a script into the shell, which keeps its folder and variables. Returns its output, cut at 800 characters. It may take 30 seconds, and must not exit the shell, so avoid `exit` and `set -e`.",
         },
         Tool {
             name: "answer_action",
@@ -118,14 +118,9 @@ impl Exercise for Task {
 
 impl Stage for Session {
     fn act(&mut self, script: &str) -> Result<String, String> {
-        let reply = self.sandbox.enter(script)?;
-        if !reply.is_ok {
-            return Err(format!(
-                "The shell ended, or gave no prompt within {COMMAND_SECONDS} seconds"
-            ));
-        }
-        let output = without_escapes(&reply.output);
-        Ok(match output.trim_end() {
+        let (started, reply) = (std::time::Instant::now(), self.sandbox.enter(script)?);
+        let output = as_shown(&reply.output);
+        let text = match output.trim_end() {
             "" => "The shell printed nothing.".to_owned(),
             output if output.chars().count() > CUT.0 => {
                 format!(
@@ -134,7 +129,16 @@ impl Stage for Session {
                 )
             }
             output => format!("The shell printed:\n\n{output}"),
-        })
+        };
+        match (reply.is_ok, started.elapsed().as_secs()) {
+            (true, _) => Ok(text),
+            (false, ..COMMAND_SECONDS) => Err(format!(
+                "The shell ended, as it does on `exit` or on a failure after `set -e`. {text}"
+            )),
+            (false, _) => {
+                Err(format!("There was no prompt within {COMMAND_SECONDS} seconds. {text}"))
+            }
+        }
     }
 
     fn judge(&mut self, answer: &Value) -> Result<Judgement, String> {
@@ -181,6 +185,15 @@ impl Stage for Session {
             values.get(1).map(|it| shortened(it.trim(), 1000)).filter(|it| !it.is_empty());
         Ok(Judgement { is_right: cause.is_none(), expected: expected.into_iter().collect(), cause })
     }
+}
+
+/// Of a line that was written over, as progress is, only the last state.
+fn as_shown(output: &str) -> String {
+    let output = without_escapes(output);
+    let lines = output
+        .split("\r\n")
+        .map(|line| line.trim_end_matches('\r').rsplit('\r').next().unwrap_or_default());
+    lines.collect::<Vec<_>>().join("\r\n")
 }
 
 /// Takes out what was meant for the terminal: colours, movements and titles.

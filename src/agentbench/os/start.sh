@@ -17,7 +17,7 @@ for name in CHOWN DAC_OVERRIDE FOWNER FSETID KILL SETGID SETUID NET_BIND_SERVICE
 done
 
 # `find /` fails on /proc/tty/driver unless it is covered. /proc/keys would list the host's.
-exec prlimit --as=$(($2 << 20)) --nproc=256 --core=0 env -i /proc/self/fd/9 \
+exec prlimit --data=$(($2 << 20)) --nproc=256 --core=0 env -i /proc/self/fd/9 \
     --unshare-net --unshare-pid --unshare-ipc --unshare-uts --unshare-cgroup-try --hostname sandbox \
     --new-session --die-with-parent --as-pid-1 --cap-drop ALL $capabilities \
     --bind /tmp/root / --proc /proc --ro-bind /tmp/empty /proc/tty/driver \

@@ -119,7 +119,7 @@ struct Endpoint {
     /// Add a field to every request. The value is JSON or else text, and null leaves the field out
     #[arg(long, value_name = "NAME=VALUE", value_parser = field)]
     request_field: Vec<(String, Value)>,
-    /// How many replies an episode may have [default: 20]
+    /// How many replies an episode may have [default: 20; AgentBench allows 15 or 8 at most]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     max_turns: Option<u32>,
     /// How often a request is tried before its task is left open [default: 10]
