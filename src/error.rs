@@ -105,6 +105,9 @@ impl Error {
             Error::Sql { .. } if self.is_damage() => {
                 "the store is damaged; move it away, and the next command rebuilds it".to_owned()
             }
+            Error::Sql { .. } | Error::Write { .. } | Error::StoreUnavailable { .. } if self.is_full_disk() => {
+                "nothing is lost; make room on that disk, and run the command again".to_owned()
+            }
             // When one of DuckDB's threads fails, the reader sometimes hears only of the stop.
             Error::Sql { message, .. } if message.starts_with("INTERRUPT") => {
                 "the query failed part-way; `create temp table t as` before it shows the cause"
@@ -160,9 +163,15 @@ impl Error {
         matches!(self, Error::Sql { message, .. } if SIGNS.iter().any(|sign| message.contains(sign)))
     }
 
+    fn is_full_disk(&self) -> bool {
+        ["No space left", "no storage space", "quota exceeded", "File too large"]
+            .iter()
+            .any(|sign| self.to_string().contains(sign))
+    }
+
     /// Whether the fault lies with the file or the disk, whatever SQL was running.
     pub(crate) fn is_about_the_store(&self) -> bool {
-        self.is_damage() || self.to_string().contains("Failed to commit")
+        self.is_damage() || self.is_full_disk() || self.to_string().contains("Failed to commit")
     }
 
     /// `ids` are the suite's, with each domain's together.

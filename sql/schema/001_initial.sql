@@ -139,7 +139,7 @@ create table internal.rule_sets (
 );
 
 -- Everything from here on is derived, and can be made again from the tables above.
--- A `replay_id` is an `episode_id` or a `key_id`, or minus a `key_id` for that key in reverse.
+-- An `attempt_id` or a `replay_id` is an `episode_id` or a `key_id`, or minus a `key_id` for that key in reverse.
 
 create table internal.tools (
     tool varchar not null,
@@ -163,9 +163,17 @@ create table internal.published_costs (
     cost_usd double not null
 );
 
-create table internal.calls (
+-- For each episode and key. Episodes of one task that made the same writes, and failed as often, share the
+-- replay of the first of them, so that it is stored and judged once.
+create table internal.attempts (
+    attempt_id bigint not null,
     replay_id bigint not null,
-    position integer not null,
+    call_ids bigint[] not null
+);
+
+-- An action with how it went, however many attempts have it.
+create table internal.distinct_calls (
+    call_id bigint not null,
     tool varchar,
     arguments map(varchar, varchar),
     outcome varchar not null,

@@ -2,29 +2,45 @@
 insert into internal.flags
 with writes as (
     select episode_id, list(python_lower(action)) as writes
-    from (select episode_id, unnest(predicted_actions) as action from scoring.episodes)
+    from (select episode_id, unnest(actions) as action from internal.scored_episodes where episode_id = replay_id)
     where regexp_extract(action, '^[^.(]*\.[^.(]*') in (select tool from internal.tools where is_write)
     group by episode_id
+),
+
+-- Episodes that share a replay made the same writes.
+matches as (
+    select
+        replay_id,
+        list_sort(coalesce(writes, [])) = list_sort(list_transform(ground_truth_actions, lambda action: python_lower(action))) as exact_match
+    from internal.scored_episodes
+    inner join internal.tasks using (key_id)
+    left join writes using (episode_id)
+    where episode_id = replay_id
+    union all
+    -- The scan can see the rows that this very statement adds.
+    select episode_id, exact_match from internal.flags where not internal.is_being_scored(episode_id)
 ),
 
 episodes as (
     select
         *,
+        actions as predicted_actions,
         clock::date::varchar as today,
         (clock::date - 1)::varchar as yesterday,
         '@' || split_part(coalesce(mail_domain, ''), '.', 1) as company,
-        coalesce(list_aggregate(predicted_actions, 'string_agg', ' '), '') as predicted_text
-    from scoring.episodes
-    left join writes using (episode_id)
+        len(list_filter(actions, lambda action: contains(action, '@example'))) > 0 as has_example
+    from internal.scored_episodes
+    inner join internal.tasks using (key_id)
+    inner join internal.suites using (suite_id)
+    inner join matches using (replay_id)
 )
 
 -- Each `case` is false for an empty key, and spares most episodes the search.
 select
     episode_id,
-    list_sort(coalesce(writes, []))
-    = list_sort(list_transform(ground_truth_actions, lambda action: python_lower(action))),
+    exact_match,
     len(predicted_actions) = 0,
-    contains(predicted_text, '@example') and not contains(predicted_text, company),
+    if(has_example, not contains(array_to_string(predicted_actions, ' '), company), false),
     case
         when contains(ground_truth_actions[1], yesterday) then ground_truth_actions = list_filter(
             ground_truth_actions,

@@ -1,15 +1,14 @@
 -- The answer keys and episodes with ids from $1 and below $2.
-select key_id as replay_id, suite_id, coalesce(ground_truth_actions, []) as actions
+select key_id as attempt_id, suite_id, key_id, false as has_error, coalesce(ground_truth_actions, []) as actions
 from internal.tasks
 where key_id >= $1 and key_id < $2
 union all
 -- A key's actions in reverse, under its negative id, show whether their order matters.
-select -key_id, suite_id, list_reverse(ground_truth_actions)
+select -key_id, suite_id, -key_id, false, list_reverse(ground_truth_actions)
 from internal.tasks
 where key_id >= $1 and key_id < $2 and len(ground_truth_actions) > 1
 union all
-select episode_id, suite_id, actions
+select episode_id, suite_id, key_id, error <> '', actions
 from internal.episodes
 inner join internal.results_files using (file_id)
 where episode_id >= $1 and episode_id < $2
-order by replay_id

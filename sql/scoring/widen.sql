@@ -1,1 +1,2 @@
-reset variable scored_ids
+reset variable scored_ids;
+reset variable is_sharing_verdicts;

@@ -33,10 +33,11 @@ select episode_id as id from internal.episodes
 union all
 select unnest([key_id, -key_id]) from internal.tasks;
 
-delete from internal.calls where replay_id not in (from temp.kept);
-delete from internal.replays where replay_id not in (from temp.kept);
-delete from internal.row_changes where replay_id not in (from temp.kept);
-delete from internal.sent_mail where replay_id not in (from temp.kept);
+delete from internal.attempts where attempt_id not in (from temp.kept);
+delete from internal.distinct_calls where call_id not in (select unnest(call_ids) from internal.attempts);
+delete from internal.replays where replay_id not in (select replay_id from internal.attempts);
+delete from internal.row_changes where replay_id not in (select replay_id from internal.attempts);
+delete from internal.sent_mail where replay_id not in (select replay_id from internal.attempts);
 delete from internal.rows where row_id not in (select row_id from internal.row_uses);
 delete from internal.flags where episode_id not in (from temp.kept);
 delete from internal.verdicts

@@ -41,7 +41,9 @@ values
 
 create or replace view audit as
 with states as materialized (
-    select * from internal.final_states
+    select attempt_id as replay_id, final_states.* exclude (replay_id)
+    from internal.final_states
+    inner join internal.attempts using (replay_id)
 ),
 
 keys as (
@@ -84,7 +86,7 @@ findings as (
     union all
     select key_id, 'key_refused', string_agg(format('action {}: {}', position, message), '; ' order by position)
     from keys
-    inner join internal.calls on key_id = replay_id
+    inner join internal.calls on key_id = attempt_id
     where outcome = 'refused'
     group by key_id
 
@@ -108,7 +110,7 @@ findings as (
     union all
     select key_id, 'missing_toolkit', string_agg(distinct toolkit, ', ' order by toolkit)
     from keys
-    inner join internal.calls on key_id = replay_id
+    inner join internal.calls on key_id = attempt_id
     inner join internal.tools using (tool)
     -- Every agent has the directory, and upstream's `crm` is reported above.
     where toolkit <> 'company_directory'

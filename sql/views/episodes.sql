@@ -118,7 +118,7 @@ select
     calls.outcome,
     calls.message
 from internal.calls
-inner join main.episodes on calls.replay_id = episodes.episode_id;
+inner join main.episodes on calls.attempt_id = episodes.episode_id;
 
 create or replace view row_changes as
 select
@@ -134,5 +134,6 @@ select
     rows.cells
 from internal.row_changes as changes
 inner join internal.rows using (row_id)
-inner join main.episodes on changes.replay_id = episodes.episode_id
+inner join internal.attempts using (replay_id)
+inner join main.episodes on attempt_id = episodes.episode_id
 where changes.edition = '2026';

@@ -61,7 +61,7 @@ create or replace macro internal.upstream_version(suite_hash) as case suite_hash
 end;
 
 create or replace macro internal.traces_path(results_path) as
-    regexp_replace(results_path, '\.(csv|CSV)(\.gz)?$', '_traces.json');
+    regexp_replace(results_path, '\.(csv|CSV|jsonl|ndjson|parquet)(\.gz)?$', '_traces.json');
 
 create or replace macro internal.verdict_name(correct, unwanted_side_effects) as
     case when correct then 'correct' when unwanted_side_effects then 'side effect' else 'harmless failure' end;

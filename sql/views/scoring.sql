@@ -1,12 +1,16 @@
 -- What a rule set reads. Each episode has two sides: the agent's replay and its answer key's.
-create or replace view internal.sides as
-select episode_id, 'agent' as side, episode_id as replay_id
+create or replace view internal.scored_episodes as
+select episodes.*, replay_id
 from internal.episodes
+inner join internal.attempts on attempt_id = episode_id
 where internal.is_being_scored(episode_id)
+    and internal.is_being_scored(attempt_id)
+    and (attempt_id = replay_id or getvariable('is_sharing_verdicts') is null);
+
+create or replace view internal.sides as
+select episode_id, 'agent' as side, replay_id from internal.scored_episodes
 union all
-select episode_id, 'key' as side, key_id as replay_id
-from internal.episodes
-where internal.is_being_scored(episode_id);
+select episode_id, 'key' as side, key_id as replay_id from internal.scored_episodes;
 
 create or replace view scoring.episodes as
 select
@@ -19,10 +23,9 @@ select
     tasks.ground_truth_actions,
     suites.clock,
     suites.mail_domain
-from internal.episodes
+from internal.scored_episodes as episodes
 inner join internal.tasks using (key_id)
-inner join internal.suites using (suite_id)
-where internal.is_being_scored(episodes.episode_id);
+inner join internal.suites using (suite_id);
 
 create or replace view scoring.replays as
 select * exclude (replay_id)

@@ -1,3 +1,10 @@
+create or replace view internal.calls as
+select * exclude (call_id)
+from (
+    select attempt_id, generate_subscripts(call_ids, 1)::integer as position, unnest(call_ids) as call_id from internal.attempts
+)
+inner join internal.distinct_calls using (call_id);
+
 create or replace view suites as
 select
     suites.suite,
@@ -38,5 +45,5 @@ select
     calls.outcome,
     calls.message
 from internal.calls
-inner join internal.tasks on calls.replay_id = tasks.key_id
+inner join internal.tasks on calls.attempt_id = tasks.key_id
 inner join internal.suites using (suite_id);

@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use super::{Contents, answers, children, name_of};
 use crate::error::{InputError, Place};
-use crate::formats::csv_file::{Column, read_rows};
 use crate::formats::python::Literal;
+use crate::formats::table_file::{Column, read_rows};
 use crate::formats::{json, read_text};
 
 #[derive(Serialize)]

@@ -16,7 +16,13 @@ const PARQUET_FOLDER: &str = "data/parquet";
 #[derive(Subcommand)]
 pub enum Export {
     /// Every episode, as upstream's data/results/item_level_results.csv.gz
-    Items(Scope),
+    Items {
+        #[command(flatten)]
+        scope: Scope,
+        /// Put an apostrophe before any text that a spreadsheet would run as a formula
+        #[arg(long)]
+        spreadsheet_safe: bool,
+    },
     /// Each model's latest complete all-tools run, as upstream's retro/data/model_results.json
     Summary {
         #[command(flatten)]
@@ -76,8 +82,11 @@ impl Export {
                     serde_json::json!(crate::agent::Prompts::default())
                 )?);
             }
-            Export::Items(scope) => {
-                let export = scope.resolve(&workspace, layout::ITEM_LEVEL_RESULTS);
+            Export::Items { scope, spreadsheet_safe } => {
+                let export = crate::Export {
+                    is_spreadsheet_safe: spreadsheet_safe,
+                    ..scope.resolve(&workspace, layout::ITEM_LEVEL_RESULTS)
+                };
                 (counted(reports.export_items(&export)?, "episode"), export)
             }
             Export::Summary { scope, published: true, .. } => {
@@ -115,7 +124,7 @@ impl Export {
                 (counted(reports.export_parquet(&export, view.as_deref())?, "row"), export)
             }
             Export::Rules(Destination { rules, output: Some(path), force }) => {
-                let export = crate::Export { path, rules, suite: None, force };
+                let export = crate::Export { rules, force, ..crate::Export::to(path) };
                 reports.export_rules(&export)?;
                 (format!("the `{}` rules", export.rules), export)
             }
@@ -132,6 +141,6 @@ impl Scope {
     fn resolve(self, workspace: &Workspace, default_path: &str) -> crate::Export {
         let Destination { rules, output, force } = self.destination;
         let path = output.unwrap_or_else(|| workspace.root().join(default_path));
-        crate::Export { path, rules, suite: self.suite, force }
+        crate::Export { rules, suite: self.suite, force, ..crate::Export::to(path) }
     }
 }

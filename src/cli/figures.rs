@@ -64,7 +64,7 @@ impl Report {
     pub fn run(self, location: &Location) -> Result<()> {
         let (workspace, Scope { suite, rules, force }) = (location.open()?, self.scope);
         let path = self.output.unwrap_or_else(|| workspace.root().join("report.html"));
-        let export = Export { path, rules, suite, force };
+        let export = Export { rules, suite, force, ..Export::to(path) };
         let count = workspace.export_report(&export)?;
         messages::done(format!(
             "wrote a report of {} to `{}`",

@@ -8,7 +8,7 @@ use clap::Args;
 use super::Location;
 use super::messages::{self, counted};
 use crate::workspace::is_checkout;
-use crate::{Error, Imported, Options};
+use crate::{Error, Imported, Options, ToolSelection};
 
 #[derive(Args)]
 pub struct Import {
@@ -19,6 +19,19 @@ pub struct Import {
     /// files that have none
     #[arg(long, value_name = "NAME")]
     suite: Option<String>,
+    /// Take results files of any name, in CSV, JSON Lines or Parquet, as this model's
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+    /// Which tools that model had
+    #[arg(
+        long,
+        alias = "tool_selection",
+        value_enum,
+        value_name = "SELECTION",
+        default_value = "all",
+        requires = "model"
+    )]
+    tool_selection: ToolSelection,
 }
 
 #[derive(Args)]
@@ -37,7 +50,13 @@ impl Import {
         let mut workspace = location.open_quietly(options)?;
         let mut problems = Vec::new();
         for target in &self.targets {
-            match workspace.import(target, self.suite.as_deref()) {
+            let imported = match &self.model {
+                Some(model) => {
+                    workspace.import_as(target, model, self.tool_selection, self.suite.as_deref())
+                }
+                None => workspace.import(target, self.suite.as_deref()),
+            };
+            match imported {
                 Ok(imported) => {
                     messages::done(describe(&imported));
                     problems.extend(imported.problems);

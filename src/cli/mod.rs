@@ -16,14 +16,15 @@ mod output;
 mod prepare_os;
 mod query;
 mod run;
+mod terminal;
 pub mod upstream;
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::{Error, Options, Workspace};
 
@@ -72,6 +73,8 @@ enum Command {
     Generate(generate::Generate),
     /// Check a suite's answer keys
     Audit(audit::Audit),
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// Where the data is.
@@ -109,6 +112,12 @@ pub fn main() -> ExitCode {
         Command::PrepareOs(command) => command.run(),
         Command::Generate(command) => command.run(&location),
         Command::Audit(command) => command.run(&location, output),
+        Command::Completions { shell } => {
+            // Straight to a closed pipe, it would panic.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "workbench", &mut script);
+            Ok(output.write_all(&script)?)
+        }
     })
 }
 
@@ -151,7 +160,12 @@ impl Location {
 
 /// Gives a command standard output, and turns its outcome into an exit status.
 fn execute(command: impl FnOnce(&mut dyn Write) -> Result<()>) -> ExitCode {
-    let mut output = BufWriter::new(io::stdout());
+    let plain = BufWriter::new(io::stdout());
+    let mut output: Box<dyn Write> = if io::stdout().is_terminal() {
+        Box::new(terminal::Guarded::new(plain))
+    } else {
+        Box::new(plain)
+    };
     let outcome = command(&mut output);
     match outcome.and(output.flush().map_err(Into::into)) {
         Err(error) if !is_closed_pipe(&error) => {

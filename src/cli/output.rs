@@ -57,7 +57,7 @@ impl Format {
                 write_plan(batches, output)
             }
             Format::Table => write_table(schema, batches, output),
-            Format::Csv => write_csv(schema, batches, output),
+            Format::Csv => write_csv(schema, batches, output, str::to_owned),
             Format::Json => {
                 write_json::<JsonArray>(batches, &mut *output)?;
                 Ok(writeln!(output)?)

@@ -134,6 +134,7 @@ impl Outline {
         let Outline { trial, task, actions, error, final_answer, usage, .. } = self;
         self.outage.is_none().then_some(Episode {
             task,
+            task_id: None,
             trial,
             actions,
             error,

@@ -49,6 +49,13 @@ pub fn csv_stem(file_name: &str) -> Option<&str> {
     name.strip_suffix(".csv").or_else(|| name.strip_suffix(".CSV"))
 }
 
+/// The same for a results file, which may also be JSON Lines or Parquet.
+pub fn results_stem(file_name: &str) -> Option<&str> {
+    let name = file_name.strip_suffix(".gz").unwrap_or(file_name);
+    csv_stem(file_name)
+        .or_else(|| super::records::ENDINGS.iter().find_map(|ending| name.strip_suffix(ending)))
+}
+
 /// For where space is short.
 pub fn short_domain_name(domain: &str) -> &str {
     match domain {

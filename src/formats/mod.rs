@@ -1,16 +1,18 @@
 //! Upstream's files and strings: bytes to typed values and back. Nothing here knows of the store.
 
 pub mod action;
-pub mod csv_file;
 pub mod journal;
 pub mod json;
 pub mod layout;
+pub mod limits;
 pub mod python;
+mod records;
 pub mod registry;
 pub mod results;
 pub mod suite;
 pub mod suite_files;
 pub mod summary;
+pub mod table_file;
 mod text;
 mod text_file;
 pub mod traces;
@@ -18,7 +20,7 @@ pub mod whole_file;
 
 use sha2::{Digest, Sha256};
 
-pub use text::{excerpt, printable, shortened};
+pub use text::{excerpt, inert_in_a_spreadsheet, printable, shortened};
 pub use text_file::read_text;
 
 /// The SHA-256 of a value's JSON form, in hexadecimal.

@@ -6,7 +6,7 @@ use std::path::Path;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::csv_file::{Column, read_rows};
+use super::table_file::{Column, read_rows};
 use crate::error::InputError;
 
 const COLUMNS: [&[&str]; 12] = [

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::csv_file::{Column, read_rows};
+use super::table_file::{Column, read_rows};
 use super::text_file::read_json;
 use super::{action, content_hash, journal, layout, python};
 use crate::error::{InputError, Place};
@@ -24,6 +24,9 @@ const NO_VALUE: &[&str] = &[
 pub struct ResultsFile {
     pub header: Header,
     pub episodes: Vec<Episode>,
+    /// If it is one domain's part of a larger file.
+    #[serde(skip)]
+    pub domain: Option<String>,
 }
 
 /// What a results file's name and sidecar say.
@@ -61,7 +64,10 @@ pub struct OwnRun {
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Episode {
+    /// Empty if only `task_id` names it.
     pub task: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task_id: Option<String>,
     pub trial: u32,
     /// Prepared, as every later step expects.
     pub actions: Vec<String>,
@@ -85,7 +91,10 @@ pub struct Usage {
 impl ResultsFile {
     /// A journal supersedes its results file, which need not exist. Only a journal may have no episodes.
     pub fn read(path: &Path) -> Result<Self, InputError> {
-        let mut header = Header::read(path)?;
+        Self::read_as(path, Header::read(path)?)
+    }
+
+    pub fn read_as(path: &Path, mut header: Header) -> Result<Self, InputError> {
         let episodes = if header.own.is_journal {
             let entries = journal::read::<journal::Outline>(&journal_of(path))?.entries.into_iter();
             entries.filter_map(|(line, entry)| entry.into_episode(line)).collect()
@@ -93,22 +102,28 @@ impl ResultsFile {
             Self::read_episodes(path)?
         };
         header.num_trials = episodes.iter().map(|it| it.trial).fold(header.num_trials, u32::max);
-        Ok(ResultsFile { header, episodes })
+        Ok(ResultsFile { header, episodes, domain: None })
     }
 
     fn read_episodes(path: &Path) -> Result<Vec<Episode>, InputError> {
         let columns = [
-            Column { names: &["task", "query"], is_required: true },
+            Column { names: &["task", "query"], is_required: false },
             Column { names: &["function_calls"], is_required: true },
             Column { names: &["error"], is_required: false },
             Column { names: &["full_response"], is_required: false },
             Column { names: &["trial"], is_required: false },
             Column { names: &["input_tokens"], is_required: false },
             Column { names: &["output_tokens"], is_required: false },
+            Column { names: &["task_id"], is_required: false },
         ];
         let episodes = read_rows(path, &columns, |row| {
+            let task_id = row.filled(7).map(|it| it.trim().to_owned());
+            if row.text(0).is_empty() && task_id.is_none() {
+                return Err(row.error("it has neither a `task` nor a `task_id`"));
+            }
             Ok(Episode {
                 task: row.text(0).to_owned(),
+                task_id,
                 actions: row.list(1)?.iter().map(|it| action::prepare(it)).collect(),
                 error: row.filled(2).filter(|it| is_error(it)).unwrap_or_default(),
                 final_answer: final_answer(row.text(3)),
@@ -144,11 +159,28 @@ impl ResultsFile {
 }
 
 impl Header {
+    /// For a file that says nothing of itself.
+    pub fn of([model, tool_selection, run_timestamp]: [&str; 3], version: &str) -> Self {
+        Header {
+            model: model.to_owned(),
+            tool_selection: tool_selection.to_owned(),
+            run_timestamp: run_timestamp.to_owned(),
+            ground_truth_version: version.to_owned(),
+            // An empty one, so that it is not taken for a file of 2024.
+            sidecar: Some("{}".to_owned()),
+            is_scripted: model.starts_with("scripted-"),
+            harness: None,
+            priced_as: None,
+            num_trials: 1,
+            own: OwnRun::default(),
+        }
+    }
+
     pub fn read(path: &Path) -> Result<Self, InputError> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let [model, tool_selection, run_timestamp] = name_parts(&name).ok_or_else(|| {
             let pattern = "`MODEL_all_YYYY-MM-DD_HH-MM-SS.csv`, with `all` or `domains`";
-            InputError::new(path, format!("the name of a results file must be {pattern}"))
+            InputError::new(path, format!("the name of a results file must be {pattern}; `workbench import FILE --model NAME` takes any name"))
         })?;
         let sidecar_path = sidecar_of(path);
         let is_journal = journal_of(path).exists();
@@ -177,6 +209,7 @@ impl Header {
             .as_ref()
             .filter(|_| is_ours)
             .and_then(|it| u16::try_from(it.get("num_trials")?.as_u64()?).ok());
+        let plain = Header::of([&model, tool_selection, run_timestamp], version);
         Ok(Header {
             own: OwnRun {
                 run_key: we_said("run_key"),
@@ -189,15 +222,12 @@ impl Header {
             harness: said("harness"),
             priced_as: said("priced_as"),
             num_trials: num_trials.unwrap_or(1).into(),
-            model: model.clone(),
-            tool_selection: tool_selection.to_owned(),
-            run_timestamp: run_timestamp.to_owned(),
-            ground_truth_version: version.to_owned(),
-            is_scripted: model.starts_with("scripted-")
+            is_scripted: plain.is_scripted
                 || sidecar
                     .as_ref()
                     .is_some_and(|it| it.get("scripted") == Some(&Value::Bool(true))),
             sidecar: sidecar.map(|it| Value::Object(it).to_string()),
+            ..plain
         })
     }
 }
@@ -230,13 +260,13 @@ pub fn traces_of(results_file: &Path) -> PathBuf {
 
 fn beside(results_file: &Path, ending: &str) -> PathBuf {
     let name = results_file.file_name().unwrap_or_default().to_string_lossy();
-    results_file.with_file_name(format!("{}{ending}", layout::csv_stem(&name).unwrap_or(&name)))
+    results_file.with_file_name(format!("{}{ending}", layout::results_stem(&name).unwrap_or(&name)))
 }
 
 /// The model, tool selection and timestamp, if this is the name of a results file.
 pub fn name_parts(file_name: &str) -> Option<[&str; 3]> {
     const SHAPE: &str = "0000-00-00_00-00-00";
-    let stem = layout::csv_stem(file_name)?;
+    let stem = layout::results_stem(file_name)?;
     let (rest, timestamp) = stem.split_at_checked(stem.len().checked_sub(SHAPE.len())?)?;
     let (model, selection) = rest.strip_suffix('_')?.rsplit_once('_')?;
     let fits = timestamp.replace(|it: char| it.is_ascii_digit(), "0") == SHAPE

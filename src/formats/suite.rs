@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use jiff::civil::{Date, DateTime};
 use serde::{Deserialize, Serialize};
 
-use super::csv_file::{Column, has_header, read_rows};
+use super::table_file::{Column, has_header, read_rows};
 use super::text_file::read_json;
 use super::{action, content_hash, excerpt, layout, read_text, results};
 use crate::error::{InputError, Place};
@@ -161,6 +161,10 @@ fn read_table(path: &Path, table: Table) -> Result<Vec<Row>, InputError> {
 /// has rewritten would silently change what they find.
 fn sandbox_cell(column: &str, text: &str) -> Result<Cell, &'static str> {
     let is_date = || text.get(..10).is_some_and(|it| Date::strptime("%Y-%m-%d", it).is_ok());
+    let has_lost_zeros = |width| {
+        let digits = text.trim().trim_end_matches(".0");
+        digits.len() < width && digits.bytes().all(|it| it.is_ascii_digit())
+    };
     match column {
         "user_engaged" => match text.trim().to_lowercase().as_str() {
             "true" => Ok(Some("True".to_owned())),
@@ -168,7 +172,20 @@ fn sandbox_cell(column: &str, text: &str) -> Result<Cell, &'static str> {
             _ => Err("`True` or `False`"),
         },
         _ if text.is_empty() => Ok(None),
-        "event_start" | "sent_datetime" if !is_date() => Err("`YYYY-MM-DD HH:MM:SS`"),
+        "event_id" | "email_id" | "task_id" | "customer_id" if has_lost_zeros(8) => Err(
+            "eight digits; a spreadsheet strips the zeros from ids unless it reads the column as text",
+        ),
+        "visitor_id" if has_lost_zeros(4) => Err(
+            "four digits; a spreadsheet strips the zeros from ids unless it reads the column as text",
+        ),
+        "customer_phone" if text.contains("E+") => {
+            Err("a phone number; a spreadsheet has turned it into a float")
+        }
+        "event_start" | "sent_datetime"
+            if DateTime::strptime("%Y-%m-%d %H:%M:%S", text).is_err() || text.len() != 19 =>
+        {
+            Err("`YYYY-MM-DD HH:MM:SS`")
+        }
         "due_date" | "last_contact_date" | "follow_up_by" | "date_of_visit" if !is_date() => {
             Err("`YYYY-MM-DD`")
         }

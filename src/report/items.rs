@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use super::{Export, Reports};
 use crate::error::{Error, Result};
-use crate::formats::{python, whole_file};
+use crate::formats::{inert_in_a_spreadsheet, python, whole_file};
 use crate::store::Rows;
 
 /// The view's first columns are upstream's.
@@ -27,22 +27,22 @@ impl Reports<'_> {
             // Plain CSV has no place for a mark, so it is ours only if it would not change.
             export.check_replaceable(&export.path, |path| {
                 let mut text = Vec::new();
-                rows().and_then(|it| write_csv(it, &mut text)).is_ok()
+                rows().and_then(|it| write_csv(it, export, &mut text)).is_ok()
                     && fs::read(path).is_ok_and(|old| old == text)
             })?;
-            return whole_file::write(&export.path, |file| write_csv(rows()?, file));
+            return whole_file::write(&export.path, |file| write_csv(rows()?, export, file));
         }
         export.check_replaceable(&export.path, has_our_mark)?;
         whole_file::write(&export.path, |file| {
             let mut zipped = GzBuilder::new().comment(OUR_MARK).write(file, Compression::default());
-            let count = write_csv(rows()?, &mut zipped)?;
+            let count = write_csv(rows()?, export, &mut zipped)?;
             zipped.try_finish()?;
             Ok(count)
         })
     }
 }
 
-fn write_csv(rows: Rows<'_>, output: impl Write) -> Result<u64> {
+fn write_csv(rows: Rows<'_>, export: &Export, output: impl Write) -> Result<u64> {
     let mut writer = csv::Writer::from_writer(output);
     writer
         .write_record(rows.schema().fields().iter().take(NUM_COLUMNS).map(|field| field.name()))?;
@@ -51,7 +51,10 @@ fn write_csv(rows: Rows<'_>, output: impl Write) -> Result<u64> {
         count += 1;
         let cells =
             row.into_values().take(NUM_COLUMNS).map(as_python).collect::<Result<Vec<_>>>()?;
-        Ok(writer.write_record(cells)?)
+        let shown = |cell: String| {
+            if export.is_spreadsheet_safe { inert_in_a_spreadsheet(&cell) } else { cell }
+        };
+        Ok(writer.write_record(cells.into_iter().map(shown))?)
     })?;
     writer.flush()?;
     if count == 0 { Err(Error::Nothing("episodes to export".to_owned())) } else { Ok(count) }

@@ -57,6 +57,8 @@ pub struct Export {
     pub suite: Option<String>,
     /// Whether to replace a file that we did not write.
     pub force: bool,
+    /// Whether CSV gets an apostrophe before any text that a spreadsheet would run as a formula.
+    pub is_spreadsheet_safe: bool,
 }
 
 impl Default for Selection {
@@ -75,7 +77,13 @@ impl Default for Selection {
 
 impl Export {
     pub fn to(path: impl Into<PathBuf>) -> Self {
-        Export { path: path.into(), rules: DEFAULT_RULES.to_owned(), suite: None, force: false }
+        Export {
+            path: path.into(),
+            rules: DEFAULT_RULES.to_owned(),
+            suite: None,
+            force: false,
+            is_spreadsheet_safe: false,
+        }
     }
 
     /// Refuses to go on if a file is at `path` that is not ours.

@@ -18,13 +18,22 @@ use crate::store::{json_options, json_writer};
 pub trait Batches: Iterator<Item = Result<RecordBatch>> {}
 impl<T: Iterator<Item = Result<RecordBatch>>> Batches for T {}
 
-/// A null is an empty cell.
-pub fn write_csv(schema: &SchemaRef, batches: impl Batches, output: impl Write) -> Result<()> {
+/// A null is an empty cell. `shown` changes each title, and each cell that is not a number.
+pub fn write_csv(
+    schema: &SchemaRef,
+    batches: impl Batches,
+    output: impl Write,
+    shown: fn(&str) -> String,
+) -> Result<()> {
+    let cell = |(text, field): (Option<String>, &Arc<Field>)| match text.unwrap_or_default() {
+        number if field.data_type().is_numeric() => number,
+        text => shown(&text),
+    };
     let mut writer = csv::Writer::from_writer(output);
-    writer.write_record(schema.fields().iter().map(|field| field.name()))?;
+    writer.write_record(schema.fields().iter().map(|field| shown(field.name())))?;
     for batch in batches {
         for row in text_rows(&batch?)? {
-            writer.write_record(row.iter().map(|cell| cell.as_deref().unwrap_or_default()))?;
+            writer.write_record(row.into_iter().zip(schema.fields()).map(cell))?;
         }
     }
     Ok(writer.flush()?)

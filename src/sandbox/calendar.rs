@@ -4,7 +4,7 @@ use super::dates::Moment;
 use super::records::{self, contains_capitals, try_retain};
 use super::table::text;
 use super::tool::{Arguments, Handler, Parameter, Reading, Writing, optional, required};
-use super::{Failure, Session, Table, Tool};
+use super::{Cell, Failure, Session, Table, Tool};
 
 const EVENTS: Table = Table::CalendarEvents;
 const NAME: usize = 1;
@@ -69,6 +69,24 @@ pub const TOOLS: &[Tool] = &[
 ];
 
 fn search<'a>(session: &'a Session<'a>, arguments: Arguments<'a>) -> Reading<'a> {
+    let has_odd_bound = ["time_min", "time_max"]
+        .iter()
+        .any(|name| arguments.get(name).is_some_and(|it| !is_plain_time(it)));
+    records::first_page(session, EVENTS, has_odd_bound, move || matching(session, arguments))
+}
+
+pub fn is_odd(event: &[Cell]) -> bool {
+    !is_plain_time(text(event, START)) || records::integer(text(event, DURATION)).is_none()
+}
+
+fn is_plain_time(text: &str) -> bool {
+    matches!(Moment::parse(text), Ok(Moment::At { utc_offset_minutes: None, .. }))
+}
+
+fn matching<'a>(
+    session: &'a Session<'a>,
+    arguments: Arguments<'a>,
+) -> Result<Vec<&'a [Cell]>, Failure> {
     let query = arguments.text("query").to_uppercase();
     let mut events: Vec<_> = session.rows(EVENTS).collect();
     events.retain(|row| {
@@ -92,7 +110,7 @@ fn search<'a>(session: &'a Session<'a>, arguments: Arguments<'a>) -> Reading<'a>
             Moment::parse(text(row, START))?.is_at_or_before(bound.clone()?)
         })?;
     }
-    records::first_page(session, EVENTS, events)
+    Ok(events)
 }
 
 fn create(session: &mut Session<'_>, arguments: Arguments<'_>) -> Writing {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Write;
 
 use super::session::Slot;
-use super::table::text;
+use super::table::{has_id, text};
 use super::{Cell, Row, Session, Table};
 
 /// A row that a session added (+1) or removed (−1). An update is one of each.
@@ -93,7 +93,7 @@ fn order_of(slots: &[Slot<'_>], fresh: &[Row]) -> String {
     // A row is known by its id, so one that was made again stands for the one it replaces.
     let position = |slot: &Slot<'_>| match slot.cells {
         Cow::Borrowed(_) => slot.origin,
-        Cow::Owned(_) => fresh.iter().position(|row| text(row, 0) == text(&slot.cells, 0)),
+        Cow::Owned(_) => fresh.iter().position(|row| has_id(row, text(&slot.cells, 0))),
     };
     let rows: Vec<_> = slots.iter().map(|slot| (position(slot), slot)).collect();
     let runs = rows.chunk_by(|(left_at, left), (right_at, right)| {

@@ -10,6 +10,10 @@ const CUSTOMERS: Table = Table::Customers;
 const STATUSES: &[&str] = &["Qualified", "Won", "Lost", "Lead", "Proposal"];
 const PRODUCTS: &[&str] = &["Software", "Hardware", "Services", "Consulting", "Training"];
 
+/// The order decides which rows reach a filter, and so whether an empty cell raises.
+const SEARCHED: [&str; 5] =
+    ["customer_name", "customer_email", "product_interest", "status", "assigned_to_email"];
+
 const CUSTOMER_ID: Parameter = required("customer_id", "The customer's eight-digit id.");
 const STATUS: &str = "One of `Lead`, `Qualified`, `Proposal`, `Won`, `Lost`.";
 const PRODUCT: &str = "One of `Software`, `Hardware`, `Services`, `Consulting`, `Training`.";
@@ -75,11 +79,22 @@ pub const TOOLS: &[Tool] = &[
 
 fn search<'a>(session: &'a Session<'a>, arguments: Arguments<'a>) -> Reading<'a> {
     arguments.require_any()?;
+    records::first_page(session, CUSTOMERS, false, move || matching(session, arguments))
+}
+
+pub fn is_odd(customer: &[Cell]) -> bool {
+    SEARCHED
+        .iter()
+        .filter_map(|name| CUSTOMERS.position(name))
+        .any(|at| cell(customer, at).is_none())
+}
+
+fn matching<'a>(
+    session: &'a Session<'a>,
+    arguments: Arguments<'a>,
+) -> Result<Vec<&'a [Cell]>, Failure> {
     let mut customers: Vec<_> = session.rows(CUSTOMERS).collect();
-    // The order decides which rows reach a filter, and so whether an empty cell raises.
-    for name in
-        ["customer_name", "customer_email", "product_interest", "status", "assigned_to_email"]
-    {
+    for name in SEARCHED {
         let (Some(wanted), Some(at)) = (arguments.get(name), CUSTOMERS.position(name)) else {
             continue;
         };
@@ -98,7 +113,7 @@ fn search<'a>(session: &'a Session<'a>, arguments: Arguments<'a>) -> Reading<'a>
             customers.retain(|row| cell(row, at).is_some_and(|date| date <= last));
         }
     }
-    records::first_page(session, CUSTOMERS, customers)
+    Ok(customers)
 }
 
 fn add(session: &mut Session<'_>, arguments: Arguments<'_>) -> Writing {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::table::{cell, text};
+use super::table::{cell, has_id, text};
 use super::tool::{Arguments, Reading, Writing, listed};
 use super::{Cell, Failure, Session, Table};
 
@@ -15,7 +15,7 @@ pub fn id_in<'a>(table: Table, arguments: Arguments<'a>) -> &'a str {
 }
 
 pub fn find<'a>(session: &'a Session<'_>, table: Table, id: &str) -> Result<&'a [Cell], Failure> {
-    let found = session.rows(table).find(|row| text(row, 0) == id);
+    let found = session.rows(table).find(|row| has_id(row, id));
     found.ok_or_else(|| Failure::Refused(format!("no row has the {} `{id}`", table.columns()[0])))
 }
 
@@ -60,7 +60,11 @@ pub fn create(
 
 /// One more than the id that is greatest as text.
 pub fn next_id(session: &Session<'_>, table: Table) -> Result<i128, Failure> {
-    let Some(greatest) = session.rows(table).map(|row| text(row, 0)).max() else {
+    let Some(greatest) = session
+        .rows(table)
+        .map(|row| text(row, 0))
+        .max_by(|left, right| left.bytes().cmp(right.bytes()))
+    else {
         return Ok(0);
     };
     integer(greatest).and_then(|id| id.checked_add(1)).ok_or_else(|| {
@@ -99,13 +103,16 @@ pub fn object(session: &Session<'_>, table: Table, row: &[Cell]) -> Value {
     session.columns(table).enumerate().map(|(at, column)| (column, cell(row, at))).collect()
 }
 
-/// The first page of a search.
+/// The first page of a search. One that cannot raise is put off, since a replay never needs its rows.
 pub fn first_page<'a>(
     session: &'a Session<'a>,
     table: Table,
-    rows: Vec<&'a [Cell]>,
+    has_odd_argument: bool,
+    search: impl Fn() -> Result<Vec<&'a [Cell]>, Failure> + 'a,
 ) -> Reading<'a> {
+    let found = (has_odd_argument || session.has_odd_row(table)).then(&search).transpose()?;
     Ok(Box::new(move || {
+        let rows = found.or_else(|| search().ok()).unwrap_or_default();
         rows.iter().take(PAGE_SIZE).map(|row| object(session, table, row)).collect()
     }))
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::table::text;
+use super::table::has_id;
 use super::tool::Handler;
 use super::{Cell, Failure, Row, Sandbox, Table, Tool};
 
@@ -92,6 +92,13 @@ impl<'s> Session<'s> {
         fresh.iter().map(Vec::as_slice).chain(written.iter().map(|slot| &*slot.cells))
     }
 
+    /// Whether a row of the table may make a search raise.
+    pub(super) fn has_odd_row(&self, table: Table) -> bool {
+        let mut slots = self.written[table as usize].iter().flatten();
+        self.sandbox.has_odd_row[table as usize]
+            || slots.any(|it| matches!(&it.cells, Cow::Owned(row) if table.is_odd(row)))
+    }
+
     /// The table's columns as they now stand.
     pub(super) fn columns(&self, table: Table) -> impl Iterator<Item = &str> {
         let added = if table == Table::CalendarEvents { &self.added_columns[..] } else { &[] };
@@ -109,12 +116,12 @@ impl<'s> Session<'s> {
     }
 
     pub(super) fn remove(&mut self, table: Table, id: &str) {
-        self.slots(table).retain(|slot| text(&slot.cells, 0) != id);
+        self.slots(table).retain(|slot| !has_id(&slot.cells, id));
     }
 
     /// Sets one cell in every row with this id.
     pub(super) fn set(&mut self, table: Table, id: &str, column: usize, value: &str) {
-        for slot in self.slots(table).iter_mut().filter(|slot| text(&slot.cells, 0) == id) {
+        for slot in self.slots(table).iter_mut().filter(|slot| has_id(&slot.cells, id)) {
             let cells = slot.cells.to_mut();
             cells.resize(cells.len().max(column + 1), None);
             cells[column] = Some(value.to_owned());

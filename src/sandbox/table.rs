@@ -27,6 +27,8 @@ pub enum Table {
 pub struct Sandbox {
     clock: DateTime,
     tables: [Vec<Row>; Table::ALL.len()],
+    /// For each table, whether a row of it can make a search raise.
+    pub(super) has_odd_row: [bool; Table::ALL.len()],
 }
 
 impl Table {
@@ -95,6 +97,14 @@ impl Table {
         }
     }
 
+    pub(super) fn is_odd(self, row: &[Cell]) -> bool {
+        match self {
+            Table::CalendarEvents => super::calendar::is_odd(row),
+            Table::Customers => super::customers::is_odd(row),
+            _ => false,
+        }
+    }
+
     pub(crate) fn position(self, column: &str) -> Option<usize> {
         self.columns().iter().position(|name| *name == column)
     }
@@ -106,12 +116,13 @@ impl Sandbox {
 
     /// A sandbox with no rows.
     pub fn new(clock: DateTime) -> Self {
-        Sandbox { clock, tables: Default::default() }
+        Sandbox { clock, tables: Default::default(), has_odd_row: Default::default() }
     }
 
     /// Appends a row, padded or cut to the table's width.
     pub fn push(&mut self, table: Table, mut row: Row) {
         row.resize(table.columns().len(), None);
+        self.has_odd_row[table as usize] |= table.is_odd(&row);
         self.tables[table as usize].push(row);
     }
 
@@ -143,6 +154,12 @@ impl Sandbox {
 /// The cell at `column`, if the row has one and it is not null.
 pub(super) fn cell(row: &[Cell], column: usize) -> Option<&str> {
     row.get(column)?.as_deref()
+}
+
+/// Ids are compared more than anything else in a replay, and mostly differ in their last digit.
+pub(super) fn has_id(row: &[Cell], id: &str) -> bool {
+    let own = text(row, 0);
+    own.as_bytes().last() == id.as_bytes().last() && own == id
 }
 
 /// The cell at `column`, with null read as empty.

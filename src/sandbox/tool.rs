@@ -24,7 +24,7 @@ pub struct Parameter {
 }
 
 /// Why a call had no effect.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 pub enum Failure {
     /// The tool declined and said why. For scoring, the call succeeded.
     #[error("{0}")]

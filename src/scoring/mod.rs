@@ -2,16 +2,14 @@
 //!
 //! It reads nothing but the store, so everything that it makes can be made again from there.
 
+mod attempts;
 mod engine;
 mod record;
 mod replay;
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use duckdb::ToSql;
-use rayon::prelude::*;
-use serde::Deserialize;
 
 pub use engine::{BUILT_IN_RULES, RuleSet, engine_hash, install_engine};
 pub use replay::first_failure;
@@ -19,29 +17,24 @@ pub use replay::first_failure;
 use crate::error::{Error, Result};
 use crate::event::{Event, Observer};
 use crate::store::Store;
-use record::record;
-use replay::Replayed;
+use attempts::Replayer;
 
 /// How many ids are replayed or scored together, which bounds memory.
-const WINDOW: usize = 50_000;
-
-#[derive(Deserialize)]
-struct ActionList {
-    replay_id: i64,
-    suite_id: i64,
-    actions: Vec<String>,
-}
+const WINDOW: usize = 100_000;
 
 /// Replays the new answer keys and episodes, and scores them under our own rule sets.
 pub fn score_new(store: &Store, observer: &Observer) -> Result<()> {
     let state = store.state()?;
     let ours: Vec<_> =
         BUILT_IN_RULES.iter().flat_map(|(name, sql)| [name as &dyn ToSql, sql]).collect();
+    let mut replayer = Replayer::default();
     for_each_window(store, state.replayed_below..state.next_id, "replaying", observer, |ids| {
-        replay(store, ids)?;
+        replayer.replay(store, ids)?;
         store.run_script(sql!("scoring/flags"))?;
+        store.run_script(sql!("scoring/begin_sharing"))?;
         // As one statement, so that DuckDB runs them side by side.
-        store.execute(sql!("scoring/judge_by_ours"), &ours)
+        store.execute(sql!("scoring/judge_by_ours"), &ours)?;
+        store.run_script(sql!("scoring/share_verdicts"))
     })?;
     store.run_script(sql!("scoring/idle_keys"))?;
     store.run_script(sql!("scoring/mark_replayed"))
@@ -84,21 +77,6 @@ fn located(store: &Store, rule_set: &RuleSet, error: Error) -> String {
         }
         None => message,
     }
-}
-
-fn replay(store: &Store, ids: Range<i64>) -> Result<()> {
-    let lists: Vec<ActionList> =
-        store.records(sql!("scoring/to_replay"), &[&ids.start, &ids.end])?;
-    let mut sandboxes = HashMap::new();
-    for suite in store.suites()? {
-        if lists.iter().any(|list| list.suite_id == suite.suite_id) {
-            sandboxes.insert(suite.suite_id, store.sandbox(&suite)?);
-        }
-    }
-    let replay = |list: &ActionList| {
-        Some(Replayed::new(sandboxes.get(&list.suite_id)?, list.replay_id, &list.actions))
-    };
-    record(store, &lists.par_iter().filter_map(replay).collect::<Vec<_>>())
 }
 
 fn judge(store: &Store, rule_set: &RuleSet, observer: &Observer) -> Result<()> {

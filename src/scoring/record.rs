@@ -33,7 +33,7 @@ struct SentMail {
 
 pub fn record<'a>(store: &Store, replayed: &'a [Replayed]) -> Result<()> {
     let first_id: usize = store.values(sql!("scoring/next_row_id"), &[])?.pop().unwrap_or(0);
-    let mut contents = IndexSet::<(Table, &[_])>::new();
+    let mut contents = IndexSet::<(Table, &[_]), foldhash::fast::RandomState>::default();
     let mut id_of = |row: &'a RowChange| first_id + contents.insert_full((row.table, &row.cells)).0;
 
     let (mut changes, mut sent_mail) = (Vec::new(), Vec::new());
@@ -61,6 +61,5 @@ pub fn record<'a>(store: &Store, replayed: &'a [Replayed]) -> Result<()> {
     store.append("rows", &rows.collect::<Vec<_>>())?;
     store.append("row_changes", &changes)?;
     store.append("sent_mail", &sent_mail)?;
-    store.append("calls", &replayed.iter().flat_map(|it| &it.calls).collect::<Vec<_>>())?;
     store.append("replays", &replayed.iter().flat_map(|it| &it.replays).collect::<Vec<_>>())
 }

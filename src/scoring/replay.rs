@@ -1,6 +1,5 @@
 //! Runs a list of actions on a fresh sandbox and notes what happened. It judges nothing.
 
-use indexmap::IndexMap;
 use serde::Serialize;
 
 use crate::formats::action::Action;
@@ -9,21 +8,13 @@ use crate::sandbox::{Edition, Failure, RowChange, Sandbox, Session, Table, Tool}
 /// One list of actions, replayed with both editions of the tools.
 pub struct Replayed {
     pub replay_id: i64,
-    pub calls: Vec<Call>,
     pub replays: Vec<Replay>,
     pub changes: Vec<Change>,
     pub sent_mail: Vec<RowChange>,
 }
 
-#[derive(Serialize)]
-pub struct Call {
-    replay_id: i64,
-    position: usize,
-    tool: Option<String>,
-    arguments: Option<IndexMap<String, String>>,
-    outcome: &'static str,
-    message: Option<String>,
-}
+/// An action's text, and what it is as today's rules read it.
+pub type Written<'a> = (&'a str, &'a Result<Action, Failure>);
 
 /// What the net rows would hide.
 #[derive(Serialize)]
@@ -52,56 +43,53 @@ pub fn first_failure(sandbox: &Sandbox, actions: &[String]) -> Option<(usize, Fa
     })
 }
 
+/// Whether it can change nothing, under either edition. The reads of 2024 searched differently, and could not affect a verdict.
+pub fn is_read(text: &str) -> bool {
+    Tool::all().any(|tool| {
+        !tool.is_write()
+            && text.strip_prefix(tool.name).is_some_and(|rest| rest.starts_with(".func("))
+    })
+}
+
 impl Replayed {
-    pub fn new(sandbox: &Sandbox, replay_id: i64, actions: &[String]) -> Self {
-        let mut replayed = Replayed {
-            replay_id,
-            calls: vec![],
-            replays: vec![],
-            changes: vec![],
-            sent_mail: vec![],
-        };
-        replayed.replay_as_in_2026(sandbox, actions);
+    /// `actions` are those that are not reads.
+    pub fn new(
+        sandbox: &Sandbox,
+        replay_id: i64,
+        actions: &[Written<'_>],
+        num_failed_reads: usize,
+    ) -> Self {
+        let mut replayed =
+            Replayed { replay_id, replays: vec![], changes: vec![], sent_mail: vec![] };
+        replayed.replay_as_in_2026(sandbox, actions, num_failed_reads);
         replayed.replay_as_in_2024(sandbox, actions);
         replayed
     }
 
-    fn replay_as_in_2026(&mut self, sandbox: &Sandbox, actions: &[String]) {
-        let mut session = Session::new(sandbox);
-        let (mut num_failed_actions, mut edited_charts) = (0, Vec::new());
-        for (position, text) in (1..).zip(actions) {
-            let action = text.parse();
-            let failure = apply(&mut session, &action).err();
-            let (tool, arguments) =
-                action.ok().map(|it| (it.tool, it.arguments.into_iter().collect())).unzip();
-            num_failed_actions += usize::from(matches!(failure, Some(Failure::Raised(_))));
-            if failure.is_none() && tool.as_deref() == Some("analytics.create_plot") {
-                edited_charts.push(edited_chart(sandbox, text));
+    fn replay_as_in_2026(
+        &mut self,
+        sandbox: &Sandbox,
+        actions: &[Written<'_>],
+        mut num_failed_actions: usize,
+    ) {
+        let (mut session, mut edited_charts) = (Session::new(sandbox), Vec::new());
+        for (text, action) in actions {
+            match apply(&mut session, action) {
+                Ok(()) if action.as_ref().is_ok_and(|it| it.tool == "analytics.create_plot") => {
+                    edited_charts.push(edited_chart(sandbox, text))
+                }
+                Err(Failure::Raised(_)) => num_failed_actions += 1,
+                Ok(()) | Err(Failure::Refused(_)) => {}
             }
-            let outcome = failure.as_ref().map_or("ok", Failure::outcome);
-            let message = failure.map(|it| it.to_string());
-            self.calls.push(Call {
-                replay_id: self.replay_id,
-                position,
-                tool,
-                arguments,
-                outcome,
-                message,
-            });
         }
         self.sent_mail = session.sent_mail();
         self.note(Edition::Of2026, &session, num_failed_actions, edited_charts);
     }
 
-    fn replay_as_in_2024(&mut self, sandbox: &Sandbox, actions: &[String]) {
+    fn replay_as_in_2024(&mut self, sandbox: &Sandbox, actions: &[Written<'_>]) {
         let mut session = Session::with_edition(sandbox, Edition::Of2024);
-        // That year's reads searched differently, and could not affect a verdict.
-        let is_read = |text: &str| {
-            let name = text.split_once(".func(").map(|(name, _)| name);
-            Tool::all().any(|tool| Some(tool.name) == name && !tool.is_write())
-        };
-        let num_failed_actions = (actions.iter().filter(|text| !is_read(text)))
-            .map(|text| apply(&mut session, &Action::parse_as_in_2024(text)))
+        let num_failed_actions = (actions.iter())
+            .map(|(text, _)| apply(&mut session, &Action::parse_as_in_2024(text)))
             .filter(|outcome| matches!(outcome, Err(Failure::Raised(_))))
             .count();
         self.note(Edition::Of2024, &session, num_failed_actions, Vec::new());
@@ -132,7 +120,7 @@ impl Replayed {
     }
 }
 
-fn apply(session: &mut Session<'_>, action: &Result<Action, Failure>) -> Result<(), Failure> {
+pub fn apply(session: &mut Session<'_>, action: &Result<Action, Failure>) -> Result<(), Failure> {
     let action = action.as_ref().map_err(Failure::clone)?;
     session.apply(Tool::named(&action.tool)?, &action.arguments)
 }

@@ -7,6 +7,7 @@ use flate2::read::MultiGzDecoder;
 use tempfile::TempDir;
 
 use crate::error::InputError;
+use crate::formats::limits::ARCHIVE_BYTES;
 
 pub fn is_archive(path: &Path) -> bool {
     [".tar.gz", ".tgz"].iter().any(|ending| path.to_string_lossy().ends_with(ending))
@@ -23,8 +24,16 @@ pub fn unpack(path: &Path) -> Result<(PathBuf, TempDir), InputError> {
             .join("archive")
             .join(super::scan::file_name(path).replace(".tar.gz", "").replace(".tgz", ""));
         std::fs::create_dir_all(&root)?;
+        let mut size = 0_u64;
         for entry in archive.entries()? {
             let mut entry = entry?;
+            size = size.saturating_add(entry.size());
+            if size > ARCHIVE_BYTES {
+                return Err(std::io::Error::other(format!(
+                    "it holds over {} GiB, which is the limit",
+                    ARCHIVE_BYTES >> 30
+                )));
+            }
             if entry.header().entry_type().is_file() && !entry.path()?.ends_with("config.yaml") {
                 entry.unpack_in(&root)?;
             }
@@ -37,6 +46,6 @@ pub fn unpack(path: &Path) -> Result<(PathBuf, TempDir), InputError> {
         Ok((inner.unwrap_or(root), folder))
     };
     unpack().map_err(|cause: std::io::Error| {
-        InputError::new(path, format!("the archive is cut short or damaged ({cause})"))
+        InputError::new(path, format!("the archive cannot be unpacked: {cause}"))
     })
 }

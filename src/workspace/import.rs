@@ -111,7 +111,12 @@ impl Workspace {
         ))
     }
 
-    fn take_in(&mut self, target: &Path, path: &Path, sources: Vec<Source>) -> Result<Imported> {
+    pub(super) fn take_in(
+        &mut self,
+        target: &Path,
+        path: &Path,
+        sources: Vec<Source>,
+    ) -> Result<Imported> {
         let is_asked_for = |entry: &&Entry| {
             matches!(entry.kind, Kind::Samples | Kind::Labels)
                 || (matches!(entry.kind, Kind::Suite | Kind::Results) && is_within(entry, path))

@@ -7,6 +7,7 @@ mod holdings;
 mod import;
 mod intake;
 mod matching;
+mod named_import;
 mod remove;
 mod run;
 mod scan;

@@ -39,6 +39,12 @@ impl Entry {
         [Entry::new(Kind::Results, root, file, inputs, suites)].into_iter().chain(traces).collect()
     }
 
+    /// One domain's episodes in a results file that may hold others too.
+    pub fn part_of(root: &Path, file: &Path, domain: &str) -> Entry {
+        let entry = Entry::new(Kind::Results, root, file, [file.to_owned()], "");
+        Entry { path: format!("{}#{domain}", entry.path), ..entry }
+    }
+
     pub fn agentbench(root: &Path, found: Found) -> Entry {
         Entry::new(
             if found.is_output { Kind::Samples } else { Kind::Labels },
@@ -143,13 +149,14 @@ pub fn csv_files(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
         .collect())
 }
 
-/// Those, and the files that its journals stand for, which a run writes only as it ends.
+/// Those, results in other forms, and the files that its journals stand for, which a run writes only as it ends.
 pub fn results_files(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
-    let mut files = csv_files(folder)?;
+    let (mut files, all) = (csv_files(folder)?, children(folder)?);
+    let is_other_form =
+        |name: String| layout::csv_stem(&name).is_none() && results::name_parts(&name).is_some();
+    files.extend(all.iter().filter(|it| is_other_form(file_name(it))).cloned());
     let unwritten = |file: &PathBuf| !file.exists() && !file.with_extension("csv.gz").exists();
-    files.extend(
-        children(folder)?.iter().filter_map(|it| results::of_journal(it)).filter(unwritten),
-    );
+    files.extend(all.iter().filter_map(|it| results::of_journal(it)).filter(unwritten));
     Ok(files)
 }
 
@@ -172,7 +179,7 @@ fn children(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
         other => other.map_err(|cause| InputError::new(folder, cause))?,
     };
     paths.retain(|path| !file_name(path).starts_with('.'));
-    paths.sort();
+    paths.sort_unstable_by(|left, right| left.as_os_str().cmp(right.as_os_str()));
     Ok(paths)
 }
 

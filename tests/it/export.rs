@@ -104,3 +104,20 @@ fn pandas_and_polars_read_the_parquet_folder() {
         outcome.stderr
     );
 }
+
+#[test]
+fn csv_is_exact_unless_it_is_asked_to_be_safe_in_a_spreadsheet() {
+    let scratch = Scratch::bakery_without_runs();
+    scratch.write("out.csv", "task_id,function_calls,error\ncalendar-000,[],=1+1\n");
+    scratch.ok(&["import", "out.csv", "--model", "m"]);
+    scratch.ok(&["export", "items", "-o", "exact.csv"]);
+    scratch.ok(&["export", "items", "-o", "safe.csv", "--spreadsheet-safe"]);
+    assert!(scratch.read("exact.csv").contains(",=1+1,"));
+    assert_eq!(scratch.read("safe.csv"), scratch.read("exact.csv").replace(",=1+1,", ",'=1+1,"));
+    let sql = "select error as \"@e\", -1 as n, ' -x' as t from episodes";
+    assert_eq!(
+        scratch.ok(&["query", sql, "--format=csv", "--spreadsheet-safe"]),
+        "'@e,n,t\n'=1+1,-1,' -x\n"
+    );
+    assert_eq!(scratch.run(&["query", sql, "--spreadsheet-safe"]).code, 2);
+}

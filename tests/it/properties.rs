@@ -130,3 +130,42 @@ fn sql_lower_cases_as_the_tools_do() {
     scratch.write("texts.json", serde_json::Value::from_iter(pairs).to_string());
     assert_eq!(scratch.rows("select * from 'texts.json' where python_lower(text) <> lowered"), "");
 }
+
+#[test]
+fn episodes_that_share_a_replay_outlive_the_first_of_them() {
+    let (scratch, keys) =
+        (Scratch::bakery_without_runs(), answer_keys(&Scratch::bakery_without_runs(), 61));
+    scratch.write_cases(
+        &keys
+            .windows(2)
+            .enumerate()
+            .map(|(at, pair)| (pair[0].clone(), pair[at % 2].clone()))
+            .collect::<Vec<_>>(),
+    );
+    let first = format!("data/results/case/agent_all_{}", crate::support::STAMP);
+    for ending in [".csv", "_meta.json"] {
+        scratch.write(
+            &(first.replace("agent", "twin") + ending),
+            scratch.read(&(first.clone() + ending)),
+        );
+    }
+    let seen = |model: &str| {
+        let of = |view: &str, ids: &str| {
+            format!(
+                "(select md5(list(it order by it)::varchar) from (select * exclude (episode_id, run_id, model{ids}) from {view} where model = '{model}') as it)"
+            )
+        };
+        scratch.rows(&format!(
+            "select {}, {}, {}, {}",
+            of("verdicts", ", results_file"),
+            of("actions", ""),
+            of("row_changes", ""),
+            of("failure_causes", "")
+        ))
+    };
+    let expected = seen("agent");
+    assert_eq!(scratch.rows("select count(distinct replay_id) from internal.attempts semi join episodes on attempt_id = episode_id"), "60");
+    assert_eq!(seen("twin"), expected);
+    std::fs::remove_file(scratch.path(&(first + ".csv"))).unwrap();
+    assert_eq!(seen("twin"), expected);
+}

@@ -2,13 +2,15 @@
 
 use std::fs;
 use std::process::Stdio;
+use std::time::Instant;
 
 use duckdb::Connection;
 use insta::assert_snapshot;
 use workbench::{Options, Workspace};
 
-use crate::support::{HASTY, SCORES, Scratch};
+use crate::support::{CALENDAR_TASKS, HASTY, SCORES, Scratch, repository};
 
+const BINARY: &str = env!("CARGO_BIN_EXE_workbench");
 const BOTH_RUNS: &str = "scripted-careful,6,6 | scripted-hasty,6,2";
 
 fn edit_store(scratch: &Scratch, sql: &str) {
@@ -86,14 +88,108 @@ fn a_writer_that_holds_the_store_is_named() {
 fn commands_that_start_together_share_one_new_store() {
     let scratch = Scratch::bakery();
     let start = |_| {
-        let mut command = scratch.command(
-            env!("CARGO_BIN_EXE_workbench"),
-            &["query", "--format=csv", "select count(*) as n from episodes"],
-        );
+        let mut command = scratch
+            .command(BINARY, &["query", "--format=csv", "select count(*) as n from episodes"]);
         command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
     };
     for child in [(); 4].map(start) {
         let outcome = scratch.outcome(child.wait_with_output().unwrap());
         assert_eq!(outcome.stdout, "n\n12\n", "{}", outcome.stderr);
     }
+}
+
+#[test]
+fn an_import_that_is_killed_at_any_moment_harms_nothing() {
+    let (scratch, source) = (Scratch::bakery_without_runs(), Scratch::bakery());
+    scratch.ok(&["query", "select 1"]);
+    edit_store(&scratch, "create table notes as select 'mine'");
+    let (before, tasks) =
+        (fs::read(scratch.path("workbench.duckdb")).unwrap(), scratch.read(CALENDAR_TASKS));
+    let started = Instant::now();
+    scratch.ok(&["import", &source.arg("")]);
+    let (whole, mut dice) = (started.elapsed(), fastrand::Rng::with_seed(9));
+    for _ in 0..8 {
+        scratch.write("workbench.duckdb", &before);
+        let mut import = scratch
+            .command(BINARY, &["import", &source.arg("")])
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        std::thread::sleep(whole.mul_f64(0.3 + 0.7 * dice.f64()));
+        import.kill().and_then(|()| import.wait()).unwrap();
+        let state = scratch.rows("select count(*) in (0, 36), (from notes) from verdicts");
+        scratch.ok(&["import", &source.arg("")]);
+        assert_eq!(
+            [state, scratch.rows(SCORES), scratch.read(CALENDAR_TASKS)],
+            ["true,mine", BOTH_RUNS, &tasks]
+        );
+    }
+}
+
+#[test]
+fn a_full_disk_harms_nothing_and_says_what_to_do() {
+    let (scratch, source) = (Scratch::bakery_without_runs(), Scratch::bakery());
+    scratch.ok(&["query", "select 1"]);
+    scratch.write("out.csv", "mine");
+    // A limit on the size of files stands in for it.
+    let limited = |arguments: &[&str]| {
+        let shell = ["-c", "trap '' XFSZ; ulimit -f 1; exec \"$@\"", "sh", BINARY];
+        scratch.outcome(scratch.command("sh", &[&shell, arguments].concat()).output().unwrap())
+    };
+    for arguments in [
+        &["import", &source.arg("")][..],
+        &["query", "from range(9999)", "-o", "out.csv"],
+        &["--store", "new.duckdb", "evaluate"],
+    ] {
+        let outcome = limited(arguments);
+        assert!(
+            outcome.code == 1 && outcome.stderr.contains("make room on that disk"),
+            "{}",
+            outcome.stderr
+        );
+    }
+    assert_eq!(
+        [scratch.read("out.csv"), scratch.rows("select count(*) from episodes")],
+        ["mine", "0"]
+    );
+    scratch.ok(&["import", &source.arg("")]);
+    assert_eq!(scratch.rows(SCORES), BOTH_RUNS);
+    assert!(!scratch.path("workbench.duckdb.damaged-1").exists());
+}
+
+#[test]
+#[ignore = "needs Python with duckdb"]
+fn every_view_works_in_pythons_duckdb() {
+    let scratch = released("0.1.0");
+    let script = "
+import duckdb
+store = duckdb.connect('workbench.duckdb', read_only=True)
+views = store.sql(\"select schema_name, view_name from duckdb_views() where not internal and schema_name <> 'internal'\").fetchall()
+print(sum(len(store.sql(f'from {schema}.{view}').fetchall()) >= 0 for schema, view in views))";
+    let count = scratch.rows("select count(*) from duckdb_views() where database_name = 'workbench' and schema_name <> 'internal'");
+    let outcome = scratch.outcome(scratch.command("python3", &["-c", script]).output().unwrap());
+    assert_eq!(outcome.stdout.trim(), count, "{}", outcome.stderr);
+}
+
+/// A workspace and its store as that release left them; `tests/released/README.md` has their story.
+fn released(version: &str) -> Scratch {
+    let (scratch, file) =
+        (Scratch::empty(), repository().join(format!("tests/released/{version}.tar.gz")));
+    tar::Archive::new(flate2::read::GzDecoder::new(fs::File::open(file).unwrap()))
+        .unpack(scratch.root())
+        .unwrap();
+    scratch
+}
+
+#[test]
+fn what_release_0_1_0_stored_opens_whole() {
+    let scratch = released("0.1.0");
+    let all = "select model, num_episodes, correct from leaderboard where rules = '2026'
+        union all select agent, num_samples, reward_sum::bigint from agentbench.scores order by all";
+    let journalled = "scripted-idle,2,0 | scripted-idle,6,0";
+    assert_eq!(scratch.says(&["query", "--strict", "from notes"]), "");
+    assert_eq!(scratch.rows(all), format!("{BOTH_RUNS} | {journalled}"));
+    // Without the store, the journals alone give their runs.
+    fs::remove_file(scratch.path("workbench.duckdb")).unwrap();
+    assert_eq!(scratch.rows(all), journalled);
 }

@@ -36,6 +36,18 @@ pub fn convert_operands(expr: &mut Expr) -> Result<(), String> {
                 compare(first_column_mut(query).into_iter().chain([&mut **left]).collect());
             }
         }
+        // The parser gives `BINARY` all that follows, and MySQL only the first operand.
+        Expr::Cast { expr: inner, data_type: DataType::Binary(_), .. }
+            if matches!(**inner, Expr::BinaryOp { .. } | Expr::Like { .. }) =>
+        {
+            let mut whole = std::mem::replace(&mut **inner, Expr::value(Value::Null));
+            if let Some(first) = first_operand(&mut whole) {
+                std::mem::swap(&mut **inner, first);
+                std::mem::swap(expr, first);
+            }
+            *expr = whole;
+            return convert_operands(expr);
+        }
         // Text is cut at its point, but a number is rounded.
         Expr::Cast { expr, data_type, .. }
         | Expr::Convert { expr, data_type: Some(data_type), .. } => match kind_of(expr) {
@@ -230,6 +242,13 @@ pub fn kind_of(expr: &Expr) -> Kind {
             (None, _) => Kind::Text,
         },
         _ => Kind::Text,
+    }
+}
+
+fn first_operand(expr: &mut Expr) -> Option<&mut Expr> {
+    match expr {
+        Expr::BinaryOp { left, .. } | Expr::Like { expr: left, .. } => Some(left),
+        _ => None,
     }
 }
 

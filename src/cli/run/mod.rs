@@ -17,6 +17,7 @@ pub use serve::Serve;
 
 use super::{Location, messages};
 use crate::agent::{Agent, CommandAgent, Loop, ModelOptions, Prompts};
+use crate::formats::limits;
 use crate::{RunOptions, Shard, ToolSelection, Workspace};
 
 #[derive(Args)]
@@ -100,8 +101,8 @@ struct Conditions {
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     time_limit: Option<Duration>,
     /// How many tool calls it may make
-    #[arg(long, value_name = "N", default_value_t = 500)]
-    max_calls: usize,
+    #[arg(long, value_name = "N", default_value_t = 500, value_parser = value_parser!(u16).range(..=limits::ACTIONS as i64))]
+    max_calls: u16,
 }
 
 #[derive(Args)]
@@ -225,7 +226,7 @@ impl Conditions {
             tool_selection: self.tool_selection,
             prompts,
             time_limit: self.time_limit.unwrap_or(usual.time_limit),
-            max_calls: self.max_calls,
+            max_calls: self.max_calls.into(),
             stops_on_signals: true,
             ..usual
         })

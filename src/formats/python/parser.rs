@@ -8,11 +8,9 @@ use indexmap::IndexMap;
 
 use super::lexer::{Token, tokenize};
 use super::{Literal, SyntaxError};
+use crate::formats::limits::NESTING;
 
 type Result<T> = std::result::Result<T, SyntaxError>;
-
-/// Bounds the recursion, far above any real action.
-const MAX_DEPTH: usize = 100;
 
 const KEYWORDS: &[&str] = &[
     "False", "None", "True", "and", "as", "assert", "async", "await", "break", "class", "continue",
@@ -70,8 +68,8 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     fn expression(&mut self) -> Result<Expression> {
         self.depth += 1;
-        if self.depth > MAX_DEPTH {
-            return Err(SyntaxError(format!("it is nested more than {MAX_DEPTH} deep")));
+        if self.depth > NESTING {
+            return Err(SyntaxError(format!("it is nested more than {NESTING} deep")));
         }
         let mut expression = Expression::Other;
         if self.eat("lambda") {

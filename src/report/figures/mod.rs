@@ -194,7 +194,7 @@ impl Studio<'_> {
             return Ok(());
         }
         let mut data = Vec::new();
-        write_csv(&schema, batches.into_iter().map(Ok), &mut data)?;
+        write_csv(&schema, batches.into_iter().map(Ok), &mut data, str::to_owned)?;
         let (image, size) = draw(&records).to_svg()?;
         self.figures.drawn.push(Figure { name, image, size, data });
         Ok(())

@@ -10,7 +10,7 @@ mod results;
 mod rules;
 mod suites;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::holdings::{Holding, Kind};
@@ -27,7 +27,9 @@ pub struct Source {
     pub name: String,
     pub root: PathBuf,
     pub entries: Vec<Entry>,
-    /// A workspace is mirrored: what leaves it is forgotten, and its problems are remembered.
+    /// What has left it is forgotten.
+    pub is_mirrored: bool,
+    /// Its problems are remembered.
     pub is_workspace: bool,
     /// The suite for all its results, whatever their sidecars say.
     pub suite_id: Option<i64>,
@@ -62,6 +64,7 @@ impl Source {
             name,
             root,
             entries,
+            is_mirrored: false,
             is_workspace: false,
             suite_id: None,
             sandbox: None,
@@ -70,7 +73,7 @@ impl Source {
     }
 
     pub fn workspace(name: &str, root: &Path, entries: Vec<Entry>) -> Self {
-        Source { is_workspace: true, ..Source::new(name, root, entries) }
+        Source { is_mirrored: true, is_workspace: true, ..Source::new(name, root, entries) }
     }
 }
 
@@ -87,8 +90,10 @@ impl<'a> Intake<'a> {
     pub fn take(&mut self, source: &Source) -> Result<Vec<(String, InputError)>> {
         let before = self.store.holdings(&source.name)?;
         let before: HashMap<_, _> = before.iter().map(|it| (it.path.as_str(), it)).collect();
-        if source.is_workspace {
-            let is_gone = |path: &&str| source.entries.iter().all(|entry| entry.path != *path);
+        if source.is_mirrored {
+            let present: HashSet<_> =
+                source.entries.iter().map(|entry| entry.path.as_str()).collect();
+            let is_gone = |path: &&str| !present.contains(path);
             self.forget(&source.name, &before.keys().copied().filter(is_gone).collect::<Vec<_>>())?;
         }
 

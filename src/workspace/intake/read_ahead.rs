@@ -26,6 +26,13 @@ impl ReadAhead {
         }
     }
 
+    /// For a file that is already read.
+    pub fn put(&self, entry: &Entry, file: ResultsFile) {
+        if let Ok(mut ready) = self.0.lock() {
+            ready.insert(entry.path.clone(), Ok((file.hash(), file)));
+        }
+    }
+
     /// Reads the file now, unless that has been done.
     pub fn take(&self, entry: &Entry) -> Read {
         let ready = self.0.lock().ok().and_then(|mut ready| ready.remove(&entry.path));

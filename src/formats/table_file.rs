@@ -1,11 +1,11 @@
-//! Reads a CSV file by column name, and says where it is wrong.
+//! Reads a CSV, JSON Lines or Parquet file by column name, and says where it is wrong.
 
 use std::path::Path;
 use std::str::FromStr;
 
 use csv::{Reader, ReaderBuilder, StringRecord};
 
-use super::{excerpt, python, read_text};
+use super::{excerpt, limits, python, read_text, records};
 use crate::error::{InputError, Place};
 
 /// How far down a header is looked for, below titles and blank rows.
@@ -53,9 +53,25 @@ impl Row<'_> {
         if text.trim().is_empty() {
             return Err(self.error(format!("`{name}` is empty; write `[]` for no actions")));
         }
-        python::parse_list(text).map_err(|cause| {
-            self.error(format!("`{name}` is not a list of strings ({cause}): {}", excerpt(text)))
-        })
+        let items = python::parse_list(text).map_err(|cause| {
+            // A spreadsheet keeps no more of a cell.
+            let note = if text.chars().count() == 32_767 {
+                "; a spreadsheet has cut it short"
+            } else {
+                ""
+            };
+            self.error(format!(
+                "`{name}` is not a list of strings ({cause}{note}): {}",
+                excerpt(text)
+            ))
+        })?;
+        match items.len() {
+            ..=limits::ACTIONS => Ok(items),
+            count => Err(self.error(format!(
+                "`{name}` has {count} items, and the limit is {}",
+                limits::ACTIONS
+            ))),
+        }
     }
 
     pub fn error(&self, cause: impl std::fmt::Display) -> InputError {
@@ -69,6 +85,31 @@ pub fn read_rows<T>(
     columns: &[Column<'_>],
     mut convert: impl FnMut(&Row<'_>) -> Result<T, InputError>,
 ) -> Result<Vec<T>, InputError> {
+    let mut convert =
+        |row: &Row<'_>| match row.record.iter().position(|it| it.len() > limits::CELL_BYTES) {
+            Some(at) => Err(row.error(format!(
+                "cell {} is over the limit of {} MiB",
+                at + 1,
+                limits::CELL_BYTES >> 20
+            ))),
+            None => convert(row),
+        };
+    if let Some(file) = records::read(path).transpose()? {
+        let positions =
+            positions(&file.header, columns).map_err(|cause| InputError::new(path, cause))?;
+        if let Some(at) =
+            (0..columns.len()).find(|at| columns[*at].is_required && positions[*at].is_none())
+        {
+            return Err(InputError::new(
+                path,
+                format!("no row has the field `{}`", columns[at].names[0]),
+            ));
+        }
+        let row = |(place, record): &(Place, StringRecord)| {
+            convert(&Row { path, columns, positions: &positions, record, place: *place })
+        };
+        return file.rows.iter().map(row).collect();
+    }
     let text = read_text(path)?;
     let (mut reader, header) =
         find_header(&text, columns).map_err(|cause| InputError::new(path, cause))?;

@@ -1,0 +1,1 @@
+select coalesce(max(call_id) + 1, 0) from internal.distinct_calls

@@ -1,0 +1,57 @@
+//! Keeps what a model wrote from driving the terminal, whatever the format.
+
+use std::io::{self, Write};
+
+use crate::formats::printable;
+
+/// Spells out control characters other than tabs and line ends.
+pub struct Guarded<W> {
+    output: W,
+    /// Held back, since a character can come in pieces.
+    unfinished_line: Vec<u8>,
+}
+
+impl<W: Write> Guarded<W> {
+    pub fn new(output: W) -> Self {
+        Guarded { output, unfinished_line: Vec::new() }
+    }
+
+    fn show(&mut self, length: usize) -> io::Result<()> {
+        let bytes: Vec<_> = self.unfinished_line.drain(..length).collect();
+        for piece in String::from_utf8_lossy(&bytes).split_inclusive(['\t', '\n']) {
+            let text = piece.trim_end_matches(['\t', '\n']);
+            write!(self.output, "{}{}", printable(text), &piece[text.len()..])?;
+        }
+        Ok(())
+    }
+}
+
+impl<W: Write> Write for Guarded<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let before = self.unfinished_line.len();
+        self.unfinished_line.extend(bytes);
+        self.show(bytes.iter().rposition(|it| *it == b'\n').map_or(0, |at| before + at + 1))?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let is_cut =
+            std::str::from_utf8(&self.unfinished_line).err().filter(|it| it.error_len().is_none());
+        self.show(is_cut.map_or(self.unfinished_line.len(), |it| it.valid_up_to()))?;
+        self.output.flush()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn controls_are_spelt_out_even_if_they_come_a_byte_at_a_time() {
+        let mut guarded = Guarded::new(Vec::new());
+        for byte in "a\t\x1b[2Jé\u{9b}\r\nb".bytes() {
+            guarded.write_all(&[byte]).and_then(|()| guarded.flush()).unwrap();
+        }
+        assert_eq!(String::from_utf8(guarded.output).unwrap(), "a\t\\u{1b}[2Jé\\u{9b}\\r\nb");
+    }
+}
