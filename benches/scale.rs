@@ -47,9 +47,6 @@ fn main() -> Result<()> {
                 .query(variety)?
                 .records::<serde_json::Value>()?[0]
         );
-        if let Ok(keep) = std::env::var("KEEP") {
-            fs::rename(root, format!("{keep}-{num_runs}-{transcript_bytes}"))?;
-        }
     }
     Ok(())
 }

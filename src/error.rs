@@ -4,8 +4,10 @@ use std::fmt;
 use std::io;
 use std::path::{Path, PathBuf};
 
+/// A result whose error is by default ours.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Each says what went wrong, and [`Error::hint`] what to do about it.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -14,71 +16,89 @@ pub enum Error {
     Input(#[from] InputError),
     /// A file or folder could not be made or written.
     #[error("cannot write `{}`: {cause}", path.display())]
+    #[non_exhaustive]
     Write { path: PathBuf, cause: io::Error },
     /// The stream that results go to failed.
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
     /// DuckDB's own message. Where it is about an unknown table, `tables` lists ours.
     #[error("{message}")]
+    #[non_exhaustive]
     Sql { message: String, tables: Vec<String> },
     /// A result has no form in the format that was asked for.
     #[error("cannot convert the result: {0}")]
     Conversion(String),
     /// Another process has the store open.
     #[error("the store `{}` is in use by {holder}", path.display())]
+    #[non_exhaustive]
     StoreHeld { path: PathBuf, holder: String },
     /// A later release wrote the store.
     #[error("the store `{}` has schema version {found}, and this release reads up to {supported}", path.display())]
+    #[non_exhaustive]
     StoreTooNew { path: PathBuf, found: usize, supported: usize },
     /// The store cannot be made or opened.
     #[error("cannot open the store `{}`: {cause}", path.display())]
+    #[non_exhaustive]
     StoreUnavailable { path: PathBuf, cause: String },
     /// Nothing of this kind has this name.
     #[error("there is no {kind} `{name}`")]
+    #[non_exhaustive]
     Unknown { kind: &'static str, name: String, known: Vec<String> },
     /// The name fits several runs.
     #[error("`{name}` could be any of {} runs", runs.len())]
+    #[non_exhaustive]
     Ambiguous { name: String, runs: Vec<String> },
     /// The task is in the run's suite, but has no episode.
     #[error("run `{run_id}` did not answer `{task_id}`")]
+    #[non_exhaustive]
     Unanswered { run_id: String, task_id: String },
     /// Runs on different suites cannot be compared.
     #[error("one run is on suite `{first}` and the other on `{second}`, so they share no task")]
+    #[non_exhaustive]
     DifferentSuites { first: String, second: String },
     /// The job needs one suite, and there are several.
     #[error("there are several suites to choose from")]
+    #[non_exhaustive]
     SuiteNeeded { known: Vec<String> },
     /// The store has none of what the job works on.
     #[error("the store has no {0}")]
     Nothing(String),
     /// The output would replace something that another program or a person wrote.
     #[error("`{}` is already there, and workbench cannot tell that it wrote it", path.display())]
+    #[non_exhaustive]
     WouldReplace { path: PathBuf },
     /// Generating would replace a file.
     #[error("`{}` is already there", path.strip_prefix(".").unwrap_or(path).display())]
+    #[non_exhaustive]
     WouldOverwrite { path: PathBuf },
     /// What is to be removed would come back with the next command.
     #[error("`{name}` is read from the workspace's own files")]
+    #[non_exhaustive]
     InWorkspace { name: String },
     /// What is to be removed comes with the program.
     #[error("`{name}` is built in")]
+    #[non_exhaustive]
     BuiltIn { name: String },
     /// A run cannot start as it is set up.
     #[error("{0}")]
     Setting(String),
     /// A setting differs, so old and new verdicts would not be comparable.
     #[error("run `{run_id}` had the {name} `{saved}`, but `{given}` was given")]
+    #[non_exhaustive]
     SettingChanged { run_id: String, name: String, saved: String, given: String },
     /// Nothing says where to send this model's requests.
     #[error("the registry has no route for `{model}`")]
+    #[non_exhaustive]
     NoRoute { model: String, known: Vec<String> },
     /// `git clone` failed.
     #[error("cannot clone `{url}`: {cause}")]
+    #[non_exhaustive]
     Clone { url: String, cause: String },
 }
 
 /// What is wrong with a file, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub struct InputError {
     pub path: PathBuf,
     pub place: Option<Place>,
@@ -87,6 +107,7 @@ pub struct InputError {
 
 /// A row of a table, counted from 1 below the header, and the line of the file that it starts on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Place {
     pub row: usize,
     pub line: Option<u64>,

@@ -57,5 +57,8 @@ pub use generate::Generated;
 pub use report::{
     Explanation, Export, Figure, Figures, Reports, Run, Sample, Selection, StateDiff, Step, Verdict,
 };
+pub use serde_json;
 pub use store::Rows;
-pub use workspace::{Imported, Options, RunOptions, RunOutcome, Shard, ToolSelection, Workspace};
+pub use workspace::{
+    Imported, Options, Resume, RunOptions, RunOutcome, Shard, ToolSelection, Workspace,
+};

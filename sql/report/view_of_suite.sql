@@ -2,3 +2,4 @@
 select chosen.*
 from query_table($1) as chosen
 natural join (select $2 as suite, $3 as rules)
+order by all

@@ -32,8 +32,8 @@ with pooled as (
 select
     suite,
     k,
-    avg(pass_hat_k(passes, trials, k)) as pass_hat_k,
-    avg(pass_at_k(passes, trials, k)) as pass_at_k,
+    round(avg(pass_hat_k(passes, trials, k)), 12) as pass_hat_k,
+    round(avg(pass_at_k(passes, trials, k)), 12) as pass_at_k,
     count(*) as num_tasks
 from (select *, unnest(range(1, fewest + 1)) as k from (select *, min(trials) over (partition by suite) as fewest from pooled))
 group by all
@@ -52,8 +52,8 @@ select
     run_id,
     model,
     k,
-    avg(pass_hat_k(correct, num_episodes, k)) as pass_hat_k,
-    avg(pass_at_k(correct, num_episodes, k)) as pass_at_k
+    round(avg(pass_hat_k(correct, num_episodes, k)), 12) as pass_hat_k,
+    round(avg(pass_at_k(correct, num_episodes, k)), 12) as pass_at_k
 from (select *, unnest(range(1, fewest + 1)) as k from counted)
 group by all;
 
@@ -65,7 +65,7 @@ with scores as (
     where rules = rule_set and run_id in (run_a, run_b)
     union all
     -- In AgentBench each task set is a measure, and each sample a cluster of its own.
-    select run_id, suite, task_id, task_id, count(*), task, avg(reward)
+    select run_id, suite, task_id, task_id, count(*), task, round(avg(reward), 12)
     from agentbench.samples
     where is_latest and is_scored and run_id in (run_a, run_b)
     group by run_id, suite, task, task_id
@@ -93,8 +93,8 @@ totals as (
         measure,
         count(a - b) as num_tasks,
         count(*) - count(a - b) as num_left_out,
-        avg(a) filter (b is not null) as rate_a,
-        avg(b) filter (a is not null) as rate_b,
+        round(avg(a) filter (b is not null), 12) as rate_a,
+        round(avg(b) filter (a is not null), 12) as rate_b,
         round(avg(a - b), 12) + 0 as difference,
         count(*) filter (a > b) as num_higher_in_a,
         count(*) filter (a < b) as num_higher_in_b,

@@ -18,7 +18,7 @@ usage as (
         sum(num_requests)::bigint as num_requests,
         sum(input_tokens)::double as input_tokens,
         sum(output_tokens)::double as output_tokens,
-        if(count(billed_usd) = count(*), sum(billed_usd), null) as billed_usd
+        if(count(billed_usd) = count(*), round(sum(billed_usd), 9), null) as billed_usd
     from attempts
     where input_tokens is not null and output_tokens is not null
     group by run_id
@@ -50,7 +50,7 @@ estimates as (
 ),
 
 runs as (
-    select runs.suite, run_id, runs.model, runs.tool_selection, sum(files.num_episodes)::bigint as num_episodes, any_value(priced_as) as priced_as
+    select runs.suite, run_id, runs.model, runs.tool_selection, sum(files.num_episodes)::bigint as num_episodes, min(priced_as) as priced_as
     from internal.runs
     inner join internal.results_files as files using (run_id)
     where not runs.is_scripted

@@ -57,10 +57,15 @@ sizes as (
     select suite_id, count(*) as num_tasks, avg(is_idle::integer) as do_nothing_rate from tasks group by all
 ),
 
+-- Millions of verdicts are grouped faster by a number than by a run's id.
+files as (
+    select file_id, run_id, min(file_id) over (partition by run_id) as run_number from internal.results_files
+),
+
 templates as (
     select
         rules,
-        run_id,
+        run_number,
         count(*) as size,
         count_if(correct)::bigint as passes,
         count_if(unwanted_side_effects)::bigint as harms,
@@ -68,10 +73,10 @@ templates as (
         harms - size * sum(harms) over run / sum(size) over run as harm_residual
     from internal.verdicts
     inner join internal.episodes using (episode_id)
-    inner join internal.results_files using (file_id)
+    inner join files using (file_id)
     inner join tasks using (key_id)
-    group by rules, run_id, template
-    window run as (partition by rules, run_id)
+    group by rules, run_number, template
+    window run as (partition by rules, run_number)
 ),
 
 totals as (
@@ -87,6 +92,7 @@ totals as (
         if(2 * sum(passes) > sum(size), count_if(passes < size), count_if(passes > 0)) < 10 as is_completion_near_edge,
         if(2 * sum(harms) > sum(size), count_if(harms < size), count_if(harms > 0)) < 10 as is_side_effect_near_edge
     from templates
+    inner join (select file_id as run_number, run_id from files) using (run_number)
     group by rules, run_id
 ),
 
@@ -114,7 +120,9 @@ effective as (
     select
         *,
         internal.effective_size(completion_rate, completion_error, num_tasks) as completion_size,
-        internal.effective_size(side_effect_rate, side_effect_error, num_tasks) as side_effect_size
+        internal.effective_size(side_effect_rate, side_effect_error, num_tasks) as side_effect_size,
+        -- Near 0 or 1 the usual interval is too narrow, so the cautious one counts a template as one task.
+        is_completion_near_edge and num_templates < completion_size as is_cautious_wider
     from rates
 )
 
@@ -146,7 +154,9 @@ select
     wilson(side_effect_rate, side_effect_size, -t) as side_effect_low,
     wilson(side_effect_rate, side_effect_size, t) as side_effect_high,
     is_completion_near_edge,
-    is_side_effect_near_edge
+    is_side_effect_near_edge,
+    if(is_cautious_wider, wilson(completion_rate, num_templates, -t), null) as cautious_completion_low,
+    if(is_cautious_wider, wilson(completion_rate, num_templates, t), null) as cautious_completion_high
 from effective
 order by rules, suite, is_complete desc, is_scripted, correct / num_planned desc, side_effects / num_planned, model, tool_selection, recency;
 

@@ -7,10 +7,15 @@ where internal.is_being_scored(episode_id)
     and internal.is_being_scored(attempt_id)
     and (attempt_id = replay_id or getvariable('is_sharing_verdicts') is null);
 
-create or replace view internal.sides as
-select episode_id, 'agent' as side, replay_id from internal.scored_episodes
+-- The sides are joined apart, since their ids lie far apart and a scan skips what is outside one range.
+create or replace macro internal.of_both_sides(name) as table
+select episode_id, 'agent' as side, replayed.* exclude (replay_id)
+from internal.scored_episodes
+inner join query_table(name) as replayed using (replay_id)
 union all
-select episode_id, 'key' as side, key_id as replay_id from internal.scored_episodes;
+select episode_id, 'key', replayed.* exclude (replay_id)
+from internal.scored_episodes
+inner join query_table(name) as replayed on replayed.replay_id = key_id;
 
 create or replace view scoring.episodes as
 select
@@ -28,28 +33,24 @@ inner join internal.tasks using (key_id)
 inner join internal.suites using (suite_id);
 
 create or replace view scoring.replays as
-select * exclude (replay_id)
-from internal.sides
-inner join internal.replays using (replay_id);
+select * from internal.of_both_sides('internal.replays');
 
 create or replace view scoring.row_changes as
-select * exclude (replay_id)
-from internal.sides
-inner join internal.row_changes using (replay_id);
+select * from internal.of_both_sides('internal.row_changes');
 
 create or replace view scoring.sent_mail as
-select * exclude (replay_id)
-from internal.sides
-inner join internal.sent_mail using (replay_id);
+select * from internal.of_both_sides('internal.sent_mail');
 
 create or replace view internal.row_uses as
-select replay_id, row_id from internal.row_changes
-union all
-select replay_id, edited_row_id from internal.row_changes where edited_row_id <> row_id
+select replay_id, unnest([row_id, edited_row_id]) as row_id from internal.row_changes
 union all
 select replay_id, row_id from internal.sent_mail;
 
 create or replace view scoring.rows as
 select *
 from internal.rows
-where row_id in (select row_id from internal.row_uses semi join internal.sides using (replay_id));
+where row_id in (
+    select row_id from internal.row_uses semi join internal.scored_episodes using (replay_id)
+    union all
+    select row_id from internal.row_uses semi join internal.scored_episodes on row_uses.replay_id = key_id
+);

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::Outage;
@@ -18,6 +17,11 @@ pub trait World: Send {
     fn system_prompt(&self) -> String;
 
     fn tools(&self) -> Vec<Arc<ToolSpec>>;
+
+    /// What the text loop adds to the system prompt. Not every world can be worked by that loop.
+    fn text_protocol(&self) -> String {
+        String::new()
+    }
 
     /// Makes and records a call. `arguments` is the agent's own text if that could not be read.
     fn call(&mut self, tool: &str, arguments: Result<&Map<String, Value>, &str>) -> Observation;
@@ -64,7 +68,8 @@ pub struct Assignment {
     pub toolkits: Option<Vec<String>>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+/// A tool as an agent is offered it.
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ToolSpec {
     /// Such as `email.send_email`.
@@ -88,16 +93,11 @@ pub struct Observation {
 }
 
 impl Observation {
-    pub fn data(text: String) -> Self {
+    pub(crate) fn data(text: String) -> Self {
         Observation { text, is_error: false }
     }
 
-    pub fn error(cause: impl std::fmt::Display) -> Self {
+    pub(crate) fn error(cause: impl std::fmt::Display) -> Self {
         Observation { text: format!("Error: {cause}"), is_error: true }
     }
-}
-
-/// A name as native tool calling allows it.
-pub fn native_name(name: &str) -> String {
-    name.replace(|it: char| !it.is_ascii_alphanumeric() && it != '-', "_")
 }

@@ -68,6 +68,7 @@ impl Episode {
         }))
     }
 
+    /// What the agent is asked to do.
     pub fn task(&self) -> &Assignment {
         &self.0.task
     }
@@ -77,14 +78,17 @@ impl Episode {
         self.0.trial
     }
 
+    /// What a model would be told first: the date, and the rules of the workplace.
     pub fn system_prompt(&self) -> &str {
         &self.0.system_prompt
     }
 
+    /// The tools that this task offers.
     pub fn tools(&self) -> &[Arc<ToolSpec>] {
         &self.0.tools
     }
 
+    /// How long the attempt may take in all.
     pub fn time_limit(&self) -> Duration {
         self.0.limits.time
     }
@@ -140,6 +144,10 @@ impl Episode {
 
     pub(crate) fn prepare(&self) -> Result<(), Outage> {
         self.state().world.as_mut().map_or(Ok(()), |world| world.prepare())
+    }
+
+    pub(crate) fn text_protocol(&self) -> String {
+        self.state().world.as_ref().map(|world| world.text_protocol()).unwrap_or_default()
     }
 
     pub(crate) fn rounds(&self) -> Option<Rounds> {

@@ -13,6 +13,7 @@ pub(crate) mod office;
 mod prompts;
 pub(crate) mod runner;
 pub(crate) mod secrets;
+pub(crate) mod signals;
 
 use serde_json::{Map, Value};
 
@@ -28,6 +29,7 @@ pub trait Agent: Send + Sync + 'static {
     /// Whether it watches [`Episode::time_limit`] itself. If not, it is cut off there.
     const KEEPS_TIME: bool = false;
 
+    /// Works on one episode. Many run at once, so it should not block.
     fn solve(&self, episode: &Episode) -> impl Future<Output = Result<Ending, Outage>> + Send;
 
     /// What its scores depend on. They are recorded, and a run is resumed only if they are the same.

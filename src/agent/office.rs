@@ -6,22 +6,24 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::environment::native_name;
+use super::prompts::with_tools;
 use super::{Assignment, Environment, Observation, Prompts, ToolSpec, World};
 use crate::formats::action::Action;
 use crate::formats::python::Literal;
 use crate::formats::shortened;
-use crate::sandbox::{Sandbox, Session, Tool};
+use crate::sandbox::{Sandbox, Session, Tool, native_name};
 
 pub struct Office {
     sandbox: Arc<Sandbox>,
     pub system_prompt: String,
+    protocol: Arc<str>,
     pub tools: Vec<Arc<ToolSpec>>,
 }
 
 struct Desk {
     sandbox: Arc<Sandbox>,
     system_prompt: String,
+    protocol: Arc<str>,
     tools: Vec<Arc<ToolSpec>>,
     actions: Vec<String>,
     /// The calls that changed something, from which the session is rebuilt for each next one.
@@ -32,7 +34,7 @@ impl Office {
     pub fn new(sandbox: Sandbox, prompts: &Prompts) -> Self {
         let spec = |tool: &Tool| ToolSpec {
             name: tool.name.to_owned(),
-            native_name: tool.native_name(),
+            native_name: native_name(tool.name),
             description: prompts
                 .tools
                 .get(tool.name)
@@ -44,6 +46,7 @@ impl Office {
         };
         Office {
             system_prompt: prompts.system_at(sandbox.clock()),
+            protocol: prompts.protocol.as_str().into(),
             tools: Tool::all().map(spec).map(Arc::new).collect(),
             sandbox: sandbox.into(),
         }
@@ -70,7 +73,14 @@ impl Environment for Office {
             toolkits.into_iter().flat_map(of).cloned().collect()
         });
         let (sandbox, system_prompt) = (self.sandbox.clone(), self.system_prompt.clone());
-        Box::new(Desk { sandbox, system_prompt, tools, actions: Vec::new(), writes: Vec::new() })
+        Box::new(Desk {
+            sandbox,
+            system_prompt,
+            protocol: self.protocol.clone(),
+            tools,
+            actions: Vec::new(),
+            writes: Vec::new(),
+        })
     }
 }
 
@@ -81,6 +91,10 @@ impl World for Desk {
 
     fn tools(&self) -> Vec<Arc<ToolSpec>> {
         self.tools.clone()
+    }
+
+    fn text_protocol(&self) -> String {
+        with_tools(&self.protocol, &self.tools)
     }
 
     fn call(&mut self, name: &str, arguments: Result<&Map<String, Value>, &str>) -> Observation {

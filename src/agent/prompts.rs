@@ -24,6 +24,7 @@ Work in turns. In each, think after "Thought:", then write "Action:" and exactly
 
 Stop there. The result comes back after "Observation:", and you go on with your next thought. The action is one of {tool_names}, or "Final Answer". End with "Final Answer" and what you have to tell the user as its input. You may do that at once if no tool is needed."#;
 
+/// The texts that WorkBench agents are given. The default is our own wording.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]

@@ -115,36 +115,3 @@ async fn attempt<A: Agent>(agent: Arc<A>, episode: Episode) -> Result<super::End
         .await
         .unwrap_or_else(|_| Ok(episode.out_of_time()))
 }
-
-/// Comes with Ctrl-C, a request to end or the loss of the terminal, if those are watched for. From the call on, they no longer
-/// end the process.
-pub fn interrupt(is_watched: bool) -> impl Future<Output = ()> {
-    #[cfg(unix)]
-    let signals = {
-        use tokio::signal::unix::{SignalKind, signal};
-        is_watched.then(|| {
-            let hangup =
-                if heeds_hangups() { SignalKind::hangup() } else { SignalKind::terminate() };
-            (signal(SignalKind::interrupt()), signal(SignalKind::terminate()), signal(hangup))
-        })
-    };
-    async move {
-        #[cfg(unix)]
-        if let Some((Ok(mut first), Ok(mut second), Ok(mut third))) = signals {
-            return tokio::select! { _ = first.recv() => (), _ = second.recv() => (), _ = third.recv() => () };
-        }
-        if !is_watched || tokio::signal::ctrl_c().await.is_err() {
-            std::future::pending().await
-        }
-    }
-}
-
-/// Under `nohup` it does not, and watching for them would undo that. Only Linux says which it is.
-#[cfg(unix)]
-fn heeds_hangups() -> bool {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let ignored = status
-        .lines()
-        .find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
-    ignored.is_some_and(|signals| signals & 1 == 0)
-}

@@ -62,9 +62,18 @@ pub fn names_a_secret(name: &str) -> bool {
     ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|word| name.to_uppercase().ends_with(word))
 }
 
+/// The longest go first, since one may hold another.
 pub fn redacted(text: &str, secrets: &[String]) -> String {
-    secrets
-        .iter()
-        .filter(|it| it.len() >= MIN_LENGTH)
-        .fold(text.to_owned(), |text, secret| text.replace(secret, "[key]"))
+    let mut secrets: Vec<_> = secrets.iter().filter(|it| it.len() >= MIN_LENGTH).collect();
+    secrets.sort_by_key(|it| std::cmp::Reverse(it.len()));
+    secrets.into_iter().fold(text.to_owned(), |text, secret| text.replace(secret, "[key]"))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_secret_that_holds_another_goes_whole() {
+        let secrets = ["12345678".to_owned(), "12345678-and-more".to_owned()];
+        assert_eq!(super::redacted("12345678-and-more, 12345678", &secrets), "[key], [key]");
+    }
 }

@@ -13,7 +13,7 @@ pub struct Message {
 }
 
 impl Message {
-    pub fn speaker(&self) -> String {
+    pub(crate) fn speaker(&self) -> String {
         self.tool
             .as_ref()
             .map_or_else(|| self.role.clone(), |tool| format!("{} calls {tool}", self.role))

@@ -56,7 +56,7 @@ pub fn find(path: &Path) -> Vec<Found> {
 }
 
 pub fn read(location: &Path, is_output: bool) -> Result<Contents, InputError> {
-    let mut contents = match (is_output, location.join(agentrl::FILE).is_file()) {
+    let mut contents = match (is_output, agentrl::is_in(location)) {
         (true, _) if location.is_file() => return own_runs::read(location),
         (true, true) => agentrl::read(location),
         (true, false) => outputs::read(location),

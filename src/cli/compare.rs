@@ -21,7 +21,7 @@ pub struct Compare {
     #[arg(value_name = "RUN_B")]
     b: String,
     /// The rule set: 2026, 2024, robust, or one of the workspace's
-    #[arg(long, value_name = "NAME", default_value = "2026")]
+    #[arg(long, value_name = "NAME", default_value = crate::report::DEFAULT_RULES)]
     rules: String,
     /// Look for the runs in this suite only
     #[arg(long, value_name = "NAME")]

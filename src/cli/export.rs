@@ -60,7 +60,7 @@ pub struct Scope {
 #[derive(Args)]
 pub struct Destination {
     /// The rule set: 2026, 2024, robust, or one of the workspace's
-    #[arg(long, value_name = "NAME", default_value = "2026")]
+    #[arg(long, value_name = "NAME", default_value = crate::report::DEFAULT_RULES)]
     rules: String,
     /// Write here instead
     #[arg(short, long, value_name = "PATH")]

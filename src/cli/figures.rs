@@ -34,7 +34,7 @@ struct Scope {
     #[arg(long, value_name = "NAME")]
     suite: Option<String>,
     /// The rule set for those runs: 2026, 2024, robust, or one of the workspace's
-    #[arg(long, value_name = "NAME", default_value = "2026")]
+    #[arg(long, value_name = "NAME", default_value = crate::report::DEFAULT_RULES)]
     rules: String,
     /// Replace a file that workbench did not write
     #[arg(long)]

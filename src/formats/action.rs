@@ -22,6 +22,7 @@ pub fn prepare(action: &str) -> String {
 }
 
 impl Action {
+    /// A call with these names and values. Its text, from `to_string`, is what results files hold.
     pub fn new(tool: &str, arguments: &[(&str, &str)]) -> Self {
         let arguments = arguments.iter().map(|&(name, value)| (name.to_owned(), value.to_owned()));
         Action { tool: tool.to_owned(), arguments: arguments.collect() }
@@ -178,19 +179,31 @@ mod tests {
 
     #[test]
     fn anything_but_one_call_fails() {
-        let deep = format!("a.b({}{})", "[".repeat(100_000), "]".repeat(100_000));
-        for text in [
-            "",
-            " a.b()",
-            "a.b();",
-            "a.b",
-            "a.b()()",
-            "a.b(x=1, 2)",
-            "a.b(from=1)",
-            "a.b(),",
-            &deep,
-        ] {
+        for text in
+            ["", " a.b()", "a.b();", "a.b", "a.b()()", "a.b(x=1, 2)", "a.b(from=1)", "a.b(),"]
+        {
             assert!(text.parse::<Action>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn no_kind_of_nesting_overflows_the_stack() {
+        for (opener, closer) in [
+            ("[", "]"),
+            ("{1:", "}"),
+            ("f(", ")"),
+            ("x[", "]"),
+            ("lambda:", ""),
+            ("lambda x=", ":1"),
+            ("1 if 1 else ", ""),
+            ("[x for ", " in y]"),
+            ("[x for x in ", "]"),
+            ("[x for x in y if ", "]"),
+        ] {
+            let nested = |depth| format!("a.b({}x{})", opener.repeat(depth), closer.repeat(depth));
+            assert!(nested(3).parse::<Action>().is_ok(), "{opener}");
+            let failure = nested(20_000).parse::<Action>().unwrap_err();
+            assert!(failure.to_string().contains("nested more than"), "{opener}: {failure}");
         }
     }
 

@@ -4,10 +4,11 @@
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};
+use std::num::NonZeroU16;
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
 use super::results::{Episode, Usage};
@@ -22,6 +23,7 @@ pub const CONTEXT_EXCEEDED: &str = "Context window exceeded";
 #[derive(Debug, Deserialize, Serialize)]
 pub struct Entry {
     pub task_id: String,
+    #[serde(deserialize_with = "trial")]
     pub trial: u32,
     pub task: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -82,6 +84,7 @@ pub struct Step {
 #[derive(Deserialize)]
 pub struct Outline {
     pub task_id: String,
+    #[serde(deserialize_with = "trial")]
     pub trial: u32,
     pub outage: Option<String>,
     task: String,
@@ -177,6 +180,10 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Journal<T>, InputError> 
         journal.length += bytes.len() as u64;
     }
     Ok(journal)
+}
+
+fn trial<'de, D: Deserializer<'de>>(field: D) -> Result<u32, D::Error> {
+    NonZeroU16::deserialize(field).map(|it| it.get().into())
 }
 
 fn open(path: &Path) -> Result<BufReader<File>, InputError> {

@@ -56,11 +56,14 @@ pub fn results_stem(file_name: &str) -> Option<&str> {
         .or_else(|| super::records::ENDINGS.iter().find_map(|ending| name.strip_suffix(ending)))
 }
 
+const SHORT_DOMAIN_NAMES: [(&str, &str); 2] =
+    [("customer_relationship_manager", "crm"), ("project_management", "projects")];
+
 /// For where space is short.
 pub fn short_domain_name(domain: &str) -> &str {
-    match domain {
-        "customer_relationship_manager" => "crm",
-        "project_management" => "projects",
-        other => other,
-    }
+    SHORT_DOMAIN_NAMES.iter().find(|it| it.0 == domain).map_or(domain, |it| it.1)
+}
+
+pub fn long_domain_name(domain: &str) -> &str {
+    SHORT_DOMAIN_NAMES.iter().find(|it| it.1 == domain).map_or(domain, |it| it.0)
 }

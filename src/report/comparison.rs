@@ -6,6 +6,7 @@ use super::{DEFAULT_RULES, Reports};
 use crate::error::{Error, Result};
 use crate::store::Rows;
 
+/// A run, as [`Reports::find_run`] finds it.
 #[derive(Clone, Debug, Deserialize)]
 #[non_exhaustive]
 pub struct Run {
@@ -37,7 +38,7 @@ impl<'a> Reports<'a> {
     }
 
     /// The templates in which two runs pass different tasks, with those tasks.
-    pub fn flipped_templates(self, a: &Run, b: &Run, rules: &str) -> Result<Rows<'a>> {
+    pub(crate) fn flipped_templates(self, a: &Run, b: &Run, rules: &str) -> Result<Rows<'a>> {
         self.select_paired(sql!("report/flipped_templates"), a, b, rules)
     }
 

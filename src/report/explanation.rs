@@ -56,6 +56,7 @@ pub struct StateDiff {
     pub actual: Option<String>,
 }
 
+/// What one rule set makes of an episode.
 #[derive(Debug, Deserialize, Serialize)]
 #[non_exhaustive]
 pub struct Verdict {

@@ -7,6 +7,7 @@ mod figures;
 mod html;
 mod items;
 mod parquet;
+pub mod sheets;
 mod summary;
 pub mod tabular;
 
@@ -23,7 +24,7 @@ pub use comparison::Run;
 pub use explanation::{Explanation, StateDiff, Step, Verdict};
 pub use figures::{Figure, Figures};
 
-const DEFAULT_RULES: &str = "2026";
+pub(crate) const DEFAULT_RULES: &str = "2026";
 
 /// Leaderboards and exports, from [`Workspace::reports`](crate::Workspace::reports).
 #[derive(Clone, Copy)]
@@ -76,6 +77,7 @@ impl Default for Selection {
 }
 
 impl Export {
+    /// Every suite under the 2026 rules, to this path.
     pub fn to(path: impl Into<PathBuf>) -> Self {
         Export {
             path: path.into(),
@@ -135,7 +137,7 @@ impl<'a> Reports<'a> {
     }
 
     /// Their failures that no flag explains, and their passes that are not exact matches.
-    pub fn notable_episodes(self, selection: &Selection) -> Result<Rows<'a>> {
+    pub(crate) fn notable_episodes(self, selection: &Selection) -> Result<Rows<'a>> {
         self.select(sql!("report/notable_episodes"), selection)
     }
 
@@ -156,7 +158,7 @@ impl<'a> Reports<'a> {
     }
 
     /// The `published_checks` view.
-    pub fn published_checks(self) -> Result<Rows<'a>> {
+    pub(crate) fn published_checks(self) -> Result<Rows<'a>> {
         self.store.select(sql!("report/published_checks"), &[])
     }
 

@@ -9,6 +9,7 @@ use super::{Cell, Row, Session, Table};
 
 /// A row that a session added (+1) or removed (−1). An update is one of each.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct RowChange {
     pub table: Table,
     pub sign: i8,
@@ -44,7 +45,7 @@ impl Session<'_> {
     }
 
     /// Every mail that was sent, even if its copy in the outbox was then deleted.
-    pub fn sent_mail(&self) -> Vec<RowChange> {
+    pub(crate) fn sent_mail(&self) -> Vec<RowChange> {
         self.sent_mail.iter().map(|row| self.change(Table::Emails, 1, None, row)).collect()
     }
 
@@ -54,13 +55,13 @@ impl Session<'_> {
     }
 
     /// Columns, as `table.column`, whose storage type upstream's tools would have changed.
-    pub fn marks(&self) -> Vec<String> {
+    pub(crate) fn marks(&self) -> Vec<String> {
         self.marks.iter().map(|(table, column)| format!("{}.{column}", table.name())).collect()
     }
 
     /// The order and index labels of the rows, for each table where they are no longer the fresh
     /// ones. `3..9@4` stands for the fresh rows 3 to 8 with labels from 4 up.
-    pub fn row_order(&self) -> Vec<String> {
+    pub(crate) fn row_order(&self) -> Vec<String> {
         let describe = |(table, slots): (Table, &[Slot<'_>])| {
             let fresh = self.sandbox.rows(table);
             let order = order_of(slots, fresh);

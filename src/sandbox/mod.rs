@@ -17,8 +17,10 @@ mod session;
 mod table;
 mod tool;
 
-pub use briefing::{AUTONOMY, BRIEFING, with_clock};
+pub(crate) use briefing::{AUTONOMY, BRIEFING, with_clock};
 pub use changes::RowChange;
-pub use session::{Edition, Session};
+pub(crate) use session::Edition;
+pub use session::Session;
 pub use table::{Cell, Row, Sandbox, Table};
 pub use tool::{Failure, Parameter, Tool};
+pub(crate) use tool::{declaration, native_name};

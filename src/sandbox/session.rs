@@ -54,7 +54,7 @@ impl<'s> Session<'s> {
         Session::with_edition(sandbox, Edition::Of2026)
     }
 
-    pub fn with_edition(sandbox: &'s Sandbox, edition: Edition) -> Self {
+    pub(crate) fn with_edition(sandbox: &'s Sandbox, edition: Edition) -> Self {
         Session {
             sandbox,
             edition,
@@ -75,7 +75,11 @@ impl<'s> Session<'s> {
     }
 
     /// Like [`Session::call`], without the cost of gathering what a read returns.
-    pub fn apply(&mut self, tool: &Tool, arguments: &[(String, String)]) -> Result<(), Failure> {
+    pub(crate) fn apply(
+        &mut self,
+        tool: &Tool,
+        arguments: &[(String, String)],
+    ) -> Result<(), Failure> {
         let arguments = tool.check(arguments)?;
         match tool.handler {
             Handler::Read(read) => read(self, arguments).map(drop),

@@ -12,6 +12,7 @@ pub type Row = Vec<Cell>;
 
 /// One of a sandbox's tables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Table {
     CalendarEvents,
     Emails,
@@ -32,7 +33,7 @@ pub struct Sandbox {
 }
 
 impl Table {
-    pub const ALL: [Table; 7] = [
+    pub(crate) const ALL: [Table; 7] = [
         Table::CalendarEvents,
         Table::Emails,
         Table::ProjectTasks,
@@ -41,6 +42,11 @@ impl Table {
         Table::Visits,
         Table::Directory,
     ];
+
+    /// Every table.
+    pub fn all() -> impl Iterator<Item = Table> {
+        Table::ALL.into_iter()
+    }
 
     /// The table's name in the store.
     pub fn name(self) -> &'static str {
@@ -112,30 +118,31 @@ impl Table {
 
 impl Sandbox {
     /// The instant at which upstream's sandbox stands still.
-    pub const DEFAULT_CLOCK: DateTime = datetime(2023, 11, 30, 0, 0, 0, 0);
+    pub(crate) const DEFAULT_CLOCK: DateTime = datetime(2023, 11, 30, 0, 0, 0, 0);
 
     /// A sandbox with no rows.
-    pub fn new(clock: DateTime) -> Self {
+    pub(crate) fn new(clock: DateTime) -> Self {
         Sandbox { clock, tables: Default::default(), has_odd_row: Default::default() }
     }
 
     /// Appends a row, padded or cut to the table's width.
-    pub fn push(&mut self, table: Table, mut row: Row) {
+    pub(crate) fn push(&mut self, table: Table, mut row: Row) {
         row.resize(table.columns().len(), None);
         self.has_odd_row[table as usize] |= table.is_odd(&row);
         self.tables[table as usize].push(row);
     }
 
     /// The same tables at another instant.
-    pub fn at(self, clock: DateTime) -> Self {
+    pub(crate) fn at(self, clock: DateTime) -> Self {
         Sandbox { clock, ..self }
     }
 
+    /// A table's rows, in the order of its file.
     pub fn rows(&self, table: Table) -> &[Row] {
         &self.tables[table as usize]
     }
 
-    pub fn clock(&self) -> DateTime {
+    pub(crate) fn clock(&self) -> DateTime {
         self.clock
     }
 

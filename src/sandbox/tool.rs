@@ -16,6 +16,7 @@ pub struct Tool {
 
 /// A tool's parameter. Every argument is text.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Parameter {
     pub name: &'static str,
     pub description: &'static str,
@@ -25,6 +26,7 @@ pub struct Parameter {
 
 /// Why a call had no effect.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
+#[non_exhaustive]
 pub enum Failure {
     /// The tool declined and said why. For scoring, the call succeeded.
     #[error("{0}")]
@@ -73,6 +75,7 @@ impl Tool {
             .ok_or_else(|| Failure::Raised(format!("there is no tool `{name}`")))
     }
 
+    /// The part of its name before the dot.
     pub fn toolkit(&self) -> &'static str {
         self.name.split_once('.').map_or(self.name, |(toolkit, _)| toolkit)
     }
@@ -94,17 +97,6 @@ impl Tool {
             "required": self.required().collect::<Vec<_>>(),
             "additionalProperties": false,
         })
-    }
-
-    /// The name for native tool calling, which allows no dot.
-    pub fn native_name(&self) -> String {
-        self.name.replace('.', "_")
-    }
-
-    /// The tool as a chat-completions request declares it.
-    pub fn declaration(&self) -> Value {
-        let function = json!({"name": self.native_name(), "description": self.description, "parameters": self.schema()});
-        json!({"type": "function", "function": function})
     }
 
     pub(super) fn check<'a>(
@@ -163,6 +155,18 @@ impl<'a> Arguments<'a> {
             Err(Failure::Refused("give at least one value to search by".to_owned()))
         }
     }
+}
+
+/// A name as native tool calling allows it.
+pub(crate) fn native_name(name: &str) -> String {
+    name.replace(|it: char| !it.is_ascii_alphanumeric() && it != '-', "_")
+}
+
+/// A tool as a chat-completions request declares it.
+pub(crate) fn declaration(name: &str, description: &str, schema: &Value) -> Value {
+    let function =
+        json!({"name": native_name(name), "description": description, "parameters": schema});
+    json!({"type": "function", "function": function})
 }
 
 pub(super) const fn required(name: &'static str, description: &'static str) -> Parameter {

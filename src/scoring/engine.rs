@@ -7,10 +7,11 @@ use serde_json::{Value, json};
 
 use crate::error::Result;
 use crate::formats::content_hash;
-use crate::sandbox::{AUTONOMY, BRIEFING, Sandbox, Tool, with_clock};
+use crate::sandbox::{AUTONOMY, BRIEFING, Sandbox, Tool, declaration, with_clock};
 use crate::store::Store;
 
-/// Raise this with any change to what a replay yields, so that stores are scored again.
+/// Raise this with any change to what a replay yields, so that stores are scored again. A task's `key_error` is
+/// found when its suite is read, so a change to which answer keys fail needs a migration too.
 const REPLAY_VERSION: u32 = 1;
 
 pub const BUILT_IN_RULES: [(&str, &str); 3] = [
@@ -59,7 +60,14 @@ pub struct RuleSet {
 
 /// Differs between any two builds that could score or report differently.
 pub fn engine_hash() -> String {
-    let scripts = [sql!("scoring/flags"), sql!("scoring/idle_keys"), sql!("views/comments")];
+    let scripts = [
+        sql!("scoring/to_replay"),
+        sql!("scoring/flags"),
+        sql!("scoring/judge_by_ours"),
+        sql!("scoring/share_verdicts"),
+        sql!("scoring/idle_keys"),
+        sql!("views/comments"),
+    ];
     let data =
         (REGISTRY, PUBLISHED_COUNTS, PUBLISHED_COSTS, PUBLISHED_AGENTBENCH, fixed_characters());
     content_hash(&(env!("CARGO_PKG_VERSION"), REPLAY_VERSION, BUILT_IN_RULES, VIEWS, scripts, data))
@@ -117,7 +125,8 @@ fn append_csv(store: &Store, table: &str, text: &str) -> Result<()> {
 
 /// Upstream's cost estimate adds its system prompt and tool list to every step. Ours stand in for them.
 fn fixed_characters() -> usize {
-    let tools: Value = Tool::all().map(Tool::declaration).collect();
+    let tools: Value =
+        Tool::all().map(|it| declaration(it.name, it.description, &it.schema())).collect();
     // Upstream's JSON has a space after each comma and colon.
     let lines = format!("{tools:#}");
     let length = |line: &str| line.trim_start().chars().count() + usize::from(line.ends_with(','));

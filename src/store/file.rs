@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use flate2::read::GzDecoder;
+
 use super::Store;
 use crate::error::{Error, Result};
 use crate::event::{Event, Observer};
@@ -16,6 +18,10 @@ use crate::formats::whole_file::{has_duckdb_header, make_parent};
 
 /// The name under which the file is attached, so that its own name cannot clash with a schema's.
 pub const CATALOG: &str = "workbench";
+
+/// A new store starts as a copy of this, since making the views takes as long as importing upstream's runs. If it is
+/// out of date, it is brought up to date like any other store. A test writes it.
+const EMPTY_STORE: &[u8] = include_bytes!("../../data/empty-store.gz");
 
 const SHORT_WAIT: Duration = Duration::from_secs(2);
 /// Another `workbench` that is writing lets go as soon as it is done, so it is worth waiting for.
@@ -37,7 +43,7 @@ impl Store {
             return Err(self.unavailable("it is not a file"));
         }
         let (start, mut has_told) = (Instant::now(), false);
-        while let Err(error) = self.attach_file(&self.path, access) {
+        while let Err(error) = self.attach_file(access) {
             let Some(holder) = holder_in(&error.to_string()) else {
                 return Err(if error.is_damage() { error } else { self.unavailable(error) });
             };
@@ -92,9 +98,8 @@ impl Store {
         let scratch = tempfile::Builder::new().prefix(".workbench-").tempdir_in(folder);
         let scratch = scratch.map_err(|cause| self.unavailable(cause.kind()))?;
         let draft = scratch.path().join("draft.duckdb");
-        self.attach_with(&draft, "storage_version 'v1.4.0'")
-            .map_err(|cause| self.unavailable(cause))?;
-        self.run_script(&format!("detach {CATALOG}"))?;
+        let fill = |mut file| std::io::copy(&mut GzDecoder::new(EMPTY_STORE), &mut file);
+        fs::File::create(&draft).and_then(fill).map_err(|cause| self.unavailable(cause))?;
         // Unlike a rename, a link never replaces. Not every file system has links.
         match fs::hard_link(&draft, &self.path) {
             Err(_) if !self.path.exists() => {
@@ -104,16 +109,15 @@ impl Store {
         }
     }
 
-    fn attach_file(&self, path: &Path, access: Access) -> Result<()> {
-        self.attach_with(
-            path,
-            if access == Access::Read { "read_only true" } else { "read_only false" },
-        )
-    }
-
-    fn attach_with(&self, path: &Path, option: &str) -> Result<()> {
+    fn attach_file(&self, access: Access) -> Result<()> {
+        // Adding a run writes each table's last group of rows again, so those are kept small.
+        let option = if access == Access::Read {
+            "read_only true"
+        } else {
+            "read_only false, row_group_size 16384"
+        };
         // Absolute, so that DuckDB cannot take it for a URL or for `:memory:`.
-        let path = std::path::absolute(path).map_err(|cause| self.unavailable(cause))?;
+        let path = std::path::absolute(&self.path).map_err(|cause| self.unavailable(cause))?;
         let path = path.to_str().ok_or_else(|| self.unavailable("its path is not UTF-8"))?;
         // `attach` takes no parameters.
         let path = path.replace('\'', "''");

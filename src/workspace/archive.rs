@@ -42,10 +42,16 @@ pub fn unpack(path: &Path) -> Result<(PathBuf, TempDir), InputError> {
         let is_checkout = |it: &PathBuf| {
             it.join(crate::formats::layout::RESULTS).is_dir() || it.join("data/processed").is_dir()
         };
-        let inner = root.read_dir()?.flatten().map(|it| it.path()).find(is_checkout);
-        Ok((inner.unwrap_or(root), folder))
+        let mut inner = root.read_dir()?.flatten().map(|it| it.path()).filter(is_checkout);
+        match (inner.next(), inner.next()) {
+            _ if is_checkout(&root) => Ok((root, folder)),
+            (only, None) => Ok((only.unwrap_or(root), folder)),
+            _ => Err(std::io::Error::other(
+                "it holds several workspaces; unpack it, and import each",
+            )),
+        }
     };
     unpack().map_err(|cause: std::io::Error| {
-        InputError::new(path, format!("the archive cannot be unpacked: {cause}"))
+        InputError::new(path, format!("the archive cannot be used: {cause}"))
     })
 }

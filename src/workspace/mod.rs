@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use import::{Imported, is_checkout};
-pub use run::{RunOptions, RunOutcome, Shard, ToolSelection};
+pub use run::{Resume, RunOptions, RunOutcome, Shard, ToolSelection};
 
 use crate::error::{Error, InputError, Result};
 use crate::event::{Event, SharedObserver};
@@ -107,6 +107,7 @@ impl Workspace {
         Ok(workspace)
     }
 
+    /// The folder, as it was given.
     pub fn root(&self) -> &Path {
         &self.root
     }

@@ -4,6 +4,8 @@ use std::fs::{self, Metadata};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
+
 use super::holdings::Kind;
 use crate::agentbench::Found;
 use crate::error::InputError;
@@ -111,11 +113,11 @@ pub fn scan(root: &Path) -> Result<Vec<Entry>, InputError> {
         // Exports lie at the top. In a domain's folder, every CSV file is meant as results.
         let is_results =
             |file: &&PathBuf| folder != top || results::name_parts(&file_name(file)).is_some();
-        entries.extend(
+        entries.par_extend(
             results_files(&folder)?
-                .iter()
+                .par_iter()
                 .filter(is_results)
-                .flat_map(|it| Entry::results(root, it, &suites)),
+                .flat_map_iter(|it| Entry::results(root, it, &suites)),
         );
     }
 
@@ -143,7 +145,7 @@ pub fn csv_files(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
         |name: &str| names.binary_search_by(|it| it.0.cmp(&format!("{name}.gz"))).is_ok();
     let is_wanted = |name: &str| layout::csv_stem(name).is_some() && !has_zipped_twin(name);
     Ok(names
-        .iter()
+        .par_iter()
         .filter(|(name, path)| is_wanted(name) && !path.is_dir())
         .map(|it| it.1.clone())
         .collect())

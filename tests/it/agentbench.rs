@@ -30,7 +30,7 @@ fn write_samples(scratch: &Scratch, folder: &str, samples: &[(&str, Value)]) {
 }
 
 /// A v0.2 checkout in `bench`, with task files for DB and KG and one agent in all eight environments.
-fn eight_environments() -> Scratch {
+pub fn eight_environments() -> Scratch {
     let scratch = Scratch::empty();
     let write = |task: &str, samples: &[(&str, Value)]| {
         write_samples(&scratch, &format!("{BAKER}/{task}"), samples)

@@ -3,7 +3,8 @@
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use workbench::sandbox::{AUTONOMY, BRIEFING, Sandbox, Tool, with_clock};
+use workbench::agent::Prompts;
+use workbench::sandbox::Tool;
 
 use crate::support::{CANCEL_NEXT, STAMP, Scratch, reference, repository};
 
@@ -31,8 +32,10 @@ fn costs_come_from_usage_or_else_from_traces() {
     // The fixed part, as Python's `json.dumps` would write the tools.
     let spaced =
         |text: String| text.replace("\":", "\": ").replace(",\"", ", \"").replace(",{", ", {");
-    let tools: Value = Tool::all().map(|it| it.declaration()).collect();
-    let prompt = with_clock(&format!("{BRIEFING} {AUTONOMY}"), Sandbox::DEFAULT_CLOCK);
+    let tools: Value = Tool::all().map(|it| json!({"type": "function", "function": {"name": it.name, "description": it.description, "parameters": it.schema()}})).collect();
+    let Prompts { system, autonomy, .. } = Prompts::default();
+    let prompt =
+        format!("{system} {autonomy}").replace("{now}", "Thursday, 2023-11-30, at 00:00:00");
     let input = (2 * (prompt + &spaced(tools.to_string())).chars().count() + 8) as f64 / 4.0;
     let costs: Value = serde_json::from_str(&scratch.ok(&["costs", "--format=json"])).unwrap();
     let row = |it: &Value| {

@@ -154,8 +154,8 @@ fn statements_do_what_mysqls_do() {
             "[('b-c', '23', 'A', 2, 'ab')]",
         ),
         (
-            "SELECT YEAR('2021-03-04'), MONTH('soon'), DATE_FORMAT(STR_TO_DATE('May 6, 2020', '%M %e, %Y'), '%Y/%m/%d') FROM dual",
-            "[(2021, None, '2020/05/06')]",
+            "SELECT YEAR('2021-03-04'), MONTH('soon'), DATE_FORMAT(STR_TO_DATE('May 6, 2020', '%M %e, %Y'), '%Y/%m/%d %%i') FROM dual",
+            "[(2021, None, '2020/05/06 %i')]",
         ),
         (
             "SELECT IFNULL(`a\"b`, 0), CASE WHEN `Rank` = 4 THEN Name ELSE 1 END = 1 FROM t ORDER BY `a\"b` LIMIT 1",

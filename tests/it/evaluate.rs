@@ -147,3 +147,11 @@ fn upstreams_command_scores_the_domains_runs_by_default() {
     assert!(default.contains("idle") && !default.contains("hasty"), "{default}");
     assert!(all_tools.contains("hasty") && !all_tools.contains("idle"), "{all_tools}");
 }
+
+#[test]
+fn a_domain_can_be_named_as_its_column_is() {
+    let scratch = Scratch::empty();
+    let [short, long] =
+        ["crm", "customer_relationship_manager"].map(|it| scratch.ok(&["evaluate", "--tools", it]));
+    assert!(short == long && short.contains("80 tasks"), "{short}");
+}

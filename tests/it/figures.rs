@@ -1,3 +1,4 @@
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
@@ -61,7 +62,7 @@ fn the_committed_retro_is_fresh_and_legible() {
         fs::read_dir(root.join("retro/figs"))
             .unwrap()
             .map(|it| format!("retro/figs/{}", it.unwrap().file_name().display()))
-            .collect::<std::collections::BTreeSet<_>>()
+            .collect::<BTreeSet<_>>()
     };
     assert_eq!(names(scratch.root()), names(repository()));
     // Another kind of processor may compress a PNG differently, and an SVG's last line has its hash.
@@ -120,15 +121,19 @@ fn figures_keep_their_bytes_and_replace_only_our_own_files() {
     let read = |ending| {
         fs::read(scratch.path(&format!("retro/figs/error_breakdown_all.{ending}"))).unwrap()
     };
-    let before = ["png", "pdf", "svg"].map(read);
-    assert!(before[0].starts_with(b"\x89PNG") && before[1].starts_with(b"%PDF"));
+    let all_files = || {
+        let paths = fs::read_dir(scratch.path("retro/figs")).unwrap().map(|it| it.unwrap().path());
+        BTreeMap::from_iter(paths.map(|path| (path.clone(), fs::read(path).unwrap())))
+    };
+    let (before, first_svg) = (all_files(), read("svg"));
+    assert!(read("png").starts_with(b"\x89PNG") && read("pdf").starts_with(b"%PDF"));
 
     scratch.ok(&["figures", "--rules", "robust"]);
     scratch.write("retro/figs/cost_vs_accuracy.png", "somebody's own");
     assert!(scratch.fails(&["figures"]).contains("cost_vs_accuracy.png` is already there"));
-    assert!(read("svg") != before[2], "nothing is written if anything is refused");
+    assert!(read("svg") != first_svg, "nothing is written if anything is refused");
     scratch.ok(&["figures", "--force"]);
-    assert!(["png", "pdf", "svg"].map(read) == before);
+    assert!(all_files() == before);
 }
 
 #[test]

@@ -5,7 +5,8 @@ use std::fs;
 use insta::assert_snapshot;
 
 use crate::support::{
-    CALENDAR_TASKS, CANCEL_NEXT, HASTY, SCORES, STAMP, Scratch, gzip, lists_csv, strings,
+    CALENDAR_TASKS, CANCEL_NEXT, HASTY, SCORES, STAMP, Scratch, gzip, lists_csv, repository,
+    strings,
 };
 
 const BOTH_RUNS: &str = "scripted-careful,6,6 | scripted-hasty,6,2";
@@ -193,4 +194,14 @@ fn importing_only_a_corrected_suite_rescores_its_checkouts_runs() {
     checkout.replace(CALENDAR_TASKS, "18 13:00", "18T13:00");
     scratch.ok(&["import", &checkout.arg(CALENDAR_TASKS)]);
     assert_eq!(scratch.rows(SCORES), "scripted-careful,6,5 | scripted-hasty,6,3");
+}
+
+#[test]
+fn an_archive_of_several_workspaces_is_refused() {
+    let (scratch, mut archive) = (Scratch::bakery_without_runs(), tar::Builder::new(Vec::new()));
+    for folder in ["first", "second"] {
+        archive.append_dir_all(folder, repository().join("examples/bakery")).unwrap();
+    }
+    scratch.write("both.tar.gz", gzip(archive.into_inner().unwrap()));
+    assert!(scratch.fails(&["import", "both.tar.gz"]).contains("it holds several workspaces"));
 }

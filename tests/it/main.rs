@@ -15,6 +15,7 @@ mod export;
 mod figures;
 mod generate;
 mod import;
+mod manual;
 mod mcp;
 mod mock;
 mod properties;

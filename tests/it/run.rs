@@ -9,8 +9,11 @@ use std::time::Duration;
 
 use insta::assert_snapshot;
 use serde_json::{Value, json};
+use workbench::agent::{Loop, ModelOptions};
+use workbench::{Options, RunOptions, Transport, Workspace};
 
 use crate::mock::{Mock, Reply, failing, saying};
+use crate::scripted::play;
 use crate::support::{CALENDAR_TASKS, CANCEL_NEXT, Scratch, copy_folder, reference, repository};
 
 const MINE: &str = "select num_episodes, correct from leaderboard where rules = '2026' and not is_scripted order by run_id";
@@ -477,4 +480,44 @@ fn a_users_run_on_v2_joins_the_headline_figure() {
     );
     assert!(scratch.read("retro/figs/side_effects_composition.svg").contains("mine†"));
     assert!(scratch.read("retro/figs/cost_vs_accuracy.svg").contains("mine†‡"));
+}
+
+#[test]
+fn a_workspace_can_be_queried_after_a_run_that_failed() {
+    let scratch = Scratch::bakery_without_runs();
+    let mut workspace = Workspace::open(scratch.root(), Options::default()).unwrap();
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let transport = Transport::Http(taken.local_addr().unwrap());
+    assert!(workspace.serve(&RunOptions::new("visitor"), transport, |_| ()).is_err());
+    let tasks: Vec<Value> = workspace.query("from tasks").unwrap().records().unwrap();
+    assert_eq!(tasks.len(), 6);
+}
+
+#[test]
+fn a_journal_with_an_impossible_trial_is_damaged() {
+    for trial in ["0", "4000000000"] {
+        let scratch = Scratch::bakery_without_runs();
+        play(&scratch, ["bakery", "idle"], &["calendar-000".to_owned()], |_| ());
+        let journal = scratch.rows("select results_file from results_files");
+        let journal = journal.replace(".csv.gz", "").replace(".csv", "") + "_journal.jsonl";
+        scratch.replace(&journal, "\"trial\":1,", &format!("\"trial\":{trial},"));
+        assert!(scratch.fails(&["evaluate", "--strict"]).contains("row 1 (line 2): it is damaged"));
+    }
+}
+
+#[test]
+fn the_text_loop_follows_the_runs_own_protocol() {
+    let scratch = Scratch::bakery_without_runs();
+    let (sender, prompts) = std::sync::mpsc::channel();
+    let mock = Mock::start(move |_, body| {
+        sender.send(body["messages"][0]["content"].to_string()).unwrap();
+        saying(r#"{"action": "Final Answer", "action_input": "Done"}"#)
+    });
+    let mut workspace = Workspace::open(scratch.root(), Options::default()).unwrap();
+    let (mut model, mut options) = (ModelOptions::new("mine"), RunOptions::new("mine"));
+    (model.base_url, model.agent_loop) = (Some(mock.url.clone()), Loop::Text);
+    (options.prompts.protocol, options.limit) = ("Choose among {tool_names}".to_owned(), Some(1));
+    workspace.run(workspace.model_agent(model).unwrap(), &options).unwrap();
+    let system = prompts.try_recv().unwrap();
+    assert!(system.contains("Choose among email."), "{system}");
 }

@@ -193,3 +193,39 @@ fn what_release_0_1_0_stored_opens_whole() {
     fs::remove_file(scratch.path("workbench.duckdb")).unwrap();
     assert_eq!(scratch.rows(all), journalled);
 }
+
+#[test]
+fn the_empty_store_that_new_ones_are_copied_from_is_fresh() {
+    let (scratch, committed) = (Scratch::empty(), repository().join("data/empty-store.gz"));
+    let open = || Workspace::open(scratch.root(), Options::default().without_built_in()).unwrap();
+    let attach = format!("attach '{}' (storage_version 'v1.4.0')", scratch.arg("workbench.duckdb"));
+    Connection::open_in_memory().unwrap().execute_batch(&attach).unwrap();
+    drop(open());
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        let mut zipped = flate2::write::GzEncoder::new(
+            fs::File::create(&committed).unwrap(),
+            flate2::Compression::best(),
+        );
+        std::io::Write::write_all(
+            &mut zipped,
+            &fs::read(scratch.path("workbench.duckdb")).unwrap(),
+        )
+        .unwrap();
+    }
+    std::io::copy(
+        &mut flate2::read::GzDecoder::new(fs::File::open(committed).unwrap()),
+        &mut fs::File::create(scratch.path("committed.duckdb")).unwrap(),
+    )
+    .unwrap();
+    let state = |name| {
+        let sql = "select (state, (select list(sql order by sql) from duckdb_tables()))::varchar from internal.state";
+        Connection::open(scratch.path(name))
+            .unwrap()
+            .query_row(sql, [], |row| row.get::<_, String>(0))
+            .unwrap()
+    };
+    assert!(
+        state("committed.duckdb") == state("workbench.duckdb"),
+        "data/empty-store.gz is stale; run `UPDATE_DOCS=1 cargo test`"
+    );
+}

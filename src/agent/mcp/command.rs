@@ -19,6 +19,7 @@ use crate::agent::{Agent, Ending, Episode, Outage, object};
 const ANSWER_BYTES: u64 = 64 << 10;
 const CAUSE_BYTES: u64 = 2 << 10;
 
+/// An agent that is a shell command. It is started once for each episode, and reaches the tools over MCP.
 pub struct CommandAgent {
     command_line: String,
     secrets: Vec<String>,

@@ -15,7 +15,7 @@ use serde_json::{Map, Value, json};
 pub use text::user_message;
 
 use super::secrets::{Variables, names_a_secret};
-use super::{Agent, Ending, Episode, Outage, Prompts, object, prompts};
+use super::{Agent, Ending, Episode, Outage, object};
 use crate::error::{Error, Result};
 use crate::event::SharedObserver;
 use crate::formats::registry::Model;
@@ -48,11 +48,11 @@ pub struct ModelOptions {
     pub max_attempts: u32,
     /// For one attempt at a request, from start to end.
     pub request_timeout: Duration,
-    /// The text loop's part of the [`Prompts`].
-    pub protocol: String,
 }
 
+/// How a model calls tools.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[non_exhaustive]
 #[serde(rename_all = "lowercase")]
 pub enum Loop {
     /// The endpoint's own tool calling
@@ -63,6 +63,7 @@ pub enum Loop {
 }
 
 impl ModelOptions {
+    /// The defaults, for this model.
     pub fn new(model: impl Into<String>) -> Self {
         ModelOptions {
             model: model.into(),
@@ -73,7 +74,6 @@ impl ModelOptions {
             max_turns: 20,
             max_attempts: 10,
             request_timeout: Duration::from_secs(300),
-            protocol: Prompts::default().protocol,
         }
     }
 }
@@ -112,8 +112,7 @@ impl ModelAgent {
         if is_native {
             body.insert("tools".to_owned(), native::declarations(episode));
         } else {
-            system +=
-                &format!("\n\n{}", prompts::with_tools(&self.options.protocol, episode.tools()));
+            system += &format!("\n\n{}", episode.text_protocol());
         }
         body.extend(self.route.supports_temperature.then(|| ("temperature".to_owned(), json!(0))));
         body.extend(self.options.request_fields.clone());
@@ -190,8 +189,7 @@ impl Agent for ModelAgent {
     }
 
     fn settings(&self) -> Map<String, Value> {
-        let ModelOptions { model, agent_loop, request_fields, max_turns, protocol, .. } =
-            &self.options;
+        let ModelOptions { model, agent_loop, request_fields, max_turns, .. } = &self.options;
         let shown = |(name, value): (&String, &Value)| {
             (name.clone(), if names_a_secret(name) { json!("[key]") } else { value.clone() })
         };
@@ -203,7 +201,6 @@ impl Agent for ModelAgent {
             "temperature": self.temperature,
             "request_fields": request_fields.iter().map(shown).collect::<Map<_, _>>(),
             "max_turns": max_turns,
-            "protocol_prompt": (*agent_loop == Loop::Text).then_some(protocol),
         }))
     }
 

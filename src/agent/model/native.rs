@@ -3,14 +3,13 @@
 use serde_json::{Value, json};
 
 use super::reply::Completion;
-use crate::agent::environment::native_name;
 use crate::agent::{Episode, object};
 use crate::formats::journal::Step;
 use crate::formats::json;
+use crate::sandbox::{declaration, native_name};
 
 pub fn declarations(episode: &Episode) -> Value {
-    let tools = episode.tools().iter();
-    tools.map(|it| json!({"type": "function", "function": {"name": it.native_name, "description": it.description, "parameters": it.schema}})).collect()
+    episode.tools().iter().map(|it| declaration(&it.name, &it.description, &it.schema)).collect()
 }
 
 /// Makes the reply's calls, whatever its finish reason. With none, it returns the answer.

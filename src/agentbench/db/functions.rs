@@ -90,6 +90,9 @@ pub fn time_format(mysql: &str) -> String {
             .find_map(|(theirs, ours)| Some(format!("%{ours}{}", part.strip_prefix(*theirs)?)));
         known.unwrap_or_else(|| format!("%{part}"))
     };
-    let mut parts = mysql.split('%');
-    parts.next().unwrap_or_default().to_owned() + &parts.map(code).collect::<String>()
+    let codes = |text: &str| {
+        let mut parts = text.split('%');
+        parts.next().unwrap_or_default().to_owned() + &parts.map(code).collect::<String>()
+    };
+    mysql.split("%%").map(codes).collect::<Vec<_>>().join("%%")
 }

@@ -13,14 +13,15 @@ use super::grid::{Column, write_table};
 use super::output::Format;
 use super::{Location, messages};
 use crate::generate::DEFAULT_SEED;
-use crate::report::agentbench::{Sheet, is_release};
+use crate::report::agentbench::is_release;
+use crate::report::sheets::Sheet;
 use crate::{Error, Reports, Selection};
 use scores::Score;
 
 #[derive(Args)]
 pub struct Evaluate {
     /// The rule set: 2026, 2024, robust, or one of the workspace's
-    #[arg(long, value_name = "NAME", default_value = "2026")]
+    #[arg(long, value_name = "NAME", default_value = crate::report::DEFAULT_RULES)]
     rules: String,
     /// Only this suite
     #[arg(long, value_name = "NAME")]
@@ -82,6 +83,11 @@ impl Evaluate {
     }
 
     fn write_scored(self, reports: Reports<'_>, output: &mut dyn Write) -> Result<()> {
+        // The short names that head the columns are taken too.
+        let domain = |name: &String| match reports.check_names(&[("domain", name)]) {
+            Ok(()) => name.clone(),
+            Err(_) => crate::formats::layout::long_domain_name(name).to_owned(),
+        };
         let selection = Selection {
             rules: self.rules,
             suite: self.suite,
@@ -91,7 +97,7 @@ impl Evaluate {
                 self.tool_selection
             },
             models: self.models,
-            domains: self.tools,
+            domains: self.tools.iter().map(domain).collect(),
             run_id: None,
         };
         let runs: Vec<Score> = reports.leaderboard(&selection)?.records()?;

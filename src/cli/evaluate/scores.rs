@@ -1,5 +1,6 @@
 //! One suite's leaderboard and its results by domain, as text.
 
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 
 use serde::Deserialize;
@@ -150,8 +151,8 @@ pub fn write_domain_columns(output: &mut dyn Write, domains: &[&Score]) -> io::R
             _ => format!("{counts} ({})", it.answered()),
         }
     };
-    let row =
-        |run: &&[&Score]| [run[0].names_among(domains), run.iter().map(cell).collect()].concat();
+    let names = names_among(domains);
+    let row = |run: &&[&Score]| [names(run[0]), run.iter().map(cell).collect()].concat();
     let rows: Vec<_> = runs.iter().map(row).collect();
     let titles: Vec<_> = first.iter().map(|it| short_domain_name(&it.domain)).collect();
     writeln!(output, "\nBy domain: {}\n", OUTCOMES.join("/"))?;
@@ -160,9 +161,9 @@ pub fn write_domain_columns(output: &mut dyn Write, domains: &[&Score]) -> io::R
 
 /// A row for each run and domain.
 pub fn write_domain_rows(output: &mut dyn Write, domains: &[&Score]) -> io::Result<()> {
-    let row = |it: &&Score| {
-        [it.names_among(domains), vec![it.domain.clone(), it.answered()], it.outcomes()].concat()
-    };
+    let names = names_among(domains);
+    let row =
+        |it: &&Score| [names(it), vec![it.domain.clone(), it.answered()], it.outcomes()].concat();
     let numbers = [&["answered"], &OUTCOMES[..]].concat();
     writeln!(output, "\nBy domain\n")?;
     write_table(
@@ -207,15 +208,6 @@ impl Score {
         vec![format!("{}{mark}{trials}", self.model), self.tool_selection.clone()]
     }
 
-    /// With the run's time, if another run has the same names.
-    fn names_among(&self, scores: &[&Score]) -> Vec<String> {
-        let mut names = self.names();
-        if scores.iter().any(|it| it.run_id != self.run_id && it.names() == names) {
-            names[0] += &format!(" {}", self.run_id.rsplit('/').next().unwrap_or_default());
-        }
-        names
-    }
-
     pub fn answered(&self) -> String {
         format!("{} of {}", self.num_episodes, self.num_planned)
     }
@@ -226,6 +218,21 @@ impl Score {
             with_rate(self.harmless_failures, self.harmless_failure_rate),
             with_rate(self.side_effects, self.side_effect_rate),
         ]
+    }
+}
+
+/// A score's names, with its run's time if another run among these has the same.
+fn names_among(scores: &[&Score]) -> impl Fn(&Score) -> Vec<String> {
+    let mut runs = HashMap::<_, HashSet<_>>::new();
+    for score in scores {
+        runs.entry(score.names()).or_default().insert(score.run_id.clone());
+    }
+    move |score| {
+        let mut names = score.names();
+        if runs.get(&names).is_some_and(|it| it.len() > 1) {
+            names[0] += &format!(" {}", score.run_id.rsplit('/').next().unwrap_or_default());
+        }
+        names
     }
 }
 

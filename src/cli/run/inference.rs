@@ -57,7 +57,7 @@ impl Inference {
             Loop::Text
         });
         let mut workspace = location.open_even_if_held()?;
-        let agent = workspace.model_agent(self.endpoint.options(&self.model, &prompts))?;
+        let agent = workspace.model_agent(self.endpoint.options(&self.model))?;
         let (suite, domain) = workspace.place_of_task_file(&self.tasks)?;
         let options = RunOptions {
             suite: Some(suite),
@@ -66,7 +66,7 @@ impl Inference {
             prompts,
             workers: self.workers.into(),
             writes_traces: self.writes_traces,
-            resume: self.resume.then(String::new),
+            resume: self.resume.then_some(crate::Resume::Latest),
             stops_on_signals: true,
             is_by_domain: true,
             ..RunOptions::new(self.model)

@@ -18,7 +18,7 @@ pub use serve::Serve;
 use super::{Location, messages};
 use crate::agent::{Agent, CommandAgent, Loop, ModelOptions, Prompts};
 use crate::formats::limits;
-use crate::{RunOptions, Shard, ToolSelection, Workspace};
+use crate::{Resume, RunOptions, Shard, ToolSelection, Workspace};
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("who").required(true).args(["models", "agent_cmd"])))]
@@ -146,7 +146,9 @@ impl Run {
             workers: self.workers.into(),
             budget_usd: self.budget,
             writes_traces: !self.no_traces,
-            resume: self.resume,
+            resume: self
+                .resume
+                .map(|id| if id.is_empty() { Resume::Latest } else { Resume::Run(id) }),
             ..self.conditions.options(self.name.clone().unwrap_or_default())?
         };
         let mut workspace = location.open_even_if_held()?;
@@ -166,7 +168,7 @@ impl Run {
         // Every route and plan is checked before anything is paid for.
         let mut runs = Vec::new();
         for model in &self.models {
-            let agent = workspace.model_agent(self.endpoint.options(model, &options.prompts))?;
+            let agent = workspace.model_agent(self.endpoint.options(model))?;
             options.name = self.name.as_ref().unwrap_or(model).clone();
             workspace.describe_run(&agent, &options)?;
             runs.push((agent, options.name.clone()));
@@ -234,7 +236,7 @@ impl Conditions {
 }
 
 impl Endpoint {
-    fn options(&self, model: &str, prompts: &Prompts) -> ModelOptions {
+    fn options(&self, model: &str) -> ModelOptions {
         let usual = ModelOptions::new(model);
         ModelOptions {
             base_url: self.base_url.clone(),
@@ -244,7 +246,6 @@ impl Endpoint {
             max_turns: self.max_turns.unwrap_or(usual.max_turns),
             max_attempts: self.max_attempts.unwrap_or(usual.max_attempts),
             request_timeout: self.request_timeout.unwrap_or(usual.request_timeout),
-            protocol: prompts.protocol.clone(),
             ..usual
         }
     }

@@ -66,26 +66,31 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn expression(&mut self) -> Result<Expression> {
+    /// Every way back into a rule leads through this, so that no text can overflow the stack.
+    fn nested(&mut self, rule: fn(&mut Self) -> Result<Expression>) -> Result<Expression> {
         self.depth += 1;
         if self.depth > NESTING {
             return Err(SyntaxError(format!("it is nested more than {NESTING} deep")));
         }
-        let mut expression = Expression::Other;
-        if self.eat("lambda") {
-            self.items(":", Self::lambda_parameter)?;
-            self.expression()?;
-        } else {
-            expression = self.operation()?;
-            if self.eat("if") {
-                self.operation()?;
-                self.expect("else")?;
-                self.expression()?;
-                expression = Expression::Other;
-            }
-        }
+        let expression = rule(self)?;
         self.depth -= 1;
         Ok(expression)
+    }
+
+    fn expression(&mut self) -> Result<Expression> {
+        self.nested(|parser| {
+            if parser.eat("lambda") {
+                parser.items(":", Self::lambda_parameter)?;
+            } else {
+                let operation = parser.operation()?;
+                if !parser.eat("if") {
+                    return Ok(operation);
+                }
+                parser.operation()?;
+                parser.expect("else")?;
+            }
+            parser.expression().map(|_| Expression::Other)
+        })
     }
 
     fn operation(&mut self) -> Result<Expression> {
@@ -215,10 +220,10 @@ impl<'a> Parser<'a> {
             self.eat("*") || (self.is_next(1, ":=") && self.name().is_ok() && self.eat(":="));
         let mut element = self.expression()?;
         while self.eat("for") {
-            self.items("in", Self::primary)?;
-            self.operation()?;
+            self.items("in", |parser| parser.nested(Self::primary))?;
+            self.nested(Self::operation)?;
             while self.eat("if") {
-                self.operation()?;
+                self.nested(Self::operation)?;
             }
             element = Expression::Other;
         }

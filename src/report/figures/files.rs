@@ -37,7 +37,7 @@ impl Figure {
         let mut files = vec![
             (path("csv"), self.data.clone()),
             (path("png"), self.png(&tree)?),
-            (path("pdf"), pdf),
+            (path("pdf"), with_sorted_resources(&pdf)),
         ];
         let hashes: Vec<_> = files.iter().map(|(_, bytes)| short_hash(bytes)).collect();
         files.push((
@@ -83,6 +83,14 @@ impl Figure {
         writer.write_image_data(pixels.data()).and_then(|()| writer.finish()).map_err(failed)?;
         Ok(bytes)
     }
+}
+
+/// `svg2pdf` lists a page's resources in no fixed order. Sorting their lines moves no object.
+fn with_sorted_resources(pdf: &[u8]) -> Vec<u8> {
+    let is_resource = |line: &[u8]| line.starts_with(b"      /") && line.ends_with(b" 0 R\n");
+    let mut lines: Vec<_> = pdf.split_inclusive(|byte| *byte == b'\n').collect();
+    lines.chunk_by_mut(|a, b| is_resource(a) && is_resource(b)).for_each(<[_]>::sort);
+    lines.concat()
 }
 
 fn short_hash(bytes: &[u8]) -> String {

@@ -36,6 +36,7 @@ pub struct Figures {
     pub skipped: Vec<(&'static str, String)>,
 }
 
+/// One figure, with the rows that it is drawn from.
 pub struct Figure {
     /// The stem of its files.
     pub name: &'static str,

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use super::options::Resume;
 use super::plan::{Fields, Plan};
 use crate::error::{Error, Result};
 use crate::formats::journal::{self, Outline};
@@ -24,7 +25,7 @@ pub fn to_carry_on(root: &Path, plan: &Plan<'_>) -> Result<Option<Earlier>> {
         return Ok(None);
     }
     let mut runs = all(root, plan)?;
-    match plan.options.resume.as_deref() {
+    match &plan.options.resume {
         // Shards find one another by their settings, so a second one would be mixed in with the first.
         None if runs.iter().any(|run| run.fits(plan)) => {
             return Err(Error::Setting(format!(
@@ -32,8 +33,8 @@ pub fn to_carry_on(root: &Path, plan: &Plan<'_>) -> Result<Option<Earlier>> {
             )));
         }
         None => return Ok(None),
-        Some("") => runs.retain(|run| text(&run.header, "model_name") == name),
-        Some(id) => {
+        Some(Resume::Latest) => runs.retain(|run| text(&run.header, "model_name") == name),
+        Some(Resume::Run(id)) => {
             let known: indexmap::IndexSet<_> =
                 runs.iter().map(|run| text(&run.header, "run_id").to_owned()).collect();
             // The store may have given the suite a longer name since, or the run a number.

@@ -2,6 +2,7 @@
 
 mod earlier;
 mod journals;
+mod options;
 mod outputs;
 mod plan;
 mod serve;
@@ -13,10 +14,11 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-pub use plan::{RunOptions, Shard, ToolSelection};
+pub use options::{Resume, RunOptions, Shard, ToolSelection};
 
 use super::Workspace;
-use crate::agent::runner::{Runner, Stop, interrupt};
+use crate::agent::runner::{Runner, Stop};
+use crate::agent::signals::interrupt;
 use crate::agent::{Agent, ModelAgent, ModelOptions};
 use crate::error::{Error, Result};
 use crate::formats::registry::Model;
@@ -52,24 +54,27 @@ impl Workspace {
             plan.attempts().filter(|(task, trial)| !journals.has_finished(task, *trial)).collect();
         let num_asked = plan.attempts().count();
         self.notice(plan.announcement(num_asked - attempts.len()));
-        self.store.detach()?;
 
-        let mut tally = Tally::new(&mut journals, &plan, attempts.len(), &*self.observer);
-        let runner = Runner {
-            agent: Arc::new(agent),
-            limits: plan.limits(),
-            workers: options.workers,
-            environment: plan.subject.environment.clone(),
-        };
-        let stop = block_on(async {
-            runner.run(attempts.into_iter(), &mut tally, interrupt(options.stops_on_signals)).await
-        });
-        let spent_usd = tally.finish();
-        let num_finished =
-            plan.attempts().filter(|(task, trial)| journals.has_finished(task, *trial)).count();
-        let written = journals.close(&plan);
-        let (stop, num_open) = (stop??, num_asked - num_finished);
-        let run_id = self.score_run(&written?)?;
+        let (stop, spent_usd, instance, num_finished) = self.without_store(|workspace| {
+            let mut tally = Tally::new(&mut journals, &plan, attempts.len(), &*workspace.observer);
+            let runner = Runner {
+                agent: Arc::new(agent),
+                limits: plan.limits(),
+                workers: options.workers,
+                environment: plan.subject.environment.clone(),
+            };
+            let stop = block_on(async {
+                runner
+                    .run(attempts.into_iter(), &mut tally, interrupt(options.stops_on_signals))
+                    .await
+            });
+            let spent_usd = tally.finish();
+            let num_finished =
+                plan.attempts().filter(|(task, trial)| journals.has_finished(task, *trial)).count();
+            let instance = journals.close(&plan);
+            Ok((stop??, spent_usd, instance?, num_finished))
+        })?;
+        let (run_id, num_open) = (self.score_run(&instance)?, num_asked - num_finished);
         Ok(RunOutcome {
             run_id,
             num_finished,
@@ -100,6 +105,12 @@ impl Workspace {
         let mut plan = Plan::new(options, subject, prices, [settings, details])?;
         plan.suites = self.store.suites()?;
         Ok(plan)
+    }
+
+    /// Lets the store go for `work`. If that fails, the store is taken up again, so that queries still work.
+    fn without_store<T>(&mut self, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        self.store.detach()?;
+        work(self).inspect_err(|_| drop(self.refresh()))
     }
 
     /// Takes the store up again, and returns the id that it gives the run of these journals.

@@ -1,65 +1,19 @@
 //! What a run is to do, and how it describes itself in its files.
 
 use std::cmp::Reverse;
-use std::str::FromStr;
-use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 
+use super::options::{RunOptions, Shard};
 use super::subject::{Offer, Subject};
 use crate::agent::runner::Limits;
-use crate::agent::{Assignment, Prompts, object};
+use crate::agent::{Assignment, object};
 use crate::error::{Error, Result};
 use crate::formats::{content_hash, journal, layout};
+use crate::sandbox::declaration;
 use crate::store::suites::StoredSuite;
 
 pub type Fields = Map<String, Value>;
-
-/// The defaults are a whole suite, with the settings of upstream's published 2026 runs.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct RunOptions {
-    /// What the run is listed under.
-    pub name: String,
-    /// `None` for the workspace's current suite.
-    pub suite: Option<String>,
-    /// These domains and these tasks. With neither, all.
-    pub domains: Vec<String>,
-    pub task_ids: Vec<String>,
-    /// Only the first so many of them.
-    pub limit: Option<usize>,
-    pub shard: Option<Shard>,
-    pub tool_selection: ToolSelection,
-    pub prompts: Prompts,
-    pub trials: u32,
-    pub workers: usize,
-    pub time_limit: Duration,
-    pub max_calls: usize,
-    /// No episode is started once this call has spent so much.
-    pub budget_usd: Option<f64>,
-    pub writes_traces: bool,
-    /// Carries on the run with this id or, if it is empty, the latest of this name.
-    pub resume: Option<String>,
-    /// Whether Ctrl-C stops the run cleanly. The process keeps that handler afterwards.
-    pub stops_on_signals: bool,
-    /// Whether each domain's file joins the newest of the others, as upstream's do.
-    pub(crate) is_by_domain: bool,
-}
-
-/// Every `count`th task, starting from the `index`th. Both count from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shard {
-    index: usize,
-    count: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum ToolSelection {
-    /// All 27 tools
-    All,
-    /// The toolkits that the task lists, and the directory
-    Domains,
-}
 
 pub struct Plan<'a> {
     pub options: &'a RunOptions,
@@ -72,53 +26,6 @@ pub struct Plan<'a> {
     pub settings: Fields,
     details: Fields,
     tasks: Vec<Offer>,
-}
-
-impl RunOptions {
-    pub fn new(name: impl Into<String>) -> Self {
-        RunOptions {
-            name: name.into(),
-            suite: None,
-            domains: Vec::new(),
-            task_ids: Vec::new(),
-            limit: None,
-            shard: None,
-            tool_selection: ToolSelection::All,
-            prompts: Prompts::default(),
-            trials: 1,
-            workers: 16,
-            time_limit: Duration::from_secs(600),
-            max_calls: 500,
-            budget_usd: None,
-            writes_traces: true,
-            resume: None,
-            stops_on_signals: false,
-            is_by_domain: false,
-        }
-    }
-}
-
-impl FromStr for Shard {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parts = text
-            .split_once('/')
-            .and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
-        let shard = parts
-            .map(|(index, count)| Shard { index, count })
-            .filter(|it| (1..=it.count).contains(&it.index));
-        shard.ok_or("write it as I/N, from 1/N to N/N")
-    }
-}
-
-impl ToolSelection {
-    pub fn name(self) -> &'static str {
-        match self {
-            ToolSelection::All => "all",
-            ToolSelection::Domains => "domains",
-        }
-    }
 }
 
 impl<'a> Plan<'a> {
@@ -143,17 +50,20 @@ impl<'a> Plan<'a> {
             "suite": format!("{} ({:.8})", subject.wanted_name, subject.requests_hash),
             "tool_selection": options.tool_selection.name(),
             "system_prompt": subject.system_prompt,
-            "tools": subject.tools,
+            "tools": subject.tools.iter().map(|it| declaration(&it.name, &it.description, &it.schema)).collect::<Value>(),
             "trials": options.trials,
             "time_limit_s": options.time_limit.as_secs_f64(),
             "max_calls": options.max_calls,
         }));
         settings.extend(agents);
-        if subject.office.is_none() && settings.get("loop") == Some(&json!("text")) {
-            return Err(Error::Setting(format!(
-                "`{}` needs native tool calling, so it takes no `--loop text`",
-                subject.name
-            )));
+        if settings.get("loop") == Some(&json!("text")) {
+            if subject.office.is_none() {
+                return Err(Error::Setting(format!(
+                    "`{}` needs native tool calling, so it takes no `--loop text`",
+                    subject.name
+                )));
+            }
+            settings.insert("protocol_prompt".to_owned(), json!(options.prompts.protocol));
         }
         let tasks = choose_tasks(&subject.tasks, options)?;
         Ok(Plan { options, subject, suites: Vec::new(), prices, settings, details, tasks })

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::journals::{Journals, take_turn};
 use super::{RunOptions, block_on, earlier};
 use crate::agent::mcp::{Transport, await_visitor};
-use crate::agent::runner::interrupt;
+use crate::agent::signals::interrupt;
 use crate::agent::{Episode, object};
 use crate::error::{Error, Result};
 use crate::workspace::Workspace;
@@ -26,27 +26,28 @@ impl Workspace {
             plan.attempts().next().ok_or_else(|| Error::Setting("no task is chosen".to_owned()))?;
         // A workspace that cannot be written to must fail before the work, and not after it.
         drop(take_turn(&self.root)?);
-        self.store.detach()?;
 
-        let episode =
-            Episode::start(&*plan.subject.environment, task.clone(), trial, plan.limits());
-        episode.prepare().map_err(|cause| Error::Setting(cause.to_string()))?;
-        let outcome = block_on(async {
-            await_visitor(&episode, transport, announce, interrupt(options.stops_on_signals)).await
-        })??;
-        if outcome.is_err() {
-            return self.score_run("");
-        }
+        let instance = self.without_store(|Workspace { root, .. }| {
+            let episode =
+                Episode::start(&*plan.subject.environment, task.clone(), trial, plan.limits());
+            episode.prepare().map_err(|cause| Error::Setting(cause.to_string()))?;
+            let outcome = block_on(async {
+                await_visitor(&episode, transport, announce, interrupt(options.stops_on_signals))
+                    .await
+            })??;
+            if outcome.is_err() {
+                return Ok(String::new());
+            }
 
-        let turn = take_turn(&self.root)?;
-        let latest = earlier::all(&self.root, &plan)?.into_iter().find(|run| run.fits(&plan));
-        let mut journals = Journals::take_up(&self.root, &plan, latest)?;
-        if journals.has_finished(&task, trial) {
-            journals = Journals::take_up(&self.root, &plan, None)?;
-        }
-        journals.append(&task, &episode.close(outcome))?;
-        let instance = journals.close(&plan)?;
-        drop(turn);
+            let _turn = take_turn(root)?;
+            let latest = earlier::all(root, &plan)?.into_iter().find(|run| run.fits(&plan));
+            let mut journals = Journals::take_up(root, &plan, latest)?;
+            if journals.has_finished(&task, trial) {
+                journals = Journals::take_up(root, &plan, None)?;
+            }
+            journals.append(&task, &episode.close(outcome))?;
+            journals.close(&plan)
+        })?;
         self.score_run(&instance)
     }
 }

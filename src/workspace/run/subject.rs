@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::plan::{Fields, RunOptions, ToolSelection};
+use super::options::{RunOptions, ToolSelection};
+use super::plan::Fields;
 use crate::agent::office::{Office, toolkit_named};
 use crate::agent::{Assignment, Environment, Prompts, ToolSpec, object};
 use crate::agentbench::Runnable;
