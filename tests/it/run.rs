@@ -498,8 +498,9 @@ fn a_journal_with_an_impossible_trial_is_damaged() {
     for trial in ["0", "4000000000"] {
         let scratch = Scratch::bakery_without_runs();
         play(&scratch, ["bakery", "idle"], &["calendar-000".to_owned()], |_| ());
-        let journal = scratch.rows("select results_file from results_files");
-        let journal = journal.replace(".csv.gz", "").replace(".csv", "") + "_journal.jsonl";
+        let files = fs::read_dir(scratch.path("data/results/calendar")).unwrap();
+        let mut files = files.map(|it| it.unwrap().path().display().to_string());
+        let journal = files.find(|it| it.ends_with("_journal.jsonl")).unwrap();
         scratch.replace(&journal, "\"trial\":1,", &format!("\"trial\":{trial},"));
         assert!(scratch.fails(&["evaluate", "--strict"]).contains("row 1 (line 2): it is damaged"));
     }

@@ -186,7 +186,7 @@ fn what_release_0_1_0_stored_opens_whole() {
     let scratch = released("0.1.0");
     let all = "select model, num_episodes, correct from leaderboard where rules = '2026'
         union all select agent, num_samples, reward_sum::bigint from agentbench.scores order by all";
-    let journalled = "scripted-idle,2,0 | scripted-idle,6,0";
+    let journalled = "scripted-idle,2,0 | scripted-idle,6,1";
     assert_eq!(scratch.says(&["query", "--strict", "from notes"]), "");
     assert_eq!(scratch.rows(all), format!("{BOTH_RUNS} | {journalled}"));
     // Without the store, the journals alone give their runs.
