@@ -66,7 +66,7 @@ fn time_suite(delay: Duration, workers: u32, agent_loop: &str) -> Result<()> {
 fn time_calls() -> Result<()> {
     let folder = workspace()?;
     let mut server =
-        spawn(folder.path(), &["serve", "--task=calendar-000", "--http", "--max-calls=100000"])?;
+        spawn(folder.path(), &["serve", "--task=calendar-000", "--http", "--max-calls=10000"])?;
     let url = BufReader::new(server.stdout.take().context("no output")?)
         .lines()
         .next()
