@@ -1,12 +1,14 @@
 //! AgentBench's Operating System environment. `workbench prepare-os` makes what the ignored tests need.
 
+use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
+use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
 use crate::mock::{Mock, calling, choosing};
 use crate::scripted::{act, json_lines, observe, play, printed, submit};
-use crate::support::{Scratch, reference};
+use crate::support::{Scratch, reference, repository};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_workbench");
 
@@ -129,6 +131,34 @@ fn the_shell_persists_like_a_terminal() {
         seen[10].starts_with("Desired=") && seen[12] == "Error: the episode is over",
         "{seen:?}"
     );
+}
+
+/// Bash holds back about one Ctrl-C in 250 on a busy machine, so this takes more calls than episodes allow.
+#[test]
+#[ignore = "needs Python"]
+fn the_script_after_an_incomplete_one_is_run_whole() {
+    let try_many = || {
+        let mut init = Command::new("python3")
+            .arg(repository().join("src/agentbench/os/init.py"))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut replies = BufReader::new(init.stdout.take().unwrap()).lines();
+        replies.next();
+        let mut enter = |script: &str| {
+            let request = json!({"script": script, "seconds": 30});
+            writeln!(init.stdin.as_ref().unwrap(), "{request}").unwrap();
+            serde_json::from_str::<Value>(&replies.next().unwrap().unwrap()).unwrap()
+        };
+        enter("unset HISTFILE");
+        for _ in 0..1000 {
+            enter("echo 'unclosed");
+            assert_eq!(enter("echo whole"), json!({"is_ok": true, "output": "whole\r\n"}));
+        }
+        init.wait().unwrap();
+    };
+    std::thread::scope(|scope| (0..3).for_each(|_| drop(scope.spawn(try_many))));
 }
 
 #[test]

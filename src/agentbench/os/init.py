@@ -82,7 +82,8 @@ class Shell:
             become(["bash", "--login"], {**ENVIRONMENT, "TERM": "xterm", "PAGER": "cat"})
         fcntl.ioctl(self.terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
         os.set_blocking(self.terminal, False)
-        self.is_bash = self.has_prompted = self.wants_more = False
+        self.is_bash = False
+        self.prompt: bytes | None = None
         self.exchange(b"", 30)
 
     def enter(self, script: str, seconds: float) -> dict[str, Any]:
@@ -90,14 +91,20 @@ class Shell:
         typed = re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", "", script).rstrip().encode()
         opening, closing = (b"\x1b[200~", b"\x1b[201~\n") if self.is_bash else (b"{ ", b"\n}\n")
         output = self.exchange(opening + typed + closing, seconds)
-        if self.wants_more:
+        if self.prompt == b"> ":
             output = b"The script is incomplete, so its end was not run."
-            self.exchange(b"\x03", seconds)
-        return {"is_ok": self.has_prompted, "output": output.decode(errors="replace")}
+            self.interrupt(seconds)
+        return {"is_ok": self.prompt is not None, "output": output.decode(errors="replace")}
+
+    def interrupt(self, seconds: float) -> None:
+        self.exchange(b"\x03", seconds)
+        # Bash can sit on a Ctrl-C until the next line, whose first character it then drops.
+        if not self.prompt:
+            self.exchange(b"\n", seconds)
 
     def exchange(self, typed: bytes, seconds: float) -> bytes:
         """What came between the echo and the next prompt, if there was one."""
-        self.has_prompted = self.wants_more = False
+        self.prompt = None
         echo_end = RUNNING if self.is_bash else b"\n}\r\n" if typed else b""
         output, tail, is_running, deadline = b"", b"", False, time.monotonic() + seconds
         while time.monotonic() < deadline:
@@ -114,14 +121,14 @@ class Shell:
                 tail = more
             if is_running:
                 output = (output + more)[:MAX_BYTES]
-                if READING in tail:
-                    # The prompt may come a moment later.
-                    prompt = tail.split(READING)[-1] or read(self.terminal, 0.5)
-                    self.is_bash, self.has_prompted, self.wants_more = True, True, prompt == b"> "
+                # The prompt may come a moment after the mark, and an interrupted bash marks twice.
+                prompt = tail.split(READING)[-1]
+                if READING in tail and RUNNING not in prompt and (prompt or not more):
+                    self.is_bash, self.prompt = True, prompt
                     return output.split(READING)[0]
                 # Another shell, as after `su`, is known by a bare prompt and then silence.
                 if not more and re.search(rb"(^|\n|> )[$#] $", tail):
-                    self.is_bash, self.has_prompted = False, True
+                    self.is_bash, self.prompt = False, tail[-2:]
                     return re.sub(rb"^(> )+", b"", output[:-2])
         return output
 
