@@ -176,7 +176,7 @@ fn the_pandas_recipe_agrees_and_lets_go_of_the_store() {
     let recipe = page.split("```python").nth(1).unwrap().split("```").next().unwrap();
     let recipe = recipe
         .replace("seed-1/scripted-reference", "fixed/a")
-        .replace("seed-1/scripted-first-page-only", "fixed/b");
+        .replace("seed-1/scripted-ignores-conditions", "fixed/b");
     // `import` needs the store for writing, while Python is still running.
     let import = format!(
         "import subprocess\nsubprocess.run([{:?}, 'import', {:?}], check=True)",
