@@ -90,6 +90,12 @@ pub enum Error {
     #[error("the registry has no route for `{model}`")]
     #[non_exhaustive]
     NoRoute { model: String, known: Vec<String> },
+    /// Scoring left episodes without exactly one verdict under each rule set, which is a fault of this program.
+    #[error(
+        "scoring left {num_episodes} episodes without exactly one verdict, so the store is left as it was"
+    )]
+    #[non_exhaustive]
+    Unjudged { num_episodes: u64 },
     /// `git clone` failed.
     #[error("cannot clone `{url}`: {cause}")]
     #[non_exhaustive]
@@ -157,6 +163,7 @@ impl Error {
             }
             Error::SettingChanged { .. } => "give the same, or omit `--resume` to start a new run".to_owned(),
             Error::NoRoute { known, .. } => format!("name its endpoint with `--base-url`, or choose from {}", choices(known)),
+            Error::Unjudged { .. } => "this is a bug in workbench; please report it".to_owned(),
             Error::BuiltIn { .. } => "it goes by itself when there is another suite".to_owned(),
             Error::InWorkspace { .. } => {
                 "move them out of `data/`, and their rows go too".to_owned()

@@ -1,6 +1,10 @@
 -- The store's agents on the release $1 above the published ones, if it has any.
 with own as (
-    select agent as label, 'scored' as basis, is_complete, os, db, kg, dcg, ltp, hh, ws, wb, round(overall_score, 10) as overall_score
+    -- A variant's score must not stand in a column of published ones.
+    select
+        agent as label, 'scored' as basis, is_complete,
+        if(list_contains(variants, alias(columns('^(os|db|kg|dcg|ltp|hh|ws|wb)$'))), null, columns('^(os|db|kg|dcg|ltp|hh|ws|wb)$')),
+        round(overall_score, 10) as overall_score
     from agentbench.overall
     where release = $1
 )

@@ -1,3 +1,3 @@
--- Forgets the paths in the JSON list $2 of the source $1.
+-- Forgets each pair of a source and a path in the JSON list $1.
 delete from internal.holdings
-where source = $1 and path in (select unnest(from_json($2, '["varchar"]')))
+where [source, path] in (select unnest(from_json($1, '[["varchar"]]')))

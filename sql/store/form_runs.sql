@@ -9,7 +9,7 @@ located as (
     select
         content_id as file_id,
         -- Of several copies, one that a summary lists is named, or else one inside a workspace.
-        first(path order by is_listed, not starts_with(path, 'data/'), source, path) as results_file,
+        first(path order by is_listed, contains(path, '#'), not starts_with(path, 'data/'), source, path) as results_file,
         bool_or(is_listed) as is_listed
     from internal.holdings
     left join listed using (source, path)
@@ -43,6 +43,7 @@ set
     results_file = located.results_file,
     run_group = case
         when located.is_listed then 'revisited_2026'
+        when files.cut_from = 'items' then coalesce(files.sidecar ->> 'run_group', 'other')
         when files.sidecar is null then 'original_2024'
         else 'other'
     end,

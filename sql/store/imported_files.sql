@@ -4,6 +4,7 @@ select
     holdings.path,
     files.domain,
     any_value(files) as header,
+    any_value({'cut_from': cut_from, 'unit': unit}) as part,
     list(struct_insert(episodes, task := tasks.task) order by episode_id) as episodes
 from internal.results_files as files
 inner join internal.holdings on files.file_id = holdings.content_id

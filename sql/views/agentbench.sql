@@ -11,6 +11,20 @@ create or replace macro internal.bench_environments(release) as
 create or replace macro internal.card_score(wins, games, damage, entries) as
     0.7 * wins / nullif(games, 0) + 0.3 * least(1, damage / (1600 * entries));
 
+-- Only a whole word of a task set's name says what kind it is: `os-env_train` is for training, and `os-std-text` is not.
+create or replace macro internal.bench_split(suite, task) as case
+    when list_contains(regexp_split_to_array(lower(task), '[^a-z]+'), 'dev') then 'dev'
+    when starts_with(suite, 'starter-') or list_has_any(regexp_split_to_array(lower(task), '[^a-z]+'), ['train', 'training', 'ext']) then 'other'
+    else 'std'
+end;
+
+-- v0.2's shell tasks have their split in their index too.
+create or replace macro internal.bench_task_id(task, sample_index) as
+    task || '-' || if(ends_with(task, '-' || left(sample_index, 3)) and sample_index[4] = '-', sample_index[5:], sample_index);
+
+-- What is left of a text whichever way a client spaced or quoted it.
+create or replace macro internal.letters(text) as regexp_replace(lower(text), '[^\pL\pN]+', '', 'g');
+
 create or replace view agentbench.published_scores as
 select *, round(internal.bench_overall(release, os, db, kg, dcg, ltp, hh, ws, wb), 10) as overall_score
 from internal.bench_published;
@@ -57,11 +71,10 @@ with counts as (
 sized as (
     select
         *,
-        case
-            when ends_with(task, 'dev') then 'dev'
-            when starts_with(suite, 'starter-') or regexp_matches(task, 'train|ext') then 'other'
-            else 'std'
-        end as split,
+        coalesce(task_file.split, internal.bench_split(suite, task)) as split,
+        split <> 'std' or lower(task) not in (
+            'os-std', 'dbbench-std', 'kg-std', 'cg-std', 'ltp-std', 'alfworld-std', 'webshop-std', 'm2w-std'
+        ) as is_variant,
         -- The usual sizes, in the order of the environments, for where no task file was imported.
         (case
             when split = 'dev' then [26, 60, 20, 12, 20, 20, 80, 31]
@@ -78,15 +91,27 @@ planned as (
         coalesce(num_samples, 0) as num_samples,
         greatest(coalesce(num_declared, coalesce(num_tasks, usual_size) * coalesce(num_trials, 1)), coalesce(sized.num_samples, 0) + num_lost) as num_planned
     from sized
-    left join (select release, environment, split, count(*) as num_tasks from agentbench.tasks group by all) using (release, environment, split)
+    left join (
+        select {'file_id': file_id, 'release': release, 'split': split} as task_file, count(*) as num_tasks from internal.bench_tasks group by all
+    ) using (task_file)
 )
 
 select
     *,
     row_number() over (
-        partition by run_id, coalesce(environment, task), split
-        order by ends_with(task, 'std') desc, (num_samples - num_unfinished) / num_planned desc nulls last, ended_at desc nulls last, folder desc, file_id desc
-    ) = 1 as is_latest
+        partition by run_id, task
+        order by (num_samples - num_unfinished) / num_planned desc nulls last, ended_at desc nulls last, folder desc, file_id desc
+    ) = 1 as is_latest,
+    coalesce(flaw, case
+        when environment is null then 'its environment is not one of AgentBench''s'
+        when num_samples = 0 then 'no sample finished'
+        when release = 'fc' or layout = 'journal' then null
+        when environment = 'wb' then 'its outputs lack the targets, so it needs `overall.json`'
+        when environment in ('db', 'kg') and task_file is null then format(
+            if(has_other_tasks, 'it was asked other questions than the stored `{}` has; import the file that it ran on', 'import its task file, `{}`'),
+            if(environment = 'db', if(split = 'dev', 'dbbench/dev.jsonl', 'dbbench/standard.jsonl'), if(split = 'dev', 'knowledgegraph/dev.json', 'knowledgegraph/std.json'))
+        )
+    end) as withheld
 from planned;
 
 -- Status is not success, so every reward comes from the result.
@@ -96,14 +121,21 @@ with labelled as (
         runs.*,
         samples.* exclude (file_id, agent, task, ended_at),
         samples.ended_at as sample_ended_at,
-        if(layout = 'journal', result ->> 'question', tasks.question) as question,
+        internal.bench_task_id(samples.task, samples.sample_index) as task_id,
+        -- A recorded reward needs no task file, but another task's question must not be shown beside it.
+        case
+            when runs.release = 'v0.2' and runs.environment in ('db', 'kg') or runs.environment = 'hh' or len(messages) = 0 then true
+            else contains(internal.letters(array_to_string([message.content for message in messages], ' ')), internal.letters(tasks.question))
+        end as is_its_task,
+        if(layout = 'journal', result ->> 'question', if(is_its_task, tasks.question, null)) as question,
         tasks.kind,
-        coalesce(if(layout = 'journal', nullif(from_json(result -> 'expected', '["varchar"]'), []), null), tasks.labels) as labels,
+        if(is_its_task, tasks.definition, null) as definition,
+        if(layout = 'journal', from_json(result -> 'expected', '["varchar"]'), if(is_its_task, tasks.labels, null)) as labels,
         tasks.label_number,
-        environment = 'db' and split = 'std' and sample_index in (select sample_index from internal.bench_flags) as is_flagged,
+        runs.environment = 'db' and runs.split = 'std' and samples.sample_index in (select sample_index from internal.bench_flags) as is_flagged,
         coalesce(json_type(result) = 'OBJECT', false) as has_result,
         list_distinct(from_json(result -> 'predict', '["varchar"]')) as predicted,
-        if(environment = 'dcg', json_extract(result, '$.meta.*'), null) as games,
+        if(runs.environment = 'dcg', json_extract(result, '$.meta.*'), null) as games,
         [
             list_sum(list_transform(games, lambda game: try_cast(game ->> 'win_round' as double))),
             list_sum(list_transform(games, lambda game: try_cast(game ->> 'test_times' as double))),
@@ -112,14 +144,15 @@ with labelled as (
         ] as cards
     from internal.bench_attempts() as samples
     inner join internal.bench_runs() as runs using (file_id, agent, task)
-    left join (
-        from internal.bench_tasks qualify file_id = max(file_id) over (partition by release, environment, split)
-    ) as tasks using (release, environment, split, sample_index)
+    left join internal.bench_tasks as tasks
+        on tasks.file_id = task_file.file_id and tasks.release = task_file.release and tasks.split = task_file.split
+        and tasks.sample_index = samples.sample_index
 )
 
 select
     *,
     case
+        when withheld is not null then null
         when release = 'fc' then recorded_reward
         when environment in ('os', 'hh') then coalesce((result ->> 'result') in ('true', '1', '1.0'), false)::double
         when environment = 'ws' then try_cast(result ->> 'reward' as double)
@@ -149,7 +182,7 @@ from labelled;
 
 create or replace view agentbench.samples as
 select
-    suite, run_id, folder, is_latest, agent, task, environment, sample_index, task || '-' || sample_index as task_id, trial,
+    suite, run_id, folder, is_latest, agent, task, environment, sample_index, task_id, trial,
     status, outcome_class, reward, is_scored, is_flagged, question, labels, result, sample_ended_at as ended_at
 from internal.bench_graded();
 
@@ -193,7 +226,7 @@ metrics as (
 reported as (
     select
         *,
-        if(release = 'fc', null, try_cast(case environment
+        try_cast(case environment
             when 'os' then overall ->> '$.custom.overall.acc'
             when 'db' then overall ->> '$.custom.overall_cat_accuracy'
             when 'dcg' then coalesce(overall ->> '$.custom.score', overall ->> '$.custom.win_rate')
@@ -201,8 +234,19 @@ reported as (
             when 'ws' then overall ->> '$.custom.reward'
             when 'wb' then overall ->> '$.custom.step_sr'
             else if(environment is null, null, overall ->> '$.custom.main')
-        end as double) * if(environment = 'wb', 1, 100)) as reported_score
+        end as double) * if(environment = 'wb', 1, 100) as reported_score
     from internal.bench_runs()
+),
+
+-- Where its own count of the same samples differs from ours, it had other labels than the stored file has.
+whole as (
+    select metrics.*
+    from metrics
+    inner join reported using (file_id, agent, task)
+    where not is_without_flagged and not coalesce(
+        release = 'v0.2' and environment in ('db', 'kg') and try_cast(overall ->> 'total' as bigint) = num_samples and abs(100 * metric - reported_score) > 0.05,
+        false
+    )
 )
 
 select
@@ -213,11 +257,15 @@ select
     round(whole.reward_sum, 10) as reward_sum,
     -- Those two metrics are no mean of rewards.
     if(release = 'v0.2' and environment in ('db', 'dcg'), null, round(100 * whole.reward_sum / num_planned, 10)) as full_score,
-    if(environment = 'db' and split = 'std' and exists (from internal.bench_flags), round(100 * clean.metric, 10), null) as unflagged_score,
+    if(environment = 'db' and split = 'std' and whole.metric is not null and exists (from internal.bench_flags), round(100 * clean.metric, 10), null) as unflagged_score,
     reported_score,
-    num_samples, num_planned, coalesce(num_unfinished, 0) as num_unfinished, num_error_rows, num_lost, num_torn_lines, num_repeats, num_unread_traces, ended_at, overall
+    num_samples, num_planned, coalesce(num_unfinished, 0) as num_unfinished, num_error_rows, num_lost, num_torn_lines, num_repeats, num_unread_traces, ended_at, overall,
+    is_variant,
+    case when whole.metric is null then coalesce(withheld, if(
+        reported_score is null, 'no sample has a reward', 'the stored task file gives another score than its `overall.json`'
+    )) end as withheld
 from reported
-left join (from metrics where not is_without_flagged) as whole using (file_id, agent, task)
+left join whole using (file_id, agent, task)
 left join (from metrics where is_without_flagged) as clean using (file_id, agent, task);
 
 create or replace view agentbench.scores as
@@ -240,9 +288,13 @@ with agents as (
         agent,
         map(list(environment), list(score)) as scores,
         any_value(unflagged_score) as unflagged_db,
-        bool_and(num_samples - num_unfinished = num_planned or basis = 'overall.json') as is_complete
-    from agentbench.scores
-    where is_latest and split = 'std' and environment is not null and layout <> 'journal'
+        bool_and(num_samples - num_unfinished = num_planned or basis is not distinct from 'overall.json') as is_complete,
+        coalesce(list(environment order by environment) filter (is_variant), []) as variants
+    from (
+        from agentbench.scores
+        where is_latest and split = 'std' and environment is not null and layout <> 'journal' and (num_samples > 0 or score is not null)
+        qualify row_number() over (partition by run_id, environment order by is_variant, num_samples desc, task) = 1
+    )
     group by all
 ),
 
@@ -252,20 +304,21 @@ wide as (
         scores['os'] as os, scores['db'] as db, scores['kg'] as kg, scores['dcg'] as dcg,
         scores['ltp'] as ltp, scores['hh'] as hh, scores['ws'] as ws, scores['wb'] as wb,
         list_filter(internal.bench_environments(release), lambda name: scores[name] is null) as missing,
-        internal.bench_overall(release, os, db, kg, dcg, ltp, hh, ws, wb) as overall_score,
-        internal.bench_overall(release, os, unflagged_db, kg, dcg, ltp, hh, ws, wb) as unflagged_overall_score
+        if(variants = [], internal.bench_overall(release, os, db, kg, dcg, ltp, hh, ws, wb), null) as overall_score,
+        if(variants = [], internal.bench_overall(release, os, unflagged_db, kg, dcg, ltp, hh, ws, wb), null) as unflagged_overall_score
     from agents
 )
 
 select
-    * exclude (scores, unflagged_db),
+    * exclude (scores, unflagged_db, variants),
     if(is_complete and overall_score is not null, 1 + (
         select count(*) from internal.bench_published as published
         where published.release = wide.release and published_overall > round(overall_score, 2)
-    ), null) as published_rank
+    ), null) as published_rank,
+    variants
 from wide;
 
 create or replace view internal.named_runs as
-select run_id, suite, model from internal.runs
+select run_id, suite, model, false as is_agentbench from internal.runs
 union
-select run_id, suite, agent from internal.bench_sets;
+select run_id, suite, agent, true from internal.bench_sets;

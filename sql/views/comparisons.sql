@@ -64,11 +64,22 @@ with scores as (
     from task_scores
     where rules = rule_set and run_id in (run_a, run_b)
     union all
-    -- In AgentBench each task set is a measure, and each sample a cluster of its own.
-    select run_id, suite, task_id, task_id, count(*), task, round(avg(reward), 12)
-    from agentbench.samples
-    where is_latest and is_scored and run_id in (run_a, run_b)
-    group by run_id, suite, task, task_id
+    -- In AgentBench each task set is a measure, and each sample a cluster of its own. Two task sets that are
+    -- named outright, as RUN_ID/TASK_SET, are paired by index whatever they are called.
+    select name, suite, sample, sample, count(*), measure, round(avg(reward), 12)
+    from (
+        select
+            *,
+            if(bool_and(name <> run_id) over (), environment || '-' || split, task) as measure,
+            internal.bench_task_id(measure, sample_index) as sample
+        from (
+            select suite, run_id, task, environment, split, sample_index, reward, unnest([run_id, run_id || '/' || task]) as name
+            from internal.bench_graded()
+            where is_latest and is_scored
+        )
+        where name in (run_a, run_b)
+    )
+    group by name, suite, measure, sample
 )
 
 select

@@ -4,13 +4,13 @@ from internal.tasks
 group by all;
 
 -- Puts files together into runs, which `recency` numbers from the newest. Our own files name their
--- run. Of others, the nth newest in each domain form one; where a domain has files to spare, its
+-- run. Of others in one batch, the nth newest in each domain form one; where a domain has files to spare, its
 -- partial ones come last, so that they break up no complete run.
 create or replace macro internal.ranked_files(chosen_group) as table
 with files as (
     select
         * exclude (recency),
-        count(*) over (partition by suite_id, model, tool_selection, run_key, domain) as num_files,
+        count(*) over (partition by suite_id, model, tool_selection, run_key, batch, domain) as num_files,
         run_key is null and num_episodes < num_tasks * num_trials as is_partial
     from internal.results_files
     inner join internal.suite_domains using (suite_id, domain)
@@ -20,7 +20,7 @@ with files as (
 spares as (
     select
         *,
-        is_partial and num_files > min(num_files) over (partition by suite_id, model, tool_selection, run_key) as is_spare
+        is_partial and num_files > min(num_files) over (partition by suite_id, model, tool_selection, run_key, batch) as is_spare
     from files
 ),
 
@@ -28,7 +28,7 @@ numbered as (
     select
         *,
         row_number() over (
-            partition by suite_id, model, tool_selection, run_key, shard, domain
+            partition by suite_id, model, tool_selection, run_key, batch, shard, domain
             -- Of a shard that was run twice, the fuller stays with the other shards.
             order by is_spare, if(run_key is null, 0, num_episodes) desc, run_timestamp desc, file_id desc
         ) as nth
@@ -37,9 +37,9 @@ numbered as (
 
 select
     *,
-    dense_rank() over (partition by suite_id, model, tool_selection order by latest desc, run_key, nth) as recency
+    dense_rank() over (partition by suite_id, model, tool_selection order by latest desc, run_key, batch, nth) as recency
 from (
-    select *, max(run_timestamp) over (partition by suite_id, model, tool_selection, run_key, nth) as latest
+    select *, max(run_timestamp) over (partition by suite_id, model, tool_selection, run_key, batch, nth) as latest
     from numbered
 );
 

@@ -11,6 +11,13 @@ order by report_order, model;
 create or replace view rule_sets as
 select rules, path, sql from internal.rule_sets;
 
+-- The file that a holding is from. A file that was imported by itself is its own source.
+create or replace macro internal.location(source, path) as case
+    when source = '.' then path
+    when ends_with(source, '/' || regexp_replace(path, '(#[^#/]*)+$', '')) or ends_with(source, '/' || path) then source
+    else source || '/' || path
+end;
+
 create or replace view sources as
 select
     holdings.source,

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::outputs::{Sample, SampleSet, for_each_line, in_utc, index_of};
-use super::{Contents, environment_of, messages, name_of};
+use super::{Contents, environment_of, evidence, messages, name_of};
 use crate::error::InputError;
 use crate::formats::{json, read_text};
 
@@ -59,6 +59,7 @@ pub fn read(folder: &Path) -> Result<Contents, InputError> {
         let result = text("result")
             .map(|text| json::parse(&text).unwrap_or(Value::String(text)).to_string());
         let messages = messages::read(&trace.flatten().unwrap_or_default());
+        set.environment = evidence::environment(&messages, &Value::Null).or(set.environment);
         samples.insert(
             key,
             Sample {

@@ -8,6 +8,7 @@ mod answers;
 mod arena;
 mod attempt;
 mod db;
+mod evidence;
 mod messages;
 pub mod os;
 mod outputs;
@@ -20,14 +21,13 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 pub use arena::Runnable;
+pub use db::explain_write;
 pub use messages::Message;
 
 use crate::error::InputError;
+use crate::formats::limits::FOLDER_DEPTH;
 use outputs::{Sample, SampleSet};
 use tasks::{Flag, Task};
-
-/// How far below an imported folder we look: a checkout's `outputs/RUN/AGENT/TASK`, and two more.
-const MAX_DEPTH: usize = 6;
 
 /// What one output folder or task file holds.
 #[derive(Default, Serialize)]
@@ -52,7 +52,14 @@ pub fn find(path: &Path) -> Vec<Found> {
         .concat()
         .iter()
         .any(|name| path.ends_with(name));
-    find_within(path.parent().filter(|_| is_output_file).unwrap_or(path), MAX_DEPTH)
+    if tasks::home_by_content(path).is_some() {
+        return vec![Found {
+            location: path.to_owned(),
+            is_output: false,
+            inputs: vec![path.to_owned()],
+        }];
+    }
+    find_within(path.parent().filter(|_| is_output_file).unwrap_or(path), FOLDER_DEPTH)
 }
 
 pub fn read(location: &Path, is_output: bool) -> Result<Contents, InputError> {
@@ -77,7 +84,10 @@ fn find_within(path: &Path, depth: usize) -> Vec<Found> {
     if own_runs::is_journal(path) {
         return found(true, vec![path.to_owned()]);
     }
-    if outputs::is_in(path) {
+    // A folder of folders can have a summary that is called `overall.json` too.
+    let has_inner =
+        || !path.join(outputs::FILES[0]).exists() && children(path).iter().any(|it| it.is_dir());
+    if outputs::is_in(path) && !has_inner() {
         return found(true, outputs::FILES.map(|name| path.join(name)).to_vec());
     }
     if let Some(inputs) = tasks::inputs_of(path) {
@@ -92,7 +102,7 @@ fn find_within(path: &Path, depth: usize) -> Vec<Found> {
         .collect()
 }
 
-/// The environment of a task set, by how its name starts.
+/// The environment of a task set by how its name starts, for where its samples do not tell.
 fn environment_of(task: &str) -> Option<&'static str> {
     const STARTS: [(&str, &[&str]); 8] = [
         ("os", &["os", "operating"]),

@@ -11,10 +11,10 @@ use serde_json::Value;
 
 use super::answers::Answer;
 use super::messages::{self, Message};
-use super::{Contents, children, environment_of, name_of};
+use super::{Contents, children, environment_of, evidence, name_of};
 use crate::error::InputError;
 use crate::formats::results::Usage;
-use crate::formats::{json, read_text};
+use crate::formats::{json, lines, open_text, read_text};
 
 pub const FILES: [&str; 3] = ["runs.jsonl", "error.jsonl", "overall.json"];
 
@@ -36,6 +36,8 @@ pub struct SampleSet {
     pub num_lost: usize,
     pub num_unread_traces: usize,
     pub overall: Option<String>,
+    /// Why its samples cannot be scored.
+    pub flaw: Option<String>,
     /// These three are recorded by our own runs only.
     pub num_declared: Option<usize>,
     pub instance: Option<String>,
@@ -75,12 +77,12 @@ pub fn read(folder: &Path) -> Result<Contents, InputError> {
         folder: run,
         release: "v0.2",
         layout: "v0.2",
-        environment: environment_of(&task),
         agent,
         task,
         ..SampleSet::default()
     };
-    let (mut samples, mut seen) = (Vec::new(), HashSet::new());
+    let (mut samples, mut results, mut seen, mut is_fc) =
+        (Vec::new(), Vec::new(), HashSet::new(), false);
 
     // As upstream does on resuming, a line that cannot be read is skipped and the first of an index counts.
     set.num_torn_lines = for_each_line(&runs, |mut line| {
@@ -90,13 +92,8 @@ pub fn read(folder: &Path) -> Result<Contents, InputError> {
             set.num_repeats += 1;
             return Some(());
         }
-        let mut result = line["output"].get_mut("result").map(Value::take).unwrap_or_default();
-        let is_hybrid = is_hybrid(&result);
-        let transcript =
-            result.as_object_mut().filter(|_| is_hybrid).and_then(|it| it.shift_remove("messages"));
-        if is_hybrid {
-            (set.release, set.layout) = ("fc", "hybrid");
-        }
+        let (result, messages, has_calls) = take_apart(&mut line);
+        is_fc |= has_calls;
         samples.push(Sample {
             agent: set.agent.clone(),
             task: set.task.clone(),
@@ -107,17 +104,18 @@ pub fn read(folder: &Path) -> Result<Contents, InputError> {
                 .as_i64()
                 .and_then(|it| jiff::Timestamp::from_millisecond(it).ok())
                 .and_then(in_utc),
-            recorded_reward: result["reward"].as_f64().filter(|_| is_hybrid),
-            answer: result
-                .get("answer")
-                .filter(|_| set.environment == Some("db"))
-                .map(Answer::read),
+            recorded_reward: evidence::reward(&result),
+            answer: None,
             result: (!result.is_null()).then(|| result.to_string()),
-            messages: messages::read(transcript.as_ref().unwrap_or(&line["output"]["history"])),
+            messages,
             usage: Usage::default(),
         });
+        results.push(result);
         Some(())
     })?;
+    if samples.is_empty() && set.num_torn_lines > 0 {
+        return Err(InputError::new(&runs, "no line of it is an AgentBench sample"));
+    }
     // Only the index of an error is kept, since its text can quote a key.
     set.num_torn_lines += for_each_line(&errors, |line| {
         set.num_lost += usize::from(seen.insert(index_of(&line["index"])?));
@@ -125,34 +123,63 @@ pub fn read(folder: &Path) -> Result<Contents, InputError> {
         Some(())
     })?;
     if seen.is_empty() && set.num_torn_lines > 0 {
-        return Err(InputError::new(
-            folder,
-            "no line of its `runs.jsonl` or `error.jsonl` is an AgentBench sample",
-        ));
+        return Err(InputError::new(&errors, "no line of it is an AgentBench sample"));
     }
     if overall.exists() {
         set.overall = json::parse(&read_text(&overall)?).ok().map(|it| it.to_string());
         set.num_torn_lines += usize::from(set.overall.is_none());
     }
     // Errors alone do not tell the release, but the agent's other task sets do.
-    if samples.is_empty()
-        && folder.parent().map(children).iter().flatten().any(|it| starts_as_hybrid(it))
+    if is_fc
+        || (samples.is_empty()
+            && folder.parent().map(children).iter().flatten().any(|it| starts_as_fc(it)))
     {
         (set.release, set.layout) = ("fc", "hybrid");
+    }
+    let recorded = samples
+        .iter()
+        .zip(&results)
+        .find_map(|(it, result)| evidence::environment(&it.messages, result));
+    set.environment = recorded.or(environment_of(&set.task));
+
+    let mut completed =
+        samples.iter().zip(&results).filter(|(it, _)| it.status == "completed").peekable();
+    if let Some(key) = set
+        .environment
+        .filter(|_| !is_fc && completed.peek().is_some())
+        .and_then(evidence::scored_key)
+        && completed.all(|(_, result)| result.get(key).is_none())
+    {
+        set.flaw = Some(format!("its results have no `{key}`, which AgentBench's do"));
+    }
+    for (sample, result) in samples.iter_mut().zip(&results).filter(|_| !is_fc) {
+        sample.recorded_reward = None;
+        sample.answer =
+            result.get("answer").filter(|_| set.environment == Some("db")).map(Answer::read);
     }
     Ok(Contents { sets: vec![set], samples, ..Contents::default() })
 }
 
-fn is_hybrid(result: &Value) -> bool {
-    result.get("reward").is_some() && result.get("messages").is_some()
+/// A line's result and its transcript, and whether they are of the function-calling release.
+fn take_apart(line: &mut Value) -> (Value, Vec<Message>, bool) {
+    let mut result = line.pointer_mut("/output/result").map(Value::take).unwrap_or_default();
+    let history = &line["output"]["history"];
+    match evidence::take_transcript(&mut result) {
+        Some((transcript, is_fc)) if is_fc || history.get(0).is_none() => {
+            (result, messages::read(&transcript), is_fc)
+        }
+        _ => (result, messages::read(history), evidence::has_calls(history)),
+    }
 }
 
-fn starts_as_hybrid(folder: &Path) -> bool {
+fn starts_as_fc(folder: &Path) -> bool {
     let first = || {
-        json::parse(&BufReader::new(File::open(folder.join(FILES[0])).ok()?).lines().next()?.ok()?)
-            .ok()
+        json::parse(&String::from_utf8_lossy(
+            &lines(open_text(&folder.join(FILES[0])).ok()?).next()?.ok()?,
+        ))
+        .ok()
     };
-    first().is_some_and(|line| is_hybrid(&line["output"]["result"]))
+    first().is_some_and(|mut line| take_apart(&mut line).2)
 }
 
 /// Visits each line of a file that may be absent. Returns how many were not JSON, or made the visit give up.
@@ -164,7 +191,7 @@ pub fn for_each_line(
         return Ok(0);
     }
     let (failed, mut num_torn) = (|cause| InputError::new(path, cause), 0);
-    for line in BufReader::new(File::open(path).map_err(failed)?).split(b'\n') {
+    for line in lines(open_records(path)?) {
         let line = line.map_err(failed)?;
         let text = String::from_utf8_lossy(&line);
         let text = text.trim_start_matches('\u{feff}').trim();
@@ -172,6 +199,15 @@ pub fn for_each_line(
             usize::from(!text.is_empty() && json::parse(text).ok().and_then(&mut visit).is_none());
     }
     Ok(num_torn)
+}
+
+/// A torn line can end in half a character, which must not cost the rest of the file.
+fn open_records(path: &Path) -> Result<Box<dyn BufRead>, InputError> {
+    open_text(path).or_else(|_| {
+        Ok(Box::new(BufReader::new(
+            File::open(path).map_err(|cause| InputError::new(path, cause))?,
+        )))
+    })
 }
 
 pub fn index_of(value: &Value) -> Option<String> {

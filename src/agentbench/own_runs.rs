@@ -25,17 +25,10 @@ struct Header {
     started_at: jiff::civil::DateTime,
 }
 
-/// WorkBench's journals have the same ending.
+/// WorkBench's journals have the same ending, and may be of a suite of the same name, but have no `label`.
 pub fn is_journal(path: &Path) -> bool {
-    let names_ours = |header: serde_json::Map<String, Value>| {
-        header
-            .get("ground_truth_version")
-            .and_then(Value::as_str)
-            .and_then(Runnable::named)
-            .is_some()
-    };
     name_of(path).ends_with(layout::JOURNAL_ENDING)
-        && journal::read_header(path).is_ok_and(names_ours)
+        && journal::read_header(path).is_ok_and(|header| header.contains_key("label"))
 }
 
 pub fn read(path: &Path) -> Result<Contents, InputError> {

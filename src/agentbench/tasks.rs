@@ -1,6 +1,7 @@
 //! The task files of an AgentBench checkout: each sample's question and, where grading needs them, its labels.
 
 use std::collections::HashSet;
+use std::io::{BufRead, Read};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -10,7 +11,7 @@ use super::{Contents, answers, children, name_of};
 use crate::error::{InputError, Place};
 use crate::formats::python::Literal;
 use crate::formats::table_file::{Column, read_rows};
-use crate::formats::{json, read_text};
+use crate::formats::{json, open_text, read_text};
 
 #[derive(Serialize)]
 pub struct Task {
@@ -22,7 +23,7 @@ pub struct Task {
     kind: Option<String>,
     labels: Vec<String>,
     label_number: Option<f64>,
-    /// As its file has it, if it is one that we can run.
+    /// As its file has it.
     definition: Option<String>,
 }
 
@@ -59,6 +60,22 @@ pub fn inputs_of(path: &Path) -> Option<Vec<PathBuf>> {
         .then(|| vec![path.to_owned()])
 }
 
+/// For a database or graph task file of any name. It is no standard set unless its path says so.
+pub fn home_by_content(path: &Path) -> Option<Home> {
+    let mut start = String::new();
+    let is_json = [".json", ".jsonl"].iter().any(|it| name_of(path).ends_with(it));
+    // The last character may be cut in two.
+    drop(open_text(Some(path).filter(|_| is_json)?).ok()?.take(1 << 20).read_line(&mut start));
+    let text = if start.len() > 100 { start } else { read_text(path).ok()? };
+    let has = |keys: [&str; 2]| keys.iter().all(|key| text.contains(&format!("\"{key}\":")));
+    let environment =
+        [("db", ["description", "table_info"]), ("kg", ["question", "answer_argument"])]
+            .into_iter()
+            .find(|it| has(it.1))?
+            .0;
+    Some(("v0.2", environment, "other"))
+}
+
 pub fn read(path: &Path) -> Result<Contents, InputError> {
     if path.ends_with(AUDIT) {
         let columns =
@@ -74,8 +91,13 @@ pub fn read(path: &Path) -> Result<Contents, InputError> {
             ..Contents::default()
         });
     }
-    let tasks = match FILES.iter().find(|(name, _)| path.ends_with(name)) {
-        Some((_, home)) => read_file(path, *home, |at| at.to_string())?,
+    let tasks = match FILES
+        .iter()
+        .find(|(name, _)| path.ends_with(name))
+        .map(|it| it.1)
+        .or_else(|| home_by_content(path))
+    {
+        Some(home) => read_file(path, home, |at| at.to_string())?,
         None => read_os(path)?,
     };
     Ok(Contents { tasks, ..Contents::default() })
@@ -156,7 +178,7 @@ fn read_file(
             kind: kind.map(str::to_owned),
             label_number: if let [only] = labels.as_slice() { answers::float(only) } else { None },
             labels,
-            definition: (release == "fc" && environment != "hh").then(|| item.to_string()),
+            definition: (environment != "hh").then(|| item.to_string()),
         })
     };
     items.iter().enumerate().map(task).collect()

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::Location;
 use super::messages::counted;
-use super::output::Format;
+use super::output::{Format, Spreadsheet};
 use crate::formats::printable;
 
 /// How many tasks are listed under a notice without `--all`.
@@ -28,6 +28,8 @@ pub struct Audit {
     /// Any but `table` gives a row for each finding and task
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    #[command(flatten)]
+    spreadsheet: Spreadsheet,
 }
 
 #[derive(Deserialize)]
@@ -48,7 +50,8 @@ struct Finding {
 }
 
 impl Audit {
-    pub fn run(self, location: &Location, output: &mut dyn Write) -> Result<()> {
+    pub fn run(mut self, location: &Location, output: &mut dyn Write) -> Result<()> {
+        self.format = self.spreadsheet.applied_to(self.format)?;
         let workspace = location.open()?;
         let (reports, suite) = (workspace.reports(), self.suite.as_deref());
         let summaries: Vec<Summary> = reports.audit_summary(suite)?.records()?;

@@ -9,9 +9,8 @@ use serde::Deserialize;
 use super::Location;
 use super::grid::{Column, write_table};
 use super::messages::counted;
-use super::output::Format;
+use super::output::{Format, Spreadsheet};
 use crate::formats::{printable, shortened};
-use crate::report::agentbench::is_agentbench;
 
 #[derive(Args)]
 pub struct Compare {
@@ -32,6 +31,8 @@ pub struct Compare {
     /// How to print the comparison
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    #[command(flatten)]
+    spreadsheet: Spreadsheet,
 }
 
 /// A row of `compare_runs`.
@@ -66,12 +67,20 @@ struct Flip {
 }
 
 impl Compare {
-    pub fn run(self, location: &Location, output: &mut dyn Write) -> Result<()> {
+    pub fn run(mut self, location: &Location, output: &mut dyn Write) -> Result<()> {
+        self.format = self.spreadsheet.applied_to(self.format)?;
         let workspace = location.open()?;
         let (reports, suite, rules) = (workspace.reports(), self.suite.as_deref(), &self.rules);
         let (a, b) = (&reports.find_run(&self.a, suite)?, &reports.find_run(&self.b, suite)?);
         let tests: Vec<Test> = reports.compare(a, b, rules)?.records()?;
-        let Some(first) = tests.first() else { bail!("the two runs have no task in common") };
+        let Some(first) = tests.first() else {
+            let advice = if a.is_agentbench {
+                "; to pair task sets of different names, give each as AGENT/TASK_SET"
+            } else {
+                ""
+            };
+            bail!("the two runs have no task in common{advice}")
+        };
         if self.format != Format::Table {
             let rows = if self.flips {
                 reports.flipped_templates(a, b, rules)
@@ -82,7 +91,7 @@ impl Compare {
         }
 
         writeln!(output, "A: {}\nB: {}", printable(&a.run_id), printable(&b.run_id))?;
-        let is_agentbench = is_agentbench(&a.suite);
+        let is_agentbench = a.is_agentbench;
         for test in tests.iter().take(if is_agentbench { tests.len() } else { 1 }) {
             let tasks = counted(test.num_tasks, "task");
             let scope = if is_agentbench {

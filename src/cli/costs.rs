@@ -7,7 +7,7 @@ use clap::Args;
 use serde::Deserialize;
 
 use super::grid::{Column, write_table};
-use super::output::Format;
+use super::output::{Format, Spreadsheet};
 use super::{Location, messages};
 use crate::Reports;
 
@@ -22,6 +22,8 @@ pub struct Costs {
     /// How to print the costs
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    #[command(flatten)]
+    spreadsheet: Spreadsheet,
 }
 
 #[derive(Deserialize)]
@@ -45,7 +47,8 @@ struct PublishedCost {
 }
 
 impl Costs {
-    pub fn run(self, location: &Location, output: &mut dyn Write) -> Result<()> {
+    pub fn run(mut self, location: &Location, output: &mut dyn Write) -> Result<()> {
+        self.format = self.spreadsheet.applied_to(self.format)?;
         let workspace = location.open()?;
         let (reports, suite) = (workspace.reports(), self.suite.as_deref());
         if self.format != Format::Table {

@@ -8,10 +8,9 @@ use serde_json::{Map, Value};
 
 use super::Location;
 use super::grid::{Column, write_table};
-use super::output::Format;
+use super::output::{Format, Spreadsheet};
 use crate::agentbench::Runnable;
 use crate::formats::{printable, shortened};
-use crate::report::agentbench::is_agentbench;
 use crate::{Explanation, Message, Sample, StateDiff, Step};
 
 /// How much of what an action returned is shown without `--full`.
@@ -37,10 +36,13 @@ pub struct Explain {
     /// `json` and `jsonl` give everything; `csv` and `markdown` give the difference in state
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    #[command(flatten)]
+    spreadsheet: Spreadsheet,
 }
 
 impl Explain {
-    pub fn run(self, location: &Location, output: &mut dyn Write) -> Result<()> {
+    pub fn run(mut self, location: &Location, output: &mut dyn Write) -> Result<()> {
+        self.format = self.spreadsheet.applied_to(self.format)?;
         let workspace = location.open()?;
         let find = |suite| workspace.reports().find_run(&self.run, suite);
         // An AgentBench task's id tells which of a model's runs is meant.
@@ -48,7 +50,7 @@ impl Explain {
             let suite = Runnable::of_task(&self.task_id).filter(|_| self.suite.is_none());
             suite.and_then(|it| find(Some(it.suite)).ok()).ok_or(error)
         })?;
-        if is_agentbench(&run.suite) {
+        if run.is_agentbench {
             let mut samples = workspace.reports().agentbench_samples(&run, &self.task_id)?;
             samples.retain(|it| self.trial.is_none_or(|trial| trial == it.trial));
             return self.write_samples(&samples, output);
@@ -64,7 +66,7 @@ impl Explain {
             Format::Jsonl => trials
                 .iter()
                 .try_for_each(|it| writeln!(output, "{}", serde_json::to_string(it)?))?,
-            Format::Csv | Format::Markdown => {
+            Format::Csv | Format::InertCsv | Format::Markdown => {
                 let rows = trials.iter().flat_map(|it| &it.state_diffs).map(cells);
                 self.format.write_texts(DIFF_TITLES, rows.collect(), output)?;
             }
@@ -137,7 +139,7 @@ impl Explain {
                     .iter()
                     .try_for_each(|it| Ok(writeln!(output, "{}", serde_json::to_string(it)?)?));
             }
-            Format::Csv | Format::Markdown => {
+            Format::Csv | Format::InertCsv | Format::Markdown => {
                 let rows = samples
                     .iter()
                     .flat_map(|it| &it.messages)

@@ -7,6 +7,7 @@ use clap::Args;
 
 use super::Location;
 use super::messages::{self, counted, shown};
+use super::output::Spreadsheet;
 use crate::formats::layout;
 use crate::{Export, Selection};
 
@@ -15,6 +16,8 @@ pub struct Figures {
     /// The folder to write to [default: retro/figs in the workspace]
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    spreadsheet: Spreadsheet,
     #[command(flatten)]
     scope: Scope,
 }
@@ -44,7 +47,8 @@ struct Scope {
 impl Figures {
     pub fn run(self, location: &Location) -> Result<()> {
         let (workspace, Scope { suite, rules, force }) = (location.open()?, self.scope);
-        let figures = workspace.figures(&Selection { rules, suite, ..Selection::default() })?;
+        let mut figures = workspace.figures(&Selection { rules, suite, ..Selection::default() })?;
+        figures.is_spreadsheet_safe = self.spreadsheet.spreadsheet_safe;
         figures
             .skipped
             .iter()

@@ -7,12 +7,12 @@ use clap::Args;
 
 use super::Location;
 use super::messages::{self, counted};
-use crate::workspace::is_checkout;
+use crate::workspace::{is_checkout, is_results_file};
 use crate::{Error, Imported, Options, ToolSelection};
 
 #[derive(Args)]
 pub struct Import {
-    /// A checkout or a folder of one, task files, results files, AgentBench's outputs, a .tar.gz file or a git URL
+    /// A checkout or a folder of one, task files, results files, an item-level file, AgentBench's outputs, a .tar.gz file or a git URL
     #[arg(required = true, value_name = "PATH_OR_GIT_URL")]
     targets: Vec<PathBuf>,
     /// Score results against this suite, whatever their sidecars say; give its sandbox to task
@@ -49,14 +49,12 @@ impl Import {
         }
         let mut workspace = location.open_quietly(options)?;
         let mut problems = Vec::new();
-        for target in &self.targets {
-            let imported = match &self.model {
-                Some(model) => {
-                    workspace.import_as(target, model, self.tool_selection, self.suite.as_deref())
-                }
-                None => workspace.import(target, self.suite.as_deref()),
-            };
-            match imported {
+        let model = self.model.as_deref().map(|model| (model, self.tool_selection));
+        // Each update of the store has a fixed cost, so results files go in together.
+        for targets in self.targets.chunk_by(|left, right| {
+            model.is_some() || (is_results_file(left) && is_results_file(right))
+        }) {
+            match workspace.import_all(targets, model, self.suite.as_deref()) {
                 Ok(imported) => {
                     messages::done(describe(&imported));
                     problems.extend(imported.problems);

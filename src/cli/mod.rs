@@ -145,6 +145,12 @@ impl Location {
 
     fn report_problems(&self, workspace: &Workspace) -> Result<()> {
         const MAX_SHOWN: usize = 20;
+        for file in workspace.misnamed_results()? {
+            messages::notice(format!(
+                "`{}` is not named like a results file, and is left out; `workbench import FILE --model NAME` takes any name",
+                messages::shown(&file)
+            ));
+        }
         let problems = workspace.problems()?;
         problems.iter().take(MAX_SHOWN).for_each(messages::warning);
         if problems.len() > MAX_SHOWN {

@@ -7,12 +7,12 @@ use anyhow::Result;
 use arrow::array::{ArrayRef, RecordBatch, StringArray};
 use arrow::datatypes::{FieldRef, SchemaRef};
 use arrow::json::writer::{JsonArray, LineDelimited};
-use clap::ValueEnum;
+use clap::{Args, ValueEnum};
 
 use super::grid::{Column, Grid, write_markdown_header, write_markdown_row};
 use super::messages;
 use crate::Rows;
-use crate::formats::printable;
+use crate::formats::{inert_in_a_spreadsheet, printable};
 use crate::report::tabular::{Batches, text_rows, write_csv, write_json};
 
 /// A table's columns are measured on its first rows, so that the rest can stream.
@@ -26,6 +26,28 @@ pub enum Format {
     Json,
     Jsonl,
     Markdown,
+    /// What `--spreadsheet-safe` makes of `Csv`.
+    #[value(skip)]
+    InertCsv,
+}
+
+#[derive(Args)]
+pub struct Spreadsheet {
+    /// In CSV, put an apostrophe before any text that a spreadsheet would run as a formula
+    #[arg(long)]
+    pub spreadsheet_safe: bool,
+}
+
+impl Spreadsheet {
+    pub fn applied_to(&self, format: Format) -> Result<Format> {
+        match (self.spreadsheet_safe, format) {
+            (false, _) => Ok(format),
+            (true, Format::Csv) => Ok(Format::InertCsv),
+            (true, _) => Err(super::usage(
+                "`--spreadsheet-safe` is for `--format csv`, or for a file that ends in .csv",
+            )),
+        }
+    }
 }
 
 impl Format {
@@ -58,6 +80,7 @@ impl Format {
             }
             Format::Table => write_table(schema, batches, output),
             Format::Csv => write_csv(schema, batches, output, str::to_owned),
+            Format::InertCsv => write_csv(schema, batches, output, inert_in_a_spreadsheet),
             Format::Json => {
                 write_json::<JsonArray>(batches, &mut *output)?;
                 Ok(writeln!(output)?)

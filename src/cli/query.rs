@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::Args;
 
-use super::output::Format;
+use super::output::{Format, Spreadsheet};
 use super::{Location, messages};
-use crate::formats::{inert_in_a_spreadsheet, read_text, whole_file};
-use crate::report::tabular::{write_csv, write_parquet};
+use crate::formats::{read_text, whole_file};
+use crate::report::tabular::write_parquet;
 
 #[derive(Args)]
 #[command(
@@ -28,9 +28,8 @@ pub struct Query {
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// In CSV, put an apostrophe before any text that a spreadsheet would run as a formula
-    #[arg(long)]
-    spreadsheet_safe: bool,
+    #[command(flatten)]
+    spreadsheet: Spreadsheet,
 }
 
 #[derive(Clone)]
@@ -42,19 +41,8 @@ struct Destination {
 
 impl Query {
     pub fn run(self, location: &Location, output: &mut dyn Write) -> Result<()> {
-        if self.spreadsheet_safe
-            && self.output.as_ref().map_or(Some(self.format), |it| it.format) != Some(Format::Csv)
-        {
-            return Err(super::usage(
-                "`--spreadsheet-safe` is for `--format csv`, or an `-o` that ends in .csv",
-            ));
-        }
-        let write = |format: Format, rows: crate::Rows<'_>, output: &mut dyn Write| match self
-            .spreadsheet_safe
-        {
-            true => write_csv(&rows.schema(), rows, output, inert_in_a_spreadsheet),
-            false => format.write(&rows.schema(), rows, output),
-        };
+        let asked = self.output.as_ref().map_or(Some(self.format), |it| it.format);
+        let shown = self.spreadsheet.applied_to(asked.unwrap_or_default())?;
         let sql = match (self.sql, &self.file) {
             (Some(sql), _) if sql != "-" => sql,
             (_, Some(file)) => read_text(file)?,
@@ -68,10 +56,10 @@ impl Query {
         let mut workspace = location.open()?;
         let rows = workspace.query(&sql)?;
         let Some(Destination { path, format }) = self.output else {
-            return Ok(write(self.format, rows, output)?);
+            return shown.write_rows(rows, output);
         };
         whole_file::write(&path, |file| match format {
-            Some(format) => write(format, rows, file),
+            Some(_) => shown.write(&rows.schema(), rows, file),
             None => {
                 write_parquet(rows.schema(), rows, &[("workbench.query", &sql)], file).map(drop)
             }

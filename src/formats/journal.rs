@@ -96,8 +96,7 @@ pub struct Outline {
 
 pub struct Journal<T> {
     pub header: Map<String, Value>,
-    /// Each with its line.
-    pub entries: Vec<(u64, T)>,
+    pub entries: Vec<(Place, T)>,
     /// How many bytes are sound. Any after them are a line that a crash tore.
     pub length: u64,
 }
@@ -133,7 +132,7 @@ impl Journal<Outline> {
 
 impl Outline {
     /// The episode, unless its task was left open.
-    pub fn into_episode(self, line: u64) -> Option<Episode> {
+    pub fn into_episode(self, place: Place) -> Option<Episode> {
         let Outline { trial, task, actions, error, final_answer, usage, .. } = self;
         self.outage.is_none().then_some(Episode {
             task,
@@ -143,7 +142,7 @@ impl Outline {
             error,
             final_answer,
             usage,
-            line: Some(line),
+            place: Some(place),
         })
     }
 }
@@ -162,12 +161,12 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Journal<T>, InputError> 
         {
             break;
         }
+        let place = Place { row: journal.entries.len() + 1, line: Some(line) };
         match serde_json::from_slice(&bytes) {
-            Ok(entry) => journal.entries.push((line, entry)),
+            Ok(entry) => journal.entries.push((place, entry)),
             Err(_) if bytes.trim_ascii().is_empty() => {}
             Err(_) if !bytes.ends_with(b"\n") => break,
             Err(cause) => {
-                let place = Place { row: journal.entries.len() + 1, line: Some(line) };
                 return Err(InputError::at(
                     path,
                     place,

@@ -1,10 +1,32 @@
 //! JSON as Python writes it.
 
-use serde_json::Value;
+use serde::de::Error as _;
+use serde_json::{Error, Value};
 
-/// Reads JSON as Python does in one respect: half of a surrogate pair is no error. It becomes U+FFFD.
+use super::limits::JSON_VALUES;
+
+/// Reads what Python's `json` writes beyond the standard. Half of a surrogate pair becomes U+FFFD, and
+/// `NaN` and the infinities become null.
 pub fn parse(text: &str) -> serde_json::Result<Value> {
-    serde_json::from_str(text).or_else(|_| serde_json::from_str(&without_lone_surrogates(text)))
+    // A value takes far more memory than its text, so they are counted before any is made.
+    let commas = || outside_strings(text.as_bytes()).filter(|(_, byte)| *byte == b',');
+    if text.len() > JSON_VALUES && commas().nth(JSON_VALUES).is_some() {
+        return Err(Error::custom(format!(
+            "it holds over {JSON_VALUES} values, which is the limit"
+        )));
+    }
+    serde_json::from_str(text)
+        .or_else(|_| serde_json::from_str(&without_non_numbers(&without_lone_surrogates(text))))
+}
+
+/// How deeply its lists and objects are nested.
+pub fn depth(json: &[u8]) -> usize {
+    let depths = outside_strings(json).scan(0_usize, |depth, (_, byte)| {
+        *depth += usize::from(b"[{".contains(&byte));
+        *depth = depth.saturating_sub(b"]}".contains(&byte).into());
+        Some(*depth)
+    });
+    depths.max().unwrap_or(0)
 }
 
 pub fn without_lone_surrogates(json: &str) -> String {
@@ -21,4 +43,42 @@ pub fn without_lone_surrogates(json: &str) -> String {
         rest = &escape[length..];
     }
     mended + rest
+}
+
+fn without_non_numbers(json: &str) -> String {
+    let (mut mended, mut copied) = (String::new(), 0);
+    for (at, _) in outside_strings(json.as_bytes()).filter(|(_, byte)| b"N-I".contains(byte)) {
+        let word = ["NaN", "-Infinity", "Infinity"].iter().find(|it| json[at..].starts_with(**it));
+        if let Some(word) = word.filter(|_| at >= copied) {
+            mended.extend([&json[copied..at], "null"]);
+            copied = at + word.len();
+        }
+    }
+    mended + &json[copied..]
+}
+
+/// Each byte that is not part of a string, with its position.
+fn outside_strings(json: &[u8]) -> impl Iterator<Item = (usize, u8)> {
+    let (mut is_inside, mut is_escaped) = (false, false);
+    json.iter().copied().enumerate().filter(move |&(_, byte)| {
+        let is_quote = byte == b'"' && !is_escaped;
+        is_escaped = is_inside && !is_escaped && byte == b'\\';
+        is_inside ^= is_quote;
+        !is_inside && !is_quote
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    #[test]
+    fn pythons_non_numbers_are_null_outside_strings_only() {
+        let text = r#"[NaN, -Infinity, Infinity, -1, "NaN \" NaN\\", NaN]"#;
+        assert_eq!(
+            super::parse(text).unwrap(),
+            json!([null, null, null, -1, "NaN \" NaN\\", null])
+        );
+        assert_eq!(super::depth(br#"[{"[[": []}, []]"#), 3);
+    }
 }

@@ -21,6 +21,16 @@ pub const TASKS: &str = "data/processed/tasks_and_outcomes";
 pub const TASKS_IN_2024: &str = "data/processed/queries_and_answers";
 pub const TASK_FILE_ENDINGS: [&str; 2] = ["_tasks_and_outcomes", "_queries_and_answers"];
 
+/// Upstream's six, each of which has a task file.
+pub const DOMAINS: [&str; 6] = [
+    "calendar",
+    "email",
+    "analytics",
+    "project_management",
+    "customer_relationship_manager",
+    "multi_domain",
+];
+
 /// Beside a suite's task files, where it has a name or a clock of its own.
 pub const MANIFEST: &str = "manifest.json";
 

@@ -1,11 +1,26 @@
 //! How large input may be. Each is far above real use, and keeps a damaged file from using up the machine.
 
-/// Of a file, once unzipped.
+/// Of a file that is read row by row, once unzipped.
 pub const FILE_BYTES: u64 = 1 << 30;
+/// Of a file that is read in one piece, such as a JSON document or a prompt.
+pub const DOCUMENT_BYTES: u64 = 64 << 20;
 /// Of all the files in an archive.
 pub const ARCHIVE_BYTES: u64 = 8 << 30;
 pub const CELL_BYTES: usize = 64 << 20;
+/// Of a CSV row, or a line of JSON Lines.
+pub const ROW_BYTES: usize = 96 << 20;
+/// In a table, blank ones included. A spreadsheet has 1,048,576 rows and 16,384 columns.
+pub const ROWS: usize = 1_100_000;
+pub const COLUMNS: usize = 20_000;
 /// In an episode or an answer key.
 pub const ACTIONS: usize = 10_000;
+/// In all the episodes of one file.
+pub const ACTIONS_IN_FILE: usize = 6_000_000;
+/// Names, values and punctuation marks in an action or a Python list.
+pub const TOKENS: usize = 100_000;
+/// In a JSON document, or a line of JSON Lines.
+pub const JSON_VALUES: usize = 1_000_000;
 /// Of brackets in an action or a list.
 pub const NESTING: usize = 100;
+/// How many folders down a search for files goes.
+pub const FOLDER_DEPTH: usize = 16;

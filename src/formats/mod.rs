@@ -1,6 +1,9 @@
 //! Upstream's files and strings: bytes to typed values and back. Nothing here knows of the store.
 
 pub mod action;
+mod cells;
+mod csv_rows;
+pub mod items;
 pub mod journal;
 pub mod json;
 pub mod layout;
@@ -9,6 +12,7 @@ pub mod python;
 mod records;
 pub mod registry;
 pub mod results;
+pub mod sandbox_files;
 pub mod suite;
 pub mod suite_files;
 pub mod summary;
@@ -21,7 +25,7 @@ pub mod whole_file;
 use sha2::{Digest, Sha256};
 
 pub use text::{excerpt, inert_in_a_spreadsheet, printable, shortened};
-pub use text_file::read_text;
+pub use text_file::{lines, open_text, read_text};
 
 /// The SHA-256 of a value's JSON form, in hexadecimal.
 pub fn content_hash(value: &impl serde::Serialize) -> String {

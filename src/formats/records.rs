@@ -1,96 +1,119 @@
-//! Reads JSON Lines and Parquet as a header and rows of text, like a CSV file's.
+//! Reads JSON Lines and Parquet as one JSON object for each row.
 
+use std::fs::File;
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
+use std::sync::Arc;
 
-use csv::StringRecord;
-use duckdb::{Config, Connection};
-use indexmap::IndexSet;
+use arrow::array::RecordBatch;
+use arrow::datatypes::{DataType, Field};
+use arrow::json::WriterBuilder;
+use arrow::json::writer::LineDelimited;
+use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use serde_json::{Map, Value};
 
-use super::text_file::too_large;
-use super::{json, limits, read_text};
+use super::text_file::{lines, open_text, too_large};
+use super::{json, limits};
 use crate::error::{InputError, Place};
 
 pub const ENDINGS: [&str; 3] = [".jsonl", ".ndjson", ".parquet"];
+/// Few, since a dictionary can repeat a huge cell in every row.
+const PARQUET_ROWS_AT_ONCE: usize = 4;
 
-pub struct Records {
-    pub header: StringRecord,
-    pub rows: Vec<(Place, StringRecord)>,
-}
+pub type Record = (Place, Map<String, Value>);
+type Lines = Box<dyn Iterator<Item = io::Result<Vec<u8>>>>;
 
-/// `None` for a file of another kind.
-pub fn read(path: &Path) -> Option<Result<Records, InputError>> {
+pub fn is_records_file(path: &Path) -> bool {
     let name = path.to_string_lossy().to_lowercase();
-    let ending = ENDINGS.into_iter().find(|it| name.trim_end_matches(".gz").ends_with(it))?;
-    Some(match ending {
-        ".parquet" => parquet_as_json(path).and_then(|text| from_json_lines(path, &text, false)),
-        _ => read_text(path).and_then(|text| from_json_lines(path, &text, true)),
-    })
+    ENDINGS.iter().any(|ending| name.trim_end_matches(".gz").ends_with(ending))
 }
 
-fn from_json_lines(path: &Path, text: &str, has_lines: bool) -> Result<Records, InputError> {
-    let (mut names, mut rows) = (IndexSet::new(), Vec::new());
-    for (line, text) in (1..).zip(text.lines()).filter(|(_, text)| !text.trim().is_empty()) {
-        let place = Place { row: rows.len() + 1, line: has_lines.then_some(line) };
-        let object: Map<String, Value> = match json::parse(text) {
-            Ok(Value::Object(object)) => object,
-            Ok(_) => {
-                return Err(InputError::at(
-                    path,
-                    place,
-                    "it is not a JSON object; write one on each line",
-                ));
-            }
+pub fn read(path: &Path) -> Result<impl Iterator<Item = Result<Record, InputError>>, InputError> {
+    let is_parquet = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("parquet"));
+    let lines: Lines = match is_parquet {
+        true => parquet_lines(path).map_err(|cause| InputError::new(path, cause))?,
+        false => Box::new(lines(open_text(path)?)),
+    };
+    let filled = (1..)
+        .zip(lines)
+        .filter(|(_, text)| !text.as_ref().is_ok_and(|it| it.trim_ascii().is_empty()));
+    Ok(filled.zip(1..).map(move |((line, text), row)| {
+        let place = Place { row, line: (!is_parquet).then_some(line) };
+        let fail = |cause: String| InputError::at(path, place, cause);
+        let text = String::from_utf8(text.map_err(|cause| InputError::new(path, cause))?);
+        let text = text.map_err(|_| fail("it is not UTF-8; save the file as UTF-8".to_owned()))?;
+        // Files that were joined end to end have a mark at the start of each part.
+        match json::parse(text.trim_start_matches('\u{feff}').trim_end()) {
+            Ok(Value::Object(object)) => Ok((place, object)),
+            Ok(_) => Err(fail("it is not a JSON object; write one on each line".to_owned())),
+            Err(cause) if cause.is_data() => Err(fail(cause.to_string())),
             Err(cause) => {
-                return Err(InputError::at(path, place, format!("it is not JSON ({cause} of it)")));
+                Err(fail(format!("it is not JSON ({cause} of it); write one object on each line")))
             }
-        };
-        names.extend(
-            object.keys().filter(|name| !names.contains(*name)).cloned().collect::<Vec<_>>(),
-        );
-        rows.push((
-            place,
-            names.iter().map(|name| object.get(name).map(cell).unwrap_or_default()).collect(),
-        ));
-    }
-    Ok(Records { header: names.iter().collect(), rows })
+        }
+    }))
 }
 
-fn cell(value: &Value) -> String {
+/// A value as a CSV file would hold it.
+pub fn cell(value: Value) -> String {
     match value {
         Value::Null => String::new(),
-        Value::String(text) => text.clone(),
+        Value::String(text) => text,
         // pandas turns a column of whole numbers with a gap into floats.
         Value::Number(number) => number.to_string().trim_end_matches(".0").to_owned(),
         other => other.to_string(),
     }
 }
 
-/// By DuckDB, which has every compression built in.
-fn parquet_as_json(path: &Path) -> Result<String, InputError> {
-    let whole = std::path::absolute(path).map_err(|cause| InputError::new(path, cause))?;
-    let literal = |it: char| if "*?[".contains(it) { format!("[{it}]") } else { it.to_string() };
-    let pattern: String = whole.to_string_lossy().chars().map(literal).collect();
-    let read = || -> crate::Result<_> {
-        let config = Config::default()
-            .with("autoinstall_known_extensions", "false")?
-            .with("temp_directory", "")?;
-        let connection = Connection::open_in_memory_with_flags(config)?;
-        let size: Option<u64> =
-            connection.query_row(sql!("store/parquet_size"), [&pattern], |row| row.get(0))?;
-        if size > Some(limits::FILE_BYTES) {
-            return Ok(None);
+fn parquet_lines(path: &Path) -> io::Result<Lines> {
+    let file = File::open(path)?;
+    let builder = guarded(|| ParquetRecordBatchReaderBuilder::try_new(file))?;
+    let sizes =
+        builder.metadata().row_groups().iter().map(|it| it.total_byte_size().unsigned_abs());
+    if sizes.fold(0, u64::saturating_add) > limits::FILE_BYTES {
+        return Err(too_large());
+    }
+    let mut batches = guarded(|| builder.with_batch_size(PARQUET_ROWS_AT_ONCE).build())?;
+    let texts = std::iter::from_fn(move || {
+        guarded(|| batches.next().map(|batch| as_json(&batch?)).transpose()).transpose()
+    });
+    let mut size = 0;
+    Ok(Box::new(texts.flat_map(move |text| {
+        size += text.as_ref().map_or(0, Vec::len) as u64;
+        match text {
+            Ok(_) if size > limits::FILE_BYTES => vec![Err(too_large())],
+            Ok(text) => lines(text.as_slice()).collect(),
+            Err(cause) => vec![Err(cause)],
         }
-        Ok(Some(connection.query_row(sql!("store/parquet_as_json"), [&pattern], |row| row.get(0))?))
-    };
-    let unreadable = |cause: crate::Error| {
-        format!(
-            "it cannot be read as Parquet ({})",
-            cause.to_string().lines().next().unwrap_or_default()
-        )
-    };
-    read()
-        .map_err(unreadable)
-        .and_then(|text| text.ok_or_else(too_large))
-        .map_err(|cause| InputError::new(path, cause))
+    })))
+}
+
+/// The `parquet` crate still panics on some damage.
+fn guarded<T, E: ToString>(read: impl FnOnce() -> Result<T, E>) -> io::Result<T> {
+    let outcome = catch_unwind(AssertUnwindSafe(|| read().map_err(|cause| cause.to_string())));
+    outcome
+        .unwrap_or_else(|_| Err("it is damaged".to_owned()))
+        .map_err(|cause| io::Error::other(format!("it cannot be read as Parquet ({cause})")))
+}
+
+fn as_json(batch: &RecordBatch) -> Result<Vec<u8>, arrow::error::ArrowError> {
+    // Older writers do not mark their strings as text.
+    fn as_text(kind: &DataType) -> DataType {
+        match kind {
+            DataType::Binary | DataType::LargeBinary | DataType::BinaryView => DataType::Utf8,
+            DataType::List(item) => DataType::List(Arc::new(
+                Field::clone(item).with_data_type(as_text(item.data_type())),
+            )),
+            other => other.clone(),
+        }
+    }
+    let columns =
+        batch.columns().iter().map(|it| arrow::compute::cast(it, &as_text(it.data_type())));
+    let names = batch.schema_ref().fields().iter().map(|field| field.name());
+    let batch = RecordBatch::try_from_iter(names.zip(columns.collect::<Result<Vec<_>, _>>()?))?;
+    let mut writer =
+        WriterBuilder::new().with_explicit_nulls(true).build::<_, LineDelimited>(Vec::new());
+    writer.write(&batch)?;
+    Ok(writer.into_inner())
 }

@@ -24,6 +24,10 @@ const COLUMNS: [&[&str]; 12] = [
     &["price_note"],
 ];
 
+/// What a spreadsheet calls the row that sums up the others.
+const SUMMARY_LABELS: [&str; 7] =
+    ["total", "totals", "grand total", "subtotal", "sum", "average", "mean"];
+
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Model {
     pub model: String,
@@ -44,12 +48,18 @@ pub struct Model {
 pub fn read(path: &Path) -> Result<Vec<Model>, InputError> {
     let columns = COLUMNS.map(|names| Column { names, is_required: names[0] == "model" });
     let mut seen = HashMap::new();
-    read_rows(path, &columns, |row| {
+    let models = read_rows(path, &columns, |row| {
+        let label = row.text(0).trim_matches(|it: char| !it.is_alphanumeric()).to_lowercase();
+        if SUMMARY_LABELS.contains(&label.as_str()) {
+            return Ok(None);
+        }
         let text = |at| Some(row.text(at).trim().to_owned()).filter(|it| !it.is_empty());
         let price = |at| match row.parsed::<f64>(at, "a number such as `2.50`")? {
             Some(price) if !(0.0..1e9).contains(&price) => {
                 Err(row.error(format!("{price} cannot be a price")))
             }
+            // Elsewhere that is an empty cell, which here would keep our price unnoticed.
+            None if row.text(at).trim() == "NaN" => Err(row.error("NaN cannot be a price")),
             price => Ok(price),
         };
         let model = text(0).ok_or_else(|| row.error("`model` is empty"))?;
@@ -60,7 +70,7 @@ pub fn read(path: &Path) -> Result<Vec<Model>, InputError> {
         if release_date.is_some_and(|it| !(1900..2200).contains(&it.year())) {
             return Err(row.error("the year of `release_date` is not from 1900 to 2199"));
         }
-        Ok(Model {
+        Ok(Some(Model {
             model,
             label: text(1),
             report_order: row.parsed(2, "a whole number")?,
@@ -73,6 +83,7 @@ pub fn read(path: &Path) -> Result<Vec<Model>, InputError> {
             input_usd_per_mtok: price(9)?,
             output_usd_per_mtok: price(10)?,
             price_note: text(11),
-        })
-    })
+        }))
+    })?;
+    Ok(models.into_iter().flatten().collect())
 }

@@ -6,27 +6,51 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::table_file::{Column, read_rows};
+use super::table_file::{Column, NO_VALUE, Row, has_header, read_rows};
 use super::text_file::read_json;
-use super::{action, content_hash, journal, layout, python};
+use super::{action, content_hash, journal, layout, limits, python};
 use crate::error::{InputError, Place};
 
 /// The time in a results file's name.
 pub const STAMP_FORMAT: &str = "%Y-%m-%d_%H-%M-%S";
 
-/// What pandas, and so upstream, reads as an empty cell.
-const NO_VALUE: &[&str] = &[
-    "None", "null", "NULL", "NA", "N/A", "n/a", "<NA>", "#NA", "#N/A", "#N/A N/A", "nan", "NaN",
-    "-nan", "-NaN", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN",
+/// [`Episode::read`] takes them in this order.
+pub(super) const COLUMNS: [Column<'_>; 8] = [
+    Column::optional(&["task", "query"]),
+    Column::required(&["function_calls"]),
+    Column::optional(&["error"]),
+    Column::optional(&["full_response"]),
+    Column::optional(&["trial"]),
+    Column::optional(&["input_tokens"]),
+    Column::optional(&["output_tokens"]),
+    Column::optional(&["task_id"]),
 ];
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct ResultsFile {
     pub header: Header,
     pub episodes: Vec<Episode>,
-    /// If it is one domain's part of a larger file.
+    #[serde(skip)]
+    pub part: Part,
+}
+
+/// Where episodes come from that were cut out of a larger file.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct Part {
     #[serde(skip)]
     pub domain: Option<String>,
+    pub cut_from: Option<Whole>,
+    /// The same in the parts that are known to be one run.
+    pub unit: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Whole {
+    /// A file of any name, whose model was given and whose time is only that of its last change.
+    Undated,
+    /// An item-level file.
+    Items,
 }
 
 /// What a results file's name and sidecar say.
@@ -76,7 +100,7 @@ pub struct Episode {
     #[serde(flatten)]
     pub usage: Usage,
     #[serde(skip)]
-    pub line: Option<u64>,
+    pub place: Option<Place>,
 }
 
 /// What an endpoint reported for an episode, where that was recorded.
@@ -88,6 +112,40 @@ pub struct Usage {
     pub billed_usd: Option<f64>,
 }
 
+impl Episode {
+    /// `num_actions` counts those of the whole file.
+    pub(super) fn read(row: &Row<'_>, num_actions: &mut usize) -> Result<Episode, InputError> {
+        let task_id = row.filled(7).map(|it| it.trim().to_owned());
+        if row.text(0).is_empty() && task_id.is_none() {
+            return Err(row.error("it has neither a `task` nor a `task_id`"));
+        }
+        let actions: Vec<_> = row.list(1)?.iter().map(|it| action::prepare(it)).collect();
+        *num_actions += actions.len();
+        if *num_actions > limits::ACTIONS_IN_FILE {
+            return Err(row.error(format!(
+                "the file has over {} actions, which is the limit; split it",
+                limits::ACTIONS_IN_FILE
+            )));
+        }
+        Ok(Episode {
+            task: row.text(0).to_owned(),
+            task_id,
+            actions,
+            error: row.filled(2).filter(|it| is_error(it)).unwrap_or_default(),
+            final_answer: final_answer(row.text(3)),
+            trial: row
+                .parsed::<NonZeroU16>(4, "a whole number from 1")?
+                .map_or(1, |it| it.get().into()),
+            usage: Usage {
+                input_tokens: row.parsed(5, "a whole number")?,
+                output_tokens: row.parsed(6, "a whole number")?,
+                ..Usage::default()
+            },
+            place: Some(row.place),
+        })
+    }
+}
+
 impl ResultsFile {
     /// A journal supersedes its results file, which need not exist. Only a journal may have no episodes.
     pub fn read(path: &Path) -> Result<Self, InputError> {
@@ -97,47 +155,17 @@ impl ResultsFile {
     pub fn read_as(path: &Path, mut header: Header) -> Result<Self, InputError> {
         let episodes = if header.own.is_journal {
             let entries = journal::read::<journal::Outline>(&journal_of(path))?.entries.into_iter();
-            entries.filter_map(|(line, entry)| entry.into_episode(line)).collect()
+            entries.filter_map(|(place, entry)| entry.into_episode(place)).collect()
         } else {
             Self::read_episodes(path)?
         };
         header.num_trials = episodes.iter().map(|it| it.trial).fold(header.num_trials, u32::max);
-        Ok(ResultsFile { header, episodes, domain: None })
+        Ok(ResultsFile { header, episodes, part: Part::default() })
     }
 
     fn read_episodes(path: &Path) -> Result<Vec<Episode>, InputError> {
-        let columns = [
-            Column { names: &["task", "query"], is_required: false },
-            Column { names: &["function_calls"], is_required: true },
-            Column { names: &["error"], is_required: false },
-            Column { names: &["full_response"], is_required: false },
-            Column { names: &["trial"], is_required: false },
-            Column { names: &["input_tokens"], is_required: false },
-            Column { names: &["output_tokens"], is_required: false },
-            Column { names: &["task_id"], is_required: false },
-        ];
-        let episodes = read_rows(path, &columns, |row| {
-            let task_id = row.filled(7).map(|it| it.trim().to_owned());
-            if row.text(0).is_empty() && task_id.is_none() {
-                return Err(row.error("it has neither a `task` nor a `task_id`"));
-            }
-            Ok(Episode {
-                task: row.text(0).to_owned(),
-                task_id,
-                actions: row.list(1)?.iter().map(|it| action::prepare(it)).collect(),
-                error: row.filled(2).filter(|it| is_error(it)).unwrap_or_default(),
-                final_answer: final_answer(row.text(3)),
-                trial: row
-                    .parsed::<NonZeroU16>(4, "a whole number from 1")?
-                    .map_or(1, |it| it.get().into()),
-                usage: Usage {
-                    input_tokens: row.parsed(5, "a whole number")?,
-                    output_tokens: row.parsed(6, "a whole number")?,
-                    ..Usage::default()
-                },
-                line: row.place.line,
-            })
-        })?;
+        let mut num_actions = 0;
+        let episodes = read_rows(path, &COLUMNS, |row| Episode::read(row, &mut num_actions))?;
         if episodes.is_empty() {
             return Err(InputError::new(path, "it holds no episodes"));
         }
@@ -146,7 +174,11 @@ impl ResultsFile {
 
     /// The same for a file that was copied, zipped or quoted in another way.
     pub fn hash(&self) -> String {
-        content_hash(self)
+        // Two runs may agree in one domain, and each needs a part of its own.
+        self.part
+            .unit
+            .as_ref()
+            .map_or_else(|| content_hash(self), |unit| content_hash(&(self, unit)))
     }
 
     /// Each episode with its place in the file.
@@ -154,7 +186,7 @@ impl ResultsFile {
         self.episodes
             .iter()
             .zip(1..)
-            .map(|(episode, row)| (Place { row, line: episode.line }, episode))
+            .map(|(episode, row)| (episode.place.unwrap_or(Place { row, line: None }), episode))
     }
 }
 
@@ -230,6 +262,11 @@ impl Header {
             ..plain
         })
     }
+}
+
+/// Whether the file has the columns of a results file, whatever its name.
+pub fn has_results_header(path: &Path) -> bool {
+    has_header(path, &COLUMNS)
 }
 
 /// Where a results file's sidecar is, if it has one.

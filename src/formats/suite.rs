@@ -1,16 +1,16 @@
-//! A suite's files: the sandbox tables, the task files and an optional manifest.
+//! A suite's task files and its optional manifest.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use jiff::civil::{Date, DateTime};
+use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
 
 use super::table_file::{Column, has_header, read_rows};
 use super::text_file::read_json;
-use super::{action, content_hash, excerpt, layout, read_text, results};
-use crate::error::{InputError, Place};
-use crate::sandbox::{Cell, Row, Sandbox, Table};
+use super::{action, content_hash, layout, results};
+use crate::error::InputError;
+use crate::sandbox::{Sandbox, Table};
 
 const TASK_COLUMNS: [Column<'_>; 5] = [
     Column { names: &["task", "query"], is_required: true },
@@ -41,8 +41,9 @@ pub struct Task {
     /// Why nothing can be scored against the answer key.
     #[serde(skip_serializing)]
     pub key_error: Option<String>,
-    #[serde(skip)]
-    pub origin: (PathBuf, Place),
+    /// Its file and row, as an error starts.
+    #[serde(default, skip_serializing)]
+    pub origin: Option<String>,
 }
 
 /// What a suite says about itself. Upstream's suites have no manifest.
@@ -50,6 +51,11 @@ pub struct Task {
 pub struct Manifest {
     pub name: Option<String>,
     pub clock: Option<DateTime>,
+    /// The domains that make up the suite, where its folder may hold other task files too.
+    pub domains: Option<Vec<String>>,
+    /// `generate` sets this while it replaces the files, and clears it last.
+    #[serde(default)]
+    pub is_half_written: bool,
 }
 
 impl Suite {
@@ -73,6 +79,10 @@ impl Manifest {
         let path = folder.join(layout::MANIFEST);
         let manifest: Manifest =
             if path.exists() { read_json(&path)? } else { Manifest::default() };
+        if manifest.is_half_written {
+            let cause = "`generate` was stopped half way, so the files are of two suites; run it again with `--force`";
+            return Err(InputError::new(&path, cause));
+        }
         if manifest.name.as_ref().is_some_and(|name| name.trim().is_empty()) {
             return Err(InputError::new(&path, "`name` is empty"));
         }
@@ -83,23 +93,35 @@ impl Manifest {
     }
 }
 
-/// Reads the six sandbox files under a workspace's root.
-pub fn read_sandbox(root: &Path) -> Result<Sandbox, InputError> {
-    let mut sandbox = Sandbox::new(Sandbox::DEFAULT_CLOCK);
-    for (table, file) in layout::SANDBOX_FILES {
-        let path = root.join(file);
-        let rows = if table == Table::Directory {
-            read_directory(&path)
-        } else {
-            read_table(&path, table)
-        };
-        rows?.into_iter().for_each(|row| sandbox.push(table, row));
+/// Those of a folder's task files that are no part of its suite, such as a subset or a rewording of it.
+///
+/// Unless the manifest lists the domains, that is any file beside upstream's six, or one that only repeats the
+/// requests or the answer keys of those that are there.
+pub fn extra_files(folder: &Path, files: &[PathBuf]) -> Vec<PathBuf> {
+    let listed = Manifest::read(folder).ok().and_then(|manifest| manifest.domains);
+    let domains = listed.clone().unwrap_or_else(|| layout::DOMAINS.map(str::to_owned).into());
+    let (usual, mut others): (Vec<_>, Vec<_>) =
+        files.iter().cloned().partition(|it| domains.contains(&domain_of(it)));
+    if usual.is_empty() {
+        return Vec::new();
     }
-    Ok(sandbox)
+    if others.is_empty() || listed.is_some() || usual.len() >= domains.len() {
+        return others;
+    }
+    let tasks = read_tasks(&usual, folder).unwrap_or_default();
+    let (requests, keys): (HashSet<_>, HashSet<_>) =
+        tasks.iter().map(|it| (&it.task, &it.ground_truth_actions)).unzip();
+    others.retain(|file| {
+        let own = read_task_file(file, "", folder).unwrap_or_default();
+        let is_telling =
+            |it: &Task| requests.contains(&it.task) || it.ground_truth_actions != Some(Vec::new());
+        own.iter().any(is_telling) && own.iter().all(|it| keys.contains(&it.ground_truth_actions))
+    });
+    others
 }
 
-/// Reads task files, one for each domain.
-pub fn read_tasks(files: &[PathBuf]) -> Result<Vec<Task>, InputError> {
+/// Reads task files, one for each domain. A task's origin is given from `root`.
+pub fn read_tasks(files: &[PathBuf], root: &Path) -> Result<Vec<Task>, InputError> {
     let mut by_domain = BTreeMap::new();
     for path in files {
         if let Some(other) = by_domain.insert(domain_of(path), path) {
@@ -107,7 +129,7 @@ pub fn read_tasks(files: &[PathBuf]) -> Result<Vec<Task>, InputError> {
             return Err(InputError::new(path, cause));
         }
     }
-    let domains = by_domain.into_iter().map(|(domain, path)| read_task_file(path, &domain));
+    let domains = by_domain.into_iter().map(|(domain, path)| read_task_file(path, &domain, root));
     Ok(domains.collect::<Result<Vec<_>, _>>()?.concat())
 }
 
@@ -124,7 +146,7 @@ pub fn domain_of(task_file: &Path) -> String {
     layout::TASK_FILE_ENDINGS.iter().find_map(|it| stem.strip_suffix(it)).unwrap_or(stem).to_owned()
 }
 
-fn read_task_file(path: &Path, domain: &str) -> Result<Vec<Task>, InputError> {
+fn read_task_file(path: &Path, domain: &str, root: &Path) -> Result<Vec<Task>, InputError> {
     let tasks = read_rows(path, &TASK_COLUMNS, |row| {
         let key =
             row.list(1).map(|key| key.iter().map(|it| action::prepare(it)).collect::<Vec<_>>());
@@ -135,76 +157,10 @@ fn read_task_file(path: &Path, domain: &str) -> Result<Vec<Task>, InputError> {
             base_template: row.filled(2),
             chosen_template: row.filled(3),
             task_domains: row.filled(4).map(|_| row.list(4)).transpose()?,
-            key_error: key.as_ref().err().map(|error| error.cause.clone()),
+            key_error: key.as_ref().err().map(|error| error.clone().within(root).to_string()),
             ground_truth_actions: key.ok(),
-            origin: (path.to_owned(), row.place),
+            origin: Some(row.error("").within(root).to_string()),
         })
     })?;
     if tasks.is_empty() { Err(InputError::new(path, "it holds no tasks")) } else { Ok(tasks) }
-}
-
-fn read_table(path: &Path, table: Table) -> Result<Vec<Row>, InputError> {
-    let names = table.columns();
-    let columns: Vec<_> =
-        names.chunks(1).map(|names| Column { names, is_required: true }).collect();
-    read_rows(path, &columns, |row| {
-        let cell = |(at, name): (usize, &&str)| {
-            let text = row.text(at);
-            sandbox_cell(name, text)
-                .map_err(|form| row.error(format!("`{name}` is `{}`, not {form}", excerpt(text))))
-        };
-        names.iter().enumerate().map(cell).collect()
-    })
-}
-
-/// The cell, or the form that it should have. Tools compare dates as text, so one that a spreadsheet
-/// has rewritten would silently change what they find.
-fn sandbox_cell(column: &str, text: &str) -> Result<Cell, &'static str> {
-    let is_date = || text.get(..10).is_some_and(|it| Date::strptime("%Y-%m-%d", it).is_ok());
-    let has_lost_zeros = |width| {
-        let digits = text.trim().trim_end_matches(".0");
-        digits.len() < width && digits.bytes().all(|it| it.is_ascii_digit())
-    };
-    match column {
-        "user_engaged" => match text.trim().to_lowercase().as_str() {
-            "true" => Ok(Some("True".to_owned())),
-            "false" | "" => Ok(Some("False".to_owned())),
-            _ => Err("`True` or `False`"),
-        },
-        _ if text.is_empty() => Ok(None),
-        "event_id" | "email_id" | "task_id" | "customer_id" if has_lost_zeros(8) => Err(
-            "eight digits; a spreadsheet strips the zeros from ids unless it reads the column as text",
-        ),
-        "visitor_id" if has_lost_zeros(4) => Err(
-            "four digits; a spreadsheet strips the zeros from ids unless it reads the column as text",
-        ),
-        "customer_phone" if text.contains("E+") => {
-            Err("a phone number; a spreadsheet has turned it into a float")
-        }
-        "event_start" | "sent_datetime"
-            if DateTime::strptime("%Y-%m-%d %H:%M:%S", text).is_err() || text.len() != 19 =>
-        {
-            Err("`YYYY-MM-DD HH:MM:SS`")
-        }
-        "due_date" | "last_contact_date" | "follow_up_by" | "date_of_visit" if !is_date() => {
-            Err("`YYYY-MM-DD`")
-        }
-        "duration" | "page_views" if text.parse::<i64>().is_err() => Err("a whole number"),
-        "session_duration_seconds" if text.parse::<f64>().is_err() => Err("a number"),
-        _ => Ok(Some(text.to_owned())),
-    }
-}
-
-fn read_directory(path: &Path) -> Result<Vec<Row>, InputError> {
-    let text = read_text(path)?.replace("\r\n", "\n");
-    let is_wrapping = |it: char| it.is_whitespace() || matches!(it, '"' | ',' | ';');
-    let lines = text.split(['\n', '\r']).map(|line| line.trim_matches(is_wrapping)).zip(1..);
-    let address = |(at, (text, line)): (usize, (&str, u64))| {
-        if text.contains('@') && !text.contains([',', ';', '\t', ' ']) {
-            return Ok(vec![Some(text.to_owned())]);
-        }
-        let cause = format!("`{}` is not one mail address; this file has no header", excerpt(text));
-        Err(InputError::at(path, Place { row: at + 1, line: Some(line) }, cause))
-    };
-    lines.filter(|(text, _)| !text.is_empty()).enumerate().map(address).collect()
 }

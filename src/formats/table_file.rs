@@ -1,15 +1,26 @@
 //! Reads a CSV, JSON Lines or Parquet file by column name, and says where it is wrong.
 
+use std::io::{self, Cursor, Read};
 use std::path::Path;
 use std::str::FromStr;
 
-use csv::{Reader, ReaderBuilder, StringRecord};
+use csv::StringRecord;
 
-use super::{excerpt, limits, python, read_text, records};
+use super::csv_rows::{CsvRows, check_cell};
+use super::text_file::open_text;
+use super::{cells, excerpt, limits, python, records};
 use crate::error::{InputError, Place};
+
+/// What pandas, and so upstream, reads as an empty cell.
+pub const NO_VALUE: &[&str] = &[
+    "None", "null", "NULL", "NA", "N/A", "n/a", "<NA>", "#NA", "#N/A", "#N/A N/A", "nan", "NaN",
+    "-nan", "-NaN", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN",
+];
 
 /// How far down a header is looked for, below titles and blank rows.
 const MAX_ROWS_ABOVE_HEADER: usize = 10;
+
+const MAX_BYTES_TO_HEADERS_END: u64 = 256 << 10;
 
 /// A column to read. The first name is the usual one.
 #[derive(Clone, Copy)]
@@ -27,6 +38,16 @@ pub struct Row<'a> {
     pub place: Place,
 }
 
+impl<'a> Column<'a> {
+    pub const fn required(names: &'a [&'a str]) -> Self {
+        Column { names, is_required: true }
+    }
+
+    pub const fn optional(names: &'a [&'a str]) -> Self {
+        Column { names, is_required: false }
+    }
+}
+
 impl Row<'_> {
     /// The cell's text, which is empty if the file lacks the column.
     pub fn text(&self, column: usize) -> &str {
@@ -41,11 +62,11 @@ impl Row<'_> {
     pub fn parsed<T: FromStr>(&self, column: usize, form: &str) -> Result<Option<T>, InputError> {
         let (name, text) = (self.columns[column].names[0], self.text(column).trim());
         let parse = || {
-            text.to_lowercase()
-                .parse()
-                .map_err(|_| self.error(format!("`{name}` is `{}`, not {form}", excerpt(text))))
+            let as_whole_number = || cells::whole_number(text)?.parse().ok();
+            (text.to_lowercase().parse().ok().or_else(as_whole_number))
+                .ok_or_else(|| self.error(format!("`{name}` is `{}`, not {form}", excerpt(text))))
         };
-        (!text.is_empty()).then(parse).transpose()
+        (!text.is_empty() && !NO_VALUE.contains(&text)).then(parse).transpose()
     }
 
     pub fn list(&self, column: usize) -> Result<Vec<String>, InputError> {
@@ -85,100 +106,138 @@ pub fn read_rows<T>(
     columns: &[Column<'_>],
     mut convert: impl FnMut(&Row<'_>) -> Result<T, InputError>,
 ) -> Result<Vec<T>, InputError> {
-    let mut convert =
-        |row: &Row<'_>| match row.record.iter().position(|it| it.len() > limits::CELL_BYTES) {
-            Some(at) => Err(row.error(format!(
-                "cell {} is over the limit of {} MiB",
-                at + 1,
-                limits::CELL_BYTES >> 20
-            ))),
-            None => convert(row),
-        };
-    if let Some(file) = records::read(path).transpose()? {
-        let positions =
-            positions(&file.header, columns).map_err(|cause| InputError::new(path, cause))?;
-        if let Some(at) =
-            (0..columns.len()).find(|at| columns[*at].is_required && positions[*at].is_none())
-        {
-            return Err(InputError::new(
-                path,
-                format!("no row has the field `{}`", columns[at].names[0]),
-            ));
-        }
-        let row = |(place, record): &(Place, StringRecord)| {
-            convert(&Row { path, columns, positions: &positions, record, place: *place })
-        };
-        return file.rows.iter().map(row).collect();
-    }
-    let text = read_text(path)?;
-    let (mut reader, header) =
-        find_header(&text, columns).map_err(|cause| InputError::new(path, cause))?;
-    let positions = positions(&header, columns).map_err(|cause| InputError::new(path, cause))?;
-    let (mut rows, mut record) = (Vec::new(), StringRecord::new());
-    while reader.read_record(&mut record).map_err(|cause| InputError::new(path, cause))? {
-        if record.iter().all(|cell| cell.trim().is_empty()) {
-            continue;
-        }
-        // The reader's position can lie before the end of the previous line.
-        let (start, line) = record.position().map_or((0, 1), |it| (it.byte() as usize, it.line()));
-        let written = text.get(start..reader.position().byte() as usize).unwrap_or_default();
-        let line_ends = written.bytes().take_while(|byte| matches!(byte, b'\r' | b'\n'));
-        let line = line + line_ends.filter(|byte| *byte == b'\n').count() as u64;
-        let place = Place { row: rows.len() + 1, line: Some(line) };
-        let row = Row { path, columns, positions: &positions, record: &record, place };
-
-        if start + written.len() == text.len() && ends_inside_quotes(written, &record) {
-            return Err(row.error("the file ends inside a quoted cell, so it is cut short"));
-        }
-        if record.len() < header.len() || record.iter().skip(header.len()).any(|it| !it.is_empty())
-        {
-            let (found, expected) = (record.len(), header.len());
-            return Err(row.error(format!("it has {found} cells, but the header has {expected}")));
-        }
-        rows.push(convert(&row)?);
+    let mut rows = Vec::new();
+    let mut add = |positions: &[Option<usize>], record: &StringRecord, place| {
+        rows.push(convert(&Row { path, columns, positions, record, place })?);
+        Ok(())
+    };
+    if records::is_records_file(path) {
+        visit_records(path, columns, &mut add)?;
+    } else {
+        visit_csv(path, columns, &mut add)?;
     }
     Ok(rows)
 }
 
+/// Whether the file has every required column. Only its start is read.
 pub fn has_header(path: &Path, columns: &[Column<'_>]) -> bool {
-    read_text(path).is_ok_and(|text| find_header(&text, columns).is_ok())
+    if records::is_records_file(path) {
+        let first = records::read(path).ok().and_then(|mut records| records.next()?.ok());
+        return first.is_some_and(|(_, row)| missing(&row.keys().collect(), columns).is_empty());
+    }
+    let start = open_text(path).ok().and_then(|mut text| start_of(&mut text).ok());
+    start.is_some_and(|start| find_header(&start, columns).is_ok())
 }
 
-/// Tries each usual delimiter until one gives a row that names every required column.
-fn find_header<'t>(
-    text: &'t str,
+type Visitor<'a> =
+    &'a mut dyn FnMut(&[Option<usize>], &StringRecord, Place) -> Result<(), InputError>;
+
+fn visit_records(
+    path: &Path,
     columns: &[Column<'_>],
-) -> Result<(Reader<&'t [u8]>, StringRecord), String> {
-    let mut fewest_missing: Vec<_> = columns.iter().filter(|column| column.is_required).collect();
+    visit: Visitor<'_>,
+) -> Result<(), InputError> {
+    let mut rows = records::read(path)?;
+    while let Some((place, row)) = rows.next().transpose()? {
+        let (header, fail): (StringRecord, _) =
+            (row.keys().collect(), |cause| InputError::at(path, place, cause));
+        if let [column, ..] = missing(&header, columns)[..] {
+            let name = column.names[0];
+            let has_it =
+                |(_, row): records::Record| matches(&row.keys().collect(), column).next().is_some();
+            return Err(match place.row > 1 || rows.map_while(Result::ok).any(has_it) {
+                true => fail(format!("it has no field `{name}`")),
+                false => InputError::new(path, format!("no row has the field `{name}`")),
+            });
+        }
+        let record: StringRecord = row.into_values().map(records::cell).collect();
+        record
+            .iter()
+            .enumerate()
+            .try_for_each(|(at, cell)| check_cell(at, cell.len()))
+            .map_err(fail)?;
+        check_count(path, place.row)?;
+        visit(&positions(&header, columns).map_err(fail)?, &record, place)?;
+    }
+    Ok(())
+}
+
+fn visit_csv(path: &Path, columns: &[Column<'_>], visit: Visitor<'_>) -> Result<(), InputError> {
+    let (mut text, failed) = (open_text(path)?, |cause: String| InputError::new(path, cause));
+    let start = start_of(&mut text).map_err(|cause| failed(cause.to_string()))?;
+    let (delimiter, num_titles) = find_header(&start, columns).map_err(|cause| {
+        // Damage or size says more about the file than a header that is missing.
+        failed(io::copy(&mut text, &mut io::sink()).map_or_else(|it| it.to_string(), |_| cause))
+    })?;
+    let (mut rows, mut header) =
+        (CsvRows::new(Cursor::new(start).chain(text), delimiter), StringRecord::new());
+    (0..=num_titles).try_for_each(|_| rows.read(&mut header).map(drop)).map_err(failed)?;
+    let positions = positions(&header, columns).map_err(failed)?;
+    let (mut record, mut num_filled) = (StringRecord::new(), 0);
+    for count in 1.. {
+        let (has_row, place) =
+            (rows.read(&mut record), Place { row: num_filled + 1, line: Some(rows.line) });
+        if !has_row.map_err(|cause| InputError::at(path, place, cause))? {
+            break;
+        }
+        check_count(path, count)?;
+        if record.as_slice().trim().is_empty() {
+            continue;
+        }
+        if record.len() < header.len() || record.iter().skip(header.len()).any(|it| !it.is_empty())
+        {
+            let cause =
+                format!("it has {} cells, but the header has {}", record.len(), header.len());
+            return Err(InputError::at(path, place, cause));
+        }
+        visit(&positions, &record, place)?;
+        num_filled += 1;
+    }
+    Ok(())
+}
+
+fn check_count(path: &Path, num_rows: usize) -> Result<(), InputError> {
+    match num_rows {
+        ..=limits::ROWS => Ok(()),
+        _ => Err(InputError::new(
+            path,
+            format!("it has over {} rows, which is the limit; split it", limits::ROWS),
+        )),
+    }
+}
+
+fn start_of(text: &mut impl Read) -> io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    text.take(MAX_BYTES_TO_HEADERS_END).read_to_end(&mut start).map(|_| start)
+}
+
+/// Tries each usual delimiter until one gives a row that names every required column. Returns that delimiter,
+/// and how many rows stand above the header.
+fn find_header(start: &[u8], columns: &[Column<'_>]) -> Result<(u8, usize), String> {
+    let mut fewest_missing = missing(&StringRecord::new(), columns);
     for delimiter in [b',', b';', b'\t'] {
-        let mut reader = ReaderBuilder::new()
-            .delimiter(delimiter)
-            .has_headers(false)
-            .flexible(true)
-            .from_reader(text.as_bytes());
-        let mut record = StringRecord::new();
-        for _ in 0..=MAX_ROWS_ABOVE_HEADER {
-            if !reader.read_record(&mut record).map_err(|cause| cause.to_string())? {
+        let (mut rows, mut record) = (CsvRows::new(start, delimiter), StringRecord::new());
+        for num_titles in 0..=MAX_ROWS_ABOVE_HEADER {
+            if rows.read(&mut record) != Ok(true) {
                 break;
             }
-            let is_missing = |column: &&Column<'_>| {
-                column.is_required && matches(&record, column).next().is_none()
-            };
-            let missing: Vec<_> = columns.iter().filter(is_missing).collect();
-            if missing.is_empty() {
-                return Ok((reader, record));
-            }
-            if missing.len() < fewest_missing.len() {
-                fewest_missing = missing;
+            match missing(&record, columns) {
+                none if none.is_empty() => return Ok((delimiter, num_titles)),
+                fewer if fewer.len() < fewest_missing.len() => fewest_missing = fewer,
+                _ => {}
             }
         }
     }
-    if text.trim().is_empty() {
+    if start.trim_ascii().is_empty() {
         return Err("the file is empty".to_owned());
     }
     let names: Vec<_> =
         fewest_missing.iter().map(|column| format!("`{}`", column.names[0])).collect();
     Err(format!("the header has no column {}", names.join(" or ")))
+}
+
+fn missing<'a>(header: &StringRecord, columns: &'a [Column<'a>]) -> Vec<&'a Column<'a>> {
+    columns.iter().filter(|it| it.is_required && matches(header, it).next().is_none()).collect()
 }
 
 fn positions(header: &StringRecord, columns: &[Column<'_>]) -> Result<Vec<Option<usize>>, String> {
@@ -208,13 +267,4 @@ fn matches<'a>(
         .enumerate()
         .filter(move |(_, cell)| cell.len() < 100 && is_name(cell))
         .map(|(at, _)| at)
-}
-
-/// The `csv` crate closes an open quote at the end of input, which would hide a truncation.
-fn ends_inside_quotes(written: &str, record: &StringRecord) -> bool {
-    let last_cell = record.iter().next_back().unwrap_or_default();
-    let before = written.strip_suffix(&format!("\"{}", last_cell.replace('"', "\"\"")));
-    before.is_some_and(|before| {
-        before.ends_with([',', ';', '\t']) && before.matches('"').count() % 2 == 0
-    })
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::text_file::read_json;
+use super::text_file::open_text;
 use crate::error::InputError;
 
 #[derive(Debug, Serialize)]
@@ -26,16 +26,25 @@ struct Step {
     llm_input: usize,
     #[serde(deserialize_with = "characters")]
     llm_output: usize,
+    /// Where a trace of ours has stopped repeating itself, how much each of the two leaves out.
+    #[serde(default)]
+    omitted_characters: [u32; 2],
 }
 
 pub fn measure(path: &Path) -> Result<TraceSizes, InputError> {
-    let traces: Vec<Trace> = read_json(path)?;
+    let text = std::io::BufReader::new(open_text(path)?);
+    let traces: Vec<Trace> =
+        serde_json::from_reader(text).map_err(|cause| InputError::new(path, cause))?;
     let steps = || traces.iter().flat_map(|trace| &trace.steps);
     Ok(TraceSizes {
         num_tasks: traces.len(),
         num_steps: steps().count(),
-        input_characters: steps().map(|step| step.llm_input).sum(),
-        output_characters: steps().map(|step| step.llm_output).sum(),
+        input_characters: steps()
+            .map(|step| step.llm_input + step.omitted_characters[0] as usize)
+            .sum(),
+        output_characters: steps()
+            .map(|step| step.llm_output + step.omitted_characters[1] as usize)
+            .sum(),
     })
 }
 

@@ -39,7 +39,15 @@ impl Generated {
             Staged::new(path, |file| Ok(file.write_all(bytes)?))
         };
         let staged: Vec<_> = paths.par_iter().zip(&files).map(stage).collect::<Result<_>>()?;
-        staged.into_iter().try_for_each(|(file, ())| file.publish())
+        // Files cannot all be replaced at once, so until the last one is, the manifest tells readers to keep away.
+        let manifest = root.join(layout::TASKS).join(layout::MANIFEST);
+        let (marker, ()) = Staged::new(&manifest, |file| {
+            Ok(writeln!(file, "{}", json!({"is_half_written": true}))?)
+        })?;
+        let mut staged: Vec<_> = paths.iter().zip(staged).collect();
+        staged.sort_by_key(|(path, _)| **path == manifest);
+        marker.publish()?;
+        staged.into_iter().try_for_each(|(_, (file, ()))| file.publish())
     }
 
     pub(super) fn files(&self, baselines: &[Baseline]) -> Result<Vec<File>> {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Reports, Run, Selection};
-use crate::agentbench::{Message, Runnable};
+use crate::agentbench::{Message, explain_write};
 use crate::error::{Error, Result};
 use crate::store::Rows;
 
@@ -25,13 +25,12 @@ pub struct Sample {
     pub question: Option<String>,
     pub labels: Option<Vec<String>>,
     pub answer: Option<String>,
-    /// Why it is wrong, for a run of ours. For a change to a table, the rows that differ.
+    /// Why it is wrong, where that is known. For a change to a table, the cells and rows that differ.
     pub cause: Option<String>,
     pub messages: Vec<Message>,
-}
-
-pub fn is_agentbench(suite: &str) -> bool {
-    is_release(suite) || Runnable::named(suite).is_some()
+    /// The task, if it is an imported change to a table that went wrong.
+    #[serde(default, skip_serializing)]
+    failed_write: Option<String>,
 }
 
 /// Imported runs are of one of these two.
@@ -52,13 +51,18 @@ impl<'a> Reports<'a> {
 
     /// Each trial of one task, such as `dbbench-std-17`, in an AgentBench run.
     pub fn agentbench_samples(self, run: &Run, task_id: &str) -> Result<Vec<Sample>> {
-        let samples: Vec<Sample> =
+        let mut samples: Vec<Sample> =
             self.samples(&[&run.run_id], Some(&task_id.replacen('/', "-", 1)))?.records()?;
         if samples.is_empty() {
             return Err(Error::unknown_task(
                 task_id,
                 &self.store.values(sql!("agentbench/task_ids"), &[&run.run_id])?,
             ));
+        }
+        for sample in &mut samples {
+            if let Some(task) = &sample.failed_write {
+                sample.cause = explain_write(task, &sample.messages, sample.answer.as_deref());
+            }
         }
         Ok(samples)
     }

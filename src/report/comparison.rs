@@ -12,10 +12,14 @@ use crate::store::Rows;
 pub struct Run {
     pub run_id: String,
     pub suite: String,
+    /// Whether it has AgentBench's samples, and not WorkBench's episodes.
+    #[serde(default)]
+    pub is_agentbench: bool,
 }
 
 impl<'a> Reports<'a> {
-    /// The one run with this id, this model, or these whole parts of an id, such as `gpt-4/all`.
+    /// The one run with this id, this model, or these whole parts of an id, such as `gpt-4/all`. One task
+    /// set of an AgentBench run is named by a further part: `gpt-4/os-std`.
     pub fn find_run(self, name: &str, suite: Option<&str>) -> Result<Run> {
         self.check_scope(DEFAULT_RULES, suite, &[])?;
         let mut runs: Vec<Run> = self.store.records(sql!("report/find_run"), &[&name, &suite])?;

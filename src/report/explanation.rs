@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Reports;
-use super::agentbench::is_agentbench;
 use crate::error::{Error, Result};
 use crate::formats::action::Action;
 use crate::sandbox::{Sandbox, Session};
@@ -88,7 +87,7 @@ impl Reports<'_> {
         suite: Option<&str>,
     ) -> Result<Vec<Explanation>> {
         let run = self.find_run(run, suite)?;
-        if is_agentbench(&run.suite) {
+        if run.is_agentbench {
             return Err(Error::Setting(format!(
                 "`{}` is an AgentBench run, whose samples `agentbench_samples` gives",
                 run.run_id

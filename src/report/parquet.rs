@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::agentbench::is_agentbench;
 use super::tabular::write_parquet;
 use super::{Export, Reports};
 use crate::error::{Error, Result};
@@ -24,13 +23,16 @@ impl Reports<'_> {
         self.check_scope(&export.rules, export.suite.as_deref(), &[])?;
         let mut suites: Vec<_> =
             self.store.suites()?.into_iter().map(|it| (it.suite, it.suite_hash)).collect();
-        let is_of_agentbench = export.suite.as_deref().map_or(suites.is_empty(), is_agentbench);
+        let is_of_agentbench =
+            suites.iter().all(|(name, _)| export.suite.as_ref().is_some_and(|it| it != name));
         let view = view.unwrap_or(if is_of_agentbench {
             "agentbench.samples"
         } else {
             "item_level_results"
         });
         suites.extend(self.agentbench_suites()?.into_iter().map(|suite| (suite, String::new())));
+        suites.sort_by(|left, right| left.0.cmp(&right.0));
+        suites.dedup_by(|later, first| later.0 == first.0);
         let known: Vec<String> = self.store.values(sql!("report/suite_views"), &[])?;
         if known.iter().all(|name| name != view) {
             return Err(Error::Unknown {

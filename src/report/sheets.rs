@@ -20,7 +20,7 @@ struct Score {
     suite: String,
     agent: String,
     task: String,
-    environment: Option<String>,
+    withheld: Option<String>,
     score: Option<f64>,
     basis: Option<String>,
     num_scored: u64,
@@ -39,6 +39,7 @@ struct Overall {
     suite: String,
     agent: String,
     missing: Vec<String>,
+    variants: Vec<String>,
     overall_score: Option<f64>,
     unflagged_overall_score: Option<f64>,
     published_rank: Option<u64>,
@@ -92,14 +93,10 @@ impl Reports<'_> {
 impl Score {
     fn row(&self) -> Vec<String> {
         let percent = |score: Option<f64>| score.map(|it| format!("{it:.1}%")).unwrap_or_default();
-        let (score, out_of) = match (self.basis.as_deref(), self.environment.as_deref()) {
-            (Some("samples"), _) => (percent(self.score), self.num_scored.to_string()),
-            (Some(_), _) => (percent(self.score), "from overall.json".to_owned()),
-            (None, None) => ("none".to_owned(), "an unknown environment".to_owned()),
-            (None, _) if self.num_samples == 0 => ("none".to_owned(), String::new()),
-            (None, Some("db" | "kg")) => ("none".to_owned(), "import its task file".to_owned()),
-            (None, Some("wb")) => ("none".to_owned(), "it needs overall.json".to_owned()),
-            (None, Some(_)) => ("none".to_owned(), "0".to_owned()),
+        let (score, out_of) = match self.basis.as_deref() {
+            Some("samples") => (percent(self.score), self.num_scored.to_string()),
+            Some(_) => (percent(self.score), "from overall.json".to_owned()),
+            None => ("none".to_owned(), self.withheld.clone().unwrap_or_default()),
         };
         let full = self
             .full_score
@@ -133,6 +130,13 @@ impl Overall {
     fn row(&self) -> Vec<String> {
         let standing = match (self.published_rank, self.missing.as_slice()) {
             (Some(rank), _) => format!("would be number {rank} beside {}", self.num_published),
+            _ if !self.variants.is_empty() => {
+                let missing =
+                    self.missing.iter().cloned().chain(
+                        self.variants.iter().map(|it| format!("{it} (it has only a variant)")),
+                    );
+                format!("missing: {}", missing.collect::<Vec<_>>().join(", "))
+            }
             (None, []) => "not ranked: samples are missing".to_owned(),
             (None, missing) => format!("missing: {}", missing.join(", ")),
         };

@@ -5,13 +5,13 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::key_error;
 use crate::error::Result;
 use crate::formats::content_hash;
 use crate::sandbox::{AUTONOMY, BRIEFING, Sandbox, Tool, declaration, with_clock};
 use crate::store::Store;
 
-/// Raise this with any change to what a replay yields, so that stores are scored again. A task's `key_error` is
-/// found when its suite is read, so a change to which answer keys fail needs a migration too.
+/// Raise this with any change to what a replay yields, so that stores are scored again.
 const REPLAY_VERSION: u32 = 1;
 
 pub const BUILT_IN_RULES: [(&str, &str); 3] = [
@@ -58,25 +58,58 @@ pub struct RuleSet {
     pub scored_below: i64,
 }
 
-/// Differs between any two builds that could score or report differently.
+/// Differs between any two builds that could score or report differently. It starts with the scorer's own hash.
 pub fn engine_hash() -> String {
+    let data =
+        (REGISTRY, PUBLISHED_COUNTS, PUBLISHED_COSTS, PUBLISHED_AGENTBENCH, fixed_characters());
+    scorer_hash() + &content_hash(&(env!("CARGO_PKG_VERSION"), BUILT_IN_RULES,
+        VIEWS,
+        sql!("views/comments"),
+        data,
+    ))
+}
+
+/// Differs only if a verdict could, since a change means that everything is replayed.
+fn scorer_hash() -> String {
     let scripts = [
+        sql!("views/macros"),
+        sql!("views/scoring"),
         sql!("scoring/to_replay"),
         sql!("scoring/flags"),
         sql!("scoring/judge_by_ours"),
         sql!("scoring/share_verdicts"),
         sql!("scoring/idle_keys"),
-        sql!("views/comments"),
     ];
-    let data =
-        (REGISTRY, PUBLISHED_COUNTS, PUBLISHED_COSTS, PUBLISHED_AGENTBENCH, fixed_characters());
-    content_hash(&(env!("CARGO_PKG_VERSION"), REPLAY_VERSION, BUILT_IN_RULES, VIEWS, scripts, data))
+    let lines = scripts.into_iter().chain(BUILT_IN_RULES.map(|it| it.1)).flat_map(str::lines);
+    let code: Vec<_> = lines.map(str::trim).filter(|line| !line.starts_with("--")).collect();
+    content_hash(&(REPLAY_VERSION, code))
 }
 
-/// Replaces the views and forgets every replay and verdict, so that they are made again.
+/// Forgets every replay and verdict, so that they are made again, and tries every answer key afresh.
+pub fn forget_scores(store: &Store) -> Result<()> {
+    store.run_script(sql!("scoring/forget_scores"))?;
+    for stored in store.suites()? {
+        let suite = store.suite(&stored)?;
+        for task in &suite.tasks {
+            let error = key_error(&suite.sandbox, task);
+            if error != task.key_error {
+                store.execute(
+                    sql!("scoring/set_key_error"),
+                    &[&stored.suite_id, &task.task_id, &error],
+                )?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Replaces the views and the built-in data. Verdicts stay, unless the scorer has changed.
 pub fn install_engine(store: &Store) -> Result<()> {
-    store.run_script(sql!("scoring/reset"))?;
+    store.run_script(sql!("scoring/forget_engine"))?;
     store.run_script(&VIEWS.concat())?;
+    if !store.state()?.engine_hash.starts_with(&scorer_hash()) {
+        forget_scores(store)?;
+    }
     for comments in store.values::<String>(sql!("views/comments"), &[])? {
         store.run_script(&comments)?;
     }
@@ -97,15 +130,19 @@ pub fn install_engine(store: &Store) -> Result<()> {
     append_csv(store, "published_costs", PUBLISHED_COSTS)?;
     append_csv(store, "bench_published", PUBLISHED_AGENTBENCH)?;
 
+    let scored_below = store.state()?.replayed_below;
     let rule_set = |(rules, sql): (&str, &str)| RuleSet {
         rules: rules.to_owned(),
         source: None,
         path: None,
         sql: sql.to_owned(),
-        scored_below: 0,
+        scored_below,
     };
     store.append("rule_sets", &BUILT_IN_RULES.map(rule_set))?;
-    store.execute(sql!("store/set_engine_hash"), &[&engine_hash(), &fixed_characters()])
+    store.execute(
+        sql!("store/set_engine_hash"),
+        &[&engine_hash(), &fixed_characters()],
+    )
 }
 
 /// A cell that reads as a number or a truth value is one, and an empty one is null.

@@ -11,8 +11,8 @@ use std::ops::Range;
 
 use duckdb::ToSql;
 
-pub use engine::{BUILT_IN_RULES, RuleSet, engine_hash, install_engine};
-pub use replay::first_failure;
+pub use engine::{BUILT_IN_RULES, RuleSet, engine_hash, forget_scores, install_engine};
+pub use replay::key_error;
 
 use crate::error::{Error, Result};
 use crate::event::{Event, Observer};
@@ -34,10 +34,21 @@ pub fn score_new(store: &Store, observer: &Observer) -> Result<()> {
         store.run_script(sql!("scoring/begin_sharing"))?;
         // As one statement, so that DuckDB runs them side by side.
         store.execute(sql!("scoring/judge_by_ours"), &ours)?;
-        store.run_script(sql!("scoring/share_verdicts"))
+        store.run_script(sql!("scoring/share_verdicts"))?;
+        match store.values(sql!("scoring/check_window"), &[])?.pop() {
+            Some(num_episodes @ 1..) => Err(Error::Unjudged { num_episodes }),
+            _ => Ok(()),
+        }
     })?;
     store.run_script(sql!("scoring/idle_keys"))?;
     store.run_script(sql!("scoring/mark_replayed"))
+}
+
+/// Whether a store that counts as scored lacks some verdicts, or has too many.
+pub fn needs_mending(store: &Store) -> Result<bool> {
+    let state = store.state()?;
+    Ok(state.scored_below == Some(state.next_id)
+        && store.values::<bool>(sql!("scoring/has_every_verdict"), &[])? != [true])
 }
 
 /// Scores what is new under each user's rule set, and returns those that fail, with the cause.

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::formats::action::Action;
+use crate::formats::suite::Task;
 use crate::sandbox::{Edition, Failure, RowChange, Sandbox, Session, Table, Tool};
 
 /// One list of actions, replayed with both editions of the tools.
@@ -34,12 +35,21 @@ pub struct Change {
     pub edited: Option<RowChange>,
 }
 
-/// The first action that raises or cannot be read, counted from 1, and why.
-pub fn first_failure(sandbox: &Sandbox, actions: &[String]) -> Option<(usize, Failure)> {
+/// Why nothing can be scored against the task's answer key: it cannot be read, or an action of it raises.
+pub fn key_error(sandbox: &Sandbox, task: &Task) -> Option<String> {
+    let Some(actions) = &task.ground_truth_actions else { return task.key_error.clone() };
     let mut session = Session::new(sandbox);
-    (1..).zip(actions).find_map(|(position, text)| match apply(&mut session, &text.parse()) {
-        Err(failure @ Failure::Raised(_)) => Some((position, failure)),
-        Ok(()) | Err(Failure::Refused(_)) => None,
+    let (position, failure) = (1..).zip(actions).find_map(|(position, text)| {
+        match apply(&mut session, &text.parse()) {
+            Err(failure @ Failure::Raised(_)) => Some((position, failure)),
+            Ok(()) | Err(Failure::Refused(_)) => None,
+        }
+    })?;
+    let cause = format!("action {position} of the answer key fails: {failure}");
+    // A store of schema 1 has a task's origin only as the start of its error.
+    let earlier = task.key_error.clone().filter(|it| it.ends_with(&cause));
+    earlier.or_else(|| {
+        Some(task.origin.clone().unwrap_or_else(|| format!("task `{}`: ", task.task_id)) + &cause)
     })
 }
 

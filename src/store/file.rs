@@ -61,6 +61,9 @@ impl Store {
         self.is_attached = true;
         if access == Access::Write {
             self.run_script(sql!("store/write_settings"))?;
+            if let Some(folder) = self.log_folders().first() {
+                fs::create_dir_all(folder).map_err(Error::writing(folder))?;
+            }
         }
         self.run_script(&format!("use {CATALOG}"))
     }
@@ -68,8 +71,22 @@ impl Store {
     pub fn detach(&mut self) -> Result<()> {
         if std::mem::take(&mut self.is_attached) {
             self.run_script(&format!("use memory; detach {CATALOG}"))?;
+            // Only empty ones go, so a log that is still needed stays.
+            self.log_folders().iter().for_each(|folder| drop(fs::remove_dir(folder)));
         }
         Ok(())
+    }
+
+    /// DuckDB takes a `?` for the start of a URL's query, and keeps the log of `why?/store` in `why.wal?/`.
+    /// These are the folders that this needs, innermost first.
+    fn log_folders(&self) -> Vec<PathBuf> {
+        let path = self.path.canonicalize().ok().filter(|_| cfg!(unix)).unwrap_or_default();
+        let log = PathBuf::from(path.to_string_lossy().replacen('?', ".wal?", 1));
+        log.ancestors()
+            .skip(1)
+            .take_while(|it| it.to_string_lossy().contains('?'))
+            .map(Path::to_owned)
+            .collect()
     }
 
     /// Renames a damaged store, and its log with it, and starts DuckDB afresh.

@@ -4,7 +4,7 @@ use super::Store;
 use crate::error::{Error, Result};
 
 /// A store's schema version is how many of these it has had. A released one is never edited.
-const MIGRATIONS: &[&str] = &[sql!("schema/001_initial")];
+const MIGRATIONS: &[&str] = &[sql!("schema/001_initial"), sql!("schema/002_readers_and_parts")];
 
 impl Store {
     pub fn needs_migration(&self) -> Result<bool> {

@@ -36,6 +36,7 @@ struct TaskRow<'a> {
     key_id: i64,
     suite_id: i64,
     key_error: &'a Option<String>,
+    origin: &'a Option<String>,
     #[serde(flatten)]
     task: &'a Task,
 }
@@ -81,6 +82,7 @@ impl Store {
             key_id,
             suite_id,
             key_error: &task.key_error,
+            origin: &task.origin,
             task,
         });
         self.append("tasks", &tasks.collect::<Vec<_>>())?;

@@ -39,16 +39,11 @@ pub fn unpack(path: &Path) -> Result<(PathBuf, TempDir), InputError> {
             }
         }
         // An archive of a checkout usually has it in one folder.
-        let is_checkout = |it: &PathBuf| {
-            it.join(crate::formats::layout::RESULTS).is_dir() || it.join("data/processed").is_dir()
-        };
-        let mut inner = root.read_dir()?.flatten().map(|it| it.path()).filter(is_checkout);
-        match (inner.next(), inner.next()) {
-            _ if is_checkout(&root) => Ok((root, folder)),
-            (only, None) => Ok((only.unwrap_or(root), folder)),
-            _ => Err(std::io::Error::other(
-                "it holds several workspaces; unpack it, and import each",
-            )),
+        let children: Vec<_> =
+            root.read_dir()?.flatten().map(|it| it.path()).filter(|it| it.is_dir()).collect();
+        match children.as_slice() {
+            [only] if super::sources::is_checkout_root(only) => Ok((only.clone(), folder)),
+            _ => Ok((root, folder)),
         }
     };
     unpack().map_err(|cause: std::io::Error| {

@@ -53,7 +53,9 @@ impl Store {
 pub fn add(intake: &mut Intake<'_>) -> Result<()> {
     let folder = tempfile::tempdir().map_err(crate::Error::writing(&std::env::temp_dir()))?;
     Generated::new(DEFAULT_SEED).write(folder.path(), false)?;
-    let mut entries = scan(folder.path())?;
+    let mut entries = scan(folder.path())?.entries;
     entries.iter_mut().for_each(|entry| entry.fingerprint = VERSION.to_owned());
-    intake.take(&Source::new(SOURCE, folder.path(), entries)).map(drop)
+    intake
+        .take(&[&Source { is_mirrored: true, ..Source::new(SOURCE, folder.path(), entries) }])
+        .map(drop)
 }

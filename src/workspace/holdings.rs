@@ -1,6 +1,10 @@
 //! The store's record of what each source held when it was last read.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
+
+use super::scan::Entry;
 
 use crate::error::Result;
 use crate::store::Store;
@@ -11,6 +15,7 @@ pub struct Holding {
     pub path: String,
     pub kind: Kind,
     pub fingerprint: String,
+    pub reader_version: u32,
     /// The suite or results file. Beside a problem, it is the last one that could be read.
     pub content_id: Option<i64>,
     /// The names that a sidecar may use for a suite, or the files that a summary lists.
@@ -34,27 +39,68 @@ pub enum Kind {
     Labels,
 }
 
-impl Store {
-    pub(super) fn holdings(&self, source: &str) -> Result<Vec<Holding>> {
-        self.records(sql!("store/holdings"), &[&source])
+impl Kind {
+    pub const ALL: [Kind; 8] = [
+        Kind::Suite,
+        Kind::Results,
+        Kind::Traces,
+        Kind::Rules,
+        Kind::Models,
+        Kind::Summary,
+        Kind::Samples,
+        Kind::Labels,
+    ];
+
+    /// Raise one with any change to what its reader makes of a file that it took before. Stores then read those again.
+    pub fn reader_version(self) -> u32 {
+        match self {
+            Kind::Results | Kind::Traces | Kind::Rules | Kind::Summary => 1,
+            Kind::Suite | Kind::Models | Kind::Samples | Kind::Labels => 2,
+        }
+    }
+}
+
+impl Holding {
+    pub fn key(&self) -> (&str, &str) {
+        (&self.source, &self.path)
     }
 
-    /// Records holdings of one source, in place of any at the same paths.
-    pub(super) fn put_holdings(&self, source: &str, holdings: &[Holding]) -> Result<()> {
-        self.drop_holdings(source, holdings.iter().map(|holding| holding.path.as_str()))?;
+    /// Whether reading the entry again would give the same.
+    pub fn stands_for(&self, entry: &Entry) -> bool {
+        self.fingerprint == entry.fingerprint && self.reader_version == self.kind.reader_version()
+    }
+}
+
+impl Store {
+    pub(super) fn holdings(&self, source: &str) -> Result<Vec<Holding>> {
+        self.holdings_of(&[source])
+    }
+
+    pub(super) fn holdings_of(&self, sources: &[&str]) -> Result<Vec<Holding>> {
+        self.records(sql!("store/holdings"), &[&serde_json::to_string(sources)?])
+    }
+
+    /// What an earlier version of its reader read, outside the named sources.
+    pub(super) fn outdated_holdings(&self, except: [&str; 2]) -> Result<Vec<Holding>> {
+        let versions: BTreeMap<_, _> = Kind::ALL.map(|kind| (kind, kind.reader_version())).into();
+        self.records(
+            sql!("store/outdated"),
+            &[&serde_json::to_string(&versions)?, &except[0], &except[1]],
+        )
+    }
+
+    /// Records holdings, in place of any at the same paths.
+    pub(super) fn put_holdings(&self, holdings: &[Holding]) -> Result<()> {
+        self.drop_holdings(&holdings.iter().map(Holding::key).collect::<Vec<_>>())?;
         self.append("holdings", holdings)
     }
 
-    pub(super) fn drop_holdings<'a>(
-        &self,
-        source: &str,
-        paths: impl Iterator<Item = &'a str>,
-    ) -> Result<()> {
-        let paths: Vec<_> = paths.collect();
-        if paths.is_empty() {
+    /// Each is a source and a path.
+    pub(super) fn drop_holdings(&self, keys: &[(&str, &str)]) -> Result<()> {
+        if keys.is_empty() {
             return Ok(());
         }
-        self.execute(sql!("store/drop_holdings"), &[&source, &serde_json::to_string(&paths)?])
+        self.execute(sql!("store/drop_holdings"), &[&serde_json::to_string(keys)?])
     }
 
     /// A message for each of the source's suites that has a broken answer key.

@@ -50,7 +50,7 @@ impl AnswerKeys {
         folder: &str,
         file: &ResultsFile,
     ) -> Result<Pairing, InputError> {
-        let folder = file.domain.as_deref().unwrap_or(folder);
+        let folder = file.part.domain.as_deref().unwrap_or(folder);
         let known =
             self.by_text.values().flatten().map(|it| it.domain.as_str()).find(|it| *it == folder);
         let keys =

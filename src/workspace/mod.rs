@@ -7,21 +7,23 @@ mod holdings;
 mod import;
 mod intake;
 mod matching;
-mod named_import;
+mod mixed_files;
 mod remove;
 mod run;
 mod scan;
+mod sources;
 mod update;
+mod upgrade;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use import::{Imported, is_checkout};
+pub use import::{Imported, is_checkout, is_results_file};
 pub use run::{Resume, RunOptions, RunOutcome, Shard, ToolSelection};
 
 use crate::error::{Error, InputError, Result};
 use crate::event::{Event, SharedObserver};
-use crate::formats::layout;
+use crate::formats::{layout, results};
 use crate::report::{Export, Figures, Reports, Selection};
 use crate::sandbox::Sandbox;
 use crate::store::suites::StoredSuite;
@@ -150,6 +152,13 @@ impl Workspace {
             None => holding.problem,
         });
         Ok(self.store.broken_keys(&self.source)?.into_iter().chain(problems).collect())
+    }
+
+    /// The files in `data/results` itself that hold results, but whose names do not say whose.
+    pub(crate) fn misnamed_results(&self) -> Result<Vec<PathBuf>> {
+        let (_, mut others) = scan::results_files(&self.root.join(layout::RESULTS))?;
+        others.retain(|file| results::has_results_header(file));
+        Ok(others)
     }
 
     /// The fresh sandbox of the named suite, or of [`Workspace::current_suite`].

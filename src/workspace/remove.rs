@@ -28,11 +28,16 @@ impl Workspace {
         let is_named =
             |it: &&Held| [&it.run_id, &it.suite].iter().any(|it| it.as_deref() == Some(name));
         let is_from = |it: &&Held| {
-            let location = home.join(&it.source).join(&it.path);
-            it.source == url
+            // What follows a `#` tells the parts and versions of one file apart.
+            let file = it.path.split_once('#').map_or(it.path.as_str(), |it| it.0);
+            let locations = [file, &it.path].map(|path| home.join(&it.source).join(path));
+            Path::new(&it.source).starts_with(&url) && git::is_url(&url)
+                || it.source == url
                 || (!git::is_url(&it.source)
                     && it.source != built_in::SOURCE
-                    && path.as_ref().is_some_and(|it| location.starts_with(it)))
+                    && path
+                        .as_ref()
+                        .is_some_and(|path| locations.iter().any(|it| it.starts_with(path))))
         };
         let mut chosen: Vec<_> = all.iter().filter(is_named).collect();
         if chosen.is_empty() {
@@ -57,9 +62,8 @@ impl Workspace {
         if chosen.iter().any(|it| it.source == built_in::SOURCE) {
             return Err(Error::BuiltIn { name: name.to_owned() });
         }
-        self.write(|intake| {
-            chosen.iter().try_for_each(|it| intake.forget(&it.source, &[&it.path]))
-        })?;
+        let keys: Vec<_> = chosen.iter().map(|it| (it.source.as_str(), it.path.as_str())).collect();
+        self.write(|intake| intake.forget(&keys))?;
         let left: Vec<Held> = self.store.records(sql!("store/sources"), &[])?;
         let has_copy =
             |it: &&Held| it.run_id.is_some() && chosen.iter().any(|gone| gone.run_id == it.run_id);

@@ -1,15 +1,27 @@
-//! Lists what a folder in upstream's layout holds. It looks at metadata only.
+//! Lists what a folder in upstream's layout holds. It opens a file only if its name leaves doubt.
 
 use std::fs::{self, Metadata};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use walkdir::{DirEntry, WalkDir};
 
 use super::holdings::Kind;
 use crate::agentbench::Found;
 use crate::error::InputError;
-use crate::formats::{content_hash, layout, results};
+use crate::formats::{content_hash, layout, limits, results, suite};
+
+/// The endings of files that could be taken for results.
+const TABLE_ENDINGS: [&str; 10] =
+    [".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls", ".zip", ".tar", ".tgz"];
+
+#[derive(Default)]
+pub struct Scan {
+    pub entries: Vec<Entry>,
+    /// Tables and archives that are not named like results files.
+    pub passed_over: Vec<PathBuf>,
+}
 
 /// A suite, or a file that is read by itself.
 #[derive(Clone, Debug)]
@@ -22,6 +34,8 @@ pub struct Entry {
     /// Changes whenever a file that it is read from does.
     pub fingerprint: String,
     pub task_files: Vec<PathBuf>,
+    /// For a task file that is no part of the suite beside it. Its `path` is then its own.
+    pub extra_domain: Option<String>,
 }
 
 impl Entry {
@@ -33,6 +47,20 @@ impl Entry {
         Entry { task_files, ..Entry::new(Kind::Suite, root, folder, inputs, "") }
     }
 
+    /// The folder's suite, and one for each of its task files that is no part of it.
+    pub fn suites(root: &Path, folder: &Path, task_files: Vec<PathBuf>) -> Vec<Entry> {
+        let extras = suite::extra_files(folder, &task_files);
+        let mut whole = Entry::suite(root, folder, task_files);
+        whole.task_files.retain(|file| !extras.contains(file));
+        let extras = extras.into_iter().map(|file| Entry {
+            path: format!("{}/{}", whole.path, file_name(&file)),
+            extra_domain: Some(suite::domain_of(&file)),
+            task_files: vec![file],
+            ..whole.clone()
+        });
+        [whole.clone()].into_iter().chain(extras).collect()
+    }
+
     /// `suites` is the fingerprint of the suites beside it, which it is read against.
     /// Its trace file follows it, if it has one.
     pub fn results(root: &Path, file: &Path, suites: &str) -> Vec<Entry> {
@@ -41,10 +69,9 @@ impl Entry {
         [Entry::new(Kind::Results, root, file, inputs, suites)].into_iter().chain(traces).collect()
     }
 
-    /// One domain's episodes in a results file that may hold others too.
-    pub fn part_of(root: &Path, file: &Path, domain: &str) -> Entry {
-        let entry = Entry::new(Kind::Results, root, file, [file.to_owned()], "");
-        Entry { path: format!("{}#{domain}", entry.path), ..entry }
+    /// Some of the episodes in a larger file, which the store knows as `path`.
+    pub fn part_of(file: &Path, path: String) -> Entry {
+        Entry { path, ..Entry::new(Kind::Results, file, file, [file.to_owned()], "") }
     }
 
     pub fn agentbench(root: &Path, found: Found) -> Entry {
@@ -63,11 +90,21 @@ impl Entry {
 
     /// What a sidecar calls this suite, by where it lies.
     pub fn version(&self) -> String {
-        match self.path.as_str() {
+        let folder = self
+            .extra_domain
+            .as_ref()
+            .and(self.path.rsplit_once('/'))
+            .map_or(self.path.as_str(), |it| it.0);
+        self.own_name(match folder {
             layout::TASKS => layout::CURRENT_VERSION.to_owned(),
             layout::TASKS_IN_2024 => layout::FIRST_VERSION.to_owned(),
             _ => file_name(&self.location),
-        }
+        })
+    }
+
+    /// This suite's name, given that of its folder's.
+    pub fn own_name(&self, name: String) -> String {
+        self.extra_domain.iter().fold(name, |name, domain| format!("{name}+{domain}"))
     }
 
     fn new(
@@ -90,35 +127,45 @@ impl Entry {
                 context,
             )),
             task_files: Vec::new(),
+            extra_domain: None,
         }
     }
 }
 
+impl Scan {
+    /// For a workspace, where any CSV file in a domain's folder is meant as results, and gets a warning if it is not.
+    pub fn with_strays(mut self, root: &Path) -> Vec<Entry> {
+        let task_files = self.entries.iter().flat_map(|it| &it.task_files);
+        let folders: Vec<_> = task_files.map(|it| root.join(layout::RESULTS).join(suite::domain_of(it))).collect();
+        self.passed_over.retain(|file| layout::csv_stem(&file_name(file)).is_some() && folders.iter().any(|it| file.parent() == Some(it)));
+        self.entries.extend(self.passed_over.iter().flat_map(|file| Entry::results(root, file, "")));
+        self.entries
+    }
+}
+
 /// Everything under `root`, with the suites first.
-pub fn scan(root: &Path) -> Result<Vec<Entry>, InputError> {
-    let mut entries = Vec::new();
+pub fn scan(root: &Path) -> Result<Scan, InputError> {
+    let (mut entries, mut passed_over) = (Vec::new(), Vec::new());
     for folder in with_subfolders(&root.join(layout::TASKS))?
         .into_iter()
         .chain([root.join(layout::TASKS_IN_2024)])
     {
         let task_files = csv_files(&folder)?;
         if !task_files.is_empty() {
-            entries.push(Entry::suite(root, &folder, task_files));
+            entries.extend(Entry::suites(root, &folder, task_files));
         }
     }
 
     let suites: String = entries.iter().map(|entry| entry.fingerprint.as_str()).collect();
     let top = root.join(layout::RESULTS);
-    for folder in with_subfolders(&top)? {
-        // Exports lie at the top. In a domain's folder, every CSV file is meant as results.
-        let is_results =
-            |file: &&PathBuf| folder != top || results::name_parts(&file_name(file)).is_some();
-        entries.par_extend(
-            results_files(&folder)?
-                .par_iter()
-                .filter(is_results)
-                .flat_map_iter(|it| Entry::results(root, it, &suites)),
-        );
+    for folder in folders_under(&top, |_| true)? {
+        let (mut files, others) = results_files(&folder)?;
+        // Exports lie at the top. Below it, results under another name are a mistake that must not go unseen.
+        let (misnamed, others): (Vec<_>, Vec<_>) =
+            others.into_iter().partition(|it| folder != top && results::has_results_header(it));
+        files.extend(misnamed);
+        passed_over.extend(others);
+        entries.par_extend(files.par_iter().flat_map_iter(|it| Entry::results(root, it, &suites)));
     }
 
     for folder in with_subfolders(&root.join(layout::AGENTBENCH_RUNS))? {
@@ -134,7 +181,7 @@ pub fn scan(root: &Path) -> Result<Vec<Entry>, InputError> {
     entries.extend(rule_files.iter().map(rules));
     entries.extend(Entry::single(Kind::Models, root, &root.join(layout::REGISTRY)));
     entries.extend(Entry::single(Kind::Summary, root, &root.join(layout::SUMMARY)));
-    Ok(entries)
+    Ok(Scan { entries, passed_over })
 }
 
 /// The folder's `.csv` and `.csv.gz` files. Of a pair, the zipped one counts, as it does upstream.
@@ -151,15 +198,60 @@ pub fn csv_files(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
         .collect())
 }
 
-/// Those, results in other forms, and the files that its journals stand for, which a run writes only as it ends.
-pub fn results_files(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
-    let (mut files, all) = (csv_files(folder)?, children(folder)?);
-    let is_other_form =
-        |name: String| layout::csv_stem(&name).is_none() && results::name_parts(&name).is_some();
-    files.extend(all.iter().filter(|it| is_other_form(file_name(it))).cloned());
+/// The folder's results files, with those that its journals stand for, which a run writes only as it ends.
+/// Then its other tables.
+pub fn results_files(folder: &Path) -> Result<(Vec<PathBuf>, Vec<PathBuf>), InputError> {
+    let (mut tables, all) = (csv_files(folder)?, children(folder)?);
+    let is_other_form = |path: &&PathBuf| {
+        let name = file_name(path);
+        let unzipped = name.strip_suffix(".gz").unwrap_or(&name).to_lowercase();
+        TABLE_ENDINGS.iter().any(|it| unzipped.ends_with(it))
+            && layout::csv_stem(&name).is_none()
+            && results::of_journal(path).is_none()
+            && path.is_file()
+    };
+    tables.extend(all.iter().filter(is_other_form).cloned());
     let unwritten = |file: &PathBuf| !file.exists() && !file.with_extension("csv.gz").exists();
-    files.extend(all.iter().filter_map(|it| results::of_journal(it)).filter(unwritten));
-    Ok(files)
+    tables.extend(all.iter().filter_map(|it| results::of_journal(it)).filter(unwritten));
+    Ok(tables.into_iter().partition(|it| results::name_parts(&file_name(it)).is_some()))
+}
+
+/// The folder and all below it in name order, without hidden ones or any that `enters` refuses.
+pub fn folders_under(
+    top: &Path,
+    mut enters: impl FnMut(&Path) -> bool,
+) -> Result<Vec<PathBuf>, InputError> {
+    let is_wanted = |it: &DirEntry| {
+        it.file_type().is_dir()
+            && (it.depth() == 0 || !file_name(it.path()).starts_with('.'))
+            && enters(it.path())
+    };
+    let mut folders = Vec::new();
+    for found in WalkDir::new(top).follow_links(true).into_iter().filter_entry(is_wanted) {
+        match found {
+            Ok(folder) if folder.depth() > limits::FOLDER_DEPTH => {
+                return Err(InputError::new(
+                    folder.path(),
+                    format!(
+                        "it lies over {} folders down, which is the limit",
+                        limits::FOLDER_DEPTH
+                    ),
+                ));
+            }
+            Ok(folder) => folders.push(folder.into_path()),
+            // Links that lead nowhere, or in a circle, hide nothing.
+            Err(error)
+                if error.io_error().is_none_or(|it| it.kind() != ErrorKind::PermissionDenied) => {}
+            Err(error) => {
+                return Err(InputError::new(
+                    error.path().unwrap_or(top),
+                    ErrorKind::PermissionDenied,
+                ));
+            }
+        }
+    }
+    folders.sort();
+    Ok(folders)
 }
 
 pub fn with_subfolders(folder: &Path) -> Result<Vec<PathBuf>, InputError> {

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use super::Workspace;
 use super::built_in::{self, Need};
+use super::holdings::Holding;
 use super::intake::{Intake, Source};
-use super::scan::scan;
+use super::scan::{Entry, scan};
 use crate::error::{Error, InputError, Result};
 use crate::scoring;
 use crate::store::{Access, Store};
@@ -39,13 +40,13 @@ impl Workspace {
 
     fn try_refresh(&mut self) -> Result<()> {
         self.is_stale = false;
-        let source = Source::workspace(&self.source, &self.root, scan(&self.root)?);
+        let source = Source::workspace(&self.source, &self.root, scan(&self.root)?.with_strays(&self.root));
         let may_add_built_in = self.may_add_built_in;
         let is_new = !self.store.path().exists();
         if !is_new {
             self.store.attach(Access::Read, &*self.observer)?;
             if self.is_up_to_date(&source)? {
-                return Ok(());
+                return self.read_imports_again();
             }
         }
         let outcome = std::thread::scope(|scope| {
@@ -62,7 +63,7 @@ impl Workspace {
                 }
                 Ok(())
             }
-            other => other,
+            other => other.and_then(|()| self.read_imports_again()),
         }
     }
 
@@ -83,11 +84,19 @@ impl Workspace {
     fn apply<T>(&self, change: impl FnOnce(&mut Intake<'_>) -> Result<T>) -> Result<T> {
         let (store, observer) = (&self.store, &*self.observer);
         let outcome = store.transaction(|| {
-            if !self.has_our_engine()? {
-                store.migrate()?;
-                scoring::install_engine(store)?;
+            let is_upgrade = !self.has_our_engine()?;
+            store.migrate()?;
+            if scoring::needs_mending(store)? {
+                self.notice(
+                    "the store lacks some verdicts, so everything is scored again".to_owned(),
+                );
+                scoring::forget_scores(store)?;
             }
             let mut intake = Intake::new(store, observer, &self.source);
+            if is_upgrade {
+                scoring::install_engine(store)?;
+                intake.form_runs_again();
+            }
             let outcome = change(&mut intake)?;
             intake.finish()?;
             scoring::score_new(store, observer)?;
@@ -120,12 +129,13 @@ impl Workspace {
             return Ok(false);
         }
         let (state, holdings) = (self.store.state()?, self.store.holdings(&self.source)?);
-        let held: HashMap<_, _> = holdings.iter().map(|it| (&it.path, &it.fingerprint)).collect();
-        let found: HashMap<_, _> =
-            source.entries.iter().map(|it| (&it.path, &it.fingerprint)).collect();
+        let held: HashMap<_, _> = holdings.iter().map(|it| (&it.path, it)).collect();
+        let is_held = |entry: &Entry| held.get(&entry.path).is_some_and(|it| it.stands_for(entry));
         if state.engine_hash != scoring::engine_hash()
             || state.scored_below != Some(state.next_id)
-            || held != found
+            || held.len() != source.entries.len()
+            || !source.entries.iter().all(is_held)
+            || scoring::needs_mending(&self.store)?
         {
             return Ok(false);
         }
@@ -143,13 +153,10 @@ fn take_workspace(intake: &mut Intake<'_>, source: &Source, may_add_built_in: bo
     if may_add_built_in && store.built_in_need(source)? == Need::Add {
         built_in::add(intake)?;
     }
-    intake.take(source)?;
+    intake.take(&[source])?;
     if store.built_in_need(source)? == Need::Drop {
         let held = store.holdings(built_in::SOURCE)?;
-        intake.forget(
-            built_in::SOURCE,
-            &held.iter().map(|it| it.path.as_str()).collect::<Vec<_>>(),
-        )?;
+        intake.forget(&held.iter().map(Holding::key).collect::<Vec<_>>())?;
     }
     Ok(())
 }

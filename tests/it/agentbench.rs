@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{Scratch, reference};
+use crate::support::{Scratch, assert_has, reference};
 
 const DONE: &str = "completed";
 const AT_LIMIT: &str = "task limit reached";
@@ -110,13 +110,6 @@ pub fn eight_environments() -> Scratch {
     let overall = r#"{"total": 1, "custom": {"step_sr": 29.0}}"#;
     scratch.write(&format!("{BAKER}/m2w-std/overall.json"), overall);
     scratch
-}
-
-#[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "no `{part}` in:\n{text}");
-    }
 }
 
 #[test]

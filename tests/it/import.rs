@@ -18,10 +18,8 @@ fn a_checkout_stays_until_it_is_removed() {
     assert_eq!(scratch.says(&["import", &path]), "imported 12 episodes from 4 results files\n");
     let before = scratch.rows("from episodes order by all");
     assert_eq!(scratch.says(&["import", &path]), "nothing new to import\n");
-    assert_eq!(
-        scratch.says(&["import", &Scratch::bakery().arg("data/results")]),
-        "nothing new to import\n"
-    );
+    let said = scratch.says(&["import", &Scratch::bakery().arg("data/results")]);
+    assert!(said.ends_with("they count once; so do 3 more copies\nnothing new to import\n"), "{said}");
     drop(checkout);
     assert_eq!(scratch.rows("from episodes order by all"), before);
 
@@ -197,11 +195,14 @@ fn importing_only_a_corrected_suite_rescores_its_checkouts_runs() {
 }
 
 #[test]
-fn an_archive_of_several_workspaces_is_refused() {
+fn an_archive_may_hold_several_workspaces() {
     let (scratch, mut archive) = (Scratch::bakery_without_runs(), tar::Builder::new(Vec::new()));
     for folder in ["first", "second"] {
         archive.append_dir_all(folder, repository().join("examples/bakery")).unwrap();
     }
     scratch.write("both.tar.gz", gzip(archive.into_inner().unwrap()));
-    assert!(scratch.fails(&["import", "both.tar.gz"]).contains("it holds several workspaces"));
+    scratch.ok(&["import", "both.tar.gz"]);
+    assert_eq!(scratch.rows(SCORES), BOTH_RUNS);
+    scratch.ok(&["remove", "both.tar.gz"]);
+    assert_eq!(scratch.rows(SCORES), "");
 }

@@ -4,6 +4,7 @@ mod agentbench;
 mod audit;
 mod browser;
 mod call;
+mod cases;
 mod conformance;
 mod costs;
 mod database;

@@ -1,12 +1,14 @@
 //! Seeded properties. Episodes are drawn by the hundred and scored together, to keep them quick.
 
+use std::collections::{BTreeSet, HashMap};
+
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use workbench::sandbox::{Failure, Session, Tool};
-use workbench::{Action, Options, Workspace};
+use workbench::{Action, Options, ToolSelection, Workspace};
 
 use crate::support::Scratch;
 
@@ -168,4 +170,61 @@ fn episodes_that_share_a_replay_outlive_the_first_of_them() {
     assert_eq!(seen("twin"), expected);
     std::fs::remove_file(scratch.path(&(first + ".csv"))).unwrap();
     assert_eq!(seen("twin"), expected);
+}
+
+/// A run is known here by its model and by which of its four tasks it gets right.
+#[test]
+fn imports_and_removals_in_any_order_lose_no_run_and_count_none_twice() {
+    let scratch = Scratch::case("reimport-deletes-run");
+    let [right, wrong] = ["right.csv", "wrong.csv"].map(|it| scratch.read(it));
+    let content = |passes: u8| {
+        let lines = right.lines().zip(wrong.lines()).enumerate();
+        lines
+            .map(|(at, (right, wrong))| {
+                format!("{}\n", if passes << 1 >> at & 1 == 1 { right } else { wrong })
+            })
+            .collect::<String>()
+    };
+    let paths = ["a.csv", "b.csv", "deep/a.csv"];
+    // 0 to 5 import under one of two models, 6 imports the file as it lies again, and 7 removes it.
+    let steps =
+        draw(vec((0..8_usize, select(paths.to_vec()), select(vec![0_u8, 3, 12, 15, 7])), 60));
+
+    let mut workspace = Workspace::open(scratch.root(), Options::default()).unwrap();
+    let (mut held, mut latest) = (BTreeSet::new(), HashMap::new());
+    for (number, (kind, path, passes)) in steps.iter().copied().enumerate() {
+        let run = if kind < 6 {
+            Some((["wren", "heron"][kind % 2], passes))
+        } else {
+            latest.get(path).copied()
+        };
+        if kind == 7 {
+            assert_eq!(
+                workspace.remove(&scratch.arg(path)).is_ok(),
+                held.iter().any(|(from, _)| *from == path)
+            );
+            held.retain(|(from, _)| *from != path);
+        } else if let Some((model, passes)) = run {
+            scratch.write(path, content(passes));
+            let file = std::fs::File::options().write(true).open(scratch.path(path)).unwrap();
+            file.set_modified(
+                std::time::UNIX_EPOCH + std::time::Duration::from_secs(number as u64 % 7),
+            )
+            .unwrap();
+            workspace.import_as(scratch.path(path), model, ToolSelection::All, None).unwrap();
+            held.insert((path, (model, passes)));
+            latest.insert(path, (model, passes));
+        }
+        let sql = "select model || ' ' || count(*) || ' ' || sum(correct::integer << list_position(\
+                       ['calendar-000', 'calendar-001', 'email-000', 'email-001'], task_id) - 1) as run \
+                   from verdicts where rules = '2026' group by run_id, model order by all";
+        let found: Vec<serde_json::Value> = workspace.query(sql).unwrap().records().unwrap();
+        let expected: BTreeSet<_> =
+            held.iter().map(|(_, (model, passes))| format!("{model} 4 {passes}")).collect();
+        assert!(
+            found.iter().map(|it| it["run"].as_str().unwrap()).eq(&expected),
+            "{found:?} and not {expected:?} after {:?}",
+            &steps[..=number]
+        );
+    }
 }

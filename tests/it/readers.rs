@@ -53,14 +53,36 @@ fn the_form_of_a_csv_file_does_not_matter() {
 #[test]
 fn a_sandbox_that_a_spreadsheet_rewrote_is_refused() {
     for (from, to, cause) in [
-        ("2024-03-15", "15/03/2024", "not `YYYY-MM-DD HH:MM:SS`"),
+        ("2024-03-15", "05/03/2024", "its day or its month could come first"),
         ("00000001,", "1,", "a spreadsheet strips the zeros from ids"),
-        (":00:00", ":00", "not `YYYY-MM-DD HH:MM:SS`"),
-        (",30", ",30.0", "`duration` is `30.0`, not a whole number"),
+        (":00:00", ":00:00Z", "not `YYYY-MM-DD HH:MM:SS`"),
+        (",30", ",30.5", "`duration` is `30.5`, not a whole number"),
     ] {
         let scratch = Scratch::bakery_without_runs();
         scratch.replace("data/processed/calendar_events.csv", from, to);
         assert!(scratch.fails(&["query", "--strict", "select 1"]).contains(cause));
+    }
+}
+
+#[test]
+fn counts_and_errors_as_python_writes_them_are_read() {
+    let scratch = Scratch::bakery_without_runs();
+    scratch.write("a.csv", "task_id,function_calls,trial,input_tokens,output_tokens\ncalendar-000,[],1.0,1200.0,\n");
+    scratch.write("b.jsonl", r#"{"task_id": "calendar-000", "function_calls": [], "error": NaN, "input_tokens": 1200.0}"#);
+    for (file, model) in [("a.csv", "a"), ("b.jsonl", "b")] {
+        scratch.ok(&["import", file, "--model", model]);
+    }
+    assert_eq!(scratch.rows("select model, error, input_tokens from episodes order by all"), "a,,1200 | b,,1200");
+}
+
+#[test]
+fn a_file_past_a_limit_is_refused_while_it_is_read() {
+    let scratch = Scratch::bakery_without_runs();
+    scratch.write("list.csv", format!("task,function_calls\nx,\"[{}]\"\n", "'',".repeat(200_000)));
+    scratch.write("commas.csv.gz", gzip(format!("task,function_calls\n{}", ",".repeat(1 << 20))));
+    for file in ["list.csv", "commas.csv.gz"] {
+        let said = scratch.fails(&["import", file, "--model=m"]);
+        assert!(said.contains(file) && said.contains("limit"), "{said}");
     }
 }
 

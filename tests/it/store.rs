@@ -31,12 +31,47 @@ fn a_new_scorer_rescores_from_stored_actions_and_keeps_the_users_tables() {
 }
 
 #[test]
+fn new_views_or_prices_replay_nothing_and_a_new_scorer_tries_the_keys_again() {
+    let scratch = Scratch::bakery();
+    scratch.ok(&["evaluate"]);
+    let spoil = "update internal.verdicts set correct = false; update internal.tasks set key_error = 'stale'";
+    edit_store(&scratch, &format!("{spoil}; update internal.state set engine_hash = engine_hash || 'older'"));
+    assert_eq!(scratch.rows(SCORES), "scripted-careful,6,0 | scripted-hasty,6,0");
+    edit_store(&scratch, "update internal.state set engine_hash = 'older'");
+    assert_eq!(scratch.rows("select count(key_error) from tasks"), "0");
+}
+
+#[test]
+fn a_store_that_lacks_verdicts_is_mended_when_it_is_opened() {
+    let scratch = Scratch::bakery();
+    scratch.ok(&["evaluate"]);
+    edit_store(&scratch, "delete from internal.verdicts where correct and rules = '2026'");
+    assert!(scratch.says(&["evaluate"]).contains("the store lacks some verdicts"));
+    assert_eq!(scratch.rows(SCORES), BOTH_RUNS);
+}
+
+#[test]
+fn what_an_earlier_reader_imported_is_read_again() {
+    let scratch = Scratch::case("fc-fork-read-as-v02");
+    scratch.ok(&["import", "outputs"]);
+    let as_before = "update internal.holdings set reader_version = 1; update internal.bench_files set content_hash = ''; \
+                     update internal.bench_sets set suite = 'agentbench-v0.2'";
+    edit_store(&scratch, as_before);
+    assert_eq!(scratch.rows("select suite from agentbench.scores"), "agentbench-fc");
+
+    edit_store(&scratch, as_before);
+    fs::remove_dir_all(scratch.path("outputs")).unwrap();
+    assert!(scratch.says(&["evaluate"]).contains("stays as an earlier release read it"));
+    assert_eq!(scratch.rows("select score from agentbench.scores"), "50.0");
+}
+
+#[test]
 fn a_store_from_a_later_release_is_left_alone() {
     let scratch = Scratch::bakery();
     scratch.ok(&["evaluate"]);
     edit_store(&scratch, "update internal.state set schema_version = 99");
     assert_snapshot!(scratch.fails(&["evaluate"]), @"
-    error: the store `./workbench.duckdb` has schema version 99, and this release reads up to 1
+    error: the store `./workbench.duckdb` has schema version 99, and this release reads up to 2
 
     hint: upgrade, or use another with `--store FILE`
     ");

@@ -45,6 +45,15 @@ impl Scratch {
         scratch
     }
 
+    /// The small office of `tests/cases`, with one case's files over it.
+    pub fn case(name: &str) -> Self {
+        let scratch = Scratch::empty();
+        for folder in ["office", name] {
+            copy_folder(&repository().join("tests/cases").join(folder), scratch.root());
+        }
+        scratch
+    }
+
     pub fn root(&self) -> &Path {
         self.0.path()
     }
@@ -162,6 +171,13 @@ pub fn reference(path: &str) -> String {
         .to_str()
         .unwrap()
         .to_owned()
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "no `{part}` in:\n{text}");
+    }
 }
 
 pub fn strings(items: &[&str]) -> Vec<String> {

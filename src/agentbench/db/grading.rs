@@ -55,14 +55,46 @@ pub fn table_hash(rows: &[Row]) -> String {
     }
 }
 
-/// A line for each row that only one of the two has.
-pub fn difference(expected: Vec<Row>, mut actual: Vec<Row>) -> Vec<String> {
-    let mut lines = Vec::new();
-    for row in expected {
-        match actual.iter().position(|it| *it == row) {
-            Some(at) => drop(actual.remove(at)),
-            None => lines.push(format!("missing row:    {}", Literal::Tuple(row))),
+/// A line for each row that only one of the two has, and for each wrong cell of a row that is otherwise right.
+pub fn difference(columns: &[&str], expected: Vec<Row>, mut actual: Vec<Row>) -> Vec<String> {
+    let is_missing =
+        |row: &Row| actual.iter().position(|it| it == row).map(|at| actual.remove(at)).is_none();
+    let (missing, mut lines): (Vec<_>, _) =
+        (expected.into_iter().filter(is_missing).collect(), Vec::new());
+    let text = |cell: &Literal| {
+        if *cell == Literal::Constant("None") {
+            "NULL".to_owned()
+        } else {
+            format!("`{}`", cell.clone().into_text())
         }
+    };
+    for row in missing {
+        let num_equal =
+            |other: &Row| row.iter().zip(other).filter(|(left, right)| left == right).count();
+        let closest = (0..actual.len())
+            .rev()
+            .max_by_key(|at| num_equal(&actual[*at]))
+            .filter(|at| 2 * num_equal(&actual[*at]) >= row.len());
+        let Some(other) = closest.map(|at| actual.remove(at)) else {
+            lines.push(format!("missing row:    {}", Literal::Tuple(row)));
+            continue;
+        };
+        let cells = || columns.iter().zip(row.iter().zip(&other));
+        let name = cells()
+            .find(|(_, (wanted, found))| wanted == found)
+            .map(|(_, (cell, _))| text(cell))
+            .unwrap_or_default();
+        for (column, (wanted, found)) in cells().filter(|(_, (wanted, found))| wanted != found) {
+            lines.push(format!(
+                "`{column}` of {name} is {} and should be {}",
+                text(found),
+                text(wanted)
+            ));
+        }
+        lines.extend([
+            format!("missing row:    {}", Literal::Tuple(row)),
+            format!("unexpected row: {}", Literal::Tuple(other)),
+        ]);
     }
     lines.extend(actual.into_iter().map(|row| format!("unexpected row: {}", Literal::Tuple(row))));
     lines

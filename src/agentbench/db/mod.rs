@@ -12,8 +12,10 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::Message;
 use super::attempt::{Exercise, Judgement, Protocol, Setback, Stage, Tool};
 use crate::agent::Rounds;
+use crate::formats::json;
 use crate::formats::python::Literal;
 use engine::{Database, Row};
 
@@ -80,14 +82,33 @@ struct Session {
 
 impl Task {
     fn load(&self) -> Result<Database, String> {
-        let Table { table_name, table_info: Contents { columns, rows } } = &self.table;
+        let Table { table_name, table_info: Contents { rows, .. } } = &self.table;
         let cell = |value: &Value| (!value.is_null()).then(|| Literal::from(value).into_text());
         let rows: Vec<_> = rows.iter().map(|row| row.iter().map(cell).collect()).collect();
-        Database::new(
-            table_name,
-            &columns.iter().map(|it| it.name.as_str()).collect::<Vec<_>>(),
-            &rows,
-        )
+        Database::new(table_name, &self.columns(), &rows)
+    }
+
+    fn columns(&self) -> Vec<&str> {
+        self.table.table_info.columns.iter().map(|it| it.name.as_str()).collect()
+    }
+
+    fn labels(&self) -> Vec<String> {
+        self.label.iter().map(|it| Literal::from(it).into_text()).collect()
+    }
+
+    /// How a table that has the wrong hash differs from the one that the reference statement leaves.
+    fn difference(&self, rows: Vec<Row>) -> String {
+        let lines = match self.rows_after(&self.labels().concat()) {
+            Ok(wanted) => grading::difference(&self.columns(), wanted, rows),
+            Err(cause) => {
+                return format!("The hash differs, and the reference statement fails: {cause}");
+            }
+        };
+        match lines.len() {
+            0 => "The table is as the reference statement leaves it, but the task's stored hash differs".to_owned(),
+            1..=MAX_ROWS_EXPLAINED => lines.join("\n"),
+            count => format!("{}\nand {} more", lines[..MAX_ROWS_EXPLAINED].join("\n"), count - MAX_ROWS_EXPLAINED),
+        }
     }
 
     /// The task's own columns, in its order.
@@ -136,8 +157,7 @@ impl Stage for Session {
     }
 
     fn judge(&mut self, answer: &Value) -> Result<Judgement, String> {
-        let expected: Vec<_> =
-            self.task.label.iter().map(|it| Literal::from(it).into_text()).collect();
+        let expected = self.task.labels();
         let Some(hash) = &self.task.answer_md5 else {
             return Ok(Judgement {
                 is_right: grading::is_right(answer, &expected),
@@ -145,23 +165,51 @@ impl Stage for Session {
                 cause: None,
             });
         };
-        let lines = match self.task.rows_in(&mut self.database) {
-            Ok(rows) if grading::table_hash(&rows) == *hash => {
-                return Ok(Judgement { is_right: true, expected, cause: None });
-            }
-            Ok(rows) => match self.task.rows_after(&expected.concat()) {
-                Ok(wanted) => grading::difference(wanted, rows),
-                Err(cause) => {
-                    vec![format!("The hash differs, and the reference statement fails: {cause}")]
-                }
-            },
-            Err(cause) => vec![format!("The table can no longer be read: {cause}")],
+        let cause = match self.task.rows_in(&mut self.database) {
+            Ok(rows) if grading::table_hash(&rows) == *hash => None,
+            Ok(rows) => Some(self.task.difference(rows)),
+            Err(cause) => Some(format!("The table can no longer be read: {cause}")),
         };
-        let cause = match lines.len() {
-            0 => "The table is as the reference statement leaves it, but the task's stored hash differs".to_owned(),
-            1..=MAX_ROWS_EXPLAINED => lines.join("\n"),
-            count => format!("{}\nand {} more", lines[..MAX_ROWS_EXPLAINED].join("\n"), count - MAX_ROWS_EXPLAINED),
-        };
-        Ok(Judgement { is_right: false, expected, cause: Some(cause) })
+        Ok(Judgement { is_right: cause.is_none(), expected, cause })
     }
+}
+
+/// What an imported sample left wrong in its table, found by running its statements again. `answer` is the hash
+/// that it recorded, if it has one.
+pub fn explain_write(
+    definition: &str,
+    messages: &[Message],
+    answer: Option<&str>,
+) -> Option<String> {
+    let task: Task = serde_json::from_str(definition).ok()?;
+    let mut database = task.load().ok()?;
+    let statement = |message: &Message| match message.tool.as_deref() {
+        Some("execute_sql") => Some(
+            json::parse(&message.content).ok()?.as_object()?.values().next()?.as_str()?.to_owned(),
+        ),
+        None if message.role == "assistant" => statement_in(&message.content),
+        _ => None,
+    };
+    messages.iter().filter_map(statement).for_each(|sql| drop(database.execute(&sql)));
+    let rows = task.rows_in(&mut database).ok()?;
+    let hash = grading::table_hash(&rows);
+    if task.answer_md5.as_ref() == Some(&hash) {
+        return Some(
+            "Run again here, its statements leave the right table, so it failed for another reason"
+                .to_owned(),
+        );
+    }
+    let doubt = if answer == Some(&hash) {
+        ""
+    } else {
+        "As its statements run here, which may differ from MySQL:\n"
+    };
+    Some(format!("{doubt}{}", task.difference(rows)))
+}
+
+/// The statement that a reply of v0.2 asks for.
+fn statement_in(reply: &str) -> Option<String> {
+    let action = reply.split_once("Action: ")?.1.split_once('\n')?.0;
+    let block = reply.split_once("```sql\n")?.1.split_once("\n```")?.0;
+    (action == "Operation").then(|| block.trim().replace('\n', " "))
 }

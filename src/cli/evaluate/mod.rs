@@ -10,7 +10,7 @@ use anyhow::Result;
 use clap::Args;
 
 use super::grid::{Column, write_table};
-use super::output::Format;
+use super::output::{Format, Spreadsheet};
 use super::{Location, messages};
 use crate::generate::DEFAULT_SEED;
 use crate::report::agentbench::is_release;
@@ -53,6 +53,8 @@ pub struct Evaluate {
     /// Any but `table` gives one table: the leaderboard, or what --by-domain or --print-errors asks for
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    #[command(flatten)]
+    spreadsheet: Spreadsheet,
 }
 
 impl Evaluate {
@@ -61,7 +63,8 @@ impl Evaluate {
         Evaluate { tool_selection, by_domain: true, ..self }
     }
 
-    pub fn run(self, location: &Location, output: &mut dyn Write) -> Result<()> {
+    pub fn run(mut self, location: &Location, output: &mut dyn Write) -> Result<()> {
+        self.format = self.spreadsheet.applied_to(self.format)?;
         let workspace = location.open()?;
         let (reports, is_strict) = (workspace.reports(), self.check);
         match (self.published, self.format) {

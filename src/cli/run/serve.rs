@@ -9,7 +9,6 @@ use clap::Args;
 
 use super::Conditions;
 use crate::cli::{Location, messages};
-use crate::report::agentbench::is_agentbench;
 use crate::{RunOptions, Transport};
 
 #[derive(Args)]
@@ -56,7 +55,7 @@ impl Serve {
             return Ok(());
         };
         let run = workspace.reports().find_run(&run_id, None)?;
-        if is_agentbench(&run.suite) {
+        if run.is_agentbench {
             for sample in workspace.reports().agentbench_samples(&run, &self.task)? {
                 let reward = sample.reward.unwrap_or_default();
                 messages::done(format!(

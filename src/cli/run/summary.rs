@@ -8,8 +8,7 @@ use crate::cli::costs::Cost;
 use crate::cli::evaluate::scores::{Score, write_leaderboard};
 use crate::cli::evaluate::write_sheets;
 use crate::cli::messages::{self, counted};
-use crate::report::agentbench::is_agentbench;
-use crate::{RunOutcome, Selection, Stop, Workspace};
+use crate::{Run, RunOutcome, Selection, Stop, Workspace};
 
 const HOW_TO_RESUME: &str = "the same command with `--resume` runs only those";
 
@@ -23,8 +22,8 @@ pub fn write(workspace: &Workspace, outcome: &RunOutcome, output: &mut dyn Write
     };
     let (reports, selection) =
         (workspace.reports(), Selection { run_id: Some(run_id.clone()), ..Selection::default() });
-    match reports.find_run(run_id, None)?.suite {
-        suite if is_agentbench(&suite) => {
+    match reports.find_run(run_id, None)? {
+        Run { suite, is_agentbench: true, .. } => {
             write_sheets(
                 output,
                 &reports.agentbench_sheets(&Selection { suite: Some(suite), ..selection })?,

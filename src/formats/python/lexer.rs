@@ -1,6 +1,7 @@
 //! Splits one Python expression into tokens, decoding its strings and numbers.
 
 use super::{Literal, SyntaxError};
+use crate::formats::limits::TOKENS;
 
 type Result<T> = std::result::Result<T, SyntaxError>;
 
@@ -44,6 +45,9 @@ pub fn tokenize(text: &str) -> Result<Vec<Token<'_>>> {
                 depth += i64::from(matches!(token, Token::Symbol("(" | "[" | "{")));
                 depth -= i64::from(matches!(token, Token::Symbol(")" | "]" | "}")));
                 tokens.push(token);
+                if tokens.len() > TOKENS {
+                    return fail(&format!("it has over {TOKENS} parts, which is the limit"));
+                }
             }
         }
     }

@@ -5,6 +5,10 @@ mod lexer;
 mod literal;
 mod parser;
 
+use serde::de::IgnoredAny;
+
+use super::limits::TOKENS;
+use lexer::Token;
 pub use lexer::leading_string;
 pub use literal::Literal;
 pub use parser::{Argument, Expression, parse};
@@ -16,11 +20,21 @@ pub struct SyntaxError(String);
 
 /// Reads a list of strings, written as Python or as JSON.
 pub fn parse_list(text: &str) -> Result<Vec<String>, SyntaxError> {
+    // Counting takes no memory. What is too long is left for the lexer to refuse.
+    let is_short = text.len() < TOKENS
+        || serde_json::from_str::<Vec<IgnoredAny>>(text).is_ok_and(|items| items.len() < TOKENS);
     // JSON goes first because it alone joins the two halves of an escaped emoji.
-    if let Ok(items) = serde_json::from_str(text) {
+    if is_short && let Ok(items) = serde_json::from_str(text) {
         return Ok(items);
     }
-    let Expression::Literal(Literal::List(items)) = parse(text.trim())? else {
+    let tokens = lexer::tokenize(text.trim())?;
+    // Python would join such strings into one action, which then fails.
+    if tokens.windows(2).any(|pair| matches!(pair, [Token::Literal(_), Token::Literal(_)])) {
+        return Err(SyntaxError(
+            "a comma is missing between two items, as when NumPy prints an array".to_owned(),
+        ));
+    }
+    let Expression::Literal(Literal::List(items)) = parser::parse_tokens(tokens)? else {
         return Err(SyntaxError("expected a list such as `[]` or `['text']`".to_owned()));
     };
     let text_of = |item| match item {

@@ -46,7 +46,10 @@ pub enum Argument {
 
 /// Parses a text that holds exactly one expression.
 pub fn parse(text: &str) -> Result<Expression> {
-    let mut tokens = tokenize(text)?;
+    parse_tokens(tokenize(text)?)
+}
+
+pub(super) fn parse_tokens(mut tokens: Vec<Token<'_>>) -> Result<Expression> {
     tokens.reverse();
     let mut parser = Parser { tokens, depth: 0 };
     let expression = parser.expression()?;

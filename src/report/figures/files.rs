@@ -27,7 +27,12 @@ impl Figure {
     }
 
     /// Its four files, ready to be published in this order.
-    pub(super) fn stage(&self, folder: &Path, force: bool) -> Result<Vec<Staged>> {
+    pub(super) fn stage(
+        &self,
+        folder: &Path,
+        force: bool,
+        is_spreadsheet_safe: bool,
+    ) -> Result<Vec<Staged>> {
         let path = |ending| folder.join(format!("{}.{ending}", self.name));
         let options = Options { fontdb: Arc::new(font::database()), ..Options::default() };
         let tree = Tree::from_str(&self.image, &options).map_err(failed)?;
@@ -35,7 +40,7 @@ impl Figure {
         let pdf =
             svg2pdf::to_pdf(&tree, svg2pdf::ConversionOptions::default(), page).map_err(failed)?;
         let mut files = vec![
-            (path("csv"), self.data.clone()),
+            (path("csv"), self.data[usize::from(is_spreadsheet_safe)].clone()),
             (path("png"), self.png(&tree)?),
             (path("pdf"), with_sorted_resources(&pdf)),
         ];

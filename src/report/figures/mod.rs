@@ -18,10 +18,10 @@ use std::path::Path;
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 
-use super::agentbench::is_agentbench;
 use super::tabular::write_csv;
 use super::{Reports, Selection};
 use crate::error::Result;
+use crate::formats::inert_in_a_spreadsheet;
 use crate::formats::whole_file::Staged;
 use crate::store::Parameters;
 use canvas::Canvas;
@@ -34,6 +34,8 @@ pub struct Figures {
     pub drawn: Vec<Figure>,
     /// A figure's name and the reason.
     pub skipped: Vec<(&'static str, String)>,
+    /// Whether their CSV files get an apostrophe before any text that a spreadsheet would run as a formula.
+    pub is_spreadsheet_safe: bool,
 }
 
 /// One figure, with the rows that it is drawn from.
@@ -42,15 +44,19 @@ pub struct Figure {
     pub name: &'static str,
     image: String,
     size: (u32, u32),
-    data: Vec<u8>,
+    /// As CSV: plain, and safe for a spreadsheet.
+    data: [Vec<u8>; 2],
 }
 
 impl Figures {
     /// Writes each as SVG, PNG, PDF and CSV. Replacing a file that we did not write needs `force`.
     pub fn write(&self, folder: impl AsRef<Path>, force: bool) -> Result<()> {
         let folder = folder.as_ref();
-        let staged: Vec<_> =
-            self.drawn.par_iter().map(|figure| figure.stage(folder, force)).collect();
+        let staged: Vec<_> = self
+            .drawn
+            .par_iter()
+            .map(|figure| figure.stage(folder, force, self.is_spreadsheet_safe))
+            .collect();
         staged
             .into_iter()
             .collect::<Result<Vec<_>>>()?
@@ -81,7 +87,7 @@ impl Reports<'_> {
             (&selection.rules, selection.suite.clone().or(usual).unwrap_or_default());
 
         let scope = format!("Suite {suite}, scored here under the {rules} rules.");
-        let no_run = if suite.is_empty() || is_agentbench(&suite) {
+        let no_run = if self.store.suites()?.iter().all(|it| it.suite != suite) {
             "there is no WorkBench run".to_owned()
         } else {
             format!("suite `{suite}` has no complete run")
@@ -194,8 +200,10 @@ impl Studio<'_> {
             self.figures.skipped.push((name, if_empty.to_owned()));
             return Ok(());
         }
-        let mut data = Vec::new();
-        write_csv(&schema, batches.into_iter().map(Ok), &mut data, str::to_owned)?;
+        let mut data = [Vec::new(), Vec::new()];
+        for (text, shown) in data.iter_mut().zip([str::to_owned, inert_in_a_spreadsheet]) {
+            write_csv(&schema, batches.iter().cloned().map(Ok), text, shown)?;
+        }
         let (image, size) = draw(&records).to_svg()?;
         self.figures.drawn.push(Figure { name, image, size, data });
         Ok(())

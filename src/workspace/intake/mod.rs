@@ -4,14 +4,17 @@
 
 mod agentbench;
 mod costs;
+mod finish;
 mod own_runs;
 mod read_ahead;
 mod results;
 mod rules;
 mod suites;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
 
 use super::holdings::{Holding, Kind};
 use super::scan::Entry;
@@ -31,6 +34,10 @@ pub struct Source {
     pub is_mirrored: bool,
     /// Its problems are remembered.
     pub is_workspace: bool,
+    /// It is read only because its reader has changed, and so its results keep their suites.
+    pub is_read_again: bool,
+    /// Its files were cut out of one whose name does not say which run it holds.
+    pub is_cut: bool,
     /// The suite for all its results, whatever their sidecars say.
     pub suite_id: Option<i64>,
     /// The sandbox for task files that come without one.
@@ -45,6 +52,16 @@ pub struct Intake<'a> {
     workspace: &'a str,
     has_changed: bool,
     has_let_go: bool,
+    /// The results and samples that were read, by their source and path.
+    arrivals: Vec<(String, String)>,
+    replaced: Vec<finish::Replaced>,
+}
+
+/// An entry that is new or has changed, and what was held in its place.
+struct Stale<'a> {
+    source: &'a Source,
+    entry: &'a Entry,
+    old: Option<&'a Holding>,
 }
 
 /// What an entry turned out to hold, as in a [`Holding`].
@@ -66,6 +83,8 @@ impl Source {
             entries,
             is_mirrored: false,
             is_workspace: false,
+            is_read_again: false,
+            is_cut: false,
             suite_id: None,
             sandbox: None,
             read_ahead: ReadAhead::default(),
@@ -79,98 +98,139 @@ impl Source {
 
 impl<'a> Intake<'a> {
     pub fn new(store: &'a Store, observer: &'a Observer, workspace: &'a str) -> Self {
-        Intake { store, observer, workspace, has_changed: false, has_let_go: false }
+        Intake {
+            store,
+            observer,
+            workspace,
+            has_changed: false,
+            has_let_go: false,
+            arrivals: Vec::new(),
+            replaced: Vec::new(),
+        }
     }
 
     pub fn store(&self) -> &'a Store {
         self.store
     }
 
-    /// Returns the path and the problem of each entry that could not be used.
-    pub fn take(&mut self, source: &Source) -> Result<Vec<(String, InputError)>> {
-        let before = self.store.holdings(&source.name)?;
-        let before: HashMap<_, _> = before.iter().map(|it| (it.path.as_str(), it)).collect();
-        if source.is_mirrored {
-            let present: HashSet<_> =
-                source.entries.iter().map(|entry| entry.path.as_str()).collect();
-            let is_gone = |path: &&str| !present.contains(path);
-            self.forget(&source.name, &before.keys().copied().filter(is_gone).collect::<Vec<_>>())?;
-        }
+    /// Returns each entry that could not be used, with its problem.
+    pub fn take<'s>(&mut self, sources: &[&'s Source]) -> Result<Vec<(&'s Entry, InputError)>> {
+        let before = self
+            .store
+            .holdings_of(&sources.iter().map(|it| it.name.as_str()).collect::<Vec<_>>())?;
+        let held: HashMap<_, _> = before.iter().map(|it| (it.key(), it)).collect();
+        let entries = sources.iter().flat_map(|&source| {
+            source
+                .entries
+                .iter()
+                .map(move |entry| ((source.name.as_str(), entry.path.as_str()), (source, entry)))
+        });
+        let entries: IndexMap<_, _> = entries.collect();
+
+        let mirrored: HashMap<_, _> =
+            sources.iter().filter(|it| it.is_mirrored).map(|it| (&it.name, it)).collect();
+        let is_gone = |old: &&Holding| {
+            mirrored.contains_key(&old.source)
+                && !entries.contains_key(&old.key())
+                && !finish::is_earlier(old)
+        };
+        let gone: Vec<_> = before.iter().filter(is_gone).collect();
+        gone.iter()
+            .filter(|old| mirrored[&old.source].is_cut)
+            .for_each(|old| self.replace(mirrored[&old.source], old));
+        self.forget(&gone.into_iter().map(Holding::key).collect::<Vec<_>>())?;
 
         let (mut problems, mut edits) = (Vec::new(), Vec::new());
-        for kind in [
-            Kind::Suite,
-            Kind::Results,
-            Kind::Traces,
-            Kind::Rules,
-            Kind::Models,
-            Kind::Summary,
-            Kind::Samples,
-            Kind::Labels,
-        ] {
-            let old = |entry: &Entry| before.get(entry.path.as_str()).copied();
-            let is_stale = |entry: &&Entry| {
-                source.suite_id.is_some()
-                    || old(entry).is_none_or(|it| it.fingerprint != entry.fingerprint)
+        for kind in Kind::ALL {
+            let is_stale = |key, source: &Source, entry| {
+                source.suite_id.is_some() || held.get(key).is_none_or(|it| !it.stands_for(entry))
             };
-            let stale: Vec<_> =
-                source.entries.iter().filter(|it| it.kind == kind).filter(is_stale).collect();
-            if stale.is_empty() {
+            let chosen: Vec<_> = entries
+                .iter()
+                .filter(|(key, (source, entry))| {
+                    entry.kind == kind && is_stale(*key, source, entry)
+                })
+                .collect();
+            if chosen.is_empty() {
                 continue;
             }
-            let readings = match kind {
-                Kind::Suite => self.take_suites(source, &stale)?,
-                Kind::Results => self.take_results(source, &stale)?,
-                Kind::Rules => {
-                    stale.iter().map(|it| self.take_rules(source, it)).collect::<Result<_>>()?
-                }
-                Kind::Traces => {
-                    stale.iter().map(|it| self.take_traces(source, it)).collect::<Result<_>>()?
-                }
-                Kind::Models => {
-                    stale.iter().map(|it| self.take_models(source, it)).collect::<Result<_>>()?
-                }
-                Kind::Samples | Kind::Labels => {
-                    stale.iter().map(|it| self.take_agentbench(it)).collect::<Result<_>>()?
-                }
-                Kind::Summary => stale.iter().map(|it| read_summary(it)).collect(),
-            };
+            let stale: Vec<_> = chosen
+                .iter()
+                .map(|&(key, &(source, entry))| Stale {
+                    source,
+                    entry,
+                    old: held.get(key).copied(),
+                })
+                .collect();
             let mut holdings = Vec::new();
-            for (entry, reading) in stale.into_iter().zip(readings) {
-                problems.extend(reading.as_ref().err().map(|it| (entry.path.clone(), it.clone())));
-                if reading.is_ok() || source.is_workspace {
-                    self.has_changed = true;
-                    self.has_let_go |= old(entry).is_some();
-                    holdings.push(holding(source, entry, reading, old(entry)));
+            for ((it, (_, (_, entry))), reading) in
+                stale.iter().zip(chosen).zip(self.read(kind, &stale)?)
+            {
+                problems.extend(reading.as_ref().err().map(|problem| (*entry, problem.clone())));
+                if reading.is_ok() || it.source.is_workspace {
+                    holdings.push(self.hold(it, reading));
                 }
             }
-            self.store.put_holdings(&source.name, &holdings)?;
+            self.store.put_holdings(&holdings)?;
             if kind == Kind::Suite {
-                edits = self.name_suites(source, &holdings, &before)?;
+                edits = self.name_suites(&holdings, &before)?;
             }
         }
         edits.iter().try_for_each(|edit| self.follow_edit(edit))?;
         Ok(problems)
     }
 
-    pub fn forget(&mut self, source: &str, paths: &[&str]) -> Result<()> {
-        self.has_changed |= !paths.is_empty();
-        self.has_let_go |= !paths.is_empty();
-        self.store.drop_holdings(source, paths.iter().copied())
+    /// Each is a source and a path.
+    pub fn forget(&mut self, keys: &[(&str, &str)]) -> Result<()> {
+        self.has_changed |= !keys.is_empty();
+        self.has_let_go |= !keys.is_empty();
+        self.store.drop_holdings(keys)
     }
 
-    /// Deletes what nothing holds any more, and puts the files together into runs.
-    pub fn finish(self) -> Result<()> {
-        let has_superseded = self.has_changed
-            && !self.store.values::<String>(sql!("store/supersede"), &[])?.is_empty();
-        if self.has_let_go || has_superseded {
-            self.store.run_script(sql!("store/keep_runs_whole"))?;
-            self.store.run_script(sql!("store/sweep"))?;
+    fn read(&self, kind: Kind, stale: &[Stale<'_>]) -> Result<Vec<Reading>> {
+        let each = |take: &dyn Fn(&Source, &Entry) -> Result<Reading>| {
+            stale.iter().map(|it| take(it.source, it.entry)).collect()
+        };
+        match kind {
+            Kind::Suite => each(&|source, entry| self.take_suite(source, entry)),
+            Kind::Results => self.take_results(stale),
+            Kind::Traces => each(&|source, entry| self.take_traces(source, entry)),
+            Kind::Rules => each(&|source, entry| self.take_rules(source, entry)),
+            Kind::Models => each(&|source, entry| self.take_models(source, entry)),
+            Kind::Summary => each(&|_, entry| Ok(read_summary(entry))),
+            Kind::Samples | Kind::Labels => each(&|_, entry| self.take_agentbench(entry)),
         }
-        if self.has_changed {
-            self.store.run_script(sql!("store/form_runs"))?;
+    }
+
+    /// An entry that cannot be read goes on holding what it held before.
+    fn hold(&mut self, &Stale { source, entry, old }: &Stale<'_>, reading: Reading) -> Holding {
+        let problem =
+            reading.as_ref().err().map(|error| error.clone().within(&source.root).to_string());
+        let content = reading.unwrap_or_else(|_| match old {
+            Some(old) => Content { id: old.content_id, names: old.names.clone() },
+            None if entry.kind == Kind::Suite => Content { id: None, names: vec![entry.version()] },
+            None => Content::default(),
+        });
+        self.has_changed = true;
+        self.has_let_go |= old.is_some();
+        match old {
+            _ if !matches!(entry.kind, Kind::Results | Kind::Samples) => {}
+            None => self.arrivals.push((source.name.clone(), entry.path.clone())),
+            Some(old) if old.content_id != content.id && source.name != self.workspace => {
+                self.replace(source, old)
+            }
+            Some(_) => {}
         }
-        Ok(())
+        Holding {
+            source: source.name.clone(),
+            path: entry.path.clone(),
+            kind: entry.kind,
+            fingerprint: entry.fingerprint.clone(),
+            reader_version: entry.kind.reader_version(),
+            content_id: content.id,
+            names: content.names,
+            problem,
+        }
     }
 
     fn notice(&self, text: String) {
@@ -180,24 +240,4 @@ impl<'a> Intake<'a> {
 
 fn read_summary(entry: &Entry) -> Reading {
     Ok(Content { id: None, names: summary::read_sources(&entry.location)? })
-}
-
-/// An entry that cannot be read goes on holding what it held before.
-fn holding(source: &Source, entry: &Entry, reading: Reading, old: Option<&Holding>) -> Holding {
-    let problem =
-        reading.as_ref().err().map(|error| error.clone().within(&source.root).to_string());
-    let content = reading.unwrap_or_else(|_| match old {
-        Some(old) => Content { id: old.content_id, names: old.names.clone() },
-        None if entry.kind == Kind::Suite => Content { id: None, names: vec![entry.version()] },
-        None => Content::default(),
-    });
-    Holding {
-        source: source.name.clone(),
-        path: entry.path.clone(),
-        kind: entry.kind,
-        fingerprint: entry.fingerprint.clone(),
-        content_id: content.id,
-        names: content.names,
-        problem,
-    }
 }

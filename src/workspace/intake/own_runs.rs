@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::formats::layout;
 use crate::formats::results::Header;
 use crate::store::suites::StoredSuite;
-use crate::workspace::scan::scan;
+use crate::workspace::scan::{Entry, csv_files};
 
 impl Intake<'_> {
     /// Its own suite as its keys were last corrected, or as it was, or else the copy that the run kept.
@@ -33,19 +33,25 @@ impl Intake<'_> {
                 .cloned()
         };
         let folder = source.root.join(layout::SUITE_COPIES).join(hash);
-        if find(suites).is_none() && hash.bytes().all(|it| it.is_ascii_hexdigit()) {
-            let copy = Source::new(&source.name, &folder, scan(&folder)?);
-            for reading in self.take_suites(&copy, &copy.entries.iter().collect::<Vec<_>>())? {
-                match reading {
-                    Ok(content) => self.store.execute(sql!("store/claim_name"), &[&content.id])?,
-                    Err(problem) => {
-                        return Ok(Err(format!("the copy of its suite cannot be read: {problem}")));
-                    }
+        let task_files = csv_files(&folder.join(layout::TASKS))?;
+        let mut copied_id = None;
+        if find(suites).is_none()
+            && hash.bytes().all(|it| it.is_ascii_hexdigit())
+            && !task_files.is_empty()
+        {
+            let entry = Entry::suite(&folder, &folder.join(layout::TASKS), task_files);
+            match self.take_suite(&Source::new(&source.name, &folder, Vec::new()), &entry)? {
+                Ok(content) => copied_id = content.id,
+                Err(problem) => {
+                    return Ok(Err(format!("the copy of its suite cannot be read: {problem}")));
                 }
             }
+            self.store.execute(sql!("store/claim_name"), &[&copied_id])?;
             *suites = self.store.suites()?;
         }
-        Ok(find(suites).ok_or_else(|| {
+        // A later reader may give the same files another hash.
+        let copied = || suites.iter().find(|it| Some(it.suite_id) == copied_id).cloned();
+        Ok(find(suites).or_else(copied).ok_or_else(|| {
             format!("it was run on a suite `{name}` that the store does not have; import the workspace that has `{}/{hash}`", layout::SUITE_COPIES)
         }))
     }

@@ -9,15 +9,15 @@ use serde::{Deserialize, Serialize};
 
 use super::read_ahead::FILES_AT_ONCE;
 use super::suites::Edit;
-use super::{Content, Intake, Reading, Source};
+use super::{Content, Intake, Reading, Stale};
 use crate::error::{InputError, Result};
 use crate::event::Event;
-use crate::formats::results::{Episode, Header, ResultsFile};
+use crate::formats::results::{Episode, Header, Part, ResultsFile};
 use crate::store::Store;
 use crate::store::suites::StoredSuite;
 use crate::workspace::holdings::{Holding, Kind};
-use crate::workspace::matching::AnswerKeys;
-use crate::workspace::scan::{Entry, file_name};
+use crate::workspace::matching::{AnswerKeys, Pairing};
+use crate::workspace::scan::file_name;
 
 /// Results files that have passed their checks and are yet to be appended.
 struct Admissions<'a> {
@@ -39,6 +39,8 @@ struct FileRow {
     num_episodes: usize,
     #[serde(flatten)]
     header: Header,
+    #[serde(flatten)]
+    part: Part,
 }
 
 #[derive(Serialize)]
@@ -51,10 +53,11 @@ struct EpisodeRow {
 }
 
 impl Intake<'_> {
-    pub(super) fn take_results(&self, source: &Source, entries: &[&Entry]) -> Result<Vec<Reading>> {
+    pub(super) fn take_results(&self, entries: &[Stale<'_>]) -> Result<Vec<Reading>> {
         let mut suites = self.store.suites()?;
-        let (own, workspaces) =
-            (self.store.holdings(&source.name)?, self.store.holdings(self.workspace)?);
+        let sources = entries.iter().map(|it| it.source.name.as_str()).chain([self.workspace]);
+        let mut held = self.store.holdings_of(&sources.collect::<Vec<_>>())?;
+        held.retain(|it| it.kind == Kind::Suite);
         let progress = |done: usize| {
             (self.observer)(Event::Progress {
                 stage: "reading",
@@ -66,11 +69,15 @@ impl Intake<'_> {
         for entries in entries.chunks(FILES_AT_ONCE) {
             progress(readings.len());
             let files: Vec<_> =
-                entries.par_iter().map(|entry| source.read_ahead.take(entry)).collect();
+                entries.par_iter().map(|it| it.source.read_ahead.take(it.entry)).collect();
             // Adding a suite takes ids, so it is done before any file is given one.
             let mut paired = Vec::new();
-            for (entry, read) in entries.iter().zip(files) {
-                let chosen = suites.iter().find(|it| Some(it.suite_id) == source.suite_id).cloned();
+            for (Stale { source, entry, old }, read) in entries.iter().zip(files) {
+                let kept = old
+                    .filter(|_| source.is_read_again)
+                    .and_then(|old| admissions.suite_of(old.content_id?));
+                let chosen =
+                    suites.iter().find(|it| Some(it.suite_id) == source.suite_id.or(kept)).cloned();
                 let suite = match (&read, chosen) {
                     (Err(_), _) => None,
                     (Ok((_, file)), _) if file.episodes.is_empty() => None,
@@ -78,22 +85,29 @@ impl Intake<'_> {
                     (Ok((_, file)), None) if file.header.own.suite_hash.is_some() => {
                         Some(self.suite_of_own_run(source, &file.header, &mut suites)?)
                     }
-                    (Ok((_, file)), None) => {
-                        Some(suite_for(&file.header, &suites, &own, &workspaces).cloned())
-                    }
+                    (Ok((_, file)), None) => Some(
+                        suite_for(&file.header, &suites, &held, [&source.name, self.workspace])
+                            .cloned(),
+                    ),
                 };
-                paired.push((entry, read, suite));
+                paired.push((&entry.location, read, suite));
             }
             admissions.next_id = self.store.state()?.next_id;
-            for (Entry { location, .. }, read, suite) in paired {
+            for (location, read, suite) in paired {
                 let folder = location.parent().map(file_name).unwrap_or_default();
                 let id = match (read, suite) {
                     (Err(problem), _) => Err(problem),
                     (_, None) => Ok(None),
                     (_, Some(Err(cause))) => Err(InputError::new(location, cause)),
-                    (Ok((hash, file)), Some(Ok(suite))) => {
-                        admissions.admit(&suite, location, &folder, hash, file)?.map(Some)
-                    }
+                    (Ok((hash, file)), Some(Ok(suite))) => admissions
+                        .admit(
+                            &with_extras(&suite, &suites, &folder),
+                            location,
+                            &folder,
+                            hash,
+                            file,
+                        )?
+                        .map(Some),
                 };
                 readings.push(id.map(|id| Content { id, names: Vec::new() }));
             }
@@ -110,6 +124,7 @@ impl Intake<'_> {
             source: String,
             path: String,
             domain: String,
+            part: Part,
             #[serde(flatten)]
             file: ResultsFile,
         }
@@ -140,7 +155,14 @@ impl Intake<'_> {
             {
                 continue;
             }
-            match admissions.admit(new, it.path.as_ref(), &it.domain, it.file.hash(), it.file)? {
+            let file = ResultsFile { part: it.part, ..it.file };
+            match admissions.admit(
+                &with_extras(new, &suites, &it.domain),
+                it.path.as_ref(),
+                &it.domain,
+                file.hash(),
+                file,
+            )? {
                 Ok(id) => {
                     self.store.execute(sql!("store/move_holding"), &[&it.source, &it.path, &id])?
                 }
@@ -169,44 +191,63 @@ impl<'a> Admissions<'a> {
         })
     }
 
-    /// The file's id, which is an old one if the store has the same content, or its problem.
+    fn suite_of(&self, file_id: i64) -> Option<i64> {
+        self.known.iter().find(|(_, id)| **id == file_id).map(|(identity, _)| identity.0)
+    }
+
+    /// Takes a file for the first of the suites that it fits. Returns its id, or its problem with the first.
     fn admit(
         &mut self,
-        suite: &StoredSuite,
+        suites: &[&StoredSuite],
         path: &Path,
         folder: &str,
         content_hash: String,
         file: ResultsFile,
     ) -> Result<Result<i64, InputError>> {
-        let suite_id = suite.suite_id;
-        let answer_keys = match self.answer_keys.entry(suite_id) {
-            Occupied(loaded) => loaded.into_mut(),
-            Vacant(slot) => slot.insert(AnswerKeys::load(self.store, suite_id, &suite.suite)?),
-        };
-        Ok(answer_keys.pair(path, folder, &file).map(|pairing| {
-            let identity = (suite_id, pairing.domain.clone(), content_hash.clone());
-            *self.known.entry(identity).or_insert_with(|| {
-                let (file_id, num_episodes) = (self.next_id, file.episodes.len());
-                self.next_id += 1 + num_episodes as i64;
-                let episodes = file.episodes.into_iter().zip(pairing.key_ids).zip(file_id + 1..);
-                self.episodes.extend(episodes.map(|((episode, key_id), episode_id)| EpisodeRow {
-                    episode_id,
-                    file_id,
-                    key_id,
-                    episode,
-                }));
-                let (domain, header) = (pairing.domain, file.header);
-                self.files.push(FileRow {
-                    file_id,
-                    suite_id,
-                    domain,
-                    content_hash,
-                    num_episodes,
-                    header,
-                });
-                file_id
-            })
-        }))
+        let mut problem = None;
+        for StoredSuite { suite_id, suite, .. } in suites {
+            let answer_keys = match self.answer_keys.entry(*suite_id) {
+                Occupied(loaded) => loaded.into_mut(),
+                Vacant(slot) => slot.insert(AnswerKeys::load(self.store, *suite_id, suite)?),
+            };
+            match answer_keys.pair(path, folder, &file) {
+                Ok(pairing) => return Ok(Ok(self.add(*suite_id, pairing, content_hash, file))),
+                Err(cause) => problem = problem.or(Some(cause)),
+            }
+        }
+        Ok(Err(problem.unwrap_or_else(|| InputError::new(path, "it has no suite"))))
+    }
+
+    /// The id is an old one if the store has the same content.
+    fn add(
+        &mut self,
+        suite_id: i64,
+        Pairing { domain, key_ids }: Pairing,
+        content_hash: String,
+        file: ResultsFile,
+    ) -> i64 {
+        *self.known.entry((suite_id, domain.clone(), content_hash.clone())).or_insert_with(|| {
+            let ResultsFile { header, episodes, part } = file;
+            let (file_id, num_episodes) = (self.next_id, episodes.len());
+            self.next_id += 1 + num_episodes as i64;
+            let episodes = episodes.into_iter().zip(key_ids).zip(file_id + 1..);
+            self.episodes.extend(episodes.map(|((episode, key_id), episode_id)| EpisodeRow {
+                episode_id,
+                file_id,
+                key_id,
+                episode,
+            }));
+            self.files.push(FileRow {
+                file_id,
+                suite_id,
+                domain,
+                content_hash,
+                num_episodes,
+                header,
+                part,
+            });
+            file_id
+        })
     }
 
     fn flush(&mut self) -> Result<()> {
@@ -216,17 +257,31 @@ impl<'a> Admissions<'a> {
     }
 }
 
+/// A sidecar cannot name the suite of an extra task file, so those are tried too: first the one called like the folder.
+fn with_extras<'s>(
+    suite: &'s StoredSuite,
+    suites: &'s [StoredSuite],
+    folder: &str,
+) -> Vec<&'s StoredSuite> {
+    let extra_domain =
+        |it: &'s StoredSuite| it.wanted_name.strip_prefix(&suite.wanted_name)?.strip_prefix('+');
+    let extras = suites.iter().filter(|it| it.is_held && extra_domain(it).is_some());
+    let mut all: Vec<_> = [suite].into_iter().chain(extras).collect();
+    all.sort_by_key(|it| extra_domain(it) != Some(folder));
+    all
+}
+
 /// The suite of the file's ground-truth version: its own source's, or else the store's.
 fn suite_for<'s>(
     header: &Header,
     suites: &'s [StoredSuite],
-    own: &[Holding],
-    workspaces: &[Holding],
+    holdings: &[Holding],
+    [own, workspaces]: [&str; 2],
 ) -> Result<&'s StoredSuite, String> {
     let version = &header.ground_truth_version;
-    let held_in = |holdings: &[Holding]| {
+    let held_in = |source: &str| {
         let holding =
-            holdings.iter().find(|it| it.kind == Kind::Suite && it.names.contains(version))?;
+            holdings.iter().find(|it| it.source == source && it.names.contains(version))?;
         Some(suites.iter().find(|suite| Some(suite.suite_id) == holding.content_id))
     };
     if let Some(suite) = held_in(own) {

@@ -1,13 +1,9 @@
 //! Takes in suites, and settles their names.
 
-use std::collections::HashMap;
-use std::path::Path;
-
 use super::{Content, Intake, Reading, Source};
 use crate::error::{InputError, Result};
-use crate::formats::layout;
-use crate::formats::suite::{self, Manifest, Suite, Task};
-use crate::sandbox::Sandbox;
+use crate::formats::suite::{self, Manifest, Suite};
+use crate::formats::{layout, sandbox_files};
 use crate::scoring;
 use crate::workspace::holdings::Holding;
 use crate::workspace::scan::Entry;
@@ -19,29 +15,32 @@ pub struct Edit {
 }
 
 impl Intake<'_> {
-    pub(super) fn take_suites(&self, source: &Source, entries: &[&Entry]) -> Result<Vec<Reading>> {
-        let sandbox = source.sandbox.clone().map_or_else(|| suite::read_sandbox(&source.root), Ok);
-        let take = |entry: &&Entry| match sandbox.clone().and_then(|it| read(source, entry, it)) {
-            Ok((name, suite)) => {
-                let id = Some(self.store.add_suite(&name, &suite)?);
-                Ok(Ok(Content { id, names: vec![name, entry.version()] }))
-            }
-            Err(problem) => Ok(Err(problem)),
+    pub(super) fn take_suite(&self, source: &Source, entry: &Entry) -> Result<Reading> {
+        let (name, suite) = match read(source, entry) {
+            Ok(read) => read,
+            Err(problem) => return Ok(Err(problem)),
         };
-        entries.iter().map(take).collect()
+        if entry.extra_domain.is_some() {
+            self.notice(format!(
+                "`{}` is no part of the suite beside it, so it is a suite of its own, `{name}`; `domains` in `manifest.json` can say otherwise",
+                entry.path
+            ));
+        }
+        let id = Some(self.store.add_suite(&name, &suite)?);
+        Ok(Ok(Content { id, names: vec![name, entry.version()] }))
     }
 
     /// Gives each suite its plain name if that is free, or if it is an edit of the one that had it.
     pub(super) fn name_suites(
         &self,
-        source: &Source,
         holdings: &[Holding],
-        before: &HashMap<&str, &Holding>,
+        before: &[Holding],
     ) -> Result<Vec<Edit>> {
         let suites = self.store.suites()?;
         let mut edits = Vec::new();
         for holding in holdings {
-            let old_id = before.get(holding.path.as_str()).and_then(|old| old.content_id);
+            let old_id =
+                before.iter().find(|old| old.key() == holding.key()).and_then(|old| old.content_id);
             let Some(new) = suites.iter().find(|it| Some(it.suite_id) == holding.content_id) else {
                 continue;
             };
@@ -68,7 +67,7 @@ impl Intake<'_> {
                     it.wanted_name, it.suite
                 ));
             }
-            if !source.is_workspace {
+            if holding.source != self.workspace {
                 self.store.run_script(sql!("store/retry_problems"))?;
             }
         }
@@ -76,28 +75,23 @@ impl Intake<'_> {
     }
 }
 
-fn read(source: &Source, entry: &Entry, sandbox: Sandbox) -> Result<(String, Suite), InputError> {
-    let manifest = Manifest::read(&entry.location)?;
+fn read(source: &Source, entry: &Entry) -> Result<(String, Suite), InputError> {
     // The suites of one folder share a sandbox, and so by default its clock.
     let top = source.root.join(layout::TASKS);
-    let clock = match manifest.clock {
-        None if entry.location.parent() == Some(&top) => Manifest::read(&top)?.clock,
-        own => own,
+    let above = if entry.location.parent() == Some(&top) {
+        Manifest::read(&top)?
+    } else {
+        Manifest::default()
     };
-    let clock = clock.unwrap_or(sandbox.clock());
+    let manifest = Manifest::read(&entry.location)?;
+    let sandbox =
+        source.sandbox.clone().map_or_else(|| sandbox_files::read_sandbox(&source.root), Ok)?;
+    let clock = manifest.clock.or(above.clock).unwrap_or(sandbox.clock());
     let sandbox = sandbox.at(clock);
-    let mut tasks = suite::read_tasks(&entry.task_files)?;
-    tasks.iter_mut().for_each(|task| task.key_error = key_error(&sandbox, task, &source.root));
-    Ok((manifest.name.unwrap_or_else(|| entry.version()), Suite { sandbox, tasks }))
-}
-
-/// Why the task's answer key cannot be read or replayed, with its file and row.
-fn key_error(sandbox: &Sandbox, task: &Task, root: &Path) -> Option<String> {
-    let cause = task.key_error.clone().or_else(|| {
-        let (position, failure) =
-            scoring::first_failure(sandbox, task.ground_truth_actions.as_ref()?)?;
-        Some(format!("action {position} of the answer key fails: {failure}"))
-    })?;
-    let (file, place) = &task.origin;
-    Some(InputError::at(file, *place, cause).within(root).to_string())
+    let mut tasks = suite::read_tasks(&entry.task_files, &source.root)?;
+    tasks.iter_mut().for_each(|task| task.key_error = scoring::key_error(&sandbox, task));
+    Ok((
+        manifest.name.map_or_else(|| entry.version(), |name| entry.own_name(name)),
+        Suite { sandbox, tasks },
+    ))
 }

@@ -75,7 +75,7 @@ pub fn all(root: &Path, plan: &Plan<'_>) -> Result<Vec<Earlier>> {
         if plan.options.is_by_domain && plan.domains().all(|domain| !folder.ends_with(domain)) {
             continue;
         }
-        for file in results_files(&folder)? {
+        for file in results_files(&folder)?.0 {
             let (name, path) = (
                 file.file_name().unwrap_or_default().to_string_lossy(),
                 results::journal_of(&file),

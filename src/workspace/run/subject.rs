@@ -47,7 +47,9 @@ pub struct Offer {
 
 impl Workspace {
     pub(super) fn subject(&mut self, options: &RunOptions) -> Result<Subject> {
-        match options.suite.as_deref().and_then(Runnable::named) {
+        let stored = self.store.suites()?;
+        let is_free = |name: &&str| stored.iter().all(|it| it.suite != *name);
+        match options.suite.as_deref().filter(is_free).and_then(Runnable::named) {
             Some(runnable) => self.agentbench_subject(runnable, options),
             None => self.office_subject(options),
         }

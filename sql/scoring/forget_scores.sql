@@ -1,9 +1,4 @@
 -- Forgets all that was derived, so that it is made again from the stored actions.
-delete from internal.tools;
-delete from internal.models where source is null;
-delete from internal.published_counts;
-delete from internal.published_costs;
-delete from internal.bench_published;
 delete from internal.attempts;
 delete from internal.distinct_calls;
 delete from internal.replays;
@@ -12,7 +7,6 @@ delete from internal.row_changes;
 delete from internal.sent_mail;
 delete from internal.flags;
 delete from internal.verdicts;
-delete from internal.rule_sets where source is null;
 update internal.tasks set is_idle = null;
 update internal.rule_sets set scored_below = 0;
 update internal.state set replayed_below = 0;

@@ -1,0 +1,23 @@
+-- Which version of its kind's reader read it.
+alter table internal.holdings add column reader_version integer default 1;
+
+-- The start of a `key_error`, which names the task's file and row.
+alter table internal.tasks add column origin varchar;
+
+-- For one domain's part of a larger file: `undated` or `items`, and what the parts of one run share.
+alter table internal.results_files add column cut_from varchar;
+alter table internal.results_files add column unit varchar;
+-- Only files of one batch form a run. It is set again after every change.
+alter table internal.results_files add column batch varchar;
+
+update internal.results_files
+set cut_from = 'undated', unit = source
+from internal.holdings
+where content_id = file_id and kind = 'results' and ends_with(path, '#' || domain);
+
+-- Why its samples cannot be scored, whatever task file there is.
+alter table internal.bench_sets add column flaw varchar;
+-- The tasks that it was run on, if the store has them, and whether it has others that do not fit. Both are set
+-- again after every change.
+alter table internal.bench_sets add column task_file struct(file_id bigint, release varchar, split varchar);
+alter table internal.bench_sets add column has_other_tasks boolean;

@@ -1,1 +1,0 @@
-select sum(strlen(to_json(file)))::bigint from read_parquet($1, hive_partitioning = false) as file
