@@ -30,6 +30,9 @@ pub fn score_new(store: &Store, observer: &Observer) -> Result<()> {
     let mut replayer = Replayer::default();
     for_each_window(store, state.replayed_below..state.next_id, "replaying", observer, |ids| {
         replayer.replay(store, ids)?;
+        if !has_episodes(store)? {
+            return Ok(());
+        }
         store.run_script(sql!("scoring/flags"))?;
         store.run_script(sql!("scoring/begin_sharing"))?;
         // As one statement, so that DuckDB runs them side by side.
@@ -73,6 +76,11 @@ pub fn score_new_by_users_rules(
     Ok(failures)
 }
 
+/// Without any, nothing may be inserted; `share_verdicts.sql` says why.
+fn has_episodes(store: &Store) -> Result<bool> {
+    Ok(!store.values::<bool>(sql!("scoring/has_episodes"), &[])?.is_empty())
+}
+
 fn rule_sets(store: &Store) -> Result<Vec<RuleSet>> {
     store.records(sql!("scoring/rule_sets"), &[])
 }
@@ -93,7 +101,11 @@ fn located(store: &Store, rule_set: &RuleSet, error: Error) -> String {
 fn judge(store: &Store, rule_set: &RuleSet, observer: &Observer) -> Result<()> {
     let end = store.state()?.next_id;
     for_each_window(store, rule_set.scored_below..end, "scoring", observer, |_| {
+        // It is run even on no episodes, so that a fault in it shows at once.
         store.execute(sql!("scoring/judge"), &[&rule_set.sql])?;
+        if !has_episodes(store)? {
+            return Ok(());
+        }
         if let Some(message) = store.values(sql!("scoring/check_judged"), &[])?.pop() {
             return Err(Error::Sql { message, tables: Vec::new() });
         }

@@ -50,6 +50,19 @@ fn a_store_that_lacks_verdicts_is_mended_when_it_is_opened() {
     assert_eq!(scratch.rows(SCORES), BOTH_RUNS);
 }
 
+/// The first window of 100,000 ids has only episodes like an earlier one, so no rule set has any to judge in it.
+#[test]
+fn an_import_of_several_windows_gives_every_episode_its_verdicts() {
+    let scratch = Scratch::case("office");
+    let rows = |task: &str, trials: u32| (1..=trials).map(|trial| format!("{task},[],{trial}\n")).collect::<String>();
+    scratch.write("first.csv", format!("task_id,function_calls,trial\n{}{}", rows("calendar-000", 1), rows("calendar-001", 1)));
+    scratch.ok(&["import", "first.csv", "--model=first"]);
+    let many = [rows("calendar-000", 50_000), rows("calendar-001", 50_000), rows("email-000", 2)].concat();
+    scratch.write("many.csv", format!("task_id,function_calls,trial\n{many}"));
+    scratch.ok(&["import", "many.csv", "--model=many"]);
+    assert_eq!(scratch.rows("select count(*), sum(correct::integer) from internal.verdicts"), "300012,150003");
+}
+
 #[test]
 fn what_an_earlier_reader_imported_is_read_again() {
     let scratch = Scratch::case("fc-fork-read-as-v02");
