@@ -1,6 +1,6 @@
 //! Times whole `workbench` processes on a workspace, beside DuckDB merely reading its results.
 //!
-//! `cargo bench --bench import -- DIR`, where `DIR` is a checkout of upstream.
+//! `cargo bench --bench import -- DIR`, where `DIR` is a checkout of upstream from 2024.
 
 use std::path::Path;
 use std::process::Command;
@@ -20,20 +20,28 @@ fn main() -> Result<()> {
         command.args(["-C", &workspace, "--strict", "--store"]).arg(store).args(arguments);
         let output = command.output()?;
         ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        Ok(String::from_utf8(output.stdout)?)
+    };
+    // Each must show how many tasks GPT-4 passes with all tools, as upstream's scorer counts them.
+    let checked = |store: &Path, arguments: &[&str]| {
+        ensure!(workbench(store, arguments)?.contains(" 332"), "GPT-4's 332 are missing");
         Ok(())
     };
 
-    measure("evaluate, from no store", |run| workbench(&store(run), &["evaluate"]))?;
-    measure("query the leaderboard, warm", |_| {
-        workbench(&store(0), &["query", "from leaderboard"])
-    })?;
-    let by_model = "select model, avg(correct::integer) from item_level_results group by model";
-    measure("query every episode, warm", |_| workbench(&store(0), &["query", by_model]))?;
-    measure("evaluate, warm", |_| workbench(&store(0), &["evaluate"]))?;
+    measure("evaluate, from no store", |run| checked(&store(run), &["evaluate"]))?;
+    measure("query the leaderboard, warm", |_| checked(&store(0), &["query", "from leaderboard"]))?;
+    let by_run = "select run_id, sum(correct::integer) from item_level_results group by run_id";
+    measure("query every episode, warm", |_| checked(&store(0), &["query", by_run]))?;
+    measure("evaluate, warm", |_| checked(&store(0), &["evaluate"]))?;
 
     measure("generate a suite and its baselines", |run| {
         let (seed, folder) = (run.to_string(), scratch.path().join(run.to_string()));
-        workbench(&store(0), &["generate", "--seed", &seed, "-o", &folder.to_string_lossy()])
+        workbench(&store(0), &["generate", "--seed", &seed, "-o", &folder.to_string_lossy()])?;
+        ensure!(
+            folder.join("data/processed/tasks_and_outcomes").read_dir()?.count() == 7,
+            "a task file is missing"
+        );
+        Ok(())
     })?;
 
     let files = format!("{workspace}/data/results/*/*.csv*");
@@ -41,7 +49,10 @@ fn main() -> Result<()> {
         let (files, store) = (&files, &store);
         move |run| {
             let sql = format!("create table results as from read_csv(?, {options})");
-            duckdb::Connection::open(store(first + run))?.execute(&sql, [files])?;
+            let num_rows: u64 =
+                duckdb::Connection::open(store(first + run))?
+                    .query_row(&sql, [files], |row| row.get(0))?;
+            ensure!(num_rows >= 5520, "DuckDB read only {num_rows} rows");
             Ok(())
         }
     };

@@ -15,7 +15,7 @@ use anyhow::{Context, Result, ensure};
 use mock::Mock;
 use serde::Deserialize;
 use serde_json::json;
-use support::{megabytes, spawn, watch};
+use support::{check, megabytes, spawn, watch};
 use workbench::{Generated, Options, Workspace};
 
 fn main() -> Result<()> {
@@ -56,6 +56,10 @@ fn time_suite(delay: Duration, workers: u32, agent_loop: &str) -> Result<()> {
     let (started, mut peak) = (Instant::now(), 0);
     watch(spawn(folder.path(), &flags)?, |id| peak = peak.max(megabytes(id, "VmHWM")))?;
     let (seconds, num_requests) = (started.elapsed().as_secs_f64(), mock.take_log().len());
+    check(
+        folder.path(),
+        "select correct = 690 from leaderboard where model = 'mock' and rules = '2026'",
+    )?;
     let ideal = num_requests as f64 * delay.as_secs_f64() / f64::from(workers);
     println!(
         "{agent_loop}, {delay:?} replies, {workers} workers: {seconds:.2} s (ideal {ideal:.2}), {peak} MB, {num_requests} requests"
@@ -97,6 +101,10 @@ fn watch_memory() -> Result<()> {
         &["run", "--name=bench", "--trials=15", "--workers=64", "--agent-cmd", &agent],
     )?;
     watch(run, |id| samples.push(megabytes(id, "VmRSS")))?;
+    check(
+        folder.path(),
+        "select count(*) = 10350 from item_level_results where model = 'bench' and num_predicted_actions = 1",
+    )?;
     let tenths: Vec<_> = (1..10).map(|tenth| samples[samples.len() * tenth / 10]).collect();
     println!("10,350 MCP episodes, half abandoned: MB at each tenth of the time {tenths:?}");
     Ok(())

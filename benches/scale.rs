@@ -11,7 +11,7 @@ use std::time::Instant;
 use anyhow::Result;
 use fastrand::Rng;
 use serde::Deserialize;
-use support::{megabytes, spawn, watch};
+use support::{check, megabytes, spawn, watch};
 use workbench::{Action, Generated, Options, Workspace};
 
 #[derive(Deserialize)]
@@ -114,6 +114,14 @@ fn measure(root: &Path, name: &str, arguments: &[&str]) -> Result<()> {
     let mut output = child.stdout.take();
     std::thread::spawn(move || output.as_mut().map(|it| std::io::copy(it, &mut std::io::sink())));
     watch(child, |id| peak = peak.max(megabytes(id, "VmHWM")))?;
-    println!("  {name:<18} {:6.2} s {peak:5} MB", started.elapsed().as_secs_f64());
+    let seconds = started.elapsed().as_secs_f64();
+    let num_episodes = 690 * fs::read_dir(root.join("data/results/email"))?.count() / 2;
+    // An episode that wrote exactly what its key does is correct.
+    let is_sound = format!(
+        "select count(*) = 3 * {num_episodes} and count(distinct (episode_id, rules)) = count(*)
+            and bool_and(correct or not exact_match or rules <> 'robust') and avg(correct::integer) between 0.3 and 0.9 from verdicts"
+    );
+    check(root, &is_sound)?;
+    println!("  {name:<18} {seconds:6.2} s {peak:5} MB");
     Ok(())
 }

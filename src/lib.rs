@@ -25,40 +25,80 @@
 //! A crate that depends on this one must be able to load DuckDB's shared library when it runs;
 //! `docs/install.md` shows how.
 
-/// The text of a file under `sql/`.
+/// The text of a file under `sql/`, or of the statement that follows `-- name: NAME` in it.
 macro_rules! sql {
-    ($name:literal) => {
-        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/sql/", $name, ".sql"))
+    ($file:literal) => {
+        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/sql/", $file, ".sql"))
     };
+    ($file:literal, $name:literal) => {
+        const { crate::base::named_statement(sql!($file), concat!("-- name: ", $name, "\n")) }
+    };
+}
+
+/// A regular expression that is compiled once.
+macro_rules! regex {
+    ($pattern:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+            regex::Regex::new($pattern).expect("the pattern is a constant, and tested")
+        });
+        &*PATTERN
+    }};
 }
 
 pub mod agent;
 mod agentbench;
+mod base;
 #[doc(hidden)]
 pub mod cli;
-mod error;
-mod event;
-mod formats;
-mod generate;
+mod episode;
+mod import;
+mod office;
 mod report;
-pub mod sandbox;
+mod run;
 mod scoring;
+mod serve;
 mod store;
 mod workspace;
 
-pub use agent::mcp::Transport;
-pub use agent::runner::Stop;
-pub use agentbench::Message;
+/// What it takes to add a benchmark. `examples/benchmark.rs` has a whole one, and `docs/benchmarks.md` explains it.
+pub mod benchmark {
+    pub use crate::episode::{
+        Benchmark, Call, Data, Definition, Ending, Environment, Grade, Importing, Message,
+        Observation, Outage, Record, Reply, Services, Setup, StoredTask, Task, TaskSet, Tasks,
+        Texts, ToolSpec, Turn,
+    };
+}
+
+pub use agentbench::TranscriptLine as Message;
 pub use arrow;
-pub use error::{Error, InputError, Place, Result};
-pub use event::Event;
-pub use formats::action::Action;
-pub use generate::Generated;
+pub use base::error::{Error, InputError, Place, Result};
+pub use base::event::Event;
+pub use import::Imported;
+pub use office::action::Action;
+pub use office::generate::Generated;
+pub use office::{ToolSelection, sandbox};
 pub use report::{
     Explanation, Export, Figure, Figures, Reports, Run, Sample, Selection, StateDiff, Step, Verdict,
 };
+pub use run::{Resume, RunOptions, RunOutcome, Shard, Stop};
+pub use scoring::{Attempt, Judge, Judgement};
 pub use serde_json;
+pub use serve::Transport;
 pub use store::Rows;
-pub use workspace::{
-    Imported, Options, Resume, RunOptions, RunOutcome, Shard, ToolSelection, Workspace,
-};
+pub use workspace::{Options, Workspace};
+
+/// Lets this program stand in as the helper process that runs an agent's SQL. It returns unless it was started as one.
+///
+/// It runs by itself before `main`, except with the `bundled` feature, where `main` must call it first.
+pub fn init() {
+    base::helper::serve_if_asked(agentbench::HELPERS);
+}
+
+// Linked statically, DuckDB is not yet set up at this point.
+#[cfg(not(feature = "bundled"))]
+ctor::declarative::ctor! {
+    #[ctor(unsafe)]
+    fn before_main() {
+        init();
+    }
+}

@@ -28,6 +28,13 @@ pub fn watch(mut child: Child, mut sample: impl FnMut(u32)) -> Result<()> {
     }
 }
 
+/// Fails unless the query, which gives one truth value, gives true. No time is reported before its answer is checked.
+pub fn check(folder: &Path, sql: &str) -> Result<()> {
+    let output = spawn(folder, &["query", "--strict", "--format=csv", sql])?.wait_with_output()?;
+    ensure!(output.stdout.ends_with(b"\ntrue\n"), "this does not hold: {sql}");
+    Ok(())
+}
+
 pub fn megabytes(process: u32, measure: &str) -> u64 {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
     let kilobytes = status

@@ -1,6 +1,6 @@
--- The function-calling release's standard tasks for the environment $1, from the file that was imported last.
+-- The tasks of the benchmark $1, release $2 and split $3, from the file that was imported last.
 select sample_index, definition
 from internal.bench_tasks
-where release = 'fc' and environment = $1 and split = 'std'
+where environment = $1 and release = $2 and split = $3 and definition is not null
 qualify file_id = max(file_id) over ()
 order by try_cast(sample_index as integer), sample_index

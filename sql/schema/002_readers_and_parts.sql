@@ -15,6 +15,19 @@ set cut_from = 'undated', unit = source
 from internal.holdings
 where content_id = file_id and kind = 'results' and ends_with(path, '#' || domain);
 
+-- What a benchmark's tasks need besides, such as a game's text.
+create table internal.bench_assets (
+    file_id bigint not null,
+    environment varchar not null,
+    name varchar not null,
+    content varchar not null
+);
+-- What `import` says of them.
+alter table internal.bench_files add column summary varchar;
+
+-- For our own runs: the split, and what sets their scores apart from others on the same tasks.
+alter table internal.bench_sets add column declared_split varchar;
+alter table internal.bench_sets add column conditions varchar;
 -- Why its samples cannot be scored, whatever task file there is.
 alter table internal.bench_sets add column flaw varchar;
 -- The tasks that it was run on, if the store has them, and whether it has others that do not fit. Both are set

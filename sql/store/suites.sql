@@ -1,3 +1,6 @@
+-- Reads and renames stored suites.
+
+-- name: suites
 select
     suite_id,
     suite,
@@ -10,3 +13,21 @@ select
     suite_id in (select content_id from internal.holdings where content_id is not null) as is_held
 from internal.suites
 order by suite_id
+
+-- name: tasks
+select * from internal.tasks where suite_id = $1 order by key_id
+
+-- name: answer_keys
+select key_id, domain, task_id, task, key_error from internal.tasks where suite_id = $1 order by key_id
+
+-- name: sandbox_rows
+select * from internal.sandbox_rows where suite_id = $1 order by position
+
+-- name: claim_name
+update internal.suites
+set suite = wanted_name
+where suite_id = $1 and wanted_name not in (select suite from internal.suites)
+
+-- name: give_up_name
+-- A suite that was edited stays only for the runs that no longer fit it, under a longer name.
+update internal.suites set suite = wanted_name || '-' || left(suite_hash, 8) where suite_id = $1

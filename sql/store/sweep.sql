@@ -23,6 +23,7 @@ delete from internal.bench_files where file_id not in (select content_id from in
 delete from internal.bench_sets where file_id not in (select file_id from internal.bench_files);
 delete from internal.bench_samples where file_id not in (select file_id from internal.bench_files);
 delete from internal.bench_tasks where file_id not in (select file_id from internal.bench_files);
+delete from internal.bench_assets where file_id not in (select file_id from internal.bench_files);
 delete from internal.bench_flags where file_id not in (select file_id from internal.bench_files);
 delete from internal.sandbox_rows where suite_id not in (select suite_id from internal.suites);
 delete from internal.tasks where suite_id not in (select suite_id from internal.suites);

@@ -71,7 +71,7 @@ with counts as (
 sized as (
     select
         *,
-        coalesce(task_file.split, internal.bench_split(suite, task)) as split,
+        coalesce(replace(declared_split, 'starter', 'other'), task_file.split, internal.bench_split(suite, task)) as split,
         split <> 'std' or lower(task) not in (
             'os-std', 'dbbench-std', 'kg-std', 'cg-std', 'ltp-std', 'alfworld-std', 'webshop-std', 'm2w-std'
         ) as is_variant,
@@ -128,7 +128,7 @@ with labelled as (
             else contains(internal.letters(array_to_string([message.content for message in messages], ' ')), internal.letters(tasks.question))
         end as is_its_task,
         if(layout = 'journal', result ->> 'question', if(is_its_task, tasks.question, null)) as question,
-        tasks.kind,
+        if(layout = 'journal', result ->> 'type', tasks.kind) as kind,
         if(is_its_task, tasks.definition, null) as definition,
         if(layout = 'journal', from_json(result -> 'expected', '["varchar"]'), if(is_its_task, tasks.labels, null)) as labels,
         tasks.label_number,
@@ -153,7 +153,7 @@ select
     *,
     case
         when withheld is not null then null
-        when release = 'fc' then recorded_reward
+        when release = 'fc' or layout = 'journal' then recorded_reward
         when environment in ('os', 'hh') then coalesce((result ->> 'result') in ('true', '1', '1.0'), false)::double
         when environment = 'ws' then try_cast(result ->> 'reward' as double)
         when environment = 'ltp' then try_cast(result ->> 'progress' as double)
@@ -207,15 +207,15 @@ metrics as (
         agent,
         task,
         is_without_flagged,
-        if((release, environment) = ('v0.2', 'kg'), any_value(num_planned), count(*)) as num_scored,
+        if((release, environment) = ('v0.2', 'kg') and any_value(layout) <> 'journal', any_value(num_planned), count(*)) as num_scored,
         sum(reward) as reward_sum,
         case if(release = 'v0.2', environment, 'mean')
-            -- A class with no samples scores 0.
-            when 'db' then (
+            -- Upstream gives a class with no samples 0. A run of ours may only not have reached it yet.
+            when 'db' then if(any_value(layout) = 'journal' and count(distinct class) < 3, reward_sum / num_scored, (
                 coalesce(avg(reward) filter (class = 'SELECT'), 0)
                 + coalesce(avg(reward) filter (class = 'INSERT'), 0)
                 + coalesce(avg(reward) filter (class = 'UPDATE'), 0)
-            ) / 3
+            ) / 3)
             when 'dcg' then internal.card_score(sum(cards[1]), sum(cards[2]), sum(cards[3]), sum(cards[4]))
             else reward_sum / num_scored
         end as metric
@@ -261,6 +261,7 @@ select
     reported_score,
     num_samples, num_planned, coalesce(num_unfinished, 0) as num_unfinished, num_error_rows, num_lost, num_torn_lines, num_repeats, num_unread_traces, ended_at, overall,
     is_variant,
+    conditions,
     case when whole.metric is null then coalesce(withheld, if(
         reported_score is null, 'no sample has a reward', 'the stored task file gives another score than its `overall.json`'
     )) end as withheld

@@ -80,6 +80,7 @@ column_comments (name, comment) as (
     ('completion_high', 'The upper end of its 95% interval, clustered by template.'),
     ('completion_low', 'The lower end of its 95% interval, clustered by template.'),
     ('completion_rate', 'Correct episodes over those planned, from 0 to 1. Null for a partial run.'),
+    ('conditions', 'For a run of ours, what sets its scores apart from others on the same tasks, such as its host or its prompts.'),
     ('content', 'What was said, or a call''s arguments.'),
     ('correct', 'The final state is the answer key''s, and the episode ended without an error.'),
     ('cost_basis', '`usage` (measured), `traces` (estimated here) or `published` (upstream''s estimate).'),

@@ -3,26 +3,18 @@
 //! An [`Agent`] works on one [`Episode`] at a time, and [`Workspace::run`](crate::Workspace::run) does
 //! the rest: workers, trials, the journal and resuming. `examples/agent.rs` has a whole one.
 //!
-//! Nothing here knows of the store, and no agent is ever shown an answer key.
+//! Nothing here knows of any one benchmark, and no agent is ever shown an answer key.
 
-mod environment;
-mod episode;
 pub(crate) mod mcp;
 pub(crate) mod model;
-pub(crate) mod office;
-mod prompts;
-pub(crate) mod runner;
 pub(crate) mod secrets;
 pub(crate) mod signals;
 
 use serde_json::{Map, Value};
 
-pub use environment::{Assignment, Observation, ToolSpec};
-pub(crate) use environment::{Environment, Rounds, World};
-pub use episode::Episode;
+pub use crate::episode::{Assignment, Ending, Episode, Observation, Outage, Prompts, ToolSpec};
 pub use mcp::CommandAgent;
 pub use model::{Loop, ModelAgent, ModelOptions};
-pub use prompts::Prompts;
 
 /// Something that does tasks by calling tools.
 pub trait Agent: Send + Sync + 'static {
@@ -40,35 +32,5 @@ pub trait Agent: Send + Sync + 'static {
     /// What else to record with the run.
     fn details(&self) -> Map<String, Value> {
         Map::new()
-    }
-}
-
-/// How an agent's attempt ended. Either way it gets a verdict, and no second try.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Ending {
-    /// With its last words, which are never scored.
-    Answered(String),
-    /// Through its own fault, so that it cannot be correct.
-    Failed(String),
-}
-
-/// A failure that is not the agent's. The task stays open, and has no verdict.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Outage {
-    /// Other tasks may fare better.
-    #[error("{0}")]
-    Passing(String),
-    /// Every task would meet it, so the run stops.
-    #[error("{0}")]
-    Fatal(String),
-}
-
-/// The entries of a JSON object.
-pub(crate) fn object(value: Value) -> Map<String, Value> {
-    match value {
-        Value::Object(entries) => entries,
-        _ => Map::new(),
     }
 }

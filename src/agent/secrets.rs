@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use crate::formats::read_text;
+use crate::base::read_text;
 
 /// Anything shorter would also match ordinary words.
 const MIN_LENGTH: usize = 8;

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::Location;
 use super::messages::counted;
 use super::output::{Format, Spreadsheet};
-use crate::formats::printable;
+use crate::base::printable;
 
 /// How many tasks are listed under a notice without `--all`.
 const NUM_EXAMPLES: usize = 10;

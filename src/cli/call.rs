@@ -10,9 +10,9 @@ use serde_json::Value;
 use super::Location;
 use super::output::Format;
 use crate::Step;
-use crate::formats::action::prepare;
-use crate::formats::printable;
-use crate::sandbox::{Session, Tool};
+use crate::base::printable;
+use crate::office::action::prepare;
+use crate::office::sandbox::{Session, Tool};
 
 #[derive(Args)]
 pub struct Call {

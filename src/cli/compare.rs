@@ -10,7 +10,7 @@ use super::Location;
 use super::grid::{Column, write_table};
 use super::messages::counted;
 use super::output::{Format, Spreadsheet};
-use crate::formats::{printable, shortened};
+use crate::base::{printable, shortened};
 
 #[derive(Args)]
 pub struct Compare {

@@ -9,8 +9,7 @@ use serde_json::{Map, Value};
 use super::Location;
 use super::grid::{Column, write_table};
 use super::output::{Format, Spreadsheet};
-use crate::agentbench::Runnable;
-use crate::formats::{printable, shortened};
+use crate::base::{printable, shortened};
 use crate::{Explanation, Message, Sample, StateDiff, Step};
 
 /// How much of what an action returned is shown without `--full`.
@@ -44,11 +43,20 @@ impl Explain {
     pub fn run(mut self, location: &Location, output: &mut dyn Write) -> Result<()> {
         self.format = self.spreadsheet.applied_to(self.format)?;
         let workspace = location.open()?;
-        let find = |suite| workspace.reports().find_run(&self.run, suite);
+        let find = |suite: Option<&str>| workspace.reports().find_run(&self.run, suite);
         // An AgentBench task's id tells which of a model's runs is meant.
         let run = find(self.suite.as_deref()).or_else(|error| {
-            let suite = Runnable::of_task(&self.task_id).filter(|_| self.suite.is_none());
-            suite.and_then(|it| find(Some(it.suite)).ok()).ok_or(error)
+            let suites = workspace
+                .importer
+                .benchmarks
+                .sets_of_task(&self.task_id)
+                .into_iter()
+                .flat_map(|it| it.1.suites);
+            let mut runs: Vec<_> = suites
+                .filter(|_| self.suite.is_none())
+                .filter_map(|it| find(Some(&it)).ok())
+                .collect();
+            runs.pop().filter(|_| runs.is_empty()).ok_or(error)
         })?;
         if run.is_agentbench {
             let mut samples = workspace.reports().agentbench_samples(&run, &self.task_id)?;
@@ -83,49 +91,11 @@ impl Explain {
                         "{gap}{}",
                         printable(&format!("{} in {}{number}", trial.task_id, trial.run_id))
                     )?;
-                    self.write(trial, output)?;
+                    write_explanation(trial, self.full, output)?;
                 }
             }
         }
         Ok(())
-    }
-
-    fn write(&self, episode: &Explanation, output: &mut dyn Write) -> io::Result<()> {
-        let lines = |text: &str| text.lines().map(str::to_owned).collect::<Vec<_>>();
-        section(output, "Request", lines(&episode.task), "")?;
-        section(output, "Answer key", episode.ground_truth_actions.clone(), "change nothing")?;
-        let steps =
-            (1..).zip(&episode.steps).flat_map(|(number, step)| self.step_lines(number, step));
-        section(output, "Actions, and what they return on replay", steps.collect(), "none")?;
-        for (title, text) in
-            [("Error", Some(&episode.error)), ("Final answer", episode.final_answer.as_ref())]
-        {
-            text.filter(|it| !it.is_empty())
-                .map_or(Ok(()), |it| section(output, title, lines(it), ""))?;
-        }
-
-        let mut table = Vec::new();
-        if !episode.state_diffs.is_empty() {
-            let rows: Vec<_> = episode.state_diffs.iter().flat_map(diff_rows).collect();
-            write_table(&mut table, DIFF_TITLES.map(Column::text).to_vec(), &rows)?;
-        }
-        section(
-            output,
-            "Difference from the answer key's state, under the 2026 rules",
-            lines(&String::from_utf8_lossy(&table)),
-            "none",
-        )?;
-        let width = episode.verdicts.iter().map(|it| it.rules.chars().count()).max().unwrap_or(0);
-        section(
-            output,
-            "Verdicts",
-            episode
-                .verdicts
-                .iter()
-                .map(|it| format!("{:width$}  {}", it.rules, it.verdict))
-                .collect(),
-            "",
-        )
     }
 
     fn write_samples(&self, samples: &[Sample], output: &mut dyn Write) -> Result<()> {
@@ -164,37 +134,73 @@ impl Explain {
                     .collect::<Vec<_>>()
             };
             section(output, "Transcript", sample.messages.iter().flat_map(said).collect(), "none")?;
-            for (title, text) in sample.facts() {
-                section(output, title, text.lines().map(str::to_owned).collect(), "empty")?;
-            }
+            write_facts(sample, output)?;
         }
         Ok(())
     }
-
-    /// A list of rows gets a line for each.
-    fn step_lines(&self, number: usize, step: &Step) -> Vec<String> {
-        let mut lines = match &step.observation {
-            Value::Array(rows) if rows.first().is_some_and(Value::is_object) => {
-                rows.iter().map(Value::to_string).collect()
-            }
-            _ => vec![step.observed_text()],
-        };
-        if !self.full {
-            let num_more = lines.len().saturating_sub(MAX_LINES);
-            lines =
-                lines.iter().take(MAX_LINES).map(|line| shortened(line, MAX_LINE_LENGTH)).collect();
-            lines.extend(
-                (num_more > 0).then(|| format!("and {num_more} more, which `--full` shows")),
-            );
-        }
-        let (label, indent) = (format!("{}:", step.outcome), " ".repeat(step.outcome.len() + 1));
-        let labels = [&label].into_iter().chain(std::iter::repeat(&indent));
-        let observed = labels.zip(lines).map(|(label, line)| format!("   {label} {line}"));
-        [format!("{number}. {}", step.action)].into_iter().chain(observed).collect()
-    }
 }
 
-fn section(
+pub fn write_facts(sample: &Sample, output: &mut dyn Write) -> io::Result<()> {
+    sample.facts().into_iter().try_for_each(|(title, text)| {
+        section(output, title, text.lines().map(str::to_owned).collect(), "empty")
+    })
+}
+
+/// `is_full` shows all that each action returned.
+pub fn write_explanation(
+    episode: &Explanation,
+    is_full: bool,
+    output: &mut dyn Write,
+) -> io::Result<()> {
+    let lines = |text: &str| text.lines().map(str::to_owned).collect::<Vec<_>>();
+    section(output, "Request", lines(&episode.task), "")?;
+    section(output, "Answer key", episode.ground_truth_actions.clone(), "change nothing")?;
+    let steps =
+        (1..).zip(&episode.steps).flat_map(|(number, step)| step_lines(number, step, is_full));
+    section(output, "Actions, and what they return on replay", steps.collect(), "none")?;
+    for (title, text) in
+        [("Error", Some(&episode.error)), ("Final answer", episode.final_answer.as_ref())]
+    {
+        text.filter(|it| !it.is_empty())
+            .map_or(Ok(()), |it| section(output, title, lines(it), ""))?;
+    }
+
+    let mut table = Vec::new();
+    if !episode.state_diffs.is_empty() {
+        let rows: Vec<_> = episode.state_diffs.iter().flat_map(diff_rows).collect();
+        write_table(&mut table, DIFF_TITLES.map(Column::text).to_vec(), &rows)?;
+    }
+    let title = "Difference from the answer key's state, under the 2026 rules";
+    section(output, title, lines(&String::from_utf8_lossy(&table)), "none")?;
+    let width = episode.verdicts.iter().map(|it| it.rules.chars().count()).max().unwrap_or(0);
+    section(
+        output,
+        "Verdicts",
+        episode.verdicts.iter().map(|it| format!("{:width$}  {}", it.rules, it.verdict)).collect(),
+        "",
+    )
+}
+
+/// A list of rows gets a line for each.
+fn step_lines(number: usize, step: &Step, is_full: bool) -> Vec<String> {
+    let mut lines = match &step.observation {
+        Value::Array(rows) if rows.first().is_some_and(Value::is_object) => {
+            rows.iter().map(Value::to_string).collect()
+        }
+        _ => vec![step.observed_text()],
+    };
+    if !is_full {
+        let num_more = lines.len().saturating_sub(MAX_LINES);
+        lines = lines.iter().take(MAX_LINES).map(|line| shortened(line, MAX_LINE_LENGTH)).collect();
+        lines.extend((num_more > 0).then(|| format!("and {num_more} more, which `--full` shows")));
+    }
+    let (label, indent) = (format!("{}:", step.outcome), " ".repeat(step.outcome.len() + 1));
+    let labels = [&label].into_iter().chain(std::iter::repeat(&indent));
+    let observed = labels.zip(lines).map(|(label, line)| format!("   {label} {line}"));
+    [format!("{number}. {}", step.action)].into_iter().chain(observed).collect()
+}
+
+pub fn section(
     output: &mut dyn Write,
     title: &str,
     lines: Vec<String>,

@@ -8,7 +8,7 @@ use clap::{Args, Subcommand};
 
 use super::Location;
 use super::messages::{self, counted, shown};
-use crate::formats::layout;
+use crate::office::files::layout;
 use crate::{Error, Workspace};
 
 const PARQUET_FOLDER: &str = "data/parquet";
@@ -76,11 +76,14 @@ impl Export {
         let reports = workspace.reports();
         let (what, export) = match self {
             Export::Prompts => {
-                return Ok(writeln!(
-                    output,
-                    "{:#}",
-                    serde_json::json!(crate::agent::Prompts::default())
-                )?);
+                let texts = workspace
+                    .importer
+                    .benchmarks
+                    .iter()
+                    .map(|it| (it.name().to_owned(), it.prompts().into_iter().collect()));
+                let prompts =
+                    crate::agent::Prompts { benchmarks: texts.collect(), ..Default::default() };
+                return Ok(writeln!(output, "{:#}", serde_json::json!(prompts))?);
             }
             Export::Items { scope, spreadsheet_safe } => {
                 let export = crate::Export {

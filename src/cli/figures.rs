@@ -8,7 +8,7 @@ use clap::Args;
 use super::Location;
 use super::messages::{self, counted, shown};
 use super::output::Spreadsheet;
-use crate::formats::layout;
+use crate::office::files::layout;
 use crate::{Export, Selection};
 
 #[derive(Args)]

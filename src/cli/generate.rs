@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::{Location, messages};
 use crate::Generated;
-use crate::generate::DEFAULT_SEED;
+use crate::office::generate::DEFAULT_SEED;
 
 #[derive(Args)]
 pub struct Generate {

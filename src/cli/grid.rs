@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::formats::printable;
+use crate::base::printable;
 
 /// Longer cells stick out of their column, so that one of them does not pad every row.
 const MAX_PADDED_WIDTH: usize = 100;

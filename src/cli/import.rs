@@ -7,12 +7,12 @@ use clap::Args;
 
 use super::Location;
 use super::messages::{self, counted};
-use crate::workspace::{is_checkout, is_results_file};
+use crate::import::{is_checkout, is_results_file};
 use crate::{Error, Imported, Options, ToolSelection};
 
 #[derive(Args)]
 pub struct Import {
-    /// A checkout or a folder of one, task files, results files, an item-level file, AgentBench's outputs, a .tar.gz file or a git URL
+    /// A checkout or a folder of one, task files, results files, an item-level file, AgentBench's outputs, an archive or a git URL
     #[arg(required = true, value_name = "PATH_OR_GIT_URL")]
     targets: Vec<PathBuf>,
     /// Score results against this suite, whatever their sidecars say; give its sandbox to task
@@ -54,7 +54,7 @@ impl Import {
         for targets in self.targets.chunk_by(|left, right| {
             model.is_some() || (is_results_file(left) && is_results_file(right))
         }) {
-            match workspace.import_all(targets, model, self.suite.as_deref()) {
+            match workspace.importer.import_all(targets, model, self.suite.as_deref()) {
                 Ok(imported) => {
                     messages::done(describe(&imported));
                     problems.extend(imported.problems);
@@ -101,6 +101,7 @@ fn describe(imported: &Imported) -> String {
     parts.extend(
         of_agentbench.into_iter().filter(|it| it.0 > 0).map(|(count, noun)| counted(count, noun)),
     );
+    parts.extend(imported.other_data.iter().cloned());
     if parts.is_empty() {
         "nothing new to import".to_owned()
     } else {

@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::Event;
-use crate::formats::printable;
+pub use crate::base::counted;
+use crate::base::printable;
 
 const LOG_INTERVAL: Duration = Duration::from_secs(15);
 
@@ -77,11 +78,6 @@ pub fn warning(text: impl Display) {
 pub fn error(text: impl Display, hint: Option<String>) {
     print("error: ", text);
     hint.into_iter().for_each(|hint| print("\nhint: ", hint));
-}
-
-/// A number with its noun.
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// A path without a leading `./`.

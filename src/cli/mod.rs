@@ -13,6 +13,7 @@ mod grid;
 mod import;
 mod messages;
 mod output;
+mod play;
 mod prepare_os;
 mod query;
 mod run;
@@ -65,6 +66,8 @@ enum Command {
     Call(call::Call),
     /// Run a model, or an agent of your own, on a suite
     Run(Box<run::Run>),
+    /// Be the agent yourself, on one task of any benchmark
+    Play(play::Play),
     /// Offer one task's sandbox as an MCP server
     Serve(run::Serve),
     /// Make the Debian root that AgentBench's shell tasks are sandboxed on
@@ -94,6 +97,7 @@ struct Location {
 
 /// The `workbench` command.
 pub fn main() -> ExitCode {
+    crate::init();
     let Cli { command, location } = Cli::parse();
     execute(|output| match command {
         Command::Evaluate(command) => command.run(&location, output),
@@ -108,6 +112,7 @@ pub fn main() -> ExitCode {
         Command::Export(command) => command.run(&location, output),
         Command::Call(command) => command.run(&location, output),
         Command::Run(command) => command.run(&location, output),
+        Command::Play(command) => command.run(&location, output),
         Command::Serve(command) => command.run(&location),
         Command::PrepareOs(command) => command.run(),
         Command::Generate(command) => command.run(&location),
@@ -145,7 +150,7 @@ impl Location {
 
     fn report_problems(&self, workspace: &Workspace) -> Result<()> {
         const MAX_SHOWN: usize = 20;
-        for file in workspace.misnamed_results()? {
+        for file in workspace.importer.misnamed_results()? {
             messages::notice(format!(
                 "`{}` is not named like a results file, and is left out; `workbench import FILE --model NAME` takes any name",
                 messages::shown(&file)

@@ -12,7 +12,7 @@ use clap::{Args, ValueEnum};
 use super::grid::{Column, Grid, write_markdown_header, write_markdown_row};
 use super::messages;
 use crate::Rows;
-use crate::formats::{inert_in_a_spreadsheet, printable};
+use crate::base::{inert_in_a_spreadsheet, printable};
 use crate::report::tabular::{Batches, text_rows, write_csv, write_json};
 
 /// A table's columns are measured on its first rows, so that the rest can stream.

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 
 use super::messages;
-use crate::agentbench::os::Host;
+use crate::agentbench::environments::os::Machine;
 
 #[derive(Args)]
 pub struct PrepareOs {
@@ -15,7 +15,7 @@ pub struct PrepareOs {
 
 impl PrepareOs {
     pub fn run(self) -> Result<()> {
-        let folder = Host::prepare(self.mirror.as_deref(), |line| messages::done(line))?;
+        let folder = Machine::prepare(self.mirror.as_deref(), |line| messages::done(line))?;
         messages::done(format!("a sandbox starts on the Debian root in `{}`", folder.display()));
         Ok(())
     }

@@ -8,7 +8,7 @@ use clap::Args;
 
 use super::output::{Format, Spreadsheet};
 use super::{Location, messages};
-use crate::formats::{read_text, whole_file};
+use crate::base::{read_text, whole_file};
 use crate::report::tabular::write_parquet;
 
 #[derive(Args)]

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::formats::printable;
+use crate::base::printable;
 
 /// Spells out control characters other than tabs and line ends.
 pub struct Guarded<W> {

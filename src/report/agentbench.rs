@@ -3,14 +3,16 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Reports, Run, Selection};
-use crate::agentbench::{Message, explain_write};
-use crate::error::{Error, Result};
+use crate::agentbench::TranscriptLine;
+use crate::agentbench::environments::database::explain_write;
+use crate::base::error::{Error, Result};
+use crate::episode::Grade;
 use crate::store::Rows;
 
 pub const ENVIRONMENTS: [&str; 8] = ["os", "db", "kg", "dcg", "ltp", "hh", "ws", "wb"];
 
 /// One attempt at an AgentBench task.
-#[derive(Debug, Deserialize, Serialize)]
+#[derive(Debug, Default, Deserialize, Serialize)]
 #[non_exhaustive]
 pub struct Sample {
     pub suite: String,
@@ -27,7 +29,7 @@ pub struct Sample {
     pub answer: Option<String>,
     /// Why it is wrong, where that is known. For a change to a table, the cells and rows that differ.
     pub cause: Option<String>,
-    pub messages: Vec<Message>,
+    pub messages: Vec<TranscriptLine>,
     /// The task, if it is an imported change to a table that went wrong.
     #[serde(default, skip_serializing)]
     failed_write: Option<String>,
@@ -46,7 +48,7 @@ impl<'a> Reports<'a> {
 
     /// The `agentbench.published_scores` of one suite's release, best first.
     pub(crate) fn agentbench_published(self, suite: &str) -> Result<Rows<'a>> {
-        self.store.select(sql!("agentbench/published"), &[&suite])
+        self.store.select(sql!("agentbench/lookups", "published"), &[&suite])
     }
 
     /// Each trial of one task, such as `dbbench-std-17`, in an AgentBench run.
@@ -72,11 +74,23 @@ impl<'a> Reports<'a> {
     }
 
     pub(crate) fn agentbench_suites(self) -> Result<Vec<String>> {
-        self.store.values(sql!("agentbench/suites"), &[])
+        self.store.values(sql!("agentbench/lookups", "suites"), &[])
     }
 }
 
 impl Sample {
+    /// For an episode that is in no store, and whose transcript its player has seen.
+    pub(crate) fn of_grade(grade: Grade) -> Self {
+        let Grade { status, reward, answer, expected, cause, .. } = grade;
+        Sample {
+            status,
+            reward: Some(reward),
+            answer,
+            labels: Some(expected),
+            cause,
+            ..Sample::default()
+        }
+    }
     /// What is known beside its transcript, each with a title.
     pub(crate) fn facts(&self) -> Vec<(&'static str, String)> {
         let flag = if self.is_flagged == Some(true) {

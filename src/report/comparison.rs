@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::{DEFAULT_RULES, Reports};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::store::Rows;
 
 /// A run, as [`Reports::find_run`] finds it.
@@ -26,7 +26,8 @@ impl<'a> Reports<'a> {
         match runs.len() {
             1 => Ok(runs.remove(0)),
             0 => {
-                let known = self.store.values(sql!("report/models_of_suite"), &[&suite])?;
+                let known =
+                    self.store.values(sql!("report/selections", "models_of_suite"), &[&suite])?;
                 Err(Error::Unknown { kind: "run or model", name: name.to_owned(), known })
             }
             _ => Err(Error::Ambiguous {
@@ -38,7 +39,7 @@ impl<'a> Reports<'a> {
 
     /// The rows of the `compare_runs` macro: A less B in completion and in side effects.
     pub fn compare(self, a: &Run, b: &Run, rules: &str) -> Result<Rows<'a>> {
-        self.select_paired(sql!("report/compare"), a, b, rules)
+        self.select_paired(sql!("report/selections", "compare"), a, b, rules)
     }
 
     /// The templates in which two runs pass different tasks, with those tasks.

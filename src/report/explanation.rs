@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Reports;
-use crate::error::{Error, Result};
-use crate::formats::action::Action;
-use crate::sandbox::{Sandbox, Session};
+use crate::base::error::{Error, Result};
+use crate::office::action::Action;
+use crate::office::files::suite::Suite;
+use crate::office::sandbox::{Sandbox, Session};
+use crate::scoring::{Attempt, Judge, RuleSet};
 
 /// One episode, with all that its verdicts rest on.
 #[derive(Debug, Deserialize, Serialize)]
@@ -78,6 +80,57 @@ impl Step {
     }
 }
 
+impl Explanation {
+    /// For an episode that is in no store.
+    pub(crate) fn of_attempt(
+        name: &str,
+        suite: &Suite,
+        rule_sets: &[RuleSet],
+        attempt: Attempt,
+        final_answer: Option<String>,
+    ) -> Result<Self> {
+        let (mut verdicts, mut state_diffs) = (Vec::new(), Vec::new());
+        for RuleSet { rules, sql, source, .. } in rule_sets {
+            let judge = match Judge::new(name, suite.clone(), sql) {
+                // A user's rule set may read views that only a store has.
+                Err(_) if source.is_some() => continue,
+                other => other?,
+            };
+            verdicts.push(Verdict {
+                rules: rules.clone(),
+                verdict: judge.verdict(&attempt)?.name().to_owned(),
+            });
+            if rules == super::DEFAULT_RULES {
+                state_diffs = judge.state_diffs(&attempt)?;
+            }
+        }
+        let (task, mut session) = (
+            suite.tasks.iter().find(|it| it.task_id == attempt.task_id),
+            Session::new(&suite.sandbox),
+        );
+        Ok(Explanation {
+            suite: name.to_owned(),
+            run_id: String::new(),
+            trial: 1,
+            task: task.map(|it| it.task.clone()).unwrap_or_default(),
+            ground_truth_actions: task
+                .and_then(|it| it.ground_truth_actions.clone())
+                .unwrap_or_default(),
+            steps: attempt
+                .actions
+                .iter()
+                .map(|action| Step::take(&mut session, &crate::office::action::prepare(action)))
+                .collect(),
+            task_id: attempt.task_id,
+            predicted_actions: attempt.actions,
+            error: attempt.error,
+            final_answer,
+            state_diffs,
+            verdicts,
+        })
+    }
+}
+
 impl Reports<'_> {
     /// Each trial of one task in a run. `run` is as for [`Reports::find_run`].
     pub fn explain(
@@ -101,7 +154,8 @@ impl Reports<'_> {
         if !trials.is_empty() {
             return Ok(trials);
         }
-        let ids: Vec<String> = self.store.values(sql!("report/task_ids"), &[&run.suite])?;
+        let ids: Vec<String> =
+            self.store.values(sql!("report/selections", "task_ids"), &[&run.suite])?;
         if ids.iter().any(|id| id == task_id) {
             return Err(Error::Unanswered { run_id: run.run_id, task_id: task_id.to_owned() });
         }

@@ -9,8 +9,8 @@ use flate2::{Compression, GzBuilder};
 use serde_json::{Map, Value};
 
 use super::{Export, Reports};
-use crate::error::{Error, Result};
-use crate::formats::{inert_in_a_spreadsheet, python, whole_file};
+use crate::base::error::{Error, Result};
+use crate::base::{inert_in_a_spreadsheet, python, whole_file};
 use crate::store::Rows;
 
 /// The view's first columns are upstream's.

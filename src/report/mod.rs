@@ -15,8 +15,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
-use crate::formats::whole_file;
+use crate::base::error::{Error, Result};
+use crate::base::whole_file;
 use crate::store::{Rows, Store};
 
 pub use agentbench::Sample;
@@ -104,7 +104,7 @@ impl<'a> Reports<'a> {
 
     /// The chosen rows of the `leaderboard` view, totalled over the chosen domains.
     pub fn leaderboard(self, selection: &Selection) -> Result<Rows<'a>> {
-        self.select(sql!("report/leaderboard"), selection)
+        self.select(sql!("report/selections", "leaderboard"), selection)
     }
 
     /// The `domain_results` of the runs on that leaderboard.
@@ -154,18 +154,18 @@ impl<'a> Reports<'a> {
 
     /// The `published_results` view, best first.
     pub fn published(self) -> Result<Rows<'a>> {
-        self.store.select(sql!("report/published"), &[])
+        self.store.select(sql!("report/selections", "published"), &[])
     }
 
     /// The `published_checks` view.
     pub(crate) fn published_checks(self) -> Result<Rows<'a>> {
-        self.store.select(sql!("report/published_checks"), &[])
+        self.store.select(sql!("report/selections", "published_checks"), &[])
     }
 
     /// The rows of the `audit` view for one suite or for all, faults first.
     pub fn audit(self, suite: Option<&str>) -> Result<Rows<'a>> {
         self.check_scope(DEFAULT_RULES, suite, &[])?;
-        self.store.select(sql!("report/audit"), &[&suite])
+        self.store.select(sql!("report/selections", "audit"), &[&suite])
     }
 
     /// The same with a row for each suite.
@@ -177,7 +177,11 @@ impl<'a> Reports<'a> {
     /// A rule set's SQL, to start one's own from.
     pub fn rule_set(self, rules: &str) -> Result<String> {
         self.check_names(&[("rule set", rules)])?;
-        Ok(self.store.values(sql!("report/rule_set"), &[&rules])?.pop().unwrap_or_default())
+        Ok(self
+            .store
+            .values(sql!("report/selections", "rule_set"), &[&rules])?
+            .pop()
+            .unwrap_or_default())
     }
 
     /// Writes a rule set's SQL. Any other text at that path is taken for the user's work.

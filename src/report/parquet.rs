@@ -8,8 +8,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::tabular::write_parquet;
 use super::{Export, Reports};
-use crate::error::{Error, Result};
-use crate::formats::whole_file::Staged;
+use crate::base::error::{Error, Result};
+use crate::base::whole_file::Staged;
 
 const FILE_NAME: &str = "part-0.parquet";
 const VERSION_KEY: &str = "workbench.version";

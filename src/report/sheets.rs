@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Reports, Selection};
-use crate::agentbench::Runnable;
-use crate::error::Result;
+use crate::agentbench::environments;
+use crate::base::error::Result;
 
 /// A table as text, which the terminal and the HTML report both show.
 #[derive(Serialize)]
@@ -21,6 +21,8 @@ struct Score {
     agent: String,
     task: String,
     withheld: Option<String>,
+    layout: String,
+    conditions: Option<String>,
     score: Option<f64>,
     basis: Option<String>,
     num_scored: u64,
@@ -66,8 +68,14 @@ impl Reports<'_> {
             };
             let titles =
                 ["agent", "task", "score", "of", "over all planned", "without flagged", "coverage"];
+            let label = environments::all()
+                .task_sets()
+                .find(|it| it.1.suites.contains(suite))
+                .map(|it| it.1.label);
             sheets.push(sheet(
-                Runnable::named(suite).map_or("each environment's own metric", Runnable::label),
+                label
+                    .filter(|_| scores.iter().all(|it| it.layout == "journal"))
+                    .unwrap_or("each environment's own metric"),
                 &titles,
                 scores.iter().map(Score::row).collect(),
             ));
@@ -116,7 +124,9 @@ impl Score {
         let coverage = format!("{} of {}{losses}", self.num_samples, self.num_planned);
         vec![
             self.agent.clone(),
-            self.task.clone(),
+            self.conditions
+                .as_ref()
+                .map_or(self.task.clone(), |conditions| format!("{} ({conditions})", self.task)),
             score,
             out_of,
             full.unwrap_or_default(),

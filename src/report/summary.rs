@@ -7,9 +7,9 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::{Export, Reports};
-use crate::error::{Error, Result};
-use crate::formats::summary::{Counts, ModelSummary, Summary};
-use crate::formats::{read_text, whole_file};
+use crate::base::error::{Error, Result};
+use crate::base::{read_text, whole_file};
+use crate::office::files::summary::{Counts, ModelSummary, Summary};
 
 /// How our description starts, by which we know a file of ours.
 const OUR_MARK: &str = "Scored by workbench";

@@ -12,7 +12,7 @@ use parquet::basic::Compression;
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::store::{json_options, json_writer};
 
 pub trait Batches: Iterator<Item = Result<RecordBatch>> {}

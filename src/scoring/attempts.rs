@@ -13,9 +13,9 @@ use sha2::{Digest, Sha256};
 
 use super::record::record;
 use super::replay::{Replayed, apply, is_read};
-use crate::error::{Error, Result};
-use crate::formats::action::Action;
-use crate::sandbox::{Failure, Sandbox, Session};
+use crate::base::error::{Error, Result};
+use crate::office::action::Action;
+use crate::office::sandbox::{Failure, Sandbox, Session};
 use crate::store::Store;
 
 /// What it has learnt lasts from one window of ids to the next.
@@ -26,7 +26,7 @@ pub struct Replayer {
     firsts: HashMap<[u8; 32], i64, RandomState>,
 }
 
-/// An episode or an answer key.
+/// An episode or an answer key, as the store has it.
 struct Attempt {
     id: i64,
     suite_id: i64,
@@ -109,7 +109,7 @@ impl Replayer {
         let tried: Vec<_> = attempts.par_iter().map(try_out).collect();
 
         let first_call_id: usize =
-            store.values(sql!("scoring/next_call_id"), &[])?.pop().unwrap_or(0);
+            store.values(sql!("scoring/steps", "next_call_id"), &[])?.pop().unwrap_or(0);
         let (mut calls, mut rows, mut firsts) =
             (IndexSet::<_, RandomState>::default(), Vec::new(), Vec::new());
         for (attempt, (failures, num_failed_reads, signature)) in attempts.iter().zip(&tried) {
@@ -154,14 +154,12 @@ impl Replayer {
                 .filter(|at| !parsed[**at].1)
                 .map(|at| (texts[*at], &parsed[*at].0))
                 .collect();
-            Replayed::new(
-                &self.sandboxes[&attempt.suite_id],
-                attempt.id,
-                &writes,
-                *num_failed_reads,
-            )
+            Replayed::new(&self.sandboxes[&attempt.suite_id], &writes, *num_failed_reads)
         };
-        record(store, &firsts.par_iter().map(replay).collect::<Vec<_>>())
+        let replayed: Vec<_> = firsts.par_iter().map(replay).collect();
+        let first_row_id =
+            store.values(sql!("scoring/steps", "next_row_id"), &[])?.pop().unwrap_or(0);
+        record(store, first_row_id, firsts.iter().map(|it| it.0.id).zip(&replayed))
     }
 }
 

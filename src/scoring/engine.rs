@@ -6,9 +6,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::key_error;
-use crate::error::Result;
-use crate::formats::content_hash;
-use crate::sandbox::{AUTONOMY, BRIEFING, Sandbox, Tool, declaration, with_clock};
+use crate::base::content_hash;
+use crate::base::error::Result;
+use crate::episode::declaration;
+use crate::office::sandbox::{AUTONOMY, BRIEFING, Sandbox, Tool, with_clock};
 use crate::store::Store;
 
 /// Raise this with any change to what a replay yields, so that stores are scored again.
@@ -62,11 +63,14 @@ pub struct RuleSet {
 pub fn engine_hash() -> String {
     let data =
         (REGISTRY, PUBLISHED_COUNTS, PUBLISHED_COSTS, PUBLISHED_AGENTBENCH, fixed_characters());
-    scorer_hash() + &content_hash(&(env!("CARGO_PKG_VERSION"), BUILT_IN_RULES,
-        VIEWS,
-        sql!("views/comments"),
-        data,
-    ))
+    scorer_hash()
+        + &content_hash(&(
+            env!("CARGO_PKG_VERSION"),
+            BUILT_IN_RULES,
+            VIEWS,
+            sql!("views/comments"),
+            data,
+        ))
 }
 
 /// Differs only if a verdict could, since a change means that everything is replayed.
@@ -94,7 +98,7 @@ pub fn forget_scores(store: &Store) -> Result<()> {
             let error = key_error(&suite.sandbox, task);
             if error != task.key_error {
                 store.execute(
-                    sql!("scoring/set_key_error"),
+                    sql!("scoring/steps", "set_key_error"),
                     &[&stored.suite_id, &task.task_id, &error],
                 )?;
             }
@@ -139,10 +143,7 @@ pub fn install_engine(store: &Store) -> Result<()> {
         scored_below,
     };
     store.append("rule_sets", &BUILT_IN_RULES.map(rule_set))?;
-    store.execute(
-        sql!("store/set_engine_hash"),
-        &[&engine_hash(), &fixed_characters()],
-    )
+    store.execute(sql!("store/state", "set_engine_hash"), &[&engine_hash(), &fixed_characters()])
 }
 
 /// A cell that reads as a number or a truth value is one, and an empty one is null.

@@ -4,6 +4,7 @@
 
 mod attempts;
 mod engine;
+mod judge;
 mod record;
 mod replay;
 
@@ -12,10 +13,11 @@ use std::ops::Range;
 use duckdb::ToSql;
 
 pub use engine::{BUILT_IN_RULES, RuleSet, engine_hash, forget_scores, install_engine};
+pub use judge::{Attempt, Judge, Judgement};
 pub use replay::key_error;
 
-use crate::error::{Error, Result};
-use crate::event::{Event, Observer};
+use crate::base::error::{Error, Result};
+use crate::base::event::{Event, Observer};
 use crate::store::Store;
 use attempts::Replayer;
 
@@ -44,7 +46,7 @@ pub fn score_new(store: &Store, observer: &Observer) -> Result<()> {
         }
     })?;
     store.run_script(sql!("scoring/idle_keys"))?;
-    store.run_script(sql!("scoring/mark_replayed"))
+    store.run_script(sql!("scoring/steps", "mark_replayed"))
 }
 
 /// Whether a store that counts as scored lacks some verdicts, or has too many.
@@ -66,7 +68,7 @@ pub fn score_new_by_users_rules(
         match store.transaction(|| judge(store, &rule_set, observer)) {
             Err(error) if error.is_about_the_store() => return Err(error),
             Err(error) => {
-                store.run_script(sql!("scoring/widen"))?;
+                store.run_script(sql!("scoring/steps", "widen"))?;
                 let cause = located(store, &rule_set, error);
                 failures.push((rule_set, cause));
             }
@@ -78,11 +80,11 @@ pub fn score_new_by_users_rules(
 
 /// Without any, nothing may be inserted; `share_verdicts.sql` says why.
 fn has_episodes(store: &Store) -> Result<bool> {
-    Ok(!store.values::<bool>(sql!("scoring/has_episodes"), &[])?.is_empty())
+    Ok(!store.values::<bool>(sql!("scoring/steps", "has_episodes"), &[])?.is_empty())
 }
 
-fn rule_sets(store: &Store) -> Result<Vec<RuleSet>> {
-    store.records(sql!("scoring/rule_sets"), &[])
+pub fn rule_sets(store: &Store) -> Result<Vec<RuleSet>> {
+    store.records(sql!("scoring/steps", "rule_sets"), &[])
 }
 
 /// DuckDB quotes the statement that runs a rule set, where its author needs the rule set's own line.
@@ -111,7 +113,7 @@ fn judge(store: &Store, rule_set: &RuleSet, observer: &Observer) -> Result<()> {
         }
         store.execute(sql!("scoring/keep_judged"), &[&rule_set.rules])
     })?;
-    store.execute(sql!("scoring/mark_scored"), &[&rule_set.rules, &end])
+    store.execute(sql!("scoring/steps", "mark_scored"), &[&rule_set.rules, &end])
 }
 
 /// Runs `work` for each part of `ids`, while the `scoring` views show only that part.
@@ -126,9 +128,9 @@ fn for_each_window(
     let outcome = ids.clone().step_by(WINDOW).try_for_each(|start| {
         observer(Event::Progress { stage, done: start.abs_diff(ids.start), total });
         let end = ids.end.min(start + WINDOW as i64);
-        store.execute(sql!("scoring/narrow"), &[&start, &end])?;
+        store.execute(sql!("scoring/steps", "narrow"), &[&start, &end])?;
         work(start..end)
     });
     observer(Event::Progress { stage, done: total, total });
-    outcome.and_then(|()| store.run_script(sql!("scoring/widen")))
+    outcome.and_then(|()| store.run_script(sql!("scoring/steps", "widen")))
 }

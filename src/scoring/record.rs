@@ -3,9 +3,9 @@
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
-use super::replay::Replayed;
-use crate::error::Result;
-use crate::sandbox::{Cell, RowChange, Table};
+use super::replay::{Replay, Replayed};
+use crate::base::error::Result;
+use crate::office::sandbox::{Cell, RowChange, Table};
 use crate::store::Store;
 
 #[derive(Serialize)]
@@ -31,14 +31,25 @@ struct SentMail {
     row_id: usize,
 }
 
-pub fn record<'a>(store: &Store, replayed: &'a [Replayed]) -> Result<()> {
-    let first_id: usize = store.values(sql!("scoring/next_row_id"), &[])?.pop().unwrap_or(0);
+#[derive(Serialize)]
+struct Numbered<'a> {
+    replay_id: i64,
+    #[serde(flatten)]
+    replay: &'a Replay,
+}
+
+/// Each replay comes with its id. The rows that they change are numbered from `first_id`.
+pub fn record<'a>(
+    store: &Store,
+    first_id: usize,
+    replayed: impl Iterator<Item = (i64, &'a Replayed)>,
+) -> Result<()> {
     let mut contents = IndexSet::<(Table, &[_]), foldhash::fast::RandomState>::default();
     let mut id_of = |row: &'a RowChange| first_id + contents.insert_full((row.table, &row.cells)).0;
 
-    let (mut changes, mut sent_mail) = (Vec::new(), Vec::new());
-    for Replayed { replay_id, changes: own, sent_mail: sent, .. } in replayed {
-        let replay_id = *replay_id;
+    let (mut changes, mut sent_mail, mut replays) = (Vec::new(), Vec::new(), Vec::new());
+    for (replay_id, Replayed { changes: own, sent_mail: sent, replays: editions }) in replayed {
+        replays.extend(editions.iter().map(|replay| Numbered { replay_id, replay }));
         sent_mail.extend(sent.iter().map(|row| SentMail { replay_id, row_id: id_of(row) }));
         changes.extend(own.iter().map(|change| {
             let row_id = id_of(&change.row);
@@ -61,5 +72,5 @@ pub fn record<'a>(store: &Store, replayed: &'a [Replayed]) -> Result<()> {
     store.append("rows", &rows.collect::<Vec<_>>())?;
     store.append("row_changes", &changes)?;
     store.append("sent_mail", &sent_mail)?;
-    store.append("replays", &replayed.iter().flat_map(|it| &it.replays).collect::<Vec<_>>())
+    store.append("replays", &replays)
 }

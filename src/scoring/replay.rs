@@ -2,13 +2,12 @@
 
 use serde::Serialize;
 
-use crate::formats::action::Action;
-use crate::formats::suite::Task;
-use crate::sandbox::{Edition, Failure, RowChange, Sandbox, Session, Table, Tool};
+use crate::office::action::Action;
+use crate::office::files::suite::Task;
+use crate::office::sandbox::{Edition, Failure, RowChange, Sandbox, Session, Table, Tool};
 
 /// One list of actions, replayed with both editions of the tools.
 pub struct Replayed {
-    pub replay_id: i64,
     pub replays: Vec<Replay>,
     pub changes: Vec<Change>,
     pub sent_mail: Vec<RowChange>,
@@ -20,7 +19,6 @@ pub type Written<'a> = (&'a str, &'a Result<Action, Failure>);
 /// What the net rows would hide.
 #[derive(Serialize)]
 pub struct Replay {
-    replay_id: i64,
     edition: &'static str,
     num_failed_actions: usize,
     marks: Vec<String>,
@@ -63,14 +61,8 @@ pub fn is_read(text: &str) -> bool {
 
 impl Replayed {
     /// `actions` are those that are not reads.
-    pub fn new(
-        sandbox: &Sandbox,
-        replay_id: i64,
-        actions: &[Written<'_>],
-        num_failed_reads: usize,
-    ) -> Self {
-        let mut replayed =
-            Replayed { replay_id, replays: vec![], changes: vec![], sent_mail: vec![] };
+    pub fn new(sandbox: &Sandbox, actions: &[Written<'_>], num_failed_reads: usize) -> Self {
+        let mut replayed = Replayed { replays: vec![], changes: vec![], sent_mail: vec![] };
         replayed.replay_as_in_2026(sandbox, actions, num_failed_reads);
         replayed.replay_as_in_2024(sandbox, actions);
         replayed
@@ -120,7 +112,6 @@ impl Replayed {
             Change { edition, row, edited }
         }));
         self.replays.push(Replay {
-            replay_id: self.replay_id,
             edition: edition.name(),
             num_failed_actions,
             marks: session.marks(),

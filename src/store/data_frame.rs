@@ -6,7 +6,7 @@ use arrow::ipc::writer::StreamWriter;
 use polars::prelude::{DataFrame, IpcStreamReader, SerReader};
 
 use super::Rows;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 impl Rows<'_> {
     /// The whole result as a Polars data frame.

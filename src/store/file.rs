@@ -12,9 +12,9 @@ use std::time::{Duration, Instant};
 use flate2::read::GzDecoder;
 
 use super::Store;
-use crate::error::{Error, Result};
-use crate::event::{Event, Observer};
-use crate::formats::whole_file::{has_duckdb_header, make_parent};
+use crate::base::error::{Error, Result};
+use crate::base::event::{Event, Observer};
+use crate::base::whole_file::{has_duckdb_header, make_parent};
 
 /// The name under which the file is attached, so that its own name cannot clash with a schema's.
 pub const CATALOG: &str = "workbench";
@@ -60,7 +60,7 @@ impl Store {
         }
         self.is_attached = true;
         if access == Access::Write {
-            self.run_script(sql!("store/write_settings"))?;
+            self.run_script(sql!("store/state", "write_settings"))?;
             if let Some(folder) = self.log_folders().first() {
                 fs::create_dir_all(folder).map_err(Error::writing(folder))?;
             }
@@ -69,6 +69,7 @@ impl Store {
     }
 
     pub fn detach(&mut self) -> Result<()> {
+        self.schemas.get_mut().clear();
         if std::mem::take(&mut self.is_attached) {
             self.run_script(&format!("use memory; detach {CATALOG}"))?;
             // Only empty ones go, so a log that is still needed stays.
@@ -103,6 +104,11 @@ impl Store {
             Err(cause) if cause.kind() != ErrorKind::NotFound => Err(self.unavailable(cause)),
             _ => Ok(aside),
         }
+    }
+
+    /// Where data lies that is too large for the store, such as a shop's catalogue.
+    pub fn data_folder(&self) -> PathBuf {
+        with_suffix(&self.path, ".data")
     }
 
     pub(super) fn unavailable(&self, cause: impl Display) -> Error {

@@ -1,7 +1,7 @@
 //! Brings a store's tables to this release's schema.
 
 use super::Store;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// A store's schema version is how many of these it has had. A released one is never edited.
 const MIGRATIONS: &[&str] = &[sql!("schema/001_initial"), sql!("schema/002_readers_and_parts")];
@@ -14,13 +14,13 @@ impl Store {
     pub fn migrate(&self) -> Result<()> {
         for (done, migration) in MIGRATIONS.iter().enumerate().skip(self.schema_version()?) {
             self.run_script(migration)?;
-            self.execute(sql!("store/set_schema_version"), &[&(done + 1)])?;
+            self.execute(sql!("store/state", "set_schema_version"), &[&(done + 1)])?;
         }
         Ok(())
     }
 
     fn schema_version(&self) -> Result<usize> {
-        let found = match self.values(sql!("store/schema_version"), &[]) {
+        let found = match self.values(sql!("store/state", "schema_version"), &[]) {
             Err(Error::Sql { message, .. }) if message.starts_with("Catalog Error") => 0,
             versions => versions?.pop().unwrap_or(0),
         };

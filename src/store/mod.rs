@@ -8,10 +8,12 @@ mod file;
 mod json;
 mod migrations;
 mod rows;
-pub mod suites;
 
+use std::cell::RefCell;
+use std::collections::hash_map::{Entry, HashMap};
 use std::path::{Path, PathBuf};
 
+use arrow::datatypes::SchemaRef;
 use arrow::json::ReaderBuilder;
 use duckdb::{Config, Connection, ToSql};
 use rayon::prelude::*;
@@ -22,7 +24,7 @@ pub use file::Access;
 pub use json::{json_options, json_writer};
 pub use rows::{Rows, records_of};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// DuckDB's own vector size.
 const ROWS_PER_BATCH: usize = 2048;
@@ -34,6 +36,8 @@ pub struct Store {
     connection: Connection,
     path: PathBuf,
     is_attached: bool,
+    /// The columns of the tables that have been appended to since the file was attached.
+    schemas: RefCell<HashMap<String, SchemaRef>>,
 }
 
 /// How far the store has come.
@@ -57,7 +61,19 @@ impl Store {
             .with("disabled_optimizers", "common_subplan,compressed_materialization")?
             .with("temp_directory", spill.to_string_lossy())?;
         let connection = Connection::open_in_memory_with_flags(config)?;
-        Ok(Store { connection, path: path.to_owned(), is_attached: false })
+        Ok(Store {
+            connection,
+            path: path.to_owned(),
+            is_attached: false,
+            schemas: RefCell::default(),
+        })
+    }
+
+    /// With our tables, and no file behind them.
+    pub fn in_memory() -> Result<Store> {
+        let store = Store::new(Path::new(":memory:"))?;
+        store.run_script(&format!("attach ':memory:' as {0}; use {0}", file::CATALOG))?;
+        store.migrate().map(|()| store)
     }
 
     pub fn path(&self) -> &Path {
@@ -65,14 +81,14 @@ impl Store {
     }
 
     pub fn state(&self) -> Result<State> {
-        self.record(sql!("store/state"), &[])?
+        self.record(sql!("store/state", "state"), &[])?
             .ok_or_else(|| self.unavailable("it has lost its state"))
     }
 
     /// Reserves `count` consecutive ids, and returns the first.
     pub fn take_ids(&self, count: usize) -> Result<i64> {
         let first = self.state()?.next_id;
-        self.execute(sql!("store/take_ids"), &[&count])?;
+        self.execute(sql!("store/state", "take_ids"), &[&count])?;
         Ok(first)
     }
 
@@ -127,6 +143,21 @@ impl Store {
         Ok(statement.query_map(parameters, |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 
+    /// Like [`Store::records`], for a query that is run again and again, and so is planned only once.
+    pub fn prepared<T>(
+        &self,
+        sql: &str,
+        read: impl FnMut(&duckdb::Row<'_>) -> duckdb::Result<T>,
+    ) -> Result<Vec<T>> {
+        Ok(self.connection.prepare_cached(sql)?.query_map([], read)?.collect::<Result<_, _>>()?)
+    }
+
+    /// Keeps none of what `work` does.
+    pub fn try_out<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let _rolled_back = self.connection.unchecked_transaction()?;
+        work()
+    }
+
     /// Parses and binds one statement, without running it.
     pub fn check(&self, sql: &str) -> Result<()> {
         Ok(self.connection.prepare(sql).map(drop)?)
@@ -159,7 +190,15 @@ impl Store {
         if rows.is_empty() {
             return Ok(());
         }
-        let schema = self.select(sql!("store/no_rows"), &[&format!("internal.{table}")])?.schema();
+        let schema = match self.schemas.borrow_mut().entry(table.to_owned()) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(slot) => slot
+                .insert(
+                    self.select(sql!("store/state", "no_rows"), &[&format!("internal.{table}")])?
+                        .schema(),
+                )
+                .clone(),
+        };
         let encode = |rows: &[T]| {
             let mut decoder = ReaderBuilder::new(schema.clone()).build_decoder()?;
             decoder.serialize(rows)?;

@@ -7,7 +7,7 @@ use duckdb::Statement;
 use serde::de::DeserializeOwned;
 
 use super::json_writer;
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// A query's result, as an iterator of Arrow batches.
 pub struct Rows<'store> {

@@ -1,50 +1,28 @@
-//! The library's front door: finds files and keeps the store up to date with them.
-
-mod archive;
-mod built_in;
-mod git;
-mod holdings;
-mod import;
-mod intake;
-mod matching;
-mod mixed_files;
-mod remove;
-mod run;
-mod scan;
-mod sources;
-mod update;
-mod upgrade;
+//! The library's front door. It only hands each job to the folder that does it.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use import::{Imported, is_checkout, is_results_file};
-pub use run::{Resume, RunOptions, RunOutcome, Shard, ToolSelection};
-
-use crate::error::{Error, InputError, Result};
-use crate::event::{Event, SharedObserver};
-use crate::formats::{layout, results};
+use crate::agent::{Agent, ModelAgent, ModelOptions};
+use crate::agentbench::environments;
+use crate::base::error::{Error, InputError, Result};
+use crate::base::event::{Event, SharedObserver};
+use crate::episode::{Benchmark, Benchmarks};
+use crate::import::{Imported, Importer};
+use crate::office::ToolSelection;
+use crate::office::sandbox::Sandbox;
 use crate::report::{Export, Figures, Reports, Selection};
-use crate::sandbox::Sandbox;
-use crate::store::suites::StoredSuite;
+use crate::run::{self, RunOptions, RunOutcome};
+use crate::scoring::Judge;
+use crate::serve::{self, Transport};
 use crate::store::{Rows, Store};
-use holdings::Kind;
 
 /// A folder in upstream's layout, and its store.
 ///
 /// The store is held for reading until this is dropped. Other processes can read it meanwhile,
 /// but none can update it.
 pub struct Workspace {
-    root: PathBuf,
-    /// How the store knows this workspace.
-    source: String,
-    store: Store,
-    observer: SharedObserver,
-    may_add_built_in: bool,
-    /// The store is held elsewhere, and lacks the workspace's latest changes.
-    is_stale: bool,
-    /// Holds a store that stands in for one that is held. It goes after the store does.
-    scratch: Option<tempfile::TempDir>,
+    pub(crate) importer: Importer,
 }
 
 /// How to open a workspace.
@@ -52,6 +30,7 @@ pub struct Workspace {
 pub struct Options {
     store: Option<PathBuf>,
     observer: Option<SharedObserver>,
+    benchmarks: Benchmarks,
     is_without_built_in: bool,
     is_even_if_held: bool,
 }
@@ -76,6 +55,11 @@ impl Options {
     pub fn observer(self, observer: impl Fn(Event) + Send + Sync + 'static) -> Self {
         Options { observer: Some(Arc::new(observer)), ..self }
     }
+
+    /// Adds a benchmark of your own to those that can be run.
+    pub fn benchmark(self, benchmark: impl Benchmark) -> Self {
+        Options { benchmarks: self.benchmarks.with(benchmark), ..self }
+    }
 }
 
 impl Workspace {
@@ -83,45 +67,70 @@ impl Workspace {
     ///
     /// A file that cannot be used does not make this fail: see [`Workspace::problems`].
     pub fn open(root: impl AsRef<Path>, options: Options) -> Result<Workspace> {
-        let root = root.as_ref().to_owned();
+        let root = root.as_ref();
         if !root.is_dir() {
-            return Err(InputError::new(&root, "there is no such folder").into());
+            return Err(InputError::new(root, "there is no such folder").into());
         }
         let store = Store::new(&options.store.unwrap_or_else(|| root.join("workbench.duckdb")))?;
-        let observer = options.observer.unwrap_or_else(|| Arc::new(drop));
-        let may_add_built_in = !options.is_without_built_in;
-        let mut workspace = Workspace {
-            root,
-            source: String::new(),
-            store,
-            observer,
-            may_add_built_in,
-            is_stale: false,
-            scratch: None,
-        };
-        workspace.source = workspace.source_name(&workspace.root)?;
-        match workspace.refresh() {
+        let (benchmarks, observer) = (
+            environments::all().and(options.benchmarks),
+            options.observer.unwrap_or_else(|| Arc::new(drop)),
+        );
+        let mut importer =
+            Importer::new(root, store, benchmarks, observer, !options.is_without_built_in)?;
+        match importer.refresh() {
             Err(Error::StoreHeld { .. }) if options.is_even_if_held => {
-                workspace.use_scratch_store()?
+                importer.use_scratch_store()?
             }
             other => other?,
         }
-        Ok(workspace)
+        Ok(Workspace { importer })
     }
 
     /// The folder, as it was given.
     pub fn root(&self) -> &Path {
-        &self.root
+        &self.importer.root
+    }
+
+    /// Reads what is new or changed in the workspace, and forgets what was deleted from it.
+    pub fn refresh(&mut self) -> Result<()> {
+        self.importer.refresh()
+    }
+
+    /// Imports a checkout or a part of one, task files, results files, an archive, or a git repository's URL.
+    ///
+    /// `suite` names the suite that results are scored against, whatever their sidecars say, and
+    /// the one whose sandbox is used by task files that come without one.
+    pub fn import(&mut self, target: impl AsRef<Path>, suite: Option<&str>) -> Result<Imported> {
+        self.importer.import_all(&[target.as_ref().to_owned()], None, suite)
+    }
+
+    /// Imports one file of any name as a run of `model` on the named suite, or on the current one. It may hold several
+    /// domains. The run's time is when the file was last changed, in UTC.
+    pub fn import_as(
+        &mut self,
+        file: impl AsRef<Path>,
+        model: &str,
+        tool_selection: ToolSelection,
+        suite: Option<&str>,
+    ) -> Result<Imported> {
+        self.importer.import_all(&[file.as_ref().to_owned()], Some((model, tool_selection)), suite)
+    }
+
+    /// Forgets a run, a suite with its runs, or whatever came from a URL or from under a path.
+    /// Returns how many files and suites that was.
+    pub fn remove(&mut self, name: &str) -> Result<usize> {
+        self.importer.remove(name)
     }
 
     /// Runs any SQL with the store read-only, and streams the result of the last statement.
     pub fn query(&mut self, sql: &str) -> Result<Rows<'_>> {
-        self.store.stream(sql)
+        self.importer.store.stream(sql)
     }
 
     /// Leaderboards and exports.
     pub fn reports(&self) -> Reports<'_> {
-        Reports::new(&self.store)
+        Reports::new(&self.importer.store)
     }
 
     /// The six figures of 2026 are always of upstream's `v2` under the 2026 rules. The selection's
@@ -137,72 +146,59 @@ impl Workspace {
             suite: export.suite.clone(),
             ..Selection::default()
         };
-        self.reports().export_report(export, &self.figures(&selection)?, &*self.observer)
+        self.reports().export_report(export, &self.figures(&selection)?, &*self.importer.observer)
     }
 
     /// What is wrong with the workspace's files, each naming the file, the place and the cause.
     pub fn problems(&self) -> Result<Vec<String>> {
-        let mut holdings = self.store.holdings(&self.source)?;
-        // A suite comes first, because its problem is often the cause of the others.
-        holdings.sort_by_key(|holding| holding.kind);
-        let problems = holdings.into_iter().filter_map(|holding| match holding.content_id {
-            Some(_) => {
-                Some(format!("{}; the store keeps what it read there before", holding.problem?))
-            }
-            None => holding.problem,
-        });
-        Ok(self.store.broken_keys(&self.source)?.into_iter().chain(problems).collect())
-    }
-
-    /// The files in `data/results` itself that hold results, but whose names do not say whose.
-    pub(crate) fn misnamed_results(&self) -> Result<Vec<PathBuf>> {
-        let (_, mut others) = scan::results_files(&self.root.join(layout::RESULTS))?;
-        others.retain(|file| results::has_results_header(file));
-        Ok(others)
+        self.importer.problems()
     }
 
     /// The fresh sandbox of the named suite, or of [`Workspace::current_suite`].
     pub fn sandbox(&self, suite: Option<&str>) -> Result<Sandbox> {
-        self.store.sandbox(&self.choose_suite(suite)?)
+        self.importer.sandbox(suite)
     }
 
     /// The suite at the top of the workspace's task folder, or else its only one, if it has any.
     pub fn current_suite(&self) -> Result<Option<String>> {
-        let mut held = self.store.holdings(&self.source)?;
-        held.retain(|holding| holding.kind == Kind::Suite);
-        let only = if held.len() == 1 { held.first() } else { None };
-        let id =
-            held.iter().find(|it| it.path == layout::TASKS).or(only).and_then(|it| it.content_id);
-        Ok(self.store.suites()?.into_iter().find(|it| Some(it.suite_id) == id).map(|it| it.suite))
+        self.importer.current_suite()
     }
 
-    fn choose_suite(&self, name: Option<&str>) -> Result<StoredSuite> {
-        let suites = self.store.suites()?;
-        let known = suites.iter().map(|it| it.suite.clone()).collect();
-        match (name.map(str::to_owned).or(self.current_suite()?), suites.as_slice()) {
-            (Some(name), _) => {
-                let found = suites.iter().find(|it| it.suite == name).cloned();
-                found.ok_or(Error::Unknown { kind: "suite", name, known })
-            }
-            (None, []) => Err(Error::Nothing("suite".to_owned())),
-            (None, [only]) => Ok(only.clone()),
-            (None, _) => Err(Error::SuiteNeeded { known }),
-        }
+    /// A judge of the named suite, or of the current one, under a rule set such as `2026`. It needs no store afterwards.
+    pub fn judge(&self, suite: Option<&str>, rules: &str) -> Result<Judge> {
+        let stored = self.importer.choose_suite(suite)?;
+        Judge::new(
+            &stored.suite,
+            self.importer.store.suite(&stored)?,
+            &self.reports().rule_set(rules)?,
+        )
     }
 
-    /// A source is known by its full path. The folder that holds the store is `.`, so that the two
-    /// can be moved together.
-    fn source_name(&self, path: &Path) -> Result<String> {
-        let path = path.canonicalize().map_err(|cause| InputError::new(path, cause))?;
-        let is_home = self.store_folder().is_some_and(|folder| folder == path);
-        Ok(if is_home { ".".to_owned() } else { path.to_string_lossy().into_owned() })
+    /// Chooses the model's route from the registry and the keys that are set. Nothing is sent yet.
+    pub fn model_agent(&self, options: ModelOptions) -> Result<ModelAgent> {
+        run::model_agent(&self.importer, options)
     }
 
-    fn store_folder(&self) -> Option<PathBuf> {
-        std::path::absolute(self.store.path()).ok()?.parent()?.canonicalize().ok()
+    /// Runs the agent, journals each episode as it ends, and scores the run. It blocks until then.
+    pub fn run<A: Agent>(&mut self, agent: A, options: &RunOptions) -> Result<RunOutcome> {
+        run::run(&mut self.importer, agent, options)
     }
 
-    fn notice(&self, text: String) {
-        (self.observer)(Event::Notice(text));
+    /// What [`Workspace::run`] would begin by saying. Nothing is sent or written.
+    pub fn describe_run(&mut self, agent: &impl Agent, options: &RunOptions) -> Result<String> {
+        run::describe(&mut self.importer, agent, options)
+    }
+
+    /// Serves the first task that the options choose, and blocks until the client leaves. `announce` is
+    /// told an HTTP server's URL. Returns the id of the run that the episode joined, if a client came.
+    ///
+    /// That is the latest served run of the same name and settings, unless it has the task already.
+    pub fn serve(
+        &mut self,
+        options: &RunOptions,
+        transport: Transport,
+        announce: impl FnOnce(&str) + Send,
+    ) -> Result<Option<String>> {
+        serve::one_task(&mut self.importer, options, transport, announce)
     }
 }

@@ -118,7 +118,8 @@ fn a_table_of_tallies_is_a_notice_and_a_damaged_results_file_an_error() {
         &["dunlin_tally", "email/tally.csv", "imported suite `v2`, 4 episodes"],
     );
     assert!(!scratch.says(&["evaluate"]).contains("_tallies"));
-    scratch.write("data/results/email/dunlin_all_2026-03-11_09-02-00.csv",
+    scratch.write(
+        "data/results/email/dunlin_all_2026-03-11_09-02-00.csv",
         "task,function_calls\nx,\"[",
     );
     scratch.fails(&["-C", "new", "import", "."]);

@@ -19,7 +19,10 @@ fn a_checkout_stays_until_it_is_removed() {
     let before = scratch.rows("from episodes order by all");
     assert_eq!(scratch.says(&["import", &path]), "nothing new to import\n");
     let said = scratch.says(&["import", &Scratch::bakery().arg("data/results")]);
-    assert!(said.ends_with("they count once; so do 3 more copies\nnothing new to import\n"), "{said}");
+    assert!(
+        said.ends_with("they count once; so do 3 more copies\nnothing new to import\n"),
+        "{said}"
+    );
     drop(checkout);
     assert_eq!(scratch.rows("from episodes order by all"), before);
 

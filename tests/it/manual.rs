@@ -13,8 +13,8 @@ use crate::support::{Scratch, copy_folder, gzip, reference, repository};
 const UPSTREAM: &str = "https://github.com/olly-styles/WorkBench";
 
 /// Pages that need nothing but the built-in suite.
-const QUICK_PAGES: [&str; 7] =
-    ["install", "reports", "running", "scoring", "statistics", "suites", "tools"];
+const QUICK_PAGES: [&str; 8] =
+    ["household", "install", "reports", "running", "scoring", "statistics", "suites", "tools"];
 const OTHER_PAGES: [&str; 4] = ["agentbench", "agentbench-running", "agents", "workspace"];
 
 fn commands_of(page: &Path) -> Vec<String> {
@@ -64,6 +64,7 @@ fn the_pages_on_the_built_in_suite_work() {
         ("~/.local/share/bash-completion/completions/", ""),
         ("--resume", "--resume --limit 7"),
         ("my-model", "my-model --limit 2"),
+        ("starter-hh", "starter-hh --limit 1"),
     ];
     QUICK_PAGES.iter().for_each(|name| follow(&format!("docs/{name}.md"), &scratch, &stand_ins));
     assert_eq!(scratch.rows("select count(*) from episodes where model = 'gpt-5.5'"), "7");
@@ -98,7 +99,7 @@ fn the_page_on_running_agentbench_works() {
     let agentbench = reference("../agentbench");
     let stand_ins = [
         ("https://github.com/THUDM/AgentBench", agentbench.as_str()),
-        ("--suite agentbench-os", "--suite agentbench-os --limit 4"),
+        ("workbench run", "workbench run --limit 4"),
     ];
     follow("docs/agentbench-running.md", &Scratch::empty(), &stand_ins);
 }
@@ -130,5 +131,10 @@ fn the_page_on_workspaces_works() {
     scratch.write("m_all_2026-01-05_10-00-00.csv", "task_id,function_calls\nemail-000,[]\n");
     let episode = json!({"task_id": "calendar-000", "function_calls": []});
     scratch.write("results.jsonl", episode.to_string());
-    follow("docs/workspace.md", &scratch, &[("../WorkBench", &old), (UPSTREAM, &new)]);
+    let items = reference("golden/item_level_upstream_2026.csv.gz");
+    follow(
+        "docs/workspace.md",
+        &scratch,
+        &[("item_level_results.csv.gz", &items), ("../WorkBench", &old), (UPSTREAM, &new)],
+    );
 }

@@ -119,8 +119,10 @@ fn serve(
         ];
         reader.read_exact(&mut body).ok()?;
         let body: Value = serde_json::from_slice(&body).ok()?;
-        let (messages, user) =
-            (body["messages"].as_array()?, body["messages"][1]["content"].as_str()?);
+        let (messages, user) = (
+            body["messages"].as_array()?,
+            body["messages"][1]["content"].as_str().unwrap_or_default(),
+        );
         let turn = messages.iter().filter(|it| it["role"] == "assistant").count()
             + user.matches("\nObservation: ").count();
         let seen = Seen { task: user.split("\n\nThought:").next()?.to_owned(), turn, head };

@@ -67,12 +67,18 @@ fn a_sandbox_that_a_spreadsheet_rewrote_is_refused() {
 #[test]
 fn counts_and_errors_as_python_writes_them_are_read() {
     let scratch = Scratch::bakery_without_runs();
-    scratch.write("a.csv", "task_id,function_calls,trial,input_tokens,output_tokens\ncalendar-000,[],1.0,1200.0,\n");
+    scratch.write(
+        "a.csv",
+        "task_id,function_calls,trial,input_tokens,output_tokens\ncalendar-000,[],1.0,1200.0,\n",
+    );
     scratch.write("b.jsonl", r#"{"task_id": "calendar-000", "function_calls": [], "error": NaN, "input_tokens": 1200.0}"#);
     for (file, model) in [("a.csv", "a"), ("b.jsonl", "b")] {
         scratch.ok(&["import", file, "--model", model]);
     }
-    assert_eq!(scratch.rows("select model, error, input_tokens from episodes order by all"), "a,,1200 | b,,1200");
+    assert_eq!(
+        scratch.rows("select model, error, input_tokens from episodes order by all"),
+        "a,,1200 | b,,1200"
+    );
 }
 
 #[test]

@@ -35,7 +35,10 @@ fn new_views_or_prices_replay_nothing_and_a_new_scorer_tries_the_keys_again() {
     let scratch = Scratch::bakery();
     scratch.ok(&["evaluate"]);
     let spoil = "update internal.verdicts set correct = false; update internal.tasks set key_error = 'stale'";
-    edit_store(&scratch, &format!("{spoil}; update internal.state set engine_hash = engine_hash || 'older'"));
+    edit_store(
+        &scratch,
+        &format!("{spoil}; update internal.state set engine_hash = engine_hash || 'older'"),
+    );
     assert_eq!(scratch.rows(SCORES), "scripted-careful,6,0 | scripted-hasty,6,0");
     edit_store(&scratch, "update internal.state set engine_hash = 'older'");
     assert_eq!(scratch.rows("select count(key_error) from tasks"), "0");
@@ -54,13 +57,26 @@ fn a_store_that_lacks_verdicts_is_mended_when_it_is_opened() {
 #[test]
 fn an_import_of_several_windows_gives_every_episode_its_verdicts() {
     let scratch = Scratch::case("office");
-    let rows = |task: &str, trials: u32| (1..=trials).map(|trial| format!("{task},[],{trial}\n")).collect::<String>();
-    scratch.write("first.csv", format!("task_id,function_calls,trial\n{}{}", rows("calendar-000", 1), rows("calendar-001", 1)));
+    let rows = |task: &str, trials: u32| {
+        (1..=trials).map(|trial| format!("{task},[],{trial}\n")).collect::<String>()
+    };
+    scratch.write(
+        "first.csv",
+        format!(
+            "task_id,function_calls,trial\n{}{}",
+            rows("calendar-000", 1),
+            rows("calendar-001", 1)
+        ),
+    );
     scratch.ok(&["import", "first.csv", "--model=first"]);
-    let many = [rows("calendar-000", 50_000), rows("calendar-001", 50_000), rows("email-000", 2)].concat();
+    let many =
+        [rows("calendar-000", 50_000), rows("calendar-001", 50_000), rows("email-000", 2)].concat();
     scratch.write("many.csv", format!("task_id,function_calls,trial\n{many}"));
     scratch.ok(&["import", "many.csv", "--model=many"]);
-    assert_eq!(scratch.rows("select count(*), sum(correct::integer) from internal.verdicts"), "300012,150003");
+    assert_eq!(
+        scratch.rows("select count(*), sum(correct::integer) from internal.verdicts"),
+        "300012,150003"
+    );
 }
 
 #[test]

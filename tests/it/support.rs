@@ -123,6 +123,17 @@ impl Scratch {
         self.outcome(self.command(env!("CARGO_BIN_EXE_workbench"), arguments).output().unwrap())
     }
 
+    /// Standard output of a command that must succeed with this input.
+    #[track_caller]
+    pub fn given(&self, input: &str, arguments: &[&str]) -> String {
+        self.write("input", input);
+        let mut command = self.command(env!("CARGO_BIN_EXE_workbench"), arguments);
+        let outcome = self
+            .outcome(command.stdin(fs::File::open(self.path("input")).unwrap()).output().unwrap());
+        assert_eq!(outcome.code, 0, "{arguments:?}: {}", outcome.stderr);
+        outcome.stdout
+    }
+
     /// Standard output of a command that must succeed.
     #[track_caller]
     pub fn ok(&self, arguments: &[&str]) -> String {

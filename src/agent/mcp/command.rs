@@ -10,10 +10,11 @@ use serde_json::{Map, Value, json};
 use tokio::sync::OnceCell;
 
 use super::Server;
-use super::http::{Host, LOOPBACK};
+use super::http::{LOOPBACK, Listener};
 use super::process::{Family, shell};
 use crate::agent::secrets::{Variables, redacted};
-use crate::agent::{Agent, Ending, Episode, Outage, object};
+use crate::agent::{Agent, Ending, Episode, Outage};
+use crate::base::json::object;
 
 /// How much of the end of its standard output is the final answer, and of its standard error the cause.
 const ANSWER_BYTES: u64 = 64 << 10;
@@ -23,7 +24,7 @@ const CAUSE_BYTES: u64 = 2 << 10;
 pub struct CommandAgent {
     command_line: String,
     secrets: Vec<String>,
-    host: OnceCell<Host>,
+    listener: OnceCell<Listener>,
     /// How many times it succeeded without ever reaching its server.
     pub(crate) num_absences: Arc<AtomicU64>,
 }
@@ -35,7 +36,7 @@ impl CommandAgent {
         CommandAgent {
             command_line: command_line.into(),
             secrets,
-            host: OnceCell::new(),
+            listener: OnceCell::new(),
             num_absences: Arc::default(),
         }
     }
@@ -43,12 +44,13 @@ impl CommandAgent {
     async fn run(&self, episode: &Episode) -> io::Result<Result<Ending, Outage>> {
         let (server, folder) =
             (Server::new(episode), tempfile::Builder::new().prefix("workbench-agent-").tempdir()?);
-        let booking = self.host.get_or_try_init(|| Host::listen(LOOPBACK)).await?.book(&server)?;
+        let address =
+            self.listener.get_or_try_init(|| Listener::listen(LOOPBACK)).await?.add(&server)?;
         let [config, input, output, errors] =
             ["mcp.json", "request", "output", "errors"].map(|name| folder.path().join(name));
         fs::write(
             &config,
-            json!({"mcpServers": {"workbench": {"type": "http", "url": booking.url}}}).to_string(),
+            json!({"mcpServers": {"workbench": {"type": "http", "url": address.url}}}).to_string(),
         )?;
         fs::write(&input, &episode.task().request)?;
 
@@ -59,13 +61,13 @@ impl CommandAgent {
             .stdout(File::create(&output)?)
             .stderr(File::create(&errors)?);
         command.env("WORKBENCH_MCP_CONFIG", &config).env_remove("WORKBENCH_STORE").envs([
-            ("WORKBENCH_MCP_URL", booking.url.as_str()),
+            ("WORKBENCH_MCP_URL", address.url.as_str()),
             ("WORKBENCH_REQUEST", &episode.task().request),
             ("WORKBENCH_SYSTEM_PROMPT", episode.system_prompt()),
             ("WORKBENCH_TASK_ID", &episode.task().task_id),
             ("WORKBENCH_TRIAL", &episode.trial().to_string()),
         ]);
-        let status = Family::start(&mut command, &booking.url)?.wait().await?;
+        let status = Family::start(&mut command, &address.url)?.wait().await?;
 
         if status.success() {
             self.num_absences.fetch_add((!server.is_visited()).into(), Ordering::Relaxed);

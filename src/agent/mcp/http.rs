@@ -24,39 +24,39 @@ const MAX_BODY_BYTES: usize = 1 << 20;
 
 /// It listens for as long as its runtime lives.
 #[derive(Clone)]
-pub struct Host {
+pub struct Listener {
     address: SocketAddr,
-    rooms: Arc<Mutex<HashMap<String, Arc<Room>>>>,
+    routes: Arc<Mutex<HashMap<String, Arc<Route>>>>,
 }
 
 /// An episode's address, which stops answering when this is dropped.
-pub struct Booking {
+pub struct Address {
     pub url: String,
     path: String,
-    room: Arc<Room>,
-    host: Host,
+    route: Arc<Route>,
+    listener: Listener,
 }
 
-struct Room {
+struct Route {
     server: Server,
     service: StreamableHttpService<Server, NeverSessionManager>,
     farewell: Notify,
 }
 
-impl Host {
-    pub async fn listen(address: SocketAddr) -> std::io::Result<Host> {
-        let listener = TcpListener::bind(address).await?;
-        let host = Host { address: listener.local_addr()?, rooms: Arc::default() };
-        let routes = axum::Router::new().fallback(answer).with_state(host.clone());
+impl Listener {
+    pub async fn listen(address: SocketAddr) -> std::io::Result<Listener> {
+        let socket = TcpListener::bind(address).await?;
+        let listener = Listener { address: socket.local_addr()?, routes: Arc::default() };
+        let routes = axum::Router::new().fallback(answer).with_state(listener.clone());
         tokio::spawn(
-            axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), routes)
+            axum::serve(socket.tap_io(|stream| drop(stream.set_nodelay(true))), routes)
                 .into_future(),
         );
-        Ok(host)
+        Ok(listener)
     }
 
-    pub(super) fn book(&self, server: &Server) -> std::io::Result<Booking> {
-        let path = format!("/{}/mcp", crate::formats::random_token()?);
+    pub fn add(&self, server: &Server) -> std::io::Result<Address> {
+        let path = format!("/{}/mcp", crate::base::random_token()?);
         let config = StreamableHttpServerConfig::default()
             .with_legacy_session_mode(false)
             .with_json_response(true)
@@ -70,51 +70,52 @@ impl Host {
         let shared = server.clone();
         let service =
             StreamableHttpService::new(move || Ok(shared.clone()), Arc::default(), config);
-        let room = Arc::new(Room { server: server.clone(), service, farewell: Notify::new() });
-        self.rooms().insert(path.clone(), room.clone());
-        Ok(Booking {
+        let route = Arc::new(Route { server: server.clone(), service, farewell: Notify::new() });
+        self.routes().insert(path.clone(), route.clone());
+        Ok(Address {
             url: format!("http://{}{path}", self.address),
             path,
-            room,
-            host: self.clone(),
+            route,
+            listener: self.clone(),
         })
     }
 
-    fn rooms(&self) -> MutexGuard<'_, HashMap<String, Arc<Room>>> {
-        self.rooms.lock().unwrap_or_else(PoisonError::into_inner)
+    fn routes(&self) -> MutexGuard<'_, HashMap<String, Arc<Route>>> {
+        self.routes.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Booking {
+impl Address {
     /// Comes when a client ends its session.
     pub async fn farewell(&self) {
-        self.room.farewell.notified().await;
+        self.route.farewell.notified().await;
     }
 }
 
-impl Drop for Booking {
+impl Drop for Address {
     fn drop(&mut self) {
-        self.host.rooms().remove(&self.path);
+        self.listener.routes().remove(&self.path);
     }
 }
 
-async fn answer(State(host): State<Host>, request: Request) -> Response {
+async fn answer(State(listener): State<Listener>, request: Request) -> Response {
     if !request.headers().get_all(header::ORIGIN).iter().all(is_local) {
         return (StatusCode::FORBIDDEN, "pages of other origins may not call this server")
             .into_response();
     }
-    let Some(room) = host.rooms().get(request.uri().path().trim_end_matches('/')).cloned() else {
+    let Some(route) = listener.routes().get(request.uri().path().trim_end_matches('/')).cloned()
+    else {
         return StatusCode::NOT_FOUND.into_response();
     };
     if request.method() == Method::DELETE {
-        room.farewell.notify_one();
+        route.farewell.notify_one();
         return StatusCode::OK.into_response();
     }
-    let mut response = room.service.handle(request).await.map(Body::new);
+    let mut response = route.service.handle(request).await.map(Body::new);
     if response.status().is_success() {
-        room.server.visit();
+        route.server.visit();
         // A client that is given a session id says when it leaves. The secret is in the path.
-        if room.server.needs_farewell {
+        if route.server.needs_farewell {
             response.headers_mut().insert("mcp-session-id", HeaderValue::from_static("episode"));
         }
     }

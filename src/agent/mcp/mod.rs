@@ -1,9 +1,8 @@
 //! An episode as an MCP server: its tools, and its task as a prompt. It knows of nothing else.
 
 mod command;
-mod http;
+pub mod http;
 mod process;
-mod visitor;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -18,33 +17,31 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
+use crate::base::json::object;
+use crate::episode::{Episode, ToolSpec};
 pub use command::CommandAgent;
-pub use visitor::Transport;
-pub(crate) use visitor::await_visitor;
-
-use super::{Episode, ToolSpec, object};
 
 const PROMPT: &str = "task";
 
 #[derive(Clone)]
-struct Server {
+pub struct Server {
     episode: Episode,
     /// The protocol of July 2026 has no sessions, so over HTTP its clients never say that they are leaving.
-    needs_farewell: bool,
+    pub needs_farewell: bool,
     /// Whether any client has come.
     is_visited: Arc<AtomicBool>,
 }
 
 impl Server {
-    fn new(episode: &Episode) -> Self {
+    pub fn new(episode: &Episode) -> Self {
         Server { episode: episode.clone(), needs_farewell: false, is_visited: Arc::default() }
     }
 
-    fn visit(&self) {
+    pub fn visit(&self) {
         self.is_visited.store(true, Ordering::Relaxed);
     }
 
-    fn is_visited(&self) -> bool {
+    pub fn is_visited(&self) -> bool {
         self.is_visited.load(Ordering::Relaxed)
     }
 }
@@ -90,7 +87,7 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let observation =
-            self.episode.call_with(&request.name, Ok(&request.arguments.unwrap_or_default()));
+            self.episode.call_with(&request.name, Ok(request.arguments.unwrap_or_default())).await;
         let content = vec![ContentBlock::text(observation.text)];
         Ok(if observation.is_error {
             CallToolResult::error(content)

@@ -1,12 +1,14 @@
 //! A shell command that leaves no process behind.
 
-use std::process::ExitStatus;
+use std::process::{ExitStatus, Stdio};
 
 use tokio::process::{Child, Command};
 
 /// Dropping it kills the command and all that it started.
 pub struct Family {
     child: Child,
+    /// Leads the process group, and kills it when its input ends. That happens however this process dies.
+    _watchdog: Option<Child>,
     group: Option<u32>,
     /// A text in the environment of all its members, and of no other process.
     mark: String,
@@ -16,15 +18,27 @@ pub fn shell(command_line: &str) -> Command {
     let (program, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
     let mut command = Command::new(program);
     command.args([flag, command_line]).kill_on_drop(true);
-    #[cfg(unix)]
-    command.process_group(0);
     command
 }
 
 impl Family {
     pub fn start(command: &mut Command, mark: &str) -> std::io::Result<Family> {
-        let child = command.spawn()?;
-        Ok(Family { group: child.id(), child, mark: mark.to_owned() })
+        #[cfg(unix)]
+        let watchdog = {
+            let script = "trap '' HUP INT TERM; read _; kill -s KILL 0";
+            let watchdog = shell(script)
+                .stdin(Stdio::piped())
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .process_group(0)
+                .spawn()?;
+            command.process_group(watchdog.id().and_then(|id| id.try_into().ok()).unwrap_or(0));
+            Some(watchdog)
+        };
+        #[cfg(not(unix))]
+        let watchdog = None;
+        let group = watchdog.as_ref().and_then(Child::id);
+        Ok(Family { child: command.spawn()?, _watchdog: watchdog, group, mark: mark.to_owned() })
     }
 
     pub async fn wait(&mut self) -> std::io::Result<ExitStatus> {

@@ -13,9 +13,9 @@ use super::faults::{self, Fault};
 use super::reply::Completion;
 use super::route::Route;
 use crate::agent::secrets::redacted;
-use crate::error::{Error, Result};
-use crate::event::{Event, SharedObserver};
-use crate::formats::json;
+use crate::base::error::{Error, Result};
+use crate::base::event::{Event, SharedObserver};
+use crate::base::json;
 
 const MAX_REPLY_BYTES: usize = 32 << 20;
 const MAX_BACKOFF: Duration = Duration::from_secs(90);
@@ -25,7 +25,7 @@ const MAX_ASKED_WAIT: Duration = Duration::from_secs(900);
 pub struct Client {
     http: reqwest::Client,
     url: Url,
-    secrets: Vec<String>,
+    pub secrets: Vec<String>,
     max_attempts: u32,
     timeout: Duration,
     observer: SharedObserver,
@@ -137,9 +137,18 @@ impl Client {
                 )));
             }
         }
-        let text = redacted(&String::from_utf8_lossy(&bytes), &self.secrets);
-        let reply = json::parse(&text).unwrap_or_default();
-        faults::check(response.status().as_u16(), response.headers(), &reply, &text)?;
+        let text = String::from_utf8_lossy(&bytes);
+        let (reply, status) = (json::parse(&text).unwrap_or_default(), response.status().as_u16());
+        // What a model says is acted on as it is. Only an error, which may quote the key, is blanked out here.
+        if faults::check(status, response.headers(), &reply, &text).is_err() {
+            let text = redacted(&text, &self.secrets);
+            faults::check(
+                status,
+                response.headers(),
+                &json::parse(&text).unwrap_or_default(),
+                &text,
+            )?;
+        }
 
         let completion = Completion::new(reply, started.elapsed(), num_attempts);
         // No tokenizer gets ten bytes into a token of such text.

@@ -2,11 +2,10 @@
 
 use std::time::{Duration, SystemTime};
 
-use crate::formats::journal::CONTEXT_EXCEEDED;
+use crate::base::shortened;
+use crate::episode::CONTEXT_EXCEEDED;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
-
-use crate::formats::shortened;
 
 const OVERFLOW: &[&str] = &[
     "maximum context length",

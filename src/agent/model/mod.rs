@@ -2,27 +2,33 @@
 
 mod client;
 mod faults;
-mod native;
+pub mod react;
+pub mod registry;
 mod reply;
 mod route;
-mod text;
+mod window;
 
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use futures::future::BoxFuture;
 use serde_json::{Map, Value, json};
 
-pub use text::user_message;
-
+use super::Agent;
 use super::secrets::{Variables, names_a_secret};
-use super::{Agent, Ending, Episode, Outage, object};
-use crate::error::{Error, Result};
-use crate::event::SharedObserver;
-use crate::formats::registry::Model;
+use crate::base::error::{Error, Result};
+use crate::base::event::SharedObserver;
+use crate::base::json::object;
+use crate::episode::journal::RoleCall;
+use crate::episode::{Ending, Episode, Message, Outage, Reply, Role, Turn};
 use client::Client;
 use faults::Fault;
+use registry::Model;
 use reply::Completion;
 use route::Route;
+
+/// WorkBench's cap. As `max_turns`, it stands for each benchmark's own.
+pub const USUAL_MAX_TURNS: u32 = 20;
 
 /// Made by [`Workspace::model_agent`](crate::Workspace::model_agent).
 pub struct ModelAgent {
@@ -44,6 +50,7 @@ pub struct ModelOptions {
     pub agent_loop: Loop,
     /// Added to every request. A null takes a field out, such as `temperature`.
     pub request_fields: Map<String, Value>,
+    /// How many replies an episode may have. Left at 20, each benchmark has its own cap; none is raised above it.
     pub max_turns: u32,
     pub max_attempts: u32,
     /// For one attempt at a request, from start to end.
@@ -71,7 +78,7 @@ impl ModelOptions {
             api_key_env: None,
             agent_loop: Loop::Native,
             request_fields: Map::new(),
-            max_turns: 20,
+            max_turns: USUAL_MAX_TURNS,
             max_attempts: 10,
             request_timeout: Duration::from_secs(300),
         }
@@ -105,75 +112,113 @@ impl ModelAgent {
         self.route.to_string()
     }
 
-    async fn converse(&self, episode: &Episode) -> Result<Ending, Fault> {
-        let is_native = self.options.agent_loop == Loop::Native;
-        let mut system = episode.system_prompt().to_owned();
+    /// A request without its messages.
+    fn body(&self, tools: Vec<Value>) -> Value {
         let mut body = object(json!({"model": self.route.model_id, "messages": null}));
-        if is_native {
-            body.insert("tools".to_owned(), native::declarations(episode));
-        } else {
-            system += &format!("\n\n{}", episode.text_protocol());
-        }
+        body.extend((!tools.is_empty()).then(|| ("tools".to_owned(), tools.into())));
         body.extend(self.route.supports_temperature.then(|| ("temperature".to_owned(), json!(0))));
         body.extend(self.options.request_fields.clone());
         body.retain(|name, value| name == "messages" || !value.is_null());
-        episode.with_transcript(|it| {
-            it.messages = vec![
-                json!({"role": "system", "content": system}),
-                json!({"role": "user", "content": episode.task().request}),
-            ];
-        });
+        Value::Object(body)
+    }
+
+    async fn converse(&self, episode: &Episode) -> Result<Ending, Fault> {
+        let over = Ending::Answered(String::new());
+        let Some(Turn { tools, .. }) = episode.turn().await else { return Ok(over) };
+        let is_react = self.options.agent_loop == Loop::Text && !tools.is_empty();
+        let mut body =
+            self.body(tools.iter().filter(|_| !is_react).map(|it| it.declaration()).collect());
+        episode.log().secrets.clone_from(&self.client.secrets);
+        if is_react {
+            let system = format!(
+                "{}\n\n{}",
+                episode.system_prompt(),
+                react::instructions(episode.react_protocol(), &tools)
+            );
+            episode.log().transcript.messages =
+                [Message::System(system), Message::User(episode.task().request.clone())]
+                    .map(|it| it.to_chat())
+                    .into();
+        }
 
         // Waiting to try again is not the model's time.
-        let (mut body, mut time_used) = (Value::Object(body), Duration::ZERO);
-        let max_turns =
-            self.options.max_turns.min(episode.rounds().map_or(u32::MAX, |it| it.limit));
-        for _ in 0..max_turns {
+        let (mut time_used, mut num_calls) = (Duration::ZERO, 0);
+        for num_turns in 0.. {
+            let Some(Turn { messages, is_windowed, .. }) = episode.turn().await else { break };
+            if num_turns == episode.limits().turns {
+                return Ok(episode.out_of_turns());
+            }
             if time_used > episode.time_limit() {
                 return Ok(episode.out_of_time());
             }
-            body["messages"] = episode.with_transcript(|it| {
-                if is_native { json!(it.messages) } else { text::request(&it.messages) }
-            });
+            body["messages"] = match (is_react, is_windowed) {
+                (true, _) => react::request(&episode.log().transcript.messages),
+                (_, true) => window::windowed(messages).iter().map(Message::to_chat).collect(),
+                _ => messages.iter().map(Message::to_chat).collect(),
+            };
             let completion = self.client.complete(&mut body).await?;
             time_used += Duration::from_millis(completion.record.latency_ms);
-            episode.add_usage(completion.usage());
-            episode.begin_reply();
-            let answer = if is_native {
-                native::take_turn(episode, &completion)
+            episode.log().usage.add(completion.usage());
+
+            let (started, step) =
+                (Instant::now(), act(episode, &completion, is_react, &mut num_calls));
+            let is_in_time = if episode.has_roles() {
+                step.await;
+                true
             } else {
-                text::take_turn(episode, &completion)
+                let is_in_time =
+                    tokio::time::timeout(episode.time_limit().saturating_sub(time_used), step)
+                        .await
+                        .is_ok();
+                time_used += started.elapsed();
+                is_in_time
             };
-            let ending = match (episode.rounds(), answer) {
-                (None, answer) => answer.map(|answer| ending(episode, &completion, answer)),
-                (Some(_), None) => {
-                    episode.grade().map(|it| Ending::Answered(it.answer.unwrap_or_default()))
-                }
-                (Some(rounds), Some(_)) => {
-                    episode.with_transcript(|it| {
-                        it.messages.push(json!({"role": "user", "content": rounds.reminder}))
-                    });
-                    None
-                }
-            };
-            episode.with_transcript(|it| it.replies.push(completion.record));
-            if let Some(ending) = ending {
-                return Ok(ending);
+            episode.log().transcript.replies.push(completion.record);
+            if !is_in_time {
+                return Ok(episode.out_of_time());
             }
         }
-        Ok(Ending::Failed(format!("Stopped at the limit of {max_turns} turns")))
+        Ok(over)
     }
 }
 
-/// A reply that is no answer must not pass for a decision to do nothing. After a change, the state decides.
-fn ending(episode: &Episode, completion: &Completion, answer: String) -> Ending {
-    let flaw = completion.flaw().or_else(|| match answer.trim() {
-        "" => Some("was empty"),
-        text => native::is_call_as_text(episode, text).then_some("was a tool call written as text"),
-    });
-    match flaw {
-        Some(flaw) if !episode.has_changed() => Ending::Failed(format!("The last reply {flaw}")),
-        _ => Ending::Answered(answer),
+/// Makes the reply's calls, whatever its finish reason.
+async fn act(episode: &Episode, completion: &Completion, is_react: bool, num_calls: &mut usize) {
+    let mut reply = match is_react {
+        true => match react::take_turn(episode, &completion.content()).await {
+            Some(answer) => Reply::saying(answer),
+            None => return,
+        },
+        false => Reply::from_chat(completion.message.clone(), *num_calls),
+    };
+    *num_calls += reply.calls.len();
+    reply.flaw = completion.flaw(&reply.text, episode.tools()).filter(|_| reply.calls.is_empty());
+    episode.step(reply).await;
+}
+
+impl Role for ModelAgent {
+    fn ask<'a>(
+        &'a self,
+        role: &'a str,
+        messages: &'a [Message],
+    ) -> BoxFuture<'a, Result<RoleCall, Outage>> {
+        Box::pin(async move {
+            let (mut body, messages) =
+                (self.body(Vec::new()), messages.iter().map(Message::to_chat).collect::<Vec<_>>());
+            body["messages"] = json!(messages);
+            let completion =
+                self.client.complete(&mut body).await.map_err(|fault| match fault {
+                    Fault::Fatal(cause) => Outage::Fatal(format!("for the {role}, {cause}")),
+                    Fault::Models(cause) | Fault::Retry { cause, .. } | Fault::Refused(cause) => {
+                        Outage::Passing(format!("for the {role}, {cause}"))
+                    }
+                })?;
+            let (model, text) = (
+                self.options.model.clone(),
+                super::secrets::redacted(&completion.content(), &self.client.secrets),
+            );
+            Ok(RoleCall { role: role.to_owned(), model, messages, text, usage: completion.usage() })
+        })
     }
 }
 

@@ -1,16 +1,17 @@
 //! A successful reply, in whichever of its many shapes it came.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Map, Value};
 
-use crate::formats::journal::Reply;
-use crate::formats::results::Usage;
+use crate::episode::ToolSpec;
+use crate::episode::journal::{Receipt, Usage};
 
 pub struct Completion {
     /// Empty if the reply had no message, as a filtered one may not.
     pub message: Map<String, Value>,
-    pub record: Reply,
+    pub record: Receipt,
 }
 
 impl Completion {
@@ -19,7 +20,7 @@ impl Completion {
             (&reply["choices"][0], |value: &Value| value.as_str().map(str::to_owned));
         Completion {
             message: choice["message"].as_object().cloned().unwrap_or_default(),
-            record: Reply {
+            record: Receipt {
                 model: text(&reply["model"]),
                 finish_reason: text(&choice["finish_reason"]),
                 latency_ms: latency.as_millis() as u64,
@@ -30,13 +31,25 @@ impl Completion {
     }
 
     pub fn content(&self) -> String {
-        match self.message.get("content") {
-            Some(Value::String(text)) => text.clone(),
-            Some(Value::Array(parts)) => {
-                parts.iter().filter_map(|part| part["text"].as_str()).collect()
-            }
-            _ => String::new(),
-        }
+        self.message.get("content").map(crate::episode::text_of).unwrap_or_default()
+    }
+
+    /// Why `answer`, which is all that it says, must not pass for a decision to do nothing.
+    pub fn flaw(&self, answer: &str, tools: &[Arc<ToolSpec>]) -> Option<&'static str> {
+        let names_tool = || {
+            tools.iter().any(|it| {
+                [&it.name, &it.native_name]
+                    .iter()
+                    .any(|name| answer.contains(&format!("\"{name}\"")))
+            })
+        };
+        self.cut().or_else(|| match answer.trim() {
+            "" => Some("was empty"),
+            // Some servers hand a call back as the reply's text.
+            text => (text.contains("<tool_call>")
+                || (text.starts_with(['{', '[', '`']) && names_tool()))
+            .then_some("was a tool call written as text"),
+        })
     }
 
     /// Cached and reasoning tokens are already in the counts, but for Gemini's, which only the total has.
@@ -55,7 +68,7 @@ impl Completion {
     }
 
     /// Why the endpoint did not give the whole of what the model had to say.
-    pub fn flaw(&self) -> Option<&'static str> {
+    fn cut(&self) -> Option<&'static str> {
         let reason = self.record.finish_reason.as_deref().unwrap_or_default().to_lowercase();
         let says = |words: &[&str]| words.iter().any(|word| reason.contains(word));
         let has_refusal =

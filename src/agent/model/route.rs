@@ -5,9 +5,9 @@ use std::fmt;
 use reqwest::Url;
 
 use super::ModelOptions;
+use super::registry::Model;
 use crate::agent::secrets::Variables;
-use crate::error::{Error, Result};
-use crate::formats::registry::Model;
+use crate::base::error::{Error, Result};
 
 struct Provider {
     name: &'static str,

@@ -6,8 +6,8 @@ use anyhow::Result;
 use serde::Deserialize;
 
 use super::scores::{Score, with_rate};
+use crate::base::printable;
 use crate::cli::grid::{Column, write_table};
-use crate::formats::printable;
 use crate::{Reports, Selection};
 
 #[derive(Deserialize)]

@@ -12,7 +12,7 @@ use clap::Args;
 use super::grid::{Column, write_table};
 use super::output::{Format, Spreadsheet};
 use super::{Location, messages};
-use crate::generate::DEFAULT_SEED;
+use crate::office::generate::DEFAULT_SEED;
 use crate::report::agentbench::is_release;
 use crate::report::sheets::Sheet;
 use crate::{Error, Reports, Selection};
@@ -89,7 +89,7 @@ impl Evaluate {
         // The short names that head the columns are taken too.
         let domain = |name: &String| match reports.check_names(&[("domain", name)]) {
             Ok(()) => name.clone(),
-            Err(_) => crate::formats::layout::long_domain_name(name).to_owned(),
+            Err(_) => crate::office::files::layout::long_domain_name(name).to_owned(),
         };
         let selection = Selection {
             rules: self.rules,

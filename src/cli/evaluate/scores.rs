@@ -6,10 +6,10 @@ use std::io::{self, Write};
 use serde::Deserialize;
 
 use crate::Selection;
+use crate::base::printable;
 use crate::cli::grid::{Column, write_table};
 use crate::cli::messages::counted;
-use crate::formats::layout::short_domain_name;
-use crate::formats::printable;
+use crate::office::files::layout::short_domain_name;
 
 pub const OUTCOMES: [&str; 3] = ["correct", "harmless failure", "side effect"];
 

@@ -58,7 +58,7 @@ impl Inference {
         });
         let mut workspace = location.open_even_if_held()?;
         let agent = workspace.model_agent(self.endpoint.options(&self.model))?;
-        let (suite, domain) = workspace.place_of_task_file(&self.tasks)?;
+        let (suite, domain) = workspace.importer.place_of_task_file(&self.tasks)?;
         let options = RunOptions {
             suite: Some(suite),
             domains: vec![domain],

@@ -17,7 +17,7 @@ pub use serve::Serve;
 
 use super::{Location, messages};
 use crate::agent::{Agent, CommandAgent, Loop, ModelOptions, Prompts};
-use crate::formats::limits;
+use crate::base::limits;
 use crate::{Resume, RunOptions, Shard, ToolSelection, Workspace};
 
 #[derive(Args)]
@@ -52,19 +52,39 @@ pub struct Run {
     #[command(flatten)]
     conditions: Conditions,
     #[command(flatten)]
+    surroundings: Surroundings,
+    #[command(flatten)]
     endpoint: Endpoint,
+}
+
+/// What some of AgentBench's environments need besides the agent.
+#[derive(Args)]
+#[command(next_help_heading = "Environments")]
+pub struct Surroundings {
+    /// The model for a role, such as host=gpt-4o. It is at --base-url, or at its own with host=MODEL@URL
+    #[arg(long, value_name = "ROLE=MODEL", value_parser = pair)]
+    role: Vec<(String, String)>,
+    /// All that environments leave to chance follows from it
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Tasks")]
 struct Scope {
+    /// Of a suite of AgentBench's, only these environments: os, db, kg, dcg, ltp, hh, ws or wb
+    #[arg(long, alias = "environment", value_name = "NAME", num_args = 1.., value_delimiter = ',')]
+    environments: Vec<String>,
+    /// Its standard tasks, or its development set
+    #[arg(long, value_name = "std|dev")]
+    split: Option<String>,
     /// Only these domains
     #[arg(long, alias = "domain", value_name = "DOMAIN", num_args = 1.., value_delimiter = ',')]
     domains: Vec<String>,
     /// Only these tasks, beside any domains
     #[arg(long, alias = "task", value_name = "TASK_ID", num_args = 1.., value_delimiter = ',')]
     tasks: Vec<String>,
-    /// Only the first N of them
+    /// Only the first N of them, in each environment
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
     /// Only every Nth of them, from the Ith. The N shards form one run in a store
@@ -78,8 +98,8 @@ struct Scope {
 /// What an episode is like, whoever does it.
 #[derive(Args)]
 #[command(next_help_heading = "Episodes")]
-struct Conditions {
-    /// The suite, or agentbench-db, agentbench-os, starter-db or starter-os [default: the workspace's current one]
+pub struct Conditions {
+    /// A WorkBench suite; agentbench-v0.2, agentbench-fc or starter; or one environment, as in agentbench-db or starter-hh [default: the workspace's current one]
     #[arg(long, value_name = "NAME")]
     suite: Option<String>,
     /// Which tools the agent gets
@@ -120,7 +140,7 @@ struct Endpoint {
     /// Add a field to every request. The value is JSON or else text, and null leaves the field out
     #[arg(long, value_name = "NAME=VALUE", value_parser = field)]
     request_field: Vec<(String, Value)>,
-    /// How many replies an episode may have [default: 20; AgentBench allows 15 or 8 at most]
+    /// How many replies an episode may have [default: the benchmark's cap, which is 20 for WorkBench]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     max_turns: Option<u32>,
     /// How often a request is tried before its task is left open [default: 10]
@@ -136,8 +156,11 @@ impl Run {
         if self.name.is_some() && self.models.len() > 1 {
             return Err(super::usage("`--name` is for one model at a time"));
         }
-        let Scope { domains, tasks, limit, shard, trials } = self.scope;
+        let Scope { environments, split, domains, tasks, limit, shard, trials } = self.scope;
         let mut options = RunOptions {
+            environments,
+            split,
+            has_chosen_turns: self.endpoint.max_turns.is_some(),
             domains,
             task_ids: tasks,
             limit,
@@ -151,6 +174,11 @@ impl Run {
                 .map(|id| if id.is_empty() { Resume::Latest } else { Resume::Run(id) }),
             ..self.conditions.options(self.name.clone().unwrap_or_default())?
         };
+        self.surroundings.apply(
+            &mut options,
+            self.endpoint.base_url.as_deref(),
+            self.endpoint.api_key_env.as_deref(),
+        );
         let mut workspace = location.open_even_if_held()?;
         if let Some(command) = self.agent_cmd {
             let agent = CommandAgent::new(command);
@@ -216,8 +244,34 @@ fn start(
     Ok(Some(outcome))
 }
 
+impl Surroundings {
+    /// A role's model is at the agent's endpoint unless it names its own, to which no key of the agent's goes.
+    pub fn apply(
+        self,
+        options: &mut RunOptions,
+        base_url: Option<&str>,
+        api_key_env: Option<&str>,
+    ) {
+        options.seed = self.seed;
+        for (role, text) in self.role {
+            let model = match text.find("@http") {
+                Some(at) => ModelOptions {
+                    base_url: Some(text[at + 1..].to_owned()),
+                    ..ModelOptions::new(&text[..at])
+                },
+                None => ModelOptions {
+                    base_url: base_url.map(str::to_owned),
+                    api_key_env: base_url.and(api_key_env).map(str::to_owned),
+                    ..ModelOptions::new(text)
+                },
+            };
+            options.roles.insert(role, model);
+        }
+    }
+}
+
 impl Conditions {
-    fn options(self, name: String) -> Result<RunOptions> {
+    pub fn options(self, name: String) -> Result<RunOptions> {
         let mut prompts = self.prompts.map(Prompts::read).transpose()?.unwrap_or_default();
         if self.allow_confirmation {
             prompts.autonomy.clear();
@@ -259,8 +313,13 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
     positive(text).map(Duration::from_secs_f64)
 }
 
-fn field(text: &str) -> Result<(String, Value), &'static str> {
+fn pair(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) =
         text.split_once('=').filter(|it| !it.0.is_empty()).ok_or("write it as NAME=VALUE")?;
-    Ok((name.to_owned(), serde_json::from_str(value).unwrap_or_else(|_| value.into())))
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+fn field(text: &str) -> Result<(String, Value), &'static str> {
+    pair(text)
+        .map(|(name, value)| (name, serde_json::from_str(&value).unwrap_or_else(|_| value.into())))
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 
-use super::Conditions;
+use super::{Conditions, Surroundings};
 use crate::cli::{Location, messages};
 use crate::{RunOptions, Transport};
 
@@ -24,16 +24,24 @@ pub struct Serve {
     http: Option<SocketAddr>,
     #[command(flatten)]
     conditions: Conditions,
+    #[command(flatten)]
+    surroundings: Surroundings,
 }
 
 impl Serve {
     pub fn run(self, location: &Location) -> Result<()> {
         let time_limit = self.conditions.time_limit.unwrap_or(Duration::from_secs(24 * 60 * 60));
-        let options = RunOptions {
+        let mut options = RunOptions {
             task_ids: vec![self.task.clone()],
             time_limit,
             ..self.conditions.options(self.name)?
         };
+        self.surroundings.apply(&mut options, None, None);
+        options.split = self
+            .task
+            .contains("-dev-")
+            .then(|| "dev".to_owned())
+            .filter(|_| options.suite.as_deref() == Some("agentbench-v0.2"));
         if self.http.is_some_and(|address| !address.ip().is_loopback()) {
             messages::warning(
                 "other machines can reach this address, and the connection is not encrypted",

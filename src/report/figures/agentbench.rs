@@ -8,7 +8,7 @@ use super::axis::Axis;
 use super::canvas::{BLUE, Canvas, INK, Label, Marker, ORANGE, PURPLE, SILVER, SKY, VERMILION};
 use super::chart::{Chart, SMALL};
 use super::runs::{MAX_RUNS, left_out, shade};
-use crate::formats::shortened;
+use crate::base::shortened;
 use crate::report::agentbench::ENVIRONMENTS;
 
 #[derive(Deserialize)]

@@ -8,8 +8,8 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 use plotters::style::{Color, FontTransform, IntoFont, RGBColor, WHITE};
 
 use super::font;
-use crate::error::{Error, Result};
-use crate::formats::printable;
+use crate::base::error::{Error, Result};
+use crate::base::printable;
 
 pub const DPI: f64 = 220.0;
 pub const MARKER_RADIUS: f64 = 12.0;

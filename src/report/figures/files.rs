@@ -11,8 +11,8 @@ use sha2::{Digest, Sha256};
 
 use super::canvas::DPI;
 use super::{Figure, font};
-use crate::error::{Error, Result};
-use crate::formats::whole_file::Staged;
+use crate::base::error::{Error, Result};
+use crate::base::whole_file::Staged;
 
 /// Starts the SVG file's last line, which lists the hashes of the other three. So we know all four as ours.
 const OUR_MARK: &str = "<!-- Drawn by workbench";

@@ -20,9 +20,9 @@ use serde::de::DeserializeOwned;
 
 use super::tabular::write_csv;
 use super::{Reports, Selection};
-use crate::error::Result;
-use crate::formats::inert_in_a_spreadsheet;
-use crate::formats::whole_file::Staged;
+use crate::base::error::Result;
+use crate::base::inert_in_a_spreadsheet;
+use crate::base::whole_file::Staged;
 use crate::store::Parameters;
 use canvas::Canvas;
 use paper::Subject;
@@ -104,7 +104,7 @@ impl Reports<'_> {
             &no_run,
             |it| runs::heat_map(it, &scope),
         )?;
-        let query = (sql!("figures/key_lengths"), &[&suite as _][..]);
+        let query = (sql!("figures/selections", "key_lengths"), &[&suite as _][..]);
         studio.draw("outcome_action_lengths", query, "there is no suite", |it| {
             paper::key_lengths(it, &suite)
         })?;
@@ -125,7 +125,11 @@ impl Studio<'_> {
             NO_MODEL,
             composition::draw,
         )?;
-        let trend = self.reports.store.record(sql!("figures/trend"), &[])?.unwrap_or_default();
+        let trend = self
+            .reports
+            .store
+            .record(sql!("figures/selections", "trend"), &[])?
+            .unwrap_or_default();
         type Plot<'a> = &'a dyn Fn(&[scatter::Standing]) -> Canvas;
         let plots: [(_, Plot<'_>); 5] = [
             ("completion_vs_release", &scatter::openai_completion),
@@ -153,9 +157,12 @@ impl Studio<'_> {
             self.draw(scores, (sql!("figures/agentbench_scores"), &[&release]), &reason, |it| {
                 agentbench::scores(it, release)
             })?;
-            self.draw(outcomes, (sql!("figures/agentbench_outcomes"), &[&release]), &reason, |it| {
-                agentbench::outcomes(it, release)
-            })
+            self.draw(
+                outcomes,
+                (sql!("figures/selections", "agentbench_outcomes"), &[&release]),
+                &reason,
+                |it| agentbench::outcomes(it, release),
+            )
         })
     }
 
@@ -171,14 +178,17 @@ impl Studio<'_> {
         };
         self.draw(
             templates,
-            (sql!("figures/template_histogram"), &[rules, run_id]),
+            (sql!("figures/selections", "template_histogram"), &[rules, run_id]),
             no_run,
             |it| paper::templates(it, subject),
         )?;
         let reason = format!("`{model}` failed no task");
-        self.draw(failures, (sql!("figures/error_breakdown"), &[rules, run_id]), &reason, |it| {
-            paper::failures(it, subject)
-        })?;
+        self.draw(
+            failures,
+            (sql!("figures/selections", "error_breakdown"), &[rules, run_id]),
+            &reason,
+            |it| paper::failures(it, subject),
+        )?;
         let reason = format!("`{model}` needs a complete run with each tool selection");
         self.draw(tools, (sql!("figures/tool_selections"), &[rules, suite, model]), &reason, |it| {
             paper::tool_selections(it, subject)

@@ -5,8 +5,8 @@ use serde::Deserialize;
 use super::axis::{Axis, extent};
 use super::canvas::{Anchor, BLUE, Canvas, GREEN, Label, Marker, SILVER, SKY, VERMILION};
 use super::chart::{Chart, SMALL};
-use crate::formats::layout::short_domain_name;
-use crate::formats::shortened;
+use crate::base::shortened;
+use crate::office::files::layout::short_domain_name;
 
 /// The run that three of them are about.
 #[derive(Deserialize)]

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::formats::shortened;
+use crate::base::shortened;
 
 const SOURCE: &str = "published counts on suite v2 (WorkBench Revisited, July 2026)";
 const HARNESS_NOTE: &str = "† Run with this program, whose prompts are not upstream's.";

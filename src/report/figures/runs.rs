@@ -7,7 +7,7 @@ use super::axis::Axis;
 use super::canvas::{Anchor, BLUE, Canvas, GREY, Label, Marker, VERMILION};
 use super::chart::{Chart, SMALL};
 use super::provenance::{Provenance, harness_note};
-use crate::formats::shortened;
+use crate::base::shortened;
 
 /// More would not be legible on a page.
 pub const MAX_RUNS: usize = 60;

@@ -6,8 +6,8 @@ use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use super::write_data;
-use crate::error::Result;
-use crate::formats::shortened;
+use crate::base::error::Result;
+use crate::base::shortened;
 use crate::report::{Explanation, Sample};
 
 /// Of what an action returned or a message said; `explain` has the rest.
@@ -18,11 +18,11 @@ pub struct Grid<'a, W> {
     file: &'a mut W,
     run_ids: &'a [&'a str],
     rows: Vec<Value>,
-    task: Option<Task>,
+    task: Option<TaskRow>,
     pub num_episodes: u64,
 }
 
-struct Task {
+struct TaskRow {
     row: Value,
     key: Vec<String>,
     episodes: Vec<Value>,
@@ -90,7 +90,7 @@ impl<'a, W: Write> Grid<'a, W> {
         {
             self.flush()?;
         }
-        let task = self.task.get_or_insert_with(|| Task {
+        let task = self.task.get_or_insert_with(|| TaskRow {
             row: json!({"number": self.rows.len(), "suite": suite, "id": id, "text": text, "cells": vec![""; self.run_ids.len()]}),
             key: key.to_vec(),
             episodes: Vec::new(),
@@ -111,7 +111,7 @@ impl<'a, W: Write> Grid<'a, W> {
     }
 
     fn flush(&mut self) -> Result<()> {
-        let Some(Task { row, key, episodes, steps }) = self.task.take() else { return Ok(()) };
+        let Some(TaskRow { row, key, episodes, steps }) = self.task.take() else { return Ok(()) };
         write_data(
             self.file,
             &format!("task-{}", self.rows.len()),

@@ -13,9 +13,9 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::{Export, Figures, Reports, Selection};
-use crate::error::{Error, Result};
-use crate::event::{Event, Observer};
-use crate::formats::whole_file;
+use crate::base::error::{Error, Result};
+use crate::base::event::{Event, Observer};
+use crate::base::whole_file;
 use grid::Grid;
 
 const OUR_MARK: &str = "<!doctype html>\n<!-- Written by workbench -->\n";

@@ -1,1 +1,0 @@
-select distinct suite from internal.bench_sets order by all

@@ -1,1 +1,0 @@
-select * from key_lengths where suite = $1 order by num_ground_truth_actions

@@ -1,1 +1,0 @@
-select * from side_effect_trend

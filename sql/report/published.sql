@@ -1,1 +1,0 @@
-select * from published_results

@@ -1,1 +1,0 @@
-select * from published_checks order by model, domain_order(domain), suite

@@ -1,1 +1,0 @@
-select sql from rule_sets where rules = $1

@@ -1,1 +1,0 @@
-select coalesce(max(row_id) + 1, 0) from internal.rows

@@ -1,1 +1,0 @@
-select * from internal.rule_sets order by rules

@@ -1,0 +1,34 @@
+-- The short steps of scoring.
+
+-- name: has_episodes
+select true from internal.episodes where internal.is_being_scored(episode_id) limit 1
+
+-- name: judge_state_diffs
+select kind, table_name, key, column_name, expected, actual from state_diffs order by table_name, key, kind, column_name, expected, actual
+
+-- name: mark_replayed
+update internal.state set replayed_below = next_id;
+update internal.rule_sets set scored_below = (select next_id from internal.state) where source is null;
+
+-- name: mark_scored
+update internal.rule_sets set scored_below = $2 where rules = $1
+
+-- name: narrow
+-- Narrows the `scoring` views to the ids from $1 and below $2.
+set variable scored_ids = [$1::bigint, $2::bigint]
+
+-- name: next_call_id
+select coalesce(max(call_id) + 1, 0) from internal.distinct_calls
+
+-- name: next_row_id
+select coalesce(max(row_id) + 1, 0) from internal.rows
+
+-- name: rule_sets
+select * from internal.rule_sets order by rules
+
+-- name: set_key_error
+update internal.tasks set key_error = $3 where suite_id = $1 and task_id = $2
+
+-- name: widen
+reset variable scored_ids;
+reset variable is_sharing_verdicts;

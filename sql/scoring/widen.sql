@@ -1,2 +1,0 @@
-reset variable scored_ids;
-reset variable is_sharing_verdicts;

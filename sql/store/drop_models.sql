@@ -1,1 +1,0 @@
-delete from internal.models where source = $1

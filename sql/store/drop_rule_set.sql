@@ -1,1 +1,0 @@
-delete from internal.rule_sets where rules = $1

@@ -1,1 +1,0 @@
-delete from internal.verdicts where rules = $1

@@ -1,1 +1,0 @@
-select true from internal.holdings where source = $1

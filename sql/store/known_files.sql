@@ -1,1 +1,0 @@
-select * from internal.results_files

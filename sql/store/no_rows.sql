@@ -1,1 +1,0 @@
-select * from query_table($1) limit 0

@@ -1,1 +1,0 @@
-select * from internal.sandbox_rows where suite_id = $1 order by position

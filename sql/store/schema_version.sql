@@ -1,1 +1,0 @@
-select schema_version from internal.state

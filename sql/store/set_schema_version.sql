@@ -1,1 +1,0 @@
-update internal.state set schema_version = $1

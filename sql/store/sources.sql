@@ -1,1 +1,0 @@
-select * from sources order by source, path

@@ -1,1 +1,0 @@
-update internal.state set next_id = next_id + $1

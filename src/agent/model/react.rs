@@ -1,0 +1,134 @@
+//! ReAct, in which the model writes each action as JSON in its text.
+
+use std::sync::Arc;
+
+use serde_json::{Deserializer, Value, json};
+
+use crate::base::json;
+use crate::episode::{Episode, ToolSpec};
+
+pub const FINAL_ANSWER: &str = "Final Answer";
+const UNREADABLE: &str = "__parse_error__";
+const FENCE: &str = "```";
+
+/// What a reply asks for, in the terms of upstream's traces.
+pub struct Action {
+    /// A tool, [`FINAL_ANSWER`], or a mark for what cannot be read, whose input is then the complaint.
+    pub name: String,
+    pub input: Value,
+    /// Where it ends in the reply. What follows is not sent back, since models go on to invent the result.
+    end: usize,
+}
+
+/// What the system prompt gains: the protocol's text, with these tools in it.
+pub fn instructions(protocol: &str, tools: &[Arc<ToolSpec>]) -> String {
+    let described: Vec<_> =
+        tools.iter().map(|it| format!("{}: {} {}", it.name, it.description, it.schema)).collect();
+    let names: Vec<_> = tools.iter().map(|it| it.name.as_str()).collect();
+    protocol.replace("{tool_names}", &names.join(", ")).replace("{tools}", &described.join("\n"))
+}
+
+/// The transcript keeps a message for each reply and observation, and a request folds them into one.
+pub fn request(messages: &[Value]) -> Value {
+    json!([messages.first(), {"role": "user", "content": folded(messages).collect::<String>()}])
+}
+
+/// Each message after the system prompt, as its part of that one.
+pub fn folded(messages: &[Value]) -> impl Iterator<Item = String> {
+    let part = |(at, message): (usize, &Value)| match (
+        at,
+        message["content"].as_str().unwrap_or_default(),
+    ) {
+        (1, task) => format!("{task}\n\nThought:"),
+        (_, reply) if message["role"] == "assistant" => reply[..Action::read(reply).end].to_owned(),
+        (_, observation) => format!("\nObservation: {observation}\nThought:"),
+    };
+    messages.iter().enumerate().skip(1).map(part)
+}
+
+/// Takes the reply's action, or returns its answer.
+pub async fn take_turn(episode: &Episode, reply: &str) -> Option<String> {
+    let say = |role: &str, text: &str| {
+        episode.log().transcript.messages.push(json!({"role": role, "content": text}))
+    };
+    say("assistant", reply);
+    let Action { name, input, .. } = Action::read(reply);
+    let observation = match name.as_str() {
+        FINAL_ANSWER => return Some(as_text(&input)),
+        UNREADABLE => as_text(&input),
+        tool => episode.call_async(tool, &named(episode, tool, &input)).await.text,
+    };
+    say("user", &observation);
+    None
+}
+
+impl Action {
+    pub fn read(reply: &str) -> Action {
+        let answer =
+            |text: &str, end| Action { name: FINAL_ANSWER.to_owned(), input: text.into(), end };
+        match candidate(reply).map(|(text, end)| (json::parse(text), end)) {
+            None => answer(reply.trim(), reply.len()),
+            Some((Ok(action @ Value::Object(_)), end)) => {
+                let input = &action["action_input"];
+                match action.get("action").map(as_text).as_deref() {
+                    // Without an action, the object itself is all that it had to say.
+                    None if input.is_null() => answer(reply.trim(), end),
+                    None | Some(FINAL_ANSWER) => answer(&as_text(input), end),
+                    Some(tool) => Action { name: tool.to_owned(), input: input.clone(), end },
+                }
+            }
+            Some((unreadable, end)) => {
+                let cause = unreadable
+                    .err()
+                    .map_or("it is not an object".to_owned(), |cause| cause.to_string());
+                let complaint = format!(
+                    "That action cannot be read: {cause}. Write one JSON object with the keys \"action\" and \"action_input\"."
+                );
+                Action { name: UNREADABLE.to_owned(), input: complaint.into(), end }
+            }
+        }
+    }
+}
+
+/// The JSON of the first fenced block, or else of the first object that starts with `action`, and where it ends.
+fn candidate(reply: &str) -> Option<(&str, usize)> {
+    if let Some((_, inside)) = reply.split_once(FENCE) {
+        let inside = inside.strip_prefix("json").unwrap_or(inside);
+        // A fence inside one of its strings does not close it.
+        let from = value_length(inside).unwrap_or(0);
+        if let Some(length) = inside[from..].find(FENCE).map(|at| from + at) {
+            return Some((
+                inside[..length].trim(),
+                reply.len() - inside.len() + length + FENCE.len(),
+            ));
+        }
+    }
+    let starts_action = |at: &usize| reply[at + 1..].trim_start().starts_with("\"action\"");
+    let start = reply.match_indices('{').map(|(at, _)| at).find(starts_action)?;
+    let end = value_length(&reply[start..]).map_or(reply.len(), |length| start + length);
+    Some((&reply[start..end], end))
+}
+
+/// How long the JSON value at the start is. Mending surrogates keeps every length.
+fn value_length(text: &str) -> Option<usize> {
+    let mended = json::without_lone_surrogates(text);
+    let mut values = Deserializer::from_str(&mended).into_iter::<serde::de::IgnoredAny>();
+    values.next()?.ok().map(|_| values.byte_offset())
+}
+
+/// An input that is no object goes to the tool's first parameter.
+fn named(episode: &Episode, tool: &str, input: &Value) -> Value {
+    let spec = episode.tools().iter().find(|it| it.name == tool || it.native_name == tool);
+    let first = spec
+        .and_then(|it| it.schema["properties"].as_object()?.keys().next())
+        .map_or("input", String::as_str);
+    if input.is_object() || input.is_null() { input.clone() } else { json!({first: input}) }
+}
+
+fn as_text(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Null => String::new(),
+        other => other.to_string(),
+    }
+}

@@ -1,0 +1,89 @@
+//! The model registry: names, routes and prices.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::InputError;
+use crate::base::table_file::{Column, read_rows};
+
+const COLUMNS: [&[&str]; 12] = [
+    &["model", "name"],
+    &["label"],
+    &["report_order"],
+    &["vendor"],
+    &["open_weights"],
+    &["release_date"],
+    &["provider"],
+    &["model_id"],
+    &["supports_temperature"],
+    &["input_usd_per_mtok"],
+    &["output_usd_per_mtok"],
+    &["price_note"],
+];
+
+/// What a spreadsheet calls the row that sums up the others.
+const SUMMARY_LABELS: [&str; 7] =
+    ["total", "totals", "grand total", "subtotal", "sum", "average", "mean"];
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct Model {
+    pub model: String,
+    pub label: Option<String>,
+    pub report_order: Option<u16>,
+    pub vendor: Option<String>,
+    pub open_weights: Option<bool>,
+    pub release_date: Option<Date>,
+    pub provider: Option<String>,
+    pub model_id: Option<String>,
+    pub supports_temperature: Option<bool>,
+    pub input_usd_per_mtok: Option<f64>,
+    pub output_usd_per_mtok: Option<f64>,
+    pub price_note: Option<String>,
+}
+
+/// Reads a workspace's registry, which needs only the `model` column.
+pub fn read(path: &Path) -> Result<Vec<Model>, InputError> {
+    let columns = COLUMNS.map(|names| Column { names, is_required: names[0] == "model" });
+    let mut seen = HashMap::new();
+    let models = read_rows(path, &columns, |row| {
+        let label = row.text(0).trim_matches(|it: char| !it.is_alphanumeric()).to_lowercase();
+        if SUMMARY_LABELS.contains(&label.as_str()) {
+            return Ok(None);
+        }
+        let text = |at| Some(row.text(at).trim().to_owned()).filter(|it| !it.is_empty());
+        let price = |at| match row.parsed::<f64>(at, "a number such as `2.50`")? {
+            Some(price) if !(0.0..1e9).contains(&price) => {
+                Err(row.error(format!("{price} cannot be a price")))
+            }
+            // Elsewhere that is an empty cell, which here would keep our price unnoticed.
+            None if row.text(at).trim() == "NaN" => Err(row.error("NaN cannot be a price")),
+            price => Ok(price),
+        };
+        let model = text(0).ok_or_else(|| row.error("`model` is empty"))?;
+        if let Some(first) = seen.insert(model.clone(), row.place) {
+            return Err(row.error(format!("`{model}` is listed twice, first in {first}")));
+        }
+        let release_date = row.parsed::<Date>(5, "`YYYY-MM-DD`")?;
+        if release_date.is_some_and(|it| !(1900..2200).contains(&it.year())) {
+            return Err(row.error("the year of `release_date` is not from 1900 to 2199"));
+        }
+        Ok(Some(Model {
+            model,
+            label: text(1),
+            report_order: row.parsed(2, "a whole number")?,
+            vendor: text(3),
+            open_weights: row.parsed(4, "`true` or `false`")?,
+            release_date,
+            provider: text(6),
+            model_id: text(7),
+            supports_temperature: row.parsed(8, "`true` or `false`")?,
+            input_usd_per_mtok: price(9)?,
+            output_usd_per_mtok: price(10)?,
+            price_note: text(11),
+        }))
+    })?;
+    Ok(models.into_iter().flatten().collect())
+}

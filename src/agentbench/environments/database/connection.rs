@@ -1,0 +1,94 @@
+//! One episode's database, which lives in a helper process so that a query can be killed.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::engine::{Answer, Cell, HELPER, Request, Row, Table};
+use crate::base::helper::Helper;
+use crate::episode::Outage;
+
+/// Starting a process takes longer than most episodes' SQL, so those that are done with are used again.
+static IDLE: Mutex<Vec<Helper>> = Mutex::new(Vec::new());
+const MAX_IDLE: usize = 16;
+
+pub struct Connection {
+    table: Table,
+    /// The statements that changed something, from which a new helper catches up.
+    changes: Vec<String>,
+    helper: Option<Helper>,
+    /// Why the table is missing or empty, if it could not be loaded.
+    pub load_error: Option<String>,
+}
+
+impl Connection {
+    pub fn new(table: Table) -> Self {
+        Connection { table, changes: Vec::new(), helper: None, load_error: None }
+    }
+
+    /// Starts the database now, and not with its first statement.
+    pub async fn open(&mut self) -> Result<(), Outage> {
+        self.helper = Some(self.take_helper().await?);
+        Ok(())
+    }
+
+    /// Runs each statement, and gives the rows of the last or the first error.
+    pub async fn execute(&mut self, mysql: &str) -> Result<Result<Vec<Row>, String>, Outage> {
+        Ok(
+            match self.take_helper().await?.ask::<Answer>(&Request::Execute(mysql.to_owned())).await
+            {
+                Ok((helper, Answer { rows, has_changed })) => {
+                    self.helper = Some(helper);
+                    self.changes.extend(has_changed.then(|| mysql.to_owned()));
+                    rows.map(|rows| {
+                        rows.into_iter()
+                            .map(|row| row.into_iter().map(Cell::into_literal).collect())
+                            .collect()
+                    })
+                }
+                Err(ended) => Err(format!("The query {ended}")),
+            },
+        )
+    }
+
+    async fn take_helper(&mut self) -> Result<Helper, Outage> {
+        if let Some(helper) = self.helper.take() {
+            return Ok(helper);
+        }
+        let failed = |cause: &dyn std::fmt::Display| {
+            Outage::Passing(format!("the process for its database {cause}"))
+        };
+        let (open, used) = (Request::Open(self.table.clone()), idle().pop());
+        let opened = match used {
+            Some(helper) => helper.ask::<Answer>(&open).await.ok(),
+            None => None,
+        };
+        let (mut helper, answer) = match opened {
+            Some(opened) => opened,
+            None => {
+                let helper = Helper::start(HELPER.0)
+                    .map_err(|cause| failed(&format!("cannot start: {cause}")))?;
+                helper.ask(&open).await.map_err(|cause| failed(&cause))?
+            }
+        };
+        self.load_error = answer.rows.err();
+        for change in &self.changes {
+            (helper, _) = helper
+                .ask::<Answer>(&Request::Execute(change.clone()))
+                .await
+                .map_err(|cause| failed(&cause))?;
+        }
+        Ok(helper)
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        let mut idle = idle();
+        if idle.len() < MAX_IDLE {
+            idle.extend(self.helper.take());
+        }
+    }
+}
+
+fn idle() -> MutexGuard<'static, Vec<Helper>> {
+    IDLE.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,20 @@
+//! AgentBench's environments, one folder each, in the paper's order.
+
+pub mod database;
+mod graph;
+mod household;
+pub mod os;
+mod puzzles;
+#[cfg(test)]
+mod testing;
+
+use crate::episode::Benchmarks;
+
+pub fn all() -> Benchmarks {
+    Benchmarks::default()
+        .with(os::OperatingSystem)
+        .with(database::Database)
+        .with(graph::KnowledgeGraph)
+        .with(puzzles::Puzzles)
+        .with(household::HouseHolding)
+}

@@ -1,0 +1,199 @@
+//! One running sandbox. `start.sh` builds it, and `init.py` answers from inside.
+
+use std::fs;
+use std::io::{self, BufRead, BufReader, Read, Seek, Write};
+use std::process::{Child, ChildStdin};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Machine;
+
+pub const COMMAND_SECONDS: u64 = 30;
+/// After this much silence, v0.2 stops waiting for a command.
+const SILENCE_SECONDS: u64 = 5;
+const SCRIPT_SECONDS: u64 = 60;
+const DISK_MIB: u64 = 512;
+const MEMORY_MIB: u64 = 1024;
+const MAX_REPLY_BYTES: u64 = 1 << 20;
+const WATCH_INTERVAL: Duration = Duration::from_millis(200);
+
+pub struct Sandbox {
+    requests: Option<ChildStdin>,
+    replies: Receiver<Reply>,
+    is_out_of_memory: Arc<AtomicBool>,
+    killer: Killer,
+    keeper: Option<JoinHandle<()>>,
+}
+
+/// Tells the thread that keeps a sandbox how long to let it end by itself before killing it.
+#[derive(Clone)]
+pub struct Killer(Sender<Duration>);
+
+/// Kills the sandbox when it is dropped.
+pub struct Armed(Option<Killer>);
+
+/// What is kept of what a script prints.
+#[derive(serde::Serialize)]
+pub enum Kept {
+    Nothing,
+    Output,
+    OutputAndErrors,
+}
+
+impl Killer {
+    pub fn arm(&self) -> Armed {
+        Armed(Some(self.clone()))
+    }
+
+    fn end_within(&self, grace: Duration) {
+        // It fails only if the sandbox has ended already.
+        let _ = self.0.send(grace);
+    }
+}
+
+impl Armed {
+    pub fn disarm(mut self) {
+        self.0 = None;
+    }
+}
+
+impl Drop for Armed {
+    fn drop(&mut self) {
+        self.0.iter().for_each(|killer| killer.end_within(Duration::ZERO));
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Reply {
+    pub is_ok: bool,
+    pub output: String,
+}
+
+impl Sandbox {
+    pub fn start(machine: &Machine) -> Result<Sandbox, String> {
+        let mut errors = tempfile::tempfile().map_err(|cause| cause.to_string())?;
+        let started = errors.try_clone().and_then(|errors| Sandbox::spawn(machine.clone(), errors));
+        let mut sandbox = started.map_err(|cause| format!("it cannot start: {cause}"))?;
+        sandbox.ask(&json!(include_str!("init.py"))).map(|_| sandbox).map_err(|cause| {
+            let mut said = String::new();
+            drop(errors.rewind().and_then(|()| errors.read_to_string(&mut said)));
+            let said = if said.is_empty() { &cause } else { said.trim() };
+            format!("it cannot start ({said}); it needs Linux 5.14 or later, with user namespaces allowed")
+        })
+    }
+
+    /// In a new process of root's, with these arguments.
+    pub fn run(&mut self, arguments: &[&str], kept: Kept) -> Result<Reply, String> {
+        self.ask(&json!({"arguments": arguments, "seconds": SCRIPT_SECONDS, "kept": kept}))
+    }
+
+    /// In the agent's shell. It is not ok if no prompt followed.
+    pub fn enter(&mut self, script: &str, waits_for_prompt: bool) -> Result<Reply, String> {
+        let silence = if waits_for_prompt { COMMAND_SECONDS } else { SILENCE_SECONDS };
+        self.ask(&json!({"script": script, "seconds": COMMAND_SECONDS, "silence": silence}))
+    }
+
+    pub fn killer(&self) -> Killer {
+        self.killer.clone()
+    }
+
+    fn ask(&mut self, request: &Value) -> Result<Reply, String> {
+        let is_sent = self
+            .requests
+            .as_mut()
+            .is_some_and(|it| it.write_all(format!("{request}\n").as_bytes()).is_ok());
+        let reply = is_sent
+            .then(|| self.replies.recv_timeout(Duration::from_secs(SCRIPT_SECONDS + 30)).ok());
+        reply.flatten().ok_or_else(|| match self.is_out_of_memory.load(Ordering::Relaxed) {
+            true => format!("The sandbox was ended for using over {MEMORY_MIB} MiB of memory"),
+            false => "The sandbox stopped answering".to_owned(),
+        })
+    }
+
+    /// bubblewrap dies with the thread that started it, so that thread is the keeper's.
+    fn spawn(machine: Machine, errors: fs::File) -> io::Result<Sandbox> {
+        let ((tell_pipes, pipes), (stop, is_stopped)) = (mpsc::channel(), mpsc::channel());
+        let is_out_of_memory = Arc::new(AtomicBool::new(false));
+        let flag = is_out_of_memory.clone();
+        let keeper = thread::Builder::new().spawn(move || {
+            let limits = [DISK_MIB, MEMORY_MIB].map(|it| it.to_string());
+            match machine.enter(
+                &["sh", "-c", include_str!("start.sh"), "sh", &limits[0], &limits[1]],
+                errors.into(),
+            ) {
+                Ok(mut child) => {
+                    drop(tell_pipes.send(Ok((child.stdin.take(), child.stdout.take()))));
+                    keep(child, &is_stopped, &flag);
+                }
+                Err(cause) => drop(tell_pipes.send(Err(cause))),
+            }
+        })?;
+        let (requests, output) = pipes.recv().map_err(io::Error::other)??;
+        let (tell_reply, replies) = mpsc::channel();
+        let mut output = BufReader::new(output.ok_or(io::ErrorKind::BrokenPipe)?);
+        thread::Builder::new().spawn(move || {
+            let mut next = || {
+                let mut line = String::new();
+                output.by_ref().take(MAX_REPLY_BYTES).read_line(&mut line).ok()?;
+                tell_reply.send(serde_json::from_str(&line).ok()?).ok()
+            };
+            while next().is_some() {}
+        })?;
+        Ok(Sandbox {
+            requests,
+            replies,
+            is_out_of_memory,
+            killer: Killer(stop),
+            keeper: Some(keeper),
+        })
+    }
+}
+
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        self.requests = None;
+        // Left to end by itself, it does so only after every process inside has.
+        self.killer.end_within(Duration::from_secs(2));
+        drop(self.keeper.take().map(JoinHandle::join));
+    }
+}
+
+/// The system limits each process's memory. Their sum is watched here, since a user may have no control groups.
+fn keep(mut child: Child, is_stopped: &Receiver<Duration>, is_out_of_memory: &AtomicBool) {
+    let grace = loop {
+        match is_stopped.recv_timeout(WATCH_INTERVAL) {
+            Err(RecvTimeoutError::Timeout)
+                if resident_kib(&child.id().to_string()) > MEMORY_MIB << 10 =>
+            {
+                is_out_of_memory.store(true, Ordering::Relaxed);
+                break Duration::ZERO;
+            }
+            Err(RecvTimeoutError::Timeout) => {}
+            asked => break asked.unwrap_or_default(),
+        }
+    };
+    let deadline = Instant::now() + grace;
+    while matches!(child.try_wait(), Ok(None)) && Instant::now() < deadline {
+        thread::sleep(Duration::from_millis(2));
+    }
+    drop(child.kill().and_then(|()| child.wait()));
+}
+
+/// Of a process and all that descend from it, without what they share through files.
+fn resident_kib(process: &str) -> u64 {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
+    let size = |line: &str| {
+        let size = line.strip_prefix("RssAnon:").or(line.strip_prefix("RssShmem:"))?;
+        size.trim_end_matches("kB").trim().parse::<u64>().ok()
+    };
+    let threads = fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
+    let children: String =
+        threads.filter_map(|it| fs::read_to_string(it.path().join("children")).ok()).collect();
+    status.lines().filter_map(size).chain(children.split_whitespace().map(resident_kib)).sum()
+}

@@ -1,0 +1,61 @@
+//! A transcript in one form, whether it came as a history, as chat messages or as Responses items.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// Something said, or a call, whose content is its arguments.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[non_exhaustive]
+pub struct TranscriptLine {
+    pub role: String,
+    pub content: String,
+    pub tool: Option<String>,
+}
+
+impl TranscriptLine {
+    pub(crate) fn speaker(&self) -> String {
+        self.tool
+            .as_ref()
+            .map_or_else(|| self.role.clone(), |tool| format!("{} calls {tool}", self.role))
+    }
+}
+
+pub fn read(transcript: &Value) -> Vec<TranscriptLine> {
+    transcript.as_array().into_iter().flatten().flat_map(of_item).collect()
+}
+
+fn of_item(item: &Value) -> Vec<TranscriptLine> {
+    let said = |role: &str, content: &Value| TranscriptLine {
+        role: role.to_owned(),
+        content: text_of(content),
+        tool: None,
+    };
+    let call = |it: &Value| TranscriptLine {
+        tool: Some(text_of(&it["name"])),
+        ..said("assistant", &it["arguments"])
+    };
+    let mut messages = match (item["type"].as_str(), item["role"].as_str()) {
+        (Some("function_call"), _) => vec![call(item)],
+        (Some("function_call_output"), _) => vec![said("tool", &item["output"])],
+        (Some("reasoning"), _) => vec![said("reasoning", &item["summary"])],
+        (_, Some("agent")) => vec![said("assistant", &item["content"])],
+        (_, Some(role)) => vec![said(role, &item["content"])],
+        (kind, None) => vec![said(kind.unwrap_or("unknown"), item)],
+    };
+    messages.retain(|it| it.tool.is_some() || it.role == "tool" || !it.content.is_empty());
+    messages.extend(
+        item["tool_calls"].as_array().into_iter().flatten().map(|it| call(&it["function"])),
+    );
+    messages
+}
+
+fn text_of(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        Value::Array(parts) => {
+            parts.iter().map(|part| text_of(part.get("text").unwrap_or(part))).collect()
+        }
+        other => other.to_string(),
+    }
+}

@@ -1,0 +1,129 @@
+//! The journal of a run of ours, as samples.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::client::{Sample, SampleSet, in_utc};
+use super::{Contents, messages};
+use crate::base::error::InputError;
+use crate::base::file_name;
+use crate::base::json::object;
+use crate::episode::Grade;
+use crate::episode::journal::{self, Entry};
+
+/// The suites of journal format 1, whose header has only the suite's name, with their benchmarks and task sets.
+const FIRST_SUITES: [[&str; 3]; 4] = [
+    ["agentbench-db", "db", "dbbench-std"],
+    ["agentbench-os", "os", "os-std"],
+    ["starter-db", "db", "db"],
+    ["starter-os", "os", "os"],
+];
+
+#[derive(Deserialize)]
+struct Header {
+    model_name: String,
+    ground_truth_version: String,
+    run_id: String,
+    run_key: String,
+    instance: String,
+    num_tasks: usize,
+    num_trials: usize,
+    priced_as: Option<String>,
+    started_at: jiff::civil::DateTime,
+    benchmark: Option<String>,
+    task_set: Option<String>,
+    release: Option<String>,
+    split: Option<String>,
+    #[serde(default)]
+    conditions: Vec<String>,
+}
+
+/// WorkBench's journals have the same ending, and may be of a suite of the same name, but have no `label`.
+pub fn is_journal(path: &Path) -> bool {
+    file_name(path).ends_with(journal::ENDING)
+        && journal::read_header(path).is_ok_and(|header| header.contains_key("label"))
+}
+
+pub fn read(path: &Path) -> Result<Contents, InputError> {
+    let journal = journal::read::<Entry>(path)?;
+    let header = Header::deserialize(Value::Object(journal.header)).map_err(|cause| {
+        InputError::new(path, format!("its first line does not describe a run ({cause})"))
+    })?;
+    let first = FIRST_SUITES
+        .iter()
+        .find(|it| it[0] == header.ground_truth_version)
+        .map(|it| (it[1].to_owned(), it[2].to_owned()));
+    let (benchmark, task_set) = header
+        .benchmark
+        .zip(header.task_set)
+        .or(first)
+        .ok_or_else(|| InputError::new(path, "its first line names no benchmark"))?;
+
+    let (mut samples, mut seen, mut num_repeats) = (Vec::new(), HashSet::new(), 0);
+    for (_, entry) in journal.entries {
+        // Format 1 has only the time at which the run began.
+        let began = jiff::tz::Offset::UTC.to_timestamp(header.started_at).ok();
+        let estimate = began.and_then(|it| {
+            it.checked_add(std::time::Duration::from_millis(entry.duration_ms)).ok()
+        });
+        let key = (entry.task_id.clone(), entry.trial);
+        match sample_of(
+            Entry { ended_at: entry.ended_at.or(estimate), ..entry },
+            &header.model_name,
+            &task_set,
+        ) {
+            Some(sample) if seen.insert(key) => samples.push(sample),
+            Some(_) => num_repeats += 1,
+            None => {}
+        }
+    }
+    let set = SampleSet {
+        suite: header.ground_truth_version,
+        run_id: header.run_id,
+        folder: header.run_key,
+        release: header.release.unwrap_or_else(|| "fc".to_owned()),
+        layout: "journal",
+        agent: header.model_name,
+        task: task_set,
+        environment: Some(benchmark),
+        num_repeats,
+        declared_split: header.split,
+        conditions: Some(header.conditions.join("; ")).filter(|it| !it.is_empty()),
+        num_declared: Some(header.num_tasks.saturating_mul(header.num_trials)),
+        instance: Some(header.instance),
+        priced_as: header.priced_as,
+        ..SampleSet::default()
+    };
+    Ok(Contents { sets: vec![set], samples })
+}
+
+/// `None` for an entry whose task was left open.
+fn sample_of(entry: Entry, agent: &str, task_set: &str) -> Option<Sample> {
+    let Grade { status, reward, result, answer, expected, cause } = entry.grade?;
+    let mut messages = messages::read(&Value::Array(entry.transcript.messages));
+    messages.retain(|it| it.role != "system");
+    let mut result = object(result);
+    result.extend(object(
+        json!({"question": entry.task, "answer": answer, "expected": expected, "cause": cause}),
+    ));
+    Some(Sample {
+        agent: agent.to_owned(),
+        task: task_set.to_owned(),
+        sample_index: entry
+            .task_id
+            .strip_prefix(&format!("{task_set}-"))
+            .unwrap_or(&entry.task_id)
+            .to_owned(),
+        trial: entry.trial,
+        status,
+        ended_at: entry.ended_at.and_then(in_utc),
+        recorded_reward: Some(reward),
+        result: Some(Value::Object(result).to_string()),
+        answer: None,
+        messages,
+        usage: entry.usage,
+    })
+}

@@ -1,0 +1,270 @@
+//! Reads a CSV, JSON Lines or Parquet file by column name, and says where it is wrong.
+
+use std::io::{self, Cursor, Read};
+use std::path::Path;
+use std::str::FromStr;
+
+use csv::StringRecord;
+
+use super::csv_rows::{CsvRows, check_cell};
+use super::error::{InputError, Place};
+use super::text_file::open_text;
+use super::{cells, excerpt, limits, python, records};
+
+/// What pandas, and so upstream, reads as an empty cell.
+pub const NO_VALUE: &[&str] = &[
+    "None", "null", "NULL", "NA", "N/A", "n/a", "<NA>", "#NA", "#N/A", "#N/A N/A", "nan", "NaN",
+    "-nan", "-NaN", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN",
+];
+
+/// How far down a header is looked for, below titles and blank rows.
+const MAX_ROWS_ABOVE_HEADER: usize = 10;
+
+const MAX_BYTES_TO_HEADERS_END: u64 = 256 << 10;
+
+/// A column to read. The first name is the usual one.
+#[derive(Clone, Copy)]
+pub struct Column<'a> {
+    pub names: &'a [&'a str],
+    pub is_required: bool,
+}
+
+/// One row, whose cells are indexed like the columns that were asked for.
+pub struct Row<'a> {
+    path: &'a Path,
+    columns: &'a [Column<'a>],
+    positions: &'a [Option<usize>],
+    record: &'a StringRecord,
+    pub place: Place,
+}
+
+impl<'a> Column<'a> {
+    pub const fn required(names: &'a [&'a str]) -> Self {
+        Column { names, is_required: true }
+    }
+
+    pub const fn optional(names: &'a [&'a str]) -> Self {
+        Column { names, is_required: false }
+    }
+}
+
+impl Row<'_> {
+    /// The cell's text, which is empty if the file lacks the column.
+    pub fn text(&self, column: usize) -> &str {
+        self.positions[column].and_then(|at| self.record.get(at)).unwrap_or_default()
+    }
+
+    pub fn filled(&self, column: usize) -> Option<String> {
+        Some(self.text(column)).filter(|text| !text.is_empty()).map(str::to_owned)
+    }
+
+    /// The cell's value, unless it is empty. `form` says what it should look like.
+    pub fn parsed<T: FromStr>(&self, column: usize, form: &str) -> Result<Option<T>, InputError> {
+        let (name, text) = (self.columns[column].names[0], self.text(column).trim());
+        let parse = || {
+            let as_whole_number = || cells::whole_number(text)?.parse().ok();
+            (text.to_lowercase().parse().ok().or_else(as_whole_number))
+                .ok_or_else(|| self.error(format!("`{name}` is `{}`, not {form}", excerpt(text))))
+        };
+        (!text.is_empty() && !NO_VALUE.contains(&text)).then(parse).transpose()
+    }
+
+    pub fn list(&self, column: usize) -> Result<Vec<String>, InputError> {
+        let (name, text) = (self.columns[column].names[0], self.text(column));
+        if text.trim().is_empty() {
+            return Err(self.error(format!("`{name}` is empty; write `[]` for no actions")));
+        }
+        let items = python::parse_list(text).map_err(|cause| {
+            // A spreadsheet keeps no more of a cell.
+            let note = if text.chars().count() == 32_767 {
+                "; a spreadsheet has cut it short"
+            } else {
+                ""
+            };
+            self.error(format!(
+                "`{name}` is not a list of strings ({cause}{note}): {}",
+                excerpt(text)
+            ))
+        })?;
+        match items.len() {
+            ..=limits::ACTIONS => Ok(items),
+            count => Err(self.error(format!(
+                "`{name}` has {count} items, and the limit is {}",
+                limits::ACTIONS
+            ))),
+        }
+    }
+
+    pub fn error(&self, cause: impl std::fmt::Display) -> InputError {
+        InputError::at(self.path, self.place, cause)
+    }
+}
+
+/// Converts each row that is not blank.
+pub fn read_rows<T>(
+    path: &Path,
+    columns: &[Column<'_>],
+    mut convert: impl FnMut(&Row<'_>) -> Result<T, InputError>,
+) -> Result<Vec<T>, InputError> {
+    let mut rows = Vec::new();
+    let mut add = |positions: &[Option<usize>], record: &StringRecord, place| {
+        rows.push(convert(&Row { path, columns, positions, record, place })?);
+        Ok(())
+    };
+    if records::is_records_file(path) {
+        visit_records(path, columns, &mut add)?;
+    } else {
+        visit_csv(path, columns, &mut add)?;
+    }
+    Ok(rows)
+}
+
+/// Whether the file has every required column. Only its start is read.
+pub fn has_header(path: &Path, columns: &[Column<'_>]) -> bool {
+    if records::is_records_file(path) {
+        let first = records::read(path).ok().and_then(|mut records| records.next()?.ok());
+        return first.is_some_and(|(_, row)| missing(&row.keys().collect(), columns).is_empty());
+    }
+    let start = open_text(path).ok().and_then(|mut text| start_of(&mut text).ok());
+    start.is_some_and(|start| find_header(&start, columns).is_ok())
+}
+
+type Visitor<'a> =
+    &'a mut dyn FnMut(&[Option<usize>], &StringRecord, Place) -> Result<(), InputError>;
+
+fn visit_records(
+    path: &Path,
+    columns: &[Column<'_>],
+    visit: Visitor<'_>,
+) -> Result<(), InputError> {
+    let mut rows = records::read(path)?;
+    while let Some((place, row)) = rows.next().transpose()? {
+        let (header, fail): (StringRecord, _) =
+            (row.keys().collect(), |cause| InputError::at(path, place, cause));
+        if let [column, ..] = missing(&header, columns)[..] {
+            let name = column.names[0];
+            let has_it =
+                |(_, row): records::Record| matches(&row.keys().collect(), column).next().is_some();
+            return Err(match place.row > 1 || rows.map_while(Result::ok).any(has_it) {
+                true => fail(format!("it has no field `{name}`")),
+                false => InputError::new(path, format!("no row has the field `{name}`")),
+            });
+        }
+        let record: StringRecord = row.into_values().map(records::cell).collect();
+        record
+            .iter()
+            .enumerate()
+            .try_for_each(|(at, cell)| check_cell(at, cell.len()))
+            .map_err(fail)?;
+        check_count(path, place.row)?;
+        visit(&positions(&header, columns).map_err(fail)?, &record, place)?;
+    }
+    Ok(())
+}
+
+fn visit_csv(path: &Path, columns: &[Column<'_>], visit: Visitor<'_>) -> Result<(), InputError> {
+    let (mut text, failed) = (open_text(path)?, |cause: String| InputError::new(path, cause));
+    let start = start_of(&mut text).map_err(|cause| failed(cause.to_string()))?;
+    let (delimiter, num_titles) = find_header(&start, columns).map_err(|cause| {
+        // Damage or size says more about the file than a header that is missing.
+        failed(io::copy(&mut text, &mut io::sink()).map_or_else(|it| it.to_string(), |_| cause))
+    })?;
+    let (mut rows, mut header) =
+        (CsvRows::new(Cursor::new(start).chain(text), delimiter), StringRecord::new());
+    (0..=num_titles).try_for_each(|_| rows.read(&mut header).map(drop)).map_err(failed)?;
+    let positions = positions(&header, columns).map_err(failed)?;
+    let (mut record, mut num_filled) = (StringRecord::new(), 0);
+    for count in 1.. {
+        let (has_row, place) =
+            (rows.read(&mut record), Place { row: num_filled + 1, line: Some(rows.line) });
+        if !has_row.map_err(|cause| InputError::at(path, place, cause))? {
+            break;
+        }
+        check_count(path, count)?;
+        if record.as_slice().trim().is_empty() {
+            continue;
+        }
+        if record.len() < header.len() || record.iter().skip(header.len()).any(|it| !it.is_empty())
+        {
+            let cause =
+                format!("it has {} cells, but the header has {}", record.len(), header.len());
+            return Err(InputError::at(path, place, cause));
+        }
+        visit(&positions, &record, place)?;
+        num_filled += 1;
+    }
+    Ok(())
+}
+
+fn check_count(path: &Path, num_rows: usize) -> Result<(), InputError> {
+    match num_rows {
+        ..=limits::ROWS => Ok(()),
+        _ => Err(InputError::new(
+            path,
+            format!("it has over {} rows, which is the limit; split it", limits::ROWS),
+        )),
+    }
+}
+
+fn start_of(text: &mut impl Read) -> io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    text.take(MAX_BYTES_TO_HEADERS_END).read_to_end(&mut start).map(|_| start)
+}
+
+/// Tries each usual delimiter until one gives a row that names every required column. Returns that delimiter,
+/// and how many rows stand above the header.
+fn find_header(start: &[u8], columns: &[Column<'_>]) -> Result<(u8, usize), String> {
+    let mut fewest_missing = missing(&StringRecord::new(), columns);
+    for delimiter in [b',', b';', b'\t'] {
+        let (mut rows, mut record) = (CsvRows::new(start, delimiter), StringRecord::new());
+        for num_titles in 0..=MAX_ROWS_ABOVE_HEADER {
+            if rows.read(&mut record) != Ok(true) {
+                break;
+            }
+            match missing(&record, columns) {
+                none if none.is_empty() => return Ok((delimiter, num_titles)),
+                fewer if fewer.len() < fewest_missing.len() => fewest_missing = fewer,
+                _ => {}
+            }
+        }
+    }
+    if start.trim_ascii().is_empty() {
+        return Err("the file is empty".to_owned());
+    }
+    let names: Vec<_> =
+        fewest_missing.iter().map(|column| format!("`{}`", column.names[0])).collect();
+    Err(format!("the header has no column {}", names.join(" or ")))
+}
+
+fn missing<'a>(header: &StringRecord, columns: &'a [Column<'a>]) -> Vec<&'a Column<'a>> {
+    columns.iter().filter(|it| it.is_required && matches(header, it).next().is_none()).collect()
+}
+
+fn positions(header: &StringRecord, columns: &[Column<'_>]) -> Result<Vec<Option<usize>>, String> {
+    let position = |column| match matches(header, column).collect::<Vec<_>>()[..] {
+        [] => Ok(None),
+        [only] => Ok(Some(only)),
+        [first, second, ..] => Err(format!(
+            "columns {} and {} of the header both stand for `{}`",
+            first + 1,
+            second + 1,
+            column.names[0]
+        )),
+    };
+    columns.iter().map(position).collect()
+}
+
+/// Letter case, outer spaces, and spaces or hyphens for underscores do not matter in a header.
+fn matches<'a>(
+    header: &'a StringRecord,
+    column: &'a Column<'_>,
+) -> impl Iterator<Item = usize> + 'a {
+    let is_name = |cell: &str| {
+        column.names.contains(&cell.trim().to_lowercase().replace([' ', '-'], "_").as_str())
+    };
+    header
+        .iter()
+        .enumerate()
+        .filter(move |(_, cell)| cell.len() < 100 && is_name(cell))
+        .map(|(at, _)| at)
+}

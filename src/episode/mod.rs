@@ -1,0 +1,25 @@
+//! The seam between benchmarks and agents: a [`Benchmark`] starts an [`Environment`] for each [`Episode`], which
+//! ends in a [`Record`] for the journal.
+//!
+//! It knows of no particular benchmark, no model and no store.
+
+mod benchmark;
+mod data;
+mod environment;
+mod handle;
+pub mod journal;
+mod message;
+mod prompts;
+mod registry;
+mod services;
+mod tool;
+
+pub use benchmark::{Assignment, Benchmark, Setup, Task, TaskSet, Tasks};
+pub use data::{Data, Definition, Importing, StoredData, StoredTask};
+pub use environment::{CONTEXT_EXCEEDED, Ending, Environment, Grade, Outage, Record, Turn};
+pub use handle::{Episode, Limits};
+pub use message::{Call, Message, Reply, arguments_of, text_of};
+pub use prompts::{Prompts, Texts};
+pub use registry::{AnyBenchmark, Benchmarks, ReadyTask};
+pub use services::{Role, Roles, Services};
+pub use tool::{Observation, ToolSpec, declaration, native_name};

@@ -1,0 +1,143 @@
+//! Pairs each episode of a results file with its task, by the task's exact text or its id.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use foldhash::fast::RandomState;
+use serde::Deserialize;
+
+use crate::base::error::{InputError, Result};
+use crate::base::excerpt;
+use crate::office::files::results::{RecordedEpisode, ResultsFile};
+use crate::store::Store;
+
+/// A suite's tasks by their text.
+pub struct AnswerKeys {
+    suite: String,
+    by_text: HashMap<String, Vec<AnswerKey>, RandomState>,
+    text_by_id: HashMap<String, String>,
+}
+
+/// A results file's domain, and the answer key for each of its episodes.
+pub struct Pairing {
+    pub domain: String,
+    pub key_ids: Vec<i64>,
+}
+
+#[derive(Deserialize)]
+struct AnswerKey {
+    key_id: i64,
+    domain: String,
+    task_id: String,
+    task: String,
+    key_error: Option<String>,
+}
+
+impl AnswerKeys {
+    pub fn load(store: &Store, suite_id: i64, suite: &str) -> Result<Self> {
+        let (mut by_text, mut text_by_id) = (HashMap::<_, Vec<_>, _>::default(), HashMap::new());
+        for key in store.records::<AnswerKey>(sql!("store/suites", "answer_keys"), &[&suite_id])? {
+            text_by_id.insert(key.task_id.clone(), key.task.clone());
+            by_text.entry(key.task.clone()).or_default().push(key);
+        }
+        Ok(AnswerKeys { suite: suite.to_owned(), by_text, text_by_id })
+    }
+
+    /// The domain is the name of the file's folder if the suite has it, or else the first task's.
+    pub fn pair(
+        &self,
+        path: &Path,
+        folder: &str,
+        file: &ResultsFile,
+    ) -> Result<Pairing, InputError> {
+        let folder = file.part.domain.as_deref().unwrap_or(folder);
+        let known =
+            self.by_text.values().flatten().map(|it| it.domain.as_str()).find(|it| *it == folder);
+        let keys =
+            self.keys_of(path, file, |keys| known.or(keys.first().map(|it| it.domain.as_str())))?;
+        Ok(Pairing {
+            domain: keys.first().map_or(folder, |it| &it.domain).to_owned(),
+            key_ids: keys.iter().map(|it| it.key_id).collect(),
+        })
+    }
+
+    /// For a file that may hold any.
+    pub fn domains_of(&self, path: &Path, file: &ResultsFile) -> Result<Vec<String>, InputError> {
+        Ok(self.keys_of(path, file, |_| None)?.iter().map(|it| it.domain.clone()).collect())
+    }
+
+    /// `domain` says, from the keys so far, which one the next must be in.
+    fn keys_of<'a>(
+        &'a self,
+        path: &Path,
+        file: &ResultsFile,
+        domain: impl Fn(&[&'a AnswerKey]) -> Option<&'a str>,
+    ) -> Result<Vec<&'a AnswerKey>, InputError> {
+        let (mut keys, mut answered) = (Vec::new(), HashMap::<_, _, RandomState>::default());
+        for (place, episode) in file.placed() {
+            let fail = |cause| InputError::at(path, place, cause);
+            let key = self.find(episode, domain(&keys)).map_err(fail)?;
+            let task_id = &key.task_id;
+            if let Some(first) = answered.insert((key.key_id, episode.trial), place) {
+                return Err(fail(format!("task `{task_id}` is answered twice, first in {first}")));
+            }
+            if let Some(cause) = &key.key_error {
+                return Err(fail(format!("task `{task_id}` has a broken answer key: {cause}")));
+            }
+            keys.push(key);
+        }
+        Ok(keys)
+    }
+
+    fn find(&self, episode: &RecordedEpisode, domain: Option<&str>) -> Result<&AnswerKey, String> {
+        // Beside the text, an id that we do not know is the user's own.
+        let id = episode.task_id.as_ref().and_then(|id| self.text_by_id.get_key_value(id));
+        let text = match (id, episode.task.as_str()) {
+            (Some((_, text)), "") => text,
+            (Some((id, text)), given) if given != text => {
+                return Err(format!("`task` is not the text of `{id}` in suite `{}`", self.suite));
+            }
+            (None, "") => {
+                let (id, example) =
+                    (episode.task_id.as_deref().unwrap_or_default(), self.text_by_id.keys().min());
+                return Err(format!(
+                    "suite `{}` has no task `{}`; its ids are like `{}`",
+                    self.suite,
+                    excerpt(id),
+                    example.map_or("", String::as_str)
+                ));
+            }
+            (_, given) => given,
+        };
+        let Some(keys @ [any, ..]) = self.by_text.get(text).map(Vec::as_slice) else {
+            let unknown = format!("the task `{}` is not in suite `{}`", excerpt(text), self.suite);
+            return Err(unknown + &self.likeness(text).unwrap_or_default());
+        };
+        let keys = keys.iter().filter(|key| id.is_none_or(|(id, _)| key.task_id == *id));
+        let mut keys = keys.filter(|key| domain.is_none_or(|domain| key.domain == domain));
+        match (keys.next(), keys.next()) {
+            (Some(only), None) => Ok(only),
+            (Some(first), Some(second)) => Err(format!(
+                "tasks `{}` and `{}` of suite `{}` have the same text, so this could answer either",
+                first.task_id, second.task_id, self.suite
+            )),
+            (None, _) => Err(format!(
+                "task `{}` is not in this file's domain, `{}`; `workbench import FILE --model NAME` takes several",
+                id.map_or(&any.task_id, |it| it.0),
+                domain.unwrap_or_default()
+            )),
+        }
+    }
+
+    /// Names a task that an editor or a spreadsheet could have turned into this text.
+    fn likeness(&self, text: &str) -> Option<String> {
+        let letters =
+            |text: &str| text.to_lowercase().replace(|it: char| !it.is_alphanumeric(), "");
+        let wanted = letters(text);
+        let alike = self.by_text.values().flatten().filter(|key| letters(&key.task) == wanted);
+        let task_id = alike.map(|key| &key.task_id).min()?;
+        Some(format!(
+            "; `{task_id}` differs only in spacing, punctuation or case, but the text must be exact"
+        ))
+    }
+}

@@ -1,0 +1,79 @@
+//! Cuts a file that holds several domains, or several runs, into the results files that the store keeps.
+
+use std::path::Path;
+
+use indexmap::IndexMap;
+
+use super::matching::AnswerKeys;
+use super::scan::Entry;
+use super::update::Source;
+use crate::base::error::InputError;
+use crate::base::file_name;
+use crate::office::ToolSelection;
+use crate::office::files::items::{self, StatedVerdict};
+use crate::office::files::results::{Header, Part, ResultsFile, STAMP_FORMAT, Whole};
+use crate::office::stored::StoredSuite;
+
+/// Whose results a file of any name holds.
+pub struct Owner<'a> {
+    pub model: &'a str,
+    pub tool_selection: ToolSelection,
+    pub suite: StoredSuite,
+    pub answer_keys: AnswerKeys,
+}
+
+/// The run's time is when the file was last changed, in UTC.
+pub fn cut_by_domain(target: &Path, owner: &Owner<'_>) -> Result<Source, InputError> {
+    let failed = |cause| InputError::new(target, cause);
+    let path = target.canonicalize().map_err(failed)?;
+    let changed = path.metadata().and_then(|it| it.modified()).map_err(failed)?;
+    if owner.model.trim().is_empty() || path.is_dir() {
+        return Err(InputError::new(
+            target,
+            "`--model` takes a name, and is for files and not for folders",
+        ));
+    }
+    let time =
+        jiff::Timestamp::try_from(changed).unwrap_or_default().strftime(STAMP_FORMAT).to_string();
+    let header =
+        Header::of([owner.model, owner.tool_selection.name(), &time], &owner.suite.wanted_name);
+    let whole = ResultsFile::read_as(target, header)?;
+
+    let (domains, unit) = (owner.answer_keys.domains_of(target, &whole)?, whole.hash());
+    let mut parts = IndexMap::<_, Vec<_>>::new();
+    whole
+        .episodes
+        .into_iter()
+        .zip(domains)
+        .for_each(|(episode, domain)| parts.entry(domain).or_default().push(episode));
+    let parts = parts.into_iter().map(|(domain, episodes)| {
+        let name = format!("{}#{domain}", file_name(&path));
+        let part =
+            Part { domain: Some(domain), cut_from: Some(Whole::Undated), unit: Some(unit.clone()) };
+        (name, ResultsFile { header: whole.header.clone(), episodes, part })
+    });
+    Ok(Source {
+        suite_id: Some(owner.suite.suite_id),
+        is_mirrored: true,
+        ..source_of(&path, parts)
+    })
+}
+
+/// An item-level file, and the verdicts that it states.
+pub fn cut_by_run(path: &Path) -> Result<(Source, Vec<StatedVerdict>), InputError> {
+    let items = items::read(path)?;
+    Ok((source_of(path, items.files), items.verdicts))
+}
+
+fn source_of(file: &Path, parts: impl IntoIterator<Item = (String, ResultsFile)>) -> Source {
+    let mut source = Source {
+        is_cut: true,
+        ..Source::new(&file.to_string_lossy(), file.parent().unwrap_or(file), Vec::new())
+    };
+    for (path, part) in parts {
+        let entry = Entry::part_of(file, path);
+        source.read_ahead.put(&entry, part);
+        source.entries.push(entry);
+    }
+    source
+}

@@ -1,0 +1,134 @@
+//! Reads files into the store: a workspace's own as they change, and whatever the user imports.
+//!
+//! It runs no agent and prints nothing.
+
+mod archive;
+mod benchmark_files;
+mod built_in;
+mod find;
+mod git;
+mod matching;
+mod mixed_files;
+mod paths;
+mod refresh;
+mod remove;
+pub mod scan;
+mod source_files;
+mod update;
+mod upgrade;
+
+use std::path::{Path, PathBuf};
+
+pub use paths::{Imported, is_checkout, is_results_file};
+
+use crate::base::error::{Error, InputError, Result};
+use crate::base::event::{Event, SharedObserver};
+use crate::episode::Benchmarks;
+use crate::office::files::{layout, results};
+use crate::office::sandbox::Sandbox;
+use crate::office::stored::StoredSuite;
+use crate::store::Store;
+use source_files::Kind;
+
+/// A workspace's folder, and the store that is kept up to date with it.
+pub struct Importer {
+    pub root: PathBuf,
+    /// The name under which the store knows this workspace.
+    source: String,
+    pub store: Store,
+    pub benchmarks: Benchmarks,
+    pub observer: SharedObserver,
+    may_add_built_in: bool,
+    /// The store is held elsewhere, and lacks the workspace's latest changes.
+    pub is_stale: bool,
+    /// Holds a temporary store that stands in for one that is held. It is dropped after the store.
+    scratch: Option<tempfile::TempDir>,
+}
+
+impl Importer {
+    /// Nothing is read until [`Importer::refresh`].
+    pub fn new(
+        root: &Path,
+        store: Store,
+        benchmarks: Benchmarks,
+        observer: SharedObserver,
+        may_add_built_in: bool,
+    ) -> Result<Self> {
+        let (root, source) = (root.to_owned(), String::new());
+        let importer = Importer {
+            root,
+            source,
+            store,
+            benchmarks,
+            observer,
+            may_add_built_in,
+            is_stale: false,
+            scratch: None,
+        };
+        Ok(Importer { source: importer.source_name(&importer.root)?, ..importer })
+    }
+
+    pub fn problems(&self) -> Result<Vec<String>> {
+        let mut files = self.store.files_of(&self.source)?;
+        // A suite comes first, because its problem is often the cause of the others.
+        files.sort_by_key(|file| file.kind);
+        let problems = files.into_iter().filter_map(|file| match file.content_id {
+            Some(_) => {
+                Some(format!("{}; the store keeps what it read there before", file.problem?))
+            }
+            None => file.problem,
+        });
+        Ok(self.store.broken_keys(&self.source)?.into_iter().chain(problems).collect())
+    }
+
+    /// The files in `data/results` itself that hold results, but whose names do not say whose.
+    pub fn misnamed_results(&self) -> Result<Vec<PathBuf>> {
+        let (_, mut others) = scan::results_files(&self.root.join(layout::RESULTS))?;
+        others.retain(|file| results::has_results_header(file));
+        Ok(others)
+    }
+
+    pub fn sandbox(&self, suite: Option<&str>) -> Result<Sandbox> {
+        self.store.sandbox(&self.choose_suite(suite)?)
+    }
+
+    pub fn current_suite(&self) -> Result<Option<String>> {
+        let mut held = self.store.files_of(&self.source)?;
+        held.retain(|file| file.kind == Kind::Suite);
+        let only = if held.len() == 1 { held.first() } else { None };
+        let id =
+            held.iter().find(|it| it.path == layout::TASKS).or(only).and_then(|it| it.content_id);
+        Ok(self.store.suites()?.into_iter().find(|it| Some(it.suite_id) == id).map(|it| it.suite))
+    }
+
+    /// The named WorkBench suite, or the current one, or the only one.
+    pub fn choose_suite(&self, name: Option<&str>) -> Result<StoredSuite> {
+        let suites = self.store.suites()?;
+        let known = suites.iter().map(|it| it.suite.clone()).collect();
+        match (name.map(str::to_owned).or(self.current_suite()?), suites.as_slice()) {
+            (Some(name), _) => suites
+                .iter()
+                .find(|it| it.suite == name)
+                .cloned()
+                .ok_or(Error::Unknown { kind: "suite", name, known }),
+            (None, []) => Err(Error::Nothing("suite".to_owned())),
+            (None, [only]) => Ok(only.clone()),
+            (None, _) => Err(Error::SuiteNeeded { known }),
+        }
+    }
+
+    pub fn notice(&self, text: String) {
+        (self.observer)(Event::Notice(text));
+    }
+
+    /// A source is known by its full path. The folder that holds the store is `.`, so that the two can be moved together.
+    fn source_name(&self, path: &Path) -> Result<String> {
+        let path = path.canonicalize().map_err(|cause| InputError::new(path, cause))?;
+        let is_home = self.store_folder().is_some_and(|folder| folder == path);
+        Ok(if is_home { ".".to_owned() } else { path.to_string_lossy().into_owned() })
+    }
+
+    fn store_folder(&self) -> Option<PathBuf> {
+        std::path::absolute(self.store.path()).ok()?.parent()?.canonicalize().ok()
+    }
+}

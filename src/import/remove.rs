@@ -1,0 +1,77 @@
+//! Forgets what was imported. No file is touched.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::Importer;
+use super::{built_in, git};
+use crate::base::error::{Error, Result};
+
+/// A row of the `sources` view.
+#[derive(Deserialize)]
+struct Held {
+    source: String,
+    path: String,
+    suite: Option<String>,
+    run_id: Option<String>,
+}
+
+impl Importer {
+    /// Forgets a run, a suite with its runs, or whatever came from a URL or from under a path.
+    /// Returns how many files and suites that was.
+    pub fn remove(&mut self, name: &str) -> Result<usize> {
+        let all: Vec<Held> = self.store.records(sql!("store/source_files", "sources"), &[])?;
+        let url = git::without_credentials(name);
+        let path = Path::new(name).canonicalize().or_else(|_| std::path::absolute(name)).ok();
+        let home = self.store_folder().unwrap_or_default();
+        let is_named =
+            |it: &&Held| [&it.run_id, &it.suite].iter().any(|it| it.as_deref() == Some(name));
+        let is_from = |it: &&Held| {
+            // What follows a `#` tells the parts and versions of one file apart.
+            let file = it.path.split_once('#').map_or(it.path.as_str(), |it| it.0);
+            let locations = [file, &it.path].map(|path| home.join(&it.source).join(path));
+            Path::new(&it.source).starts_with(&url) && git::is_url(&url)
+                || it.source == url
+                || (!git::is_url(&it.source)
+                    && it.source != built_in::SOURCE
+                    && path
+                        .as_ref()
+                        .is_some_and(|path| locations.iter().any(|it| it.starts_with(path))))
+        };
+        let mut chosen: Vec<_> = all.iter().filter(is_named).collect();
+        if chosen.is_empty() {
+            chosen = all.iter().filter(is_from).collect();
+        }
+
+        if chosen.is_empty() {
+            let sources = all
+                .iter()
+                .filter(|it| it.source != self.source && it.source != built_in::SOURCE)
+                .map(|it| it.source.clone());
+            let known = sources.collect::<BTreeSet<_>>().into_iter().collect();
+            return Err(Error::Unknown {
+                kind: "run, suite or imported path",
+                name: name.to_owned(),
+                known,
+            });
+        }
+        if chosen.iter().any(|it| it.source == self.source) {
+            return Err(Error::InWorkspace { name: name.to_owned() });
+        }
+        if chosen.iter().any(|it| it.source == built_in::SOURCE) {
+            return Err(Error::BuiltIn { name: name.to_owned() });
+        }
+        let keys: Vec<_> = chosen.iter().map(|it| (it.source.as_str(), it.path.as_str())).collect();
+        self.write(|update| update.forget(&keys))?;
+        let left: Vec<Held> = self.store.records(sql!("store/source_files", "sources"), &[])?;
+        let has_copy =
+            |it: &&Held| it.run_id.is_some() && chosen.iter().any(|gone| gone.run_id == it.run_id);
+        for source in left.iter().filter(has_copy).map(|it| &it.source).collect::<BTreeSet<_>>() {
+            self.notice(format!("`{source}` holds files of the same runs, and those stay"));
+        }
+        self.refresh()?;
+        Ok(chosen.len())
+    }
+}

@@ -1,0 +1,114 @@
+//! Settles what the store holds after a change, so that no run is lost and none is counted twice.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Source, Update};
+use crate::base::error::Result;
+use crate::import::source_files::{Kind, SourceFile};
+
+/// Follows the path of a run that a later import found to be no longer there.
+const EARLIER: &str = "#earlier-";
+
+/// Imported results that have given way to others at the same path.
+#[derive(Serialize)]
+pub struct Replaced {
+    #[serde(flatten)]
+    file: SourceFile,
+    /// What took its place is the same run if it has the same tasks, whatever the answers.
+    is_named: bool,
+}
+
+pub fn is_earlier(file: &SourceFile) -> bool {
+    file.path.contains(EARLIER)
+}
+
+impl Update<'_> {
+    pub(super) fn replace(&mut self, source: &Source, old: &SourceFile) {
+        let is_named = source.is_read_again || (old.kind == Kind::Results && !source.is_cut);
+        self.replaced.push(Replaced { file: old.clone(), is_named });
+    }
+
+    /// Another release may put the same files together differently.
+    pub fn form_runs_again(&mut self) {
+        self.has_changed = true;
+    }
+
+    /// Deletes what nothing holds any more, and puts the files together into runs.
+    pub fn finish(self) -> Result<()> {
+        if !self.has_changed {
+            return Ok(());
+        }
+        self.keep_displaced_runs()?;
+        let mut has_let_go = self.has_let_go;
+        if self.store.values::<bool>(sql!("store/has_rivals"), &[])? == [true] {
+            for merge in [sql!("store/supersede"), sql!("store/merge_copies")] {
+                has_let_go |= !self.store.values::<String>(merge, &[])?.is_empty();
+            }
+            self.tell_of_copies()?;
+            self.store.run_script(sql!("store/form_batches"))?;
+        }
+        if has_let_go {
+            self.store.run_script(sql!("store/keep_runs_whole"))?;
+            self.store.run_script(sql!("store/sweep"))?;
+        }
+        if !self.store.values::<String>(sql!("agentbench/lookups", "suites"), &[])?.is_empty() {
+            self.store.run_script(sql!("store/fit_task_files"))?;
+        }
+        self.store.run_script(sql!("store/form_runs"))
+    }
+
+    fn keep_displaced_runs(&self) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Displaced {
+            source: String,
+            path: String,
+            run_id: Option<String>,
+        }
+        if self.replaced.is_empty() {
+            return Ok(());
+        }
+        let displaced: Vec<Displaced> = self
+            .store
+            .records(sql!("store/displaced"), &[&serde_json::to_string(&self.replaced)?])?;
+        let keys: BTreeSet<_> =
+            displaced.iter().map(|it| (it.source.as_str(), it.path.as_str())).collect();
+        let kept = self.replaced.iter().map(|it| &it.file).filter(|it| keys.contains(&it.key()));
+        let renamed = |it: &SourceFile| SourceFile {
+            path: format!("{}{EARLIER}{}", it.path, it.content_id.unwrap_or_default()),
+            ..it.clone()
+        };
+        self.store.put_files(&kept.map(renamed).collect::<Vec<_>>())?;
+        for (source, run_id) in displaced
+            .iter()
+            .filter_map(|it| Some((&it.source, it.run_id.as_ref()?)))
+            .collect::<BTreeSet<_>>()
+        {
+            self.notice(format!("`{source}` held other results before; they stay in run `{run_id}` until you remove it"));
+        }
+        Ok(())
+    }
+
+    fn tell_of_copies(&self) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Copy {
+            copy: String,
+            original: String,
+        }
+        let copies: Vec<Copy> = self
+            .store
+            .records(sql!("store/held_twice"), &[&serde_json::to_string(&self.arrivals)?])?;
+        if let [Copy { copy, original }, rest @ ..] = copies.as_slice() {
+            let more = if rest.is_empty() {
+                String::new()
+            } else {
+                format!("; so do {} more copies", rest.len())
+            };
+            self.notice(format!(
+                "`{copy}` has the same results as `{original}`, and they count once{more}"
+            ));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,318 @@
+//! Takes in results files, each against its own suite.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry::{Occupied, Vacant};
+use std::path::Path;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::read_ahead::FILES_AT_ONCE;
+use super::suites::Edit;
+use super::{Content, Reading, Stale, Update};
+use crate::base::error::{InputError, Result};
+use crate::base::event::Event;
+use crate::base::file_name;
+use crate::import::matching::{AnswerKeys, Pairing};
+use crate::import::source_files::{Kind, SourceFile};
+use crate::office::files::results::{Header, Part, RecordedEpisode, ResultsFile};
+use crate::office::stored::StoredSuite;
+use crate::store::Store;
+
+/// Results files that have passed their checks and are yet to be appended.
+struct Admissions<'a> {
+    store: &'a Store,
+    next_id: i64,
+    answer_keys: HashMap<i64, AnswerKeys>,
+    /// File ids by suite, domain and content.
+    known: HashMap<(i64, String, String), i64>,
+    files: Vec<FileRow>,
+    episodes: Vec<EpisodeRow>,
+}
+
+#[derive(Deserialize, Serialize)]
+struct FileRow {
+    file_id: i64,
+    suite_id: i64,
+    domain: String,
+    content_hash: String,
+    num_episodes: usize,
+    #[serde(flatten)]
+    header: Header,
+    #[serde(flatten)]
+    part: Part,
+}
+
+#[derive(Serialize)]
+struct EpisodeRow {
+    episode_id: i64,
+    file_id: i64,
+    key_id: i64,
+    #[serde(flatten)]
+    episode: RecordedEpisode,
+}
+
+impl Update<'_> {
+    pub(super) fn take_results(&self, entries: &[Stale<'_>]) -> Result<Vec<Reading>> {
+        let mut suites = self.store.suites()?;
+        let sources = entries.iter().map(|it| it.source.name.as_str()).chain([self.workspace]);
+        let mut held = self.store.files_of_sources(&sources.collect::<Vec<_>>())?;
+        held.retain(|it| it.kind == Kind::Suite);
+        let progress = |done: usize| {
+            (self.observer)(Event::Progress {
+                stage: "reading",
+                done: done as u64,
+                total: entries.len() as u64,
+            });
+        };
+        let (mut admissions, mut readings) = (Admissions::new(self.store)?, Vec::new());
+        for entries in entries.chunks(FILES_AT_ONCE) {
+            progress(readings.len());
+            let files: Vec<_> =
+                entries.par_iter().map(|it| it.source.read_ahead.take(it.entry)).collect();
+            // Adding a suite takes ids, so it is done before any file is given one.
+            let mut paired = Vec::new();
+            for (Stale { source, entry, old }, read) in entries.iter().zip(files) {
+                let kept = old
+                    .filter(|_| source.is_read_again)
+                    .and_then(|old| admissions.suite_of(old.content_id?));
+                let chosen =
+                    suites.iter().find(|it| Some(it.suite_id) == source.suite_id.or(kept)).cloned();
+                let suite = match (&read, chosen) {
+                    (Err(_), _) => None,
+                    (Ok((_, file)), _) if file.episodes.is_empty() => None,
+                    (_, Some(chosen)) => Some(Ok(chosen)),
+                    (Ok((_, file)), None) if file.header.own.suite_hash.is_some() => {
+                        Some(self.suite_of_own_run(source, &file.header, &mut suites)?)
+                    }
+                    (Ok((_, file)), None) => Some(
+                        suite_for(&file.header, &suites, &held, [&source.name, self.workspace])
+                            .cloned(),
+                    ),
+                };
+                paired.push((&entry.location, read, suite));
+            }
+            admissions.next_id = self.store.state()?.next_id;
+            for (location, read, suite) in paired {
+                let folder = location.parent().map(file_name).unwrap_or_default();
+                let id = match (read, suite) {
+                    (Err(problem), _) => Err(problem),
+                    (_, None) => Ok(None),
+                    (_, Some(Err(cause))) => Err(InputError::new(location, cause)),
+                    (Ok((hash, file)), Some(Ok(suite))) => admissions
+                        .admit(
+                            &with_extras(&suite, &suites, &folder),
+                            location,
+                            &folder,
+                            hash,
+                            file,
+                        )?
+                        .map(Some),
+                };
+                readings.push(id.map(|id| Content { id, names: Vec::new() }));
+            }
+            admissions.flush()?;
+        }
+        progress(readings.len());
+        Ok(readings)
+    }
+
+    /// Moves the runs that were not read again to an edited suite, if their requests are unchanged.
+    pub(super) fn follow_edit(&self, edit: &Edit) -> Result<()> {
+        #[derive(Deserialize)]
+        struct ImportedFile {
+            source: String,
+            path: String,
+            domain: String,
+            part: Part,
+            #[serde(flatten)]
+            file: ResultsFile,
+        }
+        let suites = self.store.suites()?;
+        let find = |id| suites.iter().find(|suite| suite.suite_id == id);
+        let (Some(old), Some(new)) = (find(edit.old_id), find(edit.new_id)) else { return Ok(()) };
+        let mut admissions = Admissions::new(self.store)?;
+        let files = self.store.records::<FileRow>(sql!("store/contents", "known_files"), &[])?;
+        let can_follow = |it: &FileRow| {
+            it.header.own.requests_hash.as_ref().is_none_or(|hash| *hash == new.requests_hash)
+        };
+        if files.iter().any(|it| it.suite_id == old.suite_id && !can_follow(it)) {
+            self.notice(format!("what suite `{}` asks has changed, so the runs made here stay with it as it was, now `{}`", new.suite, old.suite));
+        }
+        if files.iter().any(|it| it.suite_id == old.suite_id && can_follow(it)) {
+            self.notice(format!("suite `{}` has changed, so its runs are scored again", new.suite));
+        }
+        for it in
+            self.store.records::<ImportedFile>(sql!("store/imported_files"), &[&old.suite_id])?
+        {
+            if it
+                .file
+                .header
+                .own
+                .requests_hash
+                .as_ref()
+                .is_some_and(|hash| *hash != new.requests_hash)
+            {
+                continue;
+            }
+            let file = ResultsFile { part: it.part, ..it.file };
+            match admissions.admit(
+                &with_extras(new, &suites, &it.domain),
+                it.path.as_ref(),
+                &it.domain,
+                file.hash(),
+                file,
+            )? {
+                Ok(id) => self.store.execute(
+                    sql!("store/source_files", "move_holding"),
+                    &[&it.source, &it.path, &id],
+                )?,
+                Err(problem) => self.notice(format!(
+                    "{problem}; its run stays with the suite as it was, now `{}`",
+                    old.suite
+                )),
+            }
+        }
+        admissions.flush()
+    }
+}
+
+impl<'a> Admissions<'a> {
+    fn new(store: &'a Store) -> Result<Self> {
+        let files =
+            store.records::<FileRow>(sql!("store/contents", "known_files"), &[])?.into_iter();
+        Ok(Admissions {
+            store,
+            next_id: store.state()?.next_id,
+            answer_keys: HashMap::new(),
+            known: files
+                .map(|it| ((it.suite_id, it.domain, it.content_hash), it.file_id))
+                .collect(),
+            files: Vec::new(),
+            episodes: Vec::new(),
+        })
+    }
+
+    fn suite_of(&self, file_id: i64) -> Option<i64> {
+        self.known.iter().find(|(_, id)| **id == file_id).map(|(identity, _)| identity.0)
+    }
+
+    /// Takes a file for the first of the suites that it fits. Returns its id, or its problem with the first.
+    fn admit(
+        &mut self,
+        suites: &[&StoredSuite],
+        path: &Path,
+        folder: &str,
+        content_hash: String,
+        file: ResultsFile,
+    ) -> Result<Result<i64, InputError>> {
+        let mut problem = None;
+        for StoredSuite { suite_id, suite, .. } in suites {
+            let answer_keys = match self.answer_keys.entry(*suite_id) {
+                Occupied(loaded) => loaded.into_mut(),
+                Vacant(slot) => slot.insert(AnswerKeys::load(self.store, *suite_id, suite)?),
+            };
+            match answer_keys.pair(path, folder, &file) {
+                Ok(pairing) => return Ok(Ok(self.add(*suite_id, pairing, content_hash, file))),
+                Err(cause) => problem = problem.or(Some(cause)),
+            }
+        }
+        Ok(Err(problem.unwrap_or_else(|| InputError::new(path, "it has no suite"))))
+    }
+
+    /// The id is an old one if the store has the same content.
+    fn add(
+        &mut self,
+        suite_id: i64,
+        Pairing { domain, key_ids }: Pairing,
+        content_hash: String,
+        file: ResultsFile,
+    ) -> i64 {
+        *self.known.entry((suite_id, domain.clone(), content_hash.clone())).or_insert_with(|| {
+            let ResultsFile { header, episodes, part } = file;
+            let (file_id, num_episodes) = (self.next_id, episodes.len());
+            self.next_id += 1 + num_episodes as i64;
+            let episodes = episodes.into_iter().zip(key_ids).zip(file_id + 1..);
+            self.episodes.extend(episodes.map(|((episode, key_id), episode_id)| EpisodeRow {
+                episode_id,
+                file_id,
+                key_id,
+                episode,
+            }));
+            self.files.push(FileRow {
+                file_id,
+                suite_id,
+                domain,
+                content_hash,
+                num_episodes,
+                header,
+                part,
+            });
+            file_id
+        })
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.store.take_ids(self.files.len() + self.episodes.len())?;
+        self.store.append("results_files", &std::mem::take(&mut self.files))?;
+        self.store.append("episodes", &std::mem::take(&mut self.episodes))
+    }
+}
+
+/// A sidecar cannot name the suite of an extra task file, so those are tried too: first the one called like the folder.
+fn with_extras<'s>(
+    suite: &'s StoredSuite,
+    suites: &'s [StoredSuite],
+    folder: &str,
+) -> Vec<&'s StoredSuite> {
+    let extra_domain =
+        |it: &'s StoredSuite| it.wanted_name.strip_prefix(&suite.wanted_name)?.strip_prefix('+');
+    let extras = suites.iter().filter(|it| it.is_held && extra_domain(it).is_some());
+    let mut all: Vec<_> = [suite].into_iter().chain(extras).collect();
+    all.sort_by_key(|it| extra_domain(it) != Some(folder));
+    all
+}
+
+/// The suite of the file's ground-truth version: its own source's, or else the store's.
+fn suite_for<'s>(
+    header: &Header,
+    suites: &'s [StoredSuite],
+    files: &[SourceFile],
+    [own, workspaces]: [&str; 2],
+) -> Result<&'s StoredSuite, String> {
+    let version = &header.ground_truth_version;
+    let held_in = |source: &str| {
+        let file = files.iter().find(|it| it.source == source && it.names.contains(version))?;
+        Some(suites.iter().find(|suite| Some(suite.suite_id) == file.content_id))
+    };
+    if let Some(suite) = held_in(own) {
+        return suite.ok_or_else(|| format!("its suite, `{version}`, could not be read"));
+    }
+    let held = || suites.iter().filter(|suite| suite.is_held);
+    let named: Vec<_> =
+        held().filter(|it| it.wanted_name == *version || it.suite == *version).collect();
+    let listed = |suites: Vec<&StoredSuite>| {
+        suites.iter().map(|it| format!("`{}`", it.suite)).collect::<Vec<_>>().join(", ")
+    };
+    let advice =
+        "name one as `ground_truth_version` in the file's sidecar, or import it with `--suite`";
+    match (named.as_slice(), held_in(workspaces).flatten()) {
+        ([only], _) => Ok(only),
+        (_, Some(workspaces)) => Ok(workspaces),
+        ([], None) => {
+            let reason =
+                if header.sidecar.is_none() { " (as for any file without a sidecar)" } else { "" };
+            let unknown = format!(
+                "its ground-truth version is `{version}`{reason}, and there is no such suite"
+            );
+            Err(match held().collect::<Vec<_>>() {
+                known if known.is_empty() => format!("{unknown}; import its tasks first"),
+                known => format!("{unknown}; the suites are {}: {advice}", listed(known)),
+            })
+        }
+        (_, None) => Err(format!(
+            "its ground-truth version, `{version}`, could be any of {}; import it with `--suite`",
+            listed(named)
+        )),
+    }
+}

@@ -1,0 +1,29 @@
+//! Takes in a workspace's own rule sets.
+
+use super::{Content, Reading, Source, Update};
+use crate::base::error::{InputError, Result};
+use crate::base::read_text;
+use crate::import::scan::Entry;
+use crate::scoring::{BUILT_IN_RULES, RuleSet};
+
+impl Update<'_> {
+    /// Stores the rule set with no verdicts. Whether it works shows when it is run.
+    pub(super) fn take_rules(&self, source: &Source, entry: &Entry) -> Result<Reading> {
+        let rules = entry.location.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        if BUILT_IN_RULES.iter().any(|(name, _)| *name == rules) {
+            let cause = format!("`{rules}` is a built-in rule set; give this file another name");
+            return Ok(Err(InputError::new(&entry.location, cause)));
+        }
+        let sql = match read_text(&entry.location) {
+            Ok(sql) => sql,
+            Err(problem) => return Ok(Err(problem)),
+        };
+        self.store
+            .execute(sql!("store/source_files", "disown_rule_set"), &[&source.name, &entry.path])?;
+        self.store.execute(sql!("store/contents", "drop_rule_set"), &[&rules])?;
+        self.store.execute(sql!("store/contents", "drop_verdicts"), &[&rules])?;
+        let (source, path) = (Some(source.name.clone()), Some(entry.path.clone()));
+        self.store.append("rule_sets", &[RuleSet { rules, source, path, sql, scored_below: 0 }])?;
+        Ok(Ok(Content::default()))
+    }
+}

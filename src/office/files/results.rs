@@ -1,0 +1,336 @@
+//! A results file, which holds one agent's episodes in one domain, and its sidecar.
+
+use std::num::NonZeroU16;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::layout;
+use crate::base::error::{InputError, Place};
+use crate::base::table_file::{Column, NO_VALUE, Row, has_header, read_rows};
+use crate::base::text_file::read_json;
+use crate::base::{content_hash, limits, python};
+use crate::episode::journal::{self, Usage};
+use crate::office::action;
+
+/// The time in a results file's name.
+pub const STAMP_FORMAT: &str = "%Y-%m-%d_%H-%M-%S";
+
+/// [`RecordedEpisode::read`] takes them in this order.
+pub(super) const COLUMNS: [Column<'_>; 8] = [
+    Column::optional(&["task", "query"]),
+    Column::required(&["function_calls"]),
+    Column::optional(&["error"]),
+    Column::optional(&["full_response"]),
+    Column::optional(&["trial"]),
+    Column::optional(&["input_tokens"]),
+    Column::optional(&["output_tokens"]),
+    Column::optional(&["task_id"]),
+];
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct ResultsFile {
+    pub header: Header,
+    pub episodes: Vec<RecordedEpisode>,
+    #[serde(skip)]
+    pub part: Part,
+}
+
+/// Where episodes come from that were cut out of a larger file.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct Part {
+    #[serde(skip)]
+    pub domain: Option<String>,
+    pub cut_from: Option<Whole>,
+    /// The same in the parts that are known to be one run.
+    pub unit: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Whole {
+    /// A file of any name, whose model was given and whose time is only that of its last change.
+    Undated,
+    /// An item-level file.
+    Items,
+}
+
+/// What a results file's name and sidecar say.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Header {
+    pub model: String,
+    pub tool_selection: String,
+    pub run_timestamp: String,
+    pub ground_truth_version: String,
+    /// The sidecar's JSON, if there is one.
+    pub sidecar: Option<String>,
+    /// A script made the episodes, and no model.
+    pub is_scripted: bool,
+    pub harness: Option<String>,
+    /// The registry's name for the model, where the run has another.
+    pub priced_as: Option<String>,
+    /// How many attempts at each task were planned.
+    pub num_trials: u32,
+    #[serde(flatten)]
+    pub own: OwnRun,
+}
+
+/// What only our own runs record.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct OwnRun {
+    /// The same in all of a run's files, whatever their times.
+    pub run_key: Option<String>,
+    pub shard: Option<String>,
+    /// The same in a journal and in every file and copy that was made from it.
+    pub instance: Option<String>,
+    pub suite_hash: Option<String>,
+    pub requests_hash: Option<String>,
+    pub is_journal: bool,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct RecordedEpisode {
+    /// Empty if only `task_id` names it.
+    pub task: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task_id: Option<String>,
+    pub trial: u32,
+    /// Prepared, as every later step expects.
+    pub actions: Vec<String>,
+    pub error: String,
+    pub final_answer: Option<String>,
+    #[serde(flatten)]
+    pub usage: Usage,
+    #[serde(skip)]
+    pub place: Option<Place>,
+}
+
+impl RecordedEpisode {
+    /// A journal's entry, unless its task was left open.
+    fn of_entry(place: Place, entry: journal::Outline) -> Option<Self> {
+        let journal::Outline { trial, task, actions, error, final_answer, usage, outage, .. } =
+            entry;
+        outage.is_none().then_some(RecordedEpisode {
+            task,
+            task_id: None,
+            trial,
+            actions,
+            error,
+            final_answer,
+            usage,
+            place: Some(place),
+        })
+    }
+    /// `num_actions` counts those of the whole file.
+    pub(super) fn read(
+        row: &Row<'_>,
+        num_actions: &mut usize,
+    ) -> Result<RecordedEpisode, InputError> {
+        let task_id = row.filled(7).map(|it| it.trim().to_owned());
+        if row.text(0).is_empty() && task_id.is_none() {
+            return Err(row.error("it has neither a `task` nor a `task_id`"));
+        }
+        let actions: Vec<_> = row.list(1)?.iter().map(|it| action::prepare(it)).collect();
+        *num_actions += actions.len();
+        if *num_actions > limits::ACTIONS_IN_FILE {
+            return Err(row.error(format!(
+                "the file has over {} actions, which is the limit; split it",
+                limits::ACTIONS_IN_FILE
+            )));
+        }
+        Ok(RecordedEpisode {
+            task: row.text(0).to_owned(),
+            task_id,
+            actions,
+            error: row.filled(2).filter(|it| is_error(it)).unwrap_or_default(),
+            final_answer: final_answer(row.text(3)),
+            trial: row
+                .parsed::<NonZeroU16>(4, "a whole number from 1")?
+                .map_or(1, |it| it.get().into()),
+            usage: Usage {
+                input_tokens: row.parsed(5, "a whole number")?,
+                output_tokens: row.parsed(6, "a whole number")?,
+                ..Usage::default()
+            },
+            place: Some(row.place),
+        })
+    }
+}
+
+impl ResultsFile {
+    /// A journal supersedes its results file, which need not exist. Only a journal may have no episodes.
+    pub fn read(path: &Path) -> Result<Self, InputError> {
+        Self::read_as(path, Header::read(path)?)
+    }
+
+    pub fn read_as(path: &Path, mut header: Header) -> Result<Self, InputError> {
+        let episodes = if header.own.is_journal {
+            let entries = journal::read::<journal::Outline>(&journal_of(path))?.entries.into_iter();
+            entries.filter_map(|(place, entry)| RecordedEpisode::of_entry(place, entry)).collect()
+        } else {
+            Self::read_episodes(path)?
+        };
+        header.num_trials = episodes.iter().map(|it| it.trial).fold(header.num_trials, u32::max);
+        Ok(ResultsFile { header, episodes, part: Part::default() })
+    }
+
+    fn read_episodes(path: &Path) -> Result<Vec<RecordedEpisode>, InputError> {
+        let mut num_actions = 0;
+        let episodes =
+            read_rows(path, &COLUMNS, |row| RecordedEpisode::read(row, &mut num_actions))?;
+        if episodes.is_empty() {
+            return Err(InputError::new(path, "it holds no episodes"));
+        }
+        Ok(episodes)
+    }
+
+    /// The same for a file that was copied, zipped or quoted in another way.
+    pub fn hash(&self) -> String {
+        // Two runs may agree in one domain, and each needs a part of its own.
+        self.part
+            .unit
+            .as_ref()
+            .map_or_else(|| content_hash(self), |unit| content_hash(&(self, unit)))
+    }
+
+    /// Each episode with its place in the file.
+    pub fn placed(&self) -> impl Iterator<Item = (Place, &RecordedEpisode)> {
+        self.episodes
+            .iter()
+            .zip(1..)
+            .map(|(episode, row)| (episode.place.unwrap_or(Place { row, line: None }), episode))
+    }
+}
+
+impl Header {
+    /// For a file that says nothing of itself.
+    pub fn of([model, tool_selection, run_timestamp]: [&str; 3], version: &str) -> Self {
+        Header {
+            model: model.to_owned(),
+            tool_selection: tool_selection.to_owned(),
+            run_timestamp: run_timestamp.to_owned(),
+            ground_truth_version: version.to_owned(),
+            // An empty one, so that it is not taken for a file of 2024.
+            sidecar: Some("{}".to_owned()),
+            is_scripted: model.starts_with("scripted-"),
+            harness: None,
+            priced_as: None,
+            num_trials: 1,
+            own: OwnRun::default(),
+        }
+    }
+
+    pub fn read(path: &Path) -> Result<Self, InputError> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let [model, tool_selection, run_timestamp] = name_parts(&name).ok_or_else(|| {
+            let pattern = "`MODEL_all_YYYY-MM-DD_HH-MM-SS.csv`, with `all` or `domains`";
+            InputError::new(path, format!("the name of a results file must be {pattern}; `workbench import FILE --model NAME` takes any name"))
+        })?;
+        let sidecar_path = sidecar_of(path);
+        let is_journal = journal_of(path).exists();
+        let sidecar = match is_journal {
+            true => Some(journal::read_header(&journal_of(path))?),
+            false => sidecar_path
+                .exists()
+                .then(|| read_json::<Map<String, Value>>(&sidecar_path))
+                .transpose()?,
+        };
+        let version = match sidecar.as_ref().map(|it| it.get("ground_truth_version")) {
+            None => layout::FIRST_VERSION,
+            Some(None) => layout::CURRENT_VERSION,
+            Some(Some(Value::String(version))) => version,
+            Some(Some(other)) => {
+                let cause = format!("`ground_truth_version` is `{other}`, not a name in quotes");
+                return Err(InputError::new(&sidecar_path, cause));
+            }
+        };
+        let said = |key: &str| sidecar.as_ref()?.get(key)?.as_str().map(str::to_owned);
+        let is_ours = said("harness").as_deref() == Some("workbench");
+        let we_said = |key| said(key).filter(|_| is_ours);
+        // A file's name cannot hold every model's.
+        let model = we_said("model_name").unwrap_or_else(|| model.to_owned());
+        let num_trials = sidecar
+            .as_ref()
+            .filter(|_| is_ours)
+            .and_then(|it| u16::try_from(it.get("num_trials")?.as_u64()?).ok());
+        let plain = Header::of([&model, tool_selection, run_timestamp], version);
+        Ok(Header {
+            own: OwnRun {
+                run_key: we_said("run_key"),
+                shard: we_said("shard"),
+                instance: we_said("instance"),
+                suite_hash: we_said("suite_hash"),
+                requests_hash: we_said("requests_hash"),
+                is_journal,
+            },
+            harness: said("harness"),
+            priced_as: said("priced_as"),
+            num_trials: num_trials.unwrap_or(1).into(),
+            is_scripted: plain.is_scripted
+                || sidecar
+                    .as_ref()
+                    .is_some_and(|it| it.get("scripted") == Some(&Value::Bool(true))),
+            sidecar: sidecar.map(|it| Value::Object(it).to_string()),
+            ..plain
+        })
+    }
+}
+
+/// Whether the file has the columns of a results file, whatever its name.
+pub fn has_results_header(path: &Path) -> bool {
+    has_header(path, &COLUMNS)
+}
+
+/// Where a results file's sidecar is, if it has one.
+pub fn sidecar_of(results_file: &Path) -> PathBuf {
+    beside(results_file, "_meta.json")
+}
+
+pub fn journal_of(results_file: &Path) -> PathBuf {
+    beside(results_file, journal::ENDING)
+}
+
+/// The results file that a journal stands for, if this is one.
+pub fn of_journal(path: &Path) -> Option<PathBuf> {
+    Some(path.with_file_name(format!(
+        "{}.csv",
+        path.file_name()?.to_str()?.strip_suffix(journal::ENDING)?
+    )))
+}
+
+/// Whether an `error` cell with this text means that there was one.
+fn is_error(text: &str) -> bool {
+    !text.is_empty() && !NO_VALUE.contains(&text)
+}
+
+pub fn traces_of(results_file: &Path) -> PathBuf {
+    beside(results_file, "_traces.json")
+}
+
+fn beside(results_file: &Path, ending: &str) -> PathBuf {
+    let name = results_file.file_name().unwrap_or_default().to_string_lossy();
+    results_file.with_file_name(format!("{}{ending}", layout::results_stem(&name).unwrap_or(&name)))
+}
+
+/// The model, tool selection and timestamp, if this is the name of a results file.
+pub fn name_parts(file_name: &str) -> Option<[&str; 3]> {
+    const SHAPE: &str = "0000-00-00_00-00-00";
+    let stem = layout::results_stem(file_name)?;
+    let (rest, timestamp) = stem.split_at_checked(stem.len().checked_sub(SHAPE.len())?)?;
+    let (model, selection) = rest.strip_suffix('_')?.rsplit_once('_')?;
+    let fits = timestamp.replace(|it: char| it.is_ascii_digit(), "0") == SHAPE
+        && jiff::civil::DateTime::strptime(STAMP_FORMAT, timestamp).is_ok()
+        && ["all", "domains"].contains(&selection)
+        && !model.is_empty();
+    fits.then_some([model, selection, timestamp])
+}
+
+/// The agent's last words. The rest of a transcript is not kept, since it can be huge.
+fn final_answer(full_response: &str) -> Option<String> {
+    const MAX_PLAIN_BYTES: usize = 4000;
+    let after = |key: &str| python::leading_string(full_response.split_once(key)?.1.trim_start());
+    let is_plain = (1..=MAX_PLAIN_BYTES).contains(&full_response.len());
+    (["(output=", "'output':", "\"output\":"].into_iter().find_map(after))
+        .or_else(|| is_plain.then(|| full_response.to_owned()))
+}

@@ -1,0 +1,168 @@
+//! A suite's task files and its optional manifest.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use jiff::civil::DateTime;
+use serde::{Deserialize, Serialize};
+
+use super::{layout, results};
+use crate::base::content_hash;
+use crate::base::error::InputError;
+use crate::base::table_file::{Column, has_header, read_rows};
+use crate::base::text_file::read_json;
+use crate::office::action;
+use crate::office::sandbox::{Sandbox, Table};
+
+const TASK_COLUMNS: [Column<'_>; 5] = [
+    Column { names: &["task", "query"], is_required: true },
+    Column { names: &["outcome", "answer"], is_required: true },
+    Column { names: &["base_template"], is_required: false },
+    Column { names: &["chosen_template"], is_required: false },
+    Column { names: &["domains"], is_required: false },
+];
+
+/// A sandbox with its tasks.
+#[derive(Clone, Debug)]
+pub struct Suite {
+    pub sandbox: Sandbox,
+    pub tasks: Vec<Task>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Task {
+    pub domain: String,
+    /// The domain and the task's row in its file, from 0, such as `calendar-007`.
+    pub task_id: String,
+    pub task: String,
+    pub base_template: Option<String>,
+    pub chosen_template: Option<String>,
+    pub task_domains: Option<Vec<String>>,
+    /// The prepared actions of the answer key. `None` if its cell cannot be read.
+    pub ground_truth_actions: Option<Vec<String>>,
+    /// Why nothing can be scored against the answer key.
+    #[serde(skip_serializing)]
+    pub key_error: Option<String>,
+    /// Its file and row, as an error starts.
+    #[serde(default, skip_serializing)]
+    pub origin: Option<String>,
+}
+
+/// What a suite says about itself. Upstream's suites have no manifest.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Manifest {
+    pub name: Option<String>,
+    pub clock: Option<DateTime>,
+    /// The domains that make up the suite, where its folder may hold other task files too.
+    pub domains: Option<Vec<String>>,
+    /// `generate` sets this while it replaces the files, and clears it last.
+    #[serde(default)]
+    pub is_half_written: bool,
+}
+
+impl Suite {
+    /// Covers what the files say and not how they are laid out or quoted.
+    pub fn hash(&self) -> String {
+        let tables = Table::ALL.map(|table| self.sandbox.rows(table));
+        content_hash(&(self.sandbox.clock().to_string(), tables, &self.tasks))
+    }
+
+    /// Covers all that an agent meets, and so not the answer keys.
+    pub fn requests_hash(&self) -> String {
+        let tables = Table::ALL.map(|table| self.sandbox.rows(table));
+        let requests: Vec<_> = self.tasks.iter().map(|task| (&task.task_id, &task.task)).collect();
+        content_hash(&(self.sandbox.clock().to_string(), tables, requests))
+    }
+}
+
+impl Manifest {
+    /// The manifest in a folder of task files, or the default if there is none.
+    pub fn read(folder: &Path) -> Result<Manifest, InputError> {
+        let path = folder.join(layout::MANIFEST);
+        let manifest: Manifest =
+            if path.exists() { read_json(&path)? } else { Manifest::default() };
+        if manifest.is_half_written {
+            let cause = "`generate` was stopped half way, so the files are of two suites; run it again with `--force`";
+            return Err(InputError::new(&path, cause));
+        }
+        if manifest.name.as_ref().is_some_and(|name| name.trim().is_empty()) {
+            return Err(InputError::new(&path, "`name` is empty"));
+        }
+        if manifest.clock.is_some_and(|clock| !(1000..9000).contains(&clock.year())) {
+            return Err(InputError::new(&path, "the year of `clock` is not from 1000 to 8999"));
+        }
+        Ok(manifest)
+    }
+}
+
+/// Those of a folder's task files that are no part of its suite, such as a subset or a rewording of it.
+///
+/// Unless the manifest lists the domains, that is any file beside upstream's six, or one that only repeats the
+/// requests or the answer keys of those that are there.
+pub fn extra_files(folder: &Path, files: &[PathBuf]) -> Vec<PathBuf> {
+    let listed = Manifest::read(folder).ok().and_then(|manifest| manifest.domains);
+    let domains = listed.clone().unwrap_or_else(|| layout::DOMAINS.map(str::to_owned).into());
+    let (usual, mut others): (Vec<_>, Vec<_>) =
+        files.iter().cloned().partition(|it| domains.contains(&domain_of(it)));
+    if usual.is_empty() {
+        return Vec::new();
+    }
+    if others.is_empty() || listed.is_some() || usual.len() >= domains.len() {
+        return others;
+    }
+    let tasks = read_tasks(&usual, folder).unwrap_or_default();
+    let (requests, keys): (HashSet<_>, HashSet<_>) =
+        tasks.iter().map(|it| (&it.task, &it.ground_truth_actions)).unzip();
+    others.retain(|file| {
+        let own = read_task_file(file, "", folder).unwrap_or_default();
+        let is_telling =
+            |it: &Task| requests.contains(&it.task) || it.ground_truth_actions != Some(Vec::new());
+        own.iter().any(is_telling) && own.iter().all(|it| keys.contains(&it.ground_truth_actions))
+    });
+    others
+}
+
+/// Reads task files, one for each domain. A task's origin is given from `root`.
+pub fn read_tasks(files: &[PathBuf], root: &Path) -> Result<Vec<Task>, InputError> {
+    let mut by_domain = BTreeMap::new();
+    for path in files {
+        if let Some(other) = by_domain.insert(domain_of(path), path) {
+            let cause = format!("`{}` holds the tasks of the same domain", other.display());
+            return Err(InputError::new(path, cause));
+        }
+    }
+    let domains = by_domain.into_iter().map(|(domain, path)| read_task_file(path, &domain, root));
+    Ok(domains.collect::<Result<Vec<_>, _>>()?.concat())
+}
+
+/// Whether the file is named like a task file or has the header of one.
+pub fn is_task_file(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    layout::TASK_FILE_ENDINGS.iter().any(|ending| name.contains(ending))
+        || (results::name_parts(&name).is_none() && has_header(path, &TASK_COLUMNS))
+}
+
+pub fn domain_of(task_file: &Path) -> String {
+    let name = task_file.file_name().unwrap_or_default().to_string_lossy();
+    let stem = layout::csv_stem(&name).unwrap_or(&name);
+    layout::TASK_FILE_ENDINGS.iter().find_map(|it| stem.strip_suffix(it)).unwrap_or(stem).to_owned()
+}
+
+fn read_task_file(path: &Path, domain: &str, root: &Path) -> Result<Vec<Task>, InputError> {
+    let tasks = read_rows(path, &TASK_COLUMNS, |row| {
+        let key =
+            row.list(1).map(|key| key.iter().map(|it| action::prepare(it)).collect::<Vec<_>>());
+        Ok(Task {
+            domain: domain.to_owned(),
+            task_id: format!("{domain}-{:03}", row.place.row - 1),
+            task: row.filled(0).ok_or_else(|| row.error("`task` is empty"))?,
+            base_template: row.filled(2),
+            chosen_template: row.filled(3),
+            task_domains: row.filled(4).map(|_| row.list(4)).transpose()?,
+            key_error: key.as_ref().err().map(|error| error.clone().within(root).to_string()),
+            ground_truth_actions: key.ok(),
+            origin: Some(row.error("").within(root).to_string()),
+        })
+    })?;
+    if tasks.is_empty() { Err(InputError::new(path, "it holds no tasks")) } else { Ok(tasks) }
+}

@@ -1,0 +1,13 @@
+//! WorkBench: its sandbox and tools, its files, its generator, and the benchmark that puts agents to work on them.
+//!
+//! It records what an agent did, and leaves the verdict to `scoring`.
+
+pub mod action;
+pub mod benchmark;
+pub mod files;
+pub mod generate;
+mod prompts;
+pub mod sandbox;
+pub mod stored;
+
+pub use benchmark::{Office, ToolSelection};

@@ -1,0 +1,66 @@
+//! WorkBench's own prompts, and the file that replaces them.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use jiff::civil::DateTime;
+
+use super::sandbox::{AUTONOMY, BRIEFING, Tool, with_clock};
+use crate::base::error::InputError;
+use crate::base::read_text;
+use crate::episode::Prompts;
+
+const PROTOCOL: &str = r#"Do what the user asks, carefully and accurately. These are your tools, each with the JSON Schema of its input:
+
+{tools}
+
+Work in turns. In each, think after "Thought:", then write "Action:" and exactly one action as JSON in a fenced block:
+
+```json
+{"action": "the tool's name", "action_input": {"a parameter": "its value"}}
+```
+
+Stop there. The result comes back after "Observation:", and you go on with your next thought. The action is one of {tool_names}, or "Final Answer". End with "Final Answer" and what you have to tell the user as its input. You may do that at once if no tool is needed."#;
+
+impl Default for Prompts {
+    fn default() -> Self {
+        let tools =
+            Tool::all().map(|tool| (tool.name.to_owned(), tool.description.to_owned())).collect();
+        Prompts {
+            system: BRIEFING.to_owned(),
+            autonomy: AUTONOMY.to_owned(),
+            protocol: PROTOCOL.to_owned(),
+            benchmarks: BTreeMap::new(),
+            tools,
+        }
+    }
+}
+
+impl Prompts {
+    /// A `.json` file replaces the keys that it has. Any other file is the whole system prompt.
+    pub fn read(path: impl AsRef<Path>) -> Result<Prompts, InputError> {
+        let (path, text) = (path.as_ref(), read_text(path.as_ref())?);
+        if path.extension().is_none_or(|ending| !ending.eq_ignore_ascii_case("json")) {
+            return match text.trim() {
+                "" => Err(InputError::new(path, "the file is empty")),
+                system => Ok(Prompts {
+                    system: system.to_owned(),
+                    autonomy: String::new(),
+                    ..Prompts::default()
+                }),
+            };
+        }
+        let prompts: Prompts =
+            serde_json::from_str(&text).map_err(|cause| InputError::new(path, cause))?;
+        prompts
+            .tools
+            .keys()
+            .try_for_each(|name| Tool::named(name).map(drop))
+            .map_err(|cause| InputError::new(path, cause))?;
+        Ok(prompts)
+    }
+
+    pub(crate) fn system_at(&self, clock: DateTime) -> String {
+        with_clock(format!("{} {}", self.system, self.autonomy).trim_end(), clock)
+    }
+}

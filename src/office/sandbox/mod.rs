@@ -1,0 +1,25 @@
+//! The simulated company that agents work in: its tables and the 27 tools over them.
+//!
+//! Nothing here knows of SQL, files or the network. A [`Sandbox`] never changes; each episode
+//! works in a [`Session`], which copies a table only when it first writes to it.
+
+mod analytics;
+mod briefing;
+mod calendar;
+mod changes;
+mod customers;
+mod dates;
+mod directory;
+mod email;
+mod projects;
+mod records;
+mod session;
+mod table;
+mod tool;
+
+pub(crate) use briefing::{AUTONOMY, BRIEFING, with_clock};
+pub use changes::RowChange;
+pub(crate) use session::Edition;
+pub use session::Session;
+pub use table::{Cell, Row, Sandbox, Table};
+pub use tool::{Failure, Parameter, Tool};

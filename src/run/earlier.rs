@@ -1,0 +1,201 @@
+//! Finds the run on disk that a command carries on, or says why none fits.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::options::Resume;
+use super::plan::{Fields, Plan};
+use crate::base::error::{Error, Result};
+use crate::base::excerpt;
+use crate::episode::journal::{self, Outline};
+use crate::import::scan::{results_files, with_subfolders};
+use crate::office::files::{layout, results};
+
+pub struct Earlier {
+    /// How the names of its files start.
+    pub stem: String,
+    pub header: Fields,
+}
+
+/// One of this name whose settings differ is an error, unless another fits.
+pub fn to_carry_on(root: &Path, plan: &Plan<'_>) -> Result<Option<Earlier>> {
+    let (name, shard) = (&plan.options.name, plan.shard());
+    if plan.options.resume.is_none() && shard.is_null() {
+        return Ok(None);
+    }
+    let mut runs = all(root, plan)?;
+    match &plan.options.resume {
+        // Shards find one another by their settings, so a second one would be mixed in with the first.
+        None if runs.iter().any(|run| run.fits(plan)) => {
+            return Err(Error::Setting(format!(
+                "this shard of `{name}` is here already; pass `--resume`, or another `--name`"
+            )));
+        }
+        None => return Ok(None),
+        Some(Resume::Latest) => runs.retain(|run| text(&run.header, "model_name") == name),
+        Some(Resume::Run(id)) => {
+            let known: indexmap::IndexSet<_> =
+                runs.iter().map(|run| text(&run.header, "run_id").to_owned()).collect();
+            // The store may have given the suite a longer name since, or the run a number.
+            let ending = |id: &str| {
+                id.split('~').next().and_then(|it| it.split_once('/')).map(|it| it.1.to_owned())
+            };
+            runs.retain(|run| ending(text(&run.header, "run_id")) == ending(id));
+            if runs.is_empty() {
+                return Err(Error::Unknown {
+                    kind: "journalled run",
+                    name: id.to_owned(),
+                    known: known.into_iter().collect(),
+                });
+            }
+        }
+    }
+    if let Some(at) = runs.iter().position(|run| run.difference(plan).is_none()) {
+        return Ok(Some(runs.swap_remove(at)));
+    }
+    let count =
+        |shard: &Value| shard.as_str().and_then(|it| it.split_once('/')).map(|it| it.1.to_owned());
+    let is_sibling = |run: &Earlier| {
+        !shard.is_null()
+            && count(run.shard()) == count(&shard)
+            && run.settings() == &json!(plan.settings)
+    };
+    if runs.iter().any(is_sibling) {
+        Ok(None)
+    } else {
+        runs.first().and_then(|latest| latest.difference(plan)).map_or(Ok(None), Err)
+    }
+}
+
+/// The id of the latest run with the plan's settings, if it has finished some of the plan's attempts but not all,
+/// and how many.
+pub fn unfinished(root: &Path, plan: &Plan<'_>) -> Option<(String, usize)> {
+    let latest = all(root, plan).ok()?.into_iter().find(|run| run.fits(plan))?;
+    let num_finished = latest
+        .num_finished(root, plan)
+        .ok()
+        .filter(|count| (1..plan.attempts().count()).contains(count))?;
+    Some((text(&latest.header, "run_id").to_owned(), num_finished))
+}
+
+/// Latest first.
+pub fn all(root: &Path, plan: &Plan<'_>) -> Result<Vec<Earlier>> {
+    let mut runs = BTreeMap::new();
+    for folder in with_subfolders(&root.join(plan.suite.folder))? {
+        if plan.options.is_by_domain && plan.domains().all(|(domain, _)| !folder.ends_with(domain))
+        {
+            continue;
+        }
+        for file in results_files(&folder)?.0 {
+            let (name, path) = (
+                file.file_name().unwrap_or_default().to_string_lossy(),
+                results::journal_of(&file),
+            );
+            let (Some([name_in_file, _, stamp]), Some(stem), true) =
+                (results::name_parts(&name), layout::csv_stem(&name), path.exists())
+            else {
+                continue;
+            };
+            match journal::read_header(&path) {
+                Ok(header) => drop(runs.insert((stamp.to_owned(), stem.to_owned()), header)),
+                Err(problem) if name_in_file == file_safe(&plan.options.name) => {
+                    return Err(problem.into());
+                }
+                // Another run's damage is reported with the workspace's problems.
+                Err(_) => {}
+            }
+        }
+    }
+    Ok(runs.into_iter().rev().map(|((_, stem), header)| Earlier { stem, header }).collect())
+}
+
+impl Earlier {
+    pub fn fits(&self, plan: &Plan<'_>) -> bool {
+        text(&self.header, "model_name") == plan.options.name && self.difference(plan).is_none()
+    }
+
+    /// How many of the plan's attempts it has finished.
+    pub fn num_finished(&self, root: &Path, plan: &Plan<'_>) -> Result<usize> {
+        let mut finished = HashSet::new();
+        for (domain, _) in plan.domains() {
+            let path =
+                root.join(plan.suite.folder).join(domain).join(self.stem.clone() + journal::ENDING);
+            if path.exists() {
+                finished.extend(journal::read::<Outline>(&path)?.finished());
+            }
+        }
+        Ok(plan
+            .attempts()
+            .filter(|(task, trial)| finished.contains(&(task.assignment().task_id.clone(), *trial)))
+            .count())
+    }
+
+    fn settings(&self) -> &Value {
+        self.header.get("settings").unwrap_or(&Value::Null)
+    }
+
+    fn shard(&self) -> &Value {
+        self.header.get("shard").unwrap_or(&Value::Null)
+    }
+
+    fn difference(&self, plan: &Plan<'_>) -> Option<Error> {
+        // A suite is shown by the name that `--suite` takes, if the store still has it.
+        let its_suite =
+            plan.suites.iter().find(|it| it.requests_hash == text(&self.header, "requests_hash"));
+        match (changed_setting(&self.header, "settings", &plan.settings), its_suite) {
+            (Some(Error::SettingChanged { name, .. }), Some(its)) if name == "suite" => {
+                Some(change(&self.header, &name, [json!(its.suite), json!(plan.suite.name)]))
+            }
+            (None, _) if *self.shard() != plan.shard() => {
+                Some(change(&self.header, "shard", [self.shard().clone(), plan.shard()]))
+            }
+            (changed, _) => changed,
+        }
+    }
+}
+
+/// The first setting that differs from those under `key` in a journal's header.
+pub fn changed_setting(header: &Fields, key: &str, settings: &Fields) -> Option<Error> {
+    let (saved, given) = (header.get(key).unwrap_or(&Value::Null), json!(settings));
+    let mut names = settings.keys().chain(saved.as_object().into_iter().flat_map(Fields::keys));
+    let name = names.find(|name| saved[name] != given[name])?;
+    Some(change(header, name, [saved[name].clone(), given[name].clone()]))
+}
+
+fn change(header: &Fields, name: &str, values: [Value; 2]) -> Error {
+    let [saved, given] = values.map(|it| match it {
+        Value::String(text) => text,
+        Value::Null => "none".to_owned(),
+        other => other.to_string(),
+    });
+    // A long text is shown from shortly before where the two part.
+    let num_same =
+        saved.chars().zip(given.chars()).take_while(|(left, right)| left == right).count();
+    let shown = |text: &str| match num_same.checked_sub(40) {
+        Some(skipped) => {
+            format!("…{}", excerpt(&text.chars().skip(skipped + 20).collect::<String>()))
+        }
+        None => excerpt(text),
+    };
+    Error::SettingChanged {
+        run_id: text(header, "run_id").to_owned(),
+        name: name.to_owned(),
+        saved: shown(&saved),
+        given: shown(&given),
+    }
+}
+
+pub fn file_safe(name: &str) -> String {
+    let safe = name
+        .chars()
+        .take(120)
+        .map(|it| if it.is_ascii_alphanumeric() || "._-+".contains(it) { it } else { '-' });
+    let safe: String = safe.collect();
+    if safe.starts_with('.') { format!("-{safe}") } else { safe }
+}
+
+pub fn text<'a>(header: &'a Fields, key: &str) -> &'a str {
+    header.get(key).and_then(Value::as_str).unwrap_or_default()
+}

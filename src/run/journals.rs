@@ -1,0 +1,198 @@
+//! A run's journals, one for each domain: starting them, finding them again, and appending.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs::{self, File, TryLockError};
+use std::io::{Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use jiff::{ToSpan, Zoned};
+use serde_json::json;
+
+use super::earlier::{self, Earlier, file_safe, text};
+use super::plan::{Fields, Plan, PlannedTask};
+use super::redaction::without_secrets;
+use super::results_files;
+use super::suite::Part;
+use crate::agent::secrets::Variables;
+use crate::base::error::{Error, InputError, Result};
+use crate::base::event::{Event, SharedObserver};
+use crate::base::{random_token, whole_file};
+use crate::episode::journal::{self, Entry, Outline};
+use crate::import::scan::with_subfolders;
+use crate::office::files::layout;
+use crate::office::files::results::{self, STAMP_FORMAT};
+
+/// A line is with the system at once, where no kill can lose it. A power cut can lose this much.
+const SYNC_INTERVAL: Duration = Duration::from_secs(1);
+
+pub struct Journals {
+    header: Fields,
+    files: BTreeMap<String, Open>,
+    finished: HashSet<(String, u32)>,
+    secrets: Vec<String>,
+    /// Held so that no second process carries on the same run.
+    _lock: File,
+}
+
+struct Open {
+    /// The results file that it stands for.
+    results: PathBuf,
+    file: File,
+    synced_at: Instant,
+    num_resumed: usize,
+}
+
+impl Journals {
+    /// Starts a run, or carries one on.
+    pub fn open(root: &Path, plan: &Plan<'_>, observer: &SharedObserver) -> Result<Self> {
+        let _turn = take_turn(root)?;
+        let earlier = earlier::to_carry_on(root, plan)?;
+        if plan.options.resume.is_some() && earlier.is_none() {
+            observer(Event::Notice(format!(
+                "there is nothing of `{}` to resume, so it starts afresh",
+                plan.options.name
+            )));
+        }
+        if let Some((run_id, num_finished)) =
+            earlier::unfinished(root, plan).filter(|_| plan.options.resume.is_none())
+        {
+            observer(Event::Notice(format!(
+                "run `{run_id}` has the same settings and is unfinished, with {num_finished} of these episodes done; this starts afresh, where `--resume` would carry it on"
+            )));
+        }
+        Journals::take_up(root, plan, earlier)
+    }
+
+    /// The caller has its turn.
+    pub fn take_up(root: &Path, plan: &Plan<'_>, earlier: Option<Earlier>) -> Result<Self> {
+        results_files::copy_suite(root, plan)?;
+        let Earlier { stem, header } = earlier.map_or_else(|| begin(root, plan), Ok)?;
+        let lock_path = root.join(layout::LOCKS).join(&stem);
+        let lock = File::create(&lock_path).map_err(Error::writing(&lock_path))?;
+        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            return Err(Error::Setting(format!(
+                "run `{}` is still going in another process",
+                text(&header, "run_id")
+            )));
+        }
+        let mut journals = Journals {
+            secrets: Variables::load(&[Path::new("."), root]).long_secrets(),
+            header,
+            files: BTreeMap::new(),
+            finished: HashSet::new(),
+            _lock: lock,
+        };
+        for (domain, part) in plan.domains() {
+            let results = root.join(plan.suite.folder).join(domain).join(format!("{stem}.csv"));
+            let open = journals.open_one(results, plan.suite.is_set.then_some(part))?;
+            journals.files.insert(domain.to_owned(), open);
+        }
+        Ok(journals)
+    }
+
+    pub fn has_finished(&self, task: &PlannedTask, trial: u32) -> bool {
+        self.finished.contains(&(task.assignment().task_id.clone(), trial))
+    }
+
+    pub fn append(&mut self, plan: &Plan<'_>, task: &PlannedTask, entry: Entry) -> Result<()> {
+        let Some(open) = self.files.get_mut(&task.assignment().domain) else { return Ok(()) };
+        let path = results::journal_of(&open.results);
+        let line = journal::line(&without_secrets(plan, &entry, &self.secrets)?)
+            .map_err(|cause| Error::writing(&path)(cause.into()))?;
+        open.file.write_all(line.as_bytes()).map_err(Error::writing(&path))?;
+        if open.synced_at.elapsed() > SYNC_INTERVAL {
+            open.file.sync_data().map_err(Error::writing(&path))?;
+            open.synced_at = Instant::now();
+        }
+        if entry.outage.is_none() {
+            self.finished.insert((entry.task_id.clone(), entry.trial));
+        }
+        Ok(())
+    }
+
+    /// Writes upstream's files from the journals. Returns what tells this run's files from any other's.
+    pub fn close(self, plan: &Plan<'_>) -> Result<String> {
+        use rayon::prelude::*;
+        self.files.par_iter().try_for_each(|(domain, open)| {
+            open.file.sync_data().map_err(Error::writing(&results::journal_of(&open.results)))?;
+            results_files::write(plan, domain, &open.results, open.num_resumed)
+        })?;
+        Ok(text(&self.header, "instance").to_owned())
+    }
+
+    /// A `part` of a suite that has several is described by its own journal.
+    fn open_one(&mut self, results: PathBuf, part: Option<&Part>) -> Result<Open> {
+        let (path, mut header) = (results::journal_of(&results), self.header.clone());
+        if let Some(part) = part {
+            header.extend(part.details.clone());
+            header.insert("part_settings".to_owned(), json!(part.settings));
+        }
+        if !path.exists() {
+            if results.exists() {
+                return Err(InputError::new(&results, "its journal is missing, so carrying on would replace it; put that back, or move this file away").into());
+            }
+            let line = journal::line(&header).map_err(|cause| {
+                Error::Setting(format!("the run's settings cannot be recorded: {cause}"))
+            })?;
+            whole_file::write(&path, |file| Ok(file.write_all(line.as_bytes())?))?;
+        }
+        let journal = journal::read::<Outline>(&path)?;
+        if let Some(error) = part.and_then(|part| {
+            earlier::changed_setting(&journal.header, "part_settings", &part.settings)
+        }) {
+            return Err(error);
+        }
+        let finished: Vec<_> = journal.finished().collect();
+        let num_resumed = finished.len();
+        self.finished.extend(finished);
+
+        // A line that a crash tore is cut off, and one that lacks only its end is given it.
+        let mend = || {
+            let (mut file, mut last) = (File::options().read(true).write(true).open(&path)?, [0]);
+            file.set_len(journal.length)?;
+            file.seek(SeekFrom::End(-1))?;
+            file.read_exact(&mut last)?;
+            file.write_all(if last == *b"\n" { b"" } else { b"\n" }).map(|()| file)
+        };
+        Ok(Open {
+            file: mend().map_err(Error::writing(&path))?,
+            results,
+            synced_at: Instant::now(),
+            num_resumed,
+        })
+    }
+}
+
+/// Runs that share a workspace take turns to choose their files. The turn ends when this is dropped.
+pub fn take_turn(root: &Path) -> Result<File> {
+    let folder = root.join(layout::LOCKS);
+    let file = fs::create_dir_all(&folder)
+        .and_then(|()| File::create(folder.join("turn")))
+        .map_err(Error::writing(&folder))?;
+    // A file system without locks gets by without turns.
+    let _ = file.lock();
+    Ok(file)
+}
+
+/// Takes the first second from now that no file of this name has.
+fn begin(root: &Path, plan: &Plan<'_>) -> Result<Earlier> {
+    let (now, folders) = (Zoned::now().datetime(), with_subfolders(&root.join(plan.suite.folder))?);
+    let stem = |stamp: &str| {
+        format!("{}_{}_{stamp}", file_safe(&plan.options.name), plan.options.tool_selection.name())
+    };
+    let is_free = |stamp: &String| {
+        let endings = [".csv", ".csv.gz", journal::ENDING];
+        folders
+            .iter()
+            .all(|folder| endings.iter().all(|ending| !folder.join(stem(stamp) + ending).exists()))
+    };
+    let stamp = now
+        .series(1.second())
+        .map(|time| time.strftime(STAMP_FORMAT).to_string())
+        .find(is_free)
+        .unwrap_or_default();
+    let mut header = plan.header(&stamp, &random_token()?);
+    header.insert("started_at".to_owned(), results_files::now());
+    Ok(Earlier { stem: stem(&stamp), header })
+}

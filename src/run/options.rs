@@ -1,0 +1,117 @@
+//! What a caller asks of a run.
+
+use std::collections::BTreeMap;
+use std::str::FromStr;
+use std::time::Duration;
+
+use crate::agent::{ModelOptions, Prompts};
+use crate::office::ToolSelection;
+
+/// The defaults are a whole suite, with the settings of upstream's published 2026 runs.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct RunOptions {
+    /// What the run is listed under.
+    pub name: String,
+    /// `None` for the workspace's current suite.
+    pub suite: Option<String>,
+    /// Of a suite that spans several benchmarks, only these, by their short names.
+    pub environments: Vec<String>,
+    /// `std` or `dev`, for a suite that has both. `None` is `std`.
+    pub split: Option<String>,
+    /// The other models that environments ask things of, by their role, such as `host`.
+    pub roles: BTreeMap<String, ModelOptions>,
+    /// What a benchmark lets its user choose, such as `sparql`.
+    pub parameters: BTreeMap<String, String>,
+    /// All that is left to chance in an environment follows from it.
+    pub seed: u64,
+    /// These domains and these tasks. With neither, all.
+    pub domains: Vec<String>,
+    pub task_ids: Vec<String>,
+    /// Only the first so many of them, in each of the suite's benchmarks.
+    pub limit: Option<usize>,
+    pub shard: Option<Shard>,
+    pub tool_selection: ToolSelection,
+    pub prompts: Prompts,
+    pub trials: u32,
+    pub workers: usize,
+    pub time_limit: Duration,
+    pub max_calls: usize,
+    /// No episode is started once this call has spent so much.
+    pub budget_usd: Option<f64>,
+    pub writes_traces: bool,
+    /// `None` starts a new run.
+    pub resume: Option<Resume>,
+    /// Whether Ctrl-C stops the run cleanly. The process keeps that handler afterwards.
+    pub stops_on_signals: bool,
+    /// Whether each domain's file joins the newest of the others, as upstream's do.
+    pub(crate) is_by_domain: bool,
+    /// Whether the model's `max_turns` was chosen, even if it is the default.
+    pub(crate) has_chosen_turns: bool,
+}
+
+/// Which earlier run to carry on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Resume {
+    /// The latest of the same name.
+    Latest,
+    /// The one with this id.
+    Run(String),
+}
+
+/// Every `count`th task, starting from the `index`th. Both count from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    pub(super) index: usize,
+    pub(super) count: usize,
+}
+
+impl RunOptions {
+    /// The defaults, for a run of this name.
+    pub fn new(name: impl Into<String>) -> Self {
+        RunOptions {
+            name: name.into(),
+            suite: None,
+            environments: Vec::new(),
+            split: None,
+            roles: BTreeMap::new(),
+            parameters: BTreeMap::new(),
+            seed: 0,
+            has_chosen_turns: false,
+            domains: Vec::new(),
+            task_ids: Vec::new(),
+            limit: None,
+            shard: None,
+            tool_selection: ToolSelection::All,
+            prompts: Prompts::default(),
+            trials: 1,
+            workers: 16,
+            time_limit: Duration::from_secs(600),
+            max_calls: 500,
+            budget_usd: None,
+            writes_traces: true,
+            resume: None,
+            stops_on_signals: false,
+            is_by_domain: false,
+        }
+    }
+}
+
+impl Shard {
+    /// `None` unless `index` is from 1 to `count`.
+    pub fn new(index: usize, count: usize) -> Option<Self> {
+        (1..=count).contains(&index).then_some(Shard { index, count })
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let shard = text
+            .split_once('/')
+            .and_then(|(index, count)| Shard::new(index.parse().ok()?, count.parse().ok()?));
+        shard.ok_or("write it as I/N, from 1/N to N/N")
+    }
+}

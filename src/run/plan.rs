@@ -1,0 +1,298 @@
+//! What a run is to do, and how it describes itself in its files.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde_json::{Map, Value, json};
+
+use super::options::{RunOptions, Shard};
+use super::suite::{LoadedSuite, Part};
+use crate::agent::model::USUAL_MAX_TURNS;
+use crate::base::content_hash;
+use crate::base::error::{Error, Result};
+use crate::base::json::object;
+use crate::episode::{
+    Assignment, Episode, Limits, Outage, ReadyTask, Role, Roles, Services, journal,
+};
+use crate::import::Importer;
+use crate::office::files::layout;
+use crate::office::stored::StoredSuite;
+
+pub type Fields = Map<String, Value>;
+
+pub struct Plan<'a> {
+    pub options: &'a RunOptions,
+    pub suite: LoadedSuite,
+    /// All of the store's suites, to name one in a message.
+    pub suites: Vec<StoredSuite>,
+    /// Dollars for a million tokens in and out, for each model that has a price.
+    pub prices: BTreeMap<String, (f64, f64)>,
+    /// The registry's name for the agent's model.
+    pub priced_as: String,
+    /// What must be the same for episodes to belong to one run.
+    pub settings: Fields,
+    details: Fields,
+    tasks: Vec<Arc<PlannedTask>>,
+}
+
+/// A task with all that starting an episode of it takes.
+pub struct PlannedTask {
+    task: ReadyTask,
+    /// Its place in the suite's parts.
+    part: usize,
+    limits: Limits,
+    seed: u64,
+    roles: Roles,
+    react_protocol: Arc<str>,
+}
+
+impl PlannedTask {
+    pub fn assignment(&self) -> &Assignment {
+        &self.task.assignment
+    }
+
+    pub async fn start(&self, trial: u32) -> Result<Episode, Outage> {
+        let mut services =
+            Services::new(self.roles.clone(), self.seed, &self.assignment().task_id, trial);
+        services.react_protocol = self.react_protocol.clone();
+        Episode::start(&self.task, trial, self.limits, services).await
+    }
+}
+
+impl<'a> Plan<'a> {
+    /// `agents` and `details` are the agent's own settings, and what else it records.
+    pub fn new(
+        importer: &mut Importer,
+        options: &'a RunOptions,
+        agents: Fields,
+        details: Fields,
+    ) -> Result<Self> {
+        if options.name.trim().is_empty() || !(1..=u16::MAX.into()).contains(&options.trials) {
+            return Err(Error::Setting(
+                "a run needs a name, and from 1 to 65535 trials".to_owned(),
+            ));
+        }
+        let mut suite = LoadedSuite::load(importer, options)?;
+        let priced_as =
+            details.get("priced_as").and_then(Value::as_str).unwrap_or(&options.name).to_owned();
+        let prices = super::registry(importer)?
+            .into_iter()
+            .filter_map(|it| Some((it.model, it.input_usd_per_mtok.zip(it.output_usd_per_mtok)?)));
+        let prices: BTreeMap<_, _> = prices.collect();
+        let unpriced = [&priced_as]
+            .into_iter()
+            .chain(options.roles.values().map(|it| &it.model))
+            .find(|it| !prices.contains_key(*it));
+        if let Some(model) = unpriced.filter(|_| options.budget_usd.is_some()) {
+            return Err(Error::Setting(format!(
+                "`{model}` has no price to keep a budget by; add it to the workspace's `data/models.csv`"
+            )));
+        }
+
+        let asked_turns = agents.get("max_turns").and_then(|it| u32::try_from(it.as_u64()?).ok());
+        let asked_turns =
+            asked_turns.filter(|turns| options.has_chosen_turns || *turns != USUAL_MAX_TURNS);
+        let mut tasks = Vec::new();
+        for (at, part) in suite.parts.iter_mut().enumerate() {
+            let turns = asked_turns.map_or(part.max_turns, |asked| {
+                if part.is_cap_fixed { asked.min(part.max_turns) } else { asked }
+            });
+            // The agent's own settings cannot tell a chosen 20 from the default.
+            if turns == USUAL_MAX_TURNS && turns < part.max_turns {
+                part.settings.insert("turn_limit".to_owned(), json!(turns));
+            }
+            let limits = Limits {
+                time: options.time_limit,
+                calls: options.max_calls,
+                turns,
+                is_cap_fixed: part.is_cap_fixed,
+            };
+            let (roles, react_protocol) = (
+                roles_of(importer, options, part)?,
+                Arc::<str>::from(options.prompts.protocol.as_str()),
+            );
+            let planned = |task: &ReadyTask| PlannedTask {
+                task: task.clone(),
+                part: at,
+                limits,
+                seed: options.seed,
+                roles: roles.clone(),
+                react_protocol: react_protocol.clone(),
+            };
+            tasks.extend(part.tasks.iter().map(planned).map(Arc::new));
+        }
+
+        let mut settings = match suite.parts.as_slice() {
+            [only] if !suite.is_set => only.settings.clone(),
+            parts => object(
+                json!({"suite": suite.name, "split": parts.first().map(|it| &it.details["split"])}),
+            ),
+        };
+        settings.extend(object(json!({"trials": options.trials, "time_limit_s": options.time_limit.as_secs_f64(), "max_calls": options.max_calls})));
+        settings.extend(agents);
+        if settings.get("loop") == Some(&json!("text")) {
+            if suite.office.is_none() && suite.parts.iter().any(|it| it.has_tools) {
+                return Err(Error::Setting(format!(
+                    "`{}` needs native tool calling, so it takes no `--loop text`",
+                    suite.name
+                )));
+            }
+            settings.insert("protocol_prompt".to_owned(), json!(options.prompts.protocol));
+        }
+        let tasks = choose_tasks(tasks, options)?;
+        Ok(Plan {
+            options,
+            suite,
+            suites: importer.store.suites()?,
+            prices,
+            priced_as,
+            settings,
+            details,
+            tasks,
+        })
+    }
+
+    /// Each task with a trial. Those likely to take longest come first, so that no worker is left alone at the end.
+    pub fn attempts(&self) -> impl Iterator<Item = (Arc<PlannedTask>, u32)> {
+        let mut tasks: Vec<_> = self.tasks.iter().collect();
+        if self.options.workers > 1 {
+            tasks.sort_by_key(|it| Reverse(it.task.length));
+        }
+        (1..=self.options.trials)
+            .flat_map(move |trial| tasks.clone().into_iter().map(move |task| (task.clone(), trial)))
+    }
+
+    /// Each has a journal.
+    pub fn domains(&self) -> impl Iterator<Item = (&str, &Part)> {
+        let groups = self
+            .tasks
+            .chunk_by(|left, right| left.assignment().domain == right.assignment().domain);
+        groups
+            .map(|tasks| (tasks[0].assignment().domain.as_str(), &self.suite.parts[tasks[0].part]))
+    }
+
+    pub fn shard(&self) -> Value {
+        json!(self.options.shard.map(|Shard { index, count }| format!("{index}/{count}")))
+    }
+
+    pub fn announcement(&self, num_finished: usize) -> String {
+        let (
+            RunOptions { name, trials, .. },
+            LoadedSuite { name: suite, standing, parts, is_set, .. },
+        ) = (self.options, &self.suite);
+        let trials = if *trials > 1 { format!(", {trials} trials each") } else { String::new() };
+        let done = if num_finished > 0 {
+            format!(", with {num_finished} episodes already finished")
+        } else {
+            String::new()
+        };
+        let scope = if *is_set {
+            format!(" in {}", parts.iter().map(|it| it.benchmark).collect::<Vec<_>>().join(", "))
+        } else {
+            String::new()
+        };
+        let (count, total) = (self.tasks.len(), self.suite.tasks().count());
+        format!(
+            "`{name}` on {count} of the {total} tasks of suite `{suite}`{scope}{trials}{done}; {standing}"
+        )
+    }
+
+    /// What the first lines of a new run's journals share, and the body of its sidecars. Upstream's keys come first.
+    pub fn header(&self, stamp: &str, instance: &str) -> Fields {
+        let (options, suite) = (self.options, &self.suite);
+        // Shards are started apart, so they find one another by what they have in common.
+        let key = match options.shard {
+            Some(Shard { count, .. }) => {
+                format!("shards-{:.8}", content_hash(&(&self.settings, count)))
+            }
+            None => stamp.to_owned(),
+        };
+        let mut header = object(json!({"model_name": options.name}));
+        header.extend(self.details.clone());
+        header.extend(object(json!({
+            "tool_selection": options.tool_selection.name(),
+            "ground_truth_version": suite.wanted_name,
+            "workers": options.workers,
+            "log_traces": options.writes_traces,
+            "sample_system_prompt": self.settings.get("system_prompt"),
+            "harness": "workbench",
+            "harness_version": env!("CARGO_PKG_VERSION"),
+            "journal_format": journal::FORMAT,
+            "run_id": format!("{}/{}/{}/{key}", suite.name, options.name, options.tool_selection.name()),
+            "run_key": (!options.is_by_domain).then_some(key),
+            "instance": instance,
+            "shard": self.shard(),
+            "num_trials": options.trials,
+            "settings": self.settings,
+        })));
+        header
+            .extend(suite.parts.iter().filter(|_| !suite.is_set).flat_map(|it| it.details.clone()));
+        header
+    }
+}
+
+/// The models that a part's settings name by role.
+fn roles_of(importer: &Importer, options: &RunOptions, part: &Part) -> Result<Roles> {
+    let needed = options.roles.iter().filter(|(role, _)| part.settings.contains_key(*role));
+    let model = |(role, model): (&String, &crate::agent::ModelOptions)| {
+        Ok((role.clone(), Arc::new(super::model_agent(importer, model.clone())?) as Arc<dyn Role>))
+    };
+    needed.map(model).collect::<Result<_>>().map(Arc::new)
+}
+
+/// Nothing is paid for that could not then be scored.
+fn choose_tasks(
+    tasks: Vec<Arc<PlannedTask>>,
+    options: &RunOptions,
+) -> Result<Vec<Arc<PlannedTask>>> {
+    let all = || tasks.iter().map(|it| it.assignment());
+    let is_in = |task: &Assignment, domain: &String| {
+        [&task.domain, layout::short_domain_name(&task.domain)].contains(&domain.as_str())
+    };
+    if let Some(name) = options.domains.iter().find(|domain| !all().any(|task| is_in(task, domain)))
+    {
+        let mut known: Vec<_> = all().map(|task| task.domain.clone()).collect();
+        known.dedup();
+        return Err(Error::Unknown { kind: "domain", name: name.clone(), known });
+    }
+    // Shell tasks of v0.2 used to have their split twice.
+    let ids: Vec<_> = options
+        .task_ids
+        .iter()
+        .map(|id| id.replace("os-std-std-", "os-std-").replace("os-dev-dev-", "os-dev-"))
+        .collect();
+    if let Some(id) = ids.iter().find(|id| all().all(|task| task.task_id != **id)) {
+        return Err(Error::unknown_task(
+            id,
+            &all().map(|it| it.task_id.clone()).collect::<Vec<_>>(),
+        ));
+    }
+    let is_chosen = |task: &Assignment| {
+        (options.domains.is_empty() && ids.is_empty())
+            || options.domains.iter().any(|domain| is_in(task, domain))
+            || ids.contains(&task.task_id)
+    };
+    let Shard { index, count } = options.shard.unwrap_or(Shard { index: 1, count: 1 });
+    let of_part = |tasks: &[Arc<PlannedTask>]| {
+        // By the place in the whole task set, so that shards never overlap, whatever else each was asked for.
+        let chosen = tasks
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| is_chosen(it.assignment()))
+            .take(options.limit.unwrap_or(usize::MAX));
+        chosen
+            .filter(|(at, _)| at % count == index - 1)
+            .map(|(_, task)| task.clone())
+            .collect::<Vec<_>>()
+    };
+    let chosen: Vec<_> =
+        tasks.chunk_by(|left, right| left.part == right.part).flat_map(of_part).collect();
+
+    match chosen.iter().find_map(|it| Some((&it.assignment().task_id, it.task.obstacle.as_ref()?)))
+    {
+        Some((id, obstacle)) => Err(Error::Setting(format!("task `{id}` {obstacle}"))),
+        None if chosen.is_empty() => Err(Error::Setting("no task is chosen".to_owned())),
+        None => Ok(chosen),
+    }
+}

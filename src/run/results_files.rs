@@ -1,0 +1,95 @@
+//! What a run leaves beside its journals: upstream's files, and a copy of its suite.
+
+use std::io::Write;
+use std::path::Path;
+
+use csv::QuoteStyle;
+use serde::Serializer;
+use serde_json::{Value, json};
+
+use super::plan::Plan;
+use super::traces::trace;
+use crate::base::error::Result;
+use crate::base::json::object;
+use crate::base::python::{self, Literal};
+use crate::base::whole_file;
+use crate::episode::journal::{self, Entry, Journal};
+use crate::office::files::{layout, results};
+
+/// So that no later edit, upgrade or `generate` can strand the run.
+pub fn copy_suite(root: &Path, plan: &Plan<'_>) -> Result<()> {
+    let Some(suite) = &plan.suite.office else { return Ok(()) };
+    let folder = root.join(layout::SUITE_COPIES).join(
+        plan.suite
+            .parts
+            .iter()
+            .filter_map(|it| it.details["suite_hash"].as_str())
+            .collect::<String>(),
+    );
+    if folder.join(layout::TASKS).join(layout::MANIFEST).exists() {
+        return Ok(());
+    }
+    let files = suite.files(json!({"name": plan.suite.wanted_name}))?;
+    files.iter().try_for_each(|(path, bytes)| {
+        whole_file::write(&folder.join(path), |file| Ok(file.write_all(bytes)?))
+    })
+}
+
+/// One domain's results file, sidecar and traces, made from its journal.
+pub fn write(plan: &Plan<'_>, domain: &str, path: &Path, num_resumed: usize) -> Result<()> {
+    let Some(suite) = &plan.suite.office else { return Ok(()) };
+    let Journal { mut header, entries, .. } = journal::read::<Entry>(&results::journal_of(path))?;
+    let mut entries: Vec<_> =
+        entries.into_iter().map(|(_, entry)| entry).filter(|it| it.outage.is_none()).collect();
+    if entries.is_empty() {
+        return Ok(());
+    }
+    entries.sort_by_cached_key(|it| (it.trial, it.task_id.len(), it.task_id.clone()));
+
+    // The sidecar goes first, since without it the results would be taken for another suite's.
+    let num_tasks = suite.tasks.iter().filter(|task| task.domain == domain).count();
+    header.extend(object(json!({
+        "tasks_path": layout::task_file(domain),
+        "num_tasks": num_tasks,
+        "num_to_run_this_invocation": entries.len().saturating_sub(num_resumed),
+        "num_resumed_from_prior_run": num_resumed,
+        "finished_at": now(),
+    })));
+    whole_file::write(&results::sidecar_of(path), |file| {
+        Ok(serde_json::to_writer_pretty(file, &header)?)
+    })?;
+    whole_file::write(path, |file| write_results(&entries, plan.options.trials > 1, file))?;
+    if plan.options.writes_traces && entries.iter().any(|it| !it.transcript.replies.is_empty()) {
+        let is_native = header.get("structured_outputs") == Some(&json!(true));
+        let traces = entries.iter().map(|entry| trace(entry, is_native));
+        whole_file::write(&results::traces_of(path), |file| {
+            Ok(serde_json::Serializer::pretty(file).collect_seq(traces)?)
+        })?;
+    }
+    Ok(())
+}
+
+/// Local time, as upstream's sidecars have it.
+pub fn now() -> Value {
+    json!(jiff::Zoned::now().strftime("%Y-%m-%dT%H:%M:%S%.6f").to_string())
+}
+
+fn write_results(entries: &[Entry], has_trials: bool, output: impl Write) -> Result<()> {
+    let mut writer = csv::WriterBuilder::new().quote_style(QuoteStyle::Always).from_writer(output);
+    let width = 4 + usize::from(has_trials);
+    writer.write_record(&["task", "function_calls", "full_response", "error", "trial"][..width])?;
+    for Entry { task, actions, final_answer, error, trial, .. } in entries {
+        let response = final_answer
+            .as_ref()
+            .map(|answer| Literal::from(&json!({"output": answer})).to_string());
+        let cells = [
+            task.clone(),
+            python::print_list(actions.clone()),
+            response.unwrap_or_default(),
+            error.clone(),
+            trial.to_string(),
+        ];
+        writer.write_record(&cells[..width])?;
+    }
+    Ok(writer.flush()?)
+}

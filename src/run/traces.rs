@@ -1,0 +1,115 @@
+//! Upstream's trace of an episode, made from its messages.
+//!
+//! Each step of a trace repeats the whole conversation before it, so a trace grows with the square of its calls. Past
+//! a limit, a step only says how many characters it leaves out, which is all that upstream's cost estimate uses.
+
+use serde_json::{Value, json};
+
+use crate::agent::model::react::{self, FINAL_ANSWER};
+use crate::base::json;
+use crate::base::python::Literal;
+use crate::episode::journal::Entry;
+use crate::episode::{native_name, text_of};
+use crate::office::sandbox::Tool;
+
+const MAX_REPEATED_BYTES: usize = 1 << 20;
+const LEFT_OUT: &str = "[left out; the journal has every message]";
+
+struct Steps {
+    all: Vec<Value>,
+    bytes_left: usize,
+    /// The conversation so far, as a step's `llm_input` has it, and its length in characters.
+    input: (String, usize),
+}
+
+pub fn trace(entry: &Entry, is_native: bool) -> Value {
+    let (messages, mut steps) = (
+        &entry.transcript.messages,
+        Steps { all: Vec::new(), bytes_left: MAX_REPEATED_BYTES, input: (String::new(), 0) },
+    );
+    if is_native {
+        add_native(&mut steps, messages)
+    } else {
+        add_react(&mut steps, messages)
+    }
+    json!({"task": entry.task, "steps": steps.all})
+}
+
+fn add_native(steps: &mut Steps, messages: &[Value]) {
+    for (at, message) in messages.iter().enumerate().skip(1) {
+        let (content, calls) = (
+            text_of(&message["content"]),
+            message["tool_calls"].as_array().map_or(&[][..], Vec::as_slice),
+        );
+        if message["role"] == "assistant" && calls.is_empty() {
+            steps.add("]", (&content, ""), FINAL_ANSWER, json!(content), "");
+        }
+        steps.hear(&format!("{}{}", if at == 1 { "[" } else { ", " }, Literal::from(message)));
+        let ending = format!(",\"content\":{}}}", json!(content));
+        for (call, result) in calls.iter().zip(&messages[at + 1..]) {
+            let name = call["function"]["name"].as_str().unwrap_or_default();
+            let arguments = json::parse(call["function"]["arguments"].as_str().unwrap_or_default())
+                .unwrap_or_default();
+            let start = format!(
+                "{{\"tool_call\":{}",
+                json!({"id": call["id"], "name": name, "arguments": arguments})
+            );
+            let action =
+                Tool::all().find(|it| native_name(it.name) == name).map_or(name, |it| it.name);
+            steps.add(
+                "]",
+                (&start, &ending),
+                action,
+                arguments,
+                result["content"].as_str().unwrap_or_default(),
+            );
+        }
+    }
+}
+
+fn add_react(steps: &mut Steps, messages: &[Value]) {
+    for ((at, message), part) in messages.iter().enumerate().skip(1).zip(react::folded(messages)) {
+        if let Some(reply) = message["content"].as_str().filter(|_| message["role"] == "assistant")
+        {
+            let (action, observation) = (
+                react::Action::read(reply),
+                messages.get(at + 1).and_then(|it| it["content"].as_str()),
+            );
+            steps.add("", (reply, ""), &action.name, action.input, observation.unwrap_or_default());
+        }
+        steps.hear(&part);
+    }
+}
+
+impl Steps {
+    fn hear(&mut self, text: &str) {
+        self.input.0 += text;
+        self.input.1 += text.chars().count();
+    }
+
+    /// `output` is the step's own part of what the model said, and the part that other steps repeat.
+    fn add(
+        &mut self,
+        input_end: &str,
+        output: (&str, &str),
+        action: &str,
+        action_input: Value,
+        observation: &str,
+    ) {
+        let mut step = json!({"llm_input": LEFT_OUT, "llm_output": output.0, "action": action, "action_input": action_input, "observation": observation});
+        match self.bytes_left.checked_sub(self.input.0.len() + output.1.len()) {
+            Some(left) => {
+                self.bytes_left = left;
+                (step["llm_input"], step["llm_output"]) =
+                    (json!(self.input.0.clone() + input_end), json!([output.0, output.1].concat()));
+            }
+            None => {
+                step["omitted_characters"] = json!([
+                    (self.input.1 + input_end.len()).saturating_sub(LEFT_OUT.len()),
+                    output.1.chars().count()
+                ])
+            }
+        }
+        self.all.push(step);
+    }
+}

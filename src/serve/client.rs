@@ -1,0 +1,65 @@
+//! Serves one episode to whoever comes, until they leave.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use rmcp::ServiceExt;
+
+use crate::agent::mcp::Server;
+use crate::agent::mcp::http::Listener;
+use crate::agent::{Ending, Episode, Outage};
+use crate::base::error::{Error, Result};
+
+/// How a client reaches a served task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Transport {
+    /// This process's standard input and output.
+    Stdio,
+    /// Streamable HTTP. Port 0 takes any that is free.
+    Http(SocketAddr),
+}
+
+/// `announce` is told an HTTP server's URL. With no client at all, the task stays open.
+pub async fn await_client(
+    episode: &Episode,
+    transport: Transport,
+    announce: impl FnOnce(&str),
+    interrupt: impl Future<Output = ()>,
+) -> Result<Result<Ending, Outage>> {
+    let mut server = Server::new(episode);
+    server.needs_farewell = transport != Transport::Stdio;
+    let visit = async {
+        match transport {
+            Transport::Stdio => {
+                if let Ok(running) = server.clone().serve(super::stdio::streams()).await {
+                    server.visit();
+                    // However the connection ends, the client has left.
+                    drop(running.waiting().await);
+                }
+            }
+            Transport::Http(address) => {
+                let added =
+                    Listener::listen(address).await.and_then(|listener| listener.add(&server));
+                let secret = added.map_err(|cause| {
+                    Error::Setting(format!("cannot listen on {address}: {cause}"))
+                })?;
+                announce(&secret.url);
+                secret.farewell().await;
+                // Lets the answer to that last request leave.
+                tokio::time::sleep(Duration::from_millis(50)).await;
+            }
+        }
+        Ok::<_, Error>(())
+    };
+    let left = Ending::Answered(String::new());
+    let ending = tokio::select! {
+        visited = tokio::time::timeout(episode.time_limit(), visit) => visited.map_or(Ok(episode.out_of_time()), |it| it.map(|()| left.clone()))?,
+        () = interrupt => left.clone(),
+    };
+    Ok(if server.is_visited() {
+        Ok(ending)
+    } else {
+        Err(Outage::Passing("no client came".to_owned()))
+    })
+}
