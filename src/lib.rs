@@ -69,6 +69,11 @@ pub mod benchmark {
     };
 }
 
+/// Scripted games of AgentBench's Card Game, which show what a model's score is worth.
+pub mod cards {
+    pub use crate::agentbench::environments::cards::{Player, Strategy, play_scripted};
+}
+
 pub use agentbench::TranscriptLine as Message;
 pub use arrow;
 pub use base::error::{Error, InputError, Place, Result};

@@ -109,8 +109,3 @@ pub fn sole_argument<'a>(
 pub fn not_made() -> Observation {
     Observation::error("only the first call of a reply is made")
 }
-
-/// White space as Python's `strip` and `split` see it.
-pub fn is_space(character: char) -> bool {
-    character.is_whitespace() || ('\x1c'..='\x1f').contains(&character)
-}

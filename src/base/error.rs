@@ -236,6 +236,14 @@ impl InputError {
         InputError { place: Some(place), ..InputError::new(path, cause) }
     }
 
+    /// For a failure that was met while reading this file.
+    pub(crate) fn of(path: &Path, error: Error) -> Self {
+        match error {
+            Error::Input(error) => error,
+            other => InputError::new(path, other),
+        }
+    }
+
     /// The same error with its path from `root`, which stays true wherever it is shown later.
     pub(crate) fn within(self, root: &Path) -> Self {
         InputError { path: self.path.strip_prefix(root).unwrap_or(&self.path).to_owned(), ..self }

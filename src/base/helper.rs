@@ -1,4 +1,4 @@
-//! A second process of this program, for work that may have to be killed. DuckDB can only be asked to stop a query.
+//! A second process of this program, for work that may have to be killed. A thread can only be asked to stop.
 //!
 //! It answers each line of JSON with one, and ends itself if a request takes too long or too much memory, or if the
 //! process that started it has gone.

@@ -7,6 +7,7 @@ mod csv_rows;
 pub mod error;
 pub mod event;
 pub mod helper;
+pub mod http;
 pub mod json;
 pub mod limits;
 pub mod python;

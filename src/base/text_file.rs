@@ -11,7 +11,7 @@ use flate2::bufread::MultiGzDecoder;
 use super::error::InputError;
 use super::{json, limits};
 
-const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
+pub const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
 /// A file up to this size is decoded in one piece. Of a larger one, this much tells the encoding.
 const START_BYTES: u64 = 16 << 20;
 
@@ -52,6 +52,14 @@ pub fn open_text(path: &Path) -> Result<Box<dyn BufRead>, InputError> {
         Ok(Box::new(BufReader::new(decoder.build(Cursor::new(start).chain(rest)))))
     };
     open().map_err(|cause| InputError::new(path, cause))
+}
+
+/// A stream of UTF-8, or of UTF-16 with its mark, as UTF-8 without one.
+pub fn decoded(bytes: impl Read) -> impl BufRead {
+    BufReader::with_capacity(
+        1 << 20,
+        DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes),
+    )
 }
 
 /// Reads a JSON file. Its errors give the line and column.

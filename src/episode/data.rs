@@ -1,12 +1,17 @@
 //! A benchmark's data on its way into the store, and back out.
 
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+
+use flate2::bufread::MultiGzDecoder;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::error::Result;
+use crate::base::error::{InputError, Result};
 use crate::base::event::{Event, Observer};
+use crate::base::text_file::GZIP_MAGIC;
 
 /// What a benchmark reads from one of the user's files or folders.
 #[derive(Default, Serialize)]
@@ -59,10 +64,50 @@ pub trait StoredData {
     fn folder(&self) -> PathBuf;
 }
 
+/// A file that tells how many of its bytes have been read.
+struct Watched<F> {
+    file: File,
+    done: u64,
+    show: F,
+}
+
+impl<F: Fn(u64)> Read for Watched<F> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.file.read(buffer)?;
+        self.done += length as u64;
+        (self.show)(self.done);
+        Ok(length)
+    }
+}
+
 impl Importing<'_> {
     /// Shows how far long work has come.
     pub fn progress(&self, stage: &'static str, done: u64, total: u64) {
         (self.observer)(Event::Progress { stage, done, total });
+    }
+
+    /// Opens a file of any size, gzipped or not, and shows how much of it has been read.
+    pub fn open(&self, stage: &'static str, path: &Path) -> Result<impl BufRead, InputError> {
+        let open = || -> io::Result<_> {
+            let file = File::open(path)?;
+            let total = file.metadata()?.len().div_ceil(1 << 20);
+            let mut bytes = BufReader::with_capacity(
+                1 << 20,
+                Watched {
+                    file,
+                    done: 0,
+                    show: move |done: u64| self.progress(stage, done.div_ceil(1 << 20), total),
+                },
+            );
+            let is_zipped = bytes.fill_buf()?.starts_with(GZIP_MAGIC);
+            let bytes: Box<dyn BufRead> = if is_zipped {
+                Box::new(BufReader::with_capacity(1 << 20, MultiGzDecoder::new(bytes)))
+            } else {
+                Box::new(bytes)
+            };
+            Ok(bytes)
+        };
+        open().map_err(|cause| InputError::new(path, cause))
     }
 
     /// A place beside the store for data that is too large for it. A run can read there without holding the store.

@@ -31,6 +31,11 @@ pub trait Environment: Send + 'static {
         None
     }
 
+    /// A legal move, chosen by chance alone, where there is such a thing. `audit` plays these for the score's floor.
+    fn random_reply(&self, _seed: u64) -> Option<Reply> {
+        None
+    }
+
     /// All that was said, for the journal.
     fn transcript(&self) -> &[Message] {
         &self.turn().messages

@@ -80,7 +80,7 @@ impl Store {
                 .is_empty()
             {
                 // One that cannot be deleted now is tried again after the next change.
-                drop(std::fs::remove_file(file));
+                drop(std::fs::remove_file(&file).or_else(|_| std::fs::remove_dir_all(&file)));
             }
         }
         Ok(())

@@ -2,6 +2,7 @@
 //!
 //! It runs the SQL that it is given and does not know what a verdict is.
 
+mod data_file;
 #[cfg(feature = "polars")]
 mod data_frame;
 mod file;
@@ -20,6 +21,7 @@ use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub use data_file::DataFile;
 pub use file::Access;
 pub use json::{json_options, json_writer};
 pub use rows::{Rows, records_of};

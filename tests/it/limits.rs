@@ -135,7 +135,7 @@ fn a_secret_is_blanked_out_unless_that_would_change_the_verdict() {
     let mock = Mock::start(move |seen, _| match seen.turn {
         0 => calling("calendar_search_events", json!({"query": stray})),
         1 if seen.task == CANCEL_NEXT => {
-            calling("calendar_delete_event", json!({"event_id": "00000001"}))
+            calling("calendar_delete_event", json!({"event_id": "00000000"}))
         }
         _ => saying("Done."),
     });

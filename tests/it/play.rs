@@ -23,7 +23,7 @@ pub fn call(tool: &str, arguments: Value) -> Value {
 #[test]
 fn a_person_sees_the_request_and_the_tools_and_then_the_verdict_explained() {
     let scratch = Scratch::bakery_without_runs();
-    let typed = "calendar.search_events flour\ncalendar.delete_event(event_id=00\ncalendar.delete_event(event_id=\"00000000\")\nDone.\n";
+    let typed = "calendar.search_events flour\ncalendar.delete_event(event_id=00\ncalendar.delete_event(event_id=\"00000001\")\nDone.\n";
     let shown = scratch.given(typed, &["play", "calendar-000"]);
     assert_has(
         &shown,
@@ -45,7 +45,7 @@ fn a_program_is_sent_what_a_model_would_be() {
     let lines = exchange(
         &scratch,
         &["calendar-000"],
-        &[call("calendar_delete_event", json!({"event_id": "00000001"})), json!("Done.")],
+        &[call("calendar_delete_event", json!({"event_id": "00000000"})), json!("Done.")],
     );
     assert_eq!(
         (lines[0]["tools"].as_array().unwrap().len(), &lines[1]["messages"][3]["tool_call_id"]),

@@ -1,6 +1,5 @@
 //! Sends a request until it is answered, or it is plain that it will not be.
 
-use std::error::Error as _;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -15,7 +14,7 @@ use super::route::Route;
 use crate::agent::secrets::redacted;
 use crate::base::error::{Error, Result};
 use crate::base::event::{Event, SharedObserver};
-use crate::base::json;
+use crate::base::{http, json};
 
 const MAX_REPLY_BYTES: usize = 32 << 20;
 const MAX_BACKOFF: Duration = Duration::from_secs(90);
@@ -25,6 +24,7 @@ const MAX_ASKED_WAIT: Duration = Duration::from_secs(900);
 pub struct Client {
     http: reqwest::Client,
     url: Url,
+    headers: HeaderMap,
     pub secrets: Vec<String>,
     max_attempts: u32,
     timeout: Duration,
@@ -50,21 +50,9 @@ impl Client {
         }
         let mut url = route.base_url.clone();
         url.set_path(&format!("{}/chat/completions", route.base_url.path().trim_end_matches('/')));
-        let mut builder = reqwest::Client::builder()
-            .default_headers(headers)
-            .user_agent(concat!("workbench/", env!("CARGO_PKG_VERSION")))
-            // A redirect could take the key elsewhere.
-            .redirect(reqwest::redirect::Policy::none())
-            .connect_timeout(Duration::from_secs(10))
-            .tls_built_in_native_certs(url.scheme() == "https")
-            .timeout(options.request_timeout);
-        if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
-            builder = builder.no_proxy();
-        }
         Ok(Client {
-            http: builder.build().map_err(|cause| {
-                Error::Setting(format!("cannot set up HTTP: {}", described(cause)))
-            })?,
+            http: http::client(&url, options.request_timeout)?,
+            headers,
             url,
             secrets: route.secrets(),
             max_attempts: options.max_attempts,
@@ -121,33 +109,29 @@ impl Client {
             let cause = if is_slow {
                 format!("no whole reply came within {limit} s, which `--request-timeout` raises")
             } else {
-                described(cause)
+                http::described(cause)
             };
             Fault::Retry { cause, after: None }
         };
-        let mut response =
-            self.http.post(self.url.clone()).body(body).send().await.map_err(lost)?;
-        let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(lost)? {
-            bytes.extend(chunk);
-            if bytes.len() > MAX_REPLY_BYTES {
-                return Err(Fault::Refused(format!(
-                    "the reply is over {} MB",
-                    MAX_REPLY_BYTES >> 20
-                )));
-            }
-        }
+        let response = self
+            .http
+            .post(self.url.clone())
+            .headers(self.headers.clone())
+            .body(body)
+            .send()
+            .await
+            .map_err(lost)?;
+        let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        let bytes = http::body(response, MAX_REPLY_BYTES).await.map_err(lost)?;
+        let bytes = bytes.ok_or_else(|| {
+            Fault::Refused(format!("the reply is over {} MB", MAX_REPLY_BYTES >> 20))
+        })?;
         let text = String::from_utf8_lossy(&bytes);
-        let (reply, status) = (json::parse(&text).unwrap_or_default(), response.status().as_u16());
+        let reply = json::parse(&text).unwrap_or_default();
         // What a model says is acted on as it is. Only an error, which may quote the key, is blanked out here.
-        if faults::check(status, response.headers(), &reply, &text).is_err() {
+        if faults::check(status, &headers, &reply, &text).is_err() {
             let text = redacted(&text, &self.secrets);
-            faults::check(
-                status,
-                response.headers(),
-                &json::parse(&text).unwrap_or_default(),
-                &text,
-            )?;
+            faults::check(status, &headers, &json::parse(&text).unwrap_or_default(), &text)?;
         }
 
         let completion = Completion::new(reply, started.elapsed(), num_attempts);
@@ -177,14 +161,4 @@ fn empty_contents(body: &mut Value) -> impl Iterator<Item = &mut Value> {
         .filter(|it| it["role"] == "assistant")
         .filter_map(|it| it.get_mut("content"))
         .filter(|it| **it == json!(""))
-}
-
-/// With its innermost cause, and without the URL, which can hold a key.
-fn described(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let innermost = std::iter::successors(error.source(), |cause| (*cause).source()).last();
-    format!(
-        "the request failed: {}",
-        innermost.map_or_else(|| error.to_string(), ToString::to_string)
-    )
 }

@@ -1,5 +1,6 @@
 //! AgentBench's environments, one folder each, in the paper's order.
 
+pub mod cards;
 pub mod database;
 mod graph;
 mod household;
@@ -15,6 +16,7 @@ pub fn all() -> Benchmarks {
         .with(os::OperatingSystem)
         .with(database::Database)
         .with(graph::KnowledgeGraph)
+        .with(cards::CardGame)
         .with(puzzles::Puzzles)
         .with(household::HouseHolding)
 }

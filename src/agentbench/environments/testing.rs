@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::base::{json, read_text};
 use crate::episode::{
-    Benchmark, CONTEXT_EXCEEDED, Ending, Environment, Grade, Record, Reply, Texts,
+    Benchmark, CONTEXT_EXCEEDED, Data, Ending, Environment, Grade, Importing, Record, Reply, Texts,
 };
 
 pub fn reference(path: &str) -> PathBuf {
@@ -24,6 +24,15 @@ pub fn records(path: &str) -> Vec<Value> {
         .collect();
     assert!(!records.is_empty(), "{path} is empty");
     records
+}
+
+pub fn document(path: &str) -> Value {
+    json::parse(&read_text(&reference(path)).unwrap()).unwrap()
+}
+
+/// Large data goes into `folder`.
+pub fn read_data(benchmark: &impl Benchmark, path: &Path, folder: &Path) -> Data {
+    benchmark.read_data(path, &Importing { observer: &|_| {}, folder }).unwrap()
 }
 
 pub fn each(list: &Value) -> impl Iterator<Item = &Value> {

@@ -4,6 +4,7 @@
 mod lexer;
 mod literal;
 mod parser;
+mod random;
 
 use serde::de::IgnoredAny;
 
@@ -12,6 +13,7 @@ use lexer::Token;
 pub use lexer::leading_string;
 pub use literal::Literal;
 pub use parser::{Argument, Expression, parse};
+pub use random::Random;
 
 /// Why a text is not a Python expression.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -47,4 +49,23 @@ pub fn parse_list(text: &str) -> Result<Vec<String>, SyntaxError> {
 /// Prints a list of strings as Python does.
 pub fn print_list(items: Vec<String>) -> String {
     Literal::List(items.into_iter().map(Literal::Text).collect()).to_string()
+}
+
+/// White space as Python's `strip` and `split` see it.
+pub fn is_space(character: char) -> bool {
+    character.is_whitespace() || ('\x1c'..='\x1f').contains(&character)
+}
+
+pub fn strip(text: &str) -> &str {
+    text.trim_matches(is_space)
+}
+
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(is_space).filter(|word| !word.is_empty())
+}
+
+/// What `int(text)` gives, or the nearest that fits.
+pub fn parse_integer(text: &str) -> Option<i64> {
+    let digits = regex!(r"^[+-]?[0-9]+(_[0-9]+)*$").find(strip(text))?.as_str().replace('_', "");
+    Some(digits.parse().unwrap_or(if digits.starts_with('-') { i64::MIN } else { i64::MAX }))
 }

@@ -67,6 +67,12 @@ pub struct Surroundings {
     /// All that environments leave to chance follows from it
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    /// Ask this SPARQL server in the Knowledge Graph, in place of the imported graph
+    #[arg(long, value_name = "URL")]
+    sparql: Option<String>,
+    /// Place the Card Game's fish at random. Such scores are labelled, since upstream's always stand in one order
+    #[arg(long)]
+    shuffle_fish: bool,
 }
 
 #[derive(Args)]
@@ -253,6 +259,10 @@ impl Surroundings {
         api_key_env: Option<&str>,
     ) {
         options.seed = self.seed;
+        options.parameters.extend(self.sparql.map(|url| ("sparql".to_owned(), url)));
+        options
+            .parameters
+            .extend(self.shuffle_fish.then(|| ("shuffle-fish".to_owned(), String::new())));
         for (role, text) in self.role {
             let model = match text.find("@http") {
                 Some(at) => ModelOptions {

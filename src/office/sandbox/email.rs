@@ -127,9 +127,8 @@ fn search<'a>(session: &'a Session<'a>, arguments: Arguments<'a>) -> Reading<'a>
 
 fn has_every_word(row: &[Cell], query: &str) -> bool {
     // Python also splits at the four ASCII separator controls.
-    let is_space = |c: char| c.is_whitespace() || ('\x1c'..='\x1f').contains(&c);
     let searched = [SUBJECT, BODY, CORRESPONDENT].map(|at| text(row, at)).join(" ").to_lowercase();
-    query.split(is_space).all(|word| searched.contains(word))
+    query.split(crate::base::python::is_space).all(|word| searched.contains(word))
 }
 
 fn send(session: &mut Session<'_>, recipient: &str, subject: &str, body: &str) -> Writing {

@@ -12,8 +12,10 @@ const MAX_IDLE: usize = 16;
 
 pub struct Connection {
     table: Table,
-    /// The statements that changed something, from which a new helper catches up.
-    changes: Vec<String>,
+    /// The calls that ran to their end, from which a new helper catches up.
+    calls: Vec<String>,
+    /// What in them we could not run as MySQL does.
+    pub unlike_mysql: Vec<String>,
     helper: Option<Helper>,
     /// Why the table is missing or empty, if it could not be loaded.
     pub load_error: Option<String>,
@@ -21,7 +23,13 @@ pub struct Connection {
 
 impl Connection {
     pub fn new(table: Table) -> Self {
-        Connection { table, changes: Vec::new(), helper: None, load_error: None }
+        Connection {
+            table,
+            calls: Vec::new(),
+            unlike_mysql: Vec::new(),
+            helper: None,
+            load_error: None,
+        }
     }
 
     /// Starts the database now, and not with its first statement.
@@ -30,21 +38,25 @@ impl Connection {
         Ok(())
     }
 
-    /// Runs each statement, and gives the rows of the last or the first error.
+    /// Gives a call's rows, or its error.
     pub async fn execute(&mut self, mysql: &str) -> Result<Result<Vec<Row>, String>, Outage> {
         Ok(
             match self.take_helper().await?.ask::<Answer>(&Request::Execute(mysql.to_owned())).await
             {
-                Ok((helper, Answer { rows, has_changed })) => {
+                Ok((helper, Answer { rows, unlike_mysql })) => {
                     self.helper = Some(helper);
-                    self.changes.extend(has_changed.then(|| mysql.to_owned()));
+                    self.calls.push(mysql.to_owned());
+                    self.unlike_mysql.extend(unlike_mysql);
                     rows.map(|rows| {
                         rows.into_iter()
                             .map(|row| row.into_iter().map(Cell::into_literal).collect())
                             .collect()
                     })
                 }
-                Err(ended) => Err(format!("The query {ended}")),
+                Err(ended) => {
+                    self.unlike_mysql.push(format!("A query that {ended}"));
+                    Err(format!("The query {ended}"))
+                }
             },
         )
     }
@@ -70,9 +82,9 @@ impl Connection {
             }
         };
         self.load_error = answer.rows.err();
-        for change in &self.changes {
+        for call in &self.calls {
             (helper, _) = helper
-                .ask::<Answer>(&Request::Execute(change.clone()))
+                .ask::<Answer>(&Request::Execute(call.clone()))
                 .await
                 .map_err(|cause| failed(&cause))?;
         }

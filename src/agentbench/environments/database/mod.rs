@@ -3,13 +3,10 @@
 pub mod answers;
 mod connection;
 mod engine;
-mod expressions;
-mod functions;
 mod grading;
+mod mysql;
 mod play;
 mod prompts;
-mod spelling;
-mod statements;
 mod task;
 
 use std::collections::HashSet;

@@ -154,7 +154,7 @@ impl Attempt {
     }
 
     fn result(&self) -> Value {
-        json!({"type": self.task.kind()})
+        json!({"type": self.task.kind(), "unlike_mysql": self.database.unlike_mysql})
     }
 }
 

@@ -66,11 +66,16 @@ impl TableTask {
         }
     }
 
-    /// The task's own columns, in its order.
+    /// The task's own columns as text, in its order.
     pub async fn rows_in(&self, database: &mut Connection) -> Result<Vec<Row>, String> {
         let quoted = |name: &str| format!("`{}`", name.replace('`', "``"));
-        let columns: Vec<_> =
-            self.table.table_info.columns.iter().map(|it| quoted(&it.name)).collect();
+        let columns: Vec<_> = self
+            .table
+            .table_info
+            .columns
+            .iter()
+            .map(|it| format!("concat({})", quoted(&it.name)))
+            .collect();
         let query =
             format!("select {} from {}", columns.join(", "), quoted(&self.table.table_name));
         database.execute(&query).await.unwrap_or_else(|outage| Err(outage.to_string()))

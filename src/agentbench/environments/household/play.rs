@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 
 use super::game::Game;
 use super::snapping::snapped;
-use crate::agentbench::task_sets::{self, is_space};
+use crate::agentbench::task_sets;
+use crate::base::python::strip;
 use crate::episode::{
     Ending, Environment, Grade, Message, Observation, Outage, Record, Reply, Texts, Turn,
 };
@@ -134,7 +135,7 @@ impl Attempt {
         let action = reply
             .split_once("ACTION:")
             .and_then(|it| it.1.split('\n').next())
-            .filter(|it| !it.trim_matches(is_space).is_empty());
+            .filter(|it| !strip(it).is_empty());
         let Some(action) = action else {
             return Ok(Some(self.lost(Grade::failed(
                 "agent invalid action",

@@ -1,16 +1,16 @@
 //! Upstream replaces an action that is not admissible by the closest that is, and does not tell the agent.
 
-use crate::agentbench::task_sets::is_space;
+use crate::base::python;
 
 const MIN_SCORE: f64 = 0.01;
 
 pub fn snapped(action: &str, admissible: &[&str]) -> String {
-    let action = action.trim_matches(is_space).to_lowercase();
+    let action = python::strip(action).to_lowercase();
     let action = action.split('\n').next().unwrap_or_default();
     if admissible.contains(&action) {
         return action.to_owned();
     }
-    let words = |text| str::split(text, is_space).filter(|it| !it.is_empty()).collect::<Vec<_>>();
+    let words = |text| python::words(text).collect::<Vec<_>>();
     let said = words(action);
     let scored = admissible.iter().map(|command| (bleu(&said, &words(command)), *command));
     scored

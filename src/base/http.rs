@@ -1,0 +1,47 @@
+//! What every request of ours has in common.
+
+use std::error::Error as _;
+use std::time::Duration;
+
+use reqwest::{Client, Response, Url};
+
+use super::error::{Error, Result};
+
+/// A client for requests to this address, each of which may take `timeout` in all.
+pub fn client(url: &Url, timeout: Duration) -> Result<Client> {
+    let mut builder = Client::builder()
+        .user_agent(concat!("workbench/", env!("CARGO_PKG_VERSION")))
+        // A redirect could take the key elsewhere.
+        .redirect(reqwest::redirect::Policy::none())
+        .connect_timeout(Duration::from_secs(10))
+        .tls_built_in_native_certs(url.scheme() == "https")
+        .timeout(timeout);
+    if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
+        builder = builder.no_proxy();
+    }
+    builder
+        .build()
+        .map_err(|cause| Error::Setting(format!("cannot set up HTTP: {}", described(cause))))
+}
+
+/// `None` once it has more than `max_bytes`.
+pub async fn body(mut response: Response, max_bytes: usize) -> reqwest::Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        bytes.extend(chunk);
+        if bytes.len() > max_bytes {
+            return Ok(None);
+        }
+    }
+    Ok(Some(bytes))
+}
+
+/// With its innermost cause, and without the URL, which can hold a key.
+pub fn described(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    let innermost = std::iter::successors(error.source(), |cause| (*cause).source()).last();
+    format!(
+        "the request failed: {}",
+        innermost.map_or_else(|| error.to_string(), ToString::to_string)
+    )
+}
