@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::base::error::{Error, Result};
-use crate::episode::{Call, Definition, Observation, Setup, TaskSet, Texts, ToolSpec};
+use crate::episode::{Call, Definition, Observation, Reply, Setup, TaskSet, Texts, ToolSpec};
 
 /// The paper's release, which is played in text.
 pub const V0_2: &str = "v0.2";
@@ -104,6 +104,11 @@ pub fn sole_argument<'a>(
     call.first_value().ok_or_else(|| {
         Observation::error(format!("the arguments must be a JSON object with `{parameter}`"))
     })
+}
+
+/// A reply that calls a tool with one argument.
+pub fn calling(tool: &str, parameter: &str, value: &str) -> Reply {
+    Reply::calling(0, tool, Ok([(parameter.to_owned(), value.into())].into_iter().collect()))
 }
 
 pub fn not_made() -> Observation {

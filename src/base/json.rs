@@ -8,6 +8,11 @@ use super::limits::JSON_VALUES;
 /// Reads what Python's `json` writes beyond the standard. Half of a surrogate pair becomes U+FFFD, and
 /// `NaN` and the infinities become null.
 pub fn parse(text: &str) -> serde_json::Result<Value> {
+    parse_as(text)
+}
+
+/// The same for any type, which need not hold all that the text does.
+pub fn parse_as<T: serde::de::DeserializeOwned>(text: &str) -> serde_json::Result<T> {
     // A value takes far more memory than its text, so they are counted before any is made.
     let commas = || outside_strings(text.as_bytes()).filter(|(_, byte)| *byte == b',');
     if text.len() > JSON_VALUES && commas().nth(JSON_VALUES).is_some() {

@@ -9,6 +9,10 @@ pub const ARCHIVE_BYTES: u64 = 8 << 30;
 pub const CELL_BYTES: usize = 64 << 20;
 /// Of a CSV row, or a line of JSON Lines.
 pub const ROW_BYTES: usize = 96 << 20;
+/// Of one entry of a JSON file that is read entry by entry. A web task holds every page that it visits.
+pub const ENTRY_BYTES: usize = 256 << 20;
+/// Of elements in a web page. Upstream's XML parser stops here too.
+pub const PAGE_DEPTH: usize = 256;
 /// In a table, blank ones included. A spreadsheet has 1,048,576 rows and 16,384 columns.
 pub const ROWS: usize = 1_100_000;
 pub const COLUMNS: usize = 20_000;

@@ -9,6 +9,7 @@ pub mod event;
 pub mod helper;
 pub mod http;
 pub mod json;
+pub mod json_stream;
 pub mod limits;
 pub mod python;
 pub mod records;

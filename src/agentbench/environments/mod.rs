@@ -1,11 +1,13 @@
 //! AgentBench's environments, one folder each, in the paper's order.
 
+mod browsing;
 pub mod cards;
 pub mod database;
 mod graph;
 mod household;
 pub mod os;
 mod puzzles;
+mod shop;
 #[cfg(test)]
 mod testing;
 
@@ -19,4 +21,6 @@ pub fn all() -> Benchmarks {
         .with(cards::CardGame)
         .with(puzzles::Puzzles)
         .with(household::HouseHolding)
+        .with(shop::WebShopping)
+        .with(browsing::WebBrowsing)
 }

@@ -5,8 +5,9 @@ use rand_mt::Mt;
 pub struct Random(Mt);
 
 impl Random {
-    pub fn new(seed: u32) -> Self {
-        Random(Mt::new_with_key([seed]))
+    pub fn new(seed: u64) -> Self {
+        let high = Some((seed >> 32) as u32).filter(|it| *it > 0);
+        Random(Mt::new_with_key([seed as u32].into_iter().chain(high).collect::<Vec<_>>()))
     }
 
     /// An index under `count`, or 0 if that is 0.

@@ -182,6 +182,15 @@ impl Environment for Attempt {
         Ok(grade.map(Record::from))
     }
 
+    fn random_reply(&self, seed: u64) -> Option<Reply> {
+        let action = fastrand::Rng::with_seed(seed).choice(self.game.admissible())?;
+        Some(if self.is_fc {
+            task_sets::calling("take_action", "action", action)
+        } else {
+            Reply::saying(format!("ACTION: {action}"))
+        })
+    }
+
     async fn finish(&mut self, ending: Ending) -> Record {
         self.lost(
             Grade::cut_short(&ending)

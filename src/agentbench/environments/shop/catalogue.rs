@@ -1,0 +1,65 @@
+//! The products, which stay on disk until a page needs them.
+
+use duckdb::Connection;
+
+use super::product::Product;
+use super::search::Index;
+use crate::base::error::Result;
+use crate::base::python::{Random, strip};
+use crate::store::DataFile;
+
+pub struct Catalogue {
+    pub file: DataFile,
+    pub index: Index,
+}
+
+impl Catalogue {
+    pub fn open(file: DataFile) -> Result<Self> {
+        Ok(Catalogue { index: Index::read(&file.connect()?)?, file })
+    }
+
+    /// The numbers of the products that a search lists. `None` is one that upstream fails on.
+    pub fn find(
+        &self,
+        connection: &Connection,
+        keywords: &str,
+        seed: u64,
+    ) -> Result<Option<Vec<u32>>> {
+        let listed = |statement: &str, value: &str| -> Result<_> {
+            Ok(Some(
+                connection
+                    .prepare(statement)?
+                    .query_map([value], |row| row.get(0))?
+                    .collect::<Result<_, _>>()?,
+            ))
+        };
+        // Upstream's quirk: the codes behind its menus can be typed as searches.
+        let (code, rest) =
+            keywords.split_once(' ').map_or((keywords, None), |it| (it.0, Some(it.1)));
+        match (code, rest) {
+            ("<a>", _) | ("<c>", None) => Ok(None),
+            ("<c>", Some(rest)) => listed(
+                sql!("agentbench/shop", "of_category"),
+                strip(rest.split(' ').next().unwrap_or(rest)),
+            ),
+            ("<q>", _) => listed(sql!("agentbench/shop", "of_query"), strip(rest.unwrap_or(""))),
+            ("<r>", _) => {
+                let (mut random, mut numbers) = (Random::new(seed), indexmap::IndexSet::new());
+                while numbers.len() < self.index.len().min(50) {
+                    numbers.insert(random.below(self.index.len()) as u32);
+                }
+                Ok(Some(numbers.into_iter().collect()))
+            }
+            _ => Ok(Some(
+                self.index.search(connection, keywords)?.into_iter().map(|it| it.0).collect(),
+            )),
+        }
+    }
+}
+
+pub fn product(connection: &Connection, number: u32) -> Result<Product> {
+    let text: String = connection
+        .prepare_cached(sql!("agentbench/shop", "product"))?
+        .query_row([number], |row| row.get(0))?;
+    Ok(serde_json::from_str(&text)?)
+}
