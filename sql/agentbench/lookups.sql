@@ -15,3 +15,37 @@ select * from agentbench.published_scores where 'agentbench-' || release = $1 or
 
 -- name: suites
 select distinct suite from internal.bench_sets order by all
+
+-- name: floors
+select * from agentbench.floors_of($1, $2)
+
+-- name: browsing_suites
+-- Those of the suite $1, or of all, whose samples hold Mind2Web's text.
+select distinct suite from internal.bench_sets where environment = 'wb' and not starts_with(suite, 'starter') and suite = coalesce($1, suite)
+
+-- name: unlike_conditions
+-- The task sets on which the runs $1 and $2 differ in more than their prompts.
+with conditions as (
+    select run_id, task, list_filter(string_split(coalesce(conditions, ''), '; '), lambda it: it <> '' and not starts_with(it, 'prompts ')) as list
+    from internal.bench_sets
+    where layout = 'journal'
+)
+
+select distinct format('`{}` has {} in one and {} in the other', a.task, coalesce(nullif(array_to_string(a.list, ' and '), ''), 'no condition'), coalesce(nullif(array_to_string(b.list, ' and '), ''), 'none'))
+from conditions as a
+inner join conditions as b using (task)
+where $1 in (a.run_id, a.run_id || '/' || task) and $2 in (b.run_id, b.run_id || '/' || task) and a.list <> b.list
+
+-- name: compare_overall
+-- Run $1's Overall Score less that of $2. Its error is from the paired differences in each environment.
+select
+    a.overall_score as score_a,
+    b.overall_score as score_b,
+    a.overall_score - b.overall_score as difference,
+    (
+        select 1.959964 * sqrt(sum((100 * standard_error * internal.bench_weight(a.release, environment)) ** 2))
+        from compare_runs($1, $2)
+        inner join (select distinct task as measure, environment from internal.bench_sets where run_id = $1) using (measure)
+    ) as margin
+from agentbench.overall as a, agentbench.overall as b
+where a.run_id = $1 and b.run_id = $2 and a.overall_score + b.overall_score is not null

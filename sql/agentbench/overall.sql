@@ -1,6 +1,9 @@
+-- Runs that differ in more than their prompts are not ordered together.
 select
     *,
-    (select count(*) from agentbench.published_scores where published_scores.release = overall.release) as num_published
+    (select count(*) from agentbench.published_scores where published_scores.release = overall.release) as num_published,
+    trim(regexp_replace(coalesce(conditions, '') || '; ', '(\w+: prompts \w+; )|(prompts \w+; )', '', 'g'), '; ') as other_conditions
 from agentbench.overall
 where internal.is_selected($1::json, $1::json ->> 'rules', suite, agent, $1::json ->> 'tool_selection') is not false
-order by suite, overall_score desc, agent
+    and run_id = coalesce($1::json ->> 'run_id', run_id)
+order by suite, is_own, other_conditions, overall_score desc, agent, run_id

@@ -1,4 +1,4 @@
--- The store's agents on the release $1 above the published ones, if it has any.
+-- The store's agents on the suite $1 above the published ones, if it has any.
 with own as (
     -- A variant's score must not stand in a column of published ones.
     select
@@ -6,12 +6,12 @@ with own as (
         if(list_contains(variants, alias(columns('^(os|db|kg|dcg|ltp|hh|ws|wb)$'))), null, columns('^(os|db|kg|dcg|ltp|hh|ws|wb)$')),
         round(overall_score, 10) as overall_score
     from agentbench.overall
-    where release = $1
+    where suite = $1 and internal.has_model($2::json, agent)
 )
 
 select * from own
 union all
 select model, 'published', true, os, db, kg, dcg, ltp, hh, ws, wb, published_overall
 from agentbench.published_scores
-where release = $1 and exists (from own)
+where 'agentbench-' || release = $1 and exists (from own) and len(internal.chosen($2::json, 'models')) = 0
 order by basis desc, overall_score desc, label

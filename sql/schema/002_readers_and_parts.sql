@@ -34,3 +34,23 @@ alter table internal.bench_sets add column flaw varchar;
 -- again after every change.
 alter table internal.bench_sets add column task_file struct(file_id bigint, release varchar, split varchar);
 alter table internal.bench_sets add column has_other_tasks boolean;
+-- Its journal's settings, as JSON.
+alter table internal.bench_sets add column settings varchar;
+
+-- Parts of `input_tokens`.
+alter table internal.episodes add column cache_read_tokens bigint;
+alter table internal.episodes add column cache_write_tokens bigint;
+alter table internal.bench_samples add column cache_read_tokens bigint;
+alter table internal.bench_samples add column cache_write_tokens bigint;
+-- What the environment asked of other models, such as a puzzle's host.
+alter table internal.bench_samples add column role_usage struct(
+    model varchar, input_tokens bigint, output_tokens bigint, cache_read_tokens bigint, cache_write_tokens bigint, billed_usd double
+)[];
+-- For our own runs, every message as JSON, in the form of Chat Completions.
+alter table internal.episodes add column transcript varchar;
+alter table internal.bench_samples add column transcript varchar;
+
+alter table internal.models add column api varchar;
+alter table internal.models add column openrouter_id varchar;
+alter table internal.models add column cached_read_usd_per_mtok double;
+alter table internal.models add column cache_write_usd_per_mtok double;

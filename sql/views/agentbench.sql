@@ -5,6 +5,19 @@ create or replace macro agentbench.overall_score(os, db, kg, dcg, ltp, hh, ws, w
 create or replace macro internal.bench_overall(release, os, db, kg, dcg, ltp, hh, ws, wb) as
     if(release = 'fc', (os + db + kg + hh + ws) / 5, agentbench.overall_score(os, db, kg, dcg, ltp, hh, ws, wb));
 
+-- What one point in an environment adds to that.
+create or replace macro internal.bench_weight(release, name) as internal.bench_overall(
+    release, (name = 'os')::int, (name = 'db')::int, (name = 'kg')::int, (name = 'dcg')::int,
+    (name = 'ltp')::int, (name = 'hh')::int, (name = 'ws')::int, (name = 'wb')::int
+);
+
+-- The starter suite has all eight environments, whichever release's protocol each is played in.
+create or replace macro internal.bench_formula(suite, release) as if(suite = 'starter', 'v0.2', release);
+
+-- v0.2 scores Database as the mean of three classes. Anything else has one.
+create or replace macro internal.bench_class(release, environment, kind) as
+    if(release = 'v0.2' and environment = 'db' and kind in ('INSERT', 'UPDATE', 'DELETE'), kind, 'SELECT');
+
 create or replace macro internal.bench_environments(release) as
     if(release = 'fc', ['os', 'db', 'kg', 'hh', 'ws'], ['os', 'db', 'kg', 'dcg', 'ltp', 'hh', 'ws', 'wb']);
 
@@ -195,7 +208,7 @@ inner join internal.bench_sets using (file_id, agent, task);
 
 create or replace macro internal.bench_scores() as table
 with variants as (
-    select *, if(kind in ('INSERT', 'UPDATE', 'DELETE'), kind, 'SELECT') as class
+    select *, internal.bench_class(release, environment, kind) as class
     from internal.bench_graded()
     cross join (values (false), (true)) as variants (is_without_flagged)
     where is_scored and not (is_without_flagged and is_flagged)
@@ -221,6 +234,17 @@ metrics as (
         end as metric
     from variants
     group by file_id, agent, task, is_without_flagged, release, environment
+),
+
+-- A task's trials are averaged first, since they are not independent.
+errors as (
+    select file_id, agent, task, sum(size) as num_tasks_scored, sqrt(sum(variance / size)) / count(*) as standard_error
+    from (
+        select file_id, agent, task, count(*) as size, coalesce(var_samp(mean), 0) as variance
+        from (select file_id, agent, task, class, sample_index, avg(reward) as mean from variants where not is_without_flagged group by all)
+        group by file_id, agent, task, class
+    )
+    group by all
 ),
 
 reported as (
@@ -264,10 +288,28 @@ select
     conditions,
     case when whole.metric is null then coalesce(withheld, if(
         reported_score is null, 'no sample has a reward', 'the stored task file gives another score than its `overall.json`'
-    )) end as withheld
+    )) end as withheld,
+    100 * wilson(least(greatest(score / 100, 0), 1), size, -1.959964) as score_low,
+    100 * wilson(least(greatest(score / 100, 0), 1), size, 1.959964) as score_high,
+    -- The mean of 600 games against each opponent, on upstream's engine.
+    if(environment = 'dcg', 43.5::double, null) as random_score,
+    coalesce(num_unlike_mysql, 0) as num_unlike_mysql,
+    try_cast(settings ->> '$.sample.size' as bigint) as sample_size
 from reported
 left join whole using (file_id, agent, task)
-left join (from metrics where is_without_flagged) as clean using (file_id, agent, task);
+left join (from metrics where is_without_flagged) as clean using (file_id, agent, task)
+left join errors using (file_id, agent, task)
+left join (
+    select file_id, agent, task, count(*) as num_unlike_mysql from variants
+    where not is_without_flagged and json_array_length(result, '$.unlike_mysql') > 0
+    group by all
+) using (file_id, agent, task)
+cross join (
+    select case
+        when whole.metric is not null then internal.effective_size(whole.metric, round(standard_error, 12), num_tasks_scored)
+        when reported_score is not null then nullif(num_planned, 0)
+    end as size
+);
 
 create or replace view agentbench.scores as
 select * from internal.bench_scores();
@@ -280,22 +322,31 @@ select
 from agentbench.samples
 group by suite, run_id, folder, is_latest, agent, task, outcome_class;
 
+-- The interval adds up the environments' own by their weights (the method of variance estimates recovery).
 create or replace view agentbench.overall as
-with agents as (
+with chosen as (
+    select *, internal.bench_formula(suite, release) as formula, internal.bench_weight(formula, environment) as weight
+    from agentbench.scores
+    where is_latest and (num_samples > 0 or score is not null) and list_contains(internal.bench_environments('v0.2'), environment)
+        and (suite = 'starter' or (split = 'std' and suite = 'agentbench-' || release))
+    qualify row_number() over (partition by run_id, environment order by is_variant, num_samples desc, task) = 1
+),
+
+agents as (
     select
         suite,
         run_id,
-        release,
+        formula as release,
         agent,
         map(list(environment), list(score)) as scores,
         any_value(unflagged_score) as unflagged_db,
         bool_and(num_samples - num_unfinished = num_planned or basis is not distinct from 'overall.json') as is_complete,
-        coalesce(list(environment order by environment) filter (is_variant), []) as variants
-    from (
-        from agentbench.scores
-        where is_latest and split = 'std' and environment is not null and layout <> 'journal' and (num_samples > 0 or score is not null)
-        qualify row_number() over (partition by run_id, environment order by is_variant, num_samples desc, task) = 1
-    )
+        coalesce(list(environment order by environment) filter (is_variant and suite <> 'starter'), []) as variants,
+        bool_or(layout = 'journal') as is_own,
+        string_agg(environment || ': ' || conditions, '; ' order by list_position(internal.bench_environments('v0.2'), environment)) as conditions,
+        sqrt(sum((weight * (score - score_low)) ** 2)) as below,
+        sqrt(sum((weight * (score_high - score)) ** 2)) as above
+    from chosen
     group by all
 ),
 
@@ -305,18 +356,23 @@ wide as (
         scores['os'] as os, scores['db'] as db, scores['kg'] as kg, scores['dcg'] as dcg,
         scores['ltp'] as ltp, scores['hh'] as hh, scores['ws'] as ws, scores['wb'] as wb,
         list_filter(internal.bench_environments(release), lambda name: scores[name] is null) as missing,
-        if(variants = [], internal.bench_overall(release, os, db, kg, dcg, ltp, hh, ws, wb), null) as overall_score,
-        if(variants = [], internal.bench_overall(release, os, unflagged_db, kg, dcg, ltp, hh, ws, wb), null) as unflagged_overall_score
+        if(variants = [] and (is_complete or not is_own), internal.bench_overall(release, os, db, kg, dcg, ltp, hh, ws, wb), null) as overall_score,
+        if(overall_score is null, null, internal.bench_overall(release, os, unflagged_db, kg, dcg, ltp, hh, ws, wb)) as unflagged_overall_score
     from agents
 )
 
 select
-    * exclude (scores, unflagged_db, variants),
-    if(is_complete and overall_score is not null, 1 + (
+    * exclude (scores, unflagged_db, variants, is_own, conditions, below, above),
+    -- Our own runs have other prompts than the published ones had.
+    if(is_complete and overall_score is not null and not is_own, 1 + (
         select count(*) from internal.bench_published as published
         where published.release = wide.release and published_overall > round(overall_score, 2)
     ), null) as published_rank,
-    variants
+    variants,
+    greatest(0, overall_score - below) + 0 * overall_score as overall_low,
+    overall_score + above as overall_high,
+    is_own,
+    conditions
 from wide;
 
 create or replace view internal.named_runs as

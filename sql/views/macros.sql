@@ -40,14 +40,14 @@ create or replace macro internal.is_being_scored(id) as
 create or replace macro internal.chosen(selection, flag) as
     from_json(json_extract(selection, flag), '["varchar"]');
 
+create or replace macro internal.has_model(selection, model) as
+    len(internal.chosen(selection, 'models')) = 0 or list_contains(internal.chosen(selection, 'models'), model);
+
 create or replace macro internal.is_selected(selection, rules, suite, model, tool_selection) as
     rules = (selection ->> 'rules')
     and suite = coalesce(selection ->> 'suite', suite)
     and tool_selection = coalesce(selection ->> 'tool_selection', tool_selection)
-    and (
-        len(internal.chosen(selection, 'models')) = 0
-        or list_contains(internal.chosen(selection, 'models'), model)
-    );
+    and internal.has_model(selection, model);
 
 create or replace macro internal.is_in_domains(selection, domain) as
     len(internal.chosen(selection, 'domains')) = 0

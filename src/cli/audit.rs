@@ -7,7 +7,9 @@ use clap::Args;
 use serde::Deserialize;
 
 use super::Location;
-use super::messages::counted;
+use super::evaluate::write_sheets;
+use super::messages::{self, counted};
+use crate::report::sheets::Sheet;
 use super::output::{Format, Spreadsheet};
 use crate::base::printable;
 
@@ -16,7 +18,7 @@ const NUM_EXAMPLES: usize = 10;
 
 #[derive(Args)]
 pub struct Audit {
-    /// Only this suite
+    /// Only this suite. For one of AgentBench's, it plays each environment with no skill, to find its floor
     #[arg(long, value_name = "NAME")]
     suite: Option<String>,
     /// List every task of every finding
@@ -49,12 +51,35 @@ struct Finding {
     tasks: Vec<String>,
 }
 
+/// A row of `agentbench.floors_of`.
+#[derive(Deserialize)]
+struct Floor {
+    environment: String,
+    withheld: Option<String>,
+    num_tasks: Option<u64>,
+    idle_score: Option<f64>,
+    random_score: Option<f64>,
+    overall_score: Option<f64>,
+    flawed_tasks: Vec<String>,
+}
+
 impl Audit {
     pub fn run(mut self, location: &Location, output: &mut dyn Write) -> Result<()> {
         self.format = self.spreadsheet.applied_to(self.format)?;
         let workspace = location.open()?;
         let (reports, suite) = (workspace.reports(), self.suite.as_deref());
+        if let Some(suite) = suite.filter(|name| workspace.importer.choose_suite(Some(name)).is_err()) {
+            let played = crate::run::floors::play_without_skill(&workspace.importer, suite)?;
+            match (played.is_empty(), self.format) {
+                (true, _) => {}
+                (_, Format::Table) => return self.write_floors(suite, &reports.floors(suite, &played)?.records::<Floor>()?, output),
+                (_, format) => return format.write_rows(reports.floors(suite, &played)?, output),
+            }
+        }
         let summaries: Vec<Summary> = reports.audit_summary(suite)?.records()?;
+        if suite.is_none() && !reports.agentbench_suites()?.is_empty() {
+            messages::notice("`--suite agentbench-v0.2`, `agentbench-fc` or `starter` gives AgentBench's floors and flawed tasks");
+        }
         if self.format == Format::Table {
             for (at, summary) in summaries.iter().enumerate() {
                 write!(output, "{}", if at > 0 { "\n" } else { "" })?;
@@ -89,18 +114,36 @@ impl Audit {
                 "\n{severity}: {finding}, {}. {meaning}",
                 counted(*num_tasks, "task")
             )?;
-            let num_shown = match finding.as_str() {
-                _ if self.all => tasks.len(),
-                "do_nothing_floor" => continue,
-                _ => NUM_EXAMPLES,
-            };
-            tasks
-                .iter()
-                .take(num_shown)
-                .try_for_each(|task| writeln!(output, "  {}", printable(task)))?;
-            if tasks.len() > num_shown {
-                writeln!(output, "  and {} more, which `--all` lists", tasks.len() - num_shown)?;
+            if self.all || finding != "do_nothing_floor" {
+                self.write_tasks(tasks, output)?;
             }
+        }
+        Ok(())
+    }
+
+    fn write_floors(&self, suite: &str, floors: &[Floor], output: &mut dyn Write) -> Result<()> {
+        let percent = |score: Option<f64>| score.map(|it| format!("{it:.1}%")).unwrap_or_default();
+        let row = |it: &Floor| vec![it.environment.clone(), it.num_tasks.unwrap_or(0).to_string(), percent(it.idle_score), percent(it.random_score), it.flawed_tasks.len().to_string()];
+        let titles = ["environment", "tasks", "doing nothing", "random legal play", "known flaws"];
+        let mut sheet = Sheet::new(suite, "what no skill scores", &titles, floors.iter().map(row).collect());
+        sheet.notes.extend(floors.iter().filter_map(|it| Some(format!("`{}` was not played: {}", it.environment, it.withheld.as_ref()?))));
+        sheet.notes.extend(floors.first().filter(|_| floors.len() > 1).map(|it| match it.overall_score {
+            Some(score) => format!("With the better of the two in each, no skill at all earns an overall score of {score:.2}."),
+            None => "An overall score needs every environment.".to_owned(),
+        }));
+        write_sheets(output, &[sheet], false)?;
+        for floor in floors.iter().filter(|it| !it.flawed_tasks.is_empty()) {
+            writeln!(output, "\nKnown flaws in {}", floor.environment)?;
+            self.write_tasks(&floor.flawed_tasks, output)?;
+        }
+        Ok(())
+    }
+
+    fn write_tasks(&self, tasks: &[String], output: &mut dyn Write) -> Result<()> {
+        let num_shown = if self.all { tasks.len() } else { NUM_EXAMPLES };
+        tasks.iter().take(num_shown).try_for_each(|task| writeln!(output, "  {}", printable(task)))?;
+        if tasks.len() > num_shown {
+            writeln!(output, "  and {} more, which `--all` lists", tasks.len() - num_shown)?;
         }
         Ok(())
     }

@@ -124,6 +124,9 @@ impl Export {
                         "AgentBench's samples have other columns; `--view agentbench.samples -o DIR` writes them",
                     );
                 }
+                if view.as_ref().is_none_or(|it| it.contains("samples") || it.contains("messages")) {
+                    super::warn_of_browsing_text(&workspace, export.suite.as_deref())?;
+                }
                 (counted(reports.export_parquet(&export, view.as_deref())?, "row"), export)
             }
             Export::Rules(Destination { rules, output: Some(path), force }) => {

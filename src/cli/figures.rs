@@ -70,6 +70,7 @@ impl Report {
         let path = self.output.unwrap_or_else(|| workspace.root().join("report.html"));
         let export = Export { rules, suite, force, ..Export::to(path) };
         let count = workspace.export_report(&export)?;
+        super::warn_of_browsing_text(&workspace, export.suite.as_deref())?;
         messages::done(format!(
             "wrote a report of {} to `{}`",
             counted(count, "episode"),

@@ -190,6 +190,13 @@ fn execute(command: impl FnOnce(&mut dyn Write) -> Result<()>) -> ExitCode {
     }
 }
 
+fn warn_of_browsing_text(workspace: &Workspace, suite: Option<&str>) -> Result<()> {
+    if workspace.reports().has_browsing_text(suite)? {
+        messages::warning("Web Browsing's samples hold Mind2Web's text, which its authors ask not to be published");
+    }
+    Ok(())
+}
+
 /// Wrong usage that the flags' own rules cannot express.
 fn usage(text: &str) -> anyhow::Error {
     clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, format!("{text}\n")).into()

@@ -31,6 +31,11 @@ pub trait Environment: Send + 'static {
         None
     }
 
+    /// How an agent gives up at once, where even that can score.
+    fn idle_reply(&self) -> Option<Reply> {
+        None
+    }
+
     /// A legal move, chosen by chance alone, where there is such a thing. `audit` plays these for the score's floor.
     fn random_reply(&self, _seed: u64) -> Option<Reply> {
         None

@@ -36,6 +36,8 @@ pub trait AnyEnvironment: Send {
     fn step(&mut self, reply: Reply) -> BoxFuture<'_, Result<Option<Record>, Outage>>;
     fn finish(&mut self, ending: Ending) -> BoxFuture<'_, Record>;
     fn record_at_start(&self) -> Option<Record>;
+    fn idle_reply(&self) -> Option<Reply>;
+    fn random_reply(&self, seed: u64) -> Option<Reply>;
     fn transcript(&self) -> &[Message];
 }
 
@@ -132,6 +134,14 @@ impl<E: Environment> AnyEnvironment for Erased<E> {
 
     fn record_at_start(&self) -> Option<Record> {
         self.0.record_at_start()
+    }
+
+    fn idle_reply(&self) -> Option<Reply> {
+        self.0.idle_reply()
+    }
+
+    fn random_reply(&self, seed: u64) -> Option<Reply> {
+        self.0.random_reply(seed)
     }
 
     fn transcript(&self) -> &[Message] {

@@ -42,6 +42,11 @@ impl<'a> Reports<'a> {
         self.select_paired(sql!("report/selections", "compare"), a, b, rules)
     }
 
+    /// One row, if both have an Overall Score.
+    pub(crate) fn compare_overall(self, a: &Run, b: &Run) -> Result<Rows<'a>> {
+        self.store.select(sql!("agentbench/lookups", "compare_overall"), &[&a.run_id, &b.run_id])
+    }
+
     /// The templates in which two runs pass different tasks, with those tasks.
     pub(crate) fn flipped_templates(self, a: &Run, b: &Run, rules: &str) -> Result<Rows<'a>> {
         self.select_paired(sql!("report/flipped_templates"), a, b, rules)
@@ -51,6 +56,10 @@ impl<'a> Reports<'a> {
         self.check_scope(rules, None, &[])?;
         if a.suite != b.suite {
             return Err(Error::DifferentSuites { first: a.suite.clone(), second: b.suite.clone() });
+        }
+        let unlike: Vec<String> = self.store.values(sql!("agentbench/lookups", "unlike_conditions"), &[&a.run_id, &b.run_id])?;
+        if !unlike.is_empty() {
+            return Err(Error::Setting(format!("the two runs cannot be compared: {}; name another task set of each, as AGENT/TASK_SET", unlike.join("; "))));
         }
         self.store.select(sql, &[&a.run_id, &b.run_id, &rules])
     }

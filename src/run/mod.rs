@@ -3,6 +3,7 @@
 //! It knows benchmarks only through the registry, but for the files that a WorkBench run leaves for upstream's tools.
 
 pub mod earlier;
+pub mod floors;
 pub mod journals;
 mod options;
 pub mod plan;

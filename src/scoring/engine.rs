@@ -37,6 +37,7 @@ const VIEWS: &[&str] = &[
     sql!("views/error_summary"),
     sql!("views/audit"),
     sql!("views/agentbench"),
+    sql!("views/agentbench_details"),
     sql!("views/comparisons"),
     sql!("views/breakdowns"),
     sql!("views/published"),

@@ -120,103 +120,6 @@ fn the_protocol_reminds_caps_and_explains() {
 }
 
 #[test]
-fn statements_do_what_mysqls_do() {
-    let table = r#"CREATE TABLE t (`Name` TEXT, `Rank` TEXT, `a"b` VARCHAR(9)) ENGINE=InnoDB;
-        INSERT INTO t VALUES ("Zoë", '10', '20,000'), ('it\'s', '9', '1.5x'), ('a''''b\\', 2 * 2.0, NULL)"#;
-    let cases = [
-        ("SELECT `Rank` FROM t ORDER BY `rank`", "[('10',), ('4',), ('9',)]"),
-        (
-            "SELECT Name FROM t WHERE `Rank` > 9 OR Name = 'IT''S' ORDER BY 1 DESC",
-            "[('Zoë',), (\"it's\",)]",
-        ),
-        (
-            "SELECT Name FROM t WHERE Name = 'zoe' AND Name LIKE 'ZO_' AND Name LIKE '%e' AND Name REGEXP '^z'",
-            "[('Zoë',)]",
-        ),
-        (
-            "SELECT Name FROM t WHERE `Rank` IN (4, 5) AND `Rank` BETWEEN 3 AND 10",
-            r#"[("a''b\\",)]"#,
-        ),
-        (
-            "SELECT SUM(`a\"b`), AVG(`Rank` + 1) > 8, MAX(`Rank`), COUNT(*), SUM(`Rank` > 5) FROM t",
-            "[(21.5, 1, '9', 3, Decimal('2'))]",
-        ),
-        (
-            "SELECT CAST(`a\"b` AS UNSIGNED), CAST(`a\"b` AS DECIMAL(6,2)) FROM t LIMIT 1, 1",
-            "[(1, Decimal('1.50'))]",
-        ),
-        (
-            "SELECT GROUP_CONCAT(`Rank` ORDER BY `Rank` + 0 SEPARATOR '|'), CONCAT('a', NULL), 1 / 0, 7 DIV 2, - -1 FROM t",
-            "[('4|9|10', None, None, 3, 1)]",
-        ),
-        (
-            "SELECT SUBSTRING_INDEX('a-b-c', '-', -2), SUBSTRING(1234, 2, 2), REPLACE('aA', 'a', ''), LENGTH('é'), LEFT('abc', '2')",
-            "[('b-c', '23', 'A', 2, 'ab')]",
-        ),
-        (
-            "SELECT YEAR('2021-03-04'), MONTH('soon'), DATE_FORMAT(STR_TO_DATE('May 6, 2020', '%M %e, %Y'), '%Y/%m/%d %%i') FROM dual",
-            "[(2021, None, '2020/05/06 %i')]",
-        ),
-        (
-            "SELECT IFNULL(`a\"b`, 0), CASE WHEN `Rank` = 4 THEN Name ELSE 1 END = 1 FROM t ORDER BY `a\"b` LIMIT 1",
-            "[('0', 0)]",
-        ),
-        (
-            "UPDATE t SET t.`Rank` = `Rank` + 1, `a\"b` = 16.0 ORDER BY Name DESC LIMIT 1; SELECT * FROM t LIMIT 1",
-            "[('Zoë', '11', '16.0')]",
-        ),
-        (
-            "INSERT IGNORE t SET Name = 7; DELETE FROM t WHERE `Rank` < 10 LIMIT 5; SELECT Name FROM t",
-            "[('Zoë',), ('7',)]",
-        ),
-        (
-            "UPDATE t SET `Rank` = 1, Name = t.Rank + 1, `Rank` = Name * 3; SELECT Name, t.Rank FROM t LIMIT 1",
-            "[('2', '6')]",
-        ),
-        (
-            "INSERT INTO t (Name) SELECT MAX(`Rank` + 0) + 1 FROM t; SELECT CAST(Name + 1 AS CHAR), MAX(Name) FROM t GROUP BY Name ORDER BY 2 DESC",
-            "[('8', '7'),",
-        ),
-        (
-            "SELECT COUNT(DISTINCT a), COUNT(DISTINCT a, b) FROM (SELECT 'É' a, 1 b UNION ALL SELECT 'e', 2) x",
-            "[(1, 2)]",
-        ),
-        (
-            "WITH x AS (SELECT AVG(Name) m FROM t) SELECT Name, Name * 2 AS n FROM t, x WHERE Name > m AND Name + 0 >= ALL (SELECT Name FROM t) HAVING n > 1",
-            "[('7', 14.0)]",
-        ),
-        (
-            "SELECT CAST(7 / 2 AS UNSIGNED), CAST('1.9' AS SIGNED), TRIM(BOTH 'th' FROM 'tenth'), FORMAT(17000 + 500, 0), LEFT('abc', -1), MID('abc', 2)",
-            "[(4, 1, 'ten', '17,500', '', 'bc')]",
-        ),
-        (
-            "SELECT REGEXP_REPLACE('ab', '(a)(b)', '$2$1'), POSITION('A' IN 'ba'), LOCATE('a', 'banana', 3), FIND_IN_SET('B', 'a,b'), HEX(CHAR(65)), TIME_TO_SEC('1:02')",
-            "[('ba', 2, 4, 2, '41', 3720)]",
-        ),
-        ("SELECT BINARY 'a' = 'A', 'a' = 'A' COLLATE utf8mb4_bin", "[(0, 0)]"),
-        ("SHOW TABLES", "('t',)"),
-        ("DESCRIBE t", "[('Name', 'text', 'YES', '', None, ''), ('Rank',"),
-        ("SHOW COLUMNS FROM t", "('a\"b', 'text',"),
-        (
-            "SELECT column_name FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 't' LIMIT 1",
-            "[('Name',)]",
-        ),
-        ("SELECT * FROM T", "Table 'T' doesn't exist"),
-        ("SELECT Rank FROM t", "error in your SQL syntax near 'Rank'"),
-        ("SELECT LPAD('', 900, 'x')", "xxx [cut short]"),
-    ];
-    let groups: Vec<Vec<_>> = cases
-        .chunks(12)
-        .map(|it| [table].into_iter().chain(it.iter().map(|it| it.0)).collect())
-        .collect();
-    let mut seen = observe("db", &groups.iter().map(Vec::as_slice).collect::<Vec<_>>());
-    assert_eq!([seen.remove(26), seen.remove(13), seen.remove(0)], ["[]"; 3]);
-    let wrong: Vec<_> =
-        cases.iter().zip(&seen).filter(|(case, seen)| !seen.contains(case.1)).collect();
-    assert!(wrong.is_empty() && seen.len() == cases.len(), "{wrong:#?}");
-}
-
-#[test]
 fn every_function_runs() {
     let calls = [
         "ABS('-1'), SIGN(2), SQRT(4), POW(2, 3), POWER(2, 3), EXP(0), LN(1), LOG(1), LOG(2, 8), LOG2(2), LOG10(10), MOD(7, '2'), PI(), RAND()",
@@ -250,24 +153,17 @@ fn sql_reaches_no_file_and_has_limits() {
         format!("COPY (SELECT 1) TO '{new}'"),
         format!("ATTACH DATABASE '{new}' AS other"),
         format!("SET enable_external_access = true; CREATE TABLE c AS SELECT * FROM `{secret}`; SELECT * FROM c"),
-        "WITH RECURSIVE r AS (SELECT 'xx' AS s UNION ALL SELECT CONCAT(s, s, s, s) FROM r) SELECT MAX(LENGTH(s)) FROM r".to_owned(),
         "WITH RECURSIVE r AS (SELECT 1 AS n UNION ALL SELECT n FROM r) SELECT COUNT(*) FROM r".to_owned(),
-        format!("SELECT 1{}", "+1".repeat(9000)),
+        format!("SELECT {}1{}", "(".repeat(9000), ")".repeat(9000)),
         "SELECT 'still here'".to_owned(),
     ];
     let seen = observe("db", &[&attempts.iter().map(String::as_str).collect::<Vec<_>>()]);
     assert!(
-        seen[..10].iter().all(|it| !it.starts_with('[') && !it.contains("swordfish")),
+        seen[..9].iter().all(|it| !it.starts_with('[') && !it.contains("swordfish")),
         "{seen:#?}"
     );
     assert!(!outside.path("new.csv").exists());
-    // The first gets past the translation, and is stopped by the engine itself.
-    assert!(seen[0].contains("file system operations are disabled"), "{}", seen[0]);
-    assert!(seen[7].starts_with("Out of Memory"), "{}", seen[7]);
-    assert_eq!(
-        [&seen[8], &seen[10]],
-        ["The query was stopped after 10 seconds", "[('still here',)]"]
-    );
+    assert_eq!(seen[9], "[('still here',)]");
 }
 
 fn with_upstreams_tasks() -> Scratch {

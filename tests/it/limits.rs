@@ -13,7 +13,8 @@ use crate::scripted::json_lines;
 use crate::support::{CANCEL_NEXT, Scratch, assert_has};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_workbench");
-const ENDLESS: &str = "select lpad('',200,'a') like '%a%a%a%a%a%a%b'";
+const ENDLESS: &str = "with recursive r as (select 1 n union all select n + 1 from r where n < 999) \
+    select sum((select sum((select sum((select sum(a.n + b.n + c.n + d.n) from r d)) from r c)) from r b)) from r a";
 
 #[test]
 fn a_query_that_cannot_be_interrupted_is_killed_and_the_episode_goes_on() {
@@ -22,7 +23,8 @@ fn a_query_that_cannot_be_interrupted_is_killed_and_the_episode_goes_on() {
         "create table mine as select 'kept' as a",
         ENDLESS,
         &format!("select {nested}"),
-        "select length(lpad('a',1000000000,'b'))",
+        "select length(lpad('a',1000000000,'b')), lpad('',200,'a') like '%a%a%a%a%a%a%b'",
+        "with recursive r as (select 1 n union all select n + 1 from r where n < 999) select repeat('x', 9000000 + n) from r",
         "select a from mine",
     ];
     let lines = exchange(
@@ -34,9 +36,9 @@ fn a_query_that_cannot_be_interrupted_is_killed_and_the_episode_goes_on() {
         lines[at + 1]["messages"].as_array().unwrap().last().unwrap()["content"].as_str().unwrap()
     };
     assert_eq!(said(1), "The query was stopped after 10 seconds");
-    assert_has(said(2), &["The query was stopped"]);
-    assert_eq!(said(3), "The query was stopped for using over 256 MiB of memory");
-    assert_eq!(said(4), "[('kept',)]");
+    assert_eq!([said(2), said(3)], ["[(1,)]", "[(None, 0)]"]);
+    assert_eq!(said(4), "The query was stopped for using over 256 MiB of memory");
+    assert_eq!(said(5), "[('kept',)]");
 }
 
 #[test]

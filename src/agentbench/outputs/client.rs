@@ -41,6 +41,7 @@ pub struct SampleSet {
     /// These are recorded by our own runs only.
     pub declared_split: Option<String>,
     pub conditions: Option<String>,
+    pub settings: Option<String>,
     pub num_declared: Option<usize>,
     pub instance: Option<String>,
     pub priced_as: Option<String>,
@@ -60,6 +61,22 @@ pub struct Sample {
     #[serde(flatten)]
     pub answer: Option<Answer>,
     pub messages: Vec<TranscriptLine>,
+    #[serde(flatten)]
+    pub usage: Usage,
+    #[serde(flatten)]
+    pub own: Option<OwnSample>,
+}
+
+/// What only our own runs record.
+#[derive(Serialize)]
+pub struct OwnSample {
+    pub role_usage: Vec<RoleUsage>,
+    pub transcript: String,
+}
+
+#[derive(Serialize)]
+pub struct RoleUsage {
+    pub model: String,
     #[serde(flatten)]
     pub usage: Usage,
 }

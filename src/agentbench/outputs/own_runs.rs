@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::client::{Sample, SampleSet, in_utc};
+use super::client::{OwnSample, RoleUsage, Sample, SampleSet, in_utc};
 use super::{Contents, messages};
 use crate::base::error::InputError;
 use crate::base::file_name;
@@ -39,6 +39,7 @@ struct Header {
     split: Option<String>,
     #[serde(default)]
     conditions: Vec<String>,
+    settings: Option<Value>,
 }
 
 /// WorkBench's journals have the same ending, and may be of a suite of the same name, but have no `label`.
@@ -91,6 +92,7 @@ pub fn read(path: &Path) -> Result<Contents, InputError> {
         environment: Some(benchmark),
         num_repeats,
         declared_split: header.split,
+        settings: header.settings.map(|it| it.to_string()),
         conditions: Some(header.conditions.join("; ")).filter(|it| !it.is_empty()),
         num_declared: Some(header.num_tasks.saturating_mul(header.num_trials)),
         instance: Some(header.instance),
@@ -103,7 +105,8 @@ pub fn read(path: &Path) -> Result<Contents, InputError> {
 /// `None` for an entry whose task was left open.
 fn sample_of(entry: Entry, agent: &str, task_set: &str) -> Option<Sample> {
     let Grade { status, reward, result, answer, expected, cause } = entry.grade?;
-    let mut messages = messages::read(&Value::Array(entry.transcript.messages));
+    let (transcript, role_calls) = (Value::Array(entry.transcript.messages), entry.transcript.role_calls.into_iter());
+    let mut messages = messages::read(&transcript);
     messages.retain(|it| it.role != "system");
     let mut result = object(result);
     result.extend(object(
@@ -125,5 +128,6 @@ fn sample_of(entry: Entry, agent: &str, task_set: &str) -> Option<Sample> {
         answer: None,
         messages,
         usage: entry.usage,
+        own: Some(OwnSample { role_usage: role_calls.map(|it| RoleUsage { model: it.model, usage: it.usage }).collect(), transcript: transcript.to_string() }),
     })
 }

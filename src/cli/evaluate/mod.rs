@@ -179,6 +179,7 @@ pub fn write_sheets(output: &mut dyn Write, sheets: &[Sheet], follows_text: bool
     for (at, sheet) in sheets.iter().enumerate() {
         writeln!(output, "{}{}\n", if at > 0 || follows_text { "\n" } else { "" }, sheet.heading)?;
         write_table(output, sheet.titles.iter().map(|it| Column::text(it)).collect(), &sheet.rows)?;
+        sheet.notes.iter().try_for_each(|note| writeln!(output, "\n{}", crate::base::printable(note)))?;
     }
     Ok(())
 }

@@ -25,6 +25,8 @@ pub struct Game {
     pub sides: [Side; 2],
     pub num_steps: usize,
     pub winner: Option<usize>,
+    /// Whether the loser gave up.
+    pub is_forfeited: bool,
     /// What each seat did last.
     pub last: [Option<Played>; 2],
 }
@@ -91,7 +93,7 @@ impl Game {
         Game {
             sides: placement.map(|kinds| kinds.map(fish)),
             num_steps: 0,
-            winner: None,
+            winner: None, is_forfeited: false,
             last: [None, None],
         }
     }
@@ -114,7 +116,7 @@ impl Game {
     }
 
     pub fn forfeit(&mut self) {
-        self.winner = Some(1 - self.seat());
+        (self.winner, self.is_forfeited) = (Some(1 - self.seat()), true);
     }
 
     /// Plays one step. An illegal move forfeits.

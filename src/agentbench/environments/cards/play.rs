@@ -210,7 +210,7 @@ impl Seat {
     pub fn meta(&self) -> Value {
         let Seat { game, seat, .. } = self;
         json!({
-            "full_play": u8::from(self.forfeit.is_none()),
+            "full_play": u8::from(!game.is_forfeited || game.winner == Some(*seat)),
             // Upstream's quirk: it counts them for the first seat only.
             "try_times": if *seat == 0 { self.num_failed_tries } else { 0 },
             "takedown": 4 - living(&game.sides[1 - seat]).count(),

@@ -124,20 +124,20 @@ fn start(seed: u64, is_shuffled: bool) -> Match {
 
 #[tokio::test]
 async fn a_seed_repeats_its_game_and_random_replies_never_forfeit() {
-    let mut causes = Vec::new();
-    for seed in [1, 1, 2] {
+    let mut games = Vec::new();
+    for seed in [1, 1, 2, 3, 4, 5] {
         let mut game = start(seed, false);
         for turn in 0.. {
             if let Some(Record::Graded(grade)) =
                 game.step(game.random_reply(turn).unwrap()).await.unwrap()
             {
                 assert_eq!(grade.result["meta"]["game"]["full_play"], 1);
-                causes.push(grade.cause);
+                games.push(game.transcript().iter().map(|it| it.text()).collect::<String>());
                 break;
             }
         }
     }
-    assert!(causes[0] == causes[1] && causes[1] != causes[2], "{causes:?}");
+    assert!(games[0] == games[1] && games.iter().any(|it| *it != games[0]));
 }
 
 #[test]

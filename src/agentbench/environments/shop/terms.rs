@@ -9,11 +9,17 @@ const STOP_WORDS: [&str; 33] = [
 ];
 const MAX_UTF16_UNITS: usize = 255;
 
+macro_rules! person {
+    () => {
+        r"[\p{Emoji_Modifier_Base}&&\p{Age=11.0}--[\x{1f46a}-\x{1f46d}\x{1f46f}\x{1f48f}\x{1f491}\x{1f91d}\x{1f93c}\x{1f9bb}]]"
+    };
+}
+
 /// The kinds of character, as sets of today's Unicode with its changes since version 9 undone.
 pub const CLASSES: [(&str, &str); 14] = [
     (
         "letter",
-        r"[[\p{WB=ALetter}\p{WB=Hebrew_Letter}]&&\p{Age=9.0}--[\x{2c2}-\x{2c5}\x{2d2}-\x{2d7}\x{2de}\x{2df}\x{2e5}-\x{2eb}\x{2ed}\x{2ef}-\x{2ff}\x{55a}-\x{55e}\x{58a}\x{70f}\x{a708}-\x{a716}\x{a720}\x{a721}\x{a789}\x{a78a}\x{ab5b}]]",
+        r"[[\p{WB=ALetter}\p{WB=Hebrew_Letter}]&&\p{Age=9.0}--[\x{2c2}-\x{2c5}\x{2d2}-\x{2d7}\x{2de}\x{2df}\x{2e5}-\x{2eb}\x{2ed}\x{2ef}-\x{2ff}\x{55a}-\x{55e}\x{58a}\x{70f}\x{a708}-\x{a716}\x{a720}\x{a721}\x{a789}\x{a78a}\x{ab5b}\x{1cf2}\x{1cf3}]]",
     ),
     ("digit", r"[\p{WB=Numeric}&&\p{Age=9.0}--[\p{Cf}\x{19da}]]"),
     ("joiner", r"\p{WB=ExtendNumLet}"),
@@ -22,17 +28,17 @@ pub const CLASSES: [(&str, &str); 14] = [
     ("mid_both", r"[\p{WB=MidNumLet}']"),
     (
         "mark",
-        r"[[\p{WB=Extend}\p{WB=Format}\p{WB=ZWJ}\p{Cf}]&&\p{Age=9.0}--[\p{Emoji_Modifier}\x{200b}]]",
+        r"[[\p{WB=Extend}\p{WB=Format}\p{WB=ZWJ}\p{Cf}\x{1cf2}\x{1cf3}]&&\p{Age=9.0}--[\p{Emoji_Modifier}\x{200b}\x{111c9}]]",
     ),
     ("katakana", r"[\p{WB=Katakana}&&\p{Age=9.0}]"),
     (
         "asian",
-        r"[[\p{Thai}\p{Lao}\p{Myanmar}\p{Khmer}\p{Tai_Le}\p{New_Tai_Lue}\p{Tai_Tham}\p{Tai_Viet}\p{Ahom}]&&\p{L}&&\p{Age=9.0}]",
+        r"[[\p{Thai}\p{Lao}\p{Myanmar}\p{Khmer}\p{Tai_Le}\p{New_Tai_Lue}\p{Tai_Tham}\p{Tai_Viet}\p{Ahom}]&&[\p{L}\x{109e}\x{109f}\x{19da}\x{19de}\x{19df}\x{1aa0}-\x{1aad}\x{aa77}-\x{aa79}\x{aade}\x{aadf}\x{1173a}\x{1173b}\x{1173f}]&&\p{Age=9.0}]",
     ),
     ("single", r"[[\p{Han}\p{Hiragana}]&&\p{Age=9.0}--\p{WB=ALetter}]"),
     ("flag", r"\p{WB=Regional_Indicator}"),
-    ("emoji", r"[\p{Extended_Pictographic}--\p{Emoji_Modifier_Base}--\p{WB=ALetter}]"),
-    ("person", r"\p{Emoji_Modifier_Base}"),
+    ("emoji", concat!(r"[\p{Extended_Pictographic}\x{1fb00}-\x{1fbff}--\p{WB=ALetter}--", person!(), "]")),
+    ("person", person!()),
     ("tone", r"\p{Emoji_Modifier}"),
 ];
 

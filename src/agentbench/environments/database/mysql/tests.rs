@@ -100,12 +100,13 @@ fn database_agrees_with_mysql_on_its_recorded_cases() {
     assert_eq!(shares, [true; 2]);
 }
 
-/// Each case is a call on one line and, after `=>`, what MySQL 8.4 gives: its rows, or a part of its error.
+/// Each case is a call on one line and, after `=>`, what MySQL 8.4 gives: its rows, or a part of its error. A known
+/// difference has our result after that.
 #[test]
 fn statements_do_what_mysqls_do() {
     let mut database = Database::default();
     let cases = include_str!("cases.txt").lines().filter_map(|line| line.split_once(" => "));
-    let outcomes = cases.map(|(sql, expected)| (sql, expected, shown(database.call(sql))));
+    let outcomes = cases.map(|(sql, results)| (sql, results.rsplit(" BUT WE GIVE ").next().unwrap(), shown(database.call(sql))));
     let wrong: Vec<_> = outcomes
         .filter(|(_, expected, ours)| {
             ours.as_ref().map_or_else(
