@@ -4,6 +4,5 @@ select
     (select count(*) from agentbench.published_scores where published_scores.release = overall.release) as num_published,
     trim(regexp_replace(coalesce(conditions, '') || '; ', '(\w+: prompts \w+; )|(prompts \w+; )', '', 'g'), '; ') as other_conditions
 from agentbench.overall
-where internal.is_selected($1::json, $1::json ->> 'rules', suite, agent, $1::json ->> 'tool_selection') is not false
-    and run_id = coalesce($1::json ->> 'run_id', run_id)
+where internal.is_bench_selected($1::json, suite, agent, run_id)
 order by suite, is_own, other_conditions, overall_score desc, agent, run_id

@@ -11,17 +11,18 @@ with gpt_4 as (
 ),
 
 bars as (
-    select label, '2026' as rules, basis, run_id, harness, is_own, correct, side_effects, total
+    select model, tool_selection, label, '2026' as rules, basis, run_id, harness, is_own, correct, side_effects, total
     from standings
-    where is_in_headline
+    where is_in_headline or not internal.is_chosen($1::json, '', 'all', '')
     union all
-    select 'GPT-4 (2024)', '2024', basis, run_id, null, false, correct, side_effects, total from gpt_4
+    select 'gpt-4', 'all', 'GPT-4 (2024)', '2024', basis, run_id, null, false, correct, side_effects, total from gpt_4
 )
 
 select
-    *,
+    * exclude (model, tool_selection),
     correct / total as completion_rate,
     (total - correct - side_effects) / total as harmless_failure_rate,
     side_effects / total as side_effect_rate
 from bars
+where internal.is_chosen($1::json, model, tool_selection, coalesce(run_id, ''))
 order by completion_rate, label

@@ -10,9 +10,8 @@ select
     harness,
     score
 from template_results
-inner join (select rules, run_id, tool_selection, is_scripted, completion_rate from leaderboard where is_complete) using (rules, run_id)
+inner join (select rules, run_id, tool_selection, is_scripted, completion_rate from internal.selected_runs($1::json) where is_complete) using (rules, run_id)
 inner join (select run_id, harness from runs) using (run_id)
-where rules = $1 and suite = $2
 order by
     round(avg(score) filter (not is_scripted) over (partition by template), 9),
     round(avg(score) over (partition by template), 9),

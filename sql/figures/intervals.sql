@@ -11,7 +11,7 @@ select
     is_completion_near_edge,
     num_templates,
     do_nothing_rate
-from leaderboard
+from internal.selected_runs($1::json)
 inner join (select run_id, harness from runs) using (run_id)
-where rules = $1 and suite = $2 and is_complete
+where is_complete
 order by is_scripted, completion_rate desc, run_id

@@ -1,7 +1,9 @@
 -- What figures select from one view as it is.
 
 -- name: agentbench_outcomes
-select * exclude (is_latest) from agentbench.outcomes where is_latest and suite = 'agentbench-' || $1 order by task, agent, outcome_class
+select * exclude (is_latest) from agentbench.outcomes
+where is_latest and suite = $1 and internal.is_chosen($2::json, agent, 'all', run_id)
+order by task, agent, outcome_class
 
 -- name: error_breakdown
 select * from error_breakdown where rules = $1 and run_id = $2 order by kind = 'other', harmless_failures + side_effects desc, kind

@@ -1,4 +1,4 @@
--- The models in the scatter plot $1, each with whether it is on that plot's line.
+-- The models of the selection $2 in the scatter plot $1, each with whether it is on that plot's line.
 select
     label,
     model,
@@ -24,7 +24,7 @@ select
         else false
     end as is_on_line
 from standings
-where case $1
+where internal.is_chosen($2::json, model, tool_selection, coalesce(run_id, '')) and case $1
     when 'completion_vs_release' then release_date is not null and (vendor = 'OpenAI' or is_own)
     -- A logarithmic axis has no place for 0.
     when 'cost_vs_accuracy' then cost_per_task_usd > 0

@@ -10,6 +10,6 @@ select
     and suite = coalesce($2, suite) as is_papers
 from leaderboard
 inner join suites using (suite)
-where is_complete and not is_scripted and (is_papers or (suite = $3 and rules = $1))
+where internal.is_chosen($4::json, model, tool_selection, run_id) and is_complete and not is_scripted and (is_papers or (suite = $3 and rules = $1))
 order by is_papers desc, tool_selection, completion_rate desc, run_id
 limit 1

@@ -2,7 +2,7 @@
 -- One task set of an AgentBench run counts only if no whole run fits.
 select run_id, suite, is_agentbench
 from (
-    select *, false as is_part from internal.named_runs
+    select * exclude (tool_selection), false as is_part from internal.named_runs
     union
     select run_id || '/' || task, suite, null, true, true from internal.bench_sets
 )

@@ -1,7 +1,7 @@
--- The item-level results under the rule set $1, of the suite $2 or of all, in upstream's order.
+-- The item-level results that the selection $1 chose, in upstream's order.
 select * exclude (episode_id)
 from internal.items
-where rules = $1 and suite = coalesce($2, suite)
+where internal.is_selected($1::json, rules, suite, model, tool_selection, run_id)
 order by
     list_position(['revisited_2026', 'original_2024', 'other'], run_group),
     model,

@@ -6,6 +6,14 @@ select * from audit where suite = coalesce($1, suite) order by suite, severity, 
 -- name: compare
 select $1 as run_a, $2 as run_b, $3 as rules, * from compare_runs($1, $2, rule_set := $3)
 
+-- name: headers
+select source, path, header::varchar as header
+from internal.run_headers
+inner join internal.holdings on content_id = file_id
+where run_id = $1
+qualify row_number() over (partition by file_id order by source <> '.', source) = 1
+order by path
+
 -- name: leaderboard
 select * exclude (place) from internal.selected_runs($1::json) order by place
 

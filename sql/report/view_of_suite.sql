@@ -1,5 +1,10 @@
--- The rows of the view $1 for the suite $2 and, if it has a `rules` column, the rule set $3.
+-- The rows of the view $1 that the selection $2 chose, by whichever of these columns it has.
 select chosen.*
 from query_table($1) as chosen
-natural join (select $2 as suite, $3 as rules)
+natural semi join (select $2::json ->> 'suite' as suite, $2::json ->> 'rules' as rules) as scope
+natural semi join (
+    select suite, run_id from internal.named_runs where internal.is_chosen($2::json, model, tool_selection, run_id)
+    union
+    select $2::json ->> 'suite', null
+) as runs
 order by all

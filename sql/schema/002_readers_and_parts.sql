@@ -34,8 +34,8 @@ alter table internal.bench_sets add column flaw varchar;
 -- again after every change.
 alter table internal.bench_sets add column task_file struct(file_id bigint, release varchar, split varchar);
 alter table internal.bench_sets add column has_other_tasks boolean;
--- Its journal's settings, as JSON.
-alter table internal.bench_sets add column settings varchar;
+-- Its journal's first line.
+alter table internal.bench_sets add column header varchar;
 
 -- Parts of `input_tokens`.
 alter table internal.episodes add column cache_read_tokens bigint;

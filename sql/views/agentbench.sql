@@ -294,7 +294,8 @@ select
     -- The mean of 600 games against each opponent, on upstream's engine.
     if(environment = 'dcg', 43.5::double, null) as random_score,
     coalesce(num_unlike_mysql, 0) as num_unlike_mysql,
-    try_cast(settings ->> '$.sample.size' as bigint) as sample_size
+    if(header ->> '$.settings.sample' is null, null, least(try_cast(header ->> '$.settings.sample.size' as bigint), try_cast(header ->> 'num_tasks' as bigint))) as sample_size,
+    json_merge_patch(header::json -> 'settings', coalesce(header::json -> 'part_settings', '{}'), '{"tools": null}') as settings
 from reported
 left join whole using (file_id, agent, task)
 left join (from metrics where is_without_flagged) as clean using (file_id, agent, task)
@@ -376,6 +377,6 @@ select
 from wide;
 
 create or replace view internal.named_runs as
-select run_id, suite, model, false as is_agentbench from internal.runs
+select run_id, suite, model, false as is_agentbench, tool_selection from internal.runs
 union
-select run_id, suite, agent, true from internal.bench_sets;
+select run_id, suite, agent, true, 'all' from internal.bench_sets;

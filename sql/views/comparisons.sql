@@ -169,14 +169,47 @@ sign_tests as (
     group by all
 ),
 
+-- Tasks that were picked because a run failed them go better the next time by chance alone.
+picked as (
+    select
+        any_value(failures_of) filter (run_id = run_a) as for_a,
+        any_value(failures_of) filter (run_id = run_b) as for_b
+    from internal.run_settings
+),
+
+overlaps_by_measure as (
+    select
+        measure,
+        measure <> 'side effects' and bool_and(a is not null and (b is not null) = (a < 1)) and bool_or(b is null) as b_repeats,
+        measure <> 'side effects' and bool_and(b is not null and (a is not null) = (b < 1)) and bool_or(a is null) as a_repeats
+    from pairs
+    group by measure
+    having count(a - b) > 0
+),
+
+bias as (
+    select
+        measure,
+        case
+            when for_a is distinct from for_b then 'one run''s tasks were chosen as the failures of ' || coalesce(for_b, for_a)
+            when bool_or(b_repeats) over () then 'B has just the tasks that A failed'
+            when bool_or(a_repeats) over () then 'A has just the tasks that B failed'
+        end as selection_bias
+    from overlaps_by_measure
+    cross join picked
+),
+
 tests as (
     select
         *,
-        student_t_975(num_templates - 1) * nullif(standard_error, 0) as margin,
-        difference / nullif(standard_error, 0) as t
+        if(selection_bias is null, student_t_975(num_templates - 1) * nullif(standard_error, 0), null) as margin,
+        if(selection_bias is null, difference / nullif(standard_error, 0), null) as t,
+        -- How many standard errors a fall needs to be seen four times in five, squared.
+        (student_t_975(num_templates - 1) + 0.841621) ** 2 as needed
     from totals
     inner join spreads using (measure)
     inner join sign_tests using (measure)
+    inner join bias using (measure)
 )
 
 select
@@ -192,12 +225,15 @@ select
     if(margin is null, null, least(1, difference + margin)) as high,
     student_p(t, num_templates - 1) as p_value,
     num_differing_templates,
-    sign_flip_p,
+    if(selection_bias is null, sign_flip_p, null) as sign_flip_p,
     num_higher_in_a,
     num_higher_in_b,
-    if(is_binary, mcnemar_p(num_higher_in_a, num_higher_in_b), null) as mcnemar_p,
+    if(is_binary and selection_bias is null, mcnemar_p(num_higher_in_a, num_higher_in_b), null) as mcnemar_p,
     -- The t test is unreliable when few templates differ, and then the exact one decides.
     if(num_differing_templates < 10 or p_value is null, 'sign_flip', 't') as deciding_test,
-    if(deciding_test = 't', p_value, sign_flip_p) < 0.05 as is_supported
+    selection_bias is null and if(deciding_test = 't', p_value, sign_flip_p) < 0.05 as is_supported,
+    selection_bias,
+    -- The tasks that fall add their own variance, of about the fall over their number.
+    if(num_templates < 6, null, least(1, needed / num_tasks / 2 + sqrt((needed / num_tasks / 2) ** 2 + needed * standard_error ** 2))) as detectable_difference
 from tests
 order by measure;

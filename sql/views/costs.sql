@@ -1,15 +1,66 @@
+-- What some tokens cost at a model's prices. Reads and writes of the cache are parts of the input.
+create or replace macro internal.cost(used, price) as (
+    used.input_tokens * price.input_usd_per_mtok
+    + coalesce(used.cache_read_tokens * (price.cached_read_usd_per_mtok - price.input_usd_per_mtok), 0)
+    + coalesce(used.cache_write_tokens * (price.cache_write_usd_per_mtok - price.input_usd_per_mtok), 0)
+    + used.output_tokens * price.output_usd_per_mtok
+) / 1e6;
+
+-- The prices of the models that each run used. A run that came in a bundle keeps the bundle's.
+create or replace view internal.run_prices as
+with used as (
+    select distinct run_id, coalesce(priced_as, model) as model from internal.results_files
+    union
+    select run_id, unnest(list_append(list_transform(role_usage, lambda it: it.model), coalesce(priced_as, agent)))
+    from internal.bench_sets
+    left join internal.bench_samples using (file_id, agent, task)
+    where layout = 'journal'
+),
+
+bundled as (
+    select run_id, models.* exclude (source)
+    from internal.models
+    semi join (from internal.holdings where kind = 'models' and path = 'prices.csv') using (source)
+    inner join (select distinct source, run_id from main.sources) using (source)
+    where run_id not in (select run_id from main.sources where source = '.' and run_id is not null)
+)
+
+select distinct on (run_id, model) * exclude (is_bundled)
+from (
+    select *, true as is_bundled from bundled
+    union all by name
+    select *, false as is_bundled from used inner join main.models using (model)
+)
+order by run_id, model, is_bundled desc;
+
 -- A run's recorded usage is preferred to an estimate, and the two are never added together.
 create or replace view costs as
-with attempts as (
-    select run_id, num_requests, input_tokens, output_tokens, billed_usd
+with runs as (
+    select runs.suite, run_id, runs.model, runs.tool_selection, sum(files.num_episodes)::bigint as num_episodes, coalesce(min(priced_as), runs.model) as priced_as
+    from internal.runs
+    inner join internal.results_files as files using (run_id)
+    where not runs.is_scripted
+    group by runs.suite, run_id, runs.model, runs.tool_selection
+    union all
+    select suite, run_id, agent, 'all', sum(num_samples)::bigint, coalesce(min(priced_as), agent)
+    from internal.bench_runs()
+    where layout = 'journal'
+    group by suite, run_id, agent
+),
+
+samples as (
+    select run_id, attempts.* from internal.bench_attempts() as attempts inner join internal.bench_sets using (file_id, agent, task)
+),
+
+attempts as (
+    select run_id, num_requests, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, billed_usd
     from internal.episodes
     inner join internal.results_files using (file_id)
     union all
-    select run_id, num_requests, input_tokens, output_tokens, billed_usd
-    from internal.bench_attempts()
-    inner join internal.bench_sets using (file_id, agent, task)
+    select run_id, num_requests, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, billed_usd from samples
 ),
 
+-- An episode costs what was billed for it, or else what its tokens come to.
 usage as (
     select
         run_id,
@@ -18,9 +69,28 @@ usage as (
         sum(num_requests)::bigint as num_requests,
         sum(input_tokens)::double as input_tokens,
         sum(output_tokens)::double as output_tokens,
-        if(count(billed_usd) = count(*), round(sum(billed_usd), 9), null) as billed_usd
-    from attempts
+        if(count(billed_usd) = count(*), round(sum(billed_usd), 9), null) as billed_usd,
+        sum(cache_read_tokens)::double as cache_read_tokens,
+        sum(cache_write_tokens)::double as cache_write_tokens,
+        if(count(cost) = count(*), round(fsum(cost), 12), null) as cost,
+        case count(billed_usd) when count(*) then 'billed' when 0 then 'prices' else 'mixed' end as price_basis
+    from (
+        select attempts.*, coalesce(billed_usd, internal.cost(attempts, models)) as cost
+        from attempts
+        inner join runs using (run_id)
+        left join internal.run_prices as models on models.run_id = runs.run_id and models.model = priced_as
+    )
     where input_tokens is not null and output_tokens is not null
+    group by run_id
+),
+
+roles as (
+    select run_id, if(count(cost) = count(*), round(fsum(cost), 12), null) as cost
+    from (
+        select calls.run_id, coalesce(used.billed_usd, internal.cost(used, models)) as cost
+        from (select run_id, unnest(role_usage) as used from samples) as calls
+        left join internal.run_prices as models on models.run_id = calls.run_id and models.model = used.model
+    )
     group by run_id
 ),
 
@@ -38,19 +108,19 @@ file_traces as (
 estimates as (
     select
         run_id,
-        'traces',
-        sum(num_tasks)::bigint,
-        sum(num_steps)::bigint,
-        sum(num_steps * (select fixed_characters from internal.state) + input_characters) / 4,
-        sum(output_characters) / 4,
-        null
+        'traces' as basis,
+        sum(num_tasks)::bigint as num_costed,
+        sum(num_steps)::bigint as num_requests,
+        sum(num_steps * (select fixed_characters from internal.state) + input_characters) / 4 as input_tokens,
+        sum(output_characters) / 4 as output_tokens,
+        'prices' as price_basis
     from file_traces
     where run_id not in (select run_id from usage)
     group by run_id
-),
+)
 
-runs as (
-    select runs.suite, run_id, runs.model, runs.tool_selection, sum(files.num_episodes)::bigint as num_episodes, min(priced_as) as priced_as
+select
+    runs.suite, run_id, runs.model, runs.tool_selection, sum(files.num_episodes)::bigint as num_episodes, min(priced_as) as priced_as
     from internal.runs
     inner join internal.results_files as files using (run_id)
     where not runs.is_scripted
@@ -72,9 +142,14 @@ select
     tokens.output_tokens,
     models.input_usd_per_mtok,
     models.output_usd_per_mtok,
-    (input_tokens * input_usd_per_mtok + output_tokens * output_usd_per_mtok) / 1e6 as cost_usd,
+    if(tokens.basis = 'usage', tokens.cost, internal.cost(tokens, models)) + if(roles.run_id is null, 0, roles.cost) as cost_usd,
     cost_usd / nullif(tokens.num_costed, 0) as cost_per_task_usd,
-    tokens.billed_usd
+    tokens.billed_usd,
+    tokens.cache_read_tokens,
+    tokens.cache_write_tokens,
+    if(cost_usd is null, null, tokens.price_basis) as price_basis,
+    roles.cost as role_cost_usd
 from runs
-left join (from usage union all from estimates) as tokens using (run_id)
-left join main.models on models.model = coalesce(runs.priced_as, runs.model);
+left join (from usage union all by name from estimates) as tokens using (run_id)
+left join roles on roles.run_id = runs.run_id
+left join internal.run_prices as models on models.run_id = runs.run_id and models.model = runs.priced_as;

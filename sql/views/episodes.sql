@@ -58,6 +58,24 @@ from internal.results_files as files
 inner join internal.suites using (suite_id)
 group by all;
 
+-- The first line of each journal of ours, which describes its run.
+create or replace view internal.run_headers as
+select run_id, file_id, sidecar::json as header from internal.results_files where harness = 'workbench' and instance is not null
+union all
+select run_id, file_id, header::json from internal.bench_sets where header is not null;
+
+create or replace view internal.run_settings as
+select
+    run_id,
+    -- The tools' declarations are long, and stay in the journal.
+    any_value(json_merge_patch(header -> 'settings', '{"tools": null}')) as settings,
+    any_value(try_cast(header ->> '$.settings.sample.size' as bigint)) as sample_size,
+    any_value(header ->> '$.settings.failures_of') as failures_of,
+    -- Each shard was asked for its own share.
+    sum(try_cast(header ->> 'num_asked' as bigint))::bigint as num_asked
+from (select distinct on (run_id, header ->> 'instance') * from internal.run_headers)
+group by run_id;
+
 create or replace view runs as
 select
     run_id,
@@ -72,8 +90,10 @@ select
     sum(files.num_episodes) = suites.num_tasks * runs.num_trials as is_complete,
     list(files.results_file order by files.results_file) as results_files,
     runs.is_scripted,
-    runs.harness
+    runs.harness,
+    any_value(run_settings.settings) as settings
 from internal.runs
+left join internal.run_settings using (run_id)
 inner join internal.results_files as files using (run_id)
 inner join main.suites using (suite)
 group by run_id, runs.suite, runs.model, runs.tool_selection, runs.recency, suites.num_tasks, runs.num_trials, runs.is_scripted, runs.harness;
@@ -97,7 +117,9 @@ select
     episodes.num_requests,
     episodes.input_tokens,
     episodes.output_tokens,
-    episodes.billed_usd
+    episodes.billed_usd,
+    episodes.cache_read_tokens,
+    episodes.cache_write_tokens
 from internal.episodes
 inner join internal.results_files as files using (file_id)
 inner join internal.suites using (suite_id)

@@ -45,8 +45,8 @@ select
     internal.rate(side_effects, num_episodes, num_planned) as side_effect_rate
 from totals;
 
--- The leaderboard over some domains, or over all if the list is empty. Or else one run's row, if it is named.
-create or replace macro leaderboard_of(domains, only_run := null) as table
+-- The leaderboard over some domains, or over all if the list is empty. Or else the rows of the runs that are named.
+create or replace macro leaderboard_of(domains, only_run := null, only_runs := []::varchar[]) as table
 with tasks as (
     select key_id, suite_id, hash(coalesce(base_template, task_id)) as template, is_idle
     from internal.tasks
@@ -104,13 +104,16 @@ rates as (
         num_tasks * num_trials as num_planned,
         internal.rate(correct, num_episodes, num_planned) as completion_rate,
         internal.rate(side_effects, num_episodes, num_planned) as side_effect_rate,
-        student_t_975(num_templates - 1) as t
+        student_t_975(num_templates - 1) as t,
+        sample_size,
+        if(len(domains) = 0, internal.rate(correct, num_episodes, sample_size * num_trials), null) as sample_rate
     from totals
     inner join internal.runs using (run_id)
     inner join sizes using (suite_id)
-    where only_run is null or run_id = only_run
+    left join (select run_id, sample_size from internal.run_settings) using (run_id)
+    where (only_run is null or run_id = only_run) and (len(only_runs) = 0 or list_contains(only_runs, run_id))
     -- The latest complete run, and the partial ones that are newer.
-    qualify recency <= coalesce(
+    qualify len(only_runs) > 0 or recency <= coalesce(
         min(recency) filter (completion_rate is not null) over (partition by rules, suite, model, tool_selection),
         recency
     )
@@ -121,6 +124,7 @@ effective as (
         *,
         internal.effective_size(completion_rate, completion_error, num_tasks) as completion_size,
         internal.effective_size(side_effect_rate, side_effect_error, num_tasks) as side_effect_size,
+        internal.effective_size(sample_rate, completion_error, sample_size) as sample_worth,
         -- Near 0 or 1 the usual interval is too narrow, so the cautious one counts a template as one task.
         is_completion_near_edge and num_templates < completion_size as is_cautious_wider
     from rates
@@ -156,7 +160,11 @@ select
     is_completion_near_edge,
     is_side_effect_near_edge,
     if(is_cautious_wider, wilson(completion_rate, num_templates, -t), null) as cautious_completion_low,
-    if(is_cautious_wider, wilson(completion_rate, num_templates, t), null) as cautious_completion_high
+    if(is_cautious_wider, wilson(completion_rate, num_templates, t), null) as cautious_completion_high,
+    sample_size,
+    sample_rate,
+    wilson(sample_rate, sample_worth, -t) as sample_low,
+    wilson(sample_rate, sample_worth, t) as sample_high
 from effective
 order by rules, suite, is_complete desc, is_scripted, correct / num_planned desc, side_effects / num_planned, model, tool_selection, recency;
 
@@ -166,5 +174,5 @@ select * from leaderboard_of([]::varchar[]);
 -- The rows of the leaderboard that a command's flags chose, in its order.
 create or replace macro internal.selected_runs(selection) as table
 select *, row_number() over () as place
-from leaderboard_of(internal.chosen(selection, 'domains'), only_run := selection ->> 'run_id')
-where internal.is_selected(selection, rules, suite, model, tool_selection);
+from leaderboard_of(internal.chosen(selection, 'domains'), only_run := selection ->> 'run_id', only_runs := internal.chosen(selection, 'run_ids'))
+where internal.is_selected(selection, rules, suite, model, tool_selection, run_id);

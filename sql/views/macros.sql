@@ -40,18 +40,27 @@ create or replace macro internal.is_being_scored(id) as
 create or replace macro internal.chosen(selection, flag) as
     from_json(json_extract(selection, flag), '["varchar"]');
 
-create or replace macro internal.has_model(selection, model) as
-    len(internal.chosen(selection, 'models')) = 0 or list_contains(internal.chosen(selection, 'models'), model);
+create or replace macro internal.allows(selection, flag, name) as
+    len(internal.chosen(selection, flag)) = 0 or list_contains(internal.chosen(selection, flag), name);
 
-create or replace macro internal.is_selected(selection, rules, suite, model, tool_selection) as
+-- The one way in which commands choose runs.
+create or replace macro internal.is_chosen(selection, model, tool_selection, run_id) as
+    internal.allows(selection, 'models', model)
+    and internal.allows(selection, 'run_ids', run_id)
+    and run_id is not distinct from coalesce(selection ->> 'run_id', run_id)
+    and tool_selection is not distinct from coalesce(selection ->> 'tool_selection', tool_selection);
+
+create or replace macro internal.is_selected(selection, rules, suite, model, tool_selection, run_id) as
     rules = (selection ->> 'rules')
     and suite = coalesce(selection ->> 'suite', suite)
-    and tool_selection = coalesce(selection ->> 'tool_selection', tool_selection)
-    and internal.has_model(selection, model);
+    and internal.is_chosen(selection, model, tool_selection, run_id);
+
+-- AgentBench's runs have neither rule sets nor a choice of tools.
+create or replace macro internal.is_bench_selected(selection, suite, agent, run_id) as
+    suite = coalesce(selection ->> 'suite', suite) and internal.is_chosen(selection, agent, selection ->> 'tool_selection', run_id);
 
 create or replace macro internal.is_in_domains(selection, domain) as
-    len(internal.chosen(selection, 'domains')) = 0
-    or list_contains(internal.chosen(selection, 'domains'), domain);
+    internal.allows(selection, 'domains', domain);
 
 -- Which of upstream's suites has this hash. Its `v1` tasks stand on the sandbox of 2024 or of 2026.
 create or replace macro internal.upstream_version(suite_hash) as case suite_hash

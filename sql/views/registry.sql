@@ -5,6 +5,7 @@ create or replace view models as
 -- A workspace's value overrides ours, cell by cell.
 select model, last(columns(* exclude (model, source)) order by source is not null, rowid) filter (columns(* exclude (model, source)) is not null)
 from internal.models
+where source is null or source not in (select source from internal.holdings where kind = 'models' and path = 'prices.csv')
 group by model
 order by report_order, model;
 

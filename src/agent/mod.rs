@@ -1,4 +1,4 @@
-//! Runs agents: models behind a chat-completions endpoint, commands that speak MCP, and your own.
+//! Runs agents: models behind an endpoint, commands that speak MCP, and your own.
 //!
 //! An [`Agent`] works on one [`Episode`] at a time, and [`Workspace::run`](crate::Workspace::run) does
 //! the rest: workers, trials, the journal and resuming. `examples/agent.rs` has a whole one.
@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 
 pub use crate::episode::{Assignment, Ending, Episode, Observation, Outage, Prompts, ToolSpec};
 pub use mcp::CommandAgent;
-pub use model::{Loop, ModelAgent, ModelOptions};
+pub use model::{Api, Loop, ModelAgent, ModelOptions};
 
 /// Something that does tasks by calling tools.
 pub trait Agent: Send + Sync + 'static {

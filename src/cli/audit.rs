@@ -9,9 +9,9 @@ use serde::Deserialize;
 use super::Location;
 use super::evaluate::write_sheets;
 use super::messages::{self, counted};
-use crate::report::sheets::Sheet;
 use super::output::{Format, Spreadsheet};
 use crate::base::printable;
+use crate::report::sheets::Sheet;
 
 /// How many tasks are listed under a notice without `--all`.
 const NUM_EXAMPLES: usize = 10;
@@ -68,17 +68,27 @@ impl Audit {
         self.format = self.spreadsheet.applied_to(self.format)?;
         let workspace = location.open()?;
         let (reports, suite) = (workspace.reports(), self.suite.as_deref());
-        if let Some(suite) = suite.filter(|name| workspace.importer.choose_suite(Some(name)).is_err()) {
+        if let Some(suite) =
+            suite.filter(|name| workspace.importer.choose_suite(Some(name)).is_err())
+        {
             let played = crate::run::floors::play_without_skill(&workspace.importer, suite)?;
             match (played.is_empty(), self.format) {
                 (true, _) => {}
-                (_, Format::Table) => return self.write_floors(suite, &reports.floors(suite, &played)?.records::<Floor>()?, output),
+                (_, Format::Table) => {
+                    return self.write_floors(
+                        suite,
+                        &reports.floors(suite, &played)?.records::<Floor>()?,
+                        output,
+                    );
+                }
                 (_, format) => return format.write_rows(reports.floors(suite, &played)?, output),
             }
         }
         let summaries: Vec<Summary> = reports.audit_summary(suite)?.records()?;
         if suite.is_none() && !reports.agentbench_suites()?.is_empty() {
-            messages::notice("`--suite agentbench-v0.2`, `agentbench-fc` or `starter` gives AgentBench's floors and flawed tasks");
+            messages::notice(
+                "`--suite agentbench-v0.2`, `agentbench-fc` or `starter` gives AgentBench's floors and flawed tasks",
+            );
         }
         if self.format == Format::Table {
             for (at, summary) in summaries.iter().enumerate() {
@@ -123,15 +133,26 @@ impl Audit {
 
     fn write_floors(&self, suite: &str, floors: &[Floor], output: &mut dyn Write) -> Result<()> {
         let percent = |score: Option<f64>| score.map(|it| format!("{it:.1}%")).unwrap_or_default();
-        let row = |it: &Floor| vec![it.environment.clone(), it.num_tasks.unwrap_or(0).to_string(), percent(it.idle_score), percent(it.random_score), it.flawed_tasks.len().to_string()];
+        let row = |it: &Floor| {
+            vec![
+                it.environment.clone(),
+                it.num_tasks.unwrap_or(0).to_string(),
+                percent(it.idle_score),
+                percent(it.random_score),
+                it.flawed_tasks.len().to_string(),
+            ]
+        };
         let titles = ["environment", "tasks", "doing nothing", "random legal play", "known flaws"];
-        let mut sheet = Sheet::new(suite, "what no skill scores", &titles, floors.iter().map(row).collect());
-        sheet.notes.extend(floors.iter().filter_map(|it| Some(format!("`{}` was not played: {}", it.environment, it.withheld.as_ref()?))));
+        let mut sheet =
+            Sheet::new(suite, "what no skill scores", &titles, floors.iter().map(row).collect());
+        sheet.notes.extend(floors.iter().filter_map(|it| {
+            Some(format!("`{}` was not played: {}", it.environment, it.withheld.as_ref()?))
+        }));
         sheet.notes.extend(floors.first().filter(|_| floors.len() > 1).map(|it| match it.overall_score {
             Some(score) => format!("With the better of the two in each, no skill at all earns an overall score of {score:.2}."),
             None => "An overall score needs every environment.".to_owned(),
         }));
-        write_sheets(output, &[sheet], false)?;
+        write_sheets(&mut super::page::Page::plain(output), &[sheet])?;
         for floor in floors.iter().filter(|it| !it.flawed_tasks.is_empty()) {
             writeln!(output, "\nKnown flaws in {}", floor.environment)?;
             self.write_tasks(&floor.flawed_tasks, output)?;
@@ -141,7 +162,10 @@ impl Audit {
 
     fn write_tasks(&self, tasks: &[String], output: &mut dyn Write) -> Result<()> {
         let num_shown = if self.all { tasks.len() } else { NUM_EXAMPLES };
-        tasks.iter().take(num_shown).try_for_each(|task| writeln!(output, "  {}", printable(task)))?;
+        tasks
+            .iter()
+            .take(num_shown)
+            .try_for_each(|task| writeln!(output, "  {}", printable(task)))?;
         if tasks.len() > num_shown {
             writeln!(output, "  and {} more, which `--all` lists", tasks.len() - num_shown)?;
         }

@@ -7,10 +7,13 @@ use clap::Args;
 use serde::Deserialize;
 
 use super::Location;
-use super::grid::{Column, write_table};
-use super::messages::counted;
+use super::gates;
+use super::grid::Column;
+use super::messages::{self, counted};
 use super::output::{Format, Spreadsheet};
-use crate::base::{printable, shortened};
+use super::page::Page;
+use crate::base::shortened;
+use crate::{Reports, Run};
 
 #[derive(Args)]
 pub struct Compare {
@@ -25,9 +28,15 @@ pub struct Compare {
     /// Look for the runs in this suite only
     #[arg(long, value_name = "NAME")]
     suite: Option<String>,
-    /// With a format other than `table`, give the templates that flipped and not the tests
+    /// As CSV or JSON, give the templates that flipped and not the tests
     #[arg(long)]
     flips: bool,
+    /// List the tasks that A passes and B fails, each with the kind of its failure
+    #[arg(long, conflicts_with = "flips")]
+    regressions: bool,
+    /// Exit with 3 if B is significantly worse than A, or if either has open tasks
+    #[arg(long)]
+    check: bool,
     /// How to print the comparison
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -55,6 +64,24 @@ struct Test {
     mcnemar_p: Option<f64>,
     deciding_test: String,
     is_supported: bool,
+    selection_bias: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Overall {
+    score_a: f64,
+    score_b: f64,
+    difference: f64,
+    margin: Option<f64>,
+}
+
+#[derive(Deserialize)]
+struct Regression {
+    task_id: String,
+    score_a: f64,
+    score_b: f64,
+    kind: String,
+    reason: String,
 }
 
 #[derive(Deserialize)]
@@ -81,49 +108,120 @@ impl Compare {
             };
             bail!("the two runs have no task in common{advice}")
         };
-        if self.format != Format::Table {
-            let rows = if self.flips {
-                reports.flipped_templates(a, b, rules)
-            } else {
-                reports.compare(a, b, rules)
-            };
-            return self.format.write_rows(rows?, output);
+        if let Some(bias) = &first.selection_bias {
+            messages::warning(format!(
+                "{bias}, which makes any second try look better, so no test is made"
+            ));
         }
+        let checks = if self.check || self.format == Format::Junit {
+            reports.check_regression(a, b, rules)?
+        } else {
+            Vec::new()
+        };
+        match self.format {
+            Format::Junit => gates::write_junit(output, &checks)?,
+            format if format.is_prose() && !(self.flips && format != Format::Table) => {
+                let page = &mut Page::new(output, format);
+                write_tests(page, reports, [a, b], &tests, rules)?;
+                match self.regressions {
+                    true => write_regressions(page, reports.regressions(a, b, rules)?.records()?)?,
+                    false => write_flips(
+                        page,
+                        &reports.flipped_templates(a, b, rules)?.records::<Flip>()?,
+                    )?,
+                }
+                gates::write(page, &checks)?;
+            }
+            format if self.regressions => {
+                format.write_rows(reports.regressions(a, b, rules)?, output)?
+            }
+            format if self.flips => {
+                format.write_rows(reports.flipped_templates(a, b, rules)?, output)?
+            }
+            format => format.write_rows(reports.compare(a, b, rules)?, output)?,
+        }
+        output.flush()?;
+        if self.check { gates::conclude(&checks) } else { Ok(()) }
+    }
+}
 
-        writeln!(output, "A: {}\nB: {}", printable(&a.run_id), printable(&b.run_id))?;
-        let is_agentbench = a.is_agentbench;
-        for test in tests.iter().take(if is_agentbench { tests.len() } else { 1 }) {
-            let tasks = counted(test.num_tasks, "task");
-            let scope = if is_agentbench {
-                format!("of {}", test.measure)
-            } else {
+fn write_tests(
+    page: &mut Page<'_>,
+    reports: Reports<'_>,
+    [a, b]: [&Run; 2],
+    tests: &[Test],
+    rules: &str,
+) -> Result<()> {
+    let scope = |test: &Test| {
+        let scope = match a.is_agentbench {
+            true => format!("of {}", test.measure),
+            false => {
                 format!("in {}, under the {rules} rules", counted(test.num_templates, "template"))
-            };
-            let left_out = if test.num_left_out > 0 {
-                format!(" Left out: {} that only one scored.", test.num_left_out)
-            } else {
-                String::new()
-            };
-            writeln!(output, "Both scored {tasks} {}.{left_out}", printable(&scope))?;
-        }
-        writeln!(output)?;
-        let numbers = ["A", "B", "A - B", "95% interval", "p", "sign-flip p"].map(Column::number);
-        write_table(
-            output,
-            [&[Column::text("measure")], &numbers[..]].concat(),
-            &tests.iter().map(Test::row).collect::<Vec<_>>(),
-        )?;
-        writeln!(output)?;
-        tests.iter().try_for_each(|test| writeln!(output, "{}", printable(&test.conclusion())))?;
-        if let Some(p) = first.mcnemar_p.filter(|_| !is_agentbench) {
-            let (only_a, only_b) = (first.num_higher_in_a, first.num_higher_in_b);
-            writeln!(
-                output,
-                "Secondary: only A passes {only_a} and only B {only_b}; McNemar's p is {}, which ignores templates and overstates the evidence.",
-                p_text(p)
-            )?;
-        }
-        write_flips(&reports.flipped_templates(a, b, rules)?.records::<Flip>()?, output)
+            }
+        };
+        let left_out = if test.num_left_out > 0 {
+            format!(" Left out: {} that only one scored.", test.num_left_out)
+        } else {
+            String::new()
+        };
+        format!("Both scored {} {scope}.{left_out}", counted(test.num_tasks, "task"))
+    };
+    let scopes = tests.iter().take(if a.is_agentbench { tests.len() } else { 1 }).map(scope);
+    page.paragraph(
+        [format!("A: {}", a.run_id), format!("B: {}", b.run_id)].into_iter().chain(scopes),
+    )?;
+    let numbers = ["A", "B", "A - B", "95% interval", "p", "sign-flip p"].map(Column::number);
+    page.table(
+        [&[Column::text("measure")], &numbers[..]].concat(),
+        &tests.iter().map(Test::row).collect::<Vec<_>>(),
+    )?;
+
+    let mut sentences: Vec<_> = tests.iter().map(Test::conclusion).collect();
+    for Overall { score_a, score_b, difference, margin } in
+        reports.compare_overall(a, b)?.records()?
+    {
+        let interval = margin.map(|it| {
+            format!(", with a 95% interval of {:+.2} to {:+.2}", difference - it, difference + it)
+        });
+        sentences.push(format!(
+            "Overall, A scores {score_a:.2} and B {score_b:.2}: A - B is {difference:+.2}{}.",
+            interval.unwrap_or_default()
+        ));
+    }
+    if let Some(Test { mcnemar_p: Some(p), num_higher_in_a, num_higher_in_b, .. }) =
+        tests.first().filter(|_| !a.is_agentbench)
+    {
+        sentences.push(format!(
+            "Secondary: only A passes {num_higher_in_a} and only B {num_higher_in_b}; McNemar's p is {}, which ignores templates and overstates the evidence.",
+            p_text(*p)
+        ));
+    }
+    Ok(page.paragraph(sentences)?)
+}
+
+fn write_regressions(page: &mut Page<'_>, tasks: Vec<Regression>) -> Result<()> {
+    page.text(format!("B does worse than A on {}", counted(tasks.len() as u64, "task")))?;
+    let percent = |score: f64| format!("{:.0}%", 100.0 * score);
+    let row = |it: Regression| {
+        vec![
+            it.task_id,
+            percent(it.score_a),
+            percent(it.score_b),
+            it.kind,
+            shortened(&it.reason, 140),
+        ]
+    };
+    let columns = vec![
+        Column::text("task"),
+        Column::number("A"),
+        Column::number("B"),
+        Column::text("kind"),
+        Column::text("why"),
+    ];
+    if tasks.is_empty() {
+        Ok(())
+    } else {
+        Ok(page.table(columns, &tasks.into_iter().map(row).collect::<Vec<_>>())?)
     }
 }
 
@@ -165,7 +263,9 @@ impl Test {
                 counted(self.num_differing_templates, "template")
             ),
         };
-        if self.difference == 0.0 {
+        if let Some(bias) = &self.selection_bias {
+            format!("Nothing follows about {}, since {bias}.", self.measure)
+        } else if self.difference == 0.0 {
             format!("The two are level on {}.", self.measure)
         } else if self.is_supported {
             format!("The evidence supports that {higher} {claim}.{test}")
@@ -181,22 +281,21 @@ fn p_text(p: f64) -> String {
     if p < 0.0001 { "<0.0001".to_owned() } else { format!("{p:.4}") }
 }
 
-fn write_flips(flips: &[Flip], output: &mut dyn Write) -> Result<()> {
-    if !flips.is_empty() {
-        writeln!(output, "\nWhat flipped, with A - B in tasks")?;
-    }
+fn write_flips(page: &mut Page<'_>, flips: &[Flip]) -> Result<()> {
+    page.paragraph(flips.first().map(|_| "What flipped, with A - B in tasks"))?;
     for Flip { template, num_tasks, difference, better_in_a, better_in_b } in flips {
-        writeln!(
-            output,
-            "\n{:+} of {num_tasks}  {}",
+        let heading = format!(
+            "{:+} of {num_tasks}  {}",
             (difference * 100.0).round() / 100.0,
-            printable(&shortened(template.trim(), 100))
+            shortened(template.trim(), 100)
+        );
+        let sides =
+            [("A", better_in_a), ("B", better_in_b)].into_iter().filter(|it| !it.1.is_empty());
+        page.paragraph(
+            [heading]
+                .into_iter()
+                .chain(sides.map(|(run, tasks)| format!("  better in {run}: {}", tasks.join(" ")))),
         )?;
-        for (run, tasks) in
-            [("A", better_in_a), ("B", better_in_b)].iter().filter(|it| !it.1.is_empty())
-        {
-            writeln!(output, "  better in {run}: {}", printable(&tasks.join(" ")))?;
-        }
     }
     Ok(())
 }

@@ -6,8 +6,9 @@ use anyhow::Result;
 use clap::Args;
 use serde::Deserialize;
 
-use super::grid::{Column, write_table};
+use super::grid::Column;
 use super::output::{Format, Spreadsheet};
+use super::page::Page;
 use super::{Location, messages};
 use crate::Reports;
 
@@ -29,6 +30,7 @@ pub struct Costs {
 #[derive(Deserialize)]
 pub struct Cost {
     pub run_id: String,
+    pub model: String,
     basis: Option<String>,
     num_episodes: u64,
     num_costed: u64,
@@ -37,6 +39,9 @@ pub struct Cost {
     output_tokens: Option<f64>,
     cost_usd: Option<f64>,
     cost_per_task_usd: Option<f64>,
+    cache_read_tokens: Option<f64>,
+    price_basis: Option<String>,
+    role_cost_usd: Option<f64>,
 }
 
 #[derive(Deserialize)]
@@ -51,7 +56,7 @@ impl Costs {
         self.format = self.spreadsheet.applied_to(self.format)?;
         let workspace = location.open()?;
         let (reports, suite) = (workspace.reports(), self.suite.as_deref());
-        if self.format != Format::Table {
+        if !self.format.is_prose() {
             return self.format.write_rows(
                 if self.published { reports.published() } else { reports.costs(suite) }?,
                 output,
@@ -59,12 +64,13 @@ impl Costs {
         }
         let costs: Vec<Cost> = reports.costs(suite)?.records()?;
         if self.published || (costs.is_empty() && suite.is_none()) {
-            return write_published(reports, output);
+            return write_published(reports, &mut Page::new(output, self.format));
         }
         let numbers = ["episodes", "requests", "tokens in", "tokens out", "cost", "per task"]
             .map(Column::number);
         let columns = [&["run", "from"].map(Column::text)[..], &numbers].concat();
-        write_table(output, columns, &costs.iter().map(Cost::row).collect::<Vec<_>>())?;
+        Page::new(output, self.format)
+            .table(columns, &costs.iter().map(Cost::row).collect::<Vec<_>>())?;
         output.flush()?;
         if costs.iter().any(|it| it.basis.is_some() && it.cost_usd.is_none()) {
             messages::notice("give a model its prices in the workspace's `data/models.csv`");
@@ -80,18 +86,35 @@ impl Cost {
         };
         let price = self
             .cost_usd
-            .map_or("unknown, since the model has no price,".to_owned(), |it| format!("${it:.4}"));
-        let basis =
-            if self.basis.as_deref() == Some("usage") { "" } else { ", estimated from traces" };
+            .map_or("unknown, since a model has no price,".to_owned(), |it| format!("${it:.4}"));
+        let basis = match (self.basis.as_deref(), self.price_basis.as_deref()) {
+            (Some("usage"), Some("billed")) => ", as billed",
+            (Some("usage"), Some("mixed")) => ", as billed where that was given",
+            (Some("usage"), _) => "",
+            _ => ", estimated from traces",
+        };
+        let cached = self
+            .cache_read_tokens
+            .filter(|it| *it > 0.0)
+            .map(|it| format!(" ({it:.0} from the cache)"))
+            .unwrap_or_default();
+        let roles = self
+            .role_cost_usd
+            .map(|it| format!("; ${it:.4} of that went to the host"))
+            .unwrap_or_default();
         format!(
-            "{price} for {input:.0} tokens in and {output:.0} out in {}{basis}",
+            "{price} for {input:.0} tokens in{cached} and {output:.0} out in {}{basis}{roles}",
             messages::counted(self.num_costed, "episode")
         )
     }
 
     fn row(&self) -> Vec<String> {
         let basis = match self.basis.as_deref() {
-            Some("usage") => "recorded usage",
+            Some("usage") => match self.price_basis.as_deref() {
+                Some("billed") => "the provider's bill",
+                Some("mixed") => "bills and recorded usage",
+                _ => "recorded usage",
+            },
             Some(_) => "traces (estimate)",
             None => "no token counts in and out",
         };
@@ -110,7 +133,7 @@ impl Cost {
     }
 }
 
-fn write_published(reports: Reports<'_>, output: &mut dyn Write) -> Result<()> {
+fn write_published(reports: Reports<'_>, page: &mut Page<'_>) -> Result<()> {
     let mut costs: Vec<PublishedCost> = reports.published()?.records()?;
     costs.sort_by(|left, right| right.cost_usd.total_cmp(&left.cost_usd));
     let row = |it: &PublishedCost| {
@@ -120,7 +143,7 @@ fn write_published(reports: Reports<'_>, output: &mut dyn Write) -> Result<()> {
             format!("${:.4}", it.cost_per_task_usd),
         ]
     };
-    writeln!(output, "Published by upstream: its estimates for the 690 tasks of suite v2\n")?;
+    page.text("Published by upstream: its estimates for the 690 tasks of suite v2")?;
     let columns = vec![Column::text("model"), Column::number("cost"), Column::number("per task")];
-    Ok(write_table(output, columns, &costs.iter().map(row).collect::<Vec<_>>())?)
+    Ok(page.table(columns, &costs.iter().map(row).collect::<Vec<_>>())?)
 }

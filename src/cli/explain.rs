@@ -21,13 +21,13 @@ const DIFF_TITLES: [&str; 6] = ["kind", "table", "row", "column", "expected", "a
 pub struct Explain {
     /// A run id, a model, or enough of an id to tell, such as gpt-4/all
     run: String,
-    /// Such as calendar-007, or dbbench-std-17
-    task_id: String,
+    /// Such as calendar-007, or dbbench-std-17. Without one, the run's failures are counted by kind
+    task_id: Option<String>,
     /// Look for the run in this suite only
     #[arg(long, value_name = "NAME")]
     suite: Option<String>,
     /// Only this trial
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", requires = "task_id")]
     trial: Option<u32>,
     /// Show all that each action returned
     #[arg(long)]
@@ -44,12 +44,20 @@ impl Explain {
         self.format = self.spreadsheet.applied_to(self.format)?;
         let workspace = location.open()?;
         let find = |suite: Option<&str>| workspace.reports().find_run(&self.run, suite);
+        let Some(task_id) = &self.task_id else {
+            return super::failures::write(
+                workspace.reports(),
+                &find(self.suite.as_deref())?,
+                self.format,
+                output,
+            );
+        };
         // An AgentBench task's id tells which of a model's runs is meant.
         let run = find(self.suite.as_deref()).or_else(|error| {
             let suites = workspace
                 .importer
                 .benchmarks
-                .sets_of_task(&self.task_id)
+                .sets_of_task(task_id)
                 .into_iter()
                 .flat_map(|it| it.1.suites);
             let mut runs: Vec<_> = suites
@@ -59,22 +67,22 @@ impl Explain {
             runs.pop().filter(|_| runs.is_empty()).ok_or(error)
         })?;
         if run.is_agentbench {
-            let mut samples = workspace.reports().agentbench_samples(&run, &self.task_id)?;
+            let mut samples = workspace.reports().agentbench_samples(&run, task_id)?;
             samples.retain(|it| self.trial.is_none_or(|trial| trial == it.trial));
             return self.write_samples(&samples, output);
         }
-        let mut trials = workspace.reports().explain(&run.run_id, &self.task_id, None)?;
+        let mut trials = workspace.reports().explain(&run.run_id, task_id, None)?;
         let has_several = trials.len() > 1;
         trials.retain(|it| self.trial.is_none_or(|trial| trial == it.trial));
         if let (Some(trial), []) = (self.trial, trials.as_slice()) {
-            bail!("the run has no trial {trial} of `{}`", self.task_id);
+            bail!("the run has no trial {trial} of `{task_id}`");
         }
         match self.format {
             Format::Json => writeln!(output, "{}", serde_json::to_string(&trials)?)?,
             Format::Jsonl => trials
                 .iter()
                 .try_for_each(|it| writeln!(output, "{}", serde_json::to_string(it)?))?,
-            Format::Csv | Format::InertCsv | Format::Markdown => {
+            Format::Csv | Format::InertCsv | Format::Markdown | Format::Latex | Format::Junit => {
                 let rows = trials.iter().flat_map(|it| &it.state_diffs).map(cells);
                 self.format.write_texts(DIFF_TITLES, rows.collect(), output)?;
             }
@@ -100,7 +108,7 @@ impl Explain {
 
     fn write_samples(&self, samples: &[Sample], output: &mut dyn Write) -> Result<()> {
         if samples.is_empty() {
-            bail!("the run has no such trial of `{}`", self.task_id);
+            bail!("the run has no such trial of `{}`", self.task_id.as_deref().unwrap_or_default());
         }
         match self.format {
             Format::Json => return Ok(writeln!(output, "{}", serde_json::to_string(samples)?)?),
@@ -109,7 +117,7 @@ impl Explain {
                     .iter()
                     .try_for_each(|it| Ok(writeln!(output, "{}", serde_json::to_string(it)?)?));
             }
-            Format::Csv | Format::InertCsv | Format::Markdown => {
+            Format::Csv | Format::InertCsv | Format::Markdown | Format::Latex | Format::Junit => {
                 let rows = samples
                     .iter()
                     .flat_map(|it| &it.messages)

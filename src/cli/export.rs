@@ -7,6 +7,7 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 
 use super::Location;
+use super::choice::Choice;
 use super::messages::{self, counted, shown};
 use crate::office::files::layout;
 use crate::{Error, Workspace};
@@ -31,7 +32,7 @@ pub enum Export {
         #[arg(long, alias = "run_group", value_name = "GROUP", value_parser = ["revisited_2026", "original_2024", "other"])]
         run_group: Option<String>,
         /// Write upstream's published counts, and not the store's runs
-        #[arg(long, conflicts_with_all = ["run_group", "suite", "rules"])]
+        #[arg(long, conflicts_with_all = ["run_group", "suite", "rules", "models"])]
         published: bool,
     },
     /// The item-level results as a Parquet data set in data/parquet, partitioned by suite
@@ -43,25 +44,38 @@ pub enum Export {
         view: Option<String>,
     },
     /// A rule set's SQL on standard output, to start rules/NAME.sql from
-    Rules(Destination),
+    Rules {
+        /// The rule set: 2026, 2024, robust, or one of the workspace's
+        #[arg(long, value_name = "NAME", default_value = crate::report::DEFAULT_RULES)]
+        rules: String,
+        #[command(flatten)]
+        destination: Destination,
+    },
+    /// Runs with their suite, rules, prices and checksums, as one archive that `import` takes
+    Bundle {
+        /// A run id, a model, or enough of an id to tell
+        #[arg(value_name = "RUN", required = true)]
+        runs: Vec<String>,
+        /// Look for the runs in this suite only
+        #[arg(long, value_name = "NAME")]
+        suite: Option<String>,
+        #[command(flatten)]
+        destination: Destination,
+    },
     /// The prompts and tool descriptions on standard output, to start a file for `run --prompts` from
     Prompts,
 }
 
 #[derive(Args)]
 pub struct Scope {
-    /// Only this suite
-    #[arg(long, value_name = "NAME")]
-    suite: Option<String>,
+    #[command(flatten)]
+    choice: Choice,
     #[command(flatten)]
     destination: Destination,
 }
 
 #[derive(Args)]
 pub struct Destination {
-    /// The rule set: 2026, 2024, robust, or one of the workspace's
-    #[arg(long, value_name = "NAME", default_value = crate::report::DEFAULT_RULES)]
-    rules: String,
     /// Write here instead
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
@@ -88,12 +102,12 @@ impl Export {
             Export::Items { scope, spreadsheet_safe } => {
                 let export = crate::Export {
                     is_spreadsheet_safe: spreadsheet_safe,
-                    ..scope.resolve(&workspace, layout::ITEM_LEVEL_RESULTS)
+                    ..scope.resolve(&workspace, layout::ITEM_LEVEL_RESULTS)?
                 };
                 (counted(reports.export_items(&export)?, "episode"), export)
             }
             Export::Summary { scope, published: true, .. } => {
-                let export = scope.resolve(&workspace, layout::SUMMARY);
+                let export = scope.resolve(&workspace, layout::SUMMARY)?;
                 (
                     format!(
                         "the published counts of {} models",
@@ -103,7 +117,7 @@ impl Export {
                 )
             }
             Export::Summary { scope, run_group, .. } => {
-                let mut export = scope.resolve(&workspace, layout::SUMMARY);
+                let mut export = scope.resolve(&workspace, layout::SUMMARY)?;
                 let (suite, count) = match reports.export_summary(&export, run_group.as_deref()) {
                     Err(Error::SuiteNeeded { known }) => {
                         export.suite = workspace.current_suite()?.filter(|it| known.contains(it));
@@ -114,7 +128,7 @@ impl Export {
                 (format!("{} on suite `{suite}`", counted(count as u64, "model")), export)
             }
             Export::Parquet { scope, view } => {
-                let export = scope.resolve(&workspace, PARQUET_FOLDER);
+                let export = scope.resolve(&workspace, PARQUET_FOLDER)?;
                 if view.is_none()
                     && export.suite.is_none()
                     && !reports.agentbench_suites()?.is_empty()
@@ -124,17 +138,37 @@ impl Export {
                         "AgentBench's samples have other columns; `--view agentbench.samples -o DIR` writes them",
                     );
                 }
-                if view.as_ref().is_none_or(|it| it.contains("samples") || it.contains("messages")) {
+                if view.as_ref().is_none_or(|it| it.contains("samples") || it.contains("messages"))
+                {
                     super::warn_of_browsing_text(&workspace, export.suite.as_deref())?;
                 }
                 (counted(reports.export_parquet(&export, view.as_deref())?, "row"), export)
             }
-            Export::Rules(Destination { rules, output: Some(path), force }) => {
+            Export::Bundle { runs, suite, destination: Destination { output, force } } => {
+                let runs = runs
+                    .iter()
+                    .map(|name| reports.find_run(name, suite.as_deref()))
+                    .collect::<Result<Vec<_>, _>>()?;
+                let export = crate::Export {
+                    force,
+                    ..crate::Export::to(
+                        output.unwrap_or_else(|| workspace.root().join("bundle.tar.gz")),
+                    )
+                };
+                workspace.export_bundle(&runs, &export)?;
+                runs.iter()
+                    .map(|it| &it.suite)
+                    .collect::<std::collections::BTreeSet<_>>()
+                    .into_iter()
+                    .try_for_each(|suite| super::warn_of_browsing_text(&workspace, Some(suite)))?;
+                (counted(runs.len() as u64, "run"), export)
+            }
+            Export::Rules { rules, destination: Destination { output: Some(path), force } } => {
                 let export = crate::Export { rules, force, ..crate::Export::to(path) };
                 reports.export_rules(&export)?;
                 (format!("the `{}` rules", export.rules), export)
             }
-            Export::Rules(Destination { rules, output: None, .. }) => {
+            Export::Rules { rules, .. } => {
                 return Ok(output.write_all(reports.rule_set(&rules)?.as_bytes())?);
             }
         };
@@ -144,9 +178,12 @@ impl Export {
 }
 
 impl Scope {
-    fn resolve(self, workspace: &Workspace, default_path: &str) -> crate::Export {
-        let Destination { rules, output, force } = self.destination;
+    fn resolve(self, workspace: &Workspace, default_path: &str) -> Result<crate::Export> {
+        let Destination { output, force } = self.destination;
         let path = output.unwrap_or_else(|| workspace.root().join(default_path));
-        crate::Export { rules, suite: self.suite, force, ..crate::Export::to(path) }
+        Ok(crate::Export {
+            force,
+            ..crate::Export::of(self.choice.selection(workspace.reports())?, path)
+        })
     }
 }

@@ -6,10 +6,11 @@ use anyhow::Result;
 use clap::Args;
 
 use super::Location;
+use super::choice::Choice;
 use super::messages::{self, counted, shown};
 use super::output::Spreadsheet;
+use crate::Export;
 use crate::office::files::layout;
-use crate::{Export, Selection};
 
 #[derive(Args)]
 pub struct Figures {
@@ -33,12 +34,8 @@ pub struct Report {
 
 #[derive(Args)]
 struct Scope {
-    /// The suite whose runs are shown. The six figures of 2026 are always of upstream's v2
-    #[arg(long, value_name = "NAME")]
-    suite: Option<String>,
-    /// The rule set for those runs: 2026, 2024, robust, or one of the workspace's
-    #[arg(long, value_name = "NAME", default_value = crate::report::DEFAULT_RULES)]
-    rules: String,
+    #[command(flatten)]
+    choice: Choice,
     /// Replace a file that workbench did not write
     #[arg(long)]
     force: bool,
@@ -46,8 +43,8 @@ struct Scope {
 
 impl Figures {
     pub fn run(self, location: &Location) -> Result<()> {
-        let (workspace, Scope { suite, rules, force }) = (location.open()?, self.scope);
-        let mut figures = workspace.figures(&Selection { rules, suite, ..Selection::default() })?;
+        let (workspace, Scope { choice, force }) = (location.open()?, self.scope);
+        let mut figures = workspace.figures(&choice.selection(workspace.reports())?)?;
         figures.is_spreadsheet_safe = self.spreadsheet.spreadsheet_safe;
         figures
             .skipped
@@ -66,9 +63,9 @@ impl Figures {
 
 impl Report {
     pub fn run(self, location: &Location) -> Result<()> {
-        let (workspace, Scope { suite, rules, force }) = (location.open()?, self.scope);
+        let (workspace, Scope { choice, force }) = (location.open()?, self.scope);
         let path = self.output.unwrap_or_else(|| workspace.root().join("report.html"));
-        let export = Export { rules, suite, force, ..Export::to(path) };
+        let export = Export { force, ..Export::of(choice.selection(workspace.reports())?, path) };
         let count = workspace.export_report(&export)?;
         super::warn_of_browsing_text(&workspace, export.suite.as_deref())?;
         messages::done(format!(

@@ -1,4 +1,4 @@
-//! Lays text out in columns, for a terminal or for Markdown.
+//! Lays text out in columns, for a terminal, for Markdown or for LaTeX.
 
 use std::io::{self, Write};
 
@@ -102,11 +102,47 @@ pub fn write_markdown_header(output: &mut dyn Write, columns: &[Column]) -> io::
 }
 
 pub fn write_markdown_row(output: &mut dyn Write, row: &[String]) -> io::Result<()> {
-    let escape = |cell: &String| {
-        let special = ['\\', '|', '<', '[', '*', '`', '&', '~'];
-        special.iter().fold(printable(cell), |text, it| text.replace(*it, &format!("\\{it}")))
+    writeln!(output, "| {} |", row.iter().map(|it| in_markdown(it)).collect::<Vec<_>>().join(" | "))
+}
+
+pub fn in_markdown(text: &str) -> String {
+    let special = ['\\', '|', '<', '[', '*', '`', '&', '~'];
+    special.iter().fold(printable(text), |text, it| text.replace(*it, &format!("\\{it}")))
+}
+
+/// A `tabular` that needs no package.
+pub fn write_latex(
+    output: &mut dyn Write,
+    columns: &[Column],
+    rows: impl Iterator<Item = Vec<String>>,
+) -> io::Result<()> {
+    let escape = |character| match character {
+        '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!("\\{character}"),
+        '\\' => "\\textbackslash{}".to_owned(),
+        '~' => "\\textasciitilde{}".to_owned(),
+        '^' => "\\textasciicircum{}".to_owned(),
+        '<' | '>' | '|' => format!("${character}$"),
+        // At the start of a row, these would be read as part of the line break before it.
+        '[' | '*' => format!("{{{character}}}"),
+        _ => character.to_string(),
     };
-    writeln!(output, "| {} |", row.iter().map(escape).collect::<Vec<_>>().join(" | "))
+    let line = |row: Vec<String>| {
+        row.iter()
+            .map(|cell| printable(cell).chars().map(escape).collect::<String>())
+            .collect::<Vec<_>>()
+            .join(" & ")
+            + " \\\\\n"
+    };
+    let alignments: String =
+        columns.iter().map(|it| if it.is_number { 'r' } else { 'l' }).collect();
+    let (titles, body) = (
+        line(columns.iter().map(|it| it.title.clone()).collect()),
+        rows.map(line).collect::<String>(),
+    );
+    writeln!(
+        output,
+        "\\begin{{tabular}}{{{alignments}}}\n\\hline\n{titles}\\hline\n{body}\\hline\n\\end{{tabular}}"
+    )
 }
 
 fn cut(cell: String, width: usize) -> String {

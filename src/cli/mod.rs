@@ -2,23 +2,28 @@
 
 mod audit;
 mod call;
+mod choice;
 mod compare;
 mod costs;
 mod evaluate;
 mod explain;
 mod export;
+mod failures;
 mod figures;
+mod gates;
 mod generate;
 mod grid;
 mod import;
 mod messages;
 mod output;
+mod page;
 mod play;
 mod prepare_os;
 mod query;
 mod run;
 mod terminal;
 pub mod upstream;
+mod verify;
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
@@ -43,10 +48,12 @@ struct Cli {
 enum Command {
     /// Show the leaderboard, results by domain, and what went wrong
     Evaluate(evaluate::Evaluate),
-    /// Show why one episode got its verdict
+    /// Show why one episode got its verdict, or how a whole run failed
     Explain(explain::Explain),
     /// Test whether one run is really better than another
     Compare(compare::Compare),
+    /// Replay a run's transcripts, and check them against what it recorded
+    Verify(verify::Verify),
     /// Show what runs cost
     Costs(costs::Costs),
     /// Draw the figures, as SVG, PNG and PDF
@@ -103,6 +110,7 @@ pub fn main() -> ExitCode {
         Command::Evaluate(command) => command.run(&location, output),
         Command::Explain(command) => command.run(&location, output),
         Command::Compare(command) => command.run(&location, output),
+        Command::Verify(command) => command.run(&location, output),
         Command::Costs(command) => command.run(&location, output),
         Command::Figures(command) => command.run(&location),
         Command::Report(command) => command.run(&location),
@@ -184,7 +192,7 @@ fn execute(command: impl FnOnce(&mut dyn Write) -> Result<()>) -> ExitCode {
                 usage.exit();
             }
             messages::error(&error, error.downcast_ref().and_then(Error::hint));
-            ExitCode::FAILURE
+            if error.is::<gates::Failed>() { gates::STATUS.into() } else { ExitCode::FAILURE }
         }
         _ => ExitCode::SUCCESS,
     }
@@ -192,7 +200,9 @@ fn execute(command: impl FnOnce(&mut dyn Write) -> Result<()>) -> ExitCode {
 
 fn warn_of_browsing_text(workspace: &Workspace, suite: Option<&str>) -> Result<()> {
     if workspace.reports().has_browsing_text(suite)? {
-        messages::warning("Web Browsing's samples hold Mind2Web's text, which its authors ask not to be published");
+        messages::warning(
+            "Web Browsing's samples hold Mind2Web's text, which its authors ask not to be published",
+        );
     }
     Ok(())
 }

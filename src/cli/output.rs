@@ -9,7 +9,7 @@ use arrow::datatypes::{FieldRef, SchemaRef};
 use arrow::json::writer::{JsonArray, LineDelimited};
 use clap::{Args, ValueEnum};
 
-use super::grid::{Column, Grid, write_markdown_header, write_markdown_row};
+use super::grid::{Column, Grid, write_latex, write_markdown_header, write_markdown_row};
 use super::messages;
 use crate::Rows;
 use crate::base::{inert_in_a_spreadsheet, printable};
@@ -26,6 +26,9 @@ pub enum Format {
     Json,
     Jsonl,
     Markdown,
+    Latex,
+    /// For `evaluate` and `compare`
+    Junit,
     /// What `--spreadsheet-safe` makes of `Csv`.
     #[value(skip)]
     InertCsv,
@@ -51,6 +54,11 @@ impl Spreadsheet {
 }
 
 impl Format {
+    /// Whether it is for people, who get a command's own tables and sentences, and not a view's rows.
+    pub fn is_prose(self) -> bool {
+        matches!(self, Format::Table | Format::Markdown | Format::Latex)
+    }
+
     pub fn write_rows(self, rows: Rows<'_>, output: &mut dyn Write) -> Result<()> {
         Ok(self.write(&rows.schema(), rows, output)?)
     }
@@ -86,6 +94,14 @@ impl Format {
                 Ok(writeln!(output)?)
             }
             Format::Jsonl => write_json::<LineDelimited>(batches, output),
+            Format::Junit => Err(crate::Error::Setting(
+                "`--format junit` is for `evaluate` and `compare`".to_owned(),
+            )),
+            Format::Latex => {
+                let rows =
+                    batches.map(|batch| shown_rows(&batch?)).collect::<crate::Result<Vec<_>>>()?;
+                Ok(write_latex(output, &columns(schema), rows.into_iter().flatten())?)
+            }
             Format::Markdown => {
                 write_markdown_header(output, &columns(schema))?;
                 for batch in batches {

@@ -24,6 +24,9 @@ pub struct Play {
     /// The endpoint of the models that --role names
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
+    /// Replace the prompts with a file like that of `export prompts`, or with a text file
+    #[arg(long, value_name = "FILE")]
+    prompts: Option<std::path::PathBuf>,
     #[command(flatten)]
     conditions: Conditions,
     #[command(flatten)]
@@ -41,7 +44,7 @@ impl Play {
         let mut options = RunOptions {
             task_ids: vec![self.task_id.clone()],
             stops_on_signals: false,
-            ..self.conditions.options("you".to_owned())?
+            ..self.conditions.options("you".to_owned(), self.prompts.as_ref())?
         };
         self.surroundings.apply(&mut options, self.base_url.as_deref(), None);
         let game = Game::start(&mut location.open_even_if_held()?.importer, options)?;

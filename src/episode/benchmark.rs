@@ -107,6 +107,8 @@ pub struct Task<T> {
     pub length: usize,
     /// Why it cannot be run.
     pub obstacle: Option<String>,
+    /// What it has in common with similar tasks, such as its template. A sample takes from each in proportion.
+    pub stratum: String,
 }
 
 /// A task as an agent may see it.
@@ -144,7 +146,7 @@ impl TaskSet {
         let task_id = format!("{}-{index}", self.name);
         let assignment =
             Assignment { task_id, domain: String::new(), request: request.into(), toolkits: None };
-        Task { assignment, definition, length: 0, obstacle: None }
+        Task { assignment, definition, length: 0, obstacle: None, stratum: String::new() }
     }
 }
 
@@ -193,7 +195,8 @@ impl<T> Tasks<T> {
             settings,
             conditions,
         } = self;
-        let task = |Task { assignment, definition, length, obstacle }| Task {
+        let task = |Task { assignment, definition, length, obstacle, stratum }| Task {
+            stratum,
             assignment,
             definition: convert(definition),
             length,

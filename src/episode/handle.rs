@@ -72,6 +72,7 @@ pub struct Log {
     /// Its messages stand in for the environment's, if it has any.
     pub transcript: Transcript,
     pub secrets: Vec<String>,
+    pub doubt: Option<&'static str>,
 }
 
 // No state is left half changed by a panic in an agent, which only ever holds the handle.
@@ -222,6 +223,15 @@ impl Episode {
         self.0.state.lock().await.news()
     }
 
+    /// Whether the agent has made no call and given no reply.
+    pub(crate) async fn is_untouched(&self) -> bool {
+        self.0.state.lock().await.num_turns == 0
+    }
+
+    pub(crate) async fn transcript_length(&self) -> usize {
+        self.0.state.lock().await.environment.as_ref().map_or(0, |it| it.transcript().len())
+    }
+
     pub(crate) fn limits(&self) -> Limits {
         self.0.limits
     }
@@ -270,6 +280,7 @@ impl Episode {
             }
             other => other,
         });
+        let is_agents_ending = state.outcome.is_none();
         match (state.outcome.take(), outcome) {
             (Some(Ok(record)), _) => entry.set(record),
             (None, Ok(ending)) => {
@@ -285,7 +296,7 @@ impl Episode {
                 entry.leave_open(&outage);
             }
         }
-        let Log { usage, mut transcript, secrets } = std::mem::take(&mut *self.log());
+        let Log { usage, mut transcript, secrets, doubt } = std::mem::take(&mut *self.log());
         if transcript.messages.is_empty() {
             transcript.messages = environment.transcript().iter().map(Message::to_chat).collect();
         }
@@ -294,6 +305,8 @@ impl Episode {
             usage,
             transcript,
             secrets,
+            doubt,
+            has_moved: state.num_turns > 0 || is_agents_ending,
             duration_ms: started.elapsed().as_millis() as u64,
             ..entry
         }

@@ -48,6 +48,12 @@ pub struct Entry {
     /// What must not be written down with it.
     #[serde(skip)]
     pub secrets: Vec<String>,
+    /// What would be wrong with the set-up if every episode went as this one did.
+    #[serde(skip)]
+    pub doubt: Option<&'static str>,
+    /// Whether the agent got to do anything.
+    #[serde(skip)]
+    pub has_moved: bool,
 }
 
 /// What an endpoint reported for an episode, where that was recorded.
@@ -57,6 +63,11 @@ pub struct Usage {
     pub input_tokens: Option<u32>,
     pub output_tokens: Option<u32>,
     pub billed_usd: Option<f64>,
+    /// Parts of `input_tokens`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cache_read_tokens: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cache_write_tokens: Option<u32>,
 }
 
 /// What was said in an episode. Messages are in the form of Chat Completions.
@@ -102,6 +113,21 @@ pub struct Outline {
     pub error: String,
     pub final_answer: Option<String>,
     pub usage: Usage,
+    #[serde(default)]
+    pub transcript: RoleSpending,
+}
+
+/// Of a transcript, only what the other models used.
+#[derive(Default, Deserialize)]
+pub struct RoleSpending {
+    #[serde(default)]
+    pub role_calls: Vec<RoleUsage>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct RoleUsage {
+    pub model: String,
+    pub usage: Usage,
 }
 
 pub struct Journal<T> {
@@ -129,10 +155,14 @@ impl Entry {
             grade: None,
             transcript: Transcript::default(),
             secrets: Vec::new(),
+            doubt: None,
+            has_moved: false,
         }
     }
 
-    pub(super) fn leave_open(&mut self, outage: &Outage) {
+    /// Takes its verdict away, and keeps what it did and cost.
+    pub fn leave_open(&mut self, outage: &Outage) {
+        self.grade = None;
         (self.outage, self.is_fatal) =
             (Some(outage.to_string()), matches!(outage, Outage::Fatal(_)));
     }
@@ -166,10 +196,15 @@ impl Usage {
             input_tokens: Some(0),
             output_tokens: Some(0),
             billed_usd: Some(0.0),
+            ..Usage::default()
         };
         let before = if self.num_requests.is_none() { zero } else { *self };
         let add = |before: Option<u32>, more: Option<u32>| Some(before?.saturating_add(more?));
+        let add_part =
+            |before: Option<u32>, more: Option<u32>| add(before, more).or(before).or(more);
         *self = Usage {
+            cache_read_tokens: add_part(before.cache_read_tokens, reply.cache_read_tokens),
+            cache_write_tokens: add_part(before.cache_write_tokens, reply.cache_write_tokens),
             num_requests: add(before.num_requests, Some(1)),
             input_tokens: add(before.input_tokens, reply.input_tokens),
             output_tokens: add(before.output_tokens, reply.output_tokens),

@@ -14,6 +14,7 @@ const ENDINGS: [&str; 3] = [".tar.gz", ".tgz", ".zip"];
 
 pub fn is_archive(path: &Path) -> bool {
     ENDINGS.iter().any(|ending| path.to_string_lossy().ends_with(ending))
+        || super::bundle::has_our_mark(path)
 }
 
 /// Gives each plain file's path and content to `keep`. No link is followed, so none can lead to a file of this machine.
@@ -21,7 +22,7 @@ fn for_each_file(
     path: &Path,
     mut keep: impl FnMut(&Path, &mut dyn Read) -> io::Result<()>,
 ) -> io::Result<()> {
-    if path.extension().is_some_and(|it| it == "zip") {
+    if path.extension().is_some_and(|it| it == "zip") && !super::bundle::has_our_mark(path) {
         let mut archive = zip::ZipArchive::new(File::open(path)?)?;
         return (0..archive.len()).try_for_each(|at| {
             let mut entry = archive.by_index(at)?;

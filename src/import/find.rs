@@ -86,6 +86,7 @@ impl Importer {
         suite: Option<&StoredSuite>,
     ) -> Result<Found> {
         let folder = folder.canonicalize().map_err(|cause| InputError::new(folder, cause))?;
+        let prices = self.open_bundle(name, &folder)?;
         let mut found = Found { scratch: Some(scratch), ..self.find_at(&folder, suite)? };
         let inner = |source: &str| {
             Path::new(source)
@@ -103,6 +104,10 @@ impl Importer {
                 }
                 _ => renamed(&source.name),
             };
+        }
+        if let Some(prices) = prices {
+            found.passed_over.retain(|file| prices.entries.iter().all(|it| it.location != *file));
+            found.sources.push(prices);
         }
         Ok(found)
     }

@@ -5,6 +5,7 @@
 mod archive;
 mod benchmark_files;
 mod built_in;
+mod bundle;
 mod find;
 mod git;
 mod matching;
@@ -12,6 +13,7 @@ mod mixed_files;
 mod paths;
 mod refresh;
 mod remove;
+mod run_files;
 pub mod scan;
 mod source_files;
 mod update;

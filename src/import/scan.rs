@@ -79,7 +79,7 @@ impl Entry {
         Entry::new(claim.kind, root, &claim.location, claim.inputs, "")
     }
 
-    fn single(kind: Kind, root: &Path, file: &Path) -> Option<Entry> {
+    pub fn single(kind: Kind, root: &Path, file: &Path) -> Option<Entry> {
         file.exists().then(|| Entry::new(kind, root, file, [file.to_owned()], ""))
     }
 

@@ -221,7 +221,13 @@ fn tasks_of(suite: &Suite, selection: ToolSelection) -> Vec<Task<Assignment>> {
             .flatten()
             .map(Vec::len)
             .sum();
-        Task { definition: assignment.clone(), assignment, length, obstacle }
+        Task {
+            definition: assignment.clone(),
+            assignment,
+            length,
+            obstacle,
+            stratum: task.base_template.clone().unwrap_or_else(|| task.domain.clone()),
+        }
     };
     suite.tasks.iter().map(task).collect()
 }

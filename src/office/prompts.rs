@@ -60,6 +60,16 @@ impl Prompts {
         Ok(prompts)
     }
 
+    /// As a file for `--prompts` would have them, with only what differs from ours.
+    pub(crate) fn changes(&self) -> serde_json::Map<String, serde_json::Value> {
+        let (ours, mut all) = (
+            serde_json::json!(Prompts::default()),
+            crate::base::json::object(serde_json::json!(self)),
+        );
+        all.retain(|name, text| ours[name] != *text);
+        all
+    }
+
     pub(crate) fn system_at(&self, clock: DateTime) -> String {
         with_clock(format!("{} {}", self.system, self.autonomy).trim_end(), clock)
     }

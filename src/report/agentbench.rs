@@ -75,12 +75,18 @@ impl<'a> Reports<'a> {
 
     /// The rows of `agentbench.floors_of`.
     pub(crate) fn floors(self, suite: &str, played: &impl Serialize) -> Result<Rows<'a>> {
-        self.store.select(sql!("agentbench/lookups", "floors"), &[&suite, &serde_json::to_string(played)?])
+        self.store.select(
+            sql!("agentbench/lookups", "floors"),
+            &[&suite, &serde_json::to_string(played)?],
+        )
     }
 
     /// Whether an export of this suite, or of all, would hold text whose authors ask that it not be published.
     pub(crate) fn has_browsing_text(self, suite: Option<&str>) -> Result<bool> {
-        Ok(!self.store.values::<String>(sql!("agentbench/lookups", "browsing_suites"), &[&suite])?.is_empty())
+        Ok(!self
+            .store
+            .values::<String>(sql!("agentbench/lookups", "browsing_suites"), &[&suite])?
+            .is_empty())
     }
 
     pub(crate) fn agentbench_suites(self) -> Result<Vec<String>> {

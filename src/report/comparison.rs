@@ -17,7 +17,20 @@ pub struct Run {
     pub is_agentbench: bool,
 }
 
+/// The first line of one of a run's journals, and where that is.
+#[derive(Deserialize)]
+pub struct RecordedHeader {
+    pub source: String,
+    pub path: String,
+    pub header: String,
+}
+
 impl<'a> Reports<'a> {
+    /// Empty unless `run` or `serve` made it.
+    pub(crate) fn headers(self, run: &Run) -> Result<Vec<RecordedHeader>> {
+        self.store.records(sql!("report/selections", "headers"), &[&run.run_id])
+    }
+
     /// The one run with this id, this model, or these whole parts of an id, such as `gpt-4/all`. One task
     /// set of an AgentBench run is named by a further part: `gpt-4/os-std`.
     pub fn find_run(self, name: &str, suite: Option<&str>) -> Result<Run> {
@@ -52,14 +65,25 @@ impl<'a> Reports<'a> {
         self.select_paired(sql!("report/flipped_templates"), a, b, rules)
     }
 
-    fn select_paired(self, sql: &str, a: &Run, b: &Run, rules: &str) -> Result<Rows<'a>> {
+    pub(super) fn select_paired(
+        self,
+        sql: &str,
+        a: &Run,
+        b: &Run,
+        rules: &str,
+    ) -> Result<Rows<'a>> {
         self.check_scope(rules, None, &[])?;
         if a.suite != b.suite {
             return Err(Error::DifferentSuites { first: a.suite.clone(), second: b.suite.clone() });
         }
-        let unlike: Vec<String> = self.store.values(sql!("agentbench/lookups", "unlike_conditions"), &[&a.run_id, &b.run_id])?;
+        let unlike: Vec<String> = self
+            .store
+            .values(sql!("agentbench/lookups", "unlike_conditions"), &[&a.run_id, &b.run_id])?;
         if !unlike.is_empty() {
-            return Err(Error::Setting(format!("the two runs cannot be compared: {}; name another task set of each, as AGENT/TASK_SET", unlike.join("; "))));
+            return Err(Error::Setting(format!(
+                "the two runs cannot be compared: {}; name another task set of each, as AGENT/TASK_SET",
+                unlike.join("; ")
+            )));
         }
         self.store.select(sql, &[&a.run_id, &b.run_id, &rules])
     }

@@ -22,7 +22,7 @@ impl Reports<'_> {
     /// Writes every episode of every results file, zipped if the path ends in `.gz`. Returns how many.
     pub fn export_items(self, export: &Export) -> Result<u64> {
         self.check_scope(&export.rules, export.suite.as_deref(), &[])?;
-        let rows = || self.store.select(sql!("report/items"), &[&export.rules, &export.suite]);
+        let rows = || self.select(sql!("report/items"), &export.selection());
         if export.path.extension().is_none_or(|ending| ending != "gz") {
             // Plain CSV has no place for a mark, so it is ours only if it would not change.
             export.check_replaceable(&export.path, |path| {

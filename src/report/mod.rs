@@ -3,7 +3,9 @@
 pub mod agentbench;
 mod comparison;
 mod explanation;
+pub mod failures;
 mod figures;
+pub mod gates;
 mod html;
 mod items;
 mod parquet;
@@ -46,6 +48,8 @@ pub struct Selection {
     pub domains: Vec<String>,
     /// Only this run, even if it is not its model's latest.
     pub run_id: Option<String>,
+    /// The same for several.
+    pub run_ids: Vec<String>,
 }
 
 /// What to export, and where to.
@@ -60,6 +64,8 @@ pub struct Export {
     pub force: bool,
     /// Whether CSV gets an apostrophe before any text that a spreadsheet would run as a formula.
     pub is_spreadsheet_safe: bool,
+    /// Which runs. Its rule set and suite give way to those above.
+    pub runs: Selection,
 }
 
 impl Default for Selection {
@@ -72,6 +78,7 @@ impl Default for Selection {
             models: Vec::new(),
             domains: Vec::new(),
             run_id: None,
+            run_ids: Vec::new(),
         }
     }
 }
@@ -85,11 +92,30 @@ impl Export {
             suite: None,
             force: false,
             is_spreadsheet_safe: false,
+            runs: Selection::default(),
         }
     }
 
+    /// What the selection chose, to this path.
+    pub fn of(selection: Selection, path: impl Into<PathBuf>) -> Self {
+        Export {
+            rules: selection.rules.clone(),
+            suite: selection.suite.clone(),
+            runs: selection,
+            ..Export::to(path)
+        }
+    }
+
+    pub(crate) fn selection(&self) -> Selection {
+        Selection { rules: self.rules.clone(), suite: self.suite.clone(), ..self.runs.clone() }
+    }
+
     /// Refuses to go on if a file is at `path` that is not ours.
-    fn check_replaceable(&self, path: &Path, is_ours: impl FnOnce(&Path) -> bool) -> Result<()> {
+    pub(crate) fn check_replaceable(
+        &self,
+        path: &Path,
+        is_ours: impl FnOnce(&Path) -> bool,
+    ) -> Result<()> {
         if self.force || !path.is_file() || is_ours(path) {
             return Ok(());
         }
@@ -155,6 +181,12 @@ impl<'a> Reports<'a> {
     /// The `published_results` view, best first.
     pub fn published(self) -> Result<Rows<'a>> {
         self.store.select(sql!("report/selections", "published"), &[])
+    }
+
+    pub(crate) fn is_published_model(self, name: &str) -> bool {
+        self.published()
+            .and_then(Rows::records::<serde_json::Value>)
+            .is_ok_and(|rows| rows.iter().any(|it| it["model"] == name))
     }
 
     /// The `published_checks` view.

@@ -47,13 +47,13 @@ impl Reports<'_> {
             if export.suite.as_ref().is_some_and(|chosen| *chosen != suite) {
                 continue;
             }
+            let selection = serde_json::to_string(&super::Selection {
+                suite: Some(suite.clone()),
+                ..export.selection()
+            })?;
             let rows = match view {
-                "item_level_results" => {
-                    self.store.select(sql!("report/items"), &[&export.rules, &suite])?
-                }
-                _ => self
-                    .store
-                    .select(sql!("report/view_of_suite"), &[&view, &suite, &export.rules])?,
+                "item_level_results" => self.store.select(sql!("report/items"), &[&selection])?,
+                _ => self.store.select(sql!("report/view_of_suite"), &[&view, &selection])?,
             };
             // The folder's name is the `suite` column. A second one in the file would clash with it.
             let schema = rows.schema();

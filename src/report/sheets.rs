@@ -78,21 +78,35 @@ impl Reports<'_> {
             return Ok(Vec::new());
         }
         let scores: Vec<Score> = self.agentbench_scores(selection)?.records()?;
-        let overall: Vec<Overall> = self.select(sql!("agentbench/overall"), selection)?.records()?;
+        let overall: Vec<Overall> =
+            self.select(sql!("agentbench/overall"), selection)?.records()?;
         let mut sheets = Vec::new();
         for scores in scores.chunk_by(|left, right| left.suite == right.suite) {
             let suite = &scores[0].suite;
             sheets.push(of_scores(suite, scores));
-            let (own, imported): (Vec<_>, Vec<_>) = overall.iter().filter(|it| it.suite == *suite).partition(|it| it.is_own);
+            let (own, imported): (Vec<_>, Vec<_>) =
+                overall.iter().filter(|it| it.suite == *suite).partition(|it| it.is_own);
             if !imported.is_empty() {
                 let titles = ["agent", "overall", "without flagged", "beside the published"];
-                sheets.push(Sheet::new(suite, overall_heading(suite), &titles, imported.iter().map(|it| it.imported_row()).collect()));
+                sheets.push(Sheet::new(
+                    suite,
+                    overall_heading(suite),
+                    &titles,
+                    imported.iter().map(|it| it.imported_row()).collect(),
+                ));
             }
-            sheets.extend(own.chunk_by(|left, right| left.other_conditions == right.other_conditions).map(|runs| of_own_runs(suite, runs)));
+            sheets.extend(
+                own.chunk_by(|left, right| left.other_conditions == right.other_conditions)
+                    .map(|runs| of_own_runs(suite, runs)),
+            );
             if !own.is_empty() && is_release(suite) {
                 let published: Vec<Overall> = self.agentbench_published(suite)?.records()?;
                 let heading = "the best published scores, for reference only: they had upstream's prompts, host and data";
-                sheets.push(in_the_papers_form(suite, heading, &published.iter().take(NUM_PUBLISHED).collect::<Vec<_>>()));
+                sheets.push(in_the_papers_form(
+                    suite,
+                    heading,
+                    &published.iter().take(NUM_PUBLISHED).collect::<Vec<_>>(),
+                ));
             }
         }
         Ok(sheets)
@@ -102,16 +116,40 @@ impl Reports<'_> {
 impl Sheet {
     pub fn new(suite: &str, heading: &str, titles: &[&str], rows: Vec<Vec<String>>) -> Self {
         let titles = titles.iter().map(|it| it.to_string()).collect();
-        Sheet { suite: suite.to_owned(), heading: format!("Suite {suite}: {heading}"), titles, rows, notes: Vec::new() }
+        Sheet {
+            suite: suite.to_owned(),
+            heading: format!("Suite {suite}: {heading}"),
+            titles,
+            rows,
+            notes: Vec::new(),
+        }
     }
 }
 
 fn of_scores(suite: &str, scores: &[Score]) -> Sheet {
-    let titles = ["agent", "task", "score", "of", "over all planned", "without flagged", "coverage", "95% interval"];
-    let label = environments::all().task_sets().find(|it| it.1.suites.iter().any(|it| it == suite)).map(|it| it.1.label);
-    let heading = label.filter(|_| scores.iter().all(|it| it.layout == "journal")).unwrap_or("each environment's own metric");
+    let titles = [
+        "agent",
+        "task",
+        "score",
+        "of",
+        "over all planned",
+        "without flagged",
+        "coverage",
+        "95% interval",
+    ];
+    let label = environments::all()
+        .task_sets()
+        .find(|it| it.1.suites.iter().any(|it| it == suite))
+        .map(|it| it.1.label);
+    let heading = label
+        .filter(|_| scores.iter().all(|it| it.layout == "journal"))
+        .unwrap_or("each environment's own metric");
     let unlike = |it: &Score| {
-        format!("In {} of `{}`, SQL was used that we cannot run as MySQL does; the view `agentbench.unlike_mysql` lists them.", counted(it.num_unlike_mysql, "episode"), it.agent)
+        format!(
+            "In {} of `{}`, SQL was used that we cannot run as MySQL does; the view `agentbench.unlike_mysql` lists them.",
+            counted(it.num_unlike_mysql, "episode"),
+            it.agent
+        )
     };
     let notes = scores.iter().filter(|it| it.num_unlike_mysql > 0).map(unlike).collect();
     Sheet { notes, ..Sheet::new(suite, heading, &titles, scores.iter().map(Score::row).collect()) }
@@ -119,21 +157,53 @@ fn of_scores(suite: &str, scores: &[Score]) -> Sheet {
 
 fn of_own_runs(suite: &str, runs: &[&Overall]) -> Sheet {
     let mut sheet = in_the_papers_form(suite, overall_heading(suite), runs);
-    sheet.notes.extend(runs.first().filter(|it| !it.other_conditions.is_empty()).map(|it| format!("Conditions: {}.", it.other_conditions)));
-    sheet.notes.extend((suite == "starter").then(|| "These are our own small task sets, so the scores do not compare with AgentBench's.".to_owned()));
+    sheet.notes.extend(
+        runs.first()
+            .filter(|it| !it.other_conditions.is_empty())
+            .map(|it| format!("Conditions: {}.", it.other_conditions)),
+    );
+    sheet.notes.extend((suite == "starter").then(|| {
+        "These are our own small task sets, so the scores do not compare with AgentBench's."
+            .to_owned()
+    }));
     sheet
 }
 
 fn in_the_papers_form(suite: &str, heading: &str, runs: &[&Overall]) -> Sheet {
     let is_fc = runs.iter().any(|it| it.release == "fc");
-    let names: Vec<_> = ENVIRONMENTS.into_iter().filter(|name| !is_fc || !["dcg", "ltp", "wb"].contains(name)).collect();
+    let names: Vec<_> = ENVIRONMENTS
+        .into_iter()
+        .filter(|name| !is_fc || !["dcg", "ltp", "wb"].contains(name))
+        .collect();
     let row = |run: &&Overall| {
-        let score = |name: &&str| run.scores.get(*name).and_then(Value::as_f64).map(|it| format!("{it:.1}")).unwrap_or_default();
-        let interval = run.overall_low.zip(run.overall_high).map(|(low, high)| format!("{low:.2} to {high:.2}"));
-        let overall = run.published_overall.or(run.overall_score).map_or_else(|| format!("none ({})", run.lack()), |it| format!("{it:.2}"));
-        [vec![run.agent.clone()], names.iter().map(score).collect(), vec![overall, interval.unwrap_or_default()]].concat()
+        let score = |name: &&str| {
+            run.scores
+                .get(*name)
+                .and_then(Value::as_f64)
+                .map(|it| format!("{it:.1}"))
+                .unwrap_or_default()
+        };
+        let interval = run
+            .overall_low
+            .zip(run.overall_high)
+            .map(|(low, high)| format!("{low:.2} to {high:.2}"));
+        let overall = run
+            .published_overall
+            .or(run.overall_score)
+            .map_or_else(|| format!("none ({})", run.lack()), |it| format!("{it:.2}"));
+        [
+            vec![run.agent.clone()],
+            names.iter().map(score).collect(),
+            vec![overall, interval.unwrap_or_default()],
+        ]
+        .concat()
     };
-    let mut sheet = Sheet::new(suite, heading, &[&["agent"], &names[..], &["overall", "95% interval"]].concat(), runs.iter().map(row).collect());
+    let mut sheet = Sheet::new(
+        suite,
+        heading,
+        &[&["agent"], &names[..], &["overall", "95% interval"]].concat(),
+        runs.iter().map(row).collect(),
+    );
     if runs.iter().all(|it| it.overall_low.is_none()) {
         sheet.titles.pop();
         sheet.rows.iter_mut().for_each(|row| drop(row.pop()));
@@ -152,25 +222,43 @@ fn overall_heading(suite: &str) -> &'static str {
 impl Score {
     fn row(&self) -> Vec<String> {
         let percent = |score: Option<f64>| score.map(|it| format!("{it:.1}%")).unwrap_or_default();
-        let floor = self.random_score.map(|it| format!(" (random play: {it:.1}%)")).unwrap_or_default();
+        let floor =
+            self.random_score.map(|it| format!(" (random play: {it:.1}%)")).unwrap_or_default();
         let (score, out_of) = match self.basis.as_deref() {
             Some("samples") => (percent(self.score) + &floor, self.num_scored.to_string()),
             Some(_) => (percent(self.score) + &floor, "from overall.json".to_owned()),
             None => ("none".to_owned(), self.withheld.clone().unwrap_or_default()),
         };
-        let full = self.full_score.filter(|_| self.num_scored != self.num_planned && self.sample_size.is_none());
-        let losses = [(self.num_unfinished, "not finished"), (self.num_error_rows, "in error.jsonl"), (self.num_torn_lines, "torn"), (self.num_repeats, "repeated")];
-        let losses: String = losses.iter().filter(|it| it.0 > 0).map(|(count, what)| format!(", {count} {what}")).collect();
-        let sample = self.sample_size.map(|size| format!(", a sample of {size}")).unwrap_or_default();
+        let full = self
+            .full_score
+            .filter(|_| self.num_scored != self.num_planned && self.sample_size.is_none());
+        let losses = [
+            (self.num_unfinished, "not finished"),
+            (self.num_error_rows, "in error.jsonl"),
+            (self.num_torn_lines, "torn"),
+            (self.num_repeats, "repeated"),
+        ];
+        let losses: String = losses
+            .iter()
+            .filter(|it| it.0 > 0)
+            .map(|(count, what)| format!(", {count} {what}"))
+            .collect();
+        let sample =
+            self.sample_size.map(|size| format!(", a sample of {size}")).unwrap_or_default();
         vec![
             self.agent.clone(),
-            self.conditions.as_ref().map_or(self.task.clone(), |conditions| format!("{} ({conditions})", self.task)),
+            self.conditions
+                .as_ref()
+                .map_or(self.task.clone(), |conditions| format!("{} ({conditions})", self.task)),
             score,
             out_of,
             full.map(|it| format!("{it:.1}% of {}", self.num_planned)).unwrap_or_default(),
             percent(self.unflagged_score),
             format!("{} of {}{losses}{sample}", self.num_samples, self.num_planned),
-            self.score_low.zip(self.score_high).map(|(low, high)| format!("{low:.1} to {high:.1}%")).unwrap_or_default(),
+            self.score_low
+                .zip(self.score_high)
+                .map(|(low, high)| format!("{low:.1} to {high:.1}%"))
+                .unwrap_or_default(),
         ]
     }
 }
@@ -179,16 +267,27 @@ impl Overall {
     fn imported_row(&self) -> Vec<String> {
         let standing = match self.published_rank {
             Some(rank) => format!("would be number {rank} beside {}", self.num_published),
-            None if self.missing.is_empty() && self.variants.is_empty() => format!("not ranked: {}", self.lack()),
+            None if self.missing.is_empty() && self.variants.is_empty() => {
+                format!("not ranked: {}", self.lack())
+            }
             None => self.lack(),
         };
         let number = |score: Option<f64>| score.map(|it| format!("{it:.2}"));
-        vec![self.agent.clone(), number(self.overall_score).unwrap_or_else(|| "none".to_owned()), number(self.unflagged_overall_score).unwrap_or_default(), standing]
+        vec![
+            self.agent.clone(),
+            number(self.overall_score).unwrap_or_else(|| "none".to_owned()),
+            number(self.unflagged_overall_score).unwrap_or_default(),
+            standing,
+        ]
     }
 
     fn lack(&self) -> String {
         let variants = self.variants.iter().map(|it| format!("{it} (it has only a variant)"));
         let missing: Vec<_> = self.missing.iter().cloned().chain(variants).collect();
-        if missing.is_empty() { "samples are missing".to_owned() } else { format!("missing: {}", missing.join(", ")) }
+        if missing.is_empty() {
+            "samples are missing".to_owned()
+        } else {
+            format!("missing: {}", missing.join(", "))
+        }
     }
 }

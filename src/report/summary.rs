@@ -41,9 +41,10 @@ impl Reports<'_> {
         run_group: Option<&str>,
     ) -> Result<(String, usize)> {
         self.check_scope(&export.rules, export.suite.as_deref(), &[])?;
-        let mut rows: Vec<DomainRow> =
-            self.store.records(sql!("report/summary"), &[&export.rules, &run_group])?;
-        rows.retain(|row| export.suite.as_ref().is_none_or(|suite| *suite == row.suite));
+        let rows: Vec<DomainRow> = self.store.records(
+            sql!("report/summary"),
+            &[&serde_json::to_string(&export.selection())?, &run_group],
+        )?;
         let mut known: Vec<_> = rows.iter().map(|row| row.suite.clone()).collect();
         known.dedup();
         let suite = match known.as_slice() {

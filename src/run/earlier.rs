@@ -74,8 +74,9 @@ pub fn to_carry_on(root: &Path, plan: &Plan<'_>) -> Result<Option<Earlier>> {
 pub fn unfinished(root: &Path, plan: &Plan<'_>) -> Option<(String, usize)> {
     let latest = all(root, plan).ok()?.into_iter().find(|run| run.fits(plan))?;
     let num_finished = latest
-        .num_finished(root, plan)
+        .finished(root, plan)
         .ok()
+        .map(|it| it.len())
         .filter(|count| (1..plan.attempts().count()).contains(count))?;
     Some((text(&latest.header, "run_id").to_owned(), num_finished))
 }
@@ -116,8 +117,8 @@ impl Earlier {
         text(&self.header, "model_name") == plan.options.name && self.difference(plan).is_none()
     }
 
-    /// How many of the plan's attempts it has finished.
-    pub fn num_finished(&self, root: &Path, plan: &Plan<'_>) -> Result<usize> {
+    /// The task and trial of each of the plan's attempts that it has finished.
+    pub fn finished(&self, root: &Path, plan: &Plan<'_>) -> Result<HashSet<(String, u32)>> {
         let mut finished = HashSet::new();
         for (domain, _) in plan.domains() {
             let path =
@@ -128,8 +129,8 @@ impl Earlier {
         }
         Ok(plan
             .attempts()
-            .filter(|(task, trial)| finished.contains(&(task.assignment().task_id.clone(), *trial)))
-            .count())
+            .filter_map(|(task, trial)| finished.take(&(task.assignment().task_id.clone(), trial)))
+            .collect())
     }
 
     fn settings(&self) -> &Value {

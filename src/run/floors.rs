@@ -26,11 +26,25 @@ pub struct Played {
 /// Empty if the registry has no such suite.
 pub fn play_without_skill(importer: &Importer, suite: &str) -> Result<Vec<Played>> {
     let mut all = Vec::new();
-    let sets = importer.benchmarks.task_sets().filter(|(_, set)| set.split != "dev" && set.suites.iter().any(|it| it == suite));
+    let sets = importer
+        .benchmarks
+        .task_sets()
+        .filter(|(_, set)| set.split != "dev" && set.suites.iter().any(|it| it == suite));
     for (benchmark, set) in sets {
-        let blank = Played { environment: benchmark.name(), release: set.release, task_set: set.name.clone(), ..Played::default() };
+        let blank = Played {
+            environment: benchmark.name(),
+            release: set.release,
+            task_set: set.name.clone(),
+            ..Played::default()
+        };
         let (texts, parameters) = (benchmark.prompts().into_iter().collect(), &Default::default());
-        let setup = Setup { texts, parameters, seed: 0, benchmark: benchmark.name(), data: &importer.store };
+        let setup = Setup {
+            texts,
+            parameters,
+            seed: 0,
+            benchmark: benchmark.name(),
+            data: &importer.store,
+        };
         let tasks = match benchmark.clone().load(&set, &setup) {
             Err(Error::Setting(cause)) => {
                 all.push(Played { obstacle: Some(cause), ..blank });
@@ -40,23 +54,41 @@ pub fn play_without_skill(importer: &Importer, suite: &str) -> Result<Vec<Played
         };
         let (observer, total) = (&importer.observer, tasks.tasks.len() as u64);
         let num_trials = NUM_RANDOM_EPISODES.div_ceil(tasks.tasks.len().max(1)) as u32;
-        let plays: Vec<_> = tasks.tasks.iter().map(|task| play_task(task, tasks.max_turns, num_trials, &blank)).collect();
-        let of_tasks = futures::stream::iter(plays).buffered(4).enumerate().map(|(done, played)| {
-            observer(Event::Progress { stage: blank.environment, done: done as u64 + 1, total });
-            played
-        });
+        let plays: Vec<_> = tasks
+            .tasks
+            .iter()
+            .map(|task| play_task(task, tasks.max_turns, num_trials, &blank))
+            .collect();
+        let of_tasks =
+            futures::stream::iter(plays).buffered(4).enumerate().map(|(done, played)| {
+                observer(Event::Progress {
+                    stage: blank.environment,
+                    done: done as u64 + 1,
+                    total,
+                });
+                played
+            });
         all.extend(super::block_on(of_tasks.concat())?);
     }
     Ok(all)
 }
 
 /// Trial 0 does nothing. The others are random, where the environment has random moves.
-async fn play_task(task: &ReadyTask, max_turns: u32, num_trials: u32, blank: &Played) -> Vec<Played> {
+async fn play_task(
+    task: &ReadyTask,
+    max_turns: u32,
+    num_trials: u32,
+    blank: &Played,
+) -> Vec<Played> {
     let mut all = Vec::new();
     for trial in 0..=num_trials {
         let played = Played { is_random: trial > 0, ..blank.clone() };
         all.push(match play(task, max_turns, trial).await {
-            Ok(Some(Record::Graded(grade))) => Played { reward: Some(grade.reward), kind: grade.result["type"].as_str().map(str::to_owned), ..played },
+            Ok(Some(Record::Graded(grade))) => Played {
+                reward: Some(grade.reward),
+                kind: grade.result["type"].as_str().map(str::to_owned),
+                ..played
+            },
             Ok(_) => break,
             Err(outage) => return vec![Played { obstacle: Some(outage.to_string()), ..played }],
         });
@@ -72,9 +104,17 @@ async fn play(task: &ReadyTask, max_turns: u32, trial: u32) -> Result<Option<Rec
         return Ok(Some(record));
     }
     for turn in 0..max_turns {
-        let reply = if trial == 0 { environment.idle_reply() } else { environment.random_reply(random.u64(..)) };
+        let reply = if trial == 0 {
+            environment.idle_reply()
+        } else {
+            environment.random_reply(random.u64(..))
+        };
         match reply {
-            Some(reply) => if let Some(record) = environment.step(reply).await? { return Ok(Some(record)) },
+            Some(reply) => {
+                if let Some(record) = environment.step(reply).await? {
+                    return Ok(Some(record));
+                }
+            }
             None if turn == 0 && trial > 0 => return Ok(None),
             None => break,
         }

@@ -27,9 +27,13 @@ use crate::office::files::results::{self, STAMP_FORMAT};
 const SYNC_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct Journals {
+    /// How the names of its files start.
+    pub stem: String,
     header: Fields,
     files: BTreeMap<String, Open>,
     finished: HashSet<(String, u32)>,
+    /// What the episodes that were there at the start cost, open ones included.
+    pub spent_usd: f64,
     secrets: Vec<String>,
     /// Held so that no second process carries on the same run.
     _lock: File,
@@ -81,6 +85,8 @@ impl Journals {
             header,
             files: BTreeMap::new(),
             finished: HashSet::new(),
+            spent_usd: 0.0,
+            stem: stem.clone(),
             _lock: lock,
         };
         for (domain, part) in plan.domains() {
@@ -88,7 +94,32 @@ impl Journals {
             let open = journals.open_one(results, plan.suite.is_set.then_some(part))?;
             journals.files.insert(domain.to_owned(), open);
         }
+        // Those of domains that are not asked for this time count too.
+        for folder in with_subfolders(&root.join(plan.suite.folder))?
+            .iter()
+            .filter(|_| plan.options.total_budget_usd.is_some())
+        {
+            let path = folder.join(stem.clone() + journal::ENDING);
+            for (_, entry) in path
+                .exists()
+                .then(|| journal::read::<Outline>(&path))
+                .transpose()?
+                .into_iter()
+                .flat_map(|it| it.entries)
+            {
+                journals.spent_usd += plan
+                    .cost_of(
+                        entry.usage,
+                        entry.transcript.role_calls.iter().map(|it| (&it.model, it.usage)),
+                    )
+                    .unwrap_or(0.0);
+            }
+        }
         Ok(journals)
+    }
+
+    pub fn has_any_finished(&self) -> bool {
+        !self.finished.is_empty()
     }
 
     pub fn has_finished(&self, task: &PlannedTask, trial: u32) -> bool {
@@ -108,6 +139,27 @@ impl Journals {
         if entry.outage.is_none() {
             self.finished.insert((entry.task_id.clone(), entry.trial));
         }
+        Ok(())
+    }
+
+    /// Puts an entry in the place of its attempt's earlier one. The journal is written anew, whole or not at all.
+    pub fn replace(&mut self, plan: &Plan<'_>, task: &PlannedTask, entry: Entry) -> Result<()> {
+        let Some(open) = self.files.get_mut(&task.assignment().domain) else { return Ok(()) };
+        let path = results::journal_of(&open.results);
+        let journal::Journal { header, entries, .. } = journal::read::<serde_json::Value>(&path)?;
+        let others = entries
+            .into_iter()
+            .map(|it| it.1)
+            .filter(|it| it["task_id"] != entry.task_id || it["trial"] != entry.trial);
+        let mut lines = [header.into()].into_iter().chain(others).chain([without_secrets(
+            plan,
+            &entry,
+            &self.secrets,
+        )?]);
+        whole_file::write(&path, |file| {
+            lines.try_for_each(|it| Ok(file.write_all(journal::line(&it)?.as_bytes())?))
+        })?;
+        open.file = File::options().append(true).open(&path).map_err(Error::writing(&path))?;
         Ok(())
     }
 
@@ -162,6 +214,13 @@ impl Journals {
             num_resumed,
         })
     }
+}
+
+/// Whether a `run` in this workspace wrote the file that the store has from this source. A copy has no lock file.
+pub fn was_written_in(root: &Path, source: &str, path: &str) -> bool {
+    let name = crate::base::file_name(Path::new(path));
+    let stem = name.strip_suffix(journal::ENDING).or(layout::csv_stem(&name));
+    source == "." && stem.is_some_and(|stem| root.join(layout::LOCKS).join(stem).exists())
 }
 
 /// Runs that share a workspace take turns to choose their files. The turn ends when this is dropped.

@@ -2,9 +2,12 @@
 //!
 //! It knows benchmarks only through the registry, but for the files that a WorkBench run leaves for upstream's tools.
 
+mod choice;
 pub mod earlier;
 pub mod floors;
+mod forecast;
 pub mod journals;
+mod lane;
 mod options;
 pub mod plan;
 mod redaction;
@@ -13,10 +16,11 @@ pub mod runner;
 pub mod suite;
 mod tally;
 mod traces;
+pub mod verify;
 
-use std::sync::Arc;
 use std::time::Duration;
 
+pub use forecast::ASSUMPTIONS;
 pub use options::{Resume, RunOptions, Shard};
 pub use runner::Stop;
 
@@ -26,6 +30,7 @@ use crate::agent::{Agent, ModelAgent, ModelOptions};
 use crate::base::error::{Error, Result};
 use crate::import::Importer;
 use journals::Journals;
+use lane::Lane;
 use plan::Plan;
 use tally::Tally;
 
@@ -43,63 +48,102 @@ pub struct RunOutcome {
     pub stop: Option<Stop>,
 }
 
+/// What a run would do.
+pub struct Description {
+    pub announcement: String,
+    /// A line for each of its environments, if it has several.
+    pub ready: Vec<String>,
+    /// `None` if a model has no price.
+    pub cost: Option<forecast::Forecast>,
+}
+
 pub fn model_agent(importer: &Importer, options: ModelOptions) -> Result<ModelAgent> {
     ModelAgent::new(options, &registry(importer)?, &importer.root, importer.observer.clone())
 }
 
-pub fn run<A: Agent>(
+/// The workers, the budget and the handling of signals are the first run's, and are shared.
+pub fn side_by_side<A: Agent>(
     importer: &mut Importer,
-    agent: A,
-    options: &RunOptions,
-) -> Result<RunOutcome> {
-    let plan = Plan::new(importer, options, agent.settings(), agent.details())?;
-    let mut journals = Journals::open(&importer.root, &plan, &importer.observer)?;
-    let attempts: Vec<_> =
-        plan.attempts().filter(|(task, trial)| !journals.has_finished(task, *trial)).collect();
-    let num_asked = plan.attempts().count();
-    importer.notice(plan.announcement(num_asked - attempts.len()));
+    runs: Vec<(A, &RunOptions)>,
+) -> Result<Vec<RunOutcome>> {
+    let Some(&(_, shared)) = runs.first() else { return Ok(Vec::new()) };
+    let plans = runs
+        .iter()
+        .map(|(agent, options)| Plan::new(importer, options, agent.settings(), agent.details()));
+    let plans = plans.collect::<Result<Vec<_>>>()?;
+    let mut lanes = Vec::new();
+    for ((agent, _), plan) in runs.into_iter().zip(&plans) {
+        let lane =
+            Lane::new(agent, plan, Journals::open(&importer.root, plan, &importer.observer)?);
+        importer.notice(plan.announcement(plan.attempts().count() - lane.waiting.len()));
+        lanes.push(lane);
+    }
 
     let work = |importer: &Importer| {
-        let mut tally = Tally::new(&mut journals, &plan, attempts.len(), &*importer.observer);
-        let stop = block_on(async {
-            runner::run(
-                Arc::new(agent),
-                &plan,
-                attempts,
-                &mut tally,
-                interrupt(options.stops_on_signals),
-            )
-            .await
+        let spent_before = lanes
+            .iter()
+            .filter(|it| it.spent_usd.is_some())
+            .map(|it| it.journals.spent_usd)
+            .reduce(|sum, it| sum + it);
+        let mut tally = Tally::new(
+            shared,
+            spent_before,
+            lanes.iter().map(|it| it.waiting.len()).sum(),
+            &*importer.observer,
+        );
+        let ended = block_on(async {
+            runner::run(&mut lanes, shared.workers, &mut tally, interrupt(shared.stops_on_signals))
+                .await
         });
-        let spent_usd = tally.finish();
-        let num_finished =
-            plan.attempts().filter(|(task, trial)| journals.has_finished(task, *trial)).count();
-        let (instance, num_open) = (journals.close(&plan), num_asked - num_finished);
-        Ok((
-            RunOutcome {
-                run_id: None,
-                num_finished,
-                num_open,
-                spent_usd,
-                stop: stop??.filter(|_| num_open > 0),
-            },
-            instance?,
-        ))
+        tally.finish();
+        let closed: Vec<_> = lanes.into_iter().map(close).collect();
+        ended??;
+        closed.into_iter().collect::<Result<Vec<_>>>()
     };
-    let outcome = without_store(importer, work).and_then(|(outcome, instance)| {
-        Ok(RunOutcome { run_id: score(importer, &instance)?, ..outcome })
+    let scored = without_store(importer, work).and_then(|closed| {
+        closed
+            .into_iter()
+            .map(|(outcome, instance)| {
+                Ok(RunOutcome { run_id: score(importer, &instance)?, ..outcome })
+            })
+            .collect()
     });
-    outcome.map_err(Error::cutting_off_run)
+    scored.map_err(Error::cutting_off_run)
+}
+
+/// How a run stands, and what tells its files from any other's.
+fn close<A>(
+    Lane { plan, journals, spent_usd, stop, .. }: Lane<'_, A>,
+) -> Result<(RunOutcome, String)> {
+    let num_finished =
+        plan.attempts().filter(|(task, trial)| journals.has_finished(task, *trial)).count();
+    let num_open = plan.attempts().count() - num_finished;
+    let outcome = RunOutcome {
+        run_id: None,
+        num_finished,
+        num_open,
+        spent_usd,
+        stop: stop.filter(|_| num_open > 0),
+    };
+    Ok((outcome, journals.close(plan)?))
 }
 
 pub fn describe(
     importer: &mut Importer,
     agent: &impl Agent,
     options: &RunOptions,
-) -> Result<String> {
+) -> Result<Description> {
     let plan = Plan::new(importer, options, agent.settings(), agent.details())?;
     let earlier = earlier::to_carry_on(&importer.root, &plan)?;
-    Ok(plan.announcement(earlier.map_or(Ok(0), |run| run.num_finished(&importer.root, &plan))?))
+    let finished =
+        earlier.map(|run| run.finished(&importer.root, &plan)).transpose()?.unwrap_or_default();
+    let ready =
+        plan.suite.parts.iter().filter(|_| plan.suite.is_set).map(suite::readiness).collect();
+    Ok(Description {
+        announcement: plan.announcement(finished.len()),
+        ready,
+        cost: forecast::of(&plan, &finished),
+    })
 }
 
 /// Lets the store go for `work`. If that fails, the store is taken up again, so that queries still work.

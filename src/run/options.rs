@@ -30,6 +30,10 @@ pub struct RunOptions {
     pub task_ids: Vec<String>,
     /// Only the first so many of them, in each of the suite's benchmarks.
     pub limit: Option<usize>,
+    /// Or else so many of them, drawn by the seed from each template in proportion.
+    pub sample: Option<usize>,
+    /// The run whose failures the tasks are. It is recorded, so that no comparison is taken for a fair one.
+    pub failures_of: Option<String>,
     pub shard: Option<Shard>,
     pub tool_selection: ToolSelection,
     pub prompts: Prompts,
@@ -37,8 +41,12 @@ pub struct RunOptions {
     pub workers: usize,
     pub time_limit: Duration,
     pub max_calls: usize,
+    /// How long an episode that is served over HTTP waits for its client to open another session.
+    pub idle_limit: Duration,
     /// No episode is started once this call has spent so much.
     pub budget_usd: Option<f64>,
+    /// The same for all that the run has spent, before any resume too.
+    pub total_budget_usd: Option<f64>,
     pub writes_traces: bool,
     /// `None` starts a new run.
     pub resume: Option<Resume>,
@@ -82,6 +90,9 @@ impl RunOptions {
             domains: Vec::new(),
             task_ids: Vec::new(),
             limit: None,
+            sample: None,
+            failures_of: None,
+            total_budget_usd: None,
             shard: None,
             tool_selection: ToolSelection::All,
             prompts: Prompts::default(),
@@ -89,6 +100,7 @@ impl RunOptions {
             workers: 16,
             time_limit: Duration::from_secs(600),
             max_calls: 500,
+            idle_limit: Duration::from_secs(120),
             budget_usd: None,
             writes_traces: true,
             resume: None,

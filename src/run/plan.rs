@@ -9,14 +9,15 @@ use serde_json::{Map, Value, json};
 use super::options::{RunOptions, Shard};
 use super::suite::{LoadedSuite, Part};
 use crate::agent::model::USUAL_MAX_TURNS;
+use crate::agent::model::registry::Model;
 use crate::base::content_hash;
 use crate::base::error::{Error, Result};
 use crate::base::json::object;
+use crate::episode::journal::Usage;
 use crate::episode::{
     Assignment, Episode, Limits, Outage, ReadyTask, Role, Roles, Services, journal,
 };
 use crate::import::Importer;
-use crate::office::files::layout;
 use crate::office::stored::StoredSuite;
 
 pub type Fields = Map<String, Value>;
@@ -26,8 +27,8 @@ pub struct Plan<'a> {
     pub suite: LoadedSuite,
     /// All of the store's suites, to name one in a message.
     pub suites: Vec<StoredSuite>,
-    /// Dollars for a million tokens in and out, for each model that has a price.
-    pub prices: BTreeMap<String, (f64, f64)>,
+    /// The models that have a price.
+    pub prices: BTreeMap<String, Model>,
     /// The registry's name for the agent's model.
     pub priced_as: String,
     /// What must be the same for episodes to belong to one run.
@@ -38,10 +39,10 @@ pub struct Plan<'a> {
 
 /// A task with all that starting an episode of it takes.
 pub struct PlannedTask {
-    task: ReadyTask,
+    pub(super) task: ReadyTask,
     /// Its place in the suite's parts.
-    part: usize,
-    limits: Limits,
+    pub(super) part: usize,
+    pub(super) limits: Limits,
     seed: u64,
     roles: Roles,
     react_protocol: Arc<str>,
@@ -53,8 +54,11 @@ impl PlannedTask {
     }
 
     pub async fn start(&self, trial: u32) -> Result<Episode, Outage> {
-        let mut services =
-            Services::new(self.roles.clone(), self.seed, &self.assignment().task_id, trial);
+        self.start_with(trial, self.roles.clone()).await
+    }
+
+    pub async fn start_with(&self, trial: u32, roles: Roles) -> Result<Episode, Outage> {
+        let mut services = Services::new(roles, self.seed, &self.assignment().task_id, trial);
         services.react_protocol = self.react_protocol.clone();
         Episode::start(&self.task, trial, self.limits, services).await
     }
@@ -78,13 +82,16 @@ impl<'a> Plan<'a> {
             details.get("priced_as").and_then(Value::as_str).unwrap_or(&options.name).to_owned();
         let prices = super::registry(importer)?
             .into_iter()
-            .filter_map(|it| Some((it.model, it.input_usd_per_mtok.zip(it.output_usd_per_mtok)?)));
+            .filter(Model::has_price)
+            .map(|it| (it.model.clone(), it));
         let prices: BTreeMap<_, _> = prices.collect();
         let unpriced = [&priced_as]
             .into_iter()
             .chain(options.roles.values().map(|it| &it.model))
             .find(|it| !prices.contains_key(*it));
-        if let Some(model) = unpriced.filter(|_| options.budget_usd.is_some()) {
+        if let Some(model) =
+            unpriced.filter(|_| options.budget_usd.or(options.total_budget_usd).is_some())
+        {
             return Err(Error::Setting(format!(
                 "`{model}` has no price to keep a budget by; add it to the workspace's `data/models.csv`"
             )));
@@ -140,7 +147,8 @@ impl<'a> Plan<'a> {
             }
             settings.insert("protocol_prompt".to_owned(), json!(options.prompts.protocol));
         }
-        let tasks = choose_tasks(tasks, options)?;
+        let (tasks, choice) = super::choice::choose(tasks, options)?;
+        settings.extend(choice);
         Ok(Plan {
             options,
             suite,
@@ -161,6 +169,22 @@ impl<'a> Plan<'a> {
         }
         (1..=self.options.trials)
             .flat_map(move |trial| tasks.clone().into_iter().map(move |task| (task.clone(), trial)))
+    }
+
+    /// In dollars, as billed or else at the registry's prices. `None` if a request's cost is not known.
+    pub fn cost_of<'u>(
+        &self,
+        agents: Usage,
+        roles: impl Iterator<Item = (&'u String, Usage)>,
+    ) -> Option<f64> {
+        let cost = |model: &String, usage: Usage| match usage.num_requests {
+            None => Some(0.0),
+            Some(_) => usage.billed_usd.or_else(|| self.prices.get(model)?.price(&usage)),
+        };
+        Some(
+            cost(&self.priced_as, agents)?
+                + roles.map(|(model, usage)| cost(model, usage)).sum::<Option<f64>>()?,
+        )
     }
 
     /// Each has a journal.
@@ -226,6 +250,10 @@ impl<'a> Plan<'a> {
             "num_trials": options.trials,
             "settings": self.settings,
         })));
+        header.insert("num_asked".to_owned(), json!(self.attempts().count()));
+        // What `run --like` needs beyond the settings.
+        header.insert("seed".to_owned(), json!(options.seed));
+        header.insert("prompts".to_owned(), json!(options.prompts.changes()));
         header
             .extend(suite.parts.iter().filter(|_| !suite.is_set).flat_map(|it| it.details.clone()));
         header
@@ -239,60 +267,4 @@ fn roles_of(importer: &Importer, options: &RunOptions, part: &Part) -> Result<Ro
         Ok((role.clone(), Arc::new(super::model_agent(importer, model.clone())?) as Arc<dyn Role>))
     };
     needed.map(model).collect::<Result<_>>().map(Arc::new)
-}
-
-/// Nothing is paid for that could not then be scored.
-fn choose_tasks(
-    tasks: Vec<Arc<PlannedTask>>,
-    options: &RunOptions,
-) -> Result<Vec<Arc<PlannedTask>>> {
-    let all = || tasks.iter().map(|it| it.assignment());
-    let is_in = |task: &Assignment, domain: &String| {
-        [&task.domain, layout::short_domain_name(&task.domain)].contains(&domain.as_str())
-    };
-    if let Some(name) = options.domains.iter().find(|domain| !all().any(|task| is_in(task, domain)))
-    {
-        let mut known: Vec<_> = all().map(|task| task.domain.clone()).collect();
-        known.dedup();
-        return Err(Error::Unknown { kind: "domain", name: name.clone(), known });
-    }
-    // Shell tasks of v0.2 used to have their split twice.
-    let ids: Vec<_> = options
-        .task_ids
-        .iter()
-        .map(|id| id.replace("os-std-std-", "os-std-").replace("os-dev-dev-", "os-dev-"))
-        .collect();
-    if let Some(id) = ids.iter().find(|id| all().all(|task| task.task_id != **id)) {
-        return Err(Error::unknown_task(
-            id,
-            &all().map(|it| it.task_id.clone()).collect::<Vec<_>>(),
-        ));
-    }
-    let is_chosen = |task: &Assignment| {
-        (options.domains.is_empty() && ids.is_empty())
-            || options.domains.iter().any(|domain| is_in(task, domain))
-            || ids.contains(&task.task_id)
-    };
-    let Shard { index, count } = options.shard.unwrap_or(Shard { index: 1, count: 1 });
-    let of_part = |tasks: &[Arc<PlannedTask>]| {
-        // By the place in the whole task set, so that shards never overlap, whatever else each was asked for.
-        let chosen = tasks
-            .iter()
-            .enumerate()
-            .filter(|(_, it)| is_chosen(it.assignment()))
-            .take(options.limit.unwrap_or(usize::MAX));
-        chosen
-            .filter(|(at, _)| at % count == index - 1)
-            .map(|(_, task)| task.clone())
-            .collect::<Vec<_>>()
-    };
-    let chosen: Vec<_> =
-        tasks.chunk_by(|left, right| left.part == right.part).flat_map(of_part).collect();
-
-    match chosen.iter().find_map(|it| Some((&it.assignment().task_id, it.task.obstacle.as_ref()?)))
-    {
-        Some((id, obstacle)) => Err(Error::Setting(format!("task `{id}` {obstacle}"))),
-        None if chosen.is_empty() => Err(Error::Setting("no task is chosen".to_owned())),
-        None => Ok(chosen),
-    }
 }

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep, sleep_until, timeout};
+use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::plan::{Plan, PlannedTask};
+use super::lane::Lane;
+use super::plan::PlannedTask;
 use super::tally::Tally;
 use crate::agent::Agent;
 use crate::base::error::Result;
@@ -17,8 +18,6 @@ use crate::episode::{Ending, Outage};
 
 /// After an interrupt or a fatal outage, episodes that are nearly done get this long to end.
 const GRACE: Duration = Duration::from_secs(2);
-/// So many outages in a row mean that nothing is getting through.
-const MAX_OUTAGES_IN_A_ROW: usize = 20;
 
 /// Why a run ended with tasks unattempted.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,73 +29,70 @@ pub enum Stop {
     Outage(String),
 }
 
+/// The run that is furthest behind always goes next, so that whenever they stop, all have done the same tasks.
 pub(super) async fn run<A: Agent>(
-    agent: Arc<A>,
-    plan: &Plan<'_>,
-    attempts: Vec<(Arc<PlannedTask>, u32)>,
+    lanes: &mut [Lane<'_, A>],
+    workers: usize,
     tally: &mut Tally<'_>,
     interrupt: impl Future<Output = ()>,
-) -> Result<Option<Stop>> {
-    let (mut attempts, workers, halt) =
-        (attempts.into_iter(), plan.options.workers, CancellationToken::new());
-    let (mut running, mut started) = (JoinSet::new(), HashMap::new());
-    let (mut stop, mut deadline, mut outages_in_a_row) = (None, None, 0);
+) -> Result<()> {
+    let (mut running, mut started, mut is_interrupted) = (JoinSet::new(), HashMap::new(), false);
     tokio::pin!(interrupt);
     loop {
-        while stop.is_none()
+        while !tally.is_spent()
             && running.len() < workers.max(1)
-            && let Some((task, trial)) = attempts.next()
+            && let Some((_, at)) = lanes
+                .iter()
+                .enumerate()
+                .filter_map(|(at, lane)| Some((lane.next_place()?, at)))
+                .min()
+            && let Some((_, task, trial)) = lanes[at].waiting.pop_front()
         {
-            started.insert(
-                running.spawn(attempt(agent.clone(), task.clone(), trial, halt.clone())).id(),
-                (task, trial),
-            );
+            let lane = &mut lanes[at];
+            lane.num_running += 1;
+            let handle =
+                running.spawn(attempt(lane.agent.clone(), task.clone(), trial, lane.halt.clone()));
+            started.insert(handle.id(), (at, task, trial));
         }
         let ended = tokio::select! {
             biased;
-            () = &mut interrupt, if deadline.is_none() => {
-                (stop, deadline) = (Some(Stop::Interrupted), Some(Instant::now() + GRACE));
+            () = &mut interrupt, if !is_interrupted => {
+                is_interrupted = true;
+                for lane in lanes.iter_mut() {
+                    lane.stop.get_or_insert(Stop::Interrupted);
+                    halt_soon(&lane.halt);
+                }
                 continue;
             }
             ended = running.join_next_with_id() => ended,
-            () = sleep_until(deadline.unwrap_or_else(Instant::now)), if deadline.is_some() => {
-                halt.cancel();
-                running.join_next_with_id().await
-            }
         };
-        let Some(ended) = ended else { return Ok(stop) };
-        let Some((task, trial)) =
+        let Some(ended) = ended else { break };
+        let Some((at, task, trial)) =
             started.remove(&ended.as_ref().map_or_else(|it| it.id(), |it| it.0))
         else {
             continue;
         };
-        let entry = ended.map_or_else(
-            |cause| {
-                left_open(
-                    &task,
-                    trial,
-                    &Outage::Passing(format!("its environment crashed: {cause}")),
-                )
-            },
-            |it| it.1,
-        );
-
-        outages_in_a_row = if entry.outage.is_some() { outages_in_a_row + 1 } else { 0 };
-        let fatal = match &entry.outage {
-            Some(cause) if entry.is_fatal => Some(cause.clone()),
-            Some(cause) if outages_in_a_row >= MAX_OUTAGES_IN_A_ROW.max(workers + 1) => {
-                Some(format!(
-                    "{outages_in_a_row} tasks in a row were left open, the last because {cause}"
-                ))
-            }
-            _ => None,
+        let crashed = |cause| {
+            left_open(&task, trial, &Outage::Passing(format!("its environment crashed: {cause}")))
         };
-        if let (Some(cause), None) = (fatal, deadline) {
-            (stop, deadline) = (Some(Stop::Outage(cause)), Some(Instant::now() + GRACE));
+        let entry = ended.map_or_else(crashed, |it| it.1);
+        if lanes[at].record(task, entry, tally)? {
+            halt_soon(&lanes[at].halt);
         }
-        let asked = tally.record(&task, entry)?;
-        stop = stop.or(asked);
     }
+    for lane in lanes {
+        lane.stop = lane.stop.take().or(tally.is_spent().then_some(Stop::Budget));
+        lane.give_up_doubtful(tally)?;
+    }
+    Ok(())
+}
+
+fn halt_soon(halt: &CancellationToken) {
+    let halt = halt.clone();
+    tokio::spawn(async move {
+        sleep(GRACE).await;
+        halt.cancel();
+    });
 }
 
 async fn attempt<A: Agent>(

@@ -190,11 +190,17 @@ fn of_registry(importer: &Importer, name: &str, options: &RunOptions) -> Result<
     })
 }
 
+pub fn readiness(part: &Part) -> String {
+    let conditions =
+        part.details.get("conditions").and_then(|it| it.as_array()).into_iter().flatten();
+    let conditions: String =
+        conditions.filter_map(|it| it.as_str()).map(|it| format!("; {it}")).collect();
+    format!("  {}: ready, with {} tasks{conditions}", part.benchmark, part.tasks.len())
+}
+
 fn not_ready(suite: &str, ready: &[Part], missing: &[(&str, String)]) -> Error {
     let mut lines = vec![format!("not all of `{suite}` is ready, so nothing is run")];
-    lines.extend(
-        ready.iter().map(|it| format!("  {}: ready, with {} tasks", it.benchmark, it.tasks.len())),
-    );
+    lines.extend(ready.iter().map(readiness));
     lines.extend(missing.iter().map(|(name, cause)| format!("  {name}: not ready: {cause}")));
     let names: Vec<_> = ready.iter().map(|it| it.benchmark).collect();
     lines.extend(

@@ -40,6 +40,7 @@ const VIEWS: &[&str] = &[
     sql!("views/agentbench_details"),
     sql!("views/comparisons"),
     sql!("views/breakdowns"),
+    sql!("views/failures"),
     sql!("views/published"),
     sql!("views/costs"),
     sql!("views/standings"),

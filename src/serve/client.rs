@@ -23,11 +23,12 @@ pub enum Transport {
 /// `announce` is told an HTTP server's URL. With no client at all, the task stays open.
 pub async fn await_client(
     episode: &Episode,
+    mut server: Server,
     transport: Transport,
+    idle_limit: Duration,
     announce: impl FnOnce(&str),
     interrupt: impl Future<Output = ()>,
 ) -> Result<Result<Ending, Outage>> {
-    let mut server = Server::new(episode);
     server.needs_farewell = transport != Transport::Stdio;
     let visit = async {
         match transport {
@@ -45,7 +46,7 @@ pub async fn await_client(
                     Error::Setting(format!("cannot listen on {address}: {cause}"))
                 })?;
                 announce(&secret.url);
-                secret.farewell().await;
+                secret.farewell(idle_limit).await;
                 // Lets the answer to that last request leave.
                 tokio::time::sleep(Duration::from_millis(50)).await;
             }

@@ -2,6 +2,7 @@
 
 mod client;
 pub mod play;
+mod relay;
 mod stdio;
 mod task;
 

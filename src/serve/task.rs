@@ -1,8 +1,12 @@
 //! Offers one task over MCP, and journals the episode when the client leaves.
 
+use std::sync::Arc;
+
 use serde_json::json;
 
 use super::client::{Transport, await_client};
+use super::relay::Relay;
+use crate::agent::mcp::Server;
 use crate::agent::signals::interrupt;
 use crate::base::error::{Error, Result};
 use crate::base::json::object;
@@ -24,27 +28,53 @@ pub fn one_task(
     drop(take_turn(&importer.root)?);
 
     let instance = run::without_store(importer, |Importer { root, .. }| {
+        let relay = Arc::new(Relay::new(root, &plan, &task.assignment().task_id));
         let entry = run::block_on(async {
             let episode =
                 task.start(trial).await.map_err(|cause| Error::Setting(cause.to_string()))?;
-            match await_client(&episode, transport, announce, interrupt(options.stops_on_signals))
-                .await?
+            let (mut server, earlier) = (Server::new(&episode), relay.clone());
+            if transport == Transport::Stdio {
+                server.earlier_calls = Some(Arc::new(move || earlier.take_up()));
+            }
+            match await_client(
+                &episode,
+                server.clone(),
+                transport,
+                options.idle_limit,
+                announce,
+                interrupt(options.stops_on_signals),
+            )
+            .await?
             {
-                Ok(ending) => Ok::<_, Error>(Some(episode.close(Ok(ending)).await)),
+                Ok(ending) => {
+                    Ok::<_, Error>(Some((episode.close(Ok(ending)).await, server.calls())))
+                }
                 Err(_) => Ok(None),
             }
         })??;
-        let Some(entry) = entry else { return Ok(String::new()) };
+        let Some((entry, calls)) = entry else { return Ok(String::new()) };
 
         let _turn = take_turn(root)?;
-        let latest = earlier::all(root, &plan)?.into_iter().find(|run| run.fits(&plan));
-        let mut journals = Journals::take_up(root, &plan, latest)?;
-        if journals.has_finished(&task, trial) {
-            drop(journals);
-            journals = Journals::take_up(root, &plan, None)?;
+        let is_its_run = |run: &earlier::Earlier| {
+            run.fits(&plan) && relay.stem().is_none_or(|stem| stem == run.stem)
+        };
+        let mut journals = Journals::take_up(
+            root,
+            &plan,
+            earlier::all(root, &plan)?.into_iter().find(is_its_run),
+        )?;
+        if relay.stem().is_some() {
+            journals.replace(&plan, &task, entry)?;
+        } else {
+            if journals.has_finished(&task, trial) {
+                drop(journals);
+                journals = Journals::take_up(root, &plan, None)?;
+            }
+            journals.append(&plan, &task, entry)?;
         }
-        journals.append(&plan, &task, entry)?;
-        journals.close(&plan)
+        let stem = journals.stem.clone();
+        let instance = journals.close(&plan)?;
+        relay.hand_on(&stem, calls).map(|()| instance)
     })?;
     run::score(importer, &instance)
 }

@@ -141,12 +141,13 @@ impl Workspace {
 
     /// Writes the HTML report, and returns how many episodes it explains.
     pub fn export_report(&self, export: &Export) -> Result<u64> {
-        let selection = Selection {
-            rules: export.rules.clone(),
-            suite: export.suite.clone(),
-            ..Selection::default()
-        };
+        let selection = export.selection();
         self.reports().export_report(export, &self.figures(&selection)?, &*self.importer.observer)
+    }
+
+    /// Packs the files of these runs, with their suite, the workspace's rule sets, the prices and checksums.
+    pub fn export_bundle(&self, runs: &[crate::Run], export: &Export) -> Result<()> {
+        self.importer.write_bundle(runs, export)
     }
 
     /// What is wrong with the workspace's files, each naming the file, the place and the cause.
@@ -181,12 +182,21 @@ impl Workspace {
 
     /// Runs the agent, journals each episode as it ends, and scores the run. It blocks until then.
     pub fn run<A: Agent>(&mut self, agent: A, options: &RunOptions) -> Result<RunOutcome> {
-        run::run(&mut self.importer, agent, options)
+        self.run_side_by_side(vec![(agent, options)]).map(|mut outcomes| outcomes.swap_remove(0))
+    }
+
+    /// Like [`Workspace::run`], for several runs that advance together, task by task. They share the first one's
+    /// workers and budget.
+    pub fn run_side_by_side<A: Agent>(
+        &mut self,
+        runs: Vec<(A, &RunOptions)>,
+    ) -> Result<Vec<RunOutcome>> {
+        run::side_by_side(&mut self.importer, runs)
     }
 
     /// What [`Workspace::run`] would begin by saying. Nothing is sent or written.
     pub fn describe_run(&mut self, agent: &impl Agent, options: &RunOptions) -> Result<String> {
-        run::describe(&mut self.importer, agent, options)
+        run::describe(&mut self.importer, agent, options).map(|it| it.announcement)
     }
 
     /// Serves the first task that the options choose, and blocks until the client leaves. `announce` is

@@ -152,8 +152,11 @@ fn sql_reaches_no_file_and_has_limits() {
         format!("SELECT 1 INTO OUTFILE '{new}'"),
         format!("COPY (SELECT 1) TO '{new}'"),
         format!("ATTACH DATABASE '{new}' AS other"),
-        format!("SET enable_external_access = true; CREATE TABLE c AS SELECT * FROM `{secret}`; SELECT * FROM c"),
-        "WITH RECURSIVE r AS (SELECT 1 AS n UNION ALL SELECT n FROM r) SELECT COUNT(*) FROM r".to_owned(),
+        format!(
+            "SET enable_external_access = true; CREATE TABLE c AS SELECT * FROM `{secret}`; SELECT * FROM c"
+        ),
+        "WITH RECURSIVE r AS (SELECT 1 AS n UNION ALL SELECT n FROM r) SELECT COUNT(*) FROM r"
+            .to_owned(),
         format!("SELECT {}1{}", "(".repeat(9000), ")".repeat(9000)),
         "SELECT 'still here'".to_owned(),
     ];

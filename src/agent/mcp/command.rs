@@ -19,6 +19,10 @@ use crate::base::json::object;
 /// How much of the end of its standard output is the final answer, and of its standard error the cause.
 const ANSWER_BYTES: u64 = 64 << 10;
 const CAUSE_BYTES: u64 = 2 << 10;
+const NO_VISIT: &str = "the command never connected to its MCP server, on any task, so it is not scored; see that it reads \
+     `WORKBENCH_MCP_URL`, or give a baseline that does nothing a name that starts with `scripted-`";
+const NO_CALL: &str = "the command connected, but made no call on any task, so it is not scored; see that it is allowed to use \
+     the tools, or give a baseline that does nothing a name that starts with `scripted-`";
 
 /// An agent that is a shell command. It is started once for each episode, and reaches the tools over MCP.
 pub struct CommandAgent {
@@ -69,6 +73,9 @@ impl CommandAgent {
         ]);
         let status = Family::start(&mut command, &address.url)?.wait().await?;
 
+        if episode.is_untouched().await {
+            episode.log().doubt = Some(if server.is_visited() { NO_CALL } else { NO_VISIT });
+        }
         if status.success() {
             self.num_absences.fetch_add((!server.is_visited()).into(), Ordering::Relaxed);
             return Ok(Ok(Ending::Answered(self.end_of(&output, ANSWER_BYTES)?)));

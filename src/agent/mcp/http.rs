@@ -1,11 +1,14 @@
 //! Streamable HTTP: one listener, and a secret address on it for each episode.
 //!
-//! Nothing is kept for a client, so one that vanishes leaves nothing behind.
+//! The episode belongs to the address, and not to a session.
 
 use std::collections::HashMap;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
+use super::Server;
+use super::sessions::Sessions;
 use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::http::{HeaderValue, Method, StatusCode, header};
@@ -15,12 +18,10 @@ use reqwest::Url;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::net::TcpListener;
-use tokio::sync::Notify;
-
-use super::Server;
 
 pub const LOOPBACK: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
 const MAX_BODY_BYTES: usize = 1 << 20;
+const SESSION_HEADER: &str = "mcp-session-id";
 
 /// It listens for as long as its runtime lives.
 #[derive(Clone)]
@@ -40,8 +41,11 @@ pub struct Address {
 struct Route {
     server: Server,
     service: StreamableHttpService<Server, NeverSessionManager>,
-    farewell: Notify,
+    sessions: Sessions,
 }
+
+/// A session's stream of notifications, of which there are none. It only shows whether the client is still there.
+struct Presence(Arc<Route>, String);
 
 impl Listener {
     pub async fn listen(address: SocketAddr) -> std::io::Result<Listener> {
@@ -70,7 +74,8 @@ impl Listener {
         let shared = server.clone();
         let service =
             StreamableHttpService::new(move || Ok(shared.clone()), Arc::default(), config);
-        let route = Arc::new(Route { server: server.clone(), service, farewell: Notify::new() });
+        let route =
+            Arc::new(Route { server: server.clone(), service, sessions: Sessions::default() });
         self.routes().insert(path.clone(), route.clone());
         Ok(Address {
             url: format!("http://{}{path}", self.address),
@@ -86,9 +91,15 @@ impl Listener {
 }
 
 impl Address {
-    /// Comes when a client ends its session.
-    pub async fn farewell(&self) {
-        self.route.farewell.notified().await;
+    /// Comes when the client has gone, or has stayed away for `idle_limit`.
+    pub async fn farewell(&self, idle_limit: Duration) {
+        self.route.sessions.departure(idle_limit).await;
+    }
+}
+
+impl Drop for Presence {
+    fn drop(&mut self) {
+        self.0.sessions.set_open(&self.1, false);
     }
 }
 
@@ -107,19 +118,52 @@ async fn answer(State(listener): State<Listener>, request: Request) -> Response 
     else {
         return StatusCode::NOT_FOUND.into_response();
     };
-    if request.method() == Method::DELETE {
-        route.farewell.notify_one();
-        return StatusCode::OK.into_response();
+    let session =
+        request.headers().get(SESSION_HEADER).and_then(|it| it.to_str().ok()).map(str::to_owned);
+    match (request.method(), &session) {
+        (&Method::DELETE, Some(id)) => route.sessions.set_open(id, false),
+        (&Method::DELETE, None) => route.sessions.end(),
+        (&Method::GET, Some(id)) if route.server.needs_farewell => return presence(route, id),
+        _ => return pass_on(&route, request, session).await,
     }
-    let mut response = route.service.handle(request).await.map(Body::new);
-    if response.status().is_success() {
-        route.server.visit();
-        // A client that is given a session id says when it leaves. The secret is in the path.
-        if route.server.needs_farewell {
-            response.headers_mut().insert("mcp-session-id", HeaderValue::from_static("episode"));
-        }
+    StatusCode::OK.into_response()
+}
+
+async fn pass_on(route: &Route, request: Request, session: Option<String>) -> Response {
+    let (head, body) = request.into_parts();
+    let Ok(body) = axum::body::to_bytes(body, MAX_BODY_BYTES).await else {
+        return StatusCode::PAYLOAD_TOO_LARGE.into_response();
+    };
+    let message: serde_json::Value = serde_json::from_slice(&body).unwrap_or_default();
+    let mut response =
+        route.service.handle(Request::from_parts(head, Body::from(body))).await.map(Body::new);
+    if !response.status().is_success() {
+        return response;
+    }
+    route.server.visit();
+    if message["method"] == "tools/call" {
+        route.sessions.hear_call();
+        session.inspect(|id| route.sessions.set_open(id, true));
+    }
+    // A client that is given a session id says when it leaves. The secret is in the path.
+    if message["method"] == "initialize"
+        && route.server.needs_farewell
+        && let Ok(id) = HeaderValue::from_str(&route.sessions.open())
+    {
+        response.headers_mut().insert(SESSION_HEADER, id);
     }
     response
+}
+
+fn presence(route: Arc<Route>, session: &str) -> Response {
+    let beats = futures::stream::unfold(
+        (Presence(route, session.to_owned()), Duration::ZERO),
+        async |(presence, wait)| {
+            tokio::time::sleep(wait).await;
+            Some((Ok::<_, std::convert::Infallible>(":\n\n"), (presence, Duration::from_secs(1))))
+        },
+    );
+    ([(header::CONTENT_TYPE, "text/event-stream")], Body::from_stream(beats)).into_response()
 }
 
 fn is_local(origin: &HeaderValue) -> bool {

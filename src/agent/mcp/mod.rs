@@ -3,10 +3,11 @@
 mod command;
 pub mod http;
 mod process;
+mod sessions;
 
 use std::borrow::Cow;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams,
@@ -18,7 +19,7 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
 use crate::base::json::object;
-use crate::episode::{Episode, ToolSpec};
+use crate::episode::{Episode, Observation, ToolSpec};
 pub use command::CommandAgent;
 
 const PROMPT: &str = "task";
@@ -30,11 +31,35 @@ pub struct Server {
     pub needs_farewell: bool,
     /// Whether any client has come.
     is_visited: Arc<AtomicBool>,
+    /// Gives the calls that earlier processes made in this episode. It is asked once, if a client calls a tool
+    /// without having listed them, as one does that starts a server for each call.
+    pub earlier_calls: Option<Arc<dyn Fn() -> Vec<ToolCall> + Send + Sync>>,
+    is_caught_up: Arc<tokio::sync::OnceCell<()>>,
+    calls: Arc<Mutex<Vec<ToolCall>>>,
 }
+
+pub type ToolCall = (String, serde_json::Map<String, serde_json::Value>);
 
 impl Server {
     pub fn new(episode: &Episode) -> Self {
-        Server { episode: episode.clone(), needs_farewell: false, is_visited: Arc::default() }
+        Server {
+            episode: episode.clone(),
+            needs_farewell: false,
+            is_visited: Arc::default(),
+            earlier_calls: None,
+            is_caught_up: Arc::default(),
+            calls: Arc::default(),
+        }
+    }
+
+    /// All of the episode's calls.
+    pub fn calls(&self) -> Vec<ToolCall> {
+        self.calls.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    async fn call(&self, call: ToolCall) -> Observation {
+        self.calls.lock().unwrap_or_else(PoisonError::into_inner).push(call.clone());
+        self.episode.call_with(&call.0, Ok(call.1)).await
     }
 
     pub fn visit(&self) {
@@ -66,6 +91,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
+        self.is_caught_up.get_or_init(async || {}).await;
         let tool = |spec: &Arc<ToolSpec>| {
             let hints = ToolAnnotations::new()
                 .read_only(spec.is_read_only)
@@ -86,8 +112,14 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        let catch_up = async || {
+            for call in self.earlier_calls.iter().flat_map(|it| it()).collect::<Vec<_>>() {
+                self.call(call).await;
+            }
+        };
+        self.is_caught_up.get_or_init(catch_up).await;
         let observation =
-            self.episode.call_with(&request.name, Ok(request.arguments.unwrap_or_default())).await;
+            self.call((request.name.into_owned(), request.arguments.unwrap_or_default())).await;
         let content = vec![ContentBlock::text(observation.text)];
         Ok(if observation.is_error {
             CallToolResult::error(content)

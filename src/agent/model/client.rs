@@ -1,13 +1,16 @@
 //! Sends a request until it is answered, or it is plain that it will not be.
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use reqwest::Url;
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
-use serde_json::{Value, json};
+use serde_json::{Map, Value};
 
 use super::ModelOptions;
+use super::api::{Api, Manner, Request};
+use super::cut_prompts::{Counts, Previous};
 use super::faults::{self, Fault};
 use super::reply::Completion;
 use super::route::Route;
@@ -21,63 +24,136 @@ const MAX_BACKOFF: Duration = Duration::from_secs(90);
 /// An endpoint that asks for a longer wait than this has its task left open.
 const MAX_ASKED_WAIT: Duration = Duration::from_secs(900);
 
+/// A count below this is made up, since no server's window is so small.
+const MIN_WINDOW_TOKENS: u32 = 256;
+
 pub struct Client {
     http: reqwest::Client,
     url: Url,
     headers: HeaderMap,
+    api: Api,
+    manner: Manner,
+    /// Put over the API's own. A null takes one out.
+    fields: Map<String, Value>,
     pub secrets: Vec<String>,
     max_attempts: u32,
     timeout: Duration,
     observer: SharedObserver,
-    /// Some endpoints refuse an empty `content` and others a null, so the first refusal decides.
-    wants_null_content: AtomicBool,
+    /// The fields of the model's own messages that the endpoint would not take back. For `content`, that is an empty one.
+    refused_fields: Mutex<Vec<String>>,
+    counts: Counts,
+    stops_at_cut: bool,
     has_told_of_retry: AtomicBool,
     has_told_of_cut: AtomicBool,
 }
 
 impl Client {
-    pub fn new(route: &Route, options: &ModelOptions, observer: SharedObserver) -> Result<Self> {
+    pub fn new(
+        route: &Route,
+        options: &ModelOptions,
+        temperature: Option<f64>,
+        observer: SharedObserver,
+    ) -> Result<Self> {
         let mut headers =
             HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
         if let Some((variable, key)) = &route.key {
-            let mut value = HeaderValue::from_str(&format!("Bearer {key}")).map_err(|_| {
+            let (name, text) = match route.api {
+                Api::Messages => ("x-api-key", key.clone()),
+                // A sign-in token, which is a JWT, is a bearer there too.
+                _ if route.is_versioned_azure() && !key.starts_with("eyJ") => {
+                    ("api-key", key.clone())
+                }
+                _ => (AUTHORIZATION.as_str(), format!("Bearer {key}")),
+            };
+            let mut value = HeaderValue::from_str(&text).map_err(|_| {
                 Error::Setting(format!(
                     "the key in `{variable}` has characters that cannot be sent"
                 ))
             })?;
             value.set_sensitive(true);
-            headers.insert(AUTHORIZATION, value);
+            headers.insert(name, value);
+        }
+        if route.api == Api::Messages {
+            // The newer version refuses these.
+            let has_sampling = temperature.is_some()
+                || ["top_p", "top_k"].iter().any(|it| options.request_fields.contains_key(*it));
+            headers.insert(
+                "anthropic-version",
+                HeaderValue::from_static(if has_sampling { "2023-06-01" } else { "2026-10-21" }),
+            );
         }
         let mut url = route.base_url.clone();
-        url.set_path(&format!("{}/chat/completions", route.base_url.path().trim_end_matches('/')));
+        url.set_path(&format!(
+            "{}{}",
+            route.base_url.path().trim_end_matches('/'),
+            route.api.path()
+        ));
+        let usual = temperature.map(|_| ("temperature".to_owned(), 0.into()));
         Ok(Client {
             http: http::client(&url, options.request_timeout)?,
             headers,
             url,
+            api: route.api,
+            manner: Manner {
+                model_id: route.model_id.clone(),
+                effort: options.reasoning_effort.clone(),
+                is_openrouter: route.provider == "openrouter",
+            },
+            fields: usual.into_iter().chain(options.request_fields.clone()).collect(),
             secrets: route.secrets(),
             max_attempts: options.max_attempts,
             timeout: options.request_timeout,
             observer,
-            wants_null_content: AtomicBool::new(false),
+            refused_fields: Mutex::default(),
+            counts: Counts::default(),
+            stops_at_cut: !route.is_hosted && !options.allows_cut_prompts,
             has_told_of_retry: AtomicBool::new(false),
             has_told_of_cut: AtomicBool::new(false),
         })
     }
 
-    pub async fn complete(&self, body: &mut Value) -> Result<Completion, Fault> {
-        let mut num_attempts = 0;
+    /// Fails if the server seems to have cut the prompt that it answered.
+    pub fn check_count(
+        &self,
+        request: Request<'_>,
+        completion: &Completion,
+        previous: &mut Previous,
+    ) -> Result<(), Fault> {
+        let Some(count @ 1..) = completion.usage.input_tokens else { return Ok(()) };
+        let Some(sign) = self.counts.suspicion(request, count, previous) else { return Ok(()) };
+        if self.stops_at_cut && count >= MIN_WINDOW_TOKENS {
+            return Err(Fault::Fatal(format!(
+                "the server's context window is too small: it {sign}, so it is cutting the prompt\ngive it a larger one (for Ollama, `OLLAMA_CONTEXT_LENGTH`), or pass `--allow-cut-prompts` if its counts are wrong"
+            )));
+        }
+        self.tell_once(&self.has_told_of_cut, || {
+            format!("the endpoint {sign}, so it may be cutting the prompt or dropping the tools")
+        });
+        Ok(())
+    }
+
+    pub async fn complete(&self, request: &Request<'_>) -> Result<Completion, Fault> {
+        let mut body = self.api.body(&self.manner, request);
+        body.extend(self.fields.clone());
+        body.retain(|_, value| !value.is_null());
+        let known = || self.refused_fields.lock().unwrap_or_else(PoisonError::into_inner);
+        let (mut body, mut refused, mut num_attempts) = (Value::Object(body), known().clone(), 0);
         loop {
             num_attempts += 1;
-            if self.wants_null_content.load(Ordering::Relaxed) {
-                empty_contents(body).for_each(|content| *content = Value::Null);
-            }
-            let (cause, asked) = match self.attempt(body.to_string(), num_attempts).await {
-                Err(Fault::Refused(cause))
-                    if cause.to_lowercase().contains("content")
-                        && empty_contents(body).next().is_some() =>
-                {
-                    self.wants_null_content.store(true, Ordering::Relaxed);
+            refused.iter().for_each(|field| leave_out(&mut body, field));
+            let (cause, asked) = match self.attempt(&body, num_attempts).await {
+                Err(Fault::Refused(cause)) => {
+                    let field = refused_field(&mut body, &cause)
+                        .filter(|it| self.api == Api::Chat && !refused.contains(it));
+                    refused.push(field.ok_or(Fault::Refused(cause))?);
                     continue;
+                }
+                // Only a change that helped is kept for other episodes.
+                Ok(completion) => {
+                    let mut known = known();
+                    refused.retain(|it| !known.contains(it));
+                    known.extend(refused);
+                    return Ok(completion);
                 }
                 Err(Fault::Retry { cause, after }) => (cause, after),
                 other => return other,
@@ -101,8 +177,8 @@ impl Client {
         }
     }
 
-    async fn attempt(&self, body: String, num_attempts: u32) -> Result<Completion, Fault> {
-        let (started, num_bytes) = (Instant::now(), body.len());
+    async fn attempt(&self, body: &Value, num_attempts: u32) -> Result<Completion, Fault> {
+        let started = Instant::now();
         let lost = |cause: reqwest::Error| {
             let limit = self.timeout.as_secs_f64();
             let is_slow = cause.is_timeout() && !cause.is_connect();
@@ -117,7 +193,7 @@ impl Client {
             .http
             .post(self.url.clone())
             .headers(self.headers.clone())
-            .body(body)
+            .body(body.to_string())
             .send()
             .await
             .map_err(lost)?;
@@ -127,25 +203,19 @@ impl Client {
             Fault::Refused(format!("the reply is over {} MB", MAX_REPLY_BYTES >> 20))
         })?;
         let text = String::from_utf8_lossy(&bytes);
-        let reply = json::parse(&text).unwrap_or_default();
+        let as_sent = json::parse(&text).unwrap_or_default();
+        let reply = self.api.as_chat(&as_sent, body);
         // What a model says is acted on as it is. Only an error, which may quote the key, is blanked out here.
         if faults::check(status, &headers, &reply, &text).is_err() {
             let text = redacted(&text, &self.secrets);
-            faults::check(status, &headers, &json::parse(&text).unwrap_or_default(), &text)?;
+            faults::check(
+                status,
+                &headers,
+                &self.api.as_chat(&json::parse(&text).unwrap_or_default(), body),
+                &text,
+            )?;
         }
-
-        let completion = Completion::new(reply, started.elapsed(), num_attempts);
-        // No tokenizer gets ten bytes into a token of such text.
-        if let Some(num_tokens) = completion
-            .usage()
-            .input_tokens
-            .filter(|count| (1..num_bytes / 10).contains(&(*count as usize)))
-        {
-            self.tell_once(&self.has_told_of_cut, || {
-                format!("the endpoint counted {num_tokens} tokens in a request of {num_bytes} bytes, so it may be cutting the prompt or dropping the tools")
-            });
-        }
-        Ok(completion)
+        Ok(Completion::new(&reply, as_sent["usage"].clone(), started.elapsed(), num_attempts))
     }
 
     fn tell_once(&self, has_told: &AtomicBool, text: impl FnOnce() -> String) {
@@ -155,10 +225,33 @@ impl Client {
     }
 }
 
-fn empty_contents(body: &mut Value) -> impl Iterator<Item = &mut Value> {
-    let messages = body["messages"].as_array_mut().into_iter().flatten();
-    messages
-        .filter(|it| it["role"] == "assistant")
-        .filter_map(|it| it.get_mut("content"))
-        .filter(|it| **it == json!(""))
+fn models_messages(body: &mut Value) -> impl Iterator<Item = &mut Map<String, Value>> {
+    let messages = body.get_mut("messages").and_then(Value::as_array_mut).into_iter().flatten();
+    messages.filter(|it| it["role"] == "assistant").filter_map(Value::as_object_mut)
+}
+
+/// The field of the model's messages that a refusal names. Some endpoints refuse an empty `content`, and others a null.
+fn refused_field(body: &mut Value, cause: &str) -> Option<String> {
+    let words: Vec<_> = cause.split(|it: char| !it.is_alphanumeric() && it != '_').collect();
+    let fields: Vec<_> = models_messages(body).flat_map(|it| it.iter()).collect();
+    let added = fields.iter().find(|it| {
+        !["role", "content", "tool_calls"].contains(&it.0.as_str())
+            && words.contains(&it.0.as_str())
+    });
+    let empty = || {
+        fields
+            .iter()
+            .find(|it| it.0 == "content" && it.1 == "" && cause.to_lowercase().contains("content"))
+    };
+    added.or_else(empty).map(|it| it.0.clone())
+}
+
+fn leave_out(body: &mut Value, field: &str) {
+    for message in models_messages(body) {
+        match message.get_mut(field) {
+            Some(content) if field == "content" && *content == "" => *content = Value::Null,
+            Some(_) if field != "content" => drop(message.shift_remove(field)),
+            _ => {}
+        }
+    }
 }

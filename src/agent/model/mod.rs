@@ -1,7 +1,10 @@
-//! A model behind an OpenAI-compatible endpoint, as an [`Agent`].
+//! A model behind an endpoint, as an [`Agent`].
 
+mod api;
 mod client;
+mod cut_prompts;
 mod faults;
+mod no_answer;
 pub mod react;
 pub mod registry;
 mod reply;
@@ -20,7 +23,9 @@ use crate::base::error::{Error, Result};
 use crate::base::event::SharedObserver;
 use crate::base::json::object;
 use crate::episode::journal::RoleCall;
-use crate::episode::{Ending, Episode, Message, Outage, Reply, Role, Turn};
+use crate::episode::{CONTEXT_EXCEEDED, Ending, Episode, Message, Outage, Reply, Role, Turn};
+pub use api::Api;
+use api::Request;
 use client::Client;
 use faults::Fault;
 use registry::Model;
@@ -29,6 +34,7 @@ use route::Route;
 
 /// WorkBench's cap. As `max_turns`, it stands for each benchmark's own.
 pub const USUAL_MAX_TURNS: u32 = 20;
+const TOO_SMALL: &str = "the first request of every task overflowed the model's context window, so the server is too small; give it a larger window";
 
 /// Made by [`Workspace::model_agent`](crate::Workspace::model_agent).
 pub struct ModelAgent {
@@ -55,6 +61,12 @@ pub struct ModelOptions {
     pub max_attempts: u32,
     /// For one attempt at a request, from start to end.
     pub request_timeout: Duration,
+    /// In place of the one that the registry gives the model.
+    pub api: Option<Api>,
+    /// Such as `low` or `high`. `None` leaves it to the model.
+    pub reasoning_effort: Option<String>,
+    /// Whether to go on when a server's token counts say that it cuts prompts.
+    pub allows_cut_prompts: bool,
 }
 
 /// How a model calls tools.
@@ -81,6 +93,9 @@ impl ModelOptions {
             max_turns: USUAL_MAX_TURNS,
             max_attempts: 10,
             request_timeout: Duration::from_secs(300),
+            api: None,
+            reasoning_effort: None,
+            allows_cut_prompts: false,
         }
     }
 }
@@ -92,7 +107,7 @@ impl ModelAgent {
         root: &Path,
         observer: SharedObserver,
     ) -> Result<Self> {
-        if let Some(field) = ["messages", "tools", "stream"]
+        if let Some(field) = ["messages", "input", "tools", "stream"]
             .iter()
             .find(|it| options.request_fields.contains_key(**it))
         {
@@ -101,9 +116,12 @@ impl ModelAgent {
         let route = Route::choose(&options, registry, &Variables::load(&[Path::new("."), root]))?;
         let temperature = match options.request_fields.get("temperature") {
             Some(given) => given.as_f64(),
-            None => route.supports_temperature.then_some(0.0),
+            // Models that reason refuse one.
+            None => (route.supports_temperature
+                && options.reasoning_effort.as_ref().is_none_or(|it| it == "none"))
+            .then_some(0.0),
         };
-        let client = Client::new(&route, &options, observer)?;
+        let client = Client::new(&route, &options, temperature, observer)?;
         Ok(ModelAgent { options, route, temperature, client })
     }
 
@@ -112,22 +130,13 @@ impl ModelAgent {
         self.route.to_string()
     }
 
-    /// A request without its messages.
-    fn body(&self, tools: Vec<Value>) -> Value {
-        let mut body = object(json!({"model": self.route.model_id, "messages": null}));
-        body.extend((!tools.is_empty()).then(|| ("tools".to_owned(), tools.into())));
-        body.extend(self.route.supports_temperature.then(|| ("temperature".to_owned(), json!(0))));
-        body.extend(self.options.request_fields.clone());
-        body.retain(|name, value| name == "messages" || !value.is_null());
-        Value::Object(body)
-    }
-
     async fn converse(&self, episode: &Episode) -> Result<Ending, Fault> {
         let over = Ending::Answered(String::new());
         let Some(Turn { tools, .. }) = episode.turn().await else { return Ok(over) };
         let is_react = self.options.agent_loop == Loop::Text && !tools.is_empty();
-        let mut body =
-            self.body(tools.iter().filter(|_| !is_react).map(|it| it.declaration()).collect());
+        let declared: Vec<_> =
+            tools.iter().filter(|_| !is_react).map(|it| it.declaration()).collect();
+        let (session, mut previous) = (new_session(), None);
         episode.log().secrets.clone_from(&self.client.secrets);
         if is_react {
             let system = format!(
@@ -151,14 +160,23 @@ impl ModelAgent {
             if time_used > episode.time_limit() {
                 return Ok(episode.out_of_time());
             }
-            body["messages"] = match (is_react, is_windowed) {
+            let messages = match (is_react, is_windowed) {
                 (true, _) => react::request(&episode.log().transcript.messages),
                 (_, true) => window::windowed(messages).iter().map(Message::to_chat).collect(),
                 _ => messages.iter().map(Message::to_chat).collect(),
             };
-            let completion = self.client.complete(&mut body).await?;
+            let request = Request { messages, tools: &declared, session: &session };
+            let completion = self.client.complete(&request).await.inspect_err(|fault| {
+                let is_overflow =
+                    matches!(fault, Fault::Models(cause) if cause == CONTEXT_EXCEEDED);
+                episode.log().doubt = (is_overflow && num_turns == 0).then_some(TOO_SMALL);
+            })?;
             time_used += Duration::from_millis(completion.record.latency_ms);
-            episode.log().usage.add(completion.usage());
+            episode.log().usage.add(completion.usage);
+            self.client.check_count(request, &completion, &mut previous)?;
+            if completion.has_overflowed() {
+                return Ok(Ending::Failed(CONTEXT_EXCEEDED.to_owned()));
+            }
 
             let (started, step) =
                 (Instant::now(), act(episode, &completion, is_react, &mut num_calls));
@@ -182,6 +200,10 @@ impl ModelAgent {
     }
 }
 
+fn new_session() -> String {
+    format!("{:032x}", fastrand::u128(..))
+}
+
 /// Makes the reply's calls, whatever its finish reason.
 async fn act(episode: &Episode, completion: &Completion, is_react: bool, num_calls: &mut usize) {
     let mut reply = match is_react {
@@ -203,21 +225,28 @@ impl Role for ModelAgent {
         messages: &'a [Message],
     ) -> BoxFuture<'a, Result<RoleCall, Outage>> {
         Box::pin(async move {
-            let (mut body, messages) =
-                (self.body(Vec::new()), messages.iter().map(Message::to_chat).collect::<Vec<_>>());
-            body["messages"] = json!(messages);
-            let completion =
-                self.client.complete(&mut body).await.map_err(|fault| match fault {
-                    Fault::Fatal(cause) => Outage::Fatal(format!("for the {role}, {cause}")),
-                    Fault::Models(cause) | Fault::Retry { cause, .. } | Fault::Refused(cause) => {
-                        Outage::Passing(format!("for the {role}, {cause}"))
-                    }
-                })?;
+            let request = Request {
+                messages: messages.iter().map(Message::to_chat).collect(),
+                tools: &[],
+                session: &new_session(),
+            };
+            let completion = self.client.complete(&request).await.map_err(|fault| match fault {
+                Fault::Fatal(cause) => Outage::Fatal(format!("for the {role}, {cause}")),
+                Fault::Models(cause) | Fault::Retry { cause, .. } | Fault::Refused(cause) => {
+                    Outage::Passing(format!("for the {role}, {cause}"))
+                }
+            })?;
             let (model, text) = (
                 self.options.model.clone(),
                 super::secrets::redacted(&completion.content(), &self.client.secrets),
             );
-            Ok(RoleCall { role: role.to_owned(), model, messages, text, usage: completion.usage() })
+            Ok(RoleCall {
+                role: role.to_owned(),
+                model,
+                messages: request.messages,
+                text,
+                usage: completion.usage,
+            })
         })
     }
 }
@@ -238,7 +267,7 @@ impl Agent for ModelAgent {
         let shown = |(name, value): (&String, &Value)| {
             (name.clone(), if names_a_secret(name) { json!("[key]") } else { value.clone() })
         };
-        object(json!({
+        let mut settings = object(json!({
             "model": model,
             "model_id": self.route.model_id,
             "provider": self.route.provider,
@@ -246,7 +275,18 @@ impl Agent for ModelAgent {
             "temperature": self.temperature,
             "request_fields": request_fields.iter().map(shown).collect::<Map<_, _>>(),
             "max_turns": max_turns,
-        }))
+        }));
+        // Left out at their defaults, as they are in the journals of format 1.
+        settings.extend(
+            (self.route.api != Api::Chat).then(|| ("api".to_owned(), json!(self.route.api))),
+        );
+        settings.extend(
+            self.options
+                .reasoning_effort
+                .iter()
+                .map(|it| ("reasoning_effort".to_owned(), json!(it))),
+        );
+        settings
     }
 
     fn details(&self) -> Map<String, Value> {
@@ -257,6 +297,7 @@ impl Agent for ModelAgent {
             "supports_temperature": self.temperature.is_some(),
             "structured_outputs": self.options.agent_loop == Loop::Native,
             "priced_as": self.options.model,
+            "api_key_env": self.options.api_key_env,
         }))
     }
 }

@@ -29,8 +29,11 @@ pub fn instructions(protocol: &str, tools: &[Arc<ToolSpec>]) -> String {
 }
 
 /// The transcript keeps a message for each reply and observation, and a request folds them into one.
-pub fn request(messages: &[Value]) -> Value {
-    json!([messages.first(), {"role": "user", "content": folded(messages).collect::<String>()}])
+pub fn request(messages: &[Value]) -> Vec<Value> {
+    vec![
+        json!(messages.first()),
+        json!({"role": "user", "content": folded(messages).collect::<String>()}),
+    ]
 }
 
 /// Each message after the system prompt, as its part of that one.

@@ -6,10 +6,12 @@ use std::path::Path;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
+use super::Api;
 use crate::base::error::InputError;
 use crate::base::table_file::{Column, read_rows};
+use crate::episode::journal::Usage;
 
-const COLUMNS: [&[&str]; 12] = [
+const COLUMNS: [&[&str]; 16] = [
     &["model", "name"],
     &["label"],
     &["report_order"],
@@ -17,11 +19,15 @@ const COLUMNS: [&[&str]; 12] = [
     &["open_weights"],
     &["release_date"],
     &["provider"],
-    &["model_id"],
+    &["model_id", "provider_id"],
     &["supports_temperature"],
     &["input_usd_per_mtok"],
     &["output_usd_per_mtok"],
     &["price_note"],
+    &["api"],
+    &["openrouter_id"],
+    &["cached_read_usd_per_mtok"],
+    &["cache_write_usd_per_mtok"],
 ];
 
 /// What a spreadsheet calls the row that sums up the others.
@@ -42,6 +48,30 @@ pub struct Model {
     pub input_usd_per_mtok: Option<f64>,
     pub output_usd_per_mtok: Option<f64>,
     pub price_note: Option<String>,
+    pub api: Option<Api>,
+    pub openrouter_id: Option<String>,
+    pub cached_read_usd_per_mtok: Option<f64>,
+    pub cache_write_usd_per_mtok: Option<f64>,
+}
+
+impl Model {
+    pub fn has_price(&self) -> bool {
+        self.input_usd_per_mtok.is_some() && self.output_usd_per_mtok.is_some()
+    }
+
+    /// In dollars, as `internal.cost` in `sql/views/costs.sql` gives it once the run is stored.
+    pub fn price(&self, usage: &Usage) -> Option<f64> {
+        let [read, written] = [usage.cache_read_tokens, usage.cache_write_tokens]
+            .map(|it| f64::from(it.unwrap_or(0)));
+        let input_price = self.input_usd_per_mtok?;
+        let parts = [
+            (f64::from(usage.input_tokens?) - read - written) * input_price,
+            read * self.cached_read_usd_per_mtok.unwrap_or(input_price),
+            written * self.cache_write_usd_per_mtok.unwrap_or(input_price),
+            f64::from(usage.output_tokens?) * self.output_usd_per_mtok?,
+        ];
+        Some(parts.iter().sum::<f64>() / 1e6)
+    }
 }
 
 /// Reads a workspace's registry, which needs only the `model` column.
@@ -83,6 +113,18 @@ pub fn read(path: &Path) -> Result<Vec<Model>, InputError> {
             input_usd_per_mtok: price(9)?,
             output_usd_per_mtok: price(10)?,
             price_note: text(11),
+            api: text(12)
+                .map(|name| {
+                    clap::ValueEnum::from_str(&name, true).map_err(|_| {
+                        row.error(format!(
+                            "`api` is `{name}`, and not `chat`, `responses` or `messages`"
+                        ))
+                    })
+                })
+                .transpose()?,
+            openrouter_id: text(13),
+            cached_read_usd_per_mtok: price(14)?,
+            cache_write_usd_per_mtok: price(15)?,
         }))
     })?;
     Ok(models.into_iter().flatten().collect())

@@ -12,10 +12,14 @@ pub struct Completion {
     /// Empty if the reply had no message, as a filtered one may not.
     pub message: Map<String, Value>,
     pub record: Receipt,
+    pub usage: Usage,
+    /// The finish reason with the provider's own, in lower case.
+    reasons: String,
 }
 
 impl Completion {
-    pub fn new(reply: Value, latency: Duration, num_attempts: u32) -> Self {
+    /// `reply` is in the form of Chat Completions, and `usage_as_sent` in its own API's.
+    pub fn new(reply: &Value, usage_as_sent: Value, latency: Duration, num_attempts: u32) -> Self {
         let (choice, text) =
             (&reply["choices"][0], |value: &Value| value.as_str().map(str::to_owned));
         Completion {
@@ -25,8 +29,11 @@ impl Completion {
                 finish_reason: text(&choice["finish_reason"]),
                 latency_ms: latency.as_millis() as u64,
                 num_attempts,
-                usage: reply["usage"].clone(),
+                usage: usage_as_sent,
             },
+            usage: usage_of(&reply["usage"]),
+            reasons: format!("{} {}", choice["finish_reason"], choice["native_finish_reason"])
+                .to_lowercase(),
         }
     }
 
@@ -36,50 +43,57 @@ impl Completion {
 
     /// Why `answer`, which is all that it says, must not pass for a decision to do nothing.
     pub fn flaw(&self, answer: &str, tools: &[Arc<ToolSpec>]) -> Option<&'static str> {
-        let names_tool = || {
-            tools.iter().any(|it| {
-                [&it.name, &it.native_name]
-                    .iter()
-                    .any(|name| answer.contains(&format!("\"{name}\"")))
-            })
-        };
-        self.cut().or_else(|| match answer.trim() {
-            "" => Some("was empty"),
-            // Some servers hand a call back as the reply's text.
-            text => (text.contains("<tool_call>")
-                || (text.starts_with(['{', '[', '`']) && names_tool()))
-            .then_some("was a tool call written as text"),
-        })
+        self.cut().or_else(|| super::no_answer::flaw(answer, tools))
     }
 
-    /// Cached and reasoning tokens are already in the counts, but for Gemini's, which only the total has.
-    pub fn usage(&self) -> Usage {
-        let usage = &self.record.usage;
-        let [input, output, total] = ["prompt_tokens", "completion_tokens", "total_tokens"]
-            .map(|name| u32::try_from(usage[name].as_u64()?).ok());
-        let rest = total.zip(input).and_then(|(total, input)| total.checked_sub(input));
-        let billed_usd = usage["cost"].as_f64().filter(|cost| (0.0..1e9).contains(cost));
-        Usage {
-            num_requests: Some(1),
-            input_tokens: input,
-            output_tokens: output.max(rest),
-            billed_usd,
-        }
+    /// Whether the window filled up while the model wrote.
+    pub fn has_overflowed(&self) -> bool {
+        self.reasons.contains("context_window")
     }
 
     /// Why the endpoint did not give the whole of what the model had to say.
     fn cut(&self) -> Option<&'static str> {
-        let reason = self.record.finish_reason.as_deref().unwrap_or_default().to_lowercase();
-        let says = |words: &[&str]| words.iter().any(|word| reason.contains(word));
+        let says = |words: &[&str]| words.iter().any(|word| self.reasons.contains(word));
         let has_refusal =
             self.message.get("refusal").and_then(Value::as_str).is_some_and(|it| !it.is_empty());
         if says(&["length", "max_tokens"]) {
             Some("was cut short")
+        } else if says(&["malformed", "unexpected_tool_call"]) {
+            Some("was a tool call that could not be read")
         } else {
             (self.message.is_empty()
                 || has_refusal
                 || says(&["filter", "safety", "recitation", "refusal", "prohibited"]))
             .then_some("was filtered")
         }
+    }
+}
+
+/// Cached and reasoning tokens are already in the counts, but for Gemini's reasoning, which only the total has.
+fn usage_of(usage: &Value) -> Usage {
+    let count = |value: &Value| u32::try_from(value.as_u64()?).ok();
+    let [input, output, total] =
+        ["prompt_tokens", "completion_tokens", "total_tokens"].map(|name| count(&usage[name]));
+    let rest = total.zip(input).and_then(|(total, input)| total.checked_sub(input));
+    let [read, written] = ["cached_tokens", "cache_write_tokens"]
+        .map(|name| count(&usage["prompt_tokens_details"][name]));
+    let read = read.or(count(&usage["prompt_cache_hit_tokens"])).min(input);
+    // With the user's own key, OpenRouter's figure is only its fee.
+    let upstream = if usage["is_byok"] == true {
+        usage["cost_details"]["upstream_inference_cost"].as_f64()
+    } else {
+        Some(0.0)
+    };
+    Usage {
+        num_requests: Some(1),
+        input_tokens: input,
+        output_tokens: output.max(rest),
+        billed_usd: usage["cost"]
+            .as_f64()
+            .zip(upstream)
+            .map(|(fee, rest)| fee + rest)
+            .filter(|cost| (0.0..1e9).contains(cost)),
+        cache_read_tokens: read,
+        cache_write_tokens: written.min(input.map(|input| input - read.unwrap_or(0))),
     }
 }

@@ -4,8 +4,8 @@ use std::fmt;
 
 use reqwest::Url;
 
-use super::ModelOptions;
 use super::registry::Model;
+use super::{Api, ModelOptions};
 use crate::agent::secrets::Variables;
 use crate::base::error::{Error, Result};
 
@@ -35,12 +35,17 @@ const PROVIDERS: [Provider; 4] = [
     OPENROUTER,
 ];
 
+const AZURE_VARIABLE: &str = "AZURE_OPENAI_API_KEY";
+
 /// It has no `Debug`, which would show the key.
 pub struct Route {
     pub provider: &'static str,
     pub base_url: Url,
     pub model_id: String,
+    pub api: Api,
     pub supports_temperature: bool,
+    /// Whether a provider runs the model, and not a server of the user's own.
+    pub is_hosted: bool,
     /// The variable's name and its value.
     pub key: Option<(String, String)>,
 }
@@ -53,9 +58,10 @@ impl Route {
     ) -> Result<Route> {
         let entry = registry.iter().find(|it| it.model == options.model);
         let named = options.api_key_env.as_deref();
-        let (provider, base_url, model_id) = match (&options.base_url, entry) {
-            (Some(url), _) => {
-                let url = url.trim_end_matches('/').trim_end_matches("/chat/completions");
+        let given = options.base_url.as_deref().map(parsed).transpose()?;
+        let (provider, base_url, model_id) = match (&given, entry) {
+            (Some((url, _)), _) => {
+                let url = url.as_str().trim_end_matches('/');
                 (PROVIDERS.iter().find(|it| it.base_url == url), url, options.model.as_str())
             }
             (None, Some(entry @ Model { model_id: Some(id), .. })) => {
@@ -70,7 +76,11 @@ impl Route {
                         direct.base_url,
                         id.split_once('/').map_or(id.as_str(), |it| it.1),
                     ),
-                    None => (Some(&OPENROUTER), OPENROUTER.base_url, id.as_str()),
+                    None => (
+                        Some(&OPENROUTER),
+                        OPENROUTER.base_url,
+                        entry.openrouter_id.as_ref().unwrap_or(id).as_str(),
+                    ),
                 }
             }
             (None, _) => {
@@ -83,7 +93,10 @@ impl Route {
             }
         };
 
-        let key = named.or(provider.map(|it| it.variable)).map(|variable| {
+        let (base_url, _) = parsed(base_url)?;
+        let is_azure = base_url.host_str().is_some_and(|host| host.ends_with(".azure.com"));
+        let azures = Some(AZURE_VARIABLE).filter(|it| is_azure && variables.get(it).is_some());
+        let key = named.or(provider.map(|it| it.variable)).or(azures).map(|variable| {
             let key = variables.get(variable).ok_or_else(|| {
                 let direct = PROVIDERS.iter().find(|it| entry.is_some_and(|entry| entry.provider.as_deref() == Some(it.name)));
                 let direct = direct.filter(|it| named.is_none() && options.base_url.is_none() && it.variable != variable);
@@ -95,17 +108,37 @@ impl Route {
             })?;
             Ok::<_, Error>((variable.to_owned(), key.to_owned()))
         });
-        let base_url =
-            Url::parse(base_url).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
+        // A gateway in front of a provider may speak only Chat Completions, and so does an Azure deployment's own path.
+        let makers = if is_azure && !base_url.path().contains("/deployments/") {
+            Some("openai")
+        } else {
+            provider.map(|it| it.name)
+        };
+        let registered = entry
+            .filter(|it| it.provider.is_none() || it.provider.as_deref() == makers)
+            .and_then(|it| it.api);
         Ok(Route {
             provider: provider.map_or("custom", |it| it.name),
-            base_url: base_url.ok_or_else(|| {
-                Error::Setting("the base URL must be like `http://localhost:8000/v1`".to_owned())
-            })?,
             model_id: model_id.to_owned(),
-            supports_temperature: entry.and_then(|it| it.supports_temperature).unwrap_or(true),
+            api: options
+                .api
+                .or(given.as_ref().and_then(|it| it.1))
+                .or(registered)
+                .unwrap_or(Api::Chat),
+            supports_temperature: entry
+                .is_none_or(|it| it.supports_temperature.unwrap_or(it.api.is_none())),
+            is_hosted: provider.is_some()
+                || is_azure
+                || entry.is_some_and(|it| it.provider.is_some()),
+            base_url,
             key: key.transpose()?,
         })
+    }
+
+    /// Whether it is one of Azure's paths that take the key in a header of their own.
+    pub fn is_versioned_azure(&self) -> bool {
+        self.base_url.path().contains("/openai/deployments/")
+            || self.base_url.query_pairs().any(|(name, _)| name == "api-version")
     }
 
     /// Without a password or a query, either of which can hold a key.
@@ -133,13 +166,38 @@ impl Route {
     }
 }
 
+/// A base URL, and the API whose path was pasted with it.
+fn parsed(text: &str) -> Result<(Url, Option<Api>)> {
+    let url = Url::parse(text).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
+    let mut url = url.ok_or_else(|| {
+        Error::Setting("the base URL must be like `http://localhost:8000/v1`".to_owned())
+    })?;
+    let path = url.path().trim_end_matches('/').to_owned();
+    let api = [Api::Chat, Api::Responses, Api::Messages]
+        .into_iter()
+        .find(|api| path.ends_with(api.path()));
+    url.set_path(path.trim_end_matches(api.map_or("/", Api::path)));
+    Ok((url, api))
+}
+
 impl fmt::Display for Route {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let key = self
             .key
             .as_ref()
             .map_or("no key".to_owned(), |(variable, _)| format!("the key in `{variable}`"));
-        write!(f, "`{}` at {} ({}), with {key}", self.model_id, self.shown_url(), self.provider)
+        let api = if self.api == Api::Chat {
+            String::new()
+        } else {
+            format!(", through the {:?} API", self.api)
+        };
+        write!(
+            f,
+            "`{}` at {} ({}){api}, with {key}",
+            self.model_id,
+            self.shown_url(),
+            self.provider
+        )
     }
 }
 
@@ -161,9 +219,41 @@ mod tests {
             .iter()
             .map(|name| (name.to_string(), "k".to_owned()))
             .chain([("GEMINI_API_KEY".to_owned(), " ".to_owned())]);
-        let registry = [entry("a", "openai"), entry("b", "google"), entry("c", "openrouter")];
+        let newer = Model {
+            api: Some(Api::Responses),
+            openrouter_id: Some("maker/d.1".to_owned()),
+            ..entry("d", "openai")
+        };
+        let registry =
+            [entry("a", "openai"), entry("b", "google"), entry("c", "openrouter"), newer];
         Route::choose(&options, &registry, &variables.collect())
             .map_or_else(|error| error.to_string(), |route| route.to_string())
+    }
+
+    #[test]
+    fn the_registrys_api_is_for_the_makers_own_endpoint() {
+        assert!(check("d", None, None, &["OPENAI_API_KEY"]).contains("through the Responses API"));
+        assert!(
+            check("d", None, None, &["OPENROUTER_API_KEY"])
+                .starts_with("`maker/d.1` at https://openrouter.ai/api/v1 (openrouter), with")
+        );
+        let at = |url| check("d", Some(url), None, &[AZURE_VARIABLE]);
+        assert_eq!(
+            at("http://127.0.0.1:1/v1"),
+            "`d` at http://127.0.0.1:1/v1 (custom), with no key"
+        );
+        assert_eq!(
+            at("http://127.0.0.1:1/v1/messages"),
+            "`d` at http://127.0.0.1:1/v1 (custom), through the Messages API, with no key"
+        );
+        assert!(
+            at("https://x.openai.azure.com/openai/v1")
+                .ends_with("Responses API, with the key in `AZURE_OPENAI_API_KEY`")
+        );
+        assert!(
+            at("https://x.openai.azure.com/openai/deployments/d?api-version=1")
+                .contains("(custom), with the key")
+        );
     }
 
     #[test]

@@ -76,6 +76,7 @@ pub fn read(folder: &Path) -> Result<Contents, InputError> {
                 answer: None,
                 messages,
                 usage: Default::default(),
+                own: None,
             },
         );
         Some(())

@@ -41,7 +41,7 @@ pub struct SampleSet {
     /// These are recorded by our own runs only.
     pub declared_split: Option<String>,
     pub conditions: Option<String>,
-    pub settings: Option<String>,
+    pub header: Option<String>,
     pub num_declared: Option<usize>,
     pub instance: Option<String>,
     pub priced_as: Option<String>,
@@ -128,6 +128,7 @@ pub fn read(folder: &Path) -> Result<Contents, InputError> {
             result: (!result.is_null()).then(|| result.to_string()),
             messages,
             usage: Usage::default(),
+            own: None,
         });
         results.push(result);
         Some(())

@@ -39,7 +39,6 @@ struct Header {
     split: Option<String>,
     #[serde(default)]
     conditions: Vec<String>,
-    settings: Option<Value>,
 }
 
 /// WorkBench's journals have the same ending, and may be of a suite of the same name, but have no `label`.
@@ -50,6 +49,7 @@ pub fn is_journal(path: &Path) -> bool {
 
 pub fn read(path: &Path) -> Result<Contents, InputError> {
     let journal = journal::read::<Entry>(path)?;
+    let whole_header = json!(journal.header).to_string();
     let header = Header::deserialize(Value::Object(journal.header)).map_err(|cause| {
         InputError::new(path, format!("its first line does not describe a run ({cause})"))
     })?;
@@ -92,7 +92,7 @@ pub fn read(path: &Path) -> Result<Contents, InputError> {
         environment: Some(benchmark),
         num_repeats,
         declared_split: header.split,
-        settings: header.settings.map(|it| it.to_string()),
+        header: Some(whole_header),
         conditions: Some(header.conditions.join("; ")).filter(|it| !it.is_empty()),
         num_declared: Some(header.num_tasks.saturating_mul(header.num_trials)),
         instance: Some(header.instance),
@@ -105,7 +105,8 @@ pub fn read(path: &Path) -> Result<Contents, InputError> {
 /// `None` for an entry whose task was left open.
 fn sample_of(entry: Entry, agent: &str, task_set: &str) -> Option<Sample> {
     let Grade { status, reward, result, answer, expected, cause } = entry.grade?;
-    let (transcript, role_calls) = (Value::Array(entry.transcript.messages), entry.transcript.role_calls.into_iter());
+    let (transcript, role_calls) =
+        (Value::Array(entry.transcript.messages), entry.transcript.role_calls.into_iter());
     let mut messages = messages::read(&transcript);
     messages.retain(|it| it.role != "system");
     let mut result = object(result);
@@ -128,6 +129,11 @@ fn sample_of(entry: Entry, agent: &str, task_set: &str) -> Option<Sample> {
         answer: None,
         messages,
         usage: entry.usage,
-        own: Some(OwnSample { role_usage: role_calls.map(|it| RoleUsage { model: it.model, usage: it.usage }).collect(), transcript: transcript.to_string() }),
+        own: Some(OwnSample {
+            role_usage: role_calls
+                .map(|it| RoleUsage { model: it.model, usage: it.usage })
+                .collect(),
+            transcript: transcript.to_string(),
+        }),
     })
 }

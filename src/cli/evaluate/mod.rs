@@ -9,35 +9,29 @@ use std::io::Write;
 use anyhow::Result;
 use clap::Args;
 
-use super::grid::{Column, write_table};
+use super::choice::Choice;
+use super::gates;
+use super::grid::Column;
 use super::output::{Format, Spreadsheet};
+use super::page::Page;
 use super::{Location, messages};
 use crate::office::generate::DEFAULT_SEED;
 use crate::report::agentbench::is_release;
+use crate::report::gates::Check;
 use crate::report::sheets::Sheet;
 use crate::{Error, Reports, Selection};
 use scores::Score;
 
 #[derive(Args)]
 pub struct Evaluate {
-    /// The rule set: 2026, 2024, robust, or one of the workspace's
-    #[arg(long, value_name = "NAME", default_value = crate::report::DEFAULT_RULES)]
-    rules: String,
-    /// Only this suite
-    #[arg(long, value_name = "NAME")]
-    suite: Option<String>,
-    /// Only these models; repeatable
-    #[arg(long, value_name = "NAME", num_args = 1..)]
-    models: Vec<String>,
+    #[command(flatten)]
+    choice: Choice,
     /// Only these domains, such as calendar or multi_domain; repeatable
     #[arg(long, value_name = "DOMAIN", num_args = 1..)]
     tools: Vec<String>,
     /// Only runs that had every tool
-    #[arg(long, visible_alias = "all_tools")]
+    #[arg(long, visible_alias = "all_tools", conflicts_with = "tool_selection")]
     all_tools: bool,
-    /// Only runs that had every tool, or only those that had just their task's toolkits
-    #[arg(long, alias = "tool_selection", value_name = "SELECTION", value_parser = ["all", "domains"], conflicts_with = "all_tools")]
-    tool_selection: Option<String>,
     /// One row for each run and domain, with rates
     #[arg(long, alias = "by_domain")]
     by_domain: bool,
@@ -45,12 +39,18 @@ pub struct Evaluate {
     #[arg(long, visible_alias = "print_errors")]
     print_errors: bool,
     /// Show upstream's published leaderboard instead; with --suite agentbench-v0.2 or agentbench-fc, AgentBench's
-    #[arg(long, conflicts_with_all = ["rules", "models", "tools", "by_domain", "print_errors"])]
+    #[arg(long, conflicts_with_all = ["rules", "models", "tools", "by_domain", "print_errors", "min_correct", "max_side_effects"])]
     published: bool,
     /// Exit with 1 if a run behind a published count does not give that count
     #[arg(long)]
     check: bool,
-    /// Any but `table` gives one table: the leaderboard, or what --by-domain or --print-errors asks for
+    /// Exit with 3 if a model's newest run has less than this correct, or has open tasks
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    min_correct: Option<f64>,
+    /// The same if it has more than N episodes with a side effect
+    #[arg(long, value_name = "N")]
+    max_side_effects: Option<u32>,
+    /// CSV and JSON give one table: the leaderboard, or what --by-domain or --print-errors asks for
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
@@ -58,56 +58,51 @@ pub struct Evaluate {
 }
 
 impl Evaluate {
-    pub fn with_upstreams_defaults(self) -> Self {
-        let tool_selection = self.tool_selection.or_else(|| Some("domains".to_owned()));
-        Evaluate { tool_selection, by_domain: true, ..self }
+    pub fn with_upstreams_defaults(mut self) -> Self {
+        self.choice.tool_selection.get_or_insert_with(|| "domains".to_owned());
+        Evaluate { by_domain: true, ..self }
     }
 
     pub fn run(mut self, location: &Location, output: &mut dyn Write) -> Result<()> {
         self.format = self.spreadsheet.applied_to(self.format)?;
         let workspace = location.open()?;
-        let (reports, is_strict) = (workspace.reports(), self.check);
-        match (self.published, self.format) {
-            (true, format) if self.suite.as_deref().is_some_and(is_release) => format.write_rows(
-                reports.agentbench_published(&self.suite.unwrap_or_default())?,
-                output,
-            )?,
-            (true, _) if self.suite.as_ref().is_some_and(|suite| suite != "v2") => {
+        let (reports, mut checks) = (workspace.reports(), Vec::new());
+        match (self.published, self.choice.suite.as_deref()) {
+            (true, Some(suite)) if is_release(suite) => {
+                self.format.write_rows(reports.agentbench_published(suite)?, output)?
+            }
+            (true, Some(suite)) if suite != "v2" => {
                 return Err(super::usage(
                     "only `v2`, `agentbench-v0.2` and `agentbench-fc` have published results",
                 ));
             }
-            (true, Format::Table) => published::write_leaderboard(output, reports)?,
-            (true, format) => format.write_rows(reports.published()?, output)?,
-            (false, _) => self.write_scored(reports, output)?,
+            (true, _) if self.format.is_prose() => {
+                published::write_leaderboard(&mut Page::new(output, self.format), reports)?
+            }
+            (true, _) => self.format.write_rows(reports.published()?, output)?,
+            (false, _) => checks = self.write_scored(reports, output)?,
         }
         output.flush()?;
-        published::check(reports, is_strict)
+        published::check(reports, self.check)?;
+        gates::conclude(&checks)
     }
 
-    fn write_scored(self, reports: Reports<'_>, output: &mut dyn Write) -> Result<()> {
+    fn selection(&self, reports: Reports<'_>) -> Selection {
         // The short names that head the columns are taken too.
         let domain = |name: &String| match reports.check_names(&[("domain", name)]) {
             Ok(()) => name.clone(),
             Err(_) => crate::office::files::layout::long_domain_name(name).to_owned(),
         };
-        let selection = Selection {
-            rules: self.rules,
-            suite: self.suite,
-            tool_selection: if self.all_tools {
-                Some("all".to_owned())
-            } else {
-                self.tool_selection
-            },
-            models: self.models,
-            domains: self.tools.iter().map(domain).collect(),
-            run_id: None,
-        };
+        let chosen = self.choice.lenient(reports);
+        let tool_selection = self.all_tools.then(|| "all".to_owned()).or(chosen.tool_selection);
+        Selection { tool_selection, domains: self.tools.iter().map(domain).collect(), ..chosen }
+    }
+
+    /// Returns the checks that the bounds ask for.
+    fn write_scored(&self, reports: Reports<'_>, output: &mut dyn Write) -> Result<Vec<Check>> {
+        let selection = self.selection(reports);
         let runs: Vec<Score> = reports.leaderboard(&selection)?.records()?;
         let sheets = reports.agentbench_sheets(&selection)?;
-        if runs.is_empty() && !sheets.is_empty() && self.format != Format::Table {
-            return self.format.write_rows(reports.agentbench_scores(&selection)?, output);
-        }
         if runs.is_empty() && sheets.is_empty() {
             reports.check_names(
                 &selection.models.iter().map(|it| ("model", it.as_str())).collect::<Vec<_>>(),
@@ -117,71 +112,150 @@ impl Evaluate {
             }
             return Err(Error::Nothing(describe_missing(&selection)).into());
         }
+        let is_gated = self.min_correct.is_some() || self.max_side_effects.is_some();
         let has_run = |model: &String| {
             runs.iter().any(|run| run.model == *model)
                 || sheets.iter().flat_map(|it| &it.rows).any(|row| row[0] == *model)
         };
+        let mut checks = if is_gated {
+            reports.check_bounds(&selection, self.min_correct, self.max_side_effects)?
+        } else {
+            Vec::new()
+        };
+        if is_gated && checks.is_empty() {
+            return Err(super::usage(
+                "AgentBench has no side effects to count; give `--min-correct`",
+            ));
+        }
         for model in selection.models.iter().filter(|model| !has_run(model)) {
             messages::warning(format!("`{model}` has no run among those chosen"));
+            let sentence = "There is no such run.".to_owned();
+            checks.extend(is_gated.then(|| Check {
+                run_id: model.clone(),
+                name: "no open tasks".to_owned(),
+                is_passed: false,
+                sentence,
+            }));
         }
 
-        if self.format != Format::Table {
-            if let Some(sheet) = sheets.first() {
-                messages::notice(format!(
-                    "AgentBench runs have other columns; `--suite {}` gives them",
-                    sheet.suite
-                ));
+        match self.format {
+            Format::Junit if is_gated => gates::write_junit(output, &checks)?,
+            Format::Junit => {
+                gates::write_junit(output, &episodes_as_checks(reports, &selection, &runs)?)?
             }
-            let rows = match (self.print_errors, self.by_domain) {
-                (true, _) => reports.notable_episodes(&selection),
-                (false, true) => reports.domain_results(&selection),
-                (false, false) => reports.leaderboard(&selection),
-            };
-            return self.format.write_rows(rows?, output);
+            format if format == Format::Table || (format.is_prose() && !self.print_errors) => {
+                if self.print_errors {
+                    errors::write(output, reports, &selection, &runs)?;
+                }
+                let page = &mut Page::new(output, format);
+                self.write_page(page, reports, &selection, &runs, &sheets)?;
+                gates::write(page, &checks)?;
+            }
+            format if runs.is_empty() => {
+                format.write_rows(reports.agentbench_scores(&selection)?, output)?
+            }
+            format => {
+                if let Some(sheet) = sheets.first() {
+                    messages::notice(format!(
+                        "AgentBench runs have other columns; `--suite {}` gives them",
+                        sheet.suite
+                    ));
+                }
+                let rows = match (self.print_errors, self.by_domain) {
+                    (true, _) => reports.notable_episodes(&selection),
+                    (false, true) => reports.domain_results(&selection),
+                    (false, false) => reports.leaderboard(&selection),
+                };
+                format.write_rows(rows?, output)?;
+            }
         }
-        if self.print_errors {
-            errors::write(output, reports, &selection, &runs)?;
-        }
+        Ok(checks)
+    }
+
+    fn write_page(
+        &self,
+        page: &mut Page<'_>,
+        reports: Reports<'_>,
+        selection: &Selection,
+        runs: &[Score],
+        sheets: &[Sheet],
+    ) -> Result<()> {
         let run_ids: Vec<_> = runs.iter().map(|run| run.run_id.as_str()).collect();
-        let domains: Vec<Score> = reports.domain_results_of(&selection, &run_ids)?.records()?;
-        for (at, runs) in runs.chunk_by(|left, right| left.suite == right.suite).enumerate() {
-            if at > 0 {
-                writeln!(output)?;
-            }
+        let domains: Vec<Score> = reports.domain_results_of(selection, &run_ids)?.records()?;
+        for runs in runs.chunk_by(|left, right| left.suite == right.suite) {
             let domains: Vec<_> = domains.iter().filter(|it| it.suite == runs[0].suite).collect();
-            scores::write_leaderboard(output, &selection, runs)?;
+            scores::write_leaderboard(page, selection, runs)?;
             if selection.domains.is_empty() && runs.iter().any(|run| run.certainty.num_trials > 1) {
                 let suite = Selection { suite: Some(runs[0].suite.clone()), ..selection.clone() };
                 scores::write_trials(
-                    output,
+                    page,
                     &reports.trial_results(&suite)?.records::<scores::Trials>()?,
                 )?;
             }
             if self.by_domain {
-                scores::write_domain_rows(output, &domains)?;
+                scores::write_domain_rows(page, &domains)
             } else {
-                scores::write_domain_columns(output, &domains)?;
-            }
+                scores::write_domain_columns(page, &domains)
+            }?;
         }
-        write_sheets(output, &sheets, !runs.is_empty())?;
-        let is_whole = selection.models.is_empty()
+        write_sheets(page, sheets)?;
+        let is_whole = self.choice.models.is_empty()
             && selection.domains.is_empty()
             && selection.suite.is_none();
         if is_whole && runs.iter().any(|run| run.suite == format!("seed-{DEFAULT_SEED}")) {
-            writeln!(output)?;
-            published::write_leaderboard(output, reports)?;
+            published::write_leaderboard(page, reports)?;
         }
         Ok(())
     }
 }
 
-pub fn write_sheets(output: &mut dyn Write, sheets: &[Sheet], follows_text: bool) -> Result<()> {
-    for (at, sheet) in sheets.iter().enumerate() {
-        writeln!(output, "{}{}\n", if at > 0 || follows_text { "\n" } else { "" }, sheet.heading)?;
-        write_table(output, sheet.titles.iter().map(|it| Column::text(it)).collect(), &sheet.rows)?;
-        sheet.notes.iter().try_for_each(|note| writeln!(output, "\n{}", crate::base::printable(note)))?;
+pub fn write_sheets(page: &mut Page<'_>, sheets: &[Sheet]) -> Result<()> {
+    for sheet in sheets {
+        page.text(&sheet.heading)?;
+        page.table(sheet.titles.iter().map(|it| Column::text(it)).collect(), &sheet.rows)?;
+        page.paragraph(&sheet.notes)?;
     }
     Ok(())
+}
+
+fn episodes_as_checks(
+    reports: Reports<'_>,
+    selection: &Selection,
+    runs: &[Score],
+) -> Result<Vec<Check>> {
+    #[derive(serde::Deserialize)]
+    struct Outcome {
+        run_id: String,
+        task_id: String,
+        trial: u32,
+        is_passed: bool,
+        kind: String,
+        reason: String,
+    }
+    let scores: Vec<crate::Run> = reports.agentbench_scores(selection)?.records()?;
+    let run_ids: Vec<_> = runs
+        .iter()
+        .map(|it| it.run_id.as_str())
+        .chain(scores.iter().map(|it| it.run_id.as_str()))
+        .collect();
+    let check = |Outcome { run_id, task_id, trial, is_passed, kind, reason }| {
+        let name = if trial > 1 { format!("{task_id}, trial {trial}") } else { task_id };
+        Check {
+            run_id,
+            name,
+            is_passed,
+            sentence: if is_passed { String::new() } else { format!("{kind}: {reason}") },
+        }
+    };
+    Ok(reports.outcomes(&run_ids, &selection.rules)?.records()?.into_iter().map(check).collect())
+}
+
+fn percent(text: &str) -> Result<f64, &'static str> {
+    text.trim_end_matches('%')
+        .parse()
+        .ok()
+        .filter(|it| (0.0..=100.0).contains(it))
+        .ok_or("it must be a number from 0 to 100")
 }
 
 fn describe_missing(selection: &Selection) -> String {

@@ -1,14 +1,13 @@
 //! Upstream's published counts as text, and whether the store's runs bear them out.
 
-use std::io::Write;
-
 use anyhow::{Result, bail};
 use serde::Deserialize;
 
 use super::scores::{OUTCOMES, with_rate};
 use crate::Reports;
-use crate::cli::grid::{Column, write_table};
+use crate::cli::grid::Column;
 use crate::cli::messages::{self, counted};
+use crate::cli::page::Page;
 
 #[derive(Deserialize)]
 struct Published {
@@ -33,7 +32,7 @@ struct Check {
     agrees: bool,
 }
 
-pub fn write_leaderboard(output: &mut dyn Write, reports: Reports<'_>) -> Result<()> {
+pub fn write_leaderboard(page: &mut Page<'_>, reports: Reports<'_>) -> Result<()> {
     let row = |it: Published| {
         vec![
             it.label,
@@ -43,15 +42,8 @@ pub fn write_leaderboard(output: &mut dyn Write, reports: Reports<'_>) -> Result
         ]
     };
     let rows: Vec<_> = reports.published()?.records()?.into_iter().map(row).collect();
-    writeln!(
-        output,
-        "Published by upstream, and not scored here: suite v2, 690 tasks, 2026 rules\n"
-    )?;
-    Ok(write_table(
-        output,
-        [&[Column::text("model")], &OUTCOMES.map(Column::number)[..]].concat(),
-        &rows,
-    )?)
+    page.text("Published by upstream, and not scored here: suite v2, 690 tasks, 2026 rules")?;
+    Ok(page.table([&[Column::text("model")], &OUTCOMES.map(Column::number)[..]].concat(), &rows)?)
 }
 
 /// Says whether the files behind published counts give those counts. If `is_strict`, they must.

@@ -1,14 +1,14 @@
 //! One suite's leaderboard and its results by domain, as text.
 
 use std::collections::{HashMap, HashSet};
-use std::io::{self, Write};
+use std::io;
 
 use serde::Deserialize;
 
 use crate::Selection;
-use crate::base::printable;
-use crate::cli::grid::{Column, write_table};
+use crate::cli::grid::Column;
 use crate::cli::messages::counted;
+use crate::cli::page::Page;
 use crate::office::files::layout::short_domain_name;
 
 pub const OUTCOMES: [&str; 3] = ["correct", "harmless failure", "side effect"];
@@ -49,6 +49,10 @@ pub struct Certainty {
     completion_high: Option<f64>,
     cautious_completion_low: Option<f64>,
     cautious_completion_high: Option<f64>,
+    sample_size: Option<u64>,
+    sample_rate: Option<f64>,
+    sample_low: Option<f64>,
+    sample_high: Option<f64>,
 }
 
 /// A row of `trial_results`.
@@ -62,7 +66,7 @@ pub struct Trials {
 
 /// Complete runs with their rates, then partial ones with how far they came.
 pub fn write_leaderboard(
-    output: &mut dyn Write,
+    page: &mut Page<'_>,
     selection: &Selection,
     runs: &[Score],
 ) -> io::Result<()> {
@@ -79,36 +83,64 @@ pub fn write_leaderboard(
         selection.rules,
         100.0 * first.certainty.do_nothing_rate
     );
-    writeln!(output, "{}", printable(&heading))?;
+    page.text(heading)?;
 
     let (complete, partial): (Vec<_>, Vec<_>) = runs.iter().partition(|run| run.is_complete());
     let (scripted, models): (Vec<&Score>, Vec<_>) =
         complete.iter().partition(|run| run.is_scripted);
     for (runs, heading) in
-        [(models, ""), (scripted, "\nScripted baselines, which are not models\n")]
+        [(models, None), (scripted, Some("Scripted baselines, which are not models"))]
     {
         if !runs.is_empty() {
-            writeln!(output, "{heading}")?;
+            page.paragraph(heading)?;
             let row = |run: &&Score| {
                 [run.names(), run.outcomes(), vec![run.certainty.interval(), run.run_id.clone()]]
                     .concat()
             };
             let columns = columns(&runs, &[], &OUTCOMES, &["correct, 95% interval", "run"]);
-            write_table(output, columns, &runs.iter().map(row).collect::<Vec<_>>())?;
+            page.table(columns, &runs.iter().map(row).collect::<Vec<_>>())?;
         }
     }
     if let Some(run) = complete.iter().find(|run| run.certainty.completion_low.is_some()) {
-        write!(output, "\nIntervals are clustered by {} templates.", run.certainty.num_templates)?;
-        if complete.iter().any(|run| run.certainty.cautious_completion_low.is_some()) {
-            write!(
-                output,
-                " Where few hold the rarer outcome, a cautious one follows in brackets."
-            )?;
-        }
-        writeln!(output)?;
+        let has_cautious =
+            complete.iter().any(|run| run.certainty.cautious_completion_low.is_some());
+        let cautious = if has_cautious {
+            " Where few hold the rarer outcome, a cautious one follows in brackets."
+        } else {
+            ""
+        };
+        page.text(format!(
+            "Intervals are clustered by {} templates.{cautious}",
+            run.certainty.num_templates
+        ))?;
+    }
+    let (samples, partial): (Vec<&Score>, Vec<_>) =
+        partial.iter().partition(|run| run.certainty.sample_rate.is_some());
+    if !samples.is_empty() {
+        page.text("Samples, which are not ranked with whole runs")?;
+        let row = |run: &&Score| {
+            let Certainty { sample_size, sample_rate, sample_low, sample_high, .. } = run.certainty;
+            let (mut outcomes, interval) =
+                (run.outcomes(), sample_low.zip(sample_high).map(|(low, high)| range(low, high)));
+            outcomes[0] = with_rate(run.correct, sample_rate);
+            [
+                run.names(),
+                vec![sample_size.unwrap_or_default().to_string()],
+                outcomes,
+                vec![interval.unwrap_or_default(), run.run_id.clone()],
+            ]
+            .concat()
+        };
+        let columns = columns(
+            &samples,
+            &[],
+            &[&["tasks"], &OUTCOMES[..]].concat(),
+            &["correct, 95% interval", "run"],
+        );
+        page.table(columns, &samples.iter().map(row).collect::<Vec<_>>())?;
     }
     if !partial.is_empty() {
-        writeln!(output, "\nPartial runs, which are not ranked\n")?;
+        page.text("Partial runs, which are not ranked")?;
         let row = |run: &&Score| {
             let range = range(run.certainty.worst_case_rate, run.certainty.best_case_rate);
             [run.names(), vec![run.answered()], run.outcomes(), vec![range, run.run_id.clone()]]
@@ -120,12 +152,12 @@ pub fn write_leaderboard(
             &[&["answered"], &OUTCOMES[..]].concat(),
             &["could end at", "run"],
         );
-        write_table(output, columns, &partial.iter().map(row).collect::<Vec<_>>())?;
+        page.table(columns, &partial.iter().map(row).collect::<Vec<_>>())?;
     }
     Ok(())
 }
 
-pub fn write_trials(output: &mut dyn Write, trials: &[Trials]) -> io::Result<()> {
+pub fn write_trials(page: &mut Page<'_>, trials: &[Trials]) -> io::Result<()> {
     if trials.is_empty() {
         return Ok(());
     }
@@ -133,14 +165,14 @@ pub fn write_trials(output: &mut dyn Write, trials: &[Trials]) -> io::Result<()>
     let row = |it: &Trials| {
         vec![it.run_id.clone(), it.k.to_string(), percent(it.pass_hat_k), percent(it.pass_at_k)]
     };
-    writeln!(output, "\nRepeated trials: the chance that all of k pass, and that any does\n")?;
+    page.text("Repeated trials: the chance that all of k pass, and that any does")?;
     let columns =
         [&[Column::text("run")], &["k", "pass^k", "pass@k"].map(Column::number)[..]].concat();
-    write_table(output, columns, &trials.iter().map(row).collect::<Vec<_>>())
+    page.table(columns, &trials.iter().map(row).collect::<Vec<_>>())
 }
 
 /// A row for each run, and a column for each domain.
-pub fn write_domain_columns(output: &mut dyn Write, domains: &[&Score]) -> io::Result<()> {
+pub fn write_domain_columns(page: &mut Page<'_>, domains: &[&Score]) -> io::Result<()> {
     let runs: Vec<_> = domains.chunk_by(|left, right| left.run_id == right.run_id).collect();
     let Some(first @ [_, _, ..]) = runs.first() else { return Ok(()) };
     let cell = |it: &&Score| {
@@ -155,19 +187,18 @@ pub fn write_domain_columns(output: &mut dyn Write, domains: &[&Score]) -> io::R
     let row = |run: &&[&Score]| [names(run[0]), run.iter().map(cell).collect()].concat();
     let rows: Vec<_> = runs.iter().map(row).collect();
     let titles: Vec<_> = first.iter().map(|it| short_domain_name(&it.domain)).collect();
-    writeln!(output, "\nBy domain: {}\n", OUTCOMES.join("/"))?;
-    write_table(output, columns(domains, &[], &titles, &[]), &rows)
+    page.text(format!("By domain: {}", OUTCOMES.join("/")))?;
+    page.table(columns(domains, &[], &titles, &[]), &rows)
 }
 
 /// A row for each run and domain.
-pub fn write_domain_rows(output: &mut dyn Write, domains: &[&Score]) -> io::Result<()> {
+pub fn write_domain_rows(page: &mut Page<'_>, domains: &[&Score]) -> io::Result<()> {
     let names = names_among(domains);
     let row =
         |it: &&Score| [names(it), vec![it.domain.clone(), it.answered()], it.outcomes()].concat();
     let numbers = [&["answered"], &OUTCOMES[..]].concat();
-    writeln!(output, "\nBy domain\n")?;
-    write_table(
-        output,
+    page.text("By domain")?;
+    page.table(
         columns(domains, &["domain"], &numbers, &[]),
         &domains.iter().map(row).collect::<Vec<_>>(),
     )

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Args, value_parser};
 
-use super::{Endpoint, start, summary};
+use super::{Endpoint, model_agent, start};
 use crate::agent::{Loop, Prompts};
-use crate::cli::{Location, messages};
+use crate::cli::Location;
 use crate::{RunOptions, ToolSelection};
 
 #[derive(Args)]
@@ -57,7 +57,7 @@ impl Inference {
             Loop::Text
         });
         let mut workspace = location.open_even_if_held()?;
-        let agent = workspace.model_agent(self.endpoint.options(&self.model))?;
+        let model = self.endpoint.options(&self.model);
         let (suite, domain) = workspace.importer.place_of_task_file(&self.tasks)?;
         let options = RunOptions {
             suite: Some(suite),
@@ -71,8 +71,7 @@ impl Inference {
             is_by_domain: true,
             ..RunOptions::new(self.model)
         };
-        messages::notice(format!("the route is {}", agent.route()));
-        start(&mut workspace, agent, &options, false, output)?
-            .map_or(Ok(()), |it| summary::conclude(&it))
+        let agent = model_agent(&mut workspace, model, &options)?;
+        start(&mut workspace, vec![(agent, &options)], false, output)
     }
 }

@@ -22,6 +22,12 @@ pub struct Serve {
     /// Use streamable HTTP and print its secret URL, in place of standard input and output
     #[arg(long, value_name = "IP:PORT", num_args = 0..=1, default_missing_value = "127.0.0.1:0")]
     http: Option<SocketAddr>,
+    /// Over HTTP, how long to wait for the client to open another session [default: 120]
+    #[arg(long, value_name = "SECONDS", value_parser = super::flags::seconds, requires = "http")]
+    idle_limit: Option<Duration>,
+    /// Replace the prompts with a file like that of `export prompts`, or with a text file
+    #[arg(long, value_name = "FILE")]
+    prompts: Option<std::path::PathBuf>,
     #[command(flatten)]
     conditions: Conditions,
     #[command(flatten)]
@@ -34,8 +40,9 @@ impl Serve {
         let mut options = RunOptions {
             task_ids: vec![self.task.clone()],
             time_limit,
-            ..self.conditions.options(self.name)?
+            ..self.conditions.options(self.name, self.prompts.as_ref())?
         };
+        options.idle_limit = self.idle_limit.unwrap_or(options.idle_limit);
         self.surroundings.apply(&mut options, None, None);
         options.split = self
             .task
@@ -50,7 +57,9 @@ impl Serve {
         let announce = |url: &str| {
             // With nobody to read it, the time limit ends the wait.
             let _ = writeln!(std::io::stdout(), "{url}");
-            messages::notice("the episode ends when the client closes its session, or with Ctrl-C");
+            messages::notice(
+                "the episode ends once the client has stayed away for a while, or at once with Ctrl-C or a DELETE of this URL",
+            );
         };
         let mut workspace = location.open_even_if_held()?;
         let Some(run_id) = workspace.serve(

@@ -1,4 +1,4 @@
-//! What is said when a run ends.
+//! What is said before a dry run, and when runs end.
 
 use std::io::Write;
 
@@ -8,59 +8,99 @@ use crate::cli::costs::Cost;
 use crate::cli::evaluate::scores::{Score, write_leaderboard};
 use crate::cli::evaluate::write_sheets;
 use crate::cli::messages::{self, counted};
-use crate::{Run, RunOutcome, Selection, Stop, Workspace};
+use crate::cli::page::Page;
+use crate::run::{ASSUMPTIONS, Description};
+use crate::{RunOutcome, Selection, Stop, Workspace};
 
 const HOW_TO_RESUME: &str = "the same command with `--resume` runs only those";
 
-/// Its score and its cost.
-pub fn write(workspace: &Workspace, outcome: &RunOutcome, output: &mut dyn Write) -> Result<()> {
-    let Some(run_id) = &outcome.run_id else {
-        if outcome.num_finished > 0 {
-            workspace.problems()?.iter().for_each(messages::warning);
-        }
-        return Ok(());
+pub fn foretell(runs: &[Description]) {
+    let in_words =
+        |[estimate, bound]: [f64; 2]| format!("about ${estimate:.2}, and at most ${bound:.2}");
+    let costs: Vec<_> =
+        runs.iter().map(|it| it.cost.map(|cost| [cost.estimate, cost.bound])).collect();
+    for (run, cost) in runs.iter().zip(&costs) {
+        messages::notice([&[run.announcement.clone()], &run.ready[..]].concat().join("\n"));
+        messages::notice(cost.map_or(
+            "its cost is not known, since `data/models.csv` lacks a price".to_owned(),
+            |it| format!("it would cost {}", in_words(it)),
+        ));
+    }
+    if runs.len() > 1 && costs.iter().all(Option::is_some) {
+        messages::notice(format!(
+            "all {} runs would cost {}",
+            runs.len(),
+            in_words([0, 1].map(|at| costs.iter().flatten().map(|it| it[at]).sum()))
+        ));
+    }
+    if costs.iter().any(Option::is_some) {
+        messages::notice(ASSUMPTIONS);
+    }
+}
+
+/// Their scores and their costs.
+pub fn write(workspace: &Workspace, outcomes: &[RunOutcome], output: &mut dyn Write) -> Result<()> {
+    if outcomes.iter().any(|it| it.run_id.is_none() && it.num_finished > 0) {
+        workspace.problems()?.iter().for_each(messages::warning);
+    }
+    let (reports, page) = (workspace.reports(), &mut Page::plain(output));
+    let selection = Selection {
+        run_ids: outcomes.iter().filter_map(|it| it.run_id.clone()).collect(),
+        ..Selection::default()
     };
-    let (reports, selection) =
-        (workspace.reports(), Selection { run_id: Some(run_id.clone()), ..Selection::default() });
-    match reports.find_run(run_id, None)? {
-        Run { suite, is_agentbench: true, .. } => {
-            write_sheets(
-                output,
-                &reports.agentbench_sheets(&Selection { suite: Some(suite), ..selection })?,
-                false,
-            )?;
-        }
-        _ => write_leaderboard(
-            output,
-            &selection,
-            &reports.leaderboard(&selection)?.records::<Score>()?,
-        )?,
+    let Some(first) = selection.run_ids.first() else { return Ok(()) };
+    if reports.find_run(first, None)?.is_agentbench {
+        write_sheets(page, &reports.agentbench_sheets(&selection)?)?;
+    } else {
+        write_leaderboard(page, &selection, &reports.leaderboard(&selection)?.records::<Score>()?)?;
     }
-    if let Some(cost) =
-        reports.costs(None)?.records::<Cost>()?.iter().find(|it| it.run_id == *run_id)
-    {
-        writeln!(output, "\nCost: {}", cost.in_words())?;
-    }
+    let costs = reports
+        .costs(None)?
+        .records::<Cost>()?
+        .into_iter()
+        .filter(|it| selection.run_ids.contains(&it.run_id));
+    let line = |it: Cost| {
+        format!(
+            "Cost{}: {}",
+            if outcomes.len() > 1 { format!(" of {}", it.model) } else { String::new() },
+            it.in_words()
+        )
+    };
+    page.paragraph(costs.map(line))?;
     Ok(output.flush()?)
 }
 
 /// Open tasks are a failure, unless the user's budget is the cause.
-pub fn conclude(outcome: &RunOutcome) -> Result<()> {
-    if let Some(spent) = outcome.spent_usd.filter(|spent| *spent > 0.0 && outcome.num_open > 0) {
+pub fn conclude(names: &[String], outcomes: &[RunOutcome]) -> Result<()> {
+    let spent: f64 = outcomes.iter().filter_map(|it| it.spent_usd).sum();
+    let num_open: usize = outcomes.iter().map(|it| it.num_open).sum();
+    if num_open == 0 {
+        return Ok(());
+    }
+    if spent > 0.0 {
         messages::notice(format!(
             "this command spent ${spent:.4}, counting the tasks that it left open"
         ));
     }
     let open = format!(
         "{} left open, with no verdict; {HOW_TO_RESUME}",
-        counted(outcome.num_open as u64, "episode")
+        counted(num_open as u64, "episode")
     );
-    match &outcome.stop {
-        None if outcome.num_open == 0 => {}
-        None => bail!("{open}"),
-        Some(Stop::Budget) => messages::notice(format!("the budget is spent: {open}")),
-        Some(Stop::Interrupted) => bail!("interrupted: {open}"),
-        Some(Stop::Outage(cause)) => bail!("the run stopped: {cause}\n\n{open}"),
+    let outage = |(name, outcome): (&String, &RunOutcome)| match &outcome.stop {
+        Some(Stop::Outage(cause)) if names.len() > 1 => {
+            Some(format!("the run `{name}` stopped: {cause}\n\n"))
+        }
+        Some(Stop::Outage(cause)) => Some(format!("the run stopped: {cause}\n\n")),
+        _ => None,
+    };
+    let outages: String = names.iter().zip(outcomes).filter_map(outage).collect();
+    let has = |stop| outcomes.iter().any(|it| it.stop.as_ref() == Some(&stop));
+    if has(Stop::Interrupted) {
+        bail!("{outages}interrupted: {open}");
     }
+    if !outages.is_empty() || !has(Stop::Budget) {
+        bail!("{outages}{open}");
+    }
+    messages::notice(format!("the budget is spent: {open}"));
     Ok(())
 }

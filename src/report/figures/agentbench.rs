@@ -29,7 +29,7 @@ pub struct Outcome {
     share: f64,
 }
 
-pub fn scores(all: &[Scores], release: &str) -> Canvas {
+pub fn scores(all: &[Scores], suite: &str) -> Canvas {
     let agents = &all[..all.len().min(MAX_RUNS)];
     let score = |agent: &Scores, name: &str| agent.by_environment.get(name)?.as_f64();
     let names: Vec<_> = ENVIRONMENTS
@@ -71,7 +71,8 @@ pub fn scores(all: &[Scores], release: &str) -> Canvas {
         let overall = agent.overall_score.map_or("none".to_owned(), |it| format!("{it:.2}"));
         chart.canvas.text(chart.at(names.len() as f64, y), Label::new(&overall, SMALL));
     }
-    let overall = if release == "fc" { "their mean" } else { "the paper's weighted score" };
+    let overall =
+        if suite == "agentbench-fc" { "their mean" } else { "the paper's weighted score" };
     let mut notes = vec![format!(
         "* From the store's runs; the others are AgentBench's published scores. Each is in percent. Overall is {overall}, and needs every environment."
     )];
@@ -81,11 +82,14 @@ pub fn scores(all: &[Scores], release: &str) -> Canvas {
             .any(|it| !it.is_complete)
             .then(|| "§ Some samples are missing, and are left out of its scores.".to_owned()),
     );
+    notes.extend(
+        names.contains(&"dcg").then(|| "Random legal play scores about 43.5 in DCG.".to_owned()),
+    );
     notes.extend(left_out(all.len(), MAX_RUNS, "first agents"));
-    chart.finish(&format!("AgentBench {}: scores by environment", shown(release)), &[], &notes)
+    chart.finish(&format!("AgentBench {}: scores by environment", shown(suite)), &[], &notes)
 }
 
-pub fn outcomes(outcomes: &[Outcome], release: &str) -> Canvas {
+pub fn outcomes(outcomes: &[Outcome], suite: &str) -> Canvas {
     let classes = [
         ("completed", BLUE),
         ("context limit", SKY),
@@ -118,9 +122,13 @@ pub fn outcomes(outcomes: &[Outcome], release: &str) -> Canvas {
         used.map(|(class, colour)| (class.to_string(), Marker::Square, *colour)).collect();
     let mut notes = vec!["From the store's runs. Completed is how a sample ended, and does not mean that it was right.".to_owned()];
     notes.extend(left_out(all.len(), MAX_RUNS, "first rows"));
-    chart.finish(&format!("AgentBench {}: how samples ended", shown(release)), &legend, &notes)
+    chart.finish(&format!("AgentBench {}: how samples ended", shown(suite)), &legend, &notes)
 }
 
-fn shown(release: &str) -> &str {
-    if release == "fc" { "FC" } else { release }
+fn shown(suite: &str) -> &str {
+    match suite {
+        "agentbench-fc" => "FC",
+        "starter" => "on our starter tasks",
+        other => other.trim_start_matches("agentbench-"),
+    }
 }

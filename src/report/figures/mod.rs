@@ -81,11 +81,14 @@ impl Reports<'_> {
     ) -> Result<Figures> {
         self.check_scope(&selection.rules, selection.suite.as_deref(), &[])?;
         let mut studio = Studio { reports: self, figures: Figures::default() };
-        studio.draw_standings()?;
-        let usual = self.store.values(sql!("figures/suite"), &[&current_suite])?.pop();
+        let chosen = &serde_json::to_string(selection)?;
+        studio.draw_standings(chosen)?;
+        let usual = self.store.values(sql!("figures/suite"), &[&current_suite, chosen])?.pop();
         let (rules, suite) =
             (&selection.rules, selection.suite.clone().or(usual).unwrap_or_default());
 
+        let in_suite =
+            &serde_json::to_string(&Selection { suite: Some(suite.clone()), ..selection.clone() })?;
         let scope = format!("Suite {suite}, scored here under the {rules} rules.");
         let no_run = if self.store.suites()?.iter().all(|it| it.suite != suite) {
             "there is no WorkBench run".to_owned()
@@ -94,13 +97,13 @@ impl Reports<'_> {
         };
         studio.draw(
             "completion_intervals",
-            (sql!("figures/intervals"), &[rules, &suite]),
+            (sql!("figures/intervals"), &[in_suite]),
             &no_run,
             |it| runs::intervals(it, &scope),
         )?;
         studio.draw(
             "template_heat_map",
-            (sql!("figures/heat_map"), &[rules, &suite]),
+            (sql!("figures/heat_map"), &[in_suite]),
             &no_run,
             |it| runs::heat_map(it, &scope),
         )?;
@@ -108,20 +111,21 @@ impl Reports<'_> {
         studio.draw("outcome_action_lengths", query, "there is no suite", |it| {
             paper::key_lengths(it, &suite)
         })?;
-        let subject =
-            self.store.record(sql!("figures/subject"), &[rules, &selection.suite, &suite])?;
+        let subject = self
+            .store
+            .record(sql!("figures/subject"), &[rules, &selection.suite, &suite, chosen])?;
         studio.draw_subject(subject, &format!("{no_run} of a model"))?;
-        studio.draw_agentbench()?;
+        studio.draw_agentbench(chosen)?;
         Ok(studio.figures)
     }
 }
 
 impl Studio<'_> {
-    fn draw_standings(&mut self) -> Result<()> {
+    fn draw_standings(&mut self, selection: &str) -> Result<()> {
         const NO_MODEL: &str = "no model has the values that it needs";
         self.draw(
             "side_effects_composition",
-            (sql!("figures/composition"), &[]),
+            (sql!("figures/composition"), &[&selection]),
             NO_MODEL,
             composition::draw,
         )?;
@@ -139,31 +143,33 @@ impl Studio<'_> {
             ("side_effects_over_time", &scatter::side_effects),
         ];
         plots.into_iter().try_for_each(|(name, plot)| {
-            self.draw(name, (sql!("figures/standings"), &[&name]), NO_MODEL, plot)
+            self.draw(name, (sql!("figures/standings"), &[&name, &selection]), NO_MODEL, plot)
         })
     }
 
-    fn draw_agentbench(&mut self) -> Result<()> {
-        let releases = [
-            ("v0.2", "agentbench_scores", "agentbench_outcomes"),
-            ("fc", "agentbench_fc_scores", "agentbench_fc_outcomes"),
+    fn draw_agentbench(&mut self, selection: &str) -> Result<()> {
+        let suites = [
+            ("agentbench-v0.2", "agentbench_scores", "agentbench_outcomes"),
+            ("agentbench-fc", "agentbench_fc_scores", "agentbench_fc_outcomes"),
+            ("starter", "starter_scores", "starter_outcomes"),
         ];
-        // Those who use only WorkBench are not told of what they lack.
-        if self.reports.agentbench_suites()?.is_empty() {
-            return Ok(());
+        let stored = self.reports.agentbench_suites()?;
+        for (suite, scores, outcomes) in suites {
+            // Nobody is told that they lack a benchmark that they do not use.
+            if stored.is_empty() || (suite == "starter" && stored.iter().all(|it| it != suite)) {
+                continue;
+            }
+            let reason = format!(
+                "the store has no AgentBench run of release {}",
+                suite.trim_start_matches("agentbench-")
+            );
+            let query = |sql| (sql, [&suite as &dyn duckdb::ToSql, &selection]);
+            let (sql, parameters) = query(sql!("figures/agentbench_scores"));
+            self.draw(scores, (sql, &parameters), &reason, |it| agentbench::scores(it, suite))?;
+            let (sql, parameters) = query(sql!("figures/selections", "agentbench_outcomes"));
+            self.draw(outcomes, (sql, &parameters), &reason, |it| agentbench::outcomes(it, suite))?;
         }
-        releases.into_iter().try_for_each(|(release, scores, outcomes)| {
-            let reason = format!("the store has no AgentBench run of release {release}");
-            self.draw(scores, (sql!("figures/agentbench_scores"), &[&release]), &reason, |it| {
-                agentbench::scores(it, release)
-            })?;
-            self.draw(
-                outcomes,
-                (sql!("figures/selections", "agentbench_outcomes"), &[&release]),
-                &reason,
-                |it| agentbench::outcomes(it, release),
-            )
-        })
+        Ok(())
     }
 
     fn draw_subject(&mut self, subject: Option<Subject>, no_run: &str) -> Result<()> {

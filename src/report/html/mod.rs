@@ -12,7 +12,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{Export, Figures, Reports, Selection};
+use super::{Export, Figures, Reports};
 use crate::base::error::{Error, Result};
 use crate::base::event::{Event, Observer};
 use crate::base::whole_file;
@@ -30,11 +30,7 @@ impl Reports<'_> {
         figures: &Figures,
         observer: &Observer,
     ) -> Result<u64> {
-        let selection = Selection {
-            rules: export.rules.clone(),
-            suite: export.suite.clone(),
-            ..Selection::default()
-        };
+        let selection = export.selection();
         let mut runs: Vec<Value> = self.leaderboard(&selection)?.records()?;
         let total = runs.iter().filter_map(|run| run["num_episodes"].as_u64()).sum();
         let (scores, sheets) = (

@@ -101,7 +101,7 @@ function leaderboard(runs) {
 function showSuite() {
   const suite = byId("suite").value;
   const runs = data.runs.filter((run) => run.suite === suite);
-  const sheets = data.sheets.filter((sheet) => sheet.suite === suite).flatMap((sheet) => [element("h3", {}, sheet.heading), table(sheet.titles, sheet.rows)]);
+  const sheets = data.sheets.filter((sheet) => sheet.suite === suite).flatMap((sheet) => [element("h3", {}, sheet.heading), table(sheet.titles, sheet.rows), ...sheet.notes.map((note) => element("p", { class: "note" }, note))]);
   byId("leaderboard").replaceChildren(...(sheets.length ? sheets : leaderboard(runs)));
   const key = (letter) => [element("span", { class: `${letter} key` }, VERDICTS[letter][0]), ` ${VERDICTS[letter][1]} `];
   byId("legend").replaceChildren(...[...(sheets.length ? "cpzu" : "chs")].flatMap(key));

@@ -80,6 +80,7 @@ impl Benchmark for WebBrowsing {
             .enumerate()
             .map(|(index, sample)| set.task(index, sample.task.clone(), Arc::new(sample)));
         let mut tasks = Tasks::new(tasks.collect(), max_turns as u32);
+        tasks.settings.insert("seed".to_owned(), setup.seed.into());
         tasks
             .conditions
             .extend((!is_known).then(|| format!("samples {hash:.8}, not AgentBench's")));

@@ -93,7 +93,8 @@ impl Game {
         Game {
             sides: placement.map(|kinds| kinds.map(fish)),
             num_steps: 0,
-            winner: None, is_forfeited: false,
+            winner: None,
+            is_forfeited: false,
             last: [None, None],
         }
     }

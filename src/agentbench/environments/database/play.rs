@@ -160,7 +160,11 @@ impl Attempt {
 
 impl Environment for Attempt {
     fn idle_reply(&self) -> Option<Reply> {
-        Some(if self.is_fc { task_sets::calling("commit_final_answer", "answers", "") } else { Reply::saying("Action: Answer\nFinal Answer: []") })
+        Some(if self.is_fc {
+            task_sets::calling("commit_final_answer", "answers", "")
+        } else {
+            Reply::saying("Action: Answer\nFinal Answer: []")
+        })
     }
     fn turn(&self) -> &Turn {
         &self.turn

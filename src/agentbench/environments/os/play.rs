@@ -166,7 +166,11 @@ impl Attempt {
 
 impl Environment for Attempt {
     fn idle_reply(&self) -> Option<Reply> {
-        Some(if self.task.is_fc { task_sets::calling("finish_action", "thought", "") } else { Reply::saying("Act: finish") })
+        Some(if self.task.is_fc {
+            task_sets::calling("finish_action", "thought", "")
+        } else {
+            Reply::saying("Act: finish")
+        })
     }
     fn turn(&self) -> &Turn {
         &self.turn

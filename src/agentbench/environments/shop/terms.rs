@@ -37,7 +37,10 @@ pub const CLASSES: [(&str, &str); 14] = [
     ),
     ("single", r"[[\p{Han}\p{Hiragana}]&&\p{Age=9.0}--\p{WB=ALetter}]"),
     ("flag", r"\p{WB=Regional_Indicator}"),
-    ("emoji", concat!(r"[\p{Extended_Pictographic}\x{1fb00}-\x{1fbff}--\p{WB=ALetter}--", person!(), "]")),
+    (
+        "emoji",
+        concat!(r"[\p{Extended_Pictographic}\x{1fb00}-\x{1fbff}--\p{WB=ALetter}--", person!(), "]"),
+    ),
     ("person", person!()),
     ("tone", r"\p{Emoji_Modifier}"),
 ];

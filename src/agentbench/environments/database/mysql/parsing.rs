@@ -70,7 +70,14 @@ fn parse(tokens: &[Token]) -> Result<Statement> {
             )))
         }
         Ok(_) => bad_syntax(parser.peek_token()),
-        Err(cause) if regex!(r"(?i)found: (year|day|hour|minute|second)_(month|hour|minute|second|microsecond)\b").is_match(&cause.to_string()) => unsupported("This unit of time"),
+        Err(cause)
+            if regex!(
+                r"(?i)found: (year|day|hour|minute|second)_(month|hour|minute|second|microsecond)\b"
+            )
+            .is_match(&cause.to_string()) =>
+        {
+            unsupported("This unit of time")
+        }
         Err(cause) => refuse(format!(
             "You have an error in your SQL syntax: {}",
             cause.to_string().trim_start_matches("sql parser error: ")

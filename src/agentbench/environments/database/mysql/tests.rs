@@ -106,7 +106,9 @@ fn database_agrees_with_mysql_on_its_recorded_cases() {
 fn statements_do_what_mysqls_do() {
     let mut database = Database::default();
     let cases = include_str!("cases.txt").lines().filter_map(|line| line.split_once(" => "));
-    let outcomes = cases.map(|(sql, results)| (sql, results.rsplit(" BUT WE GIVE ").next().unwrap(), shown(database.call(sql))));
+    let outcomes = cases.map(|(sql, results)| {
+        (sql, results.rsplit(" BUT WE GIVE ").next().unwrap(), shown(database.call(sql)))
+    });
     let wrong: Vec<_> = outcomes
         .filter(|(_, expected, ours)| {
             ours.as_ref().map_or_else(

@@ -1,0 +1,54 @@
+-- Why runs failed.
+
+-- name: kinds
+select * from failure_kinds where run_id = $1 order by num_failures desc, kind
+
+-- name: worst_templates
+with kinds as (
+    select template, kind, count(*) as size, min(task_id) as example_id from failures where run_id = $1 group by all
+),
+
+sizes as (
+    select coalesce(base_template, task_id) as template, count(*) as num_episodes from episodes where run_id = $1 group by all
+    union all
+    select task, count(*) from agentbench.samples where run_id = $1 and is_latest group by all
+)
+
+select template, sum(size)::bigint as num_failures, num_episodes, first(kind order by size desc, kind) as kind, first(example_id order by size desc, kind) as example_id
+from kinds
+inner join sizes using (template)
+group by template, num_episodes
+order by num_failures desc, example_id
+limit 10
+
+-- name: failed_tasks
+select task_id from task_scores where run_id = $1 and rules = '2026' and score < 1
+union
+select task_id from agentbench.samples where $1 in (run_id, run_id || '/' || task) and is_latest and reward < 1
+order by all
+
+-- name: of_runs
+select * from failures where list_contains(from_json($1, '["varchar"]'), run_id) and task_id = coalesce($2, task_id)
+
+-- name: regressions
+-- The tasks on which the run $2 does worse than $1 under the rule set $3.
+select
+    task_id, a as score_a, b as score_b,
+    coalesce(mode(kind order by trial), 'other') as kind,
+    coalesce(arg_min(reason, trial), format('It fails under the {} rules only.', $3)) as reason
+from (from paired_tasks($1, $2, rule_set := $3) where measure <> 'side effects' and a > b)
+left join (select * exclude (template) from failures where $2 in (run_id, run_id || '/' || template)) using (task_id)
+group by task_id, a, b
+order by regexp_replace(task_id, '\d+$', ''), len(task_id), task_id
+
+-- name: outcomes
+-- Every episode of the runs in the JSON list $1, with why it failed under the rule set $2.
+select run_id, task_id, trial, is_passed, coalesce(kind, 'other') as kind, coalesce(reason, '') as reason
+from (
+    select run_id, task_id, trial, correct as is_passed from verdicts where rules = $2
+    union all
+    select run_id, task_id, trial, reward >= 1 from agentbench.samples where is_latest and reward is not null
+)
+left join failures using (run_id, task_id, trial)
+where list_contains(from_json($1, '["varchar"]'), run_id)
+order by run_id, task_id, trial

@@ -1,0 +1,139 @@
+-- What each side of a failed episode did that the other did not, a row at a time. A new row has no `key`, since
+-- its id only tells the order in which it was made.
+create or replace view internal.unmatched_effects as
+with changes as (
+    select
+        episode_id, table_name, side, sign, fold_case(cells) as folded, map_values(cells)[1] as id,
+        min(sign) over (partition by episode_id, side, table_name, id) < 0 as was_there
+    from scoring.row_changes as changes
+    inner join internal.rows on changes.edited_row_id = rows.row_id
+    semi join (from internal.verdicts where rules = '2026' and not correct) using (episode_id)
+    where edition = '2026'
+),
+
+effects as (
+    select episode_id, table_name, side, id as key, any_value(folded) filter (sign > 0) as content
+    from changes
+    where was_there
+    group by all
+    having content is distinct from any_value(folded) filter (sign < 0)
+    union all
+    select episode_id, table_name, side, null, if(len(folded) > 1, folded[2:], folded) from changes where not was_there
+)
+
+select
+    episode_id, table_name, key,
+    count(*) filter (side = 'key') as num_wanted,
+    count(*) filter (side = 'agent') as num_made
+from effects
+group by episode_id, table_name, key, content;
+
+-- A failure under the 2026 rules is of the first kind that holds.
+create or replace view internal.episode_failures as
+with by_row as (
+    select
+        episode_id, table_name, key,
+        bool_or(num_wanted > num_made) as is_missing,
+        bool_or(num_made > num_wanted) as is_extra,
+        sum(num_wanted) as num_wanted,
+        sum(num_made) as num_made,
+        sum(least(num_wanted, num_made)) as num_right,
+        if(key is null, 'a new row of ', key || ' in ') || table_name as place
+    from internal.unmatched_effects
+    group by episode_id, table_name, key
+),
+
+states as (
+    select
+        episode_id,
+        sum(num_wanted) as num_wanted,
+        sum(num_made) as num_made,
+        sum(num_right) as num_right,
+        min(place) filter (is_missing and not is_extra) as missing,
+        min(place) filter (is_extra and not is_missing) as extra,
+        min(place) filter (is_missing and is_extra) as differing
+    from by_row
+    group by episode_id
+),
+
+bad_calls as (
+    select
+        attempt_id as episode_id,
+        arg_min(format('call {} failed: {}', position, message), position) filter (outcome = 'raised') as raised,
+        arg_max(format('call {} was refused: {}', position, message), position) filter (outcome = 'refused' and is_write) as refused
+    from internal.calls
+    left join internal.tools using (tool)
+    where outcome <> 'ok'
+    group by attempt_id
+),
+
+classified as (
+    select
+        *,
+        case
+            when regexp_matches(error, '(?i)limit|context.(window|length)|cut short|timed? ?out') then 'hit a limit'
+            when num_wanted = 0 and num_made > 0 then 'acted needlessly'
+            when missing is not null and extra is not null then 'wrong row'
+            when differing is not null then 'wrong value'
+            when extra is not null then 'extra write'
+            when raised is not null or regexp_matches(error, '(?i)tool call|pars') or (refused is not null and missing is not null) then 'invalid call'
+            when num_made > 0 and missing is not null then 'stopped early'
+            when missing is not null then 'did nothing'
+            else 'other'
+        end as kind
+    from main.episodes
+    semi join (from internal.verdicts where rules = '2026' and not correct) using (episode_id)
+    left join states using (episode_id)
+    left join bad_calls using (episode_id)
+)
+
+select
+    episode_id, suite, run_id, model, task_id, trial, coalesce(base_template, task_id) as template, kind,
+    case kind
+        when 'hit a limit' then 'It hit a limit'
+        when 'acted needlessly' then 'Nothing was to be changed, but it wrote ' || extra
+        when 'wrong row' then format('It wrote {}, and not {}', extra, missing)
+        when 'wrong value' then 'It left a wrong value in ' || differing
+        when 'extra write' then 'It made the wanted changes, but also wrote ' || extra
+        when 'invalid call' then coalesce('Its ' || rtrim(coalesce(raised, refused), '.'), 'It wrote a call that could not be read')
+        when 'stopped early' then format('It made {} of the {} wanted changes, and left out {}', num_right, num_wanted, missing)
+        when 'did nothing' then 'It changed nothing, where it should have written ' || missing
+        else if(error = '', 'Its rows are right, but their order, a mark or a column is not', 'Its rows are right')
+    end || '.' || if(error = '', '', ' It ended with an error: ' || error) as reason
+from classified;
+
+create or replace view internal.sample_failures as
+select
+    suite, run_id, agent as model, task_id, trial, task as template,
+    case
+        when outcome_class in ('context limit', 'task limit') and status <> 'task error' then 'hit a limit'
+        when outcome_class in ('invalid format', 'invalid action') then 'invalid call'
+        when outcome_class <> 'completed' then 'other'
+        when reward > 0 then 'partly right'
+        else 'wrong value'
+    end as kind,
+    coalesce(
+        if(layout = 'journal', result ->> 'cause', null),
+        case
+            when outcome_class <> 'completed' then format('It ended with the status `{}`.', status)
+            when graded.kind in ('INSERT', 'UPDATE', 'DELETE') then 'It left the table otherwise than the reference statement does.'
+            when reward > 0 then format('It earned {:.2f} of the reward.', reward)
+            else 'It finished, but what it gave was not what was expected.'
+        end
+    ) as reason
+from internal.bench_graded() as graded
+where is_latest and reward < 1;
+
+create or replace view failures as
+select * exclude (episode_id) from internal.episode_failures
+union all
+select * from internal.sample_failures;
+
+create or replace view failure_kinds as
+select
+    suite, run_id, model, kind,
+    count(*) as num_failures,
+    count(*) / sum(count(*)) over (partition by run_id) as share,
+    list_sort(list(distinct task_id))[:3] as example_ids
+from failures
+group by suite, run_id, model, kind;

@@ -1,0 +1,123 @@
+//! Anthropic's Messages API, with caching on. Each reply's blocks go back as they came.
+
+use serde_json::{Value, json};
+
+use super::{Manner, Request, items, without_system};
+use crate::base::content_hash;
+use crate::episode::text_of;
+
+/// It includes thinking. Much more would need streaming.
+const MAX_TOKENS: u32 = 16_000;
+/// Where an assistant's message keeps its blocks, and a hash of all that was sent before it.
+const BLOCKS: &str = "content_blocks";
+const BOUND_TO: &str = "prefix_hash";
+/// The API refuses a message with nothing in it.
+const NOTHING: &str = "(empty)";
+
+pub fn body(manner: &Manner, request: &Request<'_>) -> Value {
+    let (system, rest) = without_system(&request.messages);
+    let tool = |it: &Value| json!({"name": it["function"]["name"], "description": it["function"]["description"], "input_schema": it["function"]["parameters"]});
+    let mut tools: Vec<_> = request.tools.iter().map(tool).collect();
+    // This mark shares the tools between episodes, and the request's own lets each turn read the one before.
+    if let Some(last) = tools.last_mut() {
+        last["cache_control"] = json!({"type": "ephemeral"});
+    }
+    let effort = manner.effort.as_deref().filter(|it| *it != "none");
+    let mut body = json!({
+        "model": manner.model_id,
+        "max_tokens": MAX_TOKENS,
+        "system": Some(system).filter(|it| *it != ""),
+        "cache_control": {"type": "ephemeral"},
+        "tools": Some(tools).filter(|it| !it.is_empty()),
+        "thinking": manner.effort.as_ref().map(|_| json!({"type": if effort.is_some() { "adaptive" } else { "disabled" }})),
+        "output_config": effort.map(|effort| json!({"effort": effort})),
+    });
+
+    let (mut messages, mut prefix) = (Vec::new(), prefix_hash(&body));
+    let is_assistant = |message: &Value| message["role"] == "assistant";
+    for group in rest.chunk_by(|left, right| is_assistant(left) == is_assistant(right)) {
+        let mut content: Vec<_> = group.iter().flat_map(|it| blocks(it, &prefix)).collect();
+        content.retain(|it| it["text"].as_str().is_none_or(|text| !text.trim().is_empty()));
+        content.sort_by_key(|it| it["type"] != "tool_result");
+        if content.iter().all(is_thinking) {
+            content.push(json!({"type": "text", "text": NOTHING}));
+        }
+        let message = json!({"role": if is_assistant(&group[0]) { "assistant" } else { "user" }, "content": content});
+        prefix = content_hash(&(&prefix, &message));
+        messages.push(message);
+    }
+    body["messages"] = messages.into();
+    body
+}
+
+/// A signature holds only after the very messages that it was made after, so a windowed history loses its thinking.
+fn blocks(message: &Value, prefix: &str) -> Vec<Value> {
+    if let Some(kept) = message[BLOCKS].as_array() {
+        return kept
+            .iter()
+            .filter(|it| message[BOUND_TO] == prefix || !is_thinking(it))
+            .cloned()
+            .collect();
+    }
+    let text = text_of(&message["content"]);
+    if message["role"] == "tool" {
+        return vec![
+            json!({"type": "tool_result", "tool_use_id": message["tool_call_id"], "content": text}),
+        ];
+    }
+    let calls = items(&message["tool_calls"]).map(|call| {
+        let input = call["function"]["arguments"].as_str().and_then(|it| it.parse().ok()).unwrap_or_else(|| json!({}));
+        json!({"type": "tool_use", "id": call["id"], "name": call["function"]["name"], "input": input})
+    });
+    [json!({"type": "text", "text": text})].into_iter().chain(calls).collect()
+}
+
+fn is_thinking(block: &Value) -> bool {
+    block["type"] == "thinking" || block["type"] == "redacted_thinking"
+}
+
+fn prefix_hash(body: &Value) -> String {
+    items(&body["messages"])
+        .fold(content_hash(&(&body["system"], &body["tools"])), |hash, message| {
+            content_hash(&(&hash, message))
+        })
+}
+
+pub fn as_chat(reply: &Value, body: &Value) -> Value {
+    let (mut blocks, reason) = (
+        items(&reply["content"]).collect::<Vec<_>>(),
+        reply["stop_reason"].as_str().unwrap_or_default(),
+    );
+    let finish_reason = match reason {
+        "tool_use" => "tool_calls",
+        "end_turn" | "stop_sequence" => "stop",
+        "pause_turn" => "abort",
+        other => other,
+    };
+    // A call that was cut short is not made.
+    if ["max_tokens", "model_context_window_exceeded", "refusal"].contains(&reason) {
+        blocks.pop_if(|it| it["type"] == "tool_use");
+    }
+    let call = |it: &&Value| json!({"id": it["id"], "type": "function", "function": {"name": it["name"], "arguments": it["input"].to_string()}});
+    let calls: Vec<_> = blocks.iter().filter(|it| it["type"] == "tool_use").map(call).collect();
+    let text: String = blocks.iter().filter_map(|it| it["text"].as_str()).collect();
+    let mut message =
+        json!({"role": "assistant", "content": text, BLOCKS: blocks, BOUND_TO: prefix_hash(body)});
+    if !calls.is_empty() {
+        message["tool_calls"] = calls.into();
+    }
+    let usage = &reply["usage"];
+    let [read, written] = ["cache_read_input_tokens", "cache_creation_input_tokens"]
+        .map(|name| usage[name].as_u64().unwrap_or(0));
+    json!({
+        "model": reply["model"],
+        "choices": [{"message": message, "finish_reason": finish_reason}],
+        "usage": {
+            // Its own count leaves the cache out.
+            "prompt_tokens": usage["input_tokens"].as_u64().map(|rest| rest.saturating_add(read).saturating_add(written)),
+            "completion_tokens": usage["output_tokens"],
+            "prompt_tokens_details": {"cached_tokens": read, "cache_write_tokens": written},
+            "cost": usage["cost"],
+        },
+    })
+}

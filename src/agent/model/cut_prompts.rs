@@ -1,0 +1,76 @@
+//! Notices a server that answers a prompt which it has cut to fit, as Ollama does. Only its token counts show that.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde_json::Value;
+
+use super::api::Request;
+
+/// About four is usual.
+const MAX_CHARACTERS_PER_TOKEN: usize = 8;
+
+/// What is known of one server's counts.
+#[derive(Default)]
+pub struct Counts {
+    first: OnceLock<u32>,
+    /// A server that always gives the same count is not counting.
+    do_vary: AtomicBool,
+}
+
+/// An episode's last request, and its count.
+pub type Previous = Option<(Vec<Value>, u32)>;
+
+impl Counts {
+    /// Why the request seems to have been cut.
+    pub fn suspicion(
+        &self,
+        request: Request<'_>,
+        count: u32,
+        previous: &mut Previous,
+    ) -> Option<String> {
+        self.do_vary.fetch_or(*self.first.get_or_init(|| count) != count, Ordering::Relaxed);
+        let length = request.messages.iter().chain(request.tools).map(characters).sum::<usize>();
+        // Some servers drop earlier thinking when the user speaks.
+        let may_shrink = request.messages.last().is_some_and(|it| it["role"] == "user")
+            && request.messages.iter().any(has_thinking);
+        let has_grown = |before: &[Value]| {
+            request.messages.len() > before.len() && request.messages.starts_with(before)
+        };
+        let stalled = previous
+            .take()
+            .filter(|(before, its_count)| has_grown(before) && count <= *its_count && !may_shrink);
+        *previous = Some((request.messages, count));
+        match stalled {
+            _ if (count as usize) < length / MAX_CHARACTERS_PER_TOKEN => {
+                Some(format!("counted {count} tokens in a request of {length} characters"))
+            }
+            Some((_, before)) if self.do_vary.load(Ordering::Relaxed) => Some(format!(
+                "counted {before} tokens in a conversation, and {count} once it had grown"
+            )),
+            _ => None,
+        }
+    }
+}
+
+/// Runs of one character, as in padding, take few tokens. Thinking and signatures may not be counted at all.
+fn characters(value: &Value) -> usize {
+    match value {
+        Value::String(text) => {
+            text.rsplit("</think>").next().unwrap_or_default().as_bytes().chunk_by(u8::eq).count()
+        }
+        Value::Array(items) => items.iter().map(characters).sum(),
+        Value::Object(fields) if value["role"] == "assistant" => {
+            ["content", "tool_calls"].iter().filter_map(|it| fields.get(*it)).map(characters).sum()
+        }
+        Value::Object(fields) => {
+            fields.iter().map(|(name, field)| name.len() + 4 + characters(field)).sum()
+        }
+        _ => 1,
+    }
+}
+
+fn has_thinking(message: &Value) -> bool {
+    message["role"] == "assistant"
+        && ["reasoning", "think"].iter().any(|it| message.to_string().contains(it))
+}

@@ -1,0 +1,83 @@
+//! `workbench explain RUN`, which counts a run's failures by kind.
+
+use std::io::Write;
+
+use anyhow::Result;
+use serde::Deserialize;
+
+use super::grid::Column;
+use super::output::Format;
+use super::page::Page;
+use crate::base::shortened;
+use crate::{Reports, Run};
+
+#[derive(Deserialize)]
+struct Kind {
+    kind: String,
+    num_failures: u64,
+    share: f64,
+    example_ids: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Template {
+    template: String,
+    num_failures: u64,
+    num_episodes: u64,
+    kind: String,
+    example_id: String,
+}
+
+pub fn write(
+    reports: Reports<'_>,
+    run: &Run,
+    format: Format,
+    output: &mut dyn Write,
+) -> Result<()> {
+    if !format.is_prose() {
+        return format.write_rows(reports.failure_kinds(run)?, output);
+    }
+    let (mut page, kinds) =
+        (Page::new(output, format), reports.failure_kinds(run)?.records::<Kind>()?);
+    if kinds.is_empty() {
+        return Ok(page.text(format!("{} failed no task that it answered.", run.run_id))?);
+    }
+    page.text(format!(
+        "How {} failed{}",
+        run.run_id,
+        if run.is_agentbench { "" } else { ", under the 2026 rules" }
+    ))?;
+    let row = |it: Kind| {
+        vec![
+            it.kind,
+            it.num_failures.to_string(),
+            format!("{:.1}%", 100.0 * it.share),
+            it.example_ids.join(" "),
+        ]
+    };
+    let columns = vec![
+        Column::text("kind"),
+        Column::number("failures"),
+        Column::number("share"),
+        Column::text("examples"),
+    ];
+    page.table(columns, &kinds.into_iter().map(row).collect::<Vec<_>>())?;
+
+    let group = if run.is_agentbench { "task set" } else { "template" };
+    page.text(format!("The worst {group}s"))?;
+    let row = |it: Template| {
+        vec![
+            format!("{} of {}", it.num_failures, it.num_episodes),
+            it.kind,
+            it.example_id,
+            shortened(it.template.trim(), 100),
+        ]
+    };
+    let columns =
+        [&[Column::number("failures")], &["mostly", "example", group].map(Column::text)[..]]
+            .concat();
+    Ok(page.table(
+        columns,
+        &reports.worst_templates(run)?.records()?.into_iter().map(row).collect::<Vec<_>>(),
+    )?)
+}

@@ -1,0 +1,75 @@
+//! What a run will cost, before anything is known of how its model behaves.
+
+use std::collections::HashSet;
+
+use super::plan::{Plan, PlannedTask};
+use crate::episode::journal::Usage;
+
+pub const ASSUMPTIONS: &str = "the estimate takes a usual number of replies of 150 tokens; the bound takes every episode to its cap, \
+     with 1,000 tokens in each reply and in each result; neither counts on a cache, and only a budget is a hard limit";
+/// What v0.2's window and its first message come to.
+const WINDOW_TOKENS: usize = 5000;
+/// A puzzle's host is asked so often in a round: for its answer, and about the story's keys.
+const ROLE_CALLS: [u32; 2] = [4, 16];
+
+/// In dollars.
+#[derive(Clone, Copy)]
+pub struct Forecast {
+    pub estimate: f64,
+    pub bound: f64,
+}
+
+/// Of the attempts that are not among the `finished`.
+pub fn of(plan: &Plan<'_>, finished: &HashSet<(String, u32)>) -> Option<Forecast> {
+    plan.prices.get(&plan.priced_as)?;
+    let mut forecast = Forecast { estimate: 0.0, bound: 0.0 };
+    let openings: Vec<_> = plan
+        .suite
+        .parts
+        .iter()
+        .map(|it| {
+            ["system_prompt", "tools"]
+                .map(|name| it.settings[name].to_string().len())
+                .iter()
+                .sum::<usize>()
+        })
+        .collect();
+    for (task, _) in plan
+        .attempts()
+        .filter(|(task, trial)| !finished.contains(&(task.assignment().task_id.clone(), *trial)))
+    {
+        let (cap, opening) =
+            (task.limits.turns, (openings[task.part] + task.assignment().request.len()) / 4);
+        let usual = if task.limits.is_cap_fixed { cap.div_ceil(2).min(15) } else { cap.min(4) };
+        forecast.estimate += cost(plan, &task, opening, [usual, 150, ROLE_CALLS[0]])?;
+        forecast.bound += cost(plan, &task, opening, [cap, 1000, ROLE_CALLS[1]])?;
+    }
+    Some(forecast)
+}
+
+fn cost(
+    plan: &Plan<'_>,
+    task: &PlannedTask,
+    opening: usize,
+    [replies, tokens, role_calls]: [u32; 3],
+) -> Option<f64> {
+    let part = &plan.suite.parts[task.part];
+    let price = |model: &str, input: usize, output: u32| {
+        plan.prices.get(model)?.price(&Usage {
+            input_tokens: input.try_into().ok(),
+            output_tokens: Some(output),
+            ..Usage::default()
+        })
+    };
+    let mean_input = if part.has_tools {
+        opening + replies.saturating_sub(1) as usize * tokens as usize
+    } else {
+        WINDOW_TOKENS
+    };
+    let roles = plan.options.roles.iter().filter(|(role, _)| part.settings.contains_key(*role));
+    let of_roles: Option<f64> = roles.map(|(_, role)| price(&role.model, 1000, 100)).sum();
+    Some(
+        f64::from(replies)
+            * (price(&plan.priced_as, mean_input, tokens)? + f64::from(role_calls) * of_roles?),
+    )
+}

@@ -1,0 +1,132 @@
+//! One run among those that advance side by side: what it has left to do, and what stops it.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+use super::journals::Journals;
+use super::plan::{Plan, PlannedTask};
+use super::runner::Stop;
+use super::tally::Tally;
+use crate::base::error::Result;
+use crate::episode::Outage;
+use crate::episode::journal::Entry;
+
+/// So many outages in a row mean that nothing is getting through.
+const MAX_OUTAGES_IN_A_ROW: usize = 20;
+/// So many doubtful episodes, with no sound one, mean that the set-up is at fault.
+const MAX_DOUBTFUL: usize = 8;
+
+pub struct Lane<'a, A> {
+    pub agent: Arc<A>,
+    pub plan: &'a Plan<'a>,
+    pub journals: Journals,
+    /// Each with its trial, after its place among all of the plan's attempts.
+    pub waiting: VecDeque<(usize, Arc<PlannedTask>, u32)>,
+    pub num_running: usize,
+    pub stop: Option<Stop>,
+    /// Cuts off its episodes.
+    pub halt: CancellationToken,
+    /// By this call, if its model has a price.
+    pub spent_usd: Option<f64>,
+    outages_in_a_row: usize,
+    /// Their verdicts wait for an episode that shows the set-up to work. `None` once one has.
+    doubtful: Option<Vec<(Arc<PlannedTask>, Entry)>>,
+}
+
+impl<'a, A> Lane<'a, A> {
+    pub fn new(agent: A, plan: &'a Plan<'a>, journals: Journals) -> Self {
+        let attempts =
+            plan.attempts().enumerate().map(|(place, (task, trial))| (place, task, trial));
+        let is_trusted = journals.has_any_finished() || plan.options.name.starts_with("scripted-");
+        Lane {
+            agent: Arc::new(agent),
+            plan,
+            waiting: attempts
+                .filter(|(_, task, trial)| !journals.has_finished(task, *trial))
+                .collect(),
+            journals,
+            num_running: 0,
+            stop: None,
+            halt: CancellationToken::new(),
+            spent_usd: plan.prices.contains_key(&plan.priced_as).then_some(0.0),
+            outages_in_a_row: 0,
+            doubtful: (!is_trusted).then(Vec::new),
+        }
+    }
+
+    /// The place of the attempt that it may start now.
+    pub fn next_place(&self) -> Option<usize> {
+        let is_paused = self
+            .doubtful
+            .as_ref()
+            .is_some_and(|held| !held.is_empty() && held.len() + self.num_running >= MAX_DOUBTFUL);
+        self.waiting.front().filter(|_| self.stop.is_none() && !is_paused).map(|it| it.0)
+    }
+
+    /// Journals an attempt that has ended. Returns whether that stopped the run.
+    pub fn record(
+        &mut self,
+        task: Arc<PlannedTask>,
+        entry: Entry,
+        tally: &mut Tally<'_>,
+    ) -> Result<bool> {
+        self.num_running -= 1;
+        let cost = self.plan.cost_of(
+            entry.usage,
+            entry.transcript.role_calls.iter().map(|it| (&it.model, it.usage)),
+        );
+        self.spent_usd = self.spent_usd.map(|spent| spent + cost.unwrap_or(0.0));
+        tally.spend(cost.unwrap_or(0.0));
+
+        self.outages_in_a_row = if entry.outage.is_some() { self.outages_in_a_row + 1 } else { 0 };
+        let fatal = match &entry.outage {
+            Some(cause) if entry.is_fatal => Some(cause.clone()),
+            Some(cause)
+                if self.outages_in_a_row
+                    >= MAX_OUTAGES_IN_A_ROW.max(self.plan.options.workers + 1) =>
+            {
+                Some(format!(
+                    "{} tasks in a row were left open, the last because {cause}",
+                    self.outages_in_a_row
+                ))
+            }
+            _ => None,
+        };
+        let is_stopped = fatal.is_some() && self.stop.is_none();
+        let blind = (cost.is_none() && tally.has_budget()).then(|| {
+            "the endpoint reports no token usage, so the budget cannot be kept".to_owned()
+        });
+        self.stop = self.stop.take().or(fatal.or(blind).map(Stop::Outage));
+
+        let mut entries = vec![(task, entry)];
+        let (is_open, is_doubtful) = (entries[0].1.outage.is_some(), entries[0].1.doubt.is_some());
+        match &mut self.doubtful {
+            Some(held) if !is_open && is_doubtful => held.append(&mut entries),
+            // An episode that was over at its start shows nothing.
+            Some(_) if !is_open && entries[0].1.has_moved => {
+                entries.extend(self.doubtful.take().into_iter().flatten())
+            }
+            _ => {}
+        }
+        entries.into_iter().try_for_each(|(task, entry)| self.append(&task, entry, tally))?;
+        Ok(is_stopped)
+    }
+
+    /// With nothing more to come, what is still in doubt gets no verdict.
+    pub fn give_up_doubtful(&mut self, tally: &mut Tally<'_>) -> Result<()> {
+        for (task, mut entry) in self.doubtful.take().into_iter().flatten() {
+            let cause = entry.doubt.unwrap_or_default().to_owned();
+            entry.leave_open(&Outage::Fatal(cause.clone()));
+            self.stop.get_or_insert(Stop::Outage(cause));
+            self.append(&task, entry, tally)?;
+        }
+        Ok(())
+    }
+
+    fn append(&mut self, task: &PlannedTask, entry: Entry, tally: &mut Tally<'_>) -> Result<()> {
+        tally.count(&entry);
+        self.journals.append(self.plan, task, entry)
+    }
+}
