@@ -66,10 +66,10 @@ open_tasks as (
     left join internal.run_settings using (run_id)
     where run_id in ($1, $2)
     union all
-    -- Only a sample may leave out tasks that the base has.
+    -- Only a sample or a run of failures may leave out tasks that the base has.
     select $2, count(distinct task_id)
     from paired_tasks($1, $2, rule_set := $3)
-    where b is null and not exists (from internal.run_settings where run_id = $2 and sample_size is not null)
+    where b is null and not exists (from internal.run_settings where run_id = $2 and (sample_size is not null or failures_of is not null))
 )
 
 select run_id, 'no open tasks' as name, false as is_passed, format('The run has not answered {} of its tasks.', max(num_open)) as sentence
@@ -85,7 +85,7 @@ select
         when selection_bias is not null then format('No test can be made, since {}.', selection_bias)
         when is_significant and loss > 0 then format('The {} of {:.2f} points is significant.', change, 100 * loss)
         when detectable_difference is null then format('There is no significant {}, but so few tasks could show none.', change)
-        else format('There is no significant {}. These {} tasks would show one of about {:.1f} points four times in five.', change, num_tasks, 100 * detectable_difference)
+        else format('There is no significant {}. These {} tasks would show one of about {:.1f} points four times in five, if it touched six templates or more.', change, num_tasks, 100 * detectable_difference)
     end
 from tests
 order by run_id, name

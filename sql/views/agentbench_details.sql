@@ -34,7 +34,7 @@ where metric is not null and part is not null
 group by all
 union all
 -- Other people's browsing outputs lack the targets.
-select suite, run_id, folder, is_latest, agent, task, environment, metric, try_cast(overall ->> '$.custom.' || metric as double) as score, num_samples
+select suite, run_id, folder, is_latest, agent, task, environment, metric, try_cast(overall ->> ('$.custom.' || metric) as double) as score, num_samples
 from internal.bench_runs()
 cross join (values ('element_acc'), ('action_f1'), ('step_sr')) as names (metric)
 where environment = 'wb' and layout <> 'journal' and score is not null;

@@ -120,16 +120,6 @@ estimates as (
 )
 
 select
-    runs.suite, run_id, runs.model, runs.tool_selection, sum(files.num_episodes)::bigint as num_episodes, min(priced_as) as priced_as
-    from internal.runs
-    inner join internal.results_files as files using (run_id)
-    where not runs.is_scripted
-    group by all
-    union all
-    select suite, run_id, agent, 'all', num_samples, priced_as from internal.bench_runs() where layout = 'journal'
-)
-
-select
     runs.suite,
     runs.run_id,
     runs.model,

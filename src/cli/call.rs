@@ -64,7 +64,7 @@ impl Call {
                     )?;
                 }
             }
-            Format::Csv | Format::InertCsv | Format::Markdown => {
+            _ => {
                 let text = |it: &Value| it.as_str().map_or_else(|| it.to_string(), str::to_owned);
                 let rows = replies.iter().map(|it| [it.outcome.to_owned(), text(&it.observation)]);
                 self.format.write_texts(["outcome", "observation"], rows.collect(), output)?;

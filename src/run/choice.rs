@@ -1,8 +1,8 @@
 //! Which of a suite's tasks a run does.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use serde_json::json;
 
 use super::options::{RunOptions, Shard};
@@ -78,12 +78,14 @@ pub fn choose(
 fn sample(tasks: Vec<Placed>, size: usize, seed: u64) -> Vec<Placed> {
     let draw =
         |name: &str| u32::from_str_radix(&content_hash(&(seed, name))[..8], 16).unwrap_or_default();
-    let mut strata = BTreeMap::<_, Vec<_>>::new();
+    let mut strata = IndexMap::<_, Vec<_>>::new();
     tasks.into_iter().for_each(|it| strata.entry(it.1.task.stratum.clone()).or_default().push(it));
     let mut spread = Vec::new();
-    for (name, mut tasks) in strata {
+    // Steps of the golden ratio keep neighbours apart, so that a sample of few strata still has every domain.
+    let offsets = std::iter::successors(Some(draw("")), |it| Some(it.wrapping_add(0x9e37_79b9)));
+    for (offset, mut tasks) in offsets.zip(strata.into_values()) {
         tasks.sort_by_cached_key(|it| draw(&it.1.assignment().task_id));
-        let (offset, count) = (u64::from(draw(&name)), tasks.len() as u64);
+        let (offset, count) = (u64::from(offset), tasks.len() as u64);
         spread.extend(
             (0..).zip(tasks).map(|(rank, task): (u64, _)| (((rank << 32) + offset) / count, task)),
         );

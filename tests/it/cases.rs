@@ -211,12 +211,12 @@ fn a_workbench_suite_may_have_any_name() {
     assert_has(&scratch.ok(&["explain", "avocet", "calendar-000"]), &["Answer key", "correct"]);
     scratch.ok(&["export", "parquet", "--suite=starter-db"]);
     assert_has(
-        &scratch.says(&["run", "--suite=starter-db", "--name=idle", "--agent-cmd=true"]),
+        &scratch.says(&["run", "--suite=starter-db", "--name=scripted-idle", "--agent-cmd=true"]),
         &["4 of the 4 tasks"],
     );
     let other = Scratch::empty();
     other.ok(&["import", &scratch.arg("")]);
-    assert_eq!(other.rows(RUNS), "avocet,2,2 | idle,4,1");
+    assert_eq!(other.rows(RUNS), "avocet,2,2 | scripted-idle,4,1");
 }
 
 #[test]

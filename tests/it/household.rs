@@ -203,11 +203,11 @@ fn both_releases_run_with_a_budget_a_resume_trials_and_a_command() {
         let model = ["--model=gpt-4o", "--trials=2", "--workers=1", "--base-url", &mock.url];
         assert_has(&run(&[&model[..], &["--budget=0.03"]].concat()), &["the budget is spent"]);
         run(&[&model[..], &["--resume"]].concat());
-        run(&["--name=idle", "--agent-cmd=true"]);
+        run(&["--name=scripted-idle", "--agent-cmd=true"]);
         let sets = format!(
             "select agent, string_agg(environment || num_samples, ' ' order by task) from agentbench.scores where suite = '{suite}' and layout = 'journal' group by all order by all"
         );
-        assert_eq!(scratch.rows(&sets), "gpt-4o,hh4 db4 os4 | idle,hh2 db2 os2");
+        assert_eq!(scratch.rows(&sets), "gpt-4o,hh4 db4 os4 | scripted-idle,hh2 db2 os2");
         assert_has(
             &scratch.ok(&["explain", "--suite", suite, "gpt-4o", "alfworld-std-1"]),
             &["Not met: "],

@@ -1,6 +1,7 @@
 //! One test binary, so that DuckDB is linked once.
 
 mod agentbench;
+mod apis;
 mod audit;
 mod browser;
 mod call;
@@ -11,9 +12,11 @@ mod database;
 mod docs;
 mod endpoints;
 mod evaluate;
+mod experiments;
 mod explain;
 mod export;
 mod figures;
+mod gates;
 mod generate;
 mod household;
 mod import;
@@ -27,11 +30,13 @@ mod play;
 mod properties;
 mod query;
 mod readers;
+mod replies;
 mod report;
 mod rules;
 mod run;
 mod scripted;
 mod shell;
+mod starter;
 mod statistics;
 mod store;
 mod support;

@@ -13,9 +13,10 @@ use crate::support::{Scratch, copy_folder, gzip, reference, repository};
 const UPSTREAM: &str = "https://github.com/olly-styles/WorkBench";
 
 /// Pages that need nothing but the built-in suite.
-const QUICK_PAGES: [&str; 8] =
-    ["household", "install", "reports", "running", "scoring", "statistics", "suites", "tools"];
-const OTHER_PAGES: [&str; 4] = ["agentbench", "agentbench-running", "agents", "workspace"];
+const QUICK_PAGES: [&str; 7] =
+    ["install", "reports", "running", "scoring", "statistics", "suites", "tools"];
+const OTHER_PAGES: [&str; 5] =
+    ["agentbench", "agentbench-running", "agents", "experiments", "workspace"];
 
 fn commands_of(page: &Path) -> Vec<String> {
     let text = fs::read_to_string(page).unwrap();
@@ -51,6 +52,9 @@ fn follow(page: &str, scratch: &Scratch, stand_ins: &[(&str, &str)]) {
 #[test]
 fn every_page_with_commands_is_followed() {
     for page in fs::read_dir(repository().join("docs")).unwrap().map(|it| it.unwrap().path()) {
+        if page.is_dir() {
+            continue;
+        }
         let name = page.file_stem().unwrap().to_str().unwrap();
         let is_followed = QUICK_PAGES.contains(&name) || OTHER_PAGES.contains(&name);
         assert_eq!(is_followed, !commands_of(&page).is_empty(), "{name}");
@@ -64,10 +68,24 @@ fn the_pages_on_the_built_in_suite_work() {
         ("~/.local/share/bash-completion/completions/", ""),
         ("--resume", "--resume --limit 7"),
         ("my-model", "my-model --limit 2"),
-        ("starter-hh", "starter-hh --limit 1"),
     ];
     QUICK_PAGES.iter().for_each(|name| follow(&format!("docs/{name}.md"), &scratch, &stand_ins));
     assert_eq!(scratch.rows("select count(*) from episodes where model = 'gpt-5.5'"), "7");
+}
+
+#[test]
+fn the_page_on_experiments_works() {
+    follow("docs/experiments.md", &Scratch::empty(), &[]);
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn the_pages_on_environments_work() {
+    let scratch = Scratch::bakery_without_runs();
+    for page in fs::read_dir(repository().join("docs/environments")).unwrap() {
+        let page = format!("docs/environments/{}", page.unwrap().file_name().display());
+        follow(&page, &scratch, &[("workbench run", "workbench run --limit 4")]);
+    }
 }
 
 #[test]

@@ -318,3 +318,27 @@ with subprocess.Popen([sys.argv[1], "serve", "--task=calendar-001", "--http"], s
         "3"
     );
 }
+
+#[test]
+#[ignore = "needs Python with langchain-mcp-adapters"]
+fn a_client_with_a_session_for_each_call_gets_one_verdict() {
+    let scratch = Scratch::bakery_without_runs();
+    let mut server =
+        spawn(&scratch, &["serve", "--task=calendar-000", "--name=a", "--http", "--idle-limit=5"]);
+    let url = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    scratch.python("langchain_client.py", &[&url]);
+    assert!(server.wait().unwrap().success());
+    scratch.python(
+        "langchain_client.py",
+        &[env!("CARGO_BIN_EXE_workbench"), "serve", "--task=calendar-000", "--name=b"],
+    );
+    assert_eq!(scratch.rows(VERDICTS), r#"calendar-000,true,3, | calendar-000,true,3,"#);
+}
+
+#[test]
+fn an_agent_that_never_calls_is_not_scored() {
+    let scratch = Scratch::bakery_without_runs();
+    let said = scratch.fails(&["run", "--name=mine", "--agent-cmd=true"]);
+    assert!(said.contains("left open"), "{said}");
+    assert_eq!(scratch.rows("select count(*) from verdicts"), "0");
+}

@@ -1,4 +1,4 @@
-//! A chat-completions endpoint on a loopback port of its own.
+//! A model's endpoint on a loopback port of its own.
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read, Write};
@@ -119,11 +119,13 @@ fn serve(
         ];
         reader.read_exact(&mut body).ok()?;
         let body: Value = serde_json::from_slice(&body).ok()?;
-        let (messages, user) = (
-            body["messages"].as_array()?,
-            body["messages"][1]["content"].as_str().unwrap_or_default(),
-        );
-        let turn = messages.iter().filter(|it| it["role"] == "assistant").count()
+        let messages = body.get("input").unwrap_or(&body["messages"]).as_array()?;
+        let request = &messages.iter().find(|it| it["role"] == "user")?["content"];
+        let user = request.as_str().or(request[0]["text"].as_str())?;
+        let turn = messages
+            .iter()
+            .filter(|it| it["role"] == "assistant" || it["type"] == "function_call")
+            .count()
             + user.matches("\nObservation: ").count();
         let seen = Seen { task: user.split("\n\nThought:").next()?.to_owned(), turn, head };
         log.lock().ok()?.push(seen.clone());

@@ -18,7 +18,7 @@ use crate::support::{CALENDAR_TASKS, CANCEL_NEXT, Scratch, copy_folder, referenc
 
 const MINE: &str = "select num_episodes, correct from leaderboard where rules = '2026' and not is_scripted order by run_id";
 
-fn script(scratch: &Scratch, sql: &str) -> HashMap<String, Vec<String>> {
+pub fn script(scratch: &Scratch, sql: &str) -> HashMap<String, Vec<String>> {
     let rows: Vec<Value> =
         serde_json::from_str(&scratch.ok(&["query", "--format=json", sql])).unwrap();
     rows.iter()
@@ -31,14 +31,14 @@ fn script(scratch: &Scratch, sql: &str) -> HashMap<String, Vec<String>> {
         .collect()
 }
 
-fn playing_keys(scratch: &Scratch, delay_ms: u64) -> Mock {
+pub fn playing_keys(scratch: &Scratch, delay_ms: u64) -> Mock {
     Mock::playing(
         script(scratch, "select task, ground_truth_actions as actions from tasks"),
         Duration::from_millis(delay_ms),
     )
 }
 
-fn built_in_without_runs() -> Scratch {
+pub fn built_in_without_runs() -> Scratch {
     let scratch = Scratch::empty();
     ["data/processed", "data/raw"]
         .iter()
@@ -50,7 +50,7 @@ fn run<'a>(mock: &'a Mock, more: &[&'a str]) -> Vec<&'a str> {
     [&["run", "--model", "gpt-4o", "--base-url", &mock.url], more].concat()
 }
 
-fn spawn(scratch: &Scratch, arguments: &[&str]) -> Child {
+pub fn spawn(scratch: &Scratch, arguments: &[&str]) -> Child {
     scratch
         .command(env!("CARGO_BIN_EXE_workbench"), arguments)
         .stdout(Stdio::piped())

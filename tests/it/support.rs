@@ -154,6 +154,22 @@ impl Scratch {
         outcome.stderr
     }
 
+    /// Standard output of a script in `tests/python`, which must succeed.
+    #[track_caller]
+    pub fn python(&self, script: &str, arguments: &[&str]) -> String {
+        // LangChain needs an older `mcp` than the other tests do.
+        let own =
+            std::env::var("WORKBENCH_LANGCHAIN").ok().filter(|_| script.starts_with("langchain"));
+        let script = repository().join("tests/python").join(script);
+        let mut command = self.command(
+            own.as_deref().unwrap_or("python3"),
+            &[&[script.to_str().unwrap()], arguments].concat(),
+        );
+        let outcome = self.outcome(command.env("NO_PROXY", "127.0.0.1").output().unwrap());
+        assert_eq!(outcome.code, 0, "{script:?}: {}{}", outcome.stdout, outcome.stderr);
+        outcome.stdout
+    }
+
     /// A query's rows as CSV, joined by ` | `.
     #[track_caller]
     pub fn rows(&self, sql: &str) -> String {

@@ -129,7 +129,7 @@ impl Route {
                 .is_none_or(|it| it.supports_temperature.unwrap_or(it.api.is_none())),
             is_hosted: provider.is_some()
                 || is_azure
-                || entry.is_some_and(|it| it.provider.is_some()),
+                || entry.is_some_and(|it| it.provider.is_some() && it.open_weights != Some(true)),
             base_url,
             key: key.transpose()?,
         })
