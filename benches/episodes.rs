@@ -2,42 +2,22 @@
 //!
 //! `cargo bench --bench episodes -- [AGENTBENCH]`, where `AGENTBENCH` is a folder with ALFWorld's games and their lists.
 
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+#[path = "support/timer.rs"]
+mod timer;
+
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 use serde_json::json;
-use workbench::agent::{Agent, Ending, Episode, Outage};
-use workbench::{Attempt, Options, RunOptions, Workspace};
+use timer::{median, time_calls};
+use workbench::{Attempt, Options, Workspace};
 
 #[derive(Deserialize)]
 struct Stored {
     #[serde(flatten)]
     attempt: Attempt,
     correct: bool,
-}
-
-/// Makes the calls that its function gives, and notes how long each took.
-struct Timer<F>(F, Arc<Mutex<Vec<Vec<Duration>>>>);
-
-impl<F: Fn(usize, &str) -> Option<(&'static str, serde_json::Value)> + Send + Sync + 'static> Agent
-    for Timer<F>
-{
-    async fn solve(&self, episode: &Episode) -> Result<Ending, Outage> {
-        let (mut times, mut seen) = (Vec::new(), episode.task().request.clone());
-        while let Some((tool, arguments)) = self.0(times.len(), &seen) {
-            let started = Instant::now();
-            let observation = episode.call(tool, &arguments);
-            times.push(started.elapsed());
-            if observation.is_error {
-                return Err(Outage::Fatal(observation.text));
-            }
-            seen = observation.text;
-        }
-        self.1.lock().map_err(|_| Outage::Fatal("a thread panicked".to_owned()))?.push(times);
-        Ok(Ending::Answered(String::new()))
-    }
 }
 
 fn main() -> Result<()> {
@@ -101,26 +81,4 @@ fn time_judge(workspace: &mut Workspace) -> Result<()> {
         median(together)
     );
     Ok(())
-}
-
-fn time_calls<F>(
-    workspace: &mut Workspace,
-    suite: Option<&str>,
-    next: F,
-) -> Result<Vec<Vec<Duration>>>
-where
-    Timer<F>: Agent,
-{
-    let (mut options, times) = (RunOptions::new("scripted-timer"), Arc::default());
-    (options.suite, options.limit, options.workers) = (suite.map(str::to_owned), Some(109), 1);
-    ensure!(
-        workspace.run(Timer(next, Arc::clone(&times)), &options)?.num_open == 0,
-        "a call failed"
-    );
-    Ok(times.lock().map(|it| it.clone()).unwrap_or_default())
-}
-
-fn median(mut times: Vec<Duration>) -> Duration {
-    times.sort();
-    times[times.len() / 2]
 }

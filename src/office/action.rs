@@ -202,7 +202,7 @@ mod tests {
         ] {
             let nested = |depth| format!("a.b({}x{})", opener.repeat(depth), closer.repeat(depth));
             assert!(nested(3).parse::<Action>().is_ok(), "{opener}");
-            let failure = nested(20_000).parse::<Action>().unwrap_err();
+            let failure = nested(5_000).parse::<Action>().unwrap_err();
             assert!(failure.to_string().contains("nested more than"), "{opener}: {failure}");
         }
     }

@@ -58,7 +58,7 @@ impl<'a> Tally<'a> {
         self.done += 1;
         if let Some(cause) = &entry.outage {
             self.num_open += 1;
-            if self.num_open <= MAX_OUTAGES_TOLD && entry.doubt.is_none() {
+            if self.num_open <= MAX_OUTAGES_TOLD && entry.doubt != Some(cause) {
                 (self.observer)(Event::Notice(format!(
                     "`{}` is left open: {cause}",
                     entry.task_id

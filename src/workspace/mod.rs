@@ -146,7 +146,7 @@ impl Workspace {
     }
 
     /// Packs the files of these runs, with their suite, the workspace's rule sets, the prices and checksums.
-    pub fn export_bundle(&self, runs: &[crate::Run], export: &Export) -> Result<()> {
+    pub fn export_bundle(&self, runs: &[crate::report::Run], export: &Export) -> Result<()> {
         self.importer.write_bundle(runs, export)
     }
 

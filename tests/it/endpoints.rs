@@ -365,7 +365,11 @@ fn requests_adapt_and_usage_is_counted_once() {
     let details = json!({"prompt_tokens": 9000, "completion_tokens": 50, "total_tokens": 9050, "cost": 0.25,
         "prompt_tokens_details": {"cached_tokens": 80}, "completion_tokens_details": {"reasoning_tokens": 30}});
     let trial = check(
-        &["--request-field=temperature=null", "--request-field=reasoning_effort=none"],
+        &[
+            "--request-field=temperature=null",
+            "--request-field=reasoning_effort=none",
+            "--allow-cut-prompts",
+        ],
         &[
             ("details", using(details), "1 right"),
             (

@@ -1,5 +1,7 @@
 //! Checks for CI, and the formats that results are published in.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 use serde_json::json;
 use workbench::{Options, Workspace};
@@ -52,6 +54,7 @@ fn the_gate_seldom_fails_an_equal_agent_and_mostly_catches_a_fall_of_20_points()
     #[derive(Deserialize)]
     struct Task {
         task_id: String,
+        domain: String,
         key: Vec<String>,
     }
     #[derive(Deserialize)]
@@ -61,7 +64,7 @@ fn the_gate_seldom_fails_an_equal_agent_and_mostly_catches_a_fall_of_20_points()
     let (scratch, mut dice) = (built_in_without_runs(), fastrand::Rng::with_seed(1));
     let mut workspace =
         Workspace::open(scratch.root(), Options::default().without_built_in()).unwrap();
-    let sample = "select task_id, ground_truth_actions as key from tasks \
+    let sample = "select task_id, domain, ground_truth_actions as key from tasks \
                   qualify row_number() over (partition by base_template order by task_id) <= 2 order by base_template, task_id";
     let tasks: Vec<Task> = workspace.query(sample).unwrap().records().unwrap();
     assert_eq!(tasks.len(), 138);
@@ -69,7 +72,8 @@ fn the_gate_seldom_fails_an_equal_agent_and_mostly_catches_a_fall_of_20_points()
     for pair in 0..NUM_PAIRS {
         let chances: Vec<_> = (0..69).map(|_| 0.4 + 0.6 * dice.f64()).collect();
         for (name, fall) in [("base", 0.0), ("equal", 0.0), ("worse", 0.2)] {
-            let episode = |(at, task): (usize, &Task)| {
+            let mut files = BTreeMap::<_, String>::new();
+            for (at, task) in tasks.iter().enumerate() {
                 let calls: &[String] =
                     match (dice.f64() < chances[at / 2] - fall, task.key.is_empty() || dice.bool())
                     {
@@ -77,15 +81,18 @@ fn the_gate_seldom_fails_an_equal_agent_and_mostly_catches_a_fall_of_20_points()
                         (false, true) => &harm,
                         (false, false) => &[],
                     };
-                format!("{}\n", json!({"task_id": task.task_id, "function_calls": calls}))
-            };
-            scratch.write(
-                &format!("runs/{name}{pair}_all_2026-01-01_00-00-00.jsonl"),
-                tasks.iter().enumerate().map(episode).collect::<String>(),
-            );
+                *files.entry(&task.domain).or_default() +=
+                    &format!("{}\n", json!({"task_id": task.task_id, "function_calls": calls}));
+            }
+            for (domain, lines) in files {
+                scratch.write(
+                    &format!("runs/{domain}/{name}{pair}_all_2026-01-01_00-00-00.jsonl"),
+                    lines,
+                );
+            }
         }
     }
-    workspace.import(scratch.path("runs"), Some("seed-1")).unwrap();
+    assert!(workspace.import(scratch.path("runs"), Some("seed-1")).unwrap().problems.is_empty());
 
     let gate =
         include_str!("../../sql/report/gates.sql").split("-- name: regression\n").nth(1).unwrap();

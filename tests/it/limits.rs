@@ -101,7 +101,14 @@ fn traces_repeat_only_so_much_and_say_what_they_leave_out() {
         Scratch::bakery_without_runs(),
         Mock::start(move |seen, _| if seen.turn == 0 { long.clone() } else { saying("Done.") }),
     );
-    scratch.ok(&["run", "--tasks=calendar-000", "--model=m", "--base-url", &mock.url]);
+    scratch.ok(&[
+        "run",
+        "--tasks=calendar-000",
+        "--model=m",
+        "--allow-cut-prompts",
+        "--base-url",
+        &mock.url,
+    ]);
     let [journal, traces] = ["_journal.jsonl", "_traces.json"]
         .map(|it| fs::read_to_string(&files_ending(&scratch, "calendar", it)[0]).unwrap());
     assert!(

@@ -215,7 +215,7 @@ fn a_request_is_data_and_a_command_that_cannot_start_has_no_verdict() {
         "data/processed/tasks_and_outcomes/odd/t.csv",
         format!("task,outcome\n{request},[]\n"),
     );
-    let run = |command| ["run", "--suite=odd", "--name=mine", "--agent-cmd", command];
+    let run = |command| ["run", "--suite=odd", "--name=scripted-echo", "--agent-cmd", command];
     assert!(
         scratch
             .fails(&run("no-such-program"))

@@ -185,7 +185,7 @@ fn a_player_that_knows_the_answers_gets_full_marks() {
     ]);
     assert_eq!(scratch.rows("select task_id, reason from failures"), "");
     assert_eq!(scratch.rows("select string_agg(environment || ' ' || round(score) order by environment) from agentbench.scores"), "\"dcg 100.0,kg 100.0,ltp 100.0,wb 100.0,ws 100.0\"");
-    assert_has(&said, &["no Overall Score"]);
+    assert_has(&said, &["none (missing: os, db, hh)"]);
     assert_has(
         &scratch.ok(&["explain", "m", "ltp-0"]),
         &["Found: The loaf is a model made of clay."],
