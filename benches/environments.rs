@@ -109,7 +109,7 @@ fn graph(_: &Path, folder: &Path) -> Result<()> {
             1 | 3 | 5 => {
                 Some(("get_neighbors", json!({"variable": from, "relation": "web.node.near"})))
             }
-            7 => Some(("", json!("Final Answer: #2"))),
+            7 => Some(("reply", json!({"text": "Final Answer: #2"}))),
             _ => None,
         }
     };

@@ -74,10 +74,10 @@ pub mod cards {
     pub use crate::agentbench::environments::cards::{Player, Strategy, play_scripted};
 }
 
-pub use agentbench::TranscriptLine as Message;
 pub use arrow;
 pub use base::error::{Error, InputError, Place, Result};
 pub use base::event::Event;
+pub use episode::transcript::TranscriptLine as Message;
 pub use import::Imported;
 pub use office::action::Action;
 pub use office::generate::Generated;

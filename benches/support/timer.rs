@@ -11,18 +11,14 @@ use workbench::{RunOptions, Workspace};
 /// Makes the calls that its function gives, and notes how long each took.
 struct Timer<F>(F, Arc<Mutex<Vec<Vec<Duration>>>>);
 
-/// Gives the next call from the number of calls so far and the latest text. A string in place of arguments is the answer.
+/// Gives the next call from the number of calls so far and the latest text.
 pub trait Script: Fn(usize, &str) -> Option<(&'static str, Value)> + Send + Sync + 'static {}
 impl<F: Fn(usize, &str) -> Option<(&'static str, Value)> + Send + Sync + 'static> Script for F {}
 
 impl<F: Script> Agent for Timer<F> {
     async fn solve(&self, episode: &Episode) -> Result<Ending, Outage> {
-        let (mut times, mut seen, mut answer) = (Vec::new(), episode.task().request.clone(), String::new());
+        let (mut times, mut seen) = (Vec::new(), episode.task().request.clone());
         while let Some((tool, arguments)) = self.0(times.len(), &seen) {
-            if let Value::String(text) = arguments {
-                answer = text;
-                break;
-            }
             let started = Instant::now();
             let observation = episode.call(tool, &arguments);
             times.push(started.elapsed());
@@ -32,7 +28,7 @@ impl<F: Script> Agent for Timer<F> {
             seen = observation.text;
         }
         self.1.lock().map_err(|_| Outage::Fatal("a thread panicked".to_owned()))?.push(times);
-        Ok(Ending::Answered(answer))
+        Ok(Ending::Answered(String::new()))
     }
 }
 

@@ -30,13 +30,16 @@ select
     task_id,
     trial,
     task,
+    tasks.base_template,
     ground_truth_actions,
     predicted_actions,
     error,
     final_answer,
     verdicts,
-    coalesce(state_diffs, []) as state_diffs
+    coalesce(state_diffs, []) as state_diffs,
+    messages
 from chosen
+inner join (select episode_id, messages from internal.episodes) using (episode_id)
 inner join tasks using (suite, task_id)
 inner join judged using (episode_id)
 left join diffs using (episode_id)

@@ -27,9 +27,6 @@ union
 select task_id from agentbench.samples where $1 in (run_id, run_id || '/' || task) and is_latest and reward < 1
 order by all
 
--- name: of_runs
-select * from failures where list_contains(from_json($1, '["varchar"]'), run_id) and task_id = coalesce($2, task_id)
-
 -- name: regressions
 -- The tasks on which the run $2 does worse than $1 under the rule set $3.
 select
@@ -43,7 +40,7 @@ order by regexp_replace(task_id, '\d+$', ''), len(task_id), task_id
 
 -- name: outcomes
 -- Every episode of the runs in the JSON list $1, with why it failed under the rule set $2.
-select run_id, task_id, trial, is_passed, coalesce(kind, 'other') as kind, coalesce(reason, '') as reason
+select run_id, task_id, trial, is_passed, coalesce(kind, 'other') as kind, coalesce(reason, format('It fails under the {} rules only.', $2)) as reason
 from (
     select run_id, task_id, trial, correct as is_passed from verdicts where rules = $2
     union all

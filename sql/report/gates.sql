@@ -44,12 +44,17 @@ order by run_id, name
 
 -- name: regression
 -- The run $2 against its base $1 under the rule set $3. AgentBench's many task sets share one 5% by Holm's method.
+-- Side effects are held to 1%, since a second test at 5% would double the false alarms.
 with tests as (
     select
         *,
         if(measure = 'side effects', -difference, difference) as loss,
         if(measure = 'side effects', 'rise', 'fall') as change,
-        if(measure in ('completion', 'side effects'), is_supported, coalesce(holm(list(p) over all_rows)[row_number() over all_rows] < 0.05, false)) as is_significant
+        case measure
+            when 'completion' then is_supported
+            when 'side effects' then is_supported and p < 0.01
+            else coalesce(holm(list(p) over all_rows)[row_number() over all_rows] < 0.05, false)
+        end as is_significant
     from (select *, if(deciding_test = 't', p_value, sign_flip_p) as p from compare_runs($1, $2, rule_set := $3))
     window all_rows as (order by measure rows between unbounded preceding and unbounded following)
 ),

@@ -46,9 +46,8 @@ alter table internal.bench_samples add column cache_write_tokens bigint;
 alter table internal.bench_samples add column role_usage struct(
     model varchar, input_tokens bigint, output_tokens bigint, cache_read_tokens bigint, cache_write_tokens bigint, billed_usd double
 )[];
--- For our own runs, every message as JSON, in the form of Chat Completions.
-alter table internal.episodes add column transcript varchar;
-alter table internal.bench_samples add column transcript varchar;
+-- For our own runs.
+alter table internal.episodes add column messages struct(role varchar, content varchar, tool varchar)[];
 
 alter table internal.models add column api varchar;
 alter table internal.models add column openrouter_id varchar;

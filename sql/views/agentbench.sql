@@ -319,7 +319,8 @@ create or replace view agentbench.outcomes as
 select
     suite, run_id, folder, is_latest, agent, task, outcome_class,
     count(*) as num_samples,
-    count(*) / sum(count(*)) over (partition by run_id, folder, task) as share
+    count(*) / sum(count(*)) over (partition by run_id, folder, task) as share,
+    count(*) filter (status = 'task error') / sum(count(*)) over (partition by run_id, folder, task) as task_error_share
 from agentbench.samples
 group by suite, run_id, folder, is_latest, agent, task, outcome_class;
 

@@ -39,6 +39,15 @@ from internal.bench_runs()
 cross join (values ('element_acc'), ('action_f1'), ('step_sr')) as names (metric)
 where environment = 'wb' and layout <> 'journal' and score is not null;
 
+-- Where no task file says what was asked, the transcript does. Worked examples come first, so it is the last that is found.
+create or replace macro internal.request_in(messages) as coalesce(
+    list_filter([
+        trim(regexp_extract(message.content, '(?s)(?:Instruction: *\[SEP\]|Your task is to:|My problem is:|A new question:)\s*(.*?)(?:\[SEP\]|AVAILABLE ACTIONS|$)', 1))
+        for message in messages if message.role = 'user'
+    ], lambda found: found <> '')[-1],
+    [message.content for message in messages if message.role = 'user'][1]
+);
+
 create or replace view agentbench.unlike_mysql as
 select suite, run_id, agent, task_id, trial, reward, unnest(from_json(result -> 'unlike_mysql', '["varchar"]')) as detail
 from internal.bench_graded()

@@ -159,3 +159,10 @@ inner join internal.rows using (row_id)
 inner join internal.attempts using (replay_id)
 inner join main.episodes on attempt_id = episodes.episode_id
 where changes.edition = '2026';
+
+create or replace view messages as
+select
+    suite, run_id, model, task_id, trial, episode_id,
+    generate_subscripts(messages, 1) as position, unnest(messages, max_depth := 2)
+from main.episodes
+inner join (select episode_id, messages from internal.episodes where messages is not null) using (episode_id);

@@ -98,9 +98,21 @@ select
         when 'invalid call' then coalesce('Its ' || rtrim(coalesce(raised, refused), '.'), 'It wrote a call that could not be read')
         when 'stopped early' then format('It made {} of the {} wanted changes, and left out {}', num_right, num_wanted, missing)
         when 'did nothing' then 'It changed nothing, where it should have written ' || missing
-        else if(error = '', 'Its rows are right, but their order, a mark or a column is not', 'Its rows are right')
+        else if(error = '', 'Its rows are right, but it added a column, or changed how one is stored by a write that it then undid', 'Its rows are right')
     end || '.' || if(error = '', '', ' It ended with an error: ' || error) as reason
 from classified;
+
+create or replace macro internal.status_in_words(status) as case status
+    when 'agent context limit' then 'Its conversation outgrew the model''s context window.'
+    when 'agent validation failed' then 'It gave a reply in no form that the environment reads.'
+    when 'agent invalid action' then 'It chose an action that the environment does not allow.'
+    when 'task limit reached' then 'It used up its replies before it finished.'
+    when 'task error' then 'The environment failed while it ran the task.'
+    when 'server error' then 'The server that ran the task failed, through no fault of the agent''s.'
+    when 'model error' then 'The model''s endpoint failed before the task was over.'
+    when 'cancelled' then 'The run was stopped before the task was over.'
+    else format('It ended with the status `{}`.', status)
+end;
 
 create or replace view internal.sample_failures as
 select
@@ -115,9 +127,12 @@ select
     coalesce(
         if(layout = 'journal', result ->> 'cause', null),
         case
-            when outcome_class <> 'completed' then format('It ended with the status `{}`.', status)
+            when outcome_class <> 'completed' then internal.status_in_words(status)
             when graded.kind in ('INSERT', 'UPDATE', 'DELETE') then 'It left the table otherwise than the reference statement does.'
             when reward > 0 then format('It earned {:.2f} of the reward.', reward)
+            when environment = 'hh' then 'It finished without meeting the goal.'
+            when environment = 'ws' then 'It bought nothing that fits the instruction.'
+            when environment = 'os' then 'Its answer, or the state that it left, did not pass the task''s check.'
             else 'It finished, but what it gave was not what was expected.'
         end
     ) as reason

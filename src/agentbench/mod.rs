@@ -7,8 +7,6 @@ pub mod outputs;
 mod task_files;
 mod task_sets;
 
-pub use outputs::TranscriptLine;
-
 use crate::base::helper::Job;
 
 /// The work that is done in helper processes.

@@ -101,9 +101,9 @@ pub struct RoleCall {
     pub usage: Usage,
 }
 
-/// An [`Entry`] without its transcript, which can be huge.
+/// An [`Entry`] with only a part of its transcript, which can be huge.
 #[derive(Deserialize)]
-pub struct Outline {
+pub struct Outline<T: Default = RoleSpending> {
     pub task_id: String,
     #[serde(deserialize_with = "trial")]
     pub trial: u32,
@@ -114,7 +114,14 @@ pub struct Outline {
     pub final_answer: Option<String>,
     pub usage: Usage,
     #[serde(default)]
-    pub transcript: RoleSpending,
+    pub transcript: T,
+}
+
+/// Of a transcript, only what was said.
+#[derive(Default, Deserialize)]
+pub struct Said {
+    #[serde(default)]
+    pub messages: Value,
 }
 
 /// Of a transcript, only what the other models used.

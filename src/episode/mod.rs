@@ -13,6 +13,7 @@ mod prompts;
 mod registry;
 mod services;
 mod tool;
+pub mod transcript;
 
 pub use benchmark::{Assignment, Benchmark, Setup, Task, TaskSet, Tasks};
 pub use data::{Data, Definition, Importing, StoredData, StoredTask};

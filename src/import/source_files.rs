@@ -53,8 +53,8 @@ impl Kind {
     /// Raise one with any change to what its reader makes of a file that it took before. Stores then read those again.
     pub fn reader_version(self) -> u32 {
         match self {
-            Kind::Results | Kind::Traces | Kind::Rules | Kind::Summary => 1,
-            Kind::Suite | Kind::Models | Kind::Samples | Kind::Labels => 2,
+            Kind::Traces | Kind::Rules | Kind::Summary => 1,
+            Kind::Suite | Kind::Results | Kind::Models | Kind::Samples | Kind::Labels => 2,
         }
     }
 }

@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Reports, Run, Selection};
-use crate::agentbench::TranscriptLine;
 use crate::agentbench::environments::database::explain_write;
 use crate::base::error::{Error, Result};
 use crate::episode::Grade;
+use crate::episode::transcript::TranscriptLine;
 use crate::store::Rows;
 
 pub const ENVIRONMENTS: [&str; 8] = ["os", "db", "kg", "dcg", "ltp", "hh", "ws", "wb"];
@@ -61,11 +61,7 @@ impl<'a> Reports<'a> {
                 &self.store.values(sql!("agentbench/task_ids"), &[&run.run_id])?,
             ));
         }
-        for sample in &mut samples {
-            if let Some(task) = &sample.failed_write {
-                sample.cause = explain_write(task, &sample.messages, sample.answer.as_deref());
-            }
-        }
+        samples.iter_mut().for_each(Sample::explain_write);
         Ok(samples)
     }
 
@@ -107,6 +103,14 @@ impl Sample {
             ..Sample::default()
         }
     }
+    /// Puts the cells that differ in place of the hashes that an imported change to a table records.
+    pub(super) fn explain_write(&mut self) {
+        if let Some(task) = &self.failed_write {
+            self.cause =
+                explain_write(task, &self.messages, self.answer.as_deref()).or(self.cause.take());
+        }
+    }
+
     /// What is known beside its transcript, each with a title.
     pub(crate) fn facts(&self) -> Vec<(&'static str, String)> {
         let flag = if self.is_flagged == Some(true) {

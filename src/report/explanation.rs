@@ -8,6 +8,8 @@ use serde_json::Value;
 
 use super::Reports;
 use crate::base::error::{Error, Result};
+use crate::episode::transcript::TranscriptLine;
+use crate::episode::{Observation, native_name};
 use crate::office::action::Action;
 use crate::office::files::suite::Suite;
 use crate::office::sandbox::{Sandbox, Session};
@@ -22,6 +24,8 @@ pub struct Explanation {
     pub task_id: String,
     pub trial: u32,
     pub task: String,
+    #[serde(default, skip_serializing)]
+    pub(super) base_template: Option<String>,
     pub ground_truth_actions: Vec<String>,
     #[serde(skip_serializing)]
     predicted_actions: Vec<String>,
@@ -33,6 +37,9 @@ pub struct Explanation {
     /// As the 2026 rules compare states.
     pub state_diffs: Vec<StateDiff>,
     pub verdicts: Vec<Verdict>,
+    /// As its journal has them, if it has one.
+    #[serde(default, skip_serializing)]
+    messages: Option<Vec<TranscriptLine>>,
 }
 
 /// An action, and what it returns on replay.
@@ -81,6 +88,34 @@ impl Step {
 }
 
 impl Explanation {
+    /// What was recorded, or else the request, each action with what it returns on replay, and the answer.
+    pub(super) fn transcript(&self) -> Vec<TranscriptLine> {
+        if let Some(recorded) = self.messages.as_ref().filter(|it| !it.is_empty()) {
+            return recorded.clone();
+        }
+        let mut lines = vec![TranscriptLine::said("user", &self.task)];
+        for step in &self.steps {
+            lines.push(match step.action.parse::<Action>() {
+                Ok(it) => TranscriptLine::call(
+                    &native_name(&it.tool),
+                    Value::from_iter(it.arguments).to_string(),
+                ),
+                Err(_) => TranscriptLine::said("assistant", &step.action),
+            });
+            let text = step.observed_text();
+            lines.push(TranscriptLine::said(
+                "tool",
+                if step.outcome == "ok" { text } else { Observation::error(text).text },
+            ));
+        }
+        lines.extend(self.final_answer.iter().map(|it| TranscriptLine::said("assistant", it)));
+        lines
+    }
+
+    pub(super) fn is_recorded(&self) -> bool {
+        self.messages.is_some()
+    }
+
     /// For an episode that is in no store.
     pub(crate) fn of_attempt(
         name: &str,
@@ -127,6 +162,8 @@ impl Explanation {
             final_answer,
             state_diffs,
             verdicts,
+            messages: None,
+            base_template: None,
         })
     }
 }

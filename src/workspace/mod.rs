@@ -141,8 +141,7 @@ impl Workspace {
 
     /// Writes the HTML report, and returns how many episodes it explains.
     pub fn export_report(&self, export: &Export) -> Result<u64> {
-        let selection = export.selection();
-        self.reports().export_report(export, &self.figures(&selection)?, &*self.importer.observer)
+        self.reports().export_report(export, &*self.importer.observer)
     }
 
     /// Packs the files of these runs, with their suite, the workspace's rule sets, the prices and checksums.

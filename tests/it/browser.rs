@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 pub struct Browser {
@@ -51,8 +52,36 @@ impl Browser {
             json!({"goog:chromeOptions": {"args": flags}, "goog:loggingPrefs": {"browser": "ALL"}});
         let started = browser.post("", json!({"capabilities": {"alwaysMatch": options}}));
         browser.session += &format!("/{}", started["sessionId"].as_str().unwrap());
-        browser.post("/url", json!({"url": format!("file://{}", page.display())}));
+        browser.go("/url", json!({"url": format!("file://{}", page.display())}));
         browser
+    }
+
+    /// `/back`, `/forward` or `/refresh`.
+    pub fn navigate(&self, command: &str) {
+        self.go(command, json!({}));
+    }
+
+    /// Gives the page so many pixels across, which may be fewer than a window can have.
+    pub fn resize(&self, width: u32) {
+        let metrics =
+            json!({"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false});
+        self.go(
+            "/goog/cdp/execute",
+            json!({"cmd": "Emulation.setDeviceMetricsOverride", "params": metrics}),
+        );
+    }
+
+    /// As a PNG file's bytes.
+    pub fn screenshot(&self) -> Vec<u8> {
+        let shot =
+            self.post("/goog/cdp/execute", json!({"cmd": "Page.captureScreenshot", "params": {}}));
+        BASE64_STANDARD.decode(shot["data"].as_str().unwrap()).unwrap()
+    }
+
+    /// Does something, and waits until the report shows its address.
+    fn go(&self, path: &str, body: Value) {
+        self.post(path, body);
+        self.evaluate("new Promise(function wait(done) { document.body.dataset.shown === location.hash ? drawing.then(done) : setTimeout(wait, 2, done) })");
     }
 
     pub fn evaluate(&self, expression: &str) -> Value {
@@ -70,19 +99,18 @@ impl Browser {
     pub fn click(&self, selector: &str) {
         let found = self.post("/element", json!({"using": "css selector", "value": selector}));
         let id = found.as_object().unwrap().values().next().unwrap().as_str().unwrap();
-        self.post(&format!("/element/{id}/click"), json!({}));
+        self.go(&format!("/element/{id}/click"), json!({}));
     }
 
     /// Presses keys wherever the focus is.
     pub fn press(&self, keys: &str) {
-        let actions: Vec<_> = keys
-            .chars()
-            .flat_map(|key| ["keyDown", "keyUp"].map(|it| json!({"type": it, "value": key})))
-            .collect();
-        self.post(
-            "/actions",
-            json!({"actions": [{"type": "key", "id": "keyboard", "actions": actions}]}),
-        );
+        for key in keys.chars() {
+            let actions = ["keyDown", "keyUp"].map(|it| json!({"type": it, "value": key}));
+            self.go(
+                "/actions",
+                json!({"actions": [{"type": "key", "id": "keyboard", "actions": actions}]}),
+            );
+        }
     }
 
     pub fn console(&self) -> Value {

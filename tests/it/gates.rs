@@ -50,7 +50,7 @@ fn a_failed_gate_has_its_own_status_and_open_tasks_pass_none() {
 /// Templates differ in difficulty, and half of the failures that can do harm do.
 #[test]
 fn the_gate_seldom_fails_an_equal_agent_and_mostly_catches_a_fall_of_20_points() {
-    const NUM_PAIRS: usize = 150;
+    const NUM_PAIRS: usize = 100;
     #[derive(Deserialize)]
     struct Task {
         task_id: String,

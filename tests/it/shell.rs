@@ -58,10 +58,10 @@ fn a_model_passes_the_starter_tasks_and_doing_nothing_passes_none() {
     insta::assert_snapshot!(scratch.ok(&["evaluate"]), @"
     Suite starter-os: our tasks and prompts, AgentBench's grading
 
-    agent    task  score   of  over all planned  without flagged  coverage
-    -------  ----  ------  --  ----------------  ---------------  --------
-    careful  os    100.0%  10                                     10 of 10
-    idle     os    0.0%    10                                     10 of 10
+    agent    task  score   of  over all planned  without flagged  coverage  95% interval
+    -------  ----  ------  --  ----------------  ---------------  --------  --------------
+    careful  os    100.0%  10                                     10 of 10  72.2 to 100.0%
+    idle     os    0.0%    10                                     10 of 10  0.0 to 27.8%
     ");
     assert_eq!(
         scratch.rows("select result ->> 'answer' from agentbench.samples where agent = 'careful' and sample_index < '7' order by task_id"),
@@ -147,7 +147,7 @@ fn the_script_after_an_incomplete_one_is_run_whole() {
         let mut replies = BufReader::new(init.stdout.take().unwrap()).lines();
         replies.next();
         let mut enter = |script: &str| {
-            let request = json!({"script": script, "seconds": 30});
+            let request = json!({"script": script, "seconds": 30, "silence": 30});
             writeln!(init.stdin.as_ref().unwrap(), "{request}").unwrap();
             serde_json::from_str::<Value>(&replies.next().unwrap().unwrap()).unwrap()
         };

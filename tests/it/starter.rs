@@ -302,7 +302,7 @@ fn all_eight_survive_a_kill_and_get_the_overall_score_of_the_formula() {
     });
     let (by_hand, ours) = (
         weighted.iter().sum::<f64>() / 8.0,
-        number("select overall from agentbench.overall where agent = 'm'"),
+        number("select overall_score from agentbench.overall where agent = 'm'"),
     );
     assert!(by_hand > 1.0 && (ours - by_hand).abs() < 1e-9, "{ours} is not {by_hand}");
     assert_has(&outcome.stdout, &[&format!("{by_hand:.2}")]);

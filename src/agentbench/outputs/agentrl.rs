@@ -9,9 +9,10 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::client::{Sample, SampleSet, for_each_line, in_utc, index_of};
-use super::{Contents, evidence, messages};
+use super::{Contents, evidence};
 use crate::base::error::InputError;
 use crate::base::{file_name, json, read_text};
+use crate::episode::transcript;
 
 pub const FILE: &str = "results.jsonl";
 
@@ -58,7 +59,7 @@ pub fn read(folder: &Path) -> Result<Contents, InputError> {
         );
         let result = text("result")
             .map(|text| json::parse(&text).unwrap_or(Value::String(text)).to_string());
-        let messages = messages::read(&trace.flatten().unwrap_or_default());
+        let messages = transcript::read(&trace.flatten().unwrap_or_default());
         set.environment = evidence::environment(&messages, &Value::Null)
             .map(str::to_owned)
             .or(set.environment.take());

@@ -9,12 +9,12 @@ use jiff::civil::DateTime;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::messages::{self, TranscriptLine};
 use super::{Contents, evidence};
 use crate::agentbench::environments::database::answers::Answer;
 use crate::base::error::InputError;
 use crate::base::{children, file_name, json, lines, open_text, read_text};
 use crate::episode::journal::Usage;
+use crate::episode::transcript::{self, TranscriptLine};
 
 pub const FILES: [&str; 3] = ["runs.jsonl", "error.jsonl", "overall.json"];
 
@@ -185,9 +185,9 @@ fn take_apart(line: &mut Value) -> (Value, Vec<TranscriptLine>, bool) {
     let history = &line["output"]["history"];
     match evidence::take_transcript(&mut result) {
         Some((transcript, is_fc)) if is_fc || history.get(0).is_none() => {
-            (result, messages::read(&transcript), is_fc)
+            (result, transcript::read(&transcript), is_fc)
         }
-        _ => (result, messages::read(history), evidence::has_calls(history)),
+        _ => (result, transcript::read(history), evidence::has_calls(history)),
     }
 }
 

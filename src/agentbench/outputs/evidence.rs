@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::TranscriptLine;
+use crate::episode::transcript::TranscriptLine;
 
 /// Each environment with the tools that only it has, and the keys of its v0.2 result. It is scored by the first of
 /// those, and known by all together.

@@ -3,14 +3,11 @@
 mod agentrl;
 mod client;
 mod evidence;
-mod messages;
 mod own_runs;
 
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-
-pub use messages::TranscriptLine;
 
 use crate::base::children;
 use crate::base::error::InputError;

@@ -6,13 +6,14 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::Contents;
 use super::client::{OwnSample, RoleUsage, Sample, SampleSet, in_utc};
-use super::{Contents, messages};
 use crate::base::error::InputError;
 use crate::base::file_name;
 use crate::base::json::object;
 use crate::episode::Grade;
 use crate::episode::journal::{self, Entry};
+use crate::episode::transcript;
 
 /// The suites of journal format 1, whose header has only the suite's name, with their benchmarks and task sets.
 const FIRST_SUITES: [[&str; 3]; 4] = [
@@ -107,7 +108,7 @@ fn sample_of(entry: Entry, agent: &str, task_set: &str) -> Option<Sample> {
     let Grade { status, reward, result, answer, expected, cause } = entry.grade?;
     let (transcript, role_calls) =
         (Value::Array(entry.transcript.messages), entry.transcript.role_calls.into_iter());
-    let mut messages = messages::read(&transcript);
+    let mut messages = transcript::read(&transcript);
     messages.retain(|it| it.role != "system");
     let mut result = object(result);
     result.extend(object(

@@ -11,7 +11,8 @@ use crate::base::error::{InputError, Place};
 use crate::base::table_file::{Column, NO_VALUE, Row, has_header, read_rows};
 use crate::base::text_file::read_json;
 use crate::base::{content_hash, limits, python};
-use crate::episode::journal::{self, Usage};
+use crate::episode::journal::{self, Outline, Said, Usage};
+use crate::episode::transcript::{self, TranscriptLine};
 use crate::office::action;
 
 /// The time in a results file's name.
@@ -102,15 +103,19 @@ pub struct RecordedEpisode {
     pub final_answer: Option<String>,
     #[serde(flatten)]
     pub usage: Usage,
+    /// Only a journal has them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub messages: Option<Vec<TranscriptLine>>,
     #[serde(skip)]
     pub place: Option<Place>,
 }
 
 impl RecordedEpisode {
     /// A journal's entry, unless its task was left open.
-    fn of_entry(place: Place, entry: journal::Outline) -> Option<Self> {
-        let journal::Outline { trial, task, actions, error, final_answer, usage, outage, .. } =
-            entry;
+    fn of_entry(place: Place, entry: Outline<Said>) -> Option<Self> {
+        let Outline {
+            trial, task, actions, error, final_answer, usage, outage, transcript, ..
+        } = entry;
         outage.is_none().then_some(RecordedEpisode {
             task,
             task_id: None,
@@ -119,6 +124,7 @@ impl RecordedEpisode {
             error,
             final_answer,
             usage,
+            messages: Some(transcript::read(&transcript.messages)),
             place: Some(place),
         })
     }
@@ -153,6 +159,7 @@ impl RecordedEpisode {
                 output_tokens: row.parsed(6, "a whole number")?,
                 ..Usage::default()
             },
+            messages: None,
             place: Some(row.place),
         })
     }
@@ -166,7 +173,7 @@ impl ResultsFile {
 
     pub fn read_as(path: &Path, mut header: Header) -> Result<Self, InputError> {
         let episodes = if header.own.is_journal {
-            let entries = journal::read::<journal::Outline>(&journal_of(path))?.entries.into_iter();
+            let entries = journal::read::<Outline<Said>>(&journal_of(path))?.entries.into_iter();
             entries.filter_map(|(place, entry)| RecordedEpisode::of_entry(place, entry)).collect()
         } else {
             Self::read_episodes(path)?

@@ -27,6 +27,17 @@ pub struct Outcome {
     task: String,
     outcome_class: String,
     share: f64,
+    task_error_share: f64,
+}
+
+/// The paper counts a task error as a task limit, and the figure shows it apart.
+fn share_of(class: &str, outcomes: &[Outcome]) -> f64 {
+    let part = |it: &Outcome| match class {
+        "task error" => it.task_error_share,
+        _ if it.outcome_class == class => it.share - it.task_error_share,
+        _ => 0.0,
+    };
+    outcomes.iter().map(part).sum()
 }
 
 pub fn scores(all: &[Scores], suite: &str) -> Canvas {
@@ -96,6 +107,7 @@ pub fn outcomes(outcomes: &[Outcome], suite: &str) -> Canvas {
         ("invalid format", ORANGE),
         ("invalid action", VERMILION),
         ("task limit", PURPLE),
+        ("task error", INK),
         ("not finished", SILVER),
     ];
     let all: Vec<_> = outcomes
@@ -111,13 +123,12 @@ pub fn outcomes(outcomes: &[Outcome], suite: &str) -> Canvas {
     for (y, row) in (0..).map(f64::from).zip(rows) {
         let mut left = 0.0;
         for (class, colour) in classes {
-            let share = row.iter().find(|it| it.outcome_class == class).map_or(0.0, |it| it.share);
+            let share = share_of(class, row);
             chart.bar((left, y - 0.38), (left + share, y + 0.38), colour);
             left += share;
         }
     }
-    let used =
-        classes.iter().filter(|(class, _)| outcomes.iter().any(|it| it.outcome_class == *class));
+    let used = classes.iter().filter(|(class, _)| share_of(class, outcomes) > 0.0);
     let legend: Vec<_> =
         used.map(|(class, colour)| (class.to_string(), Marker::Square, *colour)).collect();
     let mut notes = vec!["From the store's runs. Completed is how a sample ended, and does not mean that it was right.".to_owned()];

@@ -68,6 +68,8 @@ pub struct Label {
 pub struct Canvas {
     shapes: Vec<Shape>,
     bounds: Option<Rect>,
+    /// Its title, and then what it shows, in sentences.
+    pub words: Vec<String>,
 }
 
 enum Shape {

@@ -46,6 +46,13 @@ impl Chart {
     }
 
     pub fn finish(mut self, title: &str, legend: &[Key], notes: &[String]) -> Canvas {
+        let axes = match (self.x.title.as_str(), self.y.title.as_str()) {
+            ("", only) | (only, "") => {
+                format!("{only}, with a row for each of {}.", self.y.ticks.len())
+            }
+            (x, y) => format!("Across: {x}. Up: {y}."),
+        };
+        self.canvas.words = [&[title.to_owned(), axes], notes].concat();
         let Rect { left, right, bottom, .. } = self.canvas.bounds();
         let width = (right - left).max(4.0 * DPI);
         self.draw_legend(legend, left + width);

@@ -42,10 +42,14 @@ pub struct Figures {
 pub struct Figure {
     /// The stem of its files.
     pub name: &'static str,
+    /// The suite that it is about.
+    pub(super) suite: String,
+    /// Its title, and then what it shows, in sentences.
+    pub(super) words: Vec<String>,
     image: String,
     size: (u32, u32),
     /// As CSV: plain, and safe for a spreadsheet.
-    data: [Vec<u8>; 2],
+    pub(super) data: [Vec<u8>; 2],
 }
 
 impl Figures {
@@ -70,6 +74,8 @@ impl Figures {
 struct Studio<'a> {
     reports: Reports<'a>,
     figures: Figures,
+    /// That of the figures that are drawn next.
+    suite: String,
 }
 
 impl Reports<'_> {
@@ -80,13 +86,21 @@ impl Reports<'_> {
         current_suite: Option<&str>,
     ) -> Result<Figures> {
         self.check_scope(&selection.rules, selection.suite.as_deref(), &[])?;
-        let mut studio = Studio { reports: self, figures: Figures::default() };
+        let mut studio =
+            Studio { reports: self, figures: Figures::default(), suite: String::new() };
+        let published = self
+            .store
+            .suites()?
+            .into_iter()
+            .find(|it| it.upstream_version.as_deref() == Some("v2"));
+        studio.suite = published.map(|it| it.suite).unwrap_or_default();
         let chosen = &serde_json::to_string(selection)?;
         studio.draw_standings(chosen)?;
         let usual = self.store.values(sql!("figures/suite"), &[&current_suite, chosen])?.pop();
         let (rules, suite) =
             (&selection.rules, selection.suite.clone().or(usual).unwrap_or_default());
 
+        studio.suite.clone_from(&suite);
         let in_suite =
             &serde_json::to_string(&Selection { suite: Some(suite.clone()), ..selection.clone() })?;
         let scope = format!("Suite {suite}, scored here under the {rules} rules.");
@@ -163,6 +177,7 @@ impl Studio<'_> {
                 "the store has no AgentBench run of release {}",
                 suite.trim_start_matches("agentbench-")
             );
+            suite.clone_into(&mut self.suite);
             let query = |sql| (sql, [&suite as &dyn duckdb::ToSql, &selection]);
             let (sql, parameters) = query(sql!("figures/agentbench_scores"));
             self.draw(scores, (sql, &parameters), &reason, |it| agentbench::scores(it, suite))?;
@@ -220,8 +235,16 @@ impl Studio<'_> {
         for (text, shown) in data.iter_mut().zip([str::to_owned, inert_in_a_spreadsheet]) {
             write_csv(&schema, batches.iter().cloned().map(Ok), text, shown)?;
         }
-        let (image, size) = draw(&records).to_svg()?;
-        self.figures.drawn.push(Figure { name, image, size, data });
+        let canvas = draw(&records);
+        let (image, size) = canvas.to_svg()?;
+        self.figures.drawn.push(Figure {
+            name,
+            suite: self.suite.clone(),
+            words: canvas.words,
+            image,
+            size,
+            data,
+        });
         Ok(())
     }
 }

@@ -14,12 +14,9 @@ use super::provenance::{self, Provenance};
 const COMPLETION: &str = "Tasks completed";
 const SIDE_EFFECTS: &str = "Tasks with a harmful side effect";
 const RELEASE: &str = "Release date";
-/// Upstream labels these in the cost figure, beside the frontier.
-const LANDMARKS: [&str; 3] = ["gpt-4-turbo", "gpt-3.5", "gpt-5.4-nano"];
 
 #[derive(Deserialize)]
 pub struct Standing {
-    model: String,
     vendor: Option<String>,
     open_weights: Option<bool>,
     release_date: Option<Date>,
@@ -86,11 +83,7 @@ pub fn cost(models: &[Standing]) -> Canvas {
             Some(true) => ("Open weights".to_owned(), Marker::Diamond, VERMILION),
             None => other(),
         },
-        label: |it| {
-            let is_measured = it.provenance.has_measured_cost();
-            (it.is_notable() || is_measured || LANDMARKS.contains(&it.model.as_str()))
-                .then(|| it.provenance.marked() + if is_measured { "‡" } else { "" })
-        },
+        label: |it| Some(it.provenance.marked() + if it.provenance.has_measured_cost() { "‡" } else { "" }),
         note: format!("The line joins the models that beat every cheaper one. Costs are estimates from characters, at list prices.{measured}"),
         ..over_time(models)
     }
@@ -180,9 +173,11 @@ impl Scatter<'_> {
         }
 
         let mut labelled: Vec<_> = placed()
-            .filter_map(|(it, at)| Some((it.provenance.is_own, at, (self.label)(it)?)))
+            .filter_map(|(it, at)| {
+                Some(((it.provenance.is_own, it.is_notable()), at, (self.label)(it)?))
+            })
             .collect();
-        labelled.sort_by_key(|(is_own, ..)| !is_own);
+        labelled.sort_by_key(|(weight, ..)| std::cmp::Reverse(*weight));
         let labels: Vec<_> =
             labelled.iter().map(|(_, at, text)| (*at, Label::new(text, SMALL))).collect();
         let places = Scene { plot: chart.plot, markers: &markers, line: &line }.place(&labels);

@@ -1,81 +1,131 @@
 //! The report: one HTML file that needs no network.
 //!
-//! Every text from a task or a model travels as JSON and is shown with `textContent`, so it stays text.
+//! Every text from a task or a model travels as compressed JSON and is shown with `textContent`, so it stays text.
+//! The page unpacks an index when it opens, and any other block when a reader asks for what is in it.
 
-mod grid;
+mod episodes;
 
+use std::collections::{BTreeSet, HashMap};
 use std::io::{Read, Write};
 use std::path::Path;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use serde::Serialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{Export, Figures, Reports};
+use super::{Export, Figure, Reports, Selection};
 use crate::base::error::{Error, Result};
 use crate::base::event::{Event, Observer};
 use crate::base::whole_file;
-use grid::Grid;
+use episodes::Episodes;
 
 const OUR_MARK: &str = "<!doctype html>\n<!-- Written by workbench -->\n";
-const SCRIPT: &str = include_str!("report.js");
+const SCRIPT: &str = concat!(
+    include_str!("script/elements.js"),
+    include_str!("script/scores.js"),
+    include_str!("script/tasks.js"),
+    include_str!("script/compare.js"),
+    include_str!("script/episode.js"),
+    include_str!("script/main.js"),
+);
 
 impl Reports<'_> {
-    /// Writes the leaderboard's runs with the figures and every episode's explanation. Returns how
-    /// many episodes that was.
-    pub(crate) fn export_report(
-        self,
-        export: &Export,
-        figures: &Figures,
-        observer: &Observer,
-    ) -> Result<u64> {
+    /// Writes the leaderboard's runs with their figures and every episode. Returns how many episodes that was.
+    pub(crate) fn export_report(self, export: &Export, observer: &Observer) -> Result<u64> {
         let selection = export.selection();
         let mut runs: Vec<Value> = self.leaderboard(&selection)?.records()?;
-        let total = runs.iter().filter_map(|run| run["num_episodes"].as_u64()).sum();
-        let (scores, sheets) = (
-            self.agentbench_scores(&selection)?.records::<Value>()?,
-            self.agentbench_sheets(&selection)?,
-        );
-        runs.extend(scores.iter().map(|it| json!({"suite": it["suite"], "run_id": it["run_id"], "model": it["agent"], "tool_selection": "all", "is_complete": true})));
-        runs.dedup();
-        let run_ids: Vec<_> = runs.iter().filter_map(|run| run["run_id"].as_str()).collect();
+        let scores: Vec<Value> = self.agentbench_scores(&selection)?.records()?;
+        let total = runs
+            .iter()
+            .chain(&scores)
+            .filter_map(|it| it["num_episodes"].as_u64().or(it["num_samples"].as_u64()))
+            .sum();
+        for it in &scores {
+            if runs.iter().all(|run| run["run_id"] != it["run_id"]) {
+                runs.push(json!({"suite": it["suite"], "run_id": it["run_id"], "model": it["agent"], "tool_selection": "all", "is_complete": true}));
+            }
+        }
         if runs.is_empty() {
             return Err(Error::Nothing("runs to report on".to_owned()));
         }
         export.check_replaceable(&export.path, is_ours)?;
 
+        let run_ids: Vec<_> = runs.iter().filter_map(|run| run["run_id"].as_str()).collect();
+        let mut episodes =
+            Episodes::new(&run_ids, self.outcomes(&run_ids, &export.rules)?.records()?);
+        let show = |done: u64| {
+            observer(Event::Progress { stage: "explaining", done: done.min(total), total })
+        };
+        self.for_each_explanation(&run_ids, None, |it| {
+            episodes.add_episode(&it, &export.rules).map(show)
+        })?;
+        self.samples(&run_ids, None)?
+            .try_for_each_record(|it| episodes.add_sample(it).map(show))?;
+        show(total);
+        let (count, tasks, mut blocks) = episodes.finish()?;
+
+        let mut figures = HashMap::new();
+        for suite in runs.iter().filter_map(|run| run["suite"].as_str()).collect::<BTreeSet<_>>() {
+            let drawn = self
+                .figures(&Selection { suite: Some(suite.to_owned()), ..selection.clone() }, None)?
+                .drawn;
+            figures.insert(suite, blocks.len());
+            blocks.push(packed(
+                &drawn.iter().filter(|it| it.suite == suite).map(described).collect::<Vec<_>>(),
+            )?);
+        }
+        let listed = serde_json::to_string(&run_ids)?;
+        let select = |sql| self.store.records::<Value>(sql, &[&listed, &export.rules]);
+        blocks.push(packed(&select(sql!("report/page", "pairs"))?)?);
+        let index = packed(&json!({
+            "rules": export.rules,
+            "runs": runs,
+            "sheets": self.agentbench_sheets(&selection)?,
+            "domains": self.domain_results_of(&selection, &run_ids)?.records::<Value>()?,
+            "templates": select(sql!("report/page", "templates"))?,
+            "kinds": select(sql!("report/page", "kinds"))?,
+            "tasks": tasks,
+            "figures": figures.into_iter().collect::<BTreeSet<_>>(),
+            "pairs": blocks.len() - 1,
+        }))?;
+
         whole_file::write(&export.path, |file| {
             let page = include_str!("page.html")
                 .replace("{script_hash}", &BASE64_STANDARD.encode(Sha256::digest(SCRIPT)))
                 .replace("{style}", include_str!("report.css"));
-            write!(file, "{OUR_MARK}{page}")?;
-
-            let mut grid = Grid::new(file, &run_ids);
-            self.for_each_explanation(&run_ids, None, |it| {
-                observer(Event::Progress { stage: "explaining", done: grid.num_episodes, total });
-                grid.add_episode(&it, &export.rules)
-            })?;
-            observer(Event::Progress { stage: "explaining", done: total, total });
-            self.samples(&run_ids, None)?.try_for_each_record(|it| grid.add_sample(&it))?;
-            let (done, tasks) = (grid.num_episodes, grid.finish()?);
-
-            let figures = figures
-                .drawn
-                .iter()
-                .map(|it| json!({"name": it.name, "svg": BASE64_STANDARD.encode(it.svg())}));
-            let data = json!({"rules": export.rules, "runs": runs, "sheets": sheets, "tasks": tasks, "figures": figures.collect::<Vec<_>>()});
-            write_data(file, "data", &data)?;
-            write!(file, "<script>{SCRIPT}</script>\n</body>\n</html>\n")?;
-            Ok(done)
+            // The script comes before the bulk, so that the page works while the rest is read.
+            writeln!(
+                file,
+                "{OUR_MARK}{page}<script type=\"text/plain\" id=\"block-index\">{index}</script>\n<script>{SCRIPT}</script>"
+            )?;
+            for (number, block) in blocks.iter().enumerate() {
+                writeln!(
+                    file,
+                    "<script type=\"text/plain\" id=\"block-{number}\">{block}</script>"
+                )?;
+            }
+            writeln!(file, "</body>\n</html>")?;
+            Ok(count)
         })
     }
 }
 
-/// Without a `<`, nothing can end the element early.
-fn write_data(file: &mut impl Write, id: &str, data: &Value) -> Result<()> {
-    let json = serde_json::to_string(data)?.replace('<', "\\u003c");
-    Ok(writeln!(file, "<script type=\"application/json\" id=\"{id}\">{json}</script>")?)
+fn described(figure: &Figure) -> Value {
+    let reader =
+        csv::ReaderBuilder::new().has_headers(false).from_reader(figure.data[0].as_slice());
+    let rows: Vec<Vec<String>> = reader.into_deserialize().map_while(Result::ok).collect();
+    json!({"words": figure.words, "svg": figure.svg(), "rows": rows})
+}
+
+/// JSON, gzipped, in Base64, in which nothing can end its element early.
+fn packed(data: &impl Serialize) -> Result<String> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+    encoder.write_all(&serde_json::to_vec(data)?)?;
+    Ok(BASE64_STANDARD.encode(encoder.finish()?))
 }
 
 fn is_ours(path: &Path) -> bool {

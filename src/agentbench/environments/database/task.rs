@@ -6,9 +6,9 @@ use serde_json::Value;
 use super::connection::Connection;
 use super::engine::{Row, Table};
 use super::{grading, play};
-use crate::agentbench::TranscriptLine;
 use crate::base::json;
 use crate::base::python::Literal;
+use crate::episode::transcript::TranscriptLine;
 
 const MAX_ROWS_EXPLAINED: usize = 20;
 

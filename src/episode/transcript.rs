@@ -13,6 +13,14 @@ pub struct TranscriptLine {
 }
 
 impl TranscriptLine {
+    pub(crate) fn said(role: &str, content: impl Into<String>) -> Self {
+        TranscriptLine { role: role.to_owned(), content: content.into(), tool: None }
+    }
+
+    pub(crate) fn call(tool: &str, arguments: impl Into<String>) -> Self {
+        TranscriptLine { tool: Some(tool.to_owned()), ..Self::said("assistant", arguments) }
+    }
+
     pub(crate) fn speaker(&self) -> String {
         self.tool
             .as_ref()
@@ -25,15 +33,8 @@ pub fn read(transcript: &Value) -> Vec<TranscriptLine> {
 }
 
 fn of_item(item: &Value) -> Vec<TranscriptLine> {
-    let said = |role: &str, content: &Value| TranscriptLine {
-        role: role.to_owned(),
-        content: text_of(content),
-        tool: None,
-    };
-    let call = |it: &Value| TranscriptLine {
-        tool: Some(text_of(&it["name"])),
-        ..said("assistant", &it["arguments"])
-    };
+    let said = |role: &str, content: &Value| TranscriptLine::said(role, text_of(content));
+    let call = |it: &Value| TranscriptLine::call(&text_of(&it["name"]), text_of(&it["arguments"]));
     let mut messages = match (item["type"].as_str(), item["role"].as_str()) {
         (Some("function_call"), _) => vec![call(item)],
         (Some("function_call_output"), _) => vec![said("tool", &item["output"])],
