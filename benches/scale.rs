@@ -2,6 +2,8 @@
 //!
 //! `cargo bench --bench scale`
 
+#[path = "support/runs.rs"]
+mod runs;
 mod support;
 
 use std::fs;
@@ -9,17 +11,9 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Result;
-use fastrand::Rng;
-use serde::Deserialize;
+use runs::{solved_suite, write_run};
 use support::{check, megabytes, spawn, watch};
-use workbench::{Action, Generated, Options, Workspace};
-
-#[derive(Deserialize)]
-struct Episode {
-    domain: String,
-    task: String,
-    predicted_actions: Vec<String>,
-}
+use workbench::{Options, Workspace};
 
 fn main() -> Result<()> {
     for (num_runs, transcript_bytes) in [(145, 100), (145, 20_000), (1450, 100)] {
@@ -49,64 +43,6 @@ fn main() -> Result<()> {
         );
     }
     Ok(())
-}
-
-/// Generates a suite with no runs, and gives the reference solver's episodes, reads included.
-fn solved_suite(root: &Path) -> Result<Vec<Episode>> {
-    Generated::new(1).write(root, false)?;
-    let solver = "from item_level_results where model = 'scripted-reference' order by task_id";
-    let solved = Workspace::open(root, Options::default())?.query(solver)?.records()?;
-    fs::remove_dir_all(root.join("data/results"))?;
-    fs::remove_file(root.join("workbench.duckdb"))?;
-    Ok(solved)
-}
-
-fn write_run(root: &Path, solved: &[Episode], run: usize, transcript_bytes: usize) -> Result<()> {
-    let (mut dice, transcript) = (Rng::with_seed(run as u64), "x".repeat(transcript_bytes));
-    for episodes in solved.chunk_by(|left, right| left.domain == right.domain) {
-        let folder = root.join("data/results").join(&episodes[0].domain);
-        let stem = format!("scripted-{run}_all_2026-01-01_00-00-00");
-        fs::create_dir_all(&folder)?;
-        fs::write(folder.join(format!("{stem}_meta.json")), "{}")?;
-        let mut file = csv::Writer::from_path(folder.join(format!("{stem}.csv")))?;
-        file.write_record(["task", "function_calls", "full_response"])?;
-        for episode in episodes {
-            let actions = serde_json::to_string(&varied(&episode.predicted_actions, &mut dice)?)?;
-            file.write_record([
-                &episode.task,
-                &actions,
-                &format!("{{'output': 'Done.', 'steps': '{transcript}'}}"),
-            ])?;
-        }
-    }
-    Ok(())
-}
-
-/// Nine in ten start with a search of their own. One action in ten is left out, and one in five has a wrong value.
-fn varied(actions: &[String], dice: &mut Rng) -> Result<Vec<String>> {
-    let word =
-        |dice: &mut Rng| std::iter::repeat_with(|| dice.lowercase()).take(6).collect::<String>();
-    let searches = [
-        ("email.search_emails", "query"),
-        ("calendar.search_events", "query"),
-        ("company_directory.find_email_address", "name"),
-    ];
-    let (tool, parameter) = searches[dice.usize(..searches.len())];
-    let mut varied =
-        Vec::from_iter((dice.u8(..10) > 0).then(|| Action::new(tool, &[(parameter, &word(dice))])));
-    for text in actions {
-        let (mut action, fate) = (text.parse::<Action>()?, dice.u8(..10));
-        let at = dice.usize(..action.arguments.len().max(1));
-        if let (1 | 2, Some((name, value))) = (fate, action.arguments.get_mut(at)) {
-            *value = if name.ends_with("_id") {
-                format!("{:08}", dice.u32(..300))
-            } else {
-                format!("{value} {}", word(dice))
-            };
-        }
-        varied.extend((fate > 0).then_some(action));
-    }
-    Ok(varied.iter().map(Action::to_string).collect())
 }
 
 fn measure(root: &Path, name: &str, arguments: &[&str]) -> Result<()> {

@@ -107,7 +107,12 @@ fn each_pairs_interval_is_that_of_compare() {
 #[ignore = "needs reference data"]
 fn every_recorded_failure_has_a_reason_and_every_task_a_text() {
     let scratch = Scratch::empty();
-    scratch.ok(&["import", &reference("upstream-2024"), &reference("upstream-2026"), &reference("../agentbench")]);
+    scratch.ok(&[
+        "import",
+        &reference("upstream-2024"),
+        &reference("upstream-2026"),
+        &reference("../agentbench"),
+    ]);
     for archive in
         std::fs::read_dir(reference("../agentbench/outputs")).unwrap().map(|it| it.unwrap().path())
     {
