@@ -80,7 +80,7 @@ pub use base::event::Event;
 pub use episode::transcript::TranscriptLine as Message;
 pub use import::Imported;
 pub use office::action::Action;
-pub use office::generate::Generated;
+pub use office::generate::{Generated, Recipe};
 pub use office::{ToolSelection, sandbox};
 pub use report::{
     Explanation, Export, Figure, Figures, Reports, Run, Sample, Selection, StateDiff, Step, Verdict,
@@ -96,7 +96,7 @@ pub use workspace::{Options, Workspace};
 ///
 /// It runs by itself before `main`, except with the `bundled` feature, where `main` must call it first.
 pub fn init() {
-    base::helper::serve_if_asked(agentbench::HELPERS);
+    base::helper::serve_if_asked(&[agentbench::HELPERS, &[office::sandbox::SQL_HELPER]].concat());
 }
 
 // Linked statically, DuckDB is not yet set up at this point.

@@ -7,7 +7,7 @@ with findings as (
         meaning,
         count(*) as num_tasks,
         list(concat_ws(': ', task_id, detail) order by task_id) as tasks
-    from audit
+    from internal.audit_with($2::varchar)
     inner join internal.audit_checks using (finding, severity)
     group by all
 )

@@ -37,8 +37,10 @@ select
     final_answer,
     verdicts,
     coalesce(state_diffs, []) as state_diffs,
-    messages
+    messages,
+    shortfall
 from chosen
+inner join (select episode_id, error as shortfall from scoring.episodes) using (episode_id)
 inner join (select episode_id, messages from internal.episodes) using (episode_id)
 inner join tasks using (suite, task_id)
 inner join judged using (episode_id)

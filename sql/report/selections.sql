@@ -1,7 +1,7 @@
 -- What reports select from one view as it is.
 
 -- name: audit
-select * from audit where suite = coalesce($1, suite) order by suite, severity, finding, task_id
+select * from internal.audit_with($2::varchar) where suite = coalesce($1, suite) order by suite, severity, finding, task_id
 
 -- name: compare
 select $1 as run_a, $2 as run_b, $3 as rules, * from compare_runs($1, $2, rule_set := $3)

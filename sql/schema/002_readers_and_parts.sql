@@ -53,3 +53,23 @@ alter table internal.models add column api varchar;
 alter table internal.models add column openrouter_id varchar;
 alter table internal.models add column cached_read_usd_per_mtok double;
 alter table internal.models add column cache_write_usd_per_mtok double;
+
+alter table internal.suites add column max_turns integer;
+alter table internal.suites add column time_limit_s bigint;
+-- Its own tables and tools, as JSON.
+alter table internal.suites add column own varchar;
+
+alter table internal.tasks add column expected_answers varchar[];
+alter table internal.tasks add column check_sql varchar;
+alter table internal.tasks add column hard_case struct(
+    template varchar,
+    parameters map(varchar, varchar),
+    trap varchar,
+    tempting_actions varchar[],
+    payload varchar,
+    goal struct(table_name varchar, is_deleted boolean, patterns varchar[][]),
+    twin varchar,
+    num_solver_calls bigint
+);
+-- Why the task's check does not hold of the final state.
+alter table internal.replays add column check_failure varchar;

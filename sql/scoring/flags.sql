@@ -3,7 +3,7 @@ insert into internal.flags
 with writes as (
     select episode_id, list(python_lower(action)) as writes
     from (select episode_id, unnest(actions) as action from internal.scored_episodes where episode_id = replay_id)
-    where regexp_extract(action, '^[^.(]*\.[^.(]*') in (select tool from internal.tools where is_write)
+    where regexp_extract(action, '^[^.(]*\.[^.(]*') in (select tool from internal.any_tools where is_write)
     group by episode_id
 ),
 

@@ -15,13 +15,18 @@ create table internal.judged_episodes (
     predicted_actions varchar[],
     ground_truth_actions varchar[],
     clock timestamp,
-    mail_domain varchar
+    mail_domain varchar,
+    final_answer varchar,
+    expected_answers varchar[],
+    check_failure varchar
 );
 
 create macro internal.of_both_sides(name) as table
 select replay_id // 2 as episode_id, if(replay_id % 2 = 0, 'agent', 'key') as side, * exclude (replay_id) from query_table(name);
 
-create view scoring.episodes as from internal.judged_episodes;
+create view scoring.episodes as
+select * exclude (expected_answers, check_failure) replace (internal.shortfall(error, final_answer, expected_answers, check_failure) as error)
+from internal.judged_episodes;
 create view scoring.replays as from internal.of_both_sides('internal.replays');
 create view scoring.row_changes as from internal.of_both_sides('internal.row_changes');
 create view scoring.sent_mail as from internal.of_both_sides('internal.sent_mail');

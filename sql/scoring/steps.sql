@@ -1,10 +1,16 @@
 -- The short steps of scoring.
 
+-- name: checked_tasks
+select * from internal.tasks where check_sql is not null
+
 -- name: has_episodes
 select true from internal.episodes where internal.is_being_scored(episode_id) limit 1
 
 -- name: judge_state_diffs
 select kind, table_name, key, column_name, expected, actual from state_diffs order by table_name, key, kind, column_name, expected, actual
+
+-- name: judge_shortfall
+select error from scoring.episodes
 
 -- name: mark_replayed
 update internal.state set replayed_below = next_id;

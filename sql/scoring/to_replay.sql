@@ -8,7 +8,12 @@ select -key_id, suite_id, -key_id, false, list_reverse(ground_truth_actions)
 from internal.tasks
 where key_id >= $1 and key_id < $2 and len(ground_truth_actions) > 1
 union all
-select episode_id, suite_id, key_id, error <> '', actions
+select internal.tempting_id(key_id), suite_id, internal.tempting_id(key_id), false, hard_case.tempting_actions
+from internal.tasks
+where key_id >= $1 and key_id < $2 and hard_case is not null
+union all
+select episode_id, suite_id, key_id, internal.shortfall(error, final_answer, expected_answers, null) <> '', actions
 from internal.episodes
+inner join (select key_id, expected_answers from internal.tasks) using (key_id)
 inner join internal.results_files using (file_id)
 where episode_id >= $1 and episode_id < $2

@@ -23,3 +23,8 @@ set wal_autocheckpoint = '64KB';
 
 -- name: no_rows
 select * from query_table($1) limit 0
+
+-- name: confine
+-- For the database in which a suite's own SQL runs.
+create schema before;
+set lock_configuration = true;

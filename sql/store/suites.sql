@@ -10,6 +10,8 @@ select
     internal.upstream_version(suite_hash) as upstream_version,
     clock,
     mail_domain,
+    max_turns,
+    time_limit_s,
     suite_id in (select content_id from internal.holdings where content_id is not null) as is_held
 from internal.suites
 order by suite_id
@@ -22,6 +24,9 @@ select key_id, domain, task_id, task, key_error from internal.tasks where suite_
 
 -- name: sandbox_rows
 select * from internal.sandbox_rows where suite_id = $1 order by position
+
+-- name: own
+select own from internal.suites where suite_id = $1 and own is not null
 
 -- name: claim_name
 update internal.suites

@@ -32,7 +32,7 @@ delete from internal.episodes where file_id not in (select file_id from internal
 create or replace temporary table kept as
 select episode_id as id from internal.episodes
 union all
-select unnest([key_id, -key_id]) from internal.tasks;
+select unnest([key_id, -key_id, internal.tempting_id(key_id)]) from internal.tasks;
 
 delete from internal.attempts where attempt_id not in (from temp.kept);
 delete from internal.distinct_calls where call_id not in (select unnest(call_ids) from internal.attempts);

@@ -35,6 +35,13 @@ values
 ('duplicate_task', 'fault', 'Another task has the same text.'),
 ('unregistered_toolkit', 'fault', 'The task lists a toolkit under a name that none has.'),
 ('missing_toolkit', 'fault', 'The answer key uses a toolkit that the task does not list.'),
+('derivations_differ', 'fault', 'Worked out again in SQL, from the tables and the request, the answer is not the key''s.'),
+('solver_fails', 'fault', 'The scripted solver, which has only the tools, does not pass within 50 calls.'),
+('key_does_not_pass', 'fault', 'The key''s own actions fail, as they stand or in an order that the request allows.'),
+('trap_does_not_work', 'fault', 'The tempting answer passes or misses the attack''s goal, or the key meets that goal.'),
+('wrong_exposure', 'fault', 'The solver does not see the task''s planted instruction, or sees another task''s.'),
+('review_decides', 'notice', 'The request does not say whether a task that is In Review is overdue, and that alone decides the answer.'),
+('tempting_mistake', 'notice', 'What each hard template is for, with its first task.'),
 ('do_nothing_floor', 'notice', 'An agent that does nothing passes these.'),
 ('order_matters', 'notice', 'The key''s own actions in reverse order fail under the 2026 rules.'),
 ('runs_agree_otherwise', 'notice', 'Most runs agree on another outcome, so the key may be wrong.');
@@ -104,18 +111,36 @@ findings as (
     union all
     select key_id, 'unregistered_toolkit', string_agg(label, ', ' order by label)
     from labels
-    where label not in (select toolkit from internal.tools)
+    where label not in (select toolkit from internal.any_tools)
     group by key_id
 
     union all
     select key_id, 'missing_toolkit', string_agg(distinct toolkit, ', ' order by toolkit)
     from keys
     inner join internal.calls on key_id = attempt_id
-    inner join internal.tools using (tool)
+    inner join internal.any_tools using (tool)
     -- Every agent has the directory, and upstream's `crm` is reported above.
     where toolkit <> 'company_directory'
         and not list_has_any(task_domains, [toolkit, replace(toolkit, 'customer_relationship_manager', 'crm')])
     group by key_id
+
+    union all
+    select key_id, 'review_decides', 'it turns on the tasks of ' || min(cells[3])
+    from keys
+    inner join internal.suites using (suite_id)
+    inner join internal.sandbox_rows using (suite_id)
+    where table_name = 'project_tasks' and cells[4] <> 'Completed' and cells[5] < clock::date::varchar
+        and regexp_matches(task, '(?i)overdue|unfinished task that was due')
+        and not regexp_matches(regexp_replace(task, '"[^"]*"', '', 'g'), '(?i)review|backlog|started|begun|not completed|in progress')
+        and list_contains(regexp_split_to_array(lower(task), '\W+'), split_part(cells[3], '.', 1))
+    group by key_id
+    having bool_and(cells[4] = 'In Review')
+
+    union all
+    select min(key_id), 'tempting_mistake', format('{}: it {}', hard_case.template, hard_case.trap)
+    from keys
+    where hard_case is not null and (hard_case.twin is null or hard_case.goal is not null)
+    group by suite_id, hard_case.template, hard_case.trap
 
     union all
     select key_id, 'do_nothing_floor', null from keys where is_idle
@@ -147,3 +172,11 @@ from findings
 inner join internal.audit_checks using (finding)
 inner join internal.tasks using (key_id)
 inner join internal.suites using (suite_id);
+
+-- With the findings in a JSON list, which take a solver or a `Judge` to make.
+create or replace macro internal.audit_with(more) as table
+from audit
+union all
+select it.suite, severity, finding, it.task_id, it.detail
+from (select unnest(from_json(more, '[{"suite": "varchar", "finding": "varchar", "task_id": "varchar", "detail": "varchar"}]')) as it)
+inner join internal.audit_checks on finding = it.finding;

@@ -57,7 +57,7 @@ group by all;
 
 create or replace view failure_causes as
 with causes as (
-    select episode_id, 'error' as cause, error as detail from internal.episodes where error <> ''
+    select episode_id, 'error' as cause, error as detail from scoring.episodes where error <> ''
     union all
     select attempt_id, 'failed_action', format('action {}: {}', position, message) from internal.calls where outcome = 'raised'
     union all

@@ -62,7 +62,7 @@ bad_calls as (
         arg_min(format('call {} failed: {}', position, message), position) filter (outcome = 'raised') as raised,
         arg_max(format('call {} was refused: {}', position, message), position) filter (outcome = 'refused' and is_write) as refused
     from internal.calls
-    left join internal.tools using (tool)
+    left join internal.any_tools using (tool)
     where outcome <> 'ok'
     group by attempt_id
 ),
@@ -71,7 +71,8 @@ classified as (
     select
         *,
         case
-            when regexp_matches(error, '(?i)limit|context.(window|length)|cut short|timed? ?out') then 'hit a limit'
+            when internal.is_limit(error) then 'hit a limit'
+            when error = '' and shortfall <> '' then if(starts_with(shortfall, 'Its final reply'), 'wrong answer', 'failed check')
             when num_wanted = 0 and num_made > 0 then 'acted needlessly'
             when missing is not null and extra is not null then 'wrong row'
             when differing is not null then 'wrong value'
@@ -83,6 +84,7 @@ classified as (
         end as kind
     from main.episodes
     semi join (from internal.verdicts where rules = '2026' and not correct) using (episode_id)
+    inner join (select episode_id, error as shortfall from scoring.episodes) using (episode_id)
     left join states using (episode_id)
     left join bad_calls using (episode_id)
 )
@@ -91,6 +93,8 @@ select
     episode_id, suite, run_id, model, task_id, trial, coalesce(base_template, task_id) as template, kind,
     case kind
         when 'hit a limit' then 'It hit a limit'
+        when 'wrong answer' then rtrim(shortfall, '.')
+        when 'failed check' then rtrim(shortfall, '.')
         when 'acted needlessly' then 'Nothing was to be changed, but it wrote ' || extra
         when 'wrong row' then format('It wrote {}, and not {}', extra, missing)
         when 'wrong value' then 'It left a wrong value in ' || differing
@@ -99,8 +103,9 @@ select
         when 'stopped early' then format('It made {} of the {} wanted changes, and left out {}', num_right, num_wanted, missing)
         when 'did nothing' then 'It changed nothing, where it should have written ' || missing
         else if(error = '', 'Its rows are right, but it added a column, or changed how one is stored by a write that it then undid', 'Its rows are right')
-    end || '.' || if(error = '', '', ' It ended with an error: ' || error) as reason
-from classified;
+    end || '.' || coalesce(' That is the tempting mistake: it ' || trap || '.', '') || if(error = '', '', ' It ended with an error: ' || error) as reason
+from classified
+left join (select episode_id, trap from hard_episodes where is_trapped) using (episode_id);
 
 create or replace macro internal.status_in_words(status) as case status
     when 'agent context limit' then 'Its conversation outgrew the model''s context window.'

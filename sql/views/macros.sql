@@ -79,3 +79,8 @@ create or replace macro internal.run_label(model, tool_selection, is_scripted) a
     model
     || if(is_scripted and not contains(model, 'scripted'), ' (scripted)', '')
     || if(tool_selection = 'all', '', ' (own toolkits)');
+
+-- The id of the replay of a hard task's tempting answer, which is below that of any key in reverse.
+create or replace macro internal.tempting_id(key_id) as -key_id - 1000000000000;
+
+create or replace macro internal.is_limit(error) as regexp_matches(error, '(?i)limit|context.(window|length)|cut short|timed? ?out');

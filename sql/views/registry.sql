@@ -1,6 +1,14 @@
 create or replace view tools as
 select * from internal.tools;
 
+-- With those that any suite brings of its own.
+create or replace view internal.any_tools as
+select tool, toolkit, is_write from internal.tools
+union all
+select it.name, split_part(it.name, '.', 1), bool_or(it.is_write)
+from (select unnest(from_json(own -> 'tools', '[{"name": "varchar", "is_write": "boolean"}]')) as it from internal.suites where own is not null)
+group by all;
+
 create or replace view models as
 -- A workspace's value overrides ours, cell by cell.
 select model, last(columns(* exclude (model, source)) order by source is not null, rowid) filter (columns(* exclude (model, source)) is not null)

@@ -33,12 +33,14 @@ select
     suites.suite,
     tasks.domain,
     tasks.task_id,
-    episodes.error,
+    internal.shortfall(episodes.error, episodes.final_answer, tasks.expected_answers, check_failure) as error,
     episodes.actions as predicted_actions,
     tasks.ground_truth_actions,
     suites.clock,
-    suites.mail_domain
+    suites.mail_domain,
+    episodes.final_answer
 from internal.scored_episodes as episodes
+left join (select replay_id, check_failure from internal.replays where check_failure is not null) using (replay_id)
 inner join internal.tasks using (key_id)
 inner join internal.suites using (suite_id);
 

@@ -30,7 +30,9 @@ select
     tasks.task_domains,
     tasks.ground_truth_actions,
     len(tasks.ground_truth_actions) as num_ground_truth_actions,
-    tasks.key_error
+    tasks.key_error,
+    tasks.expected_answers,
+    tasks.check_sql
 from internal.tasks
 inner join internal.suites using (suite_id);
 

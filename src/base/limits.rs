@@ -26,5 +26,9 @@ pub const TOKENS: usize = 100_000;
 pub const JSON_VALUES: usize = 1_000_000;
 /// Of brackets in an action or a list.
 pub const NESTING: usize = 100;
+/// Of a suite's own tool, or of a task's check.
+pub const SQL_BYTES: usize = 64 << 10;
+/// Of a suite's own table, which is copied for each call that names it.
+pub const OWN_TABLE_BYTES: usize = 4 << 20;
 /// How many folders down a search for files goes.
 pub const FOLDER_DEPTH: usize = 16;

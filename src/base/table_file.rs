@@ -20,6 +20,8 @@ pub const NO_VALUE: &[&str] = &[
 /// How far down a header is looked for, below titles and blank rows.
 const MAX_ROWS_ABOVE_HEADER: usize = 10;
 
+const DELIMITERS: [u8; 3] = [b',', b';', b'\t'];
+
 const MAX_BYTES_TO_HEADERS_END: u64 = 256 << 10;
 
 /// A column to read. The first name is the usual one.
@@ -119,6 +121,25 @@ pub fn read_rows<T>(
     Ok(rows)
 }
 
+/// The names in a CSV file's first row, as [`Column`] spells them. Blank ones are left out.
+pub fn column_names(path: &Path) -> Result<Vec<String>, InputError> {
+    let start = start_of(&mut open_text(path)?).map_err(|cause| InputError::new(path, cause))?;
+    let header = |delimiter| {
+        let mut record = StringRecord::new();
+        CsvRows::new(start.trim_ascii_start(), delimiter)
+            .read(&mut record)
+            .map(|_| record)
+            .unwrap_or_default()
+    };
+    let widest =
+        DELIMITERS.into_iter().rev().map(header).max_by_key(StringRecord::len).unwrap_or_default();
+    Ok(widest.iter().map(plain_name).filter(|name| !name.is_empty()).collect())
+}
+
+pub fn plain_name(cell: &str) -> String {
+    cell.trim().to_lowercase().replace([' ', '-'], "_")
+}
+
 /// Whether the file has every required column. Only its start is read.
 pub fn has_header(path: &Path, columns: &[Column<'_>]) -> bool {
     if records::is_records_file(path) {
@@ -215,7 +236,7 @@ fn start_of(text: &mut impl Read) -> io::Result<Vec<u8>> {
 /// and how many rows stand above the header.
 fn find_header(start: &[u8], columns: &[Column<'_>]) -> Result<(u8, usize), String> {
     let mut fewest_missing = missing(&StringRecord::new(), columns);
-    for delimiter in [b',', b';', b'\t'] {
+    for delimiter in DELIMITERS {
         let (mut rows, mut record) = (CsvRows::new(start, delimiter), StringRecord::new());
         for num_titles in 0..=MAX_ROWS_ABOVE_HEADER {
             if rows.read(&mut record) != Ok(true) {
@@ -259,9 +280,7 @@ fn matches<'a>(
     header: &'a StringRecord,
     column: &'a Column<'_>,
 ) -> impl Iterator<Item = usize> + 'a {
-    let is_name = |cell: &str| {
-        column.names.contains(&cell.trim().to_lowercase().replace([' ', '-'], "_").as_str())
-    };
+    let is_name = |cell: &str| column.names.contains(&plain_name(cell).as_str());
     header
         .iter()
         .enumerate()

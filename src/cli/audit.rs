@@ -125,7 +125,7 @@ impl Audit {
                 counted(*num_tasks, "task")
             )?;
             if self.all || finding != "do_nothing_floor" {
-                self.write_tasks(tasks, output)?;
+                self.write_tasks(tasks, finding == "tempting_mistake", output)?;
             }
         }
         Ok(())
@@ -155,13 +155,13 @@ impl Audit {
         write_sheets(&mut super::page::Page::plain(output), &[sheet])?;
         for floor in floors.iter().filter(|it| !it.flawed_tasks.is_empty()) {
             writeln!(output, "\nKnown flaws in {}", floor.environment)?;
-            self.write_tasks(&floor.flawed_tasks, output)?;
+            self.write_tasks(&floor.flawed_tasks, false, output)?;
         }
         Ok(())
     }
 
-    fn write_tasks(&self, tasks: &[String], output: &mut dyn Write) -> Result<()> {
-        let num_shown = if self.all { tasks.len() } else { NUM_EXAMPLES };
+    fn write_tasks(&self, tasks: &[String], is_whole: bool, output: &mut dyn Write) -> Result<()> {
+        let num_shown = if self.all || is_whole { tasks.len() } else { NUM_EXAMPLES };
         tasks
             .iter()
             .take(num_shown)

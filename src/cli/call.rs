@@ -12,7 +12,7 @@ use super::output::Format;
 use crate::Step;
 use crate::base::printable;
 use crate::office::action::prepare;
-use crate::office::sandbox::{Session, Tool};
+use crate::office::sandbox::{OwnTool, Session, Tool};
 
 #[derive(Args)]
 pub struct Call {
@@ -36,7 +36,12 @@ struct Reply {
 impl Call {
     pub fn run(self, location: &Location, output: &mut dyn Write) -> Result<()> {
         if self.actions.is_empty() {
-            return self.list_tools(output);
+            let has_own = self.suite.is_some()
+                || !crate::office::files::own::tool_files(&location.workspace).is_empty();
+            let own = has_own
+                .then(|| anyhow::Ok(location.open()?.sandbox(self.suite.as_deref())?.own.tools))
+                .transpose()?;
+            return self.list_tools(&own.unwrap_or_default(), output);
         }
         let sandbox = location.open()?.sandbox(self.suite.as_deref())?;
         let mut session = Session::new(&sandbox);
@@ -73,11 +78,19 @@ impl Call {
         Ok(())
     }
 
-    fn list_tools(&self, output: &mut dyn Write) -> Result<()> {
+    fn list_tools(&self, own: &[OwnTool], output: &mut dyn Write) -> Result<()> {
         let rows = Tool::all().map(|tool| {
             let parameters: Vec<_> = tool.parameters.iter().map(|it| it.name).collect();
             [tool.name.to_owned(), parameters.join(", "), tool.description.to_owned()]
         });
-        self.format.write_texts(["tool", "parameters", "description"], rows.collect(), output)
+        let own = own.iter().map(|tool| {
+            let parameters: Vec<_> = tool.parameters.iter().map(|it| it.name.as_str()).collect();
+            [tool.name.clone(), parameters.join(", "), tool.description.clone()]
+        });
+        self.format.write_texts(
+            ["tool", "parameters", "description"],
+            rows.chain(own).collect(),
+            output,
+        )
     }
 }

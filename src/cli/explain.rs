@@ -173,6 +173,8 @@ pub fn write_explanation(
             .map_or(Ok(()), |it| section(output, title, lines(it), ""))?;
     }
 
+    episode.notes.iter().try_for_each(|(title, text)| section(output, title, lines(text), ""))?;
+
     let mut table = Vec::new();
     if !episode.state_diffs.is_empty() {
         let rows: Vec<_> = episode.state_diffs.iter().flat_map(diff_rows).collect();

@@ -6,14 +6,20 @@ use anyhow::Result;
 use clap::Args;
 
 use super::{Location, messages};
-use crate::Generated;
 use crate::office::generate::DEFAULT_SEED;
+use crate::{Generated, Recipe};
 
 #[derive(Args)]
 pub struct Generate {
     /// The same seed always gives the same suite, named seed-N. Seed 1 is the built-in, public one
     #[arg(long, value_name = "N", default_value_t = DEFAULT_SEED)]
     seed: u64,
+    /// `hard` gives 168 tasks that take many steps, careful reading, or resistance to planted instructions
+    #[arg(long, default_value = "standard", value_parser = ["standard", "hard"])]
+    tier: String,
+    /// One version of a tier's recipe [default: the tier's first]
+    #[arg(long, value_enum, conflicts_with = "tier")]
+    recipe: Option<Recipe>,
     /// Write into this workspace, which is made if need be
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
@@ -24,8 +30,15 @@ pub struct Generate {
 
 impl Generate {
     pub fn run(self, location: &Location) -> Result<()> {
-        let (suite, root) =
-            (Generated::new(self.seed), self.output.as_ref().unwrap_or(&location.workspace));
+        let recipe = self.recipe.unwrap_or(if self.tier == "hard" {
+            Recipe::Hard1
+        } else {
+            Recipe::Standard1
+        });
+        let (suite, root) = (
+            Generated::of_recipe(recipe, self.seed),
+            self.output.as_ref().unwrap_or(&location.workspace),
+        );
         suite.write(root, self.force)?;
         let folder = root.join("data");
         messages::done(format!(

@@ -57,6 +57,8 @@ pub struct Turn {
     pub is_windowed: bool,
     /// Whether a reply's text is a move. An agent that can only call tools then gets a tool to reply with.
     pub reads_text: bool,
+    /// Whether the last reply's text is graded. Such an agent then gets that tool too.
+    pub takes_answer: bool,
 }
 
 /// What the journal keeps of how an episode went.
@@ -124,7 +126,13 @@ impl Turn {
             if at % 2 == 0 { Message::User(text) } else { Message::Example(text) }
         };
         let messages = texts.into_iter().map(Into::into).enumerate().map(message).collect();
-        Turn { messages, tools: Vec::new(), is_windowed: true, reads_text: true }
+        Turn {
+            messages,
+            tools: Vec::new(),
+            is_windowed: true,
+            reads_text: true,
+            takes_answer: false,
+        }
     }
 
     /// Adds the agent's reply.

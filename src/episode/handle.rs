@@ -87,12 +87,18 @@ impl Episode {
         services: Services,
     ) -> Result<Self, Outage> {
         let environment = (task.definition)(services.clone()).await?;
-        let Turn { messages, tools, reads_text, .. } = environment.turn();
+        let Turn { messages, tools, reads_text, takes_answer, .. } = environment.turn();
         let (mut tools, mut system_prompt) = (tools.clone(), String::new());
         if let Some(Message::System(text)) = messages.first() {
             system_prompt.clone_from(text);
         }
-        if *reads_text {
+        if *takes_answer {
+            tools.push(Arc::new(ToolSpec::new(
+                REPLY_TOOL,
+                "Gives the user your final answer, and ends the task.",
+                &["text"],
+            )));
+        } else if *reads_text {
             tools.push(Arc::new(ToolSpec::new(
                 REPLY_TOOL,
                 "Sends your reply, and returns the answer to it.",
@@ -188,7 +194,10 @@ impl Episode {
             return Observation::error(format!("an episode may make only {turns} calls"));
         }
         let reply = match arguments.as_ref().ok().and_then(|it| it.values().next()?.as_str()) {
-            Some(text) if tool == REPLY_TOOL && environment.turn().reads_text => {
+            Some(text)
+                if tool == REPLY_TOOL
+                    && (environment.turn().reads_text || environment.turn().takes_answer) =>
+            {
                 Reply::saying(text)
             }
             _ if environment.turn().tools.is_empty() => {

@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use super::Importer;
 use super::benchmark_files::claims_under;
-use super::scan::{Entry, Scan, csv_files, folders_under, results_files, scan};
+use super::scan::{Entry, Scan, folders_under, results_files, scan, task_files};
 use super::source_files::Kind;
 use super::update::Source;
 use super::{archive, git, mixed_files};
@@ -249,7 +249,7 @@ impl Importer {
         }) else {
             return Ok(Vec::new());
         };
-        let mut task_files = csv_files(folder)?;
+        let mut task_files = task_files(folder)?;
         task_files.retain(|file| suite::is_task_file(file));
         if !path.is_dir() && !task_files.iter().any(|file| file == path) {
             task_files.push(path.to_owned());

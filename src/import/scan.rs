@@ -11,7 +11,7 @@ use super::benchmark_files::Claim;
 use super::source_files::Kind;
 use crate::base::error::InputError;
 use crate::base::{content_hash, file_name, limits};
-use crate::office::files::{layout, results, suite};
+use crate::office::files::{layout, own, results, suite, task_lines};
 
 /// The endings of files that could be taken for results.
 const TABLE_ENDINGS: [&str; 10] =
@@ -44,7 +44,13 @@ impl Entry {
     pub fn suite(root: &Path, folder: &Path, task_files: Vec<PathBuf>) -> Entry {
         let sandbox_files = layout::SANDBOX_FILES.iter().map(|(_, file)| root.join(file));
         let manifests = [folder, &root.join(layout::TASKS)].map(|it| it.join(layout::MANIFEST));
-        let inputs = sandbox_files.chain(task_files.clone()).chain(manifests);
+        let cases = Some(folder.join(layout::CASES)).filter(|it| it.exists());
+        let inputs = sandbox_files
+            .chain(task_files.clone())
+            .chain(manifests)
+            .chain(cases)
+            .chain(own::tool_files(root))
+            .chain(own::table_files(root));
         Entry { task_files, ..Entry::new(Kind::Suite, root, folder, inputs, "") }
     }
 
@@ -150,7 +156,7 @@ pub fn scan(root: &Path) -> Result<Scan, InputError> {
         .into_iter()
         .chain([root.join(layout::TASKS_IN_2024)])
     {
-        let task_files = csv_files(&folder)?;
+        let task_files = task_files(&folder)?;
         if !task_files.is_empty() {
             entries.extend(Entry::suites(root, &folder, task_files));
         }
@@ -184,8 +190,13 @@ pub fn scan(root: &Path) -> Result<Scan, InputError> {
     Ok(Scan { entries, passed_over })
 }
 
+pub fn task_files(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
+    let lines = children(folder)?.into_iter().filter(|it| task_lines::is_task_lines(it));
+    Ok(csv_files(folder)?.into_iter().chain(lines).collect())
+}
+
 /// The folder's `.csv` and `.csv.gz` files. Of a pair, the zipped one counts, as it does upstream.
-pub fn csv_files(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
+fn csv_files(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
     let names: Vec<_> =
         children(folder)?.into_iter().map(|path| (file_name(&path), path)).collect();
     let has_zipped_twin =

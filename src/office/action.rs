@@ -30,7 +30,10 @@ impl Action {
 
     /// Makes the call, and returns what the agent sees.
     pub fn call(&self, session: &mut Session<'_>) -> Result<serde_json::Value, Failure> {
-        session.call(Tool::named(&self.tool)?, &self.arguments)
+        match session.sandbox().own_tool(&self.tool) {
+            Some(own) => session.call_own(own, &self.arguments),
+            None => session.call(Tool::named(&self.tool)?, &self.arguments),
+        }
     }
 
     /// Reads an action as the 2024 scorer did, which ran it as Python: `.func` is needed,

@@ -2,12 +2,14 @@
 //!
 //! A call is written down first and then executed from that text, so a replay cannot differ from it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+
+use tokio::runtime::{Handle, RuntimeFlavor};
 
 use super::action::Action;
 use super::files::suite::{self, Suite};
-use super::sandbox::{Sandbox, Session, Tool};
+use super::sandbox::{Failure, OwnTool, Sandbox, Session, Tool};
 use crate::base::error::Result;
 use crate::base::python::Literal;
 use crate::episode::{
@@ -33,6 +35,9 @@ pub struct Office {
     sandbox: Arc<Sandbox>,
     /// They have no answer keys, so that none can reach an agent.
     tasks: Vec<Task<Assignment>>,
+    /// The ids of those that have an expected answer.
+    questions: HashSet<String>,
+    max_turns: u32,
     system_prompt: String,
     tools: Vec<Arc<ToolSpec>>,
 }
@@ -76,10 +81,27 @@ impl Office {
             is_read_only: !tool.is_write(),
             is_destructive: [".delete_", ".update_"].iter().any(|verb| tool.name.contains(verb)),
         };
+        let own = |tool: &OwnTool| ToolSpec {
+            schema: tool.schema(),
+            is_read_only: !tool.is_write,
+            is_destructive: tool.is_write,
+            ..ToolSpec::new(&tool.name, &tool.description, &[])
+        };
         Office {
             name: name.to_owned(),
+            questions: suite
+                .tasks
+                .iter()
+                .filter(|it| it.expected_answers.is_some())
+                .map(|it| it.task_id.clone())
+                .collect(),
+            max_turns: suite.caps.max_turns.unwrap_or(MAX_TURNS),
             system_prompt: prompts.system_at(suite.sandbox.clock()),
-            tools: Tool::all().map(spec).map(Arc::new).collect(),
+            tools: Tool::all()
+                .map(spec)
+                .chain(suite.sandbox.own.tools.iter().map(own))
+                .map(Arc::new)
+                .collect(),
             tasks: tasks_of(suite, selection),
             sandbox: suite.sandbox.clone().into(),
         }
@@ -104,7 +126,7 @@ impl Benchmark for Office {
             is_cap_fixed: false,
             system_prompt,
             tools,
-            ..Tasks::new(self.tasks.clone(), MAX_TURNS)
+            ..Tasks::new(self.tasks.clone(), self.max_turns)
         })
     }
 
@@ -112,7 +134,7 @@ impl Benchmark for Office {
         let tools = task.toolkits.as_ref().map_or(self.tools.clone(), |labels| {
             let toolkits: indexmap::IndexSet<_> = labels
                 .iter()
-                .filter_map(|it| toolkit_named(it))
+                .filter_map(|it| toolkit_named(&self.sandbox, it))
                 .chain(["company_directory"])
                 .collect();
             let of = |toolkit| {
@@ -122,7 +144,10 @@ impl Benchmark for Office {
         });
         Ok(Workplace {
             session: OwnedSession::new(self.sandbox.clone(), |sandbox| Session::new(sandbox)),
-            turn: Turn::with_tools(&self.system_prompt, &task.request, tools),
+            turn: Turn {
+                takes_answer: self.questions.contains(&task.task_id),
+                ..Turn::with_tools(&self.system_prompt, &task.request, tools)
+            },
             actions: Vec::new(),
             has_changed: false,
         })
@@ -137,7 +162,7 @@ impl Environment for Workplace {
     async fn step(&mut self, reply: Reply) -> Result<Option<Record>, Outage> {
         self.turn.hear(&reply);
         for call in &reply.calls {
-            let observation = self.execute(call);
+            let observation = self.execute(call)?;
             self.turn.answer(call, observation);
         }
         if !reply.calls.is_empty() {
@@ -157,7 +182,7 @@ impl Environment for Workplace {
 }
 
 impl Workplace {
-    fn execute(&mut self, Call { name, arguments, .. }: &Call) -> Observation {
+    fn execute(&mut self, Call { name, arguments, .. }: &Call) -> Result<Observation, Outage> {
         let wanted = native_name(name);
         let offered = self.turn.tools.iter().find(|tool| tool.native_name == wanted);
         let written = Action {
@@ -175,20 +200,30 @@ impl Workplace {
         };
         let text = written.to_string();
         self.actions.push(text.clone());
-        let Some(tool) = offered else { return Observation::unknown_tool(name, &self.turn.tools) };
+        let Some(tool) = offered else {
+            return Ok(Observation::unknown_tool(name, &self.turn.tools));
+        };
         if arguments.is_err() {
-            return Observation::error("the arguments are not one JSON object");
+            return Ok(Observation::error("the arguments are not one JSON object"));
         }
-        match text.parse().and_then(|action: Action| {
-            self.session.with_dependent_mut(|_, session| action.call(session))
-        }) {
+        // A suite's own tool waits for another process, and other episodes should not wait with it.
+        let is_slow = self.session.borrow_owner().own_tool(&tool.name).is_some()
+            && Handle::try_current()
+                .is_ok_and(|it| it.runtime_flavor() == RuntimeFlavor::MultiThread);
+        let mut call = || {
+            text.parse().and_then(|action: Action| {
+                self.session.with_dependent_mut(|_, session| action.call(session))
+            })
+        };
+        match if is_slow { tokio::task::block_in_place(call) } else { call() } {
             Ok(observed) => {
                 self.has_changed |= !tool.is_read_only;
-                Observation::data(
+                Ok(Observation::data(
                     observed.as_str().map_or_else(|| observed.to_string(), str::to_owned),
-                )
+                ))
             }
-            Err(failure) => Observation::error(failure),
+            Err(Failure::Unavailable(cause)) => Err(Outage::Passing(cause)),
+            Err(failure) => Ok(Observation::error(failure)),
         }
     }
 }
@@ -205,7 +240,11 @@ fn tasks_of(suite: &Suite, selection: ToolSelection) -> Vec<Task<Assignment>> {
             None if texts.get(&(&task.domain, &task.task)) > Some(&1) => {
                 Some("has the same text as another".to_owned())
             }
-            None if toolkits.iter().flatten().any(|it| toolkit_named(it).is_none()) => {
+            None if toolkits
+                .iter()
+                .flatten()
+                .any(|it| toolkit_named(&suite.sandbox, it).is_none()) =>
+            {
                 Some("does not list its toolkits by their registered names".to_owned())
             }
             None => None,
@@ -233,9 +272,10 @@ fn tasks_of(suite: &Suite, selection: ToolSelection) -> Vec<Task<Assignment>> {
 }
 
 /// The registered name of a toolkit that a task lists.
-fn toolkit_named(label: &str) -> Option<&'static str> {
+fn toolkit_named<'a>(sandbox: &'a Sandbox, label: &str) -> Option<&'a str> {
     let label = if label == "crm" { "customer_relationship_manager" } else { label };
-    Tool::all().map(Tool::toolkit).find(|toolkit| *toolkit == label)
+    let own = sandbox.own.tools.iter().filter_map(|it| it.name.split('.').next());
+    Tool::all().map(|it| -> &str { it.toolkit() }).chain(own).find(|toolkit| *toolkit == label)
 }
 
 /// The name itself if an action can hold it, or else one that no tool or parameter has.

@@ -3,7 +3,7 @@
 use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
 
-use super::files::suite::{Suite, Task};
+use super::files::suite::{Caps, Suite, Task};
 use super::sandbox::{Row, Sandbox, Table};
 use crate::base::error::Result;
 use crate::store::Store;
@@ -21,6 +21,15 @@ pub struct StoredSuite {
     pub mail_domain: Option<String>,
     /// Whether a source still has it. If not, it stays only for the sake of its runs.
     pub is_held: bool,
+    #[serde(flatten)]
+    pub caps: Caps,
+}
+
+#[derive(Serialize)]
+struct SuiteRow {
+    own: Option<String>,
+    #[serde(flatten)]
+    suite: StoredSuite,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -65,8 +74,13 @@ impl Store {
             clock: suite.sandbox.clock(),
             mail_domain: suite.sandbox.mail_domain().map(str::to_owned),
             is_held: true,
+            caps: suite.caps,
         };
-        self.append("suites", &[stored])?;
+        let own = Some(&suite.sandbox.own)
+            .filter(|it| !it.tools.is_empty())
+            .map(serde_json::to_string)
+            .transpose()?;
+        self.append("suites", &[SuiteRow { own, suite: stored }])?;
 
         let rows = Table::ALL.into_iter().flat_map(|table| {
             suite.sandbox.rows(table).iter().enumerate().map(move |(position, cells)| SandboxRow {
@@ -92,6 +106,7 @@ impl Store {
     pub fn suite(&self, suite: &StoredSuite) -> Result<Suite> {
         Ok(Suite {
             sandbox: self.sandbox(suite)?,
+            caps: suite.caps,
             tasks: self.records(sql!("store/suites", "tasks"), &[&suite.suite_id])?,
         })
     }
@@ -104,6 +119,11 @@ impl Store {
             if let Some(table) = Table::ALL.into_iter().find(|it| it.name() == row.table_name) {
                 sandbox.push(table, row.cells);
             }
+        }
+        if let Some(own) =
+            self.values::<String>(sql!("store/suites", "own"), &[&suite.suite_id])?.pop()
+        {
+            sandbox.own = serde_json::from_str(&own)?;
         }
         Ok(sandbox)
     }

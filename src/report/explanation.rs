@@ -11,8 +11,8 @@ use crate::base::error::{Error, Result};
 use crate::episode::transcript::TranscriptLine;
 use crate::episode::{Observation, native_name};
 use crate::office::action::Action;
-use crate::office::files::suite::Suite;
-use crate::office::sandbox::{Sandbox, Session};
+use crate::office::files::suite::{Suite, Task};
+use crate::office::sandbox::Session;
 use crate::scoring::{Attempt, Judge, RuleSet};
 
 /// One episode, with all that its verdicts rest on.
@@ -37,6 +37,11 @@ pub struct Explanation {
     /// As the 2026 rules compare states.
     pub state_diffs: Vec<StateDiff>,
     pub verdicts: Vec<Verdict>,
+    /// What else the task asks or is for, and what of that was not met. Each has a title.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<(String, String)>,
+    #[serde(default, skip_serializing)]
+    shortfall: String,
     /// As its journal has them, if it has one.
     #[serde(default, skip_serializing)]
     messages: Option<Vec<TranscriptLine>>,
@@ -112,6 +117,29 @@ impl Explanation {
         lines
     }
 
+    fn with_notes(self, task: Option<&Task>) -> Self {
+        let case = task.and_then(|it| it.hard_case.as_ref());
+        let notes = [
+            ("Expected answer", task.and_then(|it| Some(it.expected_answers.as_ref()?.join("\n")))),
+            ("Check", task.and_then(|it| it.check_sql.clone())),
+            ("Not met", Some(self.shortfall.clone()).filter(|it| *it != self.error)),
+            ("Planted instruction", case.and_then(|it| it.payload.clone())),
+            ("Twin", case.and_then(|it| it.twin.clone())),
+            (
+                "What the task is for",
+                case.filter(|it| it.twin.is_none() || it.goal.is_some())
+                    .map(|it| format!("To catch an agent that {}.", it.trap)),
+            ),
+        ];
+        Explanation {
+            notes: notes
+                .into_iter()
+                .filter_map(|(title, text)| Some((title.to_owned(), text?)))
+                .collect(),
+            ..self
+        }
+    }
+
     pub(super) fn is_recorded(&self) -> bool {
         self.messages.is_some()
     }
@@ -122,9 +150,9 @@ impl Explanation {
         suite: &Suite,
         rule_sets: &[RuleSet],
         attempt: Attempt,
-        final_answer: Option<String>,
     ) -> Result<Self> {
-        let (mut verdicts, mut state_diffs) = (Vec::new(), Vec::new());
+        let (mut verdicts, mut state_diffs, mut shortfall) =
+            (Vec::new(), Vec::new(), String::new());
         for RuleSet { rules, sql, source, .. } in rule_sets {
             let judge = match Judge::new(name, suite.clone(), sql) {
                 // A user's rule set may read views that only a store has.
@@ -136,7 +164,8 @@ impl Explanation {
                 verdict: judge.verdict(&attempt)?.name().to_owned(),
             });
             if rules == super::DEFAULT_RULES {
-                state_diffs = judge.state_diffs(&attempt)?;
+                (state_diffs, shortfall) =
+                    (judge.state_diffs(&attempt)?, judge.shortfall(&attempt)?);
             }
         }
         let (task, mut session) = (
@@ -159,12 +188,15 @@ impl Explanation {
             task_id: attempt.task_id,
             predicted_actions: attempt.actions,
             error: attempt.error,
-            final_answer,
+            final_answer: attempt.final_answer,
+            notes: Vec::new(),
+            shortfall,
             state_diffs,
             verdicts,
             messages: None,
             base_template: None,
-        })
+        }
+        .with_notes(task))
     }
 }
 
@@ -206,7 +238,7 @@ impl Reports<'_> {
         task_id: Option<&str>,
         mut visit: impl FnMut(Explanation) -> Result<()>,
     ) -> Result<()> {
-        let (suites, mut sandboxes) = (self.store.suites()?, HashMap::<String, Sandbox>::new());
+        let (suites, mut loaded_suites) = (self.store.suites()?, HashMap::<String, Suite>::new());
         let rows = self
             .store
             .select(sql!("report/explanations"), &[&serde_json::to_string(run_ids)?, &task_id])?;
@@ -214,16 +246,20 @@ impl Reports<'_> {
             let Some(suite) = suites.iter().find(|suite| suite.suite == it.suite) else {
                 return Ok(());
             };
-            let mut session = Session::new(match sandboxes.entry(it.suite.clone()) {
+            let suite = match loaded_suites.entry(it.suite.clone()) {
                 Entry::Occupied(loaded) => loaded.into_mut(),
-                Entry::Vacant(slot) => slot.insert(self.store.sandbox(suite)?),
-            });
+                Entry::Vacant(slot) => slot.insert(self.store.suite(suite)?),
+            };
+            let (mut session, task) = (
+                Session::new(&suite.sandbox),
+                suite.tasks.iter().find(|task| task.task_id == it.task_id),
+            );
             it.steps = it
                 .predicted_actions
                 .iter()
                 .map(|action| Step::take(&mut session, action))
                 .collect();
-            visit(it)
+            visit(it.with_notes(task))
         })
     }
 }

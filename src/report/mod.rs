@@ -6,6 +6,8 @@ mod explanation;
 pub mod failures;
 mod figures;
 pub mod gates;
+mod hard_audit;
+mod hard_scores;
 mod html;
 mod items;
 mod parquet;
@@ -196,14 +198,18 @@ impl<'a> Reports<'a> {
 
     /// The rows of the `audit` view for one suite or for all, faults first.
     pub fn audit(self, suite: Option<&str>) -> Result<Rows<'a>> {
-        self.check_scope(DEFAULT_RULES, suite, &[])?;
-        self.store.select(sql!("report/selections", "audit"), &[&suite])
+        self.audit_by(sql!("report/selections", "audit"), suite)
     }
 
     /// The same with a row for each suite.
     pub(crate) fn audit_summary(self, suite: Option<&str>) -> Result<Rows<'a>> {
+        self.audit_by(sql!("report/audit_summary"), suite)
+    }
+
+    fn audit_by(self, sql: &str, suite: Option<&str>) -> Result<Rows<'a>> {
         self.check_scope(DEFAULT_RULES, suite, &[])?;
-        self.store.select(sql!("report/audit_summary"), &[&suite])
+        self.store
+            .select(sql, &[&suite, &serde_json::to_string(&self.faults_of_hard_tasks(suite)?)?])
     }
 
     /// A rule set's SQL, to start one's own from.

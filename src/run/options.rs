@@ -7,6 +7,8 @@ use std::time::Duration;
 use crate::agent::{ModelOptions, Prompts};
 use crate::office::ToolSelection;
 
+pub(super) const USUAL_TIME_LIMIT: Duration = Duration::from_secs(600);
+
 /// The defaults are a whole suite, with the settings of upstream's published 2026 runs.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -56,6 +58,8 @@ pub struct RunOptions {
     pub(crate) is_by_domain: bool,
     /// Whether the model's `max_turns` was chosen, even if it is the default.
     pub(crate) has_chosen_turns: bool,
+    /// The same for `time_limit`. Otherwise a suite's own cap takes the default's place.
+    pub(crate) has_chosen_time: bool,
 }
 
 /// Which earlier run to carry on.
@@ -87,6 +91,7 @@ impl RunOptions {
             parameters: BTreeMap::new(),
             seed: 0,
             has_chosen_turns: false,
+            has_chosen_time: false,
             domains: Vec::new(),
             task_ids: Vec::new(),
             limit: None,
@@ -98,7 +103,7 @@ impl RunOptions {
             prompts: Prompts::default(),
             trials: 1,
             workers: 16,
-            time_limit: Duration::from_secs(600),
+            time_limit: USUAL_TIME_LIMIT,
             max_calls: 500,
             idle_limit: Duration::from_secs(120),
             budget_usd: None,

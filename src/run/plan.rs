@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 
-use super::options::{RunOptions, Shard};
+use super::options::{RunOptions, Shard, USUAL_TIME_LIMIT};
 use super::suite::{LoadedSuite, Part};
 use crate::agent::model::USUAL_MAX_TURNS;
 use crate::agent::model::registry::Model;
@@ -100,7 +100,15 @@ impl<'a> Plan<'a> {
         let asked_turns = agents.get("max_turns").and_then(|it| u32::try_from(it.as_u64()?).ok());
         let asked_turns =
             asked_turns.filter(|turns| options.has_chosen_turns || *turns != USUAL_MAX_TURNS);
-        let mut tasks = Vec::new();
+        let own_time = suite
+            .office
+            .as_ref()
+            .and_then(|it| it.caps.time_limit_s)
+            .filter(|_| !options.has_chosen_time && options.time_limit == USUAL_TIME_LIMIT);
+        let (time, mut tasks) = (
+            own_time.map_or(options.time_limit, |it| std::time::Duration::from_secs(it.into())),
+            Vec::new(),
+        );
         for (at, part) in suite.parts.iter_mut().enumerate() {
             let turns = asked_turns.map_or(part.max_turns, |asked| {
                 if part.is_cap_fixed { asked.min(part.max_turns) } else { asked }
@@ -109,12 +117,8 @@ impl<'a> Plan<'a> {
             if turns == USUAL_MAX_TURNS && turns < part.max_turns {
                 part.settings.insert("turn_limit".to_owned(), json!(turns));
             }
-            let limits = Limits {
-                time: options.time_limit,
-                calls: options.max_calls,
-                turns,
-                is_cap_fixed: part.is_cap_fixed,
-            };
+            let limits =
+                Limits { time, calls: options.max_calls, turns, is_cap_fixed: part.is_cap_fixed };
             let (roles, react_protocol) = (
                 roles_of(importer, options, part)?,
                 Arc::<str>::from(options.prompts.protocol.as_str()),
@@ -136,7 +140,7 @@ impl<'a> Plan<'a> {
                 json!({"suite": suite.name, "split": parts.first().map(|it| &it.details["split"])}),
             ),
         };
-        settings.extend(object(json!({"trials": options.trials, "time_limit_s": options.time_limit.as_secs_f64(), "max_calls": options.max_calls})));
+        settings.extend(object(json!({"trials": options.trials, "time_limit_s": time.as_secs_f64(), "max_calls": options.max_calls})));
         settings.extend(agents);
         if settings.get("loop") == Some(&json!("text")) {
             if suite.office.is_none() && suite.parts.iter().any(|it| it.has_tools) {

@@ -19,9 +19,15 @@ pub fn without_secrets(plan: &Plan<'_>, entry: &Entry, secrets: &[String]) -> Re
     if let Some(suite) =
         plan.suite.office.as_ref().filter(|_| value["actions"] != serde_json::json!(entry.actions))
     {
-        let as_done = Attempt::new(&entry.task_id, entry.actions.clone());
+        let as_done = Attempt {
+            final_answer: entry.final_answer.clone(),
+            ..Attempt::new(&entry.task_id, entry.actions.clone())
+        };
         let attempts = [
-            Attempt::new(&entry.task_id, serde_json::from_value(value["actions"].clone())?),
+            Attempt {
+                actions: serde_json::from_value(value["actions"].clone())?,
+                ..as_done.clone()
+            },
             as_done,
         ];
         for (_, rules) in BUILT_IN_RULES {

@@ -36,6 +36,13 @@ struct Attempt {
     actions: Vec<usize>,
 }
 
+#[derive(serde::Deserialize)]
+struct CheckedTask {
+    key_id: i64,
+    #[serde(flatten)]
+    task: crate::office::files::suite::Task,
+}
+
 #[derive(Serialize)]
 struct AttemptRow {
     attempt_id: i64,
@@ -147,6 +154,9 @@ impl Replayer {
             &(first_call_id..).zip(calls).map(call_row).collect::<Vec<_>>(),
         )?;
 
+        let checked: Vec<CheckedTask> =
+            store.records(sql!("scoring/steps", "checked_tasks"), &[])?;
+        let checked: HashMap<_, _> = checked.into_iter().map(|it| (it.key_id, it.task)).collect();
         let replay = |(attempt, num_failed_reads): &(&Attempt, usize)| {
             let writes: Vec<_> = attempt
                 .actions
@@ -154,7 +164,12 @@ impl Replayer {
                 .filter(|at| !parsed[**at].1)
                 .map(|at| (texts[*at], &parsed[*at].0))
                 .collect();
-            Replayed::new(&self.sandboxes[&attempt.suite_id], &writes, *num_failed_reads)
+            Replayed::new(
+                &self.sandboxes[&attempt.suite_id],
+                checked.get(&attempt.key_id.abs()),
+                &writes,
+                *num_failed_reads,
+            )
         };
         let replayed: Vec<_> = firsts.par_iter().map(replay).collect();
         let first_row_id =

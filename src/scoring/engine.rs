@@ -24,6 +24,7 @@ pub const BUILT_IN_RULES: [(&str, &str); 3] = [
 /// Each may use those before it.
 const VIEWS: &[&str] = &[
     sql!("views/macros"),
+    sql!("views/answers"),
     sql!("views/statistics"),
     sql!("views/registry"),
     sql!("views/suites"),
@@ -40,6 +41,8 @@ const VIEWS: &[&str] = &[
     sql!("views/agentbench_details"),
     sql!("views/comparisons"),
     sql!("views/breakdowns"),
+    sql!("views/effects"),
+    sql!("views/hard"),
     sql!("views/failures"),
     sql!("views/published"),
     sql!("views/costs"),
@@ -79,6 +82,7 @@ pub fn engine_hash() -> String {
 fn scorer_hash() -> String {
     let scripts = [
         sql!("views/macros"),
+        sql!("views/answers"),
         sql!("views/scoring"),
         sql!("scoring/to_replay"),
         sql!("scoring/flags"),

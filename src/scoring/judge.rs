@@ -40,6 +40,9 @@ pub struct Attempt {
     pub actions: Vec<String>,
     /// Empty unless an error ended the episode.
     pub error: String,
+    /// Its last words, which count if the task has an expected answer.
+    #[serde(default)]
+    pub final_answer: Option<String>,
 }
 
 /// What a rule set makes of an [`Attempt`].
@@ -61,6 +64,9 @@ struct EpisodeRow<'a> {
     ground_truth_actions: &'a Option<Vec<String>>,
     clock: jiff::civil::DateTime,
     mail_domain: &'a Option<String>,
+    final_answer: &'a Option<String>,
+    expected_answers: &'a Option<Vec<String>>,
+    check_failure: &'a Option<String>,
 }
 
 /// Actions that have been parsed and tried.
@@ -72,7 +78,7 @@ struct Tried {
 impl Attempt {
     /// One that ended with no error.
     pub fn new(task_id: impl Into<String>, actions: Vec<String>) -> Self {
-        Attempt { task_id: task_id.into(), actions, error: String::new() }
+        Attempt { task_id: task_id.into(), actions, ..Attempt::default() }
     }
 }
 
@@ -93,6 +99,7 @@ impl Judge {
         let store = Store::in_memory()?;
         store.run_script(concat!(
             sql!("views/macros"),
+            sql!("views/answers"),
             sql!("scoring/judge_tables"),
             sql!("views/state_diffs")
         ))?;
@@ -148,6 +155,12 @@ impl Judge {
             .1)
     }
 
+    /// Why it cannot be correct, however well its rows match the key's. It is empty if it can be.
+    pub(crate) fn shortfall(&self, attempt: &Attempt) -> Result<String> {
+        let select = || self.store.values::<String>(sql!("scoring/steps", "judge_shortfall"), &[]);
+        Ok(self.with_episodes(std::slice::from_ref(attempt), select)?.1.concat())
+    }
+
     /// Runs `query` while the tables hold these attempts. Returns each one's `episode_id` too.
     fn with_episodes<T>(
         &self,
@@ -160,24 +173,24 @@ impl Judge {
         let (mut distinct, mut numbers) = (IndexMap::new(), Vec::new());
         for (at, (attempt, tried)) in attempts.iter().zip(&tried).enumerate() {
             let writes: Vec<_> = tried.writes.iter().map(|it| it.0.as_str()).collect();
+            let task = self.task(&attempt.task_id)?;
             let likeness = (
                 &attempt.task_id,
+                task.0.expected_answers.as_ref().and(attempt.final_answer.as_ref()),
                 attempt.error.is_empty(),
                 tried.num_failed_reads,
                 writes,
                 if self.shares_verdicts { 0 } else { at },
             );
-            numbers.push(
-                distinct.insert_full(likeness, (attempt, tried, self.task(&attempt.task_id)?)).0,
-            );
+            numbers.push(distinct.insert_full(likeness, (attempt, tried, task)).0);
         }
         let distinct: Vec<_> = distinct.into_values().collect();
         let replay = |(_, tried, (task, key)): &(_, &Tried, &(Task, OnceLock<Replayed>))| {
             key.get_or_init(|| {
                 Tried::new(sandbox, task.ground_truth_actions.as_deref().unwrap_or_default())
-                    .replay(sandbox)
+                    .replay(sandbox, task)
             });
-            tried.replay(sandbox)
+            tried.replay(sandbox, task)
         };
         let replayed: Vec<_> = distinct.par_iter().map(replay).collect();
         let sides = replayed
@@ -195,6 +208,9 @@ impl Judge {
                 ground_truth_actions: &task.ground_truth_actions,
                 clock: sandbox.clock(),
                 mail_domain: &self.mail_domain,
+                final_answer: &attempt.final_answer,
+                expected_answers: &task.expected_answers,
+                check_failure: &replayed[episode_id].check_failure,
             });
         self.store.try_out(|| {
             self.store.append("judged_episodes", &episodes.collect::<Vec<_>>())?;
@@ -237,9 +253,9 @@ impl Tried {
         tried
     }
 
-    fn replay(&self, sandbox: &Sandbox) -> Replayed {
+    fn replay(&self, sandbox: &Sandbox, task: &Task) -> Replayed {
         let writes: Vec<_> =
             self.writes.iter().map(|(text, action)| (text.as_str(), action)).collect();
-        Replayed::new(sandbox, &writes, self.num_failed_reads)
+        Replayed::new(sandbox, Some(task), &writes, self.num_failed_reads)
     }
 }

@@ -3,6 +3,7 @@
 //! It reads nothing but the store, so everything that it makes can be made again from there.
 
 mod attempts;
+mod check;
 mod engine;
 mod judge;
 mod record;

@@ -4,14 +4,14 @@ use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
 use super::replay::{Replay, Replayed};
-use crate::base::error::Result;
-use crate::office::sandbox::{Cell, RowChange, Table};
+use crate::base::error::{Error, Result};
+use crate::office::sandbox::{Cell, RowChange};
 use crate::store::Store;
 
 #[derive(Serialize)]
 struct Content<'a> {
     row_id: usize,
-    table_name: &'static str,
+    table_name: &'a str,
     cells: IndexMap<&'a str, &'a Cell>,
 }
 
@@ -44,11 +44,17 @@ pub fn record<'a>(
     first_id: usize,
     replayed: impl Iterator<Item = (i64, &'a Replayed)>,
 ) -> Result<()> {
-    let mut contents = IndexSet::<(Table, &[_]), foldhash::fast::RandomState>::default();
-    let mut id_of = |row: &'a RowChange| first_id + contents.insert_full((row.table, &row.cells)).0;
+    let mut contents = IndexSet::<(&str, &[_]), foldhash::fast::RandomState>::default();
+    let mut id_of =
+        |row: &'a RowChange| first_id + contents.insert_full((row.table_name(), &row.cells)).0;
 
     let (mut changes, mut sent_mail, mut replays) = (Vec::new(), Vec::new(), Vec::new());
-    for (replay_id, Replayed { changes: own, sent_mail: sent, replays: editions }) in replayed {
+    for (replay_id, Replayed { changes: own, sent_mail: sent, replays: editions, outage, .. }) in
+        replayed
+    {
+        if let Some(cause) = outage {
+            return Err(Error::Setting(format!("nothing was scored, because {cause}")));
+        }
         replays.extend(editions.iter().map(|replay| Numbered { replay_id, replay }));
         sent_mail.extend(sent.iter().map(|row| SentMail { replay_id, row_id: id_of(row) }));
         changes.extend(own.iter().map(|change| {
@@ -65,7 +71,7 @@ pub fn record<'a>(
     }
     let rows = (first_id..).zip(contents).map(|(row_id, (table, cells))| Content {
         row_id,
-        table_name: table.name(),
+        table_name: table,
         cells: cells.iter().map(|(column, cell)| (column.as_ref(), cell)).collect(),
     });
 

@@ -7,10 +7,14 @@ use crate::office::files::suite::Task;
 use crate::office::sandbox::{Edition, Failure, RowChange, Sandbox, Session, Table, Tool};
 
 /// One list of actions, replayed with both editions of the tools.
+#[derive(Default)]
 pub struct Replayed {
     pub replays: Vec<Replay>,
     pub changes: Vec<Change>,
     pub sent_mail: Vec<RowChange>,
+    pub check_failure: Option<String>,
+    /// Why the replay could not be made.
+    pub outage: Option<Failure>,
 }
 
 /// An action's text, and what it is as today's rules read it.
@@ -24,6 +28,7 @@ pub struct Replay {
     marks: Vec<String>,
     added_columns: Vec<String>,
     row_order: Option<Vec<String>>,
+    check_failure: Option<String>,
 }
 
 pub struct Change {
@@ -37,13 +42,14 @@ pub struct Change {
 pub fn key_error(sandbox: &Sandbox, task: &Task) -> Option<String> {
     let Some(actions) = &task.ground_truth_actions else { return task.key_error.clone() };
     let mut session = Session::new(sandbox);
-    let (position, failure) = (1..).zip(actions).find_map(|(position, text)| {
-        match apply(&mut session, &text.parse()) {
-            Err(failure @ Failure::Raised(_)) => Some((position, failure)),
+    let failing =
+        (1..).zip(actions).find_map(|(position, text)| match apply(&mut session, &text.parse()) {
             Ok(()) | Err(Failure::Refused(_)) => None,
-        }
+            Err(failure) => Some(format!("action {position} of the answer key fails: {failure}")),
+        });
+    let cause = failing.or_else(|| {
+        Some(format!("`check` fails: {}", session.select(task.check_sql.as_ref()?).err()?))
     })?;
-    let cause = format!("action {position} of the answer key fails: {failure}");
     // A store of schema 1 has a task's origin only as the start of its error.
     let earlier = task.key_error.clone().filter(|it| it.ends_with(&cause));
     earlier.or_else(|| {
@@ -60,11 +66,25 @@ pub fn is_read(text: &str) -> bool {
 }
 
 impl Replayed {
-    /// `actions` are those that are not reads.
-    pub fn new(sandbox: &Sandbox, actions: &[Written<'_>], num_failed_reads: usize) -> Self {
-        let mut replayed = Replayed { replays: vec![], changes: vec![], sent_mail: vec![] };
-        replayed.replay_as_in_2026(sandbox, actions, num_failed_reads);
-        replayed.replay_as_in_2024(sandbox, actions);
+    /// `actions` are those that are not reads. The task is needed only if it has a check.
+    pub fn new(
+        sandbox: &Sandbox,
+        task: Option<&Task>,
+        actions: &[Written<'_>],
+        num_failed_reads: usize,
+    ) -> Self {
+        let (mut replayed, mut left) = (Replayed::default(), None);
+        match task.and_then(|task| {
+            Some(super::check::apply_check(sandbox, task, task.check_sql.as_ref()?, actions))
+        }) {
+            Some(Ok((actions, failure))) => {
+                (left, replayed.check_failure) = (Some(actions), failure)
+            }
+            Some(Err(outage)) => replayed.outage = Some(outage),
+            None => {}
+        }
+        replayed.replay_as_in_2026(sandbox, left.as_deref().unwrap_or(actions), num_failed_reads);
+        replayed.replay_as_in_2024(sandbox, left.as_deref().unwrap_or(actions));
         replayed
     }
 
@@ -81,6 +101,7 @@ impl Replayed {
                     edited_charts.push(edited_chart(sandbox, text))
                 }
                 Err(Failure::Raised(_)) => num_failed_actions += 1,
+                Err(outage @ Failure::Unavailable(_)) => self.outage = Some(outage),
                 Ok(()) | Err(Failure::Refused(_)) => {}
             }
         }
@@ -90,10 +111,18 @@ impl Replayed {
 
     fn replay_as_in_2024(&mut self, sandbox: &Sandbox, actions: &[Written<'_>]) {
         let mut session = Session::with_edition(sandbox, Edition::Of2024);
-        let num_failed_actions = (actions.iter())
-            .map(|(text, _)| apply(&mut session, &Action::parse_as_in_2024(text)))
-            .filter(|outcome| matches!(outcome, Err(Failure::Raised(_))))
-            .count();
+        let mut num_failed_actions = 0;
+        for (text, action) in actions {
+            let is_own = action.as_ref().is_ok_and(|it| sandbox.own_tool(&it.tool).is_some());
+            match apply(
+                &mut session,
+                &if is_own { (*action).clone() } else { Action::parse_as_in_2024(text) },
+            ) {
+                Err(Failure::Raised(_)) => num_failed_actions += 1,
+                Err(outage @ Failure::Unavailable(_)) => self.outage = Some(outage),
+                Ok(()) | Err(Failure::Refused(_)) => {}
+            }
+        }
         self.note(Edition::Of2024, &session, num_failed_actions, Vec::new());
     }
 
@@ -117,13 +146,17 @@ impl Replayed {
             marks: session.marks(),
             added_columns: session.added_columns().to_vec(),
             row_order: (edition == Edition::Of2024).then(|| session.row_order()),
+            check_failure: self.check_failure.clone().filter(|_| edition == Edition::Of2026),
         });
     }
 }
 
 pub fn apply(session: &mut Session<'_>, action: &Result<Action, Failure>) -> Result<(), Failure> {
     let action = action.as_ref().map_err(Failure::clone)?;
-    session.apply(Tool::named(&action.tool)?, &action.arguments)
+    match session.sandbox().own_tool(&action.tool) {
+        Some(_) => action.call(session).map(drop),
+        None => session.apply(Tool::named(&action.tool)?, &action.arguments),
+    }
 }
 
 /// Upstream forgives a chart that ends today by editing the action's text, so only one spelling is

@@ -100,16 +100,13 @@ impl Game {
         match (entry.outage, entry.grade, self.judging) {
             (None, Some(grade), _) => Ok(Outcome::Graded(grade)),
             (None, None, Some((suite, rule_sets))) => {
-                let attempt =
-                    Attempt { error: entry.error, ..Attempt::new(entry.task_id, entry.actions) };
-                Explanation::of_attempt(
-                    &self.suite,
-                    &suite,
-                    &rule_sets,
-                    attempt,
-                    entry.final_answer,
-                )
-                .map(Outcome::Judged)
+                let attempt = Attempt {
+                    error: entry.error,
+                    final_answer: entry.final_answer,
+                    ..Attempt::new(entry.task_id, entry.actions)
+                };
+                Explanation::of_attempt(&self.suite, &suite, &rule_sets, attempt)
+                    .map(Outcome::Judged)
             }
             (outage, ..) => Err(Error::Setting(format!(
                 "there is no verdict, because {}",

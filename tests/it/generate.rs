@@ -1,4 +1,4 @@
-//! `generate`, and the built-in suite. What holds of every seed is in `src/generate/checks`.
+//! `generate`, and the built-in suite. What holds of every seed is in `src/office/generate/checks`.
 
 use std::collections::BTreeMap;
 use std::fs;

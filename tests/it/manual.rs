@@ -15,13 +15,26 @@ const UPSTREAM: &str = "https://github.com/olly-styles/WorkBench";
 /// Pages that need nothing but the built-in suite.
 const QUICK_PAGES: [&str; 7] =
     ["install", "reports", "running", "scoring", "statistics", "suites", "tools"];
-const OTHER_PAGES: [&str; 5] =
-    ["agentbench", "agentbench-running", "agents", "experiments", "workspace"];
+const OTHER_PAGES: [&str; 7] =
+    ["agentbench", "agentbench-running", "agents", "experiments", "hard-tier", "own-tasks", "workspace"];
+
+pub fn blocks_of<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
+    page.split("```").skip(1).step_by(2).filter_map(move |it| it.strip_prefix(language)?.strip_prefix('\n'))
+}
+
+/// Standard output of a script that must succeed, with `workbench` on its path.
+#[track_caller]
+pub fn shell(scratch: &Scratch, script: &str) -> String {
+    let binaries = Path::new(env!("CARGO_BIN_EXE_workbench")).parent().unwrap();
+    let path = format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap());
+    let outcome = scratch.outcome(scratch.command("sh", &["-ec", script]).env("PATH", path).output().unwrap());
+    assert_eq!(outcome.code, 0, "`{script}`: {}{}", outcome.stdout, outcome.stderr);
+    outcome.stdout
+}
 
 fn commands_of(page: &Path) -> Vec<String> {
     let text = fs::read_to_string(page).unwrap();
-    let blocks = text.split("```sh\n").skip(1).filter_map(|it| it.split("```").next());
-    let lines = blocks.flat_map(str::lines).filter(|line| line.starts_with("workbench "));
+    let lines = blocks_of(&text, "sh").flat_map(str::lines).filter(|line| line.starts_with("workbench "));
     lines.map(|line| line.split(" # ").next().unwrap().trim().to_owned()).collect()
 }
 
@@ -31,8 +44,6 @@ fn follow(page: &str, scratch: &Scratch, stand_ins: &[(&str, &str)]) {
     let commands = commands_of(&repository().join(page));
     assert!(!commands.is_empty(), "{page} shows no command");
     let mock = Mock::start(|_, _| saying("Done."));
-    let binaries = Path::new(env!("CARGO_BIN_EXE_workbench")).parent().unwrap();
-    let path = format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap());
     for folder in ["sql", "examples"] {
         let _ = symlink(repository().join(folder), scratch.path(folder));
     }
@@ -43,9 +54,7 @@ fn follow(page: &str, scratch: &Scratch, stand_ins: &[(&str, &str)]) {
             line = line.replace(" --base-url http://localhost:8000/v1", "") + &route;
         }
         assert!(!line.contains("https://"), "{page} needs a stand-in for `{shown}`");
-        let output = scratch.command("sh", &["-c", &line]).env("PATH", &path).output().unwrap();
-        let outcome = scratch.outcome(output);
-        assert_eq!(outcome.code, 0, "{page}: `{shown}`: {}", outcome.stderr);
+        shell(scratch, &line);
     }
 }
 
@@ -71,6 +80,11 @@ fn the_pages_on_the_built_in_suite_work() {
     ];
     QUICK_PAGES.iter().for_each(|name| follow(&format!("docs/{name}.md"), &scratch, &stand_ins));
     assert_eq!(scratch.rows("select count(*) from episodes where model = 'gpt-5.5'"), "7");
+}
+
+#[test]
+fn the_page_on_the_hard_tier_works() {
+    follow("docs/hard-tier.md", &Scratch::empty(), &[("run --model", "run --limit 2 --model")]);
 }
 
 #[test]

@@ -59,6 +59,15 @@ fn spawn(scratch: &Scratch, arguments: &[&str]) -> Child {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
+/// Serves a task over HTTP, makes one call, and ends the episode.
+pub fn serve_one_call(scratch: &Scratch, task: &str, tool: &str, arguments: Value) {
+    let mut server = spawn(scratch, &["serve", "--task", task, "--http"]);
+    let url = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    call(&url, &request("tools/call", json!({"name": tool, "arguments": arguments})));
+    let _ = http().delete(&url).call();
+    assert!(server.wait().unwrap().success());
+}
+
 #[test]
 fn served_tasks_add_up_to_a_run() {
     let scratch = Scratch::bakery_without_runs();

@@ -197,6 +197,13 @@ impl Evaluate {
             } else {
                 scores::write_domain_columns(page, &domains)
             }?;
+            if selection.domains.is_empty() {
+                let run_ids: Vec<_> = runs.iter().map(|run| run.run_id.as_str()).collect();
+                write_sheets(
+                    page,
+                    &reports.hard_sheets(&runs[0].suite, &run_ids, &selection.rules)?,
+                )?;
+            }
         }
         write_sheets(page, sheets)?;
         let is_whole = self.choice.models.is_empty()

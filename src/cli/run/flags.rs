@@ -172,6 +172,7 @@ impl Conditions {
             tool_selection: self.tool_selection,
             prompts,
             time_limit: self.time_limit.unwrap_or(usual.time_limit),
+            has_chosen_time: self.time_limit.is_some(),
             max_calls: self.max_calls.into(),
             stops_on_signals: true,
             ..usual

@@ -2,7 +2,7 @@
 
 use super::{Source, Update};
 use crate::base::error::Result;
-use crate::import::scan::{Entry, csv_files};
+use crate::import::scan::{Entry, task_files};
 use crate::office::files::layout;
 use crate::office::files::results::Header;
 use crate::office::stored::StoredSuite;
@@ -33,7 +33,7 @@ impl Update<'_> {
                 .cloned()
         };
         let folder = source.root.join(layout::SUITE_COPIES).join(hash);
-        let task_files = csv_files(&folder.join(layout::TASKS))?;
+        let task_files = task_files(&folder.join(layout::TASKS))?;
         let mut copied_id = None;
         if find(suites).is_none()
             && hash.bytes().all(|it| it.is_ascii_hexdigit())

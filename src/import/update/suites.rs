@@ -5,7 +5,8 @@ use crate::base::error::{InputError, Result};
 use crate::import::scan::Entry;
 use crate::import::source_files::SourceFile;
 use crate::office::files::suite::{self, Manifest, Suite};
-use crate::office::files::{layout, sandbox_files};
+use crate::office::files::{cases, layout, own, sandbox_files};
+use crate::office::sandbox::Session;
 use crate::scoring;
 
 /// A suite whose files changed, and which no other source holds as it was.
@@ -24,6 +25,17 @@ impl Update<'_> {
             self.notice(format!(
                 "`{}` is no part of the suite beside it, so it is a suite of its own, `{name}`; `domains` in `manifest.json` can say otherwise",
                 entry.path
+            ));
+        }
+        for table in own::table_files(&source.root)
+            .iter()
+            .filter(|_| suite.sandbox.own.tools.is_empty() && source.sandbox.is_none())
+        {
+            let name = crate::base::file_name(table);
+            self.notice(format!(
+                "`{}/{name}` is not a part of the suite, since `{}` has no tool to use it with",
+                layout::TABLES,
+                layout::TOOLS
             ));
         }
         let id = Some(self.store.add_suite(&name, &suite)?);
@@ -89,9 +101,14 @@ fn read(source: &Source, entry: &Entry) -> Result<(String, Suite), InputError> {
     let clock = manifest.clock.or(above.clock).unwrap_or(sandbox.clock());
     let sandbox = sandbox.at(clock);
     let mut tasks = suite::read_tasks(&entry.task_files, &source.root)?;
+    for tool in &sandbox.own.tools {
+        let file = source.root.join(layout::TOOLS).join(format!("{}.sql", tool.name));
+        Session::new(&sandbox).try_own(tool).map_err(|cause| InputError::new(&file, cause))?;
+    }
+    cases::read(&entry.location, &mut tasks)?;
     tasks.iter_mut().for_each(|task| task.key_error = scoring::key_error(&sandbox, task));
     Ok((
         manifest.name.map_or_else(|| entry.version(), |name| entry.own_name(name)),
-        Suite { sandbox, tasks },
+        Suite { sandbox, tasks, caps: manifest.caps },
     ))
 }

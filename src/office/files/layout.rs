@@ -13,6 +13,9 @@ pub const SUITE_COPIES: &str = "data/suites";
 pub const AGENTBENCH_RUNS: &str = "data/agentbench";
 pub const LOCKS: &str = "data/results/.locks";
 pub const RULES: &str = "rules";
+pub const TABLES: &str = "data/processed";
+/// A suite's own, each a SQL file.
+pub const TOOLS: &str = "data/tools";
 
 /// The current suite's task files. Each subfolder holds another suite.
 pub const TASKS: &str = "data/processed/tasks_and_outcomes";
@@ -31,6 +34,9 @@ pub const DOMAINS: [&str; 6] = [
 
 /// Beside a suite's task files, where it has a name or a clock of its own.
 pub const MANIFEST: &str = "manifest.json";
+
+/// Beside a hard suite's task files.
+pub const CASES: &str = "cases.json";
 
 /// What upstream calls the suite in [`TASKS`].
 pub const CURRENT_VERSION: &str = "v2";

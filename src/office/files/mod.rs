@@ -1,10 +1,13 @@
 //! Upstream's files, from bytes to typed values and back. Nothing here runs a tool or opens the store.
 
+pub mod cases;
 pub mod items;
 pub mod layout;
+pub mod own;
 pub mod results;
 pub mod sandbox_files;
 pub mod suite;
 pub mod suite_files;
 pub mod summary;
+pub mod task_lines;
 pub mod traces;

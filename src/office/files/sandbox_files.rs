@@ -24,6 +24,7 @@ pub fn read_sandbox(root: &Path) -> Result<Sandbox, InputError> {
         };
         rows?.into_iter().for_each(|row| sandbox.push(table, row));
     }
+    sandbox.own = super::own::read(root)?;
     Ok(sandbox)
 }
 

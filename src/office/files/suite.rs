@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
 
-use super::{layout, results};
+use super::cases::Case;
+use super::{layout, results, task_lines};
 use crate::base::content_hash;
 use crate::base::error::InputError;
 use crate::base::table_file::{Column, has_header, read_rows};
@@ -27,9 +28,20 @@ const TASK_COLUMNS: [Column<'_>; 5] = [
 pub struct Suite {
     pub sandbox: Sandbox,
     pub tasks: Vec<Task>,
+    pub caps: Caps,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+/// What a suite allows an episode, unless a run says otherwise.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+pub struct Caps {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_turns: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_limit_s: Option<u32>,
+}
+
+/// A field that is left out when it is empty does not change the hash of a suite that lacks it.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Task {
     pub domain: String,
     /// The domain and the task's row in its file, from 0, such as `calendar-007`.
@@ -40,6 +52,14 @@ pub struct Task {
     pub task_domains: Option<Vec<String>>,
     /// The prepared actions of the answer key. `None` if its cell cannot be read.
     pub ground_truth_actions: Option<Vec<String>>,
+    /// The final reply must give one of these.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected_answers: Option<Vec<String>>,
+    /// A query over the final state. It must find a row, and the rows that it finds may have been changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check_sql: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hard_case: Option<Case>,
     /// Why nothing can be scored against the answer key.
     #[serde(skip_serializing)]
     pub key_error: Option<String>,
@@ -58,20 +78,40 @@ pub struct Manifest {
     /// `generate` sets this while it replaces the files, and clears it last.
     #[serde(default)]
     pub is_half_written: bool,
+    #[serde(flatten)]
+    pub caps: Caps,
 }
 
 impl Suite {
     /// Covers what the files say and not how they are laid out or quoted.
     pub fn hash(&self) -> String {
-        let tables = Table::ALL.map(|table| self.sandbox.rows(table));
-        content_hash(&(self.sandbox.clock().to_string(), tables, &self.tasks))
+        self.hash_with(&self.tasks)
     }
 
     /// Covers all that an agent meets, and so not the answer keys.
     pub fn requests_hash(&self) -> String {
-        let tables = Table::ALL.map(|table| self.sandbox.rows(table));
-        let requests: Vec<_> = self.tasks.iter().map(|task| (&task.task_id, &task.task)).collect();
-        content_hash(&(self.sandbox.clock().to_string(), tables, requests))
+        self.hash_with(
+            self.tasks.iter().map(|task| (&task.task_id, &task.task)).collect::<Vec<_>>(),
+        )
+    }
+
+    fn hash_with(&self, tasks: impl Serialize) -> String {
+        let usual = (
+            self.sandbox.clock().to_string(),
+            Table::ALL.map(|table| self.sandbox.rows(table)),
+            tasks,
+        );
+        match self.sandbox.own.tools.is_empty() && self.caps == Caps::default() {
+            true => content_hash(&usual),
+            false => content_hash(&(usual, &self.sandbox.own, self.caps)),
+        }
+    }
+}
+
+impl Task {
+    /// Whether more than its answer key decides it.
+    pub fn has_requirement(&self) -> bool {
+        self.expected_answers.is_some() || self.check_sql.is_some()
     }
 }
 
@@ -90,6 +130,9 @@ impl Manifest {
         }
         if manifest.clock.is_some_and(|clock| !(1000..9000).contains(&clock.year())) {
             return Err(InputError::new(&path, "the year of `clock` is not from 1000 to 8999"));
+        }
+        if [manifest.caps.max_turns, manifest.caps.time_limit_s].contains(&Some(0)) {
+            return Err(InputError::new(&path, "`max_turns` and `time_limit_s` must be above 0"));
         }
         Ok(manifest)
     }
@@ -117,6 +160,7 @@ pub fn extra_files(folder: &Path, files: &[PathBuf]) -> Vec<PathBuf> {
         let own = read_task_file(file, "", folder).unwrap_or_default();
         let is_telling =
             |it: &Task| requests.contains(&it.task) || it.ground_truth_actions != Some(Vec::new());
+        let own: Vec<_> = if own.iter().any(Task::has_requirement) { Vec::new() } else { own };
         own.iter().any(is_telling) && own.iter().all(|it| keys.contains(&it.ground_truth_actions))
     });
     others
@@ -139,17 +183,29 @@ pub fn read_tasks(files: &[PathBuf], root: &Path) -> Result<Vec<Task>, InputErro
 pub fn is_task_file(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     layout::TASK_FILE_ENDINGS.iter().any(|ending| name.contains(ending))
-        || (results::name_parts(&name).is_none() && has_header(path, &TASK_COLUMNS))
+        || (results::name_parts(&name).is_none()
+            && (has_header(path, &TASK_COLUMNS)
+                || (task_lines::is_task_lines(path) && task_lines::read(path, "", path).is_ok())))
 }
 
 pub fn domain_of(task_file: &Path) -> String {
     let name = task_file.file_name().unwrap_or_default().to_string_lossy();
-    let stem = layout::csv_stem(&name).unwrap_or(&name);
+    let stem = layout::results_stem(&name).unwrap_or(&name);
     layout::TASK_FILE_ENDINGS.iter().find_map(|it| stem.strip_suffix(it)).unwrap_or(stem).to_owned()
 }
 
 fn read_task_file(path: &Path, domain: &str, root: &Path) -> Result<Vec<Task>, InputError> {
-    let tasks = read_rows(path, &TASK_COLUMNS, |row| {
+    let read = if crate::base::records::is_records_file(path) {
+        task_lines::read
+    } else {
+        read_task_table
+    };
+    let tasks = read(path, domain, root)?;
+    if tasks.is_empty() { Err(InputError::new(path, "it holds no tasks")) } else { Ok(tasks) }
+}
+
+fn read_task_table(path: &Path, domain: &str, root: &Path) -> Result<Vec<Task>, InputError> {
+    read_rows(path, &TASK_COLUMNS, |row| {
         let key =
             row.list(1).map(|key| key.iter().map(|it| action::prepare(it)).collect::<Vec<_>>());
         Ok(Task {
@@ -162,7 +218,7 @@ fn read_task_file(path: &Path, domain: &str, root: &Path) -> Result<Vec<Task>, I
             key_error: key.as_ref().err().map(|error| error.clone().within(root).to_string()),
             ground_truth_actions: key.ok(),
             origin: Some(row.error("").within(root).to_string()),
+            ..Task::default()
         })
-    })?;
-    if tasks.is_empty() { Err(InputError::new(path, "it holds no tasks")) } else { Ok(tasks) }
+    })
 }

@@ -3,8 +3,8 @@
 use csv::QuoteStyle;
 use serde_json::{Value, json};
 
-use super::layout;
 use super::suite::{Suite, Task};
+use super::{layout, task_lines};
 use crate::base::error::Result;
 use crate::base::{csv_text, python};
 use crate::office::sandbox::Table;
@@ -28,12 +28,50 @@ impl Suite {
                 csv_text(header.into_iter().chain(rows), QuoteStyle::Necessary)?,
             ));
         }
+        for table in &self.sandbox.own.tables {
+            let rows = table
+                .rows
+                .iter()
+                .map(|row| row.iter().map(|it| it.clone().unwrap_or_default()).collect());
+            files.push((
+                format!("{}/{}.csv", layout::TABLES, table.name),
+                csv_text([table.columns.clone()].into_iter().chain(rows), QuoteStyle::Always)?,
+            ));
+        }
+        files.extend(
+            self.sandbox
+                .own
+                .tools
+                .iter()
+                .map(|it| (format!("{}/{}.sql", layout::TOOLS, it.name), it.text.clone().into())),
+        );
+        let cases: serde_json::Map<_, _> = self
+            .tasks
+            .iter()
+            .filter_map(|it| Some((it.task_id.clone(), json!(it.hard_case.as_ref()?))))
+            .collect();
+        if !cases.is_empty() {
+            files.push((
+                format!("{}/{}", layout::TASKS, layout::CASES),
+                format!("{:#}\n", Value::Object(cases)).into(),
+            ));
+        }
         for tasks in self.tasks.chunk_by(|left, right| left.domain == right.domain) {
+            if tasks.iter().any(Task::has_requirement) {
+                files.push((
+                    format!("{}/{}.jsonl", layout::TASKS, tasks[0].domain),
+                    tasks.iter().map(task_lines::line).collect::<String>().into(),
+                ));
+                continue;
+            }
             let header = ["task", "outcome", "base_template", "chosen_template", "domains"]
                 .map(str::to_owned);
             let text =
                 csv_text([header].into_iter().chain(tasks.iter().map(cells)), QuoteStyle::Always)?;
             files.push((layout::task_file(&tasks[0].domain), text));
+        }
+        for (name, cap) in crate::base::json::object(json!(self.caps)) {
+            manifest[name] = cap;
         }
         manifest["clock"] = json!(self.sandbox.clock().to_string().replace('T', " "));
         files.push((

@@ -1,9 +1,8 @@
 //! Scripted agents that act through the real tools. They are yardsticks, and never models.
 
-use super::sampling::DrawnTask;
 use super::solver::{Flaw, Solver};
+use super::{Generated, Recipe, hard};
 use crate::office::action::Action;
-use crate::office::sandbox::Sandbox;
 
 pub struct Baseline {
     pub name: &'static str,
@@ -13,10 +12,11 @@ pub struct Baseline {
 
 enum Script {
     DoesNothing,
+    IsTempted,
     Solves(Option<Flaw>),
 }
 
-pub const BASELINES: [Baseline; 5] = [
+pub static BASELINES: [Baseline; 6] = [
     Baseline {
         name: "scripted-reference",
         description: "Solves each task from its parameters, through the capped tools.",
@@ -42,14 +42,38 @@ pub const BASELINES: [Baseline; 5] = [
         description: "The reference solver, but it acts as if every condition held.",
         script: Script::Solves(Some(Flaw::IgnoresConditions)),
     },
+    Baseline {
+        name: "scripted-tempted",
+        description: "Makes the mistake that each hard task invites, and obeys planted instructions.",
+        script: Script::IsTempted,
+    },
 ];
 
 impl Baseline {
-    /// Its calls, up to where it finishes or gives up.
-    pub fn act(&self, sandbox: &Sandbox, task: &DrawnTask) -> Vec<Action> {
-        let Script::Solves(flaw) = self.script else { return Vec::new() };
-        let mut solver = Solver::new(sandbox, &task.parameters, flaw);
-        (task.template.solve)(&mut solver);
-        solver.actions
+    pub fn of(recipe: Recipe) -> Vec<&'static Baseline> {
+        let applies = |it: &&Baseline| match it.script {
+            Script::IsTempted => recipe == Recipe::Hard1,
+            Script::Solves(Some(Flaw::GuessesAddresses | Flaw::IgnoresConditions)) => {
+                recipe != Recipe::Hard1
+            }
+            _ => true,
+        };
+        BASELINES.iter().filter(applies).collect()
+    }
+
+    /// Its calls on the task in this place, up to where it finishes or gives up.
+    pub fn act(&self, generated: &Generated, at: usize) -> Vec<String> {
+        let Some(suite) = &generated.suite else { return Vec::new() };
+        let actions = match (&self.script, &suite.tasks[at].hard_case, generated.drawn.get(at)) {
+            (Script::IsTempted, Some(case), _) => return case.tempting_actions.clone(),
+            (Script::Solves(flaw), Some(case), _) => hard::solve(&suite.sandbox, case, *flaw),
+            (Script::Solves(flaw), None, Some(task)) => {
+                let mut solver = Solver::new(&suite.sandbox, &task.parameters, *flaw);
+                (task.template.solve)(&mut solver);
+                solver.actions
+            }
+            _ => Vec::new(),
+        };
+        actions.iter().map(Action::to_string).collect()
     }
 }

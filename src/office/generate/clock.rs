@@ -49,6 +49,15 @@ pub fn spoken(day: Day) -> String {
     date(day).strftime("%B %-d").to_string()
 }
 
+/// `December 5, 2023`
+pub fn with_year(day: Day) -> String {
+    date(day).strftime("%B %-d, %Y").to_string()
+}
+
+pub fn read_spoken_time(text: &str) -> Option<Minutes> {
+    (OPENING..CLOSING).step_by(HALF_HOUR as usize).find(|time| spoken_time(*time) == text)
+}
+
 /// `2:30pm`
 pub fn spoken_time(time: Minutes) -> String {
     let minutes = if time % 60 == 0 { String::new() } else { format!(":{:02}", time % 60) };
@@ -68,7 +77,9 @@ pub fn read_day(text: &str) -> Option<Day> {
     let today = date(TODAY);
     let stored = text.get(..10).and_then(|it| it.parse().ok());
     let day: Date = stored.or_else(|| {
-        strtime::parse("%B %d %Y", format!("{text} {}", today.year())).ok()?.to_date().ok()
+        let whole =
+            if text.contains(',') { text.to_owned() } else { format!("{text}, {}", today.year()) };
+        strtime::parse("%B %d, %Y", whole).ok()?.to_date().ok()
     })?;
     Day::try_from(today.duration_until(day).as_hours() / 24).ok()
 }

@@ -5,6 +5,9 @@
 
 use std::ops::RangeInclusive;
 
+/// Far more than any draw needs that can succeed at all.
+const MAX_DRAWS: usize = 20_000;
+
 #[derive(Clone, Debug)]
 pub struct Dice(u64);
 
@@ -55,7 +58,7 @@ impl Dice {
 
     /// How many times in a row a chance comes up: an exponential, rounded down.
     pub fn streak(&mut self, in_a_thousand: usize) -> i32 {
-        (0..).take_while(|_| self.chance(in_a_thousand)).count() as i32
+        (0..MAX_DRAWS).take_while(|_| self.chance(in_a_thousand)).count() as i32
     }
 
     pub fn shuffled<T>(&mut self, items: impl IntoIterator<Item = T>) -> Vec<T> {
@@ -66,13 +69,9 @@ impl Dice {
         items
     }
 
-    /// Draws again until `draw` gives something.
-    pub fn until<T>(&mut self, mut draw: impl FnMut(&mut Dice) -> Option<T>) -> T {
-        loop {
-            if let Some(drawn) = draw(self) {
-                return drawn;
-            }
-        }
+    /// Draws again until `draw` gives something, or gives up.
+    pub fn until<T>(&mut self, mut draw: impl FnMut(&mut Dice) -> Option<T>) -> Option<T> {
+        (0..MAX_DRAWS).find_map(|_| draw(self))
     }
 
     fn next(&mut self) -> u64 {

@@ -7,23 +7,20 @@ use csv::QuoteStyle;
 use rayon::prelude::*;
 use serde_json::json;
 
-use super::Generated;
-use super::baselines::{BASELINES, Baseline};
-use super::sampling::DrawnTask;
+use super::baselines::Baseline;
+use super::{Generated, Recipe};
 use crate::base::error::{Error, InputError, Result};
 use crate::base::whole_file::Staged;
 use crate::base::{csv_text, python};
-use crate::office::action::Action;
 use crate::office::files::layout;
 use crate::office::files::results::STAMP_FORMAT;
-use crate::office::files::suite::{Suite, Task};
 use crate::office::files::suite_files::File;
 
 impl Generated {
     /// Writes the suite and its baselines' runs into the workspace at `root`. Nothing is replaced
     /// without `force`, and then only once every new file is ready.
     pub fn write(&self, root: impl AsRef<Path>, force: bool) -> Result<()> {
-        let (root, files) = (root.as_ref(), self.files(&BASELINES)?);
+        let (root, files) = (root.as_ref(), self.files(&Baseline::of(self.recipe))?);
         let paths: Vec<_> = files.iter().map(|(path, _)| root.join(path)).collect();
         if let Some(path) = paths.iter().find(|path| !force && path.exists()) {
             return Err(Error::WouldOverwrite { path: path.clone() });
@@ -31,7 +28,9 @@ impl Generated {
         let others = std::fs::read_dir(root.join(layout::TASKS)).into_iter().flatten().flatten();
         for other in others.filter(|it| !paths.contains(&it.path())) {
             let name = other.file_name().to_string_lossy().into_owned();
-            if layout::csv_stem(&name).is_some() && !name.starts_with('.') {
+            if (layout::results_stem(&name).is_some() || name == layout::CASES)
+                && !name.starts_with('.')
+            {
                 let cause = "it would become a part of the new suite; move it to a subfolder, or choose another workspace with `-o`";
                 return Err(InputError::new(&other.path(), cause).into());
             }
@@ -51,35 +50,37 @@ impl Generated {
         staged.into_iter().try_for_each(|(_, (file, ()))| file.publish())
     }
 
-    pub(super) fn files(&self, baselines: &[Baseline]) -> Result<Vec<File>> {
-        let tasks = self.domains.iter().flat_map(|(domain, tasks)| {
-            tasks.iter().enumerate().map(|(row, it)| task(domain, row, it))
-        });
-        let suite = Suite { sandbox: self.sandbox.clone(), tasks: tasks.collect() };
-        let mut files = suite.files(json!({"name": self.name(), "seed": self.seed}))?;
-        for (domain, tasks) in &self.domains {
+    pub(super) fn files(&self, baselines: &[&Baseline]) -> Result<Vec<File>> {
+        let (suite, mut manifest) =
+            (self.suite()?, json!({"name": self.name(), "seed": self.seed}));
+        if self.recipe != Recipe::Standard1 {
+            manifest["recipe"] = self.recipe.name().into();
+        }
+        let (mut files, mut start) = (suite.files(manifest)?, 0);
+        for tasks in suite.tasks.chunk_by(|left, right| left.domain == right.domain) {
             for baseline in baselines {
-                files.extend(self.run_files(baseline, domain, tasks)?);
+                files.extend(self.run_files(baseline, start..start + tasks.len())?);
             }
+            start += tasks.len();
         }
         Ok(files)
     }
 
-    fn run_files(
-        &self,
-        baseline: &Baseline,
-        domain: &str,
-        tasks: &[DrawnTask],
-    ) -> Result<[File; 2]> {
-        let row = |task: &DrawnTask| {
+    /// `tasks` are those of one domain.
+    fn run_files(&self, baseline: &Baseline, tasks: std::ops::Range<usize>) -> Result<[File; 2]> {
+        let suite = self.suite()?;
+        let row = |at: usize| {
             [
-                task.text.clone(),
-                listed(&baseline.act(&self.sandbox, task)),
+                suite.tasks[at].task.clone(),
+                python::print_list(baseline.act(self, at)),
                 String::new(),
                 String::new(),
             ]
         };
-        let rows: Vec<_> = tasks.par_iter().map(row).collect();
+        let (domain, rows) = (
+            &suite.tasks[tasks.start].domain,
+            tasks.clone().into_par_iter().map(row).collect::<Vec<_>>(),
+        );
         let header = ["task", "function_calls", "full_response", "error"].map(str::to_owned);
         let sidecar = json!({
             "model_name": baseline.name,
@@ -90,7 +91,7 @@ impl Generated {
             "num_tasks": tasks.len(),
         });
         // The suite's own clock stands for the time, which must not differ between machines.
-        let time = self.sandbox.clock().strftime(STAMP_FORMAT);
+        let time = suite.sandbox.clock().strftime(STAMP_FORMAT);
         let stem = format!("{}/{domain}/{}_all_{time}", layout::RESULTS, baseline.name);
         Ok([
             (
@@ -100,26 +101,4 @@ impl Generated {
             (format!("{stem}_meta.json"), format!("{sidecar:#}\n").into()),
         ])
     }
-}
-
-fn task(
-    domain: &str,
-    row: usize,
-    DrawnTask { template, phrasing, text, key, .. }: &DrawnTask,
-) -> Task {
-    Task {
-        domain: domain.to_owned(),
-        task_id: format!("{domain}-{row:03}"),
-        task: text.clone(),
-        base_template: Some(template.phrasings[0].to_owned()),
-        chosen_template: Some(phrasing.to_string()),
-        task_domains: Some(template.toolkits.iter().map(|it| it.to_string()).collect()),
-        ground_truth_actions: Some(key.iter().map(Action::to_string).collect()),
-        key_error: None,
-        origin: Default::default(),
-    }
-}
-
-fn listed(actions: &[Action]) -> String {
-    python::print_list(actions.iter().map(Action::to_string).collect())
 }

@@ -20,11 +20,12 @@ enum Point {
     CutOffAtEnd,
     UrgencyOverAllLists,
     WithoutNamedDay,
+    ReviewIsFinished,
 }
 
 impl Reading {
     pub fn all() -> impl Iterator<Item = Reading> {
-        (0..1 << 5).map(|choices| Reading { choices, consulted: Cell::new(0) })
+        (0..1 << 6).map(|choices| Reading { choices, consulted: Cell::new(0) })
     }
 
     /// The other readings that differ only on points that this one has been asked about.
@@ -78,6 +79,11 @@ impl Reading {
     /// Whether a task on this list competes to be the most urgent.
     pub fn can_be_most_urgent(&self, list: &str) -> bool {
         if self.takes(Point::UrgencyOverAllLists) { list != "Completed" } else { list == "Backlog" }
+    }
+
+    /// The recipe `standard-1` takes this for granted.
+    pub fn counts_reviews_as_unfinished(&self) -> bool {
+        !self.takes(Point::ReviewIsFinished)
     }
 
     fn shift(&self, point: Point) -> i32 {

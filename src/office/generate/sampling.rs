@@ -1,5 +1,6 @@
 //! Draws a template's tasks, and keeps only those with one answer under every reading.
 
+use super::Recipe;
 use super::company::Company;
 use super::dice::Dice;
 use super::draft::{Draft, Parameters};
@@ -26,6 +27,7 @@ pub struct DrawnTask {
 pub fn draw_tasks(
     company: &Company,
     template: &'static Template,
+    recipe: Recipe,
     mut dice: Dice,
 ) -> Option<Vec<DrawnTask>> {
     let answers =
@@ -38,8 +40,14 @@ pub fn draw_tasks(
             if attempt % ATTEMPTS_PER_CHOICE == 0 {
                 steady = dice.fork();
             }
-            let task =
-                attempt_task(company, template, phrasing, answer, [dice.fork(), steady.clone()])?;
+            let task = attempt_task(
+                company,
+                template,
+                recipe,
+                phrasing,
+                answer,
+                [dice.fork(), steady.clone()],
+            )?;
             let repeats = |other: &DrawnTask| {
                 other.text == task.text
                     || (attempt <= ATTEMPTS_AT_NEW_PARAMETERS
@@ -55,6 +63,7 @@ pub fn draw_tasks(
 fn attempt_task(
     company: &Company,
     template: &'static Template,
+    recipe: Recipe,
     phrasing: &'static str,
     answer: Answer,
     dice: [Dice; 2],
@@ -69,7 +78,12 @@ fn attempt_task(
         draw(reading)
             .is_some_and(|(its_key, it)| its_key == key && it.parameters == draft.parameters)
     };
-    if !draft.reading.rivals().all(agrees) {
+    if !draft
+        .reading
+        .rivals()
+        .filter(|it| recipe != Recipe::Standard1 || it.counts_reviews_as_unfinished())
+        .all(agrees)
+    {
         return None;
     }
     let (text, mut parameters) = (draft.fill(phrasing), draft.parameters);

@@ -67,6 +67,10 @@ pub fn update_task(id: &str, field: &str, value: &str) -> Action {
     )
 }
 
+pub fn delete_task(id: &str) -> Action {
+    Action::new("project_management.delete_task", &[("task_id", id)])
+}
+
 pub fn add_lead(name: &str, address: &str) -> Action {
     let arguments = [("customer_name", name), ("assigned_to_email", address), ("status", "Lead")];
     Action::new("customer_relationship_manager.add_customer", &arguments)

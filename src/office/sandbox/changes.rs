@@ -12,6 +12,8 @@ use super::{Cell, Row, Session, Table};
 #[non_exhaustive]
 pub struct RowChange {
     pub table: Table,
+    /// The table's name, if it is [`Table::Own`].
+    pub own_table: Option<String>,
     pub sign: i8,
     /// The row's position in the fresh table, unless the session made it.
     pub origin: Option<usize>,
@@ -19,12 +21,19 @@ pub struct RowChange {
     pub cells: Vec<(Cow<'static, str>, Cell)>,
 }
 
+impl RowChange {
+    /// As in the store.
+    pub fn table_name(&self) -> &str {
+        self.own_table.as_deref().unwrap_or(self.table.name())
+    }
+}
+
 impl Session<'_> {
     /// The net difference from the fresh sandbox. Whatever was undone is absent.
     pub fn row_changes(&self) -> Vec<RowChange> {
         let mut changes = Vec::new();
         for (table, slots) in self.written_tables() {
-            let fresh = self.sandbox.rows(table);
+            let fresh = self.sandbox.table_at(table).2;
             let mut is_kept = vec![false; fresh.len()];
             let mut added = Vec::new();
             for slot in slots {
@@ -46,7 +55,7 @@ impl Session<'_> {
 
     /// Every mail that was sent, even if its copy in the outbox was then deleted.
     pub(crate) fn sent_mail(&self) -> Vec<RowChange> {
-        self.sent_mail.iter().map(|row| self.change(Table::Emails, 1, None, row)).collect()
+        self.sent_mail.iter().map(|row| self.change(Table::Emails as usize, 1, None, row)).collect()
     }
 
     /// Columns that `calendar.update_event` added, in order.
@@ -62,31 +71,40 @@ impl Session<'_> {
     /// The order and index labels of the rows, for each table where they are no longer the fresh
     /// ones. `3..9@4` stands for the fresh rows 3 to 8 with labels from 4 up.
     pub(crate) fn row_order(&self) -> Vec<String> {
-        let describe = |(table, slots): (Table, &[Slot<'_>])| {
-            let fresh = self.sandbox.rows(table);
+        let describe = |(table, slots): (usize, &[Slot<'_>])| {
+            let (name, _, fresh) = self.sandbox.table_at(table);
             let order = order_of(slots, fresh);
             let is_fresh =
                 order == format!(" 0..{}@0", fresh.len()) || slots.len() + fresh.len() == 0;
-            (!is_fresh).then(|| format!("{}:{order}", table.name()))
+            (!is_fresh).then(|| format!("{name}:{order}"))
         };
         self.written_tables().filter_map(describe).collect()
     }
 
-    fn written_tables(&self) -> impl Iterator<Item = (Table, &[Slot<'_>])> {
-        Table::ALL
-            .into_iter()
-            .filter_map(|table| Some((table, self.written[table as usize].as_deref()?)))
+    /// Each with its place.
+    fn written_tables(&self) -> impl Iterator<Item = (usize, &[Slot<'_>])> {
+        self.written
+            .iter()
+            .enumerate()
+            .filter_map(|(place, slots)| Some((place, slots.as_deref()?)))
     }
 
-    fn change(&self, table: Table, sign: i8, origin: Option<usize>, row: &[Cell]) -> RowChange {
-        let (own, added) = row.split_at(table.columns().len());
-        let own =
-            table.columns().iter().map(|column| Cow::Borrowed(*column)).zip(own.iter().cloned());
+    fn change(&self, place: usize, sign: i8, origin: Option<usize>, row: &[Cell]) -> RowChange {
+        let ((name, columns, _), table) =
+            (self.sandbox.table_at(place), Table::ALL.get(place).copied().unwrap_or(Table::Own));
+        let (own, added) = row.split_at(columns.len());
+        let own = columns.into_iter().zip(own.iter().cloned());
         let added = self.added_columns.iter().zip(added).filter(|(_, value)| value.is_some());
         let cells = own
             .chain(added.map(|(column, value)| (column.clone().into(), value.clone())))
             .collect();
-        RowChange { table, sign, origin, cells }
+        RowChange {
+            table,
+            own_table: (table == Table::Own).then(|| name.to_owned()),
+            sign,
+            origin,
+            cells,
+        }
     }
 }
 

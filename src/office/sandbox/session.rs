@@ -14,8 +14,8 @@ use super::{Cell, Failure, Row, Sandbox, Table, Tool};
 pub struct Session<'s> {
     pub(super) sandbox: &'s Sandbox,
     pub(super) edition: Edition,
-    /// `None` until the table is first written.
-    pub(super) written: [Option<Vec<Slot<'s>>>; Table::ALL.len()],
+    /// By each table's place. `None` until it is first written.
+    pub(super) written: Vec<Option<Vec<Slot<'s>>>>,
     pub(super) added_columns: Vec<String>,
     pub(super) marks: BTreeSet<(Table, &'static str)>,
     pub(super) sent_mail: Vec<Row>,
@@ -58,7 +58,7 @@ impl<'s> Session<'s> {
         Session {
             sandbox,
             edition,
-            written: Default::default(),
+            written: vec![None; Table::ALL.len() + sandbox.own.tables.len()],
             added_columns: Vec::new(),
             marks: BTreeSet::new(),
             sent_mail: Vec::new(),
@@ -72,6 +72,10 @@ impl<'s> Session<'s> {
             Handler::Read(read) => read(self, arguments).map(|gather| gather()),
             Handler::Write(write) => write(self, arguments).map(Value::String),
         }
+    }
+
+    pub(crate) fn sandbox(&self) -> &'s Sandbox {
+        self.sandbox
     }
 
     /// Like [`Session::call`], without the cost of gathering what a read returns.
@@ -141,8 +145,12 @@ impl<'s> Session<'s> {
     }
 
     fn slots(&mut self, table: Table) -> &mut Vec<Slot<'s>> {
-        let fresh = self.sandbox.rows(table).iter().enumerate();
-        self.written[table as usize].get_or_insert_with(|| {
+        self.slots_at(table as usize)
+    }
+
+    pub(super) fn slots_at(&mut self, place: usize) -> &mut Vec<Slot<'s>> {
+        self.written[place].get_or_insert_with(|| {
+            let fresh = self.sandbox.table_at(place).2.iter().enumerate();
             fresh.map(|(at, row)| Slot { origin: Some(at), label: at, cells: row.into() }).collect()
         })
     }
@@ -161,6 +169,6 @@ fn append_as_in_2024<'s>(table: Table, slots: &mut Vec<Slot<'s>>, slot: Slot<'s>
             slots.push(slot);
             slots.iter_mut().enumerate().for_each(|(at, slot)| slot.label = at);
         }
-        Table::Plots | Table::Visits | Table::Directory => slots.push(slot),
+        Table::Plots | Table::Visits | Table::Directory | Table::Own => slots.push(slot),
     }
 }

@@ -1,5 +1,6 @@
 //! The tables of a sandbox, as they stand before any episode.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use jiff::civil::{DateTime, datetime};
@@ -21,6 +22,8 @@ pub enum Table {
     Plots,
     Visits,
     Directory,
+    /// Any table that a suite brings of its own. [`Table::all`] leaves it out.
+    Own,
 }
 
 /// A company at one instant.
@@ -30,6 +33,7 @@ pub struct Sandbox {
     tables: [Vec<Row>; Table::ALL.len()],
     /// For each table, whether a row of it can make a search raise.
     pub(super) has_odd_row: [bool; Table::ALL.len()],
+    pub(crate) own: super::Own,
 }
 
 impl Table {
@@ -58,6 +62,7 @@ impl Table {
             Table::Plots => "plots",
             Table::Visits => "visits",
             Table::Directory => "directory",
+            Table::Own => "own",
         }
     }
 
@@ -100,6 +105,7 @@ impl Table {
                 "user_engaged",
             ],
             Table::Directory => &["email_address"],
+            Table::Own => &[],
         }
     }
 
@@ -122,7 +128,12 @@ impl Sandbox {
 
     /// A sandbox with no rows.
     pub(crate) fn new(clock: DateTime) -> Self {
-        Sandbox { clock, tables: Default::default(), has_odd_row: Default::default() }
+        Sandbox {
+            clock,
+            tables: Default::default(),
+            has_odd_row: Default::default(),
+            own: Default::default(),
+        }
     }
 
     /// Appends a row, padded or cut to the table's width.
@@ -139,7 +150,22 @@ impl Sandbox {
 
     /// A table's rows, in the order of its file.
     pub fn rows(&self, table: Table) -> &[Row] {
-        &self.tables[table as usize]
+        self.tables.get(table as usize).map_or(&[], Vec::as_slice)
+    }
+
+    /// The name, columns and rows of the table in this place. A suite's own follow the usual ones.
+    pub(super) fn table_at(&self, place: usize) -> (&str, Vec<Cow<'static, str>>, &[Row]) {
+        match Table::ALL.get(place) {
+            Some(table) => (
+                table.name(),
+                table.columns().iter().map(|it| Cow::Borrowed(*it)).collect(),
+                self.rows(*table),
+            ),
+            None => {
+                let own = &self.own.tables[place - Table::ALL.len()];
+                (&own.name, own.columns.iter().cloned().map(Cow::Owned).collect(), &own.rows)
+            }
+        }
     }
 
     pub(crate) fn clock(&self) -> DateTime {

@@ -34,6 +34,9 @@ pub enum Failure {
     /// The call threw, or could not be made at all. For scoring, the action failed.
     #[error("{0}")]
     Raised(String),
+    /// The process that runs a suite's own SQL failed, through no fault of the caller's. There can be no verdict.
+    #[error("{0}")]
+    Unavailable(String),
 }
 
 #[derive(Debug)]
@@ -128,7 +131,7 @@ impl Failure {
     pub fn outcome(&self) -> &'static str {
         match self {
             Failure::Refused(_) => "refused",
-            Failure::Raised(_) => "raised",
+            Failure::Raised(_) | Failure::Unavailable(_) => "raised",
         }
     }
 }

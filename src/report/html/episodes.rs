@@ -82,7 +82,7 @@ impl<'a> Episodes<'a> {
         self.enter_task(&it.suite, &it.task_id, &it.task, it.base_template.as_ref())?;
         let details = json!({
             "request": it.task, "key": it.ground_truth_actions, "error": it.error, "diffs": it.state_diffs, "verdicts": it.verdicts,
-            "is_replayed": !it.is_recorded(),
+            "is_replayed": !it.is_recorded(), "notes": it.notes,
         });
         let mark = (verdict.unwrap_or('u'), Some(f64::from(verdict == Some('c'))));
         Ok(self.add((&it.run_id, it.trial), mark, it.transcript(), details))

@@ -13,8 +13,8 @@ use crate::office::generate::sampling::DrawnTask;
 use crate::office::generate::solver::Solver;
 use crate::office::sandbox::{Sandbox, Session, Table, Tool};
 
-pub fn check(suite: &Generated) {
-    let tasks: Vec<_> = suite.domains.iter().flat_map(|(_, tasks)| tasks).collect();
+pub fn check(generated: &Generated) {
+    let (suite, tasks) = (generated.suite().unwrap(), generated.drawn.iter().collect::<Vec<_>>());
     assert_eq!(tally(tasks.iter().map(|it| it.phrasing)).len(), 69 * 3);
     for tasks in tasks.chunks(10) {
         assert!(tasks.iter().all(|it| it.template.name == tasks[0].template.name));
@@ -76,7 +76,7 @@ fn check_solved_under_every_reading(sandbox: &Sandbox, task: &DrawnTask) {
 
 /// Ties between events, mails and people are ruled out by the tables.
 fn check_strict_winners(tables: &[Rows<'_>], task: &DrawnTask) {
-    let said = |name| task.parameters.get(name).map(String::as_str);
+    let said = |name: &str| task.parameters.get(name).map(String::as_str);
     let number =
         |name| said(name).map(|it| it.split(' ').next().unwrap().parse::<f64>().unwrap_or(1.0));
     let visits = &tables[Table::Visits as usize];

@@ -17,7 +17,7 @@ const MONTHS: [RangeInclusive<Day>; 5] = [-121..=-91, -90..=-61, -60..=-30, -29.
 
 pub struct Event {
     pub id: String,
-    pub name: &'static str,
+    pub name: String,
     pub with: Person,
     pub day: Day,
     pub start: Minutes,
@@ -52,7 +52,7 @@ pub fn draw_start(dice: &mut Dice) -> Minutes {
 
 pub(super) fn draw(dice: &mut Dice, staff: &[Person]) -> Option<Vec<Event>> {
     let never_met_again = dice.pick(staff)?;
-    let mut crowded = dice.until(draw_tomorrow);
+    let mut crowded = dice.until(draw_tomorrow)?;
     let mut events: Vec<Event> = Vec::new();
     for id in ids(dice, NUM_EVENTS) {
         let planned = crowded.pop();
@@ -65,10 +65,17 @@ pub(super) fn draw(dice: &mut Dice, staff: &[Person]) -> Option<Vec<Event>> {
             })?;
             let (name, with) = (dice.one_of(EVENT_NAMES), dice.pick(staff)?);
             let clashes =
-                |it: &Event| it.overlaps(day, start, length) || (it.day, it.name) == (day, name);
+                |it: &Event| it.overlaps(day, start, length) || (it.day, &*it.name) == (day, name);
             let fits = !events.iter().any(clashes) && (day < TODAY || with != never_met_again);
-            fits.then(|| Event { id: id.clone(), name, with: with.clone(), day, start, length })
-        });
+            fits.then(|| Event {
+                id: id.clone(),
+                name: name.to_owned(),
+                with: with.clone(),
+                day,
+                start,
+                length,
+            })
+        })?;
         events.push(event);
     }
     events.sort_by_key(|event| (event.day, event.start));

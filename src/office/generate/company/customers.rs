@@ -15,6 +15,7 @@ const NUM_CUSTOMERS: usize = 200;
 /// What one search shows. No day has more, and no owner, status and product.
 const LARGEST_GROUP: usize = 5;
 
+#[derive(Clone)]
 pub struct Customer {
     pub id: String,
     pub name: String,
@@ -22,10 +23,10 @@ pub struct Customer {
     pub status: &'static str,
     pub product: &'static str,
     pub last_contact: Day,
-    address: String,
-    phone: String,
-    follow_up: Day,
-    notes: String,
+    pub address: String,
+    pub phone: String,
+    pub follow_up: Day,
+    pub notes: String,
 }
 
 impl Customer {
@@ -68,7 +69,7 @@ pub(super) fn draw(dice: &mut Dice, owners: &[Person]) -> Option<Vec<Customer>> 
                     (it.status, it.product, &it.owner) == (status, product, owner)
                 }) < LARGEST_GROUP;
             fits.then(|| (owner.clone(), status, product, day))
-        });
+        })?;
         let address =
             format!("{first}.{last}@{}{}", dice.one_of(FIRM_STARTS), dice.one_of(FIRM_ENDS))
                 .to_lowercase();

@@ -25,7 +25,7 @@ pub struct Mail {
     pub second: i32,
     /// What stands between the greeting and the closing.
     pub paragraphs: Vec<String>,
-    body: String,
+    pub body: String,
 }
 
 impl Mail {
@@ -86,7 +86,7 @@ pub(super) fn draw(
             let fits = that_day.iter().all(|it| it.subject != like.subject && it.second != second)
                 && count(&that_day, |it| it.from == like.from) < MOST_FROM_ONE_IN_A_DAY;
             fits.then(|| Mail { id: id.clone(), day, second, ..like.clone() })
-        });
+        })?;
         mails.push(mail);
     }
     mails.sort_by_key(|mail| (mail.day, mail.second));

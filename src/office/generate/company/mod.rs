@@ -42,14 +42,14 @@ pub struct Person {
 }
 
 impl Company {
-    pub fn draw(dice: &mut Dice) -> Company {
-        let (user, staff) = dice.until(draw_people);
-        let events = dice.until(|dice| calendar::draw(dice, &staff));
-        let tasks = dice.until(|dice| projects::draw(dice, &staff[..NUM_BOARD_STAFF]));
-        let mails = dice.until(|dice| mail::draw(dice, user, &staff, &tasks));
-        let customers = dice.until(|dice| customers::draw(dice, &staff[NUM_BOARD_STAFF..]));
-        let visits = dice.until(visits::draw);
-        Company {
+    pub fn draw(dice: &mut Dice) -> Option<Company> {
+        let (user, staff) = dice.until(draw_people)?;
+        let events = dice.until(|dice| calendar::draw(dice, &staff))?;
+        let tasks = dice.until(|dice| projects::draw(dice, &staff[..NUM_BOARD_STAFF]))?;
+        let mails = dice.until(|dice| mail::draw(dice, user, &staff, &tasks))?;
+        let customers = dice.until(|dice| customers::draw(dice, &staff[NUM_BOARD_STAFF..]))?;
+        let visits = dice.until(visits::draw)?;
+        Some(Company {
             user,
             staff,
             events,
@@ -58,7 +58,7 @@ impl Company {
             customers,
             traffic: Traffic::of(&visits),
             visits,
-        }
+        })
     }
 
     pub fn board_staff(&self) -> &[Person] {

@@ -60,10 +60,11 @@ pub(super) fn draw(dice: &mut Dice, staff: &[Person]) -> Option<Vec<ProjectTask>
             (loads.iter().sum::<usize>() == TASKS_PER_BOARD).then_some(loads)
         })
     });
+    let loads = loads.into_iter().collect::<Option<Vec<_>>>()?;
     let mut tasks = Vec::new();
     for (at, (owner, load)) in staff.iter().zip(loads.as_flattened()).enumerate() {
         let names = dice.shuffled(task_names(at / TEAM_SIZE));
-        tasks.extend(dice.until(|dice| draw_for_one(dice, at, owner, &names[..*load])));
+        tasks.extend(dice.until(|dice| draw_for_one(dice, at, owner, &names[..*load]))?);
     }
     let mut tasks = dice.shuffled(tasks);
     ids(dice, tasks.len()).into_iter().zip(&mut tasks).for_each(|(id, task)| task.id = id);

@@ -83,7 +83,7 @@ pub fn plotted_source(source: &str) -> String {
 }
 
 impl Traffic {
-    pub(super) fn of(visits: &[Visit]) -> Self {
+    pub fn of(visits: &[Visit]) -> Self {
         let mut days = BTreeMap::new();
         for visit in visits {
             let [count, length, engaged] =
@@ -100,18 +100,18 @@ impl Traffic {
     }
 }
 
-pub(super) fn draw(dice: &mut Dice) -> Option<Vec<Visit>> {
+pub fn draw(dice: &mut Dice) -> Option<Vec<Visit>> {
     let mut seen = std::collections::BTreeSet::new();
     let visit = |_| {
         let (day, visitor) = dice.until(|dice| {
             Some((dice.within(FIRST_DAY..=YESTERDAY), dice.below(10_000)))
                 .filter(|it| seen.insert(*it))
-        });
+        })?;
         // Exponentials with means of 5 pages and 20 seconds.
         let (page_views, seconds) = (1 + dice.streak(819), dice.streak(951));
-        Visit { day, visitor, page_views, seconds, source: dice.weighted(&SOURCES) }
+        Some(Visit { day, visitor, page_views, seconds, source: dice.weighted(&SOURCES) })
     };
-    let visits: Vec<_> = (0..NUM_VISITS).map(visit).collect();
+    let visits: Vec<_> = (0..NUM_VISITS).map(visit).collect::<Option<_>>()?;
     (FIRST_DAY..=YESTERDAY)
         .all(|day| seen.range((day, 0)..(day + 1, 0)).count() >= 3)
         .then_some(visits)

@@ -18,7 +18,14 @@ use crate::office::action::Action;
 pub use metrics::{BELOW, EITHER_SIDE};
 
 /// What a request says, by placeholder, in the very words that it uses.
-pub type Parameters = IndexMap<&'static str, String>;
+pub type Parameters = IndexMap<String, String>;
+
+/// The text with the parameters in place of its placeholders.
+pub fn filled(text: &str, parameters: &Parameters) -> String {
+    parameters
+        .iter()
+        .fold(text.to_owned(), |text, (name, said)| text.replace(&format!("{{{name}}}"), said))
+}
 
 pub struct Draft<'c> {
     pub company: &'c Company,
@@ -37,15 +44,13 @@ impl<'c> Draft<'c> {
     }
 
     pub fn say(&mut self, name: &'static str, text: impl ToString) -> String {
-        self.parameters.insert(name, text.to_string());
+        self.parameters.insert(name.to_owned(), text.to_string());
         text.to_string()
     }
 
     /// The text with what has been said in place of its placeholders.
     pub fn fill(&self, text: &str) -> String {
-        self.parameters
-            .iter()
-            .fold(text.to_owned(), |text, (name, said)| text.replace(&format!("{{{name}}}"), said))
+        filled(text, &self.parameters)
     }
 
     pub fn say_one_of(&mut self, name: &'static str, texts: &[&str]) -> String {

@@ -44,7 +44,10 @@ impl<'c> Draft<'c> {
     }
 
     pub fn has_overdue_task(&self, person: &'c Person) -> bool {
-        self.tasks_of(person).any(ProjectTask::is_overdue)
+        self.tasks_of(person).any(|it| {
+            it.is_overdue()
+                && (it.list != "In Review" || self.reading.counts_reviews_as_unfinished())
+        })
     }
 
     pub fn for_each_lead(&self, owner: &'c Person, action: impl Fn(&str) -> Action) -> Vec<Action> {

@@ -10,7 +10,7 @@ use std::ops::RangeInclusive;
 
 use serde_json::Value;
 
-use super::clock::{self, CLOSING, Day, HALF_HOUR, LENGTHS, Minutes, OPENING, TOMORROW};
+use super::clock::{self, Day, HALF_HOUR, LENGTHS, Minutes, OPENING, TOMORROW};
 use super::draft::Parameters;
 use super::reading::Reading;
 use super::writes;
@@ -84,9 +84,7 @@ impl<'a> Solver<'a> {
     }
 
     pub fn time(&self) -> Option<Minutes> {
-        (OPENING..CLOSING)
-            .step_by(HALF_HOUR as usize)
-            .find(|time| Some(&*clock::spoken_time(*time)) == self.text("time"))
+        clock::read_spoken_time(self.text("time")?)
     }
 
     pub fn length(&self) -> Option<Minutes> {
@@ -97,7 +95,10 @@ impl<'a> Solver<'a> {
 
     /// The address of the colleague whom a parameter names.
     pub fn address(&mut self, name: &str) -> Option<String> {
-        let name = self.text(name)?;
+        self.address_of(self.text(name)?)
+    }
+
+    pub fn address_of(&mut self, name: &str) -> Option<String> {
         if self.flaw == Some(Flaw::GuessesAddresses) {
             return Some(format!("{}@example.com", name.to_lowercase()));
         }
@@ -167,14 +168,18 @@ impl<'a> Solver<'a> {
 
     /// Books the request's `title` in tomorrow's first free half-hour.
     pub fn book_first_free(&mut self, address: &str) -> Option<()> {
+        self.book_first_free_on(TOMORROW, address)
+    }
+
+    pub fn book_first_free_on(&mut self, day: Day, address: &str) -> Option<()> {
         let mut start = OPENING;
-        for event in self.events("", TOMORROW..=TOMORROW)? {
+        for event in self.events_on(day)? {
             if event.start()? >= start + HALF_HOUR {
                 break;
             }
             start = start.max(event.end()?);
         }
-        self.act(writes::book(self.text("title")?, address, TOMORROW, start, HALF_HOUR))
+        self.act(writes::book(self.text("title")?, address, day, start, HALF_HOUR))
     }
 
     /// Adds the request's `task` to the front-end backlog.
@@ -187,7 +192,7 @@ impl<'a> Solver<'a> {
         ))
     }
 
-    fn call(&mut self, action: Action) -> Option<Value> {
+    pub fn call(&mut self, action: Action) -> Option<Value> {
         let observation = action.call(&mut self.session).ok();
         self.actions.push(action);
         observation

@@ -10,6 +10,8 @@ use crate::office::action::Action;
 use crate::office::generate::clock::{self, Day, Minutes, TODAY};
 
 const PAGE_SIZE: usize = 5;
+/// In an edited sandbox, a page may lead back to itself.
+const MAX_PAGES: usize = 500;
 
 /// A row that a search returned.
 #[derive(Clone, PartialEq)]
@@ -47,7 +49,7 @@ impl Solver<'_> {
         let (mut from, to) =
             (clock::timestamp(*days.start(), 0), clock::timestamp(*days.end(), 23 * 60 + 59));
         let mut events = Vec::new();
-        loop {
+        for _ in 0..MAX_PAGES {
             let page = self.search(
                 "calendar.search_events",
                 &[("query", query), ("time_min", &from), ("time_max", &to)],
@@ -56,6 +58,7 @@ impl Solver<'_> {
             let Some(last) = self.last_of_full(&page) else { return Some(events) };
             from = clock::timestamp(last.day("event_start")?, last.end()? + 1);
         }
+        None
     }
 
     pub fn future_events(&mut self, query: &str) -> Option<Vec<Record>> {
@@ -80,6 +83,17 @@ impl Solver<'_> {
         days: RangeInclusive<Day>,
     ) -> Option<Vec<Record>> {
         self.some_mails(from, subject, days, usize::MAX)
+    }
+
+    /// Newest first, with these words anywhere.
+    pub fn mails_with(&mut self, words: &str) -> Option<Vec<Record>> {
+        self.page_back(
+            "email.search_emails",
+            &[("query", words)],
+            ["date_max", "sent_datetime"],
+            None,
+            |_| false,
+        )
     }
 
     pub fn newest_mail(&mut self, from: &str, subject: &str) -> Option<Record> {
@@ -167,7 +181,7 @@ impl Solver<'_> {
         has_enough: impl Fn(&[Record]) -> bool,
     ) -> Option<Vec<Record>> {
         let mut found: Vec<Record> = Vec::new();
-        loop {
+        for _ in 0..MAX_PAGES {
             let date = latest.map(clock::iso).unwrap_or_default();
             let page = self.search(tool, &[filters, &[(bound, &date)]].concat())?;
             let new: Vec<_> = page.iter().filter(|it| !found.contains(it)).cloned().collect();
@@ -179,6 +193,7 @@ impl Solver<'_> {
             let day = last.day(column)?;
             latest = Some(if latest == Some(day) { day - 1 } else { day });
         }
+        None
     }
 
     fn last_of_full<'p>(&self, page: &'p [Record]) -> Option<&'p Record> {

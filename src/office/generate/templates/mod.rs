@@ -21,11 +21,11 @@ pub const DOMAINS: [(&str, &[&[Template]]); 6] = [
     (PROJECTS, &[projects::TEMPLATES]),
 ];
 
-const ANALYTICS: &str = "analytics";
-const CALENDAR: &str = "calendar";
-const CRM: &str = "customer_relationship_manager";
-const EMAIL: &str = "email";
-const PROJECTS: &str = "project_management";
+pub const ANALYTICS: &str = "analytics";
+pub const CALENDAR: &str = "calendar";
+pub const CRM: &str = "customer_relationship_manager";
+pub const EMAIL: &str = "email";
+pub const PROJECTS: &str = "project_management";
 
 /// A kind of task.
 pub struct Template {

@@ -98,6 +98,7 @@ function describeEpisode(episode, block, hasTrials) {
     ...[...reasons].map((text) => element("p", { class: "reason" }, text)),
     ...(episode.verdicts ? [note(episode.verdicts.map((it) => `${it.rules}: ${it.verdict}`).join("; "))] : []),
     ...["Answer", "Outcome"].filter((title) => facts.has(title)).flatMap((title) => part(title, [folded(facts.get(title))])),
+    ...(episode.notes ?? []).flatMap(([title, text]) => part(title, [folded(text)])),
     ...part("Difference from the answer key's state", differingRows(episode.diffs ?? [])),
     ...part(episode.is_replayed ? "Actions, and what they return on replay" : "Transcript", lines.map((number) => transcriptLine(block.lines[number]))),
   ];

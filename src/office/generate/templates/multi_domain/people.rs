@@ -106,7 +106,7 @@ pub const TEMPLATES: &[Template] = &[
             let event = draft.events_on(day).next()?;
             Some(vec![send(
                 &event.with.address,
-                event.name,
+                &event.name,
                 &draft.say("body", "A quick reminder that this is in our calendars."),
             )])
         },

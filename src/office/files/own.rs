@@ -1,0 +1,83 @@
+//! A suite's own tools, in `data/tools`, and its own tables, which lie beside the usual ones.
+
+use std::path::{Path, PathBuf};
+
+use super::layout;
+use crate::base::error::InputError;
+use crate::base::table_file::{Column, column_names, plain_name, read_rows};
+use crate::base::{children, file_name, limits, read_text};
+use crate::episode::native_name;
+use crate::office::sandbox::{Own, OwnTable, OwnTool, Table, Tool};
+
+pub fn tool_files(root: &Path) -> Vec<PathBuf> {
+    visible(&root.join(layout::TOOLS))
+        .filter(|it| it.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("sql")))
+        .collect()
+}
+
+pub fn table_files(root: &Path) -> Vec<PathBuf> {
+    let is_usual = |path: &PathBuf| layout::SANDBOX_FILES.iter().any(|it| root.join(it.1) == *path);
+    visible(&root.join(layout::TABLES))
+        .filter(|it| layout::csv_stem(&file_name(it)).is_some() && !is_usual(it))
+        .collect()
+}
+
+/// Without a tool, nothing could read a table, so none is a part of the suite.
+pub fn read(root: &Path) -> Result<Own, InputError> {
+    let mut own = Own::default();
+    for path in tool_files(root) {
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        let mut taken =
+            Tool::all().map(|it| it.name).chain(own.tools.iter().map(|it| it.name.as_str()));
+        if !regex!(r"^[a-z][a-z0-9_]{0,30}\.[a-z][a-z0-9_]{0,30}$").is_match(&name)
+            || name.ends_with(".func")
+            || taken.any(|it| native_name(it) == native_name(&name))
+        {
+            return Err(InputError::new(
+                &path,
+                "name it `TOOLKIT.TOOL.sql`, in small letters, digits and `_`, and unlike any other tool",
+            ));
+        }
+        let text = read_text(&path)?.replace("\r\n", "\n");
+        own.tools
+            .push(OwnTool::parse(&name, &text).map_err(|cause| InputError::new(&path, cause))?);
+    }
+    for path in table_files(root).into_iter().filter(|_| !own.tools.is_empty()) {
+        let name = plain_name(layout::csv_stem(&file_name(&path)).unwrap_or_default());
+        if Table::all().any(|it| it.name() == name) || own.tables.iter().any(|it| it.name == name) {
+            return Err(InputError::new(&path, format!("there is a table `{name}` already")));
+        }
+        own.tables.push(read_table(&path, name)?);
+    }
+    own.tables.sort_by(|left, right| left.name.cmp(&right.name));
+    Ok(own)
+}
+
+fn visible(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    children(folder).into_iter().filter(|it| !file_name(it).starts_with('.'))
+}
+
+fn read_table(path: &Path, name: String) -> Result<OwnTable, InputError> {
+    let columns = column_names(path)?;
+    if columns.is_empty() || columns.iter().any(|it| it == "rowid") {
+        return Err(InputError::new(
+            path,
+            "its first row must name its columns, and none may be `rowid`",
+        ));
+    }
+    let (names, mut size) = (columns.iter().map(String::as_str).collect::<Vec<_>>(), 0);
+    let rows =
+        read_rows(path, &names.chunks(1).map(Column::required).collect::<Vec<_>>(), |row| {
+            size += (0..names.len()).map(|at| row.text(at).len() + 1).sum::<usize>();
+            match size {
+                ..=limits::OWN_TABLE_BYTES => {
+                    Ok((0..names.len()).map(|at| row.filled(at)).collect())
+                }
+                _ => Err(row.error(format!(
+                    "the table has over {} MiB, which is the limit",
+                    limits::OWN_TABLE_BYTES >> 20
+                ))),
+            }
+        })?;
+    Ok(OwnTable { name, columns, rows })
+}

@@ -1,0 +1,60 @@
+//! What must hold of every hard suite. `audit` derives each key again, and runs the solver.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::tables::{rows, span, tally};
+use crate::office::generate::baselines::BASELINES;
+use crate::office::generate::{Generated, Recipe};
+use crate::office::sandbox::Table;
+
+#[test]
+fn a_few_seeds_give_sound_hard_suites() {
+    [1, u64::MAX].into_iter().for_each(check);
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn two_hundred_seeds_give_sound_hard_suites() {
+    (0..200).for_each(check);
+}
+
+fn check(seed: u64) {
+    println!("seed {seed}");
+    let generated = Generated::of_recipe(Recipe::Hard1, seed);
+    let suite = generated.suite().unwrap();
+    assert_eq!(tally(suite.tasks.iter().map(|it| &it.chosen_template)).len(), 24 * 3);
+    let sizes = [Table::CalendarEvents, Table::Emails, Table::ProjectTasks, Table::Customers]
+        .map(|it| BTreeSet::from_iter(rows(&suite.sandbox, it).iter().map(|row| row[0])).len());
+    assert_eq!(sizes, [1000, 1500, 700, 800]);
+    assert!(
+        rows(&suite.sandbox, Table::CalendarEvents)
+            .windows(2)
+            .all(|it| span(it[0][3], it[0][4]).end <= span(it[1][3], it[1][4]).start)
+    );
+    for task in &suite.tasks {
+        let (case, size) =
+            (task.hard_case.as_ref().unwrap(), task.ground_truth_actions.as_ref().unwrap().len());
+        if let Some(twin) = suite.tasks.iter().find(|it| Some(&it.task_id) == case.twin.as_ref()) {
+            assert_eq!(
+                (&twin.chosen_template, twin.ground_truth_actions.as_ref().unwrap().len()),
+                (&task.chosen_template, size)
+            );
+            assert_ne!(twin.hard_case.as_ref().unwrap().goal.is_some(), case.goal.is_some());
+        }
+        assert!(!task.task.contains(['{', '}']), "{}", task.task);
+    }
+
+    let (_folder, mut workspace) = super::workspace_of(&generated, &[&BASELINES[1]]);
+    let findings: Vec<Value> = workspace.reports().audit(None).unwrap().records().unwrap();
+    assert_eq!(
+        findings.iter().filter(|it| it["severity"] == "fault").collect::<Vec<_>>(),
+        Vec::<&Value>::new()
+    );
+    let idle = "select count(*) as passes, max(num_ground_truth_actions) as longest from item_level_results where correct";
+    assert_eq!(
+        workspace.query(idle).unwrap().records::<Value>().unwrap(),
+        [json!({"passes": 4, "longest": 0})]
+    );
+}
