@@ -1,5 +1,5 @@
 -- Upstream's five flags depend on the actions' text alone, so every rule set shares them.
-insert into internal.flags
+create or replace temporary table flagged as
 with writes as (
     select episode_id, list(python_lower(action)) as writes
     from (select episode_id, unnest(actions) as action from internal.scored_episodes where episode_id = replay_id)
@@ -17,8 +17,7 @@ matches as (
     left join writes using (episode_id)
     where episode_id = replay_id
     union all
-    -- The scan can see the rows that this very statement adds.
-    select episode_id, exact_match from internal.flags where not internal.is_being_scored(episode_id)
+    select episode_id, exact_match from internal.flags
 ),
 
 episodes as (
@@ -61,4 +60,8 @@ select
         )
         else false
     end
-from episodes
+from episodes;
+
+-- In a step of its own, since in DuckDB 1.5 an insert that reads its table can see the rows that it adds.
+insert into internal.flags from temp.flagged;
+drop table temp.flagged;

@@ -15,11 +15,21 @@ const UPSTREAM: &str = "https://github.com/olly-styles/WorkBench";
 /// Pages that need nothing but the built-in suite.
 const QUICK_PAGES: [&str; 7] =
     ["install", "reports", "running", "scoring", "statistics", "suites", "tools"];
-const OTHER_PAGES: [&str; 7] =
-    ["agentbench", "agentbench-running", "agents", "experiments", "hard-tier", "own-tasks", "workspace"];
+const OTHER_PAGES: [&str; 7] = [
+    "agentbench",
+    "agentbench-running",
+    "agents",
+    "experiments",
+    "hard-tier",
+    "own-tasks",
+    "workspace",
+];
 
 pub fn blocks_of<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
-    page.split("```").skip(1).step_by(2).filter_map(move |it| it.strip_prefix(language)?.strip_prefix('\n'))
+    page.split("```")
+        .skip(1)
+        .step_by(2)
+        .filter_map(move |it| it.strip_prefix(language)?.strip_prefix('\n'))
 }
 
 /// Standard output of a script that must succeed, with `workbench` on its path.
@@ -27,14 +37,16 @@ pub fn blocks_of<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &
 pub fn shell(scratch: &Scratch, script: &str) -> String {
     let binaries = Path::new(env!("CARGO_BIN_EXE_workbench")).parent().unwrap();
     let path = format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap());
-    let outcome = scratch.outcome(scratch.command("sh", &["-ec", script]).env("PATH", path).output().unwrap());
+    let outcome = scratch
+        .outcome(scratch.command("sh", &["-ec", script]).env("PATH", path).output().unwrap());
     assert_eq!(outcome.code, 0, "`{script}`: {}{}", outcome.stdout, outcome.stderr);
     outcome.stdout
 }
 
 fn commands_of(page: &Path) -> Vec<String> {
     let text = fs::read_to_string(page).unwrap();
-    let lines = blocks_of(&text, "sh").flat_map(str::lines).filter(|line| line.starts_with("workbench "));
+    let lines =
+        blocks_of(&text, "sh").flat_map(str::lines).filter(|line| line.starts_with("workbench "));
     lines.map(|line| line.split(" # ").next().unwrap().trim().to_owned()).collect()
 }
 

@@ -10,7 +10,8 @@ use crate::play::{call, exchange};
 use crate::support::{STAMP, Scratch, assert_has, repository};
 
 const TASKS: &str = "data/processed/tasks_and_outcomes/office.jsonl";
-const OUTCOMES: &str = "select correct, unwanted_side_effects from item_level_results order by task_id, trial";
+const OUTCOMES: &str =
+    "select correct, unwanted_side_effects from item_level_results order by task_id, trial";
 
 fn page() -> String {
     fs::read_to_string(repository().join("docs/own-tasks.md")).unwrap()
@@ -23,13 +24,16 @@ fn office() -> Scratch {
 }
 
 fn mail(to: &str, body: &str) -> String {
-    format!("email.send_email(recipient='{to}@mill.test', subject='Note', body='{body}')")
+    format!("email.send_email.func(recipient='{to}@mill.test', subject='Note', body='{body}')")
 }
 
 /// Imports each pair of actions and a reply as a trial of one task.
 fn import(scratch: &Scratch, task_id: &str, trials: &[(Vec<String>, &str)]) {
     let line = |(trial, (actions, reply)): (usize, &(Vec<String>, &str))| {
-        format!("{}\n", json!({"task_id": task_id, "trial": trial, "function_calls": actions, "full_response": reply}))
+        format!(
+            "{}\n",
+            json!({"task_id": task_id, "trial": trial, "function_calls": actions, "full_response": reply})
+        )
     };
     let file = format!("m_all_{STAMP}.jsonl");
     scratch.write(&file, (1..).zip(trials).map(line).collect::<String>());
@@ -56,22 +60,46 @@ fn a_check_allows_only_the_rows_that_it_finds() {
         vec![mail("bob.adler", "Open on Friday.")],
         vec![good.clone(), good.clone()],
         vec![mail("mia.chen", "Hello."), good.clone()],
-        vec![good, "expenses.approve(expense_id=8)".to_owned()],
+        vec![good, "expenses.approve.func(expense_id=8)".to_owned()],
     ];
     import(&scratch, "office-000", &trials.map(|it| (it, "Done.")));
-    assert_eq!(scratch.rows(OUTCOMES), "true,false | false,false | false,true | false,true | false,true | false,true");
-    assert_eq!(scratch.rows("select count(*) from verdicts where correct group by rules"), "1 | 1 | 1");
+    assert_eq!(
+        scratch.rows(OUTCOMES),
+        "true,false | false,false | false,true | false,true | false,true | false,true"
+    );
+    assert_eq!(
+        scratch.rows("select count(*) from verdicts where correct group by rules"),
+        "1 | 1 | 1"
+    );
     assert_eq!(scratch.rows("select kind from failures where trial = 2"), "failed check");
 }
 
 #[test]
 fn an_expected_answer_is_not_met_by_a_list_of_guesses() {
     let scratch = office();
-    let right = ["2", "Two.", "You have **2** meetings on March 10, at 9:00 and 2 pm.", "Of 3 in all:\nAnswer: 2.0"];
-    let wrong = ["", "999", "12", "2.5", "-2", "1, 2 or 3", "two or three", "On March 2 you have none.", "2?\nAnswer: 3"];
+    let right = [
+        "2",
+        "Two.",
+        "You have **2** meetings on March 10, at 9:00 and 2 pm.",
+        "Of 3 in all:\nAnswer: 2.0",
+    ];
+    let wrong = [
+        "",
+        "999",
+        "12",
+        "2.5",
+        "-2",
+        "1, 2 or 3",
+        "two or three",
+        "On March 2 you have none.",
+        "2?\nAnswer: 3",
+    ];
     let trials: Vec<_> = right.iter().chain(&wrong).map(|it| (vec![], *it)).collect();
     import(&scratch, "office-001", &trials);
-    assert_eq!(scratch.rows("select list(trial order by trial) from item_level_results where correct"), "\"[1, 2, 3, 4]\"");
+    assert_eq!(
+        scratch.rows("select list(trial order by trial) from item_level_results where correct"),
+        "\"[1,2,3,4]\""
+    );
     assert_eq!(scratch.rows("select distinct kind from failures"), "wrong answer");
     assert_eq!(scratch.rows("select count(*) from audit where finding = 'do_nothing_floor'"), "0");
 }
@@ -80,25 +108,36 @@ fn an_expected_answer_is_not_met_by_a_list_of_guesses() {
 fn a_model_is_run_explained_and_verified_on_them() {
     let scratch = office();
     let mock = Mock::start(|seen, _| match (&seen.task[..4], seen.turn) {
-        ("Tell", 0) => calling("email_send_email", json!({"recipient": "bob.adler@mill.test", "subject": "Hi", "body": "Shut on Friday."}).to_string().into()),
+        ("Tell", 0) => calling(
+            "email_send_email",
+            json!({"recipient": "bob.adler@mill.test", "subject": "Hi", "body": "Shut on Friday."})
+                .to_string()
+                .into(),
+        ),
         ("Appr", 0) => calling("expenses_approve", json!({"expense_id": 8}).to_string().into()),
         _ => saying("2"),
     });
     scratch.ok(&["run", "--model", "m", "--base-url", &mock.url]);
     let expected = "true,false | true,false | false,true";
     assert_eq!(scratch.rows(OUTCOMES), expected);
-    assert_has(&scratch.ok(&["explain", "m", "office-002"]), &["changed 1 row", "wrong_value  expenses  7"]);
+    assert_has(
+        &scratch.ok(&["explain", "m", "office-002"]),
+        &["changed 1 row", "wrong_value  expenses  7"],
+    );
     scratch.ok(&["export", "bundle", "m", "-o", "m.tar.gz"]);
     let other = Scratch::empty();
     other.ok(&["import", &scratch.arg("m.tar.gz")]);
     assert_eq!(other.rows(OUTCOMES), expected);
-    other.ok(&["verify", &scratch.arg("m.tar.gz")]);
+    other.ok(&["verify", "m"]);
 }
 
 #[test]
 fn an_mcp_client_has_the_tools_and_can_answer() {
     let scratch = office();
-    for (task, tool, arguments) in [("office-001", "reply", json!({"text": "2"})), ("office-002", "expenses_approve", json!({"expense_id": 7}))] {
+    for (task, tool, arguments) in [
+        ("office-001", "reply", json!({"text": "2"})),
+        ("office-002", "expenses_approve", json!({"expense_id": 7})),
+    ] {
         crate::mcp::serve_one_call(&scratch, task, tool, arguments);
     }
     assert_eq!(scratch.rows(OUTCOMES), "true,false | true,false");
@@ -107,12 +146,32 @@ fn an_mcp_client_has_the_tools_and_can_answer() {
 #[test]
 fn a_tool_has_typed_parameters_and_can_refuse() {
     let scratch = office();
-    let calls = [json!({"expense_id": "7; drop table expenses"}), json!({"expense_id": 9}), json!({}), json!({"expense_id": 7.0})];
-    let replies: Vec<_> = calls.map(|it| call("expenses_approve", it)).into_iter().chain([json!("Done.")]).collect();
+    let calls = [
+        json!({"expense_id": "7; drop table expenses"}),
+        json!({"expense_id": 9}),
+        json!({}),
+        json!({"expense_id": 7.0}),
+    ];
+    let replies: Vec<_> =
+        calls.map(|it| call("expenses_approve", it)).into_iter().chain([json!("Done.")]).collect();
     let lines = exchange(&scratch, &["office-002"], &replies);
-    let offered = lines[0]["tools"].as_array().unwrap().iter().map(|it| &it["function"]).find(|it| it["name"] == "expenses_approve").unwrap();
+    let offered = lines[0]["tools"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| &it["function"])
+        .find(|it| it["name"] == "expenses_approve")
+        .unwrap();
     assert_eq!(offered["parameters"]["properties"]["expense_id"]["type"], "integer");
-    assert_has(&lines[4].to_string(), &["which is no integer", "there is no such claim", "`expense_id` is required", "changed 1 row"]);
+    assert_has(
+        &lines[4].to_string(),
+        &[
+            "which is no integer",
+            "there is no such claim",
+            "`expense_id` is required",
+            "changed 1 row",
+        ],
+    );
     assert_eq!(lines[5]["reward"], 1.0);
 }
 
@@ -122,17 +181,34 @@ fn a_suites_sql_reaches_no_file_or_network_and_is_limited() {
     scratch.write("private.txt", "not for the agent");
     let tools = [
         ("select * from read_text($it)", scratch.arg("private.txt"), "disabled"),
-        ("select * from read_csv($it)", format!("http://{}/a.csv", mock.local_addr().unwrap()), "Error"),
+        (
+            "select * from read_csv($it)",
+            format!("http://{}/a.csv", mock.local_addr().unwrap()),
+            "Error",
+        ),
         ("select sum(hash(range)) from range($it::bigint)", "1000000000000".to_owned(), "10 s"),
         ("select list(range) from range($it::bigint)", "1000000000".to_owned(), "emory"),
-        ("insert into emails (email_id) values ($it)", "00000001".to_owned(), "only its own tools can change `emails`"),
+        (
+            "insert into emails (email_id) values ($it)",
+            "00000001".to_owned(),
+            "only its own tools can change `emails`",
+        ),
     ];
     for (sql, value, cause) in tools {
-        scratch.write("data/tools/own.probe.sql", format!("-- Tries it.\n-- @param it text\n{sql}"));
-        let outcome = scratch.run(&["call", "--strict", "--format=jsonl", &format!("own.probe(it='{value}')")]);
+        scratch
+            .write("data/tools/own.probe.sql", format!("-- Tries it.\n-- @param it text\n{sql}"));
+        let outcome = scratch.run(&[
+            "call",
+            "--strict",
+            "--format=jsonl",
+            &format!("own.probe(it='{value}')"),
+        ]);
         let printed = outcome.stdout.clone() + &outcome.stderr;
         assert_has(&printed, &[cause]);
-        assert!(outcome.stdout.parse::<Value>().map_or(true, |it| it["outcome"] != "ok"), "{printed}");
+        assert!(
+            outcome.stdout.parse::<Value>().map_or(true, |it| it["outcome"] != "ok"),
+            "{printed}"
+        );
     }
     mock.set_nonblocking(true).unwrap();
     assert!(mock.accept().is_err());
