@@ -28,7 +28,8 @@ const STACK_BYTES: usize = 256 << 20;
 static CAN_HELP: AtomicBool = AtomicBool::new(false);
 
 /// A job's name, and what makes the function that answers its requests.
-pub type Job = (&'static str, fn() -> Box<dyn FnMut(&str) -> String>);
+pub type Job = (&'static str, fn() -> Answerer);
+type Answerer = Box<dyn FnMut(&str) -> String>;
 
 /// Dropping it kills the process.
 pub struct Helper {
@@ -120,7 +121,7 @@ pub fn serve_if_asked(jobs: &[Job]) {
 }
 
 /// Returns the exit status.
-fn serve(job: fn() -> Box<dyn FnMut(&str) -> String>) -> io::Result<i32> {
+fn serve(job: fn() -> Answerer) -> io::Result<i32> {
     let memory = || memory_stats::memory_stats().map_or(0, |it| it.physical_mem);
     let ceiling = memory() + (MEMORY_LIMIT_MIB << 20);
     let ((forward, requests), (assign, work), (answer, answers)) =

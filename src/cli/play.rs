@@ -176,11 +176,11 @@ fn parameters(tool: &ToolSpec) -> Vec<&str> {
         .collect()
 }
 
+/// Or why they cannot be read.
+type Arguments = Result<Map<String, Value>, String>;
+
 /// A line that looks like a call is one, so that a slip of the pen does not end the episode.
-fn call_in(
-    line: &str,
-    tools: &[std::sync::Arc<ToolSpec>],
-) -> Option<(String, Result<Map<String, Value>, String>)> {
+fn call_in(line: &str, tools: &[std::sync::Arc<ToolSpec>]) -> Option<(String, Arguments)> {
     let (word, rest) = line.split_once(' ').unwrap_or((line, ""));
     let with_first = |tool: &ToolSpec, value: &str| {
         let arguments = parameters(tool)

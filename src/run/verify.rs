@@ -92,11 +92,11 @@ fn replay_all(
     let mut pass_over = |why: &str| {
         findings
             .passed_over
-            .push(format!("{} of {benchmark}: {why}", counted(entries.len() as u64, "episode")))
+            .push(format!("{} of {benchmark}: {why}", counted(entries.len() as u64, "episode")));
+        Ok(())
     };
     if benchmark == "os" || run.suite.ends_with("-os") {
-        pass_over("a shell does not give the same output twice");
-        return Ok(());
+        return pass_over("a shell does not give the same output twice");
     }
     let mut options = RunOptions {
         suite: Some(run.suite.clone()),
@@ -137,8 +137,8 @@ fn replay_all(
         {
             plan
         }
-        Ok(_) => return Ok(pass_over("the store has other tasks or data than it was run on")),
-        Err(Error::Setting(cause)) if run.is_agentbench => return Ok(pass_over(&cause)),
+        Ok(_) => return pass_over("the store has other tasks or data than it was run on"),
+        Err(Error::Setting(cause)) if run.is_agentbench => return pass_over(&cause),
         Err(other) => return Err(other),
     };
     let tasks: HashMap<_, _> =

@@ -278,7 +278,7 @@ fn the_other_commands_cover_agentbench_runs() {
     );
 
     scratch.ok(&["report"]);
-    let page = scratch.read("report.html");
+    let page = json!(crate::report::unpacked(&scratch)).to_string();
     for part in ["the Overall Score", "dbbench-std-3", "Kneading."] {
         assert!(page.contains(part), "the report lacks `{part}`");
     }

@@ -24,7 +24,7 @@ fn open(scratch: &Scratch) -> Browser {
 }
 
 /// The index, and then each block.
-fn unpacked(scratch: &Scratch) -> Vec<Value> {
+pub fn unpacked(scratch: &Scratch) -> Vec<Value> {
     let block = |element: &str| {
         let (bytes, mut text) = (
             BASE64_STANDARD.decode(element.split(['>', '<']).nth(1).unwrap()).unwrap(),
@@ -72,7 +72,9 @@ fn the_report_is_one_file_with_whole_transcripts_that_replaces_only_its_own_kind
         null,
         HOSTILE.repeat(30)
     ])));
+    let content = unpacked(&scratch);
     scratch.ok(&["report"]);
+    assert_eq!(unpacked(&scratch), content);
     assert!(scratch.read("report.html") == page);
     scratch.write("mine.html", "<p>notes</p>");
     assert!(scratch.fails(&["report", "-o", "mine.html"]).contains("already there"));

@@ -8,7 +8,7 @@ use duckdb::Connection;
 use insta::assert_snapshot;
 use workbench::{Options, Workspace};
 
-use crate::support::{CALENDAR_TASKS, HASTY, SCORES, Scratch, repository};
+use crate::support::{CALENDAR_TASKS, HASTY, SCORES, Scratch, assert_has, repository};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_workbench");
 const BOTH_RUNS: &str = "scripted-careful,6,6 | scripted-hasty,6,2";
@@ -251,6 +251,11 @@ fn what_release_0_1_0_stored_opens_whole() {
     let all = "select model, num_episodes, correct from leaderboard where rules = '2026'
         union all select agent, num_samples, reward_sum::bigint from agentbench.scores order by all";
     let journalled = "scripted-idle,2,0 | scripted-idle,6,1";
+    // Readers have been corrected since, and the imported files are gone.
+    assert_has(
+        &scratch.says(&["query", "--strict", "from notes"]),
+        &["stays as an earlier release read it"],
+    );
     assert_eq!(scratch.says(&["query", "--strict", "from notes"]), "");
     assert_eq!(scratch.rows(all), format!("{BOTH_RUNS} | {journalled}"));
     // Without the store, the journals alone give their runs.

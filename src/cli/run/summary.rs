@@ -20,7 +20,7 @@ pub fn foretell(runs: &[Description]) {
     let costs: Vec<_> =
         runs.iter().map(|it| it.cost.map(|cost| [cost.estimate, cost.bound])).collect();
     for (run, cost) in runs.iter().zip(&costs) {
-        messages::notice([&[run.announcement.clone()], &run.ready[..]].concat().join("\n"));
+        messages::notice([std::slice::from_ref(&run.announcement), &run.ready].concat().join("\n"));
         messages::notice(cost.map_or(
             "its cost is not known, since `data/models.csv` lacks a price".to_owned(),
             |it| format!("it would cost {}", in_words(it)),

@@ -61,7 +61,7 @@ fn move_of(fields: &Value, game: &Game) -> Option<Move> {
     }
     let named = living(game.own()).find(|at| fields["pick_fish"] == game.own()[*at].kind);
     // Upstream's quirk: in a normal attack, "0" to "2" name the fish at 1 to 3.
-    let numbered = || (1..4).find(|at| fields["pick_fish"] == (at - 1).to_string());
+    let numbered = || (1..4).find(|at| fields["pick_fish"].as_str() == Some(&(at - 1).to_string()));
     let chosen = match fields["action"].as_str()? {
         "normal" => Move::Normal { fish: named.or_else(numbered)?, target },
         "active" if game.own()[named?].has_area_attack() => Move::Area { fish: named? },

@@ -169,7 +169,8 @@ impl Solver<'_> {
             }
             Formula::ForAll(open, body) => {
                 let _ = self.solve(open, &[], bindings, &mut |it| {
-                    ControlFlow::Continue(self.changes(body, it, changes))
+                    self.changes(body, it, changes);
+                    ControlFlow::Continue(())
                 });
             }
             Formula::When(..) | Formula::Equal(..) | Formula::Or(_) | Formula::Exists(..) => {}

@@ -251,7 +251,8 @@ impl World {
             self.add_meeting(dice, name, &with, *PAST.start()..=*FUTURE.end(), length)?;
         }
         let names: Vec<_> = (0..BOARDS.len()).flat_map(task_names).collect();
-        for person in self.company.staff[TEAM].to_vec() {
+        for at in TEAM {
+            let person = self.company.staff[at].clone();
             for _ in self.tasks_in_review(&person).len()..3 {
                 let (name, due) = (dice.pick(&names)?, dice.within(1..=40));
                 self.add_task(dice, name, &person, "In Review", due)?;

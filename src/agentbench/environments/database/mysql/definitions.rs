@@ -82,10 +82,11 @@ impl Database {
 
     pub(super) fn create(&mut self, name: &str, table: Table) -> Result<()> {
         check_names(&table)?;
-        match self.tables.contains_key(name) || self.views.contains_key(name) {
-            true => refuse(format!("Table '{name}' already exists")),
-            false => Ok(drop(self.tables.insert(name.to_owned(), table))),
+        if self.tables.contains_key(name) || self.views.contains_key(name) {
+            return refuse(format!("Table '{name}' already exists"));
         }
+        self.tables.insert(name.to_owned(), table);
+        Ok(())
     }
 
     fn new_table(&mut self, create: &CreateTable) -> Result<Table> {

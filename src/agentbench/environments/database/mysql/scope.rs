@@ -76,8 +76,10 @@ pub struct Node {
     pub kind: Kind,
     /// Where it is in its own scope's rows, if it is nothing but a column.
     pub column: Option<usize>,
-    value: Rc<dyn Fn(&Frame<'_>) -> Result<Value>>,
+    value: Rc<Evaluate>,
 }
+
+type Evaluate = dyn Fn(&Frame<'_>) -> Result<Value>;
 
 impl<'a> Context<'a> {
     pub fn new(database: &'a Database) -> Self {
