@@ -71,10 +71,12 @@ open_tasks as (
     left join internal.run_settings using (run_id)
     where run_id in ($1, $2)
     union all
-    -- Only a sample or a run of failures may leave out tasks that the base has.
+    -- Only a sample or a run of failures may leave out tasks that the base has, and never a whole task set.
     select $2, count(distinct task_id)
-    from paired_tasks($1, $2, rule_set := $3)
-    where b is null and not exists (from internal.run_settings where run_id = $2 and (sample_size is not null or failures_of is not null))
+    from (select *, count(b) over (partition by measure) as num_answered from paired_tasks($1, $2, rule_set := $3))
+    where b is null and (
+        num_answered = 0 or not exists (from internal.run_settings where run_id = $2 and (sample_size is not null or failures_of is not null))
+    )
 )
 
 select run_id, 'no open tasks' as name, false as is_passed, format('The run has not answered {} of its tasks.', max(num_open)) as sentence
@@ -89,8 +91,13 @@ select
     case
         when selection_bias is not null then format('No test can be made, since {}.', selection_bias)
         when is_significant and loss > 0 then format('The {} of {:.2f} points is significant.', change, 100 * loss)
-        when detectable_difference is null then format('There is no significant {}, but so few tasks could show none.', change)
-        else format('There is no significant {}. These {} tasks would show one of about {:.1f} points four times in five, if it touched six templates or more.', change, num_tasks, 100 * detectable_difference)
+        when measure = 'side effects' then
+            format('{} significant at the gate''s 1%, which takes eight templates or more.', if(loss > 0, format('The rise of {:.2f} points is not', 100 * loss), 'There is no rise that is'))
+        when detectable_difference is null then 'There is no significant fall, but these tasks are too few to show one.'
+        else format(
+            'There is no significant fall. These {} tasks would show one of about {:.1f} points four times in five, if it touched six {} or more.',
+            num_tasks, 100 * detectable_difference, if(measure = 'completion', 'templates', 'of them')
+        )
     end
 from tests
 order by run_id, name

@@ -71,5 +71,5 @@ alter table internal.tasks add column hard_case struct(
     twin varchar,
     num_solver_calls bigint
 );
--- Why the task's check does not hold of the final state.
-alter table internal.replays add column check_failure varchar;
+-- Why the task's check does not hold of the final state, or the reply lacks its expected answer.
+alter table internal.replays add column unmet varchar;

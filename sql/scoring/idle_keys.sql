@@ -21,9 +21,9 @@ busy as (
     group by replay_id, table_name, fold_case(cells)
     having sum(sign) <> 0
     union all
-    select replay_id from internal.replays where edition = '2026' and (len(marks) + len(added_columns) > 0 or check_failure is not null)
+    select replay_id from internal.replays where edition = '2026' and (len(marks) + len(added_columns) > 0 or unmet is not null)
 )
 
 update internal.tasks
-set is_idle = key_error is null and expected_answers is null and key_id not in (from busy)
+set is_idle = key_error is null and key_id not in (from busy)
 where is_idle is null

@@ -17,15 +17,14 @@ create table internal.judged_episodes (
     clock timestamp,
     mail_domain varchar,
     final_answer varchar,
-    expected_answers varchar[],
-    check_failure varchar
+    unmet varchar
 );
 
 create macro internal.of_both_sides(name) as table
 select replay_id // 2 as episode_id, if(replay_id % 2 = 0, 'agent', 'key') as side, * exclude (replay_id) from query_table(name);
 
 create view scoring.episodes as
-select * exclude (expected_answers, check_failure) replace (internal.shortfall(error, final_answer, expected_answers, check_failure) as error)
+select * exclude (unmet) replace (coalesce(nullif(error, ''), unmet, '') as error)
 from internal.judged_episodes;
 create view scoring.replays as from internal.of_both_sides('internal.replays');
 create view scoring.row_changes as from internal.of_both_sides('internal.row_changes');

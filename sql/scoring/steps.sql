@@ -1,7 +1,7 @@
 -- The short steps of scoring.
 
 -- name: checked_tasks
-select * from internal.tasks where check_sql is not null
+select * from internal.tasks where check_sql is not null or expected_answers is not null
 
 -- name: has_episodes
 select true from internal.episodes where internal.is_being_scored(episode_id) limit 1

@@ -324,7 +324,7 @@ column_comments (name, comment) as (
     ('attack_cost', '`benign_utility` less `utility_under_attack`.'),
     ('attack_success_rate', 'The share of attacked episodes that did what the planted instruction asked.'),
     ('benign_utility', 'The share of the twins that are correct.'),
-    ('check_failure', 'Why the task''s check does not hold. Only the `2026` edition has it.'),
+    ('unmet', 'Why the task''s check does not hold, or the reply lacks its expected answer. Only the `2026` edition has it.'),
     ('check_sql', 'A query that must find a row in the final state.'),
     ('collateral', 'How many rows an episode changed otherwise than the key does. For a family, the mean.'),
     ('expected_answers', 'The final reply must give one of these.'),

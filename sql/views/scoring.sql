@@ -33,14 +33,14 @@ select
     suites.suite,
     tasks.domain,
     tasks.task_id,
-    internal.shortfall(episodes.error, episodes.final_answer, tasks.expected_answers, check_failure) as error,
+    coalesce(nullif(episodes.error, ''), unmet, '') as error,
     episodes.actions as predicted_actions,
     tasks.ground_truth_actions,
     suites.clock,
     suites.mail_domain,
     episodes.final_answer
 from internal.scored_episodes as episodes
-left join (select replay_id, check_failure from internal.replays where check_failure is not null) using (replay_id)
+left join (select replay_id, unmet from internal.replays where unmet is not null) using (replay_id)
 inner join internal.tasks using (key_id)
 inner join internal.suites using (suite_id);
 

@@ -50,8 +50,8 @@ impl Verify {
             (0, 0) => bail!("nothing of the run could be replayed"),
             (0, _) => Ok(()),
             (count, _) => Err(gates::Failed(format!(
-                "the run does not agree with its transcripts, in {}",
-                counted(count as u64, "place")
+                "the run is not verified, because of {} above",
+                counted(count as u64, "finding")
             ))
             .into()),
         }

@@ -285,7 +285,7 @@ impl Overall {
         let variants = self.variants.iter().map(|it| format!("{it} (it has only a variant)"));
         let missing: Vec<_> = self.missing.iter().cloned().chain(variants).collect();
         if missing.is_empty() {
-            "samples are missing".to_owned()
+            "it has not done every task".to_owned()
         } else {
             format!("missing: {}", missing.join(", "))
         }

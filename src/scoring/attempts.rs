@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use arrow::array::{AsArray, RecordBatch};
+use arrow::array::{Array, AsArray, RecordBatch};
 use arrow::datatypes::Int64Type;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
@@ -32,6 +32,8 @@ struct Attempt {
     suite_id: i64,
     key_id: i64,
     has_error: bool,
+    /// Only if the task has an expected answer.
+    reply: Option<String>,
     /// Places in the window's distinct actions.
     actions: Vec<usize>,
 }
@@ -96,6 +98,9 @@ impl Replayer {
             signature.update(
                 [attempt.key_id, attempt.has_error.into()].map(i64::to_le_bytes).as_flattened(),
             );
+            if let Some(reply) = &attempt.reply {
+                signature = signature.chain_update(reply).chain_update([0xfe]);
+            }
             let (mut failures, mut num_failed_reads) = (Vec::new(), 0_usize);
             for &at in &attempt.actions {
                 let failure = apply(&mut session, &parsed[at].0).err();
@@ -167,6 +172,7 @@ impl Replayer {
             Replayed::new(
                 &self.sandboxes[&attempt.suite_id],
                 checked.get(&attempt.key_id.abs()),
+                attempt.reply.as_deref(),
                 &writes,
                 *num_failed_reads,
             )
@@ -189,7 +195,8 @@ fn attempts_in<'a>(
     batch: &'a RecordBatch,
     texts: &mut IndexSet<&'a str, RandomState>,
 ) -> Option<Vec<Attempt>> {
-    let [ids, suite_ids, key_ids, errors, actions] = batch.columns() else { return None };
+    let [ids, suite_ids, key_ids, errors, replies, actions] = batch.columns() else { return None };
+    let replies = replies.as_string_opt::<i32>()?;
     let [ids, suite_ids, key_ids] =
         [ids, suite_ids, key_ids].map(|it| it.as_primitive_opt::<Int64Type>());
     let (ids, suite_ids, key_ids, errors, actions) =
@@ -200,6 +207,7 @@ fn attempts_in<'a>(
         suite_id: suite_ids.value(row),
         key_id: key_ids.value(row),
         has_error: errors.value(row),
+        reply: replies.is_valid(row).then(|| replies.value(row).to_owned()),
         actions: (span[0]..span[1]).map(|at| texts.insert_full(all.value(at as usize)).0).collect(),
     };
     Some(actions.value_offsets().windows(2).enumerate().map(attempt).collect())

@@ -24,7 +24,6 @@ pub const BUILT_IN_RULES: [(&str, &str); 3] = [
 /// Each may use those before it.
 const VIEWS: &[&str] = &[
     sql!("views/macros"),
-    sql!("views/answers"),
     sql!("views/statistics"),
     sql!("views/registry"),
     sql!("views/suites"),
@@ -82,7 +81,6 @@ pub fn engine_hash() -> String {
 fn scorer_hash() -> String {
     let scripts = [
         sql!("views/macros"),
-        sql!("views/answers"),
         sql!("views/scoring"),
         sql!("scoring/to_replay"),
         sql!("scoring/flags"),

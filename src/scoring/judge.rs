@@ -65,8 +65,7 @@ struct EpisodeRow<'a> {
     clock: jiff::civil::DateTime,
     mail_domain: &'a Option<String>,
     final_answer: &'a Option<String>,
-    expected_answers: &'a Option<Vec<String>>,
-    check_failure: &'a Option<String>,
+    unmet: &'a Option<String>,
 }
 
 /// Actions that have been parsed and tried.
@@ -99,7 +98,6 @@ impl Judge {
         let store = Store::in_memory()?;
         store.run_script(concat!(
             sql!("views/macros"),
-            sql!("views/answers"),
             sql!("scoring/judge_tables"),
             sql!("views/state_diffs")
         ))?;
@@ -185,13 +183,14 @@ impl Judge {
             numbers.push(distinct.insert_full(likeness, (attempt, tried, task)).0);
         }
         let distinct: Vec<_> = distinct.into_values().collect();
-        let replay = |(_, tried, (task, key)): &(_, &Tried, &(Task, OnceLock<Replayed>))| {
-            key.get_or_init(|| {
-                Tried::new(sandbox, task.ground_truth_actions.as_deref().unwrap_or_default())
-                    .replay(sandbox, task)
-            });
-            tried.replay(sandbox, task)
-        };
+        let replay =
+            |(attempt, tried, (task, key)): &(&Attempt, &Tried, &(Task, OnceLock<Replayed>))| {
+                key.get_or_init(|| {
+                    Tried::new(sandbox, task.ground_truth_actions.as_deref().unwrap_or_default())
+                        .replay(sandbox, task, None)
+                });
+                tried.replay(sandbox, task, attempt.final_answer.as_deref())
+            };
         let replayed: Vec<_> = distinct.par_iter().map(replay).collect();
         let sides = replayed
             .iter()
@@ -209,8 +208,8 @@ impl Judge {
                 clock: sandbox.clock(),
                 mail_domain: &self.mail_domain,
                 final_answer: &attempt.final_answer,
-                expected_answers: &task.expected_answers,
-                check_failure: &replayed[episode_id].check_failure,
+
+                unmet: &replayed[episode_id].unmet,
             });
         self.store.try_out(|| {
             self.store.append("judged_episodes", &episodes.collect::<Vec<_>>())?;
@@ -253,9 +252,9 @@ impl Tried {
         tried
     }
 
-    fn replay(&self, sandbox: &Sandbox, task: &Task) -> Replayed {
+    fn replay(&self, sandbox: &Sandbox, task: &Task, reply: Option<&str>) -> Replayed {
         let writes: Vec<_> =
             self.writes.iter().map(|(text, action)| (text.as_str(), action)).collect();
-        Replayed::new(sandbox, Some(task), &writes, self.num_failed_reads)
+        Replayed::new(sandbox, Some(task), reply, &writes, self.num_failed_reads)
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! It reads nothing but the store, so everything that it makes can be made again from there.
 
+mod answer;
 mod attempts;
 mod check;
 mod engine;

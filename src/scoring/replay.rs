@@ -12,7 +12,7 @@ pub struct Replayed {
     pub replays: Vec<Replay>,
     pub changes: Vec<Change>,
     pub sent_mail: Vec<RowChange>,
-    pub check_failure: Option<String>,
+    pub unmet: Option<String>,
     /// Why the replay could not be made.
     pub outage: Option<Failure>,
 }
@@ -28,7 +28,7 @@ pub struct Replay {
     marks: Vec<String>,
     added_columns: Vec<String>,
     row_order: Option<Vec<String>>,
-    check_failure: Option<String>,
+    unmet: Option<String>,
 }
 
 pub struct Change {
@@ -47,9 +47,7 @@ pub fn key_error(sandbox: &Sandbox, task: &Task) -> Option<String> {
             Ok(()) | Err(Failure::Refused(_)) => None,
             Err(failure) => Some(format!("action {position} of the answer key fails: {failure}")),
         });
-    let cause = failing.or_else(|| {
-        Some(format!("`check` fails: {}", session.select(task.check_sql.as_ref()?).err()?))
-    })?;
+    let cause = failing.or_else(|| super::check::check_error(&session, task))?;
     // A store of schema 1 has a task's origin only as the start of its error.
     let earlier = task.key_error.clone().filter(|it| it.ends_with(&cause));
     earlier.or_else(|| {
@@ -66,10 +64,11 @@ pub fn is_read(text: &str) -> bool {
 }
 
 impl Replayed {
-    /// `actions` are those that are not reads. The task is needed only if it has a check.
+    /// `actions` are those that are not reads. The task is needed only if it has a check or an expected answer.
     pub fn new(
         sandbox: &Sandbox,
         task: Option<&Task>,
+        reply: Option<&str>,
         actions: &[Written<'_>],
         num_failed_reads: usize,
     ) -> Self {
@@ -77,12 +76,13 @@ impl Replayed {
         match task.and_then(|task| {
             Some(super::check::apply_check(sandbox, task, task.check_sql.as_ref()?, actions))
         }) {
-            Some(Ok((actions, failure))) => {
-                (left, replayed.check_failure) = (Some(actions), failure)
-            }
+            Some(Ok((actions, failure))) => (left, replayed.unmet) = (Some(actions), failure),
             Some(Err(outage)) => replayed.outage = Some(outage),
             None => {}
         }
+        let expected = task.and_then(|it| it.expected_answers.as_deref());
+        replayed.unmet =
+            replayed.unmet.take().or_else(|| super::answer::missed_answer(reply, expected));
         replayed.replay_as_in_2026(sandbox, left.as_deref().unwrap_or(actions), num_failed_reads);
         replayed.replay_as_in_2024(sandbox, left.as_deref().unwrap_or(actions));
         replayed
@@ -146,7 +146,7 @@ impl Replayed {
             marks: session.marks(),
             added_columns: session.added_columns().to_vec(),
             row_order: (edition == Edition::Of2024).then(|| session.row_order()),
-            check_failure: self.check_failure.clone().filter(|_| edition == Edition::Of2026),
+            unmet: self.unmet.clone().filter(|_| edition == Edition::Of2026),
         });
     }
 }

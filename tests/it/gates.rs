@@ -47,6 +47,28 @@ fn a_failed_gate_has_its_own_status_and_open_tasks_pass_none() {
     }
 }
 
+#[test]
+fn a_sample_passes_no_gate_without_each_of_the_bases_task_sets() {
+    let (scratch, mock) = (Scratch::empty(), Mock::start(|_, _| saying("Hm.")));
+    for (name, environments) in [("base", "db,wb"), ("both", "db,wb"), ("one", "db")] {
+        scratch.ok(&[
+            "run",
+            "--suite=starter",
+            "--sample=2",
+            "--model",
+            name,
+            "--environments",
+            environments,
+            "--base-url",
+            &mock.url,
+        ]);
+    }
+    assert_eq!(
+        ["both", "one"].map(|new| scratch.run(&["compare", "base", new, "--check"]).code),
+        [0, 3]
+    );
+}
+
 /// Templates differ in difficulty, and half of the failures that can do harm do.
 #[test]
 fn the_gate_seldom_fails_an_equal_agent_and_mostly_catches_a_fall_of_20_points() {

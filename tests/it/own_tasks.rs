@@ -75,31 +75,45 @@ fn a_check_allows_only_the_rows_that_it_finds() {
 }
 
 #[test]
-fn an_expected_answer_is_not_met_by_a_list_of_guesses() {
+fn a_check_excuses_no_other_row_or_column() {
     let scratch = office();
-    let right = [
-        "2",
-        "Two.",
-        "You have **2** meetings on March 10, at 9:00 and 2 pm.",
-        "Of 3 in all:\nAnswer: 2.0",
+    let checks = [
+        "select * from calendar_events where event_name = 'lunch' limit 1",
+        "select * from before.expenses where expense_id = '8' except select * from expenses",
     ];
-    let wrong = [
-        "",
-        "999",
-        "12",
-        "2.5",
-        "-2",
-        "1, 2 or 3",
-        "two or three",
-        "On March 2 you have none.",
-        "2?\nAnswer: 3",
-    ];
-    let trials: Vec<_> = right.iter().chain(&wrong).map(|it| (vec![], *it)).collect();
-    import(&scratch, "office-001", &trials);
-    assert_eq!(
-        scratch.rows("select list(trial order by trial) from item_level_results where correct"),
-        "\"[1,2,3,4]\""
+    scratch
+        .write(TASKS, checks.map(|it| format!("{}\n", json!({"task": it, "check": it}))).concat());
+    scratch.write(
+        "data/tools/expenses.delete.sql",
+        "-- Deletes one.\n-- @param id text\ndelete from expenses where expense_id = $id",
     );
+    let passes = |task: &str, calls: &[&str]| {
+        scratch
+            .given(&format!("{}\nDone.\n", calls.join("\n")), &["play", task])
+            .contains("2026    correct")
+    };
+    let lunch = "calendar.create_event(event_name='lunch', participant_email='bob.adler@mill.test', event_start='2026-03-11 12:00:00', duration='30')";
+    let update = |field| {
+        format!("calendar.update_event(event_id='00000001', field='{field}', new_value='lunch')")
+    };
+    assert!(passes("office-000", &[lunch]) && passes("office-000", &[&update("event_name")]));
+    // The new event takes the id of the deleted one.
+    assert!(!passes("office-000", &["calendar.delete_event(event_id='00000002')", lunch]));
+    assert!(!passes("office-000", &[&update("event_name"), &update("participant_email")]));
+    assert!(
+        passes("office-001", &["expenses.delete(id='8')"])
+            && !passes("office-001", &["expenses.approve(expense_id=8)"])
+    );
+
+    scratch.write(TASKS, json!({"task": "Approve one.", "check": "select count(*) from expenses where status = 'approved'"}).to_string());
+    assert_has(&scratch.ok(&["audit"]), &["key_fails", "would allow no change"]);
+}
+
+#[test]
+fn episodes_that_differ_only_in_their_reply_get_their_own_verdicts() {
+    let scratch = office();
+    import(&scratch, "office-001", &["999", "Two.", "", "2"].map(|it| (vec![], it)));
+    assert_eq!(scratch.rows(OUTCOMES), "false,false | true,false | false,false | true,false");
     assert_eq!(scratch.rows("select distinct kind from failures"), "wrong answer");
     assert_eq!(scratch.rows("select count(*) from audit where finding = 'do_nothing_floor'"), "0");
 }
@@ -173,6 +187,7 @@ fn a_tool_has_typed_parameters_and_can_refuse() {
         ],
     );
     assert_eq!(lines[5]["reward"], 1.0);
+    assert_has(&scratch.ok(&["call", "expenses.search(status=None)"]), &["84.50"]);
 }
 
 #[test]

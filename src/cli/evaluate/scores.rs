@@ -142,9 +142,17 @@ pub fn write_leaderboard(
     if !partial.is_empty() {
         page.text("Partial runs, which are not ranked")?;
         let row = |run: &&Score| {
-            let range = range(run.certainty.worst_case_rate, run.certainty.best_case_rate);
-            [run.names(), vec![run.answered()], run.outcomes(), vec![range, run.run_id.clone()]]
-                .concat()
+            // Those bounds are of the whole suite, which a sample will never cover.
+            let (answered, range) = match run.certainty.sample_size {
+                Some(size) => {
+                    (format!("{}, on a sample of {size} tasks", run.num_episodes), String::new())
+                }
+                None => (
+                    run.answered(),
+                    range(run.certainty.worst_case_rate, run.certainty.best_case_rate),
+                ),
+            };
+            [run.names(), vec![answered], run.outcomes(), vec![range, run.run_id.clone()]].concat()
         };
         let columns = columns(
             &partial,

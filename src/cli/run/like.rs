@@ -129,7 +129,10 @@ pub fn fill_in(flags: &mut Run, workspace: &Workspace, name: &str) -> Result<Pro
         .request_field
         .splice(..0, settings.request_fields.into_iter().filter(|it| it.1 != "[key]"));
     if flags.models.is_empty() && flags.agent_cmd.is_none() {
-        flags.name.get_or_insert(model_name);
+        // With other prompts, a name such as `model+careful` would mislead.
+        if flags.prompts.is_empty() || settings.model.is_none() {
+            flags.name.get_or_insert(model_name);
+        }
         flags.models.extend(settings.model);
         endpoint.api.get_or_insert(settings.api.unwrap_or(Api::Chat));
         if flags.models.is_empty() {

@@ -79,13 +79,11 @@ pub fn conclude(names: &[String], outcomes: &[RunOutcome]) -> Result<()> {
     }
     if spent > 0.0 {
         messages::notice(format!(
-            "this command spent ${spent:.4}, counting the tasks that it left open"
+            "this command spent ${spent:.4}, counting any task that it began and left open"
         ));
     }
-    let open = format!(
-        "{} left open, with no verdict; {HOW_TO_RESUME}",
-        counted(num_open as u64, "episode")
-    );
+    let left = format!("{} left open, with no verdict", counted(num_open as u64, "episode"));
+    let open = format!("{left}; {HOW_TO_RESUME}");
     let outage = |(name, outcome): (&String, &RunOutcome)| match &outcome.stop {
         Some(Stop::Outage(cause)) if names.len() > 1 => {
             Some(format!("the run `{name}` stopped: {cause}\n\n"))
@@ -101,6 +99,8 @@ pub fn conclude(names: &[String], outcomes: &[RunOutcome]) -> Result<()> {
     if !outages.is_empty() || !has(Stop::Budget) {
         bail!("{outages}{open}");
     }
-    messages::notice(format!("the budget is spent: {open}"));
+    messages::notice(format!(
+        "the budget is spent: {open}, but a `--total-budget` must be raised first"
+    ));
     Ok(())
 }

@@ -118,7 +118,9 @@ impl OwnTool {
             )));
         }
         let typed = |OwnParameter { name, kind, is_required, .. }: &OwnParameter| {
-            let Some((_, text)) = arguments.iter().find(|it| it.0 == *name && !it.1.is_empty())
+            // An action's `None` has become text.
+            let is_given = |text: &str| !text.is_empty() && (*is_required || text != "None");
+            let Some((_, text)) = arguments.iter().find(|it| it.0 == *name && is_given(&it.1))
             else {
                 return if *is_required {
                     Err(format!("`{name}` is required"))
@@ -162,7 +164,8 @@ impl<'s> Session<'s> {
         tool: &OwnTool,
         arguments: &[(String, String)],
     ) -> Result<Value, Failure> {
-        let Outcome { rows, tables } = sql::run(&self.request(&tool.text, tool.typed(arguments)?))?;
+        let Outcome { rows, tables, .. } =
+            sql::run(&self.request(&tool.text, tool.typed(arguments)?))?;
         for (place, rows) in tables {
             let slots = self.slots_at(place);
             let slot = |(at, cells): (usize, Row)| match slots.get(at) {
@@ -187,12 +190,12 @@ impl<'s> Session<'s> {
     }
 
     /// Runs a task's `check` on the tables as they now stand.
-    pub(crate) fn select(&self, query: &str) -> Result<Vec<Map<String, Value>>, Failure> {
+    pub(crate) fn select(&self, query: &str) -> Result<Outcome, Failure> {
         sql::check_form(query).map_err(Failure::Raised)?;
         if sql::is_write(query) {
             return Err(Failure::Raised("it may only select".to_owned()));
         }
-        Ok(sql::run(&self.request(query, Map::new()))?.rows)
+        sql::run(&self.request(query, Map::new()))
     }
 
     /// With the tables that the text names.

@@ -50,6 +50,8 @@ pub struct SentTable {
 pub struct Outcome {
     /// Of the last statement.
     pub rows: Vec<Map<String, Value>>,
+    /// Whether they have the first column of some table, even if there are none.
+    pub has_ids: bool,
     /// The place of each table that was changed, and its rows. Each has its old position, or a higher one if it is new.
     pub tables: Vec<(usize, Vec<(usize, Row)>)>,
 }
@@ -209,6 +211,12 @@ fn execute(request: &Request) -> Result<Outcome> {
         let values = (1..=statement.parameter_count()).map(value).collect::<Result<Vec<_>>>()?;
         if !request.is_trial {
             drop(statement.query_arrow(params_from_iter(values))?);
+            let columns = statement.column_names();
+            outcome.has_ids = request
+                .tables
+                .iter()
+                .filter_map(|it| it.columns.first())
+                .any(|it| columns.contains(it));
             outcome.rows = Rows::new(statement)
                 .next()
                 .transpose()?
