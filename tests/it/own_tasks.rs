@@ -235,6 +235,7 @@ fn a_faulty_file_is_named_with_its_cause() {
     let faults = [
         (TASKS, "expected_answer", "expected_anwser", "unknown field `expected_anwser`"),
         (TASKS, r#", "expected_answer": 2"#, "", "it needs a `task`, and an `outcome`"),
+        (TASKS, r#"{"task": "Tell"#, r#"{"comment": "Tell"#, "missing field `task`"),
         (TASKS, r#""tool""#, r#""toll""#, "is no call"),
         (tool, "text?", "string", "line 2: write `-- @param"),
         (tool, "order by expense_id", "order by random()", "could give another value"),

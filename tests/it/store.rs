@@ -264,6 +264,17 @@ fn what_release_0_1_0_stored_opens_whole() {
 }
 
 #[test]
+fn what_was_stored_in_schema_2_opens_whole() {
+    let scratch = released("schema-2");
+    let all = "select suite, num_episodes, correct from leaderboard where rules = '2026'
+        union all select suite, num_samples, reward_sum::bigint from agentbench.scores order by all";
+    let journalled = "mill,3,1 | starter-db,2,0";
+    assert_eq!(scratch.rows(all), journalled);
+    fs::remove_file(scratch.path("workbench.duckdb")).unwrap();
+    assert_eq!(scratch.rows(all), journalled);
+}
+
+#[test]
 fn the_empty_store_that_new_ones_are_copied_from_is_fresh() {
     let (scratch, committed) = (Scratch::empty(), repository().join("data/empty-store.gz"));
     let open = || Workspace::open(scratch.root(), Options::default().without_built_in()).unwrap();

@@ -38,7 +38,7 @@ pub fn read(root: &Path) -> Result<Own, InputError> {
                 "name it `TOOLKIT.TOOL.sql`, in small letters, digits and `_`, and unlike any other tool",
             ));
         }
-        let text = read_text(&path)?.replace("\r\n", "\n");
+        let text = read_text(&path)?.replace("\r\n", "\n").replace('\r', "\n");
         own.tools
             .push(OwnTool::parse(&name, &text).map_err(|cause| InputError::new(&path, cause))?);
     }
@@ -71,7 +71,8 @@ fn read_table(path: &Path, name: String) -> Result<OwnTable, InputError> {
             size += (0..names.len()).map(|at| row.text(at).len() + 1).sum::<usize>();
             match size {
                 ..=limits::OWN_TABLE_BYTES => {
-                    Ok((0..names.len()).map(|at| row.filled(at)).collect())
+                    let cells = (0..names.len()).map(|at| row.text(at).trim());
+                    Ok(cells.map(|it| (!it.is_empty()).then(|| it.to_owned())).collect())
                 }
                 _ => Err(row.error(format!(
                     "the table has over {} MiB, which is the limit",

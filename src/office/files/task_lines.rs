@@ -32,8 +32,10 @@ struct Line {
 pub fn is_task_lines(path: &Path) -> bool {
     let first = || records::read(path).ok()?.next()?.ok();
     records::is_records_file(path)
-        && first()
-            .is_none_or(|(_, row)| row.contains_key("task") && !row.contains_key("function_calls"))
+        && first().is_none_or(|(_, row)| {
+            ["task", "outcome", "expected_answer", "check"].iter().any(|it| row.contains_key(*it))
+                && !row.contains_key("function_calls")
+        })
 }
 
 pub fn read(path: &Path, domain: &str, root: &Path) -> Result<Vec<Task>, InputError> {
