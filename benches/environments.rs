@@ -158,8 +158,8 @@ fn shop(data: &Path, folder: &Path) -> Result<()> {
     let (seconds, peak) = measure(folder, &["import", "webshop"])?;
 
     let search = |at: usize, request: &str| {
-        (at == 0)
-            .then(|| ("search_action", json!({"keywords": request.split(", and price").next()})))
+        let wish = request.split(", and price").next()?.rsplit("[SEP] ").next();
+        (at == 0).then(|| ("search_action", json!({"keywords": wish})))
     };
     let times = time_calls(
         &mut Workspace::open(folder, Options::default())?,

@@ -46,6 +46,8 @@ fn time_suite(delay: Duration, workers: u32, agent_loop: &str) -> Result<()> {
     let flags = [
         "run",
         "--model=mock",
+        // The mock's token counts are made up.
+        "--allow-cut-prompts",
         "--base-url",
         &mock.url,
         "--loop",

@@ -1,6 +1,7 @@
 //! The products, which stay on disk until a page needs them.
 
 use duckdb::Connection;
+use tokio::sync::Semaphore;
 
 use super::product::Product;
 use super::search::Index;
@@ -11,11 +12,13 @@ use crate::store::DataFile;
 pub struct Catalogue {
     pub file: DataFile,
     pub index: Index,
+    /// A search holds a score for every product, so only a few may be under way.
+    pub turns: Semaphore,
 }
 
 impl Catalogue {
     pub fn open(file: DataFile) -> Result<Self> {
-        Ok(Catalogue { index: Index::read(&file.connect()?)?, file })
+        Ok(Catalogue { index: Index::read(&file.connect()?)?, file, turns: Semaphore::new(2) })
     }
 
     /// The numbers of the products that a search lists. `None` is one that upstream fails on.

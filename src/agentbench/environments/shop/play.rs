@@ -82,7 +82,9 @@ impl Shopping {
                 .transpose()?;
             Ok((visit, effect, wanted))
         });
+        let turn = self.wish.catalogue.turns.acquire().await;
         let (visit, effect, wanted) = work.await?;
+        drop(turn);
         if effect == Effect::Broken {
             return Ok(Some(self.graded(Grade::failed(
                 "task error",

@@ -99,20 +99,24 @@ impl Index {
                 }
             }
         }
-        let mut hits: Vec<_> = (0..)
-            .zip(sums)
-            .filter(|it| it.1 > 0.0)
-            .map(|(number, sum)| (number, sum as f32))
-            .collect();
         let rank = |hit: &(u32, f32)| self.asin_ranks[hit.0 as usize];
-        let order = |first: &(u32, f32), second: &(u32, f32)| {
-            second.1.total_cmp(&first.1).then_with(|| rank(first).cmp(&rank(second)))
-        };
-        if hits.len() > MAX_HITS {
-            hits.select_nth_unstable_by(MAX_HITS, order);
+        let keep_best = |hits: &mut Vec<(u32, f32)>| {
+            hits.sort_unstable_by(|first, second| {
+                second.1.total_cmp(&first.1).then_with(|| rank(first).cmp(&rank(second)))
+            });
             hits.truncate(MAX_HITS);
+        };
+        let (mut hits, mut least) = (Vec::new(), f32::MIN_POSITIVE);
+        for hit in (0..).zip(sums.iter().map(|it| *it as f32)) {
+            if hit.1 >= least {
+                hits.push(hit);
+            }
+            if hits.len() == 4 * MAX_HITS {
+                keep_best(&mut hits);
+                least = hits[MAX_HITS - 1].1;
+            }
         }
-        hits.sort_unstable_by(order);
+        keep_best(&mut hits);
         Ok(hits)
     }
 }
