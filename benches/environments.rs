@@ -158,7 +158,7 @@ fn shop(data: &Path, folder: &Path) -> Result<()> {
     let (seconds, peak) = measure(folder, &["import", "webshop"])?;
 
     let search = |at: usize, request: &str| {
-        let wish = request.split(", and price").next()?.rsplit("[SEP] ").next();
+        let wish = request.split(" [SEP] ").nth(2)?.split(", and price").next();
         (at == 0).then(|| ("search_action", json!({"keywords": wish})))
     };
     let times = time_calls(

@@ -20,6 +20,10 @@ create macro data.instant(date) as
         else (date.zone[1] || '1')::bigint * (60 * date.zone[2:3]::bigint + date.zone[5:6]::bigint)
     end;
 
+-- name: begin_query
+-- Up to so many nodes, a join reads only the row groups that can hold them. Past that, it reads the whole graph.
+set dynamic_or_filter_threshold = 2000
+
 -- name: entity
 create temporary table {output} as
 select $1::varchar as node, null::struct(rank integer, whole hugeint, fraction float, text varchar) as value

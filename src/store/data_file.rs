@@ -33,7 +33,8 @@ impl DataFile {
             scratch.path().join("scratch.duckdb"),
             config(memory_limit)?,
         )?;
-        connection.execute_batch(&attach(&kept))?;
+        // A lookup reads a whole row group, so they are kept small.
+        connection.execute_batch(&(attach(&kept) + " (row_group_size 16384)"))?;
         let name = fill(&connection)? + ".duckdb";
         connection.execute_batch("detach data")?;
         drop(connection);

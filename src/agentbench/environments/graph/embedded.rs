@@ -7,6 +7,7 @@ use super::tree::{Query, Step, Wanted};
 use crate::base::error::Result;
 
 pub fn answer(connection: &Connection, query: &Query) -> Result<Vec<String>> {
+    connection.execute_batch(sql!("agentbench/graph", "begin_query"))?;
     // A count has the rows of what it counts.
     let table = |mut tree: usize| {
         while let Step::Count(input) = query.trees.step(tree) {
