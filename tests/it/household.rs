@@ -215,5 +215,8 @@ fn both_releases_run_with_a_budget_a_resume_trials_and_a_command() {
     }
     assert_has(&scratch.ok(&["evaluate"]), &["alfworld-std", "dbbench-std", "os-std"]);
     scratch.ok(&["report"]);
-    assert_has(&scratch.read("report.html"), &["alfworld-std-1", "os-std-001-stock-00000"]);
+    assert_has(
+        &json!(crate::report::unpacked(&scratch)).to_string(),
+        &["alfworld-std-1", "os-std-001-stock-00000"],
+    );
 }
