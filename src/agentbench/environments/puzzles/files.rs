@@ -57,7 +57,7 @@ pub fn read(path: &Path) -> Result<Vec<StoredTask>, InputError> {
 fn read_sheet(path: &Path) -> Result<Vec<Value>, Box<dyn Error>> {
     if zip::ZipArchive::new(File::open(path)?)?
         .decompressed_size()
-        .is_none_or(|size| size > DOCUMENT_BYTES.into())
+        .is_none_or(|size| size > u128::from(DOCUMENT_BYTES))
     {
         return Err(
             format!("it holds over {} MiB, which is the limit", DOCUMENT_BYTES >> 20).into()
