@@ -14,7 +14,6 @@ mod parquet;
 pub mod sheets;
 mod summary;
 pub mod tabular;
-pub mod training;
 
 use std::path::{Path, PathBuf};
 

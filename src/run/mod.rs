@@ -16,7 +16,6 @@ pub mod runner;
 pub mod suite;
 mod tally;
 mod traces;
-pub mod training_log;
 pub mod verify;
 
 use std::time::Duration;

@@ -1,11 +1,10 @@
-//! Offers tasks to agents that we did not start: an MCP client, a person or a trainer.
+//! Offers a task to an agent that we did not start: an MCP client, or a person.
 
 mod client;
 pub mod play;
 mod relay;
 mod stdio;
 mod task;
-pub mod training;
 
 pub use client::Transport;
 pub use task::one_task;

@@ -42,7 +42,4 @@ mod starter;
 mod statistics;
 mod store;
 mod support;
-mod trainer;
-mod training;
-mod training_data;
 mod update;
