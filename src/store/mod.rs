@@ -61,6 +61,8 @@ impl Store {
             .with("autoinstall_known_extensions", "false")?
             // On our queries these two take longer to plan than they save.
             .with("disabled_optimizers", "common_subplan,compressed_materialization")?
+            // So that `RAYON_NUM_THREADS` limits all of our work.
+            .with("threads", rayon::current_num_threads().to_string())?
             .with("temp_directory", spill.to_string_lossy())?;
         let connection = Connection::open_in_memory_with_flags(config)?;
         Ok(Store {

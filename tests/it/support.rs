@@ -105,6 +105,8 @@ impl Scratch {
     pub fn command(&self, binary: &str, arguments: &[&str]) -> Command {
         let mut command = Command::new(binary);
         command.args(arguments).current_dir(self.root()).env_remove("WORKBENCH_STORE");
+        // The tests already fill the cores, and DuckDB spins while it waits for another thread.
+        command.env("RAYON_NUM_THREADS", "1");
         command
     }
 
