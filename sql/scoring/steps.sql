@@ -38,3 +38,6 @@ update internal.tasks set key_error = $3 where suite_id = $1 and task_id = $2
 -- name: widen
 reset variable scored_ids;
 reset variable is_sharing_verdicts;
+
+-- name: judge_verdicts
+select episode_id::bigint as episode_id, correct, unwanted_side_effects from query($1)

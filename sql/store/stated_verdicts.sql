@@ -20,7 +20,7 @@ ours as (
 select count(*) as num_differing, arg_min(format('row {}, `{}` on `{}`', "row", model, ours.task_id), "row") as first
 from stated
 inner join ours
-    on stated.path = ours.path and stated.trial = ours.trial
+    on coalesce(stated.path = ours.path, true) and stated.trial = ours.trial
     and if(stated.task = '', stated.task_id, stated.task) = ours.task
 where stated.correct <> ours.correct or stated.unwanted_side_effects <> ours.unwanted_side_effects
 having count(*) > 0

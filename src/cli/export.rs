@@ -8,6 +8,7 @@ use clap::{Args, Subcommand};
 
 use super::Location;
 use super::choice::Choice;
+use super::export_training::TrainingExport;
 use super::messages::{self, counted, shown};
 use crate::office::files::layout;
 use crate::{Error, Workspace};
@@ -64,12 +65,14 @@ pub enum Export {
     },
     /// The prompts and tool descriptions on standard output, to start a file for `run --prompts` from
     Prompts,
+    #[command(flatten)]
+    Training(TrainingExport),
 }
 
 #[derive(Args)]
 pub struct Scope {
     #[command(flatten)]
-    choice: Choice,
+    pub choice: Choice,
     #[command(flatten)]
     destination: Destination,
 }
@@ -86,9 +89,10 @@ pub struct Destination {
 
 impl Export {
     pub fn run(self, location: &Location, output: &mut dyn Write) -> Result<()> {
-        let workspace = location.open()?;
+        let mut workspace = location.open()?;
         let reports = workspace.reports();
         let (what, export) = match self {
+            Export::Training(export) => return export.run(&mut workspace),
             Export::Prompts => {
                 let texts = workspace
                     .importer
@@ -144,17 +148,12 @@ impl Export {
                 }
                 (counted(reports.export_parquet(&export, view.as_deref())?, "row"), export)
             }
-            Export::Bundle { runs, suite, destination: Destination { output, force } } => {
+            Export::Bundle { runs, suite, destination } => {
                 let runs = runs
                     .iter()
                     .map(|name| reports.find_run(name, suite.as_deref()))
                     .collect::<Result<Vec<_>, _>>()?;
-                let export = crate::Export {
-                    force,
-                    ..crate::Export::to(
-                        output.unwrap_or_else(|| workspace.root().join("bundle.tar.gz")),
-                    )
-                };
+                let export = destination.export(&workspace, "bundle.tar.gz");
                 workspace.export_bundle(&runs, &export)?;
                 runs.iter()
                     .map(|it| &it.suite)
@@ -178,12 +177,28 @@ impl Export {
 }
 
 impl Scope {
-    fn resolve(self, workspace: &Workspace, default_path: &str) -> Result<crate::Export> {
-        let Destination { output, force } = self.destination;
-        let path = output.unwrap_or_else(|| workspace.root().join(default_path));
+    pub fn resolve(self, workspace: &Workspace, default_path: &str) -> Result<crate::Export> {
+        let crate::Export { path, force, .. } = self.destination.export(workspace, default_path);
         Ok(crate::Export {
             force,
             ..crate::Export::of(self.choice.selection(workspace.reports())?, path)
         })
+    }
+
+    /// For a format that cannot say who wrote it. A file at the default path is taken for ours.
+    pub fn resolve_unmarked(
+        mut self,
+        workspace: &Workspace,
+        default_path: &str,
+    ) -> Result<crate::Export> {
+        self.destination.force |= self.destination.output.is_none();
+        self.resolve(workspace, default_path)
+    }
+}
+
+impl Destination {
+    pub fn export(self, workspace: &Workspace, default_path: &str) -> crate::Export {
+        let path = self.output.unwrap_or_else(|| workspace.root().join(default_path));
+        crate::Export { force: self.force, ..crate::Export::to(path) }
     }
 }

@@ -8,6 +8,7 @@ mod costs;
 mod evaluate;
 mod explain;
 mod export;
+mod export_training;
 mod failures;
 mod figures;
 mod gates;
@@ -66,7 +67,7 @@ enum Command {
     Remove(import::Remove),
     /// Run SQL on the store, read-only
     Query(query::Query),
-    /// Write results as CSV, JSON or Parquet, or a rule set as SQL
+    /// Write results as CSV, JSON or Parquet, training data, or a rule set as SQL
     #[command(subcommand)]
     Export(export::Export),
     /// Try tools on a fresh sandbox, or list them
@@ -75,11 +76,11 @@ enum Command {
     Run(Box<run::Run>),
     /// Be the agent yourself, on one task of any benchmark
     Play(play::Play),
-    /// Offer one task's sandbox as an MCP server
-    Serve(run::Serve),
+    /// Offer one task as an MCP server, or a whole suite to a trainer
+    Serve(Box<run::Serve>),
     /// Make the Debian root that AgentBench's shell tasks are sandboxed on
     PrepareOs(prepare_os::PrepareOs),
-    /// Make a fresh company, 690 tasks and the scripted baselines' runs
+    /// Make a fresh company, its tasks and the scripted baselines' runs, or a training set
     Generate(generate::Generate),
     /// Check a suite's answer keys
     Audit(audit::Audit),

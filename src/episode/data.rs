@@ -64,6 +64,23 @@ pub trait StoredData {
     fn folder(&self) -> PathBuf;
 }
 
+/// Stands for the store where there is none.
+pub struct NoData;
+
+impl StoredData for NoData {
+    fn tasks(&self, _: &str, _: &str, _: &str) -> Result<Vec<Definition>> {
+        Ok(Vec::new())
+    }
+
+    fn assets(&self, _: &str, _: &str) -> Result<BTreeMap<String, String>> {
+        Ok(BTreeMap::new())
+    }
+
+    fn folder(&self) -> PathBuf {
+        PathBuf::new()
+    }
+}
+
 /// A file that tells how many of its bytes have been read.
 struct Watched<F> {
     file: File,

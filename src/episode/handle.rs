@@ -219,6 +219,19 @@ impl Episode {
         state.environment.as_ref().filter(|_| is_going).map(|it| it.turn().clone())
     }
 
+    /// How it ends, if a step has ended it or it has met a limit. That is for an agent which no loop of ours watches.
+    pub(crate) async fn forced_ending(&self) -> Option<Ending> {
+        let (state, limits) = (self.0.state.lock().await, self.0.limits);
+        if state.outcome.is_some() || state.num_calls > limits.calls {
+            // `close` knows the cause of either.
+            Some(Ending::Answered(String::new()))
+        } else if limits.is_cap_fixed && state.num_turns >= limits.turns {
+            Some(self.out_of_turns())
+        } else {
+            (self.0.started.elapsed() > limits.time).then(|| self.out_of_time())
+        }
+    }
+
     pub(crate) async fn step(&self, reply: Reply) {
         self.advance(&mut *self.0.state.lock().await, reply).await;
     }

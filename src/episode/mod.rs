@@ -16,7 +16,7 @@ mod tool;
 pub mod transcript;
 
 pub use benchmark::{Assignment, Benchmark, Setup, Task, TaskSet, Tasks};
-pub use data::{Data, Definition, Importing, StoredData, StoredTask};
+pub use data::{Data, Definition, Importing, NoData, StoredData, StoredTask};
 pub use environment::{CONTEXT_EXCEEDED, Ending, Environment, Grade, Outage, Record, Turn};
 pub use handle::{Episode, Limits};
 pub use message::{Call, Message, Reply, arguments_of, text_of};

@@ -7,6 +7,7 @@ use tempfile::TempDir;
 
 use super::Importer;
 use super::benchmark_files::claims_under;
+use super::mixed_files::Owner;
 use super::scan::{Entry, Scan, folders_under, results_files, scan, task_files};
 use super::source_files::Kind;
 use super::update::Source;
@@ -14,7 +15,7 @@ use super::{archive, git, mixed_files};
 use crate::base::error::{Error, InputError, Result};
 use crate::office::files::items::{self, StatedVerdict};
 use crate::office::files::results::{self, Header, traces_of};
-use crate::office::files::{layout, suite};
+use crate::office::files::{gym, layout, suite};
 use crate::office::stored::StoredSuite;
 
 /// A folder with any of these is a checkout.
@@ -35,6 +36,12 @@ pub struct Found {
 }
 
 impl Found {
+    /// A results file of any name.
+    pub fn of_owner(file: &Path, owner: &Owner) -> Result<Found> {
+        let source = mixed_files::cut_by_domain(file, owner)?;
+        Ok(Found { path: source.name.clone().into(), sources: vec![source], ..Found::default() })
+    }
+
     /// Whether it was asked for, or only comes along. One task file stands for its whole suite.
     pub fn is_asked_for(&self, entry: &Entry) -> bool {
         matches!(entry.kind, Kind::Samples | Kind::Labels)
@@ -76,6 +83,17 @@ impl Importer {
             return self.find_in_copy(&path.to_string_lossy(), &folder, scratch, suite);
         }
         self.find_at(&path, suite)
+    }
+
+    /// NeMo Gym's, whose rewards are then compared with our verdicts.
+    pub fn find_rollouts(&self, file: &Path, owner: &Owner) -> Result<Found> {
+        let mut found = Found::of_owner(file, owner)?;
+        let stated = gym::read_rollouts(file)?.into_iter().map(StatedVerdict::of).collect();
+        found.verdicts.push((found.path.to_string_lossy().into_owned(), stated));
+        if owner.suite.mail_domain.as_deref() == Some(gym::MAIL_DOMAIN) {
+            self.notice(gym::DIFFERENCES.to_owned());
+        }
+        Ok(found)
     }
 
     fn find_in_copy(
@@ -262,6 +280,15 @@ impl Importer {
                     }
                     other => other,
                 })?;
+            if let Some(file) = task_files.iter().find(|it| gym::is_task_file(it)) {
+                suite::read_tasks(std::slice::from_ref(file), Path::new(""))?;
+                // On another company's tables, every answer key would change nothing or the wrong rows.
+                if sandbox.mail_domain() != Some(gym::MAIL_DOMAIN) {
+                    let cause = "NeMo Gym's tasks are about upstream's company; import upstream's checkout, and name its suite with `--suite`";
+                    return Err(InputError::new(file, cause).into());
+                }
+                self.notice(gym::DIFFERENCES.to_owned());
+            }
             let root = folder.parent().unwrap_or(folder);
             let source = Source::new(
                 &folder.to_string_lossy(),

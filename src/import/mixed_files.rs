@@ -15,15 +15,15 @@ use crate::office::files::results::{Header, Part, ResultsFile, STAMP_FORMAT, Who
 use crate::office::stored::StoredSuite;
 
 /// Whose results a file of any name holds.
-pub struct Owner<'a> {
-    pub model: &'a str,
+pub struct Owner {
+    pub model: String,
     pub tool_selection: ToolSelection,
     pub suite: StoredSuite,
     pub answer_keys: AnswerKeys,
 }
 
 /// The run's time is when the file was last changed, in UTC.
-pub fn cut_by_domain(target: &Path, owner: &Owner<'_>) -> Result<Source, InputError> {
+pub fn cut_by_domain(target: &Path, owner: &Owner) -> Result<Source, InputError> {
     let failed = |cause| InputError::new(target, cause);
     let path = target.canonicalize().map_err(failed)?;
     let changed = path.metadata().and_then(|it| it.modified()).map_err(failed)?;
@@ -36,7 +36,7 @@ pub fn cut_by_domain(target: &Path, owner: &Owner<'_>) -> Result<Source, InputEr
     let time =
         jiff::Timestamp::try_from(changed).unwrap_or_default().strftime(STAMP_FORMAT).to_string();
     let header =
-        Header::of([owner.model, owner.tool_selection.name(), &time], &owner.suite.wanted_name);
+        Header::of([&owner.model, owner.tool_selection.name(), &time], &owner.suite.wanted_name);
     let whole = ResultsFile::read_as(target, header)?;
 
     let (domains, unit) = (owner.answer_keys.domains_of(target, &whole)?, whole.hash());

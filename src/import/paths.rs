@@ -8,13 +8,13 @@ use super::Importer;
 use super::benchmark_files::claims_under;
 use super::find::Found;
 use super::matching::AnswerKeys;
-use super::mixed_files::{Owner, cut_by_domain};
+use super::mixed_files::Owner;
 use super::source_files::Kind;
 use super::{archive, git};
 use crate::base::error::{Error, InputError, Result};
 use crate::base::file_name;
 use crate::office::ToolSelection;
-use crate::office::files::{items, layout, results, suite};
+use crate::office::files::{gym, items, layout, results, suite};
 
 /// What an import added to the store, and what it could not use.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -42,33 +42,32 @@ impl Importer {
         suite: Option<&str>,
     ) -> Result<Imported> {
         let chosen = suite.map(|name| self.choose_suite(Some(name))).transpose()?;
-        let owner = |(model, tool_selection)| -> Result<_> {
+        let owner = |(model, tool_selection): (&str, _)| -> Result<_> {
             let suite = self.choose_suite(suite)?;
             Ok(Owner {
-                model,
+                model: model.to_owned(),
                 tool_selection,
                 answer_keys: AnswerKeys::load(&self.store, suite.suite_id, &suite.suite)?,
                 suite,
             })
         };
-        let owner = model.map(owner).transpose()?;
-        let find = |target: &PathBuf| match &owner {
-            Some(owner) if !items::is_item_level_file(target) => {
-                let source = cut_by_domain(target, owner)?;
-                Ok(Found {
-                    path: source.name.clone().into(),
-                    sources: vec![source],
-                    ..Found::default()
-                })
+        let named = model.map(owner).transpose()?;
+        let find = |target: &PathBuf| match (&named, gym::model_of_rollouts(target)) {
+            (Some(named), Some(_)) => self.find_rollouts(target, named),
+            (None, Some(model)) => {
+                self.find_rollouts(target, &owner((&model, ToolSelection::All))?)
             }
-            Some(_) => {
+            (Some(named), None) if !items::is_item_level_file(target) => {
+                Found::of_owner(target, named)
+            }
+            (Some(_), None) => {
                 self.notice(format!(
                     "`{}` names its own models, so `--model` is not used",
                     target.display()
                 ));
                 self.find(target, chosen.as_ref())
             }
-            None => self.find(target, chosen.as_ref()),
+            (None, None) => self.find(target, chosen.as_ref()),
         };
 
         let (mut all, mut problems) = (Vec::new(), Vec::new());
@@ -92,6 +91,7 @@ impl Importer {
             } else if items::is_item_level_file(file)
                 || archive::is_archive(file)
                 || suite::is_task_file(file)
+                || gym::model_of_rollouts(file).is_some()
             {
                 "; it can be imported by itself"
             } else {

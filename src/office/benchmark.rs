@@ -38,8 +38,8 @@ pub struct Office {
     /// The ids of those that have an expected answer.
     questions: HashSet<String>,
     max_turns: u32,
-    system_prompt: String,
-    tools: Vec<Arc<ToolSpec>>,
+    pub system_prompt: String,
+    pub tools: Vec<Arc<ToolSpec>>,
 }
 
 pub struct Workplace {

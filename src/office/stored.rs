@@ -50,6 +50,24 @@ struct TaskRow<'a> {
     task: &'a Task,
 }
 
+impl StoredSuite {
+    /// How a suite is described before it has an id.
+    pub fn of(name: &str, suite: &Suite) -> Self {
+        StoredSuite {
+            suite_id: 0,
+            suite: name.to_owned(),
+            wanted_name: name.to_owned(),
+            suite_hash: suite.hash(),
+            requests_hash: suite.requests_hash(),
+            upstream_version: None,
+            clock: suite.sandbox.clock(),
+            mail_domain: suite.sandbox.mail_domain().map(str::to_owned),
+            is_held: true,
+            caps: suite.caps,
+        }
+    }
+}
+
 impl Store {
     pub fn suites(&self) -> Result<Vec<StoredSuite>> {
         self.records(sql!("store/suites", "suites"), &[])
@@ -57,25 +75,15 @@ impl Store {
 
     /// The id of the suite, which is added unless it is there. A new one has its long name.
     pub fn add_suite(&self, wanted_name: &str, suite: &Suite) -> Result<i64> {
-        let suite_hash = suite.hash();
+        let stored = StoredSuite::of(wanted_name, suite);
         let is_same =
-            |it: &StoredSuite| it.suite_hash == suite_hash && it.wanted_name == wanted_name;
+            |it: &StoredSuite| it.suite_hash == stored.suite_hash && it.wanted_name == wanted_name;
         if let Some(known) = self.suites()?.into_iter().find(is_same) {
             return Ok(known.suite_id);
         }
         let suite_id = self.take_ids(1 + suite.tasks.len())?;
-        let stored = StoredSuite {
-            suite_id,
-            suite: format!("{wanted_name}-{suite_hash:.8}"),
-            wanted_name: wanted_name.to_owned(),
-            suite_hash,
-            requests_hash: suite.requests_hash(),
-            upstream_version: None,
-            clock: suite.sandbox.clock(),
-            mail_domain: suite.sandbox.mail_domain().map(str::to_owned),
-            is_held: true,
-            caps: suite.caps,
-        };
+        let long_name = format!("{wanted_name}-{:.8}", stored.suite_hash);
+        let stored = StoredSuite { suite_id, suite: long_name, ..stored };
         let own = Some(&suite.sandbox.own)
             .filter(|it| !it.tools.is_empty())
             .map(serde_json::to_string)

@@ -1,8 +1,5 @@
 //! Why an episode got its verdict.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
-
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -98,23 +95,7 @@ impl Explanation {
         if let Some(recorded) = self.messages.as_ref().filter(|it| !it.is_empty()) {
             return recorded.clone();
         }
-        let mut lines = vec![TranscriptLine::said("user", &self.task)];
-        for step in &self.steps {
-            lines.push(match step.action.parse::<Action>() {
-                Ok(it) => TranscriptLine::call(
-                    &native_name(&it.tool),
-                    Value::from_iter(it.arguments).to_string(),
-                ),
-                Err(_) => TranscriptLine::said("assistant", &step.action),
-            });
-            let text = step.observed_text();
-            lines.push(TranscriptLine::said(
-                "tool",
-                if step.outcome == "ok" { text } else { Observation::error(text).text },
-            ));
-        }
-        lines.extend(self.final_answer.iter().map(|it| TranscriptLine::said("assistant", it)));
-        lines
+        replayed_transcript(&self.task, &self.steps, self.final_answer.as_deref())
     }
 
     fn with_notes(self, task: Option<&Task>) -> Self {
@@ -216,7 +197,7 @@ impl Reports<'_> {
             )));
         }
         let mut trials = Vec::new();
-        self.for_each_explanation(&[&run.run_id], Some(task_id), |it| {
+        self.for_each_explanation(&[&run.run_id], Some(task_id), |it, _| {
             trials.push(it);
             Ok(())
         })?;
@@ -236,9 +217,9 @@ impl Reports<'_> {
         self,
         run_ids: &[&str],
         task_id: Option<&str>,
-        mut visit: impl FnMut(Explanation) -> Result<()>,
+        mut visit: impl FnMut(Explanation, &Suite) -> Result<()>,
     ) -> Result<()> {
-        let (suites, mut loaded_suites) = (self.store.suites()?, HashMap::<String, Suite>::new());
+        let (suites, mut loaded) = (self.store.suites()?, None::<(String, Suite)>);
         let rows = self
             .store
             .select(sql!("report/explanations"), &[&serde_json::to_string(run_ids)?, &task_id])?;
@@ -246,9 +227,9 @@ impl Reports<'_> {
             let Some(suite) = suites.iter().find(|suite| suite.suite == it.suite) else {
                 return Ok(());
             };
-            let suite = match loaded_suites.entry(it.suite.clone()) {
-                Entry::Occupied(loaded) => loaded.into_mut(),
-                Entry::Vacant(slot) => slot.insert(self.store.suite(suite)?),
+            let (_, suite) = match loaded.take().filter(|(name, _)| *name == it.suite) {
+                Some(same) => loaded.insert(same),
+                None => loaded.insert((it.suite.clone(), self.store.suite(suite)?)),
             };
             let (mut session, task) = (
                 Session::new(&suite.sandbox),
@@ -259,7 +240,31 @@ impl Reports<'_> {
                 .iter()
                 .map(|action| Step::take(&mut session, action))
                 .collect();
-            visit(it.with_notes(task))
+            visit(it.with_notes(task), suite)
         })
     }
+}
+
+pub(super) fn replayed_transcript(
+    request: &str,
+    steps: &[Step],
+    answer: Option<&str>,
+) -> Vec<TranscriptLine> {
+    let mut lines = vec![TranscriptLine::said("user", request)];
+    for step in steps {
+        lines.push(match step.action.parse::<Action>() {
+            Ok(it) => TranscriptLine::call(
+                &native_name(&it.tool),
+                Value::from_iter(it.arguments).to_string(),
+            ),
+            Err(_) => TranscriptLine::said("assistant", &step.action),
+        });
+        let text = step.observed_text();
+        lines.push(TranscriptLine::said(
+            "tool",
+            if step.outcome == "ok" { text } else { Observation::error(text).text },
+        ));
+    }
+    lines.extend(answer.map(|it| TranscriptLine::said("assistant", it)));
+    lines
 }

@@ -14,6 +14,7 @@ mod parquet;
 pub mod sheets;
 mod summary;
 pub mod tabular;
+pub mod training;
 
 use std::path::{Path, PathBuf};
 

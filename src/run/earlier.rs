@@ -20,7 +20,7 @@ pub struct Earlier {
 }
 
 /// One of this name whose settings differ is an error, unless another fits.
-pub fn to_carry_on(root: &Path, plan: &Plan<'_>) -> Result<Option<Earlier>> {
+pub fn to_carry_on(root: &Path, plan: &Plan) -> Result<Option<Earlier>> {
     let (name, shard) = (&plan.options.name, plan.shard());
     if plan.options.resume.is_none() && shard.is_null() {
         return Ok(None);
@@ -71,7 +71,7 @@ pub fn to_carry_on(root: &Path, plan: &Plan<'_>) -> Result<Option<Earlier>> {
 
 /// The id of the latest run with the plan's settings, if it has finished some of the plan's attempts but not all,
 /// and how many.
-pub fn unfinished(root: &Path, plan: &Plan<'_>) -> Option<(String, usize)> {
+pub fn unfinished(root: &Path, plan: &Plan) -> Option<(String, usize)> {
     let latest = all(root, plan).ok()?.into_iter().find(|run| run.fits(plan))?;
     let num_finished = latest
         .finished(root, plan)
@@ -82,7 +82,7 @@ pub fn unfinished(root: &Path, plan: &Plan<'_>) -> Option<(String, usize)> {
 }
 
 /// Latest first.
-pub fn all(root: &Path, plan: &Plan<'_>) -> Result<Vec<Earlier>> {
+pub fn all(root: &Path, plan: &Plan) -> Result<Vec<Earlier>> {
     let mut runs = BTreeMap::new();
     for folder in with_subfolders(&root.join(plan.suite.folder))? {
         if plan.options.is_by_domain && plan.domains().all(|(domain, _)| !folder.ends_with(domain))
@@ -113,12 +113,12 @@ pub fn all(root: &Path, plan: &Plan<'_>) -> Result<Vec<Earlier>> {
 }
 
 impl Earlier {
-    pub fn fits(&self, plan: &Plan<'_>) -> bool {
+    pub fn fits(&self, plan: &Plan) -> bool {
         text(&self.header, "model_name") == plan.options.name && self.difference(plan).is_none()
     }
 
     /// The task and trial of each of the plan's attempts that it has finished.
-    pub fn finished(&self, root: &Path, plan: &Plan<'_>) -> Result<HashSet<(String, u32)>> {
+    pub fn finished(&self, root: &Path, plan: &Plan) -> Result<HashSet<(String, u32)>> {
         let mut finished = HashSet::new();
         for (domain, _) in plan.domains() {
             let path =
@@ -141,7 +141,7 @@ impl Earlier {
         self.header.get("shard").unwrap_or(&Value::Null)
     }
 
-    fn difference(&self, plan: &Plan<'_>) -> Option<Error> {
+    fn difference(&self, plan: &Plan) -> Option<Error> {
         // A suite is shown by the name that `--suite` takes, if the store still has it.
         let its_suite =
             plan.suites.iter().find(|it| it.requests_hash == text(&self.header, "requests_hash"));

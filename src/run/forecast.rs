@@ -20,7 +20,7 @@ pub struct Forecast {
 }
 
 /// Of the attempts that are not among the `finished`.
-pub fn of(plan: &Plan<'_>, finished: &HashSet<(String, u32)>) -> Option<Forecast> {
+pub fn of(plan: &Plan, finished: &HashSet<(String, u32)>) -> Option<Forecast> {
     plan.prices.get(&plan.priced_as)?;
     let mut forecast = Forecast { estimate: 0.0, bound: 0.0 };
     let openings: Vec<_> = plan
@@ -48,7 +48,7 @@ pub fn of(plan: &Plan<'_>, finished: &HashSet<(String, u32)>) -> Option<Forecast
 }
 
 fn cost(
-    plan: &Plan<'_>,
+    plan: &Plan,
     task: &PlannedTask,
     opening: usize,
     [replies, tokens, role_calls]: [u32; 3],

@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use jiff::{ToSpan, Zoned};
-use serde_json::json;
 
 use super::earlier::{self, Earlier, file_safe, text};
 use super::plan::{Fields, Plan, PlannedTask};
@@ -49,7 +48,7 @@ struct Open {
 
 impl Journals {
     /// Starts a run, or carries one on.
-    pub fn open(root: &Path, plan: &Plan<'_>, observer: &SharedObserver) -> Result<Self> {
+    pub fn open(root: &Path, plan: &Plan, observer: &SharedObserver) -> Result<Self> {
         let _turn = take_turn(root)?;
         let earlier = earlier::to_carry_on(root, plan)?;
         if plan.options.resume.is_some() && earlier.is_none() {
@@ -69,7 +68,7 @@ impl Journals {
     }
 
     /// The caller has its turn.
-    pub fn take_up(root: &Path, plan: &Plan<'_>, earlier: Option<Earlier>) -> Result<Self> {
+    pub fn take_up(root: &Path, plan: &Plan, earlier: Option<Earlier>) -> Result<Self> {
         results_files::copy_suite(root, plan)?;
         let Earlier { stem, header } = earlier.map_or_else(|| begin(root, plan), Ok)?;
         let lock_path = root.join(layout::LOCKS).join(&stem);
@@ -126,7 +125,7 @@ impl Journals {
         self.finished.contains(&(task.assignment().task_id.clone(), trial))
     }
 
-    pub fn append(&mut self, plan: &Plan<'_>, task: &PlannedTask, entry: Entry) -> Result<()> {
+    pub fn append(&mut self, plan: &Plan, task: &PlannedTask, entry: Entry) -> Result<()> {
         let Some(open) = self.files.get_mut(&task.assignment().domain) else { return Ok(()) };
         let path = results::journal_of(&open.results);
         let line = journal::line(&without_secrets(plan, &entry, &self.secrets)?)
@@ -143,7 +142,7 @@ impl Journals {
     }
 
     /// Puts an entry in the place of its attempt's earlier one. The journal is written anew, whole or not at all.
-    pub fn replace(&mut self, plan: &Plan<'_>, task: &PlannedTask, entry: Entry) -> Result<()> {
+    pub fn replace(&mut self, plan: &Plan, task: &PlannedTask, entry: Entry) -> Result<()> {
         let Some(open) = self.files.get_mut(&task.assignment().domain) else { return Ok(()) };
         let path = results::journal_of(&open.results);
         let journal::Journal { header, entries, .. } = journal::read::<serde_json::Value>(&path)?;
@@ -164,7 +163,7 @@ impl Journals {
     }
 
     /// Writes upstream's files from the journals. Returns what tells this run's files from any other's.
-    pub fn close(self, plan: &Plan<'_>) -> Result<String> {
+    pub fn close(self, plan: &Plan) -> Result<String> {
         use rayon::prelude::*;
         self.files.par_iter().try_for_each(|(domain, open)| {
             open.file.sync_data().map_err(Error::writing(&results::journal_of(&open.results)))?;
@@ -177,8 +176,7 @@ impl Journals {
     fn open_one(&mut self, results: PathBuf, part: Option<&Part>) -> Result<Open> {
         let (path, mut header) = (results::journal_of(&results), self.header.clone());
         if let Some(part) = part {
-            header.extend(part.details.clone());
-            header.insert("part_settings".to_owned(), json!(part.settings));
+            part.describe(&mut header);
         }
         if !path.exists() {
             if results.exists() {
@@ -235,7 +233,7 @@ pub fn take_turn(root: &Path) -> Result<File> {
 }
 
 /// Takes the first second from now that no file of this name has.
-fn begin(root: &Path, plan: &Plan<'_>) -> Result<Earlier> {
+pub(super) fn begin(root: &Path, plan: &Plan) -> Result<Earlier> {
     let (now, folders) = (Zoned::now().datetime(), with_subfolders(&root.join(plan.suite.folder))?);
     let stem = |stamp: &str| {
         format!("{}_{}_{stamp}", file_safe(&plan.options.name), plan.options.tool_selection.name())

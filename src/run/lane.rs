@@ -20,7 +20,7 @@ const MAX_DOUBTFUL: usize = 8;
 
 pub struct Lane<'a, A> {
     pub agent: Arc<A>,
-    pub plan: &'a Plan<'a>,
+    pub plan: &'a Plan,
     pub journals: Journals,
     /// Each with its trial, after its place among all of the plan's attempts.
     pub waiting: VecDeque<(usize, Arc<PlannedTask>, u32)>,
@@ -36,7 +36,7 @@ pub struct Lane<'a, A> {
 }
 
 impl<'a, A> Lane<'a, A> {
-    pub fn new(agent: A, plan: &'a Plan<'a>, journals: Journals) -> Self {
+    pub fn new(agent: A, plan: &'a Plan, journals: Journals) -> Self {
         let attempts =
             plan.attempts().enumerate().map(|(place, (task, trial))| (place, task, trial));
         let is_trusted = journals.has_any_finished() || plan.options.name.starts_with("scripted-");

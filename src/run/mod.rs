@@ -16,6 +16,7 @@ pub mod runner;
 pub mod suite;
 mod tally;
 mod traces;
+pub mod training_log;
 pub mod verify;
 
 use std::time::Duration;

@@ -22,8 +22,8 @@ use crate::office::stored::StoredSuite;
 
 pub type Fields = Map<String, Value>;
 
-pub struct Plan<'a> {
-    pub options: &'a RunOptions,
+pub struct Plan {
+    pub options: RunOptions,
     pub suite: LoadedSuite,
     /// All of the store's suites, to name one in a message.
     pub suites: Vec<StoredSuite>,
@@ -41,7 +41,7 @@ pub struct Plan<'a> {
 pub struct PlannedTask {
     pub(super) task: ReadyTask,
     /// Its place in the suite's parts.
-    pub(super) part: usize,
+    pub part: usize,
     pub(super) limits: Limits,
     seed: u64,
     roles: Roles,
@@ -64,11 +64,11 @@ impl PlannedTask {
     }
 }
 
-impl<'a> Plan<'a> {
+impl Plan {
     /// `agents` and `details` are the agent's own settings, and what else it records.
     pub fn new(
         importer: &mut Importer,
-        options: &'a RunOptions,
+        options: &RunOptions,
         agents: Fields,
         details: Fields,
     ) -> Result<Self> {
@@ -77,15 +77,15 @@ impl<'a> Plan<'a> {
                 "a run needs a name, and from 1 to 65535 trials".to_owned(),
             ));
         }
-        let mut suite = LoadedSuite::load(importer, options)?;
-        let priced_as =
-            details.get("priced_as").and_then(Value::as_str).unwrap_or(&options.name).to_owned();
+        let suite = LoadedSuite::load(importer, options)?;
+        let plan =
+            Plan::of(suite, options, agents, details, |part| roles_of(importer, options, part))?;
         let prices = super::registry(importer)?
             .into_iter()
             .filter(Model::has_price)
             .map(|it| (it.model.clone(), it));
         let prices: BTreeMap<_, _> = prices.collect();
-        let unpriced = [&priced_as]
+        let unpriced = [&plan.priced_as]
             .into_iter()
             .chain(options.roles.values().map(|it| &it.model))
             .find(|it| !prices.contains_key(*it));
@@ -96,7 +96,19 @@ impl<'a> Plan<'a> {
                 "`{model}` has no price to keep a budget by; add it to the workspace's `data/models.csv`"
             )));
         }
+        Ok(Plan { suites: importer.store.suites()?, prices, ..plan })
+    }
 
+    /// It needs no store, and so knows no prices.
+    pub fn of(
+        mut suite: LoadedSuite,
+        options: &RunOptions,
+        agents: Fields,
+        details: Fields,
+        roles_of: impl Fn(&Part) -> Result<Roles>,
+    ) -> Result<Self> {
+        let priced_as =
+            details.get("priced_as").and_then(Value::as_str).unwrap_or(&options.name).to_owned();
         let asked_turns = agents.get("max_turns").and_then(|it| u32::try_from(it.as_u64()?).ok());
         let asked_turns =
             asked_turns.filter(|turns| options.has_chosen_turns || *turns != USUAL_MAX_TURNS);
@@ -119,10 +131,8 @@ impl<'a> Plan<'a> {
             }
             let limits =
                 Limits { time, calls: options.max_calls, turns, is_cap_fixed: part.is_cap_fixed };
-            let (roles, react_protocol) = (
-                roles_of(importer, options, part)?,
-                Arc::<str>::from(options.prompts.protocol.as_str()),
-            );
+            let (roles, react_protocol) =
+                (roles_of(part)?, Arc::<str>::from(options.prompts.protocol.as_str()));
             let planned = |task: &ReadyTask| PlannedTask {
                 task: task.clone(),
                 part: at,
@@ -154,15 +164,20 @@ impl<'a> Plan<'a> {
         let (tasks, choice) = super::choice::choose(tasks, options)?;
         settings.extend(choice);
         Ok(Plan {
-            options,
+            options: options.clone(),
             suite,
-            suites: importer.store.suites()?,
-            prices,
+            suites: Vec::new(),
+            prices: BTreeMap::new(),
             priced_as,
             settings,
             details,
             tasks,
         })
+    }
+
+    /// The chosen tasks, in the suite's order.
+    pub fn tasks(&self) -> &[Arc<PlannedTask>] {
+        &self.tasks
     }
 
     /// Each task with a trial. Those likely to take longest come first, so that no worker is left alone at the end.
@@ -208,7 +223,7 @@ impl<'a> Plan<'a> {
         let (
             RunOptions { name, trials, .. },
             LoadedSuite { name: suite, standing, parts, is_set, .. },
-        ) = (self.options, &self.suite);
+        ) = (&self.options, &self.suite);
         let trials = if *trials > 1 { format!(", {trials} trials each") } else { String::new() };
         let done = if num_finished > 0 {
             format!(", with {num_finished} episodes already finished")
@@ -228,7 +243,7 @@ impl<'a> Plan<'a> {
 
     /// What the first lines of a new run's journals share, and the body of its sidecars. Upstream's keys come first.
     pub fn header(&self, stamp: &str, instance: &str) -> Fields {
-        let (options, suite) = (self.options, &self.suite);
+        let (options, suite) = (&self.options, &self.suite);
         // Shards are started apart, so they find one another by what they have in common.
         let key = match options.shard {
             Some(Shard { count, .. }) => {

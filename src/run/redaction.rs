@@ -12,7 +12,7 @@ use crate::scoring::{Attempt, BUILT_IN_RULES, Judge};
 const KEPT: [&str; 4] = ["task_id", "task", "status", "ended_at"];
 
 /// An action keeps a secret only if blanking it would change the verdict, in which case it is part of the task.
-pub fn without_secrets(plan: &Plan<'_>, entry: &Entry, secrets: &[String]) -> Result<Value> {
+pub fn without_secrets(plan: &Plan, entry: &Entry, secrets: &[String]) -> Result<Value> {
     let secrets = [secrets, &entry.secrets].concat();
     let mut value = serde_json::to_value(entry)?;
     blank_out(&mut value, &secrets);

@@ -17,7 +17,7 @@ use crate::episode::journal::{self, Entry, Journal};
 use crate::office::files::{layout, results};
 
 /// So that no later edit, upgrade or `generate` can strand the run.
-pub fn copy_suite(root: &Path, plan: &Plan<'_>) -> Result<()> {
+pub fn copy_suite(root: &Path, plan: &Plan) -> Result<()> {
     let Some(suite) = &plan.suite.office else { return Ok(()) };
     let folder = root.join(layout::SUITE_COPIES).join(
         plan.suite
@@ -36,7 +36,7 @@ pub fn copy_suite(root: &Path, plan: &Plan<'_>) -> Result<()> {
 }
 
 /// One domain's results file, sidecar and traces, made from its journal.
-pub fn write(plan: &Plan<'_>, domain: &str, path: &Path, num_resumed: usize) -> Result<()> {
+pub fn write(plan: &Plan, domain: &str, path: &Path, num_resumed: usize) -> Result<()> {
     let Some(suite) = &plan.suite.office else { return Ok(()) };
     let Journal { mut header, entries, .. } = journal::read::<Entry>(&results::journal_of(path))?;
     let mut entries: Vec<_> =

@@ -11,10 +11,12 @@ use super::plan::Fields;
 use crate::agent::Agent;
 use crate::base::error::{Error, Result};
 use crate::base::json::object;
-use crate::episode::{AnyBenchmark, Benchmarks, Prompts, ReadyTask, Setup, TaskSet, Tasks};
+use crate::episode::{AnyBenchmark, Benchmarks, NoData, Prompts, ReadyTask, Setup, TaskSet, Tasks};
 use crate::import::Importer;
 use crate::office::files::{layout, suite};
+use crate::office::generate::training;
 use crate::office::sandbox::with_clock;
+use crate::office::stored::StoredSuite;
 use crate::office::{Office, ToolSelection};
 
 pub struct LoadedSuite {
@@ -52,11 +54,14 @@ impl LoadedSuite {
         let (stored, registered) = (importer.store.suites()?, suite_names(&importer.benchmarks));
         match options.suite.as_ref().filter(|name| stored.iter().all(|it| it.suite != **name)) {
             Some(name) if registered.contains(name) => of_registry(importer, name, options),
+            Some(name) if name == training::NAME => Err(Error::Setting(
+                "a training set comes from `generate --train`, and only `serve --protocol`, `export nemo-gym` and `export sft` take it".to_owned(),
+            )),
             Some(name) => {
                 let known = stored.into_iter().map(|it| it.suite).chain(registered).collect();
                 Err(Error::Unknown { kind: "suite", name: name.clone(), known })
             }
-            None => of_office(importer, options),
+            None => of_store(importer, options),
         }
     }
 
@@ -65,11 +70,19 @@ impl LoadedSuite {
     }
 }
 
+impl Part {
+    /// Adds to a journal's header what is its own, in a suite that has several.
+    pub fn describe(&self, header: &mut Fields) {
+        header.extend(self.details.clone());
+        header.insert("part_settings".to_owned(), json!(self.settings));
+    }
+}
+
 fn suite_names(benchmarks: &Benchmarks) -> IndexSet<String> {
     benchmarks.task_sets().flat_map(|it| it.1.suites).collect()
 }
 
-fn of_office(importer: &mut Importer, options: &RunOptions) -> Result<LoadedSuite> {
+fn of_store(importer: &mut Importer, options: &RunOptions) -> Result<LoadedSuite> {
     if !options.environments.is_empty() || options.split.is_some() {
         return Err(Error::Setting(
             "`--environments` and `--split` are for AgentBench's suites; WorkBench has `--domains`"
@@ -81,7 +94,15 @@ fn of_office(importer: &mut Importer, options: &RunOptions) -> Result<LoadedSuit
         importer.use_scratch_store()?;
     }
     let stored = importer.choose_suite(options.suite.as_deref())?;
-    let suite = importer.store.suite(&stored)?;
+    of_office(importer.store.suite(&stored)?, stored, options)
+}
+
+/// A WorkBench suite, which need not be in any store.
+pub fn of_office(
+    suite: suite::Suite,
+    stored: StoredSuite,
+    options: &RunOptions,
+) -> Result<LoadedSuite> {
     let office = Benchmarks::default().with(Office::new(
         &stored.suite,
         &suite,
@@ -91,7 +112,7 @@ fn of_office(importer: &mut Importer, options: &RunOptions) -> Result<LoadedSuit
     let mut parts = Vec::new();
     for (benchmark, set) in office.task_sets() {
         let mut part = load_part(
-            importer,
+            None,
             benchmark,
             &set,
             &stored.wanted_name,
@@ -166,7 +187,7 @@ fn of_registry(importer: &Importer, name: &str, options: &RunOptions) -> Result<
 
     let (mut parts, mut missing) = (Vec::new(), Vec::new());
     for (benchmark, set) in &sets {
-        match load_part(importer, benchmark, set, name, options, None) {
+        match load_part(Some(importer), benchmark, set, name, options, None) {
             Ok(mut part) => {
                 let domain = if is_set { format!("{name}-{}", set.name) } else { name.to_owned() };
                 part.tasks.iter_mut().for_each(|task| task.assignment.domain.clone_from(&domain));
@@ -210,9 +231,9 @@ fn not_ready(suite: &str, ready: &[Part], missing: &[(&str, String)]) -> Error {
     Error::Setting(lines.join("\n"))
 }
 
-/// `hash` identifies the tasks in place of the benchmark's own.
+/// `hash` identifies the tasks in place of the benchmark's own. WorkBench needs no `importer`.
 fn load_part(
-    importer: &Importer,
+    importer: Option<&Importer>,
     benchmark: &Arc<dyn AnyBenchmark>,
     set: &TaskSet,
     suite: &str,
@@ -234,7 +255,7 @@ fn load_part(
         parameters: &options.parameters,
         seed: options.seed,
         benchmark: name,
-        data: &importer.store,
+        data: importer.map_or(&NoData, |it| &it.store),
     };
     let Tasks {
         tasks,
@@ -250,7 +271,7 @@ fn load_part(
         system_prompt = setup.texts.get("fc.system").to_owned();
     }
 
-    for role in &set.roles {
+    for (role, importer) in set.roles.iter().zip(importer.into_iter().cycle()) {
         let model = options.roles.get(*role).ok_or_else(|| {
             Error::Setting(format!(
                 "it needs a second model as its {role}; name one with `--role {role}=MODEL`"

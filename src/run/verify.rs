@@ -146,9 +146,13 @@ fn replay_all(
     let (observer, total, is_react) =
         (&importer.observer, entries.len() as u64, settings["loop"] == "text");
     super::block_on(async {
-        for (done, entry) in (1..).zip(entries) {
+        for (done, mut entry) in (1..).zip(entries) {
             let (name, task) =
                 (format!("{}, trial {}", entry.task_id, entry.trial), tasks.get(&entry.task_id));
+            // A trainer's episodes all have the luck of the first trial.
+            if settings.get("trainer_protocol").is_some() {
+                entry.trial = 1;
+            }
             let outcome = match task {
                 Some(task) => replay(task, entry, is_react).await,
                 None => Err("the suite has no such task".to_owned()),

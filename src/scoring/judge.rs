@@ -20,16 +20,26 @@ use crate::store::Store;
 /// An in-memory DuckDB that scores episodes of one suite under one rule set. It is made by
 /// [`Workspace::judge`](crate::Workspace::judge).
 pub struct Judge {
-    store: Store,
+    scorer: Scorer,
+    key: SuiteKey,
+}
+
+/// The tables and the rule set of a judge, which serve for any suite.
+pub(crate) struct Scorer {
+    pub(super) store: Store,
+    /// The rule set, as a query with no parameters.
+    pub(super) query: String,
+    /// Our rule sets read only what an episode wrote, so episodes that wrote the same share a verdict.
+    pub(super) shares_verdicts: bool,
+}
+
+/// What a suite's episodes are scored against.
+pub(crate) struct SuiteKey {
     suite: String,
     sandbox: Sandbox,
     mail_domain: Option<String>,
     /// By id, each with the replay of its answer key once that has been needed.
     tasks: HashMap<String, (Task, OnceLock<Replayed>)>,
-    /// The rule set, as a query with no parameters.
-    query: String,
-    /// Our rule sets read only what an episode wrote, so episodes that wrote the same share a verdict.
-    shares_verdicts: bool,
 }
 
 /// What an agent did on a task.
@@ -95,30 +105,7 @@ impl Judgement {
 impl Judge {
     /// `rules` is a rule set's SQL.
     pub(crate) fn new(name: &str, suite: Suite, rules: &str) -> Result<Self> {
-        let store = Store::in_memory()?;
-        store.run_script(concat!(
-            sql!("views/macros"),
-            sql!("scoring/judge_tables"),
-            sql!("views/state_diffs")
-        ))?;
-        let query = format!(
-            "select episode_id::bigint, correct, unwanted_side_effects from query('{}')",
-            rules.replace('\'', "''")
-        );
-        store.check(&query)?;
-        Ok(Judge {
-            store,
-            suite: name.to_owned(),
-            mail_domain: suite.sandbox.mail_domain().map(str::to_owned),
-            sandbox: suite.sandbox,
-            tasks: suite
-                .tasks
-                .into_iter()
-                .map(|task| (task.task_id.clone(), (task, OnceLock::new())))
-                .collect(),
-            query,
-            shares_verdicts: BUILT_IN_RULES.iter().any(|it| it.1 == rules),
-        })
+        Ok(Judge { scorer: Scorer::new(rules)?, key: SuiteKey::new(name, suite) })
     }
 
     /// The verdict on one attempt.
@@ -128,94 +115,133 @@ impl Judge {
 
     /// The verdict on each attempt, in order. Many together cost little more than one.
     pub fn verdicts(&self, attempts: &[Attempt]) -> Result<Vec<Judgement>> {
-        let (numbers, rows) = self.with_episodes(attempts, || {
-            self.store.prepared(&self.query, |row| {
-                Ok((
-                    row.get::<_, usize>(0)?,
-                    Judgement { correct: row.get(1)?, unwanted_side_effects: row.get(2)? },
-                ))
-            })
-        })?;
-        let (num_rows, judged) = (rows.len(), rows.into_iter().collect::<HashMap<_, _>>());
-        let verdicts =
-            numbers.iter().map(|number| judged.get(number).copied()).collect::<Option<_>>();
-        verdicts.filter(|_| judged.len() == num_rows).ok_or_else(|| {
-            Error::Setting("the rule set does not give one row for each episode".to_owned())
+        let attempts: Vec<_> = attempts.iter().map(|it| (&self.key, it)).collect();
+        self.scorer.rows(&attempts, |row| {
+            Ok(Judgement { correct: row.get(1)?, unwanted_side_effects: row.get(2)? })
         })
     }
 
     /// The rows of the `state_diffs` view for one attempt.
     pub(crate) fn state_diffs<T: DeserializeOwned>(&self, attempt: &Attempt) -> Result<Vec<T>> {
-        Ok(self
-            .with_episodes(std::slice::from_ref(attempt), || {
-                self.store.records(sql!("scoring/steps", "judge_state_diffs"), &[])
-            })?
-            .1)
+        let select = || self.scorer.store.records(sql!("scoring/steps", "judge_state_diffs"), &[]);
+        Ok(self.scorer.with_episodes(&[(&self.key, attempt)], select)?.1)
     }
 
     /// Why it cannot be correct, however well its rows match the key's. It is empty if it can be.
     pub(crate) fn shortfall(&self, attempt: &Attempt) -> Result<String> {
-        let select = || self.store.values::<String>(sql!("scoring/steps", "judge_shortfall"), &[]);
-        Ok(self.with_episodes(std::slice::from_ref(attempt), select)?.1.concat())
+        let select =
+            || self.scorer.store.values::<String>(sql!("scoring/steps", "judge_shortfall"), &[]);
+        Ok(self.scorer.with_episodes(&[(&self.key, attempt)], select)?.1.concat())
+    }
+}
+
+impl Scorer {
+    pub(super) fn new(rules: &str) -> Result<Self> {
+        let store = Store::in_memory()?;
+        store.run_script(concat!(
+            sql!("views/macros"),
+            sql!("scoring/judge_tables"),
+            sql!("views/state_diffs")
+        ))?;
+        let query = with_query(sql!("scoring/steps", "judge_verdicts"), rules);
+        store.check(&query)?;
+        Ok(Scorer { store, query, shares_verdicts: BUILT_IN_RULES.iter().any(|it| it.1 == rules) })
+    }
+
+    /// The query's row for each attempt, in order. Its first column is `episode_id`.
+    pub(super) fn rows<T: Clone>(
+        &self,
+        attempts: &[(&SuiteKey, &Attempt)],
+        read: impl Fn(&duckdb::Row<'_>) -> duckdb::Result<T>,
+    ) -> Result<Vec<T>> {
+        let (numbers, rows) = self.with_episodes(attempts, || {
+            self.store.prepared(&self.query, |row| Ok((row.get::<_, usize>(0)?, read(row)?)))
+        })?;
+        let (num_rows, judged) = (rows.len(), rows.into_iter().collect::<HashMap<_, _>>());
+        let verdicts =
+            numbers.iter().map(|number| judged.get(number).cloned()).collect::<Option<_>>();
+        verdicts.filter(|_| judged.len() == num_rows).ok_or_else(|| {
+            Error::Setting("the rule set does not give one row for each episode".to_owned())
+        })
     }
 
     /// Runs `query` while the tables hold these attempts. Returns each one's `episode_id` too.
     fn with_episodes<T>(
         &self,
-        attempts: &[Attempt],
+        attempts: &[(&SuiteKey, &Attempt)],
         query: impl FnOnce() -> Result<T>,
     ) -> Result<(Vec<usize>, T)> {
-        let sandbox = &self.sandbox;
-        let tried: Vec<_> =
-            attempts.par_iter().map(|it| Tried::new(sandbox, &it.actions)).collect();
+        let tried: Vec<_> = attempts
+            .par_iter()
+            .map(|(suite, it)| Tried::new(&suite.sandbox, &it.actions))
+            .collect();
         let (mut distinct, mut numbers) = (IndexMap::new(), Vec::new());
-        for (at, (attempt, tried)) in attempts.iter().zip(&tried).enumerate() {
+        for (at, (&(suite, attempt), tried)) in attempts.iter().zip(&tried).enumerate() {
             let writes: Vec<_> = tried.writes.iter().map(|it| it.0.as_str()).collect();
-            let task = self.task(&attempt.task_id)?;
+            let task = suite.task(&attempt.task_id)?;
             let likeness = (
-                &attempt.task_id,
+                std::ptr::from_ref(task),
                 task.0.expected_answers.as_ref().and(attempt.final_answer.as_ref()),
                 attempt.error.is_empty(),
                 tried.num_failed_reads,
                 writes,
                 if self.shares_verdicts { 0 } else { at },
             );
-            numbers.push(distinct.insert_full(likeness, (attempt, tried, task)).0);
+            numbers.push(distinct.insert_full(likeness, (suite, attempt, tried, task)).0);
         }
         let distinct: Vec<_> = distinct.into_values().collect();
-        let replay =
-            |(attempt, tried, (task, key)): &(&Attempt, &Tried, &(Task, OnceLock<Replayed>))| {
+        let replayed: Vec<_> = distinct
+            .par_iter()
+            .map(|(SuiteKey { sandbox, .. }, attempt, tried, (task, key))| {
                 key.get_or_init(|| {
                     Tried::new(sandbox, task.ground_truth_actions.as_deref().unwrap_or_default())
                         .replay(sandbox, task, None)
                 });
                 tried.replay(sandbox, task, attempt.final_answer.as_deref())
-            };
-        let replayed: Vec<_> = distinct.par_iter().map(replay).collect();
+            })
+            .collect();
         let sides = replayed
             .iter()
             .zip(&distinct)
-            .flat_map(|(own, (_, _, (_, key)))| [own].into_iter().chain(key.get()));
+            .flat_map(|(own, (.., (_, key)))| [own].into_iter().chain(key.get()));
         let episodes =
-            distinct.iter().enumerate().map(|(episode_id, (attempt, _, (task, _)))| EpisodeRow {
-                episode_id,
-                suite: &self.suite,
-                domain: &task.domain,
-                task_id: &task.task_id,
-                error: &attempt.error,
-                predicted_actions: &attempt.actions,
-                ground_truth_actions: &task.ground_truth_actions,
-                clock: sandbox.clock(),
-                mail_domain: &self.mail_domain,
-                final_answer: &attempt.final_answer,
-
-                unmet: &replayed[episode_id].unmet,
+            distinct.iter().enumerate().map(|(episode_id, (suite, attempt, _, (task, _)))| {
+                EpisodeRow {
+                    episode_id,
+                    suite: &suite.suite,
+                    domain: &task.domain,
+                    task_id: &task.task_id,
+                    error: &attempt.error,
+                    predicted_actions: &attempt.actions,
+                    ground_truth_actions: &task.ground_truth_actions,
+                    clock: suite.sandbox.clock(),
+                    mail_domain: &suite.mail_domain,
+                    final_answer: &attempt.final_answer,
+                    unmet: &replayed[episode_id].unmet,
+                }
             });
         self.store.try_out(|| {
             self.store.append("judged_episodes", &episodes.collect::<Vec<_>>())?;
             record(&self.store, 0, (0..).zip(sides))?;
             Ok((numbers, query()?))
         })
+    }
+}
+
+/// A statement with a user's select in the place of `$1`, since one with a parameter is planned anew for each use.
+pub(super) fn with_query(statement: &str, select: &str) -> String {
+    statement.replace("$1", &format!("'{}'", select.replace('\'', "''")))
+}
+
+impl SuiteKey {
+    pub(crate) fn new(name: &str, suite: Suite) -> Self {
+        let by_id = |task: Task| (task.task_id.clone(), (task, OnceLock::new()));
+        SuiteKey {
+            suite: name.to_owned(),
+            mail_domain: suite.sandbox.mail_domain().map(str::to_owned),
+            sandbox: suite.sandbox,
+            tasks: suite.tasks.into_iter().map(by_id).collect(),
+        }
     }
 
     fn task(&self, task_id: &str) -> Result<&(Task, OnceLock<Replayed>)> {

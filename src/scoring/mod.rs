@@ -9,14 +9,17 @@ mod engine;
 mod judge;
 mod record;
 mod replay;
+mod reward;
 
 use std::ops::Range;
 
 use duckdb::ToSql;
 
 pub use engine::{BUILT_IN_RULES, RuleSet, engine_hash, forget_scores, install_engine};
+pub(crate) use judge::SuiteKey;
 pub use judge::{Attempt, Judge, Judgement};
-pub use replay::key_error;
+pub use replay::{is_read, key_error};
+pub use reward::{Reward, Rewarder};
 
 use crate::base::error::{Error, Result};
 use crate::base::event::{Event, Observer};

@@ -55,7 +55,7 @@ impl Game {
         Err(first_error.unwrap_or_else(|| Error::Nothing("task".to_owned())))
     }
 
-    fn of_plan(importer: &mut Importer, plan: Plan<'_>) -> Result<Game> {
+    fn of_plan(importer: &mut Importer, plan: Plan) -> Result<Game> {
         let (task, trial) =
             plan.attempts().next().ok_or_else(|| Error::Nothing("task".to_owned()))?;
         let rule_sets = scoring::rule_sets(&importer.store)?;

@@ -30,7 +30,7 @@ struct Baton {
 }
 
 impl Relay {
-    pub fn new(root: &Path, plan: &Plan<'_>, task_id: &str) -> Self {
+    pub fn new(root: &Path, plan: &Plan, task_id: &str) -> Self {
         let key = content_hash(&(&plan.options.name, &plan.settings, task_id));
         Relay {
             path: root.join(layout::LOCKS).join(format!("served-{key:.16}")),

@@ -64,6 +64,26 @@ fn every_tool_is_described() {
 }
 
 #[test]
+fn every_command_is_described() {
+    fn sections(scratch: &Scratch, command: &[&str]) -> String {
+        let help = scratch.ok(&[command, &["-h"]].concat());
+        // Every command has the workspace's flags, so only the first section shows them.
+        let is_shown = |it: &&str| command.is_empty() || !it.starts_with("Workspace:");
+        let parts: Vec<_> = help.trim_end().split("\n\n").filter(is_shown).collect();
+        let listed =
+            parts.iter().filter_map(|it| it.strip_prefix("Commands:\n")).flat_map(str::lines);
+        let names = listed.filter_map(|it| it.strip_prefix("  ")?.split(' ').next());
+        let children = names.filter(|it| !["", "help"].contains(it));
+        let title = [&["workbench"], command].concat().join(" ");
+        children.fold(
+            format!("\n## `{title}`\n\n```text\n{}\n```\n", parts.join("\n\n")),
+            |page, name| page + &sections(scratch, &[command, &[name]].concat()),
+        )
+    }
+    check_page("commands.md", &sections(&Scratch::empty(), &[]));
+}
+
+#[test]
 fn the_example_rule_set_works() {
     let page = fs::read_to_string(repository().join("docs/scoring.md")).unwrap();
     let scratch = Scratch::bakery();

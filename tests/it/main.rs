@@ -42,4 +42,7 @@ mod starter;
 mod statistics;
 mod store;
 mod support;
+mod trainer;
+mod training;
+mod training_data;
 mod update;

@@ -159,9 +159,9 @@ impl Scratch {
     /// Standard output of a script in `tests/python`, which must succeed.
     #[track_caller]
     pub fn python(&self, script: &str, arguments: &[&str]) -> String {
-        // LangChain needs an older `mcp` than the other tests do.
-        let own =
-            std::env::var("WORKBENCH_LANGCHAIN").ok().filter(|_| script.starts_with("langchain"));
+        // These packages cannot be installed beside the others.
+        let own = ["langchain", "trainer"].into_iter().find(|it| script.starts_with(it));
+        let own = own.and_then(|it| std::env::var(format!("WORKBENCH_{}", it.to_uppercase())).ok());
         let script = repository().join("tests/python").join(script);
         let mut command = self.command(
             own.as_deref().unwrap_or("python3"),

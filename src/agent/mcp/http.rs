@@ -166,7 +166,7 @@ fn presence(route: Arc<Route>, session: &str) -> Response {
     ([(header::CONTENT_TYPE, "text/event-stream")], Body::from_stream(beats)).into_response()
 }
 
-fn is_local(origin: &HeaderValue) -> bool {
+pub fn is_local(origin: &HeaderValue) -> bool {
     let url = origin.to_str().ok().and_then(|text| Url::parse(text).ok());
     url.is_some_and(|url| matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")))
 }

@@ -5,6 +5,7 @@ mod inference;
 mod like;
 mod serve;
 mod summary;
+mod training;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -15,6 +16,7 @@ use clap::{ArgGroup, Args, value_parser};
 pub use flags::{Conditions, Surroundings};
 pub use inference::Inference;
 pub use serve::Serve;
+pub use training::TrainedOn;
 
 use super::{Location, messages, usage};
 use crate::agent::{Agent, Api, CommandAgent, ModelAgent, ModelOptions};

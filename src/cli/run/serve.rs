@@ -5,25 +5,33 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::Result;
-use clap::Args;
+use clap::{ArgGroup, Args};
 
-use super::{Conditions, Surroundings};
+use super::training::Training;
+use super::{Conditions, Surroundings, TrainedOn};
+use crate::Transport;
+use crate::agent::mcp::http::LOOPBACK;
 use crate::cli::{Location, messages};
-use crate::{RunOptions, Transport};
 
 #[derive(Args)]
+#[command(group(ArgGroup::new("listening").multiple(true).args(["http", "protocol"])))]
 pub struct Serve {
     /// The task, such as calendar-007
-    #[arg(long, value_name = "TASK_ID")]
-    task: String,
-    /// What the episode is listed under. Served tasks of one name add up to a run
-    #[arg(long, value_name = "LABEL", default_value = "mcp-client")]
-    name: String,
-    /// Use streamable HTTP and print its secret URL, in place of standard input and output
+    #[arg(
+        long,
+        value_name = "TASK_ID",
+        required_unless_present = "protocol",
+        conflicts_with = "protocol"
+    )]
+    task: Option<String>,
+    /// What the episode is listed under. Served tasks of one name add up to a run [default: mcp-client, or trainer]
+    #[arg(long, value_name = "LABEL")]
+    name: Option<String>,
+    /// Listen here and print the URL. For one task, that is streamable HTTP in place of standard input and output
     #[arg(long, value_name = "IP:PORT", num_args = 0..=1, default_missing_value = "127.0.0.1:0")]
     http: Option<SocketAddr>,
-    /// Over HTTP, how long to wait for the client to open another session [default: 120]
-    #[arg(long, value_name = "SECONDS", value_parser = super::flags::seconds, requires = "http")]
+    /// Over HTTP, how long to wait for the client to open another session, or a trainer to call again [default: 120, or 900]
+    #[arg(long, value_name = "SECONDS", value_parser = super::flags::seconds, requires = "listening")]
     idle_limit: Option<Duration>,
     /// Replace the prompts with a file like that of `export prompts`, or with a text file
     #[arg(long, value_name = "FILE")]
@@ -32,23 +40,37 @@ pub struct Serve {
     conditions: Conditions,
     #[command(flatten)]
     surroundings: Surroundings,
+    #[command(flatten)]
+    training: Training,
+    #[command(flatten)]
+    trained_on: TrainedOn,
 }
 
 impl Serve {
     pub fn run(self, location: &Location) -> Result<()> {
-        let time_limit = self.conditions.time_limit.unwrap_or(Duration::from_secs(24 * 60 * 60));
-        let mut options = RunOptions {
-            task_ids: vec![self.task.clone()],
-            time_limit,
-            ..self.conditions.options(self.name, self.prompts.as_ref())?
-        };
+        let usual_name = if self.task.is_some() { "mcp-client" } else { "trainer" };
+        let name = self.name.unwrap_or_else(|| usual_name.to_owned());
+        let mut options = self.trained_on.options(
+            &self.conditions,
+            &self.surroundings,
+            name,
+            self.prompts.as_ref(),
+        )?;
+        if let Some(protocol) = self.training.protocol {
+            return self.training.run(
+                location,
+                &options,
+                protocol,
+                self.http.unwrap_or(LOOPBACK),
+                self.idle_limit,
+            );
+        }
+        let task = self.task.unwrap_or_default();
+        options.task_ids = vec![task.clone()];
         options.idle_limit = self.idle_limit.unwrap_or(options.idle_limit);
-        self.surroundings.apply(&mut options, None, None);
-        options.split = self
-            .task
-            .contains("-dev-")
-            .then(|| "dev".to_owned())
-            .filter(|_| options.suite.as_deref() == Some("agentbench-v0.2"));
+        if task.contains("-dev-") && options.suite.as_deref() == Some("agentbench-v0.2") {
+            options.split = Some("dev".to_owned());
+        }
         if self.http.is_some_and(|address| !address.ip().is_loopback()) {
             messages::warning(
                 "other machines can reach this address, and the connection is not encrypted",
@@ -73,19 +95,19 @@ impl Serve {
         };
         let run = workspace.reports().find_run(&run_id, None)?;
         if run.is_agentbench {
-            for sample in workspace.reports().agentbench_samples(&run, &self.task)? {
+            for sample in workspace.reports().agentbench_samples(&run, &task)? {
                 let reward = sample.reward.unwrap_or_default();
                 messages::done(format!(
                     "`{}` in run `{run_id}`: {}, reward {reward}",
-                    self.task, sample.status
+                    task, sample.status
                 ));
             }
             return Ok(());
         }
-        let explained = workspace.reports().explain(&run_id, &self.task, None)?;
+        let explained = workspace.reports().explain(&run_id, &task, None)?;
         for verdict in explained.iter().flat_map(|it| &it.verdicts).filter(|it| it.rules == "2026")
         {
-            messages::done(format!("`{}` in run `{run_id}`: {}", self.task, verdict.verdict));
+            messages::done(format!("`{}` in run `{run_id}`: {}", task, verdict.verdict));
         }
         Ok(())
     }

@@ -37,13 +37,30 @@ pub struct Items {
 
 #[derive(Serialize)]
 pub struct StatedVerdict {
-    path: String,
+    /// `None` if the source is one run, in which the task and the trial tell the episode.
+    path: Option<String>,
     row: usize,
     task: String,
     task_id: Option<String>,
     trial: u32,
     correct: Option<bool>,
     unwanted_side_effects: Option<bool>,
+}
+
+impl StatedVerdict {
+    pub fn of((episode, correct): (RecordedEpisode, Option<bool>)) -> Self {
+        let RecordedEpisode { task, task_id, trial, place, .. } = episode;
+        let row = place.map_or(0, |it| it.row);
+        StatedVerdict {
+            path: None,
+            row,
+            task,
+            task_id,
+            trial,
+            correct,
+            unwanted_side_effects: None,
+        }
+    }
 }
 
 pub fn is_item_level_file(path: &Path) -> bool {
@@ -74,7 +91,7 @@ pub fn read(path: &Path) -> Result<Items, InputError> {
             episode.trial = *count;
         }
         items.verdicts.push(StatedVerdict {
-            path: path.clone(),
+            path: Some(path.clone()),
             row: row.place.row,
             task: episode.task.clone(),
             task_id: episode.task_id.clone(),

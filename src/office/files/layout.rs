@@ -11,6 +11,8 @@ pub const REGISTRY: &str = "data/models.csv";
 pub const SUITE_COPIES: &str = "data/suites";
 /// Has a folder of journals for each AgentBench suite that was run.
 pub const AGENTBENCH_RUNS: &str = "data/agentbench";
+/// Says how the workspace's training tasks are made.
+pub const TRAINING: &str = "data/training.json";
 pub const LOCKS: &str = "data/results/.locks";
 pub const RULES: &str = "rules";
 pub const TABLES: &str = "data/processed";

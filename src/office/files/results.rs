@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::layout;
+use super::{gym, layout};
 use crate::base::error::{InputError, Place};
 use crate::base::table_file::{Column, NO_VALUE, Row, has_header, read_rows};
 use crate::base::text_file::read_json;
@@ -183,6 +183,9 @@ impl ResultsFile {
     }
 
     fn read_episodes(path: &Path) -> Result<Vec<RecordedEpisode>, InputError> {
+        if gym::model_of_rollouts(path).is_some() {
+            return Ok(gym::read_rollouts(path)?.into_iter().map(|it| it.0).collect());
+        }
         let mut num_actions = 0;
         let episodes =
             read_rows(path, &COLUMNS, |row| RecordedEpisode::read(row, &mut num_actions))?;

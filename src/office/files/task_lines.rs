@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::gym;
 use super::suite::Task;
 use crate::base::error::InputError;
 use crate::base::python::Literal;
@@ -33,8 +34,10 @@ pub fn is_task_lines(path: &Path) -> bool {
     let first = || records::read(path).ok()?.next()?.ok();
     records::is_records_file(path)
         && first().is_none_or(|(_, row)| {
-            ["task", "outcome", "expected_answer", "check"].iter().any(|it| row.contains_key(*it))
-                && !row.contains_key("function_calls")
+            let is_ours = ["task", "outcome", "expected_answer", "check"]
+                .iter()
+                .any(|it| row.contains_key(*it));
+            gym::is_task_row(&row) || (is_ours && !row.contains_key("function_calls"))
         })
 }
 
@@ -42,7 +45,11 @@ pub fn read(path: &Path, domain: &str, root: &Path) -> Result<Vec<Task>, InputEr
     let task = |record: Result<records::Record, InputError>| {
         let (place, fields) = record?;
         let fail = |cause: &dyn std::fmt::Display| InputError::at(path, place, cause);
-        let line: Line = serde_json::from_value(fields.into()).map_err(|cause| fail(&cause))?;
+        let fields = match gym::is_task_row(&fields) {
+            true => gym::as_task_line(fields).map_err(|cause| fail(&cause))?,
+            false => fields.into(),
+        };
+        let line: Line = serde_json::from_value(fields).map_err(|cause| fail(&cause))?;
         let expected_answers = line.expected_answer.map(|it| {
             if let Value::Array(all) = it { all } else { vec![it] }
                 .into_iter()

@@ -15,6 +15,7 @@ mod reading;
 mod sampling;
 mod solver;
 mod templates;
+pub mod training;
 mod writes;
 
 use rayon::prelude::*;
@@ -101,7 +102,7 @@ impl Generated {
 
     fn with_dice(recipe: Recipe, seed: u64, mut dice: Dice) -> Self {
         let made = (0..MAX_COMPANIES).find_map(|_| match recipe {
-            Recipe::Hard1 => Some((hard::draw(&mut dice)?, Vec::new())),
+            Recipe::Hard1 => Some((hard::with_solver_counts(hard::draw(&mut dice)?), Vec::new())),
             _ => draw_standard(&mut dice, recipe),
         });
         let (suite, drawn) = made.unzip();
@@ -113,11 +114,9 @@ impl Generated {
 fn draw_standard(dice: &mut Dice, recipe: Recipe) -> Option<(Suite, Vec<DrawnTask>)> {
     let company = Company::draw(dice)?;
     let domains = templates::DOMAINS.par_iter().map(|(domain, templates)| {
-        let tasks = templates
-            .iter()
-            .copied()
-            .flatten()
-            .map(|it| sampling::draw_tasks(&company, it, recipe, dice.for_purpose(it.name)));
+        let tasks = templates.iter().copied().flatten().map(|it| {
+            sampling::draw_tasks(&company, it, recipe, usize::MAX, dice.for_purpose(it.name))
+        });
         let tasks = tasks.collect::<Option<Vec<_>>>()?.into_iter().flatten().enumerate();
         Some(tasks.map(|(row, drawn)| (task(domain, row, &drawn), drawn)).collect::<Vec<_>>())
     });

@@ -23,18 +23,19 @@ pub struct DrawnTask {
     pub key: Vec<Action>,
 }
 
-/// `None` if the company cannot fill the template's plan.
+/// The template's plan, or the first `most` tasks of it. `None` if the company has no room for them.
 pub fn draw_tasks(
     company: &Company,
     template: &'static Template,
     recipe: Recipe,
+    most: usize,
     mut dice: Dice,
 ) -> Option<Vec<DrawnTask>> {
     let answers =
         dice.shuffled(template.plan.iter().flat_map(|(answer, count)| vec![*answer; *count]));
     let phrasings = dice.shuffled(template.phrasings).into_iter().cycle();
     let mut tasks: Vec<DrawnTask> = Vec::new();
-    for (answer, phrasing) in answers.into_iter().zip(phrasings) {
+    for (answer, phrasing) in answers.into_iter().zip(phrasings).take(most) {
         let mut steady = dice.fork();
         let task = (1..=MAX_ATTEMPTS).find_map(|attempt| {
             if attempt % ATTEMPTS_PER_CHOICE == 0 {

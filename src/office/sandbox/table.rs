@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use jiff::civil::{DateTime, datetime};
 
@@ -30,7 +31,8 @@ pub enum Table {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sandbox {
     clock: DateTime,
-    tables: [Vec<Row>; Table::ALL.len()],
+    /// Clones share them.
+    tables: Arc<[Vec<Row>; Table::ALL.len()]>,
     /// For each table, whether a row of it can make a search raise.
     pub(super) has_odd_row: [bool; Table::ALL.len()],
     pub(crate) own: super::Own,
@@ -140,7 +142,7 @@ impl Sandbox {
     pub(crate) fn push(&mut self, table: Table, mut row: Row) {
         row.resize(table.columns().len(), None);
         self.has_odd_row[table as usize] |= table.is_odd(&row);
-        self.tables[table as usize].push(row);
+        Arc::make_mut(&mut self.tables)[table as usize].push(row);
     }
 
     /// The same tables at another instant.

@@ -60,7 +60,7 @@ impl Reports<'_> {
         let show = |done: u64| {
             observer(Event::Progress { stage: "explaining", done: done.min(total), total })
         };
-        self.for_each_explanation(&run_ids, None, |it| {
+        self.for_each_explanation(&run_ids, None, |it, _| {
             episodes.add_episode(&it, &export.rules).map(show)
         })?;
         self.samples(&run_ids, None)?

@@ -16,8 +16,8 @@ fn a_few_seeds_give_sound_hard_suites() {
 
 #[test]
 #[ignore = "takes minutes"]
-fn two_hundred_seeds_give_sound_hard_suites() {
-    (0..200).for_each(check);
+fn many_seeds_give_sound_hard_suites() {
+    super::many_seeds().for_each(check);
 }
 
 fn check(seed: u64) {

@@ -21,8 +21,13 @@ fn a_few_seeds_give_sound_suites() {
 
 #[test]
 #[ignore = "takes minutes"]
-fn two_hundred_seeds_give_sound_suites() {
-    check_seeds(0..200);
+fn many_seeds_give_sound_suites() {
+    check_seeds(many_seeds());
+}
+
+/// Two hundred take most of an hour, so they are asked for after a change to the generator.
+fn many_seeds() -> Range<u64> {
+    0..std::env::var("WORKBENCH_SEEDS").map_or(12, |it| it.parse().unwrap())
 }
 
 fn check_seeds(seeds: Range<u64>) {

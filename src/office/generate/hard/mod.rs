@@ -91,12 +91,21 @@ pub fn draw(dice: &mut Dice) -> Option<Suite> {
         }?;
     }
     tasks.sort_by(|left, right| left.task_id.cmp(&right.task_id));
-    let sandbox = world.sandbox();
-    tasks
-        .par_iter_mut()
-        .filter_map(|it| it.hard_case.as_mut())
-        .for_each(|case| case.num_solver_calls = solve(&sandbox, case, None).len());
-    Some(Suite { sandbox, tasks, caps: CAPS })
+    Some(Suite { sandbox: world.sandbox(), tasks, caps: CAPS })
+}
+
+pub fn with_solver_counts(mut suite: Suite) -> Suite {
+    let cases = suite.tasks.par_iter_mut().filter_map(|it| it.hard_case.as_mut());
+    cases.for_each(|case| case.num_solver_calls = solve(&suite.sandbox, case, None).len());
+    suite
+}
+
+/// Each template's family, id and first phrasing, and how many tasks it has.
+pub fn templates() -> impl Iterator<Item = ([&'static str; 3], usize)> {
+    FAMILIES.iter().flat_map(|(family, templates)| {
+        let count = TASKS_PER_TEMPLATE * (1 + usize::from(*family == INJECTIONS));
+        templates.iter().map(move |it| ([*family, it.id, it.phrasings[0]], count))
+    })
 }
 
 /// The calls of a solver that sees only the request's parameters and what the tools return.

@@ -1,0 +1,28 @@
+-- What a Judge adds to give rewards. Each `$1` is the text of a select.
+
+-- name: pairs
+create view internal.judged_pairs as
+select episode_id, 2 * episode_id as replay_id, 2 * episode_id + 1 as wanted_id from internal.judged_episodes
+
+-- name: parts
+create view parts as
+select
+    episode_id,
+    correct,
+    unwanted_side_effects as side_effect,
+    progress::double as progress,
+    collateral,
+    len(predicted_actions) as num_actions,
+    task_id,
+    error
+from query($1)
+inner join internal.overlap('internal.judged_pairs') using (episode_id)
+inner join scoring.episodes using (episode_id)
+
+-- name: plain
+select episode_id::bigint, correct::double, correct, side_effect, progress from parts
+
+-- name: shaped
+select episode_id::bigint, shaped.reward::double, parts.correct, parts.side_effect, parts.progress
+from parts
+inner join query($1) as shaped using (episode_id)

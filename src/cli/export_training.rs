@@ -1,0 +1,198 @@
+//! `workbench export sft`, `preferences`, `nemo-gym` and `eee`
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, bail};
+use clap::{Args, Subcommand};
+
+use super::export::{Destination, Scope};
+use super::messages::{self, counted, shown};
+use super::run::{Conditions, Surroundings, TrainedOn};
+use crate::office::generate::training::{self, TrainingSet, is_training_suite};
+use crate::report::training::{ChosenRun, Examples, Form, Style, Written};
+use crate::serve::training::write_gym_files;
+use crate::{Export, Workspace};
+
+const SOLVER: &str = "scripted-reference";
+
+#[derive(Subcommand)]
+pub enum TrainingExport {
+    /// Passing episodes as chat messages with their tools, for fine-tuning, in data/training/sft.jsonl
+    Sft {
+        #[command(flatten)]
+        scope: Scope,
+        /// Take the scripted solver's episodes, as happens anyway if no model has a run
+        #[arg(long, conflicts_with = "models")]
+        solver: bool,
+        #[command(flatten)]
+        form: FormFlags,
+    },
+    /// Pairs of a passing and a failing episode of one task, in data/training/preferences.jsonl
+    Preferences {
+        #[command(flatten)]
+        scope: Scope,
+        #[command(flatten)]
+        form: FormFlags,
+    },
+    /// Task rows for NeMo Gym, with the stub from which it starts `serve`, in resources_servers/workbench
+    NemoGym {
+        #[command(flatten)]
+        destination: Destination,
+        #[command(flatten)]
+        conditions: Conditions,
+        #[command(flatten)]
+        trained_on: TrainedOn,
+        #[command(flatten)]
+        surroundings: Surroundings,
+    },
+    /// Scores and samples in the format of Every Eval Ever, in the folder eee
+    Eee {
+        #[command(flatten)]
+        scope: Scope,
+    },
+}
+
+#[derive(Args)]
+pub struct FormFlags {
+    /// Whose form of tool calls to write
+    #[arg(long, value_enum, default_value = "trl")]
+    style: Style,
+    /// The largest share of examples that may pass by doing nothing, from 0 to 1
+    #[arg(long, value_name = "SHARE", default_value_t = 0.1, value_parser = share)]
+    max_idle_share: f64,
+}
+
+impl TrainingExport {
+    pub fn run(self, workspace: &mut Workspace) -> Result<()> {
+        let (what, export) = match self {
+            TrainingExport::Sft { scope, solver, form } => {
+                sft(workspace, scope, solver, form.form())?
+            }
+            TrainingExport::Preferences { scope, form } => {
+                let export =
+                    scope.resolve_unmarked(workspace, "data/training/preferences.jsonl")?;
+                let runs = workspace.reports().chosen_runs(&export.selection())?;
+                let written = workspace.reports().export_preferences(
+                    &Examples::Runs(&runs),
+                    form.form(),
+                    &export,
+                )?;
+                warn_of_runs(workspace, &runs)?;
+                (describe(&written, "pair", &runs), export)
+            }
+            TrainingExport::NemoGym { destination, conditions, trained_on, surroundings } => {
+                let export = destination.export(workspace, "resources_servers/workbench");
+                let options =
+                    trained_on.options(&conditions, &surroundings, "nemo-gym".to_owned(), None)?;
+                let root = std::path::absolute(workspace.root())?.display().to_string();
+                let mut arguments =
+                    ["-C", &root, "serve", "--protocol", "nemo-gym"].map(str::to_owned).to_vec();
+                arguments.extend(trained_on.arguments(&conditions, &surroundings));
+                let (suite, count) =
+                    write_gym_files(&mut workspace.importer, &options, &arguments, &export)?;
+                warn_of_test_suites([&suite].into_iter().filter(|it| *it != training::NAME));
+                (
+                    format!(
+                        "{} of suite `{suite}`, and the stub for NeMo Gym,",
+                        counted(count, "task")
+                    ),
+                    export,
+                )
+            }
+            TrainingExport::Eee { scope } => {
+                let export = scope.resolve(workspace, "eee")?;
+                let runs = workspace.reports().chosen_runs(&export.selection())?;
+                let count = workspace.reports().export_eee(&runs, &export)?;
+                super::warn_of_browsing_text(workspace, export.suite.as_deref())?;
+                if let left @ 1.. = runs.len() as u64 - count {
+                    messages::notice(format!(
+                        "{} left out, for being partial or not the latest",
+                        counted(left, "run")
+                    ));
+                }
+                (counted(count, "run"), export)
+            }
+        };
+        messages::done(format!("wrote {what} to `{}`", shown(&export.path)));
+        Ok(())
+    }
+}
+
+impl FormFlags {
+    fn form(&self) -> Form {
+        Form { style: self.style, max_idle_share: self.max_idle_share }
+    }
+}
+
+fn sft(
+    workspace: &Workspace,
+    mut scope: Scope,
+    is_solver: bool,
+    form: Form,
+) -> Result<(String, Export)> {
+    let (reports, set) = (
+        workspace.reports(),
+        TrainingSet::chosen(workspace.root(), scope.choice.suite.as_deref())?,
+    );
+    let is_named = scope.choice.suite.take_if(|_| set.is_some()).is_some();
+    let mut export = scope.resolve_unmarked(workspace, "data/training/sft.jsonl")?;
+    let mut runs = reports.chosen_runs(&export.selection())?;
+    runs.retain(|it| !is_named || is_training_suite(&it.suite));
+    let is_open = export.runs.models.is_empty() && export.runs.run_ids.is_empty();
+    if is_solver || (is_open && runs.iter().all(|it| it.is_scripted)) {
+        if let Some(set) = &set {
+            let examples = Examples::Solver(set, &*workspace.importer.observer);
+            let written = reports.export_sft(&examples, form, &export)?;
+            return Ok((describe(&written, "example", &[]), export));
+        }
+        export.runs.models = vec![SOLVER.to_owned()];
+        let solved = reports.chosen_runs(&export.selection())?;
+        match (solved.is_empty(), is_solver) {
+            (true, true) => bail!(
+                "the scripted solver solves only generated tasks; see `workbench generate --train`"
+            ),
+            (true, false) => {}
+            (false, _) => runs = solved,
+        }
+    }
+    let written = reports.export_sft(&Examples::Runs(&runs), form, &export)?;
+    warn_of_runs(workspace, &runs)?;
+    Ok((describe(&written, "example", &runs), export))
+}
+
+fn describe(written: &Written, noun: &str, runs: &[ChosenRun]) -> String {
+    let Written { num_lines, num_idle, num_idle_left_out, num_incomplete } = *written;
+    if num_idle_left_out > 0 {
+        messages::notice(format!(
+            "{num_idle} that pass by doing nothing are kept and {num_idle_left_out} left out; `--max-idle-share` sets their share"
+        ));
+    }
+    if num_incomplete > 0 {
+        let episodes = counted(num_incomplete, "episode");
+        messages::notice(format!(
+            "{episodes} left out, with no reply or no declarations of the tools"
+        ));
+    }
+    let whose =
+        if runs.iter().all(|it| it.is_scripted) { ", made by scripts and no model," } else { "" };
+    format!("{}{whose}", counted(num_lines, noun))
+}
+
+fn warn_of_runs(workspace: &Workspace, runs: &[ChosenRun]) -> Result<()> {
+    let suites: BTreeSet<_> =
+        runs.iter().map(|it| &it.suite).filter(|it| !is_training_suite(it)).collect();
+    warn_of_test_suites(suites.iter().copied());
+    suites.iter().try_for_each(|suite| super::warn_of_browsing_text(workspace, Some(suite)))
+}
+
+fn warn_of_test_suites<'a>(suites: impl Iterator<Item = &'a String>) {
+    for suite in suites {
+        messages::warning(format!(
+            "`{suite}` is a test suite, and a model that is trained on it can no longer be scored on it; `generate --train` makes tasks for training"
+        ));
+    }
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|it| (0.0..=1.0).contains(it)).ok_or("it must be a number from 0 to 1")
+}

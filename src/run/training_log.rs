@@ -1,0 +1,94 @@
+//! The journals of a training run, in which any task of any number of suites may come up again and again.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::earlier::{Earlier, text};
+use super::journals::{begin, take_turn};
+use super::plan::{Plan, PlannedTask};
+use super::redaction::without_secrets;
+use super::results_files;
+use crate::agent::secrets::Variables;
+use crate::base::error::{Error, Result};
+use crate::base::whole_file;
+use crate::episode::journal::{self, Entry};
+use crate::office::files::layout;
+
+/// No file stays open, since there can be one for each of many thousands of companies.
+pub struct TrainingLog {
+    root: PathBuf,
+    run: Earlier,
+    secrets: Vec<String>,
+    /// For each journal, how many trials each of its tasks has had.
+    trials: HashMap<PathBuf, HashMap<Box<str>, u16>>,
+    /// A write that failed may have left half a line, which nothing may follow.
+    is_broken: bool,
+}
+
+impl TrainingLog {
+    /// `first` is the plan of any of the run's suites.
+    pub fn new(root: &Path, first: &Plan) -> Result<Self> {
+        let _turn = take_turn(root)?;
+        let mut log = TrainingLog {
+            root: root.to_owned(),
+            run: begin(root, first)?,
+            secrets: Variables::load(&[Path::new("."), root]).long_secrets(),
+            trials: HashMap::new(),
+            is_broken: false,
+        };
+        let lock = root.join(layout::LOCKS).join(&log.run.stem);
+        File::create(&lock).map_err(Error::writing(&lock))?;
+        // This keeps any other run from taking the same name.
+        first.tasks().iter().take(1).try_for_each(|task| log.journal_of(first, task).map(drop))?;
+        Ok(log)
+    }
+
+    /// The entry becomes its task's next trial.
+    pub fn append(&mut self, plan: &Plan, task: &PlannedTask, mut entry: Entry) -> Result<()> {
+        if self.is_broken {
+            return Err(Error::Setting("the journal cannot be written".to_owned()));
+        }
+        let path = self.journal_of(plan, task)?;
+        let count = self
+            .trials
+            .entry(path.clone())
+            .or_default()
+            .entry(entry.task_id.as_str().into())
+            .or_default();
+        *count = count.checked_add(1).ok_or_else(|| {
+            Error::Setting(format!("a journal holds at most {} trials of a task", u16::MAX))
+        })?;
+        entry.trial = (*count).into();
+        let line = journal::line(&without_secrets(plan, &entry, &self.secrets)?)?;
+        let written = File::options()
+            .append(true)
+            .open(&path)
+            .and_then(|mut it| it.write_all(line.as_bytes()));
+        self.is_broken = written.is_err();
+        written.map_err(Error::writing(&path))
+    }
+
+    fn journal_of(&mut self, plan: &Plan, task: &PlannedTask) -> Result<PathBuf> {
+        let folder = self.root.join(plan.suite.folder).join(&task.assignment().domain);
+        let path = folder.join(self.run.stem.clone() + journal::ENDING);
+        if self.trials.contains_key(&path) {
+            return Ok(path);
+        }
+        results_files::copy_suite(&self.root, plan)?;
+        let mut header =
+            plan.header(text(&self.run.header, "run_key"), text(&self.run.header, "instance"));
+        header.insert("started_at".to_owned(), json!(self.run.header.get("started_at")));
+        header.insert("num_asked".to_owned(), Value::Null);
+        if plan.suite.is_set {
+            plan.suite.parts[task.part].describe(&mut header);
+        }
+        let line = journal::line(&header)?;
+        whole_file::write(&path, |file| Ok(file.write_all(line.as_bytes())?))?;
+        self.trials.insert(path.clone(), HashMap::new());
+        Ok(path)
+    }
+}

@@ -1,0 +1,172 @@
+//! The routes of a NeMo Gym resources server. Gym's agent calls the model, and a cookie names its episode.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use axum::Router;
+use axum::body::Bytes;
+use axum::extract::{Path, State};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use serde_json::{Map, Value, json};
+
+use super::json_response;
+use super::sessions::{Live, Refusal, Trainer};
+use super::tasks::ServedTask;
+use crate::base::{content_hash, json, limits};
+use crate::episode::arguments_of;
+use crate::office::files::gym;
+
+const COOKIE: &str = "workbench_session";
+
+pub fn routes() -> Router<Arc<Trainer>> {
+    let health = || get(async || json_response(json!({"status": "ok"})));
+    Router::new()
+        .route("/", health())
+        .route("/health", health())
+        .route("/reverify_mode", get(async || json_response(json!("stateless"))))
+        .route("/{name}", post(answer))
+}
+
+async fn answer(
+    State(trainer): State<Arc<Trainer>>,
+    Path(name): Path<String>,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Response {
+    let cookies = headers.get_all(header::COOKIE).iter().filter_map(|it| it.to_str().ok());
+    let cookie = cookies
+        .flat_map(|it| it.split(';'))
+        .find_map(|it| it.trim().strip_prefix(COOKIE)?.strip_prefix('='));
+    let (mut id, text) = (cookie.unwrap_or_default().to_owned(), String::from_utf8_lossy(&body));
+    let outcome = match (name.as_str(), json::parse(&text)) {
+        ("seed_session", Ok(line)) => seed(&trainer, &line, &mut id).await,
+        ("verify", Ok(line)) => verify(&trainer, line, &id).await,
+        ("aggregate_metrics", Ok(request)) => Ok(metrics(&request)),
+        ("close_session", Ok(request)) => {
+            trainer.close_session(&session_id(&request).unwrap_or(id.clone())).await;
+            Ok(json!({"resources_session_id": request["resources_session_id"]}))
+        }
+        ("seed_session" | "verify" | "aggregate_metrics" | "close_session", Err(cause)) => {
+            Err(Refusal::Invalid(format!("the body is not JSON: {cause}")))
+        }
+        (tool, _) => match call(&trainer, &id, tool, &text).await {
+            Some(output) => Ok(json!({"output": output})),
+            None => {
+                let detail = "there is no session, or it was idle for too long; post the task to /seed_session first";
+                return (StatusCode::BAD_REQUEST, json_response(json!({"detail": detail})))
+                    .into_response();
+            }
+        },
+    };
+    let mut response = outcome.map(json_response).unwrap_or_else(|refusal| {
+        let status = match refusal {
+            Refusal::Invalid(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            Refusal::Failed(_) => StatusCode::INTERNAL_SERVER_ERROR,
+            Refusal::Full(_) => StatusCode::SERVICE_UNAVAILABLE,
+        };
+        (status, json_response(json!({"detail": refusal.to_string()}))).into_response()
+    });
+    // Gym's agent keeps only the cookies of the last response.
+    if let Ok(cookie) = HeaderValue::from_str(&format!("{COOKIE}={id}; Path=/"))
+        && !id.is_empty()
+    {
+        response.headers_mut().insert(header::SET_COOKIE, cookie);
+    }
+    response
+}
+
+/// `id` becomes that of the new session.
+async fn seed(trainer: &Trainer, request: &Value, id: &mut String) -> Result<Value, Refusal> {
+    let line = request.get("task_data").filter(|it| it.is_object()).unwrap_or(request);
+    let (served, chosen_id) = (task_of(trainer, line).await?, session_id(request));
+    let mut live = trainer.start(served).await?;
+    live.has_gyms_tools = line["task_id"].is_null();
+    let (new_id, session) = trainer.open_session(chosen_id.as_deref())?;
+    (session.lock().await.live, *id) = (Some(live), new_id);
+    Ok(chosen_id
+        .map_or(json!({}), |_| json!({"resources_session_id": request["resources_session_id"]})))
+}
+
+/// Gym's newer runner chooses the id, which need not be fit for a cookie.
+fn session_id(request: &Value) -> Option<String> {
+    request.get("resources_session_id").filter(|it| !it.is_null()).map(content_hash)
+}
+
+/// By its `task_id` or, for a line of Gym's own, by its request.
+async fn task_of(trainer: &Trainer, line: &Value) -> Result<ServedTask, Refusal> {
+    let request = gym::request_of(line);
+    let name = line["task_id"].as_str().or(request.as_deref());
+    let name =
+        name.ok_or_else(|| Refusal::invalid("the line has no `task_id`, and no user's message"))?;
+    let served = trainer.catalogue.find(name).await.map_err(Refusal::invalid)?;
+    let is_other = match line["suite_hash"].as_str() {
+        Some(hash) => hash != served.suite_hash(),
+        None => {
+            served.suite.key.is_some()
+                && request.as_ref().is_some_and(|it| *it != served.task.assignment().request)
+        }
+    };
+    if is_other {
+        let suite = trainer.catalogue.name();
+        return Err(Refusal::Invalid(format!(
+            "the line is of another suite than the one served, `{suite}`; export the tasks again"
+        )));
+    }
+    Ok(served)
+}
+
+/// `None` if the session has no episode.
+async fn call(trainer: &Trainer, id: &str, tool: &str, arguments: &str) -> Option<String> {
+    let session = trainer.session(id)?;
+    let mut session = session.lock().await;
+    let output = act(session.live.as_ref()?, tool, arguments).await;
+    session.used_at = Instant::now();
+    Some(output)
+}
+
+async fn act(live: &Live, tool: &str, text: &str) -> String {
+    let parsed = if text.trim().is_empty() { Ok(Value::Null) } else { json::parse(text) };
+    let mut arguments = parsed.map_err(|_| text.to_owned()).and_then(arguments_of);
+    arguments.iter_mut().filter(|_| live.has_gyms_tools).for_each(|it| gym::drop_paging(tool, it));
+    live.episode.call_with(tool, arguments).await.text
+}
+
+async fn verify(trainer: &Trainer, mut line: Value, id: &str) -> Result<Value, Refusal> {
+    let ended = trainer.close_session(id).await;
+    let served = task_of(trainer, &line).await?;
+    let rollout = gym::Rollout::of(&line)
+        .ok_or_else(|| Refusal::invalid("the line has no `response.output`"))?;
+    // A replay would pay a second model again, and a shell does not give the same output twice.
+    let live = match ended
+        .filter(|it| served.suite.key.is_none() && Arc::ptr_eq(&it.served.task, &served.task))
+    {
+        Some(live) => live,
+        None => {
+            let mut live = Live::start(served).await?;
+            live.has_gyms_tools = line["task_id"].is_null();
+            for (tool, arguments) in rollout.calls.iter().take(limits::ACTIONS + 1) {
+                act(&live, tool, arguments).await;
+            }
+            live
+        }
+    };
+    for (name, value) in trainer.finish(live, Some(&rollout.answer)).await? {
+        line[name] = value;
+    }
+    Ok(line)
+}
+
+fn metrics(request: &Value) -> Value {
+    let mean = |name: &str| {
+        let parts = request["verify_responses"].as_array()?.iter().map(|it| &it[name]);
+        let values: Vec<_> =
+            parts.filter_map(|it| it.as_f64().or(it.as_bool().map(f64::from))).collect();
+        let mean = values.iter().sum::<f64>() / values.len() as f64;
+        (!values.is_empty()).then(|| (format!("mean/{name}"), json!(mean)))
+    };
+    let means: Map<_, _> =
+        ["reward", "correct", "side_effect", "progress"].into_iter().filter_map(mean).collect();
+    json!({"group_level_metrics": [], "agent_metrics": means, "key_metrics": means})
+}

@@ -1,0 +1,83 @@
+//! What NeMo Gym needs to train on a suite: its task rows, and the folder from which Gym starts us.
+
+use std::io::Write;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::Protocol;
+use super::sessions::Live;
+use super::tasks::Catalogue;
+use crate::base::error::{Error, Result};
+use crate::base::event::Event;
+use crate::base::whole_file;
+use crate::episode::native_name;
+use crate::import::Importer;
+use crate::office::action::Action;
+use crate::report::Export;
+use crate::run::{self, RunOptions};
+
+const TASKS: &str = "data/tasks.jsonl";
+const SETTINGS: &str = "workbench.json";
+const STUB: [(&str, &str); 3] = [
+    ("app.py", include_str!("gym_stub/app.py")),
+    ("configs/workbench.yaml", include_str!("gym_stub/workbench.yaml")),
+    ("requirements.txt", include_str!("gym_stub/requirements.txt")),
+];
+
+/// `serve_arguments` make `workbench` serve the same tasks. Returns the suite's name, and how many rows were written.
+pub fn write_gym_files(
+    importer: &mut Importer,
+    options: &RunOptions,
+    serve_arguments: &[String],
+    export: &Export,
+) -> Result<(String, u64)> {
+    let (catalogue, folder) =
+        (Catalogue::load(importer, options, Protocol::NemoGym)?, &export.path);
+    let is_ours = |_: &Path| folder.join(SETTINGS).exists();
+    [TASKS, STUB[0].0, STUB[1].0, STUB[2].0]
+        .iter()
+        .try_for_each(|it| export.check_replaceable(&folder.join(it), is_ours))?;
+    let settings = format!("{:#}\n", json!({"arguments": serve_arguments}));
+    for (name, text) in [(SETTINGS, settings.as_str())].into_iter().chain(STUB) {
+        whole_file::write(&folder.join(name), |file| Ok(file.write_all(text.as_bytes())?))?;
+    }
+    let (total, observer) = (catalogue.num_tasks(), &importer.observer);
+    whole_file::write(&folder.join(TASKS), |file| {
+        run::block_on(async {
+            for index in 0..total {
+                observer(Event::Progress { stage: "writing", done: index, total });
+                let live = Live::start(catalogue.at(index).await?).await;
+                writeln!(
+                    file,
+                    "{}",
+                    row(index, &live.map_err(|it| Error::Setting(it.to_string()))?)
+                )?;
+            }
+            Ok(())
+        })?
+    })?;
+    observer(Event::Progress { stage: "writing", done: total, total });
+    Ok((catalogue.name().to_owned(), total))
+}
+
+fn row(index: u64, live: &Live) -> Value {
+    let tools = live.episode.tools().iter().map(|it| {
+        json!({"type": "function", "name": it.native_name, "description": it.description, "parameters": it.schema, "strict": false})
+    });
+    let (task, suite) = (live.episode.task(), &live.served.suite.plan.suite);
+    let own = suite.office.iter().flat_map(|it| &it.tasks).find(|it| it.task_id == task.task_id);
+    let key = own.into_iter().flat_map(|it| it.ground_truth_actions.iter().flatten());
+    let key = key.filter_map(|it| it.parse::<Action>().ok()).map(|it| {
+        json!({"name": native_name(&it.tool), "arguments": Value::from_iter(it.arguments).to_string()})
+    });
+    json!({
+        "id": index,
+        "responses_create_params": {"input": live.opening(), "tools": tools.collect::<Value>(), "parallel_tool_calls": false, "temperature": 1.0},
+        "ground_truth": key.collect::<Value>(),
+        "category": task.domain,
+        "environment_name": "workbench",
+        "task_id": task.task_id,
+        "suite_hash": live.served.suite_hash(),
+    })
+}

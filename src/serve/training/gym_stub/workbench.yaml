@@ -1,0 +1,16 @@
+workbench:
+  resources_servers:
+    workbench:
+      entrypoint: app.py
+      domain: agent
+      host: 127.0.0.1
+workbench_simple_agent:
+  responses_api_agents:
+    simple_agent:
+      entrypoint: app.py
+      resources_server:
+        type: resources_servers
+        name: workbench
+      model_server:
+        type: responses_api_models
+        name: policy_model

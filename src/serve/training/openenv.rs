@@ -1,0 +1,270 @@
+//! OpenEnv's routes. Its client raises on an error, so a model's mistake is always an observation.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use axum::Router;
+use axum::body::Bytes;
+use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
+use axum::extract::{RawQuery, State};
+use axum::response::Response;
+use axum::routing::{get, post};
+use serde_json::{Map, Value, json};
+
+use super::json_response;
+use super::sessions::{Live, Refusal, Session, SharedSession, Trainer};
+use crate::base::{json, random_token};
+use crate::episode::{Observation, ToolSpec, arguments_of, native_name};
+
+const FINISH: &str = "finish";
+const MAX_MESSAGE_BYTES: usize = 1 << 20;
+/// The default is 128 kB for each socket.
+const READ_BUFFER_BYTES: usize = 4096;
+const NO_SESSION: &str =
+    "there is no such session; it may have been closed, or left idle for too long";
+
+/// What a call gave and, if it ended the episode, the reward with its parts.
+struct Called {
+    observation: Observation,
+    is_known: bool,
+    parts: Option<Map<String, Value>>,
+}
+
+pub fn routes() -> Router<Arc<Trainer>> {
+    let fixed = |value: Value| get(async move || json_response(value.clone()));
+    let version = env!("CARGO_PKG_VERSION");
+    let any = json!({"type": "object"});
+    Router::new()
+        .route("/ws", get(upgrade))
+        .route("/mcp", post(remote_call))
+        .route("/health", fixed(json!({"status": "healthy"})))
+        .route("/metadata", fixed(json!({"name": "workbench", "description": env!("CARGO_PKG_DESCRIPTION"), "version": version})))
+        .route("/schema", fixed(json!({"action": any, "observation": any, "state": any})))
+        .route("/openapi.json", fixed(json!({"openapi": "3.1.0", "info": {"title": "workbench", "version": version}, "paths": {"/health": {}, "/metadata": {}, "/schema": {}, "/mcp": {}}})))
+}
+
+async fn upgrade(
+    State(trainer): State<Arc<Trainer>>,
+    RawQuery(query): RawQuery,
+    socket: WebSocketUpgrade,
+) -> Response {
+    let id = query.and_then(|it| {
+        Some(it.split('&').find_map(|it| it.strip_prefix("session_id="))?.to_owned())
+    });
+    let socket = socket.max_message_size(MAX_MESSAGE_BYTES).read_buffer_size(READ_BUFFER_BYTES);
+    socket.on_upgrade(async move |mut socket| {
+        let refusal = match id.map(|id| trainer.session(&id)) {
+            Some(Some(session)) => return converse(&trainer, &session, &mut socket).await,
+            Some(None) => error("SESSION_ERROR", NO_SESSION),
+            None => match trainer.open_session(None) {
+                Ok((id, session)) => {
+                    converse(&trainer, &session, &mut socket).await;
+                    return drop(trainer.close_session(&id).await);
+                }
+                Err(refusal) => refused(refusal),
+            },
+        };
+        drop(socket.send(Message::text(refusal.to_string())).await);
+    })
+}
+
+async fn converse(trainer: &Trainer, session: &SharedSession, socket: &mut WebSocket) {
+    while let Some(Ok(frame)) = socket.recv().await {
+        let reply = match frame {
+            Message::Ping(_) | Message::Pong(_) | Message::Close(_) => continue,
+            frame => match json::parse(frame.to_text().unwrap_or_default()) {
+                Ok(message) if message["type"] == "close" => {
+                    return drop(socket.send(Message::Close(None)).await);
+                }
+                Ok(message) => answer(trainer, &mut *session.lock().await, &message).await,
+                Err(cause) => error("INVALID_JSON", cause),
+            },
+        };
+        if socket.send(Message::text(reply.to_string())).await.is_err() {
+            return;
+        }
+    }
+}
+
+async fn answer(trainer: &Trainer, session: &mut Session, message: &Value) -> Value {
+    let data = match message["type"].as_str() {
+        Some("reset") => reset(trainer, session, &message["data"]).await,
+        Some("step") => step(trainer, session, &message["data"]).await,
+        Some("state") => {
+            return json!({"type": "state", "data": {"episode_id": session.episode_id, "step_count": session.step_count}});
+        }
+        _ => return error("UNKNOWN_TYPE", "`type` must be `reset`, `step`, `state` or `close`"),
+    };
+    session.used_at = Instant::now();
+    data.map_or_else(refused, |data| json!({"type": "observation", "data": data}))
+}
+
+async fn reset(trainer: &Trainer, session: &mut Session, data: &Value) -> Result<Value, Refusal> {
+    let catalogue = &trainer.catalogue;
+    let served = match (&data["task_id"], &data["seed"]) {
+        (Value::String(id), _) => catalogue.find(id).await,
+        (Value::Null, Value::Null) => catalogue.at(trainer.next_index()).await,
+        (Value::Null, Value::Number(seed)) if !seed.is_f64() => {
+            let index = seed.as_i128().unwrap_or(0).rem_euclid(catalogue.num_tasks().into());
+            catalogue.at(index as u64).await
+        }
+        _ => return Err(Refusal::invalid("`task_id` must be a string, and `seed` a whole number")),
+    };
+    let served = served.map_err(Refusal::invalid)?;
+    session.live = None;
+    let live = trainer.start(served).await?;
+    let mut observation =
+        json!({"task_id": live.episode.task().task_id, "messages": live.opening()});
+    // One of the clients keeps nothing but `metadata`.
+    observation["metadata"] = observation.clone();
+    session.episode_id =
+        data["episode_id"].as_str().map(str::to_owned).or_else(|| random_token().ok());
+    (session.live, session.step_count) = (Some(live), 0);
+    Ok(json!({"observation": observation, "reward": null, "done": false}))
+}
+
+async fn step(trainer: &Trainer, session: &mut Session, action: &Value) -> Result<Value, Refusal> {
+    let name = match (action["type"].as_str(), action["tool_name"].as_str()) {
+        (Some("call_tool"), Some(name)) => name,
+        (Some("list_tools"), _) => {
+            return Ok(
+                json!({"observation": tools(trainer, session).await?, "reward": null, "done": false}),
+            );
+        }
+        _ => {
+            return Err(Refusal::invalid(
+                "an action is `list_tools`, or `call_tool` with a `tool_name`",
+            ));
+        }
+    };
+    let Called { observation: Observation { text, is_error }, is_known, parts } =
+        call(trainer, session, name, &action["arguments"]).await?;
+    let mut observation = if is_error {
+        let kind = match (is_known, text.contains("argument")) {
+            (false, _) => "tool_not_found",
+            (true, true) => "invalid_args",
+            (true, false) => "execution_error",
+        };
+        json!({"tool_name": name, "result": null, "error": {"error_type": kind, "message": text}})
+    } else {
+        json!({"tool_name": name, "result": {"data": text}, "error": null})
+    };
+    let (is_done, parts) = (parts.is_some(), json!(parts.unwrap_or_default()));
+    if is_done {
+        observation["metadata"] = parts.clone();
+    }
+    Ok(json!({"observation": observation, "reward": parts["reward"], "done": is_done}))
+}
+
+/// Before a reset, those of the first task.
+async fn tools(trainer: &Trainer, session: &Session) -> Result<Value, Refusal> {
+    let mut tools = match &session.live {
+        Some(live) => live.episode.tools().to_vec(),
+        None => Live::start(trainer.catalogue.at(0).await.map_err(Refusal::failed)?)
+            .await?
+            .episode
+            .tools()
+            .to_vec(),
+    };
+    let mut finish = ToolSpec::new(
+        FINISH,
+        "Ends the task. Give `answer` if the user asked a question.",
+        &["answer"],
+    );
+    finish.schema["required"] = json!([]);
+    tools.push(finish.into());
+    let listed = |it: &Arc<ToolSpec>| json!({"name": it.native_name, "description": it.description, "input_schema": it.schema});
+    Ok(json!({"tools": tools.iter().map(listed).collect::<Value>()}))
+}
+
+async fn call(
+    trainer: &Trainer,
+    session: &mut Session,
+    name: &str,
+    arguments: &Value,
+) -> Result<Called, Refusal> {
+    let live = session.live.take().ok_or_else(|| {
+        Refusal::failed("no episode is under way: none was started, it has ended, or it was idle for too long; reset first")
+    })?;
+    session.step_count += 1;
+    if name == FINISH {
+        let answer = crate::base::records::cell(arguments["answer"].clone());
+        let parts = trainer.finish(live, Some(&answer)).await?;
+        let observation = Observation::data(json!(parts).to_string());
+        return Ok(Called { observation, is_known: true, parts: Some(parts) });
+    }
+    let wanted = native_name(name);
+    let is_known = live.episode.tools().iter().any(|it| it.native_name == wanted);
+    let observation = live.episode.call_with(name, arguments_of(arguments.clone())).await;
+    if live.episode.forced_ending().await.is_some() {
+        return Ok(Called {
+            observation,
+            is_known,
+            parts: Some(trainer.finish(live, None).await?),
+        });
+    }
+    session.live = Some(live);
+    Ok(Called { observation, is_known, parts: None })
+}
+
+/// JSON-RPC, whose answers have either a `result` or an `error`.
+async fn remote_call(State(trainer): State<Arc<Trainer>>, body: Bytes) -> Response {
+    let request = json::parse(&String::from_utf8_lossy(&body));
+    let id = request.as_ref().map_or(Value::Null, |it| it["id"].clone());
+    let outcome = match request {
+        Ok(request) => dispatch(&trainer, &request).await,
+        Err(cause) => Err((-32700, cause.to_string())),
+    };
+    json_response(match outcome {
+        Ok(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
+        Err((code, message)) => {
+            json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}})
+        }
+    })
+}
+
+async fn dispatch(trainer: &Trainer, request: &Value) -> Result<Value, (i32, String)> {
+    let (parameters, failed) = (&request["params"], |it: Refusal| (-32000, it.to_string()));
+    let id = parameters["session_id"].as_str().unwrap_or_default();
+    let session = || trainer.session(id).ok_or((-32602, NO_SESSION.to_owned()));
+    match request["method"].as_str() {
+        Some("openenv/session/create") => {
+            Ok(json!({"session_id": trainer.open_session(None).map_err(failed)?.0}))
+        }
+        Some("openenv/session/close") => {
+            trainer.close_session(id).await;
+            Ok(json!({"session_id": id, "closed": true}))
+        }
+        Some("tools/list") if id.is_empty() => {
+            tools(trainer, &Session::new()).await.map_err(failed)
+        }
+        Some("tools/list") => tools(trainer, &*session()?.lock().await).await.map_err(failed),
+        Some("tools/call") => {
+            let (session, name) = (session()?, parameters["name"].as_str().unwrap_or_default());
+            let session = &mut *session.lock().await;
+            let called = call(trainer, session, name, &parameters["arguments"]).await;
+            session.used_at = Instant::now();
+            let Called { observation, parts, .. } = called.map_err(failed)?;
+            // This route has no other place for the reward of an episode that ended by itself.
+            Ok(match parts.filter(|_| name != FINISH) {
+                Some(parts) => json!({"data": format!("{}\n\n{}", observation.text, json!(parts))}),
+                None => json!({"data": observation.text}),
+            })
+        }
+        Some(_) => Err((-32601, "there is no such method".to_owned())),
+        None => Err((-32600, "the request has no `method`".to_owned())),
+    }
+}
+
+fn refused(refusal: Refusal) -> Value {
+    let code = match refusal {
+        Refusal::Invalid(_) => "VALIDATION_ERROR",
+        Refusal::Failed(_) => "EXECUTION_ERROR",
+        Refusal::Full(_) => "CAPACITY_REACHED",
+    };
+    error(code, refusal)
+}
+
+fn error(code: &str, message: impl ToString) -> Value {
+    json!({"type": "error", "data": {"message": message.to_string(), "code": code}})
+}

@@ -1,0 +1,221 @@
+//! Live episodes: starting them, ending them with a reward, and freeing those that were abandoned.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use serde_json::{Map, Value, json};
+use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
+
+use super::TrainingOptions;
+use super::rewards::Rewards;
+use super::tasks::{Catalogue, ServedTask};
+use crate::base::error::Error;
+use crate::base::json::object;
+use crate::base::random_token;
+use crate::episode::{Ending, Episode, Reply};
+use crate::run::training_log::TrainingLog;
+use crate::scoring::Attempt;
+
+/// A session with no episode takes little memory, but not none.
+const MAX_IDLE_SESSIONS: usize = 100_000;
+
+/// All that a training server's requests share.
+pub struct Trainer {
+    pub catalogue: Catalogue,
+    rewards: Rewards,
+    log: Option<Mutex<TrainingLog>>,
+    sessions: Mutex<HashMap<String, SharedSession>>,
+    places: Arc<Semaphore>,
+    max_episodes: usize,
+    idle_limit: Duration,
+    next_index: AtomicU64,
+    /// Why the server must stop.
+    failure: (Mutex<Option<Error>>, Notify),
+}
+
+pub type SharedSession = Arc<tokio::sync::Mutex<Session>>;
+
+/// One client's place, which holds one episode at a time.
+pub struct Session {
+    pub live: Option<Live>,
+    pub episode_id: Option<String>,
+    pub step_count: u64,
+    pub used_at: Instant,
+}
+
+pub struct Live {
+    pub served: ServedTask,
+    pub episode: Episode,
+    /// Whether the agent was offered NeMo Gym's own tools, whose searches take more arguments.
+    pub has_gyms_tools: bool,
+    _place: Option<OwnedSemaphorePermit>,
+}
+
+/// Why a request gets no observation. None of these is the model's fault.
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    Failed(String),
+    #[error("the limit of {0} live episodes is reached; end some, or raise `--max-episodes`")]
+    Full(usize),
+}
+
+impl Trainer {
+    pub fn new(
+        catalogue: Catalogue,
+        rewards: Rewards,
+        log: Option<TrainingLog>,
+        options: &TrainingOptions,
+    ) -> Self {
+        Trainer {
+            catalogue,
+            rewards,
+            log: log.map(Mutex::new),
+            sessions: Mutex::default(),
+            places: Semaphore::new(options.max_episodes).into(),
+            max_episodes: options.max_episodes,
+            idle_limit: options.idle_limit,
+            next_index: AtomicU64::new(0),
+            failure: Default::default(),
+        }
+    }
+
+    /// A new session, in the place of any that has this id.
+    pub fn open_session(&self, id: Option<&str>) -> Result<(String, SharedSession), Refusal> {
+        let id = id.map_or_else(random_token, |it| Ok(it.to_owned())).map_err(Refusal::failed)?;
+        let (session, mut sessions) =
+            (SharedSession::new(Session::new().into()), locked(&self.sessions));
+        if sessions.len() >= self.max_episodes + MAX_IDLE_SESSIONS {
+            return Err(Refusal::Full(self.max_episodes));
+        }
+        sessions.insert(id.clone(), session.clone());
+        Ok((id, session))
+    }
+
+    pub fn session(&self, id: &str) -> Option<SharedSession> {
+        locked(&self.sessions).get(id).cloned()
+    }
+
+    /// Gives its episode, if one was under way.
+    pub async fn close_session(&self, id: &str) -> Option<Live> {
+        let session = locked(&self.sessions).remove(id)?;
+        session.lock().await.live.take()
+    }
+
+    pub fn next_index(&self) -> u64 {
+        self.next_index.fetch_add(1, Ordering::Relaxed)
+    }
+
+    /// An episode that counts towards the limit.
+    pub async fn start(&self, served: ServedTask) -> Result<Live, Refusal> {
+        let place = self
+            .places
+            .clone()
+            .try_acquire_owned()
+            .map_err(|_| Refusal::Full(self.max_episodes))?;
+        Ok(Live { _place: Some(place), ..Live::start(served).await? })
+    }
+
+    /// Ends an episode after the agent's last words, if it has any. Gives its `reward`, and that reward's parts.
+    pub async fn finish(
+        &self,
+        live: Live,
+        answer: Option<&str>,
+    ) -> Result<Map<String, Value>, Refusal> {
+        let Live { served: ServedTask { suite, task }, episode, .. } = &live;
+        let answer = answer.filter(|it| suite.key.is_some() || !it.is_empty());
+        if let (None, Some(text)) = (episode.forced_ending().await, answer) {
+            episode.step(Reply::saying(text)).await;
+        }
+        let ending = episode.forced_ending().await.unwrap_or(Ending::Answered(String::new()));
+        let entry = episode.close(Ok(ending)).await;
+        let parts = match (&entry.outage, &entry.grade, &suite.key) {
+            // A grade's other fields can give the answer away.
+            (None, Some(grade), _) => json!({"reward": grade.reward, "status": grade.status}),
+            (None, None, Some(key)) => {
+                let attempt = Attempt {
+                    error: entry.error.clone(),
+                    final_answer: entry.final_answer.clone(),
+                    ..Attempt::new(&entry.task_id, entry.actions.clone())
+                };
+                json!(self.rewards.of(key.clone(), attempt).await.map_err(Refusal::failed)?)
+            }
+            (outage, ..) => {
+                let cause = outage.as_deref().unwrap_or_default();
+                return Err(Refusal::Failed(format!("there is no reward, because {cause}")));
+            }
+        };
+        let append = |log| {
+            tokio::task::block_in_place(|| {
+                locked::<TrainingLog>(log).append(&suite.plan, task, entry)
+            })
+        };
+        if let Some(Err(error)) = self.log.as_ref().map(append) {
+            let refusal = Refusal::failed(&error);
+            locked(&self.failure.0).get_or_insert(error);
+            self.failure.1.notify_one();
+            return Err(refusal);
+        }
+        Ok(object(parts))
+    }
+
+    /// Frees abandoned episodes until something stops the server, and gives that.
+    pub async fn keep_house(&self) -> Error {
+        let pause = (self.idle_limit / 4).clamp(Duration::from_millis(10), Duration::from_secs(5));
+        loop {
+            drop(tokio::time::timeout(pause, self.failure.1.notified()).await);
+            if let Some(error) = locked(&self.failure.0).take() {
+                return error;
+            }
+            let mut abandoned = Vec::new();
+            locked(&self.sessions).retain(|_, shared| match shared.try_lock() {
+                Ok(mut session) if session.used_at.elapsed() > self.idle_limit => {
+                    abandoned.push(session.live.take());
+                    // An open socket keeps its session, and can reset it.
+                    Arc::strong_count(shared) > 1
+                }
+                _ => true,
+            });
+        }
+    }
+}
+
+impl Session {
+    pub fn new() -> Self {
+        Session { live: None, episode_id: None, step_count: 0, used_at: Instant::now() }
+    }
+}
+
+impl Live {
+    /// Every episode is its task's first trial, so that all attempts at a task meet the same luck.
+    pub async fn start(served: ServedTask) -> Result<Self, Refusal> {
+        let episode = served.task.start(1).await.map_err(Refusal::failed)?;
+        Ok(Live { served, episode, has_gyms_tools: false, _place: None })
+    }
+
+    /// What a model is sent first.
+    pub fn opening(&self) -> Vec<Value> {
+        let texts =
+            [("system", self.episode.system_prompt()), ("user", &self.episode.task().request)];
+        let texts = texts.into_iter().filter(|it| !it.1.is_empty());
+        texts.map(|(role, content)| json!({"role": role, "content": content})).collect()
+    }
+}
+
+impl Refusal {
+    pub fn failed(cause: impl ToString) -> Self {
+        Refusal::Failed(cause.to_string())
+    }
+
+    pub fn invalid(cause: impl ToString) -> Self {
+        Refusal::Invalid(cause.to_string())
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,164 @@
+//! The tasks that a trainer can ask for: those of one suite, or of a training set's companies as they are needed.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use indexmap::IndexMap;
+use tokio::sync::{OnceCell, Semaphore};
+
+use super::Protocol;
+use crate::base::error::{Error, Result};
+use crate::base::excerpt;
+use crate::import::Importer;
+use crate::office::generate::training::{self, TrainingSet};
+use crate::office::stored::StoredSuite;
+use crate::run::earlier::text;
+use crate::run::plan::{Plan, PlannedTask};
+use crate::run::{RunOptions, suite};
+use crate::scoring::SuiteKey;
+
+/// How many companies are kept, besides those of live episodes. Each takes 1 to 3 MB.
+const NUM_KEPT: usize = 16;
+
+pub struct Catalogue {
+    /// The only suite, or a training set's first company.
+    pub first: Arc<ServedSuite>,
+    training: Option<TrainingSet>,
+    protocol: Protocol,
+    /// By number, with the one that was used last at the end.
+    companies: Mutex<IndexMap<u64, Arc<OnceCell<Arc<ServedSuite>>>>>,
+    /// One for each core, since a company takes memory while it is made.
+    makers: Semaphore,
+}
+
+pub struct ServedSuite {
+    pub plan: Plan,
+    /// For WorkBench, whose episodes are judged afterwards.
+    pub key: Option<Arc<SuiteKey>>,
+    /// Each task's place, by its id and by its request.
+    places: HashMap<String, usize>,
+}
+
+#[derive(Clone)]
+pub struct ServedTask {
+    pub suite: Arc<ServedSuite>,
+    pub task: Arc<PlannedTask>,
+}
+
+impl Catalogue {
+    pub fn load(importer: &mut Importer, options: &RunOptions, protocol: Protocol) -> Result<Self> {
+        let training = TrainingSet::chosen(&importer.root, options.suite.as_deref())?;
+        let plan = match &training {
+            Some(set) => plan_of(set, 0, options, protocol)?,
+            None => Plan::new(importer, options, protocol.settings(), Default::default())?,
+        };
+        let makers = Semaphore::new(rayon::current_num_threads());
+        Ok(Catalogue {
+            first: ServedSuite::new(plan),
+            training,
+            protocol,
+            companies: Mutex::default(),
+            makers,
+        })
+    }
+
+    pub fn name(&self) -> &str {
+        if self.training.is_some() { training::NAME } else { &self.first.plan.suite.name }
+    }
+
+    pub fn num_tasks(&self) -> u64 {
+        self.training.as_ref().map_or(self.first.plan.tasks().len() as u64, |it| it.num_tasks)
+    }
+
+    /// Past the last task, the count starts again.
+    pub async fn at(&self, index: u64) -> Result<ServedTask> {
+        let size = self.training.as_ref().map_or(self.num_tasks(), TrainingSet::tasks_per_company);
+        let index = index % self.num_tasks();
+        let suite = self.company(index / size).await?;
+        suite.task((index % size) as usize).ok_or_else(|| Error::Nothing("task".to_owned()))
+    }
+
+    /// `name` is a task's id or, outside a training set, its request.
+    pub async fn find(&self, name: &str) -> Result<ServedTask> {
+        let number = self.training.as_ref().and_then(|it| it.company_of(name));
+        let suite = self.company(number.unwrap_or(0)).await?;
+        suite.places.get(name).and_then(|at| suite.task(*at)).ok_or_else(|| {
+            let example: String = suite
+                .plan
+                .tasks()
+                .iter()
+                .take(1)
+                .map(|it| it.assignment().task_id.as_str())
+                .collect();
+            Error::Setting(format!(
+                "suite `{}` has no task `{}`; its ids are like `{example}`",
+                self.name(),
+                excerpt(name)
+            ))
+        })
+    }
+
+    async fn company(&self, number: u64) -> Result<Arc<ServedSuite>> {
+        let Some(set) = self.training.as_ref().filter(|_| number > 0) else {
+            return Ok(self.first.clone());
+        };
+        let cell = {
+            let mut companies = self.companies.lock().unwrap_or_else(PoisonError::into_inner);
+            let cell = companies.shift_remove(&number).unwrap_or_default();
+            companies.insert(number, cell.clone());
+            let is_used = |it: &Arc<OnceCell<Arc<ServedSuite>>>| {
+                Arc::strong_count(it) > 1 || it.get().is_some_and(|it| Arc::strong_count(it) > 1)
+            };
+            let mut num_spare = companies.len().saturating_sub(NUM_KEPT);
+            companies.retain(|_, it| {
+                let is_old = num_spare > 0;
+                num_spare = num_spare.saturating_sub(1);
+                !is_old || is_used(it)
+            });
+            cell
+        };
+        let make = async || {
+            let (_turn, options) = (self.makers.acquire().await, &self.first.plan.options);
+            tokio::task::block_in_place(|| {
+                plan_of(set, number, options, self.protocol).map(ServedSuite::new)
+            })
+        };
+        cell.get_or_try_init(make).await.cloned()
+    }
+}
+
+impl ServedSuite {
+    fn new(plan: Plan) -> Arc<Self> {
+        let key = plan.suite.office.clone().map(|it| SuiteKey::new(&plan.suite.name, it).into());
+        let assignments = || plan.tasks().iter().map(|it| it.assignment()).zip(0..);
+        let requests =
+            assignments().filter(|_| key.is_some()).map(|(it, at)| (it.request.clone(), at));
+        let places =
+            requests.chain(assignments().map(|(it, at)| (it.task_id.clone(), at))).collect();
+        Arc::new(ServedSuite { plan, key, places })
+    }
+
+    fn task(self: &Arc<Self>, at: usize) -> Option<ServedTask> {
+        Some(ServedTask { task: self.plan.tasks().get(at)?.clone(), suite: self.clone() })
+    }
+}
+
+impl ServedTask {
+    /// Tells its suite from any other whose tasks have the same ids.
+    pub fn suite_hash(&self) -> String {
+        let details = &self.suite.plan.suite.parts[self.task.part].details;
+        format!("{:.16}", text(details, "requests_hash"))
+    }
+}
+
+fn plan_of(
+    set: &TrainingSet,
+    number: u64,
+    options: &RunOptions,
+    protocol: Protocol,
+) -> Result<Plan> {
+    let company = set.company(number)?;
+    let described = StoredSuite::of(&company.name, &company.suite);
+    let loaded = suite::of_office(company.suite, described, options)?;
+    Plan::of(loaded, options, protocol.settings(), Default::default(), |_| Ok(Default::default()))
+}

@@ -1,0 +1,312 @@
+//! `generate --train` and `serve --protocol`.
+
+use std::collections::HashSet;
+
+use serde_json::{Value, json};
+use workbench::Action;
+
+use crate::run::wait_until;
+use crate::scripted::json_lines;
+use crate::support::{CANCEL_NEXT, Scratch, assert_has, reference};
+use crate::trainer::{Server, Socket, rollout};
+
+pub const GYM_TASKS: &str = "resources_servers/workbench/data/tasks.jsonl";
+
+fn parts(reward: f64, correct: bool, side_effect: bool, progress: f64) -> Value {
+    json!({"reward": reward, "correct": correct, "side_effect": side_effect, "progress": progress})
+}
+
+/// On the task that asks for events 0 and 1 to be cancelled.
+fn cancel(socket: &mut Socket, events: &[u8]) -> Value {
+    socket.reset(json!({"task_id": "calendar-001"}));
+    for event in events {
+        let step = socket.call("calendar_delete_event", json!({"event_id": format!("{event:08}")}));
+        assert_eq!((&step["done"], &step["reward"]), (&json!(false), &Value::Null));
+    }
+    socket.finish()
+}
+
+fn key_of(line: &Value) -> Vec<(String, Value)> {
+    let call = |it: &Value| {
+        (
+            it["name"].as_str().unwrap().to_owned(),
+            it["arguments"].as_str().unwrap().parse().unwrap(),
+        )
+    };
+    line["ground_truth"].as_array().unwrap().iter().map(call).collect()
+}
+
+#[test]
+fn right_wrong_and_harmful_episodes_get_their_rewards_and_are_journalled() {
+    let scratch = Scratch::bakery_without_runs();
+    let server = Server::start(&scratch, "openenv", &["--journal"]);
+    let mut socket = server.socket("");
+    assert_eq!(cancel(&mut socket, &[1, 0]), parts(1.0, true, false, 1.0));
+    assert_eq!(cancel(&mut socket, &[]), parts(0.0, false, false, 0.0));
+    assert_eq!(cancel(&mut socket, &[0, 3]), parts(0.0, false, true, 0.5));
+    assert_eq!(
+        scratch.rows("select model, trial, correct, unwanted_side_effects from verdicts where rules = '2026' order by trial"),
+        "trainer,1,true,false | trainer,2,false,false | trainer,3,false,true"
+    );
+}
+
+#[test]
+fn a_models_mistake_is_an_observation_and_a_clients_is_an_error() {
+    let scratch = Scratch::bakery_without_runs();
+    let server = Server::start(&scratch, "openenv", &["--max-calls=4"]);
+    let mut socket = server.socket("");
+    let tools = socket.send(json!({"type": "step", "data": {"type": "list_tools"}}));
+    assert_eq!(tools["observation"]["tools"].as_array().unwrap().len(), 28);
+    assert_eq!(socket.call("finish", json!({}))["code"], "EXECUTION_ERROR");
+    assert_eq!(socket.send("{")["code"], "INVALID_JSON");
+    assert_eq!(socket.send("[]")["code"], "UNKNOWN_TYPE");
+    assert_eq!(socket.reset(json!({"task_id": "nope"}))["code"], "VALIDATION_ERROR");
+
+    let opening = socket.reset(json!({"seed": 12, "episode_id": "mine", "other": 1}));
+    assert_eq!(opening["observation"]["messages"][1]["content"], CANCEL_NEXT);
+    assert!(!opening.to_string().contains("delete_event"));
+    let mut error_of =
+        |tool, arguments| socket.call(tool, arguments)["observation"]["error"]["error_type"].take();
+    assert_eq!(error_of("calendar_burn", json!({})), "tool_not_found");
+    assert_eq!(error_of("calendar_delete_event", json!({"id": "1"})), "invalid_args");
+    assert_eq!(error_of("calendar_delete_event", json!({"event_id": "77"})), Value::Null);
+    assert_eq!(socket.send(r#"{"type": "state"}"#), json!({"episode_id": "mine", "step_count": 3}));
+    let last = (0..2).map(|_| socket.call("calendar_search_events", json!({})));
+    assert_eq!(last.map(|it| it["reward"].clone()).collect::<Value>(), json!([null, 0.0]));
+    assert_eq!(socket.call("finish", json!({}))["code"], "EXECUTION_ERROR");
+}
+
+#[test]
+fn a_session_is_shared_by_remote_calls_and_a_socket() {
+    let scratch = Scratch::bakery_without_runs();
+    let server = Server::start(&scratch, "openenv", &[]);
+    let call = |method: &str, parameters: Value| {
+        let request = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters});
+        server.client().post("mcp", request).1
+    };
+    let id = call("openenv/session/create", json!({}))["result"]["session_id"].take();
+    server.socket(&format!("?session_id={}", id.as_str().unwrap())).reset(json!({"seed": 0}));
+    let deleted = json!({"session_id": id, "name": "calendar_delete_event", "arguments": {"event_id": "00000000"}});
+    assert!(call("tools/call", deleted).get("error").is_none());
+    let finish = json!({"session_id": id, "name": "finish"});
+    let text = call("tools/call", finish.clone())["result"]["data"].take();
+    assert_eq!(text, parts(1.0, true, false, 1.0).to_string());
+    call("openenv/session/close", json!({"session_id": id}));
+    assert_eq!(call("tools/call", finish)["error"]["code"], -32602);
+}
+
+#[test]
+fn a_file_shapes_the_reward_and_a_bad_one_is_refused_at_once() {
+    let scratch = Scratch::bakery_without_runs();
+    scratch.write(
+        "reward.sql",
+        "\u{feff}-- It's graded.\r\nselect episode_id, if(collateral > 0, -1, progress) as reward from parts;\r\n",
+    );
+    let server = Server::start(&scratch, "openenv", &["--reward=reward.sql"]);
+    assert_eq!(cancel(&mut server.socket(""), &[0]), parts(0.5, false, true, 0.5));
+    assert_eq!(cancel(&mut server.socket(""), &[0, 3])["reward"], -1.0);
+    scratch.write("bad.sql", "select episode_id, praise as reward from parts");
+    let refusal = scratch.fails(&["serve", "--protocol=openenv", "--reward=bad.sql"]);
+    assert_has(&refusal, &["bad.sql", "praise"]);
+}
+
+#[test]
+fn a_full_server_refuses_until_an_episode_is_abandoned() {
+    let scratch = Scratch::bakery_without_runs();
+    let server = Server::start(&scratch, "openenv", &["--max-episodes=1"]);
+    let (mut first, mut second) = (server.socket(""), server.socket(""));
+    first.reset(json!({}));
+    let refusal = second.reset(json!({}));
+    assert_eq!(refusal["code"], "CAPACITY_REACHED");
+    assert_has(&refusal.to_string(), &["--max-episodes"]);
+    drop(first);
+    wait_until(|| second.reset(json!({}))["done"] == false);
+
+    let server = Server::start(&scratch, "nemo-gym", &["--max-episodes=1", "--idle-limit=0.2"]);
+    let (mut first, line) = (server.client(), json!({"task_id": "calendar-000"}));
+    assert_eq!(first.post("seed_session", &line).0, 200);
+    wait_until(|| server.client().post("seed_session", &line).0 == 200);
+    assert_eq!(first.post("calendar_search_events", "{}").0, 400);
+}
+
+#[test]
+fn beyond_loopback_it_needs_a_token() {
+    let scratch = Scratch::bakery_without_runs();
+    assert_has(&scratch.fails(&["serve", "--protocol=openenv", "--http=0.0.0.0:0"]), &["--token"]);
+    let mut server = Server::start(&scratch, "openenv", &["--token=sesame"]);
+    assert_eq!(server.socket("").reset(json!({}))["done"], false);
+    server.url = server.url.replace("/sesame", "");
+    let status = |route| server.client().post(route, "{}").0;
+    assert_eq!(["mcp", "other/mcp", "sesame/mcp"].map(status), [401, 401, 200]);
+}
+
+#[test]
+fn gyms_routes_play_the_exported_rows_and_its_rollouts_are_imported() {
+    let scratch = Scratch::bakery_without_runs();
+    assert_has(&scratch.says(&["export", "nemo-gym"]), &["is a test suite", "6 tasks"]);
+    let lines = json_lines(&scratch.read(GYM_TASKS));
+    let server = Server::start(&scratch, "nemo-gym", &[]);
+    let mut client = server.client();
+    assert_eq!(client.post("calendar_search_events", "{}").0, 400);
+    assert_eq!(client.post("seed_session", &lines[0]), (200, json!({})));
+    client.post("calendar_delete_event", json!({"event_id": "00000000"}));
+    for (tool, arguments) in [("calendar_burn", "{}"), ("calendar_delete_event", "[1")] {
+        assert_eq!(client.post(tool, arguments).0, 200);
+    }
+    let found = client.post("calendar_search_events", json!({"query": "flour", "time_min": null}));
+    let found = found.1["output"].to_string();
+    assert!(found.contains("00000001") && !found.contains("00000000"), "{found}");
+
+    let mut rollouts: Vec<_> = lines.iter().map(|it| rollout(it, &key_of(it))).collect();
+    rollouts.push(rollout(&lines[0], &key_of(&lines[1])));
+    let verified: Vec<_> = rollouts.iter().map(|it| client.post("verify", it).1).collect();
+    assert_eq!(verified[0]["responses_create_params"], lines[0]["responses_create_params"]);
+    let metrics = client.post("aggregate_metrics", json!({"verify_responses": verified})).1;
+    assert_eq!(metrics["key_metrics"]["mean/reward"], 6.0 / 7.0);
+
+    let mut foreign = rollouts[0].clone();
+    foreign["suite_hash"] = json!("0");
+    assert_eq!(client.post("verify", foreign).0, 422);
+    let seeded = json!({"resources_session_id": "a b;", "task_id": 7, "task_data": lines[0]});
+    let own_id = (200, json!({"resources_session_id": "a b;"}));
+    assert_eq!(client.post("seed_session", &seeded), own_id);
+    assert_eq!(client.post("calendar_search_events", "{}").0, 200);
+    (0..2).for_each(|_| assert_eq!(client.post("close_session", &seeded), own_id));
+
+    scratch.write("out.jsonl", verified.iter().map(|it| format!("{it}\n")).collect::<String>());
+    scratch.ok(&["import", "out.jsonl"]);
+    assert_eq!(
+        scratch.rows("select model, trial, sum(correct::integer) from verdicts where rules = '2026' group by all order by all"),
+        "mock,1,6 | mock,2,0"
+    );
+}
+
+#[test]
+fn a_training_set_spans_companies_and_tiers_and_keeps_templates_back() {
+    let scratch = Scratch::empty();
+    assert_has(&scratch.says(&["generate", "--train=1000000"]), &["10000 companies"]);
+    assert!(scratch.read("data/training.json").len() < 200);
+    let server = Server::start(&scratch, "openenv", &[]);
+    let opening = server.socket("").reset(json!({"seed": 999_999}));
+    assert_eq!(opening["observation"]["task_id"], "company9999-099");
+    assert_has(&scratch.fails(&["generate", "--train=9", "--hold-out=nope"]), &["no template"]);
+
+    scratch.ok(&["generate", "--train=60", "--hold-out", "calendar", "analytics", "--force"]);
+    assert!(!scratch.says(&["export", "nemo-gym"]).contains("test suite"));
+    let (lines, server) =
+        (json_lines(&scratch.read(GYM_TASKS)), Server::start(&scratch, "nemo-gym", &["--journal"]));
+    assert_eq!(lines.iter().map(|it| &it["suite_hash"]).collect::<HashSet<_>>().len(), 20);
+    for line in &lines {
+        let verified = server.client().post("verify", rollout(line, &key_of(line))).1;
+        assert_eq!(verified["reward"], 1.0, "{}", line["responses_create_params"]["input"]);
+    }
+    let trained = "from verdicts where rules = '2026' and model = 'trainer'";
+    assert_eq!(
+        scratch.rows(&format!("select count(distinct suite), sum(correct::integer) {trained}")),
+        "20,60"
+    );
+    let (set, test_suite) = (scratch.read("data/training.json"), Scratch::empty());
+    let held_out = set.parse::<Value>().unwrap()["held_out"].take();
+    let templates =
+        scratch.ok(&["query", "select base_template from tasks where suite like 'train-%'"]);
+    assert!(held_out.as_object().unwrap().len() > 20);
+    assert!(
+        held_out.as_object().unwrap().values().all(|it| !templates.contains(it.as_str().unwrap()))
+    );
+    let staff = "select distinct list(distinct participant_email order by participant_email) from calendar_events group by suite";
+    assert!(
+        !scratch
+            .rows(&format!("{staff} having suite like 'train-%'"))
+            .contains(&test_suite.rows(staff))
+    );
+}
+
+#[test]
+fn agentbenchs_environments_give_their_own_rewards() {
+    let scratch = Scratch::bakery_without_runs();
+    let server = Server::start(&scratch, "openenv", &["--suite=starter-db", "--journal"]);
+    let mut socket = server.socket("");
+    socket.reset(json!({"seed": 0}));
+    let label = json_lines(include_str!("../../data/starter/db.jsonl"))[0]["label"].take();
+    let wrong = socket.call("commit_final_answer", json!({"answers": ["no such answer"]}));
+    assert_eq!(wrong["observation"]["metadata"], json!({"reward": 0.0, "status": "completed"}));
+    socket.reset(json!({"seed": 0}));
+    let right = socket.call("commit_final_answer", json!({"answers": label}));
+    assert_eq!((&right["done"], &right["reward"]), (&json!(true), &json!(1.0)));
+    assert_eq!(scratch.rows("select reward from agentbench.samples order by trial"), "0.0 | 1.0");
+}
+
+#[test]
+#[ignore = "needs reference data"]
+fn the_served_reward_is_the_stored_verdict_on_the_recorded_episodes() {
+    let scratch = Scratch::empty();
+    scratch.ok(&["import", &reference("upstream-2024")]);
+    let sql = "select verdicts.task_id, predicted_actions, error, correct, unwanted_side_effects \
+               from verdicts inner join episodes using (episode_id) where rules = '2026'";
+    let stored: Vec<Value> =
+        serde_json::from_str(&scratch.ok(&["query", "--format=json", sql])).unwrap();
+    assert_eq!(stored.len(), 5520);
+    let server = Server::start(&scratch, "nemo-gym", &["--max-calls=1000"]);
+    std::thread::scope(|scope| {
+        for episodes in stored.chunks(100) {
+            let mut client = server.client();
+            scope.spawn(move || {
+                for episode in episodes {
+                    let actions = episode["predicted_actions"].as_array().unwrap().iter();
+                    let calls: Vec<_> = actions
+                        .filter_map(|it| it.as_str().unwrap().parse::<Action>().ok())
+                        .map(|it| (it.tool, Value::from_iter(it.arguments)))
+                        .collect();
+                    let line = rollout(&json!({"task_id": episode["task_id"]}), &calls);
+                    let served = client.post("verify", line).1;
+                    if (&served["correct"], &served["side_effect"])
+                        != (&episode["correct"], &episode["unwanted_side_effects"])
+                    {
+                        println!("DIFF {episode} {} {}", served["correct"], served["side_effect"]);
+                    }
+                }
+            });
+        }
+    });
+    panic!();
+}
+
+#[test]
+#[ignore = "needs reference data"]
+fn gyms_own_rows_are_imported_served_and_scored() {
+    let (scratch, tasks) = (Scratch::empty(), reference("nemo-gym/example.jsonl"));
+    assert_has(&scratch.fails(&["import", &tasks]), &["upstream's checkout"]);
+    scratch.ok(&["import", &reference("upstream-2024")]);
+    assert_has(&scratch.says(&["import", &tasks, "--suite=v1"]), &["not quite ours", "3 tasks"]);
+    let server = Server::start(&scratch, "nemo-gym", &["--suite=example"]);
+    for line in json_lines(&std::fs::read_to_string(tasks).unwrap()) {
+        let mut client = server.client();
+        assert_eq!(client.post("seed_session", &line).0, 200);
+        let found = client.post("email_search_emails", json!({"query": "", "page": 1})).1;
+        assert_has(&found.to_string(), &["email_id"]);
+        assert_eq!(client.post("verify", rollout(&line, &key_of(&line))).1["reward"], 1.0);
+        assert_eq!(client.post("verify", rollout(&line, &[])).1["reward"], 0.0);
+    }
+}
+
+#[test]
+#[ignore = "needs Python with openenv"]
+fn openenvs_own_clients_get_their_rewards_and_its_validator_accepts_the_server() {
+    let scratch = Scratch::bakery_without_runs();
+    let server = Server::start(&scratch, "openenv", &[]);
+    let printed = scratch.python("trainer_openenv.py", &[&server.url]);
+    let (rewards, finished) =
+        ("True 1.0 False\nTrue 0.0 False\nTrue 0.0 True\n", parts(1.0, true, false, 1.0));
+    assert_has(&printed, &[rewards, "28 tools", &finished.to_string(), r#""passed": true"#]);
+}
+
+#[test]
+#[ignore = "needs reference data and Python with nemo-gym"]
+fn gyms_own_types_accept_our_rows_and_replies() {
+    let scratch = Scratch::bakery_without_runs();
+    scratch.ok(&["export", "nemo-gym"]);
+    let (server, rollouts) =
+        (Server::start(&scratch, "nemo-gym", &[]), reference("nemo-gym/example_rollouts.jsonl"));
+    let printed = scratch.python("trainer_gym.py", &[&server.url, GYM_TASKS, &rollouts]);
+    assert_has(&printed, &["6 rollouts, mean reward 1.0"]);
+}
