@@ -23,7 +23,7 @@
 //! ```
 //!
 //! A crate that depends on this one must be able to load DuckDB's shared library when it runs;
-//! `docs/install.md` shows how.
+//! `docs/guides/install.md` shows how.
 
 /// The text of a file under `sql/`, or of the statement that follows `-- name: NAME` in it.
 macro_rules! sql {
@@ -60,7 +60,7 @@ mod serve;
 mod store;
 mod workspace;
 
-/// What it takes to add a benchmark. `examples/benchmark.rs` has a whole one, and `docs/benchmarks.md` explains it.
+/// What it takes to add a benchmark. `examples/benchmark.rs` has a whole one, and `docs/guides/benchmarks.md` explains it.
 pub mod benchmark {
     pub use crate::episode::{
         Benchmark, Call, Data, Definition, Ending, Environment, Grade, Importing, Message,

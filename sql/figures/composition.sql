@@ -12,7 +12,7 @@ with gpt_4 as (
 
 bars as (
     select model, tool_selection, label, '2026' as rules, basis, run_id, harness, is_own, correct, side_effects, total
-    from standings
+    from temp.all_standings
     where is_in_headline or not internal.is_chosen($1::json, '', 'all', '')
     union all
     select 'gpt-4', 'all', 'GPT-4 (2024)', '2024', basis, run_id, null, false, correct, side_effects, total from gpt_4

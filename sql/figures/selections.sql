@@ -16,3 +16,7 @@ select * from template_histogram where rules = $1 and run_id = $2 order by perce
 
 -- name: trend
 select * from side_effect_trend
+
+-- name: keep_standings
+-- Six figures read this view, which takes long to plan.
+create or replace temporary table all_standings as from standings

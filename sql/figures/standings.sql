@@ -23,7 +23,7 @@ select
         when 'side_effects_over_time' then is_side_effect_record
         else false
     end as is_on_line
-from standings
+from temp.all_standings
 where internal.is_chosen($2::json, model, tool_selection, coalesce(run_id, '')) and case $1
     when 'completion_vs_release' then release_date is not null and (vendor = 'OpenAI' or is_own)
     -- A logarithmic axis has no place for 0.

@@ -1,4 +1,4 @@
--- docs/statistics.md gives the formulas and their source.
+-- docs/concepts/statistics.md gives the formulas and their source.
 
 -- The 0.975 quantile of Student's t: a table, then the Cornish-Fisher series, both good to 1e-6.
 create or replace macro student_t_975(freedom) as case

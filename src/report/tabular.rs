@@ -67,6 +67,8 @@ pub fn write_parquet(
         metadata.iter().map(|&(key, value)| KeyValue::new(key.to_owned(), value.to_owned()));
     let properties = WriterProperties::builder()
         .set_compression(Compression::SNAPPY)
+        // Lists and maps get the field names of Parquet's specification, which some readers insist on.
+        .set_coerce_types(true)
         .set_key_value_metadata(Some(metadata.collect()));
     let mut writer = ArrowWriter::try_new(output, schema, Some(properties.build()))?;
     for batch in batches {

@@ -253,7 +253,7 @@ fn the_docs_say_how_many_verdicts_each_mend_moves() {
          from verdicts as base inner join verdicts as other using (episode_id) \
          where base.rules = 'robust' and other.rules not in ('robust', '2024') group by all order by all",
     );
-    let page = fs::read_to_string(repository().join("docs/scoring.md")).unwrap();
+    let page = fs::read_to_string(repository().join("docs/reference/validation.md")).unwrap();
     assert_eq!(moved.split(" | ").count(), mends.len() + 1, "{moved}");
     for (name, count) in moved.split(" | ").map(|row| row.split_once(',').unwrap()) {
         let title = format!("| {} |", if name == "2026" { "All together" } else { name });

@@ -1,6 +1,6 @@
 use insta::assert_snapshot;
 
-use crate::support::{CANCEL_NEXT, STAMP, Scratch, reference, repository, strings};
+use crate::support::{CANCEL_NEXT, STAMP, Scratch, reference, strings};
 
 #[test]
 fn an_episode_is_laid_out_with_its_causes() {
@@ -68,18 +68,6 @@ fn an_episode_is_laid_out_with_its_causes() {
 
     hint: choose from `mine`, `scripted-careful`, `scripted-hasty`
     ");
-}
-
-#[test]
-fn the_readmes_explanation_is_real() {
-    let readme = std::fs::read_to_string(repository().join("README.md")).unwrap();
-    let (command, shown) =
-        readme.split_once("$ workbench explain ").unwrap().1.split_once('\n').unwrap();
-    let arguments: Vec<_> = ["explain"].into_iter().chain(command.split(' ')).collect();
-    let output = Scratch::empty().ok(&arguments);
-    for part in shown.split("```").next().unwrap().split('…') {
-        assert!(output.contains(part.trim()), "{part} is not in {output}");
-    }
 }
 
 #[test]

@@ -80,6 +80,8 @@ fn parquet_is_typed_partitioned_and_says_where_it_is_from() {
         [value("workbench.rules"), value("workbench.version")],
         ["robust", env!("CARGO_PKG_VERSION")]
     );
+    let mut columns = metadata.file_metadata().schema_descr().columns().iter();
+    assert!(columns.any(|it| it.path().string() == "predicted_actions.list.element"));
 
     scratch.ok(&["export", "parquet", "--suite", "cases", "--view", "verdicts"]);
     assert_eq!(scratch.rows("select suite, rules from 'data/parquet/*/*.parquet'"), "cases,2026");

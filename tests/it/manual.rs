@@ -1,4 +1,5 @@
-//! Follows the README and the docs: each `workbench` command that a page shows is run, in order.
+//! Follows the README and the docs: each `workbench` command that a page shows is run, in order, and must print
+//! the lines that a `console` block shows under it.
 
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -13,17 +14,23 @@ use crate::support::{Scratch, copy_folder, gzip, reference, repository};
 const UPSTREAM: &str = "https://github.com/olly-styles/WorkBench";
 
 /// Pages that need nothing but the built-in suite.
-const QUICK_PAGES: [&str; 7] =
-    ["install", "reports", "running", "scoring", "statistics", "suites", "tools"];
-const OTHER_PAGES: [&str; 7] = [
-    "agentbench",
-    "agentbench-running",
-    "agents",
-    "experiments",
-    "hard-tier",
-    "own-tasks",
-    "workspace",
+const QUICK_PAGES: [&str; 9] = [
+    "docs/guides/install.md",
+    "docs/guides/reports.md",
+    "docs/guides/running.md",
+    "docs/guides/figures.md",
+    "docs/concepts/costs.md",
+    "docs/concepts/scoring.md",
+    "docs/concepts/statistics.md",
+    "docs/concepts/suites.md",
+    "docs/reference/tools.md",
 ];
+
+/// A command of a page, and the lines that the page shows it to print.
+struct Example {
+    command: String,
+    shown: Vec<String>,
+}
 
 pub fn blocks_of<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
     page.split("```")
@@ -43,43 +50,105 @@ pub fn shell(scratch: &Scratch, script: &str) -> String {
     outcome.stdout
 }
 
-fn commands_of(page: &Path) -> Vec<String> {
-    let text = fs::read_to_string(page).unwrap();
-    let lines =
-        blocks_of(&text, "sh").flat_map(str::lines).filter(|line| line.starts_with("workbench "));
-    lines.map(|line| line.split(" # ").next().unwrap().trim().to_owned()).collect()
+fn examples_of(page: &Path) -> Vec<Example> {
+    let (text, mut examples) = (fs::read_to_string(page).unwrap(), Vec::<Example>::new());
+    for block in text.split("```").skip(1).step_by(2) {
+        let (language, lines) = block.split_once('\n').unwrap();
+        for line in lines.lines() {
+            let command = match (language, line.strip_prefix("$ ")) {
+                ("console", Some(command)) => command,
+                ("sh", _) if line.starts_with("workbench ") => line.split(" # ").next().unwrap(),
+                ("console", None) => {
+                    examples.last_mut().unwrap().shown.push(line.to_owned());
+                    continue;
+                }
+                _ => continue,
+            };
+            examples.push(Example { command: command.trim().to_owned(), shown: Vec::new() });
+        }
+    }
+    examples
+}
+
+/// The first shown line that is not printed after those before it. `...` stands for any text, and spacing is free.
+fn first_missing<'a>(shown: &'a [String], printed: &str) -> Option<&'a String> {
+    let tidy = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ");
+    let mut printed = printed.lines().map(tidy);
+    shown.iter().filter(|it| !["", "..."].contains(&it.trim())).find(|line| {
+        let pattern = regex::escape(&tidy(line)).replace(r"\.\.\.", ".*");
+        let pattern = regex::Regex::new(&format!("^{pattern}$")).unwrap();
+        !printed.any(|it| pattern.is_match(&it))
+    })
 }
 
 /// Each pair of `stand_ins` is a text of the page and what is typed in its place. Every model is a mock.
 #[track_caller]
-fn follow(page: &str, scratch: &Scratch, stand_ins: &[(&str, &str)]) {
-    let commands = commands_of(&repository().join(page));
-    assert!(!commands.is_empty(), "{page} shows no command");
+pub fn follow(page: &str, scratch: &Scratch, stand_ins: &[(&str, &str)]) {
+    let examples = examples_of(&repository().join(page));
+    assert!(!examples.is_empty(), "{page} shows no command");
     let mock = Mock::start(|_, _| saying("Done."));
     for folder in ["sql", "examples"] {
         let _ = symlink(repository().join(folder), scratch.path(folder));
     }
-    for shown in commands {
-        let mut line = stand_ins.iter().fold(shown.clone(), |line, it| line.replace(it.0, it.1));
+    for Example { command, shown } in examples {
+        let mut line = stand_ins.iter().fold(command.clone(), |line, it| line.replace(it.0, it.1));
         if line.starts_with("workbench run") && line.contains("--model") {
             let route = format!(" --base-url {}", mock.url);
             line = line.replace(" --base-url http://localhost:8000/v1", "") + &route;
         }
-        assert!(!line.contains("https://"), "{page} needs a stand-in for `{shown}`");
-        shell(scratch, &line);
+        assert!(!line.contains("https://"), "{page} needs a stand-in for `{command}`");
+        let printed = shell(scratch, &line);
+        assert_eq!(first_missing(&shown, &printed), None, "{page}: `{command}` prints\n{printed}");
     }
+}
+
+fn pages() -> impl Iterator<Item = String> {
+    let files = walkdir::WalkDir::new(repository().join("docs")).into_iter().map(Result::unwrap);
+    let paths = files.map(|it| it.path().strip_prefix(repository()).unwrap().display().to_string());
+    paths.filter(|it| it.ends_with(".md"))
+}
+
+#[test]
+fn a_line_that_is_not_printed_or_is_out_of_order_is_noticed() {
+    let shown = ["a  b", "...", "c ... e"].map(str::to_owned);
+    assert_eq!(first_missing(&shown, "x\n a b\nc d e"), None);
+    assert_eq!(first_missing(&shown, "c d e\na b"), Some(&shown[2]));
+    assert_eq!(first_missing(&shown, "a b c"), Some(&shown[0]));
 }
 
 #[test]
 fn every_page_with_commands_is_followed() {
-    for page in fs::read_dir(repository().join("docs")).unwrap().map(|it| it.unwrap().path()) {
-        if page.is_dir() {
-            continue;
-        }
-        let name = page.file_stem().unwrap().to_str().unwrap();
-        let is_followed = QUICK_PAGES.contains(&name) || OTHER_PAGES.contains(&name);
-        assert_eq!(is_followed, !commands_of(&page).is_empty(), "{name}");
+    let tests = [include_str!("manual.rs"), include_str!("own_tasks.rs")].concat();
+    for page in pages().filter(|it| !it.contains("/environments/")) {
+        let has_examples = !examples_of(&repository().join(&page)).is_empty();
+        assert_eq!(tests.contains(&format!("\"{page}\"")), has_examples, "{page}");
     }
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    let link = regex::Regex::new(r"\]\(([^):#]*)(?:#([^)]*))?\)").unwrap();
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|it: char| !it.is_alphanumeric() && !"-_".contains(it), "")
+    };
+    let others = ["README.md", "ARCHITECTURE.md", "data/README.md", "retro/README.md"];
+    for page in pages().chain(others.map(str::to_owned)).map(|it| repository().join(it)) {
+        for found in link.captures_iter(&fs::read_to_string(&page).unwrap()) {
+            let target =
+                if found[1].is_empty() { page.clone() } else { page.with_file_name(&found[1]) };
+            let has_heading = found.get(2).is_none_or(|wanted| {
+                let text = fs::read_to_string(&target).unwrap_or_default();
+                text.lines().any(|it| it.starts_with('#') && anchor(it) == wanted.as_str())
+            });
+            assert!(target.exists() && has_heading, "{page:?} has the broken link {}", &found[0]);
+        }
+    }
+}
+
+#[test]
+fn the_tutorial_works() {
+    follow("docs/tutorial.md", &Scratch::empty(), &[]);
 }
 
 #[test]
@@ -89,29 +158,63 @@ fn the_pages_on_the_built_in_suite_work() {
         ("~/.local/share/bash-completion/completions/", ""),
         ("--resume", "--resume --limit 7"),
         ("my-model", "my-model --limit 2"),
+        // The tutorial has it.
+        ("workbench report", "true"),
     ];
-    QUICK_PAGES.iter().for_each(|name| follow(&format!("docs/{name}.md"), &scratch, &stand_ins));
+    QUICK_PAGES.iter().for_each(|page| follow(page, &scratch, &stand_ins));
     assert_eq!(scratch.rows("select count(*) from episodes where model = 'gpt-5.5'"), "7");
 }
 
 #[test]
 fn the_page_on_the_hard_tier_works() {
-    follow("docs/hard-tier.md", &Scratch::empty(), &[("run --model", "run --limit 2 --model")]);
+    follow(
+        "docs/concepts/hard-tier.md",
+        &Scratch::empty(),
+        &[("run --model", "run --limit 2 --model")],
+    );
 }
 
 #[test]
 fn the_page_on_experiments_works() {
-    follow("docs/experiments.md", &Scratch::empty(), &[]);
+    follow("docs/guides/experiments.md", &Scratch::empty(), &[]);
+}
+
+#[test]
+fn the_page_on_scaling_works_and_its_query_gives_the_leaderboard() {
+    let (scratch, page) = (Scratch::empty(), "docs/guides/scaling.md");
+    follow(page, &scratch, &[]);
+    let text = fs::read_to_string(repository().join(page)).unwrap();
+    let query = blocks_of(&text, "sql").next().unwrap();
+    let counts = "select run_id, correct, harmless_failures, side_effects";
+    assert_eq!(
+        scratch.rows(&format!(
+            "with items as (from 'data/parquet/*/*.parquet') {counts} from ({query}) order by all"
+        )),
+        scratch.rows(&format!("{counts} from leaderboard where rules = '2026' order by all"))
+    );
+}
+
+#[test]
+fn the_page_on_training_works() {
+    follow("docs/guides/training.md", &Scratch::bakery_without_runs(), &[]);
+}
+
+fn follow_environments(is_chosen: impl Fn(&str) -> bool) {
+    let scratch = Scratch::bakery_without_runs();
+    for page in pages().filter(|it| it.contains("/environments/") && is_chosen(it)) {
+        follow(&page, &scratch, &[("workbench run", "workbench run --limit 4")]);
+    }
+}
+
+#[test]
+fn the_pages_on_environments_work() {
+    follow_environments(|page| !page.ends_with("/os.md"));
 }
 
 #[test]
 #[ignore = "needs bubblewrap"]
-fn the_pages_on_environments_work() {
-    let scratch = Scratch::bakery_without_runs();
-    for page in fs::read_dir(repository().join("docs/environments")).unwrap() {
-        let page = format!("docs/environments/{}", page.unwrap().file_name().display());
-        follow(&page, &scratch, &[("workbench run", "workbench run --limit 4")]);
-    }
+fn the_page_on_the_operating_system_works() {
+    follow_environments(|page| page.ends_with("/os.md"));
 }
 
 #[test]
@@ -122,19 +225,33 @@ fn the_page_on_agentbenchs_outputs_works() {
     archive.append_dir_all("second/other-agent", outputs.join("baker")).unwrap();
     scratch.write("more-outputs.tar.gz", gzip(archive.into_inner().unwrap()));
     fs::rename(outputs.join("baker"), outputs.join("my-agent")).unwrap();
-    follow("docs/agentbench.md", &scratch, &[("../AgentBench", "bench"), ("std-17", "std-1")]);
+    follow(
+        "docs/guides/agentbench.md",
+        &scratch,
+        &[("../AgentBench", "bench"), ("std-17", "std-1")],
+    );
 }
 
 #[test]
-#[ignore = "needs reference data, bubblewrap and Python with mcp"]
 fn the_readme_works() {
-    let (upstream, agentbench) = (reference("upstream-2024"), reference("../agentbench"));
     let stand_ins = [
-        (UPSTREAM, upstream.as_str()),
-        ("AgentBench/", &agentbench),
+        (UPSTREAM, "examples/bakery"),
+        ("--suite v1", "--suite bakery"),
+        ("gpt-4/all claude-2/all", "scripted-careful scripted-hasty"),
         ("workbench run", "workbench run --limit 3"),
     ];
     follow("README.md", &Scratch::empty(), &stand_ins);
+}
+
+#[test]
+#[ignore = "needs reference data"]
+fn the_readme_works_on_upstreams_data() {
+    let upstream = reference("upstream-2024");
+    follow(
+        "README.md",
+        &Scratch::empty(),
+        &[(UPSTREAM, &upstream), ("workbench run", "workbench run --limit 1")],
+    );
 }
 
 #[test]
@@ -145,7 +262,7 @@ fn the_page_on_running_agentbench_works() {
         ("https://github.com/THUDM/AgentBench", agentbench.as_str()),
         ("workbench run", "workbench run --limit 4"),
     ];
-    follow("docs/agentbench-running.md", &Scratch::empty(), &stand_ins);
+    follow("docs/guides/agentbench-running.md", &Scratch::empty(), &stand_ins);
 }
 
 #[test]
@@ -158,7 +275,7 @@ fn the_page_on_agents_works() {
         ("workbench run", "workbench run --limit 3"),
         ("workbench serve --task calendar-007 --http", interrupted),
     ];
-    follow("docs/agents.md", &Scratch::empty(), &stand_ins);
+    follow("docs/guides/agents.md", &Scratch::empty(), &stand_ins);
 }
 
 #[test]
@@ -177,7 +294,7 @@ fn the_page_on_workspaces_works() {
     scratch.write("results.jsonl", episode.to_string());
     let items = reference("golden/item_level_upstream_2026.csv.gz");
     follow(
-        "docs/workspace.md",
+        "docs/concepts/workspace.md",
         &scratch,
         &[("item_level_results.csv.gz", &items), ("../WorkBench", &old), (UPSTREAM, &new)],
     );

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::manual::{blocks_of, shell};
+use crate::manual::{blocks_of, follow, shell};
 use crate::mock::{Mock, calling, saying};
 use crate::play::{call, exchange};
 use crate::support::{STAMP, Scratch, assert_has, repository};
@@ -14,7 +14,7 @@ const OUTCOMES: &str =
     "select correct, unwanted_side_effects from item_level_results order by task_id, trial";
 
 fn page() -> String {
-    fs::read_to_string(repository().join("docs/own-tasks.md")).unwrap()
+    fs::read_to_string(repository().join("docs/guides/own-tasks.md")).unwrap()
 }
 
 fn office() -> Scratch {
@@ -49,6 +49,7 @@ fn the_page_runs_as_written() {
     assert_eq!((right.matches(shown[0]).count(), wrong.matches(" correct\n").count()), (3, 0));
     assert_eq!(wrong.matches("2026    side effect").count(), 2);
     assert_has(wrong, &shown[1].lines().collect::<Vec<_>>());
+    follow("docs/guides/own-tasks.md", &scratch, &[]);
 }
 
 #[test]

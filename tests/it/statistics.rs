@@ -172,7 +172,7 @@ fn distributions_and_holms_adjustment() {
 fn the_pandas_recipe_agrees_and_lets_go_of_the_store() {
     let scratch = fixture();
     scratch.ok(&["evaluate"]);
-    let page = std::fs::read_to_string(repository().join("docs/statistics.md")).unwrap();
+    let page = std::fs::read_to_string(repository().join("docs/concepts/statistics.md")).unwrap();
     let recipe = page.split("```python").nth(1).unwrap().split("```").next().unwrap();
     let recipe = recipe
         .replace("seed-1/scripted-reference", "fixed/a")

@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 use workbench::Action;
 
+use crate::manual::{blocks_of, shell};
 use crate::run::wait_until;
 use crate::scripted::json_lines;
-use crate::support::{CANCEL_NEXT, Scratch, assert_has, reference};
+use crate::support::{CANCEL_NEXT, Scratch, assert_has, reference, repository};
 use crate::trainer::{Server, Socket, rollout};
 
 pub const GYM_TASKS: &str = "resources_servers/workbench/data/tasks.jsonl";
@@ -298,6 +299,14 @@ fn openenvs_own_clients_get_their_rewards_and_its_validator_accepts_the_server()
     let (rewards, finished) =
         ("True 1.0 False\nTrue 0.0 False\nTrue 0.0 True\n", parts(1.0, true, false, 1.0));
     assert_has(&printed, &[rewards, "28 tools", &finished.to_string(), r#""passed": true"#]);
+
+    let page = std::fs::read_to_string(repository().join("docs/guides/training.md")).unwrap();
+    scratch.write("example.py", blocks_of(&page, "python").next().unwrap());
+    scratch.write("reward.sql", blocks_of(&page, "sql").next().unwrap());
+    let server = Server::start(&scratch, "openenv", &["--reward=reward.sql"]);
+    let printed =
+        shell(&scratch, &format!("${{WORKBENCH_TRAINER:-python3}} example.py {}", server.url));
+    assert_has(&printed, &[CANCEL_NEXT, "reward: -0.01"]);
 }
 
 #[test]

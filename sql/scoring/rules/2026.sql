@@ -1,5 +1,5 @@
 -- Upstream's rules of 2026. A rule set is one query that gives each row of `scoring.episodes` its
--- `correct` and `unwanted_side_effects`; docs/scoring.md describes the tables.
+-- `correct` and `unwanted_side_effects`; docs/concepts/scoring.md describes the tables.
 with
 -- Rows that differ only in letter case get the same number.
 folded as (

@@ -1,5 +1,5 @@
 -- Our rules: judge what was done, not how it was spelt. A rule set is one query that gives each row
--- of `scoring.episodes` its `correct` and `unwanted_side_effects`; docs/scoring.md describes the tables.
+-- of `scoring.episodes` its `correct` and `unwanted_side_effects`; docs/concepts/scoring.md describes the tables.
 with cells as (
     select
         row_id,

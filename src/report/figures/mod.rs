@@ -137,6 +137,7 @@ impl Reports<'_> {
 impl Studio<'_> {
     fn draw_standings(&mut self, selection: &str) -> Result<()> {
         const NO_MODEL: &str = "no model has the values that it needs";
+        self.reports.store.run_script(sql!("figures/selections", "keep_standings"))?;
         self.draw(
             "side_effects_composition",
             (sql!("figures/composition"), &[&selection]),

@@ -66,9 +66,9 @@ impl Match {
             game.winner == Some(*seat),
         );
         let cause = format!(
-            "{} after {} steps, for {}. The opponent lost {} of its 1600 health, for {:.3}. {forfeit}",
+            "{} after {}, for {}. The opponent lost {} of its 1600 health, for {:.3}. {forfeit}",
             if is_won { "Won" } else { "Lost" },
-            game.num_steps,
+            crate::base::counted(game.num_steps as u64, "step"),
             if is_won { "0.7" } else { "0" },
             game.damage_by(*seat),
             0.3 * game.damage_by(*seat) as f64 / 1600.0,
