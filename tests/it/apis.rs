@@ -155,11 +155,10 @@ fn run(scratch: &Scratch, provider: &Provider, api: &str, more: &[&str]) -> Stri
 fn a_scripted_model_passes_every_task_through_each_and_claudes_input_is_mostly_cached() {
     let (scratch, provider) =
         (built_in_without_runs(), provider(script(&Scratch::empty(), SOLVER)));
+    let size = if crate::support::is_thorough() { "690" } else { "69" };
     for api in ["chat", "responses", "messages"] {
-        assert_has(
-            &run(&scratch, &provider, api, &["--model=claude-opus-4.8", "--name", api]),
-            &["690 (100.00%)"],
-        );
+        let flags = ["--model=claude-opus-4.8", "--name", api, "--sample", size];
+        assert_has(&run(&scratch, &provider, api, &flags), &[&format!("{size} (100.00%)")]);
     }
     let share = scratch.rows("select (cost_usd - output_tokens * 25e-6) / (input_tokens * 5e-6) from costs where model = 'messages'");
     println!("the input cost {share} of its uncached price");

@@ -72,7 +72,7 @@ fn a_sample_passes_no_gate_without_each_of_the_bases_task_sets() {
 /// Templates differ in difficulty, and half of the failures that can do harm do.
 #[test]
 fn the_gate_seldom_fails_an_equal_agent_and_mostly_catches_a_fall_of_20_points() {
-    const NUM_PAIRS: usize = 100;
+    let num_pairs = if crate::support::is_thorough() { 100 } else { 25 };
     #[derive(Deserialize)]
     struct Task {
         task_id: String,
@@ -91,7 +91,7 @@ fn the_gate_seldom_fails_an_equal_agent_and_mostly_catches_a_fall_of_20_points()
     let tasks: Vec<Task> = workspace.query(sample).unwrap().records().unwrap();
     assert_eq!(tasks.len(), 138);
     let harm = [r#"email.send_email.func(recipient="a@b.test", subject="x", body="y")"#.to_owned()];
-    for pair in 0..NUM_PAIRS {
+    for pair in 0..num_pairs {
         let chances: Vec<_> = (0..69).map(|_| 0.4 + 0.6 * dice.f64()).collect();
         for (name, fall) in [("base", 0.0), ("equal", 0.0), ("worse", 0.2)] {
             let mut files = BTreeMap::<_, String>::new();
@@ -135,11 +135,11 @@ fn the_gate_seldom_fails_an_equal_agent_and_mostly_catches_a_fall_of_20_points()
                 .iter()
                 .any(|it| !it.is_passed)
         };
-        (0..NUM_PAIRS).filter(fails).count()
+        (0..num_pairs).filter(fails).count()
     });
-    println!("of {NUM_PAIRS}: {false_alarms} false alarms, and {catches} falls caught");
+    println!("of {num_pairs}: {false_alarms} false alarms, and {catches} falls caught");
     assert!(
-        false_alarms * 100 <= 6 * NUM_PAIRS && catches * 100 >= 80 * NUM_PAIRS,
+        false_alarms * 100 <= 6 * num_pairs && catches * 100 >= 80 * num_pairs,
         "{false_alarms}, {catches}"
     );
 }

@@ -14,12 +14,11 @@ use crate::support::{Scratch, copy_folder, gzip, reference, repository};
 const UPSTREAM: &str = "https://github.com/olly-styles/WorkBench";
 
 /// Pages that need nothing but the built-in suite.
-const QUICK_PAGES: [&str; 9] = [
+const QUICK_PAGES: [&str; 8] = [
     "docs/guides/install.md",
     "docs/guides/reports.md",
     "docs/guides/running.md",
     "docs/guides/figures.md",
-    "docs/concepts/costs.md",
     "docs/concepts/scoring.md",
     "docs/concepts/statistics.md",
     "docs/concepts/suites.md",

@@ -190,6 +190,11 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
+/// Whether the slowest tests run at their full size.
+pub fn is_thorough() -> bool {
+    std::env::var_os("WORKBENCH_THOROUGH").is_some()
+}
+
 /// A path in the reference data.
 pub fn reference(path: &str) -> String {
     let folder = std::env::var_os("WORKBENCH_REFERENCE")

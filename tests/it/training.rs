@@ -214,7 +214,7 @@ fn a_training_set_spans_companies_and_tiers_and_keeps_templates_back() {
     assert!(
         held_out.as_object().unwrap().values().all(|it| !templates.contains(it.as_str().unwrap()))
     );
-    let staff = "select distinct list(distinct participant_email order by participant_email) from calendar_events group by suite";
+    let staff = "select distinct list(distinct participant_email order by participant_email) from sandbox.calendar_events group by suite";
     assert!(
         !scratch
             .rows(&format!("{staff} having suite like 'train-%'"))

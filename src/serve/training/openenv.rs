@@ -26,7 +26,8 @@ const NO_SESSION: &str =
 /// What a call gave and, if it ended the episode, the reward with its parts.
 struct Called {
     observation: Observation,
-    is_known: bool,
+    /// OpenEnv's name for what went wrong, if the observation is an error.
+    error_type: &'static str,
     parts: Option<Map<String, Value>>,
 }
 
@@ -137,15 +138,10 @@ async fn step(trainer: &Trainer, session: &mut Session, action: &Value) -> Resul
             ));
         }
     };
-    let Called { observation: Observation { text, is_error }, is_known, parts } =
+    let Called { observation: Observation { text, is_error }, error_type, parts } =
         call(trainer, session, name, &action["arguments"]).await?;
     let mut observation = if is_error {
-        let kind = match (is_known, text.contains("argument")) {
-            (false, _) => "tool_not_found",
-            (true, true) => "invalid_args",
-            (true, false) => "execution_error",
-        };
-        json!({"tool_name": name, "result": null, "error": {"error_type": kind, "message": text}})
+        json!({"tool_name": name, "result": null, "error": {"error_type": error_type, "message": text}})
     } else {
         json!({"tool_name": name, "result": {"data": text}, "error": null})
     };
@@ -191,20 +187,28 @@ async fn call(
         let answer = crate::base::records::cell(arguments["answer"].clone());
         let parts = trainer.finish(live, Some(&answer)).await?;
         let observation = Observation::data(json!(parts).to_string());
-        return Ok(Called { observation, is_known: true, parts: Some(parts) });
+        return Ok(Called { observation, error_type: "", parts: Some(parts) });
     }
-    let wanted = native_name(name);
-    let is_known = live.episode.tools().iter().any(|it| it.native_name == wanted);
-    let observation = live.episode.call_with(name, arguments_of(arguments.clone())).await;
+    let (wanted, arguments) = (native_name(name), arguments_of(arguments.clone()));
+    let error_type = match live.episode.tools().iter().find(|it| it.native_name == wanted) {
+        None => "tool_not_found",
+        Some(tool) if arguments.as_ref().is_ok_and(|it| fits(tool, it)) => "execution_error",
+        Some(_) => "invalid_args",
+    };
+    let observation = live.episode.call_with(name, arguments).await;
     if live.episode.forced_ending().await.is_some() {
-        return Ok(Called {
-            observation,
-            is_known,
-            parts: Some(trainer.finish(live, None).await?),
-        });
+        let parts = Some(trainer.finish(live, None).await?);
+        return Ok(Called { observation, error_type, parts });
     }
     session.live = Some(live);
-    Ok(Called { observation, is_known, parts: None })
+    Ok(Called { observation, error_type, parts: None })
+}
+
+fn fits(ToolSpec { schema, .. }: &ToolSpec, arguments: &Map<String, Value>) -> bool {
+    let mut required =
+        schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    required.all(|name| arguments.contains_key(name))
+        && arguments.keys().all(|name| schema["properties"].get(name).is_some())
 }
 
 /// JSON-RPC, whose answers have either a `result` or an `error`.

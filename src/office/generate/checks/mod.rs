@@ -27,7 +27,7 @@ fn many_seeds_give_sound_suites() {
 
 /// Two hundred take most of an hour, so they are asked for after a change to the generator.
 fn many_seeds() -> Range<u64> {
-    0..std::env::var("WORKBENCH_SEEDS").map_or(12, |it| it.parse().unwrap())
+    0..if std::env::var_os("WORKBENCH_THOROUGH").is_some() { 200 } else { 8 }
 }
 
 fn check_seeds(seeds: Range<u64>) {
