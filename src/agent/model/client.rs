@@ -123,7 +123,7 @@ impl Client {
         let Some(sign) = self.counts.suspicion(request, count, previous) else { return Ok(()) };
         if self.stops_at_cut && count >= MIN_WINDOW_TOKENS {
             return Err(Fault::Fatal(format!(
-                "the server's context window is too small: it {sign}, so it is cutting the prompt\ngive it a larger one (for Ollama, `OLLAMA_CONTEXT_LENGTH`), or pass `--allow-cut-prompts` if its counts are wrong"
+                "the server {sign}, so its context window is too small, or the model's chat template drops the tools\ngive it a larger window (for Ollama, `OLLAMA_CONTEXT_LENGTH`) or a model that takes tools, or pass `--allow-cut-prompts` to go on anyway"
             )));
         }
         self.tell_once(&self.has_told_of_cut, || {
