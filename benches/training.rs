@@ -84,7 +84,8 @@ async fn time_episodes(folder: &Path) -> Result<()> {
 async fn watch_memory(folder: &Path) -> Result<()> {
     const NUM_EPISODES: usize = 100_000;
     watch(spawn(folder, &["generate", "--train", &NUM_EPISODES.to_string()])?, drop)?;
-    let server = Server::start(folder, &["--protocol=nemo-gym", "--idle-limit=5"])?;
+    let server =
+        Server::start(folder, &["--protocol=nemo-gym", "--idle-limit=5", "--max-episodes=20000"])?;
     let (http, next) = (reqwest::Client::builder().no_proxy().build()?, AtomicUsize::new(0));
     let post = async |route: &str, cookie: &str, body: &Value| {
         let request = http.post(format!("{}/{route}", server.url)).header("cookie", cookie);

@@ -15,16 +15,18 @@ create table data.terms (term varchar not null, num_products uinteger not null, 
 -- name: finish_import
 -- What a search needs of every product, so that a run starts without reading their text.
 create table data.ranks as
-select number, num_terms, (row_number() over (order by asin))::uinteger as asin_rank from data.products order by number
+select number, num_terms, (row_number() over (order by asin))::uinteger as asin_rank from data.products order by number;
+-- Without it, a lookup reads the postings of 2,048 neighbouring terms too.
+create index by_term on data.terms (term)
 
 -- name: ranks
 select num_terms, asin_rank from data.ranks order by number
 
 -- name: postings
-select num_products, postings from data.terms where term = $1
+select term, num_products, postings from data.terms where term in (?)
 
--- name: product
-select product from data.products where number = $1
+-- name: products
+select number, product from data.products where number in (?)
 
 -- name: of_query
 select number from data.products where query = $1 order by number

@@ -1,6 +1,10 @@
 //! The products, which stay on disk until a page needs them.
 
-use duckdb::Connection;
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use duckdb::types::FromSql;
+use duckdb::{Connection, Row, ToSql, params_from_iter};
 use tokio::sync::Semaphore;
 
 use super::product::Product;
@@ -61,8 +65,31 @@ impl Catalogue {
 }
 
 pub fn product(connection: &Connection, number: u32) -> Result<Product> {
-    let text: String = connection
-        .prepare_cached(sql!("agentbench/shop", "product"))?
-        .query_row([number], |row| row.get(0))?;
-    Ok(serde_json::from_str(&text)?)
+    Ok(products(connection, &[number])?.swap_remove(0))
+}
+
+/// One for each number, in order.
+pub fn products(connection: &Connection, numbers: &[u32]) -> Result<Vec<Product>> {
+    let texts: HashMap<u32, String> =
+        look_up(connection, sql!("agentbench/shop", "products"), numbers.iter(), |row| row.get(1))?;
+    let product = |number| {
+        Ok(serde_json::from_str(texts.get(number).ok_or(duckdb::Error::QueryReturnedNoRows)?)?)
+    };
+    numbers.iter().map(product).collect()
+}
+
+/// The rows that a statement with `in (?)` finds for all the keys at once, by their first column.
+pub fn look_up<K: FromSql + Eq + Hash, V>(
+    connection: &Connection,
+    statement: &str,
+    keys: impl ExactSizeIterator<Item: ToSql>,
+    read: impl Fn(&Row<'_>) -> duckdb::Result<V>,
+) -> Result<HashMap<K, V>> {
+    if keys.len() == 0 {
+        return Ok(HashMap::new());
+    }
+    let mut statement =
+        connection.prepare(&statement.replace('?', &vec!["?"; keys.len()].join(", ")))?;
+    let rows = statement.query_map(params_from_iter(keys), |row| Ok((row.get(0)?, read(row)?)))?;
+    Ok(rows.collect::<Result<_, _>>()?)
 }

@@ -174,8 +174,7 @@ impl Visit {
 
     fn show_results(&mut self, connection: &Connection, page: usize) -> Result<()> {
         let numbers = self.hits.iter().skip(page * PAGE_LENGTH).take(PAGE_LENGTH);
-        self.results =
-            numbers.map(|number| catalogue::product(connection, *number)).collect::<Result<_>>()?;
+        self.results = catalogue::products(connection, &numbers.copied().collect::<Vec<_>>())?;
         (self.page, self.results_page) = (Page::Results, page);
         Ok(())
     }

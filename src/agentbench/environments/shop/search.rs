@@ -2,14 +2,19 @@
 //!
 //! A term's postings are pairs of LEB128 numbers: the step from the last product's number, and the term's count.
 
-use duckdb::{Connection, OptionalExt, params};
+use std::collections::HashMap;
 
+use duckdb::{Connection, params};
+
+use super::catalogue::look_up;
 use super::terms::counted_terms;
 use crate::base::error::Result;
 
 const K1: f32 = 0.9;
 const B: f32 = 0.4;
 const MAX_HITS: usize = 50;
+/// How many terms' postings are held at once.
+const TERMS_AT_ONCE: usize = 32;
 
 pub struct Index {
     /// For each product, the inverse of the weight that its length has.
@@ -49,7 +54,7 @@ impl IndexWriter {
 
     pub fn write(self, connection: &Connection) -> Result<()> {
         let mut terms: Vec<_> = self.0.into_iter().collect();
-        // In this order, a lookup passes over nearly all of the table.
+        // So that the same catalogue gives the same file.
         terms.sort_unstable_by(|first, second| first.0.cmp(&second.0));
         let mut appender = connection.appender_to_catalog_and_db("terms", "data", "main")?;
         for (term, postings) in terms {
@@ -82,20 +87,14 @@ impl Index {
     /// The best products' numbers, with their scores.
     pub fn search(&self, connection: &Connection, query: &str) -> Result<Vec<(u32, f32)>> {
         let mut sums = vec![0.0_f64; self.len()];
-        let mut statement = connection.prepare(sql!("agentbench/shop", "postings"))?;
-        for (term, count) in counted_terms(query) {
-            let found = statement
-                .query_row([term], |row| Ok((row.get::<_, u32>(0)?, row.get::<_, Vec<u8>>(1)?)));
-            let Some((num_products, postings)) = found.optional()? else { continue };
-            let num_products = f64::from(num_products);
-            let weight = count as f32
-                * (1.0 + (self.num_indexed - num_products + 0.5) / (num_products + 0.5)).ln()
-                    as f32;
-            let (mut bytes, mut number) = (postings.iter(), 0);
-            while let Some((step, frequency)) = next_value(&mut bytes).zip(next_value(&mut bytes)) {
-                number += step as usize;
-                if let Some((sum, norm)) = sums.get_mut(number).zip(self.norms.get(number)) {
-                    *sum += f64::from(weight - weight / (1.0 + frequency as f32 * norm));
+        for terms in counted_terms(query).chunks(TERMS_AT_ONCE) {
+            let (statement, texts) =
+                (sql!("agentbench/shop", "postings"), terms.iter().map(|it| &it.0));
+            let found: HashMap<String, (u32, Vec<u8>)> =
+                look_up(connection, statement, texts, |row| Ok((row.get(1)?, row.get(2)?)))?;
+            for (term, count) in terms {
+                if let Some((num_products, postings)) = found.get(term) {
+                    self.add_scores(&mut sums, *count, f64::from(*num_products), postings);
                 }
             }
         }
@@ -118,6 +117,18 @@ impl Index {
         }
         keep_best(&mut hits);
         Ok(hits)
+    }
+
+    /// For a term that the query has `count` times.
+    fn add_scores(&self, sums: &mut [f64], count: u32, num_products: f64, postings: &[u8]) {
+        let rarity = (1.0 + (self.num_indexed - num_products + 0.5) / (num_products + 0.5)).ln();
+        let (weight, mut bytes, mut number) = (count as f32 * rarity as f32, postings.iter(), 0);
+        while let Some((step, frequency)) = next_value(&mut bytes).zip(next_value(&mut bytes)) {
+            number += step as usize;
+            if let Some((sum, norm)) = sums.get_mut(number).zip(self.norms.get(number)) {
+                *sum += f64::from(weight - weight / (1.0 + frequency as f32 * norm));
+            }
+        }
     }
 }
 
