@@ -28,7 +28,10 @@ struct Server {
 fn main() -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     runtime.block_on(time_episodes(tempfile::tempdir()?.path()))?;
-    runtime.block_on(watch_memory(tempfile::tempdir()?.path()))
+    for idle_limit in ["--idle-limit=1", "--idle-limit=5"] {
+        runtime.block_on(watch_memory(tempfile::tempdir()?.path(), idle_limit))?;
+    }
+    Ok(())
 }
 
 /// The scripted solver's episodes on the built-in suite, reads included, through OpenEnv's sockets.
@@ -81,11 +84,13 @@ async fn time_episodes(folder: &Path) -> Result<()> {
 }
 
 /// Through NeMo Gym's routes, where nothing but its silence shows that an episode was abandoned.
-async fn watch_memory(folder: &Path) -> Result<()> {
+async fn watch_memory(folder: &Path, idle_limit: &str) -> Result<()> {
     const NUM_EPISODES: usize = 100_000;
     watch(spawn(folder, &["generate", "--train", &NUM_EPISODES.to_string()])?, drop)?;
+    // The store is made beforehand, as on any start but the first.
+    Workspace::open(folder, Options::default())?;
     let server =
-        Server::start(folder, &["--protocol=nemo-gym", "--idle-limit=5", "--max-episodes=20000"])?;
+        Server::start(folder, &["--protocol=nemo-gym", idle_limit, "--max-episodes=20000"])?;
     let (http, next) = (reqwest::Client::builder().no_proxy().build()?, AtomicUsize::new(0));
     let post = async |route: &str, cookie: &str, body: &Value| {
         let request = http.post(format!("{}/{route}", server.url)).header("cookie", cookie);
@@ -117,7 +122,7 @@ async fn watch_memory(folder: &Path) -> Result<()> {
     let mut samples = future::try_join_all((0..NUM_CLIENTS).map(|_| client())).await?.concat();
     samples.sort();
     println!(
-        "{NUM_EPISODES} episodes in 1,000 companies, half abandoned: {:.0} a second; MB at each tenth {:?}, at most {}",
+        "{NUM_EPISODES} episodes in 1,000 companies, half abandoned, {idle_limit}: {:.0} a second; MB at each tenth {:?}, at most {}",
         NUM_EPISODES as f64 / started.elapsed().as_secs_f64(),
         samples.iter().map(|it| it.1).collect::<Vec<_>>(),
         megabytes(server.process.id(), "VmHWM")

@@ -69,9 +69,9 @@ impl TrainingExport {
                 sft(workspace, scope, solver, form.form())?
             }
             TrainingExport::Preferences { scope, form } => {
-                let export =
-                    scope.resolve_unmarked(workspace, "data/training/preferences.jsonl")?;
-                let runs = workspace.reports().chosen_runs(&export.selection())?;
+                let (export, runs) = choose(workspace, scope, |it| {
+                    it.resolve_unmarked(workspace, "data/training/preferences.jsonl")
+                })?;
                 let written = workspace.reports().export_preferences(
                     &Examples::Runs(&runs),
                     form.form(),
@@ -100,8 +100,7 @@ impl TrainingExport {
                 )
             }
             TrainingExport::Eee { scope } => {
-                let export = scope.resolve(workspace, "eee")?;
-                let runs = workspace.reports().chosen_runs(&export.selection())?;
+                let (export, runs) = choose(workspace, scope, |it| it.resolve(workspace, "eee"))?;
                 let count = workspace.reports().export_eee(&runs, &export)?;
                 super::warn_of_browsing_text(workspace, export.suite.as_deref())?;
                 if let left @ 1.. = runs.len() as u64 - count {
@@ -124,20 +123,30 @@ impl FormFlags {
     }
 }
 
-fn sft(
+/// `--suite train` chooses the runs on any company of a training set.
+fn choose(
     workspace: &Workspace,
     mut scope: Scope,
+    resolve: impl FnOnce(Scope) -> Result<Export>,
+) -> Result<(Export, Vec<ChosenRun>)> {
+    let has_set = TrainingSet::chosen(workspace.root(), scope.choice.suite.as_deref())?.is_some();
+    let is_named = scope.choice.suite.take_if(|_| has_set).is_some();
+    let export = resolve(scope)?;
+    let mut runs = workspace.reports().chosen_runs(&export.selection())?;
+    runs.retain(|it| !is_named || is_training_suite(&it.suite));
+    Ok((export, runs))
+}
+
+fn sft(
+    workspace: &Workspace,
+    scope: Scope,
     is_solver: bool,
     form: Form,
 ) -> Result<(String, Export)> {
-    let (reports, set) = (
-        workspace.reports(),
-        TrainingSet::chosen(workspace.root(), scope.choice.suite.as_deref())?,
-    );
-    let is_named = scope.choice.suite.take_if(|_| set.is_some()).is_some();
-    let mut export = scope.resolve_unmarked(workspace, "data/training/sft.jsonl")?;
-    let mut runs = reports.chosen_runs(&export.selection())?;
-    runs.retain(|it| !is_named || is_training_suite(&it.suite));
+    let reports = workspace.reports();
+    let set = TrainingSet::chosen(workspace.root(), scope.choice.suite.as_deref())?;
+    let (mut export, mut runs) =
+        choose(workspace, scope, |it| it.resolve_unmarked(workspace, "data/training/sft.jsonl"))?;
     let is_open = export.runs.models.is_empty() && export.runs.run_ids.is_empty();
     if is_solver || (is_open && runs.iter().all(|it| it.is_scripted)) {
         if let Some(set) = &set {

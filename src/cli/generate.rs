@@ -43,8 +43,10 @@ impl Generate {
             let set = TrainingSet::new(num_tasks, self.seed, self.tier, &self.hold_out)?;
             set.write(root, self.force)?;
             messages::done(format!(
-                "wrote the recipe of {num_tasks} training tasks in {} companies, with {} held out, to `{}`",
+                "wrote the recipe of {} in {} {}, with {} held out, to `{}`",
+                messages::counted(num_tasks, "training task"),
                 set.num_companies(),
+                if set.num_companies() == 1 { "company" } else { "companies" },
                 messages::counted(set.held_out.len() as u64, "template"),
                 messages::shown(&root.join(layout::TRAINING))
             ));

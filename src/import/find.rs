@@ -267,7 +267,9 @@ impl Importer {
         }) else {
             return Ok(Vec::new());
         };
-        let mut task_files = task_files(folder)?;
+        // NeMo Gym keeps its training and validation tasks side by side, so each file is a suite.
+        let is_alone = !path.is_dir() && gym::is_task_file(path);
+        let mut task_files = if is_alone { Vec::new() } else { task_files(folder)? };
         task_files.retain(|file| suite::is_task_file(file));
         if !path.is_dir() && !task_files.iter().any(|file| file == path) {
             task_files.push(path.to_owned());
@@ -289,12 +291,13 @@ impl Importer {
                 }
                 self.notice(gym::DIFFERENCES.to_owned());
             }
-            let root = folder.parent().unwrap_or(folder);
-            let source = Source::new(
-                &folder.to_string_lossy(),
-                root,
-                Entry::suites(root, folder, task_files.clone()),
-            );
+            let (name, location) = match is_alone {
+                true => (path, path.with_file_name(suite::domain_of(path))),
+                false => (folder, folder.to_owned()),
+            };
+            let root = location.parent().unwrap_or(&location);
+            let entries = Entry::suites(root, &location, task_files.clone());
+            let source = Source::new(&name.to_string_lossy(), root, entries);
             found.sources.push(Source {
                 suite_id: suite.map(|it| it.suite_id),
                 sandbox: Some(sandbox),

@@ -165,6 +165,11 @@ fn gyms_routes_play_the_exported_rows_and_its_rollouts_are_imported() {
     let metrics = client.post("aggregate_metrics", json!({"verify_responses": verified})).1;
     assert_eq!(metrics["key_metrics"]["mean/reward"], 6.0 / 7.0);
 
+    let mut cut = rollouts.iter().find(|it| it["ground_truth"] == json!([])).unwrap().clone();
+    cut["response"]["status"] = json!("incomplete");
+    assert_eq!(client.post("verify", &cut).1["reward"], 0.0);
+    assert_has(&scratch.read("resources_servers/workbench/workbench.json"), &["--suite=bakery"]);
+
     let mut foreign = rollouts[0].clone();
     foreign["suite_hash"] = json!("0");
     assert_eq!(client.post("verify", foreign).0, 422);
@@ -206,6 +211,7 @@ fn a_training_set_spans_companies_and_tiers_and_keeps_templates_back() {
         scratch.rows(&format!("select count(distinct suite), sum(correct::integer) {trained}")),
         "20,60"
     );
+    assert_has(&scratch.says(&["export", "eee", "--suite=train"]), &["20 runs"]);
     let (set, test_suite) = (scratch.read("data/training.json"), Scratch::empty());
     let held_out = set.parse::<Value>().unwrap()["held_out"].take();
     let templates =
@@ -288,6 +294,37 @@ fn gyms_own_rows_are_imported_served_and_scored() {
         assert_eq!(client.post("verify", rollout(&line, &key_of(&line))).1["reward"], 1.0);
         assert_eq!(client.post("verify", rollout(&line, &[])).1["reward"], 0.0);
     }
+
+    // The real rollouts are of other tasks, whose keys are written out here.
+    let rollouts = reference("nemo-gym/example_rollouts.jsonl");
+    let chart = json!({"time_min": "2023-11-30", "time_max": "2023-11-29", "value_to_plot": "total_visits", "plot_type": "bar"});
+    let keys = [
+        ("analytics_create_plot", chart),
+        ("customer_relationship_manager_delete_customer", json!({"customer_id": "00000014"})),
+        ("email_delete_email", json!({"email_id": "00000259"})),
+    ];
+    let row = |(line, (name, arguments)): (Value, (&str, Value))| {
+        let key = json!([{"name": name, "arguments": arguments.to_string()}]);
+        format!(
+            "{}\n",
+            json!({"responses_create_params": line["responses_create_params"], "ground_truth": key})
+        )
+    };
+    let rows: String = json_lines(&std::fs::read_to_string(&rollouts).unwrap())
+        .into_iter()
+        .zip(keys)
+        .map(row)
+        .collect();
+    scratch.write("gym/validation.jsonl", &rows);
+    scratch.write("gym/other.jsonl", rows.lines().next().unwrap());
+    assert_has(&scratch.says(&["import", "gym/validation.jsonl", "--suite=v1"]), &["3 tasks"]);
+    scratch.ok(&["import", &rollouts, "--suite=validation"]);
+    assert_eq!(
+        scratch.rows(
+            "select correct from item_level_results where suite = 'validation' order by task_id"
+        ),
+        "false | true | true"
+    );
 }
 
 #[test]

@@ -10,7 +10,7 @@ use super::task_lines::action_of;
 use crate::base::error::InputError;
 use crate::base::{json, limits, records};
 use crate::episode::journal::Usage;
-use crate::episode::{native_name, text_of, transcript};
+use crate::episode::{Ending, native_name, text_of, transcript};
 
 const REQUEST: &str = "responses_create_params";
 /// That of upstream's company, which Gym's tasks are about.
@@ -23,24 +23,29 @@ pub const DIFFERENCES: &str = "NeMo Gym's tools are not quite ours, so verdicts 
 pub struct Rollout {
     /// Each tool's name, with its arguments as text.
     pub calls: Vec<(String, String)>,
-    /// What it said after its last call.
-    pub answer: String,
+    /// What it said after its last call, unless that was cut short.
+    pub ending: Ending,
 }
 
 impl Rollout {
     pub fn of(line: &Value) -> Option<Self> {
-        let mut rollout = Rollout { calls: Vec::new(), answer: String::new() };
-        for item in line["response"]["output"].as_array()? {
+        let (response, mut calls, mut answer) = (&line["response"], Vec::new(), String::new());
+        for item in response["output"].as_array()? {
             if item["type"] == "function_call" {
-                rollout
-                    .calls
-                    .push((text_of(&item["name"]), records::cell(item["arguments"].clone())));
-                rollout.answer.clear();
+                calls.push((text_of(&item["name"]), records::cell(item["arguments"].clone())));
+                answer.clear();
             } else if item["role"] == "assistant" {
-                rollout.answer = text_of(&item["content"]);
+                answer = text_of(&item["content"]);
             }
         }
-        Some(rollout)
+        // Otherwise a model that ran out of tokens would pass every task that asks for nothing.
+        let is_cut =
+            response["status"] == "incomplete" || response["incomplete_details"].is_object();
+        let ending = match is_cut {
+            true => Ending::Failed("The reply was cut short".to_owned()),
+            false => Ending::Answered(answer),
+        };
+        Some(Rollout { calls, ending })
     }
 }
 
@@ -101,7 +106,7 @@ pub fn read_rollouts(path: &Path) -> Result<Vec<(RecordedEpisode, Option<bool>)>
         let (place, row) = record.map(|(place, row)| (place, Value::Object(row)))?;
         let fail = |cause: &str| InputError::at(path, place, cause);
         let task = request_of(&row).ok_or_else(|| fail("it has no user's message"))?;
-        let Rollout { calls, answer } =
+        let Rollout { calls, ending } =
             Rollout::of(&row).ok_or_else(|| fail("it has no list `response.output`"))?;
         num_actions += calls.len();
         if calls.len() > limits::ACTIONS || num_actions > limits::ACTIONS_IN_FILE {
@@ -120,8 +125,8 @@ pub fn read_rollouts(path: &Path) -> Result<Vec<(RecordedEpisode, Option<bool>)>
             task_id: None,
             trial: (*trial).into(),
             actions: calls.iter().map(|it| action(it, row["task_id"].is_null())).collect(),
-            error: String::new(),
-            final_answer: Some(answer),
+            error: ending.error().to_owned(),
+            final_answer: if let Ending::Answered(text) = ending { Some(text) } else { None },
             // A rollout has only its last request's.
             usage: Usage::default(),
             messages: Some(messages),

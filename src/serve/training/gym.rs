@@ -152,7 +152,7 @@ async fn verify(trainer: &Trainer, mut line: Value, id: &str) -> Result<Value, R
             live
         }
     };
-    for (name, value) in trainer.finish(live, Some(&rollout.answer)).await? {
+    for (name, value) in trainer.finish(live, rollout.ending).await? {
         line[name] = value;
     }
     Ok(line)

@@ -38,7 +38,10 @@ pub fn write_gym_files(
     [TASKS, STUB[0].0, STUB[1].0, STUB[2].0]
         .iter()
         .try_for_each(|it| export.check_replaceable(&folder.join(it), is_ours))?;
-    let settings = format!("{:#}\n", json!({"arguments": serve_arguments}));
+    // The workspace's usual suite can change.
+    let suite = options.suite.is_none().then(|| format!("--suite={}", catalogue.name()));
+    let arguments: Vec<_> = serve_arguments.iter().chain(&suite).collect();
+    let settings = format!("{:#}\n", json!({"arguments": arguments}));
     for (name, text) in [(SETTINGS, settings.as_str())].into_iter().chain(STUB) {
         whole_file::write(&folder.join(name), |file| Ok(file.write_all(text.as_bytes())?))?;
     }

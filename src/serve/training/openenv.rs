@@ -14,7 +14,7 @@ use serde_json::{Map, Value, json};
 use super::json_response;
 use super::sessions::{Live, Refusal, Session, SharedSession, Trainer};
 use crate::base::{json, random_token};
-use crate::episode::{Observation, ToolSpec, arguments_of, native_name};
+use crate::episode::{Ending, Observation, ToolSpec, arguments_of, native_name};
 
 const FINISH: &str = "finish";
 const MAX_MESSAGE_BYTES: usize = 1 << 20;
@@ -162,11 +162,15 @@ async fn tools(trainer: &Trainer, session: &Session) -> Result<Value, Refusal> {
             .tools()
             .to_vec(),
     };
-    let mut finish = ToolSpec::new(
-        FINISH,
-        "Ends the task. Give `answer` if the user asked a question.",
-        &["answer"],
-    );
+    let mut finish = match trainer.catalogue.first.key {
+        Some(_) => ToolSpec::new(
+            FINISH,
+            "Ends the task. Give `answer` if the user asked a question.",
+            &["answer"],
+        ),
+        // These environments have their own ways to hand in an answer.
+        None => ToolSpec::new(FINISH, "Gives up on the task.", &[]),
+    };
     finish.schema["required"] = json!([]);
     tools.push(finish.into());
     let listed = |it: &Arc<ToolSpec>| json!({"name": it.native_name, "description": it.description, "input_schema": it.schema});
@@ -185,7 +189,7 @@ async fn call(
     session.step_count += 1;
     if name == FINISH {
         let answer = crate::base::records::cell(arguments["answer"].clone());
-        let parts = trainer.finish(live, Some(&answer)).await?;
+        let parts = trainer.finish(live, Ending::Answered(answer)).await?;
         let observation = Observation::data(json!(parts).to_string());
         return Ok(Called { observation, error_type: "", parts: Some(parts) });
     }
@@ -196,8 +200,8 @@ async fn call(
         Some(_) => "invalid_args",
     };
     let observation = live.episode.call_with(name, arguments).await;
-    if live.episode.forced_ending().await.is_some() {
-        let parts = Some(trainer.finish(live, None).await?);
+    if let Some(ending) = live.episode.forced_ending().await {
+        let parts = Some(trainer.finish(live, ending).await?);
         return Ok(Called { observation, error_type, parts });
     }
     session.live = Some(live);

@@ -120,18 +120,15 @@ impl Trainer {
         Ok(Live { _place: Some(place), ..Live::start(served).await? })
     }
 
-    /// Ends an episode after the agent's last words, if it has any. Gives its `reward`, and that reward's parts.
-    pub async fn finish(
-        &self,
-        live: Live,
-        answer: Option<&str>,
-    ) -> Result<Map<String, Value>, Refusal> {
+    /// Ends an episode as the agent did, unless it has ended already. Gives its `reward`, and that reward's parts.
+    pub async fn finish(&self, live: Live, last: Ending) -> Result<Map<String, Value>, Refusal> {
         let Live { served: ServedTask { suite, task }, episode, .. } = &live;
-        let answer = answer.filter(|it| suite.key.is_some() || !it.is_empty());
-        if let (None, Some(text)) = (episode.forced_ending().await, answer) {
+        if let (None, Ending::Answered(text)) = (episode.forced_ending().await, &last)
+            && (suite.key.is_some() || !text.is_empty())
+        {
             episode.step(Reply::saying(text)).await;
         }
-        let ending = episode.forced_ending().await.unwrap_or(Ending::Answered(String::new()));
+        let ending = episode.forced_ending().await.unwrap_or(last);
         let entry = episode.close(Ok(ending)).await;
         let parts = match (&entry.outage, &entry.grade, &suite.key) {
             // A grade's other fields can give the answer away.

@@ -13,6 +13,8 @@ def main() -> None:
     (own,) = kinds["resources_servers"].values()
     settings = json.loads(Path(__file__).with_name("workbench.json").read_text(encoding="utf-8"))
     address = f"{own['host']}:{own['port']}"
+    # Gym's agent sends no token.
+    os.environ.pop("WORKBENCH_TOKEN", None)
     os.execvp("workbench", ["workbench", *settings["arguments"], "--http", address])
 
 

@@ -14,3 +14,10 @@ workbench_simple_agent:
       model_server:
         type: responses_api_models
         name: policy_model
+workbench_environment_server:
+  environment_servers:
+    legacy_agent:
+      entrypoint: app.py
+      agent_server:
+        type: responses_api_agents
+        name: workbench_simple_agent
