@@ -60,7 +60,9 @@ scores as (
     where score is not null and basis = 'samples' and internal.is_bench_selected($1::json, suite, agent, run_id)
 )
 
-select scores.* exclude (model), coalesce(model_id, model) as model_id, open_weights
+-- The format wants `DEVELOPER/MODEL`.
+select scores.* exclude (model), if(contains(id, '/') or vendor is null, id, lower(vendor) || '/' || id) as model_id, open_weights
 from scores
 left join models using (model)
+cross join (select coalesce(models.model_id, scores.model) as id)
 order by run_id, lower_is_better, name

@@ -264,18 +264,22 @@ fn the_served_reward_is_the_stored_verdict_on_the_recorded_episodes() {
                         .filter_map(|it| it.as_str().unwrap().parse::<Action>().ok())
                         .map(|it| (it.tool, Value::from_iter(it.arguments)))
                         .collect();
-                    let line = rollout(&json!({"task_id": episode["task_id"]}), &calls);
-                    let served = client.post("verify", line).1;
-                    if (&served["correct"], &served["side_effect"])
-                        != (&episode["correct"], &episode["unwanted_side_effects"])
-                    {
-                        println!("DIFF {episode} {} {}", served["correct"], served["side_effect"]);
+                    let mut line = rollout(&json!({"task_id": episode["task_id"]}), &calls);
+                    // That is Gym's only way to say that an error ended an episode.
+                    if episode["error"] != "" {
+                        line["response"]["status"] = json!("incomplete");
                     }
+                    let served = client.post("verify", line).1;
+                    let reward = json!(f64::from(episode["correct"] == true));
+                    assert_eq!(
+                        (&served["reward"], &served["side_effect"]),
+                        (&reward, &episode["unwanted_side_effects"]),
+                        "{episode}"
+                    );
                 }
             });
         }
     });
-    panic!();
 }
 
 #[test]
@@ -284,7 +288,10 @@ fn gyms_own_rows_are_imported_served_and_scored() {
     let (scratch, tasks) = (Scratch::empty(), reference("nemo-gym/example.jsonl"));
     assert_has(&scratch.fails(&["import", &tasks]), &["upstream's checkout"]);
     scratch.ok(&["import", &reference("upstream-2024")]);
-    assert_has(&scratch.says(&["import", &tasks, "--suite=v1"]), &["not quite ours", "3 tasks"]);
+    assert_has(
+        &scratch.says(&["import", &tasks, "--suite=v1"]),
+        &["not quite ours", "suite `example`"],
+    );
     let server = Server::start(&scratch, "nemo-gym", &["--suite=example"]);
     for line in json_lines(&std::fs::read_to_string(tasks).unwrap()) {
         let mut client = server.client();
@@ -317,7 +324,8 @@ fn gyms_own_rows_are_imported_served_and_scored() {
         .collect();
     scratch.write("gym/validation.jsonl", &rows);
     scratch.write("gym/other.jsonl", rows.lines().next().unwrap());
-    assert_has(&scratch.says(&["import", "gym/validation.jsonl", "--suite=v1"]), &["3 tasks"]);
+    scratch.ok(&["import", "gym/validation.jsonl", "--suite=v1"]);
+    assert_eq!(scratch.rows("select num_tasks from suites where suite = 'validation'"), "3");
     scratch.ok(&["import", &rollouts, "--suite=validation"]);
     assert_eq!(
         scratch.rows(
@@ -335,7 +343,7 @@ fn openenvs_own_clients_get_their_rewards_and_its_validator_accepts_the_server()
     let printed = scratch.python("trainer_openenv.py", &[&server.url]);
     let (rewards, finished) =
         ("True 1.0 False\nTrue 0.0 False\nTrue 0.0 True\n", parts(1.0, true, false, 1.0));
-    assert_has(&printed, &[rewards, "28 tools", &finished.to_string(), r#""passed": true"#]);
+    assert_has(&printed, &[rewards, "28 tools", &finished.to_string(), "Verdict: PASS"]);
 
     let page = std::fs::read_to_string(repository().join("docs/guides/training.md")).unwrap();
     scratch.write("example.py", blocks_of(&page, "python").next().unwrap());

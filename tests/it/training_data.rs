@@ -113,8 +113,10 @@ fn other_tools_read_our_files() {
     let scratch = two_trials();
     let mock = Mock::start(|_, _| calling("commit_final_answer", json!(r#"{"answers": ["1"]}"#)));
     scratch.ok(&["run", "--suite=starter-db", "--model=dev/other", "--base-url", &mock.url]);
+    scratch.write("data/models.csv", "model,vendor\nmock,Acme\n");
     scratch.ok(&["export", "preferences"]);
     scratch.ok(&["export", "eee"]);
+    assert!(scratch.path("eee/data/workbench/acme/mock").is_dir());
     scratch.ok(&["generate", "--train=40"]);
     scratch.ok(&["export", "sft", "--solver", "--max-idle-share=1"]);
     assert_has(&scratch.python("trainer_files.py", &[]), &["40 examples, 1 pair, 4 files"]);

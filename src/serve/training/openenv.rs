@@ -26,8 +26,8 @@ const NO_SESSION: &str =
 /// What a call gave and, if it ended the episode, the reward with its parts.
 struct Called {
     observation: Observation,
-    /// OpenEnv's name for what went wrong, if the observation is an error.
-    error_type: &'static str,
+    /// OpenEnv's name for what was wrong with the call itself. A tool's own refusal is an ordinary result.
+    error_type: Option<&'static str>,
     parts: Option<Map<String, Value>>,
 }
 
@@ -140,7 +140,7 @@ async fn step(trainer: &Trainer, session: &mut Session, action: &Value) -> Resul
     };
     let Called { observation: Observation { text, is_error }, error_type, parts } =
         call(trainer, session, name, &action["arguments"]).await?;
-    let mut observation = if is_error {
+    let mut observation = if is_error && error_type.is_some() {
         json!({"tool_name": name, "result": null, "error": {"error_type": error_type, "message": text}})
     } else {
         json!({"tool_name": name, "result": {"data": text}, "error": null})
@@ -191,13 +191,13 @@ async fn call(
         let answer = crate::base::records::cell(arguments["answer"].clone());
         let parts = trainer.finish(live, Ending::Answered(answer)).await?;
         let observation = Observation::data(json!(parts).to_string());
-        return Ok(Called { observation, error_type: "", parts: Some(parts) });
+        return Ok(Called { observation, error_type: None, parts: Some(parts) });
     }
     let (wanted, arguments) = (native_name(name), arguments_of(arguments.clone()));
     let error_type = match live.episode.tools().iter().find(|it| it.native_name == wanted) {
-        None => "tool_not_found",
-        Some(tool) if arguments.as_ref().is_ok_and(|it| fits(tool, it)) => "execution_error",
-        Some(_) => "invalid_args",
+        None => Some("tool_not_found"),
+        Some(tool) if arguments.as_ref().is_ok_and(|it| fits(tool, it)) => None,
+        Some(_) => Some("invalid_args"),
     };
     let observation = live.episode.call_with(name, arguments).await;
     if let Some(ending) = live.episode.forced_ending().await {
