@@ -39,6 +39,47 @@ impl Action {
     /// Reads an action as the 2024 scorer did, which ran it as Python: `.func` is needed,
     /// positional arguments count, a name cannot repeat, and values keep their types.
     pub(crate) fn parse_as_in_2024(text: &str) -> Result<Self, Failure> {
+        Action::plain(text).map_or_else(|| Action::parse_python_as_in_2024(text), Ok)
+    }
+
+    /// Most actions call a tool that exists, each argument once, in double quotes and with no
+    /// escape. Every edition reads those alike, and they need no parser.
+    fn plain(text: &str) -> Option<Self> {
+        let (callee, mut rest) = text.strip_suffix(')')?.split_once('(')?;
+        let name = callee.strip_suffix(".func")?;
+        let tool = Tool::all().find(|tool| tool.name == name)?;
+        if rest.bytes().fold(false, |is_odd, it| is_odd | (it < b' ') | (it == b'\\')) {
+            return None;
+        }
+        let mut arguments = Vec::<(String, String)>::with_capacity(tool.parameters.len());
+        while !rest.is_empty() {
+            let (name, after) = rest.split_once('=')?;
+            let (value, after) = after.strip_prefix('"')?.split_once('"')?;
+            let is_known = tool.parameters.iter().any(|it| it.name == name);
+            if !is_known || arguments.iter().any(|it| it.0 == name) {
+                return None;
+            }
+            arguments.push((name.to_owned(), value.to_owned()));
+            rest = if after.is_empty() { after } else { after.strip_prefix(", ")? };
+        }
+        Some(Action { tool: name.to_owned(), arguments })
+    }
+
+    fn parse_python(text: &str) -> Result<Self, Failure> {
+        let (callee, written) = parse_call(text)?;
+        let mut arguments = IndexMap::new();
+        for argument in written {
+            // Upstream drops the arguments that have no name.
+            if let Argument::Named(name, value) = argument {
+                let value = literal(&name, value)?.into_text();
+                arguments.insert(name, value);
+            }
+        }
+        let tool = callee.strip_suffix(".func").unwrap_or(&callee).to_owned();
+        Ok(Action { tool, arguments: arguments.into_iter().collect() })
+    }
+
+    fn parse_python_as_in_2024(text: &str) -> Result<Self, Failure> {
         let (callee, arguments) = parse_call(text.trim_start_matches([' ', '\t']))?;
         let tool = Tool::named(
             callee.strip_suffix(".func").ok_or_else(|| unreadable("`.func` is missing"))?,
@@ -74,17 +115,7 @@ impl FromStr for Action {
     type Err = Failure;
 
     fn from_str(text: &str) -> Result<Self, Failure> {
-        let (callee, written) = parse_call(text)?;
-        let mut arguments = IndexMap::new();
-        for argument in written {
-            // Upstream drops the arguments that have no name.
-            if let Argument::Named(name, value) = argument {
-                let value = literal(&name, value)?.into_text();
-                arguments.insert(name, value);
-            }
-        }
-        let tool = callee.strip_suffix(".func").unwrap_or(&callee).to_owned();
-        Ok(Action { tool, arguments: arguments.into_iter().collect() })
+        Action::plain(text).map_or_else(|| Action::parse_python(text), Ok)
     }
 }
 
@@ -153,6 +184,38 @@ mod tests {
         ] {
             assert_eq!(value_of(literal).as_deref(), Some(expected), "{literal}");
         }
+    }
+
+    #[test]
+    fn a_plain_action_is_read_as_the_parser_reads_it() {
+        let pieces = [
+            r#"query="a""#,
+            r#"date_min="""#,
+            r#"nope="b""#,
+            "query=",
+            ", ",
+            "\"",
+            "'",
+            "\\",
+            "\n",
+            "\0",
+            "#",
+            "é",
+            ")",
+        ];
+        let mut num_plain = 0;
+        for number in 0..pieces.len().pow(4) {
+            let digits = std::iter::successors(Some(number), |it| Some(it / pieces.len()));
+            let inside: String =
+                digits.take_while(|it| *it > 0).map(|it| pieces[(it - 1) % pieces.len()]).collect();
+            let text = format!("email.search_emails.func({inside})");
+            if let Some(plain) = Action::plain(&text) {
+                assert_eq!(Action::parse_python(&text).as_ref(), Ok(&plain), "{text}");
+                assert_eq!(Action::parse_python_as_in_2024(&text), Ok(plain), "{text}");
+                num_plain += 1;
+            }
+        }
+        assert!(num_plain > 10, "{num_plain}");
     }
 
     #[test]

@@ -113,7 +113,10 @@ impl<'a> Lexer<'a> {
             ["'''", "\"\"\"", "'", "\""].into_iter().find(|it| self.eat(it)).unwrap_or("\"");
         let mut body = String::new();
         loop {
-            body += self.take_while(|it| !matches!(it, '\'' | '"' | '\\' | '\n' | '\r'));
+            let is_special = |it| matches!(it, b'\'' | b'"' | b'\\' | b'\n' | b'\r');
+            let width = self.rest.bytes().position(is_special).unwrap_or(self.rest.len());
+            body += &self.rest[..width];
+            self.rest = &self.rest[width..];
             if self.eat(closer) {
                 return Ok(body);
             }
