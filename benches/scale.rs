@@ -10,8 +10,9 @@ use std::fs;
 use std::path::Path;
 use std::time::Instant;
 
-use anyhow::Result;
-use runs::{solved_suite, write_run};
+use anyhow::{Result, ensure};
+use runs::{Episode, solved_suite, write_run};
+use serde_json::Value;
 use support::{check, megabytes, spawn, watch};
 use workbench::{Options, Workspace};
 
@@ -24,7 +25,9 @@ fn main() -> Result<()> {
             "{} episodes, with transcripts of {transcript_bytes} bytes",
             num_runs * solved.len()
         );
-        measure(root, "import and score", &["query", "--strict", "select 1"])?;
+        let import = time(root, &["query", "--strict", "select 1"])?;
+        check_against_lone_runs(root, &solved, num_runs)?;
+        println!("  {:<18} {import}", "import and score");
         measure(
             root,
             "the leaderboard",
@@ -37,15 +40,38 @@ fn main() -> Result<()> {
             avg(correct::integer) as correct from item_level_results";
         println!(
             "  {}",
-            Workspace::open(root, Options::default())?
-                .query(variety)?
-                .records::<serde_json::Value>()?[0]
+            Workspace::open(root, Options::default())?.query(variety)?.records::<Value>()?[0]
         );
     }
     Ok(())
 }
 
+/// Ten of the runs, imported one at a time into another store, must get the same verdicts, flags and calls.
+fn check_against_lone_runs(root: &Path, solved: &[Episode], num_runs: usize) -> Result<()> {
+    let lone = tempfile::tempdir()?;
+    solved_suite(lone.path())?;
+    for run in (0..10).map(|at| at * (num_runs - 1) / 9) {
+        write_run(lone.path(), solved, run, 0)?;
+        for view in ["verdicts", "actions"] {
+            let sql = format!(
+                "select * exclude (episode_id) from {view} where model = 'scripted-{run}' order by all"
+            );
+            let rows = |root: &Path| -> Result<Vec<Value>> {
+                Ok(Workspace::open(root, Options::default())?.query(&sql)?.records()?)
+            };
+            let alone = rows(lone.path())?;
+            ensure!(!alone.is_empty() && alone == rows(root)?, "run {run} has other {view} alone");
+        }
+    }
+    Ok(())
+}
+
 fn measure(root: &Path, name: &str, arguments: &[&str]) -> Result<()> {
+    println!("  {name:<18} {}", time(root, arguments)?);
+    Ok(())
+}
+
+fn time(root: &Path, arguments: &[&str]) -> Result<String> {
     let (started, mut peak, mut child) = (Instant::now(), 0, spawn(root, arguments)?);
     let mut output = child.stdout.take();
     std::thread::spawn(move || output.as_mut().map(|it| std::io::copy(it, &mut std::io::sink())));
@@ -58,6 +84,5 @@ fn measure(root: &Path, name: &str, arguments: &[&str]) -> Result<()> {
             and bool_and(correct or not exact_match or rules <> 'robust') and avg(correct::integer) between 0.3 and 0.9 from verdicts"
     );
     check(root, &is_sound)?;
-    println!("  {name:<18} {seconds:6.2} s {peak:5} MB");
-    Ok(())
+    Ok(format!("{seconds:6.2} s {peak:5} MB"))
 }

@@ -1,67 +1,60 @@
 -- Upstream's five flags depend on the actions' text alone, so every rule set shares them.
-create or replace temporary table flagged as
-with writes as (
-    select episode_id, list(python_lower(action)) as writes
-    from (select episode_id, unnest(actions) as action from internal.scored_episodes where episode_id = replay_id)
-    where regexp_extract(action, '^[^.(]*\.[^.(]*') in (select tool from internal.any_tools where is_write)
-    group by episode_id
-),
-
--- Episodes that share a replay made the same writes.
-matches as (
+insert into internal.flags
+with answer_keys as materialized (
     select
-        replay_id,
-        list_sort(coalesce(writes, [])) = list_sort(list_transform(ground_truth_actions, lambda action: python_lower(action))) as exact_match
-    from internal.scored_episodes
-    inner join internal.tasks using (key_id)
-    left join writes using (episode_id)
-    where episode_id = replay_id
-    union all
-    select episode_id, exact_match from internal.flags
-),
-
-episodes as (
-    select
-        *,
-        actions as predicted_actions,
-        clock::date::varchar as today,
-        (clock::date - 1)::varchar as yesterday,
+        key_id,
+        (select list(tool) from internal.any_tools where is_write) as writers,
+        list_sort(list_transform(ground_truth_actions, lambda action: python_lower(action))) as wanted,
         '@' || split_part(coalesce(mail_domain, ''), '.', 1) as company,
-        len(list_filter(actions, lambda action: contains(action, '@example'))) > 0 as has_example
-    from internal.scored_episodes
-    inner join internal.tasks using (key_id)
+        (clock::date - 1)::varchar as yesterday,
+        -- Each of these two is null unless the key has actions, and all of them can be mistaken in this way.
+        case
+            when list_bool_and(list_transform(ground_truth_actions, lambda action: contains(action, yesterday)))
+                then list_transform(ground_truth_actions, lambda action: replace(action, yesterday, clock::date::varchar))
+        end as late_actions,
+        case
+            when list_bool_and(list_transform(ground_truth_actions, lambda action: contains(action, '13:00:00')))
+                then list_transform(ground_truth_actions, lambda action: list_transform(
+                    ['09:00:00', '11:00:00', '15:00:00', '15:30:00'], lambda time: replace(action, '13:00:00', time)
+                ))
+        end as moved_actions
+    from internal.tasks
     inner join internal.suites using (suite_id)
-    inner join matches using (replay_id)
+),
+
+-- Episodes that share a replay made the same writes, so only the first is compared.
+exact_replays as (
+    select episode_id as replay_id
+    from internal.episodes
+    semi join (from internal.attempts where attempt_id = replay_id and internal.is_being_scored(attempt_id)) on episode_id = attempt_id
+    inner join answer_keys using (key_id)
+    where internal.is_being_scored(episode_id) and case
+        when list_has_all(list_transform(actions, lambda action: python_lower(action)), wanted) then wanted = list_sort(list_transform(
+            list_filter(actions, lambda action: list_contains(writers, regexp_extract(action, '^[^.(]*\.[^.(]*'))),
+            lambda action: python_lower(action)
+        ))
+    end
+),
+
+exact_episodes as (
+    select attempt_id from internal.attempts semi join exact_replays using (replay_id) where internal.is_being_scored(attempt_id)
 )
 
--- Each `case` is false for an empty key, and spares most episodes the search.
+-- Each `case` spares most episodes a search.
 select
     episode_id,
-    exact_match,
-    len(predicted_actions) = 0,
-    if(has_example, not contains(array_to_string(predicted_actions, ' '), company), false),
+    episode_id in (from exact_episodes),
+    len(actions) = 0,
     case
-        when contains(ground_truth_actions[1], yesterday) then ground_truth_actions = list_filter(
-            ground_truth_actions,
-            lambda action: contains(action, yesterday)
-            and list_contains(predicted_actions, replace(action, yesterday, today))
-        )
+        when list_contains(list_transform(actions, lambda action: contains(action, '@example')), true)
+            then not contains(array_to_string(actions, ' '), company)
         else false
     end,
+    case when late_actions is not null then list_has_all(actions, late_actions) else false end,
     case
-        when contains(ground_truth_actions[1], '13:00:00') then ground_truth_actions = list_filter(
-            ground_truth_actions,
-            lambda action: contains(action, '13:00:00') and list_has_any(predicted_actions, [
-                replace(action, '13:00:00', '09:00:00'),
-                replace(action, '13:00:00', '11:00:00'),
-                replace(action, '13:00:00', '15:00:00'),
-                replace(action, '13:00:00', '15:30:00')
-            ])
-        )
+        when moved_actions is not null then list_bool_and(list_transform(moved_actions, lambda moved: list_has_any(actions, moved)))
         else false
     end
-from episodes;
-
--- In a step of its own, since in DuckDB 1.5 an insert that reads its table can see the rows that it adds.
-insert into internal.flags from temp.flagged;
-drop table temp.flagged;
+from internal.episodes
+inner join answer_keys using (key_id)
+where internal.is_being_scored(episode_id)

@@ -1,7 +1,26 @@
 -- The short steps of scoring.
 
+-- name: begin_judging
+create or replace temporary table judged as from internal.verdicts limit 0;
+
+-- A table of replays, for both sides of some episodes. The sides are joined apart, since their ids lie far apart and a
+-- scan skips what is outside one range.
+create or replace temporary macro to_judge(name, episodes) as table
+select replay_id as episode_id, 'agent' as side, * exclude (replay_id)
+from query_table(name)
+semi join query_table(episodes) on replay_id = episode_id
+where internal.is_being_scored(replay_id)
+union all
+select episode_id, 'key', replayed.* exclude (replay_id)
+from query_table(episodes)
+inner join (from query_table(name) semi join (select distinct key_id from query_table(episodes)) on replay_id = key_id) as replayed on replay_id = key_id;
+
 -- name: checked_tasks
 select * from internal.tasks where check_sql is not null or expected_answers is not null
+
+-- name: end_judging
+drop table temp.judged;
+drop macro table temp.to_judge;
 
 -- name: has_episodes
 select true from internal.episodes where internal.is_being_scored(episode_id) limit 1
@@ -36,8 +55,7 @@ select * from internal.rule_sets order by rules
 update internal.tasks set key_error = $3 where suite_id = $1 and task_id = $2
 
 -- name: widen
-reset variable scored_ids;
-reset variable is_sharing_verdicts;
+reset variable scored_ids
 
 -- name: judge_verdicts
 select episode_id::bigint as episode_id, correct, unwanted_side_effects from query($1)

@@ -3,29 +3,17 @@ create or replace view internal.scored_episodes as
 select episodes.*, replay_id
 from internal.episodes
 inner join internal.attempts on attempt_id = episode_id
-where internal.is_being_scored(episode_id)
-    and internal.is_being_scored(attempt_id)
-    and (attempt_id = replay_id or getvariable('is_sharing_verdicts') is null);
-
--- Until an import commits, DuckDB takes its tables for empty and may hash all of one. Ranges keep that small.
-create or replace macro internal.may_be_agents(replay_id) as
-    getvariable('is_sharing_verdicts') is null or internal.is_being_scored(replay_id);
-
-create or replace macro internal.may_be_keys(replay_id) as
-    getvariable('is_sharing_verdicts') is null
-    or replay_id between (getvariable('scored_keys')::bigint[])[1] and (getvariable('scored_keys')::bigint[])[2];
+where internal.is_being_scored(episode_id) and internal.is_being_scored(attempt_id);
 
 -- The sides are joined apart, since their ids lie far apart and a scan skips what is outside one range.
 create or replace macro internal.of_both_sides(name) as table
 select episode_id, 'agent' as side, replayed.* exclude (replay_id)
 from internal.scored_episodes
 inner join query_table(name) as replayed using (replay_id)
-where internal.may_be_agents(replayed.replay_id)
 union all
 select episode_id, 'key', replayed.* exclude (replay_id)
 from internal.scored_episodes
-inner join query_table(name) as replayed on replayed.replay_id = key_id
-where internal.may_be_keys(replayed.replay_id);
+inner join query_table(name) as replayed on replayed.replay_id = key_id;
 
 create or replace view scoring.episodes as
 select
@@ -63,8 +51,6 @@ select *
 from internal.rows
 where row_id in (
     select row_id from internal.row_uses semi join internal.scored_episodes using (replay_id)
-    where internal.may_be_agents(replay_id)
     union all
     select row_id from internal.row_uses semi join internal.scored_episodes on row_uses.replay_id = key_id
-    where internal.may_be_keys(replay_id)
 );

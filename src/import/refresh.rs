@@ -99,7 +99,8 @@ impl Importer {
             update.finish()?;
             scoring::score_new(store, observer)?;
             Ok(outcome)
-        })?;
+        });
+        let outcome = outcome.inspect_err(|_| drop(scoring::restore_settings(store)))?;
 
         store.sweep_data_folder()?;
         for (rule_set, cause) in scoring::score_new_by_users_rules(store, observer)? {
@@ -123,7 +124,7 @@ impl Importer {
 
     fn has_our_engine(&self) -> Result<bool> {
         Ok(!self.store.needs_migration()?
-            && self.store.state()?.engine_hash == scoring::engine_hash())
+            && self.store.state()?.engine_hash == *scoring::ENGINE_HASH)
     }
 
     fn is_up_to_date(&self, source: &Source) -> Result<bool> {
@@ -133,7 +134,7 @@ impl Importer {
         let (state, files) = (self.store.state()?, self.store.files_of(&self.source)?);
         let held: HashMap<_, _> = files.iter().map(|it| (&it.path, it)).collect();
         let is_held = |entry: &Entry| held.get(&entry.path).is_some_and(|it| it.stands_for(entry));
-        if state.engine_hash != scoring::engine_hash()
+        if state.engine_hash != *scoring::ENGINE_HASH
             || state.scored_below != Some(state.next_id)
             || held.len() != source.entries.len()
             || !source.entries.iter().all(is_held)

@@ -1,214 +1,200 @@
-//! Notes how each action of each attempt went, and finds the attempts that can share one replay.
+//! Notes how each action of each attempt went, and replays only the first of the attempts that wrote the same.
 
 use std::collections::HashMap;
-use std::ops::Range;
 
-use arrow::array::{Array, AsArray, RecordBatch};
-use arrow::datatypes::Int64Type;
+use arrow::array::ArrayRef;
 use foldhash::fast::RandomState;
-use indexmap::IndexSet;
-use rayon::prelude::*;
-use serde::Serialize;
+use indexmap::IndexMap;
 use sha2::{Digest, Sha256};
 
-use super::record::record;
+use super::record::{END, FreeIds, MISSING, Recorder};
 use super::replay::{Replayed, apply, is_read};
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::office::action::Action;
+use crate::office::files::suite::Task;
 use crate::office::sandbox::{Failure, Sandbox, Session};
-use crate::store::Store;
-
-/// What it has learnt lasts from one window of ids to the next.
-#[derive(Default)]
-pub struct Replayer {
-    sandboxes: HashMap<i64, Sandbox>,
-    /// The first episode with each signature.
-    firsts: HashMap<[u8; 32], i64, RandomState>,
-}
+use crate::store::batches::{Batch, Columns, batches, id_lists, ids, text_maps, texts};
 
 /// An episode or an answer key, as the store has it.
-struct Attempt {
-    id: i64,
-    suite_id: i64,
-    key_id: i64,
-    has_error: bool,
+pub struct Attempt<'a> {
+    pub id: i64,
+    pub key_id: i64,
+    pub sandbox: &'a Sandbox,
+    /// Only if it has a check or an expected answer.
+    pub task: Option<&'a Task>,
+    pub has_error: bool,
     /// Only if the task has an expected answer.
-    reply: Option<String>,
-    /// Places in the window's distinct actions.
-    actions: Vec<usize>,
+    pub reply: Option<&'a str>,
+    pub actions: Vec<&'a str>,
 }
 
-#[derive(serde::Deserialize)]
-struct CheckedTask {
-    key_id: i64,
-    #[serde(flatten)]
-    task: crate::office::files::suite::Task,
-}
-
-#[derive(Serialize)]
-struct AttemptRow {
-    attempt_id: i64,
+pub struct AttemptRow {
+    pub attempt_id: i64,
     replay_id: i64,
-    call_ids: Vec<usize>,
+    call_ids: Vec<i64>,
+    /// It is an episode with a replay of its own.
+    pub is_to_judge: bool,
 }
 
-#[derive(Serialize)]
+/// Replays the attempts at some of the tasks. What it has learnt lasts from one window of ids to the next.
+pub struct Lane {
+    /// The first episode with each signature.
+    firsts: HashMap<[u8; 32], First, RandomState>,
+    free_call_ids: FreeIds,
+    recorder: Recorder,
+}
+
+struct First {
+    replay_id: i64,
+    /// No read changes how a write goes, so these hold for all that share the replay.
+    ids_of_writes: Box<[i64]>,
+}
+
+/// A distinct action, and the id of each way that it has gone.
+struct Parsed {
+    action: Result<Action, Failure>,
+    is_read: bool,
+    calls: Vec<(Option<Failure>, i64)>,
+}
+
 struct CallRow<'a> {
-    call_id: usize,
-    tool: Option<&'a str>,
-    arguments: Option<Pairs<'a>>,
-    outcome: &'static str,
-    message: Option<String>,
+    call_id: i64,
+    action: Option<&'a Action>,
+    failure: Option<&'a Failure>,
 }
 
-struct Pairs<'a>(&'a [(String, String)]);
+type Actions<'a> = IndexMap<&'a str, Parsed, RandomState>;
 
-impl Replayer {
-    pub fn replay(&mut self, store: &Store, ids: Range<i64>) -> Result<()> {
-        let batches: Vec<_> = store
-            .select(sql!("scoring/to_replay"), &[&ids.start, &ids.end])?
-            .collect::<Result<_>>()?;
-        let mut texts = IndexSet::<&str, RandomState>::default();
-        let attempts =
-            batches.iter().map(|batch| attempts_in(batch, &mut texts)).collect::<Option<Vec<_>>>();
-        let mut attempts: Vec<_> = attempts
-            .ok_or_else(|| Error::Conversion("the stored actions have other types".to_owned()))?
-            .into_iter()
-            .flatten()
-            .collect();
-        attempts.sort_by_key(|it| it.id);
-        for suite in store.suites()? {
-            if !self.sandboxes.contains_key(&suite.suite_id)
-                && attempts.iter().any(|it| it.suite_id == suite.suite_id)
-            {
-                self.sandboxes.insert(suite.suite_id, store.sandbox(&suite)?);
-            }
+impl Lane {
+    pub fn new(free_call_ids: FreeIds, free_row_ids: FreeIds) -> Self {
+        Lane { firsts: HashMap::default(), free_call_ids, recorder: Recorder::new(free_row_ids) }
+    }
+
+    /// Returns a row for each attempt, and the rows of the other tables.
+    pub fn replay(&mut self, attempts: Vec<Attempt<'_>>) -> Result<(Vec<AttemptRow>, Vec<Batch>)> {
+        let mut actions = Actions::default();
+        let rows =
+            attempts.into_iter().map(|it| self.take(&it, &mut actions)).collect::<Result<_>>()?;
+        let calls = actions.values().flat_map(|Parsed { action, calls, .. }| {
+            calls.iter().map(|(failure, call_id)| CallRow {
+                call_id: *call_id,
+                action: action.as_ref().ok(),
+                failure: failure.as_ref(),
+            })
+        });
+        let mut others = batches(&calls.collect::<Vec<_>>())?;
+        others.extend(self.recorder.take()?);
+        Ok((rows, others))
+    }
+
+    fn take<'a>(&mut self, attempt: &Attempt<'a>, actions: &mut Actions<'a>) -> Result<AttemptRow> {
+        let places: Vec<_> = attempt.actions.iter().map(|text| place_of(text, actions)).collect();
+        let is_read: Vec<_> = places.iter().map(|at| actions[*at].is_read).collect();
+        let writes = || (0..places.len()).filter(|at| !is_read[*at]);
+        let mut session = Session::new(attempt.sandbox);
+        let mut try_out = |place: &usize| apply(&mut session, &actions[*place].action).err();
+
+        // The writes after the last read need trying only if they are new.
+        let (to_last_read, rest) =
+            places.split_at(is_read.iter().rposition(|it| *it).map_or(0, |at| at + 1));
+        let mut failures: Vec<_> = to_last_read.iter().map(&mut try_out).collect();
+        let num_failed_reads = (failures.iter().zip(&is_read))
+            .filter(|it| matches!(it, (Some(Failure::Raised(_)), true)))
+            .count();
+        let signature = signature(attempt, writes(), num_failed_reads);
+        let first = self.firsts.get(&signature);
+        if first.is_none() {
+            failures.extend(rest.iter().map(try_out));
         }
-        attempts.retain(|it| self.sandboxes.contains_key(&it.suite_id));
 
-        let parsed: Vec<(Result<Action, Failure>, bool)> = texts
-            .iter()
-            .collect::<Vec<_>>()
-            .par_iter()
-            .map(|text| (text.parse(), is_read(text)))
-            .collect();
-        let try_out = |attempt: &Attempt| {
-            let (mut session, mut signature) =
-                (Session::new(&self.sandboxes[&attempt.suite_id]), Sha256::new());
-            signature.update(
-                [attempt.key_id, attempt.has_error.into()].map(i64::to_le_bytes).as_flattened(),
-            );
-            if let Some(reply) = &attempt.reply {
-                signature = signature.chain_update(reply).chain_update([0xfe]);
-            }
-            let (mut failures, mut num_failed_reads) = (Vec::new(), 0_usize);
-            for &at in &attempt.actions {
-                let failure = apply(&mut session, &parsed[at].0).err();
-                if parsed[at].1 {
-                    num_failed_reads += usize::from(matches!(failure, Some(Failure::Raised(_))));
-                } else {
-                    // No text holds this byte.
-                    signature = signature.chain_update(texts[at]).chain_update([0xff]);
-                }
-                failures.push(failure);
-            }
-            (
-                failures,
-                num_failed_reads,
-                signature.chain_update(num_failed_reads.to_le_bytes()).finalize(),
-            )
+        let mut known = first.iter().flat_map(|it| &it.ids_of_writes);
+        let mut failures = failures.into_iter();
+        let call_id = |(place, is_read): (&usize, &bool)| {
+            let failure = failures.next().flatten();
+            let known = if *is_read { None } else { known.next().copied() };
+            known.unwrap_or_else(|| actions[*place].call_id(failure, &mut self.free_call_ids))
         };
-        let tried: Vec<_> = attempts.par_iter().map(try_out).collect();
-
-        let first_call_id: usize =
-            store.values(sql!("scoring/steps", "next_call_id"), &[])?.pop().unwrap_or(0);
-        let (mut calls, mut rows, mut firsts) =
-            (IndexSet::<_, RandomState>::default(), Vec::new(), Vec::new());
-        for (attempt, (failures, num_failed_reads, signature)) in attempts.iter().zip(&tried) {
-            let is_key = attempt.id == attempt.key_id;
-            let replay_id = if is_key {
-                attempt.id
-            } else {
-                *self.firsts.entry((*signature).into()).or_insert(attempt.id)
-            };
-            firsts.extend((replay_id == attempt.id).then_some((attempt, *num_failed_reads)));
-            let call_ids = attempt
-                .actions
-                .iter()
-                .zip(failures)
-                .map(|call| first_call_id + calls.insert_full(call).0);
-            rows.push(AttemptRow {
-                attempt_id: attempt.id,
-                replay_id,
-                call_ids: call_ids.collect(),
-            });
+        let call_ids: Vec<_> = places.iter().zip(&is_read).map(call_id).collect();
+        let replay_id = first.map_or(attempt.id, |it| it.replay_id);
+        if first.is_none() {
+            let written = writes().map(|at| (attempt.actions[at], &actions[places[at]].action));
+            let Attempt { sandbox, task, reply, .. } = *attempt;
+            let replayed =
+                Replayed::new(sandbox, task, reply, &Vec::from_iter(written), num_failed_reads);
+            self.recorder.record(replay_id, &replayed)?;
+            let ids_of_writes = writes().map(|at| call_ids[at]).collect();
+            self.firsts.insert(signature, First { replay_id, ids_of_writes });
         }
-        let call_row = |(call_id, (&at, failure)): (usize, (&usize, &Option<Failure>))| {
-            let action = parsed[at].0.as_ref().ok();
-            CallRow {
-                call_id,
-                tool: action.map(|it| it.tool.as_str()),
-                arguments: action.map(|it| Pairs(&it.arguments)),
-                outcome: failure.as_ref().map_or("ok", Failure::outcome),
-                message: failure.as_ref().map(Failure::to_string),
-            }
-        };
-        store.append("attempts", &rows)?;
-        store.append(
-            "distinct_calls",
-            &(first_call_id..).zip(calls).map(call_row).collect::<Vec<_>>(),
-        )?;
-
-        let checked: Vec<CheckedTask> =
-            store.records(sql!("scoring/steps", "checked_tasks"), &[])?;
-        let checked: HashMap<_, _> = checked.into_iter().map(|it| (it.key_id, it.task)).collect();
-        let replay = |(attempt, num_failed_reads): &(&Attempt, usize)| {
-            let writes: Vec<_> = attempt
-                .actions
-                .iter()
-                .filter(|at| !parsed[**at].1)
-                .map(|at| (texts[*at], &parsed[*at].0))
-                .collect();
-            Replayed::new(
-                &self.sandboxes[&attempt.suite_id],
-                checked.get(&attempt.key_id.abs()),
-                attempt.reply.as_deref(),
-                &writes,
-                *num_failed_reads,
-            )
-        };
-        let replayed: Vec<_> = firsts.par_iter().map(replay).collect();
-        let first_row_id =
-            store.values(sql!("scoring/steps", "next_row_id"), &[])?.pop().unwrap_or(0);
-        record(store, first_row_id, firsts.iter().map(|it| it.0.id).zip(&replayed))
+        let is_to_judge = replay_id == attempt.id && attempt.id != attempt.key_id;
+        Ok(AttemptRow { attempt_id: attempt.id, replay_id, call_ids, is_to_judge })
     }
 }
 
-impl Serialize for Pairs<'_> {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.iter().map(|(name, value)| (name, value)))
+impl Parsed {
+    fn call_id(&mut self, failure: Option<Failure>, free_ids: &mut FreeIds) -> i64 {
+        let known = self.calls.iter().find(|it| it.0 == failure).map(|it| it.1);
+        known.unwrap_or_else(|| {
+            let call_id = free_ids.next().unwrap_or_default();
+            self.calls.reserve_exact(1);
+            self.calls.push((failure, call_id));
+            call_id
+        })
     }
 }
 
-/// Read in place, since these are most of an import's bytes.
-fn attempts_in<'a>(
-    batch: &'a RecordBatch,
-    texts: &mut IndexSet<&'a str, RandomState>,
-) -> Option<Vec<Attempt>> {
-    let [ids, suite_ids, key_ids, errors, replies, actions] = batch.columns() else { return None };
-    let replies = replies.as_string_opt::<i32>()?;
-    let [ids, suite_ids, key_ids] =
-        [ids, suite_ids, key_ids].map(|it| it.as_primitive_opt::<Int64Type>());
-    let (ids, suite_ids, key_ids, errors, actions) =
-        (ids?, suite_ids?, key_ids?, errors.as_boolean_opt()?, actions.as_list_opt::<i32>()?);
-    let all = actions.values().as_string_opt::<i32>()?;
-    let attempt = |(row, span): (usize, &[i32])| Attempt {
-        id: ids.value(row),
-        suite_id: suite_ids.value(row),
-        key_id: key_ids.value(row),
-        has_error: errors.value(row),
-        reply: replies.is_valid(row).then(|| replies.value(row).to_owned()),
-        actions: (span[0]..span[1]).map(|at| texts.insert_full(all.value(at as usize)).0).collect(),
-    };
-    Some(actions.value_offsets().windows(2).enumerate().map(attempt).collect())
+fn place_of<'a>(text: &'a str, actions: &mut Actions<'a>) -> usize {
+    let entry = actions.entry(text);
+    let place = entry.index();
+    entry.or_insert_with(|| Parsed {
+        action: text.parse(),
+        is_read: is_read(text),
+        calls: Vec::new(),
+    });
+    place
+}
+
+/// The same for episodes that must get the same verdicts. An answer key shares its replay with none.
+fn signature(
+    attempt: &Attempt<'_>,
+    writes: impl Iterator<Item = usize>,
+    num_failed_reads: usize,
+) -> [u8; 32] {
+    let Attempt { id, key_id, has_error, reply, .. } = *attempt;
+    let numbers = [key_id, (id == key_id).into(), has_error.into(), num_failed_reads as i64];
+    let mut digest = Sha256::new_with_prefix(numbers.map(i64::to_le_bytes).as_flattened());
+    digest.update(reply.map_or(&MISSING[..], str::as_bytes));
+    for at in writes {
+        digest = digest.chain_update(END).chain_update(attempt.actions[at]);
+    }
+    digest.finalize().into()
+}
+
+impl Columns for AttemptRow {
+    const TABLE: &'static str = "attempts";
+
+    fn columns(rows: &[Self]) -> Result<Vec<ArrayRef>> {
+        Ok(vec![
+            ids(rows.iter().map(|it| it.attempt_id)),
+            ids(rows.iter().map(|it| it.replay_id)),
+            id_lists(rows.iter().map(|it| &it.call_ids)),
+        ])
+    }
+}
+
+impl Columns for CallRow<'_> {
+    const TABLE: &'static str = "distinct_calls";
+
+    fn columns(rows: &[Self]) -> Result<Vec<ArrayRef>> {
+        let arguments = rows.iter().map(|row| {
+            Some(row.action?.arguments.iter().map(|it| (it.0.as_str(), Some(it.1.as_str()))))
+        });
+        let messages: Vec<_> = rows.iter().map(|it| it.failure.map(Failure::to_string)).collect();
+        Ok(vec![
+            ids(rows.iter().map(|it| it.call_id)),
+            texts(rows.iter().map(|it| it.action.map(|action| action.tool.as_str()))),
+            text_maps(arguments)?,
+            texts(rows.iter().map(|it| it.failure.map_or("ok", Failure::outcome))),
+            texts(messages.iter().map(Option::as_deref)),
+        ])
+    }
 }

@@ -1,6 +1,7 @@
 //! The part of a store that comes with the program: views, tools, registry and our rule sets.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -64,7 +65,7 @@ pub struct RuleSet {
 }
 
 /// Differs between any two builds that could score or report differently. It starts with the scorer's own hash.
-pub fn engine_hash() -> String {
+pub static ENGINE_HASH: LazyLock<String> = LazyLock::new(|| {
     let data =
         (REGISTRY, PUBLISHED_COUNTS, PUBLISHED_COSTS, PUBLISHED_AGENTBENCH, fixed_characters());
     scorer_hash()
@@ -75,7 +76,7 @@ pub fn engine_hash() -> String {
             sql!("views/comments"),
             data,
         ))
-}
+});
 
 /// Differs only if a verdict could, since a change means that everything is replayed.
 fn scorer_hash() -> String {
@@ -84,6 +85,7 @@ fn scorer_hash() -> String {
         sql!("views/scoring"),
         sql!("scoring/to_replay"),
         sql!("scoring/flags"),
+        sql!("scoring/steps", "begin_judging"),
         sql!("scoring/judge_by_ours"),
         sql!("scoring/share_verdicts"),
         sql!("scoring/idle_keys"),
@@ -147,7 +149,7 @@ pub fn install_engine(store: &Store) -> Result<()> {
         scored_below,
     };
     store.append("rule_sets", &BUILT_IN_RULES.map(rule_set))?;
-    store.execute(sql!("store/state", "set_engine_hash"), &[&engine_hash(), &fixed_characters()])
+    store.execute(sql!("store/state", "set_engine_hash"), &[&*ENGINE_HASH, &fixed_characters()])
 }
 
 /// A cell that reads as a number or a truth value is one, and an empty one is null.

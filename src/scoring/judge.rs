@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::BUILT_IN_RULES;
-use super::record::record;
+use super::record::Recorder;
 use super::replay::{Replayed, apply, is_read};
 use crate::base::error::{Error, Result};
 use crate::office::action::{Action, prepare};
@@ -220,9 +220,11 @@ impl Scorer {
                     unmet: &replayed[episode_id].unmet,
                 }
             });
+        let mut recorder = Recorder::new((0..).step_by(1));
+        (0..).zip(sides).try_for_each(|(replay_id, side)| recorder.record(replay_id, side))?;
         self.store.try_out(|| {
             self.store.append("judged_episodes", &episodes.collect::<Vec<_>>())?;
-            record(&self.store, 0, (0..).zip(sides))?;
+            self.store.append_batches(recorder.take()?)?;
             Ok((numbers, query()?))
         })
     }

@@ -9,13 +9,14 @@ mod engine;
 mod judge;
 mod record;
 mod replay;
+mod replayer;
 mod reward;
 
 use std::ops::Range;
 
 use duckdb::ToSql;
 
-pub use engine::{BUILT_IN_RULES, RuleSet, engine_hash, forget_scores, install_engine};
+pub use engine::{BUILT_IN_RULES, ENGINE_HASH, RuleSet, forget_scores, install_engine};
 pub(crate) use judge::SuiteKey;
 pub use judge::{Attempt, Judge, Judgement};
 pub use replay::{is_read, key_error};
@@ -24,34 +25,68 @@ pub use reward::{Reward, Rewarder};
 use crate::base::error::{Error, Result};
 use crate::base::event::{Event, Observer};
 use crate::store::Store;
-use attempts::Replayer;
+use replayer::Replayer;
 
-/// How many ids are replayed or scored together, which bounds memory.
+/// How many ids are replayed together, or scored by a user's rule set, which bounds memory.
 const WINDOW: usize = 100_000;
+
+/// How many replays our own rule sets judge together. More take more memory, and are no faster.
+const REPLAYS_AT_ONCE: usize = 30_000;
 
 /// Replays the new answer keys and episodes, and scores them under our own rule sets.
 pub fn score_new(store: &Store, observer: &Observer) -> Result<()> {
     let state = store.state()?;
-    let ours: Vec<_> =
-        BUILT_IN_RULES.iter().flat_map(|(name, sql)| [name as &dyn ToSql, sql]).collect();
-    let mut replayer = Replayer::default();
-    for_each_window(store, state.replayed_below..state.next_id, "replaying", observer, |ids| {
-        replayer.replay(store, ids)?;
-        if !has_episodes(store)? {
-            return Ok(());
-        }
-        store.run_script(sql!("scoring/flags"))?;
-        store.run_script(sql!("scoring/begin_sharing"))?;
-        // As one statement, so that DuckDB runs them side by side.
-        store.execute(sql!("scoring/judge_by_ours"), &ours)?;
-        store.run_script(sql!("scoring/share_verdicts"))?;
-        match store.values(sql!("scoring/check_window"), &[])?.pop() {
-            Some(num_episodes @ 1..) => Err(Error::Unjudged { num_episodes }),
-            _ => Ok(()),
-        }
-    })?;
+    let new = state.replayed_below..state.next_id;
+    if !new.is_empty() {
+        let mut replayer = Replayer::new(store)?;
+        for_each_window(new.clone(), "replaying", observer, |ids| replayer.replay(store, ids))?;
+        let firsts = replayer.finish(store)?;
+        let total = firsts.len() as u64;
+        let progress = |done| observer(Event::Progress { stage: "scoring", done, total });
+        let outcome = judge_by_ours(store, new, &firsts, progress);
+        progress(total);
+        outcome.and_then(|()| restore_settings(store))?;
+    }
     store.run_script(sql!("scoring/idle_keys"))?;
     store.run_script(sql!("scoring/steps", "mark_replayed"))
+}
+
+/// A rollback does not undo what [`score_new`] sets, so this must follow one.
+pub fn restore_settings(store: &Store) -> Result<()> {
+    store.join_as_written(false)?;
+    store.run_script(sql!("scoring/steps", "widen"))
+}
+
+/// Judges the episodes that have a replay of their own, and gives the others the same verdicts. Each join in the SQL
+/// that this runs has its smaller side on the right.
+fn judge_by_ours(
+    store: &Store,
+    new: Range<i64>,
+    firsts: &[i64],
+    progress: impl Fn(u64),
+) -> Result<()> {
+    let queries =
+        BUILT_IN_RULES.map(|(name, sql)| [name.to_owned(), sql.replace("scoring.", "to_judge_")]);
+    let queries: Vec<_> = queries.iter().flatten().map(|it| it as &dyn ToSql).collect();
+    store.join_as_written(true)?;
+    store.run_script(sql!("scoring/steps", "begin_judging"))?;
+    for (at, ids) in firsts.chunks(REPLAYS_AT_ONCE).enumerate() {
+        progress((at * REPLAYS_AT_ONCE) as u64);
+        narrow(store, ids[0]..ids[ids.len() - 1] + 1)?;
+        store.execute(sql!("scoring/judge_by_ours"), &queries)?;
+    }
+    narrow(store, new)?;
+    if !firsts.is_empty() {
+        for (rules, _) in BUILT_IN_RULES {
+            store.execute(sql!("scoring/share_verdicts"), &[&rules])?;
+        }
+        store.run_script(sql!("scoring/flags"))?;
+    }
+    store.run_script(sql!("scoring/steps", "end_judging"))?;
+    match store.values(sql!("scoring/check_scored"), &[])?.pop() {
+        Some(num_episodes @ 1..) => Err(Error::Unjudged { num_episodes }),
+        _ => Ok(()),
+    }
 }
 
 /// Whether a store that counts as scored lacks some verdicts, or has too many.
@@ -107,7 +142,8 @@ fn located(store: &Store, rule_set: &RuleSet, error: Error) -> String {
 
 fn judge(store: &Store, rule_set: &RuleSet, observer: &Observer) -> Result<()> {
     let end = store.state()?.next_id;
-    for_each_window(store, rule_set.scored_below..end, "scoring", observer, |_| {
+    for_each_window(rule_set.scored_below..end, "scoring", observer, |ids| {
+        narrow(store, ids)?;
         // It is run even on no episodes, so that a fault in it shows at once.
         store.execute(sql!("scoring/judge"), &[&rule_set.sql])?;
         if !has_episodes(store)? {
@@ -118,12 +154,16 @@ fn judge(store: &Store, rule_set: &RuleSet, observer: &Observer) -> Result<()> {
         }
         store.execute(sql!("scoring/keep_judged"), &[&rule_set.rules])
     })?;
+    store.run_script(sql!("scoring/steps", "widen"))?;
     store.execute(sql!("scoring/steps", "mark_scored"), &[&rule_set.rules, &end])
 }
 
-/// Runs `work` for each part of `ids`, while the `scoring` views show only that part.
+/// Makes the `scoring` views show only these ids.
+fn narrow(store: &Store, ids: Range<i64>) -> Result<()> {
+    store.execute(sql!("scoring/steps", "narrow"), &[&ids.start, &ids.end])
+}
+
 fn for_each_window(
-    store: &Store,
     ids: Range<i64>,
     stage: &'static str,
     observer: &Observer,
@@ -132,10 +172,8 @@ fn for_each_window(
     let total = ids.end.abs_diff(ids.start);
     let outcome = ids.clone().step_by(WINDOW).try_for_each(|start| {
         observer(Event::Progress { stage, done: start.abs_diff(ids.start), total });
-        let end = ids.end.min(start + WINDOW as i64);
-        store.execute(sql!("scoring/steps", "narrow"), &[&start, &end])?;
-        work(start..end)
+        work(start..ids.end.min(start + WINDOW as i64))
     });
     observer(Event::Progress { stage, done: total, total });
-    outcome.and_then(|()| store.run_script(sql!("scoring/steps", "widen")))
+    outcome
 }

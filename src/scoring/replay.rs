@@ -1,7 +1,5 @@
 //! Runs a list of actions on a fresh sandbox and notes what happened. It judges nothing.
 
-use serde::Serialize;
-
 use crate::office::action::Action;
 use crate::office::files::suite::Task;
 use crate::office::sandbox::{Edition, Failure, RowChange, Sandbox, Session, Table, Tool};
@@ -21,14 +19,14 @@ pub struct Replayed {
 pub type Written<'a> = (&'a str, &'a Result<Action, Failure>);
 
 /// What the net rows would hide.
-#[derive(Serialize)]
+#[derive(Clone)]
 pub struct Replay {
-    edition: &'static str,
-    num_failed_actions: usize,
-    marks: Vec<String>,
-    added_columns: Vec<String>,
-    row_order: Option<Vec<String>>,
-    unmet: Option<String>,
+    pub edition: &'static str,
+    pub num_failed_actions: usize,
+    pub marks: Vec<String>,
+    pub added_columns: Vec<String>,
+    pub row_order: Option<Vec<String>>,
+    pub unmet: Option<String>,
 }
 
 pub struct Change {

@@ -2,6 +2,7 @@
 //!
 //! It runs the SQL that it is given and does not know what a verdict is.
 
+pub mod batches;
 mod data_file;
 #[cfg(feature = "polars")]
 mod data_frame;
@@ -14,9 +15,11 @@ use std::cell::RefCell;
 use std::collections::hash_map::{Entry, HashMap};
 use std::path::{Path, PathBuf};
 
+use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 use arrow::json::ReaderBuilder;
 use duckdb::{Config, Connection, ToSql};
+use indexmap::IndexMap;
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -27,9 +30,13 @@ pub use json::{json_options, json_writer};
 pub use rows::{Rows, records_of};
 
 use crate::base::error::{Error, Result};
+use batches::Batch;
 
 /// DuckDB's own vector size.
 const ROWS_PER_BATCH: usize = 2048;
+
+/// On our queries these take longer to plan than they save.
+const SLOW_OPTIMIZERS: &str = "common_subplan,compressed_materialization";
 
 pub type Parameters<'a> = &'a [&'a dyn ToSql];
 
@@ -59,9 +66,8 @@ impl Store {
         let spill = std::env::temp_dir().join(format!("workbench-spill-{}", std::process::id()));
         let config = Config::default()
             .with("autoinstall_known_extensions", "false")?
-            // On our queries these two take longer to plan than they save.
-            .with("disabled_optimizers", "common_subplan,compressed_materialization")?
-            // So that `RAYON_NUM_THREADS` limits all of our work.
+            .with("disabled_optimizers", SLOW_OPTIMIZERS)?
+            // So that `RAYON_NUM_THREADS` limits the store's queries too.
             .with("threads", rayon::current_num_threads().to_string())?
             .with("temp_directory", spill.to_string_lossy())?;
         let connection = Connection::open_in_memory_with_flags(config)?;
@@ -189,6 +195,13 @@ impl Store {
         Ok(outcome)
     }
 
+    /// Whether to hash the right side of each join, in the order written. Until a transaction commits, DuckDB takes
+    /// the tables that it filled for empty, and would hash a million rows to look up a few hundred.
+    pub fn join_as_written(&self, is_on: bool) -> Result<()> {
+        let others = if is_on { ",join_order,build_side_probe_side" } else { "" };
+        self.run_script(&format!("set disabled_optimizers = '{SLOW_OPTIMIZERS}{others}'"))
+    }
+
     /// Appends rows to an internal table as Arrow batches, matching fields to columns by name.
     pub fn append<T: Serialize + Sync>(&self, table: &str, rows: &[T]) -> Result<()> {
         if rows.is_empty() {
@@ -209,9 +222,20 @@ impl Store {
             Ok(decoder.flush()?)
         };
         let batches: Vec<_> = rows.par_chunks(ROWS_PER_BATCH).map(encode).collect::<Result<_>>()?;
+        self.append_to(table, batches.into_iter().flatten())
+    }
+
+    /// Each table gets its batches in the order given.
+    pub fn append_batches(&self, batches: Vec<Batch>) -> Result<()> {
+        let mut tables = IndexMap::<_, Vec<_>>::new();
+        batches.into_iter().for_each(|it| tables.entry(it.table).or_default().push(it.rows));
+        tables.into_iter().try_for_each(|(table, batches)| self.append_to(table, batches))
+    }
+
+    fn append_to(&self, table: &str, batches: impl IntoIterator<Item = RecordBatch>) -> Result<()> {
         let mut appender =
             self.connection.appender_to_catalog_and_db(table, file::CATALOG, "internal")?;
-        batches.into_iter().flatten().try_for_each(|batch| appender.append_record_batch(batch))?;
+        batches.into_iter().try_for_each(|batch| appender.append_record_batch(batch))?;
         Ok(appender.flush()?)
     }
 }

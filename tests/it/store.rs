@@ -1,6 +1,7 @@
 //! The store's file: held, damaged, too new, or shared with the user's own tables.
 
 use std::fs;
+use std::ops::RangeInclusive;
 use std::process::Stdio;
 use std::time::Instant;
 
@@ -53,29 +54,29 @@ fn a_store_that_lacks_verdicts_is_mended_when_it_is_opened() {
     assert_eq!(scratch.rows(SCORES), BOTH_RUNS);
 }
 
-/// The first window of 100,000 ids has only episodes like an earlier one, so no rule set has any to judge in it.
+/// More ids than are replayed together, and more replays than are judged together. The last episodes share a replay with
+/// some of the first.
 #[test]
 fn an_import_of_several_windows_gives_every_episode_its_verdicts() {
     let scratch = Scratch::case("office");
-    let rows = |task: &str, trials: u32| {
-        (1..=trials).map(|trial| format!("{task},[],{trial}\n")).collect::<String>()
+    let rows = |task: &str, trials: RangeInclusive<u32>, actions: fn(u32) -> String| {
+        trials.map(|trial| format!("{task},{},{trial}\n", actions(trial))).collect::<String>()
     };
-    scratch.write(
-        "first.csv",
-        format!(
-            "task_id,function_calls,trial\n{}{}",
-            rows("calendar-000", 1),
-            rows("calendar-001", 1)
-        ),
-    );
-    scratch.ok(&["import", "first.csv", "--model=first"]);
-    let many =
-        [rows("calendar-000", 50_000), rows("calendar-001", 50_000), rows("email-000", 2)].concat();
-    scratch.write("many.csv", format!("task_id,function_calls,trial\n{many}"));
+    let (idle, failing) = (|_| "[]".to_owned(), |trial| format!("['x.y(a={trial})']"));
+    let many = [
+        rows("calendar-000", 1..=10, idle),
+        rows("calendar-001", 1..=10, idle),
+        rows("calendar-001", 11..=65_000, failing),
+        rows("calendar-000", 11..=40_000, idle),
+        rows("calendar-001", 65_001..=65_010, idle),
+    ];
+    scratch.write("many.csv", format!("task_id,function_calls,trial\n{}", many.concat()));
     scratch.ok(&["import", "many.csv", "--model=many"]);
+    // The second task asks for no change, and only the 2026 rules mind an action that fails.
+    let passes = "select rules, count(*), count_if(correct), count_if(correct and no_actions) from verdicts group by all order by all";
     assert_eq!(
-        scratch.rows("select count(*), sum(correct::integer) from internal.verdicts"),
-        "300012,150003"
+        scratch.rows(passes),
+        "2024,105010,65010,20 | 2026,105010,20,20 | robust,105010,65010,20"
     );
 }
 

@@ -3,8 +3,9 @@
 with
 -- Rows that differ only in letter case get the same number.
 folded as (
-    select row_id, table_name, min(row_id) over (partition by table_name, fold_case(cells)) as likeness
+    select unnest(list(row_id)) as row_id, table_name, min(row_id) as likeness
     from scoring.rows
+    group by table_name, fold_case(cells)
 ),
 
 changes as (

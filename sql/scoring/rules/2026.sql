@@ -3,15 +3,16 @@
 with
 -- Rows that differ only in letter case get the same number.
 folded as (
-    select row_id, table_name, min(row_id) over (partition by table_name, fold_case(cells)) as likeness
+    select unnest(list(row_id)) as row_id, table_name, min(row_id) as likeness
     from scoring.rows
+    group by table_name, fold_case(cells)
 ),
 
 changes as (
     select episode_id, side, sign, table_name, likeness
     from scoring.row_changes
     -- In an edited row, a chart that ends today has become one that ends yesterday.
-    inner join folded on row_changes.edited_row_id = folded.row_id
+    inner join folded on edited_row_id = folded.row_id
     where edition = '2026'
 ),
 

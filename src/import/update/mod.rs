@@ -4,6 +4,7 @@
 
 mod agentbench;
 mod costs;
+mod episode_rows;
 mod finish;
 mod own_runs;
 mod read_ahead;

@@ -8,11 +8,11 @@ use crate::import::scan::Entry;
 use crate::import::source_files::Kind;
 use crate::office::files::results::ResultsFile;
 
-/// How many files are held in memory at once.
+/// How many files are read together. Twice as many are held in memory.
 pub const FILES_AT_ONCE: usize = 64;
 
 /// A results file with its hash.
-type Read = Result<(String, ResultsFile), InputError>;
+pub type Read = Result<(String, ResultsFile), InputError>;
 
 #[derive(Default)]
 pub struct ReadAhead(Mutex<HashMap<String, Read>>);

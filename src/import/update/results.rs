@@ -7,7 +7,8 @@ use std::path::Path;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::read_ahead::FILES_AT_ONCE;
+use super::episode_rows::EpisodeRow;
+use super::read_ahead::{FILES_AT_ONCE, Read};
 use super::suites::Edit;
 use super::{Content, Reading, Stale, Update};
 use crate::base::error::{InputError, Result};
@@ -15,9 +16,10 @@ use crate::base::event::Event;
 use crate::base::file_name;
 use crate::import::matching::{AnswerKeys, Pairing};
 use crate::import::source_files::{Kind, SourceFile};
-use crate::office::files::results::{Header, Part, RecordedEpisode, ResultsFile};
+use crate::office::files::results::{Header, Part, ResultsFile};
 use crate::office::stored::StoredSuite;
 use crate::store::Store;
+use crate::store::batches::batches;
 
 /// Results files that have passed their checks and are yet to be appended.
 struct Admissions<'a> {
@@ -43,15 +45,6 @@ struct FileRow {
     part: Part,
 }
 
-#[derive(Serialize)]
-struct EpisodeRow {
-    episode_id: i64,
-    file_id: i64,
-    key_id: i64,
-    #[serde(flatten)]
-    episode: RecordedEpisode,
-}
-
 impl Update<'_> {
     pub(super) fn take_results(&self, entries: &[Stale<'_>]) -> Result<Vec<Reading>> {
         let mut suites = self.store.suites()?;
@@ -66,10 +59,8 @@ impl Update<'_> {
             });
         };
         let (mut admissions, mut readings) = (Admissions::new(self.store)?, Vec::new());
-        for entries in entries.chunks(FILES_AT_ONCE) {
+        let mut take = |entries: &[Stale<'_>], files: Vec<Read>| {
             progress(readings.len());
-            let files: Vec<_> =
-                entries.par_iter().map(|it| it.source.read_ahead.take(it.entry)).collect();
             // Adding a suite takes ids, so it is done before any file is given one.
             let mut paired = Vec::new();
             for (Stale { source, entry, old }, read) in entries.iter().zip(files) {
@@ -111,7 +102,21 @@ impl Update<'_> {
                 };
                 readings.push(id.map(|id| Content { id, names: Vec::new() }));
             }
-            admissions.flush()?;
+            admissions.flush()
+        };
+        let read = |entries: &[Stale<'_>]| -> Vec<Read> {
+            entries.par_iter().map(|it| it.source.read_ahead.take(it.entry)).collect()
+        };
+        // Each lot of files is read while the one before it is appended.
+        let (mut taken, mut files) = (&entries[..0], Vec::new());
+        progress(0);
+        for next in entries.chunks(FILES_AT_ONCE).chain([&[][..]]) {
+            let ready = std::mem::take(&mut files);
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| files = read(next));
+                if ready.is_empty() { Ok(()) } else { take(taken, ready) }
+            })?;
+            taken = next;
         }
         progress(readings.len());
         Ok(readings)
@@ -255,7 +260,7 @@ impl<'a> Admissions<'a> {
     fn flush(&mut self) -> Result<()> {
         self.store.take_ids(self.files.len() + self.episodes.len())?;
         self.store.append("results_files", &std::mem::take(&mut self.files))?;
-        self.store.append("episodes", &std::mem::take(&mut self.episodes))
+        self.store.append_batches(batches(&std::mem::take(&mut self.episodes))?)
     }
 }
 
