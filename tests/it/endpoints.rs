@@ -163,7 +163,7 @@ fn added_fields_go_back_unchanged_and_odd_calls_are_mended() {
             first.keys().map(String::as_str).collect::<Vec<_>>(),
             first["tools"].as_array().unwrap().len()
         ),
-        (vec!["model", "messages", "tools", "temperature"], 6)
+        (vec!["model", "messages", "temperature", "tools"], 6)
     );
     assert_eq!(
         trial.scratch.rows("select final_answer from episodes where num_predicted_actions = 0"),

@@ -141,7 +141,7 @@ impl Client {
         loop {
             num_attempts += 1;
             refused.iter().for_each(|field| leave_out(&mut body, field));
-            let (cause, asked) = match self.attempt(&body, num_attempts).await {
+            let (cause, asked) = match self.attempt(&body, request, num_attempts).await {
                 Err(Fault::Refused(cause)) => {
                     let field = refused_field(&mut body, &cause)
                         .filter(|it| self.api == Api::Chat && !refused.contains(it));
@@ -177,7 +177,12 @@ impl Client {
         }
     }
 
-    async fn attempt(&self, body: &Value, num_attempts: u32) -> Result<Completion, Fault> {
+    async fn attempt(
+        &self,
+        body: &Value,
+        request: &Request<'_>,
+        num_attempts: u32,
+    ) -> Result<Completion, Fault> {
         let started = Instant::now();
         let lost = |cause: reqwest::Error| {
             let limit = self.timeout.as_secs_f64();
@@ -193,7 +198,7 @@ impl Client {
             .http
             .post(self.url.clone())
             .headers(self.headers.clone())
-            .body(body.to_string())
+            .body(self.api.encoded(body, request))
             .send()
             .await
             .map_err(lost)?;

@@ -18,8 +18,14 @@ pub struct Counts {
     do_vary: AtomicBool,
 }
 
-/// An episode's last request, and its count.
-pub type Previous = Option<(Vec<Value>, u32)>;
+/// What is known of an episode's requests so far.
+#[derive(Default)]
+pub struct Previous {
+    /// The last one's messages, and its count.
+    last: Option<(Vec<Value>, u32)>,
+    /// Every request has the same tools, and they are most of it.
+    length_of_tools: Option<usize>,
+}
 
 impl Counts {
     /// Why the request seems to have been cut.
@@ -30,7 +36,9 @@ impl Counts {
         previous: &mut Previous,
     ) -> Option<String> {
         self.do_vary.fetch_or(*self.first.get_or_init(|| count) != count, Ordering::Relaxed);
-        let length = request.messages.iter().chain(request.tools).map(characters).sum::<usize>();
+        let length_of = |items: &[Value]| items.iter().map(characters).sum::<usize>();
+        let length = length_of(&request.messages)
+            + *previous.length_of_tools.get_or_insert_with(|| length_of(request.tools));
         // Some servers drop earlier thinking when the user speaks.
         let may_shrink = request.messages.last().is_some_and(|it| it["role"] == "user")
             && request.messages.iter().any(has_thinking);
@@ -38,9 +46,10 @@ impl Counts {
             request.messages.len() > before.len() && request.messages.starts_with(before)
         };
         let stalled = previous
+            .last
             .take()
             .filter(|(before, its_count)| has_grown(before) && count <= *its_count && !may_shrink);
-        *previous = Some((request.messages, count));
+        previous.last = Some((request.messages, count));
         match stalled {
             _ if (count as usize) < length / MAX_CHARACTERS_PER_TOKEN => {
                 Some(format!("counted {count} tokens in a request of {length} characters"))

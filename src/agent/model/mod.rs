@@ -27,6 +27,7 @@ use crate::episode::{CONTEXT_EXCEEDED, Ending, Episode, Message, Outage, Reply, 
 pub use api::Api;
 use api::Request;
 use client::Client;
+use cut_prompts::Previous;
 use faults::Fault;
 use registry::Model;
 use reply::Completion;
@@ -136,7 +137,7 @@ impl ModelAgent {
         let is_react = self.options.agent_loop == Loop::Text && !tools.is_empty();
         let declared: Vec<_> =
             tools.iter().filter(|_| !is_react).map(|it| it.declaration()).collect();
-        let (session, mut previous) = (new_session(), None);
+        let (session, mut previous) = (new_session(), Previous::default());
         episode.log().secrets.clone_from(&self.client.secrets);
         if is_react {
             let system = format!(

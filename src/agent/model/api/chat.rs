@@ -4,12 +4,12 @@ use serde_json::{Value, json};
 
 use super::{Manner, Request};
 
+/// All but the tools, which are sent as they are.
 pub fn body(manner: &Manner, request: &Request<'_>) -> Value {
     let Manner { model_id, effort, is_openrouter } = manner;
     json!({
         "model": model_id,
         "messages": request.messages,
-        "tools": (!request.tools.is_empty()).then_some(request.tools),
         "reasoning_effort": effort.as_ref().filter(|_| !is_openrouter),
         "reasoning": effort.as_ref().filter(|_| *is_openrouter).map(|effort| json!({"effort": effort})),
         // Claude caches only when asked.

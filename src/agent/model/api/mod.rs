@@ -57,6 +57,19 @@ impl Api {
         })
     }
 
+    /// The bytes to send. Tools are most of them, so those that need no translation are not copied into `body`.
+    pub(super) fn encoded(self, body: &Value, request: &Request<'_>) -> Vec<u8> {
+        #[derive(Serialize)]
+        struct Sent<'a> {
+            #[serde(flatten)]
+            body: &'a Value,
+            #[serde(skip_serializing_if = "<[_]>::is_empty")]
+            tools: &'a [Value],
+        }
+        let tools = if self == Api::Chat { request.tools } else { &[] };
+        serde_json::to_vec(&Sent { body, tools }).unwrap_or_default()
+    }
+
     /// The reply to `body` as Chat Completions would give it. An error stays as it is.
     pub(super) fn as_chat(self, reply: &Value, body: &Value) -> Value {
         match self {
