@@ -40,10 +40,8 @@ fn types_that_a_format_lacks_become_text_or_an_error() {
 #[test]
 fn sql_comes_from_standard_input_too() {
     let scratch = Scratch::bakery();
-    let mut command = assert_cmd::Command::from_std(
-        scratch.command(env!("CARGO_BIN_EXE_workbench"), &["query", "--format=csv"]),
-    );
-    command.write_stdin("create temp table t as select 2 as n; from t;").assert().stdout("n\n2\n");
+    let sql = "create temp table t as select 2 as n; from t;";
+    assert_eq!(scratch.given(sql, &["query", "--format=csv"]), "n\n2\n");
 }
 
 #[test]
