@@ -10,9 +10,9 @@ use super::options::{RunOptions, Shard, USUAL_TIME_LIMIT};
 use super::suite::{LoadedSuite, Part};
 use crate::agent::model::USUAL_MAX_TURNS;
 use crate::agent::model::registry::Model;
-use crate::base::content_hash;
 use crate::base::error::{Error, Result};
 use crate::base::json::object;
+use crate::base::{content_hash, counted};
 use crate::episode::journal::Usage;
 use crate::episode::{
     Assignment, Episode, Limits, Outage, ReadyTask, Role, Roles, Services, journal,
@@ -226,7 +226,7 @@ impl Plan {
         ) = (&self.options, &self.suite);
         let trials = if *trials > 1 { format!(", {trials} trials each") } else { String::new() };
         let done = if num_finished > 0 {
-            format!(", with {num_finished} episodes already finished")
+            format!(", with {} already finished", counted(num_finished as u64, "episode"))
         } else {
             String::new()
         };

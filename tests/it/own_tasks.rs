@@ -17,9 +17,11 @@ fn page() -> String {
     fs::read_to_string(repository().join("docs/guides/own-tasks.md")).unwrap()
 }
 
+/// In one shell, as a reader would type it.
 fn office() -> Scratch {
     let scratch = Scratch::empty();
-    blocks_of(&page(), "sh").take(3).for_each(|block| drop(shell(&scratch, block)));
+    let printed = shell(&scratch, &String::from_iter(blocks_of(&page(), "sh").take(3)));
+    assert_has(&printed, &["Suite mill: 3 tasks, no faults"]);
     scratch
 }
 
