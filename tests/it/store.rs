@@ -54,6 +54,22 @@ fn a_store_that_lacks_verdicts_is_mended_when_it_is_opened() {
     assert_eq!(scratch.rows(SCORES), BOTH_RUNS);
 }
 
+#[test]
+fn an_import_that_fails_while_judging_hides_nothing_from_later_queries() {
+    let (scratch, other) = (Scratch::bakery(), Scratch::bakery());
+    other.replace(HASTY, "calendar.delete_event", "calendar.drop_event");
+    let mut workspace = Workspace::open(scratch.root(), Options::default()).unwrap();
+    let seen = |workspace: &mut Workspace| {
+        let sql = "select count(*) as num_episodes, current_setting('disabled_optimizers') as off from scoring.episodes";
+        workspace.query(sql).unwrap().records::<serde_json::Value>().unwrap()
+    };
+    let before = seen(&mut workspace);
+    workspace.query("create temp macro fold_case(cells) as error('out of order')").unwrap();
+    let error = workspace.import(other.root(), None).unwrap_err();
+    assert_has(&error.to_string(), &["out of order"]);
+    assert_eq!(seen(&mut workspace), before);
+}
+
 /// More ids than are replayed together, and more replays than are judged together. The last episodes share a replay with
 /// some of the first.
 #[test]
