@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::mock::{Mock, calling, choosing};
 use crate::scripted::{act, json_lines, observe, play, printed, submit};
-use crate::support::{Scratch, reference, repository};
+use crate::support::{Scratch, assert_has, reference, repository};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_workbench");
 
@@ -213,6 +213,59 @@ fn the_shell_sees_nothing_of_the_host_and_leaves_nothing() {
         std::fs::read_to_string(process.path().join("cmdline")).is_ok_and(|it| it.contains(&nap))
     };
     assert!(!std::fs::read_dir("/proc").unwrap().flatten().any(is_napping));
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn the_callers_umask_and_ignored_signals_stay_outside() {
+    let script = "umask; stat -c %a /srv /etc/hosts; bash -c 'kill -HUP $$; echo alive' 2>&1 | grep -c alive";
+    let (scratch, mock) = (Scratch::bakery_without_runs(), model(|_| script.to_owned()));
+    let line = r#"umask 077; trap '' HUP; exec "$0" run --suite starter-os --model m --limit 1 --base-url "$1""#;
+    let outcome =
+        scratch.outcome(scratch.command("sh", &["-c", line, BINARY, &mock.url]).output().unwrap());
+    assert_eq!(outcome.code, 0, "{}", outcome.stderr);
+    assert_eq!(
+        scratch.rows("select replace(result ->> 'answer', chr(10), ' ') from agentbench.samples"),
+        "0022 755 644 0"
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_root_that_took_its_folders_permissions_is_refused_and_made_again() {
+    use std::os::unix::fs::PermissionsExt;
+
+    use rustix::fs::{Mode, XattrFlags, chmod, getxattr, setxattr};
+
+    const ACL: &str = "system.posix_acl_default";
+    // A version, and then all rights for the owner, the group and others.
+    let rights = b"\x02\0\0\0\x01\0\x07\0\0\0\0\0\x04\0\x07\0\0\0\0\0\x20\0\x07\0\0\0\0\0";
+    for has_acl in [false, true] {
+        let scratch = Scratch::bakery_without_runs();
+        let root = scratch.path("os/root");
+        scratch.write("os/ready-1", "");
+        std::fs::create_dir(&root).unwrap();
+        match has_acl {
+            true => setxattr(&root, ACL, rights, XattrFlags::empty()).unwrap(),
+            false => chmod(&root, Mode::from_raw_mode(0o2755)).unwrap(),
+        }
+        let says = |arguments: &[&str]| {
+            let mut command = scratch.command(BINARY, arguments);
+            scratch
+                .outcome(command.env("WORKBENCH_OS_ROOT", scratch.path("os")).output().unwrap())
+                .stderr
+        };
+        let run = ["run", "--suite=starter-os", "--name=m", "--agent-cmd=true"];
+        assert_has(&says(&run), &["took a set-group-id bit or an ACL", "`workbench prepare-os`"]);
+        assert_has(
+            &says(&["prepare-os", "--mirror=file:///no-mirror"]),
+            &["cannot make the Debian root"],
+        );
+        assert_eq!(root.metadata().unwrap().permissions().mode() & 0o7777, 0o755);
+        assert!(getxattr(&root, ACL, &mut [0; 0]).is_err());
+        assert_has(&says(&run), &["has no Debian root"]);
+    }
 }
 
 #[test]

@@ -35,7 +35,8 @@ def reap(*_: object) -> None:
 
 def become(arguments: list[str], environment: dict[str, str]) -> NoReturn:
     try:
-        for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        # One that Python or `nohup` ignores would stay ignored.
+        for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
             signal.signal(number, signal.SIG_DFL)
         os.execvpe(arguments[0], arguments, environment)
     finally:

@@ -17,11 +17,13 @@ const NUM_IDS: u32 = 65_536;
 const FIRST_ID_UNDER_ROOT: u32 = 2_000_000_000;
 /// Written beside a root once it is whole. A root of another version is made again.
 const READY: &str = "ready-1";
+/// A folder hands this, and its set-group-id bit, down to all that is made in it.
+const DEFAULT_ACL: &str = "system.posix_acl_default";
 const SYSTEM_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
 /// Says that the namespace is there, waits for its ids, and becomes its root. `$0` is opened first, since
-/// that user may not be allowed along its path.
-const ENTER: &str = r#"echo; read -r _; exec 9< "$0" setpriv --reuid=0 --regid=0 --clear-groups --inh-caps=-all "$@""#;
+/// that user may not be allowed along its path. The caller's umask would change the modes in a new root.
+const ENTER: &str = r#"echo; read -r _; umask 022; exec 9< "$0" setpriv --reuid=0 --regid=0 --clear-groups --inh-caps=-all "$@""#;
 
 #[derive(Clone)]
 pub struct Machine {
@@ -47,6 +49,12 @@ impl Machine {
                 machine.folder.display()
             )));
         }
+        if hands_down_permissions(&machine.folder.join("root")) {
+            return Err(refusal(format!(
+                "the Debian root in `{}` took a set-group-id bit or an ACL from that folder, which changes scores; `workbench prepare-os` makes it again",
+                machine.folder.display()
+            )));
+        }
         Sandbox::start(&machine).map_err(refusal)?;
         Ok(machine)
     }
@@ -59,8 +67,13 @@ impl Machine {
         let _turn = fs::File::create(&lock)
             .and_then(|file| file.lock().map(|()| file))
             .map_err(Error::writing(&lock))?;
-        if !machine.folder.join(READY).exists() {
+        let ready = machine.folder.join(READY);
+        if !ready.exists() || hands_down_permissions(&root) {
             program("debootstrap", "debootstrap")?;
+            if ready.exists() {
+                fs::remove_file(&ready).map_err(Error::writing(&ready))?;
+            }
+            make_plain(&root).map_err(Error::writing(&root))?;
             if matches!(machine.ids, Ids::UnderRoot) {
                 chown(&root, Some(FIRST_ID_UNDER_ROOT), Some(FIRST_ID_UNDER_ROOT))
                     .map_err(Error::writing(&root))?;
@@ -68,7 +81,7 @@ impl Machine {
             machine
                 .bootstrap(mirror, tell)
                 .map_err(|cause| Error::Setting(format!("cannot make the Debian root: {cause}")))?;
-            fs::write(machine.folder.join(READY), "").map_err(Error::writing(&machine.folder))?;
+            fs::write(&ready, "").map_err(Error::writing(&ready))?;
         }
         Machine::find().map(|machine| machine.folder)
     }
@@ -190,6 +203,22 @@ impl Ids {
             }
         })
     }
+}
+
+fn hands_down_permissions(folder: &Path) -> bool {
+    has_default_acl(folder)
+        || folder.metadata().is_ok_and(|it| it.permissions().mode() & 0o2000 != 0)
+}
+
+fn has_default_acl(folder: &Path) -> bool {
+    rustix::fs::getxattr(folder, DEFAULT_ACL, &mut [0; 0]).is_ok()
+}
+
+fn make_plain(folder: &Path) -> io::Result<()> {
+    if has_default_acl(folder) {
+        rustix::fs::removexattr(folder, DEFAULT_ACL)?;
+    }
+    fs::set_permissions(folder, fs::Permissions::from_mode(0o755))
 }
 
 /// On the user's path or the system's.
