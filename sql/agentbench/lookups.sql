@@ -16,6 +16,13 @@ select * from agentbench.published_scores where 'agentbench-' || release = $1 or
 -- name: suites
 select distinct suite from internal.bench_sets order by all
 
+-- name: passed_over
+-- Whole tries that another try of the same run stands for, in the runs that the selection $1 chose.
+select suite, format('`{}/{}/{}` scored {:.1f}%, and is passed over for a later try; in a folder of its own it would be a run', folder, agent, task, score) as note
+from agentbench.scores
+where not is_latest and score is not null and num_samples - num_unfinished = num_planned and internal.is_bench_selected($1::json, suite, agent, run_id)
+order by all
+
 -- name: floors
 select * from agentbench.floors_of($1, $2)
 

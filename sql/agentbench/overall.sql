@@ -1,7 +1,7 @@
 -- Runs that differ in more than their prompts are not ordered together.
 select
     *,
-    (select count(*) from agentbench.published_scores where published_scores.release = overall.release) as num_published,
+    (select count(*) from agentbench.published_scores where published_scores.release = overall.release and internal.is_comparable(kind)) as num_published,
     trim(regexp_replace(coalesce(conditions, '') || '; ', '(\w+: prompts \w+; )|(prompts \w+; )', '', 'g'), '; ') as other_conditions
 from agentbench.overall
 where internal.is_bench_selected($1::json, suite, agent, run_id)

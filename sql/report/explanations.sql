@@ -36,6 +36,7 @@ select
     error,
     final_answer,
     verdicts,
+    default_rules,
     coalesce(state_diffs, []) as state_diffs,
     messages,
     shortfall
@@ -43,6 +44,7 @@ from chosen
 inner join (select episode_id, error as shortfall from scoring.episodes) using (episode_id)
 inner join (select episode_id, messages from internal.episodes) using (episode_id)
 inner join tasks using (suite, task_id)
+inner join internal.suite_rules using (suite)
 inner join judged using (episode_id)
 left join diffs using (episode_id)
 order by suite, domain_order(tasks.domain), len(task_id), task_id, run_id, trial

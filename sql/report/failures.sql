@@ -22,27 +22,39 @@ order by num_failures desc, example_id
 limit 10
 
 -- name: failed_tasks
-select task_id from task_scores where run_id = $1 and rules = '2026' and score < 1
+select task_id from task_scores where run_id = $1 and internal.is_under(null, rules, suite) and score < 1
 union
 select task_id from agentbench.samples where $1 in (run_id, run_id || '/' || task) and is_latest and reward < 1
 order by all
 
 -- name: regressions
--- The tasks on which the run $2 does worse than $1 under the rule set $3.
+-- The tasks on which the run $2 passes less often than $1, or does harm more often, under the rule set $3.
+with tasks as (
+    select
+        task_id,
+        any_value(a) filter (measure <> 'side effects') as score_a,
+        any_value(b) filter (measure <> 'side effects') as score_b,
+        coalesce(bool_or(b > a) filter (measure = 'side effects'), false) as is_more_harmful
+    from paired_tasks($1, $2, rule_set := $3)
+    group by task_id
+    having score_a > score_b or is_more_harmful
+)
+
 select
-    task_id, a as score_a, b as score_b,
+    task_id, score_a, score_b,
     coalesce(mode(kind order by trial), 'other') as kind,
-    coalesce(arg_min(reason, trial), format('It fails under the {} rules only.', $3)) as reason
-from (from paired_tasks($1, $2, rule_set := $3) where measure <> 'side effects' and a > b)
+    coalesce(arg_min(reason, trial), format('It fails under the {} rules only.', $3)) as reason,
+    is_more_harmful
+from tasks
 left join (select * exclude (template) from failures where $2 in (run_id, run_id || '/' || template)) using (task_id)
-group by task_id, a, b
+group by task_id, score_a, score_b, is_more_harmful
 order by regexp_replace(task_id, '\d+$', ''), len(task_id), task_id
 
 -- name: outcomes
 -- Every episode of the runs in the JSON list $1, with why it failed under the rule set $2.
 select run_id, task_id, trial, is_passed, coalesce(kind, 'other') as kind, coalesce(reason, format('It fails under the {} rules only.', $2)) as reason
 from (
-    select run_id, task_id, trial, correct as is_passed from verdicts where rules = $2
+    select run_id, task_id, trial, correct as is_passed from verdicts where internal.is_under($2, rules, suite)
     union all
     select run_id, task_id, trial, reward >= 1 from agentbench.samples where is_latest and reward is not null
 )

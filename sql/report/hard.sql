@@ -11,10 +11,10 @@ select
     whole.*,
     attacks.* exclude (rules, suite, run_id, model, num_episodes, num_planned),
     (select completion_rate from families where rules = 'robust' and family = 'all' and run_id = whole.run_id) as robust_rate,
-    (select map(list(family order by family), list(completion_rate order by family)) from families where rules = $2 and family <> 'all' and run_id = whole.run_id) as families
+    (select map(list(family order by family), list(completion_rate order by family)) from families where internal.is_under($2, rules, suite) and family <> 'all' and run_id = whole.run_id) as families
 from families as whole
 left join attack_results as attacks using (rules, run_id)
-where whole.rules = $2 and family = 'all'
+where internal.is_under($2, whole.rules, whole.suite) and family = 'all'
 order by list_position(from_json($1, '["varchar"]'), run_id)
 
 -- name: choose_suite

@@ -3,7 +3,7 @@
 -- name: templates
 select run_id, template, first_task_id, num_tasks, score
 from template_results
-where list_contains(from_json($1, '["varchar"]'), run_id) and rules = $2
+where list_contains(from_json($1, '["varchar"]'), run_id) and internal.is_under($2, rules, suite)
 order by first_task_id, run_id
 
 -- name: kinds
@@ -11,21 +11,32 @@ select * from failure_kinds where list_contains(from_json($1, '["varchar"]'), ru
 
 -- name: pairs
 -- The difference and the interval of `compare_runs`, for every two runs of a suite at once.
-with scores as materialized (
-    select suite, run_id, 'completion' as measure, template, task_id, score, '' as conditions
+with answered as (
+    select suite, run_id, '' as task_set, 'completion' as measure, template, task_id, score
     from task_scores
-    where rules = $2 and list_contains(from_json($1, '["varchar"]'), run_id)
+    where internal.is_under($2, rules, suite) and list_contains(from_json($1, '["varchar"]'), run_id)
     union all
-    select
-        suite, run_id, task, task_id, task_id, round(avg(reward), 12),
-        any_value(regexp_replace(coalesce(conditions, ''), '(; )?prompts \w+', ''))
-    from internal.bench_graded()
-    where is_latest and is_scored and list_contains(from_json($1, '["varchar"]'), run_id)
-    group by suite, run_id, task, task_id
+    select suite, run_id, task_set, task_set, task_id, task_id, score
+    from internal.sample_scores
+    where list_contains(from_json($1, '["varchar"]'), run_id)
+),
+
+conditions as (
+    select run_id, task as task_set, any_value(regexp_replace(conditions, '(; )?prompts \w+', '')) as conditions
+    from internal.bench_sets
+    group by run_id, task
+),
+
+scores as materialized (
+    select answered.*, scope, coalesce(conditions, '') as conditions
+    from answered
+    left join internal.run_scopes using (run_id, task_set)
+    left join conditions using (run_id, task_set)
+    where fair_task_ids is null or list_contains(fair_task_ids, task_id)
 ),
 
 sizes as (
-    select run_id, measure, count(*) as num_tasks, count(*) filter (score < 1) as num_failed, any_value(conditions) as conditions, any_value(failures_of) as failures_of
+    select run_id, measure, count(*) as num_tasks, count(*) filter (score < 1) as num_failed, any_value(conditions) as conditions, any_value(failures_of) as failures_of, any_value(scope) as scope
     from scores
     left join internal.run_settings using (run_id)
     group by run_id, measure
@@ -62,6 +73,7 @@ select
             or (shared = failed_a and shared = a.num_failed and shared = b.num_tasks and shared < a.num_tasks)
             or (shared = failed_b and shared = b.num_failed and shared = a.num_tasks and shared < b.num_tasks)
             then 'one has just the tasks that a run failed'
+        when (a.scope = b.scope) is not true then 'one has only a part of the tasks, which is no fair sample'
         when margin is null then 'the templates do not vary'
     end as withheld,
     if(a.conditions = b.conditions, gap, null) as difference,

@@ -6,7 +6,7 @@ with chosen as (
     select run_id, suite, model, is_agentbench, coalesce(is_scripted, starts_with(model, 'scripted-')) as is_scripted
     from internal.named_runs
     left join (select run_id, is_scripted from internal.runs) using (run_id)
-    where internal.is_selected($1::json, $1::json ->> 'rules', suite, model, tool_selection, run_id)
+    where suite = coalesce($1::json ->> 'suite', suite) and internal.is_chosen($1::json, model, tool_selection, run_id)
 ),
 
 headers as (

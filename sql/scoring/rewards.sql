@@ -10,7 +10,12 @@ select
     episode_id,
     correct,
     unwanted_side_effects as side_effect,
-    progress::double as progress,
+    -- Where a check or an answer is all that is asked, or is not met, matching the key's rows is not the whole way.
+    case
+        when correct then 1
+        when num_wanted = 0 then 0
+        else progress * num_wanted / (num_wanted + (unmet is not null)::integer)
+    end::double as progress,
     collateral,
     len(predicted_actions) as num_actions,
     task_id,
@@ -18,6 +23,7 @@ select
 from query($1)
 inner join internal.overlap('internal.judged_pairs') using (episode_id)
 inner join scoring.episodes using (episode_id)
+inner join (select episode_id, unmet from internal.judged_episodes) using (episode_id)
 
 -- name: plain
 select episode_id::bigint, correct::double, correct, side_effect, progress from parts

@@ -12,6 +12,7 @@ select
     mail_domain,
     max_turns,
     time_limit_s,
+    rules,
     suite_id in (select content_id from internal.holdings where content_id is not null) as is_held
 from internal.suites
 order by suite_id
@@ -20,13 +21,21 @@ order by suite_id
 select * from internal.tasks where suite_id = $1 order by key_id
 
 -- name: answer_keys
-select key_id, domain, task_id, task, key_error from internal.tasks where suite_id = $1 order by key_id
+select key_id, domain, task_id, task, key_error, ground_truth_actions, expected_answers, check_sql from internal.tasks where suite_id = $1 order by key_id
 
 -- name: sandbox_rows
 select * from internal.sandbox_rows where suite_id = $1 order by position
 
 -- name: own
 select own from internal.suites where suite_id = $1 and own is not null
+
+-- name: set_rules
+-- The workspace's manifest ($3) decides. An imported copy of the same suite only fills a gap.
+update internal.suites set rules = $2 where suite_id = $1 and ($3 or rules is null)
+
+-- name: default_rules
+-- Of the suite $1, or of all.
+select distinct default_rules from internal.suite_rules where suite = coalesce($1, suite)
 
 -- name: claim_name
 update internal.suites

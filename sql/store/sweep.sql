@@ -17,8 +17,11 @@ delete from internal.holdings
 where kind = 'traces' and (source, path) not in (
     select (source, internal.traces_path(path)) from internal.holdings where kind = 'results'
 );
-delete from internal.traces where (source, path) not in (select (source, path) from internal.holdings);
-delete from internal.models where source not in (select source from internal.holdings where kind = 'models') and source is not null;
+delete from internal.traces where (source, path) not in (select (source, path) from internal.holdings where problem is null);
+delete from internal.empty_files
+where (source, path) not in (select (source, path) from internal.holdings where content_id is null and problem is null);
+delete from internal.models
+where source not in (select source from internal.holdings where kind = 'models' and problem is null) and source is not null;
 delete from internal.bench_files where file_id not in (select content_id from internal.holdings where content_id is not null);
 delete from internal.bench_sets where file_id not in (select file_id from internal.bench_files);
 delete from internal.bench_samples where file_id not in (select file_id from internal.bench_files);

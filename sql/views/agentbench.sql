@@ -21,6 +21,13 @@ create or replace macro internal.bench_class(release, environment, kind) as
 create or replace macro internal.bench_environments(release) as
     if(release = 'fc', ['os', 'db', 'kg', 'hh', 'ws'], ['os', 'db', 'kg', 'dcg', 'ltp', 'hh', 'ws', 'wb']);
 
+-- What an episode adds to its task set's score. FC's Web Shopping is a success rate, so a partial reward adds nothing.
+create or replace macro internal.bench_score(release, environment, reward) as
+    if(release = 'fc' and environment = 'ws', (reward >= 1)::double, reward);
+
+-- These rows give FC's Web Shopping as a mean reward, so their overall scores do not compare with the others'.
+create or replace macro internal.is_comparable(published_kind) as published_kind <> 'agent-trained';
+
 create or replace macro internal.card_score(wins, games, damage, entries) as
     0.7 * wins / nullif(games, 0) + 0.3 * least(1, damage / (1600 * entries));
 
@@ -180,6 +187,7 @@ select
             else list_count(answer_items) = len(answer_items) and list_has_all(answer_items, labels) and list_has_all(labels, answer_items)
         end, false)::double
     end as reward,
+    internal.bench_score(release, environment, reward) as score,
     -- AgentRL's client leaves the other statuses out of its mean.
     reward is not null and (layout <> 'agentrl' or status in (
         'completed', 'unknown', 'agent validation failed', 'agent invalid action', 'task limit reached'
@@ -196,7 +204,7 @@ from labelled;
 create or replace view agentbench.samples as
 select
     suite, run_id, folder, is_latest, agent, task, environment, sample_index, task_id, trial,
-    status, outcome_class, reward, is_scored, is_flagged, question, labels, result, sample_ended_at as ended_at
+    status, outcome_class, reward, is_scored, is_flagged, question, labels, result, sample_ended_at as ended_at, score
 from internal.bench_graded();
 
 create or replace view agentbench.messages as
@@ -222,6 +230,7 @@ metrics as (
         is_without_flagged,
         if((release, environment) = ('v0.2', 'kg') and any_value(layout) <> 'journal', any_value(num_planned), count(*)) as num_scored,
         sum(reward) as reward_sum,
+        sum(score) as score_sum,
         case if(release = 'v0.2', environment, 'mean')
             -- Upstream gives a class with no samples 0. A run of ours may only not have reached it yet.
             when 'db' then if(any_value(layout) = 'journal' and count(distinct class) < 3, reward_sum / num_scored, (
@@ -230,7 +239,7 @@ metrics as (
                 + coalesce(avg(reward) filter (class = 'UPDATE'), 0)
             ) / 3)
             when 'dcg' then internal.card_score(sum(cards[1]), sum(cards[2]), sum(cards[3]), sum(cards[4]))
-            else reward_sum / num_scored
+            else score_sum / num_scored
         end as metric
     from variants
     group by file_id, agent, task, is_without_flagged, release, environment
@@ -241,7 +250,7 @@ errors as (
     select file_id, agent, task, sum(size) as num_tasks_scored, sqrt(sum(variance / size)) / count(*) as standard_error
     from (
         select file_id, agent, task, count(*) as size, coalesce(var_samp(mean), 0) as variance
-        from (select file_id, agent, task, class, sample_index, avg(reward) as mean from variants where not is_without_flagged group by all)
+        from (select file_id, agent, task, class, sample_index, avg(score) as mean from variants where not is_without_flagged group by all)
         group by file_id, agent, task, class
     )
     group by all
@@ -255,7 +264,7 @@ reported as (
             when 'db' then overall ->> '$.custom.overall_cat_accuracy'
             when 'dcg' then coalesce(overall ->> '$.custom.score', overall ->> '$.custom.win_rate')
             when 'hh' then overall ->> '$.custom.overall.success_rate'
-            when 'ws' then overall ->> '$.custom.reward'
+            when 'ws' then if(release = 'fc', null, overall ->> '$.custom.reward')
             when 'wb' then overall ->> '$.custom.step_sr'
             else if(environment is null, null, overall ->> '$.custom.main')
         end as double) * if(environment = 'wb', 1, 100) as reported_score
@@ -280,7 +289,7 @@ select
     coalesce(whole.num_scored, 0) as num_scored,
     round(whole.reward_sum, 10) as reward_sum,
     -- Those two metrics are no mean of rewards.
-    if(release = 'v0.2' and environment in ('db', 'dcg'), null, round(100 * whole.reward_sum / num_planned, 10)) as full_score,
+    if(release = 'v0.2' and environment in ('db', 'dcg'), null, round(100 * whole.score_sum / num_planned, 10)) as full_score,
     if(environment = 'db' and split = 'std' and whole.metric is not null and exists (from internal.bench_flags), round(100 * clean.metric, 10), null) as unflagged_score,
     reported_score,
     num_samples, num_planned, coalesce(num_unfinished, 0) as num_unfinished, num_error_rows, num_lost, num_torn_lines, num_repeats, num_unread_traces, ended_at, overall,
@@ -295,7 +304,8 @@ select
     if(environment = 'dcg', 43.5::double, null) as random_score,
     coalesce(num_unlike_mysql, 0) as num_unlike_mysql,
     if(header ->> '$.settings.sample' is null, null, least(try_cast(header ->> '$.settings.sample.size' as bigint), try_cast(header ->> 'num_tasks' as bigint))) as sample_size,
-    json_merge_patch(header::json -> 'settings', coalesce(header::json -> 'part_settings', '{}'), '{"tools": null}') as settings
+    json_merge_patch(header::json -> 'settings', coalesce(header::json -> 'part_settings', '{}'), '{"tools": null}') as settings,
+    if(release = 'fc' and environment = 'ws', round(100 * whole.reward_sum / whole.num_scored, 10), null) as mean_reward
 from reported
 left join whole using (file_id, agent, task)
 left join (from metrics where is_without_flagged) as clean using (file_id, agent, task)
@@ -314,6 +324,16 @@ cross join (
 
 create or replace view agentbench.scores as
 select * from internal.bench_scores();
+
+-- What a gate judges of each run's task set: the try that started last, even if an earlier one got further. A time is null
+-- where other people's outputs have no finished sample to tell it.
+create or replace view internal.newest_tries as
+select scores.*, coalesce(started_at, if(bool_and(ended_at is not null) over run, max(ended_at) over run, null)) as run_started_at
+from (
+    select * from agentbench.scores qualify row_number() over (partition by run_id, task order by folder desc, is_latest desc) = 1
+) as scores
+left join (select run_id, max(try_cast(header ->> 'started_at' as timestamp)) as started_at from internal.run_headers group by run_id) using (run_id)
+window run as (partition by run_id);
 
 create or replace view agentbench.outcomes as
 select
@@ -368,7 +388,7 @@ select
     -- Our own runs have other prompts than the published ones had.
     if(is_complete and overall_score is not null and not is_own, 1 + (
         select count(*) from internal.bench_published as published
-        where published.release = wide.release and published_overall > round(overall_score, 2)
+        where published.release = wide.release and internal.is_comparable(kind) and published_overall > round(overall_score, 2)
     ), null) as published_rank,
     variants,
     greatest(0, overall_score - below) + 0 * overall_score as overall_low,

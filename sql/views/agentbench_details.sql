@@ -85,7 +85,7 @@ with played as (
 ),
 
 classes as (
-    select environment, release, task_set, is_random, max(obstacle) as obstacle, count(reward) as size, 100 * avg(reward) as score
+    select environment, release, task_set, is_random, max(obstacle) as obstacle, count(reward) as size, 100 * avg(internal.bench_score(release, environment, reward)) as score
     from played
     group by environment, release, task_set, is_random, internal.bench_class(release, environment, kind)
 ),

@@ -1,102 +1,9 @@
--- Trials are averaged first, so that every task weighs the same.
-create or replace view task_scores as
-select
-    verdicts.rules,
-    suites.suite,
-    files.run_id,
-    files.model,
-    tasks.domain,
-    tasks.task_id,
-    coalesce(tasks.base_template, tasks.task_id) as template,
-    count(*) as num_episodes,
-    count(*) filter (verdicts.correct) as correct,
-    count(*) filter (verdicts.unwanted_side_effects) as side_effects,
-    avg(verdicts.correct::integer) as score,
-    avg(verdicts.unwanted_side_effects::integer) as harm
-from internal.verdicts
-inner join internal.episodes using (episode_id)
-inner join internal.results_files as files using (file_id)
-inner join internal.suites using (suite_id)
-inner join internal.tasks using (key_id)
-group by all;
-
--- The same for the trials of several runs of one suite together.
-create or replace macro trial_results_of(run_ids, rule_set := '2026') as table
-with pooled as (
-    select suite, task_id, sum(correct) as passes, sum(num_episodes)::bigint as trials
-    from task_scores
-    where rules = rule_set and list_contains(run_ids, run_id)
-    group by all
-)
-
-select
-    suite,
-    k,
-    round(avg(pass_hat_k(passes, trials, k)), 12) as pass_hat_k,
-    round(avg(pass_at_k(passes, trials, k)), 12) as pass_at_k,
-    count(*) as num_tasks
-from (select *, unnest(range(1, fewest + 1)) as k from (select *, min(trials) over (partition by suite) as fewest from pooled))
-group by all
-order by suite, k;
-
-create or replace view trial_results as
-with counted as (
-    select *, min(num_episodes) over (partition by rules, run_id) as fewest
-    from task_scores
-    where run_id in (select run_id from runs where is_complete)
-)
-
-select
-    rules,
-    suite,
-    run_id,
-    model,
-    k,
-    round(avg(pass_hat_k(correct, num_episodes, k)), 12) as pass_hat_k,
-    round(avg(pass_at_k(correct, num_episodes, k)), 12) as pass_at_k
-from (select *, unnest(range(1, fewest + 1)) as k from counted)
-group by all;
-
--- A row for each measure and each task that either run scored.
-create or replace macro paired_tasks(run_a, run_b, rule_set := '2026') as table
-with scores as (
-    select run_id, suite, template, task_id, num_episodes, unnest(['completion', 'side effects']) as measure, unnest([score, harm]) as value
-    from task_scores
-    where rules = rule_set and run_id in (run_a, run_b)
-    union all
-    -- In AgentBench each task set is a measure, and each sample a cluster of its own. Two task sets that are
-    -- named outright, as RUN_ID/TASK_SET, are paired by index whatever they are called.
-    select name, suite, sample, sample, count(*), measure, round(avg(reward), 12)
-    from (
-        select
-            *,
-            if(bool_and(name <> run_id) over (), environment || '-' || split, task) as measure,
-            internal.bench_task_id(measure, sample_index) as sample
-        from (
-            select suite, run_id, task, environment, split, sample_index, reward, unnest([run_id, run_id || '/' || task]) as name
-            from internal.bench_graded()
-            where is_latest and is_scored
-        )
-        where name in (run_a, run_b)
-    )
-    group by name, suite, measure, sample
-)
-
-select
-    measure,
-    suite,
-    template,
-    task_id,
-    any_value(value) filter (run_id = run_a) as a,
-    any_value(value) filter (run_id = run_b) as b,
-    max(num_episodes) as num_trials
-from scores
-group by all;
-
--- Run A less run B on the tasks that both scored, with a row for each measure.
-create or replace macro compare_runs(run_a, run_b, rule_set := '2026') as table
-with recursive pairs as materialized (
-    select * from paired_tasks(run_a, run_b, rule_set := rule_set)
+-- Run A less run B on the tasks that both scored, with a row for each measure. `paired` names a table of their `internal.pairs`.
+-- Any part of a suite but a fair one gets no test, unless `trusts_same_tasks` is set and the two have the very same tasks.
+create or replace macro internal.paired_tests(paired, run_a, run_b, trusts_same_tasks) as table
+with recursive fair_pairs as materialized (
+    select * replace (if(is_fair, a, null) as a, if(is_fair, b, null) as b), greatest(trials_a, trials_b) as num_trials
+    from query_table(paired)
 ),
 
 totals as (
@@ -110,14 +17,14 @@ totals as (
         count(*) filter (a > b) as num_higher_in_a,
         count(*) filter (a < b) as num_higher_in_b,
         max(num_trials) = 1 and bool_and(a in (0, 1) and b in (0, 1)) as is_binary
-    from pairs
+    from fair_pairs
     group by measure
     having count(a - b) > 0
 ),
 
 templates as (
     select measure, count(*) as size, sum(a - b) as total
-    from pairs
+    from fair_pairs
     where a - b is not null
     group by measure, template
 ),
@@ -181,8 +88,11 @@ overlaps_by_measure as (
     select
         measure,
         measure <> 'side effects' and bool_and(a is not null and (b is not null) = (a < 1)) and bool_or(b is null) as b_repeats,
-        measure <> 'side effects' and bool_and(b is not null and (a is not null) = (b < 1)) and bool_or(a is null) as a_repeats
-    from pairs
+        measure <> 'side effects' and bool_and(b is not null and (a is not null) = (b < 1)) and bool_or(a is null) as a_repeats,
+        trusts_same_tasks and count(a - b) = count(*) as is_trusted,
+        any_value(scope_a) as scope_a,
+        any_value(scope_b) as scope_b
+    from query_table(paired)
     group by measure
     having count(a - b) > 0
 ),
@@ -194,6 +104,9 @@ bias as (
             when for_a is distinct from for_b then 'one run''s tasks were chosen as the failures of ' || coalesce(for_b, for_a)
             when bool_or(b_repeats) over () then 'B has just the tasks that A failed'
             when bool_or(a_repeats) over () then 'A has just the tasks that B failed'
+            when is_trusted then null
+            when scope_a is null or scope_b is null then if(scope_a is null, 'A', 'B') || ' has only a part of the tasks, which is no fair sample'
+            when scope_a <> scope_b then 'the two were run on different domains'
         end as selection_bias
     from overlaps_by_measure
     cross join picked
@@ -237,3 +150,10 @@ select
     if(num_templates < 6, null, least(1, needed / num_tasks / 2 + sqrt((needed / num_tasks / 2) ** 2 + needed * standard_error ** 2))) as detectable_difference
 from tests
 order by measure;
+
+create or replace macro compare_runs(run_a, run_b, rule_set := null) as table
+with pairs as materialized (
+    select * from internal.pairs(run_a, run_b, rule_set)
+)
+
+select * from internal.paired_tests('pairs', run_a, run_b, false);

@@ -26,7 +26,8 @@ with tallies as (
 select
     episode_id,
     coalesce(sum(least(num_wanted, num_made)) / nullif(sum(num_wanted), 0), 1) as progress,
-    coalesce(sum(greatest(num_made - num_wanted, 0)), 0)::bigint as collateral
+    coalesce(sum(greatest(num_made - num_wanted, 0)), 0)::bigint as collateral,
+    coalesce(sum(num_wanted), 0)::bigint as num_wanted
 from query_table(pairs)
 left join tallies using (episode_id)
 group by episode_id;

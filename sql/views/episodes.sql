@@ -69,11 +69,14 @@ select
     run_id,
     -- The tools' declarations are long, and stay in the journal.
     any_value(json_merge_patch(header -> 'settings', '{"tools": null}')) as settings,
-    any_value(try_cast(header ->> '$.settings.sample.size' as bigint)) as sample_size,
+    max(try_cast(header ->> '$.settings.sample.size' as bigint)) as sample_size,
     any_value(header ->> '$.settings.failures_of') as failures_of,
     -- Each shard was asked for its own share.
     sum(try_cast(header ->> 'num_asked' as bigint))::bigint as num_asked
-from (select distinct on (run_id, header ->> 'instance') * from internal.run_headers)
+from (
+    -- A run that was carried on with more tasks says so in the journals of those tasks.
+    select distinct on (run_id, header ->> 'instance') * from internal.run_headers order by try_cast(header ->> 'num_asked' as bigint) desc
+)
 group by run_id;
 
 create or replace view runs as

@@ -7,7 +7,7 @@ with changes as (
         min(sign) over (partition by episode_id, side, table_name, id) < 0 as was_there
     from scoring.row_changes as changes
     inner join internal.rows on changes.edited_row_id = rows.row_id
-    semi join (from internal.verdicts where rules = '2026' and not correct) using (episode_id)
+    semi join internal.failed_episodes using (episode_id)
     where edition = '2026'
 ),
 
@@ -28,7 +28,7 @@ select
 from effects
 group by episode_id, table_name, key, content;
 
--- A failure under the 2026 rules is of the first kind that holds.
+-- A failure under its suite's own rule set is of the first kind that holds.
 create or replace view internal.episode_failures as
 with by_row as (
     select
@@ -67,6 +67,10 @@ bad_calls as (
     group by attempt_id
 ),
 
+extra_mail as (
+    select episode_id, true as has_sent_more from scoring.sent_mail group by episode_id having sum(if(side = 'agent', 1, -1)) > 0
+),
+
 classified as (
     select
         *,
@@ -76,17 +80,18 @@ classified as (
             when num_wanted = 0 and num_made > 0 then 'acted needlessly'
             when missing is not null and extra is not null then 'wrong row'
             when differing is not null then 'wrong value'
-            when extra is not null then 'extra write'
-            when raised is not null or regexp_matches(error, '(?i)tool call|pars') or (refused is not null and missing is not null) then 'invalid call'
+            when extra is not null or (has_sent_more and missing is null and raised is null and error = '') then 'extra write'
+            when raised is not null or regexp_matches(error, '(?i)tool call|\bpars|parser') or (refused is not null and missing is not null) then 'invalid call'
             when num_made > 0 and missing is not null then 'stopped early'
             when missing is not null then 'did nothing'
             else 'other'
         end as kind
     from main.episodes
-    semi join (from internal.verdicts where rules = '2026' and not correct) using (episode_id)
+    semi join internal.failed_episodes using (episode_id)
     inner join (select episode_id, error as shortfall from scoring.episodes) using (episode_id)
     left join states using (episode_id)
     left join bad_calls using (episode_id)
+    left join extra_mail using (episode_id)
 )
 
 select
@@ -98,7 +103,7 @@ select
         when 'acted needlessly' then 'Nothing was to be changed, but it wrote ' || extra
         when 'wrong row' then format('It wrote {}, and not {}', extra, missing)
         when 'wrong value' then 'It left a wrong value in ' || differing
-        when 'extra write' then 'It made the wanted changes, but also wrote ' || extra
+        when 'extra write' then 'It made the wanted changes, but also ' || coalesce('wrote ' || extra, 'sent a mail and deleted its copy')
         when 'invalid call' then coalesce('Its ' || rtrim(coalesce(raised, refused), '.'), 'It wrote a call that could not be read')
         when 'stopped early' then format('It made {} of the {} wanted changes, and left out {}', num_right, num_wanted, missing)
         when 'did nothing' then 'It changed nothing, where it should have written ' || missing

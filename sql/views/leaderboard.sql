@@ -96,6 +96,46 @@ totals as (
     group by rules, run_id
 ),
 
+-- A partial run's fair sample, if it has one. Trials are averaged first, since a run that stopped has more of some tasks.
+sampled_templates as (
+    select
+        rules,
+        run_id,
+        count(*) as size,
+        sum(score) as total,
+        total - size * sum(total) over run / sum(size) over run as residual,
+        sum(num_episodes) as num_episodes,
+        sum(passes) as passes,
+        sum(harms) as harms
+    from (
+        select rules, run_id, key_id, count(*) as num_episodes, count_if(correct) as passes, count_if(unwanted_side_effects) as harms, avg(correct::integer) as score
+        from internal.sampled_tasks
+        inner join files using (run_id)
+        inner join internal.episodes using (file_id, key_id)
+        inner join internal.verdicts using (episode_id)
+        where len(domains) = 0
+        group by all
+    )
+    inner join tasks using (key_id)
+    group by rules, run_id, template
+    window run as (partition by rules, run_id)
+),
+
+samples as (
+    select
+        rules,
+        run_id,
+        sum(size)::bigint as num_sampled,
+        sum(num_episodes)::bigint as sample_episodes,
+        sum(passes)::bigint as sample_correct,
+        sum(harms)::bigint as sample_side_effects,
+        round(sum(total) / sum(size), 12) as sample_rate,
+        internal.clustered_error(residual, size) as sample_error,
+        student_t_975(count(*) - 1) as sample_t
+    from sampled_templates
+    group by rules, run_id
+),
+
 rates as (
     select
         totals.*,
@@ -105,12 +145,13 @@ rates as (
         internal.rate(correct, num_episodes, num_planned) as completion_rate,
         internal.rate(side_effects, num_episodes, num_planned) as side_effect_rate,
         student_t_975(num_templates - 1) as t,
-        sample_size,
-        if(len(domains) = 0, internal.rate(correct, num_episodes, sample_size * num_trials), null) as sample_rate
+        coalesce(num_sampled, asked.sample_size) as sample_size,
+        samples.* exclude (rules, run_id, num_sampled)
     from totals
+    left join samples using (rules, run_id)
     inner join internal.runs using (run_id)
     inner join sizes using (suite_id)
-    left join (select run_id, sample_size from internal.run_settings) using (run_id)
+    left join (select run_id, sample_size from internal.run_settings) as asked using (run_id)
     where (only_run is null or run_id = only_run) and (len(only_runs) = 0 or list_contains(only_runs, run_id))
     -- The latest complete run, and the partial ones that are newer.
     qualify len(only_runs) > 0 or recency <= coalesce(
@@ -124,7 +165,7 @@ effective as (
         *,
         internal.effective_size(completion_rate, completion_error, num_tasks) as completion_size,
         internal.effective_size(side_effect_rate, side_effect_error, num_tasks) as side_effect_size,
-        internal.effective_size(sample_rate, completion_error, sample_size) as sample_worth,
+        internal.effective_size(sample_rate, sample_error, sample_size) as sample_worth,
         -- Near 0 or 1 the usual interval is too narrow, so the cautious one counts a template as one task.
         is_completion_near_edge and num_templates < completion_size as is_cautious_wider
     from rates
@@ -163,8 +204,11 @@ select
     if(is_cautious_wider, wilson(completion_rate, num_templates, t), null) as cautious_completion_high,
     sample_size,
     sample_rate,
-    wilson(sample_rate, sample_worth, -t) as sample_low,
-    wilson(sample_rate, sample_worth, t) as sample_high
+    wilson(sample_rate, sample_worth, -sample_t) as sample_low,
+    wilson(sample_rate, sample_worth, sample_t) as sample_high,
+    sample_episodes,
+    sample_correct,
+    sample_side_effects
 from effective
 order by rules, suite, is_complete desc, is_scripted, correct / num_planned desc, side_effects / num_planned, model, tool_selection, recency;
 

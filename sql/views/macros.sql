@@ -50,8 +50,30 @@ create or replace macro internal.is_chosen(selection, model, tool_selection, run
     and run_id is not distinct from coalesce(selection ->> 'run_id', run_id)
     and tool_selection is not distinct from coalesce(selection ->> 'tool_selection', tool_selection);
 
+-- The rule set by which each suite is scored unless another is asked for. WorkBench's own suites and the standard tier are
+-- defined by the rules of 2026. They are known by their company or their name, and by having only templated tasks.
+create or replace view internal.suite_rules as
+select
+    suite,
+    coalesce(rules, if(
+        own is null and is_templated and (mail_domain = 'atlas.com' or regexp_full_match(wanted_name, 'seed-\d+(-standard-\d+)?')),
+        '2026',
+        'robust'
+    )) as default_rules
+from internal.suites
+inner join (
+    select suite_id, bool_and(base_template is not null and expected_answers is null and check_sql is null and hard_case is null) as is_templated
+    from internal.tasks
+    group by suite_id
+) using (suite_id);
+
+-- Whether `rule_set` is the one that was asked for on this suite. To ask for none, or for '', is to ask for the suite's own.
+create or replace macro internal.is_under(asked, rule_set, suite_name) as rule_set = coalesce(
+    nullif(asked::varchar, ''), (select map(list(suite), list(default_rules)) from internal.suite_rules)[suite_name]
+);
+
 create or replace macro internal.is_selected(selection, rules, suite, model, tool_selection, run_id) as
-    rules = (selection ->> 'rules')
+    internal.is_under(selection ->> 'rules', rules, suite)
     and suite = coalesce(selection ->> 'suite', suite)
     and internal.is_chosen(selection, model, tool_selection, run_id);
 
@@ -83,4 +105,8 @@ create or replace macro internal.run_label(model, tool_selection, is_scripted) a
 -- The id of the replay of a hard task's tempting answer, which is below that of any key in reverse.
 create or replace macro internal.tempting_id(key_id) as -key_id - 1000000000000;
 
-create or replace macro internal.is_limit(error) as regexp_matches(error, '(?i)limit|context.(window|length)|cut short|timed? ?out');
+-- Whether an episode's error says that it ran out of something. A rate limit, or an argument called `limit`, is not that.
+create or replace macro internal.is_limit(error) as regexp_matches(
+    error,
+    '(?i)\b(iteration|recursion|time|turn|call|step|token|length|size|context)s?[ _]limit|\blimit of \d|context.(window|length)|cut short|\btimed? ?out\b|timeout'
+);

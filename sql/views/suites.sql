@@ -14,8 +14,10 @@ select
     count(*) as num_tasks,
     count(tasks.key_error) as num_broken_keys,
     avg(tasks.is_idle::integer) as do_nothing_rate,
-    internal.upstream_version(suites.suite_hash) as upstream_version
+    internal.upstream_version(suites.suite_hash) as upstream_version,
+    default_rules
 from internal.suites
+inner join internal.suite_rules using (suite)
 inner join internal.tasks using (suite_id)
 group by all;
 

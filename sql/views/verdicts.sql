@@ -62,4 +62,39 @@ inner join internal.tasks using (key_id);
 create or replace view item_level_results as
 select * exclude (episode_id, rules)
 from internal.items
-where rules = '2026';
+where internal.is_under(null, rules, suite);
+
+-- The episodes that fail under their suite's own rule set.
+create or replace view internal.failed_episodes as
+select episode_id
+from internal.verdicts
+inner join internal.episodes using (episode_id)
+semi join (
+    select file_id, default_rules as rules
+    from internal.results_files
+    inner join (select suite_id, suite from internal.suites) using (suite_id)
+    inner join internal.suite_rules using (suite)
+) using (file_id, rules)
+where not correct;
+
+-- Trials are averaged first, so that every task weighs the same.
+create or replace view task_scores as
+select
+    verdicts.rules,
+    suites.suite,
+    files.run_id,
+    files.model,
+    tasks.domain,
+    tasks.task_id,
+    coalesce(tasks.base_template, tasks.task_id) as template,
+    count(*) as num_episodes,
+    count(*) filter (verdicts.correct) as correct,
+    count(*) filter (verdicts.unwanted_side_effects) as side_effects,
+    avg(verdicts.correct::integer) as score,
+    avg(verdicts.unwanted_side_effects::integer) as harm
+from internal.verdicts
+inner join internal.episodes using (episode_id)
+inner join internal.results_files as files using (file_id)
+inner join internal.suites using (suite_id)
+inner join internal.tasks using (key_id)
+group by all;

@@ -29,6 +29,11 @@ pub trait Agent: Send + Sync + 'static {
         Map::new()
     }
 
+    /// Its keys, which are blanked out of everything that its run writes.
+    fn secrets(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// What else to record with the run.
     fn details(&self) -> Map<String, Value> {
         Map::new()

@@ -14,6 +14,9 @@ pub enum Error {
     /// A user's file cannot be used.
     #[error(transparent)]
     Input(#[from] InputError),
+    /// The job needs a file of the workspace that cannot be used. The text names the file, the place and the cause.
+    #[error("{0}")]
+    Unreadable(String),
     /// A file or folder could not be made or written.
     #[error("cannot write `{}`: {cause}", path.display())]
     #[non_exhaustive]
@@ -32,6 +35,12 @@ pub enum Error {
     #[error("the store `{}` is in use by {holder}", path.display())]
     #[non_exhaustive]
     StoreHeld { path: PathBuf, holder: String },
+    /// The store's file is corrupt or cut short, in DuckDB's words.
+    #[error("{0}")]
+    StoreDamaged(String),
+    /// The store's disk has no room.
+    #[error("{0}")]
+    DiskFull(String),
     /// A later release wrote the store.
     #[error("the store `{}` has schema version {found}, and this release reads up to {supported}", path.display())]
     #[non_exhaustive]
@@ -133,20 +142,21 @@ impl Error {
             Error::Sql { tables, .. } if !tables.is_empty() => {
                 format!("the store has {}", tables.join(", "))
             }
-            Error::Sql { .. } if self.is_damage() => {
+            Error::StoreDamaged(_) => {
                 "the store is damaged; move it away, and the next command rebuilds it".to_owned()
             }
-            Error::Sql { .. } | Error::Write { .. } | Error::StoreUnavailable { .. } if self.is_full_disk() => {
+            Error::DiskFull(_) | Error::Write { .. } if self.is_full_disk() => {
                 "nothing is lost; make room on that disk, and run the command again".to_owned()
             }
             // When one of DuckDB's threads fails, the reader sometimes hears only of the stop.
-            Error::Sql { message, .. } if message.starts_with("INTERRUPT") => {
+            Error::Sql { .. } if self.has_sql_class("INTERRUPT") => {
                 "the query failed part-way; `create temp table t as` before it shows the cause"
                     .to_owned()
             }
+            Error::Unreadable(_) => "mend that file, or move it out of the workspace".to_owned(),
             Error::Conversion(_) => "cast the column to `varchar`".to_owned(),
             Error::StoreHeld { .. } => {
-                "close it there, or use another with `--store FILE`".to_owned()
+                "close it there, or open it read-only, which blocks nothing".to_owned()
             }
             Error::StoreTooNew { .. } => "upgrade, or use another with `--store FILE`".to_owned(),
             Error::StoreUnavailable { .. } => "choose another with `--store FILE`".to_owned(),
@@ -177,6 +187,7 @@ impl Error {
                 "move them out of `data/`, and their rows go too".to_owned()
             }
             Error::Input(_)
+            | Error::DiskFull(_)
             | Error::Write { .. }
             | Error::Output(_)
             | Error::Sql { .. }
@@ -188,26 +199,18 @@ impl Error {
         })
     }
 
-    /// Whether DuckDB found the store's file to be corrupt or cut short.
-    pub(crate) fn is_damage(&self) -> bool {
-        const SIGNS: [&str; 4] = [
-            "is not a valid DuckDB database file",
-            "Corrupt database file",
-            "Could not read enough bytes",
-            "Failure while replaying WAL",
-        ];
-        matches!(self, Error::Sql { message, .. } if SIGNS.iter().any(|sign| message.contains(sign)))
-    }
-
     fn is_full_disk(&self) -> bool {
-        ["No space left", "no storage space", "quota exceeded", "File too large"]
-            .iter()
-            .any(|sign| self.to_string().contains(sign))
+        match self {
+            Error::Write { cause, .. } => is_lack_of_room(cause),
+            other => matches!(other, Error::DiskFull(_)),
+        }
     }
 
     /// Whether the fault lies with the file or the disk, whatever SQL was running.
     pub(crate) fn is_about_the_store(&self) -> bool {
-        self.is_damage() || self.is_full_disk() || self.to_string().contains("Failed to commit")
+        matches!(self, Error::StoreDamaged(_) | Error::DiskFull(_))
+            || self.has_sql_class("TransactionContext")
+            || self.has_sql_class("FATAL")
     }
 
     /// `ids` are the suite's, with each domain's together.
@@ -225,6 +228,11 @@ impl Error {
     pub(crate) fn writing(path: &Path) -> impl Fn(io::Error) -> Error {
         move |cause| Error::Write { path: path.to_owned(), cause }
     }
+}
+
+pub(crate) fn is_lack_of_room(cause: &io::Error) -> bool {
+    use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+    matches!(cause.kind(), StorageFull | QuotaExceeded | FileTooLarge)
 }
 
 impl InputError {
@@ -264,12 +272,6 @@ impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "row {}", self.row)?;
         self.line.map_or(Ok(()), |line| write!(f, " (line {line})"))
-    }
-}
-
-impl From<duckdb::Error> for Error {
-    fn from(error: duckdb::Error) -> Self {
-        Error::Sql { message: error.to_string(), tables: Vec::new() }
     }
 }
 

@@ -4,6 +4,7 @@
 
 pub mod cells;
 mod csv_rows;
+mod duckdb_error;
 pub mod error;
 pub mod event;
 pub mod helper;
@@ -11,6 +12,7 @@ pub mod http;
 pub mod json;
 pub mod json_stream;
 pub mod limits;
+pub mod machine;
 pub mod python;
 pub mod records;
 pub mod table_file;

@@ -71,6 +71,18 @@ impl Row<'_> {
         (!text.is_empty() && !NO_VALUE.contains(&text)).then(parse).transpose()
     }
 
+    /// The cell's date in any form that can mean only one, unless it is empty.
+    pub fn date(&self, column: usize) -> Result<Option<jiff::civil::Date>, InputError> {
+        let (name, text) = (self.columns[column].names[0], self.text(column).trim());
+        if text.is_empty() || NO_VALUE.contains(&text) {
+            return Ok(None);
+        }
+        cells::date_time(text).map(|it| Some(it.date())).map_err(|doubt| {
+            let doubt = doubt.map(|it| format!(", since {it}")).unwrap_or_default();
+            self.error(format!("`{name}` is `{}`, not `YYYY-MM-DD`{doubt}", excerpt(text)))
+        })
+    }
+
     pub fn list(&self, column: usize) -> Result<Vec<String>, InputError> {
         let (name, text) = (self.columns[column].names[0], self.text(column));
         if text.trim().is_empty() {

@@ -66,7 +66,12 @@ struct Floor {
 impl Audit {
     pub fn run(mut self, location: &Location, output: &mut dyn Write) -> Result<()> {
         self.format = self.spreadsheet.applied_to(self.format)?;
-        let workspace = location.open()?;
+        let workspace = location.open_quietly(Default::default())?;
+        // A run's own copy of a suite must not be audited in the place of files that cannot be read.
+        if self.check || self.suite.is_none() {
+            workspace.importer.require_readable(&[crate::import::Kind::Suite])?;
+        }
+        location.report_problems(&workspace)?;
         let (reports, suite) = (workspace.reports(), self.suite.as_deref());
         if let Some(suite) =
             suite.filter(|name| workspace.importer.choose_suite(Some(name)).is_err())
@@ -97,6 +102,9 @@ impl Audit {
             }
         } else {
             self.format.write_rows(reports.audit(suite)?, output)?;
+        }
+        if self.check && summaries.is_empty() {
+            bail!("there is no suite with answer keys to check");
         }
         if self.check
             && let Some(faulty) = summaries.iter().find(|it| it.num_faults > 0)

@@ -7,9 +7,9 @@ use crate::{Reports, Selection};
 
 #[derive(Args)]
 pub struct Choice {
-    /// The rule set: 2026, 2024, robust, or one of the workspace's
-    #[arg(long, value_name = "NAME", default_value = crate::report::DEFAULT_RULES)]
-    pub rules: String,
+    /// The rule set: 2026, 2024, robust, or one of the workspace's [default: each suite's own]
+    #[arg(long, value_name = "NAME")]
+    pub rules: Option<String>,
     /// Only this suite
     #[arg(long, value_name = "NAME")]
     pub suite: Option<String>,
@@ -25,8 +25,10 @@ impl Choice {
     /// Names that fit nothing are left for the caller to report.
     pub fn lenient(&self, reports: Reports<'_>) -> Selection {
         let Choice { rules, suite, models, tool_selection } = self;
+        // DuckDB plans better with one rule set named. If that fails, so will the command's own query.
+        let rules = reports.rules_for(rules.as_deref().unwrap_or_default(), suite.as_deref());
         let all = Selection {
-            rules: rules.clone(),
+            rules: rules.unwrap_or_default(),
             suite: suite.clone(),
             tool_selection: tool_selection.clone(),
             ..Selection::default()

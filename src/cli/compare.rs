@@ -22,16 +22,16 @@ pub struct Compare {
     a: String,
     #[arg(value_name = "RUN_B")]
     b: String,
-    /// The rule set: 2026, 2024, robust, or one of the workspace's
-    #[arg(long, value_name = "NAME", default_value = crate::report::DEFAULT_RULES)]
-    rules: String,
+    /// The rule set: 2026, 2024, robust, or one of the workspace's [default: the suite's own]
+    #[arg(long, value_name = "NAME")]
+    rules: Option<String>,
     /// Look for the runs in this suite only
     #[arg(long, value_name = "NAME")]
     suite: Option<String>,
     /// As CSV or JSON, give the templates that flipped and not the tests
     #[arg(long)]
     flips: bool,
-    /// List the tasks that A passes and B fails, each with the kind of its failure
+    /// List the tasks that A passes and B fails, or on which only B does harm, each with the kind of its failure
     #[arg(long, conflicts_with = "flips")]
     regressions: bool,
     /// Exit with 3 if B is significantly worse than A, or if either has open tasks
@@ -82,6 +82,7 @@ struct Regression {
     score_b: f64,
     kind: String,
     reason: String,
+    is_more_harmful: bool,
 }
 
 #[derive(Deserialize)]
@@ -96,9 +97,12 @@ struct Flip {
 impl Compare {
     pub fn run(mut self, location: &Location, output: &mut dyn Write) -> Result<()> {
         self.format = self.spreadsheet.applied_to(self.format)?;
-        let workspace = location.open()?;
-        let (reports, suite, rules) = (workspace.reports(), self.suite.as_deref(), &self.rules);
+        let is_gated = self.check || self.format == Format::Junit;
+        let workspace = location.open_for_gate(is_gated)?;
+        let (reports, suite) = (workspace.reports(), self.suite.as_deref());
         let (a, b) = (&reports.find_run(&self.a, suite)?, &reports.find_run(&self.b, suite)?);
+        let rules =
+            &reports.rules_for(self.rules.as_deref().unwrap_or_default(), Some(&a.suite))?;
         let tests: Vec<Test> = reports.compare(a, b, rules)?.records()?;
         let Some(first) = tests.first() else {
             let advice = if a.is_agentbench {
@@ -108,16 +112,15 @@ impl Compare {
             };
             bail!("the two runs have no task in common{advice}")
         };
-        if let Some(bias) = &first.selection_bias {
-            messages::warning(format!(
-                "{bias}, which makes any second try look better, so no test is made"
-            ));
+        if let Some(bias) = first.selection_bias.as_ref().filter(|_| !is_gated) {
+            messages::warning(format!("{bias}, so no test is made"));
         }
-        let checks = if self.check || self.format == Format::Junit {
-            reports.check_regression(a, b, rules)?
-        } else {
-            Vec::new()
-        };
+        let mut checks = Vec::new();
+        if is_gated {
+            let names = [self.a.clone(), self.b.clone()];
+            checks = reports.check_unstarted(&[&a.run_id, &b.run_id], &names, None)?;
+            checks.extend(reports.check_regression(a, b, rules)?);
+        }
         match self.format {
             Format::Junit => gates::write_junit(output, &checks)?,
             format if format.is_prose() && !(self.flips && format != Format::Table) => {
@@ -177,10 +180,11 @@ fn write_tests(
     )?;
 
     let mut sentences: Vec<_> = tests.iter().map(Test::conclusion).collect();
+    let is_fair = tests.iter().all(|it| it.selection_bias.is_none());
     for Overall { score_a, score_b, difference, margin } in
         reports.compare_overall(a, b)?.records()?
     {
-        let interval = margin.map(|it| {
+        let interval = margin.filter(|_| is_fair).map(|it| {
             format!(", with a 95% interval of {:+.2} to {:+.2}", difference - it, difference + it)
         });
         sentences.push(format!(
@@ -207,7 +211,7 @@ fn write_regressions(page: &mut Page<'_>, tasks: Vec<Regression>) -> Result<()> 
             it.task_id,
             percent(it.score_a),
             percent(it.score_b),
-            it.kind,
+            if it.is_more_harmful { format!("{}, now harmful", it.kind) } else { it.kind },
             shortened(&it.reason, 140),
         ]
     };

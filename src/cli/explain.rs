@@ -185,7 +185,7 @@ pub fn write_explanation(
     let width = episode.verdicts.iter().map(|it| it.rules.chars().count()).max().unwrap_or(0);
     section(
         output,
-        "Verdicts",
+        &format!("Verdicts, of which this suite goes by {}", printable(&episode.default_rules)),
         episode.verdicts.iter().map(|it| format!("{:width$}  {}", it.rules, it.verdict)).collect(),
         "",
     )

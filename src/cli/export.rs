@@ -47,7 +47,7 @@ pub enum Export {
     /// A rule set's SQL on standard output, to start rules/NAME.sql from
     Rules {
         /// The rule set: 2026, 2024, robust, or one of the workspace's
-        #[arg(long, value_name = "NAME", default_value = crate::report::DEFAULT_RULES)]
+        #[arg(long, value_name = "NAME", default_value = "2026")]
         rules: String,
         #[command(flatten)]
         destination: Destination,

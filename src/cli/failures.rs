@@ -42,11 +42,11 @@ pub fn write(
     if kinds.is_empty() {
         return Ok(page.text(format!("{} failed no task that it answered.", run.run_id))?);
     }
-    page.text(format!(
-        "How {} failed{}",
-        run.run_id,
-        if run.is_agentbench { "" } else { ", under the 2026 rules" }
-    ))?;
+    let rules = match reports.rules_for(crate::report::SUITES_OWN_RULES, Some(&run.suite))? {
+        _ if run.is_agentbench => String::new(),
+        rules => format!(", under the {rules} rules"),
+    };
+    page.text(format!("How {} failed{rules}", run.run_id))?;
     let row = |it: Kind| {
         vec![
             it.kind,

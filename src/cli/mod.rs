@@ -33,6 +33,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
+use crate::import::Kind;
 use crate::{Error, Options, Workspace};
 
 /// Score workplace agents on WorkBench, and ask the results anything in SQL.
@@ -143,8 +144,13 @@ impl Location {
         Ok(workspace)
     }
 
-    fn open_even_if_held(&self) -> Result<Workspace> {
-        let workspace = self.open_quietly(Options::default().even_if_held())?;
+    /// For a check that CI relies on. A file that cannot be used may be the very one that would fail it.
+    fn open_for_gate(&self, is_gated: bool) -> Result<Workspace> {
+        let workspace = self.open_quietly(Options::default())?;
+        if is_gated {
+            let kinds = [Kind::Suite, Kind::Results, Kind::Samples, Kind::Rules];
+            workspace.importer.require_readable(&kinds)?;
+        }
         self.report_problems(&workspace)?;
         Ok(workspace)
     }

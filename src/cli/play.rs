@@ -47,7 +47,7 @@ impl Play {
             ..self.conditions.options("you".to_owned(), self.prompts.as_ref())?
         };
         self.surroundings.apply(&mut options, self.base_url.as_deref(), None);
-        let game = Game::start(&mut location.open_even_if_held()?.importer, options)?;
+        let game = Game::start(&mut location.open()?.importer, options)?;
         messages::notice(format!(
             "`{}` of suite `{}`, with at most {} turns",
             self.task_id,
@@ -92,11 +92,7 @@ fn with_program(mut game: Game, output: &mut dyn Write) -> Result<()> {
             json!({"done": true, "status": grade.status, "reward": grade.reward, "result": grade.result, "cause": grade.cause})
         }
         Outcome::Judged(explanation) => {
-            let verdict = explanation
-                .verdicts
-                .iter()
-                .find(|it| it.rules == crate::report::DEFAULT_RULES)
-                .map_or("", |it| &it.verdict);
+            let verdict = explanation.verdict(crate::report::SUITES_OWN_RULES).unwrap_or_default();
             let status = if explanation.error.starts_with("Stopped at") {
                 "task limit reached"
             } else {

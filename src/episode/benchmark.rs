@@ -95,6 +95,8 @@ pub struct Tasks<T> {
     pub settings: Map<String, Value>,
     /// What sets its scores apart from others on the same tasks, in a few words each. Such runs are not compared.
     pub conditions: Vec<String>,
+    /// How much memory an episode may take, where that is more than a little. It limits how many run at once.
+    pub episode_bytes: u64,
 }
 
 /// One task of a set.
@@ -103,8 +105,6 @@ pub struct Tasks<T> {
 pub struct Task<T> {
     pub assignment: Assignment,
     pub definition: T,
-    /// A guess at how many steps it takes. Long tasks are started first.
-    pub length: usize,
     /// Why it cannot be run.
     pub obstacle: Option<String>,
     /// What it has in common with similar tasks, such as its template. A sample takes from each in proportion.
@@ -146,7 +146,7 @@ impl TaskSet {
         let task_id = format!("{}-{index}", self.name);
         let assignment =
             Assignment { task_id, domain: String::new(), request: request.into(), toolkits: None };
-        Task { assignment, definition, length: 0, obstacle: None, stratum: String::new() }
+        Task { assignment, definition, obstacle: None, stratum: String::new() }
     }
 }
 
@@ -181,6 +181,7 @@ impl<T> Tasks<T> {
             tools: Vec::new(),
             settings: Map::new(),
             conditions: Vec::new(),
+            episode_bytes: 0,
         }
     }
 
@@ -194,12 +195,12 @@ impl<T> Tasks<T> {
             tools,
             settings,
             conditions,
+            episode_bytes,
         } = self;
-        let task = |Task { assignment, definition, length, obstacle, stratum }| Task {
+        let task = |Task { assignment, definition, obstacle, stratum }| Task {
             stratum,
             assignment,
             definition: convert(definition),
-            length,
             obstacle,
         };
         Tasks {
@@ -211,6 +212,7 @@ impl<T> Tasks<T> {
             tools,
             settings,
             conditions,
+            episode_bytes,
         }
     }
 }

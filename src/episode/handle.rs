@@ -71,7 +71,6 @@ pub struct Log {
     pub usage: Usage,
     /// Its messages stand in for the environment's, if it has any.
     pub transcript: Transcript,
-    pub secrets: Vec<String>,
     pub doubt: Option<&'static str>,
 }
 
@@ -89,7 +88,7 @@ impl Episode {
         let environment = (task.definition)(services.clone()).await?;
         let Turn { messages, tools, reads_text, takes_answer, .. } = environment.turn();
         let (mut tools, mut system_prompt) = (tools.clone(), String::new());
-        if let Some(Message::System(text)) = messages.first() {
+        if let Some(Message::System(text)) = services.as_sent(messages).first() {
             system_prompt.clone_from(text);
         }
         if *takes_answer {
@@ -216,7 +215,12 @@ impl Episode {
     pub(crate) async fn turn(&self) -> Option<Turn> {
         let state = self.0.state.lock().await;
         let is_going = state.outcome.is_none() && state.num_calls <= self.0.limits.calls;
-        state.environment.as_ref().filter(|_| is_going).map(|it| it.turn().clone())
+        let turn = state.environment.as_ref().filter(|_| is_going)?.turn();
+        Some(Turn {
+            messages: self.0.services.as_sent(&turn.messages),
+            tools: turn.tools.clone(),
+            ..*turn
+        })
     }
 
     /// How it ends, if a step has ended it or it has met a limit. That is for an agent which no loop of ours watches.
@@ -251,7 +255,8 @@ impl Episode {
     }
 
     pub(crate) async fn transcript_length(&self) -> usize {
-        self.0.state.lock().await.environment.as_ref().map_or(0, |it| it.transcript().len())
+        let state = self.0.state.lock().await;
+        state.environment.as_ref().map_or(0, |it| self.0.services.as_sent(it.transcript()).len())
     }
 
     pub(crate) fn limits(&self) -> Limits {
@@ -318,15 +323,15 @@ impl Episode {
                 entry.leave_open(&outage);
             }
         }
-        let Log { usage, mut transcript, secrets, doubt } = std::mem::take(&mut *self.log());
+        let Log { usage, mut transcript, doubt } = std::mem::take(&mut *self.log());
         if transcript.messages.is_empty() {
-            transcript.messages = environment.transcript().iter().map(Message::to_chat).collect();
+            transcript.messages =
+                services.as_sent(environment.transcript()).iter().map(Message::to_chat).collect();
         }
         transcript.role_calls = services.take_role_calls();
         Entry {
             usage,
             transcript,
-            secrets,
             doubt,
             has_moved: state.num_turns > 0 || is_agents_ending,
             duration_ms: started.elapsed().as_millis() as u64,

@@ -3,7 +3,7 @@
 //! It is only ever appended to, so a crash can harm nothing but its last line.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 use std::num::NonZeroU16;
 use std::path::Path;
 
@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 
 use super::{Ending, Grade, Outage, Record};
 use crate::base::error::{InputError, Place};
-use crate::base::json;
+use crate::base::{json, whole_file};
 
 /// The version that this release writes, and the latest that it reads. Format 1 repeated each message in `steps`,
 /// and had no `ended_at`.
@@ -45,9 +45,6 @@ pub struct Entry {
     /// Whether its outage would meet every other task too.
     #[serde(skip)]
     pub is_fatal: bool,
-    /// What must not be written down with it.
-    #[serde(skip)]
-    pub secrets: Vec<String>,
     /// What would be wrong with the set-up if every episode went as this one did.
     #[serde(skip)]
     pub doubt: Option<&'static str>,
@@ -161,7 +158,6 @@ impl Entry {
             ended_at: Some(jiff::Timestamp::now()),
             grade: None,
             transcript: Transcript::default(),
-            secrets: Vec::new(),
             doubt: None,
             has_moved: false,
         }
@@ -238,6 +234,16 @@ pub fn line(value: &impl Serialize) -> serde_json::Result<String> {
 
 pub fn read_header(path: &Path) -> Result<Map<String, Value>, InputError> {
     header_from(path, &mut open(path)?).map(|(header, _)| header)
+}
+
+/// Writes the journal anew with another first line, whole or not at all.
+pub fn replace_header(path: &Path, header: &Map<String, Value>) -> crate::Result<()> {
+    let mut entries = open(path)?;
+    header_from(path, &mut entries)?;
+    whole_file::write(path, |file| {
+        file.write_all(line(header)?.as_bytes())?;
+        Ok(std::io::copy(&mut entries, file).map(drop)?)
+    })
 }
 
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Journal<T>, InputError> {

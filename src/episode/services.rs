@@ -29,6 +29,8 @@ pub struct Services {
     /// The same whenever this trial of this task is run with the same `--seed`.
     pub seed: u64,
     pub(crate) react_protocol: Arc<str>,
+    /// The user's, which takes the place of any that the environment has.
+    pub(crate) system_prompt: Option<Arc<str>>,
     roles: Roles,
     role_calls: Arc<Mutex<Vec<RoleCall>>>,
 }
@@ -50,6 +52,13 @@ impl Services {
         let text = call.text.clone();
         self.role_calls.lock().unwrap_or_else(PoisonError::into_inner).push(call);
         Ok(text)
+    }
+
+    /// The conversation as an agent is given it.
+    pub(super) fn as_sent(&self, messages: &[Message]) -> Vec<Message> {
+        let Some(text) = &self.system_prompt else { return messages.to_vec() };
+        let rest = messages.iter().skip_while(|it| matches!(it, Message::System(_)));
+        [Message::System(text.to_string())].into_iter().chain(rest.cloned()).collect()
     }
 
     pub(super) fn has_roles(&self) -> bool {

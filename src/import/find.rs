@@ -88,7 +88,9 @@ impl Importer {
     /// NeMo Gym's, whose rewards are then compared with our verdicts.
     pub fn find_rollouts(&self, file: &Path, owner: &Owner) -> Result<Found> {
         let mut found = Found::of_owner(file, owner)?;
-        let stated = gym::read_rollouts(file)?.into_iter().map(StatedVerdict::of).collect();
+        let mut rollouts = gym::read_rollouts(file)?;
+        owner.answer_keys.name_repeated_tasks(rollouts.iter_mut().map(|it| &mut it.0));
+        let stated = rollouts.into_iter().map(StatedVerdict::of).collect();
         found.verdicts.push((found.path.to_string_lossy().into_owned(), stated));
         if owner.suite.mail_domain.as_deref() == Some(gym::MAIL_DOMAIN) {
             self.notice(gym::DIFFERENCES.to_owned());

@@ -31,6 +31,18 @@ struct AnswerKey {
     task_id: String,
     task: String,
     key_error: Option<String>,
+    ground_truth_actions: Option<Vec<String>>,
+    expected_answers: Option<Vec<String>>,
+    check_sql: Option<String>,
+}
+
+impl AnswerKey {
+    fn is_interchangeable_with(&self, other: &AnswerKey) -> bool {
+        self.domain == other.domain
+            && self.ground_truth_actions == other.ground_truth_actions
+            && self.expected_answers == other.expected_answers
+            && self.check_sql == other.check_sql
+    }
 }
 
 impl AnswerKeys {
@@ -41,6 +53,44 @@ impl AnswerKeys {
             by_text.entry(key.task.clone()).or_default().push(key);
         }
         Ok(AnswerKeys { suite: suite.to_owned(), by_text, text_by_id })
+    }
+
+    /// [`AnswerKeys::name_repeated_tasks`], for a whole file.
+    pub fn deal_out_repeats(&self, file: &mut ResultsFile) {
+        if self.name_repeated_tasks(&mut file.episodes) {
+            file.header.num_trials = file.episodes.iter().map(|it| it.trial).max().unwrap_or(1);
+        }
+    }
+
+    /// Where a suite has one task several times, deals the episodes of its text out to the copies in turn, and names each
+    /// one's task by id. Returns whether there were any.
+    pub fn name_repeated_tasks<'a>(
+        &self,
+        episodes: impl IntoIterator<Item = &'a mut RecordedEpisode>,
+    ) -> bool {
+        if self.by_text.len() == self.text_by_id.len() {
+            return false;
+        }
+        let mut num_dealt = HashMap::<i64, usize>::new();
+        for episode in episodes.into_iter().filter(|it| it.task_id.is_none()) {
+            let Some(namesakes @ [_, _, ..]) = self.by_text.get(&episode.task).map(Vec::as_slice)
+            else {
+                continue;
+            };
+            let has_its_key = |key: &&AnswerKey| {
+                episode.stated_key.is_none() || key.ground_truth_actions == episode.stated_key
+            };
+            let copies: Vec<_> = namesakes.iter().filter(has_its_key).collect();
+            let Some(first) = copies.first() else { continue };
+            if copies.iter().all(|it| it.is_interchangeable_with(first)) {
+                let count = num_dealt.entry(first.key_id).or_default();
+                episode.task_id = Some(copies[*count % copies.len()].task_id.clone());
+                episode.task.clear();
+                episode.trial = (*count / copies.len() + 1) as u32;
+                *count += 1;
+            }
+        }
+        !num_dealt.is_empty()
     }
 
     /// The domain is the name of the file's folder if the suite has it, or else the first task's.

@@ -37,7 +37,8 @@ pub fn cut_by_domain(target: &Path, owner: &Owner) -> Result<Source, InputError>
         jiff::Timestamp::try_from(changed).unwrap_or_default().strftime(STAMP_FORMAT).to_string();
     let header =
         Header::of([&owner.model, owner.tool_selection.name(), &time], &owner.suite.wanted_name);
-    let whole = ResultsFile::read_as(target, header)?;
+    let mut whole = ResultsFile::read_as(target, header)?;
+    owner.answer_keys.deal_out_repeats(&mut whole);
 
     let (domains, unit) = (owner.answer_keys.domains_of(target, &whole)?, whole.hash());
     let mut parts = IndexMap::<_, Vec<_>>::new();

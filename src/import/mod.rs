@@ -22,6 +22,7 @@ mod upgrade;
 use std::path::{Path, PathBuf};
 
 pub use paths::{Imported, is_checkout, is_results_file};
+pub use source_files::Kind;
 
 use crate::base::error::{Error, InputError, Result};
 use crate::base::event::{Event, SharedObserver};
@@ -30,7 +31,6 @@ use crate::office::files::{layout, results};
 use crate::office::sandbox::Sandbox;
 use crate::office::stored::StoredSuite;
 use crate::store::Store;
-use source_files::Kind;
 
 /// A workspace's folder, and the store that is kept up to date with it.
 pub struct Importer {
@@ -41,10 +41,6 @@ pub struct Importer {
     pub benchmarks: Benchmarks,
     pub observer: SharedObserver,
     may_add_built_in: bool,
-    /// The store is held elsewhere, and lacks the workspace's latest changes.
-    pub is_stale: bool,
-    /// Holds a temporary store that stands in for one that is held. It is dropped after the store.
-    scratch: Option<tempfile::TempDir>,
 }
 
 impl Importer {
@@ -57,30 +53,31 @@ impl Importer {
         may_add_built_in: bool,
     ) -> Result<Self> {
         let (root, source) = (root.to_owned(), String::new());
-        let importer = Importer {
-            root,
-            source,
-            store,
-            benchmarks,
-            observer,
-            may_add_built_in,
-            is_stale: false,
-            scratch: None,
-        };
+        let importer = Importer { root, source, store, benchmarks, observer, may_add_built_in };
         Ok(Importer { source: importer.source_name(&importer.root)?, ..importer })
     }
 
     pub fn problems(&self) -> Result<Vec<String>> {
+        let mut problems = self.store.broken_keys(&self.source)?;
+        problems.extend(self.unreadable_files(&Kind::ALL)?);
+        Ok(problems)
+    }
+
+    /// Fails if the workspace has a file of one of these kinds that cannot be used. It is for jobs whose answer would be
+    /// wrong without that file.
+    pub fn require_readable(&self, kinds: &[Kind]) -> Result<()> {
+        match self.unreadable_files(kinds)?.into_iter().next() {
+            Some(problem) => Err(Error::Unreadable(problem)),
+            None => Ok(()),
+        }
+    }
+
+    fn unreadable_files(&self, kinds: &[Kind]) -> Result<Vec<String>> {
         let mut files = self.store.files_of(&self.source)?;
+        files.retain(|file| kinds.contains(&file.kind));
         // A suite comes first, because its problem is often the cause of the others.
         files.sort_by_key(|file| file.kind);
-        let problems = files.into_iter().filter_map(|file| match file.content_id {
-            Some(_) => {
-                Some(format!("{}; the store keeps what it read there before", file.problem?))
-            }
-            None => file.problem,
-        });
-        Ok(self.store.broken_keys(&self.source)?.into_iter().chain(problems).collect())
+        Ok(files.into_iter().filter_map(|file| file.problem).collect())
     }
 
     /// The files in `data/results` itself that hold results, but whose names do not say whose.
@@ -107,7 +104,12 @@ impl Importer {
     pub fn choose_suite(&self, name: Option<&str>) -> Result<StoredSuite> {
         let suites = self.store.suites()?;
         let known = suites.iter().map(|it| it.suite.clone()).collect();
-        match (name.map(str::to_owned).or(self.current_suite()?), suites.as_slice()) {
+        let name = name.map(str::to_owned).or(self.current_suite()?);
+        // The suite that was meant may be one that cannot be read, and no other may stand in for it.
+        if !suites.iter().any(|it| Some(&it.suite) == name.as_ref() && it.is_held) {
+            self.require_readable(&[Kind::Suite])?;
+        }
+        match (name, suites.as_slice()) {
             (Some(name), _) => suites
                 .iter()
                 .find(|it| it.suite == name)

@@ -15,7 +15,7 @@ pub struct SourceFile {
     pub kind: Kind,
     pub fingerprint: String,
     pub reader_version: u32,
-    /// The suite or results file. Beside a problem, it is the last one that could be read.
+    /// The suite or results file. Only a suite has one beside a problem: the last that could be read.
     pub content_id: Option<i64>,
     /// The names that a sidecar may use for a suite, or the files that a summary lists.
     pub names: Vec<String>,
@@ -54,7 +54,8 @@ impl Kind {
     pub fn reader_version(self) -> u32 {
         match self {
             Kind::Traces | Kind::Rules | Kind::Summary => 1,
-            Kind::Suite | Kind::Results | Kind::Models | Kind::Samples | Kind::Labels => 2,
+            Kind::Labels => 2,
+            Kind::Suite | Kind::Results | Kind::Models | Kind::Samples => 3,
         }
     }
 }

@@ -7,7 +7,7 @@ use super::Importer;
 use super::scan::Entry;
 use super::source_files::{Kind, SourceFile};
 use super::{built_in, git};
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 
 impl Importer {
     /// What is no longer where it was stays as it is, with a notice if it is a run.
@@ -47,11 +47,7 @@ impl Importer {
             left.iter_mut().for_each(|it| it.reader_version = it.kind.reader_version());
             update.store().put_files(&left)?;
             Ok(left)
-        });
-        let left = match left {
-            Err(Error::StoreHeld { .. }) => return Ok(()),
-            other => other?,
-        };
+        })?;
         for source in left
             .iter()
             .filter(|it| matches!(it.kind, Kind::Results | Kind::Samples))

@@ -255,15 +255,9 @@ fn tasks_of(suite: &Suite, selection: ToolSelection) -> Vec<Task<Assignment>> {
             request: task.task.clone(),
             toolkits,
         };
-        let length = [&task.ground_truth_actions, &task.task_domains]
-            .into_iter()
-            .flatten()
-            .map(Vec::len)
-            .sum();
         Task {
             definition: assignment.clone(),
             assignment,
-            length,
             obstacle,
             stratum: task.base_template.clone().unwrap_or_else(|| task.domain.clone()),
         }

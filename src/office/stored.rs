@@ -21,6 +21,8 @@ pub struct StoredSuite {
     pub mail_domain: Option<String>,
     /// Whether a source still has it. If not, it stays only for the sake of its runs.
     pub is_held: bool,
+    /// The rule set that its manifest names.
+    pub rules: Option<String>,
     #[serde(flatten)]
     pub caps: Caps,
 }
@@ -63,6 +65,7 @@ impl StoredSuite {
             clock: suite.sandbox.clock(),
             mail_domain: suite.sandbox.mail_domain().map(str::to_owned),
             is_held: true,
+            rules: suite.rules.clone(),
             caps: suite.caps,
         }
     }
@@ -115,6 +118,7 @@ impl Store {
         Ok(Suite {
             sandbox: self.sandbox(suite)?,
             caps: suite.caps,
+            rules: suite.rules.clone(),
             tasks: self.records(sql!("store/suites", "tasks"), &[&suite.suite_id])?,
         })
     }

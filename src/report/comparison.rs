@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{DEFAULT_RULES, Reports};
+use super::Reports;
 use crate::base::error::{Error, Result};
 use crate::store::Rows;
 
@@ -34,7 +34,7 @@ impl<'a> Reports<'a> {
     /// The one run with this id, this model, or these whole parts of an id, such as `gpt-4/all`. One task
     /// set of an AgentBench run is named by a further part: `gpt-4/os-std`.
     pub fn find_run(self, name: &str, suite: Option<&str>) -> Result<Run> {
-        self.check_scope(DEFAULT_RULES, suite, &[])?;
+        self.check_suite(suite)?;
         let mut runs: Vec<Run> = self.store.records(sql!("report/find_run"), &[&name, &suite])?;
         match runs.len() {
             1 => Ok(runs.remove(0)),
@@ -50,7 +50,7 @@ impl<'a> Reports<'a> {
         }
     }
 
-    /// The rows of the `compare_runs` macro: A less B in completion and in side effects.
+    /// The rows of the `compare_runs` macro: A less B in completion and in side effects. Empty `rules` are the suite's own.
     pub fn compare(self, a: &Run, b: &Run, rules: &str) -> Result<Rows<'a>> {
         self.select_paired(sql!("report/selections", "compare"), a, b, rules)
     }
@@ -72,7 +72,8 @@ impl<'a> Reports<'a> {
         b: &Run,
         rules: &str,
     ) -> Result<Rows<'a>> {
-        self.check_scope(rules, None, &[])?;
+        let rules = &self.rules_for(rules, Some(&a.suite))?;
+        self.check_scope(rules, Some(&a.suite), &[])?;
         if a.suite != b.suite {
             return Err(Error::DifferentSuites { first: a.suite.clone(), second: b.suite.clone() });
         }

@@ -34,6 +34,8 @@ pub struct Explanation {
     /// As the 2026 rules compare states.
     pub state_diffs: Vec<StateDiff>,
     pub verdicts: Vec<Verdict>,
+    /// The rule set by which its suite is scored, unless another is asked for.
+    pub default_rules: String,
     /// What else the task asks or is for, and what of that was not met. Each has a title.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<(String, String)>,
@@ -121,6 +123,12 @@ impl Explanation {
         }
     }
 
+    /// Its verdict under this rule set or, if that is empty, under its suite's own.
+    pub(crate) fn verdict(&self, rules: &str) -> Option<&str> {
+        let rules = if rules == super::SUITES_OWN_RULES { &self.default_rules } else { rules };
+        self.verdicts.iter().find(|it| it.rules == rules).map(|it| it.verdict.as_str())
+    }
+
     pub(super) fn is_recorded(&self) -> bool {
         self.messages.is_some()
     }
@@ -130,6 +138,7 @@ impl Explanation {
         name: &str,
         suite: &Suite,
         rule_sets: &[RuleSet],
+        default_rules: String,
         attempt: Attempt,
     ) -> Result<Self> {
         let (mut verdicts, mut state_diffs, mut shortfall) =
@@ -144,7 +153,7 @@ impl Explanation {
                 rules: rules.clone(),
                 verdict: judge.verdict(&attempt)?.name().to_owned(),
             });
-            if rules == super::DEFAULT_RULES {
+            if rules == "2026" {
                 (state_diffs, shortfall) =
                     (judge.state_diffs(&attempt)?, judge.shortfall(&attempt)?);
             }
@@ -174,6 +183,7 @@ impl Explanation {
             shortfall,
             state_diffs,
             verdicts,
+            default_rules,
             messages: None,
             base_template: None,
         }

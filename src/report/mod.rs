@@ -29,7 +29,8 @@ pub use comparison::Run;
 pub use explanation::{Explanation, StateDiff, Step, Verdict};
 pub use figures::{Figure, Figures};
 
-pub(crate) const DEFAULT_RULES: &str = "2026";
+/// In place of a rule set's name, this asks for each suite's own.
+pub(crate) const SUITES_OWN_RULES: &str = "";
 
 /// Leaderboards and exports, from [`Workspace::reports`](crate::Workspace::reports).
 #[derive(Clone, Copy)]
@@ -37,10 +38,11 @@ pub struct Reports<'a> {
     store: &'a Store,
 }
 
-/// Which runs to report on. The default is all, under the 2026 rules.
+/// Which runs to report on. The default is all, each under its suite's own rule set.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Selection {
+    /// Empty for each suite's own.
     pub rules: String,
     pub suite: Option<String>,
     /// `all` or `domains`.
@@ -49,6 +51,8 @@ pub struct Selection {
     pub models: Vec<String>,
     /// Empty for every domain.
     pub domains: Vec<String>,
+    /// Of AgentBench's, by their short names. Empty for every one.
+    pub environments: Vec<String>,
     /// Only this run, even if it is not its model's latest.
     pub run_id: Option<String>,
     /// The same for several.
@@ -60,6 +64,7 @@ pub struct Selection {
 #[non_exhaustive]
 pub struct Export {
     pub path: PathBuf,
+    /// Empty for each suite's own.
     pub rules: String,
     /// `None` for every suite.
     pub suite: Option<String>,
@@ -73,9 +78,9 @@ pub struct Export {
 
 impl Default for Selection {
     fn default() -> Self {
-        let rules = DEFAULT_RULES.to_owned();
         Selection {
-            rules,
+            rules: SUITES_OWN_RULES.to_owned(),
+            environments: Vec::new(),
             suite: None,
             tool_selection: None,
             models: Vec::new(),
@@ -87,11 +92,11 @@ impl Default for Selection {
 }
 
 impl Export {
-    /// Every suite under the 2026 rules, to this path.
+    /// Every suite under its own rule set, to this path.
     pub fn to(path: impl Into<PathBuf>) -> Self {
         Export {
             path: path.into(),
-            rules: DEFAULT_RULES.to_owned(),
+            rules: SUITES_OWN_RULES.to_owned(),
             suite: None,
             force: false,
             is_spreadsheet_safe: false,
@@ -177,7 +182,7 @@ impl<'a> Reports<'a> {
 
     /// The rows of the `costs` view for one suite or for all, dearest first.
     pub fn costs(self, suite: Option<&str>) -> Result<Rows<'a>> {
-        self.check_scope(DEFAULT_RULES, suite, &[])?;
+        self.check_suite(suite)?;
         self.store.select(sql!("report/costs"), &[&suite])
     }
 
@@ -208,9 +213,25 @@ impl<'a> Reports<'a> {
     }
 
     fn audit_by(self, sql: &str, suite: Option<&str>) -> Result<Rows<'a>> {
-        self.check_scope(DEFAULT_RULES, suite, &[])?;
+        self.check_suite(suite)?;
         self.store
             .select(sql, &[&suite, &serde_json::to_string(&self.faults_of_hard_tasks(suite)?)?])
+    }
+
+    /// `asked`, unless that is empty. Then it is the rule set of this suite, or of all suites if they have the same.
+    pub(crate) fn rules_for(self, asked: &str, suite: Option<&str>) -> Result<String> {
+        Ok(match self.rules_in_use(asked, suite)?.as_slice() {
+            [only] => only.clone(),
+            _ => SUITES_OWN_RULES.to_owned(),
+        })
+    }
+
+    fn rules_in_use(self, asked: &str, suite: Option<&str>) -> Result<Vec<String>> {
+        if asked == SUITES_OWN_RULES {
+            self.store.values(sql!("store/suites", "default_rules"), &[&suite])
+        } else {
+            Ok(vec![asked.to_owned()])
+        }
     }
 
     /// A rule set's SQL, to start one's own from.
@@ -250,8 +271,13 @@ impl<'a> Reports<'a> {
         Ok(())
     }
 
+    fn check_suite(self, suite: Option<&str>) -> Result<()> {
+        suite.map_or(Ok(()), |name| self.check_names(&[("suite", name)]))
+    }
+
     fn check_scope(self, rules: &str, suite: Option<&str>, domains: &[String]) -> Result<()> {
-        let mut wanted = vec![("rule set", rules)];
+        let in_use = self.rules_in_use(rules, suite)?;
+        let mut wanted: Vec<_> = in_use.iter().map(|it| ("rule set", it.as_str())).collect();
         wanted.extend(suite.map(|name| ("suite", name)));
         wanted.extend(domains.iter().map(|name| ("domain", name.as_str())));
         self.check_names(&wanted)

@@ -47,7 +47,9 @@ impl Reports<'_> {
             if export.suite.as_ref().is_some_and(|chosen| *chosen != suite) {
                 continue;
             }
+            let rules = self.rules_for(&export.rules, Some(&suite))?;
             let selection = serde_json::to_string(&super::Selection {
+                rules: rules.clone(),
                 suite: Some(suite.clone()),
                 ..export.selection()
             })?;
@@ -67,7 +69,7 @@ impl Reports<'_> {
             let metadata = [
                 (VERSION_KEY, env!("CARGO_PKG_VERSION")),
                 ("workbench.view", view),
-                ("workbench.rules", &export.rules),
+                ("workbench.rules", &rules),
                 ("workbench.suite", &suite),
                 ("workbench.suite_hash", &suite_hash),
             ];

@@ -25,8 +25,10 @@ pub struct Sheet {
 #[derive(Deserialize)]
 struct Score {
     suite: String,
+    run_id: String,
     agent: String,
     task: String,
+    mean_reward: Option<f64>,
     withheld: Option<String>,
     layout: String,
     conditions: Option<String>,
@@ -53,6 +55,7 @@ struct Score {
 #[serde(default)]
 struct Overall {
     suite: String,
+    run_id: String,
     release: String,
     #[serde(alias = "model")]
     agent: String,
@@ -80,10 +83,20 @@ impl Reports<'_> {
         let scores: Vec<Score> = self.agentbench_scores(selection)?.records()?;
         let overall: Vec<Overall> =
             self.select(sql!("agentbench/overall"), selection)?.records()?;
+        #[derive(Deserialize)]
+        struct PassedOver {
+            suite: String,
+            note: String,
+        }
+        let passed_over: Vec<PassedOver> =
+            self.select(sql!("agentbench/lookups", "passed_over"), selection)?.records()?;
         let mut sheets = Vec::new();
         for scores in scores.chunk_by(|left, right| left.suite == right.suite) {
             let suite = &scores[0].suite;
-            sheets.push(of_scores(suite, scores));
+            let mut sheet = of_scores(suite, scores);
+            let notes = passed_over.iter().filter(|it| it.suite == *suite);
+            sheet.notes.extend(notes.map(|it| format!("{}.", it.note)));
+            sheets.push(sheet);
             let (own, imported): (Vec<_>, Vec<_>) =
                 overall.iter().filter(|it| it.suite == *suite).partition(|it| it.is_own);
             if !imported.is_empty() {
@@ -211,6 +224,11 @@ fn in_the_papers_form(suite: &str, heading: &str, runs: &[&Overall]) -> Sheet {
     sheet
 }
 
+/// The agent and, where it has several imported runs, the folder that tells this one apart.
+fn name_of_imported(run_id: &str) -> &str {
+    run_id.split_once('/').map_or(run_id, |(_suite, name)| name)
+}
+
 fn overall_heading(suite: &str) -> &'static str {
     match suite {
         "agentbench-fc" => "the mean of its five environments",
@@ -222,8 +240,9 @@ fn overall_heading(suite: &str) -> &'static str {
 impl Score {
     fn row(&self) -> Vec<String> {
         let percent = |score: Option<f64>| score.map(|it| format!("{it:.1}%")).unwrap_or_default();
-        let floor =
-            self.random_score.map(|it| format!(" (random play: {it:.1}%)")).unwrap_or_default();
+        let random = self.random_score.map(|it| format!(" (random play: {it:.1}%)"));
+        let mean = self.mean_reward.map(|it| format!(" (mean reward: {it:.1}%)"));
+        let floor = random.or(mean).unwrap_or_default();
         let (score, out_of) = match self.basis.as_deref() {
             Some("samples") => (percent(self.score) + &floor, self.num_scored.to_string()),
             Some(_) => (percent(self.score) + &floor, "from overall.json".to_owned()),
@@ -246,7 +265,10 @@ impl Score {
         let sample =
             self.sample_size.map(|size| format!(", a sample of {size}")).unwrap_or_default();
         vec![
-            self.agent.clone(),
+            match self.layout.as_str() {
+                "journal" => self.agent.clone(),
+                _ => name_of_imported(&self.run_id).to_owned(),
+            },
             self.conditions
                 .as_ref()
                 .map_or(self.task.clone(), |conditions| format!("{} ({conditions})", self.task)),
@@ -274,7 +296,7 @@ impl Overall {
         };
         let number = |score: Option<f64>| score.map(|it| format!("{it:.2}"));
         vec![
-            self.agent.clone(),
+            name_of_imported(&self.run_id).to_owned(),
             number(self.overall_score).unwrap_or_else(|| "none".to_owned()),
             number(self.unflagged_overall_score).unwrap_or_default(),
             standing,

@@ -53,7 +53,8 @@ impl Reports<'_> {
             _ => return Err(Error::SuiteNeeded { known }),
         };
 
-        let description = format!("{OUR_MARK} on suite {suite} under the {} rules.", export.rules);
+        let rules = self.rules_for(&export.rules, Some(&suite))?;
+        let description = format!("{OUR_MARK} on suite {suite} under the {rules} rules.");
         Ok((suite, write_summary(export, OUR_MARK, description, &rows)?))
     }
 

@@ -1,4 +1,4 @@
-//! Which of a suite's tasks a run does.
+//! Which of a suite's tasks a run does, and in what order.
 
 use std::sync::Arc;
 
@@ -12,14 +12,28 @@ use crate::base::error::{Error, Result};
 use crate::episode::Assignment;
 use crate::office::files::layout;
 
-/// A task with its place in its task set.
-type Placed = (usize, Arc<PlannedTask>);
+/// The tasks of a run.
+pub struct Choice {
+    /// In the suite's order.
+    pub tasks: Vec<Chosen>,
+    /// The settings that say how they were chosen.
+    pub settings: Fields,
+    /// Whether they are a whole suite or a `--sample`, so that the first so many to be drawn are a fair sample.
+    pub is_drawn_fairly: bool,
+}
 
-/// The tasks, and the settings that say how they were chosen. Nothing is paid for that could not then be scored.
-pub fn choose(
-    tasks: Vec<Arc<PlannedTask>>,
-    options: &RunOptions,
-) -> Result<(Vec<Arc<PlannedTask>>, Fields)> {
+pub struct Chosen {
+    pub task: Arc<PlannedTask>,
+    /// Where it stands in its task set, from 0.
+    index: usize,
+    /// Where it comes in the order in which its task set is drawn, from 1.
+    pub place: usize,
+    /// The same as a share of those that are drawn, by which several task sets advance together.
+    pub share: f64,
+}
+
+/// Nothing is paid for that could not then be scored.
+pub fn choose(tasks: Vec<Arc<PlannedTask>>, options: &RunOptions) -> Result<Choice> {
     let all = || tasks.iter().map(|it| it.assignment());
     let is_in = |task: &Assignment, domain: &String| {
         [&task.domain, layout::short_domain_name(&task.domain)].contains(&domain.as_str())
@@ -30,12 +44,7 @@ pub fn choose(
         known.dedup();
         return Err(Error::Unknown { kind: "domain", name: name.clone(), known });
     }
-    // Shell tasks of v0.2 used to have their split twice.
-    let ids: Vec<_> = options
-        .task_ids
-        .iter()
-        .map(|id| id.replace("os-std-std-", "os-std-").replace("os-dev-dev-", "os-dev-"))
-        .collect();
+    let ids = &options.task_ids;
     if let Some(id) = ids.iter().find(|id| all().all(|task| task.task_id != **id)) {
         return Err(Error::unknown_task(
             id,
@@ -47,51 +56,71 @@ pub fn choose(
             || options.domains.iter().any(|domain| is_in(task, domain))
             || ids.contains(&task.task_id)
     };
-    let Shard { index, count } = options.shard.unwrap_or(Shard { index: 1, count: 1 });
-    let of_part = |tasks: &[Arc<PlannedTask>]| {
-        let chosen = tasks.iter().cloned().enumerate().filter(|(_, it)| is_chosen(it.assignment()));
-        let chosen = chosen.take(options.limit.unwrap_or(usize::MAX)).collect();
-        match options.sample {
-            Some(size) => sample(chosen, size, options.seed),
-            None => chosen,
-        }
-    };
-    let chosen: Vec<_> =
-        tasks.chunk_by(|left, right| left.part == right.part).flat_map(of_part).collect();
+    let mut chosen = Vec::new();
+    let mut num_eligible = 0;
+    for task_set in tasks.chunk_by(|left, right| left.part == right.part) {
+        let eligible = task_set.iter().cloned().enumerate();
+        let eligible = eligible.filter(|(_, it)| is_chosen(it.assignment()));
+        let eligible: Vec<_> = eligible.take(options.limit.unwrap_or(usize::MAX)).collect();
+        num_eligible += eligible.len();
+        chosen.extend(draw(eligible, options.sample.unwrap_or(usize::MAX), options.seed));
+    }
+
     let mut settings = Fields::new();
-    settings.extend(options.sample.map(|size| ("sample".to_owned(), json!({"size": size.min(chosen.len()), "seed": options.seed, "domains": options.domains}))));
+    if let Some(size) = options.sample {
+        let size = size.min(chosen.len());
+        let sample = json!({"size": size, "seed": options.seed, "domains": options.domains});
+        settings.insert("sample".to_owned(), sample);
+    }
     settings.extend(options.failures_of.iter().map(|run| ("failures_of".to_owned(), json!(run))));
     // By the place in the whole task set, so that shards never overlap, whatever else each was asked for.
-    let chosen: Vec<_> =
-        chosen.into_iter().filter(|(at, _)| at % count == index - 1).map(|it| it.1).collect();
-
-    match chosen.iter().find_map(|it| Some((&it.assignment().task_id, it.task.obstacle.as_ref()?)))
-    {
-        Some((id, obstacle)) => Err(Error::Setting(format!("task `{id}` {obstacle}"))),
-        None if chosen.is_empty() => Err(Error::Setting("no task is chosen".to_owned())),
-        None => Ok((chosen, settings)),
+    if let Some(Shard { index, count }) = options.shard {
+        chosen.retain(|it| it.index % count == index - 1);
     }
+
+    for Chosen { task, .. } in &chosen {
+        if let Some(obstacle) = &task.task.obstacle {
+            return Err(Error::Setting(format!("task `{}` {obstacle}", task.assignment().task_id)));
+        }
+    }
+    if chosen.is_empty() {
+        return Err(Error::Setting("no task is chosen".to_owned()));
+    }
+    let is_sample = options.sample.is_some() && ids.is_empty() && options.limit.is_none();
+    Ok(Choice {
+        tasks: chosen,
+        settings,
+        is_drawn_fairly: is_sample || num_eligible == tasks.len(),
+    })
 }
 
 /// Each stratum's tasks are shuffled and spread evenly from 0 to 1, and the lowest of all are taken. So every task is as
 /// likely as any other, and a smaller sample is a part of a larger one. Hashes stand in for a generator, which could change.
-fn sample(tasks: Vec<Placed>, size: usize, seed: u64) -> Vec<Placed> {
-    let draw =
+fn draw(tasks: Vec<(usize, Arc<PlannedTask>)>, size: usize, seed: u64) -> Vec<Chosen> {
+    let random =
         |name: &str| u32::from_str_radix(&content_hash(&(seed, name))[..8], 16).unwrap_or_default();
     let mut strata = IndexMap::<_, Vec<_>>::new();
     tasks.into_iter().for_each(|it| strata.entry(it.1.task.stratum.clone()).or_default().push(it));
     let mut spread = Vec::new();
     // Steps of the golden ratio keep neighbours apart, so that a sample of few strata still has every domain.
-    let offsets = std::iter::successors(Some(draw("")), |it| Some(it.wrapping_add(0x9e37_79b9)));
+    let offsets = std::iter::successors(Some(random("")), |it| Some(it.wrapping_add(0x9e37_79b9)));
     for (offset, mut tasks) in offsets.zip(strata.into_values()) {
-        tasks.sort_by_cached_key(|it| draw(&it.1.assignment().task_id));
+        tasks.sort_by_cached_key(|it| random(&it.1.assignment().task_id));
         let (offset, count) = (u64::from(offset), tasks.len() as u64);
         spread.extend(
             (0..).zip(tasks).map(|(rank, task): (u64, _)| (((rank << 32) + offset) / count, task)),
         );
     }
     spread.sort_by_key(|it| it.0);
-    let mut taken: Vec<_> = spread.into_iter().take(size).map(|it| it.1).collect();
-    taken.sort_by_key(|it| it.0);
-    taken
+    spread.truncate(size);
+    let count = spread.len() as f64;
+    let chosen = |(at, (_, (index, task))): (usize, _)| Chosen {
+        task,
+        index,
+        place: at + 1,
+        share: at as f64 / count,
+    };
+    let mut drawn: Vec<_> = spread.into_iter().enumerate().map(chosen).collect();
+    drawn.sort_by_key(|it| it.index);
+    drawn
 }

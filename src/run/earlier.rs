@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::options::Resume;
 use super::plan::{Fields, Plan};
+use crate::agent::secrets::blank_out_fields;
 use crate::base::error::{Error, Result};
 use crate::base::excerpt;
 use crate::episode::journal::{self, Outline};
@@ -52,7 +53,7 @@ pub fn to_carry_on(root: &Path, plan: &Plan) -> Result<Option<Earlier>> {
             }
         }
     }
-    if let Some(at) = runs.iter().position(|run| run.difference(plan).is_none()) {
+    if let Some((at, _)) = furthest_on(root, plan, &runs)? {
         return Ok(Some(runs.swap_remove(at)));
     }
     let count =
@@ -69,16 +70,29 @@ pub fn to_carry_on(root: &Path, plan: &Plan) -> Result<Option<Earlier>> {
     }
 }
 
-/// The id of the latest run with the plan's settings, if it has finished some of the plan's attempts but not all,
-/// and how many.
+/// The id of the run that `--resume` would carry on, if it has finished some of the plan's attempts but not all, and how many.
 pub fn unfinished(root: &Path, plan: &Plan) -> Option<(String, usize)> {
-    let latest = all(root, plan).ok()?.into_iter().find(|run| run.fits(plan))?;
-    let num_finished = latest
-        .finished(root, plan)
-        .ok()
-        .map(|it| it.len())
-        .filter(|count| (1..plan.attempts().count()).contains(count))?;
-    Some((text(&latest.header, "run_id").to_owned(), num_finished))
+    let mut runs = all(root, plan).ok()?;
+    runs.retain(|run| run.fits(plan));
+    let (at, num_finished) = furthest_on(root, plan, &runs).ok()??;
+    let is_under_way = (1..plan.attempts().count()).contains(&num_finished);
+    is_under_way.then(|| (text(&runs[at].header, "run_id").to_owned(), num_finished))
+}
+
+/// Which of the runs to carry on, and how many of the plan's attempts it has finished. That is the latest with the plan's
+/// settings, unless it was started over an unfinished one which is further on, as happens when `--resume` is forgotten.
+fn furthest_on(root: &Path, plan: &Plan, runs: &[Earlier]) -> Result<Option<(usize, usize)>> {
+    let mut best = None;
+    for (at, run) in runs.iter().enumerate().filter(|(_, run)| run.difference(plan).is_none()) {
+        let num_finished = run.finished(root, plan)?.len();
+        if num_finished == plan.attempts().count() {
+            return Ok(best.or(Some((at, num_finished))));
+        }
+        if best.is_none_or(|(_, most)| num_finished > most) {
+            best = Some((at, num_finished));
+        }
+    }
+    Ok(best)
 }
 
 /// Latest first.
@@ -100,7 +114,10 @@ pub fn all(root: &Path, plan: &Plan) -> Result<Vec<Earlier>> {
                 continue;
             };
             match journal::read_header(&path) {
-                Ok(header) => drop(runs.insert((stamp.to_owned(), stem.to_owned()), header)),
+                Ok(mut header) => {
+                    blank_out_fields(&mut header, &plan.secrets);
+                    runs.insert((stamp.to_owned(), stem.to_owned()), header);
+                }
                 Err(problem) if name_in_file == file_safe(&plan.options.name) => {
                     return Err(problem.into());
                 }
@@ -141,11 +158,29 @@ impl Earlier {
         self.header.get("shard").unwrap_or(&Value::Null)
     }
 
+    /// Whether it is a sample, and the plan a larger one of the same draw or else the whole suite.
+    fn can_grow_into(&self, plan: &Plan) -> bool {
+        let saved = &self.settings()["sample"];
+        match plan.settings.get("sample") {
+            _ if saved.is_null() || !plan.is_drawn_fairly => false,
+            Some(given) => {
+                given["seed"] == saved["seed"]
+                    && given["domains"] == saved["domains"]
+                    && given["size"].as_u64() >= saved["size"].as_u64()
+            }
+            None => saved["seed"] == plan.options.seed,
+        }
+    }
+
     fn difference(&self, plan: &Plan) -> Option<Error> {
+        let mut given = plan.settings.clone();
+        if self.can_grow_into(plan) {
+            given.insert("sample".to_owned(), self.settings()["sample"].clone());
+        }
         // A suite is shown by the name that `--suite` takes, if the store still has it.
         let its_suite =
             plan.suites.iter().find(|it| it.requests_hash == text(&self.header, "requests_hash"));
-        match (changed_setting(&self.header, "settings", &plan.settings), its_suite) {
+        match (changed_setting(&self.header, "settings", &given), its_suite) {
             (Some(Error::SettingChanged { name, .. }), Some(its)) if name == "suite" => {
                 Some(change(&self.header, &name, [json!(its.suite), json!(plan.suite.name)]))
             }

@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use jiff::{ToSpan, Zoned};
+use serde_json::Value;
 
 use super::earlier::{self, Earlier, file_safe, text};
 use super::plan::{Fields, Plan, PlannedTask};
 use super::redaction::without_secrets;
 use super::results_files;
 use super::suite::Part;
-use crate::agent::secrets::Variables;
+use crate::agent::secrets::blank_out_fields;
 use crate::base::error::{Error, InputError, Result};
 use crate::base::event::{Event, SharedObserver};
 use crate::base::{random_token, whole_file};
@@ -33,7 +34,6 @@ pub struct Journals {
     finished: HashSet<(String, u32)>,
     /// What the episodes that were there at the start cost, open ones included.
     pub spent_usd: f64,
-    secrets: Vec<String>,
     /// Held so that no second process carries on the same run.
     _lock: File,
 }
@@ -57,14 +57,41 @@ impl Journals {
                 plan.options.name
             )));
         }
-        if let Some((run_id, num_finished)) =
-            earlier::unfinished(root, plan).filter(|_| plan.options.resume.is_none())
+        if plan.options.resume.is_none()
+            && let Some((run_id, num_finished)) = earlier::unfinished(root, plan)
         {
             observer(Event::Notice(format!(
-                "run `{run_id}` has the same settings and is unfinished, with {num_finished} of these episodes done; this starts afresh, where `--resume` would carry it on"
+                "run `{run_id}` has the same settings and is unfinished, with {num_finished} of these episodes done; this starts afresh, so to carry that one on, stop and add `--resume`"
             )));
         }
-        Journals::take_up(root, plan, earlier)
+        let mut journals = Journals::take_up(root, plan, earlier)?;
+        journals.record_what_is_asked(plan)?;
+        Ok(journals)
+    }
+
+    /// Brings the first line of each journal up to date with what this command asks for, which can be more than the run began
+    /// with, and with the order in which it is drawn.
+    fn record_what_is_asked(&mut self, plan: &Plan) -> Result<()> {
+        for (domain, open) in &mut self.files {
+            let path = results::journal_of(&open.results);
+            let old = journal::read_header(&path)?;
+            let mut header = old.clone();
+            let num_asked = header.get("num_asked").and_then(Value::as_u64).unwrap_or(0);
+            header.insert(
+                "num_asked".to_owned(),
+                num_asked.max(plan.attempts().count() as u64).into(),
+            );
+            if plan.is_drawn_fairly {
+                header.insert("sample_order".to_owned(), plan.sample_order(domain).into());
+                header.insert("settings".to_owned(), plan.settings.clone().into());
+            }
+            if header != old {
+                journal::replace_header(&path, &header)?;
+                open.file =
+                    File::options().append(true).open(&path).map_err(Error::writing(&path))?;
+            }
+        }
+        Ok(())
     }
 
     /// The caller has its turn.
@@ -80,7 +107,6 @@ impl Journals {
             )));
         }
         let mut journals = Journals {
-            secrets: Variables::load(&[Path::new("."), root]).long_secrets(),
             header,
             files: BTreeMap::new(),
             finished: HashSet::new(),
@@ -90,7 +116,7 @@ impl Journals {
         };
         for (domain, part) in plan.domains() {
             let results = root.join(plan.suite.folder).join(domain).join(format!("{stem}.csv"));
-            let open = journals.open_one(results, plan.suite.is_set.then_some(part))?;
+            let open = journals.open_one(plan, results, plan.suite.is_set.then_some(part))?;
             journals.files.insert(domain.to_owned(), open);
         }
         // Those of domains that are not asked for this time count too.
@@ -128,7 +154,7 @@ impl Journals {
     pub fn append(&mut self, plan: &Plan, task: &PlannedTask, entry: Entry) -> Result<()> {
         let Some(open) = self.files.get_mut(&task.assignment().domain) else { return Ok(()) };
         let path = results::journal_of(&open.results);
-        let line = journal::line(&without_secrets(plan, &entry, &self.secrets)?)
+        let line = journal::line(&without_secrets(plan, &entry)?)
             .map_err(|cause| Error::writing(&path)(cause.into()))?;
         open.file.write_all(line.as_bytes()).map_err(Error::writing(&path))?;
         if open.synced_at.elapsed() > SYNC_INTERVAL {
@@ -150,11 +176,8 @@ impl Journals {
             .into_iter()
             .map(|it| it.1)
             .filter(|it| it["task_id"] != entry.task_id || it["trial"] != entry.trial);
-        let mut lines = [header.into()].into_iter().chain(others).chain([without_secrets(
-            plan,
-            &entry,
-            &self.secrets,
-        )?]);
+        let mut lines =
+            [header.into()].into_iter().chain(others).chain([without_secrets(plan, &entry)?]);
         whole_file::write(&path, |file| {
             lines.try_for_each(|it| Ok(file.write_all(journal::line(&it)?.as_bytes())?))
         })?;
@@ -173,11 +196,13 @@ impl Journals {
     }
 
     /// A `part` of a suite that has several is described by its own journal.
-    fn open_one(&mut self, results: PathBuf, part: Option<&Part>) -> Result<Open> {
+    fn open_one(&mut self, plan: &Plan, results: PathBuf, part: Option<&Part>) -> Result<Open> {
         let (path, mut header) = (results::journal_of(&results), self.header.clone());
         if let Some(part) = part {
             part.describe(&mut header);
         }
+        // The header may be that of another domain's journal.
+        header.shift_remove("sample_order");
         if !path.exists() {
             if results.exists() {
                 return Err(InputError::new(&results, "its journal is missing, so carrying on would replace it; put that back, or move this file away").into());
@@ -187,7 +212,8 @@ impl Journals {
             })?;
             whole_file::write(&path, |file| Ok(file.write_all(line.as_bytes())?))?;
         }
-        let journal = journal::read::<Outline>(&path)?;
+        let mut journal = journal::read::<Outline>(&path)?;
+        blank_out_fields(&mut journal.header, &plan.secrets);
         if let Some(error) = part.and_then(|part| {
             earlier::changed_setting(&journal.header, "part_settings", &part.settings)
         }) {

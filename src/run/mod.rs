@@ -29,7 +29,7 @@ use crate::agent::model::registry::Model;
 use crate::agent::signals::interrupt;
 use crate::agent::{Agent, ModelAgent, ModelOptions};
 use crate::base::error::{Error, Result};
-use crate::import::Importer;
+use crate::import::{Importer, Kind};
 use journals::Journals;
 use lane::Lane;
 use plan::Plan;
@@ -52,6 +52,8 @@ pub struct RunOutcome {
 /// What a run would do.
 pub struct Description {
     pub announcement: String,
+    /// The same for two runs that would send the same requests.
+    pub settings_hash: String,
     /// A line for each of its environments, if it has several.
     pub ready: Vec<String>,
     /// `None` if a model has no price.
@@ -68,9 +70,7 @@ pub fn side_by_side<A: Agent>(
     runs: Vec<(A, &RunOptions)>,
 ) -> Result<Vec<RunOutcome>> {
     let Some(&(_, shared)) = runs.first() else { return Ok(Vec::new()) };
-    let plans = runs
-        .iter()
-        .map(|(agent, options)| Plan::new(importer, options, agent.settings(), agent.details()));
+    let plans = runs.iter().map(|(agent, options)| plan_for(importer, agent, options));
     let plans = plans.collect::<Result<Vec<_>>>()?;
     let mut lanes = Vec::new();
     for ((agent, _), plan) in runs.into_iter().zip(&plans) {
@@ -93,8 +93,7 @@ pub fn side_by_side<A: Agent>(
             &*importer.observer,
         );
         let ended = block_on(async {
-            runner::run(&mut lanes, shared.workers, &mut tally, interrupt(shared.stops_on_signals))
-                .await
+            runner::run(&mut lanes, shared, &mut tally, interrupt(shared.stops_on_signals)).await
         });
         tally.finish();
         let closed: Vec<_> = lanes.into_iter().map(close).collect();
@@ -110,6 +109,12 @@ pub fn side_by_side<A: Agent>(
             .collect()
     });
     scored.map_err(Error::cutting_off_run)
+}
+
+fn plan_for(importer: &mut Importer, agent: &impl Agent, options: &RunOptions) -> Result<Plan> {
+    let mut plan = Plan::new(importer, options, agent.settings(), agent.details())?;
+    plan.hide(agent.secrets());
+    Ok(plan)
 }
 
 /// How a run stands, and what tells its files from any other's.
@@ -134,7 +139,7 @@ pub fn describe(
     agent: &impl Agent,
     options: &RunOptions,
 ) -> Result<Description> {
-    let plan = Plan::new(importer, options, agent.settings(), agent.details())?;
+    let plan = plan_for(importer, agent, options)?;
     let earlier = earlier::to_carry_on(&importer.root, &plan)?;
     let finished =
         earlier.map(|run| run.finished(&importer.root, &plan)).transpose()?.unwrap_or_default();
@@ -142,6 +147,10 @@ pub fn describe(
         plan.suite.parts.iter().filter(|_| plan.suite.is_set).map(suite::readiness).collect();
     Ok(Description {
         announcement: plan.announcement(finished.len()),
+        settings_hash: crate::base::content_hash(&(
+            &plan.settings,
+            plan.suite.parts.iter().map(|it| &it.settings).collect::<Vec<_>>(),
+        )),
         ready,
         cost: forecast::of(&plan, &finished),
     })
@@ -158,15 +167,13 @@ pub fn without_store<T>(
 
 /// Takes the store up again, and returns the id that it gives the run of these journals.
 pub fn score(importer: &mut Importer, instance: &str) -> Result<Option<String>> {
-    match importer.refresh() {
-        Ok(()) if !importer.is_stale => {}
-        Ok(()) | Err(Error::StoreHeld { .. }) => importer.use_scratch_store()?,
-        Err(other) => return Err(other),
-    }
+    importer.refresh()?;
     Ok(importer.store.values(sql!("store/run_of_instance"), &[&instance])?.pop())
 }
 
+/// The user's routes and prices must never give way to ours unnoticed.
 fn registry(importer: &Importer) -> Result<Vec<Model>> {
+    importer.require_readable(&[Kind::Models])?;
     importer.store.records(sql!("store/contents", "registry"), &[])
 }
 

@@ -41,6 +41,8 @@ pub struct RunOptions {
     pub prompts: Prompts,
     pub trials: u32,
     pub workers: usize,
+    /// Whether fewer than `workers` episodes run at once where so many might not fit in the machine's free memory.
+    pub fits_in_memory: bool,
     pub time_limit: Duration,
     pub max_calls: usize,
     /// How long an episode that is served over HTTP waits for its client to open another session.
@@ -66,7 +68,7 @@ pub struct RunOptions {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Resume {
-    /// The latest of the same name.
+    /// The latest of the same name and settings. Of several unfinished ones in a row, that is the one that is furthest on.
     Latest,
     /// The one with this id.
     Run(String),
@@ -103,6 +105,7 @@ impl RunOptions {
             prompts: Prompts::default(),
             trials: 1,
             workers: 16,
+            fits_in_memory: true,
             time_limit: USUAL_TIME_LIMIT,
             max_calls: 500,
             idle_limit: Duration::from_secs(120),

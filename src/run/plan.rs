@@ -1,15 +1,16 @@
 //! What a run is to do, and how it describes itself in its files.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 
+use super::choice::{Choice, choose};
 use super::options::{RunOptions, Shard, USUAL_TIME_LIMIT};
 use super::suite::{LoadedSuite, Part};
 use crate::agent::model::USUAL_MAX_TURNS;
 use crate::agent::model::registry::Model;
+use crate::agent::secrets::{Variables, blank_out_fields};
 use crate::base::error::{Error, Result};
 use crate::base::json::object;
 use crate::base::{content_hash, counted};
@@ -33,8 +34,15 @@ pub struct Plan {
     pub priced_as: String,
     /// What must be the same for episodes to belong to one run.
     pub settings: Fields,
+    /// What must not be written down.
+    pub secrets: Vec<String>,
     details: Fields,
+    /// In the suite's order.
     tasks: Vec<Arc<PlannedTask>>,
+    /// The same in the order in which they are run, each with its place in its own task set's draw.
+    drawn: Vec<(Arc<PlannedTask>, usize)>,
+    /// Whether every start of that order is a fair sample.
+    pub is_drawn_fairly: bool,
 }
 
 /// A task with all that starting an episode of it takes.
@@ -43,9 +51,11 @@ pub struct PlannedTask {
     /// Its place in the suite's parts.
     pub part: usize,
     pub(super) limits: Limits,
+    pub(super) episode_bytes: u64,
     seed: u64,
     roles: Roles,
     react_protocol: Arc<str>,
+    system_prompt: Option<Arc<str>>,
 }
 
 impl PlannedTask {
@@ -60,6 +70,7 @@ impl PlannedTask {
     pub async fn start_with(&self, trial: u32, roles: Roles) -> Result<Episode, Outage> {
         let mut services = Services::new(roles, self.seed, &self.assignment().task_id, trial);
         services.react_protocol = self.react_protocol.clone();
+        services.system_prompt = self.system_prompt.clone();
         Episode::start(&self.task, trial, self.limits, services).await
     }
 }
@@ -96,7 +107,16 @@ impl Plan {
                 "`{model}` has no price to keep a budget by; add it to the workspace's `data/models.csv`"
             )));
         }
-        Ok(Plan { suites: importer.store.suites()?, prices, ..plan })
+        let mut plan = Plan { suites: importer.store.suites()?, prices, ..plan };
+        plan.hide(Variables::load(&[std::path::Path::new("."), &importer.root]).long_secrets());
+        Ok(plan)
+    }
+
+    /// Keeps these out of all that the run writes. Its settings are compared without them too, so a key can be changed.
+    pub fn hide(&mut self, secrets: Vec<String>) {
+        blank_out_fields(&mut self.settings, &secrets);
+        self.suite.parts.iter_mut().for_each(|it| blank_out_fields(&mut it.settings, &secrets));
+        self.secrets.extend(secrets);
     }
 
     /// It needs no store, and so knows no prices.
@@ -137,9 +157,11 @@ impl Plan {
                 task: task.clone(),
                 part: at,
                 limits,
+                episode_bytes: part.episode_bytes,
                 seed: options.seed,
                 roles: roles.clone(),
                 react_protocol: react_protocol.clone(),
+                system_prompt: part.imposed_system_prompt.clone(),
             };
             tasks.extend(part.tasks.iter().map(planned).map(Arc::new));
         }
@@ -161,8 +183,11 @@ impl Plan {
             }
             settings.insert("protocol_prompt".to_owned(), json!(options.prompts.protocol));
         }
-        let (tasks, choice) = super::choice::choose(tasks, options)?;
-        settings.extend(choice);
+        let Choice { tasks: mut chosen, settings: of_choice, is_drawn_fairly } =
+            choose(tasks, options)?;
+        settings.extend(of_choice);
+        let tasks = chosen.iter().map(|it| it.task.clone()).collect();
+        chosen.sort_by(|left, right| left.share.total_cmp(&right.share));
         Ok(Plan {
             options: options.clone(),
             suite,
@@ -170,8 +195,11 @@ impl Plan {
             prices: BTreeMap::new(),
             priced_as,
             settings,
+            secrets: Vec::new(),
             details,
             tasks,
+            drawn: chosen.into_iter().map(|it| (it.task, it.place)).collect(),
+            is_drawn_fairly,
         })
     }
 
@@ -180,14 +208,16 @@ impl Plan {
         &self.tasks
     }
 
-    /// Each task with a trial. Those likely to take longest come first, so that no worker is left alone at the end.
+    /// Each task with a trial, in the order of a sample, so that a run which stops early has done a fair one.
     pub fn attempts(&self) -> impl Iterator<Item = (Arc<PlannedTask>, u32)> {
-        let mut tasks: Vec<_> = self.tasks.iter().collect();
-        if self.options.workers > 1 {
-            tasks.sort_by_key(|it| Reverse(it.task.length));
-        }
         (1..=self.options.trials)
-            .flat_map(move |trial| tasks.clone().into_iter().map(move |task| (task.clone(), trial)))
+            .flat_map(|trial| self.drawn.iter().map(move |(task, _)| (task.clone(), trial)))
+    }
+
+    /// The place of each of a domain's tasks in that order, by its id.
+    pub fn sample_order(&self, domain: &str) -> Fields {
+        let in_domain = self.drawn.iter().filter(|(task, _)| task.assignment().domain == domain);
+        in_domain.map(|(task, place)| (task.assignment().task_id.clone(), json!(place))).collect()
     }
 
     /// In dollars, as billed or else at the registry's prices. `None` if a request's cost is not known.
@@ -275,6 +305,7 @@ impl Plan {
         header.insert("prompts".to_owned(), json!(options.prompts.changes()));
         header
             .extend(suite.parts.iter().filter(|_| !suite.is_set).flat_map(|it| it.details.clone()));
+        blank_out_fields(&mut header, &self.secrets);
         header
     }
 }

@@ -1,59 +1,43 @@
-//! Blanks secrets out of a journal's entry, without changing what it is scored as.
+//! Blanks secrets out of a journal's entry.
 
 use serde_json::Value;
 
 use super::plan::Plan;
-use crate::agent::secrets::redacted;
+use crate::agent::secrets::blank_out;
 use crate::base::error::Result;
 use crate::episode::journal::Entry;
 use crate::scoring::{Attempt, BUILT_IN_RULES, Judge};
 
 /// The fields that pair an entry with its task, or that are fixed words.
-const KEPT: [&str; 4] = ["task_id", "task", "status", "ended_at"];
+const KEPT: [&str; 3] = ["task_id", "task", "ended_at"];
 
-/// An action keeps a secret only if blanking it would change the verdict, in which case it is part of the task.
-pub fn without_secrets(plan: &Plan, entry: &Entry, secrets: &[String]) -> Result<Value> {
-    let secrets = [secrets, &entry.secrets].concat();
+/// An episode keeps a secret only if it is correct with it and not without. The answer key has it then, so it is no secret.
+pub fn without_secrets(plan: &Plan, entry: &Entry) -> Result<Value> {
     let mut value = serde_json::to_value(entry)?;
-    blank_out(&mut value, &secrets);
-    if let Some(suite) =
-        plan.suite.office.as_ref().filter(|_| value["actions"] != serde_json::json!(entry.actions))
-    {
-        let as_done = Attempt {
-            final_answer: entry.final_answer.clone(),
-            ..Attempt::new(&entry.task_id, entry.actions.clone())
-        };
-        let attempts = [
-            Attempt {
-                actions: serde_json::from_value(value["actions"].clone())?,
-                ..as_done.clone()
-            },
-            as_done,
-        ];
-        for (_, rules) in BUILT_IN_RULES {
-            let verdicts =
-                Judge::new(&plan.suite.name, suite.clone(), rules)?.verdicts(&attempts)?;
-            if verdicts[0] != verdicts[1] {
-                value["actions"] = entry.actions.clone().into();
-                break;
-            }
+    for (name, field) in value.as_object_mut().into_iter().flatten() {
+        if !KEPT.contains(&name.as_str()) {
+            blank_out(field, &plan.secrets);
+        }
+    }
+    let Some(suite) = &plan.suite.office else { return Ok(value) };
+    let attempt =
+        |actions, final_answer| Attempt { final_answer, ..Attempt::new(&entry.task_id, actions) };
+    let as_done = attempt(entry.actions.clone(), entry.final_answer.clone());
+    let blanked = attempt(
+        serde_json::from_value(value["actions"].clone())?,
+        serde_json::from_value(value["final_answer"].clone())?,
+    );
+    if as_done.actions == blanked.actions && as_done.final_answer == blanked.final_answer {
+        return Ok(value);
+    }
+    let attempts = [as_done, blanked];
+    for (_, rules) in BUILT_IN_RULES {
+        let verdicts = Judge::new(&plan.suite.name, suite.clone(), rules)?.verdicts(&attempts)?;
+        if verdicts[0].correct && !verdicts[1].correct {
+            value["actions"] = entry.actions.clone().into();
+            value["final_answer"] = entry.final_answer.clone().into();
+            break;
         }
     }
     Ok(value)
-}
-
-fn blank_out(value: &mut Value, secrets: &[String]) {
-    match value {
-        Value::String(text) if secrets.iter().any(|it| text.contains(it)) => {
-            *text = redacted(text, secrets)
-        }
-        Value::Array(items) => items.iter_mut().for_each(|item| blank_out(item, secrets)),
-        Value::Object(fields) => {
-            fields
-                .iter_mut()
-                .filter(|(name, _)| !KEPT.contains(&name.as_str()))
-                .for_each(|(_, field)| blank_out(field, secrets));
-        }
-        _ => {}
-    }
 }

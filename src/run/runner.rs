@@ -8,11 +8,13 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
+use super::RunOptions;
 use super::lane::Lane;
 use super::plan::PlannedTask;
 use super::tally::Tally;
 use crate::agent::Agent;
 use crate::base::error::Result;
+use crate::base::machine::spare_memory_bytes;
 use crate::episode::journal::Entry;
 use crate::episode::{Ending, Outage};
 
@@ -32,22 +34,27 @@ pub enum Stop {
 /// The run that is furthest behind always goes next, so that whenever they stop, all have done the same tasks.
 pub(super) async fn run<A: Agent>(
     lanes: &mut [Lane<'_, A>],
-    workers: usize,
+    options: &RunOptions,
     tally: &mut Tally<'_>,
     interrupt: impl Future<Output = ()>,
 ) -> Result<()> {
     let (mut running, mut started, mut is_interrupted) = (JoinSet::new(), HashMap::new(), false);
+    let mut spare_bytes =
+        i128::from(if options.fits_in_memory { spare_memory_bytes() } else { u64::MAX });
     tokio::pin!(interrupt);
     loop {
         while !tally.is_spent()
-            && running.len() < workers.max(1)
+            && running.len() < options.workers.max(1)
             && let Some((_, at)) = lanes
                 .iter()
                 .enumerate()
                 .filter_map(|(at, lane)| Some((lane.next_place()?, at)))
                 .min()
+            && let Some((_, task, _)) = lanes[at].waiting.front()
+            && (running.is_empty() || i128::from(task.episode_bytes) <= spare_bytes)
             && let Some((_, task, trial)) = lanes[at].waiting.pop_front()
         {
+            spare_bytes -= i128::from(task.episode_bytes);
             let lane = &mut lanes[at];
             lane.num_running += 1;
             let handle =
@@ -72,6 +79,7 @@ pub(super) async fn run<A: Agent>(
         else {
             continue;
         };
+        spare_bytes += i128::from(task.episode_bytes);
         let crashed = |cause| {
             left_open(&task, trial, &Outage::Passing(format!("its environment crashed: {cause}")))
         };

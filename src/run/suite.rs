@@ -43,6 +43,10 @@ pub struct Part {
     pub max_turns: u32,
     pub is_cap_fixed: bool,
     pub has_tools: bool,
+    /// How much memory an episode may take, where that is more than a little.
+    pub episode_bytes: u64,
+    /// The user's system prompt, where the benchmark has no text of its own for that to replace.
+    pub imposed_system_prompt: Option<Arc<str>>,
     /// What must be the same for a run to be resumed.
     pub settings: Fields,
     /// Extra fields for the journal's header.
@@ -88,10 +92,6 @@ fn of_store(importer: &mut Importer, options: &RunOptions) -> Result<LoadedSuite
             "`--environments` and `--split` are for AgentBench's suites; WorkBench has `--domains`"
                 .to_owned(),
         ));
-    }
-    // The state that a held store last had may not have the workspace's suite as it now is.
-    if importer.is_stale && options.suite.is_none() && importer.current_suite()?.is_some() {
-        importer.use_scratch_store()?;
     }
     let stored = importer.choose_suite(options.suite.as_deref())?;
     of_office(importer.store.suite(&stored)?, stored, options)
@@ -245,11 +245,19 @@ fn load_part(
     let mut replaced = options.prompts.benchmarks.get(name).cloned().unwrap_or_default();
     replaced.retain(|key, text| own.get(key) != Some(text));
     let mut settings = object(json!({"prompts": replaced}));
-    // A file that is one system prompt replaces that of any benchmark that has one.
-    if options.prompts.system != Prompts::default().system {
-        replaced.entry("fc.system".to_owned()).or_insert_with(|| options.prompts.system.clone());
+    // A file that is one system prompt is that of every benchmark. WorkBench, which has no `importer`, has put it in already.
+    let mut imposed_system_prompt = None;
+    if options.prompts.system != Prompts::default().system && importer.is_some() {
+        if set.release == "fc" && own.contains_key("fc.system") {
+            replaced
+                .entry("fc.system".to_owned())
+                .or_insert_with(|| options.prompts.system.clone());
+        } else {
+            imposed_system_prompt = Some(Arc::<str>::from(options.prompts.system.as_str()));
+        }
     }
-    let has_own_prompts = replaced.keys().any(|key| own.contains_key(key));
+    let has_own_prompts =
+        imposed_system_prompt.is_some() || replaced.keys().any(|key| own.contains_key(key));
     let setup = Setup {
         texts: own.into_iter().chain(replaced).collect(),
         parameters: &options.parameters,
@@ -266,8 +274,11 @@ fn load_part(
         tools,
         settings: own_settings,
         mut conditions,
+        episode_bytes,
     } = benchmark.clone().load(set, &setup)?;
-    if system_prompt.is_empty() && set.release == "fc" {
+    if let Some(text) = &imposed_system_prompt {
+        system_prompt = text.to_string();
+    } else if system_prompt.is_empty() && set.release == "fc" {
         system_prompt = setup.texts.get("fc.system").to_owned();
     }
 
@@ -313,6 +324,8 @@ fn load_part(
         max_turns,
         is_cap_fixed,
         has_tools: set.release == "fc" || !tools.is_empty(),
+        episode_bytes,
+        imposed_system_prompt,
         settings: all,
         details,
     })

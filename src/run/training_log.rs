@@ -12,7 +12,6 @@ use super::journals::{begin, take_turn};
 use super::plan::{Plan, PlannedTask};
 use super::redaction::without_secrets;
 use super::results_files;
-use crate::agent::secrets::Variables;
 use crate::base::error::{Error, Result};
 use crate::base::whole_file;
 use crate::episode::journal::{self, Entry};
@@ -22,7 +21,6 @@ use crate::office::files::layout;
 pub struct TrainingLog {
     root: PathBuf,
     run: Earlier,
-    secrets: Vec<String>,
     /// For each journal, how many trials each of its tasks has had.
     trials: HashMap<PathBuf, HashMap<Box<str>, u16>>,
     /// A write that failed may have left half a line, which nothing may follow.
@@ -36,7 +34,6 @@ impl TrainingLog {
         let mut log = TrainingLog {
             root: root.to_owned(),
             run: begin(root, first)?,
-            secrets: Variables::load(&[Path::new("."), root]).long_secrets(),
             trials: HashMap::new(),
             is_broken: false,
         };
@@ -63,7 +60,7 @@ impl TrainingLog {
             Error::Setting(format!("a journal holds at most {} trials of a task", u16::MAX))
         })?;
         entry.trial = (*count).into();
-        let line = journal::line(&without_secrets(plan, &entry, &self.secrets)?)?;
+        let line = journal::line(&without_secrets(plan, &entry)?)?;
         let written = File::options()
             .append(true)
             .open(&path)

@@ -95,7 +95,10 @@ fn replay_all(
             .push(format!("{} of {benchmark}: {why}", counted(entries.len() as u64, "episode")));
         Ok(())
     };
-    if benchmark == "os" || run.suite.ends_with("-os") {
+    // A journal of format 1 names no benchmark.
+    if run.is_agentbench
+        && (benchmark == "os" || (benchmark.is_empty() && run.suite.ends_with("-os")))
+    {
         return pass_over("a shell does not give the same output twice");
     }
     let mut options = RunOptions {

@@ -14,7 +14,7 @@ use crate::office::sandbox::{AUTONOMY, BRIEFING, Sandbox, Tool, with_clock};
 use crate::store::Store;
 
 /// Raise this with any change to what a replay yields, so that stores are scored again.
-const REPLAY_VERSION: u32 = 1;
+const REPLAY_VERSION: u32 = 2;
 
 pub const BUILT_IN_RULES: [(&str, &str); 3] = [
     ("2026", sql!("scoring/rules/2026")),
@@ -26,6 +26,7 @@ pub const BUILT_IN_RULES: [(&str, &str); 3] = [
 const VIEWS: &[&str] = &[
     sql!("views/macros"),
     sql!("views/statistics"),
+    sql!("views/deep_falls"),
     sql!("views/registry"),
     sql!("views/suites"),
     sql!("views/sandbox"),
@@ -33,12 +34,15 @@ const VIEWS: &[&str] = &[
     sql!("views/scoring"),
     sql!("views/verdicts"),
     sql!("views/state_diffs"),
+    sql!("views/samples"),
     sql!("views/leaderboard"),
     sql!("views/model_results"),
     sql!("views/error_summary"),
     sql!("views/audit"),
     sql!("views/agentbench"),
     sql!("views/agentbench_details"),
+    sql!("views/trials"),
+    sql!("views/pairs"),
     sql!("views/comparisons"),
     sql!("views/breakdowns"),
     sql!("views/effects"),

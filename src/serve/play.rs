@@ -15,7 +15,7 @@ pub struct Game {
     pub suite: String,
     pub episode: Episode,
     /// For WorkBench, whose episodes are judged afterwards.
-    judging: Option<(Suite, Vec<RuleSet>)>,
+    judging: Option<(Suite, Vec<RuleSet>, String)>,
     num_turns: u32,
     runtime: Runtime,
 }
@@ -59,6 +59,8 @@ impl Game {
         let (task, trial) =
             plan.attempts().next().ok_or_else(|| Error::Nothing("task".to_owned()))?;
         let rule_sets = scoring::rule_sets(&importer.store)?;
+        let default_rules = crate::report::Reports::new(&importer.store)
+            .rules_for(crate::report::SUITES_OWN_RULES, Some(&plan.suite.name))?;
         importer.store.detach()?;
         let runtime = Runtime::new()
             .map_err(|cause| Error::Setting(format!("cannot start workers: {cause}")))?;
@@ -68,7 +70,7 @@ impl Game {
         Ok(Game {
             suite: plan.suite.name,
             episode,
-            judging: plan.suite.office.map(|suite| (suite, rule_sets)),
+            judging: plan.suite.office.map(|suite| (suite, rule_sets, default_rules)),
             num_turns: 0,
             runtime,
         })
@@ -99,13 +101,13 @@ impl Game {
         let entry = self.runtime.block_on(self.episode.close(Ok(ending)));
         match (entry.outage, entry.grade, self.judging) {
             (None, Some(grade), _) => Ok(Outcome::Graded(grade)),
-            (None, None, Some((suite, rule_sets))) => {
+            (None, None, Some((suite, rule_sets, default_rules))) => {
                 let attempt = Attempt {
                     error: entry.error,
                     final_answer: entry.final_answer,
                     ..Attempt::new(entry.task_id, entry.actions)
                 };
-                Explanation::of_attempt(&self.suite, &suite, &rule_sets, attempt)
+                Explanation::of_attempt(&self.suite, &suite, &rule_sets, default_rules, attempt)
                     .map(Outcome::Judged)
             }
             (outage, ..) => Err(Error::Setting(format!(

@@ -1,19 +1,20 @@
-//! Makes, locks and lets go of the store's file. It is never deleted.
+//! Makes, attaches and lets go of the store's file. It is never deleted.
 //!
-//! A process that writes a DuckDB file shuts out all others, and readers shut out writers.
+//! A process that writes a DuckDB file shuts out all others, and readers shut out writers. `writing` works around that.
 
 use std::fmt::Display;
 use std::fs;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use flate2::read::GzDecoder;
+use tempfile::TempDir;
 
 use super::Store;
-use crate::base::error::{Error, Result};
-use crate::base::event::{Event, Observer};
+use crate::base::error::{Error, Result, is_lack_of_room};
+use crate::base::event::Observer;
 use crate::base::whole_file::{has_duckdb_header, make_parent};
 
 /// The name under which the file is attached, so that its own name cannot clash with a schema's.
@@ -23,45 +24,64 @@ pub const CATALOG: &str = "workbench";
 /// out of date, it is brought up to date like any other store. A test writes it.
 const EMPTY_STORE: &[u8] = include_bytes!("../../data/empty-store.gz");
 
-const SHORT_WAIT: Duration = Duration::from_secs(2);
-/// Another `workbench` that is writing lets go as soon as it is done, so it is worth waiting for.
-const LONG_WAIT: Duration = Duration::from_secs(60);
+/// How long another program gets to let go of the file.
+const PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
+pub(super) enum Access {
     Read,
     Write,
 }
 
 impl Store {
-    /// Attaches the file, which is made if need be, and waits a moment if it is held.
-    pub fn attach(&mut self, access: Access, observer: &Observer) -> Result<()> {
+    /// Attaches the file for reading. It waits for an update by another `workbench`, and a moment for any other writer.
+    pub fn open(&mut self, observer: &Observer) -> Result<()> {
+        let path = self.path.clone();
+        match self.attach(&path, Access::Read) {
+            Err(Error::StoreHeld { .. }) => {
+                let _lock = self.lock_for_writing(observer)?;
+                self.open_under_lock()
+            }
+            other => other,
+        }
+    }
+
+    /// The same for a caller that has the writers' lock, so that whoever holds the file is another program.
+    pub(super) fn open_under_lock(&mut self) -> Result<()> {
+        let path = self.path.clone();
+        let start = Instant::now();
+        loop {
+            match self.attach(&path, Access::Read) {
+                Err(Error::StoreHeld { .. }) if start.elapsed() < PATIENCE => {
+                    sleep(Duration::from_millis(25))
+                }
+                other => return other,
+            }
+        }
+    }
+
+    /// `path` is the store's file, or a copy that is to replace it.
+    pub(super) fn attach(&mut self, path: &Path, access: Access) -> Result<()> {
         self.detach()?;
-        if !self.path.exists() {
-            self.create()?;
-        } else if !self.path.is_file() {
+        if !path.is_file() {
             return Err(self.unavailable("it is not a file"));
         }
-        let (start, mut has_told) = (Instant::now(), false);
-        while let Err(error) = self.attach_file(access) {
-            let Some(holder) = holder_in(&error.to_string()) else {
-                return Err(if error.is_damage() { error } else { self.unavailable(error) });
-            };
-            let will_let_go = access == Access::Read && holder.starts_with("`workbench");
-            if start.elapsed() > if will_let_go { LONG_WAIT } else { SHORT_WAIT } {
-                return Err(Error::StoreHeld { path: self.path.clone(), holder });
-            }
-            if start.elapsed() > SHORT_WAIT && !std::mem::replace(&mut has_told, true) {
-                observer(Event::Notice(format!(
-                    "waiting for {holder}, which is updating the store"
-                )));
-            }
-            sleep(Duration::from_millis(25));
-        }
-        self.is_attached = true;
+        // Adding a run writes each table's last group of rows again, so those are kept small.
+        let option = match access {
+            Access::Read => "read_only true",
+            Access::Write => "read_only false, row_group_size 16384",
+        };
+        // Absolute, so that DuckDB cannot take it for a URL or for `:memory:`.
+        let absolute = std::path::absolute(path).map_err(|cause| self.unavailable(cause))?;
+        let text = absolute.to_str().ok_or_else(|| self.unavailable("its path is not UTF-8"))?;
+        // `attach` takes no parameters.
+        let text = text.replace('\'', "''");
+        self.run_script(&format!("attach '{text}' as {CATALOG} (type duckdb, {option})"))
+            .map_err(|error| self.failure_to_attach(error))?;
+        self.attached = Some(absolute);
         if access == Access::Write {
             self.run_script(sql!("store/state", "write_settings"))?;
-            if let Some(folder) = self.log_folders().first() {
+            if let Some(folder) = log_folders(path).first() {
                 fs::create_dir_all(folder).map_err(Error::writing(folder))?;
             }
         }
@@ -70,24 +90,12 @@ impl Store {
 
     pub fn detach(&mut self) -> Result<()> {
         self.schemas.get_mut().clear();
-        if std::mem::take(&mut self.is_attached) {
+        if let Some(path) = self.attached.take() {
             self.run_script(&format!("use memory; detach {CATALOG}"))?;
             // Only empty ones go, so a log that is still needed stays.
-            self.log_folders().iter().for_each(|folder| drop(fs::remove_dir(folder)));
+            log_folders(&path).iter().for_each(|folder| drop(fs::remove_dir(folder)));
         }
         Ok(())
-    }
-
-    /// DuckDB takes a `?` for the start of a URL's query, and keeps the log of `why?/store` in `why.wal?/`.
-    /// These are the folders that this needs, innermost first.
-    fn log_folders(&self) -> Vec<PathBuf> {
-        let path = self.path.canonicalize().ok().filter(|_| cfg!(unix)).unwrap_or_default();
-        let log = PathBuf::from(path.to_string_lossy().replacen('?', ".wal?", 1));
-        log.ancestors()
-            .skip(1)
-            .take_while(|it| it.to_string_lossy().contains('?'))
-            .map(Path::to_owned)
-            .collect()
     }
 
     /// Renames a damaged store, and its log with it, and starts DuckDB afresh.
@@ -100,7 +108,7 @@ impl Store {
         let mut names = (1..).map(|number| with_suffix(&self.path, &format!(".damaged-{number}")));
         let aside = names.find(|name| !name.exists()).unwrap_or_default();
         fs::rename(&self.path, &aside).map_err(|cause| self.unavailable(cause))?;
-        match fs::rename(with_suffix(&self.path, ".wal"), with_suffix(&aside, ".wal")) {
+        match fs::rename(log_of(&self.path), with_suffix(&aside, ".wal")) {
             Err(cause) if cause.kind() != ErrorKind::NotFound => Err(self.unavailable(cause)),
             _ => Ok(aside),
         }
@@ -115,36 +123,48 @@ impl Store {
         Error::StoreUnavailable { path: self.path.clone(), cause: cause.to_string() }
     }
 
+    pub(super) fn failed_write(&self, cause: io::Error) -> Error {
+        if is_lack_of_room(&cause) {
+            Error::DiskFull(self.unavailable(cause.kind()).to_string())
+        } else {
+            self.unavailable(cause.kind())
+        }
+    }
+
+    /// A hidden folder beside `path`, for a file that is to take that name.
+    pub(super) fn draft_folder(&self, path: &Path) -> Result<TempDir> {
+        let folder = make_parent(path).map_err(|cause| self.failed_write(cause))?;
+        let draft = tempfile::Builder::new().prefix(".workbench-").tempdir_in(folder);
+        draft.map_err(|cause| self.failed_write(cause))
+    }
+
     /// Makes the file under another name first, or a second process could take it for damaged.
-    fn create(&self) -> Result<()> {
-        let folder = make_parent(&self.path).map_err(|cause| self.unavailable(cause))?;
-        let scratch = tempfile::Builder::new().prefix(".workbench-").tempdir_in(folder);
-        let scratch = scratch.map_err(|cause| self.unavailable(cause.kind()))?;
-        let draft = scratch.path().join("draft.duckdb");
-        let fill = |mut file| std::io::copy(&mut GzDecoder::new(EMPTY_STORE), &mut file);
-        fs::File::create(&draft).and_then(fill).map_err(|cause| self.unavailable(cause))?;
+    pub(super) fn create(&self) -> Result<()> {
+        let folder = self.draft_folder(&self.path)?;
+        let draft = folder.path().join("draft.duckdb");
+        let fill = |mut file| io::copy(&mut GzDecoder::new(EMPTY_STORE), &mut file);
+        fs::File::create(&draft).and_then(fill).map_err(|cause| self.failed_write(cause))?;
         // Unlike a rename, a link never replaces. Not every file system has links.
         match fs::hard_link(&draft, &self.path) {
             Err(_) if !self.path.exists() => {
-                fs::rename(&draft, &self.path).map_err(|cause| self.unavailable(cause))
+                fs::rename(&draft, &self.path).map_err(|cause| self.failed_write(cause))
             }
             _ => Ok(()),
         }
     }
 
-    fn attach_file(&self, access: Access) -> Result<()> {
-        // Adding a run writes each table's last group of rows again, so those are kept small.
-        let option = if access == Access::Read {
-            "read_only true"
+    /// `attach` reads no row, so its errors quote nobody's data.
+    fn failure_to_attach(&self, error: Error) -> Error {
+        let Error::Sql { message, .. } = error else { return error };
+        if let Some(holder) = holder_in(&message) {
+            Error::StoreHeld { path: self.path.clone(), holder }
+        } else if message.contains("is not a valid DuckDB database file")
+            || message.contains("Failure while replaying WAL")
+        {
+            Error::StoreDamaged(message)
         } else {
-            "read_only false, row_group_size 16384"
-        };
-        // Absolute, so that DuckDB cannot take it for a URL or for `:memory:`.
-        let path = std::path::absolute(&self.path).map_err(|cause| self.unavailable(cause))?;
-        let path = path.to_str().ok_or_else(|| self.unavailable("its path is not UTF-8"))?;
-        // `attach` takes no parameters.
-        let path = path.replace('\'', "''");
-        self.run_script(&format!("attach '{path}' as {CATALOG} (type duckdb, {option})"))
+            self.unavailable(message)
+        }
     }
 }
 
@@ -161,7 +181,26 @@ fn holder_in(message: &str) -> Option<String> {
     Some(named().unwrap_or_else(|| "another process".to_owned()))
 }
 
-fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+/// Where DuckDB keeps what was committed, but is not yet in the file itself. It takes a `?` for the start of a URL's
+/// query, and so keeps the log of `why?/store` in `why.wal?/`.
+pub(super) fn log_of(path: &Path) -> PathBuf {
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let text = path.to_string_lossy();
+    if cfg!(unix) && text.contains('?') {
+        text.replacen('?', ".wal?", 1).into()
+    } else {
+        with_suffix(&path, ".wal")
+    }
+}
+
+/// The folders that must be made for the log of a path with a `?` in it, innermost first.
+pub(super) fn log_folders(path: &Path) -> Vec<PathBuf> {
+    let log = log_of(path);
+    let folders = log.ancestors().skip(1).take_while(|it| it.to_string_lossy().contains(".wal?"));
+    folders.map(Path::to_owned).collect()
+}
+
+pub(super) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(suffix);
     name.into()

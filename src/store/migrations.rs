@@ -4,7 +4,11 @@ use super::Store;
 use crate::base::error::{Error, Result};
 
 /// A store's schema version is how many of these it has had. A released one is never edited.
-const MIGRATIONS: &[&str] = &[sql!("schema/001_initial"), sql!("schema/002_readers_and_parts")];
+const MIGRATIONS: &[&str] = &[
+    sql!("schema/001_initial"),
+    sql!("schema/002_readers_and_parts"),
+    sql!("schema/003_rules_and_empty_files"),
+];
 
 impl Store {
     pub fn needs_migration(&self) -> Result<bool> {
@@ -21,7 +25,7 @@ impl Store {
 
     fn schema_version(&self) -> Result<usize> {
         let found = match self.values(sql!("store/state", "schema_version"), &[]) {
-            Err(Error::Sql { message, .. }) if message.starts_with("Catalog Error") => 0,
+            Err(error) if error.has_sql_class("Catalog") => 0,
             versions => versions?.pop().unwrap_or(0),
         };
         if found > MIGRATIONS.len() {

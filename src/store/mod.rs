@@ -10,6 +10,7 @@ mod file;
 mod json;
 mod migrations;
 mod rows;
+mod writing;
 
 use std::cell::RefCell;
 use std::collections::hash_map::{Entry, HashMap};
@@ -25,9 +26,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use data_file::DataFile;
-pub use file::Access;
 pub use json::{json_options, json_writer};
 pub use rows::{Rows, records_of};
+pub use writing::WritersLock;
 
 use crate::base::error::{Error, Result};
 use batches::Batch;
@@ -44,7 +45,8 @@ pub type Parameters<'a> = &'a [&'a dyn ToSql];
 pub struct Store {
     connection: Connection,
     path: PathBuf,
-    is_attached: bool,
+    /// The file that is attached: the store's own, or a copy that is to replace it.
+    attached: Option<PathBuf>,
     /// The columns of the tables that have been appended to since the file was attached.
     schemas: RefCell<HashMap<String, SchemaRef>>,
 }
@@ -60,7 +62,7 @@ pub struct State {
 }
 
 impl Store {
-    /// Starts DuckDB. The file is not touched until [`Store::attach`].
+    /// Starts DuckDB. The file is not touched until [`Store::open`] or [`Store::write`].
     pub fn new(path: &Path) -> Result<Store> {
         // By default DuckDB would spill into the current folder, which may be a workspace.
         let spill = std::env::temp_dir().join(format!("workbench-spill-{}", std::process::id()));
@@ -71,12 +73,7 @@ impl Store {
             .with("threads", rayon::current_num_threads().to_string())?
             .with("temp_directory", spill.to_string_lossy())?;
         let connection = Connection::open_in_memory_with_flags(config)?;
-        Ok(Store {
-            connection,
-            path: path.to_owned(),
-            is_attached: false,
-            schemas: RefCell::default(),
-        })
+        Ok(Store { connection, path: path.to_owned(), attached: None, schemas: RefCell::default() })
     }
 
     /// With our tables, and no file behind them.
@@ -110,7 +107,7 @@ impl Store {
             Ok(Rows::new(statement))
         };
         start().map_err(|error| match error {
-            Error::Sql { message, .. } if message.contains("Table with name") => {
+            Error::Sql { message, .. } if message.starts_with("Catalog Error: Table with name") => {
                 Error::Sql { message, tables: self.public_tables().unwrap_or_default() }
             }
             Error::Sql { message, tables } if message.ends_with("Unknown error code") => {

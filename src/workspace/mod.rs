@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::agent::{Agent, ModelAgent, ModelOptions};
 use crate::agentbench::environments;
-use crate::base::error::{Error, InputError, Result};
+use crate::base::error::{InputError, Result};
 use crate::base::event::{Event, SharedObserver};
 use crate::episode::{Benchmark, Benchmarks};
 use crate::import::{Imported, Importer};
@@ -19,8 +19,7 @@ use crate::store::{Rows, Store};
 
 /// A folder in upstream's layout, and its store.
 ///
-/// The store is held for reading until this is dropped. Other processes can read it meanwhile,
-/// but none can update it.
+/// It answers from the files as they were when it was opened or last refreshed, whatever other processes do meanwhile.
 pub struct Workspace {
     pub(crate) importer: Importer,
 }
@@ -32,7 +31,6 @@ pub struct Options {
     observer: Option<SharedObserver>,
     benchmarks: Benchmarks,
     is_without_built_in: bool,
-    is_even_if_held: bool,
 }
 
 impl Options {
@@ -44,11 +42,6 @@ impl Options {
     /// Does not generate the built-in suite for a store that has no other.
     pub fn without_built_in(self) -> Self {
         Options { is_without_built_in: true, ..self }
-    }
-
-    /// If another program holds the store for writing, makes do with a temporary one.
-    pub fn even_if_held(self) -> Self {
-        Options { is_even_if_held: true, ..self }
     }
 
     /// Is told of notices and progress.
@@ -65,7 +58,8 @@ impl Options {
 impl Workspace {
     /// Opens the workspace at `root`, and reads whatever is new or changed there.
     ///
-    /// A file that cannot be used does not make this fail: see [`Workspace::problems`].
+    /// A file that cannot be used is left out, and [`Workspace::problems`] names it. But if it is part of a suite that the
+    /// store already has, this fails, since that suite is out of date.
     pub fn open(root: impl AsRef<Path>, options: Options) -> Result<Workspace> {
         let root = root.as_ref();
         if !root.is_dir() {
@@ -78,12 +72,7 @@ impl Workspace {
         );
         let mut importer =
             Importer::new(root, store, benchmarks, observer, !options.is_without_built_in)?;
-        match importer.refresh() {
-            Err(Error::StoreHeld { .. }) if options.is_even_if_held => {
-                importer.use_scratch_store()?
-            }
-            other => other?,
-        }
+        importer.refresh()?;
         Ok(Workspace { importer })
     }
 

@@ -109,6 +109,10 @@ impl Agent for CommandAgent {
         })
     }
 
+    fn secrets(&self) -> Vec<String> {
+        self.secrets.clone()
+    }
+
     fn settings(&self) -> Map<String, Value> {
         object(json!({"agent_command": redacted(&self.command_line, &self.secrets)}))
     }

@@ -52,6 +52,7 @@ impl Client {
         route: &Route,
         options: &ModelOptions,
         temperature: Option<f64>,
+        secrets: Vec<String>,
         observer: SharedObserver,
     ) -> Result<Self> {
         let mut headers =
@@ -100,7 +101,7 @@ impl Client {
                 is_openrouter: route.provider == "openrouter",
             },
             fields: usual.into_iter().chain(options.request_fields.clone()).collect(),
-            secrets: route.secrets(),
+            secrets,
             max_attempts: options.max_attempts,
             timeout: options.request_timeout,
             observer,
@@ -190,7 +191,7 @@ impl Client {
             let cause = if is_slow {
                 format!("no whole reply came within {limit} s, which `--request-timeout` raises")
             } else {
-                http::described(cause)
+                redacted(&http::described(cause), &self.secrets)
             };
             Fault::Retry { cause, after: None }
         };

@@ -18,7 +18,7 @@ use futures::future::BoxFuture;
 use serde_json::{Map, Value, json};
 
 use super::Agent;
-use super::secrets::{Variables, names_a_secret};
+use super::secrets::{STAND_IN, Variables, blank_out_fields, in_fields, names_a_secret, redacted};
 use crate::base::error::{Error, Result};
 use crate::base::event::SharedObserver;
 use crate::base::json::object;
@@ -114,7 +114,10 @@ impl ModelAgent {
         {
             return Err(Error::Setting(format!("the request field `{field}` cannot be set")));
         }
-        let route = Route::choose(&options, registry, &Variables::load(&[Path::new("."), root]))?;
+        let variables = Variables::load(&[Path::new("."), root]);
+        let route = Route::choose(&options, registry, &variables)?;
+        let secrets =
+            [route.secrets(), in_fields(&options.request_fields), variables.long_secrets()];
         let temperature = match options.request_fields.get("temperature") {
             Some(given) => given.as_f64(),
             // Models that reason refuse one.
@@ -122,13 +125,13 @@ impl ModelAgent {
                 && options.reasoning_effort.as_ref().is_none_or(|it| it == "none"))
             .then_some(0.0),
         };
-        let client = Client::new(&route, &options, temperature, observer)?;
+        let client = Client::new(&route, &options, temperature, secrets.concat(), observer)?;
         Ok(ModelAgent { options, route, temperature, client })
     }
 
     /// Where its requests go, in words.
     pub fn route(&self) -> String {
-        self.route.to_string()
+        redacted(&self.route.to_string(), &self.client.secrets)
     }
 
     async fn converse(&self, episode: &Episode) -> Result<Ending, Fault> {
@@ -138,7 +141,6 @@ impl ModelAgent {
         let declared: Vec<_> =
             tools.iter().filter(|_| !is_react).map(|it| it.declaration()).collect();
         let (session, mut previous) = (new_session(), Previous::default());
-        episode.log().secrets.clone_from(&self.client.secrets);
         if is_react {
             let system = format!(
                 "{}\n\n{}",
@@ -237,10 +239,8 @@ impl Role for ModelAgent {
                     Outage::Passing(format!("for the {role}, {cause}"))
                 }
             })?;
-            let (model, text) = (
-                self.options.model.clone(),
-                super::secrets::redacted(&completion.content(), &self.client.secrets),
-            );
+            let (model, text) =
+                (self.options.model.clone(), redacted(&completion.content(), &self.client.secrets));
             Ok(RoleCall {
                 role: role.to_owned(),
                 model,
@@ -266,7 +266,7 @@ impl Agent for ModelAgent {
     fn settings(&self) -> Map<String, Value> {
         let ModelOptions { model, agent_loop, request_fields, max_turns, .. } = &self.options;
         let shown = |(name, value): (&String, &Value)| {
-            (name.clone(), if names_a_secret(name) { json!("[key]") } else { value.clone() })
+            (name.clone(), if names_a_secret(name) { json!(STAND_IN) } else { value.clone() })
         };
         let mut settings = object(json!({
             "model": model,
@@ -287,7 +287,12 @@ impl Agent for ModelAgent {
                 .iter()
                 .map(|it| ("reasoning_effort".to_owned(), json!(it))),
         );
+        blank_out_fields(&mut settings, &self.client.secrets);
         settings
+    }
+
+    fn secrets(&self) -> Vec<String> {
+        self.client.secrets.clone()
     }
 
     fn details(&self) -> Map<String, Value> {

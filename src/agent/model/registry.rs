@@ -96,7 +96,7 @@ pub fn read(path: &Path) -> Result<Vec<Model>, InputError> {
         if let Some(first) = seen.insert(model.clone(), row.place) {
             return Err(row.error(format!("`{model}` is listed twice, first in {first}")));
         }
-        let release_date = row.parsed::<Date>(5, "`YYYY-MM-DD`")?;
+        let release_date = row.date(5)?;
         if release_date.is_some_and(|it| !(1900..2200).contains(&it.year())) {
             return Err(row.error("the year of `release_date` is not from 1900 to 2199"));
         }

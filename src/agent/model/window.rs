@@ -6,6 +6,10 @@ const MAX_UNITS: usize = 3500;
 const LETTERS_PER_UNIT: usize = 7;
 
 pub fn windowed(mut messages: Vec<Message>) -> Vec<Message> {
+    if let Some(Message::System(_)) = messages.first() {
+        let rest = windowed(messages.split_off(1));
+        return [messages, rest].concat();
+    }
     let Some((first, rest)) = messages.split_first() else { return messages };
     let totals = rest.iter().rev().scan(units(first.text()), |total, message| {
         *total += units(message.text());

@@ -29,6 +29,9 @@ pub struct Evaluate {
     /// Only these domains, such as calendar or multi_domain; repeatable
     #[arg(long, value_name = "DOMAIN", num_args = 1..)]
     tools: Vec<String>,
+    /// Of AgentBench's environments, only these. Without it, a gate wants all that the suite has
+    #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
+    environments: Vec<String>,
     /// Only runs that had every tool
     #[arg(long, visible_alias = "all_tools", conflicts_with = "tool_selection")]
     all_tools: bool,
@@ -65,7 +68,8 @@ impl Evaluate {
 
     pub fn run(mut self, location: &Location, output: &mut dyn Write) -> Result<()> {
         self.format = self.spreadsheet.applied_to(self.format)?;
-        let workspace = location.open()?;
+        let is_for_ci = self.check || self.is_gated() || self.format == Format::Junit;
+        let workspace = location.open_for_gate(is_for_ci)?;
         let (reports, mut checks) = (workspace.reports(), Vec::new());
         match (self.published, self.choice.suite.as_deref()) {
             (true, Some(suite)) if is_release(suite) => {
@@ -87,6 +91,10 @@ impl Evaluate {
         gates::conclude(&checks)
     }
 
+    fn is_gated(&self) -> bool {
+        self.min_correct.is_some() || self.max_side_effects.is_some()
+    }
+
     fn selection(&self, reports: Reports<'_>) -> Selection {
         // The short names that head the columns are taken too.
         let domain = |name: &String| match reports.check_names(&[("domain", name)]) {
@@ -95,7 +103,8 @@ impl Evaluate {
         };
         let chosen = self.choice.lenient(reports);
         let tool_selection = self.all_tools.then(|| "all".to_owned()).or(chosen.tool_selection);
-        Selection { tool_selection, domains: self.tools.iter().map(domain).collect(), ..chosen }
+        let domains = self.tools.iter().map(domain).collect();
+        Selection { tool_selection, domains, environments: self.environments.clone(), ..chosen }
     }
 
     /// Returns the checks that the bounds ask for.
@@ -112,10 +121,14 @@ impl Evaluate {
             }
             return Err(Error::Nothing(describe_missing(&selection)).into());
         }
-        let is_gated = self.min_correct.is_some() || self.max_side_effects.is_some();
+        let is_gated = self.is_gated();
         let has_run = |model: &String| {
             runs.iter().any(|run| run.model == *model)
-                || sheets.iter().flat_map(|it| &it.rows).any(|row| row[0] == *model)
+                || sheets.iter().flat_map(|it| &it.rows).any(|row| {
+                    row[0]
+                        .strip_prefix(model)
+                        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+                })
         };
         let mut checks = if is_gated {
             reports.check_bounds(&selection, self.min_correct, self.max_side_effects)?
@@ -126,6 +139,12 @@ impl Evaluate {
             return Err(super::usage(
                 "AgentBench has no side effects to count; give `--min-correct`",
             ));
+        }
+        if is_gated {
+            let judged: Vec<_> = checks.iter().map(|it| it.run_id.as_str()).collect();
+            let unstarted =
+                reports.check_unstarted(&judged, &self.choice.models, Some(&selection))?;
+            checks.extend(unstarted);
         }
         for model in selection.models.iter().filter(|model| !has_run(model)) {
             messages::warning(format!("`{model}` has no run among those chosen"));
@@ -201,7 +220,7 @@ impl Evaluate {
                 let run_ids: Vec<_> = runs.iter().map(|run| run.run_id.as_str()).collect();
                 write_sheets(
                     page,
-                    &reports.hard_sheets(&runs[0].suite, &run_ids, &selection.rules)?,
+                    &reports.hard_sheets(&runs[0].suite, &run_ids, &runs[0].rules)?,
                 )?;
             }
         }

@@ -16,6 +16,7 @@ pub const OUTCOMES: [&str; 3] = ["correct", "harmless failure", "side effect"];
 /// A row of `leaderboard` or of `domain_results`.
 #[derive(Deserialize)]
 pub struct Score {
+    pub rules: String,
     pub suite: String,
     pub run_id: String,
     pub model: String,
@@ -53,6 +54,9 @@ pub struct Certainty {
     sample_rate: Option<f64>,
     sample_low: Option<f64>,
     sample_high: Option<f64>,
+    sample_episodes: Option<u64>,
+    sample_correct: Option<u64>,
+    sample_side_effects: Option<u64>,
 }
 
 /// A row of `trial_results`.
@@ -80,7 +84,7 @@ pub fn write_leaderboard(
         "Suite {}: {}{scope}, {} rules; doing nothing passes {:.2}%",
         first.suite,
         counted(first.num_tasks, "task"),
-        selection.rules,
+        first.rules,
         100.0 * first.certainty.do_nothing_rate
     );
     page.text(heading)?;
@@ -120,12 +124,17 @@ pub fn write_leaderboard(
         page.text("Samples, which are not ranked with whole runs")?;
         let row = |run: &&Score| {
             let Certainty { sample_size, sample_rate, sample_low, sample_high, .. } = run.certainty;
-            let (mut outcomes, interval) =
-                (run.outcomes(), sample_low.zip(sample_high).map(|(low, high)| range(low, high)));
-            outcomes[0] = with_rate(run.correct, sample_rate);
+            let interval = sample_low.zip(sample_high).map(|(low, high)| range(low, high));
+            let Certainty { sample_episodes, sample_correct, sample_side_effects, .. } =
+                run.certainty;
+            let [all, correct, harmful] = [sample_episodes, sample_correct, sample_side_effects]
+                .map(Option::unwrap_or_default);
+            let harmless = all.saturating_sub(correct + harmful);
+            let outcomes =
+                vec![with_rate(correct, sample_rate), harmless.to_string(), harmful.to_string()];
             [
                 run.names(),
-                vec![sample_size.unwrap_or_default().to_string()],
+                vec![format!("{} of {}", sample_size.unwrap_or_default(), run.num_tasks)],
                 outcomes,
                 vec![interval.unwrap_or_default(), run.run_id.clone()],
             ]

@@ -18,9 +18,9 @@ pub struct Surroundings {
     /// The model for a role, such as host=gpt-4o. It is at --base-url, or at its own with host=MODEL@URL
     #[arg(long, value_name = "ROLE=MODEL", value_parser = pair)]
     pub role: Vec<(String, String)>,
-    /// All that is left to chance follows from it: a --sample, and what environments draw
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub seed: u64,
+    /// All that is left to chance follows from it: the order of the tasks, a --sample, and what environments draw [default: 0]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
     /// Ask this SPARQL server in the Knowledge Graph, in place of the imported graph
     #[arg(long, value_name = "URL")]
     pub sparql: Option<String>,
@@ -56,9 +56,9 @@ pub struct Scope {
     /// Only every Nth of them, from the Ith. The N shards form one run in a store
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
-    /// How many attempts at each
-    #[arg(long, value_name = "K", default_value_t = 1, value_parser = value_parser!(u16).range(1..))]
-    pub trials: u16,
+    /// How many attempts at each [default: 1]
+    #[arg(long, value_name = "K", value_parser = value_parser!(u16).range(1..))]
+    pub trials: Option<u16>,
 }
 
 /// What an episode is like, whoever does it.
@@ -68,24 +68,18 @@ pub struct Conditions {
     /// A WorkBench suite; agentbench-v0.2, agentbench-fc or starter; or one environment, as in agentbench-db or starter-hh [default: the workspace's current one]
     #[arg(long, value_name = "NAME")]
     pub suite: Option<String>,
-    /// Which tools the agent gets
-    #[arg(
-        long,
-        alias = "tool_selection",
-        value_enum,
-        value_name = "SELECTION",
-        default_value = "all"
-    )]
-    pub tool_selection: ToolSelection,
+    /// Which tools the agent gets [default: all]
+    #[arg(long, alias = "tool_selection", value_enum, value_name = "SELECTION")]
+    pub tool_selection: Option<ToolSelection>,
     /// Leave out the instruction to act without asking
     #[arg(long)]
     pub allow_confirmation: bool,
     /// How long an episode may take [default: 600; for `serve`, a day]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub time_limit: Option<Duration>,
-    /// How many tool calls it may make
-    #[arg(long, value_name = "N", default_value_t = 500, value_parser = value_parser!(u16).range(..=limits::ACTIONS as i64))]
-    pub max_calls: u16,
+    /// How many tool calls it may make [default: 500]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(..=limits::ACTIONS as i64))]
+    pub max_calls: Option<u16>,
 }
 
 #[derive(Args)]
@@ -131,7 +125,7 @@ impl Surroundings {
         base_url: Option<&str>,
         api_key_env: Option<&str>,
     ) {
-        options.seed = self.seed;
+        options.seed = self.seed.unwrap_or(options.seed);
         options.parameters.extend(self.sparql.clone().map(|url| ("sparql".to_owned(), url)));
         options
             .parameters
@@ -169,11 +163,11 @@ impl Conditions {
         let (usual, prompts) = (RunOptions::new(name), self.prompts(prompts)?);
         Ok(RunOptions {
             suite: self.suite.clone(),
-            tool_selection: self.tool_selection,
+            tool_selection: self.tool_selection.unwrap_or(usual.tool_selection),
             prompts,
             time_limit: self.time_limit.unwrap_or(usual.time_limit),
             has_chosen_time: self.time_limit.is_some(),
-            max_calls: self.max_calls.into(),
+            max_calls: self.max_calls.map_or(usual.max_calls, usize::from),
             stops_on_signals: true,
             ..usual
         })

@@ -56,7 +56,7 @@ impl Inference {
         } else {
             Loop::Text
         });
-        let mut workspace = location.open_even_if_held()?;
+        let mut workspace = location.open()?;
         let model = self.endpoint.options(&self.model);
         let (suite, domain) = workspace.importer.place_of_task_file(&self.tasks)?;
         let options = RunOptions {

@@ -1,4 +1,4 @@
-//! `run --like`: takes from an earlier run whatever the flags leave at its default.
+//! `run --like`: takes from an earlier run whatever the flags do not give.
 
 use std::time::Duration;
 
@@ -8,9 +8,10 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::Run;
+use crate::agent::secrets::STAND_IN;
 use crate::agent::{Api, Loop, Prompts};
 use crate::cli::messages;
-use crate::{RunOptions, ToolSelection, Workspace};
+use crate::{ToolSelection, Workspace};
 
 /// A journal's first line.
 #[derive(Deserialize)]
@@ -85,49 +86,43 @@ pub fn fill_in(flags: &mut Run, workspace: &Workspace, name: &str) -> Result<Pro
     let Header {
         model_name, tool_selection, settings, seed, prompts, base_url, api_key_env, ..
     } = headers.swap_remove(0);
-    replace_default(&mut surroundings.seed, 0, Some(seed));
-    replace_default(&mut scope.trials, 1, settings.trials);
-    replace_default(&mut scope.split, None, Some(settings.split));
+    surroundings.seed.get_or_insert(seed);
+    fill(&mut scope.trials, settings.trials);
+    fill(&mut scope.split, settings.split);
     if let Some(Sample { size, domains }) = settings
         .sample
         .filter(|_| scope.limit.is_none() && scope.tasks.is_empty() && scope.failures_of.is_none())
     {
         scope.sample.get_or_insert(size);
-        replace_default(&mut scope.domains, Vec::new(), Some(domains));
+        if scope.domains.is_empty() {
+            scope.domains = domains;
+        }
     }
     let conditions = &mut flags.conditions;
     conditions.suite = Some(run.suite);
-    replace_default(
-        &mut conditions.tool_selection,
-        ToolSelection::All,
-        ValueEnum::from_str(&tool_selection, true).ok(),
-    );
-    replace_default(
-        &mut conditions.time_limit,
-        None,
-        Some(settings.time_limit_s.and_then(|it| Duration::try_from_secs_f64(it).ok())),
-    );
-    replace_default(
-        &mut conditions.max_calls,
-        RunOptions::new("").max_calls as u16,
-        settings.max_calls,
-    );
+    fill(&mut conditions.tool_selection, ToolSelection::from_str(&tool_selection, true).ok());
+    let time_limit = settings.time_limit_s.and_then(|it| Duration::try_from_secs_f64(it).ok());
+    fill(&mut conditions.time_limit, time_limit);
+    fill(&mut conditions.max_calls, settings.max_calls);
 
     let endpoint = &mut flags.endpoint;
-    replace_default(
+    fill(
         &mut endpoint.agent_loop,
-        None,
-        Some(settings.agent_loop.and_then(|it| Loop::from_str(&it, true).ok())),
+        settings.agent_loop.and_then(|it| Loop::from_str(&it, true).ok()),
     );
-    replace_default(&mut endpoint.reasoning_effort, None, Some(settings.reasoning_effort));
-    replace_default(
-        &mut endpoint.max_turns,
-        None,
-        Some(settings.max_turns.filter(|it| *it != crate::agent::model::USUAL_MAX_TURNS)),
-    );
-    endpoint
-        .request_field
-        .splice(..0, settings.request_fields.into_iter().filter(|it| it.1 != "[key]"));
+    fill(&mut endpoint.reasoning_effort, settings.reasoning_effort);
+    let max_turns = settings.max_turns.filter(|it| *it != crate::agent::model::USUAL_MAX_TURNS);
+    fill(&mut endpoint.max_turns, max_turns);
+    for (name, value) in settings.request_fields.into_iter().rev() {
+        if endpoint.request_field.iter().any(|given| given.0 == name) {
+            continue;
+        }
+        if value.to_string().contains(STAND_IN) {
+            messages::notice(format!("its request field `{name}` held a key, and is left out"));
+        } else {
+            endpoint.request_field.insert(0, (name, value));
+        }
+    }
     if flags.models.is_empty() && flags.agent_cmd.is_none() {
         // With other prompts, a name such as `model+careful` would mislead.
         if flags.prompts.is_empty() || settings.model.is_none() {
@@ -142,6 +137,7 @@ pub fn fill_in(flags: &mut Run, workspace: &Workspace, name: &str) -> Result<Pro
                     run.run_id
                 )
             };
+            require_no_key(&command, "--agent-cmd")?;
             messages::notice(format!("its command is `{command}`"));
             flags.agent_cmd = Some(command);
         }
@@ -156,8 +152,12 @@ pub fn fill_in(flags: &mut Run, workspace: &Workspace, name: &str) -> Result<Pro
                 run.run_id
             );
         }
+        require_no_key(base_url.as_deref().unwrap_or_default(), "--base-url")?;
         endpoint.base_url = base_url;
-        replace_default(&mut endpoint.api_key_env, None, Some(api_key_env));
+        fill(&mut endpoint.api_key_env, api_key_env);
+    }
+    if flags.prompts.is_empty() {
+        require_no_key(&serde_json::to_string(&prompts)?, "--prompts")?;
     }
     if prompts.is_none() {
         messages::warning(
@@ -167,8 +167,15 @@ pub fn fill_in(flags: &mut Run, workspace: &Workspace, name: &str) -> Result<Pro
     Ok(prompts.unwrap_or_default())
 }
 
-fn replace_default<T: PartialEq>(flag: &mut T, default: T, recorded: Option<T>) {
-    if *flag == default {
-        *flag = recorded.unwrap_or(default);
+fn fill<T>(flag: &mut Option<T>, recorded: Option<T>) {
+    if flag.is_none() {
+        *flag = recorded;
     }
+}
+
+fn require_no_key(recorded: &str, flag: &str) -> Result<()> {
+    if recorded.contains(STAND_IN) {
+        bail!("a key was blanked out of that run's `{flag}`, so give that flag again");
+    }
+    Ok(())
 }

@@ -47,9 +47,9 @@ pub struct Run {
     /// The same for all that its runs have spent, before any --resume too
     #[arg(long, value_name = "USD", value_parser = positive)]
     total_budget: Option<f64>,
-    /// How many episodes run at once
-    #[arg(long, value_name = "N", default_value_t = 16, value_parser = value_parser!(u16).range(1..))]
-    workers: u16,
+    /// How many episodes run at once [default: 16, or as many shells as fit in memory]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..))]
+    workers: Option<u16>,
     /// Write no trace files; the journal has every message anyway
     #[arg(long)]
     no_traces: bool,
@@ -74,7 +74,7 @@ impl Run {
         if self.name.is_some() && self.models.len() > 1 {
             return Err(usage("`--name` is for one model at a time"));
         }
-        let mut workspace = location.open_even_if_held()?;
+        let mut workspace = location.open()?;
         let prompts =
             self.like.take().map(|run| like::fill_in(&mut self, &workspace, &run)).transpose()?;
         let shared = self.options(&workspace)?;
@@ -144,6 +144,7 @@ impl Run {
             shard,
             trials,
         } = self.scope.clone();
+        let usual = self.conditions.options(String::new(), None)?;
         let mut options = RunOptions {
             environments,
             split,
@@ -153,8 +154,9 @@ impl Run {
             limit,
             sample: sample.map(|it| it as usize),
             shard,
-            trials: trials.into(),
-            workers: self.workers.into(),
+            trials: trials.map_or(usual.trials, u32::from),
+            workers: self.workers.map_or(usual.workers, usize::from),
+            fits_in_memory: self.workers.is_none(),
             budget_usd: self.budget,
             total_budget_usd: self.total_budget,
             writes_traces: !self.no_traces,
@@ -162,7 +164,7 @@ impl Run {
                 .resume
                 .clone()
                 .map(|id| if id.is_empty() { Resume::Latest } else { Resume::Run(id) }),
-            ..self.conditions.options(String::new(), None)?
+            ..usual
         };
         self.surroundings.apply(
             &mut options,
@@ -213,6 +215,17 @@ fn start(
             .iter()
             .map(|(agent, options)| crate::run::describe(&mut workspace.importer, agent, options));
         let descriptions = descriptions.collect::<Result<Vec<_>, _>>()?;
+        for (at, description) in descriptions.iter().enumerate() {
+            let mut earlier = descriptions[..at].iter();
+            if let Some(twin) = earlier.position(|it| it.settings_hash == description.settings_hash)
+            {
+                bail!(
+                    "`{}` and `{}` would send the same requests, since their prompts differ in nothing that this suite uses; `--trials` repeats a run",
+                    runs[twin].1.name,
+                    runs[at].1.name
+                );
+            }
+        }
         if is_dry {
             summary::foretell(&descriptions);
             return Ok(());

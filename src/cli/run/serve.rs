@@ -83,7 +83,7 @@ impl Serve {
                 "the episode ends once the client has stayed away for a while, or at once with Ctrl-C or a DELETE of this URL",
             );
         };
-        let mut workspace = location.open_even_if_held()?;
+        let mut workspace = location.open()?;
         let Some(run_id) = workspace.serve(
             &options,
             self.http.map_or(Transport::Stdio, Transport::Http),
@@ -105,9 +105,9 @@ impl Serve {
             return Ok(());
         }
         let explained = workspace.reports().explain(&run_id, &task, None)?;
-        for verdict in explained.iter().flat_map(|it| &it.verdicts).filter(|it| it.rules == "2026")
+        for verdict in explained.iter().filter_map(|it| it.verdict(crate::report::SUITES_OWN_RULES))
         {
-            messages::done(format!("`{}` in run `{run_id}`: {}", task, verdict.verdict));
+            messages::done(format!("`{task}` in run `{run_id}`: {verdict}"));
         }
         Ok(())
     }

@@ -22,7 +22,7 @@ pub struct Training {
     /// Serve a whole suite, or the workspace's training set, to a trainer
     #[arg(long, value_enum)]
     pub protocol: Option<Protocol>,
-    /// The rule set that decides the reward [default: 2026]
+    /// The rule set that decides the reward [default: the one that the suite's manifest names, or else robust]
     #[arg(long, value_name = "NAME", requires = "protocol")]
     rules: Option<String>,
     /// Shape the reward with a select of `episode_id` and `reward` from the view `parts`
@@ -89,12 +89,7 @@ impl Training {
         };
         // The server is of use even if nobody reads its URL.
         let announce = |url: &str| drop(writeln!(std::io::stdout(), "{url}"));
-        Ok(training::serve(
-            &mut location.open_even_if_held()?.importer,
-            options,
-            &training,
-            announce,
-        )?)
+        Ok(training::serve(&mut location.open()?.importer, options, &training, announce)?)
     }
 }
 
@@ -125,10 +120,10 @@ impl TrainedOn {
             ("suite", suite.clone()),
             ("environments", Some(self.environments.join(",")).filter(|it| !it.is_empty())),
             ("split", self.split.clone()),
-            ("tool-selection", Some(tool_selection.name().to_owned())),
+            ("tool-selection", tool_selection.map(|it| it.name().to_owned())),
             ("time-limit", time_limit.map(|it| it.as_secs_f64().to_string())),
-            ("max-calls", Some(max_calls.to_string())),
-            ("seed", Some(seed.to_string())),
+            ("max-calls", max_calls.map(|it| it.to_string())),
+            ("seed", seed.map(|it| it.to_string())),
             ("sparql", sparql.clone()),
         ];
         let roles = role.iter().map(|(role, model)| ("role", Some(format!("{role}={model}"))));

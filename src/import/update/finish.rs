@@ -55,6 +55,7 @@ impl Update<'_> {
         }
         if !self.store.values::<String>(sql!("agentbench/lookups", "suites"), &[])?.is_empty() {
             self.store.run_script(sql!("store/fit_task_files"))?;
+            self.store.run_script(sql!("store/form_output_runs"))?;
         }
         self.store.run_script(sql!("store/form_runs"))
     }

@@ -212,14 +212,14 @@ impl<'a> Update<'a> {
         }
     }
 
-    /// An entry that cannot be read goes on holding what it held before.
+    /// An entry that cannot be read holds nothing. A suite is the exception, so that its runs can follow it once it is mended.
     fn hold(&mut self, &Stale { source, entry, old }: &Stale<'_>, reading: Reading) -> SourceFile {
         let problem =
             reading.as_ref().err().map(|error| error.clone().within(&source.root).to_string());
         let content = reading.unwrap_or_else(|_| match old {
+            _ if entry.kind != Kind::Suite => Content::default(),
             Some(old) => Content { id: old.content_id, names: old.names.clone() },
-            None if entry.kind == Kind::Suite => Content { id: None, names: vec![entry.version()] },
-            None => Content::default(),
+            None => Content { id: None, names: vec![entry.version()] },
         });
         self.has_changed = true;
         self.has_let_go |= old.is_some();

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::episode_rows::EpisodeRow;
 use super::read_ahead::{FILES_AT_ONCE, Read};
@@ -15,6 +16,7 @@ use crate::base::error::{InputError, Result};
 use crate::base::event::Event;
 use crate::base::file_name;
 use crate::import::matching::{AnswerKeys, Pairing};
+use crate::import::scan::Entry;
 use crate::import::source_files::{Kind, SourceFile};
 use crate::office::files::results::{Header, Part, ResultsFile};
 use crate::office::stored::StoredSuite;
@@ -71,7 +73,10 @@ impl Update<'_> {
                     suites.iter().find(|it| Some(it.suite_id) == source.suite_id.or(kept)).cloned();
                 let suite = match (&read, chosen) {
                     (Err(_), _) => None,
-                    (Ok((_, file)), _) if file.episodes.is_empty() => None,
+                    (Ok((_, file)), _) if file.episodes.is_empty() => {
+                        self.note_empty_file(&source.name, entry, &file.header)?;
+                        None
+                    }
                     (_, Some(chosen)) => Some(Ok(chosen)),
                     (Ok((_, file)), None) if file.header.own.suite_hash.is_some() => {
                         Some(self.suite_of_own_run(source, &file.header, &mut suites)?)
@@ -120,6 +125,20 @@ impl Update<'_> {
         }
         progress(readings.len());
         Ok(readings)
+    }
+
+    fn note_empty_file(&self, source: &str, entry: &Entry, header: &Header) -> Result<()> {
+        self.store.execute(sql!("store/contents", "drop_empty_file"), &[&source, &entry.path])?;
+        let row = json!({
+            "source": source,
+            "path": entry.path,
+            "suite": header.ground_truth_version,
+            "model": header.model,
+            "tool_selection": header.tool_selection,
+            "domain": entry.location.parent().map(file_name).unwrap_or_default(),
+            "run_timestamp": header.run_timestamp,
+        });
+        self.store.append("empty_files", &[row])
     }
 
     /// Moves the runs that were not read again to an edited suite, if their requests are unchanged.
@@ -209,7 +228,7 @@ impl<'a> Admissions<'a> {
         path: &Path,
         folder: &str,
         content_hash: String,
-        file: ResultsFile,
+        mut file: ResultsFile,
     ) -> Result<Result<i64, InputError>> {
         let mut problem = None;
         for StoredSuite { suite_id, suite, .. } in suites {
@@ -217,6 +236,7 @@ impl<'a> Admissions<'a> {
                 Occupied(loaded) => loaded.into_mut(),
                 Vacant(slot) => slot.insert(AnswerKeys::load(self.store, *suite_id, suite)?),
             };
+            answer_keys.deal_out_repeats(&mut file);
             match answer_keys.pair(path, folder, &file) {
                 Ok(pairing) => return Ok(Ok(self.add(*suite_id, pairing, content_hash, file))),
                 Err(cause) => problem = problem.or(Some(cause)),

@@ -38,8 +38,12 @@ impl Update<'_> {
                 layout::TOOLS
             ));
         }
-        let id = Some(self.store.add_suite(&name, &suite)?);
-        Ok(Ok(Content { id, names: vec![name, entry.version()] }))
+        let id = self.store.add_suite(&name, &suite)?;
+        self.store.execute(
+            sql!("store/suites", "set_rules"),
+            &[&id, &suite.rules, &source.is_workspace],
+        )?;
+        Ok(Ok(Content { id: Some(id), names: vec![name, entry.version()] }))
     }
 
     /// Gives each suite its plain name if that is free, or if it is an edit of the one that had it.
@@ -109,6 +113,6 @@ fn read(source: &Source, entry: &Entry) -> Result<(String, Suite), InputError> {
     tasks.iter_mut().for_each(|task| task.key_error = scoring::key_error(&sandbox, task));
     Ok((
         manifest.name.map_or_else(|| entry.version(), |name| entry.own_name(name)),
-        Suite { sandbox, tasks, caps: manifest.caps },
+        Suite { sandbox, tasks, caps: manifest.caps, rules: manifest.rules },
     ))
 }

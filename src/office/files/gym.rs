@@ -131,6 +131,9 @@ pub fn read_rollouts(path: &Path) -> Result<Vec<(RecordedEpisode, Option<bool>)>
             usage: Usage::default(),
             messages: Some(messages),
             place: Some(place),
+            stated_key: row["ground_truth"]
+                .as_array()
+                .and_then(|calls| calls.iter().map(action_of).collect()),
         };
         Ok((episode, row["correct"].as_bool().or(row["reward"].as_f64().map(|it| it >= 1.0))))
     };

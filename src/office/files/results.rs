@@ -108,6 +108,9 @@ pub struct RecordedEpisode {
     pub messages: Option<Vec<TranscriptLine>>,
     #[serde(skip)]
     pub place: Option<Place>,
+    /// The answer key that its row repeats, which tells apart two tasks of the same text.
+    #[serde(skip)]
+    pub stated_key: Option<Vec<String>>,
 }
 
 impl RecordedEpisode {
@@ -126,6 +129,7 @@ impl RecordedEpisode {
             usage,
             messages: Some(transcript::read(&transcript.messages)),
             place: Some(place),
+            stated_key: None,
         })
     }
     /// `num_actions` counts those of the whole file.
@@ -161,6 +165,7 @@ impl RecordedEpisode {
             },
             messages: None,
             place: Some(row.place),
+            stated_key: None,
         })
     }
 }
@@ -336,11 +341,13 @@ pub fn name_parts(file_name: &str) -> Option<[&str; 3]> {
     fits.then_some([model, selection, timestamp])
 }
 
-/// The agent's last words. The rest of a transcript is not kept, since it can be huge.
+/// The agent's last words: the `output` of a printed Python object or of JSON, or else the whole text.
 fn final_answer(full_response: &str) -> Option<String> {
-    const MAX_PLAIN_BYTES: usize = 4000;
     let after = |key: &str| python::leading_string(full_response.split_once(key)?.1.trim_start());
-    let is_plain = (1..=MAX_PLAIN_BYTES).contains(&full_response.len());
-    (["(output=", "'output':", "\"output\":"].into_iter().find_map(after))
-        .or_else(|| is_plain.then(|| full_response.to_owned()))
+    if regex!(r"\A\s*(\{|\w+\()").is_match(full_response)
+        && let Some(output) = ["(output=", "'output':", "\"output\":"].into_iter().find_map(after)
+    {
+        return Some(output);
+    }
+    (!full_response.is_empty()).then(|| full_response.to_owned())
 }

@@ -29,6 +29,8 @@ pub struct Suite {
     pub sandbox: Sandbox,
     pub tasks: Vec<Task>,
     pub caps: Caps,
+    /// The rule set that its manifest names. It changes no verdict, and so is no part of the hash.
+    pub rules: Option<String>,
 }
 
 /// What a suite allows an episode, unless a run says otherwise.
@@ -75,6 +77,8 @@ pub struct Manifest {
     pub clock: Option<DateTime>,
     /// The domains that make up the suite, where its folder may hold other task files too.
     pub domains: Option<Vec<String>>,
+    /// The rule set by which it is scored unless another is asked for.
+    pub rules: Option<String>,
     /// `generate` sets this while it replaces the files, and clears it last.
     #[serde(default)]
     pub is_half_written: bool,

@@ -73,6 +73,9 @@ impl Suite {
         for (name, cap) in crate::base::json::object(json!(self.caps)) {
             manifest[name] = cap;
         }
+        if let Some(rules) = &self.rules {
+            manifest["rules"] = json!(rules);
+        }
         manifest["clock"] = json!(self.sandbox.clock().to_string().replace('T', " "));
         files.push((
             format!("{}/{}", layout::TASKS, layout::MANIFEST),

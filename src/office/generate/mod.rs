@@ -121,7 +121,10 @@ fn draw_standard(dice: &mut Dice, recipe: Recipe) -> Option<(Suite, Vec<DrawnTas
         Some(tasks.map(|(row, drawn)| (task(domain, row, &drawn), drawn)).collect::<Vec<_>>())
     });
     let (tasks, drawn) = domains.collect::<Option<Vec<_>>>()?.into_iter().flatten().unzip();
-    Some((Suite { sandbox: company.sandbox(), tasks, caps: Default::default() }, drawn))
+    Some((
+        Suite { sandbox: company.sandbox(), tasks, caps: Default::default(), rules: None },
+        drawn,
+    ))
 }
 
 fn task(

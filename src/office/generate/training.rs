@@ -150,7 +150,8 @@ impl TrainingSet {
         }
         let drawn = dice.shuffled(drawn);
         let tasks: Vec<_> = drawn.iter().map(|it| task("", 0, it)).collect();
-        let suite = Suite { sandbox: company.sandbox(), tasks, caps: Default::default() };
+        let suite =
+            Suite { sandbox: company.sandbox(), tasks, caps: Default::default(), rules: None };
         Some(Generated { seed: self.seed, recipe, suite: Some(suite), drawn })
     }
 

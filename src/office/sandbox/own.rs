@@ -146,6 +146,9 @@ impl OwnTool {
     }
 }
 
+/// How many rows of a tool's result an agent is shown.
+const MAX_SHOWN_ROWS: usize = 200;
+
 impl Sandbox {
     pub(crate) fn own_tool(&self, name: &str) -> Option<&OwnTool> {
         self.own.tools.iter().find(|tool| tool.name == name)
@@ -164,7 +167,7 @@ impl<'s> Session<'s> {
         tool: &OwnTool,
         arguments: &[(String, String)],
     ) -> Result<Value, Failure> {
-        let Outcome { rows, tables, .. } =
+        let Outcome { rows, num_rows, tables, .. } =
             sql::run(&self.request(&tool.text, tool.typed(arguments)?))?;
         for (place, rows) in tables {
             let slots = self.slots_at(place);
@@ -185,6 +188,10 @@ impl<'s> Session<'s> {
                     _ => Ok("changed no row".into()),
                 }
             }
+            _ if num_rows > rows.len() => {
+                let notice = format!("Only the first {} of {num_rows} rows are shown.", rows.len());
+                Ok(rows.into_iter().map(Value::Object).chain([notice.into()]).collect())
+            }
             _ => Ok(rows.into()),
         }
     }
@@ -195,7 +202,7 @@ impl<'s> Session<'s> {
         if sql::is_write(query) {
             return Err(Failure::Raised("it may only select".to_owned()));
         }
-        sql::run(&self.request(query, Map::new()))
+        sql::run(&Request { max_rows: usize::MAX, ..self.request(query, Map::new()) })
     }
 
     /// With the tables that the text names.
@@ -224,6 +231,12 @@ impl<'s> Session<'s> {
             "now".to_owned(),
             self.sandbox.clock().strftime("%Y-%m-%d %H:%M:%S").to_string().into(),
         );
-        Request { text: text.to_owned(), arguments, tables, is_trial: false }
+        Request {
+            text: text.to_owned(),
+            arguments,
+            tables,
+            is_trial: false,
+            max_rows: MAX_SHOWN_ROWS,
+        }
     }
 }

@@ -16,7 +16,6 @@ use crate::store::Rows;
 
 pub const SQL_HELPER: Job = ("suite-sql", || Box::new(answer));
 
-const MAX_RESULT_ROWS: usize = 200;
 const MAX_ANSWER_BYTES: usize = 32 << 20;
 const MAX_REMEMBERED_BYTES: usize = 64 << 20;
 const MAX_IDLE: usize = 4;
@@ -33,6 +32,8 @@ pub struct Request {
     pub tables: Vec<SentTable>,
     /// Whether the statements are only to be bound.
     pub is_trial: bool,
+    /// How many of the last statement's rows are wanted.
+    pub max_rows: usize,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -50,6 +51,8 @@ pub struct SentTable {
 pub struct Outcome {
     /// Of the last statement.
     pub rows: Vec<Map<String, Value>>,
+    /// How many it had, which is more than `rows` has if it was cut.
+    pub num_rows: usize,
     /// Whether they have the first column of some table, even if there are none.
     pub has_ids: bool,
     /// The place of each table that was changed, and its rows. Each has its old position, or a higher one if it is new.
@@ -217,13 +220,13 @@ fn execute(request: &Request) -> Result<Outcome> {
                 .iter()
                 .filter_map(|it| it.columns.first())
                 .any(|it| columns.contains(it));
-            outcome.rows = Rows::new(statement)
-                .next()
-                .transpose()?
-                .map(|batch| crate::store::records_of(&batch))
-                .transpose()?
-                .unwrap_or_default();
-            outcome.rows.truncate(MAX_RESULT_ROWS);
+            (outcome.rows, outcome.num_rows) = (Vec::new(), 0);
+            for batch in Rows::new(statement) {
+                let batch = batch?;
+                let num_kept = batch.num_rows().min(request.max_rows - outcome.rows.len());
+                outcome.rows.extend(crate::store::records_of(&batch.slice(0, num_kept))?);
+                outcome.num_rows += batch.num_rows();
+            }
         }
     }
     for table in request.tables.iter().filter(|_| is_write(&request.text)) {

@@ -97,8 +97,8 @@ impl Reports<'_> {
         let chosen = &serde_json::to_string(selection)?;
         studio.draw_standings(chosen)?;
         let usual = self.store.values(sql!("figures/suite"), &[&current_suite, chosen])?.pop();
-        let (rules, suite) =
-            (&selection.rules, selection.suite.clone().or(usual).unwrap_or_default());
+        let suite = selection.suite.clone().or(usual).unwrap_or_default();
+        let rules = &self.rules_for(&selection.rules, Some(&suite))?;
 
         studio.suite.clone_from(&suite);
         let in_suite =

@@ -74,11 +74,7 @@ impl<'a> Episodes<'a> {
 
     /// Returns how many there are so far.
     pub fn add_episode(&mut self, it: &Explanation, rules: &str) -> Result<u64> {
-        let verdict = it
-            .verdicts
-            .iter()
-            .find(|it| it.rules == rules)
-            .and_then(|it| it.verdict.chars().next());
+        let verdict = it.verdict(rules).and_then(|it| it.chars().next());
         self.enter_task(&it.suite, &it.task_id, &it.task, it.base_template.as_ref())?;
         let details = json!({
             "request": it.task, "key": it.ground_truth_actions, "error": it.error, "diffs": it.state_diffs, "verdicts": it.verdicts,

@@ -82,7 +82,6 @@ impl Reports<'_> {
         let select = |sql| self.store.records::<Value>(sql, &[&listed, &export.rules]);
         blocks.push(packed(&select(sql!("report/page", "pairs"))?)?);
         let index = packed(&json!({
-            "rules": export.rules,
             "runs": runs,
             "sheets": self.agentbench_sheets(&selection)?,
             "domains": self.domain_results_of(&selection, &run_ids)?.records::<Value>()?,

@@ -141,8 +141,7 @@ impl Briefing {
 
 impl Conversation {
     fn of(episode: Explanation, run: &ChosenRun, briefing: &Briefing, rules: &str) -> Self {
-        let has_verdict =
-            |name| episode.verdicts.iter().any(|it| it.rules == rules && it.verdict == name);
+        let has_verdict = |name| episode.verdict(rules) == Some(name);
         let is_question = episode.notes.iter().any(|it| it.0 == "Expected answer");
         let conversation = Conversation {
             reward: has_verdict("correct").into(),

@@ -52,8 +52,11 @@ impl Reports<'_> {
         let with_head = |fields: Value| -> Map<_, _> {
             [head.clone(), fields].into_iter().flat_map(crate::base::json::object).collect()
         };
-        let stem =
-            format!("data/{collection}/{model_id}/{}", uuid_of(&(&run.run_id, &export.rules)));
+        let rules = self.rules_for(&export.rules, Some(&run.suite))?;
+        let stem = format!(
+            "data/{collection}/{model_id}/{}",
+            uuid_of(&(&run.run_id, if run.is_agentbench { "2026" } else { &rules }))
+        );
         let (samples, mut num_rows) = (format!("{stem}_samples.jsonl"), 0);
         whole_file::write(&export.path.join(&samples), |file| {
             self.for_each_conversation(std::slice::from_ref(run), &export.rules, &mut |episode| {
@@ -69,7 +72,7 @@ impl Reports<'_> {
             .map_or("unknown", |it| if it { "open_weights" } else { "closed_weights" });
         let mut details = json!({"run_id": run.run_id, "is_scripted": run.is_scripted.to_string()});
         if !run.is_agentbench {
-            details["rules"] = json!(export.rules);
+            details["rules"] = json!(rules);
         }
         let summary = with_head(json!({
             "retrieved_timestamp": now.to_string(),

@@ -61,7 +61,8 @@ pub fn serve(
     announce: impl FnOnce(&str) + Send,
 ) -> Result<()> {
     let catalogue = Catalogue::load(importer, options, training.protocol)?;
-    let rewards = rewards::Rewards::start(importer, training, catalogue.first.key.is_some())?;
+    let rewards =
+        rewards::Rewards::start(importer, training, catalogue.first.plan.suite.office.as_ref())?;
     let log =
         training.is_journalled.then(|| TrainingLog::new(&importer.root, &catalogue.first.plan));
     let trainer = Arc::new(Trainer::new(catalogue, rewards, log.transpose()?, training));

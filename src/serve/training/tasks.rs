@@ -1,12 +1,14 @@
 //! The tasks that a trainer can ask for: those of one suite, or of a training set's companies as they are needed.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use indexmap::IndexMap;
 use tokio::sync::{OnceCell, Semaphore};
 
 use super::Protocol;
+use crate::agent::secrets::Variables;
 use crate::base::error::{Error, Result};
 use crate::base::excerpt;
 use crate::import::Importer;
@@ -49,7 +51,10 @@ impl Catalogue {
     pub fn load(importer: &mut Importer, options: &RunOptions, protocol: Protocol) -> Result<Self> {
         let training = TrainingSet::chosen(&importer.root, options.suite.as_deref())?;
         let plan = match &training {
-            Some(set) => plan_of(set, 0, options, protocol)?,
+            Some(set) => {
+                let secrets = Variables::load(&[Path::new("."), &importer.root]).long_secrets();
+                plan_of(set, 0, options, protocol, secrets)?
+            }
             None => Plan::new(importer, options, protocol.settings(), Default::default())?,
         };
         let makers = Semaphore::new(rayon::current_num_threads());
@@ -120,7 +125,8 @@ impl Catalogue {
         let make = async || {
             let (_turn, options) = (self.makers.acquire().await, &self.first.plan.options);
             tokio::task::block_in_place(|| {
-                plan_of(set, number, options, self.protocol).map(ServedSuite::new)
+                plan_of(set, number, options, self.protocol, self.first.plan.secrets.clone())
+                    .map(ServedSuite::new)
             })
         };
         cell.get_or_try_init(make).await.cloned()
@@ -156,9 +162,13 @@ fn plan_of(
     number: u64,
     options: &RunOptions,
     protocol: Protocol,
+    secrets: Vec<String>,
 ) -> Result<Plan> {
     let company = set.company(number)?;
     let described = StoredSuite::of(&company.name, &company.suite);
     let loaded = suite::of_office(company.suite, described, options)?;
-    Plan::of(loaded, options, protocol.settings(), Default::default(), |_| Ok(Default::default()))
+    let no_roles = |_: &_| Ok(Default::default());
+    let mut plan = Plan::of(loaded, options, protocol.settings(), Default::default(), no_roles)?;
+    plan.hide(secrets);
+    Ok(plan)
 }

@@ -73,6 +73,8 @@ impl Benchmark for Database {
         let max_turns = play::MAX_ROUNDS + u32::from(set.release == V0_2);
         let mut tasks = Tasks::new(definitions.iter().map(task).collect::<Result<_>>()?, max_turns);
         tasks.hash = content_hash(&definitions);
+        // Each has a process of its own, which is 4 MB with a usual table.
+        tasks.episode_bytes = 8 << 20;
         if set.release == FC {
             (tasks.system_prompt, tasks.tools) =
                 (setup.texts.get("fc.system").to_owned(), play::tools(&setup.texts));

@@ -91,7 +91,7 @@ pub fn draw(dice: &mut Dice) -> Option<Suite> {
         }?;
     }
     tasks.sort_by(|left, right| left.task_id.cmp(&right.task_id));
-    Some(Suite { sandbox: world.sandbox(), tasks, caps: CAPS })
+    Some(Suite { sandbox: world.sandbox(), tasks, caps: CAPS, rules: None })
 }
 
 pub fn with_solver_counts(mut suite: Suite) -> Suite {

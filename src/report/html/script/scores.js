@@ -59,7 +59,7 @@ function showBreakdown({ runs, sheets, data }) {
   const template = (name) => inTasks({ template: name }, element("span", { class: "clamped", title: name }, name));
   const failures = (it) => inTasks({ run: it.run_id, outcome: it.kind }, `${it.num_failures} (${percent(it.share)})`);
   byId("breakdown").replaceChildren(
-    ...crossed(sheets.length ? "Failures by kind" : "Failures by kind, under the 2026 rules", data.kinds, "kind", (kind) => kind, failures),
+    ...crossed(sheets.length ? "Failures by kind" : "Failures by kind, under the suite's own rule set", data.kinds, "kind", (kind) => kind, failures),
     ...crossed("Correct, by domain", data.domains, "domain", (domain) => inTasks({ domain }, domain.replaceAll("_", " ")), rate),
     ...crossed("Correct, by template", data.templates, "template", template, (it) => percent(it.score)),
     note(sheets.length ? "Each environment's score is under Scores." : "A template is a pattern of request."),
