@@ -58,25 +58,63 @@ create or replace macro holm(p_values) as list_transform(p_values, lambda own: i
     )
 ))));
 
--- The mean of `score`, from 0 to 1, in a table with a row for each task and its `template`.
-create or replace macro clustered_mean(table_name) as table
-with templates as (
-    select count(*) as size, sum(score::double) as total from query_table(table_name) group by template
+-- The mean of `score` in a table with a row for each task and its `template`. A task with a null score is left out.
+-- Scores that all lie from 0 to 1 are taken for rates, and get Wilson's interval. Any others get Student's.
+-- `is_difference` asks for Student's regardless, since differences that all favor one run look just like rates.
+create or replace macro clustered_mean(table_name, is_difference := false) as table
+with scored_tasks as (
+    select
+        template,
+        -- A task with no template is a cluster of its own.
+        if(template is null, row_number() over (), null) as lone_task,
+        score::double as score,
+        avg(score::double) over () as mean
+    from query_table(table_name)
+    where score is not null
+),
+
+overall as (
+    select
+        count(*) as num_tasks,
+        any_value(mean) as mean,
+        avg((score - scored_tasks.mean) ** 2) as score_variance,
+        bool_and(score between 0 and 1) and not is_difference as is_rate,
+        -- A difference of two rates cannot pass -1 or 1, and so nor can its interval.
+        if(bool_and(score between -1 and 1), 1, 'infinity'::double) as bound
+    from scored_tasks
+),
+
+clusters as (
+    select count(*) as size, sum(score - mean) as residual from scored_tasks group by template, lone_task
 ),
 
 spread as (
     select
-        sum(size)::bigint as num_tasks,
         count(*) as num_templates,
-        any_value(mean) as mean,
-        internal.clustered_error(total - size * mean, size) as standard_error,
-        student_t_975(count(*) - 1) as t
-    from (select *, sum(total) over () / sum(size) over () as mean from templates)
+        internal.clustered_error(residual, size) as standard_error,
+        student_t_975(count(*) - 1) as t,
+        t * nullif(standard_error, 0) as margin
+    from clusters
 )
 
 select
-    *,
-    internal.effective_size(mean, standard_error, num_tasks) as effective_size,
-    wilson(mean, effective_size, -t) as low,
-    wilson(mean, effective_size, t) as high
-from spread;
+    num_tasks,
+    num_templates,
+    mean,
+    standard_error,
+    t,
+    case
+        when is_rate then internal.effective_size(mean, standard_error, num_tasks)
+        when standard_error = 0 then num_tasks
+        else least(num_tasks, score_variance / standard_error ** 2)
+    end as effective_size,
+    case
+        when is_rate then wilson(mean, effective_size, -t)
+        when margin is not null then greatest(-bound, mean - margin)
+    end as low,
+    case
+        when is_rate then wilson(mean, effective_size, t)
+        when margin is not null then least(bound, mean + margin)
+    end as high
+from overall
+cross join spread;

@@ -1,6 +1,8 @@
 //! The expected values were worked out with statsmodels and SciPy.
 
 use insta::assert_snapshot;
+use serde::Deserialize;
+use workbench::{Options, Workspace};
 
 use crate::support::{STAMP, Scratch, repository};
 
@@ -72,6 +74,48 @@ fn one_runs_interval() {
 }
 
 #[test]
+fn the_clustered_mean_of_differences_agrees_with_compare() {
+    let scratch = fixture();
+    // No difference is negative in the last pair, so they could be taken for rates.
+    for (a, b, option) in
+        [("a", "b", ""), ("b", "a", ""), ("perfect", "b", ", is_difference := true")]
+    {
+        let runs = format!("'fixed/{a}/all/{STAMP}', 'fixed/{b}/all/{STAMP}'");
+        let columns = "num_tasks, round(standard_error, 9), round(low, 9), round(high, 9)";
+        let differences = format!(
+            "select template, a - b as score from paired_tasks({runs}) where measure = 'completion'"
+        );
+        assert_eq!(
+            scratch.rows(&format!(
+                "with s as ({differences}) select {columns} from clustered_mean('s'{option})"
+            )),
+            scratch.rows(&format!(
+                "select {columns} from compare_runs({runs}) where measure = 'completion'"
+            ))
+        );
+    }
+}
+
+#[test]
+fn the_clustered_mean_of_any_scores() {
+    let scratch = Scratch::bakery_without_runs();
+    let mean = |template: &str, score: &str| {
+        let scores =
+            format!("select {template} as template, {score} as score from range(60) as tasks (i)");
+        let columns =
+            "num_tasks, num_templates, round(effective_size, 3), round(low, 4), round(high, 4)";
+        scratch.rows(&format!("with s as ({scores}) select {columns} from clustered_mean('s')"))
+    };
+    assert_eq!(mean("i // 10", "1 + i % 5 + i // 20"), "60,6,20.0,3.0614,4.9386");
+    assert_eq!(mean("i // 10", "-1 - i % 5 - i // 20"), "60,6,20.0,-4.9386,-3.0614");
+    assert_eq!(mean("i // 30", "if(i < 30, -1, 1)"), "60,2,1.0,-1.0,1.0");
+    assert_eq!(mean("i // 10", "3"), "60,6,60.0,,");
+    assert_eq!(mean("i // 10", "if(i < 25, null, i % 7 / 6)"), "35,4,35.0,0.2631,0.7369");
+    assert_eq!(mean("i // 10", "null"), "0,0,0.0,,");
+    assert_eq!(mean("null", "i"), mean("i", "i"));
+}
+
+#[test]
 fn two_runs_difference() {
     let scratch = fixture();
     let compared = format!(
@@ -119,6 +163,101 @@ fn two_runs_difference() {
     scratch.ok(&["import", &Scratch::bakery().arg("")]);
     assert!(scratch.fails(&["compare", "a", "scripted-hasty"]).contains("share no task"));
     assert!(scratch.fails(&["compare", "a", "all"]).contains("could be any of 6 runs"));
+}
+
+/// A row of `internal.deep_loss`.
+#[derive(Deserialize)]
+struct DeepLoss {
+    is_deep: bool,
+    templates: Vec<String>,
+    num_tasks: u32,
+    net_loss: f64,
+}
+
+fn open_without_runs() -> (Scratch, Workspace) {
+    let scratch = Scratch::bakery_without_runs();
+    let workspace = Workspace::open(scratch.root(), Options::default().without_built_in()).unwrap();
+    (scratch, workspace)
+}
+
+fn deep_losses(workspace: &mut Workspace, losses: &str) -> Vec<DeepLoss> {
+    let sql = format!("with losses as ({losses}) from internal.deep_loss('losses')");
+    workspace.query(&sql).unwrap().records().unwrap()
+}
+
+#[test]
+fn a_deep_loss_names_its_templates() {
+    let (_scratch, mut workspace) = open_without_runs();
+    // The measure, the number of tasks, the tasks in a template, the trials of A and B, the loss on task `i`, and what is found.
+    let cases = [
+        ("completion", 690, 10, (1, 1), "0", "nothing"),
+        ("completion", 690, 10, (1, 1), "null", "nothing"),
+        ("completion", 690, 10, (1, 1), "if(i < 50, -1, 0)", "nothing"),
+        ("completion", 690, 10, (1, 1), "if(i < 10, 1, 0)", "10 of 10 in 0"),
+        ("completion", 690, 10, (1, 1), "if(i < 50, 1, 0)", "50 of 50 in 0 1 2 3 4"),
+        ("completion", 690, 10, (1, 5), "if(i < 10, 1, 0)", "10 of 10 in 0"),
+        // Gains elsewhere do not hide a loss.
+        ("completion", 690, 10, (1, 1), "if(i < 10, 1, -1)", "10 of 10 in 0"),
+        // Seven tasks stand out in a steady agent, but not where every template has a flip.
+        ("completion", 690, 10, (1, 1), "if(i < 7, 1, 0)", "7 of 10 in 0"),
+        ("completion", 690, 10, (1, 1), "if(i < 7, 1, if(i % 10 = 0, -1, 0))", "nothing"),
+        // With unequal trials, flips are no fair tosses, and do not count.
+        ("completion", 690, 10, (1, 5), "if(i < 7, 1, 0)", "nothing"),
+        ("completion", 3, 1, (1, 1), "1", "3 of 3 in 0 1 2"),
+        ("completion", 3, 3, (1, 1), "1", "3 of 3 in 0"),
+        ("completion", 2, 1, (1, 1), "1", "nothing"),
+        ("completion", 2, 1, (4, 4), "1", "2 of 2 in 0 1"),
+        ("side effects", 690, 10, (1, 1), "if(i < 10, 1, 0)", "10 of 10 in 0"),
+        ("side effects", 3, 1, (1, 1), "1", "nothing"),
+        ("side effects", 7, 1, (1, 1), "1", "7 of 7 in 0 1 2 3 4 5 6"),
+    ];
+    for (measure, num_tasks, size, (trials_a, trials_b), loss, expected) in cases {
+        let losses = format!(
+            "select '{measure}' as measure, (i // {size})::varchar as template, {loss} as loss, \
+             {trials_a} as trials_a, {trials_b} as trials_b from range({num_tasks}) as tasks (i)"
+        );
+        let rows = deep_losses(&mut workspace, &losses);
+        assert_eq!(rows.len(), 1, "{losses}");
+        let row = &rows[0];
+        let found = if row.is_deep {
+            format!("{} of {} in {}", row.net_loss, row.num_tasks, row.templates.join(" "))
+        } else {
+            "nothing".to_owned()
+        };
+        assert_eq!(found, expected, "{losses}");
+    }
+}
+
+#[test]
+fn deep_losses_are_rare_by_chance_and_found_in_noise() {
+    let (_scratch, mut workspace) = open_without_runs();
+    // The pairs of runs, their tasks, the tasks in a template, the chances that A and B pass task `i`, and the pairs to flag.
+    let cases = [
+        (2000, 3, 1, "0.5", "0.5", 0..=50),
+        (500, 50, 10, "0.5", "0.5", 0..=15),
+        (500, 120, 10, "0.5", "0.5", 0..=10),
+        (500, 120, 10, "0.97", "0.97", 0..=2),
+        (20, 690, 10, "if(i < 10, 1, 0.6)", "if(i < 10, 0, 0.6)", 20..=20),
+        (50, 690, 10, "if(i < 30, 0.8, 0.7)", "if(i < 30, 0.1, 0.7)", 38..=50),
+    ];
+    for (num_pairs, num_tasks, size, chance_a, chance_b, expected) in cases {
+        // A digest is a die that falls the same way in every version of DuckDB.
+        let passes = |run: &str, chance: &str| {
+            format!(
+                "(md5_number_lower(concat_ws(' ', '{run}', pair, i)) % 100 < 100 * {chance})::integer"
+            )
+        };
+        let losses = format!(
+            "select pair::varchar as measure, (i // {size})::varchar as template, {} - {} as loss, 1 as trials_a, 1 as trials_b \
+             from range({num_pairs}) as pairs (pair), range({num_tasks}) as tasks (i)",
+            passes("a", chance_a),
+            passes("b", chance_b)
+        );
+        let rows = deep_losses(&mut workspace, &losses);
+        assert_eq!(rows.len(), num_pairs);
+        let num_flagged = rows.iter().filter(|row| row.is_deep).count();
+        assert!(expected.contains(&num_flagged), "{num_flagged} flagged in: {losses}");
+    }
 }
 
 #[test]
