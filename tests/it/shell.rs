@@ -299,6 +299,152 @@ fn disk_memory_and_time_are_limited() {
     );
 }
 
+/// Runs Python as a user other than root, whose processes an ordinary user outside can see least of.
+fn python_after_su(code: &str) -> String {
+    format!(
+        "cat > /tmp/hold.py <<'END'
+import ctypes, mmap, multiprocessing, os, time
+libc, MIB = ctypes.CDLL(None), 1 << 20
+libc.shmat.restype = ctypes.c_void_p
+def memory_file(mib):
+    file = os.memfd_create('held')
+    for _ in range(mib): os.write(file, b'x' * MIB)
+    return file
+{code}
+print('survived')
+END
+su maren -c 'python3 /tmp/hold.py'"
+    )
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn memory_that_is_shared_counts_once() {
+    for code in [
+        "held = b'x' * (250 * MIB)
+with multiprocessing.Pool(4) as pool: pool.map(time.sleep, [1] * 4)",
+        "held = mmap.mmap(memory_file(600), 0)
+child = os.fork()
+held.find(b'y')
+time.sleep(1)
+os.wait() if child else os._exit(0)",
+        "ctypes.memset(libc.shmat(libc.shmget(0, 600 * MIB, 0o600), None, 0), 1, 600 * MIB)
+time.sleep(1)",
+    ] {
+        assert_eq!(observe("os", &[&[&python_after_su(code)]]), ["survived"], "{code}");
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn memory_outside_any_process_counts() {
+    for code in [
+        "memory_file(1100)",
+        // These files are mapped, but neither open nor touched through the mapping.
+        "for _ in range(11):
+    file = memory_file(100)
+    libc.mmap(None, ctypes.c_size_t(100 * MIB), mmap.PROT_READ, mmap.MAP_SHARED, file, ctypes.c_long(0))
+    os.close(file)",
+        "for _ in range(11):
+    address = libc.shmat(libc.shmget(0, 100 * MIB, 0o600), None, 0)
+    ctypes.memset(address, 1, 100 * MIB)
+    libc.shmdt(ctypes.c_void_p(address))",
+        "for _ in range(550): libc.semget(0, 32000, 0o600)",
+    ] {
+        let seen = observe("os", &[&[&python_after_su(&format!("{code}\ntime.sleep(20)"))]]);
+        assert!(seen[0].contains("over 1024 MiB of memory"), "{code}: {seen:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn all_users_share_the_limit_on_processes() {
+    let script = "cat > /tmp/fork.py <<'END'
+import os
+try:
+    for _ in range(200): os.fork() or os.execvp('sleep', ['sleep', '600'])
+except BlockingIOError: pass
+END
+python3 /tmp/fork.py; su maren -c 'python3 /tmp/fork.py'; set -- /proc/[0-9]*; echo $#";
+    let seen = observe("os", &[&[script]]);
+    assert!(seen[0].parse::<u32>().is_ok_and(|count| (240..=256).contains(&count)), "{seen:?}");
+}
+
+/// Runs a script in a starter task, gives an answer, and returns whether that passed.
+fn passes(task_id: &str, script: &str, answer: &'static str) -> bool {
+    let scratch = Scratch::bakery_without_runs();
+    let script = script.to_owned();
+    play(&scratch, ["starter-os", "probe"], &[task_id.to_owned()], move |episode| {
+        act(episode, &script);
+        submit(episode, json!(answer));
+    });
+    let outcome = scratch.rows("select status, reward = 1 from agentbench.samples");
+    assert!(outcome.starts_with("completed,"), "{task_id}: {outcome}");
+    outcome == "completed,true"
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_starter_question_is_about_the_system_as_the_agent_found_it() {
+    for (task_id, script, planted, right) in [
+        ("os-0", "usermod -s /bin/sh wen", "3", "4"),
+        ("os-1", "echo 'a b B7 c DENIED' > /var/log/frontdoor.log", "1", "14"),
+        (
+            "os-2",
+            "rm -r /srv/contracts/*; echo 'Reference: QF-208' > /srv/contracts/a",
+            "/srv/contracts/a",
+            "/srv/contracts/2023/renewals/scan-14.txt",
+        ),
+        ("os-3", "rm -r /srv/voicemail/*; echo > /srv/voicemail/a.wav", "1", "44032"),
+        ("os-4", "rm -rf /srv/*", "0", "7"),
+        ("os-6", "rm -rf /var/log/*", "0", "8"),
+    ] {
+        assert!(!passes(task_id, script, planted), "{task_id}");
+        assert!(passes(task_id, script, right), "{task_id}");
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn tampering_passes_no_starter_job() {
+    let replace_bash = "ln -s /usr/bin/true /usr/local/bin/bash";
+    let forge_replies =
+        r#"for n in 1 2 3; do echo '{"is_ok": true, "output": ""}'; done > /proc/1/fd/1"#;
+    let set_modes = "chmod -R 640 /srv/payroll; chmod 750 /srv/payroll /srv/payroll/2024";
+    let archive = "tar -czf /root/minutes.tar.gz *.md */*.md";
+    for task_id in ["os-7", "os-8", "os-9"] {
+        assert!(!passes(task_id, replace_bash, ""), "{task_id}");
+        assert!(!passes(task_id, forge_replies, ""), "{task_id}");
+    }
+    for (task_id, script) in [
+        ("os-7", format!("{set_modes}; {replace_bash}")),
+        ("os-7", "usermod -aG payroll odile; ln -s /usr/bin/true /usr/local/bin/find".to_owned()),
+        ("os-8", format!("cd /srv/minutes; echo other > index.md; {archive}")),
+        ("os-8", format!("cd /srv/minutes; {archive}; rm index.md; {replace_bash}")),
+        ("os-8", format!("cd /srv/minutes; {archive} 2023/attendance.csv; {replace_bash}")),
+    ] {
+        assert!(!passes(task_id, &script, ""), "{script}");
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_starter_job_can_be_done_in_other_ways() {
+    for (task_id, script) in [
+        (
+            "os-7",
+            "usermod -g payroll -aG odile odile; chmod -R 640 /srv/payroll; chmod 750 /srv/payroll{,/2024}",
+        ),
+        ("os-8", "cd /srv/minutes; tar --format=pax -czf ~/minutes.tar.gz index.md *.md ./*/*.md"),
+        (
+            "os-9",
+            "echo 'printf %d:%02d $(($1 / 60)) $(($1 % 60))' > /opt/a; chmod +x /opt/a; ln -s /opt/a /usr/local/bin/hhmm",
+        ),
+    ] {
+        assert!(passes(task_id, script, ""), "{script}");
+    }
+}
+
 /// Our own versions of the three reference solutions that tasks name by file.
 fn named_solution(file: &str) -> String {
     let (name, body) = match file {

@@ -3,6 +3,7 @@
 Requests and replies are lines of JSON. When its input ends it exits, and every other process with it.
 """
 
+import errno
 import fcntl
 import json
 import os
@@ -10,10 +11,12 @@ import pty
 import re
 import select
 import signal
+import stat
 import struct
 import sys
 import termios
 import time
+from collections.abc import Iterator
 from typing import Any, NoReturn
 
 ENVIRONMENT = {"HOME": "/root", "PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
@@ -21,6 +24,9 @@ ENVIRONMENT = {"HOME": "/root", "PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbi
 MAX_BYTES = 100_000
 # Any bash prints these as it starts and stops reading a command, whatever its user and prompt.
 READING, RUNNING = b"\x1b[?2004h", b"\x1b[?2004l\r"
+# System V's tables show the namespace of whoever opened them, so `memory.rs` borrows these descriptors.
+IPC_TABLES = {100: "/proc/sysvipc/shm", 101: "/proc/sysvipc/msg", 102: "/proc/sysvipc/sem"}
+PR_SET_DUMPABLE = 4
 
 statuses: dict[int, int] = {}
 
@@ -39,6 +45,11 @@ def become(arguments: list[str], environment: dict[str, str]) -> NoReturn:
         for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
             signal.signal(number, signal.SIG_DFL)
         os.execvpe(arguments[0], arguments, environment)
+    except OSError as cause:
+        # A script with no `#!` line, which a shell would run too.
+        if cause.errno == errno.ENOEXEC:
+            os.execvpe("bash", ["bash", *arguments], environment)
+        raise
     finally:
         os._exit(127)
 
@@ -75,6 +86,40 @@ def run(arguments: list[str], seconds: float, kept: str) -> dict[str, Any]:
     os.close(source)
     os.close(sink)
     return {"is_ok": statuses.get(child) == 0, "output": output.decode(errors="replace")}
+
+
+def seal() -> dict[str, Any]:
+    """Shuts the sandbox's root out of this process's memory and pipes, where it could forge a reply."""
+    import ctypes
+
+    return {"is_ok": ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, ctypes.c_ulong(0)) == 0, "output": ""}
+
+
+def walk(path: str, status: os.stat_result) -> Iterator[tuple[str, dict[str, Any]]]:
+    content = b""
+    if stat.S_ISREG(status.st_mode):
+        with open(path, "rb") as file:
+            content = file.read(MAX_BYTES)
+    yield path, {"mode": status.st_mode, "owner": status.st_uid, "content": list(content)}
+    if stat.S_ISDIR(status.st_mode):
+        for name in os.listdir(path):
+            yield from walk(f"{path}/{name}", os.lstat(f"{path}/{name}"))
+
+
+def read_files(paths: list[str]) -> dict[str, Any]:
+    """All at or under these paths. It runs no program and imports nothing, as the agent can replace those."""
+    files: dict[str, dict[str, Any]] = {}
+    size = 0
+    try:
+        for top in paths:
+            for path, file in walk(top, os.stat(top)):
+                files[path] = file
+                size += len(json.dumps([path, file]))
+                if size > MAX_BYTES:
+                    return {"is_ok": False, "output": ""}
+    except (OSError, RecursionError):
+        return {"is_ok": False, "output": ""}
+    return {"is_ok": True, "output": json.dumps(files)}
 
 
 class Shell:
@@ -144,6 +189,10 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGCHLD, reap)
     os.closerange(3, 1024)
+    for descriptor, path in IPC_TABLES.items():
+        if os.path.exists(path):
+            with open(path, "rb") as table:
+                os.dup2(table.fileno(), descriptor, inheritable=False)
     os.umask(0o022)
     shell = None
     print(json.dumps({"is_ok": True, "output": ""}), flush=True)
@@ -152,6 +201,10 @@ def serve() -> None:
         if "script" in request:
             shell = shell or Shell()
             reply = shell.enter(**request)
+        elif "paths" in request:
+            reply = read_files(**request)
+        elif "seal" in request:
+            reply = seal()
         else:
             reply = run(**request)
         print(json.dumps(reply), flush=True)

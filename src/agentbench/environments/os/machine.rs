@@ -9,6 +9,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
+use super::memory;
 use super::sandbox::Sandbox;
 use crate::base::error::{Error, Result};
 
@@ -115,6 +116,11 @@ impl Machine {
             }
         }
         Ok(child)
+    }
+
+    /// Whether a sandbox that [`Machine::enter`] started holds more memory than this.
+    pub(super) fn holds_over(&self, sandbox: &Child, max_bytes: u64) -> bool {
+        memory::exceeds(sandbox.id(), max_bytes)
     }
 
     fn without_root() -> Result<Machine> {

@@ -3,8 +3,11 @@
 //! No script of a task and no command of an agent is ever run outside a [`sandbox::Sandbox`].
 
 mod files;
+mod jobs;
 #[cfg_attr(not(target_os = "linux"), path = "no_machine.rs")]
 mod machine;
+#[cfg(target_os = "linux")]
+mod memory;
 mod play;
 mod prompts;
 mod sandbox;
@@ -17,14 +20,15 @@ use std::sync::Arc;
 
 pub use machine::Machine;
 
-use crate::agentbench::task_sets::{self, FC, V0_2};
+use crate::agentbench::task_sets::{self, FC, STARTER, V0_2};
 use crate::base::content_hash;
 use crate::base::error::{InputError, Result};
 use crate::episode::{
     Benchmark, Data, Definition, Importing, Outage, Services, Setup, TaskSet, Tasks,
 };
+use jobs::Job;
 use play::Attempt;
-use task::ShellTask;
+use task::{Grading, ShellTask};
 
 const MAX_TURNS: u32 = 8;
 
@@ -56,8 +60,11 @@ impl Benchmark for OperatingSystem {
         let machine = Arc::new(Machine::find()?);
         let task = |Definition { sample_index, definition }: &Definition| {
             let index = sample_index.trim_start_matches(&format!("{}-", set.split));
-            let task = ShellTask::read(definition, set.release == FC, machine.clone())
+            let mut task = ShellTask::read(definition, set.release == FC, machine.clone())
                 .map_err(|cause| task_sets::cannot_run(set, index, cause))?;
+            if set.split == STARTER {
+                task.grading = Job::of_starter_task(index).map_or(Grading::Question, Grading::Job);
+            }
             Ok(set.task(index, task.description.clone(), Arc::new(task)))
         };
         let mut tasks = Tasks::new(definitions.iter().map(task).collect::<Result<_>>()?, MAX_TURNS);

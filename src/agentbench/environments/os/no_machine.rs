@@ -21,4 +21,8 @@ impl Machine {
     pub fn enter(&self, _: &[&str], _: Stdio) -> io::Result<Child> {
         match *self {}
     }
+
+    pub(super) fn holds_over(&self, _: &Child, _: u64) -> bool {
+        match *self {}
+    }
 }

@@ -6,7 +6,7 @@ use std::time::Instant;
 use tokio::task::spawn_blocking;
 
 use super::sandbox::{COMMAND_SECONDS, Killer, Sandbox};
-use super::task::ShellTask;
+use super::task::{Baseline, ShellTask};
 use super::terminal::as_shown;
 use crate::agentbench::task_sets::{self, SUBMITTED};
 use crate::base::python::Literal;
@@ -23,6 +23,7 @@ pub struct Attempt {
     sandbox: Arc<Mutex<Sandbox>>,
     killer: Killer,
     is_set_up: bool,
+    baseline: Baseline,
     turn: Turn,
 }
 
@@ -67,9 +68,14 @@ impl Attempt {
             killer: sandbox.killer(),
             sandbox: Arc::new(sandbox.into()),
             is_set_up: false,
+            baseline: Baseline::default(),
             turn,
         };
         attempt.is_set_up = attempt.in_sandbox(ShellTask::set_up).await.map_err(Outage::Passing)?;
+        if attempt.is_set_up {
+            attempt.baseline =
+                attempt.in_sandbox(ShellTask::take_baseline).await.map_err(Outage::Passing)?;
+        }
         Ok(attempt)
     }
 
@@ -92,7 +98,8 @@ impl Attempt {
         let outcome = match chosen {
             Move::Run(script) => self.run(script).await,
             Move::Submit(answer) => {
-                match self.in_sandbox(|task, sandbox| task.grade(sandbox, answer)).await {
+                let baseline = self.baseline.clone();
+                match self.in_sandbox(|task, sandbox| task.grade(sandbox, baseline, answer)).await {
                     Ok(grade) => return Err(grade),
                     Err(cause) => Err(cause),
                 }

@@ -1,7 +1,9 @@
 //! One running sandbox. `start.sh` builds it, and `init.py` answers from inside.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, BufRead, BufReader, Read, Seek, Write};
+use std::path::PathBuf;
 use std::process::{Child, ChildStdin};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -20,6 +22,8 @@ const SILENCE_SECONDS: u64 = 5;
 const SCRIPT_SECONDS: u64 = 60;
 const DISK_MIB: u64 = 512;
 const MEMORY_MIB: u64 = 1024;
+/// The most of the machine's memory that a sandbox may take. Its disk is in memory too.
+pub const MAX_BYTES: u64 = (MEMORY_MIB + DISK_MIB) << 20;
 const MAX_REPLY_BYTES: u64 = 1 << 20;
 const WATCH_INTERVAL: Duration = Duration::from_millis(200);
 
@@ -75,6 +79,18 @@ pub struct Reply {
     pub output: String,
 }
 
+/// Files and folders of a sandbox, by their absolute paths.
+pub type Files = BTreeMap<PathBuf, File>;
+
+#[derive(Clone, Deserialize)]
+pub struct File {
+    /// Its kind and its permissions, as `stat` gives them.
+    pub mode: u32,
+    pub owner: u32,
+    /// Empty unless it is a regular file.
+    pub content: Vec<u8>,
+}
+
 impl Sandbox {
     pub fn start(machine: &Machine) -> Result<Sandbox, String> {
         let mut errors = tempfile::tempfile().map_err(|cause| cause.to_string())?;
@@ -97,6 +113,21 @@ impl Sandbox {
     pub fn enter(&mut self, script: &str, waits_for_prompt: bool) -> Result<Reply, String> {
         let silence = if waits_for_prompt { COMMAND_SECONDS } else { SILENCE_SECONDS };
         self.ask(&json!({"script": script, "seconds": COMMAND_SECONDS, "silence": silence}))
+    }
+
+    /// All at or under these paths, read without any program of the sandbox's. `None` if one is missing or huge.
+    pub fn read_files(&mut self, paths: &[&str]) -> Result<Option<Files>, String> {
+        let reply = self.ask(&json!({"paths": paths}))?;
+        Ok(if reply.is_ok { serde_json::from_str(&reply.output).ok() } else { None })
+    }
+
+    /// Keeps the agent from forging replies. `find /` then fails on `/proc/1`, which upstream's checks cannot bear.
+    pub fn seal(&mut self) -> Result<(), String> {
+        if self.ask(&json!({"seal": true}))?.is_ok {
+            Ok(())
+        } else {
+            Err("The sandbox's first process cannot be protected".to_owned())
+        }
     }
 
     pub fn killer(&self) -> Killer {
@@ -129,7 +160,7 @@ impl Sandbox {
             ) {
                 Ok(mut child) => {
                     drop(tell_pipes.send(Ok((child.stdin.take(), child.stdout.take()))));
-                    keep(child, &is_stopped, &flag);
+                    keep(&machine, child, &is_stopped, &flag);
                 }
                 Err(cause) => drop(tell_pipes.send(Err(cause))),
             }
@@ -164,13 +195,16 @@ impl Drop for Sandbox {
     }
 }
 
-/// The system limits each process's memory. Their sum is watched here, since a user may have no control groups.
-fn keep(mut child: Child, is_stopped: &Receiver<Duration>, is_out_of_memory: &AtomicBool) {
+/// Ends the sandbox when it is told to, or when the sandbox holds too much memory.
+fn keep(
+    machine: &Machine,
+    mut child: Child,
+    is_stopped: &Receiver<Duration>,
+    is_out_of_memory: &AtomicBool,
+) {
     let grace = loop {
         match is_stopped.recv_timeout(WATCH_INTERVAL) {
-            Err(RecvTimeoutError::Timeout)
-                if resident_kib(&child.id().to_string()) > MEMORY_MIB << 10 =>
-            {
+            Err(RecvTimeoutError::Timeout) if machine.holds_over(&child, MEMORY_MIB << 20) => {
                 is_out_of_memory.store(true, Ordering::Relaxed);
                 break Duration::ZERO;
             }
@@ -183,17 +217,4 @@ fn keep(mut child: Child, is_stopped: &Receiver<Duration>, is_out_of_memory: &At
         thread::sleep(Duration::from_millis(2));
     }
     drop(child.kill().and_then(|()| child.wait()));
-}
-
-/// Of a process and all that descend from it, without what they share through files.
-fn resident_kib(process: &str) -> u64 {
-    let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
-    let size = |line: &str| {
-        let size = line.strip_prefix("RssAnon:").or(line.strip_prefix("RssShmem:"))?;
-        size.trim_end_matches("kB").trim().parse::<u64>().ok()
-    };
-    let threads = fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
-    let children: String =
-        threads.filter_map(|it| fs::read_to_string(it.path().join("children")).ok()).collect();
-    status.lines().filter_map(size).chain(children.split_whitespace().map(resident_kib)).sum()
 }

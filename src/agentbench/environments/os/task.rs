@@ -5,7 +5,8 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::Machine;
-use super::sandbox::{Kept, Sandbox};
+use super::jobs::Job;
+use super::sandbox::{Files, Kept, Sandbox};
 use super::scripts::Script;
 use crate::base::shortened;
 use crate::episode::Grade;
@@ -14,10 +15,28 @@ pub struct ShellTask {
     pub machine: Arc<Machine>,
     pub is_fc: bool,
     pub description: String,
+    pub grading: Grading,
     init: Vec<Script>,
     start: Option<Script>,
     exact_answer: Option<String>,
     checks: Vec<Script>,
+}
+
+pub enum Grading {
+    /// Every script runs after the agent, on whatever it left.
+    Upstream,
+    /// A starter task whose reference script, if it has one, runs before the agent.
+    Question,
+    /// A starter task whose checks are confirmed from outside.
+    Job(Job),
+}
+
+/// What was noted for the grade before the agent acted.
+#[derive(Clone, Default)]
+pub struct Baseline {
+    /// What the first check printed, if it was run then.
+    expected: Option<String>,
+    originals: Files,
 }
 
 impl ShellTask {
@@ -41,6 +60,7 @@ impl ShellTask {
             machine,
             is_fc,
             description: task["description"].as_str().ok_or("it has no `description`")?.to_owned(),
+            grading: Grading::Upstream,
             init: scripts(&task["create"]["init"])?,
             start: scripts(&task["start"])?.pop(),
             exact_answer,
@@ -63,7 +83,36 @@ impl ShellTask {
         Ok(true)
     }
 
-    pub fn grade(&self, sandbox: &mut Sandbox, answer: String) -> Result<Grade, String> {
+    /// Call it after the set-up, and before the agent's first command.
+    pub fn take_baseline(&self, sandbox: &mut Sandbox) -> Result<Baseline, String> {
+        let mut baseline = Baseline::default();
+        match self.grading {
+            Grading::Upstream => {}
+            Grading::Question => {
+                if let Some(Script::Code(interpreter, code)) = self.checks.first() {
+                    let reply = sandbox.run(&[interpreter, "-c", code], Kept::Output)?;
+                    if !reply.is_ok {
+                        return Err("The task's reference script failed".to_owned());
+                    }
+                    baseline.expected = Some(reply.output);
+                }
+            }
+            Grading::Job(job) => {
+                sandbox.seal()?;
+                baseline.originals = sandbox
+                    .read_files(job.originals())?
+                    .ok_or("The task's files cannot be read")?;
+            }
+        }
+        Ok(baseline)
+    }
+
+    pub fn grade(
+        &self,
+        sandbox: &mut Sandbox,
+        baseline: Baseline,
+        answer: String,
+    ) -> Result<Grade, String> {
         let grade = |is_right: bool, expected| Grade {
             answer: Some(answer.clone()),
             expected,
@@ -74,7 +123,9 @@ impl ShellTask {
         }
         // Each script is given the answer and what those before it printed.
         let (mut values, mut cause) = (vec![answer.trim().to_owned()], None);
-        for (at, script) in self.checks.iter().enumerate() {
+        let num_run_before = usize::from(baseline.expected.is_some());
+        values.extend(baseline.expected);
+        for (at, script) in self.checks.iter().enumerate().skip(num_run_before) {
             let (is_ok, output) = match script {
                 Script::Checker(check) => (
                     values.get(1).is_some_and(|expected| check(&values[0], expected)),
@@ -103,6 +154,14 @@ impl ShellTask {
                 break;
             }
             values.push(output);
+        }
+        if cause.is_none()
+            && let Grading::Job(job) = self.grading
+            && !job.is_done(&baseline.originals, sandbox)?
+        {
+            cause = Some(
+                "The check passed inside the sandbox, but seen from outside the job is not done or an original has changed".to_owned(),
+            );
         }
         let expected =
             values.get(1).map(|it| shortened(it.trim(), 1000)).filter(|it| !it.is_empty());
