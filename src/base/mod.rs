@@ -15,6 +15,7 @@ pub mod limits;
 pub mod machine;
 pub mod python;
 pub mod records;
+pub mod spreadsheet;
 pub mod table_file;
 mod text;
 pub mod text_file;
@@ -24,7 +25,7 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-pub use text::{counted, excerpt, inert_in_a_spreadsheet, printable, shortened};
+pub use text::{counted, excerpt, printable, shortened};
 pub use text_file::{lines, open_text, read_text};
 
 /// The SHA-256 of a value's JSON form, in hexadecimal.
@@ -33,13 +34,15 @@ pub fn content_hash(value: &impl serde::Serialize) -> String {
     format!("{:x}", Sha256::digest(json))
 }
 
-/// Rows as the bytes of a CSV file.
-pub fn csv_text<R: IntoIterator<Item: AsRef<[u8]>>>(
+/// Rows as the bytes of a CSV file that is safe to open in a spreadsheet.
+pub fn csv_text<R: IntoIterator<Item: AsRef<str>>>(
     rows: impl IntoIterator<Item = R>,
     quoting: csv::QuoteStyle,
 ) -> crate::Result<Vec<u8>> {
     let mut writer = csv::WriterBuilder::new().quote_style(quoting).from_writer(Vec::new());
-    rows.into_iter().try_for_each(|row| writer.write_record(row))?;
+    for row in rows {
+        writer.write_record(row.into_iter().map(|cell| spreadsheet::escaped(cell.as_ref())))?;
+    }
     Ok(writer.into_inner().map_err(|error| error.into_error())?)
 }
 /// The last part of a path.

@@ -9,7 +9,7 @@ use csv::StringRecord;
 use super::csv_rows::{CsvRows, check_cell};
 use super::error::{InputError, Place};
 use super::text_file::open_text;
-use super::{cells, excerpt, limits, python, records};
+use super::{cells, excerpt, limits, python, records, spreadsheet};
 
 /// What pandas, and so upstream, reads as an empty cell.
 pub const NO_VALUE: &[&str] = &[
@@ -32,11 +32,15 @@ pub struct Column<'a> {
 }
 
 /// One row, whose cells are indexed like the columns that were asked for.
+#[derive(Clone, Copy)]
 pub struct Row<'a> {
     path: &'a Path,
     columns: &'a [Column<'a>],
     positions: &'a [Option<usize>],
     record: &'a StringRecord,
+    is_csv: bool,
+    /// Whether its cells are read without the apostrophes that make CSV safe in a spreadsheet.
+    is_escaped: bool,
     pub place: Place,
 }
 
@@ -53,7 +57,13 @@ impl<'a> Column<'a> {
 impl Row<'_> {
     /// The cell's text, which is empty if the file lacks the column.
     pub fn text(&self, column: usize) -> &str {
-        self.positions[column].and_then(|at| self.record.get(at)).unwrap_or_default()
+        let cell = self.positions[column].and_then(|at| self.record.get(at)).unwrap_or_default();
+        if self.is_escaped { spreadsheet::unescaped(cell) } else { cell }
+    }
+
+    /// The row as it was before it was made safe for a spreadsheet, if it was. Only CSV ever is.
+    pub fn unescaped_if(&self, is_escaped: bool) -> Self {
+        Row { is_escaped: is_escaped && self.is_csv, ..*self }
     }
 
     pub fn filled(&self, column: usize) -> Option<String> {
@@ -121,14 +131,16 @@ pub fn read_rows<T>(
     mut convert: impl FnMut(&Row<'_>) -> Result<T, InputError>,
 ) -> Result<Vec<T>, InputError> {
     let mut rows = Vec::new();
+    let is_csv = !records::is_records_file(path);
     let mut add = |positions: &[Option<usize>], record: &StringRecord, place| {
-        rows.push(convert(&Row { path, columns, positions, record, place })?);
+        let row = Row { path, columns, positions, record, is_csv, is_escaped: false, place };
+        rows.push(convert(&row)?);
         Ok(())
     };
-    if records::is_records_file(path) {
-        visit_records(path, columns, &mut add)?;
-    } else {
+    if is_csv {
         visit_csv(path, columns, &mut add)?;
+    } else {
+        visit_records(path, columns, &mut add)?;
     }
     Ok(rows)
 }

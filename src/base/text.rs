@@ -27,13 +27,6 @@ pub fn excerpt(text: &str) -> String {
     shortened(text, 80)
 }
 
-/// Puts an apostrophe before what a spreadsheet would take for a formula.
-pub fn inert_in_a_spreadsheet(text: &str) -> String {
-    let is_formula =
-        text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-    if is_formula { format!("'{text}") } else { text.to_owned() }
-}
-
 /// A number with its noun.
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

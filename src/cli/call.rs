@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Location;
-use super::output::Format;
+use super::output::{Format, Spreadsheet};
 use crate::Step;
 use crate::base::printable;
 use crate::office::action::prepare;
@@ -25,6 +25,8 @@ pub struct Call {
     /// How to print the outcomes
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    #[command(flatten)]
+    spreadsheet: Spreadsheet,
 }
 
 #[derive(Serialize)]
@@ -34,7 +36,8 @@ struct Reply {
 }
 
 impl Call {
-    pub fn run(self, location: &Location, output: &mut dyn Write) -> Result<()> {
+    pub fn run(mut self, location: &Location, output: &mut dyn Write) -> Result<()> {
+        self.format = self.spreadsheet.applied_to(self.format)?;
         if self.actions.is_empty() {
             let has_own = self.suite.is_some()
                 || !crate::office::files::own::tool_files(&location.workspace).is_empty();

@@ -82,7 +82,7 @@ impl Explain {
             Format::Jsonl => trials
                 .iter()
                 .try_for_each(|it| writeln!(output, "{}", serde_json::to_string(it)?))?,
-            Format::Csv | Format::InertCsv | Format::Markdown | Format::Latex | Format::Junit => {
+            Format::Csv | Format::ExactCsv | Format::Markdown | Format::Latex | Format::Junit => {
                 let rows = trials.iter().flat_map(|it| &it.state_diffs).map(cells);
                 self.format.write_texts(DIFF_TITLES, rows.collect(), output)?;
             }
@@ -117,7 +117,7 @@ impl Explain {
                     .iter()
                     .try_for_each(|it| Ok(writeln!(output, "{}", serde_json::to_string(it)?)?));
             }
-            Format::Csv | Format::InertCsv | Format::Markdown | Format::Latex | Format::Junit => {
+            Format::Csv | Format::ExactCsv | Format::Markdown | Format::Latex | Format::Junit => {
                 let rows = samples
                     .iter()
                     .flat_map(|it| &it.messages)

@@ -10,6 +10,7 @@ use super::Location;
 use super::choice::Choice;
 use super::export_training::TrainingExport;
 use super::messages::{self, counted, shown};
+use super::output::Spreadsheet;
 use crate::office::files::layout;
 use crate::{Error, Workspace};
 
@@ -21,9 +22,8 @@ pub enum Export {
     Items {
         #[command(flatten)]
         scope: Scope,
-        /// Put an apostrophe before any text that a spreadsheet would run as a formula
-        #[arg(long)]
-        spreadsheet_safe: bool,
+        #[command(flatten)]
+        spreadsheet: Spreadsheet,
     },
     /// Each model's latest complete all-tools run, as upstream's retro/data/model_results.json
     Summary {
@@ -103,9 +103,9 @@ impl Export {
                     crate::agent::Prompts { benchmarks: texts.collect(), ..Default::default() };
                 return Ok(writeln!(output, "{:#}", serde_json::json!(prompts))?);
             }
-            Export::Items { scope, spreadsheet_safe } => {
+            Export::Items { scope, spreadsheet } => {
                 let export = crate::Export {
-                    is_spreadsheet_safe: spreadsheet_safe,
+                    is_spreadsheet_safe: spreadsheet.is_safe(),
                     ..scope.resolve(&workspace, layout::ITEM_LEVEL_RESULTS)?
                 };
                 (counted(reports.export_items(&export)?, "episode"), export)

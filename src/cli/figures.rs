@@ -45,7 +45,7 @@ impl Figures {
     pub fn run(self, location: &Location) -> Result<()> {
         let (workspace, Scope { choice, force }) = (location.open()?, self.scope);
         let mut figures = workspace.figures(&choice.selection(workspace.reports())?)?;
-        figures.is_spreadsheet_safe = self.spreadsheet.spreadsheet_safe;
+        figures.is_spreadsheet_safe = self.spreadsheet.is_safe();
         figures
             .skipped
             .iter()

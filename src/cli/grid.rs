@@ -107,7 +107,10 @@ pub fn write_markdown_row(output: &mut dyn Write, row: &[String]) -> io::Result<
 
 pub fn in_markdown(text: &str) -> String {
     let special = ['\\', '|', '<', '[', '*', '`', '&', '~'];
-    special.iter().fold(printable(text), |text, it| text.replace(*it, &format!("\\{it}")))
+    let text =
+        special.iter().fold(printable(text), |text, it| text.replace(*it, &format!("\\{it}")));
+    // A code host notifies whoever `@name` names, even after a backslash. A space of no width prevents that.
+    regex!(r"(^|[^[:alnum:]])@\b").replace_all(&text, "${1}@&#8203;").into_owned()
 }
 
 /// A `tabular` that needs no package.

@@ -12,7 +12,7 @@ use clap::{Args, ValueEnum};
 use super::grid::{Column, Grid, write_latex, write_markdown_header, write_markdown_row};
 use super::messages;
 use crate::Rows;
-use crate::base::{inert_in_a_spreadsheet, printable};
+use crate::base::{printable, spreadsheet};
 use crate::report::tabular::{Batches, text_rows, write_csv, write_json};
 
 /// A table's columns are measured on its first rows, so that the rest can stream.
@@ -29,24 +29,28 @@ pub enum Format {
     Latex,
     /// For `evaluate` and `compare`
     Junit,
-    /// What `--spreadsheet-safe` makes of `Csv`.
+    /// What `--spreadsheet-safe=false` makes of `Csv`.
     #[value(skip)]
-    InertCsv,
+    ExactCsv,
 }
 
 #[derive(Args)]
 pub struct Spreadsheet {
-    /// In CSV, put an apostrophe before any text that a spreadsheet would run as a formula
-    #[arg(long)]
-    pub spreadsheet_safe: bool,
+    /// In CSV, put an apostrophe before any text that a spreadsheet would run as a formula; `=false` gives the exact text [default: true]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
+    spreadsheet_safe: Option<bool>,
 }
 
 impl Spreadsheet {
+    pub fn is_safe(&self) -> bool {
+        self.spreadsheet_safe.unwrap_or(true)
+    }
+
     pub fn applied_to(&self, format: Format) -> Result<Format> {
         match (self.spreadsheet_safe, format) {
-            (false, _) => Ok(format),
-            (true, Format::Csv) => Ok(Format::InertCsv),
-            (true, _) => Err(super::usage(
+            (None, _) | (Some(true), Format::Csv) => Ok(format),
+            (Some(false), Format::Csv) => Ok(Format::ExactCsv),
+            (Some(_), _) => Err(super::usage(
                 "`--spreadsheet-safe` is for `--format csv`, or for a file that ends in .csv",
             )),
         }
@@ -87,8 +91,8 @@ impl Format {
                 write_plan(batches, output)
             }
             Format::Table => write_table(schema, batches, output),
-            Format::Csv => write_csv(schema, batches, output, str::to_owned),
-            Format::InertCsv => write_csv(schema, batches, output, inert_in_a_spreadsheet),
+            Format::Csv => write_csv(schema, batches, output, spreadsheet::escaped),
+            Format::ExactCsv => write_csv(schema, batches, output, str::to_owned),
             Format::Json => {
                 write_json::<JsonArray>(batches, &mut *output)?;
                 Ok(writeln!(output)?)

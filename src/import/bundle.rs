@@ -18,7 +18,7 @@ use super::source_files::Kind;
 use super::update::Source;
 use crate::base::error::{Error, InputError, Result};
 use crate::base::text_file::read_json;
-use crate::base::{children, file_name, whole_file};
+use crate::base::{children, file_name, spreadsheet, whole_file};
 use crate::office::files::{layout, results};
 use crate::report::{Export, Run, tabular};
 
@@ -72,7 +72,7 @@ impl Importer {
             &prices.schema(),
             prices,
             files.entry(PRICES.to_owned()).or_default(),
-            str::to_owned,
+            spreadsheet::escaped,
         )?;
 
         let sha256 = files

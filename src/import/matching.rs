@@ -7,7 +7,7 @@ use foldhash::fast::RandomState;
 use serde::Deserialize;
 
 use crate::base::error::{InputError, Result};
-use crate::base::excerpt;
+use crate::base::{excerpt, spreadsheet};
 use crate::office::files::results::{RecordedEpisode, ResultsFile};
 use crate::store::Store;
 
@@ -144,7 +144,7 @@ impl AnswerKeys {
         let id = episode.task_id.as_ref().and_then(|id| self.text_by_id.get_key_value(id));
         let text = match (id, episode.task.as_str()) {
             (Some((_, text)), "") => text,
-            (Some((id, text)), given) if given != text => {
+            (Some((id, text)), given) if self.task_text(given) != Some(text) => {
                 return Err(format!("`task` is not the text of `{id}` in suite `{}`", self.suite));
             }
             (None, "") => {
@@ -157,7 +157,7 @@ impl AnswerKeys {
                     example.map_or("", String::as_str)
                 ));
             }
-            (_, given) => given,
+            (_, given) => self.task_text(given).map_or(given, String::as_str),
         };
         let Some(keys @ [any, ..]) = self.by_text.get(text).map(Vec::as_slice) else {
             let unknown = format!("the task `{}` is not in suite `{}`", excerpt(text), self.suite);
@@ -177,6 +177,16 @@ impl AnswerKeys {
                 domain.unwrap_or_default()
             )),
         }
+    }
+
+    /// The suite's own text for the task that a file gives so. In a file that another program wrote, a task that
+    /// starts with an apostrophe of its own may have been read without it.
+    fn task_text(&self, given: &str) -> Option<&String> {
+        let known = |text: &str| self.by_text.get_key_value(text).map(|(text, _)| text);
+        if let Some(text) = known(given) {
+            return Some(text);
+        }
+        known(&format!("'{given}")).filter(|text| spreadsheet::looks_escaped(text))
     }
 
     /// Names a task that an editor or a spreadsheet could have turned into this text.

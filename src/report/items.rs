@@ -10,7 +10,8 @@ use serde_json::{Map, Value};
 
 use super::{Export, Reports};
 use crate::base::error::{Error, Result};
-use crate::base::{inert_in_a_spreadsheet, python, whole_file};
+use crate::base::spreadsheet::{self, EXACT_TEXT_COLUMN};
+use crate::base::{python, whole_file};
 use crate::store::Rows;
 
 /// The view's first columns are upstream's.
@@ -18,43 +19,72 @@ const NUM_COLUMNS: usize = 24;
 /// In the gzip header, where it changes nothing in the text.
 const OUR_MARK: &[u8] = b"written by workbench";
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    /// Safe to open in a spreadsheet.
+    Escaped,
+    Exact,
+    /// With one more column, which tells `import` that the apostrophes are a part of the text.
+    MarkedExact,
+}
+
 impl Reports<'_> {
     /// Writes every episode of every results file, zipped if the path ends in `.gz`. Returns how many.
     pub fn export_items(self, export: &Export) -> Result<u64> {
         self.check_scope(&export.rules, export.suite.as_deref(), &[])?;
         let rows = || self.select(sql!("report/items"), &export.selection());
+        let form = if export.is_spreadsheet_safe {
+            Form::Escaped
+        } else if has_text_that_looks_escaped(rows()?)? {
+            Form::MarkedExact
+        } else {
+            Form::Exact
+        };
         if export.path.extension().is_none_or(|ending| ending != "gz") {
             // Plain CSV has no place for a mark, so it is ours only if it would not change.
             export.check_replaceable(&export.path, |path| {
                 let mut text = Vec::new();
-                rows().and_then(|it| write_csv(it, export, &mut text)).is_ok()
+                rows().and_then(|it| write_csv(it, form, &mut text)).is_ok()
                     && fs::read(path).is_ok_and(|old| old == text)
             })?;
-            return whole_file::write(&export.path, |file| write_csv(rows()?, export, file));
+            return whole_file::write(&export.path, |file| write_csv(rows()?, form, file));
         }
         export.check_replaceable(&export.path, has_our_mark)?;
         whole_file::write(&export.path, |file| {
             let mut zipped = GzBuilder::new().comment(OUR_MARK).write(file, Compression::default());
-            let count = write_csv(rows()?, export, &mut zipped)?;
+            let count = write_csv(rows()?, form, &mut zipped)?;
             zipped.try_finish()?;
             Ok(count)
         })
     }
 }
 
-fn write_csv(rows: Rows<'_>, export: &Export, output: impl Write) -> Result<u64> {
+fn has_text_that_looks_escaped(rows: Rows<'_>) -> Result<bool> {
+    let mut is_found = false;
+    rows.try_for_each_record(|row: Map<String, Value>| {
+        let mut texts = row.values().take(NUM_COLUMNS).filter_map(Value::as_str);
+        is_found |= texts.any(spreadsheet::looks_escaped);
+        Ok(())
+    })?;
+    Ok(is_found)
+}
+
+fn write_csv(rows: Rows<'_>, form: Form, output: impl Write) -> Result<u64> {
     let mut writer = csv::Writer::from_writer(output);
-    writer
-        .write_record(rows.schema().fields().iter().take(NUM_COLUMNS).map(|field| field.name()))?;
+    let schema = rows.schema();
+    let names = schema.fields().iter().take(NUM_COLUMNS).map(|field| field.name().as_str());
+    writer.write_record(names.chain((form == Form::MarkedExact).then_some(EXACT_TEXT_COLUMN)))?;
     let mut count = 0;
     rows.try_for_each_record(|row: Map<String, Value>| {
         count += 1;
-        let cells =
+        let mut cells =
             row.into_values().take(NUM_COLUMNS).map(as_python).collect::<Result<Vec<_>>>()?;
-        let shown = |cell: String| {
-            if export.is_spreadsheet_safe { inert_in_a_spreadsheet(&cell) } else { cell }
-        };
-        Ok(writer.write_record(cells.into_iter().map(shown))?)
+        match form {
+            Form::Escaped => cells = cells.iter().map(|cell| spreadsheet::escaped(cell)).collect(),
+            Form::Exact => {}
+            Form::MarkedExact => cells.push("True".to_owned()),
+        }
+        Ok(writer.write_record(cells)?)
     })?;
     writer.flush()?;
     if count == 0 { Err(Error::Nothing("episodes to export".to_owned())) } else { Ok(count) }

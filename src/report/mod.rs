@@ -99,7 +99,7 @@ impl Export {
             rules: SUITES_OWN_RULES.to_owned(),
             suite: None,
             force: false,
-            is_spreadsheet_safe: false,
+            is_spreadsheet_safe: true,
             runs: Selection::default(),
         }
     }

@@ -52,6 +52,8 @@ pub struct RunOptions {
     /// The same for all that the run has spent, before any resume too.
     pub total_budget_usd: Option<f64>,
     pub writes_traces: bool,
+    /// Whether its results files get an apostrophe before any text that a spreadsheet would run as a formula.
+    pub is_spreadsheet_safe: bool,
     /// `None` starts a new run.
     pub resume: Option<Resume>,
     /// Whether Ctrl-C stops the run cleanly. The process keeps that handler afterwards.
@@ -111,6 +113,7 @@ impl RunOptions {
             idle_limit: Duration::from_secs(120),
             budget_usd: None,
             writes_traces: true,
+            is_spreadsheet_safe: true,
             resume: None,
             stops_on_signals: false,
             is_by_domain: false,

@@ -7,11 +7,13 @@ use csv::QuoteStyle;
 use serde::Serializer;
 use serde_json::{Value, json};
 
+use super::options::RunOptions;
 use super::plan::Plan;
 use super::traces::trace;
 use crate::base::error::Result;
 use crate::base::json::object;
 use crate::base::python::{self, Literal};
+use crate::base::spreadsheet::{self, EXACT_TEXT_COLUMN};
 use crate::base::whole_file;
 use crate::episode::journal::{self, Entry, Journal};
 use crate::office::files::{layout, results};
@@ -58,7 +60,7 @@ pub fn write(plan: &Plan, domain: &str, path: &Path, num_resumed: usize) -> Resu
     whole_file::write(&results::sidecar_of(path), |file| {
         Ok(serde_json::to_writer_pretty(file, &header)?)
     })?;
-    whole_file::write(path, |file| write_results(&entries, plan.options.trials > 1, file))?;
+    whole_file::write(path, |file| write_results(&entries, &plan.options, file))?;
     if plan.options.writes_traces && entries.iter().any(|it| !it.transcript.replies.is_empty()) {
         let is_native = header.get("structured_outputs") == Some(&json!(true));
         let traces = entries.iter().map(|entry| trace(entry, is_native));
@@ -74,22 +76,35 @@ pub fn now() -> Value {
     json!(jiff::Zoned::now().strftime("%Y-%m-%dT%H:%M:%S%.6f").to_string())
 }
 
-fn write_results(entries: &[Entry], has_trials: bool, output: impl Write) -> Result<()> {
+fn write_results(entries: &[Entry], options: &RunOptions, output: impl Write) -> Result<()> {
+    let has_trials = options.trials > 1;
+    // The other cells are lists, dictionaries and numbers, so none of them starts with an apostrophe.
+    let looks_escaped = |entry: &Entry| {
+        spreadsheet::looks_escaped(&entry.task) || spreadsheet::looks_escaped(&entry.error)
+    };
+    let is_marked_exact = !options.is_spreadsheet_safe && entries.iter().any(looks_escaped);
+
     let mut writer = csv::WriterBuilder::new().quote_style(QuoteStyle::Always).from_writer(output);
-    let width = 4 + usize::from(has_trials);
-    writer.write_record(&["task", "function_calls", "full_response", "error", "trial"][..width])?;
+    let mut header = vec!["task", "function_calls", "full_response", "error"];
+    header.extend(has_trials.then_some("trial"));
+    header.extend(is_marked_exact.then_some(EXACT_TEXT_COLUMN));
+    writer.write_record(header)?;
     for Entry { task, actions, final_answer, error, trial, .. } in entries {
         let response = final_answer
             .as_ref()
             .map(|answer| Literal::from(&json!({"output": answer})).to_string());
-        let cells = [
+        let mut cells = vec![
             task.clone(),
             python::print_list(actions.clone()),
             response.unwrap_or_default(),
             error.clone(),
-            trial.to_string(),
         ];
-        writer.write_record(&cells[..width])?;
+        cells.extend(has_trials.then(|| trial.to_string()));
+        cells.extend(is_marked_exact.then(|| "True".to_owned()));
+        if options.is_spreadsheet_safe {
+            cells = cells.iter().map(|cell| spreadsheet::escaped(cell)).collect();
+        }
+        writer.write_record(cells)?;
     }
     Ok(writer.flush()?)
 }

@@ -371,13 +371,18 @@ fn an_imported_write_is_explained_by_its_cells() {
 }
 
 #[test]
-fn printed_csv_and_figures_can_be_safe_for_a_spreadsheet() {
+fn printed_csv_and_figures_are_safe_for_a_spreadsheet() {
     let scratch = Scratch::case("question-mark-in-path");
     scratch.ok(&["import", "answers.csv", "--model", "=1+1"]);
     for command in ["evaluate", "costs"] {
-        assert_has(&scratch.ok(&[command, "--format=csv"]), &[",=1+1,"]);
-        assert_has(&scratch.ok(&[command, "--format=csv", "--spreadsheet-safe"]), &[",'=1+1,"]);
+        assert_has(&scratch.ok(&[command, "--format=csv"]), &[",'=1+1,"]);
+        assert_has(
+            &scratch.ok(&[command, "--format=csv", "--spreadsheet-safe=false"]),
+            &[",=1+1,"],
+        );
     }
-    scratch.ok(&["figures", "--spreadsheet-safe"]);
+    scratch.ok(&["figures"]);
     assert_has(&scratch.read("retro/figs/completion_intervals.csv"), &["'=1+1"]);
+    scratch.ok(&["figures", "--spreadsheet-safe=false"]);
+    assert!(!scratch.read("retro/figs/completion_intervals.csv").contains("'=1+1"));
 }

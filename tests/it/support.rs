@@ -175,7 +175,8 @@ impl Scratch {
     /// A query's rows as CSV, joined by ` | `.
     #[track_caller]
     pub fn rows(&self, sql: &str) -> String {
-        self.ok(&["query", "--format", "csv", sql]).lines().skip(1).collect::<Vec<_>>().join(" | ")
+        let text = self.ok(&["query", "--format", "csv", "--spreadsheet-safe=false", sql]);
+        text.lines().skip(1).collect::<Vec<_>>().join(" | ")
     }
 
     #[track_caller]

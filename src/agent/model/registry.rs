@@ -79,6 +79,7 @@ pub fn read(path: &Path) -> Result<Vec<Model>, InputError> {
     let columns = COLUMNS.map(|names| Column { names, is_required: names[0] == "model" });
     let mut seen = HashMap::new();
     let models = read_rows(path, &columns, |row| {
+        let row = &row.unescaped_if(true);
         let label = row.text(0).trim_matches(|it: char| !it.is_alphanumeric()).to_lowercase();
         if SUMMARY_LABELS.contains(&label.as_str()) {
             return Ok(None);

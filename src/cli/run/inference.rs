@@ -9,6 +9,7 @@ use clap::{Args, value_parser};
 use super::{Endpoint, model_agent, start};
 use crate::agent::{Loop, Prompts};
 use crate::cli::Location;
+use crate::cli::output::Spreadsheet;
 use crate::{RunOptions, ToolSelection};
 
 #[derive(Args)]
@@ -42,6 +43,8 @@ pub struct Inference {
     #[arg(long)]
     resume: bool,
     #[command(flatten)]
+    spreadsheet: Spreadsheet,
+    #[command(flatten)]
     endpoint: Endpoint,
 }
 
@@ -66,6 +69,7 @@ impl Inference {
             prompts,
             workers: self.workers.into(),
             writes_traces: self.writes_traces,
+            is_spreadsheet_safe: self.spreadsheet.is_safe(),
             resume: self.resume.then_some(crate::Resume::Latest),
             stops_on_signals: true,
             is_by_domain: true,

@@ -18,6 +18,7 @@ pub use inference::Inference;
 pub use serve::Serve;
 pub use training::TrainedOn;
 
+use super::output::Spreadsheet;
 use super::{Location, messages, usage};
 use crate::agent::{Agent, Api, CommandAgent, ModelAgent, ModelOptions};
 use crate::{Error, Resume, RunOptions, Workspace};
@@ -53,6 +54,8 @@ pub struct Run {
     /// Write no trace files; the journal has every message anyway
     #[arg(long)]
     no_traces: bool,
+    #[command(flatten)]
+    spreadsheet: Spreadsheet,
     /// Say what would be run, by which route and at what cost, and send nothing
     #[arg(long)]
     dry_run: bool,
@@ -160,6 +163,7 @@ impl Run {
             budget_usd: self.budget,
             total_budget_usd: self.total_budget,
             writes_traces: !self.no_traces,
+            is_spreadsheet_safe: self.spreadsheet.is_safe(),
             resume: self
                 .resume
                 .clone()

@@ -9,9 +9,9 @@ use serde_json::json;
 
 use super::layout;
 use super::results::{self, Header, Part, RecordedEpisode, ResultsFile, STAMP_FORMAT, Whole};
+use crate::base::cells;
 use crate::base::error::InputError;
 use crate::base::table_file::{Column, Row, has_header, read_rows};
-use crate::base::{cells, inert_in_a_spreadsheet};
 
 /// They follow those of a results file.
 const COLUMNS: [Column<'_>; 10] = [
@@ -71,7 +71,8 @@ pub fn read(path: &Path) -> Result<Items, InputError> {
     let (mut items, mut paths, mut trials, mut num_actions) =
         (Items::default(), HashMap::new(), HashMap::new(), 0);
     read_rows(path, &columns(), |row| {
-        let labels: [String; 8] = std::array::from_fn(|at| as_written(row.text(FIRST + at).trim()));
+        let row = &results::unescaped(row);
+        let labels: [String; 8] = std::array::from_fn(|at| row.text(FIRST + at).trim().to_owned());
         if !paths.contains_key(&labels) {
             let (mut path, file) = results_file(row, &labels)?;
             if items.files.contains_key(&path) {
@@ -81,7 +82,6 @@ pub fn read(path: &Path) -> Result<Items, InputError> {
             paths.insert(labels.clone(), path);
         }
         let (path, mut episode) = (&paths[&labels], RecordedEpisode::read(row, &mut num_actions)?);
-        (episode.task, episode.error) = (as_written(&episode.task), as_written(&episode.error));
         // Upstream's columns have no trial, so a task that comes again is its next one.
         let count = trials
             .entry((path.clone(), episode.task_id.clone(), episode.task.clone()))
@@ -170,12 +170,4 @@ fn keep_runs_apart(files: &mut IndexMap<String, ResultsFile>) {
             file.part.unit.get_or_insert(number.to_string());
         }
     }
-}
-
-/// Without the apostrophe that `--spreadsheet-safe` puts before a formula.
-fn as_written(text: &str) -> String {
-    text.strip_prefix('\'')
-        .filter(|rest| inert_in_a_spreadsheet(rest) == text)
-        .unwrap_or(text)
-        .to_owned()
 }

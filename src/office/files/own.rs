@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::layout;
 use crate::base::error::InputError;
 use crate::base::table_file::{Column, column_names, plain_name, read_rows};
-use crate::base::{children, file_name, limits, read_text};
+use crate::base::{children, file_name, limits, read_text, spreadsheet};
 use crate::episode::native_name;
 use crate::office::sandbox::{Own, OwnTable, OwnTool, Table, Tool};
 
@@ -23,7 +23,7 @@ pub fn table_files(root: &Path) -> Vec<PathBuf> {
 }
 
 /// Without a tool, nothing could read a table, so none is a part of the suite.
-pub fn read(root: &Path) -> Result<Own, InputError> {
+pub fn read(root: &Path, is_escaped: bool) -> Result<Own, InputError> {
     let mut own = Own::default();
     for path in tool_files(root) {
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
@@ -47,7 +47,7 @@ pub fn read(root: &Path) -> Result<Own, InputError> {
         if Table::all().any(|it| it.name() == name) || own.tables.iter().any(|it| it.name == name) {
             return Err(InputError::new(&path, format!("there is a table `{name}` already")));
         }
-        own.tables.push(read_table(&path, name)?);
+        own.tables.push(read_table(&path, name, is_escaped)?);
     }
     own.tables.sort_by(|left, right| left.name.cmp(&right.name));
     Ok(own)
@@ -57,8 +57,8 @@ fn visible(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     children(folder).into_iter().filter(|it| !file_name(it).starts_with('.'))
 }
 
-fn read_table(path: &Path, name: String) -> Result<OwnTable, InputError> {
-    let columns = column_names(path)?;
+fn read_table(path: &Path, name: String, is_escaped: bool) -> Result<OwnTable, InputError> {
+    let mut columns = column_names(path)?;
     if columns.is_empty() || columns.iter().any(|it| it == "rowid") {
         return Err(InputError::new(
             path,
@@ -68,6 +68,7 @@ fn read_table(path: &Path, name: String) -> Result<OwnTable, InputError> {
     let (names, mut size) = (columns.iter().map(String::as_str).collect::<Vec<_>>(), 0);
     let rows =
         read_rows(path, &names.chunks(1).map(Column::required).collect::<Vec<_>>(), |row| {
+            let row = &row.unescaped_if(is_escaped);
             size += (0..names.len()).map(|at| row.text(at).len() + 1).sum::<usize>();
             match size {
                 ..=limits::OWN_TABLE_BYTES => {
@@ -80,5 +81,8 @@ fn read_table(path: &Path, name: String) -> Result<OwnTable, InputError> {
                 ))),
             }
         })?;
+    if is_escaped {
+        columns = columns.iter().map(|it| spreadsheet::unescaped(it).to_owned()).collect();
+    }
     Ok(OwnTable { name, columns, rows })
 }

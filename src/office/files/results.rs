@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 
 use super::{gym, layout};
 use crate::base::error::{InputError, Place};
+use crate::base::spreadsheet::EXACT_TEXT_COLUMN;
 use crate::base::table_file::{Column, NO_VALUE, Row, has_header, read_rows};
 use crate::base::text_file::read_json;
 use crate::base::{content_hash, limits, python};
@@ -19,7 +20,7 @@ use crate::office::action;
 pub const STAMP_FORMAT: &str = "%Y-%m-%d_%H-%M-%S";
 
 /// [`RecordedEpisode::read`] takes them in this order.
-pub(super) const COLUMNS: [Column<'_>; 8] = [
+pub(super) const COLUMNS: [Column<'_>; 9] = [
     Column::optional(&["task", "query"]),
     Column::required(&["function_calls"]),
     Column::optional(&["error"]),
@@ -28,6 +29,7 @@ pub(super) const COLUMNS: [Column<'_>; 8] = [
     Column::optional(&["input_tokens"]),
     Column::optional(&["output_tokens"]),
     Column::optional(&["task_id"]),
+    Column::optional(&[EXACT_TEXT_COLUMN]),
 ];
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -192,8 +194,9 @@ impl ResultsFile {
             return Ok(gym::read_rollouts(path)?.into_iter().map(|it| it.0).collect());
         }
         let mut num_actions = 0;
-        let episodes =
-            read_rows(path, &COLUMNS, |row| RecordedEpisode::read(row, &mut num_actions))?;
+        let episodes = read_rows(path, &COLUMNS, |row| {
+            RecordedEpisode::read(&unescaped(row), &mut num_actions)
+        })?;
         if episodes.is_empty() {
             return Err(InputError::new(path, "it holds no episodes"));
         }
@@ -290,6 +293,11 @@ impl Header {
             ..plain
         })
     }
+}
+
+/// A row of results without the apostrophes that made it safe for a spreadsheet, unless it says that its text is exact.
+pub(super) fn unescaped<'a>(row: &Row<'a>) -> Row<'a> {
+    row.unescaped_if(row.text(8).is_empty())
 }
 
 /// Whether the file has the columns of a results file, whatever its name.

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use jiff::civil::{Date, DateTime, Time};
 
-use super::layout;
+use super::{layout, suite};
 use crate::base::error::{InputError, Place};
 use crate::base::table_file::{Column, read_rows};
-use crate::base::{cells, excerpt, read_text};
+use crate::base::{cells, excerpt, read_text, spreadsheet};
 use crate::office::sandbox::{Cell, Row, Sandbox, Table};
 
 const TIME_FORMAT: &str = "%Y-%m-%d %H:%M:%S";
@@ -15,23 +15,25 @@ const TIME_FORMAT: &str = "%Y-%m-%d %H:%M:%S";
 /// Reads the sandbox under a workspace's root.
 pub fn read_sandbox(root: &Path) -> Result<Sandbox, InputError> {
     let mut sandbox = Sandbox::new(Sandbox::DEFAULT_CLOCK);
+    let is_escaped = suite::has_escaped_formulas(&root.join(layout::TASKS));
     for (table, file) in layout::SANDBOX_FILES {
         let path = root.join(file);
         let rows = if table == Table::Directory {
-            read_directory(&path)
+            read_directory(&path, is_escaped)
         } else {
-            read_table(&path, table)
+            read_table(&path, table, is_escaped)
         };
         rows?.into_iter().for_each(|row| sandbox.push(table, row));
     }
-    sandbox.own = super::own::read(root)?;
+    sandbox.own = super::own::read(root, is_escaped)?;
     Ok(sandbox)
 }
 
-fn read_table(path: &Path, table: Table) -> Result<Vec<Row>, InputError> {
+fn read_table(path: &Path, table: Table, is_escaped: bool) -> Result<Vec<Row>, InputError> {
     let names = table.columns();
     let columns: Vec<_> = names.chunks(1).map(Column::required).collect();
     read_rows(path, &columns, |row| {
+        let row = &row.unescaped_if(is_escaped);
         let cell = |(at, name): (usize, &&str)| {
             let text = row.text(at);
             cell(name, text)
@@ -102,13 +104,14 @@ fn cell(column: &str, text: &str) -> Result<Cell, String> {
     }))
 }
 
-fn read_directory(path: &Path) -> Result<Vec<Row>, InputError> {
+fn read_directory(path: &Path, is_escaped: bool) -> Result<Vec<Row>, InputError> {
     let text = read_text(path)?.replace("\r\n", "\n");
     let is_wrapping = |it: char| it.is_whitespace() || matches!(it, '"' | ',' | ';');
     let lines = text.split(['\n', '\r']).map(|line| line.trim_matches(is_wrapping)).zip(1..);
     let address = |(at, (text, line)): (usize, (&str, u64))| {
         if text.contains('@') && !text.contains([',', ';', '\t', ' ']) {
-            return Ok(vec![Some(text.to_owned())]);
+            let address = if is_escaped { spreadsheet::unescaped(text) } else { text };
+            return Ok(vec![Some(address.to_owned())]);
         }
         let cause = format!("`{}` is not one mail address; this file has no header", excerpt(text));
         Err(InputError::at(path, Place { row: at + 1, line: Some(line) }, cause))

@@ -82,6 +82,9 @@ pub struct Manifest {
     /// `generate` sets this while it replaces the files, and clears it last.
     #[serde(default)]
     pub is_half_written: bool,
+    /// Set in a copy of ours whose CSV files have apostrophes before formulas, which are no part of the suite.
+    #[serde(default)]
+    pub has_escaped_formulas: bool,
     #[serde(flatten)]
     pub caps: Caps,
 }
@@ -140,6 +143,11 @@ impl Manifest {
         }
         Ok(manifest)
     }
+}
+
+/// Whether the manifest in this folder of task files says that the suite's CSV files were made safe for a spreadsheet.
+pub fn has_escaped_formulas(folder: &Path) -> bool {
+    Manifest::read(folder).is_ok_and(|manifest| manifest.has_escaped_formulas)
 }
 
 /// Those of a folder's task files that are no part of its suite, such as a subset or a rewording of it.
@@ -209,7 +217,9 @@ fn read_task_file(path: &Path, domain: &str, root: &Path) -> Result<Vec<Task>, I
 }
 
 fn read_task_table(path: &Path, domain: &str, root: &Path) -> Result<Vec<Task>, InputError> {
+    let is_escaped = path.parent().is_some_and(has_escaped_formulas);
     read_rows(path, &TASK_COLUMNS, |row| {
+        let row = &row.unescaped_if(is_escaped);
         let key =
             row.list(1).map(|key| key.iter().map(|it| action::prepare(it)).collect::<Vec<_>>());
         Ok(Task {

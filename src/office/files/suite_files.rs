@@ -6,16 +6,23 @@ use serde_json::{Value, json};
 use super::suite::{Suite, Task};
 use super::{layout, task_lines};
 use crate::base::error::Result;
-use crate::base::{csv_text, python};
+use crate::base::{csv_text, python, spreadsheet};
 use crate::office::sandbox::Table;
 
 /// A path from the workspace's root, and the bytes that go there.
 pub type File = (String, Vec<u8>);
 
+/// Writes a suite's CSV files, and notes whether any cell had to be made safe for a spreadsheet.
+#[derive(Default)]
+struct Tables {
+    has_escaped_formulas: bool,
+}
+
 impl Suite {
     /// The manifest comes last, so that its presence shows that the rest is there.
     pub fn files(&self, mut manifest: Value) -> Result<Vec<File>> {
         let mut files = Vec::new();
+        let mut tables = Tables::default();
         for (table, path) in layout::SANDBOX_FILES {
             let header = (table != Table::Directory).then(|| table.columns().to_vec());
             let rows = self
@@ -25,7 +32,7 @@ impl Suite {
                 .map(|row| row.iter().map(|it| it.as_deref().unwrap_or_default()).collect());
             files.push((
                 path.to_owned(),
-                csv_text(header.into_iter().chain(rows), QuoteStyle::Necessary)?,
+                tables.text(header.into_iter().chain(rows), QuoteStyle::Necessary)?,
             ));
         }
         for table in &self.sandbox.own.tables {
@@ -35,7 +42,7 @@ impl Suite {
                 .map(|row| row.iter().map(|it| it.clone().unwrap_or_default()).collect());
             files.push((
                 format!("{}/{}.csv", layout::TABLES, table.name),
-                csv_text([table.columns.clone()].into_iter().chain(rows), QuoteStyle::Always)?,
+                tables.text([table.columns.clone()].into_iter().chain(rows), QuoteStyle::Always)?,
             ));
         }
         files.extend(
@@ -66,8 +73,8 @@ impl Suite {
             }
             let header = ["task", "outcome", "base_template", "chosen_template", "domains"]
                 .map(str::to_owned);
-            let text =
-                csv_text([header].into_iter().chain(tasks.iter().map(cells)), QuoteStyle::Always)?;
+            let text = tables
+                .text([header].into_iter().chain(tasks.iter().map(cells)), QuoteStyle::Always)?;
             files.push((layout::task_file(&tasks[0].domain), text));
         }
         for (name, cap) in crate::base::json::object(json!(self.caps)) {
@@ -76,12 +83,29 @@ impl Suite {
         if let Some(rules) = &self.rules {
             manifest["rules"] = json!(rules);
         }
+        // Most suites have no formula, and their files then need no word in the manifest.
+        if tables.has_escaped_formulas {
+            manifest["has_escaped_formulas"] = json!(true);
+        }
         manifest["clock"] = json!(self.sandbox.clock().to_string().replace('T', " "));
         files.push((
             format!("{}/{}", layout::TASKS, layout::MANIFEST),
             format!("{manifest:#}\n").into(),
         ));
         Ok(files)
+    }
+}
+
+impl Tables {
+    fn text<R: IntoIterator<Item: AsRef<str>>>(
+        &mut self,
+        rows: impl IntoIterator<Item = R>,
+        quoting: QuoteStyle,
+    ) -> Result<Vec<u8>> {
+        let rows: Vec<Vec<R::Item>> = rows.into_iter().map(Vec::from_iter).collect();
+        let is_changed = |cell: &str| spreadsheet::escaped(cell) != cell;
+        self.has_escaped_formulas |= rows.iter().flatten().any(|cell| is_changed(cell.as_ref()));
+        csv_text(rows, quoting)
     }
 }
 

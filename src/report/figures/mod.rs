@@ -21,14 +21,13 @@ use serde::de::DeserializeOwned;
 use super::tabular::write_csv;
 use super::{Reports, Selection};
 use crate::base::error::Result;
-use crate::base::inert_in_a_spreadsheet;
+use crate::base::spreadsheet;
 use crate::base::whole_file::Staged;
 use crate::store::Parameters;
 use canvas::Canvas;
 use paper::Subject;
 
 /// Every figure that the store has data for, and why there are no others.
-#[derive(Default)]
 #[non_exhaustive]
 pub struct Figures {
     pub drawn: Vec<Figure>,
@@ -50,6 +49,12 @@ pub struct Figure {
     size: (u32, u32),
     /// As CSV: plain, and safe for a spreadsheet.
     pub(super) data: [Vec<u8>; 2],
+}
+
+impl Default for Figures {
+    fn default() -> Self {
+        Figures { drawn: Vec::new(), skipped: Vec::new(), is_spreadsheet_safe: true }
+    }
 }
 
 impl Figures {
@@ -233,7 +238,7 @@ impl Studio<'_> {
             return Ok(());
         }
         let mut data = [Vec::new(), Vec::new()];
-        for (text, shown) in data.iter_mut().zip([str::to_owned, inert_in_a_spreadsheet]) {
+        for (text, shown) in data.iter_mut().zip([str::to_owned, spreadsheet::escaped]) {
             write_csv(&schema, batches.iter().cloned().map(Ok), text, shown)?;
         }
         let canvas = draw(&records);
