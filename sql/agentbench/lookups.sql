@@ -26,9 +26,11 @@ order by all
 -- name: floors
 select * from agentbench.floors_of($1, $2)
 
--- name: browsing_suites
--- Those of the suite $1, or of all, whose samples hold Mind2Web's text.
-select distinct suite from internal.bench_sets where environment = 'wb' and not starts_with(suite, 'starter') and suite = coalesce($1, suite)
+-- name: browsing_sets
+-- The task sets in the selection $1 whose samples hold Mind2Web's text.
+select file_id, suite, run_id, task
+from internal.bench_sets
+where environment = 'wb' and not starts_with(suite, 'starter') and internal.is_bench_selected($1::json, suite, agent, run_id)
 
 -- name: unlike_conditions
 -- The task sets on which the runs $1 and $2 differ in more than their prompts.

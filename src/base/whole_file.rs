@@ -65,6 +65,11 @@ impl Staged {
         Ok((Staged { draft, destination }, outcome))
     }
 
+    /// Where the finished file waits.
+    pub fn draft(&self) -> &Path {
+        &self.draft
+    }
+
     pub fn publish(self) -> Result<()> {
         self.draft
             .persist(&self.destination)

@@ -7,11 +7,13 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 
 use super::Location;
+use super::browsing_text::BrowsingText;
 use super::choice::Choice;
 use super::export_training::TrainingExport;
 use super::messages::{self, counted, shown};
 use super::output::Spreadsheet;
 use crate::office::files::layout;
+use crate::report::browsing_text::is_text_view;
 use crate::{Error, Workspace};
 
 const PARQUET_FOLDER: &str = "data/parquet";
@@ -43,6 +45,8 @@ pub enum Export {
         /// Write another view, such as actions or state_diffs
         #[arg(long, value_name = "NAME")]
         view: Option<String>,
+        #[command(flatten)]
+        browsing: BrowsingText,
     },
     /// A rule set's SQL on standard output, to start rules/NAME.sql from
     Rules {
@@ -62,6 +66,8 @@ pub enum Export {
         suite: Option<String>,
         #[command(flatten)]
         destination: Destination,
+        #[command(flatten)]
+        browsing: BrowsingText,
     },
     /// The prompts and tool descriptions on standard output, to start a file for `run --prompts` from
     Prompts,
@@ -131,8 +137,9 @@ impl Export {
                 };
                 (format!("{} on suite `{suite}`", counted(count as u64, "model")), export)
             }
-            Export::Parquet { scope, view } => {
-                let export = scope.resolve(&workspace, PARQUET_FOLDER)?;
+            Export::Parquet { scope, view, browsing } => {
+                let mut export = scope.resolve(&workspace, PARQUET_FOLDER)?;
+                export.includes_browsing_text = browsing.with_browsing_text;
                 if view.is_none()
                     && export.suite.is_none()
                     && !reports.agentbench_suites()?.is_empty()
@@ -142,24 +149,21 @@ impl Export {
                         "AgentBench's samples have other columns; `--view agentbench.samples -o DIR` writes them",
                     );
                 }
-                if view.as_ref().is_none_or(|it| it.contains("samples") || it.contains("messages"))
-                {
-                    super::warn_of_browsing_text(&workspace, export.suite.as_deref())?;
+                let count = reports.export_parquet(&export, view.as_deref())?;
+                if is_text_view(view.as_deref().unwrap_or(reports.usual_parquet_view(&export)?)) {
+                    browsing.tell_of_text(reports, &export.selection())?;
                 }
-                (counted(reports.export_parquet(&export, view.as_deref())?, "row"), export)
+                (counted(count, "row"), export)
             }
-            Export::Bundle { runs, suite, destination } => {
+            Export::Bundle { runs, suite, destination, browsing } => {
                 let runs = runs
                     .iter()
                     .map(|name| reports.find_run(name, suite.as_deref()))
                     .collect::<Result<Vec<_>, _>>()?;
-                let export = destination.export(&workspace, "bundle.tar.gz");
+                let mut export = destination.export(&workspace, "bundle.tar.gz");
+                export.includes_browsing_text = browsing.with_browsing_text;
                 workspace.export_bundle(&runs, &export)?;
-                runs.iter()
-                    .map(|it| &it.suite)
-                    .collect::<std::collections::BTreeSet<_>>()
-                    .into_iter()
-                    .try_for_each(|suite| super::warn_of_browsing_text(&workspace, Some(suite)))?;
+                browsing.tell_of_samples(reports, runs.iter().map(|it| it.run_id.as_str()))?;
                 (counted(runs.len() as u64, "run"), export)
             }
             Export::Rules { rules, destination: Destination { output: Some(path), force } } => {

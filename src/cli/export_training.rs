@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
 
+use super::browsing_text::BrowsingText;
 use super::export::{Destination, Scope};
 use super::messages::{self, counted, shown};
 use super::run::{Conditions, Surroundings, TrainedOn};
@@ -26,6 +27,8 @@ pub enum TrainingExport {
         solver: bool,
         #[command(flatten)]
         form: FormFlags,
+        #[command(flatten)]
+        browsing: BrowsingText,
     },
     /// Pairs of a passing and a failing episode of one task, in data/training/preferences.jsonl
     Preferences {
@@ -33,11 +36,15 @@ pub enum TrainingExport {
         scope: Scope,
         #[command(flatten)]
         form: FormFlags,
+        #[command(flatten)]
+        browsing: BrowsingText,
     },
     /// Task rows for NeMo Gym, with the stub from which it starts `serve`, in resources_servers/workbench
     NemoGym {
         #[command(flatten)]
         destination: Destination,
+        #[command(flatten)]
+        browsing: BrowsingText,
         #[command(flatten)]
         conditions: Conditions,
         #[command(flatten)]
@@ -49,6 +56,8 @@ pub enum TrainingExport {
     Eee {
         #[command(flatten)]
         scope: Scope,
+        #[command(flatten)]
+        browsing: BrowsingText,
     },
 }
 
@@ -65,23 +74,35 @@ pub struct FormFlags {
 impl TrainingExport {
     pub fn run(self, workspace: &mut Workspace) -> Result<()> {
         let (what, export) = match self {
-            TrainingExport::Sft { scope, solver, form } => {
-                sft(workspace, scope, solver, form.form())?
+            TrainingExport::Sft { scope, solver, form, browsing } => {
+                sft(workspace, scope, solver, form.form(), browsing)?
             }
-            TrainingExport::Preferences { scope, form } => {
-                let (export, runs) = choose(workspace, scope, |it| {
+            TrainingExport::Preferences { scope, form, browsing } => {
+                let (mut export, runs) = choose(workspace, scope, |it| {
                     it.resolve_unmarked(workspace, "data/training/preferences.jsonl")
                 })?;
+                export.includes_browsing_text = browsing.with_browsing_text;
+                browsing.tell_of_samples(
+                    workspace.reports(),
+                    runs.iter().map(|it| it.run_id.as_str()),
+                )?;
                 let written = workspace.reports().export_preferences(
                     &Examples::Runs(&runs),
                     form.form(),
                     &export,
                 )?;
-                warn_of_runs(workspace, &runs)?;
+                warn_of_runs(&runs);
                 (describe(&written, "pair", &runs), export)
             }
-            TrainingExport::NemoGym { destination, conditions, trained_on, surroundings } => {
-                let export = destination.export(workspace, "resources_servers/workbench");
+            TrainingExport::NemoGym {
+                destination,
+                browsing,
+                conditions,
+                trained_on,
+                surroundings,
+            } => {
+                let mut export = destination.export(workspace, "resources_servers/workbench");
+                export.includes_browsing_text = browsing.with_browsing_text;
                 let options =
                     trained_on.options(&conditions, &surroundings, "nemo-gym".to_owned(), None)?;
                 let root = std::path::absolute(workspace.root())?.display().to_string();
@@ -99,10 +120,12 @@ impl TrainingExport {
                     export,
                 )
             }
-            TrainingExport::Eee { scope } => {
-                let (export, runs) = choose(workspace, scope, |it| it.resolve(workspace, "eee"))?;
+            TrainingExport::Eee { scope, browsing } => {
+                let (mut export, runs) =
+                    choose(workspace, scope, |it| it.resolve(workspace, "eee"))?;
+                export.includes_browsing_text = browsing.with_browsing_text;
                 let count = workspace.reports().export_eee(&runs, &export)?;
-                super::warn_of_browsing_text(workspace, export.suite.as_deref())?;
+                browsing.tell_of_text(workspace.reports(), &export.selection())?;
                 if let left @ 1.. = runs.len() as u64 - count {
                     messages::notice(format!(
                         "{} left out, for being partial or not the latest",
@@ -142,6 +165,7 @@ fn sft(
     scope: Scope,
     is_solver: bool,
     form: Form,
+    browsing: BrowsingText,
 ) -> Result<(String, Export)> {
     let reports = workspace.reports();
     let set = TrainingSet::chosen(workspace.root(), scope.choice.suite.as_deref())?;
@@ -164,8 +188,10 @@ fn sft(
             (false, _) => runs = solved,
         }
     }
+    export.includes_browsing_text = browsing.with_browsing_text;
+    browsing.tell_of_samples(reports, runs.iter().map(|it| it.run_id.as_str()))?;
     let written = reports.export_sft(&Examples::Runs(&runs), form, &export)?;
-    warn_of_runs(workspace, &runs)?;
+    warn_of_runs(&runs);
     Ok((describe(&written, "example", &runs), export))
 }
 
@@ -187,11 +213,10 @@ fn describe(written: &Written, noun: &str, runs: &[ChosenRun]) -> String {
     format!("{}{whose}", counted(num_lines, noun))
 }
 
-fn warn_of_runs(workspace: &Workspace, runs: &[ChosenRun]) -> Result<()> {
+fn warn_of_runs(runs: &[ChosenRun]) {
     let suites: BTreeSet<_> =
         runs.iter().map(|it| &it.suite).filter(|it| !is_training_suite(it)).collect();
     warn_of_test_suites(suites.iter().copied());
-    suites.iter().try_for_each(|suite| super::warn_of_browsing_text(workspace, Some(suite)))
 }
 
 fn warn_of_test_suites<'a>(suites: impl Iterator<Item = &'a String>) {

@@ -6,6 +6,7 @@ use anyhow::Result;
 use clap::Args;
 
 use super::Location;
+use super::browsing_text::BrowsingText;
 use super::choice::Choice;
 use super::messages::{self, counted, shown};
 use super::output::Spreadsheet;
@@ -30,6 +31,8 @@ pub struct Report {
     output: Option<PathBuf>,
     #[command(flatten)]
     scope: Scope,
+    #[command(flatten)]
+    browsing: BrowsingText,
 }
 
 #[derive(Args)]
@@ -65,9 +68,11 @@ impl Report {
     pub fn run(self, location: &Location) -> Result<()> {
         let (workspace, Scope { choice, force }) = (location.open()?, self.scope);
         let path = self.output.unwrap_or_else(|| workspace.root().join("report.html"));
-        let export = Export { force, ..Export::of(choice.selection(workspace.reports())?, path) };
+        let mut export =
+            Export { force, ..Export::of(choice.selection(workspace.reports())?, path) };
+        export.includes_browsing_text = self.browsing.with_browsing_text;
         let count = workspace.export_report(&export)?;
-        super::warn_of_browsing_text(&workspace, export.suite.as_deref())?;
+        self.browsing.tell_of_text(workspace.reports(), &export.selection())?;
         messages::done(format!(
             "wrote a report of {} to `{}`",
             counted(count, "episode"),

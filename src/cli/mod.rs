@@ -1,6 +1,7 @@
 //! The commands: flags and printing only. Data goes to standard output, and all else to standard error.
 
 mod audit;
+mod browsing_text;
 mod call;
 mod choice;
 mod compare;
@@ -203,15 +204,6 @@ fn execute(command: impl FnOnce(&mut dyn Write) -> Result<()>) -> ExitCode {
         }
         _ => ExitCode::SUCCESS,
     }
-}
-
-fn warn_of_browsing_text(workspace: &Workspace, suite: Option<&str>) -> Result<()> {
-    if workspace.reports().has_browsing_text(suite)? {
-        messages::warning(
-            "Web Browsing's samples hold Mind2Web's text, which its authors ask not to be published",
-        );
-    }
-    Ok(())
 }
 
 /// Wrong usage that the flags' own rules cannot express.

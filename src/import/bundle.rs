@@ -20,7 +20,7 @@ use crate::base::error::{Error, InputError, Result};
 use crate::base::text_file::read_json;
 use crate::base::{children, file_name, spreadsheet, whole_file};
 use crate::office::files::{layout, results};
-use crate::report::{Export, Run, tabular};
+use crate::report::{Export, Reports, Run, tabular};
 
 const MANIFEST: &str = "bundle.json";
 /// They apply to the bundle's runs only.
@@ -56,8 +56,17 @@ impl Importer {
             files.extend(self.store.suite(&stored)?.files(json!({"name": stored.wanted_name}))?);
             suite_name = stored.wanted_name;
         }
+        let withheld = Reports::new(&self.store).withheld_text(export.includes_browsing_text)?;
         for run in runs {
-            let (found, _scratch) = self.files_of_run(&run.run_id)?;
+            let (mut found, _scratch) = self.files_of_run(&run.run_id)?;
+            // Such a file could be neither scored nor verified without its text, so it is left out whole.
+            found.retain(|it| !(it.is_agentbench && withheld.is_in_file(it.file_id)));
+            if found.is_empty() && withheld.is_in_run(&run.run_id) {
+                return Err(Error::Setting(format!(
+                    "run `{}` has only Web Browsing's samples, and Mind2Web's authors ask that its text not be shared; `--with-browsing-text` packs them",
+                    run.run_id
+                )));
+            }
             found.iter().try_for_each(|it| self.add_file(it, &suite_name, &mut files))?;
         }
         for rules in

@@ -77,14 +77,6 @@ impl<'a> Reports<'a> {
         )
     }
 
-    /// Whether an export of this suite, or of all, would hold text whose authors ask that it not be published.
-    pub(crate) fn has_browsing_text(self, suite: Option<&str>) -> Result<bool> {
-        Ok(!self
-            .store
-            .values::<String>(sql!("agentbench/lookups", "browsing_suites"), &[&suite])?
-            .is_empty())
-    }
-
     pub(crate) fn agentbench_suites(self) -> Result<Vec<String>> {
         self.store.values(sql!("agentbench/lookups", "suites"), &[])
     }
@@ -109,6 +101,15 @@ impl Sample {
             self.cause =
                 explain_write(task, &self.messages, self.answer.as_deref()).or(self.cause.take());
         }
+    }
+
+    /// Keeps its status and its reward, and says why there is no more.
+    pub(super) fn leave_out_text(&mut self) {
+        self.question = None;
+        self.labels = None;
+        self.answer = None;
+        self.cause = Some(super::browsing_text::LEFT_OUT.to_owned());
+        self.messages.clear();
     }
 
     /// What is known beside its transcript, each with a title.

@@ -1,6 +1,7 @@
 //! What people take away from the store. It selects from views and formats; it never counts.
 
 pub mod agentbench;
+pub mod browsing_text;
 mod comparison;
 mod explanation;
 pub mod failures;
@@ -72,6 +73,8 @@ pub struct Export {
     pub force: bool,
     /// Whether CSV gets an apostrophe before any text that a spreadsheet would run as a formula.
     pub is_spreadsheet_safe: bool,
+    /// Whether it has the text of Web Browsing's samples, which Mind2Web's authors ask not to be shared.
+    pub includes_browsing_text: bool,
     /// Which runs. Its rule set and suite give way to those above.
     pub runs: Selection,
 }
@@ -100,6 +103,7 @@ impl Export {
             suite: None,
             force: false,
             is_spreadsheet_safe: true,
+            includes_browsing_text: false,
             runs: Selection::default(),
         }
     }

@@ -1,35 +1,39 @@
 //! One view as a Parquet data set, with a `suite=NAME` folder for each suite.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
+use parquet::file::metadata::{FileMetaData, ParquetMetaDataReader};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::tabular::write_parquet;
 use super::{Export, Reports};
 use crate::base::error::{Error, Result};
 use crate::base::whole_file::Staged;
+use crate::base::{children, file_name};
 
 const FILE_NAME: &str = "part-0.parquet";
 const VERSION_KEY: &str = "workbench.version";
+const VIEW_KEY: &str = "workbench.view";
 /// Readers undo percent-encoding in a partition's name.
 const UNSAFE_IN_NAMES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+
+/// A file that we wrote.
+struct Partition {
+    path: PathBuf,
+    metadata: FileMetaData,
+}
 
 impl Reports<'_> {
     /// Writes a view that has a `suite` column, or else the item-level results or AgentBench's samples. Where the view has rows
     /// for each rule set, only the export's are written. Returns how many rows that was.
+    ///
+    /// Other suites' partitions stay as they are, so a folder that holds another view or other columns is refused.
     pub fn export_parquet(self, export: &Export, view: Option<&str>) -> Result<u64> {
         self.check_scope(&export.rules, export.suite.as_deref(), &[])?;
         let mut suites: Vec<_> =
             self.store.suites()?.into_iter().map(|it| (it.suite, it.suite_hash)).collect();
-        let is_of_agentbench =
-            suites.iter().all(|(name, _)| export.suite.as_ref().is_some_and(|it| it != name));
-        let view = view.unwrap_or(if is_of_agentbench {
-            "agentbench.samples"
-        } else {
-            "item_level_results"
-        });
+        let view = view.unwrap_or(self.usual_parquet_view(export)?);
         suites.extend(self.agentbench_suites()?.into_iter().map(|suite| (suite, String::new())));
         suites.sort_by(|left, right| left.0.cmp(&right.0));
         suites.dedup_by(|later, first| later.0 == first.0);
@@ -42,6 +46,9 @@ impl Reports<'_> {
             });
         }
 
+        let earlier = our_partitions(&export.path);
+        check_view(&earlier, view, &export.path)?;
+        let withheld = self.withheld_text(export.includes_browsing_text)?;
         let (mut staged, mut count) = (Vec::new(), 0);
         for (suite, suite_hash) in suites {
             if export.suite.as_ref().is_some_and(|chosen| *chosen != suite) {
@@ -62,20 +69,22 @@ impl Reports<'_> {
             let kept: Vec<_> = (0..schema.fields().len())
                 .filter(|at| schema.field(*at).name() != "suite")
                 .collect();
-            let mut batches = rows.map(|batch| Ok(batch?.project(&kept)?)).peekable();
+            let mut batches = rows
+                .map(|batch| Ok(withheld.blanked(view, &suite, batch?)?.project(&kept)?))
+                .peekable();
             if batches.peek().is_none() {
                 continue;
             }
             let metadata = [
                 (VERSION_KEY, env!("CARGO_PKG_VERSION")),
-                ("workbench.view", view),
+                (VIEW_KEY, view),
                 ("workbench.rules", &rules),
                 ("workbench.suite", &suite),
                 ("workbench.suite_hash", &suite_hash),
             ];
             let folder = format!("suite={}", utf8_percent_encode(&suite, UNSAFE_IN_NAMES));
             let path = export.path.join(folder).join(FILE_NAME);
-            export.check_replaceable(&path, is_ours)?;
+            export.check_replaceable(&path, |path| Partition::read(path).is_some())?;
             let schema = schema.project(&kept)?.into();
             let (file, num_rows) =
                 Staged::new(&path, |file| write_parquet(schema, batches, &metadata, file))?;
@@ -86,32 +95,65 @@ impl Reports<'_> {
             return Err(Error::Nothing(format!("rows of `{view}` to export")));
         }
 
-        // An earlier export's other suites would otherwise be read as part of this one.
-        let mut stale = our_files(&export.path);
-        for (path, file) in staged {
+        check_columns(&earlier, &staged, &export.path)?;
+        for (_, file) in staged {
             file.publish()?;
-            stale.retain(|it| *it != path);
-        }
-        for path in stale {
-            fs::remove_file(&path).map_err(Error::writing(&path))?;
-            // This fails, as it should, if the user keeps anything else there.
-            let _ = path.parent().map(fs::remove_dir);
         }
         Ok(count)
     }
+
+    /// The view that is written if none is named: AgentBench's samples if the export has no WorkBench suite.
+    pub(crate) fn usual_parquet_view(self, export: &Export) -> Result<&'static str> {
+        let is_chosen = |name: &str| export.suite.as_deref().is_none_or(|it| it == name);
+        let has_workbench_suite = self.store.suites()?.iter().any(|it| is_chosen(&it.suite));
+        Ok(if has_workbench_suite { "item_level_results" } else { "agentbench.samples" })
+    }
 }
 
-fn our_files(folder: &Path) -> Vec<PathBuf> {
-    let children = fs::read_dir(folder).into_iter().flatten().flatten();
-    let partitions =
-        children.filter(|child| child.file_name().to_string_lossy().starts_with("suite="));
-    partitions.map(|child| child.path().join(FILE_NAME)).filter(|path| is_ours(path)).collect()
+impl Partition {
+    /// `None` unless the file is ours.
+    fn read(path: &Path) -> Option<Partition> {
+        let whole = ParquetMetaDataReader::new().parse_and_finish(&File::open(path).ok()?).ok()?;
+        let partition =
+            Partition { path: path.to_owned(), metadata: whole.file_metadata().clone() };
+        partition.value(VERSION_KEY)?;
+        Some(partition)
+    }
+
+    fn value(&self, key: &str) -> Option<&str> {
+        self.metadata.key_value_metadata()?.iter().find(|pair| pair.key == key)?.value.as_deref()
+    }
 }
 
-fn is_ours(path: &Path) -> bool {
-    let metadata = File::open(path)
-        .ok()
-        .and_then(|file| ParquetMetaDataReader::new().parse_and_finish(&file).ok());
-    let has_version = |pairs: &Vec<KeyValue>| pairs.iter().any(|pair| pair.key == VERSION_KEY);
-    metadata.is_some_and(|it| it.file_metadata().key_value_metadata().is_some_and(has_version))
+fn our_partitions(folder: &Path) -> Vec<Partition> {
+    let is_partition = |child: &PathBuf| file_name(child).starts_with("suite=");
+    let folders = children(folder).into_iter().filter(is_partition);
+    folders.filter_map(|child| Partition::read(&child.join(FILE_NAME))).collect()
+}
+
+/// A partition of another view would be lost if it were replaced, and would be read as part of this one if it stayed.
+fn check_view(earlier: &[Partition], view: &str, folder: &Path) -> Result<()> {
+    match earlier.iter().filter_map(|it| it.value(VIEW_KEY)).find(|other| *other != view) {
+        Some(other) => Err(Error::Setting(format!(
+            "`{}` holds the view `{other}`, and a folder is one data set; give `{view}` another folder with `-o`",
+            folder.display()
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// The partitions that stay must have the columns of the new ones, which another release's may not.
+fn check_columns(earlier: &[Partition], staged: &[(PathBuf, Staged)], folder: &Path) -> Result<()> {
+    let Some(new) = staged.first().and_then(|(_, file)| Partition::read(file.draft())) else {
+        return Ok(());
+    };
+    let mut kept = earlier.iter().filter(|old| staged.iter().all(|(path, _)| *path != old.path));
+    match kept.find(|old| old.metadata.schema() != new.metadata.schema()) {
+        Some(old) => Err(Error::Setting(format!(
+            "`{}` has other columns than this export, so `{}` could not be read as one data set; choose another folder with `-o`",
+            old.path.display(),
+            folder.display()
+        ))),
+        None => Ok(()),
+    }
 }

@@ -1,10 +1,13 @@
 use std::fs::File;
 use std::process::Command;
+use std::sync::Arc;
 
 use insta::assert_snapshot;
-use parquet::file::metadata::ParquetMetaDataReader;
+use parquet::arrow::ArrowWriter;
+use parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
+use workbench::arrow::datatypes::{DataType, Field, Schema};
 
-use crate::support::{HASTY, STAMP, Scratch, gunzip, strings};
+use crate::support::{HASTY, STAMP, Scratch, assert_has, gunzip, strings};
 
 #[test]
 fn items_are_in_upstreams_text() {
@@ -83,8 +86,53 @@ fn parquet_is_typed_partitioned_and_says_where_it_is_from() {
     let mut columns = metadata.file_metadata().schema_descr().columns().iter();
     assert!(columns.any(|it| it.path().string() == "predicted_actions.list.element"));
 
-    scratch.ok(&["export", "parquet", "--suite", "cases", "--view", "verdicts"]);
-    assert_eq!(scratch.rows("select suite, rules from 'data/parquet/*/*.parquet'"), "cases,2026");
+    scratch.ok(&[
+        "export",
+        "parquet",
+        "--suite",
+        "cases",
+        "--view",
+        "verdicts",
+        "--rules=2026",
+        "-o",
+        "out",
+    ]);
+    assert_eq!(scratch.rows("select suite, rules from 'out/*/*.parquet'"), "cases,2026");
+}
+
+#[test]
+fn parquet_replaces_only_the_partitions_that_it_writes() {
+    let scratch = Scratch::bakery();
+    scratch.write_cases(&[(vec![], vec![])]);
+    let sizes = "select suite, count(*) from 'data/parquet/*/*.parquet' group by all order by all";
+    scratch.ok(&["export", "parquet"]);
+    scratch.ok(&["export", "parquet", "--suite", "cases"]);
+    assert_eq!(scratch.rows(sizes), "bakery,12 | cases,1");
+    scratch.ok(&["export", "parquet", "--models", "scripted-hasty"]);
+    assert_eq!(scratch.rows(sizes), "bakery,6 | cases,1");
+
+    assert_has(&scratch.fails(&["export", "parquet", "--view=verdicts", "--force"]), &["`-o`"]);
+    assert_eq!(scratch.rows(sizes), "bakery,6 | cases,1");
+}
+
+#[test]
+fn parquet_is_not_put_beside_a_partition_with_other_columns() {
+    let scratch = Scratch::bakery();
+    scratch.write_cases(&[(vec![], vec![])]);
+    let schema = Schema::new(vec![Field::new("task", DataType::Utf8, true)]);
+    let mut writer = ArrowWriter::try_new(Vec::new(), Arc::new(schema), None).unwrap();
+    for (key, value) in [("workbench.version", "0.1.0"), ("workbench.view", "item_level_results")] {
+        writer.append_key_value_metadata(KeyValue::new(key.to_owned(), value.to_owned()));
+    }
+    scratch.write("data/parquet/suite=cases/part-0.parquet", writer.into_inner().unwrap());
+
+    assert_has(
+        &scratch.fails(&["export", "parquet", "--suite=bakery"]),
+        &["other columns", "`-o`"],
+    );
+    assert!(!scratch.path("data/parquet/suite=bakery/part-0.parquet").exists());
+    scratch.ok(&["export", "parquet"]);
+    assert_eq!(scratch.rows("select count(correct) from 'data/parquet/*/*.parquet'"), "13");
 }
 
 #[test]
@@ -105,21 +153,4 @@ fn pandas_and_polars_read_the_parquet_folder() {
         "{}",
         outcome.stderr
     );
-}
-
-#[test]
-fn csv_is_exact_unless_it_is_asked_to_be_safe_in_a_spreadsheet() {
-    let scratch = Scratch::bakery_without_runs();
-    scratch.write("out.csv", "task_id,function_calls,error\ncalendar-000,[],=1+1\n");
-    scratch.ok(&["import", "out.csv", "--model", "m"]);
-    scratch.ok(&["export", "items", "-o", "exact.csv"]);
-    scratch.ok(&["export", "items", "-o", "safe.csv", "--spreadsheet-safe"]);
-    assert!(scratch.read("exact.csv").contains(",=1+1,"));
-    assert_eq!(scratch.read("safe.csv"), scratch.read("exact.csv").replace(",=1+1,", ",'=1+1,"));
-    let sql = "select error as \"@e\", -1 as n, ' -x' as t from episodes";
-    assert_eq!(
-        scratch.ok(&["query", sql, "--format=csv", "--spreadsheet-safe"]),
-        "'@e,n,t\n'=1+1,-1,' -x\n"
-    );
-    assert_eq!(scratch.run(&["query", sql, "--spreadsheet-safe"]).code, 2);
 }

@@ -9,6 +9,7 @@ use std::io::Write;
 use anyhow::Result;
 use clap::Args;
 
+use super::browsing_text::BrowsingText;
 use super::choice::Choice;
 use super::gates;
 use super::grid::Column;
@@ -17,6 +18,7 @@ use super::page::Page;
 use super::{Location, messages};
 use crate::office::generate::DEFAULT_SEED;
 use crate::report::agentbench::is_release;
+use crate::report::browsing_text::LEFT_OUT;
 use crate::report::gates::Check;
 use crate::report::sheets::Sheet;
 use crate::{Error, Reports, Selection};
@@ -58,6 +60,8 @@ pub struct Evaluate {
     format: Format,
     #[command(flatten)]
     spreadsheet: Spreadsheet,
+    #[command(flatten)]
+    browsing: BrowsingText,
 }
 
 impl Evaluate {
@@ -160,7 +164,8 @@ impl Evaluate {
         match self.format {
             Format::Junit if is_gated => gates::write_junit(output, &checks)?,
             Format::Junit => {
-                gates::write_junit(output, &episodes_as_checks(reports, &selection, &runs)?)?
+                let episodes = episodes_as_checks(reports, &selection, &runs, self.browsing)?;
+                gates::write_junit(output, &episodes)?
             }
             format if format == Format::Table || (format.is_prose() && !self.print_errors) => {
                 if self.print_errors {
@@ -248,6 +253,7 @@ fn episodes_as_checks(
     reports: Reports<'_>,
     selection: &Selection,
     runs: &[Score],
+    browsing: BrowsingText,
 ) -> Result<Vec<Check>> {
     #[derive(serde::Deserialize)]
     struct Outcome {
@@ -264,7 +270,11 @@ fn episodes_as_checks(
         .map(|it| it.run_id.as_str())
         .chain(scores.iter().map(|it| it.run_id.as_str()))
         .collect();
+    let withheld = reports.withheld_text(browsing.with_browsing_text)?;
+    browsing.tell_of_text(reports, selection)?;
     let check = |Outcome { run_id, task_id, trial, is_passed, kind, reason }| {
+        let reason =
+            if withheld.is_in_sample(&run_id, &task_id) { LEFT_OUT } else { reason.as_str() };
         let name = if trial > 1 { format!("{task_id}, trial {trial}") } else { task_id };
         Check {
             run_id,

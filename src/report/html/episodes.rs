@@ -10,6 +10,7 @@ use super::packed;
 use crate::base::error::Result;
 use crate::base::shortened;
 use crate::episode::transcript::TranscriptLine;
+use crate::report::browsing_text::{LEFT_OUT, WithheldText};
 use crate::report::{Explanation, Sample};
 
 /// About so much is unpacked to show one episode.
@@ -20,6 +21,7 @@ const MAX_INDEXED_CHARACTERS: usize = 1000;
 /// It takes episodes in order of suite and task.
 pub struct Episodes<'a> {
     run_ids: &'a [&'a str],
+    withheld: WithheldText,
     failures: HashMap<(String, String, u32), [String; 2]>,
     tasks: Vec<TaskRow>,
     open: Block,
@@ -58,12 +60,18 @@ struct Block {
 }
 
 impl<'a> Episodes<'a> {
-    pub fn new(run_ids: &'a [&'a str], outcomes: Vec<Outcome>) -> Self {
+    pub fn new(run_ids: &'a [&'a str], mut outcomes: Vec<Outcome>, withheld: WithheldText) -> Self {
+        for outcome in &mut outcomes {
+            if withheld.is_in_sample(&outcome.run_id, &outcome.task_id) {
+                outcome.reason = LEFT_OUT.to_owned();
+            }
+        }
         let failed = outcomes.into_iter().filter(|it| !it.is_passed);
         let failures =
             failed.map(|it| ((it.run_id, it.task_id, it.trial), [it.kind, it.reason])).collect();
         Episodes {
             run_ids,
+            withheld,
             failures,
             tasks: Vec::new(),
             open: Block::default(),
@@ -92,6 +100,9 @@ impl<'a> Episodes<'a> {
             None => 'u',
         };
         it.explain_write();
+        if self.withheld.is_in_sample(&it.run_id, &it.task_id) {
+            it.leave_out_text();
+        }
         self.enter_task(&it.suite, &it.task_id, it.question.as_deref().unwrap_or_default(), None)?;
         // A table's hash tells a reader nothing.
         let is_hash = |text: &str| regex!(r"^\W*[0-9a-f]{32}\W*$").is_match(text);

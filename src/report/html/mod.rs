@@ -55,8 +55,9 @@ impl Reports<'_> {
         export.check_replaceable(&export.path, is_ours)?;
 
         let run_ids: Vec<_> = runs.iter().filter_map(|run| run["run_id"].as_str()).collect();
+        let withheld = self.withheld_text(export.includes_browsing_text)?;
         let mut episodes =
-            Episodes::new(&run_ids, self.outcomes(&run_ids, &export.rules)?.records()?);
+            Episodes::new(&run_ids, self.outcomes(&run_ids, &export.rules)?.records()?, withheld);
         let show = |done: u64| {
             observer(Event::Progress { stage: "explaining", done: done.min(total), total })
         };

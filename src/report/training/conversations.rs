@@ -185,6 +185,13 @@ impl Conversation {
         self
     }
 
+    /// Keeps what says which episode it is and how it was scored.
+    pub fn leave_out_text(&mut self) {
+        self.request.clear();
+        self.reference.clear();
+        self.lines.clear();
+    }
+
     /// Whether it has a transcript, and the declarations of any tools that it calls.
     pub fn is_whole(&self) -> bool {
         let has_tools = self.tools.as_deref().is_some_and(|it| it != "[]");

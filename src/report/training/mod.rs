@@ -113,7 +113,16 @@ impl Reports<'_> {
         visit: Visit<'_>,
     ) -> Result<()> {
         match examples {
-            Examples::Runs(runs) => self.for_each_conversation(runs, &export.rules, visit),
+            Examples::Runs(runs) => {
+                let withheld = self.withheld_text(export.includes_browsing_text)?;
+                self.for_each_conversation(runs, &export.rules, &mut |episode| {
+                    // An example is nothing but its text.
+                    if withheld.is_in_sample(&episode.run_id, &episode.task_id) {
+                        return Ok(());
+                    }
+                    visit(episode)
+                })
+            }
             Examples::Solver(set, observer) => for_each_solution(set, *observer, visit),
         }
     }

@@ -34,6 +34,11 @@ pub fn write_gym_files(
 ) -> Result<(String, u64)> {
     let (catalogue, folder) =
         (Catalogue::load(importer, options, Protocol::NemoGym)?, &export.path);
+    if has_browsing_text(&catalogue) && !export.includes_browsing_text {
+        return Err(Error::Setting(
+            "Web Browsing's tasks hold Mind2Web's text, which its authors ask not to be shared; choose the others with `--environments`, or pass `--with-browsing-text`".to_owned(),
+        ));
+    }
     let is_ours = |_: &Path| folder.join(SETTINGS).exists();
     [TASKS, STUB[0].0, STUB[1].0, STUB[2].0]
         .iter()
@@ -62,6 +67,13 @@ pub fn write_gym_files(
     })?;
     observer(Event::Progress { stage: "writing", done: total, total });
     Ok((catalogue.name().to_owned(), total))
+}
+
+/// A row is useless without its task's text. The starter suite's pages are ours.
+fn has_browsing_text(catalogue: &Catalogue) -> bool {
+    let plan = &catalogue.first.plan;
+    !plan.suite.name.starts_with("starter")
+        && plan.tasks().iter().any(|task| plan.suite.parts[task.part].benchmark == "wb")
 }
 
 fn row(index: u64, live: &Live) -> Value {
