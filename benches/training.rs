@@ -28,10 +28,8 @@ struct Server {
 fn main() -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     runtime.block_on(time_episodes(tempfile::tempdir()?.path()))?;
-    for idle_limit in ["--idle-limit=1", "--idle-limit=5"] {
-        runtime.block_on(watch_memory(tempfile::tempdir()?.path(), idle_limit))?;
-    }
-    Ok(())
+    runtime.block_on(watch_memory(tempfile::tempdir()?.path(), "--idle-limit=5"))?;
+    runtime.block_on(fill_with_companies(tempfile::tempdir()?.path()))
 }
 
 /// The scripted solver's episodes on the built-in suite, reads included, through OpenEnv's sockets.
@@ -125,6 +123,32 @@ async fn watch_memory(folder: &Path, idle_limit: &str) -> Result<()> {
         "{NUM_EPISODES} episodes in 1,000 companies, half abandoned, {idle_limit}: {:.0} a second; MB at each tenth {:?}, at most {}",
         NUM_EPISODES as f64 / started.elapsed().as_secs_f64(),
         samples.iter().map(|it| it.1).collect::<Vec<_>>(),
+        megabytes(server.process.id(), "VmHWM")
+    );
+    Ok(())
+}
+
+/// The worst case for memory: the server is full, and no two live episodes share a company.
+async fn fill_with_companies(folder: &Path) -> Result<()> {
+    const NUM_EPISODES: usize = 4096;
+    watch(spawn(folder, &["generate", "--train=1000000"])?, drop)?;
+    Workspace::open(folder, Options::default())?;
+    let server = Server::start(folder, &["--protocol=nemo-gym"])?;
+    let http = reqwest::Client::builder().no_proxy().build()?;
+    let next = AtomicUsize::new(0);
+    let client = async || {
+        while let at @ ..NUM_EPISODES = next.fetch_add(1, Ordering::Relaxed) {
+            let line = json!({"task_id": format!("company{at}-000")});
+            let request = http.post(format!("{}/seed_session", server.url));
+            request.body(line.to_string()).send().await?.error_for_status()?;
+        }
+        anyhow::Ok(())
+    };
+    let started = Instant::now();
+    future::try_join_all((0..NUM_CLIENTS).map(|_| client())).await?;
+    println!(
+        "{NUM_EPISODES} live episodes in as many companies: {:.0} a second, in {} MB",
+        NUM_EPISODES as f64 / started.elapsed().as_secs_f64(),
         megabytes(server.process.id(), "VmHWM")
     );
     Ok(())

@@ -67,7 +67,7 @@ pub struct FormFlags {
     #[arg(long, value_enum, default_value = "trl")]
     style: Style,
     /// The largest share of examples that may pass by doing nothing, from 0 to 1
-    #[arg(long, value_name = "SHARE", default_value_t = 0.1, value_parser = share)]
+    #[arg(long, value_name = "SHARE", default_value_t = training::USUAL_IDLE_SHARE, value_parser = share)]
     max_idle_share: f64,
 }
 
@@ -109,8 +109,13 @@ impl TrainingExport {
                 let mut arguments =
                     ["-C", &root, "serve", "--protocol", "nemo-gym"].map(str::to_owned).to_vec();
                 arguments.extend(trained_on.arguments(&conditions, &surroundings));
-                let (suite, count) =
-                    write_gym_files(&mut workspace.importer, &options, &arguments, &export)?;
+                let (suite, count) = write_gym_files(
+                    &mut workspace.importer,
+                    &options,
+                    trained_on.max_idle_share,
+                    &arguments,
+                    &export,
+                )?;
                 warn_of_test_suites([&suite].into_iter().filter(|it| *it != training::NAME));
                 (
                     format!(
@@ -227,6 +232,6 @@ fn warn_of_test_suites<'a>(suites: impl Iterator<Item = &'a String>) {
     }
 }
 
-fn share(text: &str) -> Result<f64, &'static str> {
+pub(super) fn share(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|it| (0.0..=1.0).contains(it)).ok_or("it must be a number from 0 to 1")
 }

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 use std::net::TcpStream;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 use tokio_tungstenite::tungstenite::stream::MaybeTlsStream;
@@ -27,10 +27,21 @@ pub struct GymClient {
 impl Server {
     pub fn start(scratch: &Scratch, protocol: &str, flags: &[&str]) -> Server {
         let arguments = [&["serve", "--protocol", protocol], flags].concat();
-        let mut command = scratch.command(env!("CARGO_BIN_EXE_workbench"), &arguments);
+        Server::spawn(scratch.command(env!("CARGO_BIN_EXE_workbench"), &arguments))
+    }
+
+    pub fn spawn(mut command: Command) -> Server {
         let mut process = command.stdout(Stdio::piped()).spawn().unwrap();
         let url = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         Server { url, process }
+    }
+
+    /// The words after `label` in one of the process's files under `/proc`.
+    #[cfg(target_os = "linux")]
+    pub fn process_fact(&self, file: &str, label: &str) -> Vec<String> {
+        let text = std::fs::read_to_string(format!("/proc/{}/{file}", self.process.id())).unwrap();
+        let rest = text.lines().find_map(|line| line.strip_prefix(label)).unwrap();
+        rest.split_whitespace().map(str::to_owned).collect()
     }
 
     pub fn socket(&self, query: &str) -> Socket {

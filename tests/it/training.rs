@@ -198,7 +198,7 @@ fn a_training_set_spans_companies_and_tiers_and_keeps_templates_back() {
     assert_has(&scratch.fails(&["generate", "--train=9", "--hold-out=nope"]), &["no template"]);
 
     scratch.ok(&["generate", "--train=60", "--hold-out", "calendar", "analytics", "--force"]);
-    assert!(!scratch.says(&["export", "nemo-gym"]).contains("test suite"));
+    assert!(!scratch.says(&["export", "nemo-gym", "--max-idle-share=1"]).contains("test suite"));
     let (lines, server) =
         (json_lines(&scratch.read(GYM_TASKS)), Server::start(&scratch, "nemo-gym", &["--journal"]));
     assert_eq!(lines.iter().map(|it| &it["suite_hash"]).collect::<HashSet<_>>().len(), 20);
@@ -226,6 +226,198 @@ fn a_training_set_spans_companies_and_tiers_and_keeps_templates_back() {
             .rows(&format!("{staff} having suite like 'train-%'"))
             .contains(&test_suite.rows(staff))
     );
+}
+
+#[test]
+fn tasks_that_doing_nothing_passes_keep_to_their_share_of_a_training_set() {
+    let scratch = Scratch::empty();
+    scratch.ok(&["generate", "--train=200"]);
+    let rows = |flags: &[&str]| {
+        scratch.ok(&[&["export", "nemo-gym"], flags].concat());
+        json_lines(&scratch.read(GYM_TASKS))
+    };
+    let is_idle = |row: &&Value| row["ground_truth"] == json!([]);
+    let all = rows(&["--max-idle-share=1"]);
+    let num_idle = all.iter().filter(is_idle).count();
+    assert!(all.len() == 200 && num_idle > 20, "{num_idle}");
+
+    let capped = rows(&[]);
+    let num_kept = capped.iter().filter(is_idle).count();
+    assert!((1..=capped.len() / 10).contains(&num_kept), "{num_kept}");
+    assert_eq!(capped.len() - num_kept, 200 - num_idle);
+    assert!(capped.iter().all(|row| all.contains(row)));
+
+    let server = Server::start(&scratch, "openenv", &[]);
+    let mut socket = server.socket("");
+    let mut is_passed_idly = |data: Value| {
+        socket.reset(data);
+        socket.finish()["reward"] == 1.0
+    };
+    let num_passed = (0..200).filter(|seed| is_passed_idly(json!({"seed": seed}))).count();
+    assert!((1..=20).contains(&num_passed), "{num_passed}");
+    for row in all.iter().filter(is_idle) {
+        assert!(is_passed_idly(json!({"task_id": row["task_id"]})));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn live_episodes_do_not_keep_their_companies_and_go_on_as_they_were() {
+    let scratch = Scratch::empty();
+    scratch.ok(&["generate", "--train=1000000"]);
+    let server = Server::start(&scratch, "openenv", &[]);
+    let kilobytes = || server.process_fact("status", "VmRSS:")[0].parse::<u64>().unwrap();
+    let wanted = json!({"email_id": "00000273"});
+    let mut early = server.socket("");
+    early.reset(json!({"task_id": "company2-003"}));
+    early.call("email_delete_email", wanted.clone());
+    let missing = early.call("email_get_email_information_by_id", wanted.clone());
+    let mut right = server.socket("");
+    right.reset(json!({"task_id": "company2-003"}));
+    right.call("email_delete_email", wanted.clone());
+
+    let mut abandoned = Vec::new();
+    let mut abandon = |companies: std::ops::Range<u32>| {
+        for company in companies {
+            let mut socket = server.socket("");
+            let opening = socket.reset(json!({"task_id": format!("company{company}-000")}));
+            assert_eq!(opening["done"], false);
+            abandoned.push(socket);
+        }
+    };
+    abandon(10..80);
+    let before = kilobytes();
+    abandon(80..150);
+    // If they were kept, these companies would take 130 MB.
+    assert!(kilobytes() < before + 65_000);
+
+    assert_eq!(right.finish(), parts(1.0, true, false, 1.0));
+    assert_eq!(early.call("email_get_email_information_by_id", wanted), missing);
+    early.call("email_delete_email", json!({"email_id": "00000000"}));
+    assert_eq!(early.finish(), parts(0.0, false, true, 1.0));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_limit_of_open_files_is_raised_and_connections_beyond_it_wait() {
+    let scratch = Scratch::bakery_without_runs();
+    let start_under = |limit: &str| {
+        let script = format!("ulimit {limit} && exec \"$0\" serve --protocol=openenv --journal");
+        Server::spawn(scratch.command("sh", &["-c", &script, env!("CARGO_BIN_EXE_workbench")]))
+    };
+    let limits = start_under("-S -n 128").process_fact("limits", "Max open files");
+    assert_eq!(limits[0], limits[1]);
+
+    let server = start_under("-n 128");
+    let mut socket = server.socket("");
+    let address = server.url.trim_start_matches("http://");
+    let idle: Vec<_> = (0..140).map(|_| std::net::TcpStream::connect(address).unwrap()).collect();
+    for _ in 0..3 {
+        assert_eq!(cancel(&mut socket, &[0, 1])["reward"], 1.0);
+    }
+    drop(idle);
+    assert_eq!(cancel(&mut server.socket(""), &[0, 1])["reward"], 1.0);
+}
+
+#[test]
+fn a_rollout_that_calls_one_of_gyms_own_routes_earns_nothing() {
+    let scratch = Scratch::bakery_without_runs();
+    let label = json_lines(include_str!("../../data/starter/db.jsonl"))[0]["label"].take();
+    let benchmarks = [
+        ("bakery", "calendar-000", "calendar_delete_event", json!({"event_id": "00000000"})),
+        ("starter-db", "db-0", "commit_final_answer", json!({"answers": label})),
+    ];
+    for (suite, task_id, tool, arguments) in benchmarks {
+        let server = Server::start(&scratch, "nemo-gym", &["--suite", suite]);
+        let line = json!({"task_id": task_id});
+        // The rewards with the episode's cookie, and without.
+        let rewards_after = |name: &str| {
+            let calls = [(name.to_owned(), line.clone()), (tool.to_owned(), arguments.clone())];
+            let mut client = server.client();
+            client.post("seed_session", &line);
+            client.post(tool, &arguments);
+            [client, server.client()].map(|mut client| {
+                let (status, verified) = client.post("verify", rollout(&line, &calls));
+                assert_eq!(status, 200);
+                verified["reward"].as_f64().unwrap()
+            })
+        };
+        assert_eq!(rewards_after("verify_it"), [1.0, 1.0], "{suite}");
+        let routes = ["seed_session", "verify", "close_session", "aggregate_metrics", "health", ""];
+        let spellings =
+            ["verify/", "./verify", "a/../verify", "verify?x", "verify#", "%76erify", "ver\tify "];
+        for name in routes.into_iter().chain(spellings) {
+            assert_eq!(rewards_after(name), [0.0, 0.0], "{suite}: {name}");
+        }
+    }
+}
+
+#[test]
+fn calling_a_route_forfeits_a_shaped_reward_but_not_a_penalty() {
+    let scratch = Scratch::bakery_without_runs();
+    scratch
+        .write("reward.sql", "select episode_id, if(collateral > 0, -1, 5) as reward from parts");
+    let server = Server::start(&scratch, "nemo-gym", &["--reward=reward.sql"]);
+    let reward_for_deleting = |event_id: &str| {
+        let calls = [
+            ("calendar_delete_event".to_owned(), json!({"event_id": event_id})),
+            ("verify".to_owned(), json!({})),
+        ];
+        let line = rollout(&json!({"task_id": "calendar-000"}), &calls);
+        server.client().post("verify", line).1["reward"].as_f64().unwrap()
+    };
+    assert_eq!(["00000000", "00000003"].map(reward_for_deleting), [0.0, -1.0]);
+}
+
+#[test]
+fn a_long_message_gets_an_error_and_a_large_episode_fails() {
+    let scratch = Scratch::bakery_without_runs();
+    let mail =
+        |size: usize| json!({"recipient": "a@b.test", "subject": "Hi", "body": "x".repeat(size)});
+    let server = Server::start(&scratch, "openenv", &[]);
+    let mut socket = server.socket("");
+    socket.reset(json!({"task_id": "calendar-000"}));
+    socket.call("calendar_delete_event", json!({"event_id": "00000000"}));
+    let refusal = socket.call("email_send_email", mail(1_100_000));
+    assert_has(&refusal.to_string(), &["VALIDATION_ERROR", "1 MiB"]);
+    assert_eq!(socket.finish()["reward"], 1.0);
+
+    // Arguments count, and so do results and copies.
+    let calls = [
+        ("email_send_email", mail(900_000)),
+        ("email_search_emails", json!({"query": "xxxx"})),
+        ("email_forward_email", json!({"email_id": "00000000", "recipient": "a@b.test"})),
+    ];
+    for (tool, arguments) in calls {
+        socket.reset(json!({"task_id": "calendar-000"}));
+        socket.call("email_send_email", mail(900_000));
+        for _ in 0..3 {
+            assert_eq!(socket.call(tool, arguments.clone())["done"], false, "{tool}");
+        }
+        let last = socket.call(tool, arguments);
+        assert_eq!((&last["done"], &last["reward"]), (&json!(true), &json!(0.0)), "{tool}");
+        assert_has(&last.to_string(), &["limit of 4 MiB"]);
+    }
+
+    let server = Server::start(&scratch, "nemo-gym", &[]);
+    let calls = [
+        ("calendar_delete_event".to_owned(), json!({"event_id": "00000000"})),
+        ("email_search_emails".to_owned(), json!({"query": "x".repeat(5 << 20)})),
+    ];
+    let line = rollout(&json!({"task_id": "calendar-000"}), &calls);
+    assert_eq!(server.client().post("verify", line).1["reward"], 0.0);
+}
+
+#[test]
+fn a_trainer_gets_the_card_game_with_shuffled_fish() {
+    let scratch = Scratch::bakery_without_runs();
+    let server = Server::start(&scratch, "openenv", &["--suite=starter-dcg", "--journal"]);
+    let mut socket = server.socket("");
+    socket.reset(json!({}));
+    socket.finish();
+    let files = walkdir::WalkDir::new(scratch.root()).into_iter().map(|it| it.unwrap().into_path());
+    let mut journals = files.filter(|it| it.to_string_lossy().ends_with("_journal.jsonl"));
+    assert_has(&std::fs::read_to_string(journals.next().unwrap()).unwrap(), &["shuffled fish"]);
 }
 
 #[test]

@@ -78,7 +78,7 @@ fn the_solvers_examples_earn_the_reward() {
         said.contains("40 examples, made by scripts") && !said.contains("test suite"),
         "{said}"
     );
-    let server = Server::start(&scratch, "openenv", &[]);
+    let server = Server::start(&scratch, "openenv", &["--max-idle-share=1"]);
     let mut socket = server.socket("");
     for line in json_lines(&scratch.read(SFT)) {
         let messages = line["messages"].as_array().unwrap();

@@ -63,6 +63,7 @@ impl Serve {
                 protocol,
                 self.http.unwrap_or(LOOPBACK),
                 self.idle_limit,
+                self.trained_on.max_idle_share,
             );
         }
         let task = self.task.unwrap_or_default();

@@ -10,7 +10,9 @@ use clap::{Args, value_parser};
 
 use super::{Conditions, Surroundings};
 use crate::RunOptions;
+use crate::cli::export_training::share;
 use crate::cli::{Location, messages, usage};
+use crate::office::generate::training::USUAL_IDLE_SHARE;
 use crate::serve::training::{self, Protocol, TrainingOptions};
 
 const USUAL_IDLE_LIMIT: Duration = Duration::from_secs(900);
@@ -31,9 +33,9 @@ pub struct Training {
     /// Journal each finished episode under --name, so that `query` works on the training run
     #[arg(long, requires = "protocol")]
     journal: bool,
-    /// Refuse a new episode while so many are live
-    #[arg(long, value_name = "N", default_value_t = 4096, value_parser = value_parser!(u32).range(1..=1_000_000), requires = "protocol")]
-    max_episodes: u32,
+    /// Refuse a new episode while so many are live [default: as many as fit the machine, up to 4096]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1_000_000), requires = "protocol")]
+    max_episodes: Option<u32>,
     /// Answer only requests that have this as their bearer token, or as the first part of their path
     #[arg(long, env = "WORKBENCH_TOKEN", hide_env_values = true)]
     token: Option<String>,
@@ -52,6 +54,9 @@ pub struct TrainedOn {
     /// Its standard tasks, or its development set
     #[arg(long, value_name = "std|dev")]
     split: Option<String>,
+    /// The largest share of a training set's tasks that may pass by doing nothing, from 0 to 1
+    #[arg(long, value_name = "SHARE", default_value_t = USUAL_IDLE_SHARE, value_parser = share)]
+    pub max_idle_share: f64,
 }
 
 impl Training {
@@ -62,6 +67,7 @@ impl Training {
         protocol: Protocol,
         address: SocketAddr,
         idle_limit: Option<Duration>,
+        max_idle_share: f64,
     ) -> Result<()> {
         let is_fit = |it: &String| regex!(r"^[A-Za-z0-9_~-][A-Za-z0-9._~-]*$").is_match(it);
         if !self.token.iter().all(is_fit) {
@@ -83,7 +89,8 @@ impl Training {
             token: self.token,
             rules: self.rules,
             reward_file: self.reward,
-            max_episodes: self.max_episodes as usize,
+            max_episodes: self.max_episodes.map(|it| it as usize),
+            max_idle_share,
             idle_limit: idle_limit.unwrap_or(USUAL_IDLE_LIMIT),
             is_journalled: self.journal,
         };

@@ -18,6 +18,8 @@ use crate::office::files::suite::{Suite, Task};
 
 /// What `--suite` calls the workspace's training set. Each company is a suite whose name starts so too.
 pub const NAME: &str = "train";
+/// By default, the largest share of training data that doing nothing may pass.
+pub const USUAL_IDLE_SHARE: f64 = 0.1;
 const RECIPE: &str = "train-1";
 const MAX_TASKS_PER_COMPANY: u64 = 100;
 /// Even a small set is spread over this many companies.
@@ -202,6 +204,11 @@ impl TrainingCompany {
 /// Whether a suite is one company of a training set.
 pub fn is_training_suite(name: &str) -> bool {
     regex!(r"^train-\d+-\d+").is_match(name)
+}
+
+/// Whether doing nothing passes a generated task. None of them asks a question, and a key has only real changes.
+pub fn is_idle(task: &Task) -> bool {
+    task.ground_truth_actions.as_ref().is_some_and(Vec::is_empty)
 }
 
 fn labels() -> impl Iterator<Item = TemplateLabel> {

@@ -12,13 +12,26 @@ use axum::routing::{get, post};
 use serde_json::{Map, Value, json};
 
 use super::json_response;
-use super::sessions::{Live, Refusal, Trainer};
+use super::live::{Live, Playing};
+use super::sessions::{Refusal, Trainer};
 use super::tasks::ServedTask;
-use crate::base::{content_hash, json, limits};
+use crate::base::{content_hash, excerpt, json, limits};
 use crate::episode::arguments_of;
 use crate::office::files::gym;
 
 const COOKIE: &str = "workbench_session";
+/// Each route that is not a tool's. The last three lead to `/`.
+const OWN_ROUTES: [&str; 9] = [
+    "seed_session",
+    "verify",
+    "aggregate_metrics",
+    "close_session",
+    "health",
+    "reverify_mode",
+    "",
+    ".",
+    "..",
+];
 
 pub fn routes() -> Router<Arc<Trainer>> {
     let health = || get(async || json_response(json!({"status": "ok"})));
@@ -52,7 +65,7 @@ async fn answer(
             Err(Refusal::Invalid(format!("the body is not JSON: {cause}")))
         }
         (tool, _) => match call(&trainer, &id, tool, &text).await {
-            Some(output) => Ok(json!({"output": output})),
+            Some(output) => output.map(|output| json!({"output": output})),
             None => {
                 let detail = "there is no session, or it was idle for too long; post the task to /seed_session first";
                 return (StatusCode::BAD_REQUEST, json_response(json!({"detail": detail})))
@@ -81,7 +94,7 @@ async fn answer(
 async fn seed(trainer: &Trainer, request: &Value, id: &mut String) -> Result<Value, Refusal> {
     let line = request.get("task_data").filter(|it| it.is_object()).unwrap_or(request);
     let (served, chosen_id) = (task_of(trainer, line).await?, session_id(request));
-    let mut live = trainer.start(served).await?;
+    let (mut live, _) = trainer.start(served).await?;
     live.has_gyms_tools = line["task_id"].is_null();
     let (new_id, session) = trainer.open_session(chosen_id.as_deref())?;
     (session.lock().await.live, *id) = (Some(live), new_id);
@@ -118,19 +131,28 @@ async fn task_of(trainer: &Trainer, line: &Value) -> Result<ServedTask, Refusal>
 }
 
 /// `None` if the session has no episode.
-async fn call(trainer: &Trainer, id: &str, tool: &str, arguments: &str) -> Option<String> {
+async fn call(
+    trainer: &Trainer,
+    id: &str,
+    tool: &str,
+    arguments: &str,
+) -> Option<Result<String, Refusal>> {
     let session = trainer.session(id)?;
     let mut session = session.lock().await;
-    let output = act(session.live.as_ref()?, tool, arguments).await;
+    let live = session.live.as_mut()?;
+    let output = match live.resume(&trainer.catalogue).await {
+        Ok(playing) => Ok(act(live, &playing, tool, arguments).await),
+        Err(refusal) => Err(refusal),
+    };
     session.used_at = Instant::now();
     Some(output)
 }
 
-async fn act(live: &Live, tool: &str, text: &str) -> String {
+async fn act(live: &mut Live, playing: &Playing, tool: &str, text: &str) -> String {
     let parsed = if text.trim().is_empty() { Ok(Value::Null) } else { json::parse(text) };
     let mut arguments = parsed.map_err(|_| text.to_owned()).and_then(arguments_of);
     arguments.iter_mut().filter(|_| live.has_gyms_tools).for_each(|it| gym::drop_paging(tool, it));
-    live.episode.call_with(tool, arguments).await.text
+    live.call(playing, tool, arguments).await.text
 }
 
 async fn verify(trainer: &Trainer, mut line: Value, id: &str) -> Result<Value, Refusal> {
@@ -139,23 +161,42 @@ async fn verify(trainer: &Trainer, mut line: Value, id: &str) -> Result<Value, R
     let rollout = gym::Rollout::of(&line)
         .ok_or_else(|| Refusal::invalid("the line has no `response.output`"))?;
     // A replay would pay a second model again, and a shell does not give the same output twice.
-    let live = match ended
-        .filter(|it| served.suite.key.is_none() && Arc::ptr_eq(&it.served.task, &served.task))
-    {
-        Some(live) => live,
+    let ended = ended
+        .filter(|it| served.suite.key.is_none() && it.task_id == served.task.assignment().task_id);
+    let (mut live, playing) = match ended {
+        Some(mut live) => {
+            let playing = live.resume(&trainer.catalogue).await?;
+            (live, playing)
+        }
         None => {
-            let mut live = Live::start(served).await?;
+            let (mut live, playing) = trainer.start_brief(served).await?;
             live.has_gyms_tools = line["task_id"].is_null();
             for (tool, arguments) in rollout.calls.iter().take(limits::ACTIONS + 1) {
-                act(&live, tool, arguments).await;
+                act(&mut live, &playing, tool, arguments).await;
             }
-            live
+            (live, playing)
         }
     };
-    for (name, value) in trainer.finish(live, rollout.ending).await? {
+    if let Some((name, _)) = rollout.calls.iter().find(|it| could_reach_own_route(&it.0)) {
+        live.forfeit = Some(format!(
+            "It called `{}`, which is a path on the server and no tool",
+            excerpt(name)
+        ));
+    }
+    for (name, value) in trainer.finish(live, &playing, rollout.ending).await? {
         line[name] = value;
     }
     Ok(line)
+}
+
+/// Gym's agent posts to `/NAME` for any name that the model gives, and we cannot tell that from Gym's own requests.
+/// A model could so start its task again, or ask which of its guesses is right.
+///
+/// Clients differ in how they tidy a URL, so any name with a URL's syntax counts, and characters that a client might
+/// drop are ignored.
+fn could_reach_own_route(name: &str) -> bool {
+    let visible: String = name.chars().filter(char::is_ascii_graphic).collect();
+    visible.contains(['/', '\\', '?', '#', '%']) || OWN_ROUTES.contains(&visible.as_str())
 }
 
 fn metrics(request: &Value) -> Value {

@@ -6,11 +6,11 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::Protocol;
-use super::sessions::Live;
-use super::tasks::Catalogue;
+use super::live::Playing;
+use super::tasks::{Catalogue, every_task_is_idle};
 use crate::base::error::{Error, Result};
 use crate::base::event::Event;
-use crate::base::whole_file;
+use crate::base::{counted, whole_file};
 use crate::episode::native_name;
 use crate::import::Importer;
 use crate::office::action::Action;
@@ -29,11 +29,12 @@ const STUB: [(&str, &str); 3] = [
 pub fn write_gym_files(
     importer: &mut Importer,
     options: &RunOptions,
+    max_idle_share: f64,
     serve_arguments: &[String],
     export: &Export,
 ) -> Result<(String, u64)> {
-    let (catalogue, folder) =
-        (Catalogue::load(importer, options, Protocol::NemoGym)?, &export.path);
+    let catalogue = Catalogue::load(importer, options, Protocol::NemoGym, max_idle_share)?;
+    let folder = &export.path;
     if has_browsing_text(&catalogue) && !export.includes_browsing_text {
         return Err(Error::Setting(
             "Web Browsing's tasks hold Mind2Web's text, which its authors ask not to be shared; choose the others with `--environments`, or pass `--with-browsing-text`".to_owned(),
@@ -51,22 +52,36 @@ pub fn write_gym_files(
         whole_file::write(&folder.join(name), |file| Ok(file.write_all(text.as_bytes())?))?;
     }
     let (total, observer) = (catalogue.num_tasks(), &importer.observer);
-    whole_file::write(&folder.join(TASKS), |file| {
+    let num_rows = whole_file::write(&folder.join(TASKS), |file| {
         run::block_on(async {
+            let mut num_rows: u64 = 0;
+            let mut num_idle: u64 = 0;
             for index in 0..total {
                 observer(Event::Progress { stage: "writing", done: index, total });
-                let live = Live::start(catalogue.at(index).await?).await;
-                writeln!(
-                    file,
-                    "{}",
-                    row(index, &live.map_err(|it| Error::Setting(it.to_string()))?)
-                )?;
+                let served = catalogue.at(index).await?;
+                if catalogue.is_idle(&served) {
+                    // The share holds for the file as far as it is written, and so for the whole.
+                    if (num_idle + 1) as f64 > max_idle_share * (num_rows + 1) as f64 {
+                        continue;
+                    }
+                    num_idle += 1;
+                }
+                let started = Playing::start(served).await;
+                let playing = started.map_err(|it| Error::Setting(it.to_string()))?;
+                writeln!(file, "{}", row(index, &playing))?;
+                num_rows += 1;
             }
-            Ok(())
+            if num_rows == 0 { Err(every_task_is_idle()) } else { Ok(num_rows) }
         })?
     })?;
     observer(Event::Progress { stage: "writing", done: total, total });
-    Ok((catalogue.name().to_owned(), total))
+    if num_rows < total {
+        importer.notice(format!(
+            "{} left out, to limit those that pass by doing nothing; `--max-idle-share` sets their share",
+            counted(total - num_rows, "task")
+        ));
+    }
+    Ok((catalogue.name().to_owned(), num_rows))
 }
 
 /// A row is useless without its task's text. The starter suite's pages are ours.
@@ -76,23 +91,23 @@ fn has_browsing_text(catalogue: &Catalogue) -> bool {
         && plan.tasks().iter().any(|task| plan.suite.parts[task.part].benchmark == "wb")
 }
 
-fn row(index: u64, live: &Live) -> Value {
-    let tools = live.episode.tools().iter().map(|it| {
+fn row(index: u64, playing: &Playing) -> Value {
+    let tools = playing.episode.tools().iter().map(|it| {
         json!({"type": "function", "name": it.native_name, "description": it.description, "parameters": it.schema, "strict": false})
     });
-    let (task, suite) = (live.episode.task(), &live.served.suite.plan.suite);
-    let own = suite.office.iter().flat_map(|it| &it.tasks).find(|it| it.task_id == task.task_id);
+    let task = playing.episode.task();
+    let own = playing.served.office_task();
     let key = own.into_iter().flat_map(|it| it.ground_truth_actions.iter().flatten());
     let key = key.filter_map(|it| it.parse::<Action>().ok()).map(|it| {
         json!({"name": native_name(&it.tool), "arguments": Value::from_iter(it.arguments).to_string()})
     });
     json!({
         "id": index,
-        "responses_create_params": {"input": live.opening(), "tools": tools.collect::<Value>(), "parallel_tool_calls": false, "temperature": 1.0},
+        "responses_create_params": {"input": playing.opening(), "tools": tools.collect::<Value>(), "parallel_tool_calls": false, "temperature": 1.0},
         "ground_truth": key.collect::<Value>(),
         "category": task.domain,
         "environment_name": "workbench",
         "task_id": task.task_id,
-        "suite_hash": live.served.suite_hash(),
+        "suite_hash": playing.served.suite_hash(),
     })
 }

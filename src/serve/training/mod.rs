@@ -1,8 +1,11 @@
 //! Offers a whole suite, or a training set, as an environment for a trainer.
 
 mod access;
+mod capacity;
+mod connections;
 mod gym;
 mod gym_files;
+mod live;
 mod openenv;
 mod rewards;
 mod sessions;
@@ -10,23 +13,24 @@ mod tasks;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use axum::extract::DefaultBodyLimit;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
-use axum::serve::ListenerExt;
 use serde_json::{Value, json};
 
 pub use gym_files::write_gym_files;
 
 use crate::agent::signals::interrupt;
 use crate::base::error::{Error, Result};
-use crate::base::limits;
+use crate::base::{counted, limits};
 use crate::import::Importer;
 use crate::run::training_log::TrainingLog;
 use crate::run::{self, RunOptions};
+use capacity::Capacity;
+use connections::BoundedListener;
 use sessions::Trainer;
 use tasks::Catalogue;
 
@@ -47,7 +51,10 @@ pub struct TrainingOptions {
     pub rules: Option<String>,
     /// A select that shapes the reward.
     pub reward_file: Option<PathBuf>,
-    pub max_episodes: usize,
+    /// By default, as many as fit the machine.
+    pub max_episodes: Option<usize>,
+    /// The largest share of a training set's seeds that may give a task which doing nothing passes.
+    pub max_idle_share: f64,
     /// An episode is freed after so long without a call.
     pub idle_limit: Duration,
     pub is_journalled: bool,
@@ -60,17 +67,21 @@ pub fn serve(
     training: &TrainingOptions,
     announce: impl FnOnce(&str) + Send,
 ) -> Result<()> {
-    let catalogue = Catalogue::load(importer, options, training.protocol)?;
+    let catalogue = Catalogue::load(importer, options, training.protocol, training.max_idle_share)?;
     let rewards =
         rewards::Rewards::start(importer, training, catalogue.first.plan.suite.office.as_ref())?;
     let log =
         training.is_journalled.then(|| TrainingLog::new(&importer.root, &catalogue.first.plan));
-    let trainer = Arc::new(Trainer::new(catalogue, rewards, log.transpose()?, training));
+    let log = log.transpose()?;
+    let capacity = Capacity::claim(&catalogue.first.plan, training.max_episodes);
     importer.notice(format!(
-        "serving the {} tasks of suite `{}`",
-        trainer.catalogue.num_tasks(),
-        trainer.catalogue.name()
+        "serving the {} tasks of suite `{}`, with room for {} and {}",
+        catalogue.num_tasks(),
+        catalogue.name(),
+        counted(capacity.max_episodes as u64, "live episode"),
+        counted(capacity.max_connections as u64, "connection")
     ));
+    let trainer = Arc::new(Trainer::new(catalogue, rewards, log, capacity, training.idle_limit));
     importer.store.detach()?;
     run::block_on(async {
         let stop = interrupt(options.stops_on_signals);
@@ -85,7 +96,7 @@ pub fn serve(
         let routes = access::guarded(routes.with_state(trainer.clone()), training.token.as_deref());
         let path: String = prefix.iter().map(|it| format!("/{it}")).collect();
         announce(&format!("http://{}{path}", socket.local_addr().map_err(failed)?));
-        let socket = socket.tap_io(|stream| drop(stream.set_nodelay(true)));
+        let socket = BoundedListener::new(socket, capacity.max_connections);
         tokio::select! {
             served = axum::serve(socket, routes).into_future() => served.map_err(failed),
             failure = trainer.keep_house() => Err(failure),
@@ -99,6 +110,10 @@ impl Protocol {
         let name = if self == Protocol::Openenv { "openenv" } else { "nemo-gym" };
         crate::base::json::object(json!({"served": true, "trainer_protocol": name}))
     }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn json_response(value: Value) -> Response {

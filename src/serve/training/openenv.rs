@@ -12,12 +12,14 @@ use axum::routing::{get, post};
 use serde_json::{Map, Value, json};
 
 use super::json_response;
-use super::sessions::{Live, Refusal, Session, SharedSession, Trainer};
+use super::sessions::{Refusal, Session, SharedSession, Trainer};
 use crate::base::{json, random_token};
 use crate::episode::{Ending, Observation, ToolSpec, arguments_of, native_name};
 
 const FINISH: &str = "finish";
 const MAX_MESSAGE_BYTES: usize = 1 << 20;
+/// A message that is too long is still read, up to this size, since the socket could not go on otherwise.
+const MAX_READ_BYTES: usize = 16 << 20;
 /// The default is 128 kB for each socket.
 const READ_BUFFER_BYTES: usize = 4096;
 const NO_SESSION: &str =
@@ -52,7 +54,7 @@ async fn upgrade(
     let id = query.and_then(|it| {
         Some(it.split('&').find_map(|it| it.strip_prefix("session_id="))?.to_owned())
     });
-    let socket = socket.max_message_size(MAX_MESSAGE_BYTES).read_buffer_size(READ_BUFFER_BYTES);
+    let socket = socket.max_message_size(MAX_READ_BYTES).read_buffer_size(READ_BUFFER_BYTES);
     socket.on_upgrade(async move |mut socket| {
         let refusal = match id.map(|id| trainer.session(&id)) {
             Some(Some(session)) => return converse(&trainer, &session, &mut socket).await,
@@ -70,10 +72,14 @@ async fn upgrade(
 }
 
 async fn converse(trainer: &Trainer, session: &SharedSession, socket: &mut WebSocket) {
-    while let Some(Ok(frame)) = socket.recv().await {
-        let reply = match frame {
-            Message::Ping(_) | Message::Pong(_) | Message::Close(_) => continue,
-            frame => match json::parse(frame.to_text().unwrap_or_default()) {
+    while let Some(received) = socket.recv().await {
+        let reply = match received {
+            // The socket gives nothing more after this.
+            Err(cause) => refused(Refusal::Invalid(format!("the message cannot be read: {cause}"))),
+            Ok(Message::Ping(_) | Message::Pong(_) | Message::Close(_)) => continue,
+            Ok(Message::Text(text)) if text.len() > MAX_MESSAGE_BYTES => too_long(),
+            Ok(Message::Binary(bytes)) if bytes.len() > MAX_MESSAGE_BYTES => too_long(),
+            Ok(frame) => match json::parse(frame.to_text().unwrap_or_default()) {
                 Ok(message) if message["type"] == "close" => {
                     return drop(socket.send(Message::Close(None)).await);
                 }
@@ -104,18 +110,17 @@ async fn reset(trainer: &Trainer, session: &mut Session, data: &Value) -> Result
     let catalogue = &trainer.catalogue;
     let served = match (&data["task_id"], &data["seed"]) {
         (Value::String(id), _) => catalogue.find(id).await,
-        (Value::Null, Value::Null) => catalogue.at(trainer.next_index()).await,
+        (Value::Null, Value::Null) => catalogue.for_seed(trainer.next_index()).await,
         (Value::Null, Value::Number(seed)) if !seed.is_f64() => {
             let index = seed.as_i128().unwrap_or(0).rem_euclid(catalogue.num_tasks().into());
-            catalogue.at(index as u64).await
+            catalogue.for_seed(index as u64).await
         }
         _ => return Err(Refusal::invalid("`task_id` must be a string, and `seed` a whole number")),
     };
     let served = served.map_err(Refusal::invalid)?;
     session.live = None;
-    let live = trainer.start(served).await?;
-    let mut observation =
-        json!({"task_id": live.episode.task().task_id, "messages": live.opening()});
+    let (live, playing) = trainer.start(served).await?;
+    let mut observation = json!({"task_id": live.task_id, "messages": playing.opening()});
     // One of the clients keeps nothing but `metadata`.
     observation["metadata"] = observation.clone();
     session.episode_id =
@@ -153,14 +158,14 @@ async fn step(trainer: &Trainer, session: &mut Session, action: &Value) -> Resul
 }
 
 /// Before a reset, those of the first task.
-async fn tools(trainer: &Trainer, session: &Session) -> Result<Value, Refusal> {
-    let mut tools = match &session.live {
-        Some(live) => live.episode.tools().to_vec(),
-        None => Live::start(trainer.catalogue.at(0).await.map_err(Refusal::failed)?)
-            .await?
-            .episode
-            .tools()
-            .to_vec(),
+async fn tools(trainer: &Trainer, session: &mut Session) -> Result<Value, Refusal> {
+    let mut tools = match &mut session.live {
+        Some(live) => live.resume(&trainer.catalogue).await?.episode.tools().to_vec(),
+        None => {
+            let served = trainer.catalogue.at(0).await.map_err(Refusal::failed)?;
+            let (_live, playing) = trainer.start_brief(served).await?;
+            playing.episode.tools().to_vec()
+        }
     };
     let mut finish = match trainer.catalogue.first.key {
         Some(_) => ToolSpec::new(
@@ -183,25 +188,26 @@ async fn call(
     name: &str,
     arguments: &Value,
 ) -> Result<Called, Refusal> {
-    let live = session.live.take().ok_or_else(|| {
+    let mut live = session.live.take().ok_or_else(|| {
         Refusal::failed("no episode is under way: none was started, it has ended, or it was idle for too long; reset first")
     })?;
+    let playing = live.resume(&trainer.catalogue).await?;
     session.step_count += 1;
     if name == FINISH {
         let answer = crate::base::records::cell(arguments["answer"].clone());
-        let parts = trainer.finish(live, Ending::Answered(answer)).await?;
+        let parts = trainer.finish(live, &playing, Ending::Answered(answer)).await?;
         let observation = Observation::data(json!(parts).to_string());
         return Ok(Called { observation, error_type: None, parts: Some(parts) });
     }
     let (wanted, arguments) = (native_name(name), arguments_of(arguments.clone()));
-    let error_type = match live.episode.tools().iter().find(|it| it.native_name == wanted) {
+    let error_type = match playing.episode.tools().iter().find(|it| it.native_name == wanted) {
         None => Some("tool_not_found"),
         Some(tool) if arguments.as_ref().is_ok_and(|it| fits(tool, it)) => None,
         Some(_) => Some("invalid_args"),
     };
-    let observation = live.episode.call_with(name, arguments).await;
-    if let Some(ending) = live.episode.forced_ending().await {
-        let parts = Some(trainer.finish(live, ending).await?);
+    let observation = live.call(&playing, name, arguments).await;
+    if let Some(ending) = live.forced_ending(&playing).await {
+        let parts = Some(trainer.finish(live, &playing, ending).await?);
         return Ok(Called { observation, error_type, parts });
     }
     session.live = Some(live);
@@ -244,9 +250,9 @@ async fn dispatch(trainer: &Trainer, request: &Value) -> Result<Value, (i32, Str
             Ok(json!({"session_id": id, "closed": true}))
         }
         Some("tools/list") if id.is_empty() => {
-            tools(trainer, &Session::new()).await.map_err(failed)
+            tools(trainer, &mut Session::new()).await.map_err(failed)
         }
-        Some("tools/list") => tools(trainer, &*session()?.lock().await).await.map_err(failed),
+        Some("tools/list") => tools(trainer, &mut *session()?.lock().await).await.map_err(failed),
         Some("tools/call") => {
             let (session, name) = (session()?, parameters["name"].as_str().unwrap_or_default());
             let session = &mut *session.lock().await;
@@ -262,6 +268,13 @@ async fn dispatch(trainer: &Trainer, request: &Value) -> Result<Value, (i32, Str
         Some(_) => Err((-32601, "there is no such method".to_owned())),
         None => Err((-32600, "the request has no `method`".to_owned())),
     }
+}
+
+fn too_long() -> Value {
+    refused(Refusal::Invalid(format!(
+        "a message may have at most {} MiB, so this one was ignored",
+        MAX_MESSAGE_BYTES >> 20
+    )))
 }
 
 fn refused(refusal: Refusal) -> Value {

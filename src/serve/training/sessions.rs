@@ -2,19 +2,21 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value, json};
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
 
-use super::TrainingOptions;
+use super::capacity::Capacity;
+use super::live::{Live, Playing};
+use super::locked;
 use super::rewards::Rewards;
 use super::tasks::{Catalogue, ServedTask};
 use crate::base::error::Error;
 use crate::base::json::object;
 use crate::base::random_token;
-use crate::episode::{Ending, Episode, Reply};
+use crate::episode::{Ending, Grade, Reply};
 use crate::run::training_log::TrainingLog;
 use crate::scoring::Attempt;
 
@@ -28,9 +30,11 @@ pub struct Trainer {
     log: Option<Mutex<TrainingLog>>,
     sessions: Mutex<HashMap<String, SharedSession>>,
     places: Arc<Semaphore>,
+    brief_places: Arc<Semaphore>,
     max_episodes: usize,
     idle_limit: Duration,
     next_index: AtomicU64,
+    num_started: AtomicU64,
     /// Why the server must stop.
     failure: (Mutex<Option<Error>>, Notify),
 }
@@ -43,14 +47,6 @@ pub struct Session {
     pub episode_id: Option<String>,
     pub step_count: u64,
     pub used_at: Instant,
-}
-
-pub struct Live {
-    pub served: ServedTask,
-    pub episode: Episode,
-    /// Whether the agent was offered NeMo Gym's own tools, whose searches take more arguments.
-    pub has_gyms_tools: bool,
-    _place: Option<OwnedSemaphorePermit>,
 }
 
 /// Why a request gets no observation. None of these is the model's fault.
@@ -69,17 +65,20 @@ impl Trainer {
         catalogue: Catalogue,
         rewards: Rewards,
         log: Option<TrainingLog>,
-        options: &TrainingOptions,
+        capacity: Capacity,
+        idle_limit: Duration,
     ) -> Self {
         Trainer {
             catalogue,
             rewards,
             log: log.map(Mutex::new),
             sessions: Mutex::default(),
-            places: Semaphore::new(options.max_episodes).into(),
-            max_episodes: options.max_episodes,
-            idle_limit: options.idle_limit,
+            places: Semaphore::new(capacity.max_episodes).into(),
+            brief_places: Semaphore::new(capacity.max_brief_episodes).into(),
+            max_episodes: capacity.max_episodes,
+            idle_limit,
             next_index: AtomicU64::new(0),
+            num_started: AtomicU64::new(0),
             failure: Default::default(),
         }
     }
@@ -111,25 +110,54 @@ impl Trainer {
     }
 
     /// An episode that counts towards the limit.
-    pub async fn start(&self, served: ServedTask) -> Result<Live, Refusal> {
+    pub async fn start(&self, served: ServedTask) -> Result<(Live, Playing), Refusal> {
         let place = self
             .places
             .clone()
             .try_acquire_owned()
             .map_err(|_| Refusal::Full(self.max_episodes))?;
-        Ok(Live { _place: Some(place), ..Live::start(served).await? })
+        self.start_in(place, served).await
+    }
+
+    /// An episode that ends with its request. It is never refused, but may wait for others like it.
+    pub async fn start_brief(&self, served: ServedTask) -> Result<(Live, Playing), Refusal> {
+        let place = self.brief_places.clone().acquire_owned().await.map_err(Refusal::failed)?;
+        self.start_in(place, served).await
+    }
+
+    async fn start_in(
+        &self,
+        place: OwnedSemaphorePermit,
+        served: ServedTask,
+    ) -> Result<(Live, Playing), Refusal> {
+        let playing = Playing::start(served).await?;
+        let number = self.num_started.fetch_add(1, Ordering::Relaxed);
+        Ok((Live::new(&playing, number, place), playing))
     }
 
     /// Ends an episode as the agent did, unless it has ended already. Gives its `reward`, and that reward's parts.
-    pub async fn finish(&self, live: Live, last: Ending) -> Result<Map<String, Value>, Refusal> {
-        let Live { served: ServedTask { suite, task }, episode, .. } = &live;
-        if let (None, Ending::Answered(text)) = (episode.forced_ending().await, &last)
+    pub async fn finish(
+        &self,
+        live: Live,
+        playing: &Playing,
+        last: Ending,
+    ) -> Result<Map<String, Value>, Refusal> {
+        let Playing { served: ServedTask { suite, task }, episode } = playing;
+        if let (None, Ending::Answered(text)) = (live.forced_ending(playing).await, &last)
             && (suite.key.is_some() || !text.is_empty())
         {
             episode.step(Reply::saying(text)).await;
         }
-        let ending = episode.forced_ending().await.unwrap_or(last);
-        let entry = episode.close(Ok(ending)).await;
+        let ending = live.forced_ending(playing).await.unwrap_or(last);
+        let mut entry = episode.close(Ok(ending)).await;
+        entry.duration_ms = live.started_at.elapsed().as_millis() as u64;
+        // A forfeit overrules even what a step has decided.
+        if let Some(cause) = &live.forfeit {
+            entry.error.clone_from(cause);
+            if let Some(grade) = &mut entry.grade {
+                *grade = Grade::failed("agent invalid action", cause);
+            }
+        }
         let parts = match (&entry.outage, &entry.grade, &suite.key) {
             // A grade's other fields can give the answer away.
             (None, Some(grade), _) => json!({"reward": grade.reward, "status": grade.status}),
@@ -139,7 +167,15 @@ impl Trainer {
                     final_answer: entry.final_answer.clone(),
                     ..Attempt::new(&entry.task_id, entry.actions.clone())
                 };
-                json!(self.rewards.of(key.clone(), attempt).await.map_err(Refusal::failed)?)
+                let mut judged =
+                    self.rewards.of(key.clone(), attempt).await.map_err(Refusal::failed)?;
+                if live.forfeit.is_some() {
+                    // A shaped penalty stands, or a forfeit would be a way to escape it.
+                    judged.reward = judged.reward.min(0.0);
+                    judged.correct = false;
+                    judged.progress = 0.0;
+                }
+                json!(judged)
             }
             (outage, ..) => {
                 let cause = outage.as_deref().unwrap_or_default();
@@ -187,22 +223,6 @@ impl Session {
     }
 }
 
-impl Live {
-    /// Every episode is its task's first trial, so that all attempts at a task meet the same luck.
-    pub async fn start(served: ServedTask) -> Result<Self, Refusal> {
-        let episode = served.task.start(1).await.map_err(Refusal::failed)?;
-        Ok(Live { served, episode, has_gyms_tools: false, _place: None })
-    }
-
-    /// What a model is sent first.
-    pub fn opening(&self) -> Vec<Value> {
-        let texts =
-            [("system", self.episode.system_prompt()), ("user", &self.episode.task().request)];
-        let texts = texts.into_iter().filter(|it| !it.1.is_empty());
-        texts.map(|(role, content)| json!({"role": role, "content": content})).collect()
-    }
-}
-
 impl Refusal {
     pub fn failed(cause: impl ToString) -> Self {
         Refusal::Failed(cause.to_string())
@@ -211,8 +231,4 @@ impl Refusal {
     pub fn invalid(cause: impl ToString) -> Self {
         Refusal::Invalid(cause.to_string())
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

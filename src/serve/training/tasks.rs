@@ -2,16 +2,18 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use indexmap::IndexMap;
 use tokio::sync::{OnceCell, Semaphore};
 
-use super::Protocol;
+use super::{Protocol, locked};
 use crate::agent::secrets::Variables;
 use crate::base::error::{Error, Result};
 use crate::base::excerpt;
+use crate::episode::Episode;
 use crate::import::Importer;
+use crate::office::files::suite::Task;
 use crate::office::generate::training::{self, TrainingSet};
 use crate::office::stored::StoredSuite;
 use crate::run::earlier::text;
@@ -19,14 +21,15 @@ use crate::run::plan::{Plan, PlannedTask};
 use crate::run::{RunOptions, suite};
 use crate::scoring::SuiteKey;
 
-/// How many companies are kept, besides those of live episodes. Each takes 1 to 3 MB.
-const NUM_KEPT: usize = 16;
+/// How many companies are kept, besides those that a request is using. Each takes about 2 MB.
+const NUM_KEPT: usize = 64;
 
 pub struct Catalogue {
     /// The only suite, or a training set's first company.
     pub first: Arc<ServedSuite>,
     training: Option<TrainingSet>,
     protocol: Protocol,
+    max_idle_share: f64,
     /// By number, with the one that was used last at the end.
     companies: Mutex<IndexMap<u64, Arc<OnceCell<Arc<ServedSuite>>>>>,
     /// One for each core, since a company takes memory while it is made.
@@ -37,6 +40,8 @@ pub struct ServedSuite {
     pub plan: Plan,
     /// For WorkBench, whose episodes are judged afterwards.
     pub key: Option<Arc<SuiteKey>>,
+    /// Its live episodes, by their numbers. They hold its sandbox, and so are dropped with it.
+    pub episodes: Mutex<HashMap<u64, Episode>>,
     /// Each task's place, by its id and by its request.
     places: HashMap<String, usize>,
 }
@@ -48,20 +53,29 @@ pub struct ServedTask {
 }
 
 impl Catalogue {
-    pub fn load(importer: &mut Importer, options: &RunOptions, protocol: Protocol) -> Result<Self> {
+    pub fn load(
+        importer: &mut Importer,
+        options: &RunOptions,
+        protocol: Protocol,
+        max_idle_share: f64,
+    ) -> Result<Self> {
+        // In upstream's fixed order, a model would learn the Card Game's hidden fish by heart.
+        let mut options = options.clone();
+        options.parameters.insert("shuffle-fish".to_owned(), String::new());
         let training = TrainingSet::chosen(&importer.root, options.suite.as_deref())?;
         let plan = match &training {
             Some(set) => {
                 let secrets = Variables::load(&[Path::new("."), &importer.root]).long_secrets();
-                plan_of(set, 0, options, protocol, secrets)?
+                plan_of(set, 0, &options, protocol, secrets)?
             }
-            None => Plan::new(importer, options, protocol.settings(), Default::default())?,
+            None => Plan::new(importer, &options, protocol.settings(), Default::default())?,
         };
         let makers = Semaphore::new(rayon::current_num_threads());
         Ok(Catalogue {
             first: ServedSuite::new(plan),
             training,
             protocol,
+            max_idle_share,
             companies: Mutex::default(),
             makers,
         })
@@ -81,6 +95,39 @@ impl Catalogue {
         let index = index % self.num_tasks();
         let suite = self.company(index / size).await?;
         suite.task((index % size) as usize).ok_or_else(|| Error::Nothing("task".to_owned()))
+    }
+
+    /// The task in this place, unless it is an idle one beyond their share. The next that needs work then stands in.
+    pub async fn for_seed(&self, seed: u64) -> Result<ServedTask> {
+        let index = seed % self.num_tasks();
+        let served = self.at(index).await?;
+        if !self.is_idle(&served) || self.has_room_for_idle(&served.suite, index) {
+            return Ok(served);
+        }
+        for later in (index + 1..self.num_tasks()).chain(0..index) {
+            let stand_in = self.at(later).await?;
+            if !self.is_idle(&stand_in) {
+                return Ok(stand_in);
+            }
+        }
+        Err(every_task_is_idle())
+    }
+
+    /// Whether it is a training set's task that doing nothing passes. Any other suite is served whole.
+    pub fn is_idle(&self, served: &ServedTask) -> bool {
+        self.training.is_some() && served.office_task().is_some_and(training::is_idle)
+    }
+
+    /// Each company has the room that its own places earn, so that no earlier company has to be made.
+    fn has_room_for_idle(&self, company: &ServedSuite, index: u64) -> bool {
+        let (Some(set), Some(office)) = (&self.training, &company.plan.suite.office) else {
+            return true;
+        };
+        let start = index - index % set.tasks_per_company();
+        let end = start + office.tasks.len() as u64;
+        let room_among = |num_tasks: u64| (self.max_idle_share * num_tasks as f64) as usize;
+        let earlier = office.tasks.iter().take((index - start) as usize);
+        earlier.filter(|it| training::is_idle(it)).count() < room_among(end) - room_among(start)
     }
 
     /// `name` is a task's id or, outside a training set, its request.
@@ -108,18 +155,9 @@ impl Catalogue {
             return Ok(self.first.clone());
         };
         let cell = {
-            let mut companies = self.companies.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut companies = locked(&self.companies);
             let cell = companies.shift_remove(&number).unwrap_or_default();
             companies.insert(number, cell.clone());
-            let is_used = |it: &Arc<OnceCell<Arc<ServedSuite>>>| {
-                Arc::strong_count(it) > 1 || it.get().is_some_and(|it| Arc::strong_count(it) > 1)
-            };
-            let mut num_spare = companies.len().saturating_sub(NUM_KEPT);
-            companies.retain(|_, it| {
-                let is_old = num_spare > 0;
-                num_spare = num_spare.saturating_sub(1);
-                !is_old || is_used(it)
-            });
             cell
         };
         let make = async || {
@@ -129,7 +167,23 @@ impl Catalogue {
                     .map(ServedSuite::new)
             })
         };
-        cell.get_or_try_init(make).await.cloned()
+        let company = cell.get_or_try_init(make).await.cloned();
+        // This comes last, since a burst of requests all arrive before any of their companies is made.
+        self.drop_old_companies();
+        company
+    }
+
+    fn drop_old_companies(&self) {
+        let is_used = |it: &Arc<OnceCell<Arc<ServedSuite>>>| {
+            Arc::strong_count(it) > 1 || it.get().is_some_and(|it| Arc::strong_count(it) > 1)
+        };
+        let mut companies = locked(&self.companies);
+        let mut num_spare = companies.len().saturating_sub(NUM_KEPT);
+        companies.retain(|_, it| {
+            let is_old = num_spare > 0;
+            num_spare = num_spare.saturating_sub(1);
+            !is_old || is_used(it)
+        });
     }
 }
 
@@ -141,7 +195,7 @@ impl ServedSuite {
             assignments().filter(|_| key.is_some()).map(|(it, at)| (it.request.clone(), at));
         let places =
             requests.chain(assignments().map(|(it, at)| (it.task_id.clone(), at))).collect();
-        Arc::new(ServedSuite { plan, key, places })
+        Arc::new(ServedSuite { plan, key, episodes: Mutex::default(), places })
     }
 
     fn task(self: &Arc<Self>, at: usize) -> Option<ServedTask> {
@@ -155,6 +209,18 @@ impl ServedTask {
         let details = &self.suite.plan.suite.parts[self.task.part].details;
         format!("{:.16}", text(details, "requests_hash"))
     }
+
+    /// For WorkBench, the task with its answer key.
+    pub fn office_task(&self) -> Option<&Task> {
+        let office = self.suite.plan.suite.office.as_ref()?;
+        office.tasks.iter().find(|it| it.task_id == self.task.assignment().task_id)
+    }
+}
+
+pub fn every_task_is_idle() -> Error {
+    Error::Setting(
+        "every task passes by doing nothing; `--max-idle-share 1` keeps those".to_owned(),
+    )
 }
 
 fn plan_of(
