@@ -129,7 +129,7 @@ tests as (
         case measure
             when 'completion' then is_supported
             when 'side effects' then is_supported and p < 0.01
-            else coalesce(holm(list(p) over all_rows)[row_number() over all_rows] < 0.05, false)
+            else is_supported and coalesce(holm(list(p) over all_rows)[row_number() over all_rows] < 0.05, false)
         end as is_significant
     from (select *, if(deciding_test = 't', p_value, sign_flip_p) as p from internal.paired_tests('pairs', $1, $2, true))
     window all_rows as (order by measure rows between unbounded preceding and unbounded following)

@@ -11,3 +11,8 @@ create table internal.empty_files (
     domain varchar not null,
     run_timestamp varchar not null
 );
+
+-- Shell runs of journal format 1 were made before a Debian root with the wrong modes was refused. The reader says the same.
+update internal.bench_sets
+set conditions = concat_ws('; ', conditions, 'unchecked Debian root')
+where layout = 'journal' and environment = 'os' and coalesce(header ->> 'journal_format', '1') = '1';

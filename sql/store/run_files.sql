@@ -11,7 +11,15 @@ from (
     -- An output folder's agent and task set are told by its path.
     select distinct on (file_id)
         run_id, file_id, true,
-        regexp_replace(case layout when 'journal' then suite || '-' || task when 'agentrl' then folder else concat_ws('/', folder, agent, task) end, '\.\.', '_', 'g'),
+        regexp_replace(
+            if(layout = 'journal', suite || '-' || task, concat_ws(
+                '/',
+                -- What tells this run from the agent's others.
+                nullif(run_id[len(suite || agent) + 3:], ''),
+                if(layout = 'agentrl', folder, concat_ws('/', folder, agent, task))
+            )),
+            '\.\.', '_', 'g'
+        ),
         suite, null, ''
     from internal.bench_sets
     where run_id = $1

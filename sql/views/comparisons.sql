@@ -16,8 +16,12 @@ totals as (
         round(avg(a - b), 12) + 0 as difference,
         count(*) filter (a > b) as num_higher_in_a,
         count(*) filter (a < b) as num_higher_in_b,
-        max(num_trials) = 1 and bool_and(a in (0, 1) and b in (0, 1)) as is_binary
-    from fair_pairs
+        max(num_trials) = 1 and bool_and(a in (0, 1) and b in (0, 1)) as is_binary,
+        -- With unequal trials, chance differences are lopsided, which misleads both tests. So the sum must stand out from its own variance too.
+        bool_and(trials_a = trials_b) or abs(sum(a - b)) > 1.96 * sqrt(sum(
+            pooled * abs(1 - pooled) * (trials_a + trials_b) / (trials_a + trials_b - 1) * (1 / trials_a + 1 / trials_b)
+        )) as is_beyond_trials
+    from (select *, (a * trials_a + b * trials_b) / (trials_a + trials_b) as pooled from fair_pairs)
     group by measure
     having count(a - b) > 0
 ),
@@ -144,7 +148,7 @@ select
     if(is_binary and selection_bias is null, mcnemar_p(num_higher_in_a, num_higher_in_b), null) as mcnemar_p,
     -- The t test is unreliable when few templates differ, and then the exact one decides.
     if(num_differing_templates < 10 or p_value is null, 'sign_flip', 't') as deciding_test,
-    selection_bias is null and if(deciding_test = 't', p_value, sign_flip_p) < 0.05 as is_supported,
+    selection_bias is null and is_beyond_trials and if(deciding_test = 't', p_value, sign_flip_p) < 0.05 as is_supported,
     selection_bias,
     -- The tasks that fall add their own variance, of about the fall over their number.
     if(num_templates < 6, null, least(1, needed / num_tasks / 2 + sqrt((needed / num_tasks / 2) ** 2 + needed * standard_error ** 2))) as detectable_difference

@@ -16,6 +16,7 @@ use super::run_files::RunFile;
 use super::scan::Entry;
 use super::source_files::Kind;
 use super::update::Source;
+use crate::agent::secrets::{Variables, redacted};
 use crate::base::error::{Error, InputError, Result};
 use crate::base::text_file::read_json;
 use crate::base::{children, file_name, spreadsheet, whole_file};
@@ -84,6 +85,8 @@ impl Importer {
             spreadsheet::escaped,
         )?;
 
+        self.refuse_keys(&files)?;
+
         let sha256 = files
             .iter()
             .map(|(path, bytes)| (path.clone(), format!("{:x}", Sha256::digest(bytes))))
@@ -107,6 +110,21 @@ impl Importer {
             }
             Ok(archive.into_inner()?.try_finish()?)
         })
+    }
+
+    /// A bundle is made to be shared, and another program or an earlier release may have written a key into these files.
+    fn refuse_keys(&self, files: &Files) -> Result<()> {
+        let secrets = Variables::load(&[Path::new("."), &self.root]).long_secrets();
+        for (path, bytes) in files {
+            let text = String::from_utf8_lossy(bytes);
+            if let Some(at) = text.lines().position(|line| redacted(line, &secrets) != line) {
+                return Err(Error::Setting(format!(
+                    "line {} of `{path}` holds the value of a variable that is named like a key; blank it out, or unset the variable if it is no secret",
+                    at + 1
+                )));
+            }
+        }
+        Ok(())
     }
 
     fn add_file(&self, file: &RunFile, suite_name: &str, files: &mut Files) -> Result<()> {

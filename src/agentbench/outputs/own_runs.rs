@@ -25,6 +25,7 @@ const FIRST_SUITES: [[&str; 3]; 4] = [
 
 #[derive(Deserialize)]
 struct Header {
+    journal_format: u64,
     model_name: String,
     ground_truth_version: String,
     run_id: String,
@@ -51,7 +52,7 @@ pub fn is_journal(path: &Path) -> bool {
 pub fn read(path: &Path) -> Result<Contents, InputError> {
     let journal = journal::read::<Entry>(path)?;
     let whole_header = json!(journal.header).to_string();
-    let header = Header::deserialize(Value::Object(journal.header)).map_err(|cause| {
+    let mut header = Header::deserialize(Value::Object(journal.header)).map_err(|cause| {
         InputError::new(path, format!("its first line does not describe a run ({cause})"))
     })?;
     let first = FIRST_SUITES
@@ -63,6 +64,11 @@ pub fn read(path: &Path) -> Result<Contents, InputError> {
         .zip(header.task_set)
         .or(first)
         .ok_or_else(|| InputError::new(path, "its first line names no benchmark"))?;
+
+    // Such a root can fail a right solution. Runs that differ in a condition are never ranked together.
+    if benchmark == "os" && header.journal_format == 1 {
+        header.conditions.push("unchecked Debian root".to_owned());
+    }
 
     let (mut samples, mut seen, mut num_repeats) = (Vec::new(), HashSet::new(), 0);
     for (_, entry) in journal.entries {

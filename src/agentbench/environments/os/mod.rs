@@ -69,6 +69,7 @@ impl Benchmark for OperatingSystem {
         };
         let mut tasks = Tasks::new(definitions.iter().map(task).collect::<Result<_>>()?, MAX_TURNS);
         tasks.hash = content_hash(&definitions);
+        tasks.episode_bytes = sandbox::MAX_BYTES;
         if set.release == FC {
             (tasks.system_prompt, tasks.tools) =
                 (setup.texts.get("fc.system").to_owned(), play::tools(&setup.texts));
