@@ -129,7 +129,7 @@ samples as (
         sum(num_episodes)::bigint as sample_episodes,
         sum(passes)::bigint as sample_correct,
         sum(harms)::bigint as sample_side_effects,
-        round(sum(total) / sum(size), 12) as sample_rate,
+        fsum(total) / sum(size) as sample_rate,
         internal.clustered_error(residual, size) as sample_error,
         student_t_975(count(*) - 1) as sample_t
     from sampled_templates

@@ -15,7 +15,8 @@ pub struct SourceFile {
     pub kind: Kind,
     pub fingerprint: String,
     pub reader_version: u32,
-    /// The suite or results file. Only a suite has one beside a problem: the last that could be read.
+    /// The suite or results file. Beside a problem, it is the last suite that could be read, or results that have not
+    /// changed but no longer fit their suite.
     pub content_id: Option<i64>,
     /// The names that a sidecar may use for a suite, or the files that a summary lists.
     pub names: Vec<String>,

@@ -187,7 +187,9 @@ impl Plan {
             choose(tasks, options)?;
         settings.extend(of_choice);
         let tasks = chosen.iter().map(|it| it.task.clone()).collect();
-        chosen.sort_by(|left, right| left.share.total_cmp(&right.share));
+        if is_drawn_fairly {
+            chosen.sort_by(|left, right| left.share.total_cmp(&right.share));
+        }
         Ok(Plan {
             options: options.clone(),
             suite,
@@ -208,7 +210,7 @@ impl Plan {
         &self.tasks
     }
 
-    /// Each task with a trial, in the order of a sample, so that a run which stops early has done a fair one.
+    /// Each task with a trial. A whole suite goes in the order of a sample, so that a run which stops early has done a fair one.
     pub fn attempts(&self) -> impl Iterator<Item = (Arc<PlannedTask>, u32)> {
         (1..=self.options.trials)
             .flat_map(|trial| self.drawn.iter().map(move |(task, _)| (task.clone(), trial)))

@@ -4,7 +4,7 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::Store;
@@ -18,7 +18,20 @@ const QUIET_WAIT: Duration = Duration::from_secs(2);
 
 /// While it lives, no other `workbench` changes the store. DuckDB's own lock cannot see to that, since two processes
 /// could each change a copy.
-pub struct WritersLock(#[expect(dead_code, reason = "closing the file ends the lock")] File);
+pub struct WritersLock {
+    file: File,
+    path: PathBuf,
+}
+
+impl Drop for WritersLock {
+    /// The file goes first, so that whoever locks it next sees that it is gone.
+    fn drop(&mut self) {
+        if cfg!(unix) {
+            drop(fs::remove_file(&self.path));
+        }
+        drop(self.file.unlock());
+    }
+}
 
 impl Store {
     pub fn lock_for_writing(&self, observer: &Observer) -> Result<WritersLock> {
@@ -27,14 +40,18 @@ impl Store {
             return Err(self.unavailable("it is not a file"));
         }
         let path = with_suffix(&store, ".lock");
-        // Another user may have made the file, and reading it is enough to lock it.
-        let file = make_parent(&path)
-            .and_then(|_| File::create(&path).or_else(|cause| File::open(&path).or(Err(cause))))
-            .map_err(|cause| self.failed_write(cause))?;
         let start = Instant::now();
         let mut has_told = false;
-        // On a file system without locks, DuckDB's own refusal is all there is.
-        while let Err(TryLockError::WouldBlock) = file.try_lock() {
+        loop {
+            // Another user may have made the file, and reading it is enough to lock it.
+            let file = make_parent(&path)
+                .and_then(|_| File::create(&path).or_else(|cause| File::open(&path).or(Err(cause))))
+                .map_err(|cause| self.failed_write(cause))?;
+            // On a file system without locks, DuckDB's own refusal is all there is.
+            let is_taken = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
+            if !is_taken && is_still_named(&file) {
+                return Ok(WritersLock { file, path });
+            }
             if start.elapsed() > QUIET_WAIT && !has_told {
                 has_told = true;
                 let notice = "waiting for another `workbench`, which is updating the store";
@@ -42,7 +59,6 @@ impl Store {
             }
             std::thread::sleep(Duration::from_millis(25));
         }
-        Ok(WritersLock(file))
     }
 
     /// Runs `work` with the store attached for writing, which is made if need be. Afterwards it is attached for reading.
@@ -92,6 +108,17 @@ impl Store {
             _ => Ok(outcome),
         }
     }
+}
+
+/// Whether the lock's last holder has not removed this file since we opened it.
+#[cfg(unix)]
+fn is_still_named(file: &File) -> bool {
+    !file.metadata().is_ok_and(|it| std::os::unix::fs::MetadataExt::nlink(&it) == 0)
+}
+
+#[cfg(not(unix))]
+fn is_still_named(_: &File) -> bool {
+    true
 }
 
 /// Takes the lock that a read-only DuckDB client takes. A process loses it on closing any handle to the file.

@@ -250,7 +250,7 @@ fn the_two_releases_are_never_mixed() {
     scratch.ok(&["import", "out"]);
     assert_eq!(
         scratch.rows("select run_id, ws, hh from agentbench.overall order by all"),
-        "agentbench-fc/baker,25.0,100.0 | agentbench-v0.2/baker,50.0,"
+        "agentbench-fc/baker,0.0,100.0 | agentbench-v0.2/baker,50.0,"
     );
     let refusal = scratch.fails(&["compare", "agentbench-v0.2/baker", "agentbench-fc/baker"]);
     assert_has(&refusal, &["share no task"]);
@@ -263,8 +263,9 @@ fn the_other_commands_cover_agentbench_runs() {
     write_samples(&scratch, "bench/outputs/first/idler/alfworld-std", &losses);
     scratch.ok(&["import", "bench"]);
 
-    // They share only HH. Three tasks differ, all one way: p = 2 × (1/2)³.
-    assert_has(&scratch.ok(&["compare", "baker", "idler"]), &["alfworld-std", "+75.00", "0.2500"]);
+    // They share only HH, and have four of its fifty tasks.
+    let compared = scratch.ok(&["compare", "baker", "idler"]);
+    assert_has(&compared, &["alfworld-std", "+75.00", "Nothing follows", "no fair sample"]);
     assert_has(
         &scratch.ok(&["explain", "baker", "dbbench-std-3"]),
         &["Kneading.", "Which flour?", "Expected\n  rye", "reward 0; the audit flags"],

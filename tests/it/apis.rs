@@ -194,7 +194,12 @@ fn costs_and_budgets_count_the_cache_and_prefer_what_was_billed() {
         "billed-chat,0.5,billed | plain-chat,0.088,prices | priced-chat,0.0484,prices | priced-messages,0.0484,prices | priced-responses,0.0484,prices"
     );
     assert_has(&scratch.ok(&["costs"]), &["billed"]);
-    run(&scratch, &provider, "messages", &["--model=priced", "--workers=1", "--budget=0.06"]);
+    run(
+        &scratch,
+        &provider,
+        "messages",
+        &["--model=priced", "--workers=1", "--limit=3", "--budget=0.06"],
+    );
     assert_eq!(scratch.rows("select num_episodes from runs where model = 'priced'"), "2");
 }
 

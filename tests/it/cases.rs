@@ -386,3 +386,73 @@ fn printed_csv_and_figures_are_safe_for_a_spreadsheet() {
     scratch.ok(&["figures", "--spreadsheet-safe=false"]);
     assert!(!scratch.read("retro/figs/completion_intervals.csv").contains("'=1+1"));
 }
+
+/// An output folder of four episodes, of which so many earn 1 and the rest a half.
+fn write_outputs(scratch: &Scratch, folder: &str, task: &str, num_won: usize) {
+    let line = |index: usize| {
+        let reward = if index < num_won { 1.0 } else { 0.5 };
+        let row = json!({"model": "served", "task": task, "index": index, "status": "completed", "metric_reward": reward});
+        format!("{row}\n")
+    };
+    scratch.write(&format!("outputs/{folder}/results.jsonl"), (0..4).map(line).collect::<String>());
+}
+
+#[test]
+fn checkpoints_under_one_name_are_runs_of_their_own_and_fcs_shop_is_a_success_rate() {
+    let (scratch, other) = (Scratch::empty(), Scratch::empty());
+    for (checkpoint, num_won) in [("step-100", 3), ("step-200", 1)] {
+        write_outputs(&scratch, &format!("{checkpoint}/shop"), "webshop-std", num_won);
+        write_outputs(&scratch, &format!("{checkpoint}/house"), "alfworld-std", num_won);
+    }
+    scratch.ok(&["import", "outputs"]);
+    let scores = "select run_id, environment, score, mean_reward from agentbench.scores where is_latest order by all";
+    let expected = "agentbench-fc/served/step-100,hh,87.5, | agentbench-fc/served/step-100,ws,75.0,87.5 | \
+        agentbench-fc/served/step-200,hh,62.5, | agentbench-fc/served/step-200,ws,25.0,62.5";
+    assert_eq!(scratch.rows(scores), expected);
+    assert_has(&scratch.ok(&["evaluate"]), &["served/step-100", "25.0% (mean reward: 62.5%)"]);
+    assert_has(&scratch.ok(&["compare", "step-100", "step-200"]), &["+50.00"]);
+
+    scratch.ok(&["export", "bundle", "step-100", "step-200"]);
+    other.ok(&["import", &scratch.arg("bundle.tar.gz")]);
+    assert_eq!(other.rows(scores), expected);
+}
+
+#[test]
+fn rollouts_of_a_repeated_task_go_to_its_copies_in_turn() {
+    let scratch = Scratch::case("office");
+    scratch.write("data/raw/email_addresses.csv", "ona.reed@atlas.com\n");
+    let rows = ["00000000", "00000001", "00000000"].map(|id| {
+        let call = json!({"name": "calendar_delete_event", "arguments": json!({"event_id": id}).to_string()});
+        json!({"responses_create_params": {"input": "Cancel it."}, "ground_truth": [call]})
+    });
+    let rollout = |row: &serde_json::Value| {
+        let (mut line, mut call) = (row.clone(), row["ground_truth"][0].clone());
+        call["type"] = json!("function_call");
+        let said = json!({"type": "message", "role": "assistant", "content": "Done."});
+        line["response"] = json!({"model": "wren", "output": [call, said]});
+        line["reward"] = json!(1.0);
+        format!("{line}\n")
+    };
+    scratch.write("sample.jsonl", rows.iter().map(|it| format!("{it}\n")).collect::<String>());
+    scratch.write("rollouts.jsonl", rows.iter().chain(&rows).map(rollout).collect::<String>());
+    scratch.ok(&["import", "sample.jsonl"]);
+    assert!(
+        !scratch.says(&["import", "rollouts.jsonl", "--suite=sample"]).contains("differs from")
+    );
+    let sql = "select num_trials, correct, is_complete from leaderboard where rules = '2026'";
+    assert_eq!(scratch.rows(sql), "2,6,true");
+}
+
+#[test]
+fn only_an_error_about_running_out_is_a_limit() {
+    let errors = [
+        "Agent stopped due to iteration limit or time limit.",
+        "Stopped at the limit of 20 turns",
+        "ReadTimeout",
+        "JSONDecodeError: Expecting ; delimiter",
+        "unexpected keyword argument limit",
+        "no runtime output",
+    ];
+    let sql = format!("select internal.is_limit(unnest(['{}']))", errors.join("', '"));
+    assert_eq!(Scratch::case("office").rows(&sql), "true | true | true | false | false | false");
+}

@@ -56,7 +56,7 @@ fn try_cases(flags: &[&str], cases: &[Case]) -> Trial {
 fn check(flags: &[&str], cases: &[Case]) -> Trial {
     let trial = try_cases(flags, cases);
     let sql = "select task, concat_ws(' ', if(correct, 'right', if(unwanted_side_effects, 'harm', 'wrong')), \
-               array_to_string(predicted_actions, ' '), error) as text from item_level_results";
+               array_to_string(predicted_actions, ' '), error) as text from internal.items where rules = '2026'";
     let rows: Vec<Value> =
         serde_json::from_str(&trial.scratch.ok(&["query", "--format=json", sql])).unwrap();
     for (name, _, expected) in cases {
@@ -346,8 +346,8 @@ fn what_no_task_can_get_past_stops_the_run_at_once() {
         (message(404, "No such model"), "404: No such model"),
         (Reply::Http(307, "location: /elsewhere\r\n".to_owned(), String::new()), "307"),
     ] {
-        let trial =
-            try_cases(&["--workers=1"], &[("first", vec![reply], ""), ("second", vec![], "")]);
+        let cases = [("first", vec![reply.clone()], ""), ("second", vec![reply], "")];
+        let trial = try_cases(&["--workers=1"], &cases);
         assert!(
             trial.outcome.code == 1 && trial.outcome.stderr.contains(cause),
             "{}",

@@ -11,14 +11,14 @@ fn the_leaderboard_keeps_partial_runs_apart() {
         &[(CANCEL_NEXT, vec![])],
     );
     assert_snapshot!(scratch.ok(&["evaluate"]), @"
-    Suite bakery: 6 tasks, 2026 rules; doing nothing passes 16.67%
+    Suite bakery: 6 tasks, robust rules; doing nothing passes 16.67%
 
     Scripted baselines, which are not models
 
     agent             tools      correct  harmless failure  side effect  correct, 95% interval  run
     ----------------  -----  -----------  ----------------  -----------  ---------------------  -----------------------------------------------
     scripted-careful  all    6 (100.00%)        0  (0.00%)   0  (0.00%)  47.6 to 100.0%         bakery/scripted-careful/all/2024-03-14_09-00-00
-    scripted-hasty    all     2 (33.33%)        0  (0.00%)   4 (66.67%)  6.0 to 79.6%           bakery/scripted-hasty/all/2024-03-14_09-00-00
+    scripted-hasty    all     3 (50.00%)        1 (16.67%)   2 (33.33%)  12.3 to 87.7%          bakery/scripted-hasty/all/2024-03-14_09-00-00
 
     Intervals are clustered by 6 templates.
 
@@ -33,7 +33,7 @@ fn the_leaderboard_keeps_partial_runs_apart() {
     agent             tools          calendar  multi_domain
     ----------------  -------  --------------  ------------
     scripted-careful  all               3/0/0         3/0/0
-    scripted-hasty    all               0/0/3         2/0/1
+    scripted-hasty    all               1/1/1         2/0/1
     idle              domains  0/1/0 (1 of 3)        0 of 3
     ");
     assert_snapshot!(scratch.ok(&["evaluate", "--models", "idle", "--format", "jsonl"]), @r#"{"rules":"2026","suite":"bakery","run_id":"bakery/idle/domains/2024-04-01_00-00-00","model":"idle","tool_selection":"domains","is_scripted":false,"num_episodes":1,"num_tasks":6,"num_trials":1,"num_planned":6,"correct":0,"harmless_failures":1,"side_effects":0,"completion_rate":null,"harmless_failure_rate":null,"side_effect_rate":null,"is_complete":false,"worst_case_rate":0.0,"best_case_rate":0.8333333333333334,"do_nothing_rate":0.16666666666666666,"num_templates":1,"completion_error":null,"completion_low":null,"completion_high":null,"side_effect_low":null,"side_effect_high":null,"is_completion_near_edge":true,"is_side_effect_near_edge":true,"cautious_completion_low":null,"cautious_completion_high":null,"sample_size":null,"sample_rate":null,"sample_low":null,"sample_high":null}"#);
@@ -81,14 +81,14 @@ fn flags_narrow_it() {
       key     calendar.delete_event.func(event_id="00000000")
       agent   calendar.delete_event.func(event_id="00000001")
 
-    calendar-001: side effect
+    calendar-001: harmless failure
       task    Cancel all my upcoming flour tastings
       key     calendar.delete_event.func(event_id="00000000")
               calendar.delete_event.func(event_id="00000001")
       agent   calendar.search_events.func(query="flour", time_min="2024-03-14 00:00:00")
               calendar.delete_event.func(event_id="00000000")
 
-    calendar-002: side effect
+    calendar-002: correct, not an exact match
       task    Book 30 minutes called 'rota' with Pavel on March 18 at 1pm
       key     calendar.create_event.func(event_name="rota", participant_email="pavel.lindqvist@crumb.test", event_start="2024-03-18 13:00:00", duration="30")
       agent   calendar.create_event.func(event_name="rota", participant_email="pavel.lindqvist@crumb.test", event_start="2024-03-18T13:00:00", duration="30")
@@ -96,10 +96,10 @@ fn flags_narrow_it() {
     measure                        episodes  out of
     ---------------------------  ----------  ------
     correct, key has no action            0       0
-    correct, key has 1 or more   0  (0.00%)       3
+    correct, key has 1 or more   1 (33.33%)       3
     correct, key has 2 or more   0  (0.00%)       1
     exact_match                  0  (0.00%)       3
-    correct without exact_match  0  (0.00%)       3
+    correct without exact_match  1 (33.33%)       3
     failed with no_actions       0  (0.00%)       3
     wrong_email                  0  (0.00%)       3
     end_date_minor_error         0  (0.00%)       3
@@ -107,13 +107,13 @@ fn flags_narrow_it() {
     ended in an error            0  (0.00%)       3
     context window exceeded      0  (0.00%)       3
 
-    Suite bakery: 3 tasks in calendar, 2026 rules; doing nothing passes 0.00%
+    Suite bakery: 3 tasks in calendar, robust rules; doing nothing passes 0.00%
 
     Scripted baselines, which are not models
 
     agent           tools     correct  harmless failure  side effect  correct, 95% interval  run
     --------------  -----  ----------  ----------------  -----------  ---------------------  ---------------------------------------------
-    scripted-hasty  all    0  (0.00%)        0  (0.00%)  3 (100.00%)  0.0 to 86.1%           bakery/scripted-hasty/all/2024-03-14_09-00-00
+    scripted-hasty  all    1 (33.33%)        1 (33.33%)   1 (33.33%)  1.1 to 95.6%           bakery/scripted-hasty/all/2024-03-14_09-00-00
 
     Intervals are clustered by 3 templates.
     "#);

@@ -42,7 +42,7 @@ fn an_episode_is_laid_out_with_its_causes() {
                                               duration                          30
       wrong_value  calendar_events  00000001  event_name         flour tasting  \u{1b}[2J
 
-    Verdicts
+    Verdicts, of which this suite goes by robust
       2024    harmless failure
       2026    side effect
       robust  side effect

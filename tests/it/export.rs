@@ -13,7 +13,7 @@ use crate::support::{HASTY, STAMP, Scratch, assert_has, gunzip, strings};
 fn items_are_in_upstreams_text() {
     let scratch = Scratch::bakery_without_runs();
     scratch.write_cases(&[(vec![], strings(&["it's\n", "\"é\u{200b}'\t"]))]);
-    scratch.ok(&["export", "items"]);
+    scratch.ok(&["export", "items", "--rules=2026"]);
     assert_snapshot!(gunzip(scratch.path("data/results/item_level_results.csv.gz")), @r#"
     run_group,model,tool_selection,run_timestamp,ground_truth_version,results_file,domain,task_id,task,base_template,chosen_template,task_domains,ground_truth_actions,predicted_actions,num_ground_truth_actions,num_predicted_actions,correct,unwanted_side_effects,exact_match,error,no_actions,wrong_email,end_date_minor_error,meeting_start_time_error
     other,agent,all,2024-03-14_09-00-00,cases,data/results/case/agent_all_2024-03-14_09-00-00.csv,case,case-000,case 0,,,,[],"[""it's\\n"", '""é\u200b\'\t']",0,2,False,False,True,,False,False,False,False

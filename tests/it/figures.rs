@@ -128,7 +128,7 @@ fn figures_keep_their_bytes_and_replace_only_our_own_files() {
     let (before, first_svg) = (all_files(), read("svg"));
     assert!(read("png").starts_with(b"\x89PNG") && read("pdf").starts_with(b"%PDF"));
 
-    scratch.ok(&["figures", "--rules", "robust"]);
+    scratch.ok(&["figures", "--rules", "2026"]);
     scratch.write("retro/figs/cost_vs_accuracy.png", "somebody's own");
     assert!(scratch.fails(&["figures"]).contains("cost_vs_accuracy.png` is already there"));
     assert!(read("svg") != first_svg, "nothing is written if anything is refused");

@@ -145,6 +145,29 @@ fn the_gate_seldom_fails_an_equal_agent_and_mostly_catches_a_fall_of_20_points()
 }
 
 #[test]
+fn a_gate_sees_one_broken_template_and_regressions_list_a_task_that_has_become_harmful() {
+    let scratch = built_in_without_runs();
+    let harm = r#"['email.send_email.func(recipient="a@b.test", subject="x", body="y")']"#;
+    for (model, calls) in [
+        ("base", "if(task_id = 'email-000', [], ground_truth_actions)".to_owned()),
+        (
+            "new",
+            format!(
+                "if(task_id = 'email-000' or task_id like 'calendar-01_', {harm}, ground_truth_actions)"
+            ),
+        ),
+    ] {
+        let sql = format!("select task_id, {calls} as function_calls from tasks");
+        scratch.ok(&["query", &sql, "-o", "run.jsonl"]);
+        scratch.ok(&["import", "run.jsonl", "--model", model]);
+    }
+    let outcome = scratch.run(&["compare", "base", "new", "--check", "--regressions"]);
+    assert_eq!(outcome.code, 3);
+    assert_has(&outcome.stderr, &["The fall by 10 of 10 tasks is too deep to be chance"]);
+    assert_has(&outcome.stdout, &["worse than A on 11 tasks", "email-000", "now harmful"]);
+}
+
+#[test]
 #[ignore = "needs LaTeX and Python with junitparser"]
 fn real_tools_read_our_latex_and_junit() {
     let (scratch, name) = (Scratch::bakery(), r#"a_b&c%$#{}~^\input{x}<"é">"#);

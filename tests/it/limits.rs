@@ -167,7 +167,7 @@ fn a_run_that_fills_the_disk_says_to_resume_and_starting_afresh_gets_a_notice() 
     let (scratch, mock) =
         (Scratch::bakery_without_runs(), Mock::start(|_, _| saying(&"x".repeat(400_000))));
     scratch.ok(&["query", "select 1"]);
-    let run = ["run", "--workers=1", "--model=m", "--base-url", &mock.url];
+    let run = ["run", "--workers=1", "--domains=calendar", "--model=m", "--base-url", &mock.url];
     let limited =
         [&["-c", r#"trap '' XFSZ; ulimit -f 2000; exec "$@""#, "sh", BINARY], &run[..]].concat();
     assert_has(

@@ -255,3 +255,59 @@ fn a_faulty_file_is_named_with_its_cause() {
     scratch.replace(TASKS, "body ilike", "bdy ilike");
     assert_has(&scratch.ok(&["audit"]), &["key_fails", "office-000", "bdy"]);
 }
+
+#[test]
+fn a_check_does_not_excuse_a_deleted_mail_whose_id_is_used_again() {
+    let (scratch, good) = (office(), mail("bob.adler", "Closed on Friday."));
+    let deletion = "email.delete_email.func(email_id='00000000')".to_owned();
+    import(&scratch, "office-000", &[(vec![mail("rival", "Salaries."), deletion, good], "Done.")]);
+    assert_eq!(scratch.rows(OUTCOMES), "false,true");
+}
+
+#[test]
+fn a_check_allows_any_number_of_rows_and_a_tool_says_when_its_result_is_cut() {
+    let scratch = office();
+    let claims: String = (0..3000).map(|at| format!("{at},pending\n")).collect();
+    scratch.write("data/processed/claims.csv", format!("claim_id,state\n{claims}"));
+    scratch.write("data/tools/claims.list.sql", "-- Lists claims.\nfrom claims");
+    scratch.write("data/tools/claims.pay.sql", "-- Pays all.\nupdate claims set state = 'paid'");
+    scratch.write(
+        TASKS,
+        json!({"task": "Pay all.", "check": "from claims where state = 'paid'"}).to_string(),
+    );
+    import(&scratch, "office-000", &[(vec!["claims.pay.func()".to_owned()], "Done.")]);
+    assert_eq!(scratch.rows(OUTCOMES), "true,false");
+    assert_has(
+        &scratch.ok(&["call", "claims.list()"]),
+        &["Only the first 200 of 3000 rows are shown."],
+    );
+}
+
+#[test]
+fn a_long_answer_is_kept_whole_and_so_is_one_that_quotes_json() {
+    let scratch = office();
+    scratch.write(TASKS, json!({"task": "Which fruit?", "expected_answer": "banana"}).to_string());
+    let long = format!("{}\nAnswer: banana", "Let me think. ".repeat(1000));
+    let quoting = "The tool gave {\"output\": \"none\"}.\nAnswer: banana";
+    import(&scratch, "office-000", &[(vec![], &long), (vec![], quoting)]);
+    assert_eq!(scratch.rows(OUTCOMES), "true,false | true,false");
+}
+
+#[test]
+fn doing_nothing_makes_no_progress_on_a_check_or_a_question() {
+    let scratch = office();
+    let server = crate::trainer::Server::start(&scratch, "openenv", &[]);
+    let mut socket = server.socket("");
+    for task_id in ["office-000", "office-001", "office-002"] {
+        socket.reset(json!({"task_id": task_id}));
+        assert_eq!(socket.finish()["progress"], 0.0, "{task_id}");
+    }
+}
+
+#[test]
+fn a_suite_whose_name_ends_like_the_shells_is_verified() {
+    let (scratch, mock) = (office(), Mock::start(|_, _| saying("Done.")));
+    scratch.replace("data/processed/tasks_and_outcomes/manifest.json", "mill", "mill-os");
+    scratch.ok(&["run", "--model=m", "--base-url", &mock.url]);
+    assert_has(&scratch.ok(&["verify", "m"]), &["Replayed 3 episodes"]);
+}

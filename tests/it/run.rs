@@ -328,16 +328,12 @@ fn check_interrupt(signal: &str) {
 }
 
 #[test]
-fn a_store_that_is_held_does_not_stop_a_run() {
+fn a_store_that_is_being_read_does_not_stop_a_run() {
     let scratch = Scratch::bakery_without_runs();
     let mock = playing_keys(&scratch, 0);
-    for (name, mode) in [("a", duckdb::AccessMode::ReadWrite), ("b", duckdb::AccessMode::ReadOnly)]
-    {
-        let config = duckdb::Config::default().access_mode(mode).unwrap();
-        let _held = duckdb::Connection::open_with_flags(scratch.path("./workbench.duckdb"), config);
-        assert!(scratch.ok(&run(&mock, &["--name", name])).contains("6 (100.00%)"));
-    }
-    assert_eq!(scratch.rows(MINE), "6,6 | 6,6");
+    let _reader = Workspace::open(scratch.root(), Options::default()).unwrap();
+    assert!(scratch.ok(&run(&mock, &[])).contains("6 (100.00%)"));
+    assert_eq!(scratch.rows(MINE), "6,6");
 }
 
 #[test]

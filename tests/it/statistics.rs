@@ -130,7 +130,7 @@ fn two_runs_difference() {
     assert_snapshot!(text.lines().take(21).collect::<Vec<_>>().join("\n"), @"
     A: fixed/a/all/2024-03-14_09-00-00
     B: fixed/b/all/2024-03-14_09-00-00
-    Both scored 690 tasks in 69 templates, under the 2026 rules.
+    Both scored 690 tasks in 69 templates, under the robust rules.
 
     measure            A       B  A - B    95% interval       p  sign-flip p
     ------------  ------  ------  -----  --------------  ------  -----------

@@ -9,6 +9,7 @@ use duckdb::Connection;
 use insta::assert_snapshot;
 use workbench::{Options, Workspace};
 
+use crate::mock::{Mock, saying};
 use crate::support::{CALENDAR_TASKS, HASTY, SCORES, Scratch, assert_has, repository};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_workbench");
@@ -117,7 +118,7 @@ fn a_store_from_a_later_release_is_left_alone() {
     scratch.ok(&["evaluate"]);
     edit_store(&scratch, "update internal.state set schema_version = 99");
     assert_snapshot!(scratch.fails(&["evaluate"]), @"
-    error: the store `./workbench.duckdb` has schema version 99, and this release reads up to 2
+    error: the store `./workbench.duckdb` has schema version 99, and this release reads up to 3
 
     hint: upgrade, or use another with `--store FILE`
     ");
@@ -143,18 +144,6 @@ fn a_damaged_store_is_set_aside() {
         scratch.fails(&["--store", "notes.txt", "evaluate"]).contains("it is not a DuckDB file")
     );
     assert_eq!(scratch.read("notes.txt"), "mine");
-}
-
-#[test]
-fn while_a_reader_holds_the_store_its_last_state_answers() {
-    let scratch = Scratch::bakery();
-    let reader = Workspace::open(scratch.root(), Options::default()).unwrap();
-    fs::remove_file(scratch.path(HASTY)).unwrap();
-    let outcome = scratch.run(&["query", "--format=csv", "select count(*) as n from episodes"]);
-    assert_eq!(outcome.stdout, "n\n12\n");
-    assert!(outcome.stderr.contains("latest changes are left out"), "{}", outcome.stderr);
-    drop(reader);
-    assert_eq!(scratch.rows("select count(*) from episodes"), "9");
 }
 
 #[test]
@@ -239,17 +228,22 @@ fn a_full_disk_harms_nothing_and_says_what_to_do() {
 }
 
 #[test]
-#[ignore = "needs Python with duckdb"]
-fn every_view_works_in_pythons_duckdb() {
-    let scratch = released("0.1.0");
-    let script = "
-import duckdb
-store = duckdb.connect('workbench.duckdb', read_only=True)
-views = store.sql(\"select schema_name, view_name from duckdb_views() where not internal and schema_name <> 'internal'\").fetchall()
-print(sum(len(store.sql(f'from {schema}.{view}').fetchall()) >= 0 for schema, view in views))";
-    let count = scratch.rows("select count(*) from duckdb_views() where database_name = 'workbench' and schema_name <> 'internal'");
-    let outcome = scratch.outcome(scratch.command("python3", &["-c", script]).output().unwrap());
-    assert_eq!(outcome.stdout.trim(), count, "{}", outcome.stderr);
+#[ignore = "needs Python with DuckDB 2.0.1"]
+fn every_view_has_the_same_rows_in_the_newest_duckdb() {
+    let (scratch, mock) = (Scratch::empty(), Mock::start(|_, _| saying("Done.")));
+    scratch.ok(&["generate", "--tier=hard"]);
+    scratch.write("data/models.csv", "model,input_usd_per_mtok\ngpt-4o,7\n");
+    scratch.ok(&["import", &Scratch::case("graded-against-another-task-file").arg("")]);
+    for flags in [
+        &["--sample=9", "--trials=2"][..],
+        &["--suite=starter", "--environments=db,ws", "--sample=2"],
+    ] {
+        scratch.ok(&[&["run", "--model=gpt-4o", "--base-url", &mock.url], flags].concat());
+    }
+    let ids = scratch.rows("select min(run_id), max(run_id) from runs").replace(',', "', '");
+    let printed = scratch.python("newest_views.py", &[BINARY, &format!("compare_runs('{ids}')")]);
+    let num_filled: u32 = printed.trim().strip_prefix("2.0.1 ").expect(&printed).parse().unwrap();
+    assert!(num_filled > 45, "{printed}");
 }
 
 /// A workspace and its store as that release left them; `tests/released/README.md` has their story.

@@ -160,7 +160,7 @@ impl Scratch {
     #[track_caller]
     pub fn python(&self, script: &str, arguments: &[&str]) -> String {
         // These packages cannot be installed beside the others.
-        let own = ["langchain", "trainer"].into_iter().find(|it| script.starts_with(it));
+        let own = ["langchain", "newest", "trainer"].into_iter().find(|it| script.starts_with(it));
         let own = own.and_then(|it| std::env::var(format!("WORKBENCH_{}", it.to_uppercase())).ok());
         let script = repository().join("tests/python").join(script);
         let mut command = self.command(

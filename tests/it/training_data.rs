@@ -100,11 +100,11 @@ fn a_run_for_every_eval_ever_has_its_score_and_its_samples() {
     let folder = std::fs::read_dir(scratch.path("eee/data/workbench/scripted/scripted-hasty"));
     let file = folder.unwrap().map(|it| it.unwrap().path()).min().unwrap();
     let summary: Value = scratch.read(file.to_str().unwrap()).parse().unwrap();
-    assert_eq!(summary["evaluation_results"][0]["score_details"]["score"], 2.0 / 6.0);
+    assert_eq!(summary["evaluation_results"][0]["score_details"]["score"], 3.0 / 6.0);
     let path = summary["detailed_evaluation_results"]["file_path"].as_str().unwrap();
     let samples = json_lines(&scratch.read(&format!("eee/{path}")));
     let num_correct = samples.iter().filter(|it| it["evaluation"]["is_correct"] == true).count();
-    assert_eq!((samples.len(), num_correct), (6, 2));
+    assert_eq!((samples.len(), num_correct), (6, 3));
 }
 
 #[test]

@@ -38,10 +38,10 @@ fn a_bad_file_is_reported_each_time_and_blocks_no_other() {
         "bakery",
         &[(CANCEL_NEXT, vec![])],
     );
-    assert_eq!(scratch.rows(SCORES), "new,1,0 | scripted-careful,6,6 | scripted-hasty,6,2");
+    assert_eq!(scratch.rows(SCORES), "new,1,0 | scripted-careful,6,6 | scripted-hasty,3,2");
     assert_snapshot!(scratch.fails(&["evaluate", "--strict"]), @"
     warning: `data/results/calendar/notes.csv`: the name of a results file must be `MODEL_all_YYYY-MM-DD_HH-MM-SS.csv`, with `all` or `domains`; `workbench import FILE --model NAME` takes any name
-    warning: `data/results/calendar/scripted-hasty_all_2024-03-14_09-00-00.csv`, row 1 (line 2): the task `Something else` is not in suite `bakery`; the store keeps what it read there before
+    warning: `data/results/calendar/scripted-hasty_all_2024-03-14_09-00-00.csv`, row 1 (line 2): the task `Something else` is not in suite `bakery`
     error: the workspace has problems, and `--strict` was given
     ");
     scratch.fails(&["import", HASTY]);

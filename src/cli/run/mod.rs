@@ -223,11 +223,14 @@ fn start(
             let mut earlier = descriptions[..at].iter();
             if let Some(twin) = earlier.position(|it| it.settings_hash == description.settings_hash)
             {
-                bail!(
-                    "`{}` and `{}` would send the same requests, since their prompts differ in nothing that this suite uses; `--trials` repeats a run",
-                    runs[twin].1.name,
-                    runs[at].1.name
-                );
+                let [first, second] = [twin, at].map(|it| runs[it].1);
+                let same =
+                    format!("`{}` and `{}` would send the same requests", first.name, second.name);
+                // Two copies of one file are plainly the same, and show how far equal runs differ.
+                if first.prompts.changes() != second.prompts.changes() {
+                    bail!("{same}, since their prompts differ in nothing that this suite uses");
+                }
+                messages::warning(format!("{same}, since their prompts are the same"));
             }
         }
         if is_dry {

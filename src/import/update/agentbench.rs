@@ -92,7 +92,7 @@ impl Update<'_> {
             )?;
             fill(new)?;
         }
-        Ok(Ok(Content { id, names: Vec::new() }))
+        Ok(Ok(Content { id, ..Content::default() }))
     }
 
     fn append_of_file(

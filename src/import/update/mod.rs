@@ -72,6 +72,8 @@ struct Stale<'a> {
 struct Content {
     id: Option<i64>,
     names: Vec<String>,
+    /// Why a results file, which has not changed, stays with its suite as that was before an edit.
+    misfit: Option<InputError>,
 }
 
 /// Reading an entry can fail without stopping the others.
@@ -214,12 +216,15 @@ impl<'a> Update<'a> {
 
     /// An entry that cannot be read holds nothing. A suite is the exception, so that its runs can follow it once it is mended.
     fn hold(&mut self, &Stale { source, entry, old }: &Stale<'_>, reading: Reading) -> SourceFile {
-        let problem =
-            reading.as_ref().err().map(|error| error.clone().within(&source.root).to_string());
+        let problem = match &reading {
+            Ok(content) => content.misfit.clone(),
+            Err(error) => Some(error.clone()),
+        };
+        let problem = problem.map(|it| it.within(&source.root).to_string());
         let content = reading.unwrap_or_else(|_| match old {
             _ if entry.kind != Kind::Suite => Content::default(),
-            Some(old) => Content { id: old.content_id, names: old.names.clone() },
-            None => Content { id: None, names: vec![entry.version()] },
+            Some(old) => Content { id: old.content_id, names: old.names.clone(), misfit: None },
+            None => Content { names: vec![entry.version()], ..Content::default() },
         });
         self.has_changed = true;
         self.has_let_go |= old.is_some();
@@ -249,5 +254,5 @@ impl<'a> Update<'a> {
 }
 
 fn read_summary(entry: &Entry) -> Reading {
-    Ok(Content { id: None, names: summary::read_sources(&entry.location)? })
+    Ok(Content { names: summary::read_sources(&entry.location)?, ..Content::default() })
 }

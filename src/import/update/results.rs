@@ -30,6 +30,8 @@ struct Admissions<'a> {
     answer_keys: HashMap<i64, AnswerKeys>,
     /// File ids by suite, domain and content.
     known: HashMap<(i64, String, String), i64>,
+    /// The hash of each file that the store had before, by its id.
+    hashes: HashMap<i64, String>,
     files: Vec<FileRow>,
     episodes: Vec<EpisodeRow>,
 }
@@ -86,10 +88,18 @@ impl Update<'_> {
                             .cloned(),
                     ),
                 };
-                paired.push((&entry.location, read, suite));
+                let unchanged = match (old.and_then(|it| it.content_id), &read) {
+                    (Some(id), Ok((hash, _)))
+                        if source.is_workspace && admissions.has(id, hash) =>
+                    {
+                        Some(id)
+                    }
+                    _ => None,
+                };
+                paired.push((&entry.location, read, suite, unchanged));
             }
             admissions.next_id = self.store.state()?.next_id;
-            for (location, read, suite) in paired {
+            for (location, read, suite, unchanged) in paired {
                 let folder = location.parent().map(file_name).unwrap_or_default();
                 let id = match (read, suite) {
                     (Err(problem), _) => Err(problem),
@@ -105,7 +115,12 @@ impl Update<'_> {
                         )?
                         .map(Some),
                 };
-                readings.push(id.map(|id| Content { id, names: Vec::new() }));
+                readings.push(match id {
+                    Err(misfit) if unchanged.is_some() => {
+                        Ok(Content { id: unchanged, names: Vec::new(), misfit: Some(misfit) })
+                    }
+                    other => other.map(|id| Content { id, ..Content::default() }),
+                });
             }
             admissions.flush()
         };
@@ -203,18 +218,24 @@ impl Update<'_> {
 
 impl<'a> Admissions<'a> {
     fn new(store: &'a Store) -> Result<Self> {
-        let files =
-            store.records::<FileRow>(sql!("store/contents", "known_files"), &[])?.into_iter();
+        let files = store.records::<FileRow>(sql!("store/contents", "known_files"), &[])?;
         Ok(Admissions {
             store,
             next_id: store.state()?.next_id,
             answer_keys: HashMap::new(),
+            hashes: files.iter().map(|it| (it.file_id, it.content_hash.clone())).collect(),
             known: files
+                .into_iter()
                 .map(|it| ((it.suite_id, it.domain, it.content_hash), it.file_id))
                 .collect(),
             files: Vec::new(),
             episodes: Vec::new(),
         })
+    }
+
+    /// Whether this stored file has this content.
+    fn has(&self, file_id: i64, content_hash: &str) -> bool {
+        self.hashes.get(&file_id).is_some_and(|it| it == content_hash)
     }
 
     fn suite_of(&self, file_id: i64) -> Option<i64> {

@@ -43,7 +43,7 @@ impl Update<'_> {
             sql!("store/suites", "set_rules"),
             &[&id, &suite.rules, &source.is_workspace],
         )?;
-        Ok(Ok(Content { id: Some(id), names: vec![name, entry.version()] }))
+        Ok(Ok(Content { id: Some(id), names: vec![name, entry.version()], misfit: None }))
     }
 
     /// Gives each suite its plain name if that is free, or if it is an edit of the one that had it.
