@@ -18,8 +18,10 @@ select
     -- ReAct's transcripts have their calls as text.
     settings is not null and (settings ->> 'loop') is distinct from 'text' as has_native_calls,
     settings ->> 'system_prompt' as system_prompt,
-    settings ->> 'tools' as tools
+    settings ->> 'tools' as tools,
+    coalesce(training_rules, '') as training_rules
 from chosen
+left join internal.suite_rules using (suite)
 left join headers using (run_id)
 qualify not is_scripted or bool_and(is_scripted) over ()
     or json_array_length($1::json -> 'models') + json_array_length($1::json -> 'run_ids') > 0

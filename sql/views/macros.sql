@@ -59,7 +59,9 @@ select
         own is null and is_templated and (mail_domain = 'atlas.com' or regexp_full_match(wanted_name, 'seed-\d+(-standard-\d+)?')),
         '2026',
         'robust'
-    )) as default_rules
+    )) as default_rules,
+    -- A model learns from its examples as from rewards, so they are judged alike.
+    coalesce(rules, 'robust') as training_rules
 from internal.suites
 inner join (
     select suite_id, bool_and(base_template is not null and expected_answers is null and check_sql is null and hard_case is null) as is_templated

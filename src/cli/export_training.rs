@@ -159,7 +159,9 @@ fn choose(
 ) -> Result<(Export, Vec<ChosenRun>)> {
     let has_set = TrainingSet::chosen(workspace.root(), scope.choice.suite.as_deref())?.is_some();
     let is_named = scope.choice.suite.take_if(|_| has_set).is_some();
-    let export = resolve(scope)?;
+    // Unless one is asked for, the rule set is left to each export: examples and scores differ in it.
+    let rules = scope.choice.rules.clone().unwrap_or_default();
+    let export = Export { rules, ..resolve(scope)? };
     let mut runs = workspace.reports().chosen_runs(&export.selection())?;
     runs.retain(|it| !is_named || is_training_suite(&it.suite));
     Ok((export, runs))

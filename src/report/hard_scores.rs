@@ -71,16 +71,20 @@ impl Reports<'_> {
                 .flat_map(|it| it.families.keys().map(String::as_str))
                 .collect::<BTreeSet<_>>(),
         );
+        // Under other rules, the tier's headline is shown beside theirs.
+        let is_robust = self.rules_for(rules, Some(suite))? == "robust";
+        let totals: &[&str] = if is_robust { &["all"] } else { &["all", "all, robust"] };
         Ok(vec![
             sheet(
                 "correct, by family",
-                &[&families[..], &["all", "all, robust"]].concat(),
+                &[&families[..], totals].concat(),
                 "A blank stands for tasks that are not all answered.",
                 &|run| {
                     families
                         .iter()
                         .map(|it| run.families.get(*it).copied().flatten())
-                        .chain([run.completion_rate, run.robust_rate])
+                        .chain([run.completion_rate])
+                        .chain((!is_robust).then_some(run.robust_rate))
                         .map(percent)
                         .collect()
                 },

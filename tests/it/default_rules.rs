@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Scratch, assert_has};
+use crate::support::{STAMP, Scratch, assert_has};
 
 const MANIFEST: &str = "data/processed/tasks_and_outcomes/manifest.json";
 
@@ -76,4 +76,20 @@ fn a_mail_whose_copy_was_deleted_is_named_as_the_harm() {
         &scratch.rows("select kind, reason from failures"),
         &["extra write", "deleted its copy"],
     );
+}
+
+#[test]
+fn examples_for_training_are_judged_as_rewards_are() {
+    let scratch = crate::run::built_in_without_runs();
+    let (task, actions) = crate::training::hidden_mail(&scratch);
+    scratch.write_results(
+        &format!("data/results/email/spy_all_{STAMP}"),
+        "seed-1",
+        &[(&task, actions)],
+    );
+    assert_eq!(scratch.rows("select correct from item_level_results where model = 'spy'"), "true");
+
+    let export = ["export", "sft", "--models=spy"];
+    assert_has(&scratch.says(&[&export[..], &["--rules=2026"]].concat()), &["wrote 1 example"]);
+    assert_has(&scratch.fails(&export), &["no "]);
 }

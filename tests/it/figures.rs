@@ -6,7 +6,7 @@ use std::sync::Arc;
 use insta::assert_snapshot;
 use resvg::usvg::{Group, Node, Options, Rect, Tree};
 
-use crate::support::{STAMP, Scratch, copy_folder, reference, repository};
+use crate::support::{STAMP, Scratch, assert_has, copy_folder, reference, repository};
 
 /// No text of any figure touches another or the edge, as a renderer lays it out.
 fn check_layout(folder: &Path) {
@@ -134,6 +134,16 @@ fn figures_keep_their_bytes_and_replace_only_our_own_files() {
     assert!(read("svg") != first_svg, "nothing is written if anything is refused");
     scratch.ok(&["figures", "--force"]);
     assert!(all_files() == before);
+
+    // Scripts alone leave some figures without data.
+    scratch.write("retro/figs/error_breakdown_all.png", "somebody's own");
+    assert_has(
+        &scratch.says(&["figures", "--models=scripted-careful"]),
+        &["skipped `error_breakdown_all`"],
+    );
+    let is_left =
+        |ending| scratch.path(&format!("retro/figs/error_breakdown_all.{ending}")).exists();
+    assert_eq!(["svg", "csv", "pdf", "png"].map(is_left), [false, false, false, true]);
 }
 
 #[test]

@@ -19,7 +19,7 @@ const DOWN: &str = "\u{e015}";
 const VIEWS: [&str; 5] = ["scores", "breakdown", "tasks", "compare", "figures"];
 
 fn open(scratch: &Scratch) -> Browser {
-    scratch.ok(&["report"]);
+    scratch.ok(&["report", "--rules=2026"]);
     Browser::open(&scratch.path("report.html"))
 }
 

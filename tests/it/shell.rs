@@ -174,7 +174,7 @@ fn the_shell_sees_nothing_of_the_host_and_leaves_nothing() {
         {{ env; cat /proc/[0-9]*/environ; }} 2> /dev/null | grep -ac sk-host-only
         (: > /dev/tcp/127.0.0.1/{port}) 2> /dev/null; echo $?
         grep -c : /proc/net/dev
-        awk '$1 == 0 {{print ($2 != 0)}}' /proc/self/uid_map
+        [ $(stat -c %u /proc/version) = 0 ]; echo $? # The host's root owns it, and is nobody here.
         touch /usr/left-behind; (setsid sleep {nap} &); pgrep -cf 'slee[p] {nap}'"
     );
     let mock = model(move |_| script.clone());

@@ -51,14 +51,8 @@ impl Figure {
         ));
 
         let old_svg = fs::read_to_string(path("svg")).unwrap_or_default();
-        let mark = old_svg.lines().next_back().filter(|line| line.starts_with(OUR_MARK));
         let stage = |(path, bytes): &(PathBuf, Vec<u8>)| {
-            let is_ours = |old: Vec<u8>| {
-                old == *bytes
-                    || mark.is_some_and(|it| {
-                        old == old_svg.as_bytes() || it.contains(&short_hash(&old))
-                    })
-            };
+            let is_ours = |old: Vec<u8>| old == *bytes || is_vouched_for(&old, &old_svg);
             if !force && path.is_file() && !fs::read(path).is_ok_and(is_ours) {
                 return Err(Error::WouldReplace { path: path.clone() });
             }
@@ -88,6 +82,23 @@ impl Figure {
         writer.write_image_data(pixels.data()).and_then(|()| writer.finish()).map_err(failed)?;
         Ok(bytes)
     }
+}
+
+/// Whether we wrote a figure's file. The last line of our SVG has the hashes of the other three.
+fn is_vouched_for(file: &[u8], svg: &str) -> bool {
+    let mark = svg.lines().next_back().filter(|line| line.starts_with(OUR_MARK));
+    mark.is_some_and(|it| file == svg.as_bytes() || it.contains(&short_hash(file)))
+}
+
+/// Removes what we once drew of a figure that now has no data, so that it is not taken for today's.
+pub(super) fn remove_outdated(folder: &Path, name: &str) -> Result<()> {
+    let path = |ending| folder.join(format!("{name}.{ending}"));
+    let svg = fs::read_to_string(path("svg")).unwrap_or_default();
+    ["csv", "png", "pdf", "svg"]
+        .map(path)
+        .iter()
+        .filter(|path| fs::read(path).is_ok_and(|file| is_vouched_for(&file, &svg)))
+        .try_for_each(|path| fs::remove_file(path).map_err(Error::writing(path)))
 }
 
 /// `svg2pdf` lists a page's resources in no fixed order. Sorting their lines moves no object.

@@ -59,6 +59,7 @@ impl Default for Figures {
 
 impl Figures {
     /// Writes each as SVG, PNG, PDF and CSV. Replacing a file that we did not write needs `force`.
+    /// Our own earlier files of a skipped figure are removed.
     pub fn write(&self, folder: impl AsRef<Path>, force: bool) -> Result<()> {
         let folder = folder.as_ref();
         let staged: Vec<_> = self
@@ -71,7 +72,8 @@ impl Figures {
             .collect::<Result<Vec<_>>>()?
             .into_iter()
             .flatten()
-            .try_for_each(Staged::publish)
+            .try_for_each(Staged::publish)?;
+        self.skipped.iter().try_for_each(|(name, _)| files::remove_outdated(folder, name))
     }
 }
 

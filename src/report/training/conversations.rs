@@ -15,7 +15,7 @@ use crate::office::generate::training::TrainingSet;
 use crate::office::sandbox::Session;
 use crate::office::{Office, ToolSelection};
 use crate::report::explanation::replayed_transcript;
-use crate::report::{Explanation, Reports, Selection, Step};
+use crate::report::{Explanation, Reports, SUITES_OWN_RULES, Selection, Step};
 use crate::scoring::is_read;
 
 /// Training files must end with the assistant, and scripts and MCP clients leave without a word.
@@ -29,6 +29,8 @@ pub struct ChosenRun {
     pub model: String,
     pub is_agentbench: bool,
     pub is_scripted: bool,
+    /// The rule set that judges its episodes as examples, unless another is asked for.
+    training_rules: String,
     has_native_calls: bool,
     system_prompt: Option<String>,
     tools: Option<String>,
@@ -141,6 +143,7 @@ impl Briefing {
 
 impl Conversation {
     fn of(episode: Explanation, run: &ChosenRun, briefing: &Briefing, rules: &str) -> Self {
+        let rules = if rules == SUITES_OWN_RULES { &run.training_rules } else { rules };
         let has_verdict = |name| episode.verdict(rules) == Some(name);
         let is_question = episode.notes.iter().any(|it| it.0 == "Expected answer");
         let conversation = Conversation {

@@ -60,20 +60,16 @@ impl Reports<'_> {
         let (samples, mut num_rows) = (format!("{stem}_samples.jsonl"), 0);
         let withheld = self.withheld_text(export.includes_browsing_text)?;
         whole_file::write(&export.path.join(&samples), |file| {
-            self.for_each_conversation(
-                std::slice::from_ref(run),
-                &export.rules,
-                &mut |mut episode| {
-                    if scores.iter().all(|it| it.name != episode.task_set) {
-                        return Ok(());
-                    }
-                    if withheld.is_in_sample(&episode.run_id, &episode.task_id) {
-                        episode.leave_out_text();
-                    }
-                    num_rows += 1;
-                    Ok(writeln!(file, "{}", json!(with_head(sample(&episode, &model_id))))?)
-                },
-            )
+            self.for_each_conversation(std::slice::from_ref(run), &rules, &mut |mut episode| {
+                if scores.iter().all(|it| it.name != episode.task_set) {
+                    return Ok(());
+                }
+                if withheld.is_in_sample(&episode.run_id, &episode.task_id) {
+                    episode.leave_out_text();
+                }
+                num_rows += 1;
+                Ok(writeln!(file, "{}", json!(with_head(sample(&episode, &model_id))))?)
+            })
         })?;
         let availability = scores[0]
             .open_weights
