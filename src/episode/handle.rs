@@ -12,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::environment::OUT_OF_TIME;
 use super::journal::{Entry, Transcript, Usage};
+use super::meter::Meter;
 use super::registry::AnyEnvironment;
 use super::{
     Assignment, Ending, Message, Observation, Outage, ReadyTask, Record, Reply, Services, ToolSpec,
@@ -175,7 +176,10 @@ impl Episode {
     /// Adds one reply's tokens to the episode's cost.
     pub fn count_tokens(&self, input_tokens: u32, output_tokens: u32) {
         let (input_tokens, output_tokens) = (Some(input_tokens), Some(output_tokens));
-        self.log().usage.add(Usage { input_tokens, output_tokens, ..Usage::default() });
+        let usage =
+            Usage { num_requests: Some(1), input_tokens, output_tokens, ..Usage::default() };
+        let usage = self.meter().record(None, usage);
+        self.log().usage.add(usage);
     }
 
     pub(crate) async fn call_with(
@@ -257,6 +261,10 @@ impl Episode {
     pub(crate) async fn transcript_length(&self) -> usize {
         let state = self.0.state.lock().await;
         state.environment.as_ref().map_or(0, |it| self.0.services.as_sent(it.transcript()).len())
+    }
+
+    pub(crate) fn meter(&self) -> &Meter {
+        &self.0.services.meter
     }
 
     pub(crate) fn limits(&self) -> Limits {

@@ -60,6 +60,9 @@ pub struct Usage {
     pub input_tokens: Option<u32>,
     pub output_tokens: Option<u32>,
     pub billed_usd: Option<f64>,
+    /// In dollars: for each request what was billed, or else its tokens at that day's prices.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost_usd: Option<f64>,
     /// Parts of `input_tokens`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cache_read_tokens: Option<u32>,
@@ -192,13 +195,14 @@ impl Entry {
 }
 
 impl Usage {
-    /// Adds one reply's. A total is known only if every reply gave its part.
+    /// Adds that of one request, or of several. A total is known only if every reply gave its part.
     pub fn add(&mut self, reply: Usage) {
         let zero = Usage {
             num_requests: Some(0),
             input_tokens: Some(0),
             output_tokens: Some(0),
             billed_usd: Some(0.0),
+            cost_usd: Some(0.0),
             ..Usage::default()
         };
         let before = if self.num_requests.is_none() { zero } else { *self };
@@ -208,7 +212,8 @@ impl Usage {
         *self = Usage {
             cache_read_tokens: add_part(before.cache_read_tokens, reply.cache_read_tokens),
             cache_write_tokens: add_part(before.cache_write_tokens, reply.cache_write_tokens),
-            num_requests: add(before.num_requests, Some(1)),
+            num_requests: add(before.num_requests, reply.num_requests.or(Some(1))),
+            cost_usd: before.cost_usd.zip(reply.cost_usd).map(|(before, more)| before + more),
             input_tokens: add(before.input_tokens, reply.input_tokens),
             output_tokens: add(before.output_tokens, reply.output_tokens),
             billed_usd: before.billed_usd.zip(reply.billed_usd).map(|(before, more)| before + more),

@@ -9,6 +9,7 @@ mod environment;
 mod handle;
 pub mod journal;
 mod message;
+pub mod meter;
 mod prompts;
 mod registry;
 mod services;

@@ -7,6 +7,7 @@ use futures::future::BoxFuture;
 use sha2::{Digest, Sha256};
 
 use super::journal::RoleCall;
+use super::meter::Meter;
 use super::{Message, Outage, Texts};
 
 /// A model that an environment asks things of, such as the host of a puzzle.
@@ -15,6 +16,7 @@ pub trait Role: Send + Sync {
         &'a self,
         role: &'a str,
         messages: &'a [Message],
+        meter: &'a Meter,
     ) -> BoxFuture<'a, Result<RoleCall, Outage>>;
 }
 
@@ -31,6 +33,7 @@ pub struct Services {
     pub(crate) react_protocol: Arc<str>,
     /// The user's, which takes the place of any that the environment has.
     pub(crate) system_prompt: Option<Arc<str>>,
+    pub(crate) meter: Meter,
     roles: Roles,
     role_calls: Arc<Mutex<Vec<RoleCall>>>,
 }
@@ -48,7 +51,7 @@ impl Services {
             .roles
             .get(role)
             .ok_or_else(|| Outage::Fatal(format!("no model has the role `{role}`")))?;
-        let call = model.ask(role, messages).await?;
+        let call = model.ask(role, messages, &self.meter).await?;
         let text = call.text.clone();
         self.role_calls.lock().unwrap_or_else(PoisonError::into_inner).push(call);
         Ok(text)

@@ -17,6 +17,7 @@ use crate::base::json::object;
 use crate::base::text_file::read_json;
 use crate::base::{counted, excerpt};
 use crate::episode::journal::{self, Entry, Journal, RoleCall};
+use crate::episode::meter::Meter;
 use crate::episode::{Ending, Message, Outage, Reply, Role};
 use crate::import::Importer;
 use crate::office::files::results;
@@ -266,6 +267,7 @@ impl Role for Recording {
         &'a self,
         role: &'a str,
         _: &'a [Message],
+        _: &'a Meter,
     ) -> BoxFuture<'a, Result<RoleCall, Outage>> {
         let next = self.0.lock().unwrap_or_else(PoisonError::into_inner).pop_front();
         Box::pin(async move {

@@ -14,10 +14,14 @@ use super::cut_prompts::{Counts, Previous};
 use super::faults::{self, Fault};
 use super::reply::Completion;
 use super::route::Route;
+use super::usage::usage_of;
 use crate::agent::secrets::redacted;
 use crate::base::error::{Error, Result};
 use crate::base::event::{Event, SharedObserver};
 use crate::base::{http, json};
+use crate::episode::Outage;
+use crate::episode::journal::Usage;
+use crate::episode::meter::Meter;
 
 const MAX_REPLY_BYTES: usize = 32 << 20;
 const MAX_BACKOFF: Duration = Duration::from_secs(90);
@@ -28,6 +32,8 @@ const MAX_ASKED_WAIT: Duration = Duration::from_secs(900);
 const MIN_WINDOW_TOKENS: u32 = 256;
 
 pub struct Client {
+    /// The model's name in the registry.
+    model: String,
     http: reqwest::Client,
     url: Url,
     headers: HeaderMap,
@@ -91,6 +97,7 @@ impl Client {
         ));
         let usual = temperature.map(|_| ("temperature".to_owned(), 0.into()));
         Ok(Client {
+            model: options.model.clone(),
             http: http::client(&url, options.request_timeout)?,
             headers,
             url,
@@ -133,7 +140,13 @@ impl Client {
         Ok(())
     }
 
-    pub async fn complete(&self, request: &Request<'_>) -> Result<Completion, Fault> {
+    /// Every attempt asks the `meter` first. One that succeeds or reports usage is counted there, and added to `used`.
+    pub async fn complete(
+        &self,
+        request: &Request<'_>,
+        meter: &Meter,
+        used: &mut Usage,
+    ) -> Result<Completion, Fault> {
         let mut body = self.api.body(&self.manner, request);
         body.extend(self.fields.clone());
         body.retain(|_, value| !value.is_null());
@@ -142,7 +155,17 @@ impl Client {
         loop {
             num_attempts += 1;
             refused.iter().for_each(|field| leave_out(&mut body, field));
-            let (cause, asked) = match self.attempt(&body, request, num_attempts).await {
+            let reservation = meter.admit(&self.model).await.map_err(|outage| match outage {
+                Outage::Passing(cause) => Fault::Refused(cause),
+                Outage::Fatal(cause) => Fault::Fatal(cause),
+            })?;
+            let mut reported = None;
+            let outcome = self.attempt(&body, request, num_attempts, &mut reported).await;
+            if let Some(usage) = reported {
+                used.add(meter.record(Some(&self.model), usage));
+            }
+            drop(reservation);
+            let (cause, asked) = match outcome {
                 Err(Fault::Refused(cause)) => {
                     let field = refused_field(&mut body, &cause)
                         .filter(|it| self.api == Api::Chat && !refused.contains(it));
@@ -183,6 +206,7 @@ impl Client {
         body: &Value,
         request: &Request<'_>,
         num_attempts: u32,
+        reported: &mut Option<Usage>,
     ) -> Result<Completion, Fault> {
         let started = Instant::now();
         let lost = |cause: reqwest::Error| {
@@ -211,6 +235,8 @@ impl Client {
         let text = String::from_utf8_lossy(&bytes);
         let as_sent = json::parse(&text).unwrap_or_default();
         let reply = self.api.as_chat(&as_sent, body);
+        let usage = usage_of(&reply["usage"]);
+        *reported = (usage.input_tokens.is_some() || usage.billed_usd.is_some()).then_some(usage);
         // What a model says is acted on as it is. Only an error, which may quote the key, is blanked out here.
         if faults::check(status, &headers, &reply, &text).is_err() {
             let text = redacted(&text, &self.secrets);
@@ -221,6 +247,7 @@ impl Client {
                 &text,
             )?;
         }
+        *reported = Some(usage);
         Ok(Completion::new(&reply, as_sent["usage"].clone(), started.elapsed(), num_attempts))
     }
 

@@ -9,6 +9,7 @@ pub mod react;
 pub mod registry;
 mod reply;
 mod route;
+mod usage;
 mod window;
 
 use std::path::Path;
@@ -22,7 +23,8 @@ use super::secrets::{STAND_IN, Variables, blank_out_fields, in_fields, names_a_s
 use crate::base::error::{Error, Result};
 use crate::base::event::SharedObserver;
 use crate::base::json::object;
-use crate::episode::journal::RoleCall;
+use crate::episode::journal::{RoleCall, Usage};
+use crate::episode::meter::Meter;
 use crate::episode::{CONTEXT_EXCEEDED, Ending, Episode, Message, Outage, Reply, Role, Turn};
 pub use api::Api;
 use api::Request;
@@ -169,13 +171,17 @@ impl ModelAgent {
                 _ => messages.iter().map(Message::to_chat).collect(),
             };
             let request = Request { messages, tools: &declared, session: &session };
-            let completion = self.client.complete(&request).await.inspect_err(|fault| {
+            let mut used = Usage::default();
+            let completion = self.client.complete(&request, episode.meter(), &mut used).await;
+            if used.num_requests.is_some() {
+                episode.log().usage.add(used);
+            }
+            let completion = completion.inspect_err(|fault| {
                 let is_overflow =
                     matches!(fault, Fault::Models(cause) if cause == CONTEXT_EXCEEDED);
                 episode.log().doubt = (is_overflow && num_turns == 0).then_some(TOO_SMALL);
             })?;
             time_used += Duration::from_millis(completion.record.latency_ms);
-            episode.log().usage.add(completion.usage);
             self.client.check_count(request, &completion, &mut previous)?;
             if completion.has_overflowed() {
                 return Ok(Ending::Failed(CONTEXT_EXCEEDED.to_owned()));
@@ -226,6 +232,7 @@ impl Role for ModelAgent {
         &'a self,
         role: &'a str,
         messages: &'a [Message],
+        meter: &'a Meter,
     ) -> BoxFuture<'a, Result<RoleCall, Outage>> {
         Box::pin(async move {
             let request = Request {
@@ -233,12 +240,15 @@ impl Role for ModelAgent {
                 tools: &[],
                 session: &new_session(),
             };
-            let completion = self.client.complete(&request).await.map_err(|fault| match fault {
-                Fault::Fatal(cause) => Outage::Fatal(format!("for the {role}, {cause}")),
-                Fault::Models(cause) | Fault::Retry { cause, .. } | Fault::Refused(cause) => {
-                    Outage::Passing(format!("for the {role}, {cause}"))
-                }
-            })?;
+            let mut used = Usage::default();
+            let completion = self.client.complete(&request, meter, &mut used).await.map_err(
+                |fault| match fault {
+                    Fault::Fatal(cause) => Outage::Fatal(format!("for the {role}, {cause}")),
+                    Fault::Models(cause) | Fault::Retry { cause, .. } | Fault::Refused(cause) => {
+                        Outage::Passing(format!("for the {role}, {cause}"))
+                    }
+                },
+            )?;
             let (model, text) =
                 (self.options.model.clone(), redacted(&completion.content(), &self.client.secrets));
             Ok(RoleCall {
@@ -246,7 +256,7 @@ impl Role for ModelAgent {
                 model,
                 messages: request.messages,
                 text,
-                usage: completion.usage,
+                usage: used,
             })
         })
     }
