@@ -12,6 +12,32 @@ create table internal.empty_files (
     run_timestamp varchar not null
 );
 
+-- What a run paid for besides its finished episodes: attempts that were left open, or cut off by a kill.
+create table internal.other_payments (
+    source varchar not null,
+    path varchar not null,
+    instance varchar,
+    part varchar not null,
+    suite varchar not null,
+    run_id varchar not null,
+    model varchar not null,
+    tool_selection varchar not null,
+    priced_as varchar,
+    role_model varchar,
+    num_requests bigint,
+    input_tokens bigint,
+    output_tokens bigint,
+    cache_read_tokens bigint,
+    cache_write_tokens bigint,
+    billed_usd double,
+    cost_usd double
+);
+
+-- What it cost on its day, where its journal says.
+alter table internal.episodes add column cost_usd double;
+alter table internal.bench_samples add column cost_usd double;
+alter table internal.bench_samples add column role_cost_usd double;
+
 -- Shell runs of journal format 1 were made before a Debian root with the wrong modes was refused. The reader says the same.
 update internal.bench_sets
 set conditions = concat_ws('; ', conditions, 'unchecked Debian root')

@@ -6,6 +6,9 @@ delete from internal.models where source = $1
 -- name: drop_rule_set
 delete from internal.rule_sets where rules = $1
 
+-- name: drop_payments
+delete from internal.other_payments where source = $1 and path = $2
+
 -- name: drop_empty_file
 delete from internal.empty_files where source = $1 and path = $2
 

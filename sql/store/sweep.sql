@@ -18,6 +18,8 @@ where kind = 'traces' and (source, path) not in (
     select (source, internal.traces_path(path)) from internal.holdings where kind = 'results'
 );
 delete from internal.traces where (source, path) not in (select (source, path) from internal.holdings where problem is null);
+delete from internal.other_payments
+where (source, path) not in (select (source, path) from internal.holdings where problem is null or content_id is not null);
 delete from internal.empty_files
 where (source, path) not in (select (source, path) from internal.holdings where content_id is null and problem is null);
 delete from internal.models

@@ -303,6 +303,7 @@ column_comments (name, comment) as (
     ('overall_low', 'The bottom of the overall score''s 95% interval.'),
     ('price_basis', '`billed` if the cost is the provider''s own figure, `prices` if it is from the registry, or `mixed`.'),
     ('random_score', 'What random legal play scores, where that is a large part of any score.'),
+    ('open_cost_usd', 'The part of `cost_usd` that went to no costed episode, such as attempts that were left open or killed. `cost_per_task_usd` leaves it out.'),
     ('role_cost_usd', 'The part of `cost_usd` that went to other models, such as a puzzle''s host.'),
     ('default_rules', 'The rule set by which it is scored unless another is asked for.'),
     ('mean_reward', 'For FC''s Web Shopping, whose score counts only full rewards, the mean reward in percent.'),

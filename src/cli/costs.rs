@@ -42,6 +42,7 @@ pub struct Cost {
     cache_read_tokens: Option<f64>,
     price_basis: Option<String>,
     role_cost_usd: Option<f64>,
+    open_cost_usd: Option<f64>,
 }
 
 #[derive(Deserialize)]
@@ -102,8 +103,10 @@ impl Cost {
             .role_cost_usd
             .map(|it| format!("; ${it:.4} of that went to the host"))
             .unwrap_or_default();
+        let open = self.open_cost_usd.map(|it| format!("; ${it:.4} of that went to attempts that did not finish"));
+        let open = open.unwrap_or_default();
         format!(
-            "{price} for {input:.0} tokens in{cached} and {output:.0} out in {}{basis}{roles}",
+            "{price} for {input:.0} tokens in{cached} and {output:.0} out in {}{basis}{roles}{open}",
             messages::counted(self.num_costed, "episode")
         )
     }

@@ -36,6 +36,9 @@ pub struct Entry {
     pub error: String,
     pub final_answer: Option<String>,
     pub usage: Usage,
+    /// What its requests have in the log of spending.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attempt_id: Option<String>,
     pub duration_ms: u64,
     pub ended_at: Option<jiff::Timestamp>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -113,6 +116,7 @@ pub struct Outline<T: Default = RoleSpending> {
     pub error: String,
     pub final_answer: Option<String>,
     pub usage: Usage,
+    pub attempt_id: Option<String>,
     #[serde(default)]
     pub transcript: T,
 }
@@ -157,6 +161,7 @@ impl Entry {
             error: String::new(),
             final_answer: None,
             usage: Usage::default(),
+            attempt_id: None,
             duration_ms: 0,
             ended_at: Some(jiff::Timestamp::now()),
             grade: None,

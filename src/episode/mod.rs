@@ -13,6 +13,7 @@ pub mod meter;
 mod prompts;
 mod registry;
 mod services;
+pub mod spending;
 mod tool;
 pub mod transcript;
 

@@ -20,6 +20,7 @@ use crate::agent::secrets::{Variables, redacted};
 use crate::base::error::{Error, InputError, Result};
 use crate::base::text_file::read_json;
 use crate::base::{children, file_name, spreadsheet, whole_file};
+use crate::episode::spending;
 use crate::office::files::{layout, results};
 use crate::report::{Export, Reports, Run, tabular};
 
@@ -157,13 +158,16 @@ impl Importer {
                 }
             }
             (Some(path), true) => {
-                drop(files.insert(format!("{folder}/{}", file_name(path)), read(path)?))
+                for path in [path.clone(), spending::log_of(path)].iter().filter(|it| it.exists()) {
+                    files.insert(format!("{folder}/{}", file_name(path)), read(path)?);
+                }
             }
             (None, true) => return Err(file.gone()),
             (Some(path), false) => {
                 for path in [
                     path.clone(),
                     results::journal_of(path),
+                    spending::log_of(&results::journal_of(path)),
                     results::sidecar_of(path),
                     results::traces_of(path),
                 ]

@@ -11,6 +11,7 @@ use super::benchmark_files::Claim;
 use super::source_files::Kind;
 use crate::base::error::InputError;
 use crate::base::{content_hash, file_name, limits};
+use crate::episode::spending;
 use crate::office::files::{layout, own, results, suite, task_lines};
 
 /// The endings of files that could be taken for results.
@@ -71,7 +72,8 @@ impl Entry {
     /// `suites` is the fingerprint of the suites beside it, which it is read against.
     /// Its trace file follows it, if it has one.
     pub fn results(root: &Path, file: &Path, suites: &str) -> Vec<Entry> {
-        let inputs = [file.to_owned(), results::sidecar_of(file), results::journal_of(file)];
+        let journal = results::journal_of(file);
+        let inputs = [file.to_owned(), results::sidecar_of(file), spending::log_of(&journal), journal];
         let traces = Entry::single(Kind::Traces, root, &results::traces_of(file));
         [Entry::new(Kind::Results, root, file, inputs, suites)].into_iter().chain(traces).collect()
     }
@@ -177,7 +179,8 @@ pub fn scan(root: &Path) -> Result<Scan, InputError> {
     for folder in with_subfolders(&root.join(layout::AGENTBENCH_RUNS))? {
         let journals =
             children(&folder)?.into_iter().filter(|it| results::of_journal(it).is_some());
-        entries.extend(journals.filter_map(|it| Entry::single(Kind::Samples, root, &it)));
+        let entry = |it: PathBuf| Entry::new(Kind::Samples, root, &it, [it.clone(), spending::log_of(&it)], "");
+        entries.extend(journals.map(entry));
     }
 
     let mut rule_files = children(&root.join(layout::RULES))?;

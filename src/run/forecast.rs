@@ -23,17 +23,7 @@ pub struct Forecast {
 pub fn of(plan: &Plan, finished: &HashSet<(String, u32)>) -> Option<Forecast> {
     plan.prices.get(&plan.priced_as)?;
     let mut forecast = Forecast { estimate: 0.0, bound: 0.0 };
-    let openings: Vec<_> = plan
-        .suite
-        .parts
-        .iter()
-        .map(|it| {
-            ["system_prompt", "tools"]
-                .map(|name| it.settings[name].to_string().len())
-                .iter()
-                .sum::<usize>()
-        })
-        .collect();
+    let openings = openings(plan);
     for (task, _) in plan
         .attempts()
         .filter(|(task, trial)| !finished.contains(&(task.assignment().task_id.clone(), *trial)))
@@ -45,6 +35,23 @@ pub fn of(plan: &Plan, finished: &HashSet<(String, u32)>) -> Option<Forecast> {
         forecast.bound += cost(plan, &task, opening, [cap, 1000, ROLE_CALLS[1]])?;
     }
     Some(forecast)
+}
+
+/// The bound for an episode of each of the suite's task sets, or 0 where a model has no price.
+pub fn episode_bounds(plan: &Plan) -> Vec<f64> {
+    let bound = |(part, opening): (usize, usize)| {
+        let task = plan.tasks().iter().find(|it| it.part == part)?;
+        cost(plan, task, opening / 4, [task.limits.turns, 1000, ROLE_CALLS[1]])
+    };
+    openings(plan).into_iter().enumerate().map(|it| bound(it).unwrap_or(0.0)).collect()
+}
+
+/// For each of the suite's task sets, how many characters every request starts with.
+fn openings(plan: &Plan) -> Vec<usize> {
+    let length = |part: &super::suite::Part| {
+        ["system_prompt", "tools"].iter().map(|name| part.settings[*name].to_string().len()).sum()
+    };
+    plan.suite.parts.iter().map(length).collect()
 }
 
 fn cost(

@@ -19,6 +19,7 @@ use crate::base::error::{Error, InputError, Result};
 use crate::base::event::{Event, SharedObserver};
 use crate::base::{random_token, whole_file};
 use crate::episode::journal::{self, Entry, Outline};
+use crate::episode::spending::{self, Settled};
 use crate::import::scan::with_subfolders;
 use crate::office::files::layout;
 use crate::office::files::results::{self, STAMP_FORMAT};
@@ -119,28 +120,18 @@ impl Journals {
             let open = journals.open_one(plan, results, plan.suite.is_set.then_some(part))?;
             journals.files.insert(domain.to_owned(), open);
         }
-        // Those of domains that are not asked for this time count too.
-        for folder in with_subfolders(&root.join(plan.suite.folder))?
-            .iter()
-            .filter(|_| plan.options.total_budget_usd.is_some())
-        {
-            let path = folder.join(stem.clone() + journal::ENDING);
-            for (_, entry) in path
-                .exists()
-                .then(|| journal::read::<Outline>(&path))
-                .transpose()?
-                .into_iter()
-                .flat_map(|it| it.entries)
-            {
-                journals.spent_usd += plan
-                    .cost_of(
-                        entry.usage,
-                        entry.transcript.role_calls.iter().map(|it| (&it.model, it.usage)),
-                    )
-                    .unwrap_or(0.0);
+        if plan.options.total_budget_usd.is_some() {
+            // Those of domains that are not asked for this time count too.
+            for folder in with_subfolders(&root.join(plan.suite.folder))? {
+                journals.spent_usd += spent_in(&folder.join(stem.clone() + journal::ENDING), plan)?;
             }
         }
         Ok(journals)
+    }
+
+    pub fn spending_log(&self, task: &PlannedTask) -> PathBuf {
+        let open = self.files.get(&task.assignment().domain);
+        open.map(|it| spending::log_of(&results::journal_of(&it.results))).unwrap_or_default()
     }
 
     pub fn has_any_finished(&self) -> bool {
@@ -190,6 +181,10 @@ impl Journals {
         use rayon::prelude::*;
         self.files.par_iter().try_for_each(|(domain, open)| {
             open.file.sync_data().map_err(Error::writing(&results::journal_of(&open.results)))?;
+            let journal = results::journal_of(&open.results);
+            if spending::log_of(&journal).exists() {
+                Settled::of(&journal::read::<Outline>(&journal)?.entries).shorten_log(&journal)?;
+            }
             results_files::write(plan, domain, &open.results, open.num_resumed)
         })?;
         Ok(text(&self.header, "instance").to_owned())
@@ -219,6 +214,8 @@ impl Journals {
         }) {
             return Err(error);
         }
+        // This also cuts off a torn line, to which the next would otherwise be joined.
+        Settled::of(&journal.entries).shorten_log(&path)?;
         let finished: Vec<_> = journal.finished().collect();
         let num_resumed = finished.len();
         self.finished.extend(finished);
@@ -238,6 +235,21 @@ impl Journals {
             num_resumed,
         })
     }
+}
+
+/// In dollars, all that was paid for in a journal, if there is one.
+fn spent_in(path: &Path, plan: &Plan) -> Result<f64> {
+    if !path.exists() {
+        return Ok(0.0);
+    }
+    let entries = journal::read::<Outline>(path)?.entries;
+    let finished = entries.iter().map(|it| &it.1).filter(|it| it.outage.is_none());
+    let of_episodes = finished.filter_map(|entry| {
+        plan.cost_of(entry.usage, entry.transcript.role_calls.iter().map(|it| (&it.model, it.usage)))
+    });
+    let others = Settled::of(&entries).other_payments(path)?;
+    let of_others = others.iter().filter_map(|it| plan.cost_of(it.usage, std::iter::empty()));
+    Ok(of_episodes.chain(of_others).sum())
 }
 
 /// Whether a `run` in this workspace wrote the file that the store has from this source. A copy has no lock file.

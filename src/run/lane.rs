@@ -5,6 +5,9 @@ use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 
+use super::account::EpisodeAccount;
+use super::budget::{Budget, EpisodeCosts};
+use super::forecast;
 use super::journals::Journals;
 use super::plan::{Plan, PlannedTask};
 use super::runner::Stop;
@@ -30,6 +33,8 @@ pub struct Lane<'a, A> {
     pub halt: CancellationToken,
     /// By this call, if its model has a price.
     pub spent_usd: Option<f64>,
+    /// For each of the suite's task sets, what its episodes have cost, and the dry run's bound for one.
+    costs: Vec<(EpisodeCosts, f64)>,
     outages_in_a_row: usize,
     /// Their verdicts wait for an episode that shows the set-up to work. `None` once one has.
     doubtful: Option<Vec<(Arc<PlannedTask>, Entry)>>,
@@ -51,6 +56,7 @@ impl<'a, A> Lane<'a, A> {
             stop: None,
             halt: CancellationToken::new(),
             spent_usd: plan.prices.contains_key(&plan.priced_as).then_some(0.0),
+            costs: forecast::episode_bounds(plan).into_iter().map(|it| (EpisodeCosts::default(), it)).collect(),
             outages_in_a_row: 0,
             doubtful: (!is_trusted).then(Vec::new),
         }
@@ -65,11 +71,30 @@ impl<'a, A> Lane<'a, A> {
         self.waiting.front().filter(|_| self.stop.is_none() && !is_paused).map(|it| it.0)
     }
 
+    /// An account for an episode of the task, if the budget has room for it. `outstanding_usd` is what the episodes under
+    /// way may still take, if there are any.
+    pub fn open_account(
+        &self,
+        task: &PlannedTask,
+        budget: &Arc<Budget>,
+        outstanding_usd: Option<f64>,
+    ) -> Option<Arc<EpisodeAccount>> {
+        let (costs, bound_usd) = self.costs[task.part];
+        let reserve_usd = costs.reserve_usd(bound_usd);
+        let has_room = match outstanding_usd {
+            Some(usd) => budget.has_room_beside_others(usd + reserve_usd),
+            None => budget.has_room_alone(costs),
+        };
+        has_room.then(|| EpisodeAccount::new(self.plan, budget, self.journals.spending_log(task), reserve_usd))
+    }
+
     /// Journals an attempt that has ended. Returns whether that stopped the run.
     pub fn record(
         &mut self,
         task: Arc<PlannedTask>,
-        entry: Entry,
+        mut entry: Entry,
+        account: &EpisodeAccount,
+        budget: &Budget,
         tally: &mut Tally<'_>,
     ) -> Result<bool> {
         self.num_running -= 1;
@@ -77,8 +102,11 @@ impl<'a, A> Lane<'a, A> {
             entry.usage,
             entry.transcript.role_calls.iter().map(|it| (&it.model, it.usage)),
         );
-        self.spent_usd = self.spent_usd.map(|spent| spent + cost.unwrap_or(0.0));
-        tally.spend(cost.unwrap_or(0.0));
+        entry.attempt_id = Some(account.attempt_id.clone());
+        self.spent_usd = self.spent_usd.map(|spent| spent + account.spent_usd());
+        if entry.outage.is_none() {
+            self.costs[task.part].0.add(account.spent_usd());
+        }
 
         self.outages_in_a_row = if entry.outage.is_some() { self.outages_in_a_row + 1 } else { 0 };
         let fatal = match &entry.outage {
@@ -95,7 +123,7 @@ impl<'a, A> Lane<'a, A> {
             _ => None,
         };
         let is_stopped = fatal.is_some() && self.stop.is_none();
-        let blind = (cost.is_none() && tally.has_budget()).then(|| {
+        let blind = (cost.is_none() && budget.is_limited()).then(|| {
             "the endpoint reports no token usage, so the budget cannot be kept".to_owned()
         });
         self.stop = self.stop.take().or(fatal.or(blind).map(Stop::Outage));

@@ -2,6 +2,8 @@
 //!
 //! It knows benchmarks only through the registry, but for the files that a WorkBench run leaves for upstream's tools.
 
+mod account;
+mod budget;
 mod choice;
 pub mod earlier;
 pub mod floors;
@@ -30,6 +32,7 @@ use crate::agent::signals::interrupt;
 use crate::agent::{Agent, ModelAgent, ModelOptions};
 use crate::base::error::{Error, Result};
 use crate::import::{Importer, Kind};
+use budget::Budget;
 use journals::Journals;
 use lane::Lane;
 use plan::Plan;
@@ -81,19 +84,15 @@ pub fn side_by_side<A: Agent>(
     }
 
     let work = |importer: &Importer| {
-        let spent_before = lanes
-            .iter()
-            .filter(|it| it.spent_usd.is_some())
-            .map(|it| it.journals.spent_usd)
-            .reduce(|sum, it| sum + it);
-        let mut tally = Tally::new(
-            shared,
-            spent_before,
-            lanes.iter().map(|it| it.waiting.len()).sum(),
-            &*importer.observer,
-        );
+        let spent_before: f64 = lanes.iter().map(|it| it.journals.spent_usd).sum();
+        let left = shared.total_budget_usd.map(|total| total - spent_before);
+        let budget = Budget::new(left.into_iter().chain(shared.budget_usd).reduce(f64::min));
+        let has_price = lanes.iter().any(|it| it.spent_usd.is_some());
+        let total = lanes.iter().map(|it| it.waiting.len()).sum();
+        let mut tally = Tally::new(has_price.then_some(&*budget), total, &*importer.observer);
         let ended = block_on(async {
-            runner::run(&mut lanes, shared, &mut tally, interrupt(shared.stops_on_signals)).await
+            let interrupt = interrupt(shared.stops_on_signals);
+            runner::run(&mut lanes, shared, &budget, &mut tally, interrupt).await
         });
         tally.finish();
         let closed: Vec<_> = lanes.into_iter().map(close).collect();

@@ -47,7 +47,7 @@ pub struct RunOptions {
     pub max_calls: usize,
     /// How long an episode that is served over HTTP waits for its client to open another session.
     pub idle_limit: Duration,
-    /// No episode is started once this call has spent so much.
+    /// The most that this call may spend. It is passed by 4% at most, unless one request costs more than any before it.
     pub budget_usd: Option<f64>,
     /// The same for all that the run has spent, before any resume too.
     pub total_budget_usd: Option<f64>,

@@ -15,6 +15,7 @@ use crate::base::error::{Error, Result};
 use crate::base::json::object;
 use crate::base::{content_hash, counted};
 use crate::episode::journal::Usage;
+use crate::episode::meter::Meter;
 use crate::episode::{
     Assignment, Episode, Limits, Outage, ReadyTask, Role, Roles, Services, journal,
 };
@@ -29,7 +30,7 @@ pub struct Plan {
     /// All of the store's suites, to name one in a message.
     pub suites: Vec<StoredSuite>,
     /// The models that have a price.
-    pub prices: BTreeMap<String, Model>,
+    pub prices: Arc<BTreeMap<String, Model>>,
     /// The registry's name for the agent's model.
     pub priced_as: String,
     /// What must be the same for episodes to belong to one run.
@@ -64,11 +65,21 @@ impl PlannedTask {
     }
 
     pub async fn start(&self, trial: u32) -> Result<Episode, Outage> {
-        self.start_with(trial, self.roles.clone()).await
+        self.start_metered(trial, Meter::default()).await
     }
 
+    pub async fn start_metered(&self, trial: u32, meter: Meter) -> Result<Episode, Outage> {
+        self.begin(trial, self.roles.clone(), meter).await
+    }
+
+    /// With other models in the roles.
     pub async fn start_with(&self, trial: u32, roles: Roles) -> Result<Episode, Outage> {
+        self.begin(trial, roles, Meter::default()).await
+    }
+
+    async fn begin(&self, trial: u32, roles: Roles, meter: Meter) -> Result<Episode, Outage> {
         let mut services = Services::new(roles, self.seed, &self.assignment().task_id, trial);
+        services.meter = meter;
         services.react_protocol = self.react_protocol.clone();
         services.system_prompt = self.system_prompt.clone();
         Episode::start(&self.task, trial, self.limits, services).await
@@ -107,7 +118,7 @@ impl Plan {
                 "`{model}` has no price to keep a budget by; add it to the workspace's `data/models.csv`"
             )));
         }
-        let mut plan = Plan { suites: importer.store.suites()?, prices, ..plan };
+        let mut plan = Plan { suites: importer.store.suites()?, prices: prices.into(), ..plan };
         plan.hide(Variables::load(&[std::path::Path::new("."), &importer.root]).long_secrets());
         Ok(plan)
     }
@@ -194,7 +205,7 @@ impl Plan {
             options: options.clone(),
             suite,
             suites: Vec::new(),
-            prices: BTreeMap::new(),
+            prices: Arc::default(),
             priced_as,
             settings,
             secrets: Vec::new(),
@@ -222,7 +233,7 @@ impl Plan {
         in_domain.map(|(task, place)| (task.assignment().task_id.clone(), json!(place))).collect()
     }
 
-    /// In dollars, as billed or else at the registry's prices. `None` if a request's cost is not known.
+    /// In dollars, as recorded or else at the registry's prices. `None` if a request's cost is not known.
     pub fn cost_of<'u>(
         &self,
         agents: Usage,
@@ -230,7 +241,7 @@ impl Plan {
     ) -> Option<f64> {
         let cost = |model: &String, usage: Usage| match usage.num_requests {
             None => Some(0.0),
-            Some(_) => usage.billed_usd.or_else(|| self.prices.get(model)?.price(&usage)),
+            Some(_) => usage.cost_usd.or(usage.billed_usd).or_else(|| self.prices.get(model)?.price(&usage)),
         };
         Some(
             cost(&self.priced_as, agents)?
@@ -302,6 +313,18 @@ impl Plan {
             "settings": self.settings,
         })));
         header.insert("num_asked".to_owned(), json!(self.attempts().count()));
+        let roles = options.roles.values().map(|it| &it.model);
+        let prices = [&self.priced_as].into_iter().chain(roles).filter_map(|it| self.prices.get(it));
+        let price = |it: &Model| {
+            json!({
+                "model": it.model,
+                "input_usd_per_mtok": it.input_usd_per_mtok,
+                "output_usd_per_mtok": it.output_usd_per_mtok,
+                "cached_read_usd_per_mtok": it.cached_read_usd_per_mtok,
+                "cache_write_usd_per_mtok": it.cache_write_usd_per_mtok,
+            })
+        };
+        header.insert("prices".to_owned(), prices.map(price).collect());
         // What `run --like` needs beyond the settings.
         header.insert("seed".to_owned(), json!(options.seed));
         header.insert("prompts".to_owned(), json!(options.prompts.changes()));

@@ -9,6 +9,8 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::RunOptions;
+use super::account::EpisodeAccount;
+use super::budget::Budget;
 use super::lane::Lane;
 use super::plan::PlannedTask;
 use super::tally::Tally;
@@ -16,6 +18,7 @@ use crate::agent::Agent;
 use crate::base::error::Result;
 use crate::base::machine::spare_memory_bytes;
 use crate::episode::journal::Entry;
+use crate::episode::meter::Meter;
 use crate::episode::{Ending, Outage};
 
 /// After an interrupt or a fatal outage, episodes that are nearly done get this long to end.
@@ -31,35 +34,36 @@ pub enum Stop {
     Outage(String),
 }
 
+/// An attempt under way.
+struct Started {
+    /// Its run's place among the lanes.
+    lane: usize,
+    task: Arc<PlannedTask>,
+    trial: u32,
+    account: Arc<EpisodeAccount>,
+}
+
 /// The run that is furthest behind always goes next, so that whenever they stop, all have done the same tasks.
 pub(super) async fn run<A: Agent>(
     lanes: &mut [Lane<'_, A>],
     options: &RunOptions,
+    budget: &Arc<Budget>,
     tally: &mut Tally<'_>,
     interrupt: impl Future<Output = ()>,
 ) -> Result<()> {
-    let (mut running, mut started, mut is_interrupted) = (JoinSet::new(), HashMap::new(), false);
-    let mut spare_bytes =
-        i128::from(if options.fits_in_memory { spare_memory_bytes() } else { u64::MAX });
+    let mut running = JoinSet::new();
+    let mut started = HashMap::<tokio::task::Id, Started>::new();
+    let mut is_interrupted = false;
+    let spare_bytes = if options.fits_in_memory { spare_memory_bytes() } else { u64::MAX };
     tokio::pin!(interrupt);
     loop {
-        while !tally.is_spent()
-            && running.len() < options.workers.max(1)
-            && let Some((_, at)) = lanes
-                .iter()
-                .enumerate()
-                .filter_map(|(at, lane)| Some((lane.next_place()?, at)))
-                .min()
-            && let Some((_, task, _)) = lanes[at].waiting.front()
-            && (running.is_empty() || i128::from(task.episode_bytes) <= spare_bytes)
-            && let Some((_, task, trial)) = lanes[at].waiting.pop_front()
+        while started.len() < options.workers.max(1)
+            && let Some(next) = start_next(lanes, &started, budget, spare_bytes)
         {
-            spare_bytes -= i128::from(task.episode_bytes);
-            let lane = &mut lanes[at];
-            lane.num_running += 1;
-            let handle =
-                running.spawn(attempt(lane.agent.clone(), task.clone(), trial, lane.halt.clone()));
-            started.insert(handle.id(), (at, task, trial));
+            let lane = &lanes[next.lane];
+            let meter = Meter(Some(next.account.clone()));
+            let work = attempt(lane.agent.clone(), next.task.clone(), next.trial, meter, lane.halt.clone());
+            started.insert(running.spawn(work).id(), next);
         }
         let ended = tokio::select! {
             biased;
@@ -74,25 +78,46 @@ pub(super) async fn run<A: Agent>(
             ended = running.join_next_with_id() => ended,
         };
         let Some(ended) = ended else { break };
-        let Some((at, task, trial)) =
+        let Some(Started { lane: at, task, trial, account }) =
             started.remove(&ended.as_ref().map_or_else(|it| it.id(), |it| it.0))
         else {
             continue;
         };
-        spare_bytes += i128::from(task.episode_bytes);
         let crashed = |cause| {
             left_open(&task, trial, &Outage::Passing(format!("its environment crashed: {cause}")))
         };
         let entry = ended.map_or_else(crashed, |it| it.1);
-        if lanes[at].record(task, entry, tally)? {
+        if lanes[at].record(task, entry, &account, budget, tally)? {
             halt_soon(&lanes[at].halt);
         }
     }
     for lane in lanes {
-        lane.stop = lane.stop.take().or(tally.is_spent().then_some(Stop::Budget));
+        lane.stop = lane.stop.take().or(budget.is_spent().then_some(Stop::Budget));
         lane.give_up_doubtful(tally)?;
     }
     Ok(())
+}
+
+/// Takes the next attempt from its lane, if the memory and the budget have room for it beside those that have `started`.
+fn start_next<A>(
+    lanes: &mut [Lane<'_, A>],
+    started: &HashMap<tokio::task::Id, Started>,
+    budget: &Arc<Budget>,
+    spare_bytes: u64,
+) -> Option<Started> {
+    let places = lanes.iter().enumerate().filter_map(|(at, lane)| Some((lane.next_place()?, at)));
+    let (_, at) = places.min()?;
+    let lane = &mut lanes[at];
+    let (_, task, trial) = lane.waiting.front()?.clone();
+    let taken_bytes: u64 = started.values().map(|it| it.task.episode_bytes).sum();
+    if !started.is_empty() && taken_bytes + task.episode_bytes > spare_bytes {
+        return None;
+    }
+    let outstanding_usd = started.values().map(|it| it.account.outstanding_usd()).reduce(|sum, it| sum + it);
+    let account = lane.open_account(&task, budget, outstanding_usd)?;
+    lane.waiting.pop_front();
+    lane.num_running += 1;
+    Some(Started { lane: at, task, trial, account })
 }
 
 fn halt_soon(halt: &CancellationToken) {
@@ -107,11 +132,12 @@ async fn attempt<A: Agent>(
     agent: Arc<A>,
     task: Arc<PlannedTask>,
     trial: u32,
+    meter: Meter,
     halt: CancellationToken,
 ) -> Entry {
     let stopped = || Outage::Passing("the run was stopped".to_owned());
     let episode =
-        match halt.run_until_cancelled(task.start(trial)).await.unwrap_or_else(|| Err(stopped())) {
+        match halt.run_until_cancelled(task.start_metered(trial, meter)).await.unwrap_or_else(|| Err(stopped())) {
             Ok(episode) => episode,
             Err(outage) => return left_open(&task, trial, &outage),
         };

@@ -1,6 +1,6 @@
-//! Keeps the budget of the runs that advance side by side, and tells of their progress.
+//! Tells of the progress of the runs that advance side by side.
 
-use super::RunOptions;
+use super::budget::{self, Budget};
 use crate::base::event::{Event, Observer};
 use crate::episode::journal::Entry;
 
@@ -12,53 +12,24 @@ pub struct Tally<'a> {
     total: u64,
     done: u64,
     num_open: u64,
-    /// What this call may spend.
-    allowed_usd: Option<f64>,
-    spent_usd: Option<f64>,
+    /// What has been spent is shown only if a model has a price.
+    spending: Option<&'a Budget>,
 }
 
 impl<'a> Tally<'a> {
-    /// `spent_before` is what the runs' journals add up to, if any model has a price.
-    pub fn new(
-        options: &RunOptions,
-        spent_before: Option<f64>,
-        total: usize,
-        observer: &'a Observer,
-    ) -> Self {
-        let left = options.total_budget_usd.map(|budget| budget - spent_before.unwrap_or(0.0));
-        let allowed_usd = left.into_iter().chain(options.budget_usd).reduce(f64::min);
-        let tally = Tally {
-            observer,
-            total: total as u64,
-            done: 0,
-            num_open: 0,
-            allowed_usd,
-            spent_usd: spent_before.map(|_| 0.0),
-        };
+    pub fn new(spending: Option<&'a Budget>, total: usize, observer: &'a Observer) -> Self {
+        let tally = Tally { observer, total: total as u64, done: 0, num_open: 0, spending };
         tally.show();
         tally
-    }
-
-    pub fn has_budget(&self) -> bool {
-        self.allowed_usd.is_some()
-    }
-
-    pub fn is_spent(&self) -> bool {
-        // Sums of prices are a hair off.
-        self.allowed_usd
-            .zip(self.spent_usd)
-            .is_some_and(|(allowed, spent)| spent >= allowed - 1e-12)
-    }
-
-    pub fn spend(&mut self, usd: f64) {
-        self.spent_usd = self.spent_usd.map(|spent| spent + usd);
     }
 
     pub fn count(&mut self, entry: &Entry) {
         self.done += 1;
         if let Some(cause) = &entry.outage {
             self.num_open += 1;
-            if self.num_open <= MAX_OUTAGES_TOLD && entry.doubt != Some(cause) {
+            // These two causes are told once, when the run ends.
+            let is_told_later = entry.doubt == Some(cause) || cause.ends_with(budget::SPENT);
+            if self.num_open <= MAX_OUTAGES_TOLD && !is_told_later {
                 (self.observer)(Event::Notice(format!(
                     "`{}` is left open: {cause}",
                     entry.task_id
@@ -75,11 +46,7 @@ impl<'a> Tally<'a> {
 
     fn show(&self) {
         let Tally { done, total, num_open, .. } = *self;
-        (self.observer)(Event::Running {
-            done,
-            total,
-            num_open,
-            spent_microdollars: self.spent_usd.map(|it| (it * 1e6) as u64),
-        });
+        let spent_microdollars = self.spending.map(|it| (it.spent_usd() * 1e6) as u64);
+        (self.observer)(Event::Running { done, total, num_open, spent_microdollars });
     }
 }

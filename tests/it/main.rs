@@ -5,6 +5,7 @@ mod apis;
 mod audit;
 mod browser;
 mod browsing_text;
+mod budgets;
 mod call;
 mod cases;
 mod conformance;

@@ -88,7 +88,7 @@ pub fn read(folder: &Path) -> Result<Contents, InputError> {
     })?;
     // A torn line does not say whose it was.
     first.num_torn_lines = num_torn_lines;
-    Ok(Contents { sets, samples: samples.into_values().collect() })
+    Ok(Contents { sets, samples: samples.into_values().collect(), other_payments: Vec::new() })
 }
 
 /// Nothing outside the folder is read, whether `..`, a full path or a link leads there.

@@ -71,6 +71,8 @@ pub struct Sample {
 #[derive(Serialize)]
 pub struct OwnSample {
     pub role_usage: Vec<RoleUsage>,
+    /// What that came to on its day, if the journal says.
+    pub role_cost_usd: Option<f64>,
     pub transcript: String,
 }
 
@@ -176,7 +178,7 @@ pub fn read(folder: &Path) -> Result<Contents, InputError> {
         sample.answer =
             result.get("answer").filter(|_| environment == Some("db")).map(Answer::read);
     }
-    Ok(Contents { sets: vec![set], samples })
+    Ok(Contents { sets: vec![set], samples, other_payments: Vec::new() })
 }
 
 /// A line's result and its transcript, and whether they are of the function-calling release.

@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use crate::base::children;
 use crate::base::error::InputError;
+use crate::episode::spending::{self, Payment};
 use client::{Sample, SampleSet};
 
 /// What one output folder or journal holds.
@@ -18,6 +19,9 @@ use client::{Sample, SampleSet};
 pub struct Contents {
     pub sets: Vec<SampleSet>,
     pub samples: Vec<Sample>,
+    /// What a run of ours paid for besides these samples.
+    #[serde(skip)]
+    pub other_payments: Vec<Payment>,
 }
 
 /// The folder, if this is one of an output folder's files.
@@ -33,7 +37,7 @@ pub fn files_at(path: &Path) -> Option<Vec<PathBuf>> {
     let has_inner =
         || !path.join(client::FILES[0]).exists() && children(path).iter().any(|it| it.is_dir());
     if !path.is_dir() {
-        own_runs::is_journal(path).then(|| vec![path.to_owned()])
+        own_runs::is_journal(path).then(|| vec![path.to_owned(), spending::log_of(path)])
     } else if agentrl::is_in(path) {
         Some(vec![path.join(agentrl::FILE)])
     } else {

@@ -13,6 +13,7 @@ use crate::base::file_name;
 use crate::base::json::object;
 use crate::episode::Grade;
 use crate::episode::journal::{self, Entry};
+use crate::episode::spending::Settled;
 use crate::episode::transcript;
 
 /// The suites of journal format 1, whose header has only the suite's name, with their benchmarks and task sets.
@@ -71,7 +72,9 @@ pub fn read(path: &Path) -> Result<Contents, InputError> {
     }
 
     let (mut samples, mut seen, mut num_repeats) = (Vec::new(), HashSet::new(), 0);
+    let mut settled = Settled::default();
     for (_, entry) in journal.entries {
+        settled.add(entry.attempt_id.as_deref(), entry.outage.is_some(), entry.usage);
         // Format 1 has only the time at which the run began.
         let began = jiff::tz::Offset::UTC.to_timestamp(header.started_at).ok();
         let estimate = began.and_then(|it| {
@@ -106,7 +109,7 @@ pub fn read(path: &Path) -> Result<Contents, InputError> {
         priced_as: header.priced_as,
         ..SampleSet::default()
     };
-    Ok(Contents { sets: vec![set], samples })
+    Ok(Contents { sets: vec![set], samples, other_payments: settled.other_payments(path)? })
 }
 
 /// `None` for an entry whose task was left open.
@@ -137,6 +140,7 @@ fn sample_of(entry: Entry, agent: &str, task_set: &str) -> Option<Sample> {
         messages,
         usage: entry.usage,
         own: Some(OwnSample {
+            role_cost_usd: role_calls.as_slice().iter().map(|it| it.usage.cost_usd).sum(),
             role_usage: role_calls
                 .map(|it| RoleUsage { model: it.model, usage: it.usage })
                 .collect(),

@@ -42,7 +42,7 @@ pub struct Run {
     /// Run only the open tasks of the latest run of this name, or of the run with this id
     #[arg(long, value_name = "RUN_ID", num_args = 0..=1, default_missing_value = "")]
     resume: Option<String>,
-    /// Start no more episodes once this command has spent so many US dollars
+    /// The most that this command may spend, in US dollars
     #[arg(long, value_name = "USD", value_parser = positive)]
     budget: Option<f64>,
     /// The same for all that its runs have spent, before any --resume too

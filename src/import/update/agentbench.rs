@@ -3,7 +3,8 @@
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Content, Reading, Update};
+use super::costs::Payer;
+use super::{Content, Reading, Source, Update};
 use crate::agentbench::environments::database::answers::label_number;
 use crate::agentbench::outputs;
 use crate::base::content_hash;
@@ -27,12 +28,24 @@ struct TaskRow<'a> {
 }
 
 impl Update<'_> {
-    pub(super) fn take_samples(&self, entry: &Entry) -> Result<Reading> {
+    pub(super) fn take_samples(&self, source: &Source, entry: &Entry) -> Result<Reading> {
         let contents = match outputs::read(&entry.location) {
             Ok(contents) => contents,
             Err(problem) => return Ok(Err(problem)),
         };
         for set in &contents.sets {
+            if set.instance.is_some() {
+                let payer = Payer {
+                    instance: set.instance.as_deref(),
+                    part: &set.task,
+                    suite: &set.suite,
+                    run_id: &set.run_id,
+                    model: &set.agent,
+                    tool_selection: "all",
+                    priced_as: set.priced_as.as_deref(),
+                };
+                self.take_payments(source, entry, &payer, &contents.other_payments)?;
+            }
             let counts = [
                 (set.num_torn_lines, "lines that cannot be read"),
                 (set.num_repeats, "repeated samples"),

@@ -1,10 +1,11 @@
-//! Takes in what costs are worked out from: trace files, and a workspace's own registry.
+//! Takes in what costs are worked out from: trace files, payments for no episode, and a workspace's own registry.
 
 use serde::Serialize;
 
 use super::{Content, Reading, Source, Update};
 use crate::agent::model::registry;
 use crate::base::error::Result;
+use crate::episode::spending::Payment;
 use crate::import::scan::Entry;
 use crate::office::files::traces;
 
@@ -16,7 +17,40 @@ struct Sourced<'a, T> {
     row: T,
 }
 
+/// The run that a journal is of. The store may have no other trace of it, if no episode has finished.
+#[derive(Serialize)]
+pub struct Payer<'a> {
+    pub instance: Option<&'a str>,
+    /// What tells the journal from the run's others.
+    pub part: &'a str,
+    pub suite: &'a str,
+    pub run_id: &'a str,
+    pub model: &'a str,
+    pub tool_selection: &'a str,
+    pub priced_as: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct PaymentRow<'a> {
+    #[serde(flatten)]
+    payer: &'a Payer<'a>,
+    #[serde(flatten)]
+    payment: &'a Payment,
+}
+
 impl Update<'_> {
+    pub(super) fn take_payments(
+        &self,
+        source: &Source,
+        entry: &Entry,
+        payer: &Payer<'_>,
+        payments: &[Payment],
+    ) -> Result<()> {
+        self.store.execute(sql!("store/contents", "drop_payments"), &[&source.name, &entry.path])?;
+        let row = |payment| Sourced { source: &source.name, path: &entry.path, row: PaymentRow { payer, payment } };
+        self.store.append("other_payments", &payments.iter().map(row).collect::<Vec<_>>())
+    }
+
     pub(super) fn take_traces(&self, source: &Source, entry: &Entry) -> Result<Reading> {
         let row = match traces::measure(&entry.location) {
             Ok(sizes) => sizes,

@@ -41,6 +41,7 @@ impl Columns for EpisodeRow {
             counts(|it| it.cache_read_tokens),
             counts(|it| it.cache_write_tokens),
             messages(rows)?,
+            numbers::<Float64Type>(episodes().map(|it| it.usage.cost_usd)),
         ])
     }
 }

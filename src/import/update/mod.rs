@@ -209,7 +209,7 @@ impl<'a> Update<'a> {
             Kind::Rules => each(&|source, entry| self.take_rules(source, entry)),
             Kind::Models => each(&|source, entry| self.take_models(source, entry)),
             Kind::Summary => each(&|_, entry| Ok(read_summary(entry))),
-            Kind::Samples => each(&|_, entry| self.take_samples(entry)),
+            Kind::Samples => each(&|source, entry| self.take_samples(source, entry)),
             Kind::Labels => each(&|_, entry| self.take_data(entry)),
         }
     }

@@ -8,10 +8,11 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::costs::Payer;
 use super::episode_rows::EpisodeRow;
 use super::read_ahead::{FILES_AT_ONCE, Read};
 use super::suites::Edit;
-use super::{Content, Reading, Stale, Update};
+use super::{Content, Reading, Source, Stale, Update};
 use crate::base::error::{InputError, Result};
 use crate::base::event::Event;
 use crate::base::file_name;
@@ -68,6 +69,13 @@ impl Update<'_> {
             // Adding a suite takes ids, so it is done before any file is given one.
             let mut paired = Vec::new();
             for (Stale { source, entry, old }, read) in entries.iter().zip(files) {
+                // A file that is new and has none has nothing to replace, as is usual among the thousands of a trainer.
+                if let Ok((_, file)) = &read
+                    && file.header.own.is_journal
+                    && (old.is_some() || !file.other_payments.is_empty())
+                {
+                    self.take_payments_of(source, entry, file)?;
+                }
                 let kept = old
                     .filter(|_| source.is_read_again)
                     .and_then(|old| admissions.suite_of(old.content_id?));
@@ -140,6 +148,21 @@ impl Update<'_> {
         }
         progress(readings.len());
         Ok(readings)
+    }
+
+    fn take_payments_of(&self, source: &Source, entry: &Entry, file: &ResultsFile) -> Result<()> {
+        let Header { model, tool_selection, ground_truth_version: suite, own, .. } = &file.header;
+        let key = own.run_key.as_ref().unwrap_or(&file.header.run_timestamp);
+        let payer = Payer {
+            instance: own.instance.as_deref(),
+            part: &entry.location.parent().map(file_name).unwrap_or_default(),
+            suite,
+            run_id: &format!("{suite}/{model}/{tool_selection}/{key}"),
+            model,
+            tool_selection,
+            priced_as: file.header.priced_as.as_deref(),
+        };
+        self.take_payments(source, entry, &payer, &file.other_payments)
     }
 
     fn note_empty_file(&self, source: &str, entry: &Entry, header: &Header) -> Result<()> {
@@ -275,7 +298,7 @@ impl<'a> Admissions<'a> {
         file: ResultsFile,
     ) -> i64 {
         *self.known.entry((suite_id, domain.clone(), content_hash.clone())).or_insert_with(|| {
-            let ResultsFile { header, episodes, part } = file;
+            let ResultsFile { header, episodes, part, .. } = file;
             let (file_id, num_episodes) = (self.next_id, episodes.len());
             self.next_id += 1 + num_episodes as i64;
             let episodes = episodes.into_iter().zip(key_ids).zip(file_id + 1..);

@@ -13,6 +13,7 @@ use crate::base::table_file::{Column, NO_VALUE, Row, has_header, read_rows};
 use crate::base::text_file::read_json;
 use crate::base::{content_hash, limits, python};
 use crate::episode::journal::{self, Outline, Said, Usage};
+use crate::episode::spending::{Payment, Settled};
 use crate::episode::transcript::{self, TranscriptLine};
 use crate::office::action;
 
@@ -38,6 +39,9 @@ pub struct ResultsFile {
     pub episodes: Vec<RecordedEpisode>,
     #[serde(skip)]
     pub part: Part,
+    /// What its run paid for besides these episodes.
+    #[serde(skip)]
+    pub other_payments: Vec<Payment>,
 }
 
 /// Where episodes come from that were cut out of a larger file.
@@ -179,14 +183,16 @@ impl ResultsFile {
     }
 
     pub fn read_as(path: &Path, mut header: Header) -> Result<Self, InputError> {
+        let mut other_payments = Vec::new();
         let episodes = if header.own.is_journal {
-            let entries = journal::read::<Outline<Said>>(&journal_of(path))?.entries.into_iter();
-            entries.filter_map(|(place, entry)| RecordedEpisode::of_entry(place, entry)).collect()
+            let entries = journal::read::<Outline<Said>>(&journal_of(path))?.entries;
+            other_payments = Settled::of(&entries).other_payments(&journal_of(path))?;
+            entries.into_iter().filter_map(|(place, entry)| RecordedEpisode::of_entry(place, entry)).collect()
         } else {
             Self::read_episodes(path)?
         };
         header.num_trials = episodes.iter().map(|it| it.trial).fold(header.num_trials, u32::max);
-        Ok(ResultsFile { header, episodes, part: Part::default() })
+        Ok(ResultsFile { header, episodes, part: Part::default(), other_payments })
     }
 
     fn read_episodes(path: &Path) -> Result<Vec<RecordedEpisode>, InputError> {

@@ -1,0 +1,78 @@
+//! One episode's spending: priced, counted against the budget, and logged as each request ends.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use futures::future::BoxFuture;
+
+use super::budget::Budget;
+use super::plan::Plan;
+use crate::agent::model::registry::Model;
+use crate::episode::Outage;
+use crate::episode::journal::{self, Usage};
+use crate::episode::meter::{Account, Reservation};
+use crate::episode::spending::Payment;
+
+pub struct EpisodeAccount {
+    /// Ties the lines of the log to the episode's entry.
+    pub attempt_id: String,
+    budget: Arc<Budget>,
+    prices: Arc<BTreeMap<String, Model>>,
+    /// The registry's name for the agent's model.
+    priced_as: String,
+    log: PathBuf,
+    /// What was set aside for it.
+    reserve_usd: f64,
+    spent_usd: Mutex<f64>,
+}
+
+impl EpisodeAccount {
+    pub fn new(plan: &Plan, budget: &Arc<Budget>, log: PathBuf, reserve_usd: f64) -> Arc<Self> {
+        Arc::new(EpisodeAccount {
+            attempt_id: format!("{:016x}", fastrand::u64(..)),
+            budget: budget.clone(),
+            prices: plan.prices.clone(),
+            priced_as: plan.priced_as.clone(),
+            log,
+            reserve_usd,
+            spent_usd: Mutex::default(),
+        })
+    }
+
+    pub fn spent_usd(&self) -> f64 {
+        *self.spent_usd.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// What it may still take. One that has used up its reserve is not over yet.
+    pub fn outstanding_usd(&self) -> f64 {
+        (self.reserve_usd - self.spent_usd()).max(self.reserve_usd / 4.0)
+    }
+}
+
+impl Account for EpisodeAccount {
+    fn admit<'a>(&'a self, model: &'a str) -> BoxFuture<'a, Result<Reservation, Outage>> {
+        Box::pin(self.budget.admit(model))
+    }
+
+    fn record(&self, model: Option<&str>, usage: Usage) -> Usage {
+        let model = model.unwrap_or(&self.priced_as);
+        let cost_usd = usage.billed_usd.or_else(|| self.prices.get(model)?.price(&usage));
+        let usage = Usage { cost_usd, ..usage };
+        *self.spent_usd.lock().unwrap_or_else(PoisonError::into_inner) +=
+            self.budget.spend(model, cost_usd);
+        if usage.input_tokens.is_some() || cost_usd.is_some() {
+            let role_model = (model != self.priced_as).then(|| model.to_owned());
+            let payment = Payment { attempt_id: self.attempt_id.clone(), role_model, usage };
+            // A disk that refuses this refuses the episode's entry too, which ends the run with the cause.
+            if let Ok(line) = journal::line(&payment)
+                && let Ok(mut file) = File::options().append(true).create(true).open(&self.log)
+            {
+                drop(file.write_all(line.as_bytes()));
+            }
+        }
+        usage
+    }
+}
