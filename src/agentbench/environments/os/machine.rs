@@ -20,6 +20,8 @@ const FIRST_ID_UNDER_ROOT: u32 = 2_000_000_000;
 const READY: &str = "ready-1";
 /// A folder hands this, and its set-group-id bit, down to all that is made in it.
 const DEFAULT_ACL: &str = "system.posix_acl_default";
+/// Ubuntu sets this to 1 from 24.04 on. A user namespace can then be made, but its root has no capabilities.
+const APPARMOR_SETTING: &str = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
 const SYSTEM_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
 /// Says that the namespace is there, waits for its ids, and becomes its root. `$0` is opened first, since
@@ -56,7 +58,8 @@ impl Machine {
                 machine.folder.display()
             )));
         }
-        Sandbox::start(&machine).map_err(refusal)?;
+        Sandbox::start(&machine)
+            .map_err(|cause| refusal(with_apparmor_advice(cause, Path::new(APPARMOR_SETTING))))?;
         Ok(machine)
     }
 
@@ -79,9 +82,10 @@ impl Machine {
                 chown(&root, Some(FIRST_ID_UNDER_ROOT), Some(FIRST_ID_UNDER_ROOT))
                     .map_err(Error::writing(&root))?;
             }
-            machine
-                .bootstrap(mirror, tell)
-                .map_err(|cause| Error::Setting(format!("cannot make the Debian root: {cause}")))?;
+            machine.bootstrap(mirror, tell).map_err(|cause| {
+                let failure = format!("cannot make the Debian root: {cause}");
+                Error::Setting(with_apparmor_advice(failure, Path::new(APPARMOR_SETTING)))
+            })?;
             fs::write(&ready, "").map_err(Error::writing(&ready))?;
         }
         Machine::find().map(|machine| machine.folder)
@@ -242,6 +246,34 @@ fn program(name: &str, package: &str) -> Result<PathBuf> {
     found.ok_or_else(|| refusal(format!("`{name}` is missing; install the package `{package}`")))
 }
 
+/// Adds what to do about AppArmor's restriction, if the file `setting` says that it is on.
+fn with_apparmor_advice(failure: String, setting: &Path) -> String {
+    if !fs::read_to_string(setting).is_ok_and(|it| it.trim() == "1") {
+        return failure;
+    }
+    format!(
+        "{failure}; AppArmor restricts user namespaces on this machine, and `sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0` lifts that for all programs until the next restart"
+    )
+}
+
 fn refusal(cause: impl std::fmt::Display) -> Error {
     Error::Setting(format!("shell tasks run only in a sandbox, and there is none: {cause}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn apparmors_setting_is_named_only_where_it_is_on() {
+        let folder = tempfile::tempdir().unwrap();
+        let setting = folder.path().join("setting");
+        let message = || with_apparmor_advice("it cannot start".to_owned(), &setting);
+        assert_eq!(message(), "it cannot start");
+        fs::write(&setting, "0\n").unwrap();
+        assert_eq!(message(), "it cannot start");
+        fs::write(&setting, "1\n").unwrap();
+        assert!(message().starts_with("it cannot start; "));
+        assert!(message().contains("sysctl -w kernel.apparmor_restrict_unprivileged_userns=0"));
+    }
 }
