@@ -42,3 +42,6 @@ alter table internal.bench_samples add column role_cost_usd double;
 update internal.bench_sets
 set conditions = concat_ws('; ', conditions, 'unchecked Debian root')
 where layout = 'journal' and environment = 'os' and coalesce(header ->> 'journal_format', '1') = '1';
+
+alter table internal.models add column reasoning_api varchar;
+alter table internal.models add column retirement_date date;

@@ -299,6 +299,8 @@ column_comments (name, comment) as (
     ('metric', 'Upstream''s name for it.'),
     ('num_unlike_mysql', 'How many of its episodes are in `agentbench.unlike_mysql`.'),
     ('openrouter_id', 'Its id at OpenRouter, where that is not `model_id`.'),
+    ('reasoning_api', 'What takes the place of `api` when a reasoning effort is given. Null is `api`.'),
+    ('retirement_date', 'The day on which its provider stops serving it, where that is known.'),
     ('overall_high', 'The top of the overall score''s 95% interval.'),
     ('overall_low', 'The bottom of the overall score''s 95% interval.'),
     ('price_basis', '`billed` if the cost is the provider''s own figure, `prices` if it is from the registry, or `mixed`.'),

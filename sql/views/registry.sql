@@ -27,7 +27,9 @@ select
     arg_max(api, precedence) as api,
     arg_max(openrouter_id, precedence) as openrouter_id,
     arg_max(cached_read_usd_per_mtok, precedence) as cached_read_usd_per_mtok,
-    arg_max(cache_write_usd_per_mtok, precedence) as cache_write_usd_per_mtok
+    arg_max(cache_write_usd_per_mtok, precedence) as cache_write_usd_per_mtok,
+    arg_max(reasoning_api, precedence) as reasoning_api,
+    arg_max(retirement_date, precedence) as retirement_date
 from (select *, if(source is null, -1, rowid) as precedence from internal.models)
 where source is null or source not in (select source from internal.holdings where kind = 'models' and path = 'prices.csv')
 group by model

@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Api;
 use crate::base::error::InputError;
-use crate::base::table_file::{Column, read_rows};
+use crate::base::table_file::{Column, Row, read_rows};
 use crate::episode::journal::Usage;
 
-const COLUMNS: [&[&str]; 16] = [
+const COLUMNS: [&[&str]; 18] = [
     &["model", "name"],
     &["label"],
     &["report_order"],
@@ -28,6 +28,8 @@ const COLUMNS: [&[&str]; 16] = [
     &["openrouter_id"],
     &["cached_read_usd_per_mtok"],
     &["cache_write_usd_per_mtok"],
+    &["reasoning_api"],
+    &["retirement_date"],
 ];
 
 /// What a spreadsheet calls the row that sums up the others.
@@ -52,9 +54,30 @@ pub struct Model {
     pub openrouter_id: Option<String>,
     pub cached_read_usd_per_mtok: Option<f64>,
     pub cache_write_usd_per_mtok: Option<f64>,
+    /// Takes the place of `api` when a reasoning effort is given, for a model whose usual API refuses one beside tools.
+    pub reasoning_api: Option<Api>,
+    /// The day on which its provider stops serving it.
+    pub retirement_date: Option<Date>,
 }
 
 impl Model {
+    /// The API for its own provider, if the registry names one.
+    pub fn api_for(&self, reasoning_effort: Option<&str>) -> Option<Api> {
+        if reasoning_effort.is_some() { self.reasoning_api.or(self.api) } else { self.api }
+    }
+
+    /// What to tell a user whose requests go to `provider`, if that has retired the model. Other hosts have dates of their own.
+    pub fn retirement_notice(&self, provider: &str) -> Option<String> {
+        let date = self.retirement_date?;
+        if self.provider.as_deref() != Some(provider) || jiff::Zoned::now().date() < date {
+            return None;
+        }
+        Some(format!(
+            "`{}` had its retirement date on {date}, so `{provider}` may refuse its requests",
+            self.model
+        ))
+    }
+
     pub fn has_price(&self) -> bool {
         self.input_usd_per_mtok.is_some() && self.output_usd_per_mtok.is_some()
     }
@@ -97,36 +120,46 @@ pub fn read(path: &Path) -> Result<Vec<Model>, InputError> {
         if let Some(first) = seen.insert(model.clone(), row.place) {
             return Err(row.error(format!("`{model}` is listed twice, first in {first}")));
         }
-        let release_date = row.date(5)?;
-        if release_date.is_some_and(|it| !(1900..2200).contains(&it.year())) {
-            return Err(row.error("the year of `release_date` is not from 1900 to 2199"));
-        }
         Ok(Some(Model {
             model,
             label: text(1),
             report_order: row.parsed(2, "a whole number")?,
             vendor: text(3),
             open_weights: row.parsed(4, "`true` or `false`")?,
-            release_date,
+            release_date: date_in(row, 5)?,
             provider: text(6),
             model_id: text(7),
             supports_temperature: row.parsed(8, "`true` or `false`")?,
             input_usd_per_mtok: price(9)?,
             output_usd_per_mtok: price(10)?,
             price_note: text(11),
-            api: text(12)
-                .map(|name| {
-                    clap::ValueEnum::from_str(&name, true).map_err(|_| {
-                        row.error(format!(
-                            "`api` is `{name}`, and not `chat`, `responses` or `messages`"
-                        ))
-                    })
-                })
-                .transpose()?,
+            api: api_in(row, 12)?,
             openrouter_id: text(13),
             cached_read_usd_per_mtok: price(14)?,
             cache_write_usd_per_mtok: price(15)?,
+            reasoning_api: api_in(row, 16)?,
+            retirement_date: date_in(row, 17)?,
         }))
     })?;
     Ok(models.into_iter().flatten().collect())
+}
+
+fn date_in(row: &Row<'_>, column: usize) -> Result<Option<Date>, InputError> {
+    let date = row.date(column)?;
+    if date.is_some_and(|it| !(1900..2200).contains(&it.year())) {
+        let name = COLUMNS[column][0];
+        return Err(row.error(format!("the year of `{name}` is not from 1900 to 2199")));
+    }
+    Ok(date)
+}
+
+fn api_in(row: &Row<'_>, column: usize) -> Result<Option<Api>, InputError> {
+    let text = row.text(column).trim();
+    if text.is_empty() {
+        return Ok(None);
+    }
+    <Api as clap::ValueEnum>::from_str(text, true).map(Some).map_err(|_| {
+        let name = COLUMNS[column][0];
+        row.error(format!("`{name}` is `{text}`, and not `chat`, `responses` or `messages`"))
+    })
 }
