@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use super::carry_over::PlainResults;
 use super::options::Resume;
 use super::plan::{Fields, Plan};
 use crate::agent::secrets::blank_out_fields;
@@ -24,6 +25,10 @@ pub struct Earlier {
 pub fn to_carry_on(root: &Path, plan: &Plan) -> Result<Option<Earlier>> {
     let (name, shard) = (&plan.options.name, plan.shard());
     if plan.options.resume.is_none() && shard.is_null() {
+        return Ok(None);
+    }
+    // A results file that is newer than every journal is carried over into a new one.
+    if PlainResults::to_carry_over(root, plan)?.is_some() {
         return Ok(None);
     }
     let mut runs = all(root, plan)?;
@@ -90,6 +95,10 @@ fn furthest_on(root: &Path, plan: &Plan, runs: &[Earlier]) -> Result<Option<(usi
         }
         if best.is_none_or(|(_, most)| num_finished > most) {
             best = Some((at, num_finished));
+        }
+        // It carries on the newest results of its day, so it was not started over any older run.
+        if run.header.contains_key(results::CARRIED_OVER_FROM) {
+            break;
         }
     }
     Ok(best)
@@ -200,7 +209,7 @@ pub fn changed_setting(header: &Fields, key: &str, settings: &Fields) -> Option<
     Some(change(header, name, [saved[name].clone(), given[name].clone()]))
 }
 
-fn change(header: &Fields, name: &str, values: [Value; 2]) -> Error {
+pub(super) fn change(header: &Fields, name: &str, values: [Value; 2]) -> Error {
     let [saved, given] = values.map(|it| match it {
         Value::String(text) => text,
         Value::Null => "none".to_owned(),

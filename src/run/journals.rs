@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use jiff::{ToSpan, Zoned};
 use serde_json::Value;
 
+use super::carry_over::PlainResults;
 use super::earlier::{self, Earlier, file_safe, text};
 use super::plan::{Fields, Plan, PlannedTask};
 use super::redaction::without_secrets;
@@ -51,7 +52,10 @@ impl Journals {
     /// Starts a run, or carries one on.
     pub fn open(root: &Path, plan: &Plan, observer: &SharedObserver) -> Result<Self> {
         let _turn = take_turn(root)?;
-        let earlier = earlier::to_carry_on(root, plan)?;
+        let earlier = match PlainResults::to_carry_over(root, plan)? {
+            Some(results) => Some(results.carry_over(root, plan, observer)?),
+            None => earlier::to_carry_on(root, plan)?,
+        };
         if plan.options.resume.is_some() && earlier.is_none() {
             observer(Event::Notice(format!(
                 "there is nothing of `{}` to resume, so it starts afresh",
@@ -198,6 +202,7 @@ impl Journals {
         }
         // The header may be that of another domain's journal.
         header.shift_remove("sample_order");
+        header.shift_remove(results::CARRIED_OVER_FROM);
         if !path.exists() {
             if results.exists() {
                 return Err(InputError::new(&results, "its journal is missing, so carrying on would replace it; put that back, or move this file away").into());

@@ -4,6 +4,7 @@
 
 mod account;
 mod budget;
+mod carry_over;
 mod choice;
 pub mod earlier;
 pub mod floors;
@@ -64,7 +65,15 @@ pub struct Description {
 }
 
 pub fn model_agent(importer: &Importer, options: ModelOptions) -> Result<ModelAgent> {
-    ModelAgent::new(options, &registry(importer)?, &importer.root, importer.observer.clone())
+    let registry = registry(importer)?;
+    let entry = registry.iter().find(|it| it.model == options.model);
+    let agent = ModelAgent::new(options, &registry, &importer.root, importer.observer.clone())?;
+    let details = agent.details();
+    let provider = earlier::text(&details, "provider");
+    if let Some(notice) = entry.and_then(|it| it.retirement_notice(provider)) {
+        importer.notice_once(notice);
+    }
+    Ok(agent)
 }
 
 /// The workers, the budget and the handling of signals are the first run's, and are shared.

@@ -39,7 +39,7 @@ pub struct Inference {
     /// Also write a trace file
     #[arg(long = "log_traces", alias = "log-traces")]
     writes_traces: bool,
-    /// Run only the open tasks of the latest run
+    /// Carry on the latest run, even one that upstream's own command began
     #[arg(long)]
     resume: bool,
     #[command(flatten)]
