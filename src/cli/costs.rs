@@ -103,7 +103,9 @@ impl Cost {
             .role_cost_usd
             .map(|it| format!("; ${it:.4} of that went to the host"))
             .unwrap_or_default();
-        let open = self.open_cost_usd.map(|it| format!("; ${it:.4} of that went to attempts that did not finish"));
+        let open = self
+            .open_cost_usd
+            .map(|it| format!("; ${it:.4} of that went to attempts that did not finish"));
         let open = open.unwrap_or_default();
         format!(
             "{price} for {input:.0} tokens in{cached} and {output:.0} out in {}{basis}{roles}{open}",

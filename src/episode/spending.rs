@@ -73,7 +73,9 @@ impl Settled {
         let payments = self.unsettled(&path)?;
         if payments.is_empty() {
             return match fs::remove_file(&path) {
-                Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::writing(&path)(cause)),
+                Err(cause) if cause.kind() != ErrorKind::NotFound => {
+                    Err(Error::writing(&path)(cause))
+                }
                 _ => Ok(()),
             };
         }

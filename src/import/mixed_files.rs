@@ -51,7 +51,15 @@ pub fn cut_by_domain(target: &Path, owner: &Owner) -> Result<Source, InputError>
         let name = format!("{}#{domain}", file_name(&path));
         let part =
             Part { domain: Some(domain), cut_from: Some(Whole::Undated), unit: Some(unit.clone()) };
-        (name, ResultsFile { header: whole.header.clone(), episodes, part, other_payments: Vec::new() })
+        (
+            name,
+            ResultsFile {
+                header: whole.header.clone(),
+                episodes,
+                part,
+                other_payments: Vec::new(),
+            },
+        )
     });
     Ok(Source {
         suite_id: Some(owner.suite.suite_id),

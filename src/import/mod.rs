@@ -19,7 +19,9 @@ mod source_files;
 mod update;
 mod upgrade;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 pub use paths::{Imported, is_checkout, is_results_file};
 pub use source_files::Kind;
@@ -41,6 +43,8 @@ pub struct Importer {
     pub benchmarks: Benchmarks,
     pub observer: SharedObserver,
     may_add_built_in: bool,
+    /// What [`Importer::notice_once`] has said.
+    said_once: Mutex<HashSet<String>>,
 }
 
 impl Importer {
@@ -53,7 +57,9 @@ impl Importer {
         may_add_built_in: bool,
     ) -> Result<Self> {
         let (root, source) = (root.to_owned(), String::new());
-        let importer = Importer { root, source, store, benchmarks, observer, may_add_built_in };
+        let said_once = Mutex::default();
+        let importer =
+            Importer { root, source, store, benchmarks, observer, may_add_built_in, said_once };
         Ok(Importer { source: importer.source_name(&importer.root)?, ..importer })
     }
 
@@ -123,6 +129,15 @@ impl Importer {
 
     pub fn notice(&self, text: String) {
         (self.observer)(Event::Notice(text));
+    }
+
+    /// For a notice that one command can come upon several times.
+    pub fn notice_once(&self, text: String) {
+        let is_new =
+            self.said_once.lock().unwrap_or_else(PoisonError::into_inner).insert(text.clone());
+        if is_new {
+            self.notice(text);
+        }
     }
 
     /// A source is known by its full path. The folder that holds the store is `.`, so that the two can be moved together.

@@ -73,7 +73,8 @@ impl Entry {
     /// Its trace file follows it, if it has one.
     pub fn results(root: &Path, file: &Path, suites: &str) -> Vec<Entry> {
         let journal = results::journal_of(file);
-        let inputs = [file.to_owned(), results::sidecar_of(file), spending::log_of(&journal), journal];
+        let inputs =
+            [file.to_owned(), results::sidecar_of(file), spending::log_of(&journal), journal];
         let traces = Entry::single(Kind::Traces, root, &results::traces_of(file));
         [Entry::new(Kind::Results, root, file, inputs, suites)].into_iter().chain(traces).collect()
     }
@@ -179,7 +180,9 @@ pub fn scan(root: &Path) -> Result<Scan, InputError> {
     for folder in with_subfolders(&root.join(layout::AGENTBENCH_RUNS))? {
         let journals =
             children(&folder)?.into_iter().filter(|it| results::of_journal(it).is_some());
-        let entry = |it: PathBuf| Entry::new(Kind::Samples, root, &it, [it.clone(), spending::log_of(&it)], "");
+        let entry = |it: PathBuf| {
+            Entry::new(Kind::Samples, root, &it, [it.clone(), spending::log_of(&it)], "")
+        };
         entries.extend(journals.map(entry));
     }
 
@@ -227,7 +230,9 @@ pub fn results_files(folder: &Path) -> Result<(Vec<PathBuf>, Vec<PathBuf>), Inpu
     tables.extend(all.iter().filter(is_other_form).cloned());
     let unwritten = |file: &PathBuf| !file.exists() && !file.with_extension("csv.gz").exists();
     tables.extend(all.iter().filter_map(|it| results::of_journal(it)).filter(unwritten));
-    Ok(tables.into_iter().partition(|it| results::name_parts(&file_name(it)).is_some()))
+    let (named, others): (Vec<_>, Vec<_>) =
+        tables.into_iter().partition(|it| results::name_parts(&file_name(it)).is_some());
+    Ok((results::without_carried_over(named), others))
 }
 
 /// The folder and all below it in name order, without hidden ones or any that `enters` refuses.

@@ -130,7 +130,7 @@ impl Explanation {
     }
 
     pub(super) fn is_recorded(&self) -> bool {
-        self.messages.is_some()
+        self.messages.as_ref().is_some_and(|it| !it.is_empty())
     }
 
     /// For an episode that is in no store.

@@ -99,7 +99,11 @@ impl Budget {
                 if fits && (dearest.is_some() || state.models_on_trial.insert(model.to_owned())) {
                     state.in_flight_usd += usd;
                     state.num_in_flight += 1;
-                    return Ok(Box::new(InFlight { budget: self.clone(), model: model.to_owned(), usd }));
+                    return Ok(Box::new(InFlight {
+                        budget: self.clone(),
+                        model: model.to_owned(),
+                        usd,
+                    }));
                 }
                 if state.num_in_flight == 0 {
                     state.is_spent = true;

@@ -250,7 +250,10 @@ fn spent_in(path: &Path, plan: &Plan) -> Result<f64> {
     let entries = journal::read::<Outline>(path)?.entries;
     let finished = entries.iter().map(|it| &it.1).filter(|it| it.outage.is_none());
     let of_episodes = finished.filter_map(|entry| {
-        plan.cost_of(entry.usage, entry.transcript.role_calls.iter().map(|it| (&it.model, it.usage)))
+        plan.cost_of(
+            entry.usage,
+            entry.transcript.role_calls.iter().map(|it| (&it.model, it.usage)),
+        )
     });
     let others = Settled::of(&entries).other_payments(path)?;
     let of_others = others.iter().filter_map(|it| plan.cost_of(it.usage, std::iter::empty()));

@@ -56,7 +56,10 @@ impl<'a, A> Lane<'a, A> {
             stop: None,
             halt: CancellationToken::new(),
             spent_usd: plan.prices.contains_key(&plan.priced_as).then_some(0.0),
-            costs: forecast::episode_bounds(plan).into_iter().map(|it| (EpisodeCosts::default(), it)).collect(),
+            costs: forecast::episode_bounds(plan)
+                .into_iter()
+                .map(|it| (EpisodeCosts::default(), it))
+                .collect(),
             outages_in_a_row: 0,
             doubtful: (!is_trusted).then(Vec::new),
         }
@@ -85,7 +88,9 @@ impl<'a, A> Lane<'a, A> {
             Some(usd) => budget.has_room_beside_others(usd + reserve_usd),
             None => budget.has_room_alone(costs),
         };
-        has_room.then(|| EpisodeAccount::new(self.plan, budget, self.journals.spending_log(task), reserve_usd))
+        has_room.then(|| {
+            EpisodeAccount::new(self.plan, budget, self.journals.spending_log(task), reserve_usd)
+        })
     }
 
     /// Journals an attempt that has ended. Returns whether that stopped the run.

@@ -241,7 +241,10 @@ impl Plan {
     ) -> Option<f64> {
         let cost = |model: &String, usage: Usage| match usage.num_requests {
             None => Some(0.0),
-            Some(_) => usage.cost_usd.or(usage.billed_usd).or_else(|| self.prices.get(model)?.price(&usage)),
+            Some(_) => usage
+                .cost_usd
+                .or(usage.billed_usd)
+                .or_else(|| self.prices.get(model)?.price(&usage)),
         };
         Some(
             cost(&self.priced_as, agents)?
@@ -314,7 +317,8 @@ impl Plan {
         })));
         header.insert("num_asked".to_owned(), json!(self.attempts().count()));
         let roles = options.roles.values().map(|it| &it.model);
-        let prices = [&self.priced_as].into_iter().chain(roles).filter_map(|it| self.prices.get(it));
+        let prices =
+            [&self.priced_as].into_iter().chain(roles).filter_map(|it| self.prices.get(it));
         let price = |it: &Model| {
             json!({
                 "model": it.model,

@@ -62,7 +62,13 @@ pub(super) async fn run<A: Agent>(
         {
             let lane = &lanes[next.lane];
             let meter = Meter(Some(next.account.clone()));
-            let work = attempt(lane.agent.clone(), next.task.clone(), next.trial, meter, lane.halt.clone());
+            let work = attempt(
+                lane.agent.clone(),
+                next.task.clone(),
+                next.trial,
+                meter,
+                lane.halt.clone(),
+            );
             started.insert(running.spawn(work).id(), next);
         }
         let ended = tokio::select! {
@@ -113,7 +119,8 @@ fn start_next<A>(
     if !started.is_empty() && taken_bytes + task.episode_bytes > spare_bytes {
         return None;
     }
-    let outstanding_usd = started.values().map(|it| it.account.outstanding_usd()).reduce(|sum, it| sum + it);
+    let outstanding_usd =
+        started.values().map(|it| it.account.outstanding_usd()).reduce(|sum, it| sum + it);
     let account = lane.open_account(&task, budget, outstanding_usd)?;
     lane.waiting.pop_front();
     lane.num_running += 1;
@@ -136,11 +143,14 @@ async fn attempt<A: Agent>(
     halt: CancellationToken,
 ) -> Entry {
     let stopped = || Outage::Passing("the run was stopped".to_owned());
-    let episode =
-        match halt.run_until_cancelled(task.start_metered(trial, meter)).await.unwrap_or_else(|| Err(stopped())) {
-            Ok(episode) => episode,
-            Err(outage) => return left_open(&task, trial, &outage),
-        };
+    let episode = match halt
+        .run_until_cancelled(task.start_metered(trial, meter))
+        .await
+        .unwrap_or_else(|| Err(stopped()))
+    {
+        Ok(episode) => episode,
+        Err(outage) => return left_open(&task, trial, &outage),
+    };
     if episode.turn().await.is_none() {
         return episode.close(Ok(Ending::Answered(String::new()))).await;
     }

@@ -37,18 +37,29 @@ struct Recording(Mutex<VecDeque<RoleCall>>);
 pub fn verify(importer: &mut Importer, run: &Run) -> Result<Findings> {
     let (files, _scratch) = importer.files_of_run(&run.run_id)?;
     let (mut findings, mut num_asked, mut num_found) = (Findings::default(), HashMap::new(), 0);
+    let has_any_journal =
+        files.iter().flat_map(|it| &it.location).any(|it| results::journal_of(it).is_file());
     for file in files {
         let location = file.location.clone().ok_or_else(|| file.gone())?;
         let path =
             if run.is_agentbench { location.clone() } else { results::journal_of(&location) };
+        let sidecar = read_json::<Value>(&results::sidecar_of(&location)).unwrap_or_default();
         if !path.is_file() {
+            // A run that upstream began has journals only for the domains that were resumed here.
+            if has_any_journal && sidecar["harness"] != "workbench" {
+                findings.passed_over.push(format!(
+                    "{}: its results file is another program's, with no transcripts",
+                    file.folder
+                ));
+                continue;
+            }
             return Err(Error::Setting(format!(
                 "run `{}` has no journal, and so no transcripts that can be replayed",
                 run.run_id
             )));
         }
         let Journal { header, entries, .. } = journal::read::<Entry>(&path)?;
-        let entries: Vec<_> =
+        let mut entries: Vec<_> =
             entries.into_iter().map(|it| it.1).filter(|it| it.outage.is_none()).collect();
         num_found +=
             entries.iter().map(|it| (&it.task_id, it.trial)).collect::<HashSet<_>>().len() as u64;
@@ -56,7 +67,6 @@ pub fn verify(importer: &mut Importer, run: &Run) -> Result<Findings> {
             json!(header.get("instance")),
             header.get("num_asked").and_then(Value::as_u64).unwrap_or(0),
         );
-        let sidecar = read_json::<Value>(&results::sidecar_of(&location)).unwrap_or_default();
         let num_listed: u64 = ["num_to_run_this_invocation", "num_resumed_from_prior_run"]
             .iter()
             .filter_map(|it| sidecar[it].as_u64())
@@ -67,6 +77,17 @@ pub fn verify(importer: &mut Importer, run: &Run) -> Result<Findings> {
                 file.folder,
                 entries.len()
             ));
+        }
+        if let Some(source) = header.get(results::CARRIED_OVER_FROM).and_then(Value::as_str) {
+            let num_entries = entries.len();
+            entries.retain(|it| !it.transcript.messages.is_empty());
+            if entries.len() < num_entries {
+                findings.passed_over.push(format!(
+                    "{} of {}: carried over from `{source}`, with no transcript",
+                    counted((num_entries - entries.len()) as u64, "episode"),
+                    file.folder
+                ));
+            }
         }
         replay_all(importer, run, &header, entries, &mut findings)?;
     }

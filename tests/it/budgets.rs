@@ -51,7 +51,10 @@ impl Provider {
             };
             books.billed_usd += tokens as f64 * if body["model"] == "m" { 1e-4 } else { 3e-4 };
             let usage = json!({"prompt_tokens": tokens, "completion_tokens": 10});
-            failing(200, json!({"choices": [{"finish_reason": reason, "message": message}], "usage": usage}))
+            failing(
+                200,
+                json!({"choices": [{"finish_reason": reason, "message": message}], "usage": usage}),
+            )
         });
         Provider { mock, books }
     }
@@ -74,7 +77,8 @@ fn costs_are_what_was_billed_and_a_budget_holds_through_faults_kills_and_resumes
         let budget = f64::from(dice.u32(150..400));
         let limit = format!("--total-budget={budget}");
         let models = [&["m"][..], &["m", "other"]][dice.usize(..2)];
-        let usual = ["run", "--resume", "--max-attempts=2", &limit, "--base-url", &provider.mock.url];
+        let usual =
+            ["run", "--resume", "--max-attempts=2", &limit, "--base-url", &provider.mock.url];
         let run = [&usual[..], &["--model"], models].concat();
         for _ in 0..2 {
             let first = provider.books.lock().unwrap().num_requests + dice.usize(2..40);
@@ -108,7 +112,9 @@ fn a_small_budget_holds_with_sixteen_workers_and_most_of_it_is_spent() {
 #[test]
 fn a_run_keeps_the_prices_of_its_day_and_an_unreadable_registry_prices_nothing() {
     let (scratch, mock) = (Scratch::bakery_without_runs(), Mock::start(|_, _| saying("Done.")));
-    let run = |more: &[&str]| scratch.ok(&[&["run", "--model=m", "--base-url", &mock.url], more].concat());
+    let run = |more: &[&str]| {
+        scratch.ok(&[&["run", "--model=m", "--base-url", &mock.url], more].concat())
+    };
     scratch.write("data/models.csv", priced(100));
     run(&["--limit=2"]);
     scratch.write("data/models.csv", priced(200));
@@ -120,7 +126,10 @@ fn a_run_keeps_the_prices_of_its_day_and_an_unreadable_registry_prices_nothing()
     scratch.write("theirs.jsonl", line.to_string());
     scratch.ok(&["import", "theirs.jsonl", "--model=gpt-5.5"]);
     scratch.write("data/models.csv", "model,input_usd_per_mtok\ngpt-5.5,dear\n");
-    assert_eq!(scratch.rows("select model, cost_usd from costs order by model"), "gpt-5.5, | m,5.0");
+    assert_eq!(
+        scratch.rows("select model, cost_usd from costs order by model"),
+        "gpt-5.5, | m,5.0"
+    );
 }
 
 #[test]

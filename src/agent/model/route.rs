@@ -116,7 +116,7 @@ impl Route {
         };
         let registered = entry
             .filter(|it| it.provider.is_none() || it.provider.as_deref() == makers)
-            .and_then(|it| it.api);
+            .and_then(|it| it.api_for(options.reasoning_effort.as_deref()));
         Ok(Route {
             provider: provider.map_or("custom", |it| it.name),
             model_id: model_id.to_owned(),

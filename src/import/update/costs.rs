@@ -46,8 +46,13 @@ impl Update<'_> {
         payer: &Payer<'_>,
         payments: &[Payment],
     ) -> Result<()> {
-        self.store.execute(sql!("store/contents", "drop_payments"), &[&source.name, &entry.path])?;
-        let row = |payment| Sourced { source: &source.name, path: &entry.path, row: PaymentRow { payer, payment } };
+        self.store
+            .execute(sql!("store/contents", "drop_payments"), &[&source.name, &entry.path])?;
+        let row = |payment| Sourced {
+            source: &source.name,
+            path: &entry.path,
+            row: PaymentRow { payer, payment },
+        };
         self.store.append("other_payments", &payments.iter().map(row).collect::<Vec<_>>())
     }
 

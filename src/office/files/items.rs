@@ -147,7 +147,7 @@ fn results_file(row: &Row<'_>, labels: &[String; 8]) -> Result<(String, ResultsF
         unit: filled(7).map(str::to_owned),
     };
     let path = filled(5).map_or_else(usual_path, |it| it.trim_start_matches('/').to_owned());
-    Ok((path, ResultsFile { header, episodes: Vec::new(), part }))
+    Ok((path, ResultsFile { header, episodes: Vec::new(), part, other_payments: Vec::new() }))
 }
 
 /// `export items` writes one run after another, and that order is all that says which files of a model belong

@@ -1,5 +1,6 @@
 //! A results file, which holds one agent's episodes in one domain, and its sidecar.
 
+use std::collections::HashSet;
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 
@@ -11,7 +12,7 @@ use crate::base::error::{InputError, Place};
 use crate::base::spreadsheet::EXACT_TEXT_COLUMN;
 use crate::base::table_file::{Column, NO_VALUE, Row, has_header, read_rows};
 use crate::base::text_file::read_json;
-use crate::base::{content_hash, limits, python};
+use crate::base::{content_hash, file_name, limits, python};
 use crate::episode::journal::{self, Outline, Said, Usage};
 use crate::episode::spending::{Payment, Settled};
 use crate::episode::transcript::{self, TranscriptLine};
@@ -19,6 +20,9 @@ use crate::office::action;
 
 /// The time in a results file's name.
 pub const STAMP_FORMAT: &str = "%Y-%m-%d_%H-%M-%S";
+
+/// The key in a journal's header that names the results file, in the same folder, whose rows the journal began with.
+pub const CARRIED_OVER_FROM: &str = "carried_over_from";
 
 /// [`RecordedEpisode::read`] takes them in this order.
 pub(super) const COLUMNS: [Column<'_>; 9] = [
@@ -187,7 +191,10 @@ impl ResultsFile {
         let episodes = if header.own.is_journal {
             let entries = journal::read::<Outline<Said>>(&journal_of(path))?.entries;
             other_payments = Settled::of(&entries).other_payments(&journal_of(path))?;
-            entries.into_iter().filter_map(|(place, entry)| RecordedEpisode::of_entry(place, entry)).collect()
+            entries
+                .into_iter()
+                .filter_map(|(place, entry)| RecordedEpisode::of_entry(place, entry))
+                .collect()
         } else {
             Self::read_episodes(path)?
         };
@@ -326,6 +333,32 @@ pub fn of_journal(path: &Path) -> Option<PathBuf> {
         "{}.csv",
         path.file_name()?.to_str()?.strip_suffix(journal::ENDING)?
     )))
+}
+
+/// Leaves out each of a folder's results files whose rows were carried over into a journal, which stands in its place.
+pub fn without_carried_over(mut files: Vec<PathBuf>) -> Vec<PathBuf> {
+    let agent_of = |file: &Path| {
+        let name = file_name(file);
+        let [model, tool_selection, _] = name_parts(&name)?;
+        Some((model.to_owned(), tool_selection.to_owned()))
+    };
+    let (journalled, plain): (Vec<&PathBuf>, Vec<&PathBuf>) =
+        files.iter().partition(|it| journal_of(it).exists());
+    // Few journals have a plain file of the same model beside them, and only those are opened.
+    let plain_agents: HashSet<_> = plain.into_iter().map(|it| agent_of(it)).collect();
+    let mut carried_over = HashSet::new();
+    for file in journalled.into_iter().filter(|it| plain_agents.contains(&agent_of(it))) {
+        // A damaged journal is reported when its episodes are read.
+        let Ok(header) = journal::read_header(&journal_of(file)) else { continue };
+        if let Some(name) = header.get(CARRIED_OVER_FROM).and_then(Value::as_str) {
+            carried_over.insert(name.to_owned());
+        }
+    }
+    files.retain(|file| {
+        let name = file_name(file);
+        !carried_over.contains(name.strip_suffix(".gz").unwrap_or(&name))
+    });
+    files
 }
 
 /// Whether an `error` cell with this text means that there was one.
