@@ -32,7 +32,7 @@ impl Role for RecordedHost {
         &'a self,
         role: &'a str,
         messages: &'a [Message],
-        _: &'a crate::episode::Meter,
+        _: &'a crate::episode::meter::Meter,
     ) -> BoxFuture<'a, Result<RoleCall, Outage>> {
         let (kind, inputs) = messages.last().unwrap().text().split_once('|').unwrap();
         let call = self
