@@ -9,6 +9,7 @@ use tokio::runtime::{Handle, RuntimeFlavor};
 
 use super::action::Action;
 use super::files::suite::{self, Suite};
+use super::prompts::HOW_TO_ANSWER;
 use super::sandbox::{Failure, OwnTool, Sandbox, Session, Tool};
 use crate::base::error::Result;
 use crate::base::python::Literal;
@@ -142,12 +143,15 @@ impl Benchmark for Office {
             };
             toolkits.into_iter().flat_map(of).cloned().collect()
         });
+        let takes_answer = self.questions.contains(&task.task_id);
+        // It is added here, and not to the suite's prompt or the request, by which a run is resumed and verified.
+        let system_prompt = match takes_answer {
+            true => format!("{}\n\n{HOW_TO_ANSWER}", self.system_prompt),
+            false => self.system_prompt.clone(),
+        };
         Ok(Workplace {
             session: OwnedSession::new(self.sandbox.clone(), |sandbox| Session::new(sandbox)),
-            turn: Turn {
-                takes_answer: self.questions.contains(&task.task_id),
-                ..Turn::with_tools(&self.system_prompt, &task.request, tools)
-            },
+            turn: Turn { takes_answer, ..Turn::with_tools(&system_prompt, &task.request, tools) },
             actions: Vec::new(),
             has_changed: false,
         })

@@ -22,6 +22,10 @@ Work in turns. In each, think after "Thought:", then write "Action:" and exactly
 
 Stop there. The result comes back after "Observation:", and you go on with your next thought. The action is one of {tool_names}, or "Final Answer". End with "Final Answer" and what you have to tell the user as its input. You may do that at once if no tool is needed."#;
 
+/// What the system prompt gains on a task that has an expected answer. Scoring relies on it, so no file replaces it.
+pub(super) const HOW_TO_ANSWER: &str = "End your final reply with a line that starts with \"Answer:\" and then gives only \
+    the answer, such as one number, name or date, with no other words. Write a date as YYYY-MM-DD.";
+
 impl Default for Prompts {
     fn default() -> Self {
         let tools =

@@ -122,6 +122,46 @@ fn episodes_that_differ_only_in_their_reply_get_their_own_verdicts() {
 }
 
 #[test]
+fn a_doubtful_reply_is_a_wrong_answer_whose_reason_names_the_missing_line() {
+    let scratch = office();
+    let replies = ["Of 3, you have 2.", "Of 3, you have 2.\n- Answer: 2", "<think>Of 3?</think>2"];
+    import(&scratch, "office-001", &replies.map(|it| (vec![], it)));
+    assert_eq!(scratch.rows(OUTCOMES), "false,false | true,false | true,false");
+    assert_has(
+        &scratch.rows("select kind, reason from failures"),
+        &["wrong answer", "has no `Answer:` line"],
+    );
+}
+
+#[test]
+fn only_a_question_asks_for_an_answer_line_even_under_a_users_own_prompt() {
+    let scratch = office();
+    scratch.write("brief.txt", "Be brief.");
+    let mock = Mock::start(|_, body| {
+        let system = body["messages"][0]["content"].as_str().unwrap();
+        saying(if system.contains("\"Answer:\"") { "Answer: 2" } else { "Not asked." })
+    });
+    scratch.ok(&["run", "--model=m", "--base-url", &mock.url, "--prompts", "brief.txt"]);
+    assert_eq!(
+        scratch.rows("select final_answer from episodes order by task_id"),
+        "Not asked. | Answer: 2 | Not asked."
+    );
+    scratch.ok(&["verify", "m"]);
+}
+
+#[test]
+fn a_person_and_a_trainer_are_asked_for_an_answer_line() {
+    let scratch = office();
+    let asking = "a line that starts with";
+    assert_has(
+        &scratch.given("Answer: 2\n", &["play", "office-001"]),
+        &[asking, "2026    correct"],
+    );
+    let server = crate::trainer::Server::start(&scratch, "openenv", &[]);
+    assert_has(&server.socket("").reset(json!({"task_id": "office-001"})).to_string(), &[asking]);
+}
+
+#[test]
 fn a_model_is_run_explained_and_verified_on_them() {
     let scratch = office();
     let mock = Mock::start(|seen, _| match (&seen.task[..4], seen.turn) {
