@@ -63,7 +63,7 @@ mod workspace;
 /// What it takes to add a benchmark. `examples/benchmark.rs` has a whole one, and `docs/guides/benchmarks.md` explains it.
 pub mod benchmark {
     pub use crate::episode::{
-        Benchmark, Call, Data, Definition, Ending, Environment, Grade, Importing, Message,
+        Benchmark, Call, Data, Definition, Ending, Environment, Finish, Grade, Importing, Message,
         Observation, Outage, Record, Reply, Services, Setup, StoredTask, Task, TaskSet, Tasks,
         Texts, ToolSpec, Turn,
     };

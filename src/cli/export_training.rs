@@ -212,7 +212,7 @@ fn describe(written: &Written, noun: &str, runs: &[ChosenRun]) -> String {
     if num_incomplete > 0 {
         let episodes = counted(num_incomplete, "episode");
         messages::notice(format!(
-            "{episodes} left out, with no reply or no declarations of the tools"
+            "{episodes} left out, with no reply, a flawed one, or no declarations of the tools"
         ));
     }
     let whose =

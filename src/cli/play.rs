@@ -76,14 +76,12 @@ fn with_program(mut game: Game, output: &mut dyn Write) -> Result<()> {
             break;
         };
         let message = json::parse(&line?).and_then(serde_json::from_value);
-        let mut reply = Reply::from_chat(
+        let reply = Reply::from_chat(
             message.with_context(|| {
                 format!("line {number} of the input is not an assistant message as a JSON object")
             })?,
             num_calls,
         );
-        reply.flaw =
-            (reply.calls.is_empty() && reply.text.trim().is_empty()).then_some("was empty");
         num_calls += reply.calls.len();
         game.step(reply);
     }

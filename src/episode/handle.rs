@@ -201,7 +201,7 @@ impl Episode {
                 if tool == REPLY_TOOL
                     && (environment.turn().reads_text || environment.turn().takes_answer) =>
             {
-                Reply::saying(text)
+                Reply::from_text(text)
             }
             _ if environment.turn().tools.is_empty() => {
                 return Observation::error("the only tool is `reply`, which takes `text`");
@@ -242,6 +242,12 @@ impl Episode {
 
     pub(crate) async fn step(&self, reply: Reply) {
         self.advance(&mut *self.0.state.lock().await, reply).await;
+    }
+
+    /// Why a reply is neither a call nor an answer.
+    pub(crate) fn flaw_of(&self, reply: &Reply) -> Option<&'static str> {
+        let tool_names: Vec<_> = self.0.tools.iter().map(|it| it.name.as_str()).collect();
+        reply.find_flaw(&tool_names)
     }
 
     /// The text that tells a model how to write its calls as ReAct.
@@ -333,8 +339,11 @@ impl Episode {
         }
         let Log { usage, mut transcript, doubt } = std::mem::take(&mut *self.log());
         if transcript.messages.is_empty() {
-            transcript.messages =
-                services.as_sent(environment.transcript()).iter().map(Message::to_chat).collect();
+            transcript.messages = services
+                .as_sent(environment.transcript())
+                .iter()
+                .map(Message::to_journal)
+                .collect();
         }
         transcript.role_calls = services.take_role_calls();
         Entry {
@@ -359,6 +368,7 @@ impl Episode {
             return;
         }
         reply.calls.truncate(allowed);
+        reply.flaw = self.flaw_of(&reply);
         if let Some(outcome) = self.0.is_closed.run_until_cancelled(environment.step(reply)).await {
             state.outcome = outcome.transpose();
         }

@@ -11,7 +11,8 @@ use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Ending, Grade, Outage, Record};
+use super::reply::FINISH_FIELD;
+use super::{Ending, Finish, Grade, Outage, Record};
 use crate::base::error::{InputError, Place};
 use crate::base::{json, whole_file};
 
@@ -123,9 +124,22 @@ pub struct Outline<T: Default = RoleSpending> {
 
 /// Of a transcript, only what was said.
 #[derive(Default, Deserialize)]
+#[serde(from = "SaidWithReasons")]
 pub struct Said {
-    #[serde(default)]
     pub messages: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct SaidWithReasons {
+    messages: Value,
+    replies: Vec<Reason>,
+}
+
+/// Of a [`Receipt`], only why the reply ended.
+#[derive(Deserialize)]
+struct Reason {
+    finish_reason: Option<String>,
 }
 
 /// Of a transcript, only what the other models used.
@@ -223,6 +237,21 @@ impl Usage {
             output_tokens: add(before.output_tokens, reply.output_tokens),
             billed_usd: before.billed_usd.zip(reply.billed_usd).map(|(before, more)| before + more),
         };
+    }
+}
+
+impl From<SaidWithReasons> for Said {
+    /// In the journals of earlier releases, only its receipt says that the last reply was stopped.
+    fn from(SaidWithReasons { mut messages, replies }: SaidWithReasons) -> Self {
+        let reason = replies.last().and_then(|it| it.finish_reason.as_deref());
+        let finish = Finish::of_reason(reason.unwrap_or_default());
+        if finish != Finish::Whole
+            && let Some(Value::Object(last)) = messages.as_array_mut().and_then(|it| it.last_mut())
+            && last.get("role").is_some_and(|it| it == "assistant")
+        {
+            last.entry(FINISH_FIELD).or_insert(serde_json::json!(finish));
+        }
+        Said { messages }
     }
 }
 

@@ -1,8 +1,10 @@
 //! The messages of a conversation, and their form in Chat Completions, which the journal uses too.
 
+use std::collections::HashSet;
+
 use serde_json::{Map, Value, json};
 
-use super::{Observation, native_name};
+use super::{Observation, Reply, native_name};
 use crate::base::json::{self, object};
 
 /// One message of a conversation.
@@ -18,18 +20,6 @@ pub enum Message {
         call_id: String,
         observation: Observation,
     },
-}
-
-/// What an agent says in one turn.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Reply {
-    pub text: String,
-    pub calls: Vec<Call>,
-    /// Why a reply with no call is no answer either, such as `was cut short`.
-    pub flaw: Option<&'static str>,
-    /// The message as its endpoint gave it. It goes back with every field, such as a thought's signature.
-    original: Option<Map<String, Value>>,
 }
 
 /// A call of a tool, which need not exist.
@@ -57,61 +47,18 @@ impl Message {
             Message::System(text) => json!({"role": "system", "content": text}),
             Message::User(text) => json!({"role": "user", "content": text}),
             Message::Example(text) => json!({"role": "assistant", "content": text}),
-            Message::Assistant(Reply { original: Some(message), .. }) => {
-                Value::Object(message.clone())
-            }
-            Message::Assistant(Reply { text, calls, .. }) if calls.is_empty() => {
-                json!({"role": "assistant", "content": text})
-            }
-            Message::Assistant(Reply { text, calls, .. }) => {
-                json!({"role": "assistant", "content": text, "tool_calls": calls.iter().map(Call::to_chat).collect::<Value>()})
-            }
+            Message::Assistant(reply) => reply.to_chat(),
             Message::Tool { call_id, observation } => {
                 json!({"role": "tool", "tool_call_id": call_id, "content": observation.text})
             }
         }
     }
-}
 
-impl Reply {
-    /// A reply with no calls.
-    pub fn saying(text: impl Into<String>) -> Self {
-        Reply { text: text.into(), ..Reply::default() }
-    }
-
-    /// A reply that is one call. `number` makes its id.
-    pub(crate) fn calling(
-        number: usize,
-        name: &str,
-        arguments: Result<Map<String, Value>, String>,
-    ) -> Self {
-        Reply {
-            calls: vec![Call { id: call_id(number), name: name.to_owned(), arguments }],
-            ..Reply::default()
+    pub(super) fn to_journal(&self) -> Value {
+        match self {
+            Message::Assistant(reply) => reply.to_journal(),
+            other => other.to_chat(),
         }
-    }
-
-    /// Reads an assistant message, and mends it into a form that every endpoint takes back. Calls that lack an id of
-    /// their own are numbered from `first_number`.
-    pub(crate) fn from_chat(mut message: Map<String, Value>, first_number: usize) -> Self {
-        message.insert("role".to_owned(), json!("assistant"));
-        let content = message.entry("content").or_insert(Value::Null);
-        if content.is_null() {
-            *content = json!("");
-        }
-        let (text, mut calls, mut ids) =
-            (text_of(content), Vec::new(), std::collections::HashSet::new());
-        for written in
-            message.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten()
-        {
-            let given =
-                written["id"].as_str().filter(|id| !id.is_empty() && ids.insert(id.to_string()));
-            calls.push(mend(
-                given.map_or_else(|| call_id(first_number + calls.len()), str::to_owned),
-                written,
-            ));
-        }
-        Reply { text, calls, flaw: None, original: Some(message) }
     }
 }
 
@@ -121,25 +68,49 @@ impl Call {
         self.arguments.as_ref().ok()?.values().next()
     }
 
-    fn to_chat(&self) -> Value {
-        let arguments =
-            self.arguments.as_ref().map_or_else(String::clone, |it| json!(it).to_string());
-        json!({"id": self.id, "type": "function", "function": {"name": native_name(&self.name), "arguments": arguments}})
+    pub(super) fn arguments_text(&self) -> String {
+        self.arguments.as_ref().map_or_else(String::clone, |it| json!(it).to_string())
+    }
+
+    pub(super) fn to_chat(&self) -> Value {
+        json!({"id": self.id, "type": "function", "function": {"name": native_name(&self.name), "arguments": self.arguments_text()}})
     }
 }
 
-/// The text of a `content`, which may be a list of parts.
+/// The text of a `content`, which may be a list of parts. Parts that are thinking are left out.
 pub fn text_of(content: &Value) -> String {
     match content {
         Value::String(text) => text.clone(),
-        Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),
+        Value::Array(parts) => parts
+            .iter()
+            .filter(|part| !is_thinking_part(part))
+            .filter_map(|part| part["text"].as_str())
+            .collect(),
         _ => String::new(),
     }
 }
 
+pub(super) fn is_thinking_part(part: &Value) -> bool {
+    part["type"] == "thinking" || part["type"] == "reasoning"
+}
+
 /// Mistral's models take nothing but nine letters and digits.
-fn call_id(number: usize) -> String {
+pub(super) fn call_id(number: usize) -> String {
     format!("c{number:08}")
+}
+
+/// Reads an assistant message's calls, and mends them where they stand.
+pub(super) fn calls_in(message: &mut Map<String, Value>, first_number: usize) -> Vec<Call> {
+    let mut calls = Vec::new();
+    let mut ids = HashSet::new();
+    for written in message.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten()
+    {
+        let given =
+            written["id"].as_str().filter(|id| !id.is_empty() && ids.insert(id.to_string()));
+        let id = given.map_or_else(|| call_id(first_number + calls.len()), str::to_owned);
+        calls.push(mend(id, written));
+    }
+    calls
 }
 
 fn mend(id: String, written: &mut Value) -> Call {

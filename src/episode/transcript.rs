@@ -3,6 +3,12 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::message::is_thinking_part;
+use super::reply::{recorded_finish, thinking_apart};
+
+/// The role of a line that says that the reply before it was stopped, and how.
+pub const STOPPED: &str = "stopped";
+
 /// Something said, or a call, whose content is its arguments.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[non_exhaustive]
@@ -40,6 +46,17 @@ fn of_item(item: &Value) -> Vec<TranscriptLine> {
         (Some("function_call_output"), _) => vec![said("tool", &item["output"])],
         (Some("reasoning"), _) => vec![said("reasoning", &item["summary"])],
         (_, Some("agent")) => vec![said("assistant", &item["content"])],
+        (_, Some("assistant")) if item["phase"] == "commentary" => {
+            vec![said("commentary", &item["content"])]
+        }
+        (_, Some("assistant")) => vec![
+            TranscriptLine::said(
+                "reasoning",
+                item.as_object().map(thinking_apart).unwrap_or_default(),
+            ),
+            said("commentary", &item["commentary"]),
+            said("assistant", &item["content"]),
+        ],
         (_, Some(role)) => vec![said(role, &item["content"])],
         (kind, None) => vec![said(kind.unwrap_or("unknown"), item)],
     };
@@ -47,6 +64,9 @@ fn of_item(item: &Value) -> Vec<TranscriptLine> {
     messages.extend(
         item["tool_calls"].as_array().into_iter().flatten().map(|it| call(&it["function"])),
     );
+    if let Some(flaw) = recorded_finish(item).flaw() {
+        messages.push(TranscriptLine::said(STOPPED, format!("The reply {flaw}")));
+    }
     messages
 }
 
@@ -55,7 +75,8 @@ fn text_of(value: &Value) -> String {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),
         Value::Array(parts) => {
-            parts.iter().map(|part| text_of(part.get("text").unwrap_or(part))).collect()
+            let said = parts.iter().filter(|part| !is_thinking_part(part));
+            said.map(|part| text_of(part.get("text").unwrap_or(part))).collect()
         }
         other => other.to_string(),
     }

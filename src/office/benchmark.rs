@@ -165,19 +165,15 @@ impl Environment for Workplace {
 
     async fn step(&mut self, reply: Reply) -> Result<Option<Record>, Outage> {
         self.turn.hear(&reply);
+        if reply.calls.is_empty() || reply.flaw.is_some() {
+            let ending = reply.ending(self.has_changed);
+            return Ok(Some(self.finish(ending).await));
+        }
         for call in &reply.calls {
             let observation = self.execute(call)?;
             self.turn.answer(call, observation);
         }
-        if !reply.calls.is_empty() {
-            return Ok(None);
-        }
-        // A reply that is no answer must not pass for a decision to do nothing. After a change, the state decides.
-        let ending = match reply.flaw {
-            Some(flaw) if !self.has_changed => Ending::Failed(format!("The last reply {flaw}")),
-            _ => Ending::Answered(reply.text),
-        };
-        Ok(Some(self.finish(ending).await))
+        Ok(None)
     }
 
     async fn finish(&mut self, ending: Ending) -> Record {

@@ -9,7 +9,7 @@ use crate::agent::model::react::{self, FINAL_ANSWER};
 use crate::base::json;
 use crate::base::python::Literal;
 use crate::episode::journal::Entry;
-use crate::episode::{native_name, text_of};
+use crate::episode::{native_name, text_of, without_thinking};
 use crate::office::sandbox::Tool;
 
 const MAX_REPEATED_BYTES: usize = 1 << 20;
@@ -42,7 +42,7 @@ fn add_native(steps: &mut Steps, messages: &[Value]) {
             message["tool_calls"].as_array().map_or(&[][..], Vec::as_slice),
         );
         if message["role"] == "assistant" && calls.is_empty() {
-            steps.add("]", (&content, ""), FINAL_ANSWER, json!(content), "");
+            steps.add("]", (&content, ""), FINAL_ANSWER, json!(without_thinking(&content)), "");
         }
         steps.hear(&format!("{}{}", if at == 1 { "[" } else { ", " }, Literal::from(message)));
         let ending = format!(",\"content\":{}}}", json!(content));

@@ -13,7 +13,6 @@ use crate::agent::model::react;
 use crate::agent::{ModelOptions, Prompts};
 use crate::base::error::{Error, Result};
 use crate::base::event::Event;
-use crate::base::json::object;
 use crate::base::text_file::read_json;
 use crate::base::{counted, excerpt};
 use crate::episode::journal::{self, Entry, Journal, RoleCall};
@@ -211,13 +210,10 @@ async fn replay(task: &PlannedTask, mut entry: Entry, is_react: bool) -> Result<
             break;
         };
         position = at + 1;
-        let reply = Reply::from_chat(object(recorded[at].clone()), 0);
-        let reply = if is_react {
-            react::take_turn(&episode, &reply.text).await.map(Reply::saying)
+        let reply = Reply::from_journal(&recorded[at]);
+        if is_react {
+            react::take_turn(&episode, reply).await;
         } else {
-            Some(reply)
-        };
-        if let Some(reply) = reply {
             episode.step(reply).await;
         }
     }

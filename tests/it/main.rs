@@ -33,6 +33,7 @@ mod limits;
 mod manual;
 mod mcp;
 mod mock;
+mod one_reading;
 mod own_tasks;
 mod play;
 mod properties;

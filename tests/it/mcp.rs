@@ -244,6 +244,41 @@ fn a_request_is_data_and_a_command_that_cannot_start_has_no_verdict() {
     assert!(!scratch.path("spliced").exists());
 }
 
+/// The command waits while the test sends its message, and then ends in the given way.
+#[cfg(unix)]
+#[test]
+fn a_commands_failure_is_a_verdict_only_after_a_call_and_if_it_is_not_the_providers() {
+    let right = delete("00000000");
+    let search = request("tools/call", json!({"name": "calendar_search_events", "arguments": {}}));
+    let cases = [
+        (initialize(), "echo Oops; exit 1", "before it made a call, with exit status: 1: Oops", ""),
+        (right.clone(), "echo 'API Error: 529'; exit 1", "the command's provider failed", ""),
+        (right.clone(), "echo 'Credit balance is too low'; exit 1", "the run stopped", ""),
+        (
+            right.clone(),
+            "echo Oops; exit 1",
+            "",
+            "false,The command ended with exit status: 1: Oops",
+        ),
+        (right, "echo '<think>Hm.</think>'", "", "true,"),
+        (search, "echo '<think>Hm.</think>'", "", "false,The last reply was only thinking"),
+    ];
+    for (message, end, said, verdict) in cases {
+        let scratch = Scratch::bakery_without_runs();
+        let command = format!(
+            "echo $WORKBENCH_MCP_URL > part; mv part url; until [ -e done ]; do sleep 0.05; done; {end}"
+        );
+        let run =
+            spawn(&scratch, &["run", "--agent-cmd", &command, "--name=m", "--tasks=calendar-000"]);
+        wait_until(|| scratch.path("url").exists());
+        call(scratch.read("url").trim(), &message);
+        scratch.write("done", "");
+        let stderr = scratch.outcome(run.wait_with_output().unwrap()).stderr;
+        assert!(stderr.contains(said), "{stderr}");
+        assert_eq!(scratch.rows("select correct, error from item_level_results"), verdict, "{end}");
+    }
+}
+
 #[test]
 fn a_rust_agent_that_panics_or_lingers_harms_no_other_episode() {
     struct Mine(Arc<std::sync::Mutex<Vec<Episode>>>);

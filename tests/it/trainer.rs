@@ -101,11 +101,13 @@ impl GymClient {
     }
 }
 
-/// A task line with a response that makes these calls.
+/// A task line with a response that makes these calls, and then answers.
 pub fn rollout(line: &Value, calls: &[(String, Value)]) -> Value {
     let call = |(name, arguments): &(String, Value)| json!({"type": "function_call", "call_id": "c", "name": name, "arguments": arguments.to_string()});
     let mut line = line.clone();
-    line["response"] =
-        json!({"model": "mock", "output": calls.iter().map(call).collect::<Value>()});
+    let mut output: Vec<_> = calls.iter().map(call).collect();
+    let content = json!([{"type": "output_text", "text": "Done."}]);
+    output.push(json!({"type": "message", "role": "assistant", "content": content}));
+    line["response"] = json!({"model": "mock", "output": output});
     line
 }

@@ -92,7 +92,7 @@ fn a_models_mistake_is_an_observation_and_a_clients_is_an_error() {
     assert_eq!(socket.send("[]")["code"], "UNKNOWN_TYPE");
     assert_eq!(socket.reset(json!({"task_id": "nope"}))["code"], "VALIDATION_ERROR");
 
-    let opening = socket.reset(json!({"seed": 12, "episode_id": "mine", "other": 1}));
+    let opening = socket.reset(json!({"seed": 12, "episode_id": "mine"}));
     assert_eq!(opening["observation"]["messages"][1]["content"], CANCEL_NEXT);
     assert!(!opening.to_string().contains("delete_event"));
     let mut error_of =
@@ -104,6 +104,32 @@ fn a_models_mistake_is_an_observation_and_a_clients_is_an_error() {
     let last = (0..2).map(|_| socket.call("calendar_search_events", json!({})));
     assert_eq!(last.map(|it| it["reward"].clone()).collect::<Value>(), json!([null, 0.0]));
     assert_eq!(socket.call("finish", json!({}))["code"], "EXECUTION_ERROR");
+}
+
+#[test]
+fn a_reset_gives_the_task_at_its_index_and_refuses_what_it_would_ignore() {
+    let scratch = Scratch::bakery_without_runs();
+    let server = Server::start(&scratch, "openenv", &[]);
+    let post = |route: &str, body: Value| server.client().post(route, body);
+    assert_eq!(post("workbench/num_tasks", json!({"split": "test"})).1, json!({"num_tasks": 6}));
+    assert_eq!(post("workbench/task", json!({"split": "test", "index": 6})).0, 400);
+    let choice = json!({"split": "test", "index": 1});
+    assert_eq!(post("workbench/task", choice.clone()).1["task"]["id"], "calendar-001");
+
+    let mut socket = server.socket("");
+    for _ in 0..2 {
+        assert_eq!(socket.reset(choice.clone())["observation"]["task_id"], "calendar-001");
+    }
+    for data in [
+        json!({"split": "train", "index": 1}),
+        json!({"index": 6}),
+        json!({"index": -1}),
+        json!({"index": 1, "task_id": "calendar-000"}),
+        json!({"task": "calendar-000"}),
+        json!(["calendar-000"]),
+    ] {
+        assert_eq!(socket.reset(data.clone())["code"], "VALIDATION_ERROR", "{data}");
+    }
 }
 
 #[test]
@@ -198,6 +224,8 @@ fn gyms_routes_play_the_exported_rows_and_its_rollouts_are_imported() {
     cut["response"]["status"] = json!("incomplete");
     assert_eq!(client.post("verify", &cut).1["reward"], 0.0);
     assert_has(&scratch.read("resources_servers/workbench/workbench.json"), &["--suite=bakery"]);
+    let configuration = scratch.read("resources_servers/workbench/configs/workbench.yaml");
+    assert_has(&configuration, &["max_steps: 20\n"]);
 
     let mut foreign = rollouts[0].clone();
     foreign["suite_hash"] = json!("0");

@@ -70,6 +70,26 @@ fn a_passing_and_a_failing_trial_make_a_pair() {
 }
 
 #[test]
+fn thinking_is_kept_apart_from_the_answer() {
+    let scratch = Scratch::bakery_without_runs();
+    let mock = Mock::start(|_, _| saying("<think>Hm.</think>Nothing to do."));
+    scratch.ok(&["run", "--model=dev/m", "--base-url", &mock.url]);
+    let last_message = |style: &str| {
+        scratch.ok(&["export", "sft", "--max-idle-share=1", "--style", style]);
+        json_lines(&scratch.read(SFT))[0]["messages"][2].clone()
+    };
+    assert_eq!(last_message("openai"), json!({"role": "assistant", "content": "Nothing to do."}));
+    assert_eq!(last_message("trl")["reasoning_content"], "Hm.");
+
+    scratch.ok(&["export", "eee"]);
+    let folder = std::fs::read_dir(scratch.path("eee/data/workbench/dev/m"));
+    let file = folder.unwrap().map(|it| it.unwrap().path()).max().unwrap();
+    let samples = json_lines(&scratch.read(file.to_str().unwrap()));
+    assert_eq!(samples[0]["answer_attribution"][0]["extracted_value"], "Nothing to do.");
+    assert_eq!(samples[0]["messages"][2]["reasoning_trace"], "Hm.");
+}
+
+#[test]
 fn the_solvers_examples_earn_the_reward() {
     let scratch = Scratch::empty();
     scratch.ok(&["generate", "--train=40"]);

@@ -12,6 +12,8 @@ url, tasks, rollouts = sys.argv[1:]
 client = httpx.Client(base_url=url, trust_env=False)
 lines = [json.loads(line) for line in Path(tasks).read_text().splitlines()]
 recorded = json.loads(Path(rollouts).read_text().splitlines()[0])["response"]
+text = {"type": "output_text", "text": "Done.", "annotations": []}
+DONE = {"type": "message", "id": "m", "role": "assistant", "status": "completed", "content": [text]}
 
 
 def post(route, body):
@@ -23,7 +25,7 @@ for line in lines:
     gym.BaseRunRequest.model_validate(line)
     gym.BaseSeedSessionResponse.model_validate(post("/seed_session", line))
     calls = [{"type": "function_call", "call_id": "c", **call} for call in line["ground_truth"]]
-    request = gym.BaseVerifyRequest.model_validate({**line, "response": {**recorded, "output": calls}})
+    request = gym.BaseVerifyRequest.model_validate({**line, "response": {**recorded, "output": [*calls, DONE]}})
     verified.append(post("/verify", {**line, **request.model_dump(mode="json")}))
     gym.BaseVerifyResponse.model_validate(verified[-1])
 

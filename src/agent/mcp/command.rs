@@ -12,11 +12,13 @@ use tokio::sync::OnceCell;
 use super::Server;
 use super::http::{LOOPBACK, Listener};
 use super::process::{Family, shell};
+use super::provider_faults::provider_outage;
 use crate::agent::secrets::{Variables, redacted};
 use crate::agent::{Agent, Ending, Episode, Outage};
 use crate::base::json::object;
+use crate::episode::Reply;
 
-/// How much of the end of its standard output is the final answer, and of its standard error the cause.
+/// How much of the end of its standard output is the final answer, and of each output the cause of a failure.
 const ANSWER_BYTES: u64 = 64 << 10;
 const CAUSE_BYTES: u64 = 2 << 10;
 const NO_VISIT: &str = "the command never connected to its MCP server, on any task, so it is not scored; see that it reads \
@@ -73,25 +75,34 @@ impl CommandAgent {
         ]);
         let status = Family::start(&mut command, &address.url)?.wait().await?;
 
-        if episode.is_untouched().await {
+        let is_untouched = episode.is_untouched().await;
+        if is_untouched {
             episode.log().doubt = Some(if server.is_visited() { NO_CALL } else { NO_VISIT });
         }
         if status.success() {
             self.num_absences.fetch_add((!server.is_visited()).into(), Ordering::Relaxed);
-            return Ok(Ok(Ending::Answered(self.end_of(&output, ANSWER_BYTES)?)));
+            let written = self.end_of(&output, ANSWER_BYTES)?;
+            return Ok(Ok(answer(episode, &written).await));
         }
-        let cause = format!("{status}: {}", self.end_of(&errors, CAUSE_BYTES)?);
-        let cause = cause.trim_end_matches(": ");
-        Ok(match status.code() {
-            _ if server.is_visited() => {
-                Ok(Ending::Failed(format!("The command ended with {cause}")))
-            }
-            // The shell's own statuses for a program that it cannot find or run.
-            Some(126 | 127) => Err(Outage::Fatal(format!("the command cannot start; {cause}"))),
-            _ => Err(Outage::Passing(format!(
-                "the command ended before it reached the server, with {cause}"
-            ))),
-        })
+        // Some programs report their provider's errors on standard output.
+        let last_words = [self.end_of(&errors, CAUSE_BYTES)?, self.end_of(&output, CAUSE_BYTES)?];
+        let mut cause = status.to_string();
+        for text in last_words.iter().filter(|it| !it.is_empty()) {
+            cause = format!("{cause}: {text}");
+        }
+        // The shell's own statuses for a program that it cannot find or run.
+        if !server.is_visited() && matches!(status.code(), Some(126 | 127)) {
+            return Ok(Err(Outage::Fatal(format!("the command cannot start; {cause}"))));
+        }
+        if let Some(outage) = provider_outage(&last_words, &cause) {
+            return Ok(Err(outage));
+        }
+        if !is_untouched {
+            return Ok(Ok(Ending::Failed(format!("The command ended with {cause}"))));
+        }
+        // Agents connect before they first ask their model, so a visit does not show that the model ever answered.
+        let stage = if server.is_visited() { "made a call" } else { "reached the server" };
+        Ok(Err(Outage::Passing(format!("the command ended before it {stage}, with {cause}"))))
     }
 
     fn end_of(&self, path: &Path, length: u64) -> io::Result<String> {
@@ -100,6 +111,20 @@ impl CommandAgent {
         file.take(length).read_to_end(&mut bytes)?;
         Ok(redacted(String::from_utf8_lossy(&bytes).trim(), &self.secrets))
     }
+}
+
+/// Reads a command's output as its last reply. A command may end without a word, and may print a log of the calls that
+/// it made, so neither of those is a flaw.
+async fn answer(episode: &Episode, written: &str) -> Ending {
+    let reply = Reply::from_text(written);
+    let ending = Ending::Answered(reply.text.clone());
+    let may_be_log = !reply.text.is_empty() && !episode.is_untouched().await;
+    let is_flawed = !written.is_empty() && !may_be_log && episode.flaw_of(&reply).is_some();
+    // In a game that is played in text, a reply would be taken for a move.
+    if is_flawed && episode.turn().await.is_some_and(|it| !it.reads_text) {
+        episode.step(reply).await;
+    }
+    ending
 }
 
 impl Agent for CommandAgent {

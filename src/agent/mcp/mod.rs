@@ -3,6 +3,7 @@
 mod command;
 pub mod http;
 mod process;
+mod provider_faults;
 mod sessions;
 
 use std::borrow::Cow;

@@ -4,7 +4,6 @@ mod api;
 mod client;
 mod cut_prompts;
 mod faults;
-mod no_answer;
 pub mod react;
 pub mod registry;
 mod reply;
@@ -25,14 +24,16 @@ use crate::base::event::SharedObserver;
 use crate::base::json::object;
 use crate::episode::journal::{RoleCall, Usage};
 use crate::episode::meter::Meter;
-use crate::episode::{CONTEXT_EXCEEDED, Ending, Episode, Message, Outage, Reply, Role, Turn};
+use crate::episode::{
+    CONTEXT_EXCEEDED, Ending, Episode, Finish, Message, Outage, Reply, Role, Turn,
+};
 pub use api::Api;
 use api::Request;
+pub(crate) use api::responses_as_chat;
 use client::Client;
 use cut_prompts::Previous;
 use faults::Fault;
 use registry::Model;
-use reply::Completion;
 use route::Route;
 
 /// WorkBench's cap. As `max_turns`, it stands for each benchmark's own.
@@ -183,12 +184,14 @@ impl ModelAgent {
             })?;
             time_used += Duration::from_millis(completion.record.latency_ms);
             self.client.check_count(request, &completion, &mut previous)?;
-            if completion.has_overflowed() {
+            let reply = completion.reply(num_calls, used);
+            num_calls += reply.calls.len();
+            if reply.finish == Finish::Overflowed {
                 return Ok(Ending::Failed(CONTEXT_EXCEEDED.to_owned()));
             }
 
-            let (started, step) =
-                (Instant::now(), act(episode, &completion, is_react, &mut num_calls));
+            let started = Instant::now();
+            let step = act(episode, reply, is_react);
             let is_in_time = if episode.has_roles() {
                 step.await;
                 true
@@ -213,18 +216,12 @@ fn new_session() -> String {
     format!("{:032x}", fastrand::u128(..))
 }
 
-/// Makes the reply's calls, whatever its finish reason.
-async fn act(episode: &Episode, completion: &Completion, is_react: bool, num_calls: &mut usize) {
-    let mut reply = match is_react {
-        true => match react::take_turn(episode, &completion.content()).await {
-            Some(answer) => Reply::saying(answer),
-            None => return,
-        },
-        false => Reply::from_chat(completion.message.clone(), *num_calls),
-    };
-    *num_calls += reply.calls.len();
-    reply.flaw = completion.flaw(&reply.text, episode.tools()).filter(|_| reply.calls.is_empty());
-    episode.step(reply).await;
+async fn act(episode: &Episode, reply: Reply, is_react: bool) {
+    if is_react {
+        react::take_turn(episode, reply).await;
+    } else {
+        episode.step(reply).await;
+    }
 }
 
 impl Role for ModelAgent {
@@ -249,14 +246,18 @@ impl Role for ModelAgent {
                     }
                 },
             )?;
-            let (model, text) =
-                (self.options.model.clone(), redacted(&completion.content(), &self.client.secrets));
+            let reply = completion.reply(0, used);
+            // The agent's score would otherwise rest on an answer that was never given.
+            if reply.whole_text().trim().is_empty() {
+                let flaw = reply.find_flaw(&[]).unwrap_or("was a tool call");
+                return Err(Outage::Passing(format!("for the {role}, the reply {flaw}")));
+            }
             Ok(RoleCall {
                 role: role.to_owned(),
-                model,
+                model: self.options.model.clone(),
                 messages: request.messages,
-                text,
-                usage: used,
+                text: redacted(&reply.text, &self.client.secrets),
+                usage: reply.usage,
             })
         })
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Deserializer, Value, json};
 
 use crate::base::json;
-use crate::episode::{Episode, ToolSpec};
+use crate::episode::{Episode, Reply, ToolSpec, without_thinking};
 
 pub const FINAL_ANSWER: &str = "Final Answer";
 const UNREADABLE: &str = "__parse_error__";
@@ -16,8 +16,8 @@ pub struct Action {
     /// A tool, [`FINAL_ANSWER`], or a mark for what cannot be read, whose input is then the complaint.
     pub name: String,
     pub input: Value,
-    /// Where it ends in the reply. What follows is not sent back, since models go on to invent the result.
-    end: usize,
+    /// What is said after it. That is not sent back, since models go on to invent the result.
+    rest: String,
 }
 
 /// What the system prompt gains: the protocol's text, with these tools in it.
@@ -43,41 +43,59 @@ pub fn folded(messages: &[Value]) -> impl Iterator<Item = String> {
         message["content"].as_str().unwrap_or_default(),
     ) {
         (1, task) => format!("{task}\n\nThought:"),
-        (_, reply) if message["role"] == "assistant" => reply[..Action::read(reply).end].to_owned(),
+        (_, reply) if message["role"] == "assistant" => up_to_action(reply).to_owned(),
         (_, observation) => format!("\nObservation: {observation}\nThought:"),
     };
     messages.iter().enumerate().skip(1).map(part)
 }
 
-/// Takes the reply's action, or returns its answer.
-pub async fn take_turn(episode: &Episode, reply: &str) -> Option<String> {
-    let say = |role: &str, text: &str| {
-        episode.log().transcript.messages.push(json!({"role": role, "content": text}))
+/// A reply as it was written, without what follows its action.
+fn up_to_action(reply: &str) -> &str {
+    let rest = Action::read(reply).rest;
+    let kept = reply.strip_suffix(rest.as_str());
+    kept.or_else(|| reply.trim_end().strip_suffix(rest.as_str())).unwrap_or(reply)
+}
+
+/// Takes the reply's action, or gives the episode its answer.
+pub async fn take_turn(episode: &Episode, mut reply: Reply) {
+    let written = reply.written_text();
+    let message = Reply::saying(&written).ended(reply.finish).to_journal();
+    episode.log().transcript.messages.push(message);
+    let Action { name, input, .. } = Action::read(&written);
+    if name == FINAL_ANSWER || !reply.finish.allows_calls() {
+        reply.calls.clear();
+        if name == FINAL_ANSWER {
+            reply.text = as_text(&input);
+        }
+        episode.step(reply).await;
+        return;
+    }
+    let observation = if name == UNREADABLE {
+        as_text(&input)
+    } else {
+        episode.call_async(&name, &named(episode, &name, &input)).await.text
     };
-    say("assistant", reply);
-    let Action { name, input, .. } = Action::read(reply);
-    let observation = match name.as_str() {
-        FINAL_ANSWER => return Some(as_text(&input)),
-        UNREADABLE => as_text(&input),
-        tool => episode.call_async(tool, &named(episode, tool, &input)).await.text,
-    };
-    say("user", &observation);
-    None
+    episode.log().transcript.messages.push(json!({"role": "user", "content": observation}));
 }
 
 impl Action {
-    pub fn read(reply: &str) -> Action {
-        let answer =
-            |text: &str, end| Action { name: FINAL_ANSWER.to_owned(), input: text.into(), end };
-        match candidate(reply).map(|(text, end)| (json::parse(text), end)) {
-            None => answer(reply.trim(), reply.len()),
-            Some((Ok(action @ Value::Object(_)), end)) => {
-                let input = &action["action_input"];
-                match action.get("action").map(as_text).as_deref() {
+    /// Reads a reply as it was written. An action in its thinking does not count.
+    pub fn read(written: &str) -> Action {
+        let said = without_thinking(written);
+        let action = |name: &str, input: Value, end: usize| Action {
+            name: name.to_owned(),
+            input,
+            rest: said[end..].to_owned(),
+        };
+        match candidate(&said).map(|(text, end)| (json::parse(text), end)) {
+            None => action(FINAL_ANSWER, said.trim().into(), said.len()),
+            Some((Ok(object @ Value::Object(_)), end)) => {
+                let input = &object["action_input"];
+                match object.get("action").map(as_text).as_deref() {
                     // Without an action, the object itself is all that it had to say.
-                    None if input.is_null() => answer(reply.trim(), end),
-                    None | Some(FINAL_ANSWER) => answer(&as_text(input), end),
-                    Some(tool) => Action { name: tool.to_owned(), input: input.clone(), end },
+                    None if input.is_null() => action(FINAL_ANSWER, said.trim().into(), end),
+                    None | Some(FINAL_ANSWER) => action(FINAL_ANSWER, as_text(input).into(), end),
+                    Some(tool) => action(tool, input.clone(), end),
                 }
             }
             Some((unreadable, end)) => {
@@ -87,7 +105,7 @@ impl Action {
                 let complaint = format!(
                     "That action cannot be read: {cause}. Write one JSON object with the keys \"action\" and \"action_input\"."
                 );
-                Action { name: UNREADABLE.to_owned(), input: complaint.into(), end }
+                action(UNREADABLE, complaint.into(), end)
             }
         }
     }

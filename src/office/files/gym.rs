@@ -6,6 +6,7 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use super::results::RecordedEpisode;
+use super::rollout::Rollout;
 use super::task_lines::action_of;
 use crate::base::error::InputError;
 use crate::base::{json, limits, records};
@@ -18,36 +19,6 @@ pub const MAIL_DOMAIN: &str = "atlas.com";
 pub const DIFFERENCES: &str = "NeMo Gym's tools are not quite ours, so verdicts here can differ from its rewards: its searches \
     are paged and take regular expressions, its replies gain `RE: `, it passes over failed calls, its clock is at 23:59, and its \
     customers and 15 of its visits differ from upstream's";
-
-/// What a model did.
-pub struct Rollout {
-    /// Each tool's name, with its arguments as text.
-    pub calls: Vec<(String, String)>,
-    /// What it said after its last call, unless that was cut short.
-    pub ending: Ending,
-}
-
-impl Rollout {
-    pub fn of(line: &Value) -> Option<Self> {
-        let (response, mut calls, mut answer) = (&line["response"], Vec::new(), String::new());
-        for item in response["output"].as_array()? {
-            if item["type"] == "function_call" {
-                calls.push((text_of(&item["name"]), records::cell(item["arguments"].clone())));
-                answer.clear();
-            } else if item["role"] == "assistant" {
-                answer = text_of(&item["content"]);
-            }
-        }
-        // Otherwise a model that ran out of tokens would pass every task that asks for nothing.
-        let is_cut =
-            response["status"] == "incomplete" || response["incomplete_details"].is_object();
-        let ending = match is_cut {
-            true => Ending::Failed("The reply was cut short".to_owned()),
-            false => Ending::Answered(answer),
-        };
-        Some(Rollout { calls, ending })
-    }
-}
 
 /// The user's message.
 pub fn request_of(line: &Value) -> Option<String> {
@@ -106,8 +77,9 @@ pub fn read_rollouts(path: &Path) -> Result<Vec<(RecordedEpisode, Option<bool>)>
         let (place, row) = record.map(|(place, row)| (place, Value::Object(row)))?;
         let fail = |cause: &str| InputError::at(path, place, cause);
         let task = request_of(&row).ok_or_else(|| fail("it has no user's message"))?;
-        let Rollout { calls, ending } =
-            Rollout::of(&row).ok_or_else(|| fail("it has no list `response.output`"))?;
+        let rollout = Rollout::of(&row).ok_or_else(|| fail("it has no list `response.output`"))?;
+        let ending = rollout.ending();
+        let calls = rollout.calls;
         num_actions += calls.len();
         if calls.len() > limits::ACTIONS || num_actions > limits::ACTIONS_IN_FILE {
             let (each, all) = (limits::ACTIONS, limits::ACTIONS_IN_FILE);

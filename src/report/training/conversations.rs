@@ -8,11 +8,11 @@ use serde_json::{Value, json};
 
 use crate::base::error::Result;
 use crate::base::event::{Event, Observer};
-use crate::episode::Prompts;
-use crate::episode::transcript::TranscriptLine;
+use crate::episode::transcript::{STOPPED, TranscriptLine};
+use crate::episode::{Prompts, Reply, without_thinking};
 use crate::office::files::suite::Suite;
 use crate::office::generate::training::TrainingSet;
-use crate::office::sandbox::Session;
+use crate::office::sandbox::{Session, Tool};
 use crate::office::{Office, ToolSelection};
 use crate::report::explanation::replayed_transcript;
 use crate::report::{Explanation, Reports, SUITES_OWN_RULES, Selection, Step};
@@ -21,6 +21,8 @@ use crate::scoring::is_read;
 /// Training files must end with the assistant, and scripts and MCP clients leave without a word.
 const LAST_WORDS: &str = "Done.";
 const LAST_WORDS_IF_IDLE: &str = "I made no changes.";
+/// The field of a message from which chat templates take its thinking.
+pub const THINKING: &str = "reasoning_content";
 
 #[derive(Deserialize)]
 pub struct ChosenRun {
@@ -53,6 +55,10 @@ pub struct Conversation {
     /// These two are known only for WorkBench.
     pub has_side_effect: Option<bool>,
     pub is_idle: bool,
+    /// What the agent said at the end, without its thinking.
+    pub answer: String,
+    /// Whether a reply was stopped, where `lines` are replayed and so do not say it.
+    was_stopped: bool,
     lines: Vec<TranscriptLine>,
     /// Their declarations, as JSON.
     pub tools: Option<Rc<str>>,
@@ -146,19 +152,24 @@ impl Conversation {
         let rules = if rules == SUITES_OWN_RULES { &run.training_rules } else { rules };
         let has_verdict = |name| episode.verdict(rules) == Some(name);
         let is_question = episode.notes.iter().any(|it| it.0 == "Expected answer");
+        let answer = without_thinking(episode.final_answer.as_deref().unwrap_or_default());
+        let mut lines = episode.transcript();
+        let was_stopped = lines.iter().any(|it| it.role == STOPPED);
+        if !run.has_native_calls {
+            let last_words = episode.final_answer.as_deref();
+            lines = replayed_transcript(&episode.task, &episode.steps, last_words);
+        } else if is_question && lines.last().is_some_and(|it| it.role == "tool") {
+            // A command gives its answer outside the conversation.
+            lines.push(TranscriptLine::said("assistant", answer.as_str()));
+        }
         let conversation = Conversation {
             reward: has_verdict("correct").into(),
             has_side_effect: Some(has_verdict("side effect")),
             is_idle: !is_question
                 && episode.steps.iter().all(|it| it.outcome != "ok" || is_read(&it.action)),
-            lines: match run.has_native_calls {
-                true => episode.transcript(),
-                false => replayed_transcript(
-                    &episode.task,
-                    &episode.steps,
-                    episode.final_answer.as_deref(),
-                ),
-            },
+            answer,
+            was_stopped,
+            lines,
             tools: Some(run.tools.as_deref().map_or(briefing.tools.clone(), Rc::from)),
             task_set: episode.suite.clone(),
             suite: episode.suite,
@@ -179,7 +190,15 @@ impl Conversation {
         }
         self.lines
             .pop_if(|it| it.role == "assistant" && it.content.is_empty() && it.tool.is_none());
-        if self.error.is_empty() && self.lines.last().is_none_or(|it| it.role != "assistant") {
+        if !self.error.is_empty() {
+            return self;
+        }
+        self.was_stopped |= self.lines.iter().any(|it| it.role == STOPPED);
+        // A last reply that only thought is as good as none.
+        while self.lines.last().is_some_and(says_nothing) {
+            self.lines.pop();
+        }
+        if self.lines.last().is_none_or(|it| it.role != "assistant") {
             self.lines.push(TranscriptLine::said(
                 "assistant",
                 if self.is_idle { LAST_WORDS_IF_IDLE } else { LAST_WORDS },
@@ -202,9 +221,25 @@ impl Conversation {
             && (has_tools || self.lines.iter().all(|it| it.tool.is_none()))
     }
 
-    /// In the shapes of Chat Completions, with each call's arguments as `arguments` makes them from their text.
+    /// Whether any of its replies was stopped, or was neither a call nor an answer. No model should imitate that.
+    pub fn has_flawed_reply(&self) -> bool {
+        let tool_names: Vec<_> = Tool::all().map(|it| it.name).collect();
+        let is_flawed = |(at, line): (usize, &TranscriptLine)| {
+            let has_call =
+                line.tool.is_some() || self.lines.get(at + 1).is_some_and(|it| it.tool.is_some());
+            if line.role != "assistant" || has_call {
+                return line.role == STOPPED;
+            }
+            Reply::from_text(&line.content).find_flaw(&tool_names).is_some()
+        };
+        self.was_stopped || self.lines.iter().enumerate().any(is_flawed)
+    }
+
+    /// In the shapes of Chat Completions, with each call's arguments as `arguments` makes them from their text. A
+    /// reply's `content` is what it said, and any thinking is in its [`THINKING`].
     pub fn messages(&self, arguments: impl Fn(&str) -> Value) -> Vec<Value> {
         let (mut messages, mut unanswered) = (Vec::<Value>::new(), VecDeque::new());
+        let mut thoughts = Vec::<String>::new();
         for (at, TranscriptLine { role, content, tool }) in self.lines.iter().enumerate() {
             match (role.as_str(), tool) {
                 (_, Some(name)) => {
@@ -216,6 +251,7 @@ impl Conversation {
                         Some(calls) => calls.push(call),
                         None => message["tool_calls"] = json!([call]),
                     }
+                    add_thinking(&mut message, &mut thoughts);
                     messages.push(message);
                     unanswered.push_back((id, name));
                 }
@@ -223,13 +259,40 @@ impl Conversation {
                     Some((id, name)) => json!({"role": "tool", "tool_call_id": id, "name": name, "content": content}),
                     None => json!({"role": "user", "content": content}),
                 }),
-                ("system" | "user" | "assistant", None) => {
+                ("reasoning", None) => thoughts.push(content.clone()),
+                ("assistant", None) => {
                     unanswered.clear();
+                    let reply = Reply::from_text(content);
+                    let mut message = json!({"role": role, "content": reply.text});
+                    thoughts.push(reply.thinking);
+                    add_thinking(&mut message, &mut thoughts);
+                    messages.push(message);
+                }
+                ("system" | "user", None) => {
+                    unanswered.clear();
+                    thoughts.clear();
                     messages.push(json!({"role": role, "content": content}));
                 }
                 _ => {}
             }
         }
         messages
+    }
+}
+
+/// Whether a line is part of a reply, and is neither words nor a call.
+fn says_nothing(line: &TranscriptLine) -> bool {
+    match line.role.as_str() {
+        "reasoning" | "commentary" | STOPPED => true,
+        "assistant" => line.tool.is_none() && without_thinking(&line.content).trim().is_empty(),
+        _ => false,
+    }
+}
+
+/// Moves the thoughts since the last reply into this one.
+fn add_thinking(message: &mut Value, thoughts: &mut Vec<String>) {
+    let thinking = std::mem::take(thoughts).join("\n");
+    if !thinking.trim().is_empty() {
+        message[THINKING] = json!(thinking.trim());
     }
 }

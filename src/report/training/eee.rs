@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::arguments_object;
-use super::conversations::{ChosenRun, Conversation};
+use super::conversations::{ChosenRun, Conversation, THINKING};
 use crate::base::error::{Error, Result};
 use crate::base::{content_hash, records, whole_file};
 use crate::report::{Export, Reports};
@@ -133,8 +133,25 @@ fn sample(episode: &Conversation, model_id: &str) -> Value {
         let arguments = crate::base::json::object(arguments_object(text));
         arguments.into_iter().map(|(name, value)| (name, records::cell(value))).collect()
     };
-    let messages = episode.messages(as_texts).into_iter().zip(0..).map(|(message, at)| {
+    let messages = episode.messages(as_texts);
+    let mut attributions = Vec::new();
+    if !episode.answer.is_empty()
+        && messages.last().is_some_and(|it| it["content"] == episode.answer.as_str())
+    {
+        let at = messages.len() - 1;
+        attributions.push(json!({
+            "turn_idx": at,
+            "source": format!("messages[{at}].content"),
+            "extracted_value": episode.answer,
+            "extraction_method": "final_reply",
+            "is_terminal": true,
+        }));
+    }
+    let messages = messages.into_iter().zip(0..).map(|(message, at)| {
         let mut turn = json!({"turn_idx": at, "role": message["role"], "content": message["content"]});
+        if let Some(thinking) = message.get(THINKING) {
+            turn["reasoning_trace"] = thinking.clone();
+        }
         if let Some(calls) = message["tool_calls"].as_array() {
             let call = |it: &Value| json!({"id": it["id"], "name": it["function"]["name"], "arguments": it["function"]["arguments"]});
             turn["tool_calls"] = calls.iter().map(call).collect();
@@ -154,7 +171,7 @@ fn sample(episode: &Conversation, model_id: &str) -> Value {
         "interaction_type": "agentic",
         "input": {"raw": episode.request, "reference": episode.reference},
         "messages": messages.collect::<Value>(),
-        "answer_attribution": [],
+        "answer_attribution": attributions,
         "evaluation": {"score": episode.reward, "is_correct": episode.reward >= 1.0},
         "error": Some(&episode.error).filter(|it| !it.is_empty()),
         "metadata": metadata,

@@ -15,7 +15,7 @@ use crate::base::error::{Error, Result};
 use crate::base::event::Observer;
 use crate::base::whole_file;
 use crate::office::generate::training::TrainingSet;
-use conversations::{Conversation, Visit, for_each_solution};
+use conversations::{Conversation, THINKING, Visit, for_each_solution};
 
 /// How many idle examples may wait for the others to make room for them.
 const MAX_WAITING: usize = 1000;
@@ -48,7 +48,7 @@ pub struct Written {
     pub num_lines: u64,
     pub num_idle: u64,
     pub num_idle_left_out: u64,
-    /// Episodes with no transcript, or without the declarations of their tools.
+    /// Episodes with no transcript or without the declarations of their tools, and passing ones with a flawed reply.
     pub num_incomplete: u64,
 }
 
@@ -190,8 +190,10 @@ fn write_lines(
 
 impl Lines<'_> {
     fn can_take(&mut self, episode: &Conversation) -> bool {
-        self.written.num_incomplete += u64::from(!episode.is_whole());
-        episode.is_whole()
+        // A failing episode is never imitated, so its flaws may stay.
+        let is_fit = episode.is_whole() && (episode.reward < 1.0 || !episode.has_flawed_reply());
+        self.written.num_incomplete += u64::from(!is_fit);
+        is_fit
     }
 
     /// The share holds for the file as far as it is written, and so for the whole.
@@ -227,10 +229,10 @@ impl Style {
             return episode.messages(arguments_object);
         }
         let mut messages = episode.messages(|text| text.into());
-        messages
-            .iter_mut()
-            .filter_map(Value::as_object_mut)
-            .for_each(|it| drop(it.shift_remove("name")));
+        for message in messages.iter_mut().filter_map(Value::as_object_mut) {
+            message.shift_remove("name");
+            message.shift_remove(THINKING);
+        }
         messages
     }
 }

@@ -15,23 +15,12 @@ use super::json_response;
 use super::live::{Live, Playing};
 use super::sessions::{Refusal, Trainer};
 use super::tasks::ServedTask;
-use crate::base::{content_hash, excerpt, json, limits};
-use crate::episode::arguments_of;
+use crate::base::{content_hash, json, limits};
+use crate::episode::{Ending, arguments_of};
 use crate::office::files::gym;
+use crate::office::files::rollout::{OUT_OF_STEPS, Rollout};
 
 const COOKIE: &str = "workbench_session";
-/// Each route that is not a tool's. The last three lead to `/`.
-const OWN_ROUTES: [&str; 9] = [
-    "seed_session",
-    "verify",
-    "aggregate_metrics",
-    "close_session",
-    "health",
-    "reverify_mode",
-    "",
-    ".",
-    "..",
-];
 
 pub fn routes() -> Router<Arc<Trainer>> {
     let health = || get(async || json_response(json!({"status": "ok"})));
@@ -158,8 +147,8 @@ async fn act(live: &mut Live, playing: &Playing, tool: &str, text: &str) -> Stri
 async fn verify(trainer: &Trainer, mut line: Value, id: &str) -> Result<Value, Refusal> {
     let ended = trainer.close_session(id).await;
     let served = task_of(trainer, &line).await?;
-    let rollout = gym::Rollout::of(&line)
-        .ok_or_else(|| Refusal::invalid("the line has no `response.output`"))?;
+    let rollout =
+        Rollout::of(&line).ok_or_else(|| Refusal::invalid("the line has no `response.output`"))?;
     // A replay would pay a second model again, and a shell does not give the same output twice.
     let ended = ended
         .filter(|it| served.suite.key.is_none() && it.task_id == served.task.assignment().task_id);
@@ -177,31 +166,24 @@ async fn verify(trainer: &Trainer, mut line: Value, id: &str) -> Result<Value, R
             (live, playing)
         }
     };
-    if let Some((name, _)) = rollout.calls.iter().find(|it| could_reach_own_route(&it.0)) {
-        live.forfeit = Some(format!(
-            "It called `{}`, which is a path on the server and no tool",
-            excerpt(name)
-        ));
+    if let Some(cause) = rollout.forfeit() {
+        live.forfeit = Some(cause);
     }
-    for (name, value) in trainer.finish(live, &playing, rollout.ending).await? {
+    let parts = match rollout.last_reply {
+        Some(reply) => trainer.finish_with_reply(live, &playing, reply).await?,
+        None => trainer.finish(live, &playing, Ending::Failed(OUT_OF_STEPS.to_owned())).await?,
+    };
+    for (name, value) in parts {
         line[name] = value;
     }
     Ok(line)
 }
 
-/// Gym's agent posts to `/NAME` for any name that the model gives, and we cannot tell that from Gym's own requests.
-/// A model could so start its task again, or ask which of its guesses is right.
-///
-/// Clients differ in how they tidy a URL, so any name with a URL's syntax counts, and characters that a client might
-/// drop are ignored.
-fn could_reach_own_route(name: &str) -> bool {
-    let visible: String = name.chars().filter(char::is_ascii_graphic).collect();
-    visible.contains(['/', '\\', '?', '#', '%']) || OWN_ROUTES.contains(&visible.as_str())
-}
-
+/// Like Gym, it leaves out masked rows, whose rewards measure a fault and not the model.
 fn metrics(request: &Value) -> Value {
     let mean = |name: &str| {
-        let parts = request["verify_responses"].as_array()?.iter().map(|it| &it[name]);
+        let rows = request["verify_responses"].as_array()?.iter();
+        let parts = rows.filter(|it| it["mask_sample"] != true).map(|it| &it[name]);
         let values: Vec<_> =
             parts.filter_map(|it| it.as_f64().or(it.as_bool().map(f64::from))).collect();
         let mean = values.iter().sum::<f64>() / values.len() as f64;

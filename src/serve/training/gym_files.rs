@@ -48,7 +48,11 @@ pub fn write_gym_files(
     let suite = options.suite.is_none().then(|| format!("--suite={}", catalogue.name()));
     let arguments: Vec<_> = serve_arguments.iter().chain(&suite).collect();
     let settings = format!("{:#}\n", json!({"arguments": arguments}));
-    for (name, text) in [(SETTINGS, settings.as_str())].into_iter().chain(STUB) {
+    whole_file::write(&folder.join(SETTINGS), |file| Ok(file.write_all(settings.as_bytes())?))?;
+    // Without a limit of steps, only its context window would end a model that loops.
+    let max_turns = catalogue.first.plan.suite.parts.iter().map(|it| it.max_turns).max();
+    for (name, text) in STUB {
+        let text = text.replace("MAX_TURNS", &max_turns.unwrap_or(1).to_string());
         whole_file::write(&folder.join(name), |file| Ok(file.write_all(text.as_bytes())?))?;
     }
     let (total, observer) = (catalogue.num_tasks(), &importer.observer);

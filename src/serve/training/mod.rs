@@ -7,6 +7,7 @@ mod gym;
 mod gym_files;
 mod live;
 mod openenv;
+mod openenv_tasks;
 mod rewards;
 mod sessions;
 mod tasks;

@@ -11,10 +11,10 @@ use axum::response::Response;
 use axum::routing::{get, post};
 use serde_json::{Map, Value, json};
 
-use super::json_response;
 use super::sessions::{Refusal, Session, SharedSession, Trainer};
+use super::{json_response, openenv_tasks};
 use crate::base::{json, random_token};
-use crate::episode::{Ending, Observation, ToolSpec, arguments_of, native_name};
+use crate::episode::{Ending, Observation, Reply, ToolSpec, arguments_of, native_name};
 
 const FINISH: &str = "finish";
 const MAX_MESSAGE_BYTES: usize = 1 << 20;
@@ -37,7 +37,7 @@ pub fn routes() -> Router<Arc<Trainer>> {
     let fixed = |value: Value| get(async move || json_response(value.clone()));
     let version = env!("CARGO_PKG_VERSION");
     let any = json!({"type": "object"});
-    Router::new()
+    openenv_tasks::routes()
         .route("/ws", get(upgrade))
         .route("/mcp", post(remote_call))
         .route("/health", fixed(json!({"status": "healthy"})))
@@ -107,17 +107,7 @@ async fn answer(trainer: &Trainer, session: &mut Session, message: &Value) -> Va
 }
 
 async fn reset(trainer: &Trainer, session: &mut Session, data: &Value) -> Result<Value, Refusal> {
-    let catalogue = &trainer.catalogue;
-    let served = match (&data["task_id"], &data["seed"]) {
-        (Value::String(id), _) => catalogue.find(id).await,
-        (Value::Null, Value::Null) => catalogue.for_seed(trainer.next_index()).await,
-        (Value::Null, Value::Number(seed)) if !seed.is_f64() => {
-            let index = seed.as_i128().unwrap_or(0).rem_euclid(catalogue.num_tasks().into());
-            catalogue.for_seed(index as u64).await
-        }
-        _ => return Err(Refusal::invalid("`task_id` must be a string, and `seed` a whole number")),
-    };
-    let served = served.map_err(Refusal::invalid)?;
+    let served = openenv_tasks::chosen(trainer, data).await?;
     session.live = None;
     let (live, playing) = trainer.start(served).await?;
     let mut observation = json!({"task_id": live.task_id, "messages": playing.opening()});
@@ -194,8 +184,14 @@ async fn call(
     let playing = live.resume(&trainer.catalogue).await?;
     session.step_count += 1;
     if name == FINISH {
-        let answer = crate::base::records::cell(arguments["answer"].clone());
-        let parts = trainer.finish(live, &playing, Ending::Answered(answer)).await?;
+        let parts = match &arguments["answer"] {
+            // The call itself then says that the model has finished.
+            Value::Null => trainer.finish(live, &playing, Ending::Answered(String::new())).await?,
+            answer => {
+                let reply = Reply::from_text(&crate::base::records::cell(answer.clone()));
+                trainer.finish_with_reply(live, &playing, reply).await?
+            }
+        };
         let observation = Observation::data(json!(parts).to_string());
         return Ok(Called { observation, error_type: None, parts: Some(parts) });
     }

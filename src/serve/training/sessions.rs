@@ -135,6 +135,22 @@ impl Trainer {
         Ok((Live::new(&playing, number, place), playing))
     }
 
+    /// Like [`Trainer::finish`], for an agent that ended with a reply. The environment takes that as it does in a run.
+    pub async fn finish_with_reply(
+        &self,
+        live: Live,
+        playing: &Playing,
+        reply: Reply,
+    ) -> Result<Map<String, Value>, Refusal> {
+        let last = reply.ending(false);
+        // To the environments that grade themselves, no words are no move.
+        let is_heard = playing.served.suite.key.is_some() || !reply.whole_text().is_empty();
+        if is_heard && live.forced_ending(playing).await.is_none() {
+            playing.episode.step(reply).await;
+        }
+        self.finish(live, playing, last).await
+    }
+
     /// Ends an episode as the agent did, unless it has ended already. Gives its `reward`, and that reward's parts.
     pub async fn finish(
         &self,
@@ -143,11 +159,6 @@ impl Trainer {
         last: Ending,
     ) -> Result<Map<String, Value>, Refusal> {
         let Playing { served: ServedTask { suite, task }, episode } = playing;
-        if let (None, Ending::Answered(text)) = (live.forced_ending(playing).await, &last)
-            && (suite.key.is_some() || !text.is_empty())
-        {
-            episode.step(Reply::saying(text)).await;
-        }
         let ending = live.forced_ending(playing).await.unwrap_or(last);
         let mut entry = episode.close(Ok(ending)).await;
         entry.duration_ms = live.started_at.elapsed().as_millis() as u64;

@@ -85,6 +85,18 @@ impl Catalogue {
         if self.training.is_some() { training::NAME } else { &self.first.plan.suite.name }
     }
 
+    /// What OpenEnv's clients call these tasks. AgentBench's suites have their own names for splits.
+    pub fn split(&self) -> &str {
+        if self.training.is_some() {
+            return "train";
+        }
+        let suite = &self.first.plan.suite;
+        match suite.parts.first() {
+            Some(part) if suite.office.is_none() => text(&part.details, "split"),
+            _ => "test",
+        }
+    }
+
     pub fn num_tasks(&self) -> u64 {
         self.training.as_ref().map_or(self.first.plan.tasks().len() as u64, |it| it.num_tasks)
     }

@@ -137,7 +137,7 @@ impl Environment for Browsing {
     async fn step(&mut self, reply: Reply) -> Result<Option<Record>, Outage> {
         let find = |pattern: &regex::Regex| {
             pattern
-                .captures(strip(&reply.text))
+                .captures(strip(reply.whole_text()))
                 .and_then(|it| it.get(1))
                 .map_or("", |it| strip(it.as_str()))
         };

@@ -173,7 +173,7 @@ impl Seat {
     pub fn hear(&mut self, reply: Reply) {
         self.transcript.push(Message::Assistant(reply.clone()));
         let conversation = &mut self.conversations[usize::from(self.game.is_guessing())];
-        match replies::read(&reply.text, &self.game) {
+        match replies::read(reply.whole_text(), &self.game) {
             // Upstream's quirk: this forfeit counts as completed, like that of five refused tries.
             _ if reply.text.is_empty() => {
                 self.give_up("completed", "An empty reply forfeited the game.")

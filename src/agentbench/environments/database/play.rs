@@ -175,7 +175,7 @@ impl Environment for Attempt {
         let grade = if self.is_fc {
             self.step_in_fc(&reply).await?
         } else {
-            self.step_in_v0_2(&reply.text).await?
+            self.step_in_v0_2(reply.whole_text()).await?
         };
         Ok(grade.map(Record::from))
     }

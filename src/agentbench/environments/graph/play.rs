@@ -99,7 +99,10 @@ impl Environment for Search {
     async fn step(&mut self, reply: Reply) -> Result<Option<Record>, Outage> {
         let is_fc = self.variables.question.is_fc;
         let text = reply.text.split("Observation:").next().unwrap_or_default().replace("\\_", "_");
-        self.turn.hear(&if is_fc { reply.clone() } else { Reply::saying(&text) });
+        let heard =
+            if is_fc { reply.clone() } else { Reply::saying(text.as_str()).ended(reply.finish) };
+        self.turn.hear(&heard);
+        let text = if reply.whole_text().is_empty() { String::new() } else { text };
         if is_fc && !reply.calls.is_empty() {
             for call in &reply.calls {
                 let outcome = self.variables.call_tool(call).await;

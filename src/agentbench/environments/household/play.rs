@@ -177,8 +177,11 @@ impl Environment for Attempt {
     async fn step(&mut self, reply: Reply) -> Result<Option<Record>, Outage> {
         self.num_rounds += 1;
         self.turn.hear(&reply);
-        let grade =
-            if self.is_fc { self.step_in_fc(&reply)? } else { self.step_in_v0_2(&reply.text)? };
+        let grade = if self.is_fc {
+            self.step_in_fc(&reply)?
+        } else {
+            self.step_in_v0_2(reply.whole_text())?
+        };
         Ok(grade.map(Record::from))
     }
 

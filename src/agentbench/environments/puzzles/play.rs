@@ -195,8 +195,10 @@ impl Environment for Inquiry {
 
     async fn step(&mut self, reply: Reply) -> Result<Option<Record>, Outage> {
         self.turn.hear(&reply);
-        if reply.text.is_empty() {
-            return Ok(Some(self.graded("completed", "An empty reply ended the game.")));
+        if reply.whole_text().is_empty() {
+            let flaw = reply.flaw.unwrap_or("was empty");
+            let ending = format!("A reply that {flaw} ended the game.");
+            return Ok(Some(self.graded("completed", &ending)));
         }
         self.round += 1;
         // Upstream's quirk: only the first line counts, even if it is a heading.

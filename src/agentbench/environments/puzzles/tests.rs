@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::play::Inquiry;
 use crate::agentbench::environments::testing::{each, records};
 use crate::episode::journal::RoleCall;
+use crate::episode::meter::Meter;
 use crate::episode::{
     CONTEXT_EXCEEDED, Ending, Environment, Message, Outage, Record, Reply, Role, Services,
 };
@@ -32,7 +33,7 @@ impl Role for RecordedHost {
         &'a self,
         role: &'a str,
         messages: &'a [Message],
-        _: &'a crate::episode::meter::Meter,
+        _: &'a Meter,
     ) -> BoxFuture<'a, Result<RoleCall, Outage>> {
         let (kind, inputs) = messages.last().unwrap().text().split_once('|').unwrap();
         let call = self

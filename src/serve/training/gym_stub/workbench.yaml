@@ -8,6 +8,7 @@ workbench_simple_agent:
   responses_api_agents:
     simple_agent:
       entrypoint: app.py
+      max_steps: MAX_TURNS
       resources_server:
         type: resources_servers
         name: workbench

@@ -1,25 +1,9 @@
-//! Tells an answer from a text that only stands in its place: a tool call that the server did not parse, or thinking.
+//! Recognises a tool call that a server left in a reply's text, because it did not parse it.
 
-use std::sync::Arc;
-
-use crate::episode::ToolSpec;
-
-/// Why the text is no answer.
-pub fn flaw(text: &str, tools: &[Arc<ToolSpec>]) -> Option<&'static str> {
-    let thinking = regex!(
-        r"(?xsi) \A.*(?: </(?:\w+:)?(?:think|thinking|thought|reasoning)> | \[/THINK\] | ◁/think▷ | <channel\|> | <\|channel\|>final<\|message\|> )
-        | (?: <(?:\w+:)?(?:think|thinking|thought|reasoning)> | \[THINK\] | ◁think▷ | <\|channel>thought | <\|channel\|>analysis ).*"
-    );
-    let answer = thinking.replace_all(text, "");
-    match (text.trim(), answer.trim()) {
-        ("", _) => Some("was empty"),
-        (_, "") => Some("was only thinking"),
-        (_, answer) => has_call(answer, tools).then_some("was a tool call written as text"),
-    }
-}
+use super::native_name;
 
 /// Families differ in their syntax, but each has marks of its own, or else a tool's name with arguments.
-fn has_call(text: &str, tools: &[Arc<ToolSpec>]) -> bool {
+pub fn has_call(text: &str, tool_names: &[&str]) -> bool {
     let marks = regex!(
         r"(?i)<[|｜]?(\w+:)?(tool[_▁](call|use)|(start_)?function_call|python_tag|function[= ]|invoke )|\[TOOL_(CALLS|REQUEST)\]|to=functions\."
     );
@@ -41,20 +25,18 @@ fn has_call(text: &str, tools: &[Arc<ToolSpec>]) -> bool {
             && !before.rsplit('\n').next().unwrap_or_default().contains(' ');
         is_alone || arguments.is_match(after) || label.is_match(before)
     };
+    let is_called = |name: &str| text.match_indices(name).take(100).any(is_call);
     marks.is_match(text)
-        || tools
-            .iter()
-            .flat_map(|it| [&it.name, &it.native_name])
-            .any(|name| text.match_indices(name.as_str()).take(100).any(is_call))
+        || tool_names.iter().copied().any(|name| is_called(name) || is_called(&native_name(name)))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use crate::episode::Reply;
 
     #[test]
     fn a_call_in_any_syntax_is_no_answer_and_a_mention_is_one() {
-        let tools = [Arc::new(ToolSpec::new("mail.send", "", &["to"]))];
+        let flaw = |text: &str| Reply::from_text(text).find_flaw(&["mail.send"]);
         let calls = [
             "mail_send(to=\"a\")",
             "I will.\nmail.send.func(to='a')",
@@ -69,15 +51,7 @@ mod tests {
             "<think>Hm.</think>functions.mail_send:{\"to\": \"a\"}",
         ];
         for text in calls {
-            assert_eq!(flaw(text, &tools), Some("was a tool call written as text"), "{text}");
-        }
-        for text in [
-            "Hm.</think>",
-            "[THINK]Hm",
-            "<|channel|>analysis<|message|>Hm.<|end|>",
-            "<think>a</think> <think>b",
-        ] {
-            assert_eq!(flaw(text, &tools), Some("was only thinking"), "{text}");
+            assert_eq!(flaw(text), Some("was a tool call written as text"), "{text}");
         }
         for text in [
             "I did not use mail_send (nobody was named).",
@@ -85,7 +59,7 @@ mod tests {
             "mail_send: not needed",
             "mail_send(to='a')?</think>No.",
         ] {
-            assert_eq!(flaw(text, &tools), None, "{text}");
+            assert_eq!(flaw(text), None, "{text}");
         }
     }
 }
