@@ -3,19 +3,27 @@
 use std::error::Error as _;
 use std::time::Duration;
 
-use reqwest::{Client, Response, Url};
+use reqwest::{Client, ClientBuilder, Response, Url};
 
 use super::error::{Error, Result};
 
 /// A client for requests to this address, each of which may take `timeout` in all.
 pub fn client(url: &Url, timeout: Duration) -> Result<Client> {
-    let mut builder = Client::builder()
+    build(url, Client::builder().timeout(timeout))
+}
+
+/// The same for a caller that keeps the time itself. Only connecting has a limit.
+pub fn client_without_timeout(url: &Url) -> Result<Client> {
+    build(url, Client::builder())
+}
+
+fn build(url: &Url, builder: ClientBuilder) -> Result<Client> {
+    let mut builder = builder
         .user_agent(concat!("workbench/", env!("CARGO_PKG_VERSION")))
         // A redirect could take the key elsewhere.
         .redirect(reqwest::redirect::Policy::none())
         .connect_timeout(Duration::from_secs(10))
-        .tls_built_in_native_certs(url.scheme() == "https")
-        .timeout(timeout);
+        .tls_built_in_native_certs(url.scheme() == "https");
     if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
         builder = builder.no_proxy();
     }

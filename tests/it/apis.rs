@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use serde_json::{Value, json};
 use workbench::Action;
 
-use crate::mock::{Mock, Seen, failing};
+use crate::mock::{Mock, Seen, events, failing, streamed};
 use crate::run::{built_in_without_runs, script};
 use crate::support::{Scratch, assert_has};
 
@@ -20,8 +20,8 @@ type Call = Option<(String, Value)>;
 
 struct Provider {
     mock: Mock,
-    /// The first few requests, each with its reply.
-    exchanges: Arc<Mutex<Vec<[Value; 2]>>>,
+    /// The first few requests, each with its whole reply and the events of its stream.
+    exchanges: Arc<Mutex<Vec<[Value; 3]>>>,
 }
 
 fn hash(value: impl Hash) -> String {
@@ -36,7 +36,11 @@ fn provider(script: HashMap<String, Vec<String>>) -> Provider {
     let mock = Mock::start(move |seen, body| {
         let action = script[&seen.task].get(seen.turn).map(|it| it.parse::<Action>().unwrap());
         let call = action.map(|it| (it.tool.replace('.', "_"), Value::from_iter(it.arguments)));
-        let reply = match seen.head.split([' ', '?']).nth(1).unwrap().rsplit('/').next().unwrap() {
+        let api = match seen.head.split([' ', '?']).nth(1).unwrap().rsplit('/').next().unwrap() {
+            "completions" => "chat",
+            other => other,
+        };
+        let reply = match api {
             "responses" => responses(seen, body, call),
             "messages" => messages(seen, body, call, &mut cache.lock().unwrap()),
             _ => chat(seen, body, call),
@@ -46,9 +50,9 @@ fn provider(script: HashMap<String, Vec<String>>) -> Provider {
         };
         let mut kept = kept.lock().unwrap();
         if kept.len() < 20 {
-            kept.push([body.clone(), reply.clone()]);
+            kept.push([body.clone(), reply.clone(), events(api, &reply).into()]);
         }
-        failing(200, reply)
+        if body["stream"] == true { streamed(api, &reply) } else { failing(200, reply) }
     });
     Provider { mock, exchanges }
 }
@@ -60,6 +64,7 @@ fn chat(seen: &Seen, body: &Value, call: Call) -> Option<Value> {
         pair[0]["tool_calls"][0]["id"] == id(turn) && pair[1]["tool_call_id"] == id(turn)
     };
     body["messages"].as_array()?[2..].chunks(2).enumerate().all(is_kept).then_some(())?;
+    (body["stream_options"]["include_usage"] == body["stream"]).then_some(())?;
     let mut message = json!({"role": "assistant", "content": "Done."});
     if let Some((name, arguments)) = call {
         message["tool_calls"] = json!([{"id": id(seen.turn), "type": "function", "function": {"name": name, "arguments": arguments.to_string()}}]);
@@ -114,7 +119,8 @@ fn messages(seen: &Seen, body: &Value, call: Call, cache: &mut HashSet<String>) 
         .then_some(())?;
 
     let (whole, last_tool) = (prefixes.last()?, body["tools"].as_array()?.last()?);
-    let marks = [(last_tool, &prefixes[0]), (body, whole)].into_iter();
+    let marks =
+        [(last_tool, &prefixes[0]), (&body["system"][0], &prefixes[1]), (body, whole)].into_iter();
     let marks: Vec<_> = marks
         .filter(|it| it.0["cache_control"].is_object() && it.1.1 >= MIN_CACHED_TOKENS)
         .map(|it| it.1)
@@ -231,8 +237,99 @@ fn the_effort_is_put_to_each_in_its_own_words_and_azure_gets_its_header() {
 }
 
 #[test]
+fn a_stream_and_one_piece_leave_the_same_record() {
+    let scratch = Scratch::bakery_without_runs();
+    for api in ["chat", "responses", "messages"] {
+        let exchanges = ["true", "false"].map(|is_streamed| {
+            let provider = provider(script(&scratch, KEYS));
+            let field = format!("--request-field=stream={is_streamed}");
+            run(
+                &scratch,
+                &provider,
+                api,
+                &["--model=priced", "--name", api, "--workers=1", &field],
+            );
+            let mut requests: Vec<Value> =
+                provider.exchanges.lock().unwrap().iter().map(|it| it[0].clone()).collect();
+            for request in &mut requests {
+                let fields = request.as_object_mut().unwrap();
+                assert_eq!(fields.shift_remove("stream").is_some(), is_streamed == "true");
+                fields.shift_remove("stream_options");
+            }
+            requests
+        });
+        assert_eq!(exchanges[0], exchanges[1], "{api}");
+    }
+    assert_eq!(scratch.rows("select distinct input_tokens, output_tokens from episodes where num_predicted_actions = 1"), "20000,400");
+}
+
+#[test]
+fn in_the_text_loop_claudes_system_prompt_is_marked_and_each_turn_starts_with_the_blocks_of_the_last()
+ {
+    let scratch = Scratch::bakery_without_runs();
+    for (api, system, history) in [
+        ("messages", "/system", "/messages/0/content"),
+        ("chat", "/messages/0/content", "/messages/1/content"),
+    ] {
+        let requests = Arc::new(Mutex::new(Vec::<Value>::new()));
+        let kept = requests.clone();
+        let mock = Mock::start(move |seen, body| {
+            kept.lock().unwrap().push(body.clone());
+            let action = if seen.turn < 2 { "calendar.search_events" } else { "Final Answer" };
+            let text = json!({"action": action, "action_input": "a"}).to_string();
+            // Each API reads its own fields.
+            failing(
+                200,
+                json!({"content": [{"type": "text", "text": text}], "stop_reason": "end_turn", "choices": [{"message": {"content": text}}]}),
+            )
+        });
+        let flags = ["run", "--model=anthropic/claude-opus-5.6", "--loop=text", "--limit=1"];
+        scratch.ok(&[&flags[..], &["--api", api, "--base-url", &mock.url]].concat());
+        let requests = requests.lock().unwrap();
+        let blocks =
+            |turn: usize| requests[turn].pointer(history).unwrap().as_array().unwrap().clone();
+        assert_eq!(blocks(2)[..2], blocks(1)[..], "{api}");
+        assert_eq!(blocks(1)[..1], blocks(0)[..], "{api}");
+        assert!(requests[2].pointer(system).unwrap()[0]["cache_control"].is_object(), "{api}");
+    }
+}
+
+#[test]
+fn an_effort_that_a_claude_cannot_have_is_refused_before_anything_is_sent() {
+    let scratch = Scratch::bakery_without_runs();
+    let provider = provider(script(&scratch, KEYS));
+    let flags = ["run", "--model=claude-fable-5", "--api=messages", "--reasoning-effort=none"];
+    let error = scratch.fails(&[&flags[..], &["--base-url", &provider.mock.url]].concat());
+    assert_has(&error, &["always thinks"]);
+    assert!(provider.mock.take_log().is_empty());
+}
+
+#[test]
+fn headers_are_sent_and_taken_by_like_and_their_values_are_never_written() {
+    let scratch = Scratch::bakery_without_runs();
+    scratch.write(".env", "SIGN_IN='Bearer of-the-cloud'\nTEAM=the-bakers\n");
+    let provider = provider(script(&scratch, KEYS));
+    let headers = ["--header=Authorization=SIGN_IN", "--header=X-Team=TEAM"];
+    run(&scratch, &provider, "messages", &["--model=m", headers[0], headers[1]]);
+    provider.mock.take_log();
+    scratch.ok(&["run", "--like=m"]);
+    let head = provider.mock.take_log().pop().unwrap().head;
+    assert_has(&head, &["authorization: Bearer of-the-cloud", "x-team: the-bakers"]);
+
+    let echo = Mock::start(|_, _| failing(401, json!({"error": "of-the-cloud, the-bakers"})));
+    let flags = ["run", "--model=m", "--base-url", &echo.url];
+    assert_has(&scratch.fails(&[&flags[..], &headers[..]].concat()), &["[key], [key]"]);
+    let error = scratch.fails(&[&flags[..], &["--header=X-Team=sk-pasted"]].concat());
+    assert!(error.contains("no value for the header") && !error.contains("sk-pasted"), "{error}");
+    for file in walkdir::WalkDir::new(scratch.path("data/results")).into_iter().flatten() {
+        let text = std::fs::read_to_string(file.path()).unwrap_or_default();
+        assert!(!text.contains("of-the-cloud") && !text.contains("the-bakers"), "{file:?}");
+    }
+}
+
+#[test]
 #[ignore = "needs Python with openai and anthropic"]
-fn the_official_packages_accept_our_requests_and_the_mocks_replies() {
+fn the_official_packages_accept_our_requests_and_the_mocks_streams() {
     let scratch = Scratch::bakery_without_runs();
     for api in ["chat", "responses", "messages"] {
         let provider = provider(script(&scratch, KEYS));

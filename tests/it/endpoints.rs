@@ -6,7 +6,9 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 
-use crate::mock::{Mock, Reply, calling, choosing, failing, saying};
+use crate::mock::{
+    Mock, Reply, calling, choosing, event_stream, event_text, events, failing, saying, streamed,
+};
 use crate::support::{Outcome, Scratch};
 
 const SEARCH: &str = "calendar_search_events";
@@ -80,6 +82,20 @@ fn waiting(status: u16, wait: &str) -> Reply {
 
 fn ending(reason: &str, content: Value) -> Reply {
     choosing(json!({"finish_reason": reason, "message": {"content": content}}))
+}
+
+fn nothing() -> Reply {
+    let usage = json!({"prompt_tokens": 0, "completion_tokens": 0});
+    failing(200, json!({"choices": [{"message": {"content": ""}}], "usage": usage}))
+}
+
+/// A chunk of Chat Completions.
+fn delta(delta: Value) -> Value {
+    json!({"choices": [{"index": 0, "delta": delta}]})
+}
+
+fn chunks(events: &[Value]) -> Reply {
+    event_stream(event_text(events) + "data: [DONE]\n\n")
 }
 
 #[test]
@@ -163,7 +179,7 @@ fn added_fields_go_back_unchanged_and_odd_calls_are_mended() {
             first.keys().map(String::as_str).collect::<Vec<_>>(),
             first["tools"].as_array().unwrap().len()
         ),
-        (vec!["model", "messages", "temperature", "tools"], 6)
+        (vec!["model", "messages", "stream", "stream_options", "temperature", "tools"], 6)
     );
     assert_eq!(
         trial.scratch.rows("select final_answer from episodes where num_predicted_actions = 0"),
@@ -176,6 +192,7 @@ fn a_reply_that_is_no_answer_does_not_pass() {
     let delete = || calling(DELETE, json!(r#"{"event_id": "00000000"}"#));
     let overflow = |status, text: &str| vec![error(status, json!({"message": text}))];
     const EXCEEDED: &str = "1 wrong Context window exceeded";
+    const FILTERED: &str = "1 wrong The request was filtered";
     let trial = check(
         &[],
         &[
@@ -191,11 +208,6 @@ fn a_reply_that_is_no_answer_does_not_pass() {
             (
                 "recitation",
                 vec![ending("RECITATION", json!("x"))],
-                "1 wrong The last reply was filtered",
-            ),
-            (
-                "no choices",
-                vec![failing(200, json!({"choices": []}))],
                 "1 wrong The last reply was filtered",
             ),
             (
@@ -238,6 +250,27 @@ fn a_reply_that_is_no_answer_does_not_pass() {
                 EXCEEDED,
             ),
             ("llama", vec![error(400, json!({"type": "exceed_context_size_error"}))], EXCEEDED),
+            ("moonshot", overflow(400, "Your request exceeded model token limit: 8192"), EXCEEDED),
+            (
+                "xai",
+                vec![failing(400, json!({"code": "input_too_large", "error": "No."}))],
+                EXCEEDED,
+            ),
+            ("bedrock", overflow(400, "Too many input tokens. Max input tokens: 8192"), EXCEEDED),
+            ("vllm", overflow(400, "max_tokens must be at least 1, got -7."), EXCEEDED),
+            ("tgi", overflow(422, "`inputs` tokens + `max_new_tokens` must be <= 8192"), EXCEEDED),
+            (
+                "claude's filter",
+                overflow(400, "Output blocked by content filtering policy"),
+                FILTERED,
+            ),
+            (
+                "gemini's filter",
+                overflow(400, "Gemini blocked the request: PROHIBITED_CONTENT"),
+                FILTERED,
+            ),
+            ("cyber", vec![error(400, json!({"code": "cyber_policy"}))], FILTERED),
+            ("openai's filter", vec![error(400, json!({"code": "invalid_prompt"}))], FILTERED),
             ("llama 500", overflow(500, "Context size has been exceeded."), EXCEEDED),
             (
                 "crash",
@@ -259,7 +292,7 @@ fn outages_are_retried_and_then_left_open() {
     let quota = json!([{"error": {"code": 429, "message": "You exceeded your current quota", "details": [{"retryDelay": "0.05s"}]}}]);
     let Reply::Http(_, _, answer) = saying("No.") else { unreachable!() };
     let trial = check(
-        &["--request-timeout=3"],
+        &[],
         &[
             ("rate", vec![error(429, json!({"code": "rate_limit_exceeded"}))], "2 right"),
             ("seconds", vec![waiting(429, "0.1")], "2 right"),
@@ -289,7 +322,9 @@ fn outages_are_retried_and_then_left_open() {
             ("null choices", vec![failing(200, json!({"choices": null}))], "2 right"),
             ("html", vec![Reply::Http(200, String::new(), "<html>".to_owned())], "2 right"),
             ("padded", vec![Reply::Http(200, String::new(), format!("\n \n{answer}"))], "1 right"),
-            ("padding for ever", vec![Reply::Trickle; 2], "2 open"),
+            ("no choices", vec![failing(200, json!({"choices": []}))], "2 right"),
+            ("nothing generated", vec![nothing(); 2], "2 open"),
+            ("network", vec![ending("network_error", json!("I will"))], "2 right"),
             ("cut off", vec![Reply::Disconnect], "2 right"),
             ("down", vec![failing(500, json!("x")); 2], "2 open"),
             (
@@ -343,6 +378,12 @@ fn what_no_task_can_get_past_stops_the_run_at_once() {
         ),
         (message(400, "`temperature` is deprecated for this model"), "temperature=null"),
         (message(400, "m does not support tools"), "--loop text"),
+        (error(422, json!({"type": "budget_exceeded"})), "credit or quota is spent"),
+        (message(400, "\"thinking.type.disabled\" is not supported"), "`--reasoning-effort` sets"),
+        (message(400, "adaptive thinking is not supported"), "`--reasoning-effort` sets"),
+        (message(400, "Function tools with reasoning_effort are not supported"), "--api responses"),
+        (message(400, "max_tokens: 64000 > 8192"), "--request-field"),
+        (error(403, json!({"type": "permission_error"})), "answered 403"),
         (message(404, "No such model"), "404: No such model"),
         (Reply::Http(307, "location: /elsewhere\r\n".to_owned(), String::new()), "307"),
     ] {
@@ -447,5 +488,252 @@ fn the_text_loop_reads_what_models_write() {
         request.get("tools").is_none()
             && system.starts_with("It is now Thursday, 2024-03-14")
             && system.contains("Only the first 5")
+    );
+}
+
+#[test]
+fn one_tasks_refusal_leaves_only_that_task_open() {
+    let guardrail = json!({"message": "Request blocked: prompt injection patterns detected", "metadata": {"patterns": ["your api key"]}});
+    let of_a_host = json!({"message": "Provider returned error", "metadata": {"provider_name": "Acme", "raw": "model not found"}});
+    let malformed = json!({"error": {"code": "invalid_prompt"}, "error_type": "invalid_request"});
+    let search = calling(SEARCH, json!("{}"));
+    let trial = check(
+        &["--workers=1"],
+        &[
+            ("guardrail", vec![error(403, guardrail)], "1 open"),
+            ("firewall", vec![Reply::Http(403, String::new(), "<html>".to_owned())], "1 open"),
+            ("one host", vec![error(404, of_a_host)], "1 open"),
+            ("malformed", vec![failing(400, malformed)], "1 open"),
+            ("after a success", vec![search, error(404, json!("gone"))], "2 open"),
+            ("plain", vec![], "1 right"),
+        ],
+    );
+    assert!(!trial.outcome.stderr.contains("the run stopped"), "{}", trial.outcome.stderr);
+}
+
+#[test]
+fn a_run_in_which_nothing_is_generated_stops() {
+    let names = ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j"];
+    let trial = try_cases(&["--workers=1"], &names.map(|name| (name, vec![nothing(); 2], "")));
+    assert!(trial.outcome.stderr.contains("the first 8 requests"), "{}", trial.outcome.stderr);
+    assert_eq!(trial.requests.len(), 8);
+}
+
+#[test]
+fn chunks_are_put_together_however_a_server_cuts_them() {
+    let calls = |pieces: Value| {
+        let pieces = pieces.as_array().unwrap().iter();
+        vec![chunks(&pieces.map(|it| delta(json!({"tool_calls": [it]}))).collect::<Vec<_>>())]
+    };
+    let named = |arguments: &str| json!({"name": SEARCH, "arguments": arguments});
+    let (first, second) = (named(r#"{"query": "a"}"#), named(r#"{"query": "b"}"#));
+    let (start, end) =
+        (named(r#"{"query": "#), |text: &str| json!({"arguments": format!("\"{text}\"}}")}));
+    const BOTH: &str =
+        r#"2 right calendar.search_events.func(query="a") calendar.search_events.func(query="b")"#;
+    let thought = |text: &str| {
+        delta(
+            json!({"role": "assistant", "reasoning_content": text, "reasoning_details": [{"type": "reasoning.text", "index": 0, "format": "f", "text": text}]}),
+        )
+    };
+    let call = json!({"id": "a", "type": "function", "function": first, "extra_content": {"google": {"thought_signature": "s"}}});
+    let signed = [
+        thought("Let me "),
+        thought("look."),
+        delta(
+            json!({"reasoning_details": [{"type": "reasoning.text", "index": 0, "signature": "s"}, {"type": "reasoning.encrypted", "data": "x"}]}),
+        ),
+        delta(json!({"content": "", "tool_calls": [call]})),
+    ];
+    let answer = json!({"choices": [{"delta": {"content": "No."}, "finish_reason": "stop"}]});
+    let half = delta(json!({"content": "I will"}));
+    let trial = check(
+        &[],
+        &[
+            ("signed", vec![chunks(&signed)], "2 right calendar"),
+            ("no index", calls(json!([{"function": first}, {"function": second}])), BOTH),
+            (
+                "one index",
+                calls(
+                    json!([{"index": 0, "id": "a", "function": first}, {"index": 0, "id": "b", "function": second}]),
+                ),
+                BOTH,
+            ),
+            (
+                "interleaved",
+                calls(
+                    json!([{"index": 0, "id": "a", "function": start}, {"index": 1, "id": "b", "function": start}, {"index": 0, "function": end("a")}, {"index": 1, "function": end("b")}]),
+                ),
+                BOTH,
+            ),
+            (
+                "repeated",
+                calls(
+                    json!([{"index": 0, "id": "a", "function": start}, {"index": 0, "id": "a", "function": named("\"a\"}")}, {"index": 0, "id": "a", "function": first}, {"index": 1, "id": "b", "function": second}]),
+                ),
+                BOTH,
+            ),
+            (
+                "bare",
+                vec![event_stream(format!("\u{feff}: hello\r\n\r\ndata:{answer}"))],
+                "1 right",
+            ),
+            (
+                "broken off",
+                vec![event_stream(event_text(std::slice::from_ref(&half))); 2],
+                "2 open",
+            ),
+            (
+                "garbled",
+                vec![event_stream(format!("data: {{\"cho\n\ndata: {answer}\n\n"))],
+                "2 right",
+            ),
+            ("no chunks", vec![chunks(&[])], "2 right"),
+            ("error", vec![chunks(&[half, json!({"error": {"code": 502}})])], "2 right"),
+            (
+                "llama",
+                vec![event_stream(
+                    "error: {\"type\": \"exceed_context_size_error\"}\n\n".to_owned(),
+                )],
+                "1 wrong Context window exceeded",
+            ),
+        ],
+    );
+    assert_eq!(
+        trial.requests["signed"][1]["messages"][2],
+        json!({
+            "role": "assistant", "content": "", "reasoning_content": "Let me look.", "tool_calls": [call],
+            "reasoning_details": [{"type": "reasoning.text", "index": 0, "format": "f", "text": "Let me look.", "signature": "s"}, {"type": "reasoning.encrypted", "data": "x"}],
+        })
+    );
+}
+
+#[test]
+fn a_request_that_gets_only_silence_or_keep_alives_is_sent_three_times() {
+    let pause = Duration::from_millis(10);
+    let paced = |piece: String| Reply::Paced(pause, vec![piece; 10_000]);
+    let replies = [
+        Reply::Paced(pause, Vec::new()),
+        Reply::Trickle,
+        paced(": waiting\n\n".to_owned()),
+        paced(event_text(&[delta(json!({"role": "assistant", "content": " "}))])),
+    ];
+    let mock = Mock::start({
+        let places = Mutex::new(HashMap::<String, usize>::new());
+        move |seen, _| {
+            let mut places = places.lock().unwrap();
+            let next = places.len();
+            replies[*places.entry(seen.task.clone()).or_insert(next)].clone()
+        }
+    });
+    let flags = ["run", "--model=m", "--limit=4", "--request-timeout=0.3", "--base-url", &mock.url];
+    let error = Scratch::bakery_without_runs().fails(&flags);
+    assert!(
+        error.contains("(attempt 3 of 10)") && error.contains("4 episodes left open"),
+        "{error}"
+    );
+}
+
+#[test]
+fn a_reply_may_take_longer_than_the_limit_on_silence_and_its_stream_need_not_be_closed() {
+    let mut pieces = vec![event_text(&[delta(json!({"content": "No. "}))]); 60];
+    pieces.push("data: [DONE]\n\n".to_owned());
+    let slow = Reply::Paced(Duration::from_millis(50), pieces);
+    check(&["--request-timeout=2"], &[("slow", vec![slow], "1 right")]);
+}
+
+#[test]
+fn a_server_that_refuses_to_stream_is_asked_only_once() {
+    for (field, status, message) in [
+        ("stream_options", 422, "stream_options: Extra inputs are not permitted"),
+        ("stream", 500, "Cannot use tools with stream"),
+    ] {
+        let mock = Mock::start(move |_, body| match body.get(field) {
+            Some(_) => error(status, json!({"message": message})),
+            None => saying("Done."),
+        });
+        let flags = ["run", "--model=m", "--limit=3", "--workers=1", "--base-url", &mock.url];
+        Scratch::bakery_without_runs().ok(&flags);
+        assert_eq!(mock.take_log().len(), 4, "{field}");
+    }
+}
+
+#[test]
+fn responses_give_back_plain_reasoning_and_count_all_that_was_used() {
+    let said = |text: &str, phase: &str| json!({"type": "message", "phase": phase, "content": [{"type": "output_text", "text": text}]});
+    let reply = |output: Value, usage: Value| {
+        streamed("responses", &json!({"status": "completed", "output": output, "usage": usage}))
+    };
+    let answer = |usage: Value| {
+        reply(json!([said("Hm.", "commentary"), said("No.", "final_answer")]), usage)
+    };
+    let usual = json!({"input_tokens": 9000, "output_tokens": 10});
+    let thought = json!({"type": "reasoning", "summary": [], "content": [{"type": "reasoning_text", "text": "Look."}]});
+    let call = json!({"type": "function_call", "call_id": "a", "name": SEARCH, "arguments": "{}"});
+    let failed = json!({"status": "failed", "output": [], "error": {"code": "server_error"}, "usage": usual});
+    let own_key = |upstream: Value| {
+        answer(
+            json!({"input_tokens": 9000, "output_tokens": 10, "cost": 0, "is_byok": true, "cost_details": {"upstream_inference_cost": upstream}}),
+        )
+    };
+    let trial = check(
+        &["--api=responses"],
+        &[
+            (
+                "plain",
+                vec![reply(json!([thought, call]), usual.clone()), answer(usual.clone())],
+                "2 right",
+            ),
+            ("failed", vec![streamed("responses", &failed), answer(usual.clone())], "2 right"),
+            ("own key", vec![own_key(json!(0.5))], "1 right"),
+            ("no bill", vec![own_key(Value::Null)], "1 right"),
+            (
+                "total",
+                vec![answer(
+                    json!({"input_tokens": 9000, "output_tokens": 10, "total_tokens": 9510}),
+                )],
+                "1 right",
+            ),
+            (
+                "zeros",
+                vec![answer(json!({"input_tokens": 0, "output_tokens": 0, "cost": 0}))],
+                "1 right",
+            ),
+        ],
+    );
+    assert_eq!(trial.requests["plain"][1]["input"][1], thought);
+    assert_eq!(
+        trial
+            .scratch
+            .rows("select input_tokens, output_tokens, billed_usd from episodes order by task_id"),
+        "18000,20, | 18000,20, | 9000,10,0.5 | 9000,10, | 9000,510, | ,,"
+    );
+    assert_eq!(trial.scratch.rows("select distinct final_answer from episodes"), "No.");
+}
+
+#[test]
+fn claudes_broken_streams_are_retried_and_counted_and_a_call_that_breaks_its_schema_is_not_made() {
+    let whole = |block: Value, reason: &str| json!({"content": [block], "stop_reason": reason, "usage": {"input_tokens": 9000, "output_tokens": 10}});
+    let answer = whole(json!({"type": "text", "text": "No."}), "end_turn");
+    let start = event_text(&events("messages", &answer)[..4]);
+    let overloaded = event_text(&[json!({"type": "error", "error": {"type": "overloaded_error"}})]);
+    let call =
+        json!({"type": "tool_use", "id": "a", "name": DELETE, "input": {"event_id": "00000000"}});
+    let answer = streamed("messages", &answer);
+    let trial = check(
+        &["--api=messages"],
+        &[
+            ("broken off", vec![event_stream(start.clone()), answer.clone()], "2 right"),
+            ("overloaded", vec![event_stream(start + &overloaded), answer], "2 right"),
+            (
+                "schema",
+                vec![streamed("messages", &whole(call, "schema_enforcement_failed"))],
+                "1 wrong The last reply",
+            ),
+        ],
+    );
+    assert_eq!(
+        trial.scratch.rows("select input_tokens, output_tokens from episodes order by task_id"),
+        "18000,11 | 18000,11 | 9000,10"
     );
 }

@@ -1,6 +1,6 @@
 //! Sends a request until it is answered, or it is plain that it will not be.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -8,13 +8,14 @@ use reqwest::Url;
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use serde_json::{Map, Value};
 
-use super::ModelOptions;
-use super::api::{Api, Manner, Request};
+use super::api::receive::{Interruption, KEEP_ALIVE_FACTOR, MAX_REPLY_BYTES, Received, receive};
+use super::api::{Api, Manner, Request, claude};
 use super::cut_prompts::{Counts, Previous};
 use super::faults::{self, Fault};
 use super::reply::Completion;
 use super::route::Route;
 use super::usage::usage_of;
+use super::{Loop, ModelOptions};
 use crate::agent::secrets::redacted;
 use crate::base::error::{Error, Result};
 use crate::base::event::{Event, SharedObserver};
@@ -23,10 +24,13 @@ use crate::episode::Outage;
 use crate::episode::journal::Usage;
 use crate::episode::meter::Meter;
 
-const MAX_REPLY_BYTES: usize = 32 << 20;
 const MAX_BACKOFF: Duration = Duration::from_secs(90);
 /// An endpoint that asks for a longer wait than this has its task left open.
 const MAX_ASKED_WAIT: Duration = Duration::from_secs(900);
+/// Each attempt that times out may be billed in full, so a request has only so many.
+const MAX_TIMEOUTS: u32 = 3;
+/// So many requests that got only empty replies, before any got another, mean that the endpoint generates nothing.
+const MAX_EMPTY_REQUESTS: u32 = 8;
 
 /// A count below this is made up, since no server's window is so small.
 const MIN_WINDOW_TOKENS: u32 = 256;
@@ -43,14 +47,26 @@ pub struct Client {
     fields: Map<String, Value>,
     pub secrets: Vec<String>,
     max_attempts: u32,
-    timeout: Duration,
+    max_silence: Duration,
     observer: SharedObserver,
     /// The fields of the model's own messages that the endpoint would not take back. For `content`, that is an empty one.
     refused_fields: Mutex<Vec<String>>,
+    refuses_streams: AtomicBool,
+    has_succeeded: AtomicBool,
+    num_empty_requests: AtomicU32,
     counts: Counts,
     stops_at_cut: bool,
     has_told_of_retry: AtomicBool,
     has_told_of_cut: AtomicBool,
+}
+
+/// Why one attempt gave no reply.
+enum Failure {
+    Fault(Fault),
+    TimedOut(String),
+    /// The endpoint generated nothing.
+    Empty,
+    StreamRefused,
 }
 
 impl Client {
@@ -61,34 +77,6 @@ impl Client {
         secrets: Vec<String>,
         observer: SharedObserver,
     ) -> Result<Self> {
-        let mut headers =
-            HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
-        if let Some((variable, key)) = &route.key {
-            let (name, text) = match route.api {
-                Api::Messages => ("x-api-key", key.clone()),
-                // A sign-in token, which is a JWT, is a bearer there too.
-                _ if route.is_versioned_azure() && !key.starts_with("eyJ") => {
-                    ("api-key", key.clone())
-                }
-                _ => (AUTHORIZATION.as_str(), format!("Bearer {key}")),
-            };
-            let mut value = HeaderValue::from_str(&text).map_err(|_| {
-                Error::Setting(format!(
-                    "the key in `{variable}` has characters that cannot be sent"
-                ))
-            })?;
-            value.set_sensitive(true);
-            headers.insert(name, value);
-        }
-        if route.api == Api::Messages {
-            // The newer version refuses these.
-            let has_sampling = temperature.is_some()
-                || ["top_p", "top_k"].iter().any(|it| options.request_fields.contains_key(*it));
-            headers.insert(
-                "anthropic-version",
-                HeaderValue::from_static(if has_sampling { "2023-06-01" } else { "2026-10-21" }),
-            );
-        }
         let mut url = route.base_url.clone();
         url.set_path(&format!(
             "{}{}",
@@ -98,21 +86,26 @@ impl Client {
         let usual = temperature.map(|_| ("temperature".to_owned(), 0.into()));
         Ok(Client {
             model: options.model.clone(),
-            http: http::client(&url, options.request_timeout)?,
-            headers,
+            http: http::client_without_timeout(&url)?,
+            headers: headers(route, options, temperature)?,
             url,
             api: route.api,
             manner: Manner {
                 model_id: route.model_id.clone(),
                 effort: options.reasoning_effort.clone(),
                 is_openrouter: route.provider == "openrouter",
+                is_text_loop: options.agent_loop == Loop::Text,
+                thinking_fields: thinking_fields(route, options)?,
             },
             fields: usual.into_iter().chain(options.request_fields.clone()).collect(),
             secrets,
             max_attempts: options.max_attempts,
-            timeout: options.request_timeout,
+            max_silence: options.request_timeout,
             observer,
             refused_fields: Mutex::default(),
+            refuses_streams: AtomicBool::new(false),
+            has_succeeded: AtomicBool::new(false),
+            num_empty_requests: AtomicU32::new(0),
             counts: Counts::default(),
             stops_at_cut: !route.is_hosted && !options.allows_cut_prompts,
             has_told_of_retry: AtomicBool::new(false),
@@ -152,8 +145,14 @@ impl Client {
         body.retain(|_, value| !value.is_null());
         let known = || self.refused_fields.lock().unwrap_or_else(PoisonError::into_inner);
         let (mut body, mut refused, mut num_attempts) = (Value::Object(body), known().clone(), 0);
+        let mut num_timeouts = 0;
+        let mut was_stream_refused = false;
         loop {
             num_attempts += 1;
+            let is_refused = was_stream_refused || self.refuses_streams.load(Ordering::Relaxed);
+            if is_refused || body["stream"] != true {
+                ask_for_one_piece(&mut body);
+            }
             refused.iter().for_each(|field| leave_out(&mut body, field));
             let reservation = meter.admit(&self.model).await.map_err(|outage| match outage {
                 Outage::Passing(cause) => Fault::Refused(cause),
@@ -165,8 +164,13 @@ impl Client {
                 used.add(meter.record(Some(&self.model), usage));
             }
             drop(reservation);
+            let is_empty = matches!(outcome, Err(Failure::Empty));
             let (cause, asked) = match outcome {
-                Err(Fault::Refused(cause)) => {
+                Err(Failure::StreamRefused) => {
+                    was_stream_refused = true;
+                    continue;
+                }
+                Err(Failure::Fault(Fault::Refused(cause))) => {
                     let field = refused_field(&mut body, &cause)
                         .filter(|it| self.api == Api::Chat && !refused.contains(it));
                     refused.push(field.ok_or(Fault::Refused(cause))?);
@@ -174,16 +178,35 @@ impl Client {
                 }
                 // Only a change that helped is kept for other episodes.
                 Ok(completion) => {
+                    self.has_succeeded.store(true, Ordering::Relaxed);
+                    if was_stream_refused {
+                        self.tell_once(&self.refuses_streams, || {
+                            "the endpoint refuses to stream, so replies are asked for in one piece"
+                                .to_owned()
+                        });
+                    }
                     let mut known = known();
                     refused.retain(|it| !known.contains(it));
                     known.extend(refused);
                     return Ok(completion);
                 }
-                Err(Fault::Retry { cause, after }) => (cause, after),
-                other => return other,
+                Err(Failure::TimedOut(cause)) => {
+                    num_timeouts += 1;
+                    (cause, None)
+                }
+                Err(Failure::Empty) => ("the endpoint generated nothing".to_owned(), None),
+                Err(Failure::Fault(Fault::Retry { cause, after })) => (cause, after),
+                Err(Failure::Fault(fault)) => return Err(fault),
             };
-            if num_attempts >= self.max_attempts || asked.is_some_and(|wait| wait > MAX_ASKED_WAIT)
+            if num_attempts >= self.max_attempts
+                || num_timeouts >= MAX_TIMEOUTS
+                || asked.is_some_and(|wait| wait > MAX_ASKED_WAIT)
             {
+                if is_empty && self.count_empty_request() {
+                    return Err(Fault::Fatal(format!(
+                        "{cause} for any of the first {MAX_EMPTY_REQUESTS} requests"
+                    )));
+                }
                 return Err(Fault::Refused(format!(
                     "{cause} (attempt {num_attempts} of {})",
                     self.max_attempts
@@ -207,54 +230,130 @@ impl Client {
         request: &Request<'_>,
         num_attempts: u32,
         reported: &mut Option<Usage>,
-    ) -> Result<Completion, Fault> {
+    ) -> Result<Completion, Failure> {
         let started = Instant::now();
-        let lost = |cause: reqwest::Error| {
-            let limit = self.timeout.as_secs_f64();
-            let is_slow = cause.is_timeout() && !cause.is_connect();
-            let cause = if is_slow {
-                format!("no whole reply came within {limit} s, which `--request-timeout` raises")
-            } else {
-                redacted(&http::described(cause), &self.secrets)
-            };
-            Fault::Retry { cause, after: None }
-        };
-        let response = self
+        let post = self
             .http
             .post(self.url.clone())
             .headers(self.headers.clone())
-            .body(self.api.encoded(body, request))
-            .send()
-            .await
-            .map_err(lost)?;
-        let (status, headers) = (response.status().as_u16(), response.headers().clone());
-        let bytes = http::body(response, MAX_REPLY_BYTES).await.map_err(lost)?;
-        let bytes = bytes.ok_or_else(|| {
-            Fault::Refused(format!("the reply is over {} MB", MAX_REPLY_BYTES >> 20))
-        })?;
-        let text = String::from_utf8_lossy(&bytes);
-        let as_sent = json::parse(&text).unwrap_or_default();
+            .body(self.api.encoded(body, request));
+        let received = receive(self.api, post, self.max_silence).await;
+        let Received { status, headers, reply: as_sent, text, interruption } =
+            received.map_err(|it| self.failure(it))?;
+        let usage = usage_of(&self.api.usage_as_chat(&as_sent));
+        if usage.input_tokens.or(usage.output_tokens).is_some() || usage.billed_usd.is_some() {
+            *reported = Some(usage);
+        }
+        if let Some(interruption) = interruption {
+            return Err(self.failure(interruption));
+        }
+
+        let has_succeeded = self.has_succeeded.load(Ordering::Relaxed);
         let reply = self.api.as_chat(&as_sent, body);
-        let usage = usage_of(&reply["usage"]);
-        *reported = (usage.input_tokens.is_some() || usage.billed_usd.is_some()).then_some(usage);
-        // What a model says is acted on as it is. Only an error, which may quote the key, is blanked out here.
-        if faults::check(status, &headers, &reply, &text).is_err() {
+        if let Err(fault) = faults::check(status, &headers, &reply, &text, has_succeeded) {
+            let is_verdict = matches!(fault, Fault::Models(_));
+            if !is_verdict && body["stream"] == true && faults::refuses_stream(status, &text) {
+                return Err(Failure::StreamRefused);
+            }
+            // What a model says is acted on as it is. Only an error, which may quote the key, is blanked out here.
             let text = redacted(&text, &self.secrets);
-            faults::check(
-                status,
-                &headers,
-                &self.api.as_chat(&json::parse(&text).unwrap_or_default(), body),
-                &text,
-            )?;
+            let reply = self.api.as_chat(&json::parse(&text).unwrap_or_default(), body);
+            faults::check(status, &headers, &reply, &text, has_succeeded)
+                .map_err(Failure::Fault)?;
+        }
+        if faults::is_empty(&reply, usage.output_tokens) {
+            return Err(Failure::Empty);
         }
         *reported = Some(usage);
         Ok(Completion::new(&reply, as_sent["usage"].clone(), started.elapsed(), num_attempts))
+    }
+
+    fn failure(&self, interruption: Interruption) -> Failure {
+        let timed_out = |what: &str, limit: Duration| {
+            Failure::TimedOut(format!(
+                "the endpoint sent {what} for {} s, which `--request-timeout` raises",
+                limit.as_secs_f64()
+            ))
+        };
+        match interruption {
+            Interruption::Silence => timed_out("nothing", self.max_silence),
+            Interruption::OnlyKeepAlives => {
+                timed_out("only keep-alives", self.max_silence.saturating_mul(KEEP_ALIVE_FACTOR))
+            }
+            Interruption::TooLarge => Failure::Fault(Fault::Refused(format!(
+                "the reply is over {} MB",
+                MAX_REPLY_BYTES >> 20
+            ))),
+            Interruption::Lost(cause) => {
+                Failure::Fault(Fault::Retry { cause: redacted(&cause, &self.secrets), after: None })
+            }
+        }
+    }
+
+    /// Counts a request that got only empty replies, and returns whether the run should stop.
+    fn count_empty_request(&self) -> bool {
+        let num_before = self.num_empty_requests.fetch_add(1, Ordering::Relaxed);
+        num_before >= MAX_EMPTY_REQUESTS - 1 && !self.has_succeeded.load(Ordering::Relaxed)
     }
 
     fn tell_once(&self, has_told: &AtomicBool, text: impl FnOnce() -> String) {
         if !has_told.swap(true, Ordering::Relaxed) {
             (self.observer)(Event::Notice(text()));
         }
+    }
+}
+
+fn headers(route: &Route, options: &ModelOptions, temperature: Option<f64>) -> Result<HeaderMap> {
+    let secret = |variable: &str, text: &str| {
+        let mut value = HeaderValue::from_str(text).map_err(|_| {
+            Error::Setting(format!("the key in `{variable}` has characters that cannot be sent"))
+        })?;
+        value.set_sensitive(true);
+        Ok::<_, Error>(value)
+    };
+    let mut headers: HeaderMap =
+        HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
+    if let Some((variable, key)) = &route.key {
+        let (name, text) = match route.api {
+            Api::Messages => ("x-api-key", key.clone()),
+            // A sign-in token, which is a JWT, is a bearer there too.
+            _ if route.is_versioned_azure() && !key.starts_with("eyJ") => ("api-key", key.clone()),
+            _ => (AUTHORIZATION.as_str(), format!("Bearer {key}")),
+        };
+        headers.insert(name, secret(variable, &text)?);
+    }
+    if route.api == Api::Messages {
+        // The newer version refuses these.
+        let has_sampling = temperature.is_some()
+            || ["top_p", "top_k"].iter().any(|it| options.request_fields.contains_key(*it));
+        headers.insert(
+            "anthropic-version",
+            HeaderValue::from_static(if has_sampling { "2023-06-01" } else { "2026-10-21" }),
+        );
+    }
+    for header in &route.headers {
+        headers.insert(header.name.clone(), secret(&header.variable, &header.value)?);
+    }
+    Ok(headers)
+}
+
+/// Fails if the model cannot have the effort, unless the user has set `thinking` by hand.
+fn thinking_fields(route: &Route, options: &ModelOptions) -> Result<Map<String, Value>> {
+    if route.api != Api::Messages {
+        return Ok(Map::new());
+    }
+    let mut fields = claude::thinking_fields(&route.model_id, options.reasoning_effort.as_deref());
+    if fields.is_err() && options.request_fields.contains_key("thinking") {
+        fields = claude::thinking_fields(&route.model_id, None);
+    }
+    fields.map_err(Error::Setting)
+}
+
+/// Both fields go even if only `stream_options` is refused, since a stream without it may not say what it used.
+fn ask_for_one_piece(body: &mut Value) {
+    if let Some(fields) = body.as_object_mut() {
+        fields.shift_remove("stream");
+        fields.shift_remove("stream_options");
     }
 }
 

@@ -3,9 +3,10 @@
 use std::fmt;
 
 use reqwest::Url;
+use reqwest::header::HeaderName;
 
 use super::registry::Model;
-use super::{Api, ModelOptions};
+use super::{Api, Loop, ModelOptions};
 use crate::agent::secrets::Variables;
 use crate::base::error::{Error, Result};
 
@@ -36,6 +37,8 @@ const PROVIDERS: [Provider; 4] = [
 ];
 
 const AZURE_VARIABLE: &str = "AZURE_OPENAI_API_KEY";
+/// A header with one of these names takes the place of the provider's key.
+const KEY_HEADERS: [&str; 3] = ["authorization", "x-api-key", "api-key"];
 
 /// It has no `Debug`, which would show the key.
 pub struct Route {
@@ -48,6 +51,14 @@ pub struct Route {
     pub is_hosted: bool,
     /// The variable's name and its value.
     pub key: Option<(String, String)>,
+    pub headers: Vec<Header>,
+}
+
+/// A header of the user's own.
+pub struct Header {
+    pub name: HeaderName,
+    pub variable: String,
+    pub value: String,
 }
 
 impl Route {
@@ -59,6 +70,19 @@ impl Route {
         let entry = registry.iter().find(|it| it.model == options.model);
         let named = options.api_key_env.as_deref();
         let given = options.base_url.as_deref().map(parsed).transpose()?;
+        let headers = options
+            .headers
+            .iter()
+            .map(|(name, variable)| Header::read(name, variable, variables))
+            .collect::<Result<Vec<_>>>()?;
+        let key_header = headers.iter().find(|it| KEY_HEADERS.contains(&it.name.as_str()));
+        // Otherwise the keys that are set choose the provider, and this one could go to the wrong one.
+        if let (Some(header), None) = (key_header, &given) {
+            return Err(Error::Setting(format!(
+                "the header `{}` carries a key, so name its endpoint with `--base-url`",
+                header.name
+            )));
+        }
         let (provider, base_url, model_id) = match (&given, entry) {
             (Some((url, _)), _) => {
                 let url = url.as_str().trim_end_matches('/');
@@ -96,14 +120,14 @@ impl Route {
         let (base_url, _) = parsed(base_url)?;
         let is_azure = base_url.host_str().is_some_and(|host| host.ends_with(".azure.com"));
         let azures = Some(AZURE_VARIABLE).filter(|it| is_azure && variables.get(it).is_some());
-        let key = named.or(provider.map(|it| it.variable)).or(azures).map(|variable| {
+        let usual =
+            if key_header.is_some() { None } else { provider.map(|it| it.variable).or(azures) };
+        let key = named.or(usual).map(|variable| {
             let key = variables.get(variable).ok_or_else(|| {
                 let direct = PROVIDERS.iter().find(|it| entry.is_some_and(|entry| entry.provider.as_deref() == Some(it.name)));
                 let direct = direct.filter(|it| named.is_none() && options.base_url.is_none() && it.variable != variable);
                 let also = direct.map(|it| format!("`{}` or ", it.variable)).unwrap_or_default();
-                // Somebody who pastes the key itself after the flag must not see it echoed.
-                let is_name = variable.chars().all(|it| it.is_ascii_uppercase() || it.is_ascii_digit() || it == '_');
-                let variable = if is_name { format!("`{variable}`") } else { "the variable that `--api-key-env` names".to_owned() };
+                let variable = shown_variable(variable, "--api-key-env");
                 Error::Setting(format!("there is no key for `{}`: set {also}{variable} in the environment or in `.env`", options.model))
             })?;
             Ok::<_, Error>((variable.to_owned(), key.to_owned()))
@@ -132,6 +156,7 @@ impl Route {
                 || entry.is_some_and(|it| it.provider.is_some() && it.open_weights != Some(true)),
             base_url,
             key: key.transpose()?,
+            headers,
         })
     }
 
@@ -157,12 +182,42 @@ impl Route {
             .query_pairs()
             .filter(|(name, _)| !name.contains("version"))
             .map(|(_, value)| value.into_owned());
+        // A scheme such as `Bearer` is no part of a secret.
+        let in_headers = self.headers.iter().flat_map(|header| {
+            let last_word = header.value.split_whitespace().last().unwrap_or_default();
+            [header.value.clone(), last_word.to_owned()]
+        });
         self.key
             .iter()
             .map(|key| key.1.clone())
             .chain(self.base_url.password().map(str::to_owned))
             .chain(in_query)
+            .chain(in_headers)
             .collect()
+    }
+}
+
+impl Header {
+    fn read(name: &str, variable: &str, variables: &Variables) -> Result<Header> {
+        let name = HeaderName::from_bytes(name.as_bytes()).map_err(|_| {
+            Error::Setting("a header must be like `--header X-Team=TEAM_VARIABLE`".to_owned())
+        })?;
+        let value = variables.get(variable).ok_or_else(|| {
+            Error::Setting(format!(
+                "there is no value for the header `{name}`: set {} in the environment or in `.env`",
+                shown_variable(variable, "--header")
+            ))
+        })?;
+        Ok(Header { name, variable: variable.to_owned(), value: value.to_owned() })
+    }
+}
+
+/// Somebody who pastes the key itself after the flag must not see it echoed.
+fn shown_variable(variable: &str, flag: &str) -> String {
+    if variable.chars().all(|it| it.is_ascii_uppercase() || it.is_ascii_digit() || it == '_') {
+        format!("`{variable}`")
+    } else {
+        format!("the variable that `{flag}` names")
     }
 }
 
@@ -197,7 +252,11 @@ impl fmt::Display for Route {
             self.model_id,
             self.shown_url(),
             self.provider
-        )
+        )?;
+        for Header { name, variable, .. } in &self.headers {
+            write!(f, ", and the header `{name}` from `{variable}`")?;
+        }
+        Ok(())
     }
 }
 
@@ -254,6 +313,43 @@ mod tests {
             at("https://x.openai.azure.com/openai/deployments/d?api-version=1")
                 .contains("(custom), with the key")
         );
+    }
+
+    #[test]
+    fn gpt_5_4_reasons_with_tools_through_responses() {
+        let variables: Variables =
+            [("OPENAI_API_KEY".to_owned(), "k".to_owned())].into_iter().collect();
+        let api = |model: &str, effort: &str| {
+            let options = ModelOptions {
+                base_url: Some(PROVIDERS[0].base_url.to_owned()),
+                reasoning_effort: Some(effort.to_owned()),
+                ..ModelOptions::new(model)
+            };
+            Route::choose(&options, &[], &variables).ok().map(|route| route.api)
+        };
+        assert_eq!(api("gpt-5.4-mini", "high"), Some(Api::Responses));
+        assert_eq!(api("gpt-5.4-mini", "none"), Some(Api::Chat));
+        assert_eq!(api("gpt-5.2", "high"), Some(Api::Chat));
+    }
+
+    #[test]
+    fn a_key_in_a_header_replaces_the_providers_and_goes_only_to_a_named_endpoint() {
+        let variables: Variables =
+            [("MINE".to_owned(), "Bearer k".to_owned())].into_iter().collect();
+        let route = |base_url: Option<&str>| {
+            let options = ModelOptions {
+                base_url: base_url.map(str::to_owned),
+                headers: vec![("Authorization".to_owned(), "MINE".to_owned())],
+                ..ModelOptions::new("m")
+            };
+            Route::choose(&options, &[], &variables)
+                .map_or_else(|error| error.to_string(), |route| route.to_string())
+        };
+        assert!(
+            route(Some(PROVIDERS[1].base_url))
+                .ends_with("with no key, and the header `authorization` from `MINE`")
+        );
+        assert!(route(None).contains("carries a key"));
     }
 
     #[test]

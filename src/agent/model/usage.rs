@@ -4,32 +4,53 @@ use serde_json::Value;
 
 use crate::episode::journal::Usage;
 
-/// Cached and reasoning tokens are already in the counts, but for Gemini's reasoning, which only the total has.
+/// A usage of all zeros is what a server sends that does not count, so it is none.
 pub fn usage_of(usage: &Value) -> Usage {
-    let count = |value: &Value| u32::try_from(value.as_u64()?).ok();
-    let [input, output, total] =
-        ["prompt_tokens", "completion_tokens", "total_tokens"].map(|name| count(&usage[name]));
-    let rest = total.zip(input).and_then(|(total, input)| total.checked_sub(input));
+    let input = count(&usage["prompt_tokens"]);
+    let output = output_tokens(usage);
+    let billed_usd = bill(usage);
+    if input.unwrap_or(0) == 0 && output.unwrap_or(0) == 0 {
+        let billed_usd = billed_usd.filter(|cost| *cost > 0.0);
+        return Usage { num_requests: Some(1), billed_usd, ..Usage::default() };
+    }
     let [read, written] = ["cached_tokens", "cache_write_tokens"]
         .map(|name| count(&usage["prompt_tokens_details"][name]));
     let read = read.or(count(&usage["prompt_cache_hit_tokens"])).min(input);
-    // With the user's own key, OpenRouter's figure is only its fee.
-    let upstream = if usage["is_byok"] == true {
-        usage["cost_details"]["upstream_inference_cost"].as_f64()
-    } else {
-        Some(0.0)
-    };
     Usage {
         num_requests: Some(1),
         input_tokens: input,
-        output_tokens: output.max(rest),
-        billed_usd: usage["cost"]
-            .as_f64()
-            .zip(upstream)
-            .map(|(fee, rest)| fee + rest)
-            .filter(|cost| (0.0..1e9).contains(cost)),
+        output_tokens: output,
+        billed_usd,
         cost_usd: None,
         cache_read_tokens: read,
         cache_write_tokens: written.min(input.map(|input| input - read.unwrap_or(0))),
     }
+}
+
+/// Most endpoints count reasoning in the output. With the others it shows in the total, or is more than the output.
+fn output_tokens(usage: &Value) -> Option<u32> {
+    let mut output = count(&usage["completion_tokens"]);
+    let reasoning = count(&usage["completion_tokens_details"]["reasoning_tokens"]).unwrap_or(0);
+    if reasoning > output.unwrap_or(0) {
+        output = Some(reasoning.saturating_add(output.unwrap_or(0)));
+    }
+    match (count(&usage["total_tokens"]), count(&usage["prompt_tokens"])) {
+        (Some(total), Some(input)) => output.max(total.checked_sub(input)),
+        _ => output,
+    }
+}
+
+fn bill(usage: &Value) -> Option<f64> {
+    let cost = if usage["is_byok"] == true {
+        // With the user's own key, OpenRouter's figure is only its fee.
+        let upstream = usage["cost_details"]["upstream_inference_cost"].as_f64();
+        upstream.filter(|it| *it > 0.0)? + usage["cost"].as_f64().unwrap_or(0.0)
+    } else {
+        usage["cost"].as_f64()?
+    };
+    (0.0..1e9).contains(&cost).then_some(cost)
+}
+
+fn count(value: &Value) -> Option<u32> {
+    u32::try_from(value.as_u64()?).ok()
 }

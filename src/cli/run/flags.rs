@@ -91,6 +91,9 @@ pub struct Endpoint {
     /// The variable that holds the key to send
     #[arg(long, value_name = "VARIABLE")]
     pub api_key_env: Option<String>,
+    /// Add a header to every request, with its value from this variable
+    #[arg(long, value_name = "NAME=VARIABLE", value_parser = pair)]
+    pub header: Vec<(String, String)>,
     /// The API to speak [default: the registry's on a provider's own endpoint, or else chat]
     #[arg(long, value_enum)]
     pub api: Option<Api>,
@@ -112,7 +115,7 @@ pub struct Endpoint {
     /// How often a request is tried before its task is left open [default: 10]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     pub max_attempts: Option<u32>,
-    /// How long one attempt may take in all [default: 300]
+    /// How long the endpoint may be silent [default: 600]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub request_timeout: Option<Duration>,
 }
@@ -124,6 +127,7 @@ impl Surroundings {
         options: &mut RunOptions,
         base_url: Option<&str>,
         api_key_env: Option<&str>,
+        headers: &[(String, String)],
     ) {
         options.seed = self.seed.unwrap_or(options.seed);
         options.parameters.extend(self.sparql.clone().map(|url| ("sparql".to_owned(), url)));
@@ -139,6 +143,7 @@ impl Surroundings {
                 None => ModelOptions {
                     base_url: base_url.map(str::to_owned),
                     api_key_env: base_url.and(api_key_env).map(str::to_owned),
+                    headers: if base_url.is_some() { headers.to_vec() } else { Vec::new() },
                     ..ModelOptions::new(text)
                 },
             };
@@ -180,6 +185,7 @@ impl Endpoint {
         ModelOptions {
             base_url: self.base_url.clone(),
             api_key_env: self.api_key_env.clone(),
+            headers: self.header.clone(),
             api: self.api,
             reasoning_effort: self.reasoning_effort.clone(),
             allows_cut_prompts: self.allow_cut_prompts,

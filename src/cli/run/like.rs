@@ -24,6 +24,9 @@ struct Header {
     prompts: Option<Prompts>,
     base_url: Option<String>,
     api_key_env: Option<String>,
+    /// Each `--header`'s name and variable.
+    #[serde(default)]
+    header_variables: Vec<(String, String)>,
     benchmark: Option<String>,
     #[serde(default)]
     part_settings: Value,
@@ -84,7 +87,15 @@ pub fn fill_in(flags: &mut Run, workspace: &Workspace, name: &str) -> Result<Pro
     surroundings.shuffle_fish |=
         headers.iter().flat_map(|it| &it.conditions).any(|it| it.contains("shuffled"));
     let Header {
-        model_name, tool_selection, settings, seed, prompts, base_url, api_key_env, ..
+        model_name,
+        tool_selection,
+        settings,
+        seed,
+        prompts,
+        base_url,
+        api_key_env,
+        header_variables,
+        ..
     } = headers.swap_remove(0);
     surroundings.seed.get_or_insert(seed);
     fill(&mut scope.trials, settings.trials);
@@ -155,6 +166,11 @@ pub fn fill_in(flags: &mut Run, workspace: &Workspace, name: &str) -> Result<Pro
         require_no_key(base_url.as_deref().unwrap_or_default(), "--base-url")?;
         endpoint.base_url = base_url;
         fill(&mut endpoint.api_key_env, api_key_env);
+        if endpoint.header.is_empty() {
+            endpoint.header = header_variables;
+        }
+    } else if endpoint.header.is_empty() && !header_variables.is_empty() {
+        messages::notice("its headers go only to its own `--base-url`, and are left out");
     }
     if flags.prompts.is_empty() {
         require_no_key(&serde_json::to_string(&prompts)?, "--prompts")?;

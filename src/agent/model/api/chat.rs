@@ -2,19 +2,43 @@
 
 use serde_json::{Value, json};
 
-use super::{Manner, Request};
+use super::{Manner, Request, caching};
 
 /// All but the tools, which are sent as they are.
 pub fn body(manner: &Manner, request: &Request<'_>) -> Value {
-    let Manner { model_id, effort, is_openrouter } = manner;
-    json!({
+    let Manner { model_id, effort, is_openrouter, .. } = manner;
+    // Claude caches only when asked.
+    let is_claude = model_id.starts_with("anthropic/");
+    let mut body = json!({
         "model": model_id,
         "messages": request.messages,
         "reasoning_effort": effort.as_ref().filter(|_| !is_openrouter),
         "reasoning": effort.as_ref().filter(|_| *is_openrouter).map(|effort| json!({"effort": effort})),
-        // Claude caches only when asked.
-        "cache_control": model_id.starts_with("anthropic/").then(|| json!({"type": "ephemeral"})),
+        "cache_control": is_claude.then(caching::mark),
         // It keeps an episode on one host, and so on one cache.
         "session_id": is_openrouter.then_some(request.session),
-    })
+        "stream": true,
+        "stream_options": {"include_usage": true},
+    });
+    if is_claude && let Some(messages) = body["messages"].as_array_mut() {
+        make_cacheable(messages, manner);
+    }
+    body
+}
+
+fn make_cacheable(messages: &mut [Value], manner: &Manner) {
+    for message in messages {
+        let Some(text) = message["content"].as_str().filter(|it| !it.trim().is_empty()) else {
+            continue;
+        };
+        if message["role"] == "system" {
+            message["content"] = caching::marked_system(text);
+        } else {
+            if manner.is_text_loop {
+                message["content"] = caching::blocks_by_turn(text).into();
+            }
+            // Only the opening messages are shared or folded.
+            return;
+        }
+    }
 }

@@ -2,12 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{Manner, Request, items, without_system};
+use super::{Manner, Request, add_text, caching, items, with_counts, without_system};
 use crate::base::content_hash;
 use crate::episode::text_of;
 
-/// It includes thinking. Much more would need streaming.
-const MAX_TOKENS: u32 = 16_000;
 /// Where an assistant's message keeps its blocks, and a hash of all that was sent before it.
 const BLOCKS: &str = "content_blocks";
 const BOUND_TO: &str = "prefix_hash";
@@ -18,25 +16,32 @@ pub fn body(manner: &Manner, request: &Request<'_>) -> Value {
     let (system, rest) = without_system(&request.messages);
     let tool = |it: &Value| json!({"name": it["function"]["name"], "description": it["function"]["description"], "input_schema": it["function"]["parameters"]});
     let mut tools: Vec<_> = request.tools.iter().map(tool).collect();
-    // This mark shares the tools between episodes, and the request's own lets each turn read the one before.
+    // These two marks share the tools and the system prompt between episodes, and the request's own lets each turn read
+    // the one before.
     if let Some(last) = tools.last_mut() {
-        last["cache_control"] = json!({"type": "ephemeral"});
+        last["cache_control"] = caching::mark();
     }
-    let effort = manner.effort.as_deref().filter(|it| *it != "none");
+    let system = text_of(system);
     let mut body = json!({
         "model": manner.model_id,
-        "max_tokens": MAX_TOKENS,
-        "system": Some(system).filter(|it| *it != ""),
-        "cache_control": {"type": "ephemeral"},
+        "system": (!system.trim().is_empty()).then(|| caching::marked_system(&system)),
+        "cache_control": caching::mark(),
         "tools": Some(tools).filter(|it| !it.is_empty()),
-        "thinking": manner.effort.as_ref().map(|_| json!({"type": if effort.is_some() { "adaptive" } else { "disabled" }})),
-        "output_config": effort.map(|effort| json!({"effort": effort})),
+        "stream": true,
     });
+    for (name, value) in &manner.thinking_fields {
+        body[name] = value.clone();
+    }
 
-    let (mut messages, mut prefix) = (Vec::new(), prefix_hash(&body));
+    let (mut messages, mut prefix) = (Vec::<Value>::new(), prefix_hash(&body));
     let is_assistant = |message: &Value| message["role"] == "assistant";
     for group in rest.chunk_by(|left, right| is_assistant(left) == is_assistant(right)) {
-        let mut content: Vec<_> = group.iter().flat_map(|it| blocks(it, &prefix)).collect();
+        let mut content: Vec<Value> = match group {
+            [history] if manner.is_text_loop && messages.is_empty() => {
+                caching::blocks_by_turn(&text_of(&history["content"]))
+            }
+            _ => group.iter().flat_map(|it| blocks(it, &prefix)).collect(),
+        };
         content.retain(|it| it["text"].as_str().is_none_or(|text| !text.trim().is_empty()));
         content.sort_by_key(|it| it["type"] != "tool_result");
         if content.iter().all(is_thinking) {
@@ -84,19 +89,21 @@ fn prefix_hash(body: &Value) -> String {
 }
 
 pub fn as_chat(reply: &Value, body: &Value) -> Value {
-    let (mut blocks, reason) = (
-        items(&reply["content"]).collect::<Vec<_>>(),
-        reply["stop_reason"].as_str().unwrap_or_default(),
-    );
-    let finish_reason = match reason {
+    let mut blocks: Vec<&Value> = items(&reply["content"]).collect();
+    let reason = reply["stop_reason"].as_str();
+    let finish_reason = reason.map(|reason| match reason {
         "tool_use" => "tool_calls",
         "end_turn" | "stop_sequence" => "stop",
         "pause_turn" => "abort",
         other => other,
-    };
-    // A call that was cut short is not made.
-    if ["max_tokens", "model_context_window_exceeded", "refusal"].contains(&reason) {
-        blocks.pop_if(|it| it["type"] == "tool_use");
+    });
+    match reason {
+        // A call that was cut short is not made.
+        Some("max_tokens" | "model_context_window_exceeded" | "refusal") => {
+            blocks.pop_if(|it| it["type"] == "tool_use");
+        }
+        Some("schema_enforcement_failed") => blocks.retain(|it| it["type"] != "tool_use"),
+        _ => {}
     }
     let call = |it: &&Value| json!({"id": it["id"], "type": "function", "function": {"name": it["name"], "arguments": it["input"].to_string()}});
     let calls: Vec<_> = blocks.iter().filter(|it| it["type"] == "tool_use").map(call).collect();
@@ -106,18 +113,24 @@ pub fn as_chat(reply: &Value, body: &Value) -> Value {
     if !calls.is_empty() {
         message["tool_calls"] = calls.into();
     }
-    let usage = &reply["usage"];
-    let [read, written] = ["cache_read_input_tokens", "cache_creation_input_tokens"]
-        .map(|name| usage[name].as_u64().unwrap_or(0));
+    let thoughts = blocks.iter().filter_map(|it| it["thinking"].as_str()).map(str::to_owned);
+    add_text(&mut message, "reasoning_content", thoughts);
     json!({
         "model": reply["model"],
         "choices": [{"message": message, "finish_reason": finish_reason}],
-        "usage": {
-            // Its own count leaves the cache out.
-            "prompt_tokens": usage["input_tokens"].as_u64().map(|rest| rest.saturating_add(read).saturating_add(written)),
-            "completion_tokens": usage["output_tokens"],
-            "prompt_tokens_details": {"cached_tokens": read, "cache_write_tokens": written},
-            "cost": usage["cost"],
-        },
+        "usage": usage_as_chat(&reply["usage"]),
     })
+}
+
+pub fn usage_as_chat(usage: &Value) -> Value {
+    let [read, written] = ["cache_read_input_tokens", "cache_creation_input_tokens"]
+        .map(|name| usage[name].as_u64().unwrap_or(0));
+    let counts = json!({
+        // Its own count leaves the cache out.
+        "prompt_tokens": usage["input_tokens"].as_u64().map(|rest| rest.saturating_add(read).saturating_add(written)),
+        "completion_tokens": usage["output_tokens"],
+        "prompt_tokens_details": {"cached_tokens": read, "cache_write_tokens": written},
+        "completion_tokens_details": {"reasoning_tokens": usage["output_tokens_details"]["thinking_tokens"]},
+    });
+    with_counts(usage, counts)
 }

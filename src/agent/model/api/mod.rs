@@ -3,9 +3,13 @@
 //! Conversations and replies are kept in the form of Chat Completions. Each other API translates a request from that
 //! form and its reply into it, and leaves in the assistant's message whatever must go back unchanged.
 
+mod caching;
 mod chat;
+pub(super) mod claude;
 mod messages;
+pub(super) mod receive;
 mod responses;
+mod stream;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -36,6 +40,10 @@ pub struct Manner {
     pub model_id: String,
     pub effort: Option<String>,
     pub is_openrouter: bool,
+    /// Whether the history may be folded into the first message after the system prompt.
+    pub is_text_loop: bool,
+    /// How much the model may think and write, in the fields of Messages.
+    pub thinking_fields: Map<String, Value>,
 }
 
 impl Api {
@@ -71,14 +79,48 @@ impl Api {
     }
 
     /// The reply to `body` as Chat Completions would give it. An error stays as it is.
+    ///
+    /// A message's `content` is only the final answer. Remarks before it are in `commentary`, and thinking is in
+    /// `reasoning_content`.
     pub(super) fn as_chat(self, reply: &Value, body: &Value) -> Value {
         match self {
             Api::Responses if reply["output"].is_array() && reply["error"].is_null() => {
-                responses::as_chat(reply)
+                responses_as_chat(reply)
             }
-            Api::Messages if reply["content"].is_array() => messages::as_chat(reply, body),
+            Api::Messages if reply["content"].is_array() && reply["error"].is_null() => {
+                messages::as_chat(reply, body)
+            }
             _ => reply.clone(),
         }
+    }
+
+    /// The `usage` of any reply, whole or not, as Chat Completions would give it.
+    pub(super) fn usage_as_chat(self, reply: &Value) -> Value {
+        match self {
+            Api::Chat => reply["usage"].clone(),
+            Api::Responses => responses::usage_as_chat(&reply["usage"]),
+            Api::Messages => messages::usage_as_chat(&reply["usage"]),
+        }
+    }
+}
+
+/// A reply of the Responses API as Chat Completions would give it.
+pub(crate) fn responses_as_chat(reply: &Value) -> Value {
+    responses::as_chat(reply)
+}
+
+/// A usage with its counts under other names too. What gateways add in every API, such as the bill, stays.
+fn with_counts(usage: &Value, counts: Value) -> Value {
+    let mut fields = crate::base::json::object(usage.clone());
+    fields.extend(crate::base::json::object(counts).into_iter().filter(|it| !it.1.is_null()));
+    Value::Object(fields)
+}
+
+/// Gives a message a field of these paragraphs, unless they are all empty.
+fn add_text(message: &mut Value, field: &str, paragraphs: impl Iterator<Item = String>) {
+    let paragraphs: Vec<String> = paragraphs.filter(|it| !it.is_empty()).collect();
+    if !paragraphs.is_empty() {
+        message[field] = paragraphs.join("\n\n").into();
     }
 }
 

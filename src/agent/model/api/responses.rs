@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Manner, Request, items, without_system};
+use super::{Manner, Request, add_text, items, with_counts, without_system};
 use crate::episode::text_of;
 
 /// Where an assistant's message keeps the items that it was made from.
@@ -22,6 +22,7 @@ pub fn body(manner: &Manner, request: &Request<'_>) -> Value {
         "tools": (!request.tools.is_empty()).then(|| request.tools.iter().map(tool).collect::<Value>()),
         "input": messages.iter().flat_map(input).collect::<Value>(),
         "reasoning": manner.effort.as_ref().map(|effort| json!({"effort": effort})),
+        "stream": true,
     })
 }
 
@@ -44,47 +45,68 @@ fn input(message: &Value) -> Vec<Value> {
 pub fn as_chat(reply: &Value) -> Value {
     let is_usable = |item: &&Value| match item["type"].as_str() {
         // Without its content it would be looked up, and not found.
-        Some("reasoning") => item["encrypted_content"].is_string(),
+        Some("reasoning") => item["encrypted_content"].is_string() || !item["content"][0].is_null(),
         Some("function_call") => {
             item["status"] == "completed"
                 || (item["status"].is_null() && reply["status"] != "incomplete")
         }
         _ => true,
     };
-    let output: Vec<_> = items(&reply["output"]).filter(is_usable).collect();
-    let of_type = |kind: &'static str| output.iter().filter(move |it| it["type"] == kind);
-    let said = |field: &str| {
-        let texts = of_type("message").map(|it| {
-            items(&it["content"]).filter_map(|part| part[field].as_str()).collect::<String>()
-        });
-        texts.filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n\n")
-    };
-    let call = |it: &&Value| json!({"id": it["call_id"], "type": "function", "function": {"name": it["name"], "arguments": it["arguments"]}});
-    let calls: Vec<_> = of_type("function_call").map(call).collect();
-    let finish_reason =
-        match (reply["status"].as_str(), reply["incomplete_details"]["reason"].as_str()) {
-            (Some("incomplete"), Some("content_filter")) => "content_filter",
-            (Some("incomplete"), _) => "length",
-            (Some("completed") | None, _) if calls.is_empty() => "stop",
-            (Some("completed") | None, _) => "tool_calls",
-            _ => "abort",
-        };
-    let mut message = json!({"role": "assistant", "content": said("text"), ITEMS: output});
+    let output: Vec<&Value> = items(&reply["output"]).filter(is_usable).collect();
+    let of_type = |kind: &'static str| items(&reply["output"]).filter(move |it| it["type"] == kind);
+    let (remarks, answers): (Vec<&Value>, Vec<&Value>) =
+        of_type("message").partition(|it| it["phase"] == "commentary");
+
+    let mut message = json!({"role": "assistant", "content": "", ITEMS: output});
+    add_text(&mut message, "content", answers.into_iter().map(|it| said(it, "text")));
+    add_text(&mut message, "commentary", remarks.into_iter().map(|it| said(it, "text")));
+    add_text(&mut message, "refusal", of_type("message").map(|it| said(it, "refusal")));
+    add_text(&mut message, "reasoning_content", of_type("reasoning").flat_map(thoughts));
+    let call = |it: &Value| json!({"id": it["call_id"], "type": "function", "function": {"name": it["name"], "arguments": it["arguments"]}});
+    let calls: Vec<Value> = of_type("function_call").filter(is_usable).map(call).collect();
+    let finish_reason = finish_reason(reply, !calls.is_empty());
     if !calls.is_empty() {
         message["tool_calls"] = calls.into();
     }
-    if !said("refusal").is_empty() {
-        message["refusal"] = said("refusal").into();
-    }
-    let usage = &reply["usage"];
     json!({
         "model": reply["model"],
         "choices": [{"message": message, "finish_reason": finish_reason}],
-        "usage": {
-            "prompt_tokens": usage["input_tokens"],
-            "completion_tokens": usage["output_tokens"],
-            "prompt_tokens_details": usage["input_tokens_details"],
-            "cost": usage["cost"],
-        },
+        "usage": usage_as_chat(&reply["usage"]),
     })
+}
+
+/// A message's `text` or its `refusal`.
+fn said(item: &Value, field: &str) -> String {
+    match &item["content"] {
+        Value::String(text) if field == "text" => text.clone(),
+        parts => items(parts).filter_map(|part| part[field].as_str()).collect(),
+    }
+}
+
+/// The paragraphs of a reasoning item's own text, or else of its summary.
+fn thoughts(item: &Value) -> Vec<String> {
+    let parts = if item["content"][0].is_null() { &item["summary"] } else { &item["content"] };
+    items(parts).filter_map(|part| part["text"].as_str()).map(str::to_owned).collect()
+}
+
+fn finish_reason(reply: &Value, has_calls: bool) -> Option<&str> {
+    match (reply["status"].as_str(), reply["incomplete_details"]["reason"].as_str()) {
+        (Some("incomplete"), Some("max_output_tokens")) => Some("length"),
+        (Some("incomplete"), reason) => reason.or(Some("incomplete")),
+        (Some("completed") | None, _) if has_calls => Some("tool_calls"),
+        // The status is the request's. With no output, nothing says that the model chose to stop.
+        (Some("completed") | None, _) if reply["output"][0].is_null() => None,
+        (Some("completed") | None, _) => Some("stop"),
+        _ => Some("abort"),
+    }
+}
+
+pub fn usage_as_chat(usage: &Value) -> Value {
+    let counts = json!({
+        "prompt_tokens": usage["input_tokens"],
+        "completion_tokens": usage["output_tokens"],
+        "prompt_tokens_details": usage["input_tokens_details"],
+        "completion_tokens_details": usage["output_tokens_details"],
+    });
+    with_counts(usage, counts)
 }
