@@ -11,8 +11,11 @@ with office as (
         is_scripted and not list_contains(internal.chosen($1::json, 'models'), model) and not list_contains(internal.chosen($1::json, 'run_ids'), run_id) as is_bystander
     from internal.selected_runs($1::json)
     inner join (select run_id, recency from internal.runs) using (run_id)
+    inner join (select suite, wanted_name from internal.suites) using (suite)
     left join internal.run_settings as asked using (run_id)
-    qualify len(internal.chosen($1::json, 'run_ids')) > 0 or recency = min(recency) over (partition by suite, model, tool_selection)
+    -- A run on the suite as it is today comes before any on what the suite was.
+    qualify len(internal.chosen($1::json, 'run_ids')) > 0
+        or rank() over (partition by wanted_name, model, tool_selection order by suite <> wanted_name, recency) = 1
 ),
 
 task_sets as (
@@ -111,6 +114,18 @@ where ($2::json is null or internal.is_in_domains($2::json, domain)) and if(
     run_timestamp > judged_at
 )
 group by all
+order by run_id
+
+-- name: outdated
+-- Those of the runs in the JSON list $1 whose suite has since been edited, or is another of the same name.
+select
+    run_id,
+    'today''s suite' as name,
+    false as is_passed,
+    format('The run is not of suite `{}` as it is today; run it again, or give `--suite {}`.', wanted_name, suite) as sentence
+from internal.runs
+inner join internal.suites using (suite)
+where list_contains(from_json($1, '["varchar"]'), run_id) and suite <> wanted_name
 order by run_id
 
 -- name: regression

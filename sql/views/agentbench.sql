@@ -332,7 +332,13 @@ select scores.*, coalesce(started_at, if(bool_and(ended_at is not null) over run
 from (
     select * from agentbench.scores qualify row_number() over (partition by run_id, task order by folder desc, is_latest desc) = 1
 ) as scores
-left join (select run_id, max(try_cast(header ->> 'started_at' as timestamp)) as started_at from internal.run_headers group by run_id) using (run_id)
+left join (
+    select
+        run_id,
+        max(greatest(try_cast(header ->> 'started_at' as timestamp), try_strptime(header ->> 'ordered_at', '%Y-%m-%d_%H-%M-%S'))) as started_at
+    from internal.run_headers
+    group by run_id
+) using (run_id)
 window run as (partition by run_id);
 
 create or replace view agentbench.outcomes as

@@ -50,13 +50,24 @@ create or replace macro internal.is_chosen(selection, model, tool_selection, run
     and run_id is not distinct from coalesce(selection ->> 'run_id', run_id)
     and tool_selection is not distinct from coalesce(selection ->> 'tool_selection', tool_selection);
 
+-- Which of upstream's suites has this hash. Its `v1` tasks stand on the sandbox of 2024 or of 2026.
+create or replace macro internal.upstream_version(suite_hash) as case suite_hash
+    when 'f04528838386d78fd3acf3ad4af885478a4b3db0be17caf7710061a6c472df40' then 'v2'
+    when 'b56f8e6970af8e33673fa24de423f309bdad80f8798648dda5e2784ab6e25790' then 'v1'
+    when '7112a0df4bc34ca7b3d348e08ac6f73ee0bb61a78b50ec26e306b4594b4cada7' then 'v1'
+end;
+
 -- The rule set by which each suite is scored unless another is asked for. WorkBench's own suites and the standard tier are
--- defined by the rules of 2026. They are known by their company or their name, and by having only templated tasks.
+-- defined by the rules of 2026. They are known by their content or their name, and by having only templated tasks.
 create or replace view internal.suite_rules as
 select
     suite,
     coalesce(rules, if(
-        own is null and is_templated and (mail_domain = 'atlas.com' or regexp_full_match(wanted_name, 'seed-\d+(-standard-\d+)?')),
+        own is null and is_templated and (
+            internal.upstream_version(suite_hash) is not null
+            or mail_domain = 'atlas.com' and wanted_name in ('v1', 'v2')
+            or regexp_full_match(wanted_name, 'seed-\d+(-standard-\d+)?')
+        ),
         '2026',
         'robust'
     )) as default_rules,
@@ -85,13 +96,6 @@ create or replace macro internal.is_bench_selected(selection, suite, agent, run_
 
 create or replace macro internal.is_in_domains(selection, domain) as
     internal.allows(selection, 'domains', domain);
-
--- Which of upstream's suites has this hash. Its `v1` tasks stand on the sandbox of 2024 or of 2026.
-create or replace macro internal.upstream_version(suite_hash) as case suite_hash
-    when 'f04528838386d78fd3acf3ad4af885478a4b3db0be17caf7710061a6c472df40' then 'v2'
-    when 'b56f8e6970af8e33673fa24de423f309bdad80f8798648dda5e2784ab6e25790' then 'v1'
-    when '7112a0df4bc34ca7b3d348e08ac6f73ee0bb61a78b50ec26e306b4594b4cada7' then 'v1'
-end;
 
 create or replace macro internal.traces_path(results_path) as
     regexp_replace(results_path, '\.(csv|CSV|jsonl|ndjson|parquet)(\.gz)?$', '_traces.json');

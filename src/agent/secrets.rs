@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use reqwest::Url;
 use serde_json::{Map, Value};
 
 use crate::base::read_text;
@@ -112,24 +113,66 @@ pub fn blank_out_fields(fields: &mut Map<String, Value>, secrets: &[String]) {
     }
 }
 
-/// The texts, at any depth, in fields that are named like a secret or like a header that carries one.
-pub fn in_fields(fields: &Map<String, Value>) -> Vec<String> {
-    let mut secrets = Vec::new();
-    for (name, value) in fields {
-        let is_secret = names_a_secret(name) || name.to_lowercase().ends_with("authorization");
-        match value {
-            // A scheme such as `Bearer` is no part of it.
-            Value::String(text) if is_secret => {
-                secrets.extend(text.split_whitespace().last().map(str::to_owned))
-            }
-            Value::Object(inner) => secrets.extend(in_fields(inner)),
-            Value::Array(items) => {
-                secrets.extend(items.iter().filter_map(Value::as_object).flat_map(in_fields))
-            }
-            _ => {}
-        }
-    }
+/// Leaves out each that is part of one of the run's own `names`. Such a text is public, and the run is known by it.
+pub fn other_than(mut secrets: Vec<String>, names: &[&str]) -> Vec<String> {
+    let names = names.join("\n").to_lowercase();
+    secrets.retain(|it| !names.contains(&it.to_lowercase()));
     secrets
+}
+
+/// Whether a request's field, or a part of a URL's query, is named like something that lets its holder in.
+fn names_a_credential(name: &str) -> bool {
+    let name = name.to_lowercase();
+    let name = name.trim_end_matches('s');
+    let endings = ["auth", "authorization", "credential", "signature", "sig", "code"];
+    !name.ends_with("cache_key")
+        && (names_a_secret(name) || endings.iter().any(|it| name.ends_with(it)))
+}
+
+/// Whether it has a long stretch of letters and digits that is no word, no number and no model's name.
+fn looks_random(text: &str) -> bool {
+    text.split(|it: char| !it.is_ascii_alphanumeric()).any(|part| {
+        part.len() >= 2 * MIN_LENGTH
+            && part.contains(|it: char| it.is_ascii_digit())
+            && part.contains(char::is_alphabetic)
+    })
+}
+
+/// Its password, the values in its query that are named like secrets, and any part of its path or query that looks random.
+pub fn in_url(url: &Url) -> Vec<String> {
+    let in_path = url.path().split('/').filter(|it| looks_random(it)).map(str::to_owned);
+    let in_query = url
+        .query_pairs()
+        .filter(|(name, value)| names_a_credential(name) || looks_random(value))
+        .map(|(_, value)| value.into_owned());
+    let user = Some(url.username()).filter(|it| looks_random(it));
+    user.into_iter()
+        .chain(url.password())
+        .map(str::to_owned)
+        .chain(in_path)
+        .chain(in_query)
+        .collect()
+}
+
+/// The texts, at any depth, under fields that are named like a secret, and the secrets of any URL.
+pub fn in_fields(fields: &Map<String, Value>) -> Vec<String> {
+    fields.iter().flat_map(|(name, value)| in_value(value, names_a_credential(name))).collect()
+}
+
+fn in_value(value: &Value, is_secret: bool) -> Vec<String> {
+    match value {
+        // A scheme such as `Bearer` is no part of it.
+        Value::String(text) if is_secret => {
+            Vec::from_iter(text.split_whitespace().last().map(str::to_owned))
+        }
+        Value::String(text) => Url::parse(text).map(|it| in_url(&it)).unwrap_or_default(),
+        Value::Array(items) => items.iter().flat_map(|it| in_value(it, is_secret)).collect(),
+        Value::Object(fields) if is_secret => {
+            fields.values().flat_map(|it| in_value(it, true)).collect()
+        }
+        Value::Object(fields) => in_fields(fields),
+        Value::Null | Value::Bool(_) | Value::Number(_) => Vec::new(),
+    }
 }
 
 /// A text in lower case, with `\/`, `\u002d` and `%2F` as the characters that they stand for.

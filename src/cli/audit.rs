@@ -90,6 +90,7 @@ impl Audit {
             }
         }
         let summaries: Vec<Summary> = reports.audit_summary(suite)?.records()?;
+        reports.check_default_rules(suite)?;
         if suite.is_none() && !reports.agentbench_suites()?.is_empty() {
             messages::notice(
                 "`--suite agentbench-v0.2`, `agentbench-fc` or `starter` gives AgentBench's floors and flawed tasks",

@@ -119,6 +119,7 @@ impl Compare {
         if is_gated {
             let names = [self.a.clone(), self.b.clone()];
             checks = reports.check_unstarted(&[&a.run_id, &b.run_id], &names, None)?;
+            checks.extend(reports.check_outdated(&[&b.run_id], &names, suite)?);
             checks.extend(reports.check_regression(a, b, rules)?);
         }
         match self.format {

@@ -46,7 +46,7 @@ impl Play {
             stops_on_signals: false,
             ..self.conditions.options("you".to_owned(), self.prompts.as_ref())?
         };
-        self.surroundings.apply(&mut options, self.base_url.as_deref(), None);
+        self.surroundings.apply(&mut options, self.base_url.as_deref(), None, &[]);
         let game = Game::start(&mut location.open()?.importer, options)?;
         messages::notice(format!(
             "`{}` of suite `{}`, with at most {} turns",

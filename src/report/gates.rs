@@ -40,13 +40,32 @@ impl Reports<'_> {
         names: &[String],
         selection: Option<&Selection>,
     ) -> Result<Vec<Check>> {
-        let last_part = |id: &str| id.rsplit('/').next().unwrap_or_default().to_owned();
-        let is_meant = |run_id: &str| names.iter().any(|it| last_part(it) == last_part(run_id));
-        let judged: Vec<_> = judged.iter().filter(|it| !is_meant(it)).collect();
+        let judged = not_named(judged, names);
         let selection = selection.map(serde_json::to_string).transpose()?;
         self.store.records(
             sql!("report/gates", "unstarted"),
             &[&serde_json::to_string(&judged)?, &selection],
         )
     }
+
+    /// A failed check for each of the `judged` runs that is of its suite's earlier content, unless the user named the `suite`.
+    pub(crate) fn check_outdated(
+        self,
+        judged: &[&str],
+        names: &[String],
+        suite: Option<&str>,
+    ) -> Result<Vec<Check>> {
+        if suite.is_some() {
+            return Ok(Vec::new());
+        }
+        let judged = serde_json::to_string(&not_named(judged, names))?;
+        self.store.records(sql!("report/gates", "outdated"), &[&judged])
+    }
+}
+
+/// The runs that none of the user's names gives by its time.
+fn not_named<'a>(run_ids: &[&'a str], names: &[String]) -> Vec<&'a str> {
+    let last_part = |id: &str| id.rsplit('/').next().unwrap_or_default().to_owned();
+    let is_named = |run_id: &str| names.iter().any(|it| last_part(it) == last_part(run_id));
+    run_ids.iter().copied().filter(|it| !is_named(it)).collect()
 }

@@ -279,6 +279,11 @@ impl<'a> Reports<'a> {
         suite.map_or(Ok(()), |name| self.check_names(&[("suite", name)]))
     }
 
+    /// Fails if the suite's manifest names a rule set that there is not.
+    pub(crate) fn check_default_rules(self, suite: Option<&str>) -> Result<()> {
+        self.check_scope(SUITES_OWN_RULES, suite, &[])
+    }
+
     fn check_scope(self, rules: &str, suite: Option<&str>, domains: &[String]) -> Result<()> {
         let in_use = self.rules_in_use(rules, suite)?;
         let mut wanted: Vec<_> = in_use.iter().map(|it| ("rule set", it.as_str())).collect();

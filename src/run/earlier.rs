@@ -125,7 +125,8 @@ pub fn all(root: &Path, plan: &Plan) -> Result<Vec<Earlier>> {
             match journal::read_header(&path) {
                 Ok(mut header) => {
                     blank_out_fields(&mut header, &plan.secrets);
-                    runs.insert((stamp.to_owned(), stem.to_owned()), header);
+                    let stamp = results::ordered_at(&header, stamp).to_owned();
+                    runs.insert((stamp, stem.to_owned()), header);
                 }
                 Err(problem) if name_in_file == file_safe(&plan.options.name) => {
                     return Err(problem.into());
@@ -139,6 +140,14 @@ pub fn all(root: &Path, plan: &Plan) -> Result<Vec<Earlier>> {
 }
 
 impl Earlier {
+    /// Whether it is unfinished, and a run with the same settings was begun after it.
+    pub fn was_started_over(&self, root: &Path, plan: &Plan) -> Result<bool> {
+        let runs = all(root, plan)?;
+        let mut later = runs.iter().take_while(|run| run.stem != self.stem);
+        Ok(later.any(|run| run.fits(plan))
+            && self.finished(root, plan)?.len() < plan.attempts().count())
+    }
+
     pub fn fits(&self, plan: &Plan) -> bool {
         text(&self.header, "model_name") == plan.options.name && self.difference(plan).is_none()
     }

@@ -6,6 +6,7 @@ use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use jiff::civil::DateTime;
 use jiff::{ToSpan, Zoned};
 use serde_json::Value;
 
@@ -21,7 +22,7 @@ use crate::base::event::{Event, SharedObserver};
 use crate::base::{random_token, whole_file};
 use crate::episode::journal::{self, Entry, Outline};
 use crate::episode::spending::{self, Settled};
-use crate::import::scan::with_subfolders;
+use crate::import::scan::{results_files as results_files_in, with_subfolders};
 use crate::office::files::layout;
 use crate::office::files::results::{self, STAMP_FORMAT};
 
@@ -69,14 +70,19 @@ impl Journals {
                 "run `{run_id}` has the same settings and is unfinished, with {num_finished} of these episodes done; this starts afresh, so to carry that one on, stop and add `--resume`"
             )));
         }
+        // The run that is carried on must be the one that gates and the next `--resume` take for the newest.
+        let ordered_at = match &earlier {
+            Some(run) if run.was_started_over(root, plan)? => Some(next_stamp(root, plan)?),
+            _ => None,
+        };
         let mut journals = Journals::take_up(root, plan, earlier)?;
-        journals.record_what_is_asked(plan)?;
+        journals.record_what_is_asked(plan, ordered_at)?;
         Ok(journals)
     }
 
     /// Brings the first line of each journal up to date with what this command asks for, which can be more than the run began
     /// with, and with the order in which it is drawn.
-    fn record_what_is_asked(&mut self, plan: &Plan) -> Result<()> {
+    fn record_what_is_asked(&mut self, plan: &Plan, ordered_at: Option<String>) -> Result<()> {
         for (domain, open) in &mut self.files {
             let path = results::journal_of(&open.results);
             let old = journal::read_header(&path)?;
@@ -89,6 +95,9 @@ impl Journals {
             if plan.is_drawn_fairly {
                 header.insert("sample_order".to_owned(), plan.sample_order(domain).into());
                 header.insert("settings".to_owned(), plan.settings.clone().into());
+            }
+            if let Some(stamp) = &ordered_at {
+                header.insert(results::ORDERED_AT.to_owned(), stamp.as_str().into());
             }
             if header != old {
                 journal::replace_header(&path, &header)?;
@@ -278,24 +287,31 @@ pub fn take_turn(root: &Path) -> Result<File> {
     Ok(file)
 }
 
-/// Takes the first second from now that no file of this name has.
 pub(super) fn begin(root: &Path, plan: &Plan) -> Result<Earlier> {
-    let (now, folders) = (Zoned::now().datetime(), with_subfolders(&root.join(plan.suite.folder))?);
-    let stem = |stamp: &str| {
-        format!("{}_{}_{stamp}", file_safe(&plan.options.name), plan.options.tool_selection.name())
-    };
-    let is_free = |stamp: &String| {
-        let endings = [".csv", ".csv.gz", journal::ENDING];
-        folders
-            .iter()
-            .all(|folder| endings.iter().all(|ending| !folder.join(stem(stamp) + ending).exists()))
-    };
-    let stamp = now
-        .series(1.second())
-        .map(|time| time.strftime(STAMP_FORMAT).to_string())
-        .find(is_free)
-        .unwrap_or_default();
+    let stamp = next_stamp(root, plan)?;
     let mut header = plan.header(&stamp, &random_token()?);
     header.insert("started_at".to_owned(), results_files::now());
-    Ok(Earlier { stem: stem(&stamp), header })
+    header.insert(results::ORDERED_AT.to_owned(), stamp.as_str().into());
+    let (name, tool_selection) =
+        (file_safe(&plan.options.name), plan.options.tool_selection.name());
+    Ok(Earlier { stem: format!("{name}_{tool_selection}_{stamp}"), header })
+}
+
+/// Now, or else a second after the newest run of this name. Stamps are local time, so that run's may be ahead of this clock.
+fn next_stamp(root: &Path, plan: &Plan) -> Result<String> {
+    let (name, mut next) = (file_safe(&plan.options.name), Zoned::now().datetime());
+    for folder in with_subfolders(&root.join(plan.suite.folder))? {
+        for file in results_files_in(&folder)?.0 {
+            let file_name = crate::base::file_name(&file);
+            let Some([_, _, stamp]) = results::name_parts(&file_name).filter(|it| it[0] == name)
+            else {
+                continue;
+            };
+            let header = journal::read_header(&results::journal_of(&file)).unwrap_or_default();
+            let after = DateTime::strptime(STAMP_FORMAT, results::ordered_at(&header, stamp))
+                .and_then(|it| it.checked_add(1.second()));
+            next = next.max(after.unwrap_or(next));
+        }
+    }
+    Ok(next.strftime(STAMP_FORMAT).to_string())
 }

@@ -10,7 +10,7 @@ use super::options::{RunOptions, Shard, USUAL_TIME_LIMIT};
 use super::suite::{LoadedSuite, Part};
 use crate::agent::model::USUAL_MAX_TURNS;
 use crate::agent::model::registry::Model;
-use crate::agent::secrets::{Variables, blank_out_fields};
+use crate::agent::secrets::{Variables, blank_out_fields, other_than};
 use crate::base::error::{Error, Result};
 use crate::base::json::object;
 use crate::base::{content_hash, counted};
@@ -21,6 +21,7 @@ use crate::episode::{
 };
 use crate::import::Importer;
 use crate::office::stored::StoredSuite;
+use crate::report::Reports;
 
 pub type Fields = Map<String, Value>;
 
@@ -100,6 +101,9 @@ impl Plan {
             ));
         }
         let suite = LoadedSuite::load(importer, options)?;
+        if suite.office.is_some() {
+            Reports::new(&importer.store).check_default_rules(Some(&suite.name))?;
+        }
         let plan =
             Plan::of(suite, options, agents, details, |part| roles_of(importer, options, part))?;
         let prices = super::registry(importer)?
@@ -125,6 +129,9 @@ impl Plan {
 
     /// Keeps these out of all that the run writes. Its settings are compared without them too, so a key can be changed.
     pub fn hide(&mut self, secrets: Vec<String>) {
+        let tasks = self.tasks.iter().map(|it| it.assignment().domain.as_str());
+        let names = [self.options.name.as_str(), &self.suite.name, "workbench"];
+        let secrets = other_than(secrets, &names.into_iter().chain(tasks).collect::<Vec<_>>());
         blank_out_fields(&mut self.settings, &secrets);
         self.suite.parts.iter_mut().for_each(|it| blank_out_fields(&mut it.settings, &secrets));
         self.secrets.extend(secrets);

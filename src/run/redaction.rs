@@ -11,7 +11,8 @@ use crate::scoring::{Attempt, BUILT_IN_RULES, Judge};
 /// The fields that pair an entry with its task, or that are fixed words.
 const KEPT: [&str; 3] = ["task_id", "task", "ended_at"];
 
-/// An episode keeps a secret only if it is correct with it and not without. The answer key has it then, so it is no secret.
+/// An episode keeps a secret only if its verdict would change without it. The sandbox or the answer key has it then, so it is
+/// no secret.
 pub fn without_secrets(plan: &Plan, entry: &Entry) -> Result<Value> {
     let mut value = serde_json::to_value(entry)?;
     for (name, field) in value.as_object_mut().into_iter().flatten() {
@@ -33,7 +34,7 @@ pub fn without_secrets(plan: &Plan, entry: &Entry) -> Result<Value> {
     let attempts = [as_done, blanked];
     for (_, rules) in BUILT_IN_RULES {
         let verdicts = Judge::new(&plan.suite.name, suite.clone(), rules)?.verdicts(&attempts)?;
-        if verdicts[0].correct && !verdicts[1].correct {
+        if verdicts[0] != verdicts[1] {
             value["actions"] = entry.actions.clone().into();
             value["final_answer"] = entry.final_answer.clone().into();
             break;

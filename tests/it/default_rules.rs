@@ -50,7 +50,10 @@ fn a_manifest_names_the_rule_set_and_suites_that_differ_keep_their_own() {
     assert_has(&scratch.ok(&["evaluate"]), &["1 task, 2026 rules"]);
     assert_eq!(scratch.rows("select count(*) from failures"), "1");
     name("robustt");
-    assert_has(&scratch.fails(&["evaluate"]), &["there is no rule set `robustt`"]);
+    let run = ["run", "--suite=cases", "--model=m", "--base-url=http://127.0.0.1:1", "--dry-run"];
+    for command in [&["evaluate"][..], &["audit", "--check"], &run] {
+        assert_has(&scratch.fails(command), &["there is no rule set `robustt`"]);
+    }
 }
 
 #[test]

@@ -643,6 +643,17 @@ fn a_reply_may_take_longer_than_the_limit_on_silence_and_its_stream_need_not_be_
 }
 
 #[test]
+fn a_reply_that_never_ends_runs_out_of_time() {
+    let pieces = vec![event_text(&[delta(json!({"content": "No. "}))]); 100_000];
+    let mock = Mock::start(move |_, _| Reply::Paced(Duration::from_millis(10), pieces.clone()));
+    let scratch = Scratch::bakery_without_runs();
+    let limits = ["--request-timeout=1", "--time-limit=1"];
+    scratch
+        .ok(&[&["run", "--model=m", "--limit=1", "--base-url", &mock.url], &limits[..]].concat());
+    assert_eq!(scratch.rows("select error from episodes"), "Stopped at the time limit of 1 s");
+}
+
+#[test]
 fn a_server_that_refuses_to_stream_is_asked_only_once() {
     for (field, status, message) in [
         ("stream_options", 422, "stream_options: Extra inputs are not permitted"),

@@ -288,3 +288,34 @@ fn befall(
     }
     Vec::new()
 }
+
+#[test]
+fn a_gate_judges_the_later_run_whatever_the_time_zone() {
+    let scratch = Scratch::bakery_without_runs();
+    for (mock, zone, code) in [(playing_keys(&scratch, 0), "JST-9", 0), (refusing(), "UTC0", 3)] {
+        let flags = ["run", "--model=m", "--max-attempts=1", "--base-url", &mock.url];
+        scratch.command(env!("CARGO_BIN_EXE_workbench"), &flags).env("TZ", zone).output().unwrap();
+        assert_eq!(scratch.run(&GATE).code, code);
+    }
+    // Without a gate, the older run's score is not shown as if nothing had come after it.
+    assert_has(&scratch.says(&["evaluate"]), &["The newest run finished no episode"]);
+    assert_has(&scratch.ok(&["evaluate", "--format=junit"]), &["<failure", "finished no episode"]);
+}
+
+#[test]
+fn a_gate_does_not_pass_on_what_a_suite_once_asked() {
+    let scratch = Scratch::bakery_without_runs();
+    let mock = playing_keys(&scratch, 0);
+    assert_eq!([run(&scratch, &mock, &[]), run(&scratch, &mock, &["--name=base"])], [0, 0]);
+    let tasks = scratch.read(CALENDAR_TASKS);
+    scratch.write(CALENDAR_TASKS, tasks.replace("Cancel my next", "Call off my next"));
+    for gate in [&GATE[..], &["compare", "base", "m", "--check"]] {
+        let outcome = scratch.run(gate);
+        assert_eq!(outcome.code, 3, "{}", outcome.stderr);
+        assert_has(&outcome.stdout, &["as it is today"]);
+    }
+    let earlier = scratch.rows("select distinct suite from runs");
+    scratch.ok(&[&GATE[..], &["--suite", &earlier]].concat());
+    assert_eq!(run(&scratch, &playing_keys(&scratch, 0), &[]), 0);
+    scratch.ok(&GATE);
+}

@@ -42,7 +42,15 @@ fn a_key_in_a_setting_is_blanked_out_and_is_still_sent() {
     let header = format!("extra_headers={}", json!({"Authorization": format!("Bearer {KEY}")}));
     let typed = format!("extra={}", json!({"headers": [{"x-api-key": format!("typed{CORE}")}]}));
     let in_path = format!("{}/{}", mock.url, KEY.replace('/', "%2F"));
+    let unset = format!("other{CORE}");
+    let in_url = format!("api_base=http://u:{unset}@localhost/v1?key={unset}x");
+    let (in_list, in_auth) =
+        (format!(r#"api_keys=["{unset}"]"#), format!(r#"h={{"X-Auth": "{unset}"}}"#));
     for (url, flags) in [
+        (&format!("{}/{unset}", mock.url), &[][..]),
+        (&mock.url, &["--request-field", &in_url]),
+        (&mock.url, &["--request-field", &in_list]),
+        (&mock.url, &["--request-field", &in_auth]),
         (&mock.url, &["--request-field", &header][..]),
         (&mock.url, &["--request-field", &typed]),
         (&mock.url, &["--prompts", &prompts.arg("p.txt")]),
@@ -77,4 +85,22 @@ fn a_bundle_refuses_a_key_that_is_already_in_a_file_and_like_asks_for_a_blanked_
 
     with_key(&scratch, &["run", "--model=m", "--base-url", &format!("{}/{KEY}", mock.url)]);
     assert_has(&scratch.fails(&["run", "--like=m"]), &["blanked out of that run's `--base-url`"]);
+}
+
+#[test]
+fn blanking_changes_neither_a_verdict_nor_what_a_run_is_called() {
+    let mock = Mock::start(|seen, _| match seen.turn {
+        0 => calling("calendar_delete_event", json!(r#"{"event_id": "00000001"}"#)),
+        _ => saying("Done."),
+    });
+    let url = format!("{}?deployment=my-model-1", mock.url);
+    for text in ["calendar", "my-model-1", "workbench", "00000001", "delete_event"] {
+        let (scratch, field) = (Scratch::bakery_without_runs(), format!("api_key={text}"));
+        let run = ["run", "--model=my-model-1", "--tasks=calendar-000", "--base-url", &url];
+        scratch.ok(&[&run[..], &["--request-field", &field]].concat());
+        scratch.ok(&[&run[..], &["--request-field", &field, "--resume"]].concat());
+        assert_eq!(mock.take_log().len(), 2, "{text}");
+        let sql = "select model, unwanted_side_effects from item_level_results";
+        assert_eq!(scratch.rows(sql), "my-model-1,true", "{text}");
+    }
 }

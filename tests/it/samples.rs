@@ -137,6 +137,12 @@ fn resume_takes_the_run_that_a_forgotten_flag_was_started_over() {
     mock.take_log();
     assert_eq!(run(&scratch, &mock, &["--domains=calendar", "--resume"]).len(), 10);
     assert_eq!(files_ending(&scratch, "calendar", "_journal.jsonl").len(), 2);
+    // From then on it is the newest.
+    assert_eq!(run(&scratch, &mock, &["--domains=calendar", "--resume"]).len(), 0);
+    assert_eq!(
+        scratch.rows("select num_episodes from runs where model = 'm' and recency = 1"),
+        "110"
+    );
 }
 
 #[test]

@@ -24,6 +24,8 @@ use crate::episode::Outage;
 use crate::episode::journal::Usage;
 use crate::episode::meter::Meter;
 
+pub const NEVER_ENDING: &str = "the reply was still being written long after the time limit";
+
 const MAX_BACKOFF: Duration = Duration::from_secs(90);
 /// An endpoint that asks for a longer wait than this has its task left open.
 const MAX_ASKED_WAIT: Duration = Duration::from_secs(900);
@@ -237,7 +239,12 @@ impl Client {
             .post(self.url.clone())
             .headers(self.headers.clone())
             .body(self.api.encoded(body, request));
-        let received = receive(self.api, post, self.max_silence).await;
+        // Silence and keep-alives end a request sooner, so only a model that never stops writing gets this far.
+        let grace = self.max_silence.saturating_mul(KEEP_ALIVE_FACTOR + 2);
+        let receiving = receive(self.api, post, self.max_silence);
+        let received = tokio::time::timeout(request.time_left.saturating_add(grace), receiving)
+            .await
+            .map_err(|_| Failure::Fault(Fault::Models(NEVER_ENDING.to_owned())))?;
         let Received { status, headers, reply: as_sent, text, interruption } =
             received.map_err(|it| self.failure(it))?;
         let usage = usage_of(&self.api.usage_as_chat(&as_sent));

@@ -18,7 +18,9 @@ use futures::future::BoxFuture;
 use serde_json::{Map, Value, json};
 
 use super::Agent;
-use super::secrets::{STAND_IN, Variables, blank_out_fields, in_fields, names_a_secret, redacted};
+use super::secrets::{
+    STAND_IN, Variables, blank_out_fields, in_fields, names_a_secret, other_than, redacted,
+};
 use crate::base::error::{Error, Result};
 use crate::base::event::SharedObserver;
 use crate::base::json::object;
@@ -57,13 +59,15 @@ pub struct ModelOptions {
     pub base_url: Option<String>,
     /// The variable that holds the key, in place of the provider's own.
     pub api_key_env: Option<String>,
+    /// Added to every request: each header's name, and the variable that holds its value.
+    pub headers: Vec<(String, String)>,
     pub agent_loop: Loop,
     /// Added to every request. A null takes a field out, such as `temperature`.
     pub request_fields: Map<String, Value>,
     /// How many replies an episode may have. Left at 20, each benchmark has its own cap; none is raised above it.
     pub max_turns: u32,
     pub max_attempts: u32,
-    /// For one attempt at a request, from start to end.
+    /// How long the endpoint may be silent in one attempt at a request.
     pub request_timeout: Duration,
     /// In place of the one that the registry gives the model.
     pub api: Option<Api>,
@@ -92,11 +96,12 @@ impl ModelOptions {
             model: model.into(),
             base_url: None,
             api_key_env: None,
+            headers: Vec::new(),
             agent_loop: Loop::Native,
             request_fields: Map::new(),
             max_turns: USUAL_MAX_TURNS,
             max_attempts: 10,
-            request_timeout: Duration::from_secs(300),
+            request_timeout: Duration::from_secs(600),
             api: None,
             reasoning_effort: None,
             allows_cut_prompts: false,
@@ -111,7 +116,7 @@ impl ModelAgent {
         root: &Path,
         observer: SharedObserver,
     ) -> Result<Self> {
-        if let Some(field) = ["messages", "input", "tools", "stream"]
+        if let Some(field) = ["messages", "input", "tools"]
             .iter()
             .find(|it| options.request_fields.contains_key(**it))
         {
@@ -121,6 +126,7 @@ impl ModelAgent {
         let route = Route::choose(&options, registry, &variables)?;
         let secrets =
             [route.secrets(), in_fields(&options.request_fields), variables.long_secrets()];
+        let secrets = other_than(secrets.concat(), &[&options.model, &route.model_id]);
         let temperature = match options.request_fields.get("temperature") {
             Some(given) => given.as_f64(),
             // Models that reason refuse one.
@@ -128,7 +134,7 @@ impl ModelAgent {
                 && options.reasoning_effort.as_ref().is_none_or(|it| it == "none"))
             .then_some(0.0),
         };
-        let client = Client::new(&route, &options, temperature, secrets.concat(), observer)?;
+        let client = Client::new(&route, &options, temperature, secrets, observer)?;
         Ok(ModelAgent { options, route, temperature, client })
     }
 
@@ -171,11 +177,15 @@ impl ModelAgent {
                 (_, true) => window::windowed(messages).iter().map(Message::to_chat).collect(),
                 _ => messages.iter().map(Message::to_chat).collect(),
             };
-            let request = Request { messages, tools: &declared, session: &session };
+            let time_left = episode.time_limit().saturating_sub(time_used);
+            let request = Request { messages, tools: &declared, session: &session, time_left };
             let mut used = Usage::default();
             let completion = self.client.complete(&request, episode.meter(), &mut used).await;
             if used.num_requests.is_some() {
                 episode.log().usage.add(used);
+            }
+            if matches!(&completion, Err(Fault::Models(cause)) if cause == client::NEVER_ENDING) {
+                return Ok(episode.out_of_time());
             }
             let completion = completion.inspect_err(|fault| {
                 let is_overflow =
@@ -236,6 +246,7 @@ impl Role for ModelAgent {
                 messages: messages.iter().map(Message::to_chat).collect(),
                 tools: &[],
                 session: &new_session(),
+                time_left: Duration::ZERO,
             };
             let mut used = Usage::default();
             let completion = self.client.complete(&request, meter, &mut used).await.map_err(
@@ -307,7 +318,7 @@ impl Agent for ModelAgent {
     }
 
     fn details(&self) -> Map<String, Value> {
-        object(json!({
+        let mut details = object(json!({
             "model_id": self.route.model_id,
             "provider": self.route.provider,
             "base_url": self.route.shown_url(),
@@ -315,6 +326,10 @@ impl Agent for ModelAgent {
             "structured_outputs": self.options.agent_loop == Loop::Native,
             "priced_as": self.options.model,
             "api_key_env": self.options.api_key_env,
-        }))
+        }));
+        if !self.options.headers.is_empty() {
+            details.insert("header_variables".to_owned(), json!(self.options.headers));
+        }
+        details
     }
 }

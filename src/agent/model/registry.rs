@@ -63,7 +63,8 @@ pub struct Model {
 impl Model {
     /// The API for its own provider, if the registry names one.
     pub fn api_for(&self, reasoning_effort: Option<&str>) -> Option<Api> {
-        if reasoning_effort.is_some() { self.reasoning_api.or(self.api) } else { self.api }
+        let is_reasoning = reasoning_effort.is_some_and(|it| it != "none");
+        if is_reasoning { self.reasoning_api.or(self.api) } else { self.api }
     }
 
     /// What to tell a user whose requests go to `provider`, if that has retired the model. Other hosts have dates of their own.

@@ -6,8 +6,8 @@ use reqwest::Url;
 use reqwest::header::HeaderName;
 
 use super::registry::Model;
-use super::{Api, Loop, ModelOptions};
-use crate::agent::secrets::Variables;
+use super::{Api, ModelOptions};
+use crate::agent::secrets::{Variables, in_url, redacted};
 use crate::base::error::{Error, Result};
 
 struct Provider {
@@ -166,22 +166,14 @@ impl Route {
             || self.base_url.query_pairs().any(|(name, _)| name == "api-version")
     }
 
-    /// Without a password or a query, either of which can hold a key.
+    /// Without a password or a query, either of which can hold a key, and without any secret in its path.
     pub fn shown_url(&self) -> String {
-        format!(
-            "{}{}",
-            self.base_url.origin().ascii_serialization(),
-            self.base_url.path().trim_end_matches('/')
-        )
+        let path = redacted(self.base_url.path().trim_end_matches('/'), &self.secrets());
+        self.base_url.origin().ascii_serialization() + &path
     }
 
     /// All that must not be written down.
     pub fn secrets(&self) -> Vec<String> {
-        let in_query = self
-            .base_url
-            .query_pairs()
-            .filter(|(name, _)| !name.contains("version"))
-            .map(|(_, value)| value.into_owned());
         // A scheme such as `Bearer` is no part of a secret.
         let in_headers = self.headers.iter().flat_map(|header| {
             let last_word = header.value.split_whitespace().last().unwrap_or_default();
@@ -190,8 +182,7 @@ impl Route {
         self.key
             .iter()
             .map(|key| key.1.clone())
-            .chain(self.base_url.password().map(str::to_owned))
-            .chain(in_query)
+            .chain(in_url(&self.base_url))
             .chain(in_headers)
             .collect()
     }
@@ -313,23 +304,6 @@ mod tests {
             at("https://x.openai.azure.com/openai/deployments/d?api-version=1")
                 .contains("(custom), with the key")
         );
-    }
-
-    #[test]
-    fn gpt_5_4_reasons_with_tools_through_responses() {
-        let variables: Variables =
-            [("OPENAI_API_KEY".to_owned(), "k".to_owned())].into_iter().collect();
-        let api = |model: &str, effort: &str| {
-            let options = ModelOptions {
-                base_url: Some(PROVIDERS[0].base_url.to_owned()),
-                reasoning_effort: Some(effort.to_owned()),
-                ..ModelOptions::new(model)
-            };
-            Route::choose(&options, &[], &variables).ok().map(|route| route.api)
-        };
-        assert_eq!(api("gpt-5.4-mini", "high"), Some(Api::Responses));
-        assert_eq!(api("gpt-5.4-mini", "none"), Some(Api::Chat));
-        assert_eq!(api("gpt-5.2", "high"), Some(Api::Chat));
     }
 
     #[test]

@@ -144,11 +144,27 @@ impl Evaluate {
                 "AgentBench has no side effects to count; give `--min-correct`",
             ));
         }
+        // Runs that finished no episode are in no table, so they are reported beside the older runs that are.
+        let bench_runs: Vec<crate::Run> = match is_gated || sheets.is_empty() {
+            true => Vec::new(),
+            false => reports.agentbench_scores(&selection)?.records()?,
+        };
+        let gated_ids: Vec<_> = checks.iter().map(|it| it.run_id.clone()).collect();
+        let judged: Vec<_> = match is_gated {
+            true => gated_ids.iter().map(String::as_str).collect(),
+            false => {
+                let office = runs.iter().map(|it| it.run_id.as_str());
+                office.chain(bench_runs.iter().map(|it| it.run_id.as_str())).collect()
+            }
+        };
+        let names = &self.choice.models;
+        let mut unstarted = reports.check_unstarted(&judged, names, Some(&selection))?;
         if is_gated {
-            let judged: Vec<_> = checks.iter().map(|it| it.run_id.as_str()).collect();
-            let unstarted =
-                reports.check_unstarted(&judged, &self.choice.models, Some(&selection))?;
-            checks.extend(unstarted);
+            unstarted.extend(reports.check_outdated(&judged, names, selection.suite.as_deref())?);
+            checks.append(&mut unstarted);
+        }
+        for Check { run_id, sentence, .. } in &unstarted {
+            messages::warning(format!("`{run_id}`: {sentence}"));
         }
         for model in selection.models.iter().filter(|model| !has_run(model)) {
             messages::warning(format!("`{model}` has no run among those chosen"));
@@ -164,8 +180,9 @@ impl Evaluate {
         match self.format {
             Format::Junit if is_gated => gates::write_junit(output, &checks)?,
             Format::Junit => {
-                let episodes = episodes_as_checks(reports, &selection, &runs, self.browsing)?;
-                gates::write_junit(output, &episodes)?
+                let mut cases = episodes_as_checks(reports, &selection, &judged, self.browsing)?;
+                cases.extend(unstarted);
+                gates::write_junit(output, &cases)?
             }
             format if format == Format::Table || (format.is_prose() && !self.print_errors) => {
                 if self.print_errors {
@@ -252,7 +269,7 @@ pub fn write_sheets(page: &mut Page<'_>, sheets: &[Sheet]) -> Result<()> {
 fn episodes_as_checks(
     reports: Reports<'_>,
     selection: &Selection,
-    runs: &[Score],
+    run_ids: &[&str],
     browsing: BrowsingText,
 ) -> Result<Vec<Check>> {
     #[derive(serde::Deserialize)]
@@ -264,12 +281,6 @@ fn episodes_as_checks(
         kind: String,
         reason: String,
     }
-    let scores: Vec<crate::Run> = reports.agentbench_scores(selection)?.records()?;
-    let run_ids: Vec<_> = runs
-        .iter()
-        .map(|it| it.run_id.as_str())
-        .chain(scores.iter().map(|it| it.run_id.as_str()))
-        .collect();
     let withheld = reports.withheld_text(browsing.with_browsing_text)?;
     browsing.tell_of_text(reports, selection)?;
     let check = |Outcome { run_id, task_id, trial, is_passed, kind, reason }| {
@@ -283,7 +294,7 @@ fn episodes_as_checks(
             sentence: if is_passed { String::new() } else { format!("{kind}: {reason}") },
         }
     };
-    Ok(reports.outcomes(&run_ids, &selection.rules)?.records()?.into_iter().map(check).collect())
+    Ok(reports.outcomes(run_ids, &selection.rules)?.records()?.into_iter().map(check).collect())
 }
 
 fn percent(text: &str) -> Result<f64, &'static str> {

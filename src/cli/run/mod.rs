@@ -174,6 +174,7 @@ impl Run {
             &mut options,
             self.endpoint.base_url.as_deref(),
             self.endpoint.api_key_env.as_deref(),
+            &self.endpoint.header,
         );
         if let Some(name) = failures_of {
             let run = workspace.reports().find_run(&name, options.suite.as_deref())?;

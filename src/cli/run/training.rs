@@ -114,7 +114,7 @@ impl TrainedOn {
             time_limit: conditions.time_limit.unwrap_or(A_DAY),
             ..conditions.options(name, prompts)?
         };
-        surroundings.apply(&mut options, None, None);
+        surroundings.apply(&mut options, None, None, &[]);
         Ok(options)
     }
 

@@ -21,6 +21,10 @@ use crate::office::action;
 /// The time in a results file's name.
 pub const STAMP_FORMAT: &str = "%Y-%m-%d_%H-%M-%S";
 
+/// The key in a journal's header for the time, as in a file's name, by which the run takes its place among the others of its
+/// name. That is later than its files' time once `--resume` has chosen it over a run that began after it.
+pub const ORDERED_AT: &str = "ordered_at";
+
 /// The key in a journal's header that names the results file, in the same folder, whose rows the journal began with.
 pub const CARRIED_OVER_FROM: &str = "carried_over_from";
 
@@ -285,6 +289,10 @@ impl Header {
             .as_ref()
             .filter(|_| is_ours)
             .and_then(|it| u16::try_from(it.get("num_trials")?.as_u64()?).ok());
+        let run_timestamp = match &sidecar {
+            Some(header) if is_ours => ordered_at(header, run_timestamp),
+            _ => run_timestamp,
+        };
         let plain = Header::of([&model, tool_selection, run_timestamp], version);
         Ok(Header {
             own: OwnRun {
@@ -302,7 +310,7 @@ impl Header {
                 || sidecar
                     .as_ref()
                     .is_some_and(|it| it.get("scripted") == Some(&Value::Bool(true))),
-            sidecar: sidecar.map(|it| Value::Object(it).to_string()),
+            sidecar: sidecar.as_ref().map(|it| serde_json::json!(it).to_string()),
             ..plain
         })
     }
@@ -333,6 +341,12 @@ pub fn of_journal(path: &Path) -> Option<PathBuf> {
         "{}.csv",
         path.file_name()?.to_str()?.strip_suffix(journal::ENDING)?
     )))
+}
+
+/// The later of the time in a file's name and its header's [`ORDERED_AT`].
+pub fn ordered_at<'a>(header: &'a Map<String, Value>, stamp: &'a str) -> &'a str {
+    let is_stamp = |text: &&str| jiff::civil::DateTime::strptime(STAMP_FORMAT, text).is_ok();
+    header.get(ORDERED_AT).and_then(Value::as_str).filter(is_stamp).unwrap_or(stamp).max(stamp)
 }
 
 /// Leaves out each of a folder's results files whose rows were carried over into a journal, which stands in its place.

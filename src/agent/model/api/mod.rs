@@ -11,6 +11,8 @@ pub(super) mod receive;
 mod responses;
 mod stream;
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -33,6 +35,8 @@ pub struct Request<'a> {
     pub tools: &'a [Value],
     /// The same in all of an episode's requests.
     pub session: &'a str,
+    /// How long its episode may still take.
+    pub time_left: Duration,
 }
 
 /// What is the same in all of a model's requests.
