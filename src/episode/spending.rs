@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::journal::{self, Usage};
-use crate::base::error::{Error, InputError, Result};
+use crate::base::error::{Error, InputError, Place, Result};
 use crate::base::{file_name, whole_file};
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -52,7 +52,7 @@ impl Settled {
         }
     }
 
-    pub fn of<T: Default>(entries: &[(crate::Place, journal::Outline<T>)]) -> Self {
+    pub fn of<T: Default>(entries: &[(Place, journal::Outline<T>)]) -> Self {
         let mut settled = Settled::default();
         for (_, entry) in entries {
             settled.add(entry.attempt_id.as_deref(), entry.outage.is_some(), entry.usage);

@@ -1,5 +1,6 @@
 //! `costs` is what was billed, and a budget is a ceiling, through faults, kills and resumes.
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -24,6 +25,8 @@ struct Provider {
 struct Books {
     billed_usd: f64,
     num_requests: usize,
+    /// The tasks that `m` was given, and those that `other` was.
+    tasks: [HashSet<String>; 2],
     /// From this request on, none is answered or billed.
     hangs_from: Option<usize>,
 }
@@ -35,6 +38,7 @@ impl Provider {
         let mock = Mock::start(move |seen, body| {
             let mut books = kept.lock().unwrap();
             books.num_requests += 1;
+            books.tasks[usize::from(body["model"] != "m")].insert(seen.task.clone());
             if books.hangs_from.is_some_and(|first| books.num_requests >= first) {
                 drop(books);
                 std::thread::sleep(Duration::from_secs(60));
@@ -96,8 +100,12 @@ fn costs_are_what_was_billed_and_a_budget_holds_through_faults_kills_and_resumes
         let billed = provider.billed_usd();
         assert!((shown_usd(&scratch) - billed).abs() < 1e-6, "seed {seed}: {billed}");
         assert!((0.9..1.05).contains(&(billed / budget)), "seed {seed}: {billed} of {budget}");
-        let spread = "select max(num_episodes) - min(num_episodes) <= 5, bool_or(open_cost_usd > 0) from costs";
-        assert_eq!(scratch.rows(spread), "true,true", "seed {seed}");
+        assert_eq!(scratch.rows("select sum(open_cost_usd) > 0 from costs"), "true", "seed {seed}");
+        let [first, second] = &provider.books.lock().unwrap().tasks;
+        assert!(
+            models.len() == 1 || first.symmetric_difference(second).count() <= 1,
+            "seed {seed}"
+        );
     }
 }
 

@@ -48,7 +48,7 @@ fn a_model_passes_the_starter_tasks_in_shards_and_after_a_resume() {
         ]
         .concat())
     };
-    assert!(run(&["--shard", "1/2", "--workers", "1", "--budget", "0.02"]).contains("2 of 10"));
+    assert!(run(&["--shard", "1/2", "--workers", "1", "--budget", "0.025"]).contains("2 of 10"));
     assert!(run(&["--shard", "1/2", "--resume"]).contains("5 of 10"));
     assert!(
         run(&["--shard", "2/2"])

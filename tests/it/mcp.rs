@@ -310,7 +310,8 @@ fn a_rust_agent_that_panics_or_lingers_harms_no_other_episode() {
         scratch.rows(VERDICTS),
         "calendar-000,true,1, | calendar-001,false,1,The agent failed: ``"
     );
-    assert_eq!(scratch.rows("select input_tokens from costs"), "14.0");
+    // The attempt that was left open was paid for too.
+    assert_eq!(scratch.rows("select input_tokens, num_costed from costs"), "21.0,2");
 }
 
 #[test]

@@ -235,7 +235,7 @@ fn kills_at_twenty_seeded_moments_lose_and_repeat_nothing() {
     assert_eq!(scratch.rows(MINE), "110,110");
     let num_replies: usize = keys.values().map(|actions| actions.len() + 1).sum();
     assert_eq!(
-        scratch.rows("select input_tokens::bigint, output_tokens::bigint from costs"),
+        scratch.rows("select sum(input_tokens), sum(output_tokens) from internal.episodes"),
         format!("{},{}", 5000 * num_replies, 10 * num_replies)
     );
 }
@@ -340,16 +340,16 @@ fn a_store_that_is_being_read_does_not_stop_a_run() {
 fn a_budget_stops_new_work_across_models() {
     let scratch = Scratch::bakery_without_runs();
     let mock = Mock::start(|_, _| saying("No."));
-    // An episode costs $0.0126.
+    // An episode costs $0.0126 or $0.0101, so a third would pass the budget.
     let said = scratch.says(&run(&mock, &["--model", "o3", "--budget", "0.03", "--workers", "1"]));
-    assert!(said.contains("the budget is spent: 9 episodes left open"), "{said}");
+    assert!(said.contains("the budget is spent: 10 episodes left open"), "{said}");
     assert!(
         scratch
             .fails(&run(&mock, &["--model", "unpriced", "--budget", "1"]))
             .contains("`unpriced` has no price")
     );
     scratch.ok(&run(&mock, &["--dry-run"]));
-    assert_eq!(mock.take_log().len(), 3);
+    assert_eq!(mock.take_log().len(), 2);
 }
 
 #[test]

@@ -158,7 +158,7 @@ fn two_runs_difference() {
     assert!(
         scratch
             .ok(&["compare", "few", "a"])
-            .contains("Both scored 2 tasks in 2 templates, under the 2026 rules. Left out: 688")
+            .contains("Both scored 2 tasks in 2 templates, under the robust rules. Left out: 688")
     );
     scratch.ok(&["import", &Scratch::bakery().arg("")]);
     assert!(scratch.fails(&["compare", "a", "scripted-hasty"]).contains("share no task"));

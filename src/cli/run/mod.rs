@@ -176,6 +176,10 @@ impl Run {
             self.endpoint.api_key_env.as_deref(),
             &self.endpoint.header,
         );
+        for role in options.roles.values_mut() {
+            role.max_attempts = self.endpoint.max_attempts.unwrap_or(role.max_attempts);
+            role.request_timeout = self.endpoint.request_timeout.unwrap_or(role.request_timeout);
+        }
         if let Some(name) = failures_of {
             let run = workspace.reports().find_run(&name, options.suite.as_deref())?;
             options.task_ids = workspace.reports().failed_tasks(&run)?;
