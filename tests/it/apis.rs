@@ -204,7 +204,7 @@ fn costs_and_budgets_count_the_cache_and_prefer_what_was_billed() {
         &scratch,
         &provider,
         "messages",
-        &["--model=priced", "--workers=1", "--limit=3", "--budget=0.1"],
+        &["--model=priced", "--workers=1", "--limit=3", "--budget=0.125"],
     );
     assert_eq!(scratch.rows("select num_episodes from runs where model = 'priced'"), "2");
 }
