@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use futures::future::BoxFuture;
 
-use super::budget::Budget;
+use super::budget::{Budget, Ticket};
 use super::plan::Plan;
 use crate::agent::model::registry::Model;
 use crate::episode::Outage;
@@ -24,45 +24,33 @@ pub struct EpisodeAccount {
     /// The registry's name for the agent's model.
     priced_as: String,
     log: PathBuf,
-    /// What was set aside for it.
-    reserve_usd: f64,
-    spent_usd: Mutex<f64>,
+    pub ticket: Ticket,
 }
 
 impl EpisodeAccount {
-    pub fn new(plan: &Plan, budget: &Arc<Budget>, log: PathBuf, reserve_usd: f64) -> Arc<Self> {
+    pub fn new(plan: &Plan, budget: &Arc<Budget>, log: PathBuf, ticket: Ticket) -> Arc<Self> {
         Arc::new(EpisodeAccount {
             attempt_id: format!("{:016x}", fastrand::u64(..)),
             budget: budget.clone(),
             prices: plan.prices.clone(),
             priced_as: plan.priced_as.clone(),
             log,
-            reserve_usd,
-            spent_usd: Mutex::default(),
+            ticket,
         })
-    }
-
-    pub fn spent_usd(&self) -> f64 {
-        *self.spent_usd.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// What it may still take. One that has used up its reserve is not over yet.
-    pub fn outstanding_usd(&self) -> f64 {
-        (self.reserve_usd - self.spent_usd()).max(self.reserve_usd / 4.0)
     }
 }
 
 impl Account for EpisodeAccount {
-    fn admit<'a>(&'a self, model: &'a str) -> BoxFuture<'a, Result<Reservation, Outage>> {
-        Box::pin(self.budget.admit(model))
+    fn admit<'a>(&'a self, model: &'a str, at_most: Usage) -> BoxFuture<'a, Result<Reservation, Outage>> {
+        let longest_usd = self.prices.get(model).and_then(|it| it.price(&at_most));
+        Box::pin(self.budget.admit(self.ticket, model, longest_usd.unwrap_or(0.0)))
     }
 
     fn record(&self, model: Option<&str>, usage: Usage) -> Usage {
         let model = model.unwrap_or(&self.priced_as);
         let cost_usd = usage.billed_usd.or_else(|| self.prices.get(model)?.price(&usage));
         let usage = Usage { cost_usd, ..usage };
-        *self.spent_usd.lock().unwrap_or_else(PoisonError::into_inner) +=
-            self.budget.spend(model, cost_usd);
+        self.budget.spend(self.ticket, model, cost_usd);
         if usage.input_tokens.is_some() || cost_usd.is_some() {
             let role_model = (model != self.priced_as).then(|| model.to_owned());
             let payment = Payment { attempt_id: self.attempt_id.clone(), role_model, usage };

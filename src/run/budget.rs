@@ -1,9 +1,10 @@
 //! Keeps what one command spends under its budget.
 //!
-//! An episode starts only if there is room for it beside those under way, so that few are cut off. Whatever they then come
-//! to, a request is sent only if it fits under the ceiling.
+//! An episode starts only if there is room to finish it and those under way, so that few are cut off. A request is sent
+//! beside others only if the budget holds even when all of them turn out as dear as they can be. Cheap replies come back
+//! first, so what has been seen says too little of what is still in flight.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::Notify;
@@ -13,6 +14,10 @@ use crate::episode::meter::Reservation;
 
 /// The share of a budget by which it may be passed, so that the last episode is not cut off for a few cents.
 const SLACK: f64 = 0.04;
+/// While more than this share of a budget is left, one freak request does not end the run.
+const WORTH_GOING_ON: f64 = 0.25;
+/// After this many episodes, the dry run's bound for one counts for a quarter.
+const EPISODES_TO_LEARN: f64 = 8.0;
 /// Sums of prices are a hair off.
 const HAIR_USD: f64 = 1e-9;
 pub const SPENT: &str = "the budget is spent";
@@ -24,25 +29,40 @@ pub struct Budget {
     has_changed: Notify,
 }
 
+/// The episodes of one run in one task set, which are taken to cost alike.
+#[derive(Clone, Copy)]
+pub struct Kind(usize);
+
+/// An episode under way. An earlier one has a lower number.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Ticket(u64);
+
 #[derive(Default)]
 struct State {
     spent_usd: f64,
-    /// What the requests in flight may come to.
+    /// The most that the requests in flight may come to.
     in_flight_usd: f64,
     num_in_flight: usize,
-    /// By model. Until one is known, that model is sent one request at a time.
-    dearest_request_usd: HashMap<String, f64>,
+    /// By model, its dearest request and the next dearest. Until one is known, that model is sent one request at a time.
+    dearest_requests_usd: HashMap<String, [f64; 2]>,
     models_on_trial: HashSet<String>,
+    kinds: Vec<EpisodeCosts>,
+    /// Each with what it has spent.
+    running: BTreeMap<Ticket, (Kind, f64)>,
+    num_started: u64,
     /// Set once an episode or a request has found no room, with nothing left to wait for.
     is_spent: bool,
 }
 
-/// What the finished episodes of one run have cost in one task set.
-#[derive(Clone, Copy, Default)]
-pub struct EpisodeCosts {
-    count: u32,
+#[derive(Default)]
+struct EpisodeCosts {
+    /// The dry run's.
+    bound_usd: f64,
+    num_finished: u32,
     total_usd: f64,
     least_usd: f64,
+    /// Of any, finished or not.
+    most_usd: f64,
 }
 
 /// A request in flight.
@@ -69,43 +89,88 @@ impl Budget {
         self.state().spent_usd
     }
 
-    /// Whether an episode may start beside others, if they and it together may still take `reserved_usd`.
-    pub fn has_room_beside_others(&self, reserved_usd: f64) -> bool {
-        let state = self.state();
-        !state.is_spent && self.allowed_usd.is_none_or(|it| state.spent_usd + reserved_usd <= it)
-    }
-
-    /// Whether an episode may start with none under way. If not, the budget is spent.
-    pub fn has_room_alone(&self, costs: EpisodeCosts) -> bool {
-        let Some(allowed) = self.allowed_usd else { return true };
+    /// `bound_usd` is the dry run's bound for one such episode.
+    pub fn add_kind(&self, bound_usd: f64) -> Kind {
         let mut state = self.state();
-        let left = allowed - state.spent_usd;
-        let usually_fits = costs.mean_usd() <= left + HAIR_USD;
-        let is_worth_a_try = left > allowed * SLACK && costs.least_usd <= left + allowed * SLACK;
-        state.is_spent |= left < HAIR_USD || !(usually_fits || is_worth_a_try);
-        !state.is_spent
+        state.kinds.push(EpisodeCosts { bound_usd, ..EpisodeCosts::default() });
+        Kind(state.kinds.len() - 1)
     }
 
-    /// Waits until one more request to this model fits.
-    pub async fn admit(self: &Arc<Self>, model: &str) -> Result<Reservation, Outage> {
+    /// Takes note of an episode that an earlier command finished.
+    pub fn recall_episode(&self, kind: Kind, usd: f64) {
+        self.state().kinds[kind.0].add_finished(usd);
+    }
+
+    /// Takes note of a request that an earlier command paid for.
+    pub fn recall_request(&self, model: &str, usd: f64) {
+        self.state().note_request(model, usd);
+    }
+
+    /// Starts an episode, if there is room for it. If there is none and no other is under way, the budget is spent.
+    pub fn start(&self, kind: Kind) -> Option<Ticket> {
+        let mut state = self.state();
+        if let Some(allowed) = self.allowed_usd {
+            let left = allowed - state.spent_usd;
+            let costs = &state.kinds[kind.0];
+            if state.running.is_empty() {
+                let usually_fits = costs.mean_usd() <= left + HAIR_USD;
+                let may_fit = left > allowed * SLACK && costs.least_usd <= left + allowed * SLACK;
+                state.is_spent |= left < HAIR_USD || !(usually_fits || may_fit);
+            } else if state.owed_before(Ticket(u64::MAX)) + costs.reserve_usd() > left {
+                return None;
+            }
+        }
+        if state.is_spent {
+            return None;
+        }
+        state.num_started += 1;
+        let ticket = Ticket(state.num_started);
+        state.running.insert(ticket, (kind, 0.0));
+        Some(ticket)
+    }
+
+    /// Ends an episode, and returns what it spent.
+    pub fn end(&self, ticket: Ticket, is_finished: bool) -> f64 {
+        let mut state = self.state();
+        let Some((kind, usd)) = state.running.remove(&ticket) else { return 0.0 };
+        if is_finished {
+            state.kinds[kind.0].add_finished(usd);
+        }
+        self.has_changed.notify_waiters();
+        usd
+    }
+
+    /// Waits until one more request to this model fits. `longest_usd` is its price with the longest reply.
+    pub async fn admit(
+        self: &Arc<Self>,
+        ticket: Ticket,
+        model: &str,
+        longest_usd: f64,
+    ) -> Result<Reservation, Outage> {
         let Some(allowed) = self.allowed_usd else { return Ok(Box::new(())) };
         loop {
             let change = self.has_changed.notified();
             {
                 let mut state = self.state();
-                let dearest = state.dearest_request_usd.get(model).copied();
-                let usd = dearest.unwrap_or(0.0);
-                let fits = state.spent_usd + state.in_flight_usd + usd <= allowed * (1.0 + SLACK);
-                if fits && (dearest.is_some() || state.models_on_trial.insert(model.to_owned())) {
-                    state.in_flight_usd += usd;
+                let known = state.dearest_requests_usd.get(model).copied();
+                let [dearest, next_dearest] = known.unwrap_or_default();
+                let worst_usd = longest_usd.max(2.0 * dearest);
+                let left = allowed - state.spent_usd;
+                let is_freak = next_dearest > 0.0 && left > allowed * WORTH_GOING_ON;
+                let needed_usd = match (state.num_in_flight, is_freak) {
+                    (0, true) => next_dearest,
+                    (0, false) => dearest,
+                    _ => state.in_flight_usd + worst_usd,
+                };
+                // Earlier episodes are served first, so that those which finish are the start of the sample.
+                let fits = state.owed_before(ticket) + needed_usd <= left + allowed * SLACK;
+                if fits && (known.is_some() || state.models_on_trial.insert(model.to_owned())) {
+                    state.in_flight_usd += worst_usd;
                     state.num_in_flight += 1;
-                    return Ok(Box::new(InFlight {
-                        budget: self.clone(),
-                        model: model.to_owned(),
-                        usd,
-                    }));
+                    let model = model.to_owned();
+                    return Ok(Box::new(InFlight { budget: self.clone(), model, usd: worst_usd }));
                 }
-                if state.num_in_flight == 0 {
+                if state.num_in_flight == 0 && state.running.range(..ticket).next().is_none() {
                     state.is_spent = true;
                     return Err(Outage::Passing(SPENT.to_owned()));
                 }
@@ -114,18 +179,38 @@ impl Budget {
         }
     }
 
-    /// Counts a request, and returns what it was counted as. One whose cost is not known counts as the dearest so far.
-    pub fn spend(&self, model: &str, cost_usd: Option<f64>) -> f64 {
-        let mut state = self.state();
-        let dearest = state.dearest_request_usd.entry(model.to_owned()).or_default();
-        let usd = cost_usd.unwrap_or(*dearest);
-        *dearest = dearest.max(usd);
+    /// Counts a request. One whose cost is not known counts as the dearest so far.
+    pub fn spend(&self, ticket: Ticket, model: &str, cost_usd: Option<f64>) {
+        let state = &mut *self.state();
+        let dearest = state.dearest_requests_usd.get(model).map_or(0.0, |it| it[0]);
+        let usd = cost_usd.unwrap_or(dearest);
+        state.note_request(model, usd);
         state.spent_usd += usd;
-        usd
+        if let Some((kind, spent_usd)) = state.running.get_mut(&ticket) {
+            *spent_usd += usd;
+            let costs = &mut state.kinds[kind.0];
+            costs.most_usd = costs.most_usd.max(*spent_usd);
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl State {
+    fn note_request(&mut self, model: &str, usd: f64) {
+        let [dearest, next] = self.dearest_requests_usd.entry(model.to_owned()).or_default();
+        *next = next.max(usd.min(*dearest));
+        *dearest = dearest.max(usd);
+    }
+
+    /// What the episodes that started before this one may still take. One that has spent much may spend as much again.
+    fn owed_before(&self, ticket: Ticket) -> f64 {
+        let owed = |(kind, spent_usd): &(Kind, f64)| {
+            (self.kinds[kind.0].reserve_usd() - spent_usd).max(*spent_usd)
+        };
+        self.running.range(..ticket).map(|(_, episode)| owed(episode)).sum()
     }
 }
 
@@ -140,18 +225,20 @@ impl Drop for InFlight {
 }
 
 impl EpisodeCosts {
-    pub fn add(&mut self, usd: f64) {
-        self.least_usd = if self.count == 0 { usd } else { self.least_usd.min(usd) };
-        self.count += 1;
+    fn add_finished(&mut self, usd: f64) {
+        self.least_usd = if self.num_finished == 0 { usd } else { self.least_usd.min(usd) };
+        self.most_usd = self.most_usd.max(usd);
+        self.num_finished += 1;
         self.total_usd += usd;
     }
 
-    /// What to set aside for another such episode. At first that is the dry run's bound, which gives way to experience.
-    pub fn reserve_usd(self, bound_usd: f64) -> f64 {
-        (2.0 * self.mean_usd()).max(bound_usd / f64::from(self.count + 1).powi(2))
+    /// What to set aside for such an episode. At first that is the dry run's bound, which gives way to the dearest so far.
+    fn reserve_usd(&self) -> f64 {
+        let doubt = EPISODES_TO_LEARN / (EPISODES_TO_LEARN + f64::from(self.num_finished));
+        self.most_usd.max(self.bound_usd * doubt * doubt)
     }
 
-    fn mean_usd(self) -> f64 {
-        self.total_usd / f64::from(self.count.max(1))
+    fn mean_usd(&self) -> f64 {
+        self.total_usd / f64::from(self.num_finished.max(1))
     }
 }

@@ -1,6 +1,6 @@
 //! A run's journals, one for each domain: starting them, finding them again, and appending.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::{self, File, TryLockError};
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -17,7 +17,7 @@ use super::redaction::without_secrets;
 use super::results_files;
 use super::suite::Part;
 use crate::agent::secrets::blank_out_fields;
-use crate::base::error::{Error, InputError, Result};
+use crate::base::error::{Error, InputError, Place, Result};
 use crate::base::event::{Event, SharedObserver};
 use crate::base::{random_token, whole_file};
 use crate::episode::journal::{self, Entry, Outline};
@@ -37,6 +37,10 @@ pub struct Journals {
     finished: HashSet<(String, u32)>,
     /// What the episodes that were there at the start cost, open ones included.
     pub spent_usd: f64,
+    /// By task id, what each episode that was finished at the start cost.
+    earlier_costs: HashMap<String, Vec<f64>>,
+    /// The model and the cost of requests that were paid for before. An episode gives its mean request.
+    pub earlier_requests: Vec<(String, f64)>,
     /// Held so that no second process carries on the same run.
     _lock: File,
 }
@@ -96,6 +100,10 @@ impl Journals {
                 header.insert("sample_order".to_owned(), plan.sample_order(domain).into());
                 header.insert("settings".to_owned(), plan.settings.clone().into());
             }
+            // A journal of an earlier release has none, and would follow every change of price.
+            if !header.contains_key("prices") {
+                header.insert("prices".to_owned(), plan.prices_in_use());
+            }
             if let Some(stamp) = &ordered_at {
                 header.insert(results::ORDERED_AT.to_owned(), stamp.as_str().into());
             }
@@ -125,6 +133,8 @@ impl Journals {
             files: BTreeMap::new(),
             finished: HashSet::new(),
             spent_usd: 0.0,
+            earlier_costs: HashMap::new(),
+            earlier_requests: Vec::new(),
             stem: stem.clone(),
             _lock: lock,
         };
@@ -145,6 +155,26 @@ impl Journals {
     pub fn spending_log(&self, task: &PlannedTask) -> PathBuf {
         let open = self.files.get(&task.assignment().domain);
         open.map(|it| spending::log_of(&results::journal_of(&it.results))).unwrap_or_default()
+    }
+
+    pub fn earlier_costs(&self, task: &PlannedTask) -> &[f64] {
+        self.earlier_costs.get(&task.assignment().task_id).map_or(&[], Vec::as_slice)
+    }
+
+    fn recall_costs(&mut self, plan: &Plan, path: &Path, entries: &[(Place, Outline)]) -> Result<()> {
+        let own_cost = |usage| plan.cost_of(usage, std::iter::empty());
+        for (_, entry) in entries.iter().filter(|it| it.1.outage.is_none()) {
+            let costs = self.earlier_costs.entry(entry.task_id.clone()).or_default();
+            costs.extend(cost_of(plan, entry));
+            if let (Some(usd), Some(count @ 1..)) = (own_cost(entry.usage), entry.usage.num_requests) {
+                self.earlier_requests.push((plan.priced_as.clone(), usd / f64::from(count)));
+            }
+        }
+        for payment in Settled::of(entries).other_payments(path)? {
+            let model = payment.role_model.unwrap_or_else(|| plan.priced_as.clone());
+            self.earlier_requests.extend(payment.usage.cost_usd.map(|usd| (model, usd)));
+        }
+        Ok(())
     }
 
     pub fn has_any_finished(&self) -> bool {
@@ -230,6 +260,7 @@ impl Journals {
         }
         // This also cuts off a torn line, to which the next would otherwise be joined.
         Settled::of(&journal.entries).shorten_log(&path)?;
+        self.recall_costs(plan, &path, &journal.entries)?;
         let finished: Vec<_> = journal.finished().collect();
         let num_resumed = finished.len();
         self.finished.extend(finished);
@@ -251,6 +282,10 @@ impl Journals {
     }
 }
 
+fn cost_of(plan: &Plan, entry: &Outline) -> Option<f64> {
+    plan.cost_of(entry.usage, entry.transcript.role_calls.iter().map(|it| (&it.model, it.usage)))
+}
+
 /// In dollars, all that was paid for in a journal, if there is one.
 fn spent_in(path: &Path, plan: &Plan) -> Result<f64> {
     if !path.exists() {
@@ -258,12 +293,7 @@ fn spent_in(path: &Path, plan: &Plan) -> Result<f64> {
     }
     let entries = journal::read::<Outline>(path)?.entries;
     let finished = entries.iter().map(|it| &it.1).filter(|it| it.outage.is_none());
-    let of_episodes = finished.filter_map(|entry| {
-        plan.cost_of(
-            entry.usage,
-            entry.transcript.role_calls.iter().map(|it| (&it.model, it.usage)),
-        )
-    });
+    let of_episodes = finished.filter_map(|entry| cost_of(plan, entry));
     let others = Settled::of(&entries).other_payments(path)?;
     let of_others = others.iter().filter_map(|it| plan.cost_of(it.usage, std::iter::empty()));
     Ok(of_episodes.chain(of_others).sum())

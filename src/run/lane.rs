@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 
 use super::account::EpisodeAccount;
-use super::budget::{Budget, EpisodeCosts};
+use super::budget::{Budget, Kind};
 use super::forecast;
 use super::journals::Journals;
 use super::plan::{Plan, PlannedTask};
@@ -33,8 +33,8 @@ pub struct Lane<'a, A> {
     pub halt: CancellationToken,
     /// By this call, if its model has a price.
     pub spent_usd: Option<f64>,
-    /// For each of the suite's task sets, what its episodes have cost, and the dry run's bound for one.
-    costs: Vec<(EpisodeCosts, f64)>,
+    /// What the budget knows each of the suite's task sets by.
+    kinds: Vec<Kind>,
     outages_in_a_row: usize,
     /// Their verdicts wait for an episode that shows the set-up to work. `None` once one has.
     doubtful: Option<Vec<(Arc<PlannedTask>, Entry)>>,
@@ -56,10 +56,7 @@ impl<'a, A> Lane<'a, A> {
             stop: None,
             halt: CancellationToken::new(),
             spent_usd: plan.prices.contains_key(&plan.priced_as).then_some(0.0),
-            costs: forecast::episode_bounds(plan)
-                .into_iter()
-                .map(|it| (EpisodeCosts::default(), it))
-                .collect(),
+            kinds: Vec::new(),
             outages_in_a_row: 0,
             doubtful: (!is_trusted).then(Vec::new),
         }
@@ -74,23 +71,24 @@ impl<'a, A> Lane<'a, A> {
         self.waiting.front().filter(|_| self.stop.is_none() && !is_paused).map(|it| it.0)
     }
 
-    /// An account for an episode of the task, if the budget has room for it. `outstanding_usd` is what the episodes under
-    /// way may still take, if there are any.
-    pub fn open_account(
-        &self,
-        task: &PlannedTask,
-        budget: &Arc<Budget>,
-        outstanding_usd: Option<f64>,
-    ) -> Option<Arc<EpisodeAccount>> {
-        let (costs, bound_usd) = self.costs[task.part];
-        let reserve_usd = costs.reserve_usd(bound_usd);
-        let has_room = match outstanding_usd {
-            Some(usd) => budget.has_room_beside_others(usd + reserve_usd),
-            None => budget.has_room_alone(costs),
-        };
-        has_room.then(|| {
-            EpisodeAccount::new(self.plan, budget, self.journals.spending_log(task), reserve_usd)
-        })
+    /// Tells the budget what its episodes may cost, and what those of earlier commands did. This comes before any starts.
+    pub fn join(&mut self, budget: &Budget) {
+        let bounds = forecast::episode_bounds(self.plan);
+        self.kinds = bounds.into_iter().map(|it| budget.add_kind(it)).collect();
+        for task in self.plan.tasks() {
+            for usd in self.journals.earlier_costs(task) {
+                budget.recall_episode(self.kinds[task.part], *usd);
+            }
+        }
+        for (model, usd) in &self.journals.earlier_requests {
+            budget.recall_request(model, *usd);
+        }
+    }
+
+    /// An account for an episode of the task, if the budget has room for it.
+    pub fn open_account(&self, task: &PlannedTask, budget: &Arc<Budget>) -> Option<Arc<EpisodeAccount>> {
+        let ticket = budget.start(self.kinds[task.part])?;
+        Some(EpisodeAccount::new(self.plan, budget, self.journals.spending_log(task), ticket))
     }
 
     /// Journals an attempt that has ended. Returns whether that stopped the run.
@@ -108,10 +106,8 @@ impl<'a, A> Lane<'a, A> {
             entry.transcript.role_calls.iter().map(|it| (&it.model, it.usage)),
         );
         entry.attempt_id = Some(account.attempt_id.clone());
-        self.spent_usd = self.spent_usd.map(|spent| spent + account.spent_usd());
-        if entry.outage.is_none() {
-            self.costs[task.part].0.add(account.spent_usd());
-        }
+        let spent_usd = budget.end(account.ticket, entry.outage.is_none());
+        self.spent_usd = self.spent_usd.map(|before| before + spent_usd);
 
         self.outages_in_a_row = if entry.outage.is_some() { self.outages_in_a_row + 1 } else { 0 };
         let fatal = match &entry.outage {

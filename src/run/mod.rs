@@ -96,6 +96,7 @@ pub fn side_by_side<A: Agent>(
         let spent_before: f64 = lanes.iter().map(|it| it.journals.spent_usd).sum();
         let left = shared.total_budget_usd.map(|total| total - spent_before);
         let budget = Budget::new(left.into_iter().chain(shared.budget_usd).reduce(f64::min));
+        lanes.iter_mut().for_each(|it| it.join(&budget));
         let has_price = lanes.iter().any(|it| it.spent_usd.is_some());
         let total = lanes.iter().map(|it| it.waiting.len()).sum();
         let mut tally = Tally::new(has_price.then_some(&*budget), total, &*importer.observer);

@@ -294,6 +294,23 @@ impl Plan {
         )
     }
 
+    /// Today's prices of the agent's model and of those in other roles.
+    pub fn prices_in_use(&self) -> Value {
+        let roles = self.options.roles.values().map(|it| &it.model);
+        let models =
+            [&self.priced_as].into_iter().chain(roles).filter_map(|it| self.prices.get(it));
+        let price = |it: &Model| {
+            json!({
+                "model": it.model,
+                "input_usd_per_mtok": it.input_usd_per_mtok,
+                "output_usd_per_mtok": it.output_usd_per_mtok,
+                "cached_read_usd_per_mtok": it.cached_read_usd_per_mtok,
+                "cache_write_usd_per_mtok": it.cache_write_usd_per_mtok,
+            })
+        };
+        models.map(price).collect()
+    }
+
     /// What the first lines of a new run's journals share, and the body of its sidecars. Upstream's keys come first.
     pub fn header(&self, stamp: &str, instance: &str) -> Fields {
         let (options, suite) = (&self.options, &self.suite);
@@ -323,19 +340,7 @@ impl Plan {
             "settings": self.settings,
         })));
         header.insert("num_asked".to_owned(), json!(self.attempts().count()));
-        let roles = options.roles.values().map(|it| &it.model);
-        let prices =
-            [&self.priced_as].into_iter().chain(roles).filter_map(|it| self.prices.get(it));
-        let price = |it: &Model| {
-            json!({
-                "model": it.model,
-                "input_usd_per_mtok": it.input_usd_per_mtok,
-                "output_usd_per_mtok": it.output_usd_per_mtok,
-                "cached_read_usd_per_mtok": it.cached_read_usd_per_mtok,
-                "cache_write_usd_per_mtok": it.cache_write_usd_per_mtok,
-            })
-        };
-        header.insert("prices".to_owned(), prices.map(price).collect());
+        header.insert("prices".to_owned(), self.prices_in_use());
         // What `run --like` needs beyond the settings.
         header.insert("seed".to_owned(), json!(options.seed));
         header.insert("prompts".to_owned(), json!(options.prompts.changes()));

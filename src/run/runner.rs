@@ -119,9 +119,7 @@ fn start_next<A>(
     if !started.is_empty() && taken_bytes + task.episode_bytes > spare_bytes {
         return None;
     }
-    let outstanding_usd =
-        started.values().map(|it| it.account.outstanding_usd()).reduce(|sum, it| sum + it);
-    let account = lane.open_account(&task, budget, outstanding_usd)?;
+    let account = lane.open_account(&task, budget)?;
     lane.waiting.pop_front();
     lane.num_running += 1;
     Some(Started { lane: at, task, trial, account })

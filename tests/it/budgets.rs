@@ -117,6 +117,53 @@ fn a_small_budget_holds_with_sixteen_workers_and_most_of_it_is_spent() {
     assert!((19.0..21.0).contains(&provider.billed_usd()), "{}", provider.billed_usd());
 }
 
+/// Runs the built-in suite at $10 for a million tokens out, and returns the share of the budget that was billed. `reply` is given
+/// a task's place and a turn, and gives the tokens and whether to go on. Long replies are slow, as real ones are.
+fn share_spent(scratch: &Scratch, budget: f64, reply: fn(usize, usize) -> (u32, bool)) -> f64 {
+    scratch.write("data/models.csv", "model,input_usd_per_mtok,output_usd_per_mtok\nm,0,10\n");
+    let places = Mutex::new(indexmap::IndexSet::new());
+    let mock = Mock::start(move |seen, _| {
+        let place = places.lock().unwrap().insert_full(seen.task.clone()).0;
+        let (tokens, goes_on) = reply(place, seen.turn);
+        std::thread::sleep(Duration::from_micros(10 * u64::from(tokens)));
+        let search = json!([{"id": "c", "type": "function", "function": {"name": "email_search_emails", "arguments": "{}"}}]);
+        let message = if goes_on { json!({"tool_calls": search}) } else { json!({"content": "Done."}) };
+        let usage = json!({"prompt_tokens": 5000 + 400 * seen.turn, "completion_tokens": tokens});
+        failing(200, json!({"choices": [{"finish_reason": "stop", "message": message}], "usage": usage}))
+    });
+    let limit = format!("--total-budget={budget}");
+    scratch.ok(&["run", "--model=m", "--resume", &limit, "--base-url", &mock.url]);
+    shown_usd(scratch) / budget
+}
+
+#[test]
+fn a_budget_holds_when_dear_replies_are_slow_or_come_late_and_one_freak_does_not_end_it() {
+    let shapes: [fn(usize, usize) -> (u32, bool); 3] = [
+        |place, _| (if place % 5 == 4 { 30_000 } else { 300 }, false),
+        |place, _| (if place < 40 { 500 } else { 20_000 }, false),
+        |place, _| (if place == 3 { 110_000 } else { 700 }, false),
+    ];
+    for shape in shapes {
+        let share = share_spent(&built_in_without_runs(), 2.0, shape);
+        assert!((0.74..1.05).contains(&share), "{share}");
+    }
+}
+
+#[test]
+fn long_episodes_are_finished_and_not_cut_off_for_short_ones() {
+    let scratch = built_in_without_runs();
+    share_spent(&scratch, 3.0, |place, turn| (800, turn < if place % 3 == 2 { 15 } else { 1 }));
+    let sql = "select coalesce(open_cost_usd, 0) < 0.3, sample_rate is not null from costs inner join leaderboard using (run_id) where rules = '2026'";
+    assert_eq!(scratch.rows(sql), "true,true");
+}
+
+#[test]
+fn repeating_a_command_does_not_pass_its_total_budget() {
+    let scratch = built_in_without_runs();
+    let shares = [(); 2].map(|()| share_spent(&scratch, 1.85, |_, _| (30_000, false)));
+    assert_eq!(shares, [1.8 / 1.85; 2]);
+}
+
 #[test]
 fn a_run_keeps_the_prices_of_its_day_and_an_unreadable_registry_prices_nothing() {
     let (scratch, mock) = (Scratch::bakery_without_runs(), Mock::start(|_, _| saying("Done.")));

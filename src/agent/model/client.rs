@@ -14,7 +14,7 @@ use super::cut_prompts::{Counts, Previous};
 use super::faults::{self, Fault};
 use super::reply::Completion;
 use super::route::Route;
-use super::usage::usage_of;
+use super::usage::{usage_at_most, usage_of};
 use super::{Loop, ModelOptions};
 use crate::agent::secrets::redacted;
 use crate::base::error::{Error, Result};
@@ -156,7 +156,7 @@ impl Client {
                 ask_for_one_piece(&mut body);
             }
             refused.iter().for_each(|field| leave_out(&mut body, field));
-            let reservation = meter.admit(&self.model).await.map_err(|outage| match outage {
+            let reservation = meter.admit(&self.model, usage_at_most(&body)).await.map_err(|outage| match outage {
                 Outage::Passing(cause) => Fault::Refused(cause),
                 Outage::Fatal(cause) => Fault::Fatal(cause),
             })?;
