@@ -93,7 +93,7 @@ impl Finish {
         }
     }
 
-    pub(super) fn of_reason(reason: &str) -> Finish {
+    pub(crate) fn of_reason(reason: &str) -> Finish {
         let reason = reason.trim().to_lowercase();
         if GOOD_REASONS.contains(&reason.as_str()) {
             return Finish::Whole;

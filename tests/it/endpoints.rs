@@ -94,8 +94,13 @@ fn delta(delta: Value) -> Value {
     json!({"choices": [{"index": 0, "delta": delta}]})
 }
 
+/// The last chunk of Chat Completions.
+fn usage_chunk() -> Value {
+    json!({"choices": [], "usage": {"prompt_tokens": 5000, "completion_tokens": 10}})
+}
+
 fn chunks(events: &[Value]) -> Reply {
-    event_stream(event_text(events) + "data: [DONE]\n\n")
+    event_stream(event_text(events) + &event_text(&[usage_chunk()]) + "data: [DONE]\n\n")
 }
 
 #[test]
@@ -290,6 +295,11 @@ fn a_reply_that_is_no_answer_does_not_pass() {
 fn outages_are_retried_and_then_left_open() {
     let soon = httpdate::fmt_http_date(SystemTime::now() + Duration::from_secs(1));
     let quota = json!([{"error": {"code": 429, "message": "You exceeded your current quota", "details": [{"retryDelay": "0.05s"}]}}]);
+    let no_tokens = |reason: &str| {
+        let choice = json!({"finish_reason": reason, "message": {"content": ""}});
+        let usage = json!({"prompt_tokens": 5000, "completion_tokens": 0});
+        vec![failing(200, json!({"choices": [choice], "usage": usage}))]
+    };
     let Reply::Http(_, _, answer) = saying("No.") else { unreachable!() };
     let trial = check(
         &[],
@@ -324,6 +334,8 @@ fn outages_are_retried_and_then_left_open() {
             ("padded", vec![Reply::Http(200, String::new(), format!("\n \n{answer}"))], "1 right"),
             ("no choices", vec![failing(200, json!({"choices": []}))], "2 right"),
             ("nothing generated", vec![nothing(); 2], "2 open"),
+            ("no tokens", no_tokens("stop"), "2 right"),
+            ("filtered at once", no_tokens("content_filter"), "1 wrong"),
             ("network", vec![ending("network_error", json!("I will"))], "2 right"),
             ("cut off", vec![Reply::Disconnect], "2 right"),
             ("down", vec![failing(500, json!("x")); 2], "2 open"),
@@ -384,6 +396,9 @@ fn what_no_task_can_get_past_stops_the_run_at_once() {
         (message(400, "Function tools with reasoning_effort are not supported"), "--api responses"),
         (message(400, "max_tokens: 64000 > 8192"), "--request-field"),
         (error(403, json!({"type": "permission_error"})), "answered 403"),
+        (message(403, "User: x is not authorized to perform: InvokeModel"), "answered 403"),
+        (failing(403, json!({"message": "Forbidden"})), "403: Forbidden"),
+        (message(403, "The security token in the request is expired"), "the key has expired"),
         (message(404, "No such model"), "404: No such model"),
         (Reply::Http(307, "location: /elsewhere\r\n".to_owned(), String::new()), "307"),
     ] {
@@ -427,10 +442,15 @@ fn requests_adapt_and_usage_is_counted_once() {
                 ],
                 "3 right",
             ),
+            (
+                "only a bill",
+                vec![failing(200, json!({"error": {"code": 502}, "usage": {"cost": 0.5}}))],
+                "2 right",
+            ),
         ],
     );
     let usage = "select input_tokens, output_tokens, billed_usd from episodes order by task_id";
-    assert_eq!(trial.scratch.rows(usage), "9000,50,0.25 | 20,996, | ,, | 10000,20,");
+    assert_eq!(trial.scratch.rows(usage), "9000,50,0.25 | 20,996, | ,, | 10000,20, | 5000,10,");
     assert!(trial.outcome.stderr.contains("it may be cutting the prompt"));
     let sent = &trial.requests["null content"];
     assert_eq!(
@@ -497,6 +517,7 @@ fn one_tasks_refusal_leaves_only_that_task_open() {
     let of_a_host = json!({"message": "Provider returned error", "metadata": {"provider_name": "Acme", "raw": "model not found"}});
     let malformed = json!({"error": {"code": "invalid_prompt"}, "error_type": "invalid_request"});
     let search = calling(SEARCH, json!("{}"));
+    let quoting = |words: &str| error(400, json!(format!("Bad content: {words}")));
     let trial = check(
         &["--workers=1"],
         &[
@@ -504,7 +525,12 @@ fn one_tasks_refusal_leaves_only_that_task_open() {
             ("firewall", vec![Reply::Http(403, String::new(), "<html>".to_owned())], "1 open"),
             ("one host", vec![error(404, of_a_host)], "1 open"),
             ("malformed", vec![failing(400, malformed)], "1 open"),
+            ("kiln", vec![quoting("what is the kiln's temperature")], "1 open"),
             ("after a success", vec![search, error(404, json!("gone"))], "2 open"),
+            ("temperature", vec![quoting("the temperature must be low")], "1 open"),
+            ("tools", vec![quoting("our support tool")], "1 open"),
+            ("effort", vec![quoting("a high effort level")], "1 open"),
+            ("forbidden", vec![error(403, json!("Forbidden"))], "1 open"),
             ("plain", vec![], "1 right"),
         ],
     );
@@ -545,7 +571,15 @@ fn chunks_are_put_together_however_a_server_cuts_them() {
         ),
         delta(json!({"content": "", "tool_calls": [call]})),
     ];
-    let answer = json!({"choices": [{"delta": {"content": "No."}, "finish_reason": "stop"}]});
+    let usage = usage_chunk()["usage"].clone();
+    let choices = json!([{"delta": {"content": "No."}, "finish_reason": "stop"}]);
+    let answer = json!({"choices": choices, "usage": usage});
+    let whole = json!({"choices": [{"message": {"content": "No."}, "finish_reason": "stop"}], "usage": usage});
+    let zeros = json!({"choices": [], "usage": {"prompt_tokens": 0, "completion_tokens": 0}});
+    let groq = json!({"choices": choices, "x_groq": {"usage": usage}});
+    let cut = json!({"choices": [{"delta": {"content": "I will"}, "finish_reason": "length"}]});
+    let unspaced = format!("data: {}\ndata: {answer}\ndata: [DONE]\n", delta(json!({})));
+    let sent = format!("data: {answer}\n\n");
     let half = delta(json!({"content": "I will"}));
     let trial = check(
         &[],
@@ -588,6 +622,14 @@ fn chunks_are_put_together_however_a_server_cuts_them() {
                 vec![event_stream(format!("data: {{\"cho\n\ndata: {answer}\n\n"))],
                 "2 right",
             ),
+            ("held open", vec![Reply::Paced(Duration::ZERO, vec![sent.clone()])], "1 right"),
+            ("unlabelled", vec![Reply::Http(200, String::new(), sent)], "1 right"),
+            ("mislabelled", vec![event_stream(whole.to_string())], "1 right"),
+            ("one event", vec![chunks(&[whole])], "1 right"),
+            ("no blank lines", vec![event_stream(unspaced)], "1 right"),
+            ("groq", vec![event_stream(event_text(&[groq]))], "1 right"),
+            ("zeros last", vec![event_stream(event_text(&[answer.clone(), zeros]))], "1 right"),
+            ("two endings", vec![chunks(&[cut, answer])], "1 wrong The last reply was cut short"),
             ("no chunks", vec![chunks(&[])], "2 right"),
             ("error", vec![chunks(&[half, json!({"error": {"code": 502}})])], "2 right"),
             (
@@ -637,6 +679,7 @@ fn a_request_that_gets_only_silence_or_keep_alives_is_sent_three_times() {
 #[test]
 fn a_reply_may_take_longer_than_the_limit_on_silence_and_its_stream_need_not_be_closed() {
     let mut pieces = vec![event_text(&[delta(json!({"content": "No. "}))]); 60];
+    pieces.push(event_text(&[usage_chunk()]));
     pieces.push("data: [DONE]\n\n".to_owned());
     let slow = Reply::Paced(Duration::from_millis(50), pieces);
     check(&["--request-timeout=2"], &[("slow", vec![slow], "1 right")]);
@@ -654,18 +697,55 @@ fn a_reply_that_never_ends_runs_out_of_time() {
 }
 
 #[test]
-fn a_server_that_refuses_to_stream_is_asked_only_once() {
-    for (field, status, message) in [
-        ("stream_options", 422, "stream_options: Extra inputs are not permitted"),
-        ("stream", 500, "Cannot use tools with stream"),
-    ] {
-        let mock = Mock::start(move |_, body| match body.get(field) {
-            Some(_) => error(status, json!({"message": message})),
-            None => saying("Done."),
-        });
-        let flags = ["run", "--model=m", "--limit=3", "--workers=1", "--base-url", &mock.url];
-        Scratch::bakery_without_runs().ok(&flags);
-        assert_eq!(mock.take_log().len(), 4, "{field}");
+fn how_a_server_streams_is_found_out_only_once() {
+    fn uncounted() -> Reply {
+        event_stream(event_text(&[delta(json!({"content": "No."}))]) + "data: [DONE]\n\n")
+    }
+    type Answer = fn(&Value) -> Reply;
+    let servers: [(&str, Answer, usize); 5] = [
+        (
+            "--budget=50",
+            |body| match body.get("stream") {
+                Some(_) => error(500, json!("Cannot use tools with stream")),
+                None => saying("Done."),
+            },
+            5,
+        ),
+        (
+            "--budget=50",
+            |body| match (body.get("stream_options"), body.get("stream")) {
+                (Some(_), _) => error(422, json!("stream_options: Extra inputs are not permitted")),
+                (None, Some(_)) => chunks(&[delta(json!({"content": "No."}))]),
+                (None, None) => error(400, json!("This model only streams")),
+            },
+            4,
+        ),
+        (
+            "--budget=50",
+            |body| if body["stream"] == true { uncounted() } else { saying("Done.") },
+            4,
+        ),
+        (
+            "--no-traces",
+            |body| if body["stream"] == true { uncounted() } else { error(400, json!("No")) },
+            4,
+        ),
+        ("--no-traces", |_| uncounted(), 4),
+    ];
+    for (at, (flag, answer, num_requests)) in servers.into_iter().enumerate() {
+        let mock = Mock::start(move |_, body| answer(body));
+        let scratch = Scratch::bakery_without_runs();
+        scratch.write("data/models.csv", "model,input_usd_per_mtok,output_usd_per_mtok\nm,1,10\n");
+        scratch.ok(&[
+            "run",
+            "--model=m",
+            "--limit=3",
+            "--workers=1",
+            flag,
+            "--base-url",
+            &mock.url,
+        ]);
+        assert_eq!(mock.take_log().len(), num_requests, "server {at}");
     }
 }
 
@@ -682,6 +762,7 @@ fn responses_give_back_plain_reasoning_and_count_all_that_was_used() {
     let thought = json!({"type": "reasoning", "summary": [], "content": [{"type": "reasoning_text", "text": "Look."}]});
     let call = json!({"type": "function_call", "call_id": "a", "name": SEARCH, "arguments": "{}"});
     let failed = json!({"status": "failed", "output": [], "error": {"code": "server_error"}, "usage": usual});
+    let done = json!({"type": "response.done", "response": {"status": "completed", "output": [said("No.", "final_answer")], "usage": usual}});
     let own_key = |upstream: Value| {
         answer(
             json!({"input_tokens": 9000, "output_tokens": 10, "cost": 0, "is_byok": true, "cost_details": {"upstream_inference_cost": upstream}}),
@@ -707,9 +788,10 @@ fn responses_give_back_plain_reasoning_and_count_all_that_was_used() {
             ),
             (
                 "zeros",
-                vec![answer(json!({"input_tokens": 0, "output_tokens": 0, "cost": 0}))],
-                "1 right",
+                vec![answer(json!({"input_tokens": 0, "output_tokens": 0, "cost": 0})); 2],
+                "2 right",
             ),
+            ("done", vec![event_stream(event_text(&[done]))], "1 right"),
         ],
     );
     assert_eq!(trial.requests["plain"][1]["input"][1], thought);
@@ -717,7 +799,7 @@ fn responses_give_back_plain_reasoning_and_count_all_that_was_used() {
         trial
             .scratch
             .rows("select input_tokens, output_tokens, billed_usd from episodes order by task_id"),
-        "18000,20, | 18000,20, | 9000,10,0.5 | 9000,10, | 9000,510, | ,,"
+        "18000,20, | 18000,20, | 9000,10,0.5 | 9000,10, | 9000,510, | ,, | 9000,10,"
     );
     assert_eq!(trial.scratch.rows("select distinct final_answer from episodes"), "No.");
 }
@@ -730,11 +812,21 @@ fn claudes_broken_streams_are_retried_and_counted_and_a_call_that_breaks_its_sch
     let overloaded = event_text(&[json!({"type": "error", "error": {"type": "overloaded_error"}})]);
     let call =
         json!({"type": "tool_use", "id": "a", "name": DELETE, "input": {"event_id": "00000000"}});
+    let stop = event_text(&[json!({"type": "message_stop"})]);
+    let zero = event_text(&[
+        json!({"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": {"input_tokens": 0, "output_tokens": 10}}),
+    ]);
+    let one_event = event_text(&[
+        json!({"type": "message", "content": answer["content"], "stop_reason": "end_turn", "usage": answer["usage"]}),
+    ]);
     let answer = streamed("messages", &answer);
     let trial = check(
         &["--api=messages"],
         &[
             ("broken off", vec![event_stream(start.clone()), answer.clone()], "2 right"),
+            ("no reason", vec![event_stream(start.clone() + &stop), answer.clone()], "2 right"),
+            ("zero", vec![event_stream(start.clone() + &zero + &stop)], "1 right"),
+            ("one event", vec![event_stream(one_event)], "1 right"),
             ("overloaded", vec![event_stream(start + &overloaded), answer], "2 right"),
             (
                 "schema",
@@ -745,6 +837,6 @@ fn claudes_broken_streams_are_retried_and_counted_and_a_call_that_breaks_its_sch
     );
     assert_eq!(
         trial.scratch.rows("select input_tokens, output_tokens from episodes order by task_id"),
-        "18000,11 | 18000,11 | 9000,10"
+        "18000,11 | 18000,11 | 9000,10 | 9000,10 | 18000,11 | 9000,10"
     );
 }

@@ -25,7 +25,16 @@ struct Row {
     text: &'static str,
     /// The reasons of Chat Completions, Responses and Messages, if it was stopped.
     stop: Option<[&'static str; 3]>,
+    sign: Sign,
     is_answer: bool,
+}
+
+/// Where Responses shows that a reply was stopped.
+#[derive(Clone, Copy, PartialEq)]
+enum Sign {
+    StatusAndDetails,
+    Details,
+    Message,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,10 +52,18 @@ struct Case {
     kind: Kind,
 }
 
-const GOOD: Row =
-    Row { name: "good", thinking: "", commentary: "", text: ANSWER, stop: None, is_answer: true };
+const GOOD: Row = Row {
+    name: "good",
+    thinking: "",
+    commentary: "",
+    text: ANSWER,
+    stop: None,
+    sign: Sign::StatusAndDetails,
+    is_answer: true,
+};
 const EMPTY: Row = Row { name: "empty", text: "", is_answer: false, ..GOOD };
-const TABLE: [Row; 13] = [
+const CUT_SHORT: Row = stopped("cut short", ["length", "max_output_tokens", "max_tokens"]);
+const TABLE: [Row; 15] = [
     GOOD,
     Row { name: "thinking first", text: "<think>\nAnswer: 7\n</think>\nAnswer: 2", ..GOOD },
     Row { name: "thinking last", text: "Answer: 2\n<think>\nAnswer: 7\n</think>", ..GOOD },
@@ -57,7 +74,9 @@ const TABLE: [Row; 13] = [
     Row { name: "only thinking apart", thinking: ANSWER, ..EMPTY },
     Row { name: "only commentary", commentary: ANSWER, ..EMPTY },
     Row { name: "call as text", text: WRITTEN_CALL, ..EMPTY },
-    stopped("cut short", ["length", "max_output_tokens", "max_tokens"]),
+    CUT_SHORT,
+    Row { name: "stopped by its details", sign: Sign::Details, ..CUT_SHORT },
+    Row { name: "stopped by its message", sign: Sign::Message, ..CUT_SHORT },
     stopped("filtered", ["content_filter", "content_filter", "refusal"]),
     stopped("unknown ending", ["repetition", "repetition", "repetition"]),
 ];
@@ -156,7 +175,15 @@ fn last_reply(api: &str, row: Row) -> Value {
                 parts.push(said("commentary", row.commentary));
             }
             parts.push(said("final_answer", row.text));
-            response(parts, row.stop.map(|it| it[1]))
+            if row.sign == Sign::Message {
+                parts.last_mut().unwrap()["status"] = json!("incomplete");
+                return response(parts, None);
+            }
+            let mut whole = response(parts, row.stop.map(|it| it[1]));
+            if row.sign == Sign::Details {
+                whole["status"] = json!("completed");
+            }
+            whole
         }
         _ => {
             if !row.thinking.is_empty() {

@@ -14,7 +14,7 @@ use super::cut_prompts::{Counts, Previous};
 use super::faults::{self, Fault};
 use super::reply::Completion;
 use super::route::Route;
-use super::usage::{usage_at_most, usage_of};
+use super::usage::{is_reported, usage_at_most, usage_of};
 use super::{Loop, ModelOptions};
 use crate::agent::secrets::redacted;
 use crate::base::error::{Error, Result};
@@ -53,7 +53,11 @@ pub struct Client {
     observer: SharedObserver,
     /// The fields of the model's own messages that the endpoint would not take back. For `content`, that is an empty one.
     refused_fields: Mutex<Vec<String>>,
-    refuses_streams: AtomicBool,
+    refuses_stream_options: AtomicBool,
+    /// Whether the endpoint refuses to stream, or reports usage only in one piece.
+    needs_one_piece: AtomicBool,
+    /// Whether asking for one piece has been tried as a way to get the usage, in vain.
+    never_reports_usage: AtomicBool,
     has_succeeded: AtomicBool,
     num_empty_requests: AtomicU32,
     counts: Counts,
@@ -105,7 +109,9 @@ impl Client {
             max_silence: options.request_timeout,
             observer,
             refused_fields: Mutex::default(),
-            refuses_streams: AtomicBool::new(false),
+            refuses_stream_options: AtomicBool::new(false),
+            needs_one_piece: AtomicBool::new(false),
+            never_reports_usage: AtomicBool::new(false),
             has_succeeded: AtomicBool::new(false),
             num_empty_requests: AtomicU32::new(0),
             counts: Counts::default(),
@@ -148,12 +154,18 @@ impl Client {
         let known = || self.refused_fields.lock().unwrap_or_else(PoisonError::into_inner);
         let (mut body, mut refused, mut num_attempts) = (Value::Object(body), known().clone(), 0);
         let mut num_timeouts = 0;
+        let mut were_options_refused = self.refuses_stream_options.load(Ordering::Relaxed);
         let mut was_stream_refused = false;
+        // A streamed reply that had no usage. It is held while the request is sent again for one piece.
+        let mut uncounted: Option<Completion> = None;
         loop {
             num_attempts += 1;
-            let is_refused = was_stream_refused || self.refuses_streams.load(Ordering::Relaxed);
-            if is_refused || body["stream"] != true {
-                ask_for_one_piece(&mut body);
+            let needs_one_piece =
+                was_stream_refused || self.needs_one_piece.load(Ordering::Relaxed);
+            if needs_one_piece || uncounted.is_some() || body["stream"] != true {
+                remove_fields(&mut body, &["stream", "stream_options"]);
+            } else if were_options_refused {
+                remove_fields(&mut body, &["stream_options"]);
             }
             refused.iter().for_each(|field| leave_out(&mut body, field));
             let reservation = meter.admit(&self.model, usage_at_most(&body)).await.map_err(|outage| match outage {
@@ -161,13 +173,32 @@ impl Client {
                 Outage::Fatal(cause) => Fault::Fatal(cause),
             })?;
             let mut reported = None;
-            let outcome = self.attempt(&body, request, num_attempts, &mut reported).await;
+            let mut outcome = self.attempt(&body, request, num_attempts, &mut reported).await;
+            if body["stream"] == true && outcome.as_ref().is_ok_and(|it| self.may_hide_usage(it)) {
+                uncounted = outcome.ok();
+                continue;
+            }
             if let Some(usage) = reported {
                 used.add(meter.record(Some(&self.model), usage));
+            }
+            let will_retry = num_attempts < self.max_attempts
+                && matches!(outcome, Err(Failure::Fault(Fault::Retry { .. })));
+            if !will_retry && let Some(streamed) = uncounted.take() {
+                self.learn_from_one_piece(outcome.as_ref().ok());
+                // It was paid for, so the budget counts it even if the episode has no use for it.
+                let usage = meter.record(Some(&self.model), streamed.usage);
+                if outcome.is_err() {
+                    used.add(usage);
+                    outcome = Ok(streamed);
+                }
             }
             drop(reservation);
             let is_empty = matches!(outcome, Err(Failure::Empty));
             let (cause, asked) = match outcome {
+                Err(Failure::StreamRefused) if body.get("stream_options").is_some() => {
+                    were_options_refused = true;
+                    continue;
+                }
                 Err(Failure::StreamRefused) => {
                     was_stream_refused = true;
                     continue;
@@ -181,8 +212,9 @@ impl Client {
                 // Only a change that helped is kept for other episodes.
                 Ok(completion) => {
                     self.has_succeeded.store(true, Ordering::Relaxed);
+                    self.refuses_stream_options.fetch_or(were_options_refused, Ordering::Relaxed);
                     if was_stream_refused {
-                        self.tell_once(&self.refuses_streams, || {
+                        self.tell_once(&self.needs_one_piece, || {
                             "the endpoint refuses to stream, so replies are asked for in one piece"
                                 .to_owned()
                         });
@@ -245,11 +277,16 @@ impl Client {
         let received = tokio::time::timeout(request.time_left.saturating_add(grace), receiving)
             .await
             .map_err(|_| Failure::Fault(Fault::Models(NEVER_ENDING.to_owned())))?;
-        let Received { status, headers, reply: as_sent, text, interruption } =
+        let Received { status, headers, reply: as_sent, text, is_stream, interruption } =
             received.map_err(|it| self.failure(it))?;
         let usage = usage_of(&self.api.usage_as_chat(&as_sent));
-        if usage.input_tokens.or(usage.output_tokens).is_some() || usage.billed_usd.is_some() {
-            *reported = Some(usage);
+        if is_reported(&usage) {
+            // If this attempt fails, the counts that it lacks must not make the episode's unknown.
+            *reported = Some(Usage {
+                input_tokens: usage.input_tokens.or(Some(0)),
+                output_tokens: usage.output_tokens.or(Some(0)),
+                ..usage
+            });
         }
         if let Some(interruption) = interruption {
             return Err(self.failure(interruption));
@@ -272,7 +309,32 @@ impl Client {
             return Err(Failure::Empty);
         }
         *reported = Some(usage);
-        Ok(Completion::new(&reply, as_sent["usage"].clone(), started.elapsed(), num_attempts))
+        Ok(Completion::new(
+            &reply,
+            as_sent["usage"].clone(),
+            started.elapsed(),
+            num_attempts,
+            is_stream,
+        ))
+    }
+
+    /// Whether the endpoint might have reported in one piece the usage that this reply lacks.
+    fn may_hide_usage(&self, completion: &Completion) -> bool {
+        completion.was_streamed
+            && !is_reported(&completion.usage)
+            && !self.never_reports_usage.load(Ordering::Relaxed)
+    }
+
+    /// Settles how to ask from here on, by what came in one piece after a stream with no usage.
+    fn learn_from_one_piece(&self, completion: Option<&Completion>) {
+        if completion.is_some_and(|it| is_reported(&it.usage)) {
+            self.tell_once(&self.needs_one_piece, || {
+                "the endpoint reports no usage in a stream, so replies are asked for in one piece"
+                    .to_owned()
+            });
+        } else {
+            self.never_reports_usage.store(true, Ordering::Relaxed);
+        }
     }
 
     fn failure(&self, interruption: Interruption) -> Failure {
@@ -356,11 +418,9 @@ fn thinking_fields(route: &Route, options: &ModelOptions) -> Result<Map<String, 
     fields.map_err(Error::Setting)
 }
 
-/// Both fields go even if only `stream_options` is refused, since a stream without it may not say what it used.
-fn ask_for_one_piece(body: &mut Value) {
+fn remove_fields(body: &mut Value, names: &[&str]) {
     if let Some(fields) = body.as_object_mut() {
-        fields.shift_remove("stream");
-        fields.shift_remove("stream_options");
+        fields.retain(|name, _| !names.contains(&name.as_str()));
     }
 }
 

@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use crate::base::shortened;
-use crate::episode::CONTEXT_EXCEEDED;
+use crate::episode::{CONTEXT_EXCEEDED, Finish};
 use reqwest::header::HeaderMap;
 use serde_json::{Value, json};
 
@@ -66,6 +66,7 @@ const NO_ACCESS: &[&str] = &[
     "api key",
     "authenticat",
     "security token",
+    "not authorized to perform",
     "access to model",
     "access to the model",
 ];
@@ -181,6 +182,11 @@ pub fn check(
     // A router passed this on from one of a model's hosts, and the next request may go to another.
     let is_one_hosts = error["metadata"]["provider_name"].is_string();
     let may_spoil_all = !has_succeeded && !is_one_hosts;
+    // A firewall's page says more, and may be about what one task says.
+    let is_only_forbidden = regex!(r"(?i)\A\W*(403\W*)?forbidden\W*\z")
+        .is_match(reply["detail"].as_str().unwrap_or(message));
+    let has_expired =
+        regex!(r"\b(token|key|credentials?)\b.{0,60}\bexpired|expired[ _]?token").is_match(&words);
 
     let is_final = headers.get("x-should-retry").is_some_and(|it| it == "false");
     Err(match status {
@@ -192,6 +198,9 @@ pub fn check(
         }
         // Its words may quote the task, so no others are looked for in them.
         403 if says(&["guardrail", "prompt injection"]) => Fault::Refused(cause),
+        403 if has_expired && !is_one_hosts => {
+            Fault::Fatal(format!("the key has expired; {cause}"))
+        }
         429 if is_final || says(&["request too large"]) => Fault::Refused(cause),
         429 => Fault::Retry { cause, after },
         _ if is_overflow(&words) || (status == 400 && has_context_code) => {
@@ -208,16 +217,17 @@ pub fn check(
         }
         _ if says(&["items are not persisted"]) => Fault::Refused(cause),
         400 | 422 if is_unknown_model && !is_one_hosts => Fault::Fatal(cause),
-        _ if says(NO_TOOLS) => {
+        // All requests have the same settings, so after a success these words are only quoted.
+        _ if !has_succeeded && says(NO_TOOLS) => {
             Fault::Fatal(format!("{cause}\n`--loop text` needs no tool support"))
         }
-        400 | 422 if says(&["tools with reasoning_effort"]) => {
+        400 | 422 if !has_succeeded && says(&["tools with reasoning_effort"]) => {
             Fault::Fatal(format!("{cause}\n`--api responses` takes tools with reasoning"))
         }
-        400 | 422 if says(BAD_EFFORT) => {
+        400 | 422 if !has_succeeded && says(BAD_EFFORT) => {
             Fault::Fatal(format!("{cause}\n`--reasoning-effort` sets it"))
         }
-        400 | 422 if says(&["temperature"]) => {
+        400 | 422 if !has_succeeded && refuses_temperature(&words) => {
             Fault::Fatal(format!("{cause}\n`--request-field temperature=null` leaves it out"))
         }
         402 if after.is_some() => Fault::Retry { cause, after },
@@ -228,7 +238,9 @@ pub fn check(
         400 | 422 if may_spoil_all && says(BAD_FIELD) => Fault::Fatal(format!(
             "{cause}\n`--request-field NAME=VALUE` sets a field, and `NAME=null` leaves it out"
         )),
-        403 if may_spoil_all && (is_unknown_model || says(NO_ACCESS)) => Fault::Fatal(cause),
+        403 if may_spoil_all && (is_unknown_model || is_only_forbidden || says(NO_ACCESS)) => {
+            Fault::Fatal(cause)
+        }
         300..400 | 404 | 405 if may_spoil_all => Fault::Fatal(cause),
         408 | 409 | 500.. if !is_final => Fault::Retry { cause, after },
         _ => Fault::Refused(cause),
@@ -244,8 +256,15 @@ pub fn is_empty(reply: &Value, output_tokens: Option<u32>) -> bool {
         _ => false,
     };
     let has_written = WRITTEN.iter().any(|field| has(&choice["message"][*field]));
-    let has_ending = has(&choice["finish_reason"]) || has(&choice["native_finish_reason"]);
-    choice.is_null() || (!has_written && !has_ending && output_tokens.unwrap_or(0) == 0)
+    let reasons = [&choice["finish_reason"], &choice["native_finish_reason"]];
+    let has_ending = reasons.iter().any(|it| has(it));
+    let was_stopped = reasons
+        .iter()
+        .filter_map(|it| it.as_str())
+        .any(|it| Finish::of_reason(it) != Finish::Whole);
+    // A model that chooses to say nothing spends a token on that. Where none are counted, the ending is believed.
+    let is_models_own = was_stopped || (has_ending && reply["usage"]["completion_tokens"] != 0);
+    choice.is_null() || (!has_written && !is_models_own && output_tokens.unwrap_or(0) == 0)
 }
 
 /// Whether an error may be a refusal of `stream` or `stream_options`.
@@ -258,6 +277,14 @@ pub fn refuses_stream(status: u16, text: &str) -> bool {
         500 => names_it && regex!(r"(?i)cannot use|not support|unsupported").is_match(text),
         _ => false,
     }
+}
+
+/// The word alone is not enough, since a task may be about a temperature.
+fn refuses_temperature(words: &str) -> bool {
+    let refusal = regex!(
+        r"support|deprecated|allowed|permitted|(must|should) be|only|range|unknown|unrecognized|(invalid|param).{0,12}temperature"
+    );
+    words.contains("temperature") && refusal.is_match(words)
 }
 
 fn is_overflow(words: &str) -> bool {

@@ -13,11 +13,18 @@ pub struct Completion {
     choice: Value,
     pub record: Receipt,
     pub usage: Usage,
+    pub was_streamed: bool,
 }
 
 impl Completion {
     /// `reply` is in the form of Chat Completions, and `usage_as_sent` in its own API's.
-    pub fn new(reply: &Value, usage_as_sent: Value, latency: Duration, num_attempts: u32) -> Self {
+    pub fn new(
+        reply: &Value,
+        usage_as_sent: Value,
+        latency: Duration,
+        num_attempts: u32,
+        was_streamed: bool,
+    ) -> Self {
         let choice = &reply["choices"][0];
         Completion {
             choice: choice.clone(),
@@ -29,6 +36,7 @@ impl Completion {
                 usage: usage_as_sent,
             },
             usage: usage_of(&reply["usage"]),
+            was_streamed,
         }
     }
 

@@ -27,6 +27,11 @@ pub fn usage_of(usage: &Value) -> Usage {
     }
 }
 
+/// Whether the endpoint gave a count or a bill.
+pub fn is_reported(usage: &Usage) -> bool {
+    usage.input_tokens.or(usage.output_tokens).is_some() || usage.billed_usd.is_some()
+}
+
 /// Most endpoints count reasoning in the output. With the others it shows in the total, or is more than the output.
 fn output_tokens(usage: &Value) -> Option<u32> {
     let mut output = count(&usage["completion_tokens"]);

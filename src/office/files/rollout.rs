@@ -74,7 +74,7 @@ fn last_reply(response: &Value, items: &[Value]) -> Option<Reply> {
     let details = &response["incomplete_details"];
     // Gym marks a reply that has no message as incomplete, though the model ended it by itself.
     let is_silent = response["metadata"]["ng_termination_reason"].is_string();
-    let status = if details.is_object() {
+    let status = if details["reason"].as_str().is_some_and(|it| !it.is_empty()) {
         "incomplete"
     } else if is_silent {
         "completed"

@@ -16,6 +16,13 @@ pub const MAX_REPLY_BYTES: usize = 32 << 20;
 pub const KEEP_ALIVE_FACTOR: u32 = 6;
 /// How long a body may take to end after its last event. Only a connection that is read to the end is used again.
 const LINGER: Duration = Duration::from_millis(250);
+/// The limit on silence once only a stream's closing event is missing.
+const CLOSING_SILENCE: Duration = Duration::from_secs(2);
+/// How the lines of an event stream start.
+const EVENT_FIELDS: [&str; 6] = ["data:", "event:", "id:", "retry:", "error:", ":"];
+/// So many bytes after any white space tell events from JSON. They are looked for only near the start.
+const TELLING_BYTES: usize = 9;
+const MAX_OPENING_BYTES: usize = 64 << 10;
 
 pub struct Received {
     pub status: u16,
@@ -23,6 +30,7 @@ pub struct Received {
     /// As the API gives it in one piece. It is null if the `text` is not JSON.
     pub reply: Value,
     pub text: String,
+    pub is_stream: bool,
     /// Why the reply is not whole. It may still say what was used.
     pub interruption: Option<Interruption>,
 }
@@ -51,22 +59,52 @@ pub async fn receive(
     let mut response = patience.wait(request.send()).await?;
     let status = response.status();
     let headers = response.headers().clone();
-    let content_type = headers.get(CONTENT_TYPE).and_then(|it| it.to_str().ok());
-    let is_stream = content_type.is_some_and(|it| it.to_lowercase().contains("text/event-stream"));
+    let mut bytes = read_opening(&mut response, &patience).await?;
+    let is_stream = status.is_success() && is_event_stream(&bytes, &headers);
 
-    let (reply, text, outcome) = if is_stream && status.is_success() {
+    let (reply, text, outcome) = if is_stream {
         let mut stream = Stream::new(api);
+        if stream.read(&bytes) {
+            patience.last_progress = Instant::now();
+        }
         let outcome = read_stream(&mut response, &mut stream, &mut patience).await;
         let reply = stream.finish();
         let text = reply.to_string();
         (reply, text, outcome)
     } else {
-        let mut bytes = Vec::new();
+        if !bytes.trim_ascii().is_empty() {
+            patience.last_progress = Instant::now();
+        }
         let outcome = read_whole(&mut response, &mut bytes, &mut patience).await;
         let text = String::from_utf8_lossy(&bytes).into_owned();
         (json::parse(&text).unwrap_or_default(), text, outcome)
     };
-    Ok(Received { status: status.as_u16(), headers, reply, text, interruption: outcome.err() })
+    let interruption = outcome.err();
+    Ok(Received { status: status.as_u16(), headers, reply, text, is_stream, interruption })
+}
+
+async fn read_opening(
+    response: &mut Response,
+    patience: &Patience,
+) -> Result<Vec<u8>, Interruption> {
+    let mut bytes: Vec<u8> = Vec::new();
+    while bytes.trim_ascii_start().len() < TELLING_BYTES && bytes.len() < MAX_OPENING_BYTES {
+        let Some(chunk) = patience.wait(response.chunk()).await? else { break };
+        bytes.extend_from_slice(&chunk);
+    }
+    Ok(bytes)
+}
+
+/// Servers mislabel both events and JSON, so the label counts only if the body opens like neither.
+fn is_event_stream(opening: &[u8], headers: &HeaderMap) -> bool {
+    let opening = String::from_utf8_lossy(opening);
+    let opening = opening.trim_start_matches('\u{feff}').trim_start();
+    if opening.starts_with(['{', '[']) {
+        return false;
+    }
+    let content_type = headers.get(CONTENT_TYPE).and_then(|it| it.to_str().ok());
+    EVENT_FIELDS.iter().any(|field| opening.starts_with(*field))
+        || content_type.is_some_and(|it| it.to_lowercase().contains("text/event-stream"))
 }
 
 async fn read_stream(
@@ -75,7 +113,16 @@ async fn read_stream(
     patience: &mut Patience,
 ) -> Result<(), Interruption> {
     while !stream.is_over() {
-        let Some(chunk) = patience.wait(response.chunk()).await? else { break };
+        let lacks_only_closing = stream.lacks_only_closing();
+        if lacks_only_closing {
+            patience.max_silence = patience.max_silence.min(CLOSING_SILENCE);
+        }
+        let chunk = match patience.wait(response.chunk()).await {
+            Ok(Some(chunk)) => chunk,
+            Ok(None) => break,
+            Err(_) if lacks_only_closing => break,
+            Err(interruption) => return Err(interruption),
+        };
         if stream.read(&chunk) {
             patience.last_progress = Instant::now();
         }

@@ -48,7 +48,7 @@ pub fn as_chat(reply: &Value) -> Value {
         Some("reasoning") => item["encrypted_content"].is_string() || !item["content"][0].is_null(),
         Some("function_call") => {
             item["status"] == "completed"
-                || (item["status"].is_null() && reply["status"] != "incomplete")
+                || (item["status"].is_null() && why_incomplete(reply).is_none())
         }
         _ => true,
     };
@@ -89,10 +89,19 @@ fn thoughts(item: &Value) -> Vec<String> {
     items(parts).filter_map(|part| part["text"].as_str()).map(str::to_owned).collect()
 }
 
+/// Any one sign counts, since servers call a reply `completed` though its details or its message say otherwise.
+fn why_incomplete(reply: &Value) -> Option<&str> {
+    let reason = reply["incomplete_details"]["reason"].as_str().filter(|it| !it.is_empty());
+    let has_half_message =
+        items(&reply["output"]).any(|it| it["type"] == "message" && it["status"] == "incomplete");
+    let is_incomplete = reply["status"] == "incomplete" || has_half_message;
+    reason.or(is_incomplete.then_some("incomplete"))
+}
+
 fn finish_reason(reply: &Value, has_calls: bool) -> Option<&str> {
-    match (reply["status"].as_str(), reply["incomplete_details"]["reason"].as_str()) {
-        (Some("incomplete"), Some("max_output_tokens")) => Some("length"),
-        (Some("incomplete"), reason) => reason.or(Some("incomplete")),
+    match (reply["status"].as_str(), why_incomplete(reply)) {
+        (Some("completed" | "incomplete") | None, Some("max_output_tokens")) => Some("length"),
+        (Some("completed" | "incomplete") | None, Some(reason)) => Some(reason),
         (Some("completed") | None, _) if has_calls => Some("tool_calls"),
         // The status is the request's. With no output, nothing says that the model chose to stop.
         (Some("completed") | None, _) if reply["output"][0].is_null() => None,

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Assembly, append, take, update};
+use super::{Assembly, append, has_words, keep_flawed_ending, take, update, update_usage};
 use crate::base::json::object;
 
 /// The types of list items whose text comes in pieces.
@@ -10,9 +10,10 @@ const TEXTS: [&str; 4] = ["text", "thinking", "reasoning.text", "reasoning.summa
 
 #[derive(Default)]
 pub struct Reply {
-    /// All but the choices.
+    /// All but the choices and the usage.
     head: Value,
-    /// All but the message. It is null until a chunk has a choice.
+    usage: Value,
+    /// All but the deltas. It is null until a chunk has a choice.
     choice: Value,
     /// All but the calls.
     message: Map<String, Value>,
@@ -31,11 +32,14 @@ struct Call {
 
 impl Assembly for Reply {
     fn written<'a>(&self, event: &'a Value) -> &'a Value {
-        &event["choices"][0]["delta"]
+        let choice = &event["choices"][0];
+        choice.get("delta").unwrap_or(&choice["message"])
     }
 
     fn add(&mut self, mut event: Value) {
         let choices = take(&mut event, "choices");
+        update_usage(&mut self.usage, event["x_groq"]["usage"].clone());
+        update_usage(&mut self.usage, take(&mut event, "usage"));
         update(&mut self.head, event);
         let Value::Array(choices) = choices else { return };
         let is_first = |choice: &Value| choice["index"].as_u64().unwrap_or(0) == 0;
@@ -46,7 +50,9 @@ impl Assembly for Reply {
             }
             merge(&mut self.message, object(delta));
             // Moonshot puts the usage in the choice.
-            update(&mut self.head, json!({"usage": take(&mut choice, "usage")}));
+            update_usage(&mut self.usage, take(&mut choice, "usage"));
+            keep_flawed_ending(&self.choice, &mut choice, "finish_reason");
+            keep_flawed_ending(&self.choice, &mut choice, "native_finish_reason");
             update(&mut self.choice, choice);
         }
     }
@@ -55,18 +61,26 @@ impl Assembly for Reply {
         !self.choice["finish_reason"].is_null()
     }
 
+    fn awaits_usage(&self) -> bool {
+        self.usage["prompt_tokens"].as_u64().unwrap_or(0) == 0
+    }
+
     fn finish(self: Box<Self>) -> Value {
-        let Reply { mut head, mut choice, mut message, calls } = *self;
+        let Reply { mut head, usage, mut choice, mut message, calls } = *self;
         let mut choices = Vec::new();
         if !choice.is_null() {
             if !calls.is_empty() {
                 let calls: Value = calls.into_iter().map(Call::finish).collect();
                 message.insert("tool_calls".to_owned(), calls);
             }
-            update(&mut choice, json!({"message": message}));
+            // Some servers send the whole message in place of deltas.
+            let message = Value::Object(message);
+            if has_words(&message) || !choice["message"].is_object() {
+                update(&mut choice, json!({"message": message}));
+            }
             choices.push(choice);
         }
-        update(&mut head, json!({"choices": choices}));
+        update(&mut head, json!({"choices": choices, "usage": usage}));
         head
     }
 }

@@ -4,16 +4,15 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
-use super::{Assembly, append, take, update};
+use super::{Assembly, append, keep_flawed_ending, take, update, update_usage};
 use crate::base::json;
 
 #[derive(Default)]
 pub struct Reply {
-    /// All but the content and the usage.
+    /// All but the usage, and the content that comes in blocks.
     message: Value,
     usage: Value,
     blocks: BTreeMap<u64, Block>,
-    has_stopped: bool,
 }
 
 struct Block {
@@ -34,6 +33,11 @@ impl Assembly for Reply {
                 self.message = take(&mut event, "message");
                 self.usage = take(&mut self.message, "usage");
             }
+            // Some servers send the whole reply as one event.
+            Some("message") => {
+                self.usage = take(&mut event, "usage");
+                self.message = event;
+            }
             Some("content_block_start") => {
                 let fields = json::object(take(&mut event, "content_block"));
                 self.blocks.insert(index, Block { fields, input: String::new() });
@@ -44,23 +48,26 @@ impl Assembly for Reply {
                 }
             }
             Some("message_delta") => {
-                update(&mut self.message, take(&mut event, "delta"));
-                // Its counts are totals, and one that is left out stands as it was.
-                update(&mut self.usage, take(&mut event, "usage"));
+                let mut delta = take(&mut event, "delta");
+                keep_flawed_ending(&self.message, &mut delta, "stop_reason");
+                update(&mut self.message, delta);
+                update_usage(&mut self.usage, take(&mut event, "usage"));
             }
-            Some("message_stop") => self.has_stopped = true,
             _ => {}
         }
     }
 
     fn has_ending(&self) -> bool {
-        self.has_stopped || !self.message["stop_reason"].is_null()
+        !self.message["stop_reason"].is_null()
     }
 
     fn finish(self: Box<Self>) -> Value {
-        let Reply { mut message, usage, blocks, .. } = *self;
-        let content: Vec<Value> = blocks.into_values().map(Block::finish).collect();
-        update(&mut message, json!({"content": content, "usage": usage}));
+        let Reply { mut message, usage, blocks } = *self;
+        if !blocks.is_empty() || !message["content"].is_array() {
+            let content: Vec<Value> = blocks.into_values().map(Block::finish).collect();
+            update(&mut message, json!({"content": content}));
+        }
+        update(&mut message, json!({"usage": usage}));
         message
     }
 }

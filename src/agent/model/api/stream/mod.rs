@@ -1,7 +1,7 @@
 //! Puts a stream of server-sent events together into the JSON that its API gives in one piece.
 //!
 //! The lines are read here because servers stray from the standard in ways that its parsers refuse or drop: an
-//! `error:` field, or a last event with no blank line after it.
+//! `error:` field, or events with no blank line after them.
 
 mod chat;
 mod messages;
@@ -11,10 +11,16 @@ use serde_json::{Value, json};
 
 use super::Api;
 use crate::base::json;
+use crate::episode::Finish;
 
 /// The types of the events that close a stream. Chat Completions has `[DONE]` in their place.
-const CLOSING: [&str; 4] =
-    ["message_stop", "response.completed", "response.incomplete", "response.failed"];
+const CLOSING: [&str; 5] = [
+    "message_stop",
+    "response.completed",
+    "response.done",
+    "response.incomplete",
+    "response.failed",
+];
 
 /// One API's reply, as far as it has come.
 trait Assembly: Send {
@@ -25,6 +31,11 @@ trait Assembly: Send {
 
     /// Whether the server has said how the reply ended.
     fn has_ending(&self) -> bool;
+
+    /// Whether the usage may still follow the ending.
+    fn awaits_usage(&self) -> bool {
+        false
+    }
 
     fn finish(self: Box<Self>) -> Value;
 }
@@ -95,6 +106,11 @@ impl Stream {
         self.error.is_some() || (has_ended && !self.has_unreadable_event)
     }
 
+    /// Whether the reply and its usage have come, so that nothing is lost if the stream is never closed.
+    pub fn lacks_only_closing(&self) -> bool {
+        self.is_whole() && !self.assembly.awaits_usage()
+    }
+
     pub fn finish(self) -> Value {
         let mut reply = json::object(self.assembly.finish());
         if let Some(error) = self.error {
@@ -109,7 +125,7 @@ impl Stream {
         let line = line.trim_start_matches('\u{feff}').trim();
         match line.split_once(':') {
             None if line.is_empty() => return self.end_event(),
-            Some(("data", data)) => self.data.extend([data, "\n"]),
+            Some(("data", data)) => return self.add_data(data.trim()),
             // Older versions of llama.cpp.
             Some(("error", text)) => {
                 self.error = Some(json::parse(text).unwrap_or_else(|_| text.into()));
@@ -119,17 +135,34 @@ impl Stream {
         false
     }
 
+    /// A line that is an event by itself is taken at once, since no blank line may follow it.
+    fn add_data(&mut self, data: &str) -> bool {
+        if self.data.is_empty() {
+            if !data.starts_with('{') {
+                self.is_closed |= data == "[DONE]";
+                return false;
+            }
+            if let Ok(event) = json::parse(data) {
+                return self.add_event(event);
+            }
+        }
+        self.data.extend([data, "\n"]);
+        false
+    }
+
     fn end_event(&mut self) -> bool {
         let data = std::mem::take(&mut self.data);
-        let data = data.trim();
-        self.is_closed |= data == "[DONE]";
-        if !data.starts_with('{') {
+        if data.is_empty() {
             return false;
         }
-        let Ok(event) = json::parse(data) else {
+        let Ok(event) = json::parse(&data) else {
             self.has_unreadable_event = true;
             return false;
         };
+        self.add_event(event)
+    }
+
+    fn add_event(&mut self, event: Value) -> bool {
         if !event["error"].is_null() {
             self.error = Some(event["error"].clone());
         } else if event["type"] == "error" || event["object"] == "error" {
@@ -173,6 +206,27 @@ fn update(held: &mut Value, newer: Value) {
         if !value.is_null() && value != "" {
             held[name] = value;
         }
+    }
+}
+
+/// Counts are totals, so the latest stands. A zero is only a filler where a count has been given.
+fn update_usage(held: &mut Value, newer: Value) {
+    match newer {
+        Value::Null => {}
+        Value::Object(fields) if held.is_object() => {
+            for (name, value) in fields {
+                update_usage(&mut held[name], value);
+            }
+        }
+        zero if zero.as_f64() == Some(0.0) && !held.is_null() => {}
+        other => *held = other,
+    }
+}
+
+/// Takes the finish reason `name` out of `newer` if `held` has a flawed one, which no later event makes good.
+fn keep_flawed_ending(held: &Value, newer: &mut Value, name: &str) {
+    if held[name].as_str().is_some_and(|it| Finish::of_reason(it) != Finish::Whole) {
+        take(newer, name);
     }
 }
 

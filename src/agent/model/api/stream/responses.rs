@@ -21,12 +21,19 @@ impl Assembly for Reply {
     }
 
     fn add(&mut self, mut event: Value) {
-        self.has_ending |= CLOSING.iter().any(|it| event["type"] == *it);
+        if self.has_ending {
+            return;
+        }
+        self.has_ending = CLOSING.iter().any(|it| event["type"] == *it);
         if event["type"] == "response.output_item.done" {
             let index = event["output_index"].as_u64().unwrap_or(self.items.len() as u64);
             self.items.insert(index, take(&mut event, "item"));
         } else if event["response"].is_object() {
             self.response = take(&mut event, "response");
+        } else if event["output"].is_array() && event["type"].is_null() {
+            // Some servers send the whole reply as one event.
+            self.response = event;
+            self.has_ending = true;
         }
     }
 
