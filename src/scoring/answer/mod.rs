@@ -20,10 +20,14 @@ pub fn missed_answer(reply: Option<&str>, expected: Option<&[String]>) -> Option
     let expected = expected.filter(|all| !all.is_empty())?;
     let reply = plain(&without_thinking(reply.unwrap_or_default()));
     let line = answer_line(&reply);
-    let given = Value::read(line.unwrap_or(&reply));
+    let whole = line.unwrap_or(&reply);
+    let item = without_list_mark(whole);
+    let given = Value::read(item);
     for answer in expected {
         let wanted = Value::read(&plain(answer));
-        if given.gives(&wanted) || (line.is_none() && sentence::states(&reply, &wanted)) {
+        // What looks like a list's mark may be part of the answer, as in "1. FC Köln".
+        let is_equal = given.gives(&wanted) || Value::read(whole).gives(&wanted);
+        if is_equal || (line.is_none() && sentence::states(item, &wanted)) {
             return None;
         }
     }
@@ -38,15 +42,34 @@ pub fn missed_answer(reply: Option<&str>, expected: Option<&[String]>) -> Option
     Some(format!("Its final reply does not give the expected answer, {answers}."))
 }
 
-/// What follows the last `Answer:` on its line, or the next paragraph if nothing does.
+/// What follows the last `Answer:` on its line, or the next line if nothing does. If the answer goes on past that line,
+/// it is all the rest of the reply.
 ///
-/// The label starts a line or a sentence. As a heading, it needs no colon.
+/// The label starts a line, a list item or a sentence. As a heading, it needs no colon.
 fn answer_line(reply: &str) -> Option<&str> {
-    let label = regex!(r"(?m)(?:^|[.!?)] |。 ?)(?:final )?answer(?: ?:|$)");
+    let label = regex!(r"(?m)(?:^|[.!?)•] |。 ?)(?:final )?(?:answer|答案)(?: ?:|$)");
     let rest = &reply[label.find_iter(reply).last()?.end()..];
-    match rest.split_once('\n') {
-        Some(("", below)) => below.trim_start().split("\n\n").next(),
-        Some((line, _)) => Some(line),
-        None => Some(rest),
+    let is_below_label = rest.starts_with('\n');
+    let rest = rest.trim_start();
+    let Some((line, after)) = rest.split_once('\n') else { return Some(rest) };
+    let offers_another = regex!(r"^[\s•(]*or\b").is_match(after);
+    if offers_another || (is_below_label && is_list(line, after)) {
+        return Some(rest);
     }
+    Some(line)
+}
+
+/// Whether the line is the first of several items: the next has a mark too, or is right below it and is no sentence.
+fn is_list(line: &str, after: &str) -> bool {
+    let mark = regex!(r"^\s*(?:•|\d+[.)]) ");
+    if mark.is_match(line) && mark.is_match(after) {
+        return true;
+    }
+    let below = after.lines().next().unwrap_or_default();
+    !below.is_empty() && !regex!(r"(?: .+ .+[.!?:]|。)$").is_match(below)
+}
+
+/// The text without the bullet or the number that starts a list.
+fn without_list_mark(text: &str) -> &str {
+    ["• ", "1. ", "1) "].into_iter().find_map(|mark| text.strip_prefix(mark)).unwrap_or(text)
 }

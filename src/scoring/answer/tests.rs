@@ -53,6 +53,13 @@ fn the_last_answer_line_is_read_through_markdown() {
         "I looked. Answer: @",
         "Answer: 9\nOr rather:\nAnswer: @",
         "Answer: @\nI left out 9 others.",
+        "Answer: @\n- budget\n- call",
+        "Answer:\n@\nLet me know.",
+        "Answer:\n1. @",
+        "Answer:\n- @\n\nThat is all.",
+        "Final Answer: $\\boxed{@}$",
+        "Answer:\n\\[\n\\boxed{@}\n\\]",
+        "答案：@",
     ];
     for line in lines {
         let reply =
@@ -74,6 +81,33 @@ fn an_answer_line_is_compared_whole() {
     check("Not started", &["Answer: not started", "It is Not Started."], &["Answer: started"]);
     check("Ona, Ivo", &["Answer: Ona,Ivo"], &["Answer: Ona", "Answer: Ona, Ivo, Mia"]);
     check("1200", &["Answer: 1\u{202f}200", "Answer: 1200 €"], &["Answer: 1, 200"]);
+}
+
+#[test]
+fn an_answer_that_goes_on_below_its_line_is_compared_whole() {
+    check(
+        "5",
+        &["Answer:\n5\nLet me know.", "Answer:\n1. 5", "Answer: 5\nOrders are left out."],
+        &[
+            "Answer:\n- 5\n\n- 6",
+            "Answer:\n1. 5\n\n2. 6",
+            "Answer:\n5\n6.",
+            "Answer: 5\nor maybe 6",
+            "Answer:\n5\n\nOr it may be 6.",
+        ],
+    );
+    check(
+        "Mia Chen",
+        &[],
+        &["Answer:\n- Mia Chen.\n- Ivo van Dam.", "Answer:\nMia Chen\nIvo Day."],
+    );
+}
+
+#[test]
+fn a_list_of_one_item_gives_that_item() {
+    check("Mia", &["1. Mia", "1. **Mia**", "1) Mia", "- Mia"], &["1. Mia\n2. Ivo"]);
+    check("1", &["1.", "Answer:\n1."], &["1. Mia", "Answer:\n1. 5"]);
+    check("1. FC Köln", &["1. FC Köln", "Answer: 1. FC Köln"], &["Answer: 2. FC Köln"]);
 }
 
 #[test]
@@ -129,6 +163,11 @@ fn a_number_is_equal_in_any_spelling_and_has_its_sign_and_scale() {
     );
     check_spellings("1", &["1", "one"], &["1e3", "one third", "1:00"]);
     check_spellings("1000", &["1e3", "1,000"], &["1.000", "1e999999999999"]);
+    check_spellings("25", &["２５"], &["2⁵", "2₅"]);
+    check_spellings("102", &["102"], &["10²"]);
+    check_spellings("0", &["0", "0.00", "none"], &["no", "none of them"]);
+    check_spellings("1.10", &["1.1", "$1.10"], &["1.01"]);
+    check_spellings("00000012", &["00000012"], &["12", "012"]);
     check_spellings("0.5", &[".5", "0.50"], &["5"]);
     check_spellings("23", &["twenty-three"], &["2*3", "twenty"]);
     check_spellings("-5", &["-$5", "$-5", "−5", "–5"], &["$5", "-$-5"]);
@@ -191,6 +230,7 @@ fn a_text_is_equal_in_any_case_and_with_any_marks() {
         &["Mia", "Mia Cheng", "Mia Chen?"],
     );
     check_spellings("Zoë O'Neil-Day", &["Zoe\u{308} O’Neil‑Day"], &["Zoe O'Neil-Day"]);
+    check_spellings("a_b@x.test", &["<a_b@x.test>"], &["<b@x.test>"]);
     check_spellings("C++", &["`C++`"], &["C", "C#"]);
     check_spellings("東京", &["「東京」"], &["京都", "東京都"]);
     check_spellings(
@@ -207,16 +247,17 @@ fn a_sentence_gives_its_only_number() {
         &[
             "You have 2.",
             "You have two meetings on March 10.",
-            "2 meetings.",
             "I found exactly 2.",
-            "**2** on March 10, at 9:00 and 2 pm.",
+            "There are **2** meetings tomorrow.",
+            "The answer is 2.",
             "Total: 2",
             "明天有2个会议。",
             "3月10日一共有 **2** 场会议。",
             "明日は会議が2件あります。",
-            "There are 2 meetings:\n- budget at 9:00\n- call at 14:00\n\nLet me know if you need more.",
         ],
         &[
+            "2 questions before I begin: which calendar, and which day.",
+            "There are 2 ways to do that.",
             "There are five meetings, the first in room 2.",
             "It is in room 2.",
             "Of 3, there are 2.",
@@ -235,17 +276,38 @@ fn a_sentence_gives_its_only_number() {
             "是第2个。",
         ],
     );
+    check(
+        "5",
+        &["答案：5", "共有5个会议。"],
+        &[
+            "The search timed out. The page size is 5.",
+            "The limit is 5.",
+            "It is 5 short of the total.",
+            "There are 5 more than yesterday.",
+            "There are 5 fewer.",
+            "There are 5 millions.",
+        ],
+    );
 }
 
 #[test]
 fn a_reply_that_gives_up_gives_no_number() {
     check(
         "0",
-        &["There are none.", "None.", "You have no meetings on March 10.", "There are zero."],
+        &[
+            "There are none.",
+            "None.",
+            "Answer: none",
+            "You have none on March 10.",
+            "There are zero.",
+        ],
         &[
             "Sorry, no tool can count those.",
             "I cannot help; there is no such tool.",
             "No.",
+            "There are no functions for counting.",
+            "There are no ways to count",
+            "You have no rights here.",
             "No idea.",
             "No worries!",
             "There is no way to tell.",
@@ -268,6 +330,7 @@ fn a_reply_that_gives_up_gives_no_number() {
             "Which one do you mean?",
             "No one has booked.",
             "There is one problem.",
+            "There is 1 more.",
         ],
     );
 }
@@ -276,7 +339,7 @@ fn a_reply_that_gives_up_gives_no_number() {
 fn a_sentence_gives_a_text_only_if_it_names_no_other() {
     check(
         "Mia",
-        &["It's Mia!", "The organiser is **Mia**.", "负责人是Mia。", "会议由Mia主持。"],
+        &["It's Mia!", "The organiser is **Mia**.", "负责人是Mia。"],
         &[
             "not Mia",
             "It is not Mia.",
@@ -289,17 +352,28 @@ fn a_sentence_gives_a_text_only_if_it_names_no_other() {
             "It is Ona. It is Mia.",
             "Ask Mia.",
             "It is Jeremia.",
+            "The one to exclude is Mia.",
+            "我会联系Mia。",
             "不是Mia。",
             "是Ona或Mia。",
             "是小王和Mia。",
         ],
     );
+    check(
+        "2026-03-12",
+        &["The meeting is on March 12."],
+        &["The search timed out. Today is March 12."],
+    );
     check("東京", &["答えは東京です。"], &["答えは東京ではない"]);
-    check("yes", &["Yes, he is free."], &["Yes and no.", "Yes. No.", "Yes, maybe.", "Yesterday."]);
+    check(
+        "yes",
+        &["Yes."],
+        &["Yes, let me check that.", "Yes and no.", "Yes. No.", "Yes, maybe.", "Yesterday."],
+    );
     check(
         "no",
-        &["No, it is not."],
-        &["I have no idea", "No idea.", "Nothing", "No, I do not know.", "No, yes."],
+        &["No."],
+        &["No, thanks.", "I have no idea", "No idea.", "Nothing", "No, I do not know.", "No, yes."],
     );
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Every text here has been through [`plain`](super::plain_text::plain).
 
-use bigdecimal::BigDecimal;
+use bigdecimal::{BigDecimal, Zero};
 use jiff::civil::{Date, Time};
 use regex::Regex;
 
@@ -24,7 +24,7 @@ pub enum Value {
 }
 
 pub struct Number {
-    pub amount: BigDecimal,
+    amount: BigDecimal,
     currency: Option<String>,
     is_percentage: bool,
 }
@@ -50,6 +50,9 @@ impl Value {
     pub fn gives(&self, wanted: &Value) -> bool {
         match (self, wanted) {
             (Value::Number(given), Value::Number(wanted)) => given.equals(wanted),
+            (Value::Text(given), Value::Number(wanted)) => {
+                given == "none" && wanted.amount.is_zero()
+            }
             (Value::Moment(day, time), Value::Moment(wanted_day, wanted_time)) => {
                 let has_day = |wanted: &Day| day.as_ref().is_some_and(|it| it.equals(wanted));
                 wanted_day.as_ref().is_none_or(has_day)
@@ -64,7 +67,8 @@ impl Value {
 }
 
 impl Number {
-    pub fn read(text: &str) -> Option<Number> {
+    /// Digits with a leading zero are no number, but an id.
+    fn read(text: &str) -> Option<Number> {
         if let Some(amount) = read_number_words(text) {
             return Some(Number { amount: amount.into(), currency: None, is_percentage: false });
         }
@@ -73,7 +77,7 @@ impl Number {
         }
         let found = regex!(
             r"(?x) ^ (?<sign>[-+])? (?: (?<before>\p{Sc}) \x20? (?<late_sign>-)? )?
-            (?<digits> (?: [1-9]\d{0,2} (?:[,\x20]\d{3})+ | \d+ ) (?:\.\d+)? | \.\d+ ) (?<exponent> e[-+]?\d{1,3} )?
+            (?<digits> (?: [1-9]\d{0,2} (?:[,\x20]\d{3})+ | [1-9]\d* | 0 ) (?:\.\d+)? | \.\d+ ) (?<exponent> e[-+]?\d{1,3} )?
             (?: \x20? (?<after>\p{Sc}) | (?<percent>%) )? $"
         )
         .captures(text)?;
@@ -88,7 +92,7 @@ impl Number {
     }
 
     /// Either may leave out the currency.
-    pub fn equals(&self, other: &Number) -> bool {
+    fn equals(&self, other: &Number) -> bool {
         self.amount == other.amount
             && self.is_percentage == other.is_percentage
             && agree(self.currency.as_ref(), other.currency.as_ref())
@@ -97,7 +101,7 @@ impl Number {
 
 impl Day {
     /// Reads what [`day_pattern`] found. It is `None` if the calendar lacks it, or if its day could be its month.
-    pub fn read(text: &str) -> Option<Day> {
+    fn read(text: &str) -> Option<Day> {
         let digits = regex!(r"\d+").find_iter(text);
         let numbers =
             digits.map(|it| it.as_str().parse::<i16>().ok()).collect::<Option<Vec<_>>>()?;
@@ -123,7 +127,7 @@ impl Day {
     }
 
     /// Either may leave out the year.
-    pub fn equals(&self, other: &Day) -> bool {
+    fn equals(&self, other: &Day) -> bool {
         self.month == other.month && self.day == other.day && agree(self.year, other.year)
     }
 }
@@ -148,12 +152,12 @@ fn day_spellings() -> String {
     format!(r"\b(?:{WEEKDAY}[.,]? )?(?:{})", spellings.join("|"))
 }
 
-pub fn time_pattern() -> &'static Regex {
+fn time_pattern() -> &'static Regex {
     regex!(r"\b\d\d?(?:(?::\d\d){0,2} ?[ap]\.?m|(?::\d\d){1,2})\b")
 }
 
 /// Reads what [`time_pattern`] found.
-pub fn read_time(text: &str) -> Option<Time> {
+fn read_time(text: &str) -> Option<Time> {
     let mut numbers = regex!(r"\d+").find_iter(text).map(|it| it.as_str().parse::<i8>().ok());
     let mut next = || numbers.next().unwrap_or(Some(0));
     let hour = match next()? {
