@@ -13,7 +13,11 @@ pub type Reservation = Box<dyn Send>;
 /// Whoever keeps a run's budget and its record of spending. A `model` is a name in the registry.
 pub trait Account: Send + Sync {
     /// Waits until a request fits in the budget, or fails if it never will. `at_most` is its usage with the longest reply.
-    fn admit<'a>(&'a self, model: &'a str, at_most: Usage) -> BoxFuture<'a, Result<Reservation, Outage>>;
+    fn admit<'a>(
+        &'a self,
+        model: &'a str,
+        at_most: Usage,
+    ) -> BoxFuture<'a, Result<Reservation, Outage>>;
 
     /// Counts what a request used, and returns that with its cost. `None` stands for the agent's own model.
     fn record(&self, model: Option<&str>, usage: Usage) -> Usage;

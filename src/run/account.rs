@@ -41,7 +41,11 @@ impl EpisodeAccount {
 }
 
 impl Account for EpisodeAccount {
-    fn admit<'a>(&'a self, model: &'a str, at_most: Usage) -> BoxFuture<'a, Result<Reservation, Outage>> {
+    fn admit<'a>(
+        &'a self,
+        model: &'a str,
+        at_most: Usage,
+    ) -> BoxFuture<'a, Result<Reservation, Outage>> {
         let longest_usd = self.prices.get(model).and_then(|it| it.price(&at_most));
         Box::pin(self.budget.admit(self.ticket, model, longest_usd.unwrap_or(0.0)))
     }

@@ -161,12 +161,19 @@ impl Journals {
         self.earlier_costs.get(&task.assignment().task_id).map_or(&[], Vec::as_slice)
     }
 
-    fn recall_costs(&mut self, plan: &Plan, path: &Path, entries: &[(Place, Outline)]) -> Result<()> {
+    fn recall_costs(
+        &mut self,
+        plan: &Plan,
+        path: &Path,
+        entries: &[(Place, Outline)],
+    ) -> Result<()> {
         let own_cost = |usage| plan.cost_of(usage, std::iter::empty());
         for (_, entry) in entries.iter().filter(|it| it.1.outage.is_none()) {
             let costs = self.earlier_costs.entry(entry.task_id.clone()).or_default();
             costs.extend(cost_of(plan, entry));
-            if let (Some(usd), Some(count @ 1..)) = (own_cost(entry.usage), entry.usage.num_requests) {
+            if let (Some(usd), Some(count @ 1..)) =
+                (own_cost(entry.usage), entry.usage.num_requests)
+            {
                 self.earlier_requests.push((plan.priced_as.clone(), usd / f64::from(count)));
             }
         }

@@ -86,7 +86,11 @@ impl<'a, A> Lane<'a, A> {
     }
 
     /// An account for an episode of the task, if the budget has room for it.
-    pub fn open_account(&self, task: &PlannedTask, budget: &Arc<Budget>) -> Option<Arc<EpisodeAccount>> {
+    pub fn open_account(
+        &self,
+        task: &PlannedTask,
+        budget: &Arc<Budget>,
+    ) -> Option<Arc<EpisodeAccount>> {
         let ticket = budget.start(self.kinds[task.part])?;
         Some(EpisodeAccount::new(self.plan, budget, self.journals.spending_log(task), ticket))
     }

@@ -21,7 +21,7 @@ pub struct Game {
 }
 
 pub enum Outcome {
-    Judged(Explanation),
+    Judged(Box<Explanation>),
     Graded(Grade),
 }
 
@@ -108,7 +108,7 @@ impl Game {
                     ..Attempt::new(entry.task_id, entry.actions)
                 };
                 Explanation::of_attempt(&self.suite, &suite, &rule_sets, default_rules, attempt)
-                    .map(Outcome::Judged)
+                    .map(|it| Outcome::Judged(Box::new(it)))
             }
             (outage, ..) => Err(Error::Setting(format!(
                 "there is no verdict, because {}",

@@ -127,9 +127,13 @@ fn share_spent(scratch: &Scratch, budget: f64, reply: fn(usize, usize) -> (u32, 
         let (tokens, goes_on) = reply(place, seen.turn);
         std::thread::sleep(Duration::from_micros(10 * u64::from(tokens)));
         let search = json!([{"id": "c", "type": "function", "function": {"name": "email_search_emails", "arguments": "{}"}}]);
-        let message = if goes_on { json!({"tool_calls": search}) } else { json!({"content": "Done."}) };
+        let message =
+            if goes_on { json!({"tool_calls": search}) } else { json!({"content": "Done."}) };
         let usage = json!({"prompt_tokens": 5000 + 400 * seen.turn, "completion_tokens": tokens});
-        failing(200, json!({"choices": [{"finish_reason": "stop", "message": message}], "usage": usage}))
+        failing(
+            200,
+            json!({"choices": [{"finish_reason": "stop", "message": message}], "usage": usage}),
+        )
     });
     let limit = format!("--total-budget={budget}");
     scratch.ok(&["run", "--model=m", "--resume", &limit, "--base-url", &mock.url]);

@@ -168,10 +168,12 @@ impl Client {
                 remove_fields(&mut body, &["stream_options"]);
             }
             refused.iter().for_each(|field| leave_out(&mut body, field));
-            let reservation = meter.admit(&self.model, usage_at_most(&body)).await.map_err(|outage| match outage {
-                Outage::Passing(cause) => Fault::Refused(cause),
-                Outage::Fatal(cause) => Fault::Fatal(cause),
-            })?;
+            let reservation = meter.admit(&self.model, usage_at_most(&body)).await.map_err(
+                |outage| match outage {
+                    Outage::Passing(cause) => Fault::Refused(cause),
+                    Outage::Fatal(cause) => Fault::Fatal(cause),
+                },
+            )?;
             let mut reported = None;
             let mut outcome = self.attempt(&body, request, num_attempts, &mut reported).await;
             if body["stream"] == true && outcome.as_ref().is_ok_and(|it| self.may_hide_usage(it)) {
