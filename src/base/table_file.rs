@@ -170,8 +170,11 @@ pub fn has_header(path: &Path, columns: &[Column<'_>]) -> bool {
         let first = records::read(path).ok().and_then(|mut records| records.next()?.ok());
         return first.is_some_and(|(_, row)| missing(&row.keys().collect(), columns).is_empty());
     }
-    let start = open_text(path).ok().and_then(|mut text| start_of(&mut text).ok());
-    start.is_some_and(|start| find_header(&start, columns).is_ok())
+    let Ok(text) = open_text(path) else { return false };
+    let mut start = Vec::new();
+    // A fault below the header does not change what the file is. It is reported when the file is read.
+    drop(text.take(MAX_BYTES_TO_HEADERS_END).read_to_end(&mut start));
+    find_header(&start, columns).is_ok()
 }
 
 type Visitor<'a> =

@@ -1,25 +1,45 @@
 //! Reads a user's file as text. Every reader starts here.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use flate2::bufread::MultiGzDecoder;
 
 use super::error::InputError;
 use super::{json, limits};
 
 pub const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
-/// A file up to this size is decoded in one piece. Of a larger one, this much tells the encoding.
-const START_BYTES: u64 = 16 << 20;
+/// How `.xlsx` and `.xls` files begin.
+const WORKBOOK_MAGICS: [&[u8]; 2] = [b"PK\x03\x04", b"\xd0\xcf\x11\xe0"];
+/// How much text is decoded and checked at a time.
+const CHUNK_BYTES: u64 = 64 << 10;
 
 /// A file's bytes, unzipped, which fail past the limit on size.
 struct Bytes {
     source: Box<dyn Read>,
     is_zipped: bool,
     size: u64,
+    max_size: u64,
+    num_line_ends: usize,
+}
+
+/// A stream of UTF-8 that fails, with the line, on reaching what could not be decoded.
+///
+/// The decoder itself never fails: it hands on bad UTF-8 as it is, and puts U+FFFD in place of bad UTF-16.
+struct Text<R> {
+    decoder: DecodeReaderBytes<R, Vec<u8>>,
+    is_utf16: bool,
+    /// Whether bad UTF-8 is handed on, for the caller to judge line by line.
+    passes_bad_utf8: bool,
+    chunk: Vec<u8>,
+    /// How much of the chunk the caller has taken.
+    consumed: usize,
+    /// How much of the chunk is sound. The rest is a fault, or a character that the next chunk completes.
+    sound: usize,
+    /// How many lines ended before the chunk.
     num_line_ends: usize,
 }
 
@@ -39,26 +59,32 @@ pub fn read_text(path: &Path) -> Result<String, InputError> {
 /// The same text as a stream, for a file that need not fit in memory.
 pub fn open_text(path: &Path) -> Result<Box<dyn BufRead>, InputError> {
     let open = || -> io::Result<Box<dyn BufRead>> {
-        let (mut rest, mut start) = (Bytes::open(path)?, Vec::new());
-        if (rest.by_ref().take(START_BYTES).read_to_end(&mut start)? as u64) < START_BYTES {
-            return Ok(Box::new(Cursor::new(decode(start).map_err(io::Error::other)?)));
-        }
-        let encoding = match encoding_of(&start).map_err(io::Error::other)?.0 {
-            _ if is_windows_1252(&start) => Some(WINDOWS_1252),
-            encoding => Some(encoding).filter(|it| *it != UTF_8),
-        };
-        let mut decoder = DecodeReaderBytesBuilder::new();
-        decoder.encoding(encoding).utf8_passthru(true).strip_bom(true);
-        Ok(Box::new(BufReader::new(decoder.build(Cursor::new(start).chain(rest)))))
+        let bytes = Bytes::open(path, limits::FILE_BYTES)?;
+        Ok(Box::new(decoded(BufReader::new(bytes))?))
     };
     open().map_err(|cause| InputError::new(path, cause))
 }
 
-/// A stream of UTF-8, or of UTF-16 with its mark, as UTF-8 without one.
-pub fn decoded(bytes: impl Read) -> impl BufRead {
-    BufReader::with_capacity(
-        1 << 20,
-        DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes),
+/// Opens a log of any length, in which a crash may have torn a line in the middle of a character.
+/// The caller must check that each line that it uses is UTF-8.
+pub fn open_log(path: &Path) -> Result<Box<dyn BufRead>, InputError> {
+    let open = || -> io::Result<Box<dyn BufRead>> {
+        let bytes = Bytes::open(path, limits::FILE_BYTES.max(path.metadata()?.len()))?;
+        Ok(Box::new(Text::new(BufReader::new(bytes), true)?))
+    };
+    open().map_err(|cause| InputError::new(path, cause))
+}
+
+/// A stream of UTF-8, or of UTF-16 with its mark, as UTF-8 without one. Anything else is an error.
+pub fn decoded(bytes: impl BufRead) -> io::Result<impl BufRead> {
+    Text::new(bytes, false)
+}
+
+/// The error for a line that cannot be decoded.
+pub fn not_utf8(line: usize) -> io::Error {
+    io::Error::new(
+        io::ErrorKind::InvalidData,
+        format!("line {line} is not UTF-8; save the file as UTF-8 (in Excel, \"CSV UTF-8\")"),
     )
 }
 
@@ -94,25 +120,21 @@ pub fn too_large() -> io::Error {
 }
 
 impl Bytes {
-    fn open(path: &Path) -> io::Result<Bytes> {
+    fn open(path: &Path, max_size: u64) -> io::Result<Bytes> {
         let mut file = BufReader::new(File::open(path)?);
-        if file.get_ref().metadata()?.len() > limits::FILE_BYTES {
+        if file.get_ref().metadata()?.len() > max_size {
             return Err(too_large());
         }
         let is_zipped = file.fill_buf()?.starts_with(GZIP_MAGIC);
         let source: Box<dyn Read> =
             if is_zipped { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
-        Ok(Bytes { source, is_zipped, size: 0, num_line_ends: 0 })
+        Ok(Bytes { source, is_zipped, size: 0, max_size, num_line_ends: 0 })
     }
 }
 
 impl Read for Bytes {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.source.read(buffer).map_err(|cause| match self.is_zipped {
-            true if self.size >= START_BYTES => io::Error::other(format!(
-                "the gzip data is cut short or damaged after {} MiB ({cause})",
-                self.size >> 20
-            )),
             true => io::Error::other(format!(
                 "the gzip data is cut short or damaged near line {} ({cause})",
                 self.num_line_ends + 1
@@ -120,57 +142,132 @@ impl Read for Bytes {
             false => cause,
         })?;
         self.size += length as u64;
-        if self.is_zipped && self.size < START_BYTES {
-            self.num_line_ends += line_at_end(&buffer[..length]) - 1;
+        if self.is_zipped {
+            self.num_line_ends += count_line_ends(&buffer[..length]);
         }
-        if self.size > limits::FILE_BYTES { Err(too_large()) } else { Ok(length) }
+        if self.size > self.max_size { Err(too_large()) } else { Ok(length) }
     }
 }
 
-/// With the length of its byte-order mark.
-fn encoding_of(start: &[u8]) -> Result<(&'static Encoding, usize), String> {
-    // Without a mark, UTF-16 shows by the zero in each of its first plain letters.
-    Ok(Encoding::for_bom(start).unwrap_or(match start {
-        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => {
-            return Err("it is a workbook or a zip file; save it as CSV".to_owned());
+impl<R: BufRead> Text<R> {
+    fn new(mut bytes: R, passes_bad_utf8: bool) -> io::Result<Self> {
+        let start = bytes.fill_buf()?;
+        if WORKBOOK_MAGICS.iter().any(|magic| start.starts_with(magic)) {
+            return Err(io::Error::other(
+                "it is a workbook or a zip file; save it as CSV (in Excel, \"CSV UTF-8\")",
+            ));
         }
-        [1..=255, 0, 1..=255, 0, ..] => (UTF_16LE, 0),
-        [0, 1..=255, 0, 1..=255, ..] => (UTF_16BE, 0),
-        _ => (UTF_8, 0),
-    }))
-}
-
-/// Any sound UTF-8 beyond ASCII means that this is UTF-8 with a fault, which Windows-1252 would misread.
-fn is_windows_1252(bytes: &[u8]) -> bool {
-    std::str::from_utf8(bytes).is_err_and(|fault| fault.error_len().is_some())
-        && bytes.utf8_chunks().all(|chunk| chunk.valid().is_ascii())
-        && !bytes.iter().any(|byte| [0, 0x81, 0x8d, 0x8f, 0x90, 0x9d].contains(byte))
-}
-
-fn decode(bytes: Vec<u8>) -> Result<String, String> {
-    let (encoding, mark_length) = encoding_of(&bytes)?;
-    if encoding != UTF_8 {
-        let text =
-            encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark_length..]);
-        return text.map(Into::into).ok_or_else(|| "its UTF-16 is cut short or damaged".to_owned());
-    }
-    let error = match String::from_utf8(bytes) {
-        Ok(mut text) => {
-            text.drain(..mark_length);
-            return Ok(text);
+        let is_utf16 = Encoding::for_bom(start).is_some_and(|(encoding, _)| encoding != UTF_8);
+        let decoder =
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+        let mut text = Text {
+            decoder,
+            is_utf16,
+            passes_bad_utf8,
+            chunk: Vec::new(),
+            consumed: 0,
+            sound: 0,
+            num_line_ends: 0,
+        };
+        // UTF-16 without its mark can be valid UTF-8, but has a NUL in its first line or just after it.
+        // A NUL further on is data, as in a model's reply.
+        let start = text.fill_buf()?;
+        let line_length = memchr::memchr(b'\n', start).unwrap_or(start.len());
+        if start.iter().take(line_length + 2).any(|byte| *byte == 0) {
+            return Err(not_utf8(1));
         }
-        Err(error) => error,
-    };
-    let (bytes, fault) = (error.as_bytes(), error.utf8_error());
-    if is_windows_1252(bytes) {
-        return Ok(WINDOWS_1252.decode_without_bom_handling(bytes).0.into_owned());
+        Ok(text)
     }
-    let line = line_at_end(&bytes[..fault.valid_up_to()]);
-    Err(format!(
-        "line {line} is not UTF-8, and the file is not Windows-1252 either; save it as UTF-8"
-    ))
+
+    /// Moves on to the next chunk. The text before a fault is given out first, so a chunk fails only if it starts with one.
+    fn read_chunk(&mut self) -> io::Result<()> {
+        self.num_line_ends += count_line_ends(&self.chunk[..self.sound]);
+        self.chunk.drain(..self.sound);
+        self.consumed = 0;
+        self.sound = 0;
+        self.decoder.by_ref().take(CHUNK_BYTES).read_to_end(&mut self.chunk)?;
+        self.sound = self.sound_length();
+        if self.sound == 0 && !self.chunk.is_empty() {
+            let line = self.num_line_ends + 1;
+            return Err(if self.is_utf16 { damaged_utf16(line) } else { not_utf8(line) });
+        }
+        Ok(())
+    }
+
+    fn sound_length(&self) -> usize {
+        if self.passes_bad_utf8 && !self.is_utf16 {
+            return self.chunk.len();
+        }
+        let valid = match std::str::from_utf8(&self.chunk) {
+            Ok(text) => text.len(),
+            Err(fault) => fault.valid_up_to(),
+        };
+        if !self.is_utf16 {
+            return valid;
+        }
+        memchr::memmem::find(&self.chunk[..valid], "\u{fffd}".as_bytes()).unwrap_or(valid)
+    }
 }
 
-fn line_at_end(bytes: &[u8]) -> usize {
-    bytes.iter().filter(|byte| **byte == b'\n').count() + 1
+impl<R: BufRead> BufRead for Text<R> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        if self.consumed == self.sound {
+            self.read_chunk()?;
+        }
+        Ok(&self.chunk[self.consumed..self.sound])
+    }
+
+    fn consume(&mut self, length: usize) {
+        self.consumed = self.sound.min(self.consumed + length);
+    }
+}
+
+impl<R: BufRead> Read for Text<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut text = self.fill_buf()?;
+        let length = text.read(buffer)?;
+        self.consume(length);
+        Ok(length)
+    }
+}
+
+fn damaged_utf16(line: usize) -> io::Error {
+    io::Error::new(
+        io::ErrorKind::InvalidData,
+        format!(
+            "its UTF-16 is cut short or damaged in line {line}; save the file as UTF-8 (in Excel, \"CSV UTF-8\")"
+        ),
+    )
+}
+
+fn count_line_ends(bytes: &[u8]) -> usize {
+    memchr::memchr_iter(b'\n', bytes).count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(bytes: &[u8]) -> Result<String, String> {
+        decoded(bytes).and_then(io::read_to_string).map_err(|cause| cause.to_string())
+    }
+
+    #[test]
+    fn characters_and_line_numbers_carry_across_chunks() {
+        let text = "€€\n".repeat(50_000);
+        let utf16: Vec<u8> =
+            format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(read(text.as_bytes()), Ok(text.clone()));
+        assert_eq!(read(&utf16), Ok(text.clone()));
+
+        let mut bytes = text.into_bytes();
+        bytes.extend_from_slice(b"caf\xe9");
+        assert!(read(&bytes).unwrap_err().starts_with("line 50001 is not UTF-8"));
+    }
+
+    #[test]
+    fn a_reply_may_hold_a_nul_or_a_replacement_character() {
+        let text = "reply\na\0\u{fffd}\n";
+        assert_eq!(read(text.as_bytes()), Ok(text.to_owned()));
+    }
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::error::{InputError, Result};
 use crate::base::event::{Event, Observer};
-use crate::base::text_file::GZIP_MAGIC;
+use crate::base::text_file::{GZIP_MAGIC, decoded};
 
 /// What a benchmark reads from one of the user's files or folders.
 #[derive(Default, Serialize)]
@@ -125,6 +125,15 @@ impl Importing<'_> {
             Ok(bytes)
         };
         open().map_err(|cause| InputError::new(path, cause))
+    }
+
+    /// The same for a file of text, which comes as UTF-8.
+    pub(crate) fn open_text(
+        &self,
+        stage: &'static str,
+        path: &Path,
+    ) -> Result<impl BufRead, InputError> {
+        decoded(self.open(stage, path)?).map_err(|cause| InputError::new(path, cause))
     }
 
     /// A place beside the store for data that is too large for it. A run can read there without holding the store.

@@ -144,7 +144,7 @@ fn bad_results_are_errors_and_change_nothing() {
     errors += &scratch.fails(&["import", &name]);
     scratch.write("results.csv", rows(&[CANCEL_NEXT]));
     errors += &scratch.fails(&["import", "results.csv"]);
-    assert_snapshot!(errors.replace(&format!("[ROOT]/{name}"), "FILE"), @"
+    assert_snapshot!(errors.replace(&format!("[ROOT]/{name}"), "FILE"), @r#"
     error: `FILE`, row 2 (line 3): the task `Water the plants` is not in suite `bakery`
     error: `FILE`, row 1 (line 2): the task `cancel my next flour tasting ` is not in suite `bakery`; `calendar-000` differs only in spacing, punctuation or case, but the text must be exact
     error: `FILE`, row 2 (line 3): task `calendar-000` is answered twice, first in row 1 (line 2)
@@ -156,10 +156,10 @@ fn bad_results_are_errors_and_change_nothing() {
     error: `FILE`, row 1 (line 3): `function_calls` is not a list of strings (expected a list such as `[]` or `['text']`): [print(1)]
     error: `FILE`, row 1 (line 2): `function_calls` is empty; write `[]` for no actions
     error: `FILE`: the header has no column `function_calls`
-    error: `FILE`, row 1 (line 2): the task `café` is not in suite `bakery`
+    error: `FILE`: line 2 is not UTF-8; save the file as UTF-8 (in Excel, "CSV UTF-8")
     error: `FILE`: its ground-truth version is `v9`, and there is no such suite; the suites are `bakery`: name one as `ground_truth_version` in the file's sidecar, or import it with `--suite`
     error: `[ROOT]/results.csv`: the name of a results file must be `MODEL_all_YYYY-MM-DD_HH-MM-SS.csv`, with `all` or `domains`; `workbench import FILE --model NAME` takes any name
-    ");
+    "#);
     assert_eq!(scratch.rows(everything), before);
 }
 

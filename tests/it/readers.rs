@@ -93,18 +93,16 @@ fn a_file_past_a_limit_is_refused_while_it_is_read() {
 }
 
 #[test]
-fn the_encoding_does_not_matter_and_damage_is_not_taken_for_one() {
+fn utf8_and_marked_utf16_are_read_and_any_other_encoding_is_refused() {
     let scratch = Scratch::bakery();
     scratch.write("data/models.csv", "model,label\nm,Tasting\n");
     let files = [HASTY, CALENDAR_TASKS, "data/processed/calendar_events.csv", "data/models.csv"]
         .map(|path| (path, scratch.read(path).replace("asting", "asting café €")));
     std::fs::remove_file(scratch.path(&HASTY.replace("hasty", "careful"))).unwrap();
-    let encodings: [fn(&str) -> Vec<u8>; 5] = [
+    let encodings: [fn(&str) -> Vec<u8>; 3] = [
         |text| text.into(),
         |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
         |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        |text| text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        |text| text.chars().map(|it| if it == '€' { 0x80 } else { it as u8 }).collect(),
     ];
     let read = encodings.map(|encode| {
         files.iter().for_each(|(path, text)| scratch.write(path, encode(text)));
@@ -118,7 +116,11 @@ fn the_encoding_does_not_matter_and_damage_is_not_taken_for_one() {
 
     for (bytes, cause) in [
         (&b"model,label\nm,caf\xc3\xa9\nn,caf\xe9\n"[..], "line 3 is not UTF-8"),
-        (b"\xff\xfem\0o\0d", "its UTF-16 is cut short"),
+        (b"model,label\nm,caf\xe9\n", "line 2 is not UTF-8; save the file as UTF-8"),
+        (b"m\0o\0d\0e\0l\0", "line 1 is not UTF-8"),
+        (b"\0m\0o\0d\0e\0l", "line 1 is not UTF-8"),
+        (b"\xff\xfem\0o\0d", "its UTF-16 is cut short or damaged in line 1"),
+        (b"\xff\xfem\0\n\0\0\xd8m\0", "its UTF-16 is cut short or damaged in line 2"),
         (b"PK\x03\x04", "it is a workbook"),
     ] {
         scratch.write("data/models.csv", bytes);

@@ -113,6 +113,24 @@ fn what_an_earlier_reader_imported_is_read_again() {
 }
 
 #[test]
+fn an_imported_run_stays_when_its_file_can_no_longer_be_decoded() {
+    let scratch = Scratch::bakery_without_runs();
+    let name = "loose_all_2024-01-01_00-00-00.csv";
+    let results = Scratch::bakery().read(crate::support::HASTY);
+    scratch.write(name, &results);
+    scratch.ok(&["import", name, "--suite", "bakery"]);
+    let episodes = "select task_id, predicted_actions from episodes order by all";
+    let before = scratch.rows(episodes);
+
+    let mut windows_1252 = results.into_bytes();
+    windows_1252.extend_from_slice(b"caf\xe9\n");
+    scratch.write(name, windows_1252);
+    edit_store(&scratch, "update internal.holdings set reader_version = 1");
+    assert!(scratch.says(&["evaluate"]).contains("stays as an earlier release read it"));
+    assert_eq!(scratch.rows(episodes), before);
+}
+
+#[test]
 fn a_store_from_a_later_release_is_left_alone() {
     let scratch = Scratch::bakery();
     scratch.ok(&["evaluate"]);

@@ -1,8 +1,6 @@
 //! The folders of the v0.2 client, `RUN/AGENT/TASK`, whichever release's environments it talked to.
 
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use jiff::civil::DateTime;
@@ -12,7 +10,8 @@ use serde_json::Value;
 use super::{Contents, evidence};
 use crate::agentbench::environments::database::answers::Answer;
 use crate::base::error::InputError;
-use crate::base::{children, file_name, json, lines, open_text, read_text};
+use crate::base::text_file::{not_utf8, open_log};
+use crate::base::{children, file_name, json, lines, read_text};
 use crate::episode::journal::Usage;
 use crate::episode::transcript::{self, TranscriptLine};
 
@@ -196,7 +195,7 @@ fn take_apart(line: &mut Value) -> (Value, Vec<TranscriptLine>, bool) {
 fn starts_as_fc(folder: &Path) -> bool {
     let first = || {
         json::parse(&String::from_utf8_lossy(
-            &lines(open_text(&folder.join(FILES[0])).ok()?).next()?.ok()?,
+            &lines(open_log(&folder.join(FILES[0])).ok()?).next()?.ok()?,
         ))
         .ok()
     };
@@ -212,23 +211,25 @@ pub fn for_each_line(
         return Ok(0);
     }
     let (failed, mut num_torn) = (|cause| InputError::new(path, cause), 0);
-    for line in lines(open_records(path)?) {
+    for (number, line) in (1..).zip(lines(open_log(path)?)) {
         let line = line.map_err(failed)?;
         let text = String::from_utf8_lossy(&line);
+        // Files that were joined end to end have a mark at the start of each part.
         let text = text.trim_start_matches('\u{feff}').trim();
-        num_torn +=
-            usize::from(!text.is_empty() && json::parse(text).ok().and_then(&mut visit).is_none());
+        if text.is_empty() {
+            continue;
+        }
+        // A torn line can end in half a character, which must not cost the rest of the file.
+        let Ok(value) = json::parse(text) else {
+            num_torn += 1;
+            continue;
+        };
+        if std::str::from_utf8(&line).is_err() {
+            return Err(failed(not_utf8(number)));
+        }
+        num_torn += usize::from(visit(value).is_none());
     }
     Ok(num_torn)
-}
-
-/// A torn line can end in half a character, which must not cost the rest of the file.
-fn open_records(path: &Path) -> Result<Box<dyn BufRead>, InputError> {
-    open_text(path).or_else(|_| {
-        Ok(Box::new(BufReader::new(
-            File::open(path).map_err(|cause| InputError::new(path, cause))?,
-        )))
-    })
 }
 
 pub fn index_of(value: &Value) -> Option<String> {

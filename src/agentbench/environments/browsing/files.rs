@@ -12,7 +12,6 @@ use crate::agentbench::task_sets::V0_2;
 use crate::base::error::{InputError, Result};
 use crate::base::json_stream::Entries;
 use crate::base::python::strip;
-use crate::base::text_file::decoded;
 use crate::base::{children, file_name};
 use crate::episode::{Data, Importing, StoredTask};
 
@@ -82,11 +81,7 @@ pub fn read(path: &Path, importing: &Importing<'_>) -> Result<Data, InputError> 
     for (split, folders) in FOLDERS {
         let mut steps = Vec::new();
         for file in task_files(path, folders) {
-            add_steps(
-                &mut steps,
-                &file,
-                decoded(importing.open("Reading web tasks (MiB)", &file)?),
-            )?;
+            add_steps(&mut steps, &file, importing.open_text("Reading web tasks (MiB)", &file)?)?;
         }
         splits.push((split, steps));
     }

@@ -13,7 +13,7 @@ use crate::agentbench::task_sets::V0_2;
 use crate::base::error::InputError;
 use crate::base::python::Literal;
 use crate::base::table_file::{Column, read_rows};
-use crate::base::text_file::{decoded, read_json};
+use crate::base::text_file::read_json;
 use crate::base::{counted, file_name, read_text};
 use crate::episode::{Data, Importing};
 use crate::store::DataFile;
@@ -120,8 +120,7 @@ fn read_questions(path: &Path) -> Result<Data, InputError> {
 }
 
 fn read_dump(path: &Path, importing: &Importing<'_>) -> Result<Data, InputError> {
-    let (text, mut name) =
-        (decoded(importing.open("Reading the graph (MiB)", path)?), String::new());
+    let (text, mut name) = (importing.open_text("Reading the graph (MiB)", path)?, String::new());
     let file = DataFile::write(&importing.file(""), "2GB", |connection| {
         let dump::Loaded { num_triples, hash } = dump::load(connection, path, text)?;
         name = format!("{hash:.8} of {}", counted(num_triples, "triple"));

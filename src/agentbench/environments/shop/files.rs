@@ -19,7 +19,6 @@ use crate::agentbench::task_sets::V0_2;
 use crate::base::error::{InputError, Result};
 use crate::base::json_stream::{Entries, Entry};
 use crate::base::python::Random;
-use crate::base::text_file::decoded;
 use crate::base::{counted, file_name, json, lines, open_text};
 use crate::episode::{Data, Importing, StoredTask};
 use crate::store::DataFile;
@@ -83,13 +82,13 @@ pub fn read(path: &Path, importing: &Importing<'_>) -> Result<Data, InputError> 
     let notes = Notes {
         attributes: by_asin(
             &attributes,
-            decoded(importing.open("Reading attributes (MiB)", &attributes)?),
+            importing.open_text("Reading attributes (MiB)", &attributes)?,
         )?,
         instructions: by_asin(&instructions, open_text(&instructions)?)?,
         nouns: if nouns.is_file() { read_nouns(&nouns)? } else { HashMap::new() },
     };
     let (text, mut data) =
-        (decoded(importing.open("Reading the catalogue (MiB)", path)?), Data::default());
+        (importing.open_text("Reading the catalogue (MiB)", path)?, Data::default());
     let file = DataFile::write(&importing.file(""), "500MB", |connection| {
         let Loaded { num_products, goals, hash } = load(connection, path, text, notes)?;
         let products = counted(num_products as u64, "product");
