@@ -77,7 +77,7 @@ pub mod cards {
 pub use arrow;
 pub use base::error::{Error, InputError, Place, Result};
 pub use base::event::Event;
-pub use episode::transcript::TranscriptLine as Message;
+pub use episode::transcript::TranscriptLine;
 pub use import::Imported;
 pub use office::action::Action;
 pub use office::generate::{Generated, Recipe};

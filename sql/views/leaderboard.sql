@@ -46,7 +46,7 @@ select
 from totals;
 
 -- The leaderboard over some domains, or over all if the list is empty. Or else the rows of the runs that are named.
-create or replace macro leaderboard_of(domains, only_run := null, only_runs := []::varchar[]) as table
+create or replace macro leaderboard_of(domains, only_runs := []::varchar[]) as table
 with tasks as (
     select key_id, suite_id, hash(coalesce(base_template, task_id)) as template, is_idle
     from internal.tasks
@@ -152,7 +152,7 @@ rates as (
     inner join internal.runs using (run_id)
     inner join sizes using (suite_id)
     left join (select run_id, sample_size from internal.run_settings) as asked using (run_id)
-    where (only_run is null or run_id = only_run) and (len(only_runs) = 0 or list_contains(only_runs, run_id))
+    where len(only_runs) = 0 or list_contains(only_runs, run_id)
     -- The latest complete run, and the partial ones that are newer.
     qualify len(only_runs) > 0 or recency <= coalesce(
         min(recency) filter (completion_rate is not null) over (partition by rules, suite, model, tool_selection),
@@ -218,5 +218,5 @@ select * from leaderboard_of([]::varchar[]);
 -- The rows of the leaderboard that a command's flags chose, in its order.
 create or replace macro internal.selected_runs(selection) as table
 select *, row_number() over () as place
-from leaderboard_of(internal.chosen(selection, 'domains'), only_run := selection ->> 'run_id', only_runs := internal.chosen(selection, 'run_ids'))
+from leaderboard_of(internal.chosen(selection, 'domains'), only_runs := internal.chosen(selection, 'run_ids'))
 where internal.is_selected(selection, rules, suite, model, tool_selection, run_id);

@@ -47,7 +47,6 @@ create or replace macro internal.allows(selection, flag, name) as
 create or replace macro internal.is_chosen(selection, model, tool_selection, run_id) as
     internal.allows(selection, 'models', model)
     and internal.allows(selection, 'run_ids', run_id)
-    and run_id is not distinct from coalesce(selection ->> 'run_id', run_id)
     and tool_selection is not distinct from coalesce(selection ->> 'tool_selection', tool_selection);
 
 -- Which of upstream's suites has this hash. Its `v1` tasks stand on the sandbox of 2024 or of 2026.

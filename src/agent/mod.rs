@@ -12,7 +12,7 @@ pub(crate) mod signals;
 
 use serde_json::{Map, Value};
 
-pub use crate::episode::{Assignment, Ending, Episode, Observation, Outage, Prompts, ToolSpec};
+pub use crate::episode::{Assignment, Ending, Episode, Outage, Prompts};
 pub use mcp::CommandAgent;
 pub use model::{Api, Loop, ModelAgent, ModelOptions};
 

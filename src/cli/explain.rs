@@ -10,7 +10,7 @@ use super::Location;
 use super::grid::{Column, write_table};
 use super::output::{Format, Spreadsheet};
 use crate::base::{printable, shortened};
-use crate::{Explanation, Message, Sample, StateDiff, Step};
+use crate::{Explanation, Sample, StateDiff, Step, TranscriptLine};
 
 /// How much of what an action returned is shown without `--full`.
 const MAX_LINES: usize = 5;
@@ -130,7 +130,7 @@ impl Explain {
             let heading =
                 format!("{} in {}, trial {}", sample.task_id, sample.run_id, sample.trial);
             writeln!(output, "{}{}", if at > 0 { "\n" } else { "" }, printable(&heading))?;
-            let said = |message: &Message| {
+            let said = |message: &TranscriptLine| {
                 let content = if self.full {
                     message.content.clone()
                 } else {

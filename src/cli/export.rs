@@ -130,7 +130,8 @@ impl Export {
                 let mut export = scope.resolve(&workspace, layout::SUMMARY)?;
                 let (suite, count) = match reports.export_summary(&export, run_group.as_deref()) {
                     Err(Error::SuiteNeeded { known }) => {
-                        export.suite = workspace.current_suite()?.filter(|it| known.contains(it));
+                        export.runs.suite =
+                            workspace.current_suite()?.filter(|it| known.contains(it));
                         reports.export_summary(&export, run_group.as_deref())?
                     }
                     other => other?,
@@ -141,7 +142,7 @@ impl Export {
                 let mut export = scope.resolve(&workspace, PARQUET_FOLDER)?;
                 export.includes_browsing_text = browsing.with_browsing_text;
                 if view.is_none()
-                    && export.suite.is_none()
+                    && export.runs.suite.is_none()
                     && !reports.agentbench_suites()?.is_empty()
                     && workspace.sandbox(None).is_ok()
                 {
@@ -151,7 +152,7 @@ impl Export {
                 }
                 let count = reports.export_parquet(&export, view.as_deref())?;
                 if is_text_view(view.as_deref().unwrap_or(reports.usual_parquet_view(&export)?)) {
-                    browsing.tell_of_text(reports, &export.selection())?;
+                    browsing.tell_of_text(reports, &export.runs)?;
                 }
                 (counted(count, "row"), export)
             }
@@ -167,9 +168,10 @@ impl Export {
                 (counted(runs.len() as u64, "run"), export)
             }
             Export::Rules { rules, destination: Destination { output: Some(path), force } } => {
-                let export = crate::Export { rules, force, ..crate::Export::to(path) };
+                let runs = crate::Selection { rules, ..crate::Selection::default() };
+                let export = crate::Export { runs, force, ..crate::Export::to(path) };
                 reports.export_rules(&export)?;
-                (format!("the `{}` rules", export.rules), export)
+                (format!("the `{}` rules", export.runs.rules), export)
             }
             Export::Rules { rules, .. } => {
                 return Ok(output.write_all(reports.rule_set(&rules)?.as_bytes())?);
@@ -182,11 +184,8 @@ impl Export {
 
 impl Scope {
     pub fn resolve(self, workspace: &Workspace, default_path: &str) -> Result<crate::Export> {
-        let crate::Export { path, force, .. } = self.destination.export(workspace, default_path);
-        Ok(crate::Export {
-            force,
-            ..crate::Export::of(self.choice.selection(workspace.reports())?, path)
-        })
+        let runs = self.choice.selection(workspace.reports())?;
+        Ok(crate::Export { runs, ..self.destination.export(workspace, default_path) })
     }
 
     /// For a format that cannot say who wrote it. A file at the default path is taken for ours.

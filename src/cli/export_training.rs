@@ -130,7 +130,7 @@ impl TrainingExport {
                     choose(workspace, scope, |it| it.resolve(workspace, "eee"))?;
                 export.includes_browsing_text = browsing.with_browsing_text;
                 let count = workspace.reports().export_eee(&runs, &export)?;
-                browsing.tell_of_text(workspace.reports(), &export.selection())?;
+                browsing.tell_of_text(workspace.reports(), &export.runs)?;
                 if let left @ 1.. = runs.len() as u64 - count {
                     messages::notice(format!(
                         "{} left out, for being partial or not the latest",
@@ -161,8 +161,9 @@ fn choose(
     let is_named = scope.choice.suite.take_if(|_| has_set).is_some();
     // Unless one is asked for, the rule set is left to each export: examples and scores differ in it.
     let rules = scope.choice.rules.clone().unwrap_or_default();
-    let export = Export { rules, ..resolve(scope)? };
-    let mut runs = workspace.reports().chosen_runs(&export.selection())?;
+    let mut export = resolve(scope)?;
+    export.runs.rules = rules;
+    let mut runs = workspace.reports().chosen_runs(&export.runs)?;
     runs.retain(|it| !is_named || is_training_suite(&it.suite));
     Ok((export, runs))
 }
@@ -186,7 +187,7 @@ fn sft(
             return Ok((describe(&written, "example", &[]), export));
         }
         export.runs.models = vec![SOLVER.to_owned()];
-        let solved = reports.chosen_runs(&export.selection())?;
+        let solved = reports.chosen_runs(&export.runs)?;
         match (solved.is_empty(), is_solver) {
             (true, true) => bail!(
                 "the scripted solver solves only generated tasks; see `workbench generate --train`"

@@ -68,11 +68,11 @@ impl Report {
     pub fn run(self, location: &Location) -> Result<()> {
         let (workspace, Scope { choice, force }) = (location.open()?, self.scope);
         let path = self.output.unwrap_or_else(|| workspace.root().join("report.html"));
-        let mut export =
-            Export { force, ..Export::of(choice.selection(workspace.reports())?, path) };
+        let runs = choice.selection(workspace.reports())?;
+        let mut export = Export { runs, force, ..Export::to(path) };
         export.includes_browsing_text = self.browsing.with_browsing_text;
         let count = workspace.export_report(&export)?;
-        self.browsing.tell_of_text(workspace.reports(), &export.selection())?;
+        self.browsing.tell_of_text(workspace.reports(), &export.runs)?;
         messages::done(format!(
             "wrote a report of {} to `{}`",
             counted(count, "episode"),

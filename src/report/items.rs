@@ -31,8 +31,8 @@ enum Form {
 impl Reports<'_> {
     /// Writes every episode of every results file, zipped if the path ends in `.gz`. Returns how many.
     pub fn export_items(self, export: &Export) -> Result<u64> {
-        self.check_scope(&export.rules, export.suite.as_deref(), &[])?;
-        let rows = || self.select(sql!("report/items"), &export.selection());
+        self.check_scope(&export.runs.rules, export.runs.suite.as_deref(), &[])?;
+        let rows = || self.select(sql!("report/items"), &export.runs);
         let form = if export.is_spreadsheet_safe {
             Form::Escaped
         } else if has_text_that_looks_escaped(rows()?)? {

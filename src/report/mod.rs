@@ -54,9 +54,7 @@ pub struct Selection {
     pub domains: Vec<String>,
     /// Of AgentBench's, by their short names. Empty for every one.
     pub environments: Vec<String>,
-    /// Only this run, even if it is not its model's latest.
-    pub run_id: Option<String>,
-    /// The same for several.
+    /// Only these runs, even if they are not their models' latest.
     pub run_ids: Vec<String>,
 }
 
@@ -65,17 +63,13 @@ pub struct Selection {
 #[non_exhaustive]
 pub struct Export {
     pub path: PathBuf,
-    /// Empty for each suite's own.
-    pub rules: String,
-    /// `None` for every suite.
-    pub suite: Option<String>,
     /// Whether to replace a file that we did not write.
     pub force: bool,
     /// Whether CSV gets an apostrophe before any text that a spreadsheet would run as a formula.
     pub is_spreadsheet_safe: bool,
     /// Whether it has the text of Web Browsing's samples, which Mind2Web's authors ask not to be shared.
     pub includes_browsing_text: bool,
-    /// Which runs. Its rule set and suite give way to those above.
+    /// Which runs, and under which rule set.
     pub runs: Selection,
 }
 
@@ -88,7 +82,6 @@ impl Default for Selection {
             tool_selection: None,
             models: Vec::new(),
             domains: Vec::new(),
-            run_id: None,
             run_ids: Vec::new(),
         }
     }
@@ -99,27 +92,11 @@ impl Export {
     pub fn to(path: impl Into<PathBuf>) -> Self {
         Export {
             path: path.into(),
-            rules: SUITES_OWN_RULES.to_owned(),
-            suite: None,
             force: false,
             is_spreadsheet_safe: true,
             includes_browsing_text: false,
             runs: Selection::default(),
         }
-    }
-
-    /// What the selection chose, to this path.
-    pub fn of(selection: Selection, path: impl Into<PathBuf>) -> Self {
-        Export {
-            rules: selection.rules.clone(),
-            suite: selection.suite.clone(),
-            runs: selection,
-            ..Export::to(path)
-        }
-    }
-
-    pub(crate) fn selection(&self) -> Selection {
-        Selection { rules: self.rules.clone(), suite: self.suite.clone(), ..self.runs.clone() }
     }
 
     /// Refuses to go on if a file is at `path` that is not ours.
@@ -250,7 +227,7 @@ impl<'a> Reports<'a> {
 
     /// Writes a rule set's SQL. Any other text at that path is taken for the user's work.
     pub fn export_rules(self, export: &Export) -> Result<()> {
-        let sql = self.rule_set(&export.rules)?;
+        let sql = self.rule_set(&export.runs.rules)?;
         export.check_replaceable(&export.path, |path| {
             std::fs::read(path).is_ok_and(|it| it == sql.as_bytes())
         })?;

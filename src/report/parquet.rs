@@ -30,7 +30,7 @@ impl Reports<'_> {
     ///
     /// Other suites' partitions stay as they are, so a folder that holds another view or other columns is refused.
     pub fn export_parquet(self, export: &Export, view: Option<&str>) -> Result<u64> {
-        self.check_scope(&export.rules, export.suite.as_deref(), &[])?;
+        self.check_scope(&export.runs.rules, export.runs.suite.as_deref(), &[])?;
         let mut suites: Vec<_> =
             self.store.suites()?.into_iter().map(|it| (it.suite, it.suite_hash)).collect();
         let view = view.unwrap_or(self.usual_parquet_view(export)?);
@@ -51,14 +51,14 @@ impl Reports<'_> {
         let withheld = self.withheld_text(export.includes_browsing_text)?;
         let (mut staged, mut count) = (Vec::new(), 0);
         for (suite, suite_hash) in suites {
-            if export.suite.as_ref().is_some_and(|chosen| *chosen != suite) {
+            if export.runs.suite.as_ref().is_some_and(|chosen| *chosen != suite) {
                 continue;
             }
-            let rules = self.rules_for(&export.rules, Some(&suite))?;
+            let rules = self.rules_for(&export.runs.rules, Some(&suite))?;
             let selection = serde_json::to_string(&super::Selection {
                 rules: rules.clone(),
                 suite: Some(suite.clone()),
-                ..export.selection()
+                ..export.runs.clone()
             })?;
             let rows = match view {
                 "item_level_results" => self.store.select(sql!("report/items"), &[&selection])?,
@@ -104,7 +104,7 @@ impl Reports<'_> {
 
     /// The view that is written if none is named: AgentBench's samples if the export has no WorkBench suite.
     pub(crate) fn usual_parquet_view(self, export: &Export) -> Result<&'static str> {
-        let is_chosen = |name: &str| export.suite.as_deref().is_none_or(|it| it == name);
+        let is_chosen = |name: &str| export.runs.suite.as_deref().is_none_or(|it| it == name);
         let has_workbench_suite = self.store.suites()?.iter().any(|it| is_chosen(&it.suite));
         Ok(if has_workbench_suite { "item_level_results" } else { "agentbench.samples" })
     }

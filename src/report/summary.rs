@@ -40,10 +40,10 @@ impl Reports<'_> {
         export: &Export,
         run_group: Option<&str>,
     ) -> Result<(String, usize)> {
-        self.check_scope(&export.rules, export.suite.as_deref(), &[])?;
+        self.check_scope(&export.runs.rules, export.runs.suite.as_deref(), &[])?;
         let rows: Vec<DomainRow> = self.store.records(
             sql!("report/summary"),
-            &[&serde_json::to_string(&export.selection())?, &run_group],
+            &[&serde_json::to_string(&export.runs)?, &run_group],
         )?;
         let mut known: Vec<_> = rows.iter().map(|row| row.suite.clone()).collect();
         known.dedup();
@@ -53,7 +53,7 @@ impl Reports<'_> {
             _ => return Err(Error::SuiteNeeded { known }),
         };
 
-        let rules = self.rules_for(&export.rules, Some(&suite))?;
+        let rules = self.rules_for(&export.runs.rules, Some(&suite))?;
         let description = format!("{OUR_MARK} on suite {suite} under the {rules} rules.");
         Ok((suite, write_summary(export, OUR_MARK, description, &rows)?))
     }

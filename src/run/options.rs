@@ -43,7 +43,8 @@ pub struct RunOptions {
     pub workers: usize,
     /// Whether fewer than `workers` episodes run at once where so many might not fit in the machine's free memory.
     pub fits_in_memory: bool,
-    pub time_limit: Duration,
+    /// For each episode. `None` is the suite's own limit, or else 600 s.
+    pub time_limit: Option<Duration>,
     pub max_calls: usize,
     /// How long an episode that is served over HTTP waits for its client to open another session.
     pub idle_limit: Duration,
@@ -62,8 +63,6 @@ pub struct RunOptions {
     pub(crate) is_by_domain: bool,
     /// Whether the model's `max_turns` was chosen, even if it is the default.
     pub(crate) has_chosen_turns: bool,
-    /// The same for `time_limit`. Otherwise a suite's own cap takes the default's place.
-    pub(crate) has_chosen_time: bool,
 }
 
 /// Which earlier run to carry on.
@@ -95,7 +94,6 @@ impl RunOptions {
             parameters: BTreeMap::new(),
             seed: 0,
             has_chosen_turns: false,
-            has_chosen_time: false,
             domains: Vec::new(),
             task_ids: Vec::new(),
             limit: None,
@@ -108,7 +106,7 @@ impl RunOptions {
             trials: 1,
             workers: 16,
             fits_in_memory: true,
-            time_limit: USUAL_TIME_LIMIT,
+            time_limit: None,
             max_calls: 500,
             idle_limit: Duration::from_secs(120),
             budget_usd: None,

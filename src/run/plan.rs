@@ -150,15 +150,10 @@ impl Plan {
         let asked_turns = agents.get("max_turns").and_then(|it| u32::try_from(it.as_u64()?).ok());
         let asked_turns =
             asked_turns.filter(|turns| options.has_chosen_turns || *turns != USUAL_MAX_TURNS);
-        let own_time = suite
-            .office
-            .as_ref()
-            .and_then(|it| it.caps.time_limit_s)
-            .filter(|_| !options.has_chosen_time && options.time_limit == USUAL_TIME_LIMIT);
-        let (time, mut tasks) = (
-            own_time.map_or(options.time_limit, |it| std::time::Duration::from_secs(it.into())),
-            Vec::new(),
-        );
+        let own_seconds = suite.office.as_ref().and_then(|it| it.caps.time_limit_s);
+        let own_time = own_seconds.map(|it| std::time::Duration::from_secs(it.into()));
+        let time = options.time_limit.or(own_time).unwrap_or(USUAL_TIME_LIMIT);
+        let mut tasks = Vec::new();
         for (at, part) in suite.parts.iter_mut().enumerate() {
             let turns = asked_turns.map_or(part.max_turns, |asked| {
                 if part.is_cap_fixed { asked.min(part.max_turns) } else { asked }

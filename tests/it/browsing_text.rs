@@ -68,7 +68,7 @@ fn no_view_has_the_text_in_parquet_unless_it_is_asked_for() {
     );
     let mut workspace = Workspace::open(scratch.root(), Options::default()).unwrap();
     let mut export = Export::to(scratch.path("out"));
-    export.suite = Some("agentbench-v0.2".to_owned());
+    export.runs.suite = Some("agentbench-v0.2".to_owned());
     let mut views_with_text = Vec::new();
     for view in views.split(" | ") {
         export.path = scratch.path(&format!("without/{view}"));

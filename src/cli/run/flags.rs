@@ -170,8 +170,7 @@ impl Conditions {
             suite: self.suite.clone(),
             tool_selection: self.tool_selection.unwrap_or(usual.tool_selection),
             prompts,
-            time_limit: self.time_limit.unwrap_or(usual.time_limit),
-            has_chosen_time: self.time_limit.is_some(),
+            time_limit: self.time_limit,
             max_calls: self.max_calls.map_or(usual.max_calls, usize::from),
             stops_on_signals: true,
             ..usual

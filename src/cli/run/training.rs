@@ -111,7 +111,7 @@ impl TrainedOn {
         let mut options = RunOptions {
             environments: self.environments.clone(),
             split: self.split.clone(),
-            time_limit: conditions.time_limit.unwrap_or(A_DAY),
+            time_limit: Some(conditions.time_limit.unwrap_or(A_DAY)),
             ..conditions.options(name, prompts)?
         };
         surroundings.apply(&mut options, None, None, &[]);

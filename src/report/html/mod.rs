@@ -36,7 +36,7 @@ const SCRIPT: &str = concat!(
 impl Reports<'_> {
     /// Writes the leaderboard's runs with their figures and every episode. Returns how many episodes that was.
     pub(crate) fn export_report(self, export: &Export, observer: &Observer) -> Result<u64> {
-        let selection = export.selection();
+        let selection = export.runs.clone();
         let mut runs: Vec<Value> = self.leaderboard(&selection)?.records()?;
         let scores: Vec<Value> = self.agentbench_scores(&selection)?.records()?;
         let total = runs
@@ -56,13 +56,16 @@ impl Reports<'_> {
 
         let run_ids: Vec<_> = runs.iter().filter_map(|run| run["run_id"].as_str()).collect();
         let withheld = self.withheld_text(export.includes_browsing_text)?;
-        let mut episodes =
-            Episodes::new(&run_ids, self.outcomes(&run_ids, &export.rules)?.records()?, withheld);
+        let mut episodes = Episodes::new(
+            &run_ids,
+            self.outcomes(&run_ids, &export.runs.rules)?.records()?,
+            withheld,
+        );
         let show = |done: u64| {
             observer(Event::Progress { stage: "explaining", done: done.min(total), total })
         };
         self.for_each_explanation(&run_ids, None, |it, _| {
-            episodes.add_episode(&it, &export.rules).map(show)
+            episodes.add_episode(&it, &export.runs.rules).map(show)
         })?;
         self.samples(&run_ids, None)?
             .try_for_each_record(|it| episodes.add_sample(it).map(show))?;
@@ -80,7 +83,7 @@ impl Reports<'_> {
             )?);
         }
         let listed = serde_json::to_string(&run_ids)?;
-        let select = |sql| self.store.records::<Value>(sql, &[&listed, &export.rules]);
+        let select = |sql| self.store.records::<Value>(sql, &[&listed, &export.runs.rules]);
         blocks.push(packed(&select(sql!("report/page", "pairs"))?)?);
         let index = packed(&json!({
             "runs": runs,

@@ -29,7 +29,7 @@ impl Reports<'_> {
     /// Writes those of the runs that have a score into the folder `data` under the export's path. Returns how many.
     pub(crate) fn export_eee(self, runs: &[ChosenRun], export: &Export) -> Result<u64> {
         let scores: Vec<Score> =
-            self.select(sql!("report/training", "scores"), &export.selection())?.records()?;
+            self.select(sql!("report/training", "scores"), &export.runs)?.records()?;
         let mut count = 0;
         for scores in scores.chunk_by(|left, right| left.run_id == right.run_id) {
             if let Some(run) = runs.iter().find(|it| it.run_id == scores[0].run_id) {
@@ -52,7 +52,7 @@ impl Reports<'_> {
         let with_head = |fields: Value| -> Map<_, _> {
             [head.clone(), fields].into_iter().flat_map(crate::base::json::object).collect()
         };
-        let rules = self.rules_for(&export.rules, Some(&run.suite))?;
+        let rules = self.rules_for(&export.runs.rules, Some(&run.suite))?;
         let stem = format!(
             "data/{collection}/{model_id}/{}",
             uuid_of(&(&run.run_id, if run.is_agentbench { "2026" } else { &rules }))

@@ -115,7 +115,7 @@ impl Reports<'_> {
         match examples {
             Examples::Runs(runs) => {
                 let withheld = self.withheld_text(export.includes_browsing_text)?;
-                self.for_each_conversation(runs, &export.rules, &mut |episode| {
+                self.for_each_conversation(runs, &export.runs.rules, &mut |episode| {
                     // An example is nothing but its text.
                     if withheld.is_in_sample(&episode.run_id, &episode.task_id) {
                         return Ok(());
