@@ -11,6 +11,7 @@ use super::RunOptions;
 use super::plan::{Fields, Plan, PlannedTask};
 use crate::agent::model::react;
 use crate::agent::{ModelOptions, Prompts};
+use crate::agentbench::outputs::journal_upgrade::upgraded;
 use crate::base::error::{Error, Result};
 use crate::base::event::Event;
 use crate::base::text_file::read_json;
@@ -106,7 +107,7 @@ fn replay_all(
     entries: Vec<Entry>,
     findings: &mut Findings,
 ) -> Result<()> {
-    let header = json!(header);
+    let header = if run.is_agentbench { json!(upgraded(header.clone())) } else { json!(header) };
     let (settings, benchmark) =
         (&header["settings"], header["benchmark"].as_str().unwrap_or_default());
     let part = header.get("part_settings").unwrap_or(settings);
@@ -116,10 +117,7 @@ fn replay_all(
             .push(format!("{} of {benchmark}: {why}", counted(entries.len() as u64, "episode")));
         Ok(())
     };
-    // A journal of format 1 names no benchmark.
-    if run.is_agentbench
-        && (benchmark == "os" || (benchmark.is_empty() && run.suite.ends_with("-os")))
-    {
+    if run.is_agentbench && benchmark == "os" {
         return pass_over("a shell does not give the same output twice");
     }
     let mut options = RunOptions {

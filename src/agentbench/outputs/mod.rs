@@ -3,6 +3,7 @@
 mod agentrl;
 mod client;
 mod evidence;
+pub mod journal_upgrade;
 mod own_runs;
 
 use std::path::{Path, PathBuf};

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::Contents;
 use super::client::{OwnSample, RoleUsage, Sample, SampleSet, in_utc};
+use super::journal_upgrade::upgraded;
 use crate::base::error::InputError;
 use crate::base::file_name;
 use crate::base::json::object;
@@ -16,17 +17,8 @@ use crate::episode::journal::{self, Entry};
 use crate::episode::spending::Settled;
 use crate::episode::transcript;
 
-/// The suites of journal format 1, whose header has only the suite's name, with their benchmarks and task sets.
-const FIRST_SUITES: [[&str; 3]; 4] = [
-    ["agentbench-db", "db", "dbbench-std"],
-    ["agentbench-os", "os", "os-std"],
-    ["starter-db", "db", "db"],
-    ["starter-os", "os", "os"],
-];
-
 #[derive(Deserialize)]
 struct Header {
-    journal_format: u64,
     model_name: String,
     ground_truth_version: String,
     run_id: String,
@@ -53,23 +45,13 @@ pub fn is_journal(path: &Path) -> bool {
 pub fn read(path: &Path) -> Result<Contents, InputError> {
     let journal = journal::read::<Entry>(path)?;
     let whole_header = json!(journal.header).to_string();
-    let mut header = Header::deserialize(Value::Object(journal.header)).map_err(|cause| {
+    let header = Header::deserialize(Value::Object(upgraded(journal.header))).map_err(|cause| {
         InputError::new(path, format!("its first line does not describe a run ({cause})"))
     })?;
-    let first = FIRST_SUITES
-        .iter()
-        .find(|it| it[0] == header.ground_truth_version)
-        .map(|it| (it[1].to_owned(), it[2].to_owned()));
     let (benchmark, task_set) = header
         .benchmark
         .zip(header.task_set)
-        .or(first)
         .ok_or_else(|| InputError::new(path, "its first line names no benchmark"))?;
-
-    // Such a root can fail a right solution. Runs that differ in a condition are never ranked together.
-    if benchmark == "os" && header.journal_format == 1 {
-        header.conditions.push("unchecked Debian root".to_owned());
-    }
 
     let (mut samples, mut seen, mut num_repeats) = (Vec::new(), HashSet::new(), 0);
     let mut settled = Settled::default();
