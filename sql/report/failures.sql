@@ -1,11 +1,16 @@
 -- Why runs failed.
 
 -- name: kinds
-select * from failure_kinds where run_id = $1 order by num_failures desc, kind
+-- Of the run $1, under the rule set $2.
+select * from internal.failure_kinds_under($2) where run_id = $1 order by num_failures desc, kind
 
 -- name: worst_templates
+-- Of the run $1, under the rule set $2.
 with kinds as (
-    select template, kind, count(*) as size, min(task_id) as example_id from failures where run_id = $1 group by all
+    select template, kind, count(*) as size, min(task_id) as example_id
+    from internal.failures_under($2)
+    where run_id = $1
+    group by all
 ),
 
 sizes as (

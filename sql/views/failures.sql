@@ -1,13 +1,13 @@
 -- What each side of a failed episode did that the other did not, a row at a time. A new row has no `key`, since
 -- its id only tells the order in which it was made.
-create or replace view internal.unmatched_effects as
+create or replace macro internal.unmatched_effects(asked) as table
 with changes as (
     select
         episode_id, table_name, side, sign, fold_case(cells) as folded, map_values(cells)[1] as id,
         min(sign) over (partition by episode_id, side, table_name, id) < 0 as was_there
     from scoring.row_changes as changes
     inner join internal.rows on changes.edited_row_id = rows.row_id
-    semi join internal.failed_episodes using (episode_id)
+    semi join internal.failed_episodes(asked) using (episode_id)
     where edition = '2026'
 ),
 
@@ -28,8 +28,8 @@ select
 from effects
 group by episode_id, table_name, key, content;
 
--- A failure under its suite's own rule set is of the first kind that holds.
-create or replace view internal.episode_failures as
+-- A failure under the rule set that is asked for is of the first kind that holds.
+create or replace macro internal.episode_failures(asked) as table
 with by_row as (
     select
         episode_id, table_name, key,
@@ -39,7 +39,7 @@ with by_row as (
         sum(num_made) as num_made,
         sum(least(num_wanted, num_made)) as num_right,
         if(key is null, 'a new row of ', key || ' in ') || table_name as place
-    from internal.unmatched_effects
+    from internal.unmatched_effects(asked)
     group by episode_id, table_name, key
 ),
 
@@ -87,7 +87,7 @@ classified as (
             else 'other'
         end as kind
     from main.episodes
-    semi join internal.failed_episodes using (episode_id)
+    semi join internal.failed_episodes(asked) using (episode_id)
     inner join (select episode_id, error as shortfall from scoring.episodes) using (episode_id)
     left join states using (episode_id)
     left join bad_calls using (episode_id)
@@ -149,16 +149,22 @@ select
 from internal.bench_graded() as graded
 where is_latest and reward < 1;
 
-create or replace view failures as
-select * exclude (episode_id) from internal.episode_failures
+create or replace macro internal.failures_under(asked) as table
+select * exclude (episode_id) from internal.episode_failures(asked)
 union all
 select * from internal.sample_failures;
 
-create or replace view failure_kinds as
+create or replace view failures as
+select * from internal.failures_under(null);
+
+create or replace macro internal.failure_kinds_under(asked) as table
 select
     suite, run_id, model, kind,
     count(*) as num_failures,
     count(*) / sum(count(*)) over (partition by run_id) as share,
     list_sort(list(distinct task_id))[:3] as example_ids
-from failures
+from internal.failures_under(asked)
 group by suite, run_id, model, kind;
+
+create or replace view failure_kinds as
+select * from internal.failure_kinds_under(null);

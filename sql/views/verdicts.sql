@@ -64,13 +64,13 @@ select * exclude (episode_id, rules)
 from internal.items
 where internal.is_under(null, rules, suite);
 
--- The episodes that fail under their suite's own rule set.
-create or replace view internal.failed_episodes as
+-- The episodes that fail under a rule set. To ask for none, or for '', is to ask for each suite's own.
+create or replace macro internal.failed_episodes(asked) as table
 select episode_id
 from internal.verdicts
 inner join internal.episodes using (episode_id)
 semi join (
-    select file_id, default_rules as rules
+    select file_id, coalesce(nullif(asked::varchar, ''), default_rules) as rules
     from internal.results_files
     inner join (select suite_id, suite from internal.suites) using (suite_id)
     inner join internal.suite_rules using (suite)

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::Location;
 use super::evaluate::write_sheets;
+use super::gates::Failed;
 use super::messages::{self, counted};
 use super::output::{Format, Spreadsheet};
 use crate::base::printable;
@@ -24,7 +25,7 @@ pub struct Audit {
     /// List every task of every finding
     #[arg(long)]
     all: bool,
-    /// Exit with 1 if there is a fault
+    /// Exit with 3 if there is a fault
     #[arg(long)]
     check: bool,
     /// Any but `table` gives a row for each finding and task
@@ -110,7 +111,8 @@ impl Audit {
         if self.check
             && let Some(faulty) = summaries.iter().find(|it| it.num_faults > 0)
         {
-            bail!("suite `{}` has {}", faulty.suite, counted(faulty.num_faults, "fault"));
+            let faults = counted(faulty.num_faults, "fault");
+            return Err(Failed(format!("suite `{}` has {faults}", faulty.suite)).into());
         }
         Ok(())
     }

@@ -38,7 +38,7 @@ pub struct Compare {
     #[arg(long)]
     check: bool,
     /// How to print the comparison
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_parser = Format::parser_with_junit(), default_value = "table")]
     format: Format,
     #[command(flatten)]
     spreadsheet: Spreadsheet,

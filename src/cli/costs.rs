@@ -6,6 +6,7 @@ use anyhow::Result;
 use clap::Args;
 use serde::Deserialize;
 
+use super::choice::RunChoice;
 use super::grid::Column;
 use super::output::{Format, Spreadsheet};
 use super::page::Page;
@@ -14,11 +15,10 @@ use crate::Reports;
 
 #[derive(Args)]
 pub struct Costs {
-    /// Only this suite
-    #[arg(long, value_name = "NAME")]
-    suite: Option<String>,
+    #[command(flatten)]
+    runs: RunChoice,
     /// Upstream's estimates for its 24 models instead
-    #[arg(long, conflicts_with = "suite")]
+    #[arg(long, conflicts_with_all = ["suite", "models", "tool_selection"])]
     published: bool,
     /// How to print the costs
     #[arg(long, value_enum, default_value_t)]
@@ -56,15 +56,23 @@ impl Costs {
     pub fn run(mut self, location: &Location, output: &mut dyn Write) -> Result<()> {
         self.format = self.spreadsheet.applied_to(self.format)?;
         let workspace = location.open()?;
-        let (reports, suite) = (workspace.reports(), self.suite.as_deref());
+        let reports = workspace.reports();
+        let selection = self.runs.lenient(reports);
+        let costs: Vec<Cost> = reports.costs_of(&selection)?.records()?;
+        // A model that finished no episode is known only by its costs, so only a name without any can be wrong.
+        if selection.models.iter().any(|name| costs.iter().all(|it| it.model != *name)) {
+            self.runs.selection(reports)?;
+        }
         if !self.format.is_prose() {
             return self.format.write_rows(
-                if self.published { reports.published() } else { reports.costs(suite) }?,
+                if self.published { reports.published() } else { reports.costs_of(&selection) }?,
                 output,
             );
         }
-        let costs: Vec<Cost> = reports.costs(suite)?.records()?;
-        if self.published || (costs.is_empty() && suite.is_none()) {
+        let is_narrowed = selection.suite.is_some()
+            || selection.tool_selection.is_some()
+            || !self.runs.models.is_empty();
+        if self.published || (costs.is_empty() && !is_narrowed) {
             return write_published(reports, &mut Page::new(output, self.format));
         }
         let numbers = ["episodes", "requests", "tokens in", "tokens out", "cost", "per task"]

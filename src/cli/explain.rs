@@ -23,6 +23,9 @@ pub struct Explain {
     run: String,
     /// Such as calendar-007, or dbbench-std-17. Without one, the run's failures are counted by kind
     task_id: Option<String>,
+    /// The rule set: 2026, 2024, robust, or one of the workspace's [default: the suite's own; with a task, all]
+    #[arg(long, value_name = "NAME")]
+    rules: Option<String>,
     /// Look for the run in this suite only
     #[arg(long, value_name = "NAME")]
     suite: Option<String>,
@@ -43,11 +46,15 @@ impl Explain {
     pub fn run(mut self, location: &Location, output: &mut dyn Write) -> Result<()> {
         self.format = self.spreadsheet.applied_to(self.format)?;
         let workspace = location.open()?;
+        if let Some(rules) = &self.rules {
+            workspace.reports().check_names(&[("rule set", rules.as_str())])?;
+        }
         let find = |suite: Option<&str>| workspace.reports().find_run(&self.run, suite);
         let Some(task_id) = &self.task_id else {
             return super::failures::write(
                 workspace.reports(),
                 &find(self.suite.as_deref())?,
+                self.rules.as_deref().unwrap_or_default(),
                 self.format,
                 output,
             );
@@ -76,6 +83,11 @@ impl Explain {
         trials.retain(|it| self.trial.is_none_or(|trial| trial == it.trial));
         if let (Some(trial), []) = (self.trial, trials.as_slice()) {
             bail!("the run has no trial {trial} of `{task_id}`");
+        }
+        if let Some(rules) = &self.rules {
+            for trial in &mut trials {
+                trial.verdicts.retain(|it| it.rules == *rules);
+            }
         }
         match self.format {
             Format::Json => writeln!(output, "{}", serde_json::to_string(&trials)?)?,
@@ -183,9 +195,15 @@ pub fn write_explanation(
     let title = "Difference from the answer key's state, under the 2026 rules";
     section(output, title, lines(&String::from_utf8_lossy(&table)), "none")?;
     let width = episode.verdicts.iter().map(|it| it.rules.chars().count()).max().unwrap_or(0);
+    let own_rules = printable(&episode.default_rules);
+    let title = if episode.verdicts.iter().any(|it| it.rules == episode.default_rules) {
+        format!("Verdicts, of which this suite goes by {own_rules}")
+    } else {
+        format!("Verdicts, though this suite goes by {own_rules}")
+    };
     section(
         output,
-        &format!("Verdicts, of which this suite goes by {}", printable(&episode.default_rules)),
+        &title,
         episode.verdicts.iter().map(|it| format!("{:width$}  {}", it.rules, it.verdict)).collect(),
         "",
     )

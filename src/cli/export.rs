@@ -32,7 +32,7 @@ pub enum Export {
         #[command(flatten)]
         scope: Scope,
         /// Use only the files of this group
-        #[arg(long, alias = "run_group", value_name = "GROUP", value_parser = ["revisited_2026", "original_2024", "other"])]
+        #[arg(long, value_name = "GROUP", value_parser = ["revisited_2026", "original_2024", "other"])]
         run_group: Option<String>,
         /// Write upstream's published counts, and not the store's runs
         #[arg(long, conflicts_with_all = ["run_group", "suite", "rules", "models"])]

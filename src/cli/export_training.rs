@@ -157,8 +157,9 @@ fn choose(
     mut scope: Scope,
     resolve: impl FnOnce(Scope) -> Result<Export>,
 ) -> Result<(Export, Vec<ChosenRun>)> {
-    let has_set = TrainingSet::chosen(workspace.root(), scope.choice.suite.as_deref())?.is_some();
-    let is_named = scope.choice.suite.take_if(|_| has_set).is_some();
+    let has_set =
+        TrainingSet::chosen(workspace.root(), scope.choice.runs.suite.as_deref())?.is_some();
+    let is_named = scope.choice.runs.suite.take_if(|_| has_set).is_some();
     // Unless one is asked for, the rule set is left to each export: examples and scores differ in it.
     let rules = scope.choice.rules.clone().unwrap_or_default();
     let mut export = resolve(scope)?;
@@ -176,7 +177,7 @@ fn sft(
     browsing: BrowsingText,
 ) -> Result<(String, Export)> {
     let reports = workspace.reports();
-    let set = TrainingSet::chosen(workspace.root(), scope.choice.suite.as_deref())?;
+    let set = TrainingSet::chosen(workspace.root(), scope.choice.runs.suite.as_deref())?;
     let (mut export, mut runs) =
         choose(workspace, scope, |it| it.resolve_unmarked(workspace, "data/training/sft.jsonl"))?;
     let is_open = export.runs.models.is_empty() && export.runs.run_ids.is_empty();

@@ -28,25 +28,27 @@ struct Template {
     example_id: String,
 }
 
+/// Empty `rules` are the suite's own.
 pub fn write(
     reports: Reports<'_>,
     run: &Run,
+    rules: &str,
     format: Format,
     output: &mut dyn Write,
 ) -> Result<()> {
     if !format.is_prose() {
-        return format.write_rows(reports.failure_kinds(run)?, output);
+        return format.write_rows(reports.failure_kinds_under(run, rules)?, output);
     }
     let (mut page, kinds) =
-        (Page::new(output, format), reports.failure_kinds(run)?.records::<Kind>()?);
+        (Page::new(output, format), reports.failure_kinds_under(run, rules)?.records::<Kind>()?);
     if kinds.is_empty() {
         return Ok(page.text(format!("{} failed no task that it answered.", run.run_id))?);
     }
-    let rules = match reports.rules_for(crate::report::SUITES_OWN_RULES, Some(&run.suite))? {
+    let under = match reports.rules_for(rules, Some(&run.suite))? {
         _ if run.is_agentbench => String::new(),
         rules => format!(", under the {rules} rules"),
     };
-    page.text(format!("How {} failed{rules}", run.run_id))?;
+    page.text(format!("How {} failed{under}", run.run_id))?;
     let row = |it: Kind| {
         vec![
             it.kind,
@@ -78,6 +80,6 @@ pub fn write(
             .concat();
     Ok(page.table(
         columns,
-        &reports.worst_templates(run)?.records()?.into_iter().map(row).collect::<Vec<_>>(),
+        &reports.worst_templates(run, rules)?.records()?.into_iter().map(row).collect::<Vec<_>>(),
     )?)
 }

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::page::Page;
 use crate::base::{counted, printable};
@@ -43,46 +44,30 @@ fn line(check: &Check) -> String {
 }
 
 /// A suite for each run, and a case for each check.
-pub fn write_junit(output: &mut dyn Write, checks: &[Check]) -> io::Result<()> {
-    let counts = |checks: &[Check]| {
-        format!(
-            r#"tests="{}" failures="{}" errors="0""#,
-            checks.len(),
-            checks.iter().filter(|it| !it.is_passed).count()
-        )
-    };
-    writeln!(
-        output,
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"workbench\" {}>",
-        counts(checks)
-    )?;
+pub fn write_junit(output: &mut dyn Write, checks: &[Check]) -> Result<()> {
+    let mut report = Report::new("workbench");
     for checks in checks.chunk_by(|left, right| left.run_id == right.run_id) {
-        let run = in_xml(&checks[0].run_id);
-        writeln!(output, r#"  <testsuite name="{run}" {}>"#, counts(checks))?;
-        for Check { name, is_passed, sentence, .. } in checks {
-            let (name, text) = (in_xml(name), in_xml(sentence));
-            let body = if *is_passed {
-                format!("<system-out>{text}</system-out>")
-            } else {
-                format!(r#"<failure message="{text}"/>"#)
-            };
-            writeln!(output, r#"    <testcase classname="{run}" name="{name}">{body}</testcase>"#)?;
-        }
-        writeln!(output, "  </testsuite>")?;
+        let mut suite = TestSuite::new(xml_text(&checks[0].run_id));
+        suite.add_test_cases(checks.iter().map(test_case));
+        report.add_test_suite(suite);
     }
-    writeln!(output, "</testsuites>")
+    // Written as one text, since the serialiser's own error would hide a closed pipe.
+    Ok(output.write_all(report.to_string()?.as_bytes())?)
 }
 
-fn in_xml(text: &str) -> String {
-    let escapes = [
-        ('&', "&amp;"),
-        ('<', "&lt;"),
-        ('>', "&gt;"),
-        ('"', "&quot;"),
-        ('\u{fffe}', "\u{fffd}"),
-        ('\u{ffff}', "\u{fffd}"),
-    ];
-    escapes
-        .iter()
-        .fold(printable(text), |text, (character, escaped)| text.replace(*character, escaped))
+fn test_case(check: &Check) -> TestCase {
+    let mut case = TestCase::new(xml_text(&check.name), TestCaseStatus::success());
+    case.set_classname(xml_text(&check.run_id));
+    if check.is_passed {
+        case.set_system_out(xml_text(&check.sentence));
+    } else {
+        case.status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+        case.status.set_message(xml_text(&check.sentence));
+    }
+    case
+}
+
+/// Spells out control characters, which the serialiser would drop, and replaces the two others that XML forbids.
+fn xml_text(text: &str) -> String {
+    printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }

@@ -23,14 +23,7 @@ pub struct Import {
     #[arg(long, value_name = "NAME")]
     model: Option<String>,
     /// Which tools that model had
-    #[arg(
-        long,
-        alias = "tool_selection",
-        value_enum,
-        value_name = "SELECTION",
-        default_value = "all",
-        requires = "model"
-    )]
+    #[arg(long, value_enum, value_name = "SELECTION", default_value = "all", requires = "model")]
     tool_selection: ToolSelection,
 }
 

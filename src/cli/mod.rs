@@ -37,7 +37,7 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 use crate::import::Kind;
 use crate::{Error, Options, Workspace};
 
-/// Score workplace agents on WorkBench, and ask the results anything in SQL.
+/// Run and score agents on WorkBench, AgentBench and your own tasks, and query the results in SQL.
 #[derive(Parser)]
 #[command(name = "workbench", version, max_term_width = 100)]
 struct Cli {

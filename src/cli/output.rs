@@ -7,6 +7,7 @@ use anyhow::Result;
 use arrow::array::{ArrayRef, RecordBatch, StringArray};
 use arrow::datatypes::{FieldRef, SchemaRef};
 use arrow::json::writer::{JsonArray, LineDelimited};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 
 use super::grid::{Column, Grid, write_latex, write_markdown_header, write_markdown_row};
@@ -27,7 +28,8 @@ pub enum Format {
     Jsonl,
     Markdown,
     Latex,
-    /// For `evaluate` and `compare`
+    /// Only the commands that make checks take it, through `Format::parser_with_junit`.
+    #[value(skip)]
     Junit,
     /// What `--spreadsheet-safe=false` makes of `Csv`.
     #[value(skip)]
@@ -58,6 +60,15 @@ impl Spreadsheet {
 }
 
 impl Format {
+    /// Parses the `--format` of a command that makes checks: the usual formats, and `junit`.
+    pub fn parser_with_junit() -> impl TypedValueParser<Value = Format> {
+        let mut names: Vec<PossibleValue> =
+            Format::value_variants().iter().filter_map(Format::to_possible_value).collect();
+        names.push(PossibleValue::new("junit"));
+        PossibleValuesParser::new(names)
+            .map(|name: String| Format::from_str(&name, false).unwrap_or(Format::Junit))
+    }
+
     /// Whether it is for people, who get a command's own tables and sentences, and not a view's rows.
     pub fn is_prose(self) -> bool {
         matches!(self, Format::Table | Format::Markdown | Format::Latex)
@@ -99,7 +110,7 @@ impl Format {
             }
             Format::Jsonl => write_json::<LineDelimited>(batches, output),
             Format::Junit => Err(crate::Error::Setting(
-                "`--format junit` is for `evaluate` and `compare`".to_owned(),
+                "`--format junit` is for checks, and not for rows".to_owned(),
             )),
             Format::Latex => {
                 let rows =

@@ -1,13 +1,18 @@
 //! Why a run's episodes failed, by kind.
 
-use super::{Reports, Run};
+use super::{Reports, Run, SUITES_OWN_RULES};
 use crate::base::error::Result;
 use crate::store::Rows;
 
 impl<'a> Reports<'a> {
     /// The run's rows of the `failure_kinds` view, the commonest first.
     pub fn failure_kinds(self, run: &Run) -> Result<Rows<'a>> {
-        self.store.select(sql!("report/failures", "kinds"), &[&run.run_id])
+        self.failure_kinds_under(run, SUITES_OWN_RULES)
+    }
+
+    /// The same under any rule set.
+    pub(crate) fn failure_kinds_under(self, run: &Run, rules: &str) -> Result<Rows<'a>> {
+        self.store.select(sql!("report/failures", "kinds"), &[&run.run_id, &rules])
     }
 
     /// The tasks on which B does worse than A, each with the kind of its failure.
@@ -15,8 +20,8 @@ impl<'a> Reports<'a> {
         self.select_paired(sql!("report/failures", "regressions"), a, b, rules)
     }
 
-    pub(crate) fn worst_templates(self, run: &Run) -> Result<Rows<'a>> {
-        self.store.select(sql!("report/failures", "worst_templates"), &[&run.run_id])
+    pub(crate) fn worst_templates(self, run: &Run, rules: &str) -> Result<Rows<'a>> {
+        self.store.select(sql!("report/failures", "worst_templates"), &[&run.run_id, &rules])
     }
 
     /// The ids of those that it failed in any trial.

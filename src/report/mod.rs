@@ -163,8 +163,13 @@ impl<'a> Reports<'a> {
 
     /// The rows of the `costs` view for one suite or for all, dearest first.
     pub fn costs(self, suite: Option<&str>) -> Result<Rows<'a>> {
-        self.check_suite(suite)?;
-        self.store.select(sql!("report/costs"), &[&suite])
+        self.costs_of(&Selection { suite: suite.map(str::to_owned), ..Selection::default() })
+    }
+
+    /// The same for every run that is chosen, whether or not it is its model's latest.
+    pub(crate) fn costs_of(self, selection: &Selection) -> Result<Rows<'a>> {
+        self.check_suite(selection.suite.as_deref())?;
+        self.store.select(sql!("report/costs"), &[&serde_json::to_string(selection)?])
     }
 
     /// The `published_results` view, best first.

@@ -76,7 +76,8 @@ fn each_kind_of_finding() {
       chores-005: 2 of 3 runs make the same changes, such as mine/a/all/2024-03-14_09-00-00
     "#);
     scratch.ok(&["audit", "--check", "--suite", "bakery"]);
-    assert!(scratch.fails(&["audit", "--check"]).ends_with("error: suite `mine` has 7 faults\n"));
+    let said = scratch.fails_check(&["audit", "--check"]);
+    assert!(said.ends_with("error: suite `mine` has 7 faults\n"));
 }
 
 #[test]

@@ -130,7 +130,7 @@ fn runs_behind_published_counts_are_checked() {
     assert_snapshot!(scratch.says(&["evaluate", "--check"]), @"note: our counts agree with the published ones for the 1 file behind them that the store has");
     write(21);
     assert!(scratch.says(&["evaluate"]).contains("but upstream published 20"));
-    assert_snapshot!(scratch.fails(&["evaluate", "--check"]), @"
+    assert_snapshot!(scratch.fails_check(&["evaluate", "--check"]), @"
     warning: `data/results/calendar/gpt-3.5_all_2026-06-04_09-53-38.csv` has 21 correct and 50 side effects of 110 here, but upstream published 20 and 50 of 110
     error: our counts differ from the published ones for 1 of 1 file
     ");

@@ -99,7 +99,7 @@ fn the_audit_finds_a_key_that_was_edited() {
     scratch.replace(file, "\"\"Won\"\"", "\"\"Lost\"\"");
     let outcome = scratch.run(&["audit", "--check", "--format=csv"]);
     let count = |finding| outcome.stdout.matches(finding).count();
-    assert!(outcome.code != 0);
+    assert_eq!(outcome.code, 3);
     assert_eq!(
         [count("derivations_differ,look_alikes"), count("solver_fails,look_alikes")],
         [12, 12]

@@ -20,6 +20,7 @@ mod experiments;
 mod explain;
 mod export;
 mod figures;
+mod flags;
 mod freshness;
 mod gates;
 mod generate;

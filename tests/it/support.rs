@@ -156,6 +156,14 @@ impl Scratch {
         outcome.stderr
     }
 
+    /// Standard error of a command whose check must fail.
+    #[track_caller]
+    pub fn fails_check(&self, arguments: &[&str]) -> String {
+        let outcome = self.run(arguments);
+        assert_eq!(outcome.code, 3, "{arguments:?}: {}{}", outcome.stdout, outcome.stderr);
+        outcome.stderr
+    }
+
     /// Standard output of a script in `tests/python`, which must succeed.
     #[track_caller]
     pub fn python(&self, script: &str, arguments: &[&str]) -> String {

@@ -85,7 +85,6 @@ pub enum Loop {
     /// The endpoint's own tool calling
     Native,
     /// ReAct: the model writes each action as JSON in its text
-    #[value(alias = "react")]
     Text,
 }
 

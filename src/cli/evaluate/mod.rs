@@ -28,9 +28,9 @@ use scores::Score;
 pub struct Evaluate {
     #[command(flatten)]
     choice: Choice,
-    /// Only these domains, such as calendar or multi_domain; repeatable
-    #[arg(long, value_name = "DOMAIN", num_args = 1..)]
-    tools: Vec<String>,
+    /// Only these domains, such as calendar or multi_domain
+    #[arg(long, visible_alias = "tools", value_name = "DOMAIN", num_args = 1.., value_delimiter = ',')]
+    domains: Vec<String>,
     /// Of AgentBench's environments, only these. Without it, a gate wants all that the suite has
     #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
     environments: Vec<String>,
@@ -38,15 +38,15 @@ pub struct Evaluate {
     #[arg(long, visible_alias = "all_tools", conflicts_with = "tool_selection")]
     all_tools: bool,
     /// One row for each run and domain, with rates
-    #[arg(long, alias = "by_domain")]
+    #[arg(long)]
     by_domain: bool,
     /// List failures that no flag explains and passes that are no exact match, and count the flags
     #[arg(long, visible_alias = "print_errors")]
     print_errors: bool,
     /// Show upstream's published leaderboard instead; with --suite agentbench-v0.2 or agentbench-fc, AgentBench's
-    #[arg(long, conflicts_with_all = ["rules", "models", "tools", "by_domain", "print_errors", "min_correct", "max_side_effects"])]
+    #[arg(long, conflicts_with_all = ["rules", "models", "domains", "by_domain", "print_errors", "min_correct", "max_side_effects"])]
     published: bool,
-    /// Exit with 1 if a run behind a published count does not give that count
+    /// Exit with 3 if a run behind a published count does not give that count
     #[arg(long)]
     check: bool,
     /// Exit with 3 if a model's newest run has less than this correct, or has open tasks
@@ -56,7 +56,7 @@ pub struct Evaluate {
     #[arg(long, value_name = "N")]
     max_side_effects: Option<u32>,
     /// CSV and JSON give one table: the leaderboard, or what --by-domain or --print-errors asks for
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_parser = Format::parser_with_junit(), default_value = "table")]
     format: Format,
     #[command(flatten)]
     spreadsheet: Spreadsheet,
@@ -66,16 +66,19 @@ pub struct Evaluate {
 
 impl Evaluate {
     pub fn with_upstreams_defaults(mut self) -> Self {
-        self.choice.tool_selection.get_or_insert_with(|| "domains".to_owned());
+        self.choice.runs.tool_selection.get_or_insert_with(|| "domains".to_owned());
         Evaluate { by_domain: true, ..self }
     }
 
     pub fn run(mut self, location: &Location, output: &mut dyn Write) -> Result<()> {
         self.format = self.spreadsheet.applied_to(self.format)?;
+        if self.published && self.format == Format::Junit {
+            return Err(super::usage("`--published` has no checks to give as `--format junit`"));
+        }
         let is_for_ci = self.check || self.is_gated() || self.format == Format::Junit;
         let workspace = location.open_for_gate(is_for_ci)?;
         let (reports, mut checks) = (workspace.reports(), Vec::new());
-        match (self.published, self.choice.suite.as_deref()) {
+        match (self.published, self.choice.runs.suite.as_deref()) {
             (true, Some(suite)) if is_release(suite) => {
                 self.format.write_rows(reports.agentbench_published(suite)?, output)?
             }
@@ -107,7 +110,7 @@ impl Evaluate {
         };
         let chosen = self.choice.lenient(reports);
         let tool_selection = self.all_tools.then(|| "all".to_owned()).or(chosen.tool_selection);
-        let domains = self.tools.iter().map(domain).collect();
+        let domains = self.domains.iter().map(domain).collect();
         Selection { tool_selection, domains, environments: self.environments.clone(), ..chosen }
     }
 
@@ -157,7 +160,7 @@ impl Evaluate {
                 office.chain(bench_runs.iter().map(|it| it.run_id.as_str())).collect()
             }
         };
-        let names = &self.choice.models;
+        let names = &self.choice.runs.names(reports);
         let mut unstarted = reports.check_unstarted(&judged, names, Some(&selection))?;
         if is_gated {
             unstarted.extend(reports.check_outdated(&judged, names, selection.suite.as_deref())?);
@@ -247,7 +250,7 @@ impl Evaluate {
             }
         }
         write_sheets(page, sheets)?;
-        let is_whole = self.choice.models.is_empty()
+        let is_whole = self.choice.runs.models.is_empty()
             && selection.domains.is_empty()
             && selection.suite.is_none();
         if is_whole && runs.iter().any(|run| run.suite == format!("seed-{DEFAULT_SEED}")) {

@@ -1,10 +1,11 @@
 //! Upstream's published counts as text, and whether the store's runs bear them out.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use serde::Deserialize;
 
 use super::scores::{OUTCOMES, with_rate};
 use crate::Reports;
+use crate::cli::gates::Failed;
 use crate::cli::grid::Column;
 use crate::cli::messages::{self, counted};
 use crate::cli::page::Page;
@@ -72,7 +73,8 @@ pub fn check(reports: Reports<'_>, is_strict: bool) -> Result<()> {
             "our counts agree with the published ones for the {files} behind them that the store has"
         )),
         (_, count, true) => {
-            bail!("our counts differ from the published ones for {count} of {files}")
+            let text = format!("our counts differ from the published ones for {count} of {files}");
+            return Err(Failed(text).into());
         }
     }
     Ok(())

@@ -33,16 +33,16 @@ pub struct Surroundings {
 #[command(next_help_heading = "Tasks")]
 pub struct Scope {
     /// Of a suite of AgentBench's, only these environments: os, db, kg, dcg, ltp, hh, ws or wb
-    #[arg(long, alias = "environment", value_name = "NAME", num_args = 1.., value_delimiter = ',')]
+    #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
     pub environments: Vec<String>,
     /// Its standard tasks, or its development set
     #[arg(long, value_name = "std|dev")]
     pub split: Option<String>,
     /// Only these domains
-    #[arg(long, alias = "domain", value_name = "DOMAIN", num_args = 1.., value_delimiter = ',')]
+    #[arg(long, value_name = "DOMAIN", num_args = 1.., value_delimiter = ',')]
     pub domains: Vec<String>,
     /// Only these tasks, beside any domains
-    #[arg(long, alias = "task", value_name = "TASK_ID", num_args = 1.., value_delimiter = ',')]
+    #[arg(long, value_name = "TASK_ID", num_args = 1.., value_delimiter = ',')]
     pub tasks: Vec<String>,
     /// Only the first N of them, in each environment
     #[arg(long, value_name = "N")]
@@ -69,7 +69,7 @@ pub struct Conditions {
     #[arg(long, value_name = "NAME")]
     pub suite: Option<String>,
     /// Which tools the agent gets [default: all]
-    #[arg(long, alias = "tool_selection", value_enum, value_name = "SELECTION")]
+    #[arg(long, value_enum, value_name = "SELECTION")]
     pub tool_selection: Option<ToolSelection>,
     /// Leave out the instruction to act without asking
     #[arg(long)]
@@ -86,7 +86,7 @@ pub struct Conditions {
 #[command(next_help_heading = "Endpoint")]
 pub struct Endpoint {
     /// Any OpenAI-compatible endpoint, such as http://localhost:8000/v1
-    #[arg(long, alias = "base_url", value_name = "URL")]
+    #[arg(long, value_name = "URL")]
     pub base_url: Option<String>,
     /// The variable that holds the key to send
     #[arg(long, value_name = "VARIABLE")]
@@ -98,7 +98,7 @@ pub struct Endpoint {
     #[arg(long, value_enum)]
     pub api: Option<Api>,
     /// How hard the model thinks, such as none, low or high [default: the model's own]
-    #[arg(long, alias = "reasoning_effort", value_name = "EFFORT")]
+    #[arg(long, value_name = "EFFORT")]
     pub reasoning_effort: Option<String>,
     /// Go on even if the server's token counts say that it cuts prompts
     #[arg(long)]

@@ -28,10 +28,10 @@ use flags::{Endpoint, Scope, positive};
 #[command(group(ArgGroup::new("who").required(true).multiple(true).args(["models", "agent_cmd", "like"])))]
 pub struct Run {
     /// A model of the registry or, with --base-url, any id; several advance side by side
-    #[arg(long = "model", aliases = ["models", "model_name"], value_name = "NAME", num_args = 1..)]
+    #[arg(long = "model", value_name = "NAME", num_args = 1..)]
     models: Vec<String>,
     /// Start this shell command for each task, with an MCP server of its own. It is not sandboxed
-    #[arg(long, alias = "agent_cmd", value_name = "COMMAND", requires = "name", conflicts_with_all = ["models", "Endpoint", "budget", "total_budget"])]
+    #[arg(long, value_name = "COMMAND", requires = "name", conflicts_with_all = ["models", "Endpoint", "budget", "total_budget"])]
     agent_cmd: Option<String>,
     /// Take whatever is not given here from this run's settings
     #[arg(long, value_name = "RUN")]
