@@ -1,7 +1,7 @@
 -- All that the store knows of the episodes of the runs in the JSON list $1, for the task $2 or for all.
 with chosen as materialized (
     select *
-    from episodes
+    from internal.office_episodes
     where list_contains(from_json($1, '["varchar"]'), run_id) and task_id = coalesce($2, task_id)
 ),
 
@@ -43,7 +43,7 @@ select
 from chosen
 inner join (select episode_id, error as shortfall from scoring.episodes) using (episode_id)
 inner join (select episode_id, messages from internal.episodes) using (episode_id)
-inner join tasks using (suite, task_id)
+inner join internal.office_tasks as tasks using (suite, task_id)
 inner join internal.suite_rules using (suite)
 inner join judged using (episode_id)
 left join diffs using (episode_id)

@@ -14,7 +14,7 @@ with kinds as (
 ),
 
 sizes as (
-    select coalesce(base_template, task_id) as template, count(*) as num_episodes from episodes where run_id = $1 group by all
+    select coalesce(base_template, task_id) as template, count(*) as num_episodes from internal.office_episodes where run_id = $1 group by all
     union all
     select task, count(*) from agentbench.samples where run_id = $1 and is_latest group by all
 )

@@ -157,7 +157,7 @@ losses as (
 ),
 
 sizes as (
-    select run_id, num_episodes as num_done, 0 as num_lost from runs
+    select run_id, num_episodes as num_done, 0 as num_lost from internal.office_runs
     union all
     -- Where a later try did worse than the one that counts, what it lacks is open.
     select run_id, sum(num_samples - num_unfinished), sum(if(is_latest, num_unfinished + num_lost, num_planned - num_samples + num_unfinished))

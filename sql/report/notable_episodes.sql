@@ -14,7 +14,7 @@ select
     items.predicted_actions,
     items.error,
     episodes.final_answer
-from internal.items
+from internal.item_level
 inner join internal.selected_runs($1::json) using (rules, run_id)
 inner join internal.episodes using (episode_id)
 where internal.is_in_domains($1::json, items.domain) and if(

@@ -30,4 +30,4 @@ select * from published_checks order by model, domain_order(domain), suite
 select sql from rule_sets where rules = $1
 
 -- name: task_ids
-select task_id from tasks where suite = $1 order by domain_order(domain), len(task_id), task_id
+select task_id from internal.office_tasks where suite = $1 order by domain_order(domain), len(task_id), task_id

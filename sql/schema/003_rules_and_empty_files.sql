@@ -45,3 +45,18 @@ where layout = 'journal' and environment = 'os' and coalesce(header ->> 'journal
 
 alter table internal.models add column reasoning_api varchar;
 alter table internal.models add column retirement_date date;
+
+alter table internal.episodes add column duration_ms bigint;
+alter table internal.bench_samples add column duration_ms bigint;
+
+-- Samples take their ids from the same counter as WorkBench's episodes.
+alter table internal.bench_samples add column episode_id bigint;
+update internal.bench_samples set episode_id = (select next_id from internal.state) + rowid;
+update internal.state set next_id = coalesce((select max(episode_id) + 1 from internal.bench_samples), next_id);
+
+-- It is `internal.item_level`.
+drop view if exists internal.items;
+-- These are macros.
+drop view if exists internal.episode_failures;
+drop view if exists internal.unmatched_effects;
+drop view if exists internal.failed_episodes;

@@ -32,4 +32,4 @@ create view scoring.sent_mail as from internal.of_both_sides('internal.sent_mail
 create view scoring.rows as from internal.rows;
 
 -- For `state_diffs`.
-create view main.episodes as select *, null as run_id, null as model, 1 as trial from scoring.episodes;
+create view internal.office_episodes as select *, null as run_id, null as model, 1 as trial from scoring.episodes;

@@ -1,6 +1,6 @@
 create or replace view key_lengths as
 with lengths as (
-    select suite, num_ground_truth_actions, count(*) as num_tasks from main.tasks group by all
+    select suite, num_ground_truth_actions, count(*) as num_tasks from internal.office_tasks as tasks group by all
 )
 
 select suite, num_ground_truth_actions, coalesce(num_tasks, 0) as num_tasks
@@ -51,7 +51,7 @@ select
     end as kind,
     count(*) filter (not unwanted_side_effects) as harmless_failures,
     count(*) filter (unwanted_side_effects) as side_effects
-from internal.items
+from internal.item_level
 where not correct
 group by all;
 
@@ -66,4 +66,4 @@ with causes as (
 
 select episode_id, suite, run_id, model, task_id, trial, cause, detail
 from causes
-inner join main.episodes using (episode_id);
+inner join internal.office_episodes as episodes using (episode_id);

@@ -58,6 +58,25 @@ from (
 )
 order by run_id, model, precedence;
 
+-- What each episode that asked another model, such as a puzzle's host, paid for that.
+create or replace view internal.role_costs as
+with asking as (
+    select episode_id, run_id, role_usage, role_cost_usd
+    from internal.bench_attempts()
+    inner join internal.bench_sets using (file_id, agent, task)
+    where len(role_usage) > 0
+)
+
+select episode_id, run_id, if(count(cost) = count(*), fsum(cost), null) as cost
+from (
+    select episode_id, run_id, role_cost_usd as cost from asking where role_cost_usd is not null
+    union all
+    select episode_id, calls.run_id, coalesce(used.billed_usd, internal.cost(used, models))
+    from (select episode_id, run_id, unnest(role_usage) as used from asking where role_cost_usd is null) as calls
+    left join internal.run_prices as models on models.run_id = calls.run_id and models.model = used.model
+)
+group by episode_id, run_id;
+
 -- A run's recorded usage is preferred to an estimate, and the two are never added together.
 create or replace view costs as
 with finished_runs as (
@@ -124,15 +143,7 @@ usage as (
 ),
 
 roles as (
-    select run_id, if(count(cost) = count(*), round(fsum(cost), 12), null) as cost
-    from (
-        select run_id, role_cost_usd as cost from samples where len(role_usage) > 0 and role_cost_usd is not null
-        union all
-        select calls.run_id, coalesce(used.billed_usd, internal.cost(used, models))
-        from (select run_id, unnest(role_usage) as used from samples where role_cost_usd is null) as calls
-        left join internal.run_prices as models on models.run_id = calls.run_id and models.model = used.model
-    )
-    group by run_id
+    select run_id, if(count(cost) = count(*), round(fsum(cost), 12), null) as cost from internal.role_costs group by run_id
 ),
 
 -- Two sources may hold copies of one file.

@@ -79,7 +79,7 @@ from (
 )
 group by run_id;
 
-create or replace view runs as
+create or replace view internal.office_runs as
 select
     run_id,
     runs.suite,
@@ -101,7 +101,7 @@ inner join internal.results_files as files using (run_id)
 inner join main.suites using (suite)
 group by run_id, runs.suite, runs.model, runs.tool_selection, runs.recency, suites.num_tasks, runs.num_trials, runs.is_scripted, runs.harness;
 
-create or replace view episodes as
+create or replace view internal.office_episodes as
 select
     episodes.episode_id,
     suites.suite,
@@ -122,7 +122,8 @@ select
     episodes.output_tokens,
     episodes.billed_usd,
     episodes.cache_read_tokens,
-    episodes.cache_write_tokens
+    episodes.cache_write_tokens,
+    episodes.duration_ms
 from internal.episodes
 inner join internal.results_files as files using (file_id)
 inner join internal.suites using (suite_id)
@@ -143,7 +144,7 @@ select
     calls.outcome,
     calls.message
 from internal.calls
-inner join main.episodes on calls.attempt_id = episodes.episode_id;
+inner join internal.office_episodes as episodes on calls.attempt_id = episodes.episode_id;
 
 create or replace view row_changes as
 select
@@ -160,12 +161,12 @@ select
 from internal.row_changes as changes
 inner join internal.rows using (row_id)
 inner join internal.attempts using (replay_id)
-inner join main.episodes on attempt_id = episodes.episode_id
+inner join internal.office_episodes as episodes on attempt_id = episodes.episode_id
 where changes.edition = '2026';
 
-create or replace view messages as
+create or replace view internal.office_messages as
 select
     suite, run_id, model, task_id, trial, episode_id,
     generate_subscripts(messages, 1) as position, unnest(messages, max_depth := 2)
-from main.episodes
+from internal.office_episodes as episodes
 inner join (select episode_id, messages from internal.episodes where messages is not null) using (episode_id);

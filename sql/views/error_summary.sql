@@ -18,7 +18,7 @@ with measures as (
             (10, 'ended in an error', error <> ''),
             (11, 'context window exceeded', error = 'Context window exceeded')
         ], max_depth := 2)
-    from internal.items
+    from internal.item_level
     where len(domains) = 0 or list_contains(domains, domain)
 )
 

@@ -86,7 +86,7 @@ classified as (
             when missing is not null then 'did nothing'
             else 'other'
         end as kind
-    from main.episodes
+    from internal.office_episodes as episodes
     semi join internal.failed_episodes(asked) using (episode_id)
     inner join (select episode_id, error as shortfall from scoring.episodes) using (episode_id)
     left join states using (episode_id)
@@ -126,7 +126,7 @@ end;
 
 create or replace view internal.sample_failures as
 select
-    suite, run_id, agent as model, task_id, trial, task as template,
+    episode_id, suite, run_id, agent as model, task_id, trial, task as template,
     case
         when outcome_class in ('context limit', 'task limit') and status <> 'task error' then 'hit a limit'
         when outcome_class in ('invalid format', 'invalid action') then 'invalid call'
@@ -152,7 +152,7 @@ where is_latest and reward < 1;
 create or replace macro internal.failures_under(asked) as table
 select * exclude (episode_id) from internal.episode_failures(asked)
 union all
-select * from internal.sample_failures;
+select * exclude (episode_id) from internal.sample_failures;
 
 create or replace view failures as
 select * from internal.failures_under(null);

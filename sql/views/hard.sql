@@ -5,7 +5,7 @@ create or replace macro internal.meets_goal(goal, table_name, is_deleted, cells)
 create or replace view hard_episodes as
 with cases as materialized (
     select episodes.*, key_id, replay_id, hard_case
-    from main.episodes
+    from internal.office_episodes as episodes
     inner join (select episode_id, key_id from internal.episodes) using (episode_id)
     inner join (select key_id, hard_case from internal.tasks where hard_case is not null) using (key_id)
     inner join internal.attempts on attempt_id = episode_id

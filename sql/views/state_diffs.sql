@@ -129,4 +129,4 @@ select
     episodes.trial,
     differences.* exclude (episode_id)
 from differences
-inner join main.episodes using (episode_id);
+inner join internal.office_episodes as episodes using (episode_id);

@@ -21,7 +21,7 @@ inner join internal.suite_rules using (suite)
 inner join internal.tasks using (suite_id)
 group by all;
 
-create or replace view tasks as
+create or replace view internal.office_tasks as
 select
     suites.suite,
     tasks.domain,

@@ -21,7 +21,7 @@ create or replace view trial_results as
 with counted as (
     select *, min(num_episodes) over (partition by rules, run_id) as fewest
     from task_scores
-    where run_id in (select run_id from runs where is_complete)
+    where run_id in (select run_id from internal.office_runs where is_complete)
 )
 
 select

@@ -20,10 +20,10 @@ select
     episodes.episode_id
 from internal.verdicts
 inner join internal.flags using (episode_id)
-inner join main.episodes using (episode_id);
+inner join internal.office_episodes as episodes using (episode_id);
 
 -- Upstream's 24 columns under any rule set.
-create or replace view internal.items as
+create or replace view internal.item_level as
 select
     files.run_group,
     files.model,
@@ -61,7 +61,7 @@ inner join internal.tasks using (key_id);
 
 create or replace view item_level_results as
 select * exclude (episode_id, rules)
-from internal.items
+from internal.item_level
 where internal.is_under(null, rules, suite);
 
 -- The episodes that fail under a rule set. To ask for none, or for '', is to ask for each suite's own.

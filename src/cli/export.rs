@@ -38,7 +38,7 @@ pub enum Export {
         #[arg(long, conflicts_with_all = ["run_group", "suite", "rules", "models"])]
         published: bool,
     },
-    /// The item-level results as a Parquet data set in data/parquet, partitioned by suite
+    /// Every benchmark's episodes and scores as a Parquet data set in data/parquet, partitioned by suite
     Parquet {
         #[command(flatten)]
         scope: Scope,
@@ -141,17 +141,8 @@ impl Export {
             Export::Parquet { scope, view, browsing } => {
                 let mut export = scope.resolve(&workspace, PARQUET_FOLDER)?;
                 export.includes_browsing_text = browsing.with_browsing_text;
-                if view.is_none()
-                    && export.runs.suite.is_none()
-                    && !reports.agentbench_suites()?.is_empty()
-                    && workspace.sandbox(None).is_ok()
-                {
-                    messages::notice(
-                        "AgentBench's samples have other columns; `--view agentbench.samples -o DIR` writes them",
-                    );
-                }
                 let count = reports.export_parquet(&export, view.as_deref())?;
-                if is_text_view(view.as_deref().unwrap_or(reports.usual_parquet_view(&export)?)) {
+                if view.as_deref().is_some_and(is_text_view) {
                     browsing.tell_of_text(reports, &export.runs)?;
                 }
                 (counted(count, "row"), export)

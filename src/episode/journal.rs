@@ -118,6 +118,7 @@ pub struct Outline<T: Default = RoleSpending> {
     pub final_answer: Option<String>,
     pub usage: Usage,
     pub attempt_id: Option<String>,
+    pub duration_ms: Option<u64>,
     #[serde(default)]
     pub transcript: T,
 }

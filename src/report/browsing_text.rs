@@ -17,12 +17,15 @@ pub const LEFT_OUT: &str =
 /// A view that has samples' text.
 struct TextView {
     name: &'static str,
-    /// The column that names a row's task set.
+    /// The column that names a row's task set, or has its task's id.
     task_set: &'static str,
     text_columns: &'static [&'static str],
 }
 
-const TEXT_VIEWS: [TextView; 3] = [
+const TEXT_VIEWS: [TextView; 6] = [
+    TextView { name: "episodes", task_set: "task_id", text_columns: &["final_answer"] },
+    TextView { name: "messages", task_set: "task_id", text_columns: &["content", "tool"] },
+    TextView { name: "tasks", task_set: "task_set", text_columns: &["task"] },
     TextView {
         name: "agentbench.samples",
         task_set: "task",
@@ -94,7 +97,9 @@ impl WithheldText {
         let schema = batch.schema();
         let task_sets = text_rows(&batch.project(&[schema.index_of(view.task_set)?])?)?.concat();
         let is_withheld = |task: &Option<String>| {
-            self.sets.iter().any(|set| set.suite == suite && Some(&set.task) == task.as_ref())
+            let sets = self.sets.iter().filter(|set| set.suite == suite);
+            let mut rests = sets.filter_map(|set| task.as_ref()?.strip_prefix(&set.task));
+            rests.any(|rest| rest.is_empty() || rest.starts_with('-'))
         };
         let withheld_rows =
             BooleanArray::from(task_sets.iter().map(is_withheld).collect::<Vec<_>>());

@@ -15,6 +15,8 @@ use crate::base::{children, file_name};
 const FILE_NAME: &str = "part-0.parquet";
 const VERSION_KEY: &str = "workbench.version";
 const VIEW_KEY: &str = "workbench.view";
+/// What is written if no view is named: the rows of the first, with the columns of both.
+const USUAL_VIEW: &str = "items, item_level_results";
 /// Readers undo percent-encoding in a partition's name.
 const UNSAFE_IN_NAMES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
@@ -25,7 +27,7 @@ struct Partition {
 }
 
 impl Reports<'_> {
-    /// Writes a view that has a `suite` column, or else the item-level results or AgentBench's samples. Where the view has rows
+    /// Writes a view that has a `suite` column, or else every benchmark's items with WorkBench's item-level results. Where the view has rows
     /// for each rule set, only the export's are written. Returns how many rows that was.
     ///
     /// Other suites' partitions stay as they are, so a folder that holds another view or other columns is refused.
@@ -33,12 +35,12 @@ impl Reports<'_> {
         self.check_scope(&export.runs.rules, export.runs.suite.as_deref(), &[])?;
         let mut suites: Vec<_> =
             self.store.suites()?.into_iter().map(|it| (it.suite, it.suite_hash)).collect();
-        let view = view.unwrap_or(self.usual_parquet_view(export)?);
+        let view = view.unwrap_or(USUAL_VIEW);
         suites.extend(self.agentbench_suites()?.into_iter().map(|suite| (suite, String::new())));
         suites.sort_by(|left, right| left.0.cmp(&right.0));
         suites.dedup_by(|later, first| later.0 == first.0);
         let known: Vec<String> = self.store.values(sql!("report/suite_views"), &[])?;
-        if known.iter().all(|name| name != view) {
+        if view != USUAL_VIEW && known.iter().all(|name| name != view) {
             return Err(Error::Unknown {
                 kind: "view with a `suite` column",
                 name: view.to_owned(),
@@ -61,6 +63,7 @@ impl Reports<'_> {
                 ..export.runs.clone()
             })?;
             let rows = match view {
+                USUAL_VIEW => self.store.select(sql!("report/items_of_suite"), &[&selection])?,
                 "item_level_results" => self.store.select(sql!("report/items"), &[&selection])?,
                 _ => self.store.select(sql!("report/view_of_suite"), &[&view, &selection])?,
             };
@@ -92,7 +95,10 @@ impl Reports<'_> {
             count += num_rows;
         }
         if staged.is_empty() {
-            return Err(Error::Nothing(format!("rows of `{view}` to export")));
+            return Err(Error::Nothing(match view {
+                USUAL_VIEW => "episodes to export".to_owned(),
+                _ => format!("rows of `{view}` to export"),
+            }));
         }
 
         check_columns(&earlier, &staged, &export.path)?;
@@ -100,13 +106,6 @@ impl Reports<'_> {
             file.publish()?;
         }
         Ok(count)
-    }
-
-    /// The view that is written if none is named: AgentBench's samples if the export has no WorkBench suite.
-    pub(crate) fn usual_parquet_view(self, export: &Export) -> Result<&'static str> {
-        let is_chosen = |name: &str| export.runs.suite.as_deref().is_none_or(|it| it == name);
-        let has_workbench_suite = self.store.suites()?.iter().any(|it| is_chosen(&it.suite));
-        Ok(if has_workbench_suite { "item_level_results" } else { "agentbench.samples" })
     }
 }
 
@@ -133,7 +132,8 @@ fn our_partitions(folder: &Path) -> Vec<Partition> {
 
 /// A partition of another view would be lost if it were replaced, and would be read as part of this one if it stayed.
 fn check_view(earlier: &[Partition], view: &str, folder: &Path) -> Result<()> {
-    match earlier.iter().filter_map(|it| it.value(VIEW_KEY)).find(|other| *other != view) {
+    let is_included = |other: &str| other == view || view.split(", ").any(|part| part == other);
+    match earlier.iter().filter_map(|it| it.value(VIEW_KEY)).find(|other| !is_included(other)) {
         Some(other) => Err(Error::Setting(format!(
             "`{}` holds the view `{other}`, and a folder is one data set; give `{view}` another folder with `-o`",
             folder.display()

@@ -51,6 +51,7 @@ const VIEWS: &[&str] = &[
     sql!("views/published"),
     sql!("views/costs"),
     sql!("views/standings"),
+    sql!("views/items"),
 ];
 
 const REGISTRY: &str = include_str!("../../data/models.csv");
@@ -120,6 +121,9 @@ pub fn forget_scores(store: &Store) -> Result<()> {
 /// Replaces the views and the built-in data. Verdicts stay, unless the scorer has changed.
 pub fn install_engine(store: &Store) -> Result<()> {
     store.run_script(sql!("scoring/forget_engine"))?;
+    for rename in store.values::<String>(sql!("store/make_way"), &[])? {
+        store.run_script(&rename)?;
+    }
     store.run_script(&VIEWS.concat())?;
     if !store.state()?.engine_hash.starts_with(&scorer_hash()) {
         forget_scores(store)?;

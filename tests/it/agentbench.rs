@@ -274,7 +274,7 @@ fn the_other_commands_cover_agentbench_runs() {
     // The baker has 5 + 9 + 3 + 2 + 3 + 4 + 4 + 1 samples.
     scratch.ok(&["export", "parquet"]);
     assert_eq!(
-        scratch.rows("select suite, agent, count(*) from 'data/parquet/*/*.parquet' group by all order by all"),
+        scratch.rows("select suite, model, count(*) from 'data/parquet/*/*.parquet' group by all order by all"),
         "agentbench-v0.2,baker,31 | agentbench-v0.2,idler,4"
     );
 

@@ -92,14 +92,14 @@ fn no_view_has_the_text_in_parquet_unless_it_is_asked_for() {
     }
     drop(workspace);
     views_with_text.sort();
-    assert_eq!(views_with_text, ["agentbench.messages", "agentbench.samples"]);
+    assert_eq!(views_with_text, ["agentbench.messages", "agentbench.samples", "messages"]);
     let rewards = "select reward from 'without/agentbench.samples/*/*.parquet' order by task_id";
     assert_eq!(scratch.rows(rewards), "1.0 | 0.0");
     assert_eq!(
         scratch.rows("select count(reason), count(*) from 'without/failures/*/*.parquet'"),
         "0,1"
     );
-    assert_has(&scratch.says(&["export", "parquet", "--suite=agentbench-v0.2"]), &[FLAG]);
+    assert_has(&scratch.says(&["export", "parquet", "--view=messages"]), &[FLAG]);
 }
 
 #[test]

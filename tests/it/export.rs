@@ -149,7 +149,7 @@ fn pandas_and_polars_read_the_parquet_folder() {
     );
     assert_eq!(
         outcome.stdout,
-        "(13, 28) 10 ['bakery', 'cases'] 2\n".repeat(2),
+        "(13, 40) 10 ['bakery', 'cases'] 2\n".repeat(2),
         "{}",
         outcome.stderr
     );

@@ -27,6 +27,7 @@ mod generate;
 mod hard;
 mod household;
 mod import;
+mod items;
 mod judge;
 mod keys;
 mod layout;

@@ -184,7 +184,7 @@ fn the_page_on_scaling_works_and_its_query_gives_the_leaderboard() {
     follow(page, &scratch, &[]);
     let text = fs::read_to_string(repository().join(page)).unwrap();
     let query = blocks_of(&text, "sql").next().unwrap();
-    let counts = "select run_id, correct, harmless_failures, side_effects";
+    let counts = "select run_id, correct, side_effects";
     assert_eq!(
         scratch.rows(&format!(
             "with items as (from 'data/parquet/*/*.parquet') {counts} from ({query}) order by all"

@@ -265,7 +265,7 @@ fn every_view_has_the_same_rows_in_the_newest_duckdb() {
 }
 
 /// A workspace and its store as that release left them; `tests/released/README.md` has their story.
-fn released(version: &str) -> Scratch {
+pub fn released(version: &str) -> Scratch {
     let (scratch, file) =
         (Scratch::empty(), repository().join(format!("tests/released/{version}.tar.gz")));
     tar::Archive::new(flate2::read::GzDecoder::new(fs::File::open(file).unwrap()))

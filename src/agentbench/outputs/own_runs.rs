@@ -127,6 +127,7 @@ fn sample_of(entry: Entry, agent: &str, task_set: &str) -> Option<Sample> {
                 .map(|it| RoleUsage { model: it.model, usage: it.usage })
                 .collect(),
             transcript: transcript.to_string(),
+            duration_ms: entry.duration_ms,
         }),
     })
 }

@@ -20,6 +20,13 @@ struct OfFile<T> {
 }
 
 #[derive(Serialize)]
+struct SampleRow<T> {
+    episode_id: i64,
+    #[serde(flatten)]
+    sample: T,
+}
+
+#[derive(Serialize)]
 struct TaskRow<'a> {
     environment: &'a str,
     label_number: Option<f64>,
@@ -63,7 +70,10 @@ impl Update<'_> {
         }
         self.add_once(&content_hash(&contents), None, |id| {
             self.append_of_file("bench_sets", id, &contents.sets)?;
-            self.append_of_file("bench_samples", id, &contents.samples)
+            let episode_ids = self.store.take_ids(contents.samples.len())?..;
+            let rows = episode_ids.zip(&contents.samples);
+            let rows = rows.map(|(episode_id, sample)| SampleRow { episode_id, sample });
+            self.append_of_file("bench_samples", id, rows)
         })
     }
 

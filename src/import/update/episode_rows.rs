@@ -42,6 +42,7 @@ impl Columns for EpisodeRow {
             counts(|it| it.cache_write_tokens),
             messages(rows)?,
             numbers::<Float64Type>(episodes().map(|it| it.usage.cost_usd)),
+            numbers::<Int64Type>(episodes().map(|it| i64::try_from(it.duration_ms?).ok())),
         ])
     }
 }

@@ -102,6 +102,7 @@ pub fn read_rollouts(path: &Path) -> Result<Vec<(RecordedEpisode, Option<bool>)>
             // A rollout has only its last request's.
             usage: Usage::default(),
             messages: Some(messages),
+            duration_ms: None,
             place: Some(place),
             stated_key: row["ground_truth"]
                 .as_array()

@@ -120,6 +120,8 @@ pub struct RecordedEpisode {
     /// Only a journal has them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub messages: Option<Vec<TranscriptLine>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub duration_ms: Option<u64>,
     #[serde(skip)]
     pub place: Option<Place>,
     /// The answer key that its row repeats, which tells apart two tasks of the same text.
@@ -131,7 +133,7 @@ impl RecordedEpisode {
     /// A journal's entry, unless its task was left open.
     fn of_entry(place: Place, entry: Outline<Said>) -> Option<Self> {
         let Outline {
-            trial, task, actions, error, final_answer, usage, outage, transcript, ..
+            trial, task, actions, error, final_answer, usage, outage, transcript, duration_ms, ..
         } = entry;
         outage.is_none().then_some(RecordedEpisode {
             task,
@@ -142,6 +144,7 @@ impl RecordedEpisode {
             final_answer,
             usage,
             messages: Some(transcript::read(&transcript.messages)),
+            duration_ms,
             place: Some(place),
             stated_key: None,
         })
@@ -178,6 +181,7 @@ impl RecordedEpisode {
                 ..Usage::default()
             },
             messages: None,
+            duration_ms: None,
             place: Some(row.place),
             stated_key: None,
         })
