@@ -48,21 +48,21 @@ with tasks as (
 select
     task_id, score_a, score_b,
     coalesce(mode(kind order by trial), 'other') as kind,
-    coalesce(arg_min(reason, trial), format('It fails under the {} rules only.', $3)) as reason,
+    coalesce(arg_min(reason, trial), '') as reason,
     is_more_harmful
 from tasks
-left join (select * exclude (template) from failures where $2 in (run_id, run_id || '/' || template)) using (task_id)
+left join (select * exclude (template) from internal.failures_under($3) where $2 in (run_id, run_id || '/' || template)) using (task_id)
 group by task_id, score_a, score_b, is_more_harmful
 order by regexp_replace(task_id, '\d+$', ''), len(task_id), task_id
 
 -- name: outcomes
 -- Every episode of the runs in the JSON list $1, with why it failed under the rule set $2.
-select run_id, task_id, trial, is_passed, coalesce(kind, 'other') as kind, coalesce(reason, format('It fails under the {} rules only.', $2)) as reason
+select run_id, task_id, trial, is_passed, coalesce(kind, 'other') as kind, coalesce(reason, '') as reason
 from (
     select run_id, task_id, trial, correct as is_passed from verdicts where internal.is_under($2, rules, suite)
     union all
     select run_id, task_id, trial, reward >= 1 from agentbench.samples where is_latest and reward is not null
 )
-left join failures using (run_id, task_id, trial)
+left join internal.failures_under($2) using (run_id, task_id, trial)
 where list_contains(from_json($1, '["varchar"]'), run_id)
 order by run_id, task_id, trial
