@@ -1,7 +1,7 @@
 -- Of the holdings in the JSON list $1, which have been replaced, those whose runs the new ones do not carry on.
 -- A file that is named after its run may have been edited. Any other must still have all that it had.
 with replaced as (
-    select unnest(from_json($1, '[{"source": "varchar", "path": "varchar", "content_id": "bigint", "is_named": "boolean"}]'), max_depth := 2)
+    select unnest(from_json($1, '[{"source": "varchar", "path": "varchar", "content_id": "bigint", "name_identifies_run": "boolean"}]'), max_depth := 2)
 ),
 
 -- The parts of a file that was imported under a model's name stand or fall together.
@@ -35,7 +35,7 @@ lost as (
     select distinct source, whole
     from (from olds inner join answers using (content_id)) as was
     anti join (from news inner join answers using (content_id)) as now
-        on was.source = now.source and was.whole = now.whole and was.attempt = now.attempt and (was.is_named or was.answer = now.answer)
+        on was.source = now.source and was.whole = now.whole and was.attempt = now.attempt and (was.name_identifies_run or was.answer = now.answer)
 )
 
 select source, path, coalesce(results_files.run_id, sets.run_id) as run_id

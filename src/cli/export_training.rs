@@ -8,7 +8,7 @@ use clap::{Args, Subcommand};
 use super::browsing_text::BrowsingText;
 use super::export::{Destination, Scope};
 use super::messages::{self, counted, shown};
-use super::run::{Conditions, Surroundings, TrainedOn};
+use super::run::{EnvironmentArgs, EpisodeArgs, TrainedOn};
 use crate::office::generate::training::{self, TrainingSet, is_training_suite};
 use crate::report::training::{ChosenRun, Examples, Form, Style, Written};
 use crate::serve::training::write_gym_files;
@@ -46,11 +46,11 @@ pub enum TrainingExport {
         #[command(flatten)]
         browsing: BrowsingText,
         #[command(flatten)]
-        conditions: Conditions,
+        conditions: EpisodeArgs,
         #[command(flatten)]
         trained_on: TrainedOn,
         #[command(flatten)]
-        surroundings: Surroundings,
+        surroundings: EnvironmentArgs,
     },
     /// Scores and samples in the format of Every Eval Ever, in the folder eee
     Eee {

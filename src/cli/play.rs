@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use serde_json::{Map, Value, json};
 
 use super::explain::{section, write_explanation, write_facts};
-use super::run::{Conditions, Surroundings};
+use super::run::{EnvironmentArgs, EpisodeArgs};
 use super::{Location, messages};
 use crate::base::{json, printable};
 use crate::episode::{Message, Reply, ToolSpec, Turn};
@@ -28,9 +28,9 @@ pub struct Play {
     #[arg(long, value_name = "FILE")]
     prompts: Option<std::path::PathBuf>,
     #[command(flatten)]
-    conditions: Conditions,
+    conditions: EpisodeArgs,
     #[command(flatten)]
-    surroundings: Surroundings,
+    surroundings: EnvironmentArgs,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

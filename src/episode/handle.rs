@@ -39,7 +39,7 @@ pub struct Limits {
 }
 
 struct Shared {
-    /// Its request is all that the environment opens with.
+    /// Its `request` holds the environment's opening messages, joined.
     task: Assignment,
     /// The task's own request, which the journal keeps.
     question: String,
@@ -72,7 +72,7 @@ pub struct Log {
     pub usage: Usage,
     /// Its messages stand in for the environment's, if it has any.
     pub transcript: Transcript,
-    pub doubt: Option<&'static str>,
+    pub suspected_setup_fault: Option<&'static str>,
 }
 
 // No state is left half changed by a panic in an agent, which only ever holds the handle.
@@ -115,7 +115,7 @@ impl Episode {
             shown: HashSet::new(),
         };
         Ok(Episode(Arc::new(Shared {
-            task: Assignment { request: state.news().text, ..task.assignment.clone() },
+            task: Assignment { request: state.unread_messages().text, ..task.assignment.clone() },
             question: task.assignment.request.clone(),
             trial,
             limits,
@@ -212,7 +212,7 @@ impl Episode {
         if state.num_calls > calls {
             return Observation::error(format!("an episode may make only {calls} calls"));
         }
-        state.news()
+        state.unread_messages()
     }
 
     /// The conversation as it stands, or `None` if the episode is over.
@@ -255,8 +255,8 @@ impl Episode {
         &self.0.services.react_protocol
     }
 
-    pub(crate) async fn news(&self) -> Observation {
-        self.0.state.lock().await.news()
+    pub(crate) async fn unread_messages(&self) -> Observation {
+        self.0.state.lock().await.unread_messages()
     }
 
     /// Whether the agent has made no call and given no reply.
@@ -337,7 +337,7 @@ impl Episode {
                 entry.leave_open(&outage);
             }
         }
-        let Log { usage, mut transcript, doubt } = std::mem::take(&mut *self.log());
+        let Log { usage, mut transcript, suspected_setup_fault } = std::mem::take(&mut *self.log());
         if transcript.messages.is_empty() {
             transcript.messages = services
                 .as_sent(environment.transcript())
@@ -349,7 +349,7 @@ impl Episode {
         Entry {
             usage,
             transcript,
-            doubt,
+            suspected_setup_fault,
             has_moved: state.num_turns > 0 || is_agents_ending,
             duration_ms: started.elapsed().as_millis() as u64,
             ..entry
@@ -377,7 +377,7 @@ impl Episode {
 
 impl State {
     /// What has been said since the agent last spoke, as one text.
-    fn news(&mut self) -> Observation {
+    fn unread_messages(&mut self) -> Observation {
         let messages = self.environment.as_ref().map_or(&[][..], |it| &it.turn().messages);
         let start = messages
             .iter()

@@ -49,9 +49,9 @@ pub struct Entry {
     /// Whether its outage would meet every other task too.
     #[serde(skip)]
     pub is_fatal: bool,
-    /// What would be wrong with the set-up if every episode went as this one did.
+    /// Set if this failure may be the set-up's, and says how. The verdict waits until another episode works.
     #[serde(skip)]
-    pub doubt: Option<&'static str>,
+    pub suspected_setup_fault: Option<&'static str>,
     /// Whether the agent got to do anything.
     #[serde(skip)]
     pub has_moved: bool,
@@ -181,7 +181,7 @@ impl Entry {
             ended_at: Some(jiff::Timestamp::now()),
             grade: None,
             transcript: Transcript::default(),
-            doubt: None,
+            suspected_setup_fault: None,
             has_moved: false,
         }
     }

@@ -58,6 +58,9 @@ pub fn add(update: &mut Update<'_>) -> Result<()> {
     let mut entries = scan(folder.path())?.entries;
     entries.iter_mut().for_each(|entry| entry.fingerprint = VERSION.to_owned());
     update
-        .take(&[&Source { is_mirrored: true, ..Source::new(SOURCE, folder.path(), entries) }])
+        .take(&[&Source {
+            prunes_deleted_files: true,
+            ..Source::new(SOURCE, folder.path(), entries)
+        }])
         .map(drop)
 }

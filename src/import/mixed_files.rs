@@ -63,7 +63,7 @@ pub fn cut_by_domain(target: &Path, owner: &Owner) -> Result<Source, InputError>
     });
     Ok(Source {
         suite_id: Some(owner.suite.suite_id),
-        is_mirrored: true,
+        prunes_deleted_files: true,
         ..source_of(&path, parts)
     })
 }

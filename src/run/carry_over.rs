@@ -38,7 +38,7 @@ pub struct PlainResults {
 impl PlainResults {
     /// The file that `workbench-inference --resume` goes on from, if that has no journal. One that does not fit is an error.
     pub fn to_carry_over(root: &Path, plan: &Plan) -> Result<Option<Self>> {
-        if !plan.options.is_by_domain || plan.options.resume != Some(Resume::Latest) {
+        if !plan.options.omits_run_key || plan.options.resume != Some(Resume::Latest) {
             return Ok(None);
         }
         let Some(path) = newest_file(root, plan)? else { return Ok(None) };

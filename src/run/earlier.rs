@@ -108,7 +108,7 @@ fn furthest_on(root: &Path, plan: &Plan, runs: &[Earlier]) -> Result<Option<(usi
 pub fn all(root: &Path, plan: &Plan) -> Result<Vec<Earlier>> {
     let mut runs = BTreeMap::new();
     for folder in with_subfolders(&root.join(plan.suite.folder))? {
-        if plan.options.is_by_domain && plan.domains().all(|(domain, _)| !folder.ends_with(domain))
+        if plan.options.omits_run_key && plan.domains().all(|(domain, _)| !folder.ends_with(domain))
         {
             continue;
         }

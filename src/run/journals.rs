@@ -56,7 +56,7 @@ struct Open {
 impl Journals {
     /// Starts a run, or carries one on.
     pub fn open(root: &Path, plan: &Plan, observer: &SharedObserver) -> Result<Self> {
-        let _turn = take_turn(root)?;
+        let _turn = lock_results_folder(root)?;
         let earlier = match PlainResults::to_carry_over(root, plan)? {
             Some(results) => Some(results.carry_over(root, plan, observer)?),
             None => earlier::to_carry_on(root, plan)?,
@@ -116,7 +116,7 @@ impl Journals {
         Ok(())
     }
 
-    /// The caller has its turn.
+    /// The caller must hold the lock on the results folder.
     pub fn take_up(root: &Path, plan: &Plan, earlier: Option<Earlier>) -> Result<Self> {
         results_files::copy_suite(root, plan)?;
         let Earlier { stem, header } = earlier.map_or_else(|| begin(root, plan), Ok)?;
@@ -140,7 +140,11 @@ impl Journals {
         };
         for (domain, part) in plan.domains() {
             let results = root.join(plan.suite.folder).join(domain).join(format!("{stem}.csv"));
-            let open = journals.open_one(plan, results, plan.suite.is_set.then_some(part))?;
+            let open = journals.open_one(
+                plan,
+                results,
+                plan.suite.has_several_environments.then_some(part),
+            )?;
             journals.files.insert(domain.to_owned(), open);
         }
         if plan.options.total_budget_usd.is_some() {
@@ -313,8 +317,8 @@ pub fn was_written_in(root: &Path, source: &str, path: &str) -> bool {
     source == "." && stem.is_some_and(|stem| root.join(layout::LOCKS).join(stem).exists())
 }
 
-/// Runs that share a workspace take turns to choose their files. The turn ends when this is dropped.
-pub fn take_turn(root: &Path) -> Result<File> {
+/// Runs that share a workspace take turns to choose their files. The lock is released when this is dropped.
+pub fn lock_results_folder(root: &Path) -> Result<File> {
     let folder = root.join(layout::LOCKS);
     let file = fs::create_dir_all(&folder)
         .and_then(|()| File::create(folder.join("turn")))

@@ -134,7 +134,8 @@ impl<'a, A> Lane<'a, A> {
         self.stop = self.stop.take().or(fatal.or(blind).map(Stop::Outage));
 
         let mut entries = vec![(task, entry)];
-        let (is_open, is_doubtful) = (entries[0].1.outage.is_some(), entries[0].1.doubt.is_some());
+        let (is_open, is_doubtful) =
+            (entries[0].1.outage.is_some(), entries[0].1.suspected_setup_fault.is_some());
         match &mut self.doubtful {
             Some(held) if !is_open && is_doubtful => held.append(&mut entries),
             // An episode that was over at its start shows nothing.
@@ -150,7 +151,7 @@ impl<'a, A> Lane<'a, A> {
     /// With nothing more to come, what is still in doubt gets no verdict.
     pub fn give_up_doubtful(&mut self, tally: &mut Tally<'_>) -> Result<()> {
         for (task, mut entry) in self.doubtful.take().into_iter().flatten() {
-            let cause = entry.doubt.unwrap_or_default().to_owned();
+            let cause = entry.suspected_setup_fault.unwrap_or_default().to_owned();
             entry.leave_open(&Outage::Fatal(cause.clone()));
             self.stop.get_or_insert(Stop::Outage(cause));
             self.append(&task, entry, tally)?;

@@ -152,8 +152,13 @@ pub fn describe(
     let earlier = earlier::to_carry_on(&importer.root, &plan)?;
     let finished =
         earlier.map(|run| run.finished(&importer.root, &plan)).transpose()?.unwrap_or_default();
-    let ready =
-        plan.suite.parts.iter().filter(|_| plan.suite.is_set).map(suite::readiness).collect();
+    let ready = plan
+        .suite
+        .parts
+        .iter()
+        .filter(|_| plan.suite.has_several_environments)
+        .map(suite::readiness)
+        .collect();
     Ok(Description {
         announcement: plan.announcement(finished.len()),
         settings_hash: crate::base::content_hash(&(

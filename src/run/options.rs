@@ -59,8 +59,8 @@ pub struct RunOptions {
     pub resume: Option<Resume>,
     /// Whether Ctrl-C stops the run cleanly. The process keeps that handler afterwards.
     pub stops_on_signals: bool,
-    /// Whether each domain's file joins the newest of the others, as upstream's do.
-    pub(crate) is_by_domain: bool,
+    /// Write no run key, so that the domains' files are grouped by time, as upstream's are.
+    pub(crate) omits_run_key: bool,
     /// Whether the model's `max_turns` was chosen, even if it is the default.
     pub(crate) has_chosen_turns: bool,
 }
@@ -114,7 +114,7 @@ impl RunOptions {
             is_spreadsheet_safe: true,
             resume: None,
             stops_on_signals: false,
-            is_by_domain: false,
+            omits_run_key: false,
         }
     }
 }

@@ -88,11 +88,11 @@ impl PlannedTask {
 }
 
 impl Plan {
-    /// `agents` and `details` are the agent's own settings, and what else it records.
+    /// `agent_settings` and `details` are the agent's own settings, and what else it records.
     pub fn new(
         importer: &mut Importer,
         options: &RunOptions,
-        agents: Fields,
+        agent_settings: Fields,
         details: Fields,
     ) -> Result<Self> {
         if options.name.trim().is_empty() || !(1..=u16::MAX.into()).contains(&options.trials) {
@@ -104,8 +104,9 @@ impl Plan {
         if suite.office.is_some() {
             Reports::new(&importer.store).check_default_rules(Some(&suite.name))?;
         }
-        let plan =
-            Plan::of(suite, options, agents, details, |part| roles_of(importer, options, part))?;
+        let plan = Plan::of(suite, options, agent_settings, details, |part| {
+            roles_of(importer, options, part)
+        })?;
         let prices = super::registry(importer)?
             .into_iter()
             .filter(Model::has_price)
@@ -141,13 +142,14 @@ impl Plan {
     pub fn of(
         mut suite: LoadedSuite,
         options: &RunOptions,
-        agents: Fields,
+        agent_settings: Fields,
         details: Fields,
         roles_of: impl Fn(&Part) -> Result<Roles>,
     ) -> Result<Self> {
         let priced_as =
             details.get("priced_as").and_then(Value::as_str).unwrap_or(&options.name).to_owned();
-        let asked_turns = agents.get("max_turns").and_then(|it| u32::try_from(it.as_u64()?).ok());
+        let asked_turns =
+            agent_settings.get("max_turns").and_then(|it| u32::try_from(it.as_u64()?).ok());
         let asked_turns =
             asked_turns.filter(|turns| options.has_chosen_turns || *turns != USUAL_MAX_TURNS);
         let own_seconds = suite.office.as_ref().and_then(|it| it.caps.time_limit_s);
@@ -180,13 +182,13 @@ impl Plan {
         }
 
         let mut settings = match suite.parts.as_slice() {
-            [only] if !suite.is_set => only.settings.clone(),
+            [only] if !suite.has_several_environments => only.settings.clone(),
             parts => object(
                 json!({"suite": suite.name, "split": parts.first().map(|it| &it.details["split"])}),
             ),
         };
         settings.extend(object(json!({"trials": options.trials, "time_limit_s": time.as_secs_f64(), "max_calls": options.max_calls})));
-        settings.extend(agents);
+        settings.extend(agent_settings);
         if settings.get("loop") == Some(&json!("text")) {
             if suite.office.is_none() && suite.parts.iter().any(|it| it.has_tools) {
                 return Err(Error::Setting(format!(
@@ -238,7 +240,7 @@ impl Plan {
     /// In dollars, as recorded or else at the registry's prices. `None` if a request's cost is not known.
     pub fn cost_of<'u>(
         &self,
-        agents: Usage,
+        own: Usage,
         roles: impl Iterator<Item = (&'u String, Usage)>,
     ) -> Option<f64> {
         let cost = |model: &String, usage: Usage| match usage.num_requests {
@@ -249,7 +251,7 @@ impl Plan {
                 .or_else(|| self.prices.get(model)?.price(&usage)),
         };
         Some(
-            cost(&self.priced_as, agents)?
+            cost(&self.priced_as, own)?
                 + roles.map(|(model, usage)| cost(model, usage)).sum::<Option<f64>>()?,
         )
     }
@@ -270,7 +272,9 @@ impl Plan {
     pub fn announcement(&self, num_finished: usize) -> String {
         let (
             RunOptions { name, trials, .. },
-            LoadedSuite { name: suite, standing, parts, is_set, .. },
+            LoadedSuite {
+                name: suite, comparability_note, parts, has_several_environments, ..
+            },
         ) = (&self.options, &self.suite);
         let trials = if *trials > 1 { format!(", {trials} trials each") } else { String::new() };
         let done = if num_finished > 0 {
@@ -278,14 +282,14 @@ impl Plan {
         } else {
             String::new()
         };
-        let scope = if *is_set {
+        let scope = if *has_several_environments {
             format!(" in {}", parts.iter().map(|it| it.benchmark).collect::<Vec<_>>().join(", "))
         } else {
             String::new()
         };
         let (count, total) = (self.tasks.len(), self.suite.tasks().count());
         format!(
-            "`{name}` on {count} of the {total} tasks of suite `{suite}`{scope}{trials}{done}; {standing}"
+            "`{name}` on {count} of the {total} tasks of suite `{suite}`{scope}{trials}{done}; {comparability_note}"
         )
     }
 
@@ -328,7 +332,7 @@ impl Plan {
             "harness_version": env!("CARGO_PKG_VERSION"),
             "journal_format": journal::FORMAT,
             "run_id": format!("{}/{}/{}/{key}", suite.name, options.name, options.tool_selection.name()),
-            "run_key": (!options.is_by_domain).then_some(key),
+            "run_key": (!options.omits_run_key).then_some(key),
             "instance": instance,
             "shard": self.shard(),
             "num_trials": options.trials,
@@ -339,8 +343,13 @@ impl Plan {
         // What `run --like` needs beyond the settings.
         header.insert("seed".to_owned(), json!(options.seed));
         header.insert("prompts".to_owned(), json!(options.prompts.changes()));
-        header
-            .extend(suite.parts.iter().filter(|_| !suite.is_set).flat_map(|it| it.details.clone()));
+        header.extend(
+            suite
+                .parts
+                .iter()
+                .filter(|_| !suite.has_several_environments)
+                .flat_map(|it| it.details.clone()),
+        );
         blank_out_fields(&mut header, &self.secrets);
         header
     }

@@ -25,13 +25,13 @@ pub struct LoadedSuite {
     /// Its name without such a suffix.
     pub wanted_name: String,
     /// What scores on it can be compared with.
-    pub standing: &'static str,
+    pub comparability_note: &'static str,
     /// The folder under which journals are written, one subfolder a domain.
     pub folder: &'static str,
     pub parts: Vec<Part>,
     /// Whether it spans several benchmarks. Each journal then has its own part's settings, so that a run can be
     /// resumed with other `--environments`.
-    pub is_set: bool,
+    pub has_several_environments: bool,
     /// For WorkBench. Its runs also leave upstream's files, and a copy of it.
     pub office: Option<suite::Suite>,
 }
@@ -129,7 +129,7 @@ pub fn of_office(
         parts.push(part);
     }
     Ok(LoadedSuite {
-        standing: match stored.upstream_version.as_deref() {
+        comparability_note: match stored.upstream_version.as_deref() {
             Some("v2") => {
                 "scores on it can stand beside the published ones, though our prompts are not upstream's"
             }
@@ -141,7 +141,7 @@ pub fn of_office(
         wanted_name: stored.wanted_name,
         folder: layout::RESULTS,
         parts,
-        is_set: false,
+        has_several_environments: false,
         office: Some(suite),
     })
 }
@@ -166,7 +166,7 @@ fn of_registry(importer: &Importer, name: &str, options: &RunOptions) -> Result<
         });
     }
     sets.retain(|it| it.1.split == split);
-    let (is_set, known) =
+    let (has_several_environments, known) =
         (sets.len() > 1, sets.iter().map(|it| it.0.name().to_owned()).collect::<Vec<_>>());
     if let Some(unknown) = options.environments.iter().find(|it| !known.contains(it)) {
         return Err(Error::Unknown { kind: "environment", name: unknown.clone(), known });
@@ -176,7 +176,7 @@ fn of_registry(importer: &Importer, name: &str, options: &RunOptions) -> Result<
             || options.environments.iter().any(|name| name == it.0.name())
     });
     // Named tasks need only their own environments to be ready.
-    if is_set && options.domains.is_empty() && !options.task_ids.is_empty() {
+    if has_several_environments && options.domains.is_empty() && !options.task_ids.is_empty() {
         let has_task = |set: &TaskSet| {
             options.task_ids.iter().any(|id| id.starts_with(&format!("{}-", set.name)))
         };
@@ -189,11 +189,17 @@ fn of_registry(importer: &Importer, name: &str, options: &RunOptions) -> Result<
     for (benchmark, set) in &sets {
         match load_part(Some(importer), benchmark, set, name, options, None) {
             Ok(mut part) => {
-                let domain = if is_set { format!("{name}-{}", set.name) } else { name.to_owned() };
+                let domain = if has_several_environments {
+                    format!("{name}-{}", set.name)
+                } else {
+                    name.to_owned()
+                };
                 part.tasks.iter_mut().for_each(|task| task.assignment.domain.clone_from(&domain));
                 parts.push(part);
             }
-            Err(Error::Setting(cause)) if is_set => missing.push((benchmark.name(), cause)),
+            Err(Error::Setting(cause)) if has_several_environments => {
+                missing.push((benchmark.name(), cause))
+            }
             Err(other) => return Err(other),
         }
     }
@@ -203,10 +209,10 @@ fn of_registry(importer: &Importer, name: &str, options: &RunOptions) -> Result<
     Ok(LoadedSuite {
         name: name.to_owned(),
         wanted_name: name.to_owned(),
-        standing: sets.first().map_or("", |it| it.1.label),
+        comparability_note: sets.first().map_or("", |it| it.1.label),
         folder: layout::AGENTBENCH_RUNS,
         parts,
-        is_set,
+        has_several_environments,
         office: None,
     })
 }

@@ -28,7 +28,8 @@ impl<'a> Tally<'a> {
         if let Some(cause) = &entry.outage {
             self.num_open += 1;
             // These two causes are told once, when the run ends.
-            let is_told_later = entry.doubt == Some(cause) || cause.ends_with(budget::SPENT);
+            let is_told_later =
+                entry.suspected_setup_fault == Some(cause) || cause.ends_with(budget::SPENT);
             if self.num_open <= MAX_OUTAGES_TOLD && !is_told_later {
                 (self.observer)(Event::Notice(format!(
                     "`{}` is left open: {cause}",

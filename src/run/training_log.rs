@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::earlier::{Earlier, text};
-use super::journals::{begin, take_turn};
+use super::journals::{begin, lock_results_folder};
 use super::plan::{Plan, PlannedTask};
 use super::redaction::without_secrets;
 use super::results_files;
@@ -30,7 +30,7 @@ pub struct TrainingLog {
 impl TrainingLog {
     /// `first` is the plan of any of the run's suites.
     pub fn new(root: &Path, first: &Plan) -> Result<Self> {
-        let _turn = take_turn(root)?;
+        let _turn = lock_results_folder(root)?;
         let mut log = TrainingLog {
             root: root.to_owned(),
             run: begin(root, first)?,
@@ -80,7 +80,7 @@ impl TrainingLog {
             plan.header(text(&self.run.header, "run_key"), text(&self.run.header, "instance"));
         header.insert("started_at".to_owned(), json!(self.run.header.get("started_at")));
         header.insert("num_asked".to_owned(), Value::Null);
-        if plan.suite.is_set {
+        if plan.suite.has_several_environments {
             plan.suite.parts[task.part].describe(&mut header);
         }
         let line = journal::line(&header)?;

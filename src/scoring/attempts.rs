@@ -39,12 +39,12 @@ pub struct AttemptRow {
 /// Replays the attempts at some of the tasks. What it has learnt lasts from one window of ids to the next.
 pub struct Lane {
     /// The first episode with each signature.
-    firsts: HashMap<[u8; 32], First, RandomState>,
+    replay_by_signature: HashMap<[u8; 32], SharedReplay, RandomState>,
     free_call_ids: FreeIds,
     recorder: Recorder,
 }
 
-struct First {
+struct SharedReplay {
     replay_id: i64,
     /// No read changes how a write goes, so these hold for all that share the replay.
     ids_of_writes: Box<[i64]>,
@@ -67,7 +67,11 @@ type Actions<'a> = IndexMap<&'a str, Parsed, RandomState>;
 
 impl Lane {
     pub fn new(free_call_ids: FreeIds, free_row_ids: FreeIds) -> Self {
-        Lane { firsts: HashMap::default(), free_call_ids, recorder: Recorder::new(free_row_ids) }
+        Lane {
+            replay_by_signature: HashMap::default(),
+            free_call_ids,
+            recorder: Recorder::new(free_row_ids),
+        }
     }
 
     /// Returns a row for each attempt, and the rows of the other tables.
@@ -102,7 +106,7 @@ impl Lane {
             .filter(|it| matches!(it, (Some(Failure::Raised(_)), true)))
             .count();
         let signature = signature(attempt, writes(), num_failed_reads);
-        let first = self.firsts.get(&signature);
+        let first = self.replay_by_signature.get(&signature);
         if first.is_none() {
             failures.extend(rest.iter().map(try_out));
         }
@@ -123,7 +127,7 @@ impl Lane {
                 Replayed::new(sandbox, task, reply, &Vec::from_iter(written), num_failed_reads);
             self.recorder.record(replay_id, &replayed)?;
             let ids_of_writes = writes().map(|at| call_ids[at]).collect();
-            self.firsts.insert(signature, First { replay_id, ids_of_writes });
+            self.replay_by_signature.insert(signature, SharedReplay { replay_id, ids_of_writes });
         }
         let is_to_judge = replay_id == attempt.id && attempt.id != attempt.key_id;
         Ok(AttemptRow { attempt_id: attempt.id, replay_id, call_ids, is_to_judge })

@@ -18,7 +18,7 @@ pub struct Replayed {
 /// An action's text, and what it is as today's rules read it.
 pub type Written<'a> = (&'a str, &'a Result<Action, Failure>);
 
-/// What the net rows would hide.
+/// Facts beside a replay's row changes, which those alone would hide: failed actions, changes of type and the order of rows.
 #[derive(Clone)]
 pub struct Replay {
     pub edition: &'static str,

@@ -88,7 +88,7 @@ impl Game {
         self.num_turns += 1;
         self.runtime.block_on(async {
             self.episode.step(reply).await;
-            self.episode.news().await
+            self.episode.unread_messages().await
         })
     }
 

@@ -19,11 +19,11 @@ use crate::run::plan::Plan;
 pub struct Relay {
     path: PathBuf,
     /// Locked from the first call on, since such a client may make several at once.
-    taken: OnceLock<Option<(File, Baton)>>,
+    taken: OnceLock<Option<(File, Handover)>>,
 }
 
 #[derive(Deserialize, Serialize)]
-struct Baton {
+struct Handover {
     /// How the names of its run's files start.
     stem: String,
     calls: Vec<ToolCall>,
@@ -62,7 +62,7 @@ impl Relay {
         let text = if is_whole {
             String::new()
         } else {
-            serde_json::to_string(&Baton { stem: stem.to_owned(), calls })?
+            serde_json::to_string(&Handover { stem: stem.to_owned(), calls })?
         };
         let written = match self.taken.get().and_then(Option::as_ref) {
             Some((file, _)) => (&*file)

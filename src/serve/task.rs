@@ -11,7 +11,7 @@ use crate::agent::signals::interrupt;
 use crate::base::error::{Error, Result};
 use crate::base::json::object;
 use crate::import::Importer;
-use crate::run::journals::{Journals, take_turn};
+use crate::run::journals::{Journals, lock_results_folder};
 use crate::run::plan::Plan;
 use crate::run::{self, RunOptions, earlier};
 
@@ -25,7 +25,7 @@ pub fn one_task(
     let (task, trial) =
         plan.attempts().next().ok_or_else(|| Error::Setting("no task is chosen".to_owned()))?;
     // A workspace that cannot be written to must fail before the work, and not after it.
-    drop(take_turn(&importer.root)?);
+    drop(lock_results_folder(&importer.root)?);
 
     let instance = run::without_store(importer, |Importer { root, .. }| {
         let relay = Arc::new(Relay::new(root, &plan, &task.assignment().task_id));
@@ -54,7 +54,7 @@ pub fn one_task(
         })??;
         let Some((entry, calls)) = entry else { return Ok(String::new()) };
 
-        let _turn = take_turn(root)?;
+        let _turn = lock_results_folder(root)?;
         let is_its_run = |run: &earlier::Earlier| {
             run.fits(&plan) && relay.stem().is_none_or(|stem| stem == run.stem)
         };

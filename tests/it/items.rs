@@ -9,7 +9,8 @@ use crate::support::Scratch;
 /// Runs on the bakery, on Household and on the puzzles, whose host is another model.
 fn three_benchmarks() -> Scratch {
     let (scratch, mock) = (Scratch::bakery(), Mock::start(|_, _| saying("No.")));
-    scratch.write("data/models.csv", "model,input_usd_per_mtok,output_usd_per_mtok\nm,1,0\nh,2,0\n");
+    scratch
+        .write("data/models.csv", "model,input_usd_per_mtok,output_usd_per_mtok\nm,1,0\nh,2,0\n");
     let run = ["run", "--model=m", "--max-turns=2", "--base-url", &mock.url];
     for more in [
         &[][..],

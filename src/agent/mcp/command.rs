@@ -77,7 +77,8 @@ impl CommandAgent {
 
         let is_untouched = episode.is_untouched().await;
         if is_untouched {
-            episode.log().doubt = Some(if server.is_visited() { NO_CALL } else { NO_VISIT });
+            episode.log().suspected_setup_fault =
+                Some(if server.is_visited() { NO_CALL } else { NO_VISIT });
         }
         if status.success() {
             self.num_absences.fetch_add((!server.is_visited()).into(), Ordering::Relaxed);

@@ -9,7 +9,7 @@ use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use serde_json::{Map, Value};
 
 use super::api::receive::{Interruption, KEEP_ALIVE_FACTOR, MAX_REPLY_BYTES, Received, receive};
-use super::api::{Api, Manner, Request, claude};
+use super::api::{Api, Request, RequestSettings, claude};
 use super::cut_prompts::{Counts, Previous};
 use super::faults::{self, Fault};
 use super::reply::Completion;
@@ -44,7 +44,7 @@ pub struct Client {
     url: Url,
     headers: HeaderMap,
     api: Api,
-    manner: Manner,
+    manner: RequestSettings,
     /// Put over the API's own. A null takes one out.
     fields: Map<String, Value>,
     pub secrets: Vec<String>,
@@ -96,7 +96,7 @@ impl Client {
             headers: headers(route, options, temperature)?,
             url,
             api: route.api,
-            manner: Manner {
+            manner: RequestSettings {
                 model_id: route.model_id.clone(),
                 effort: options.reasoning_effort.clone(),
                 is_openrouter: route.provider == "openrouter",
@@ -278,7 +278,7 @@ impl Client {
         let receiving = receive(self.api, post, self.max_silence);
         let received = tokio::time::timeout(request.time_left.saturating_add(grace), receiving)
             .await
-            .map_err(|_| Failure::Fault(Fault::Models(NEVER_ENDING.to_owned())))?;
+            .map_err(|_| Failure::Fault(Fault::ModelFailed(NEVER_ENDING.to_owned())))?;
         let Received { status, headers, reply: as_sent, text, is_stream, interruption } =
             received.map_err(|it| self.failure(it))?;
         let usage = usage_of(&self.api.usage_as_chat(&as_sent));
@@ -297,7 +297,7 @@ impl Client {
         let has_succeeded = self.has_succeeded.load(Ordering::Relaxed);
         let reply = self.api.as_chat(&as_sent, body);
         if let Err(fault) = faults::check(status, &headers, &reply, &text, has_succeeded) {
-            let is_verdict = matches!(fault, Fault::Models(_));
+            let is_verdict = matches!(fault, Fault::ModelFailed(_));
             if !is_verdict && body["stream"] == true && faults::refuses_stream(status, &text) {
                 return Err(Failure::StreamRefused);
             }

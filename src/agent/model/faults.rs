@@ -108,7 +108,7 @@ const WRITTEN: &[&str] = &[
 
 pub enum Fault {
     /// The model's own, which is a verdict.
-    Models(String),
+    ModelFailed(String),
     /// It may pass, perhaps after a wait that the endpoint asked for.
     Retry { cause: String, after: Option<Duration> },
     /// Sending this request again will not help.
@@ -191,7 +191,7 @@ pub fn check(
     let is_final = headers.get("x-should-retry").is_some_and(|it| it == "false");
     Err(match status {
         400 | 403 | 451 | 502 if is_moderated => {
-            Fault::Models(format!("The request was filtered; {cause}"))
+            Fault::ModelFailed(format!("The request was filtered; {cause}"))
         }
         _ if says(SPENT) => {
             Fault::Fatal(format!("the account's credit or quota is spent; {cause}"))
@@ -204,7 +204,7 @@ pub fn check(
         429 if is_final || says(&["request too large"]) => Fault::Refused(cause),
         429 => Fault::Retry { cause, after },
         _ if is_overflow(&words) || (status == 400 && has_context_code) => {
-            Fault::Models(CONTEXT_EXCEEDED.to_owned())
+            Fault::ModelFailed(CONTEXT_EXCEEDED.to_owned())
         }
         _ if says(&[
             "error parsing tool call",
@@ -213,7 +213,9 @@ pub fn check(
             "tool_use_failed",
         ]) =>
         {
-            Fault::Models(format!("The model wrote a tool call that could not be read; {cause}"))
+            Fault::ModelFailed(format!(
+                "The model wrote a tool call that could not be read; {cause}"
+            ))
         }
         _ if says(&["items are not persisted"]) => Fault::Refused(cause),
         400 | 422 if is_unknown_model && !is_one_hosts => Fault::Fatal(cause),

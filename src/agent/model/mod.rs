@@ -183,13 +183,15 @@ impl ModelAgent {
             if used.num_requests.is_some() {
                 episode.log().usage.add(used);
             }
-            if matches!(&completion, Err(Fault::Models(cause)) if cause == client::NEVER_ENDING) {
+            if matches!(&completion, Err(Fault::ModelFailed(cause)) if cause == client::NEVER_ENDING)
+            {
                 return Ok(episode.out_of_time());
             }
             let completion = completion.inspect_err(|fault| {
                 let is_overflow =
-                    matches!(fault, Fault::Models(cause) if cause == CONTEXT_EXCEEDED);
-                episode.log().doubt = (is_overflow && num_turns == 0).then_some(TOO_SMALL);
+                    matches!(fault, Fault::ModelFailed(cause) if cause == CONTEXT_EXCEEDED);
+                episode.log().suspected_setup_fault =
+                    (is_overflow && num_turns == 0).then_some(TOO_SMALL);
             })?;
             time_used += Duration::from_millis(completion.record.latency_ms);
             self.client.check_count(request, &completion, &mut previous)?;
@@ -251,9 +253,9 @@ impl Role for ModelAgent {
             let completion = self.client.complete(&request, meter, &mut used).await.map_err(
                 |fault| match fault {
                     Fault::Fatal(cause) => Outage::Fatal(format!("for the {role}, {cause}")),
-                    Fault::Models(cause) | Fault::Retry { cause, .. } | Fault::Refused(cause) => {
-                        Outage::Passing(format!("for the {role}, {cause}"))
-                    }
+                    Fault::ModelFailed(cause)
+                    | Fault::Retry { cause, .. }
+                    | Fault::Refused(cause) => Outage::Passing(format!("for the {role}, {cause}")),
                 },
             )?;
             let reply = completion.reply(0, used);
@@ -278,7 +280,7 @@ impl Agent for ModelAgent {
 
     async fn solve(&self, episode: &Episode) -> Result<Ending, Outage> {
         self.converse(episode).await.or_else(|fault| match fault {
-            Fault::Models(cause) => Ok(Ending::Failed(cause)),
+            Fault::ModelFailed(cause) => Ok(Ending::Failed(cause)),
             Fault::Fatal(cause) => Err(Outage::Fatal(cause)),
             Fault::Retry { cause, .. } | Fault::Refused(cause) => Err(Outage::Passing(cause)),
         })

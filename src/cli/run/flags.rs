@@ -14,7 +14,7 @@ use crate::{RunOptions, Shard, ToolSelection};
 /// What some of AgentBench's environments need besides the agent.
 #[derive(Args)]
 #[command(next_help_heading = "Environments")]
-pub struct Surroundings {
+pub struct EnvironmentArgs {
     /// The model for a role, such as host=gpt-5.4-mini. It is at --base-url, or at its own with host=MODEL@URL
     #[arg(long, value_name = "ROLE=MODEL", value_parser = pair)]
     pub role: Vec<(String, String)>,
@@ -64,7 +64,7 @@ pub struct Scope {
 /// What an episode is like, whoever does it.
 #[derive(Args)]
 #[command(next_help_heading = "Episodes")]
-pub struct Conditions {
+pub struct EpisodeArgs {
     /// A WorkBench suite; agentbench-v0.2, agentbench-fc or starter; or one environment, as in agentbench-db or starter-hh [default: the workspace's current one]
     #[arg(long, value_name = "NAME")]
     pub suite: Option<String>,
@@ -120,7 +120,7 @@ pub struct Endpoint {
     pub request_timeout: Option<Duration>,
 }
 
-impl Surroundings {
+impl EnvironmentArgs {
     /// A role's model is at the agent's endpoint unless it names its own, to which no key of the agent's goes.
     pub fn apply(
         &self,
@@ -152,7 +152,7 @@ impl Surroundings {
     }
 }
 
-impl Conditions {
+impl EpisodeArgs {
     pub fn prompts(&self, file: Option<&PathBuf>) -> Result<Prompts> {
         Ok(self.adjusted(file.map(Prompts::read).transpose()?.unwrap_or_default()))
     }

@@ -72,7 +72,7 @@ impl Inference {
             is_spreadsheet_safe: self.spreadsheet.is_safe(),
             resume: self.resume.then_some(crate::Resume::Latest),
             stops_on_signals: true,
-            is_by_domain: true,
+            omits_run_key: true,
             ..RunOptions::new(self.model)
         };
         let agent = model_agent(&mut workspace, model, &options)?;

@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::{ArgGroup, Args, value_parser};
 
-pub use flags::{Conditions, Surroundings};
+pub use flags::{EnvironmentArgs, EpisodeArgs};
 pub use inference::Inference;
 pub use serve::Serve;
 pub use training::TrainedOn;
@@ -65,9 +65,9 @@ pub struct Run {
     #[command(flatten)]
     scope: Scope,
     #[command(flatten)]
-    conditions: Conditions,
+    conditions: EpisodeArgs,
     #[command(flatten)]
-    surroundings: Surroundings,
+    surroundings: EnvironmentArgs,
     #[command(flatten)]
     endpoint: Endpoint,
 }
@@ -239,7 +239,7 @@ fn start(
             }
         }
         if is_dry {
-            summary::foretell(&descriptions);
+            summary::write_forecast(&descriptions);
             return Ok(());
         }
     }

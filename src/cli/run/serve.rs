@@ -8,7 +8,7 @@ use anyhow::Result;
 use clap::{ArgGroup, Args};
 
 use super::training::Training;
-use super::{Conditions, Surroundings, TrainedOn};
+use super::{EnvironmentArgs, EpisodeArgs, TrainedOn};
 use crate::Transport;
 use crate::agent::mcp::http::LOOPBACK;
 use crate::cli::{Location, messages};
@@ -37,9 +37,9 @@ pub struct Serve {
     #[arg(long, value_name = "FILE")]
     prompts: Option<std::path::PathBuf>,
     #[command(flatten)]
-    conditions: Conditions,
+    conditions: EpisodeArgs,
     #[command(flatten)]
-    surroundings: Surroundings,
+    surroundings: EnvironmentArgs,
     #[command(flatten)]
     training: Training,
     #[command(flatten)]

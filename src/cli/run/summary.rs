@@ -14,7 +14,7 @@ use crate::{RunOutcome, Selection, Stop, Workspace};
 
 const HOW_TO_RESUME: &str = "the same command with `--resume` runs only those";
 
-pub fn foretell(runs: &[Description]) {
+pub fn write_forecast(runs: &[Description]) {
     let in_words =
         |[estimate, bound]: [f64; 2]| format!("about ${estimate:.2}, and at most ${bound:.2}");
     let costs: Vec<_> =

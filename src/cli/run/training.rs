@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use clap::{Args, value_parser};
 
-use super::{Conditions, Surroundings};
+use super::{EnvironmentArgs, EpisodeArgs};
 use crate::RunOptions;
 use crate::cli::export_training::share;
 use crate::cli::{Location, messages, usage};
@@ -103,8 +103,8 @@ impl Training {
 impl TrainedOn {
     pub fn options(
         &self,
-        conditions: &Conditions,
-        surroundings: &Surroundings,
+        conditions: &EpisodeArgs,
+        surroundings: &EnvironmentArgs,
         name: String,
         prompts: Option<&PathBuf>,
     ) -> Result<RunOptions> {
@@ -119,9 +119,13 @@ impl TrainedOn {
     }
 
     /// The flags that give `serve` the same options.
-    pub fn arguments(&self, conditions: &Conditions, surroundings: &Surroundings) -> Vec<String> {
-        let Surroundings { role, seed, sparql, shuffle_fish } = surroundings;
-        let Conditions { suite, tool_selection, allow_confirmation, time_limit, max_calls } =
+    pub fn arguments(
+        &self,
+        conditions: &EpisodeArgs,
+        surroundings: &EnvironmentArgs,
+    ) -> Vec<String> {
+        let EnvironmentArgs { role, seed, sparql, shuffle_fish } = surroundings;
+        let EpisodeArgs { suite, tool_selection, allow_confirmation, time_limit, max_calls } =
             conditions;
         let valued = [
             ("suite", suite.clone()),

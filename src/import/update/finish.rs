@@ -8,26 +8,27 @@ use super::{Source, Update};
 use crate::base::error::Result;
 use crate::import::source_files::{Kind, SourceFile};
 
-/// Follows the path of a run that a later import found to be no longer there.
-const EARLIER: &str = "#earlier-";
+/// Added to the stored path of an overwritten file, so that its run is kept.
+const REPLACED_SUFFIX: &str = "#earlier-";
 
 /// Imported results that have given way to others at the same path.
 #[derive(Serialize)]
 pub struct Replaced {
     #[serde(flatten)]
     file: SourceFile,
-    /// What took its place is the same run if it has the same tasks, whatever the answers.
-    is_named: bool,
+    /// A new file at this path is an edit of the same run, if it has the same tasks.
+    name_identifies_run: bool,
 }
 
 pub fn is_earlier(file: &SourceFile) -> bool {
-    file.path.contains(EARLIER)
+    file.path.contains(REPLACED_SUFFIX)
 }
 
 impl Update<'_> {
     pub(super) fn replace(&mut self, source: &Source, old: &SourceFile) {
-        let is_named = source.is_read_again || (old.kind == Kind::Results && !source.is_cut);
-        self.replaced.push(Replaced { file: old.clone(), is_named });
+        let name_identifies_run =
+            source.is_read_again || (old.kind == Kind::Results && !source.is_cut);
+        self.replaced.push(Replaced { file: old.clone(), name_identifies_run });
     }
 
     /// Another release may put the same files together differently.
@@ -41,15 +42,15 @@ impl Update<'_> {
             return Ok(());
         }
         self.keep_displaced_runs()?;
-        let mut has_let_go = self.has_let_go;
+        let mut needs_sweep = self.needs_sweep;
         if self.store.values::<bool>(sql!("store/has_rivals"), &[])? == [true] {
             for merge in [sql!("store/supersede"), sql!("store/merge_copies")] {
-                has_let_go |= !self.store.values::<String>(merge, &[])?.is_empty();
+                needs_sweep |= !self.store.values::<String>(merge, &[])?.is_empty();
             }
             self.tell_of_copies()?;
             self.store.run_script(sql!("store/form_batches"))?;
         }
-        if has_let_go {
+        if needs_sweep {
             self.store.run_script(sql!("store/keep_runs_whole"))?;
             self.store.run_script(sql!("store/sweep"))?;
         }
@@ -77,7 +78,7 @@ impl Update<'_> {
             displaced.iter().map(|it| (it.source.as_str(), it.path.as_str())).collect();
         let kept = self.replaced.iter().map(|it| &it.file).filter(|it| keys.contains(&it.key()));
         let renamed = |it: &SourceFile| SourceFile {
-            path: format!("{}{EARLIER}{}", it.path, it.content_id.unwrap_or_default()),
+            path: format!("{}{REPLACED_SUFFIX}{}", it.path, it.content_id.unwrap_or_default()),
             ..it.clone()
         };
         self.store.put_files(&kept.map(renamed).collect::<Vec<_>>())?;

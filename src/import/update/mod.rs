@@ -32,9 +32,9 @@ pub struct Source {
     pub name: String,
     pub root: PathBuf,
     pub entries: Vec<Entry>,
-    /// What has left it is forgotten.
-    pub is_mirrored: bool,
-    /// Its problems are remembered.
+    /// A file that is no longer in the source is removed from the store.
+    pub prunes_deleted_files: bool,
+    /// Unreadable files are recorded, so that every command warns of them.
     pub is_workspace: bool,
     /// It is read only because its reader has changed, and so its results keep their suites.
     pub is_read_again: bool,
@@ -54,7 +54,7 @@ pub struct Update<'a> {
     /// The source name of the workspace, whose suites are preferred to their namesakes.
     workspace: &'a str,
     has_changed: bool,
-    has_let_go: bool,
+    needs_sweep: bool,
     /// The results and samples that were read, by their source and path.
     arrivals: Vec<(String, String)>,
     replaced: Vec<finish::Replaced>,
@@ -86,7 +86,7 @@ impl Source {
             name,
             root,
             entries,
-            is_mirrored: false,
+            prunes_deleted_files: false,
             is_workspace: false,
             is_read_again: false,
             is_cut: false,
@@ -97,7 +97,11 @@ impl Source {
     }
 
     pub fn workspace(name: &str, root: &Path, entries: Vec<Entry>) -> Self {
-        Source { is_mirrored: true, is_workspace: true, ..Source::new(name, root, entries) }
+        Source {
+            prunes_deleted_files: true,
+            is_workspace: true,
+            ..Source::new(name, root, entries)
+        }
     }
 }
 
@@ -114,7 +118,7 @@ impl<'a> Update<'a> {
             observer,
             workspace,
             has_changed: false,
-            has_let_go: false,
+            needs_sweep: false,
             arrivals: Vec::new(),
             replaced: Vec::new(),
         }
@@ -139,7 +143,7 @@ impl<'a> Update<'a> {
         let entries: IndexMap<_, _> = entries.collect();
 
         let mirrored: HashMap<_, _> =
-            sources.iter().filter(|it| it.is_mirrored).map(|it| (&it.name, it)).collect();
+            sources.iter().filter(|it| it.prunes_deleted_files).map(|it| (&it.name, it)).collect();
         let is_gone = |old: &&SourceFile| {
             mirrored.contains_key(&old.source)
                 && !entries.contains_key(&old.key())
@@ -194,7 +198,7 @@ impl<'a> Update<'a> {
     /// Each is a source and a path.
     pub fn forget(&mut self, keys: &[(&str, &str)]) -> Result<()> {
         self.has_changed |= !keys.is_empty();
-        self.has_let_go |= !keys.is_empty();
+        self.needs_sweep |= !keys.is_empty();
         self.store.drop_files(keys)
     }
 
@@ -227,7 +231,7 @@ impl<'a> Update<'a> {
             None => Content { names: vec![entry.version()], ..Content::default() },
         });
         self.has_changed = true;
-        self.has_let_go |= old.is_some();
+        self.needs_sweep |= old.is_some();
         match old {
             _ if !matches!(entry.kind, Kind::Results | Kind::Samples) => {}
             None => self.arrivals.push((source.name.clone(), entry.path.clone())),

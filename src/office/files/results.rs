@@ -133,7 +133,16 @@ impl RecordedEpisode {
     /// A journal's entry, unless its task was left open.
     fn of_entry(place: Place, entry: Outline<Said>) -> Option<Self> {
         let Outline {
-            trial, task, actions, error, final_answer, usage, outage, transcript, duration_ms, ..
+            trial,
+            task,
+            actions,
+            error,
+            final_answer,
+            usage,
+            outage,
+            transcript,
+            duration_ms,
+            ..
         } = entry;
         outage.is_none().then_some(RecordedEpisode {
             task,

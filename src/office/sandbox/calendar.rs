@@ -75,7 +75,7 @@ fn search<'a>(session: &'a Session<'a>, arguments: Arguments<'a>) -> Reading<'a>
     records::first_page(session, EVENTS, has_odd_bound, move || matching(session, arguments))
 }
 
-pub fn is_odd(event: &[Cell]) -> bool {
+pub fn is_malformed(event: &[Cell]) -> bool {
     !is_plain_time(text(event, START)) || records::integer(text(event, DURATION)).is_none()
 }
 

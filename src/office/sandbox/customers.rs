@@ -82,7 +82,7 @@ fn search<'a>(session: &'a Session<'a>, arguments: Arguments<'a>) -> Reading<'a>
     records::first_page(session, CUSTOMERS, false, move || matching(session, arguments))
 }
 
-pub fn is_odd(customer: &[Cell]) -> bool {
+pub fn is_malformed(customer: &[Cell]) -> bool {
     SEARCHED
         .iter()
         .filter_map(|name| CUSTOMERS.position(name))

@@ -110,7 +110,7 @@ pub fn first_page<'a>(
     has_odd_argument: bool,
     search: impl Fn() -> Result<Vec<&'a [Cell]>, Failure> + 'a,
 ) -> Reading<'a> {
-    let found = (has_odd_argument || session.has_odd_row(table)).then(&search).transpose()?;
+    let found = (has_odd_argument || session.has_malformed_row(table)).then(&search).transpose()?;
     Ok(Box::new(move || {
         let rows = found.or_else(|| search().ok()).unwrap_or_default();
         rows.iter().take(PAGE_SIZE).map(|row| object(session, table, row)).collect()

@@ -101,10 +101,10 @@ impl<'s> Session<'s> {
     }
 
     /// Whether a row of the table may make a search raise.
-    pub(super) fn has_odd_row(&self, table: Table) -> bool {
+    pub(super) fn has_malformed_row(&self, table: Table) -> bool {
         let mut slots = self.written[table as usize].iter().flatten();
-        self.sandbox.has_odd_row[table as usize]
-            || slots.any(|it| matches!(&it.cells, Cow::Owned(row) if table.is_odd(row)))
+        self.sandbox.has_malformed_row[table as usize]
+            || slots.any(|it| matches!(&it.cells, Cow::Owned(row) if table.is_malformed(row)))
     }
 
     /// The table's columns as they now stand.

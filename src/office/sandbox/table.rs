@@ -34,7 +34,7 @@ pub struct Sandbox {
     /// Clones share them.
     tables: Arc<[Vec<Row>; Table::ALL.len()]>,
     /// For each table, whether a row of it can make a search raise.
-    pub(super) has_odd_row: [bool; Table::ALL.len()],
+    pub(super) has_malformed_row: [bool; Table::ALL.len()],
     pub(crate) own: super::Own,
 }
 
@@ -111,10 +111,10 @@ impl Table {
         }
     }
 
-    pub(super) fn is_odd(self, row: &[Cell]) -> bool {
+    pub(super) fn is_malformed(self, row: &[Cell]) -> bool {
         match self {
-            Table::CalendarEvents => super::calendar::is_odd(row),
-            Table::Customers => super::customers::is_odd(row),
+            Table::CalendarEvents => super::calendar::is_malformed(row),
+            Table::Customers => super::customers::is_malformed(row),
             _ => false,
         }
     }
@@ -133,7 +133,7 @@ impl Sandbox {
         Sandbox {
             clock,
             tables: Default::default(),
-            has_odd_row: Default::default(),
+            has_malformed_row: Default::default(),
             own: Default::default(),
         }
     }
@@ -141,7 +141,7 @@ impl Sandbox {
     /// Appends a row, padded or cut to the table's width.
     pub(crate) fn push(&mut self, table: Table, mut row: Row) {
         row.resize(table.columns().len(), None);
-        self.has_odd_row[table as usize] |= table.is_odd(&row);
+        self.has_malformed_row[table as usize] |= table.is_malformed(&row);
         Arc::make_mut(&mut self.tables)[table as usize].push(row);
     }
 

@@ -100,7 +100,7 @@ pub fn serve(
         let socket = BoundedListener::new(socket, capacity.max_connections);
         tokio::select! {
             served = axum::serve(socket, routes).into_future() => served.map_err(failed),
-            failure = trainer.keep_house() => Err(failure),
+            failure = trainer.free_abandoned_episodes() => Err(failure),
             () = stop => Ok(()),
         }
     })?

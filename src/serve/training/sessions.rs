@@ -208,7 +208,7 @@ impl Trainer {
     }
 
     /// Frees abandoned episodes until something stops the server, and gives that.
-    pub async fn keep_house(&self) -> Error {
+    pub async fn free_abandoned_episodes(&self) -> Error {
         let pause = (self.idle_limit / 4).clamp(Duration::from_millis(10), Duration::from_secs(5));
         loop {
             drop(tokio::time::timeout(pause, self.failure.1.notified()).await);

@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::{Manner, Request, caching};
+use super::{Request, RequestSettings, caching};
 
 /// All but the tools, which are sent as they are.
-pub fn body(manner: &Manner, request: &Request<'_>) -> Value {
-    let Manner { model_id, effort, is_openrouter, .. } = manner;
+pub fn body(manner: &RequestSettings, request: &Request<'_>) -> Value {
+    let RequestSettings { model_id, effort, is_openrouter, .. } = manner;
     // Claude caches only when asked.
     let is_claude = model_id.starts_with("anthropic/");
     let mut body = json!({
@@ -26,7 +26,7 @@ pub fn body(manner: &Manner, request: &Request<'_>) -> Value {
     body
 }
 
-fn make_cacheable(messages: &mut [Value], manner: &Manner) {
+fn make_cacheable(messages: &mut [Value], manner: &RequestSettings) {
     for message in messages {
         let Some(text) = message["content"].as_str().filter(|it| !it.trim().is_empty()) else {
             continue;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Manner, Request, add_text, caching, items, with_counts, without_system};
+use super::{Request, RequestSettings, add_text, caching, items, with_counts, without_system};
 use crate::base::content_hash;
 use crate::episode::text_of;
 
@@ -12,7 +12,7 @@ const BOUND_TO: &str = "prefix_hash";
 /// The API refuses a message with nothing in it.
 const NOTHING: &str = "(empty)";
 
-pub fn body(manner: &Manner, request: &Request<'_>) -> Value {
+pub fn body(manner: &RequestSettings, request: &Request<'_>) -> Value {
     let (system, rest) = without_system(&request.messages);
     let tool = |it: &Value| json!({"name": it["function"]["name"], "description": it["function"]["description"], "input_schema": it["function"]["parameters"]});
     let mut tools: Vec<_> = request.tools.iter().map(tool).collect();

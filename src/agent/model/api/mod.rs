@@ -40,7 +40,7 @@ pub struct Request<'a> {
 }
 
 /// What is the same in all of a model's requests.
-pub struct Manner {
+pub struct RequestSettings {
     pub model_id: String,
     pub effort: Option<String>,
     pub is_openrouter: bool,
@@ -61,7 +61,11 @@ impl Api {
     }
 
     /// A field that is null is not sent.
-    pub(super) fn body(self, manner: &Manner, request: &Request<'_>) -> Map<String, Value> {
+    pub(super) fn body(
+        self,
+        manner: &RequestSettings,
+        request: &Request<'_>,
+    ) -> Map<String, Value> {
         crate::base::json::object(match self {
             Api::Chat => chat::body(manner, request),
             Api::Responses => responses::body(manner, request),

@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::{Manner, Request, add_text, items, with_counts, without_system};
+use super::{Request, RequestSettings, add_text, items, with_counts, without_system};
 use crate::episode::text_of;
 
 /// Where an assistant's message keeps the items that it was made from.
 const ITEMS: &str = "response_items";
 
-pub fn body(manner: &Manner, request: &Request<'_>) -> Value {
+pub fn body(manner: &RequestSettings, request: &Request<'_>) -> Value {
     let (instructions, messages) = without_system(&request.messages);
     let tool = |it: &Value| {
         let function = &it["function"];
