@@ -49,6 +49,9 @@ alter table internal.models add column retirement_date date;
 alter table internal.episodes add column duration_ms bigint;
 alter table internal.bench_samples add column duration_ms bigint;
 
+-- Apart from `messages`, since upstream's outputs have none.
+alter table internal.bench_samples add column system_messages struct(role varchar, content varchar, tool varchar)[];
+
 -- Samples take their ids from the same counter as WorkBench's episodes.
 alter table internal.bench_samples add column episode_id bigint;
 update internal.bench_samples set episode_id = (select next_id from internal.state) + rowid;

@@ -78,13 +78,7 @@ select * from internal.items_under(null);
 
 create or replace view messages as
 with transcripts as (
-    -- A journal's system prompt is kept only in its whole transcript.
-    select
-        suite, run_id, agent as model, task_id, trial, episode_id,
-        list_concat(
-            list_filter(from_json(transcript, '[{"role": "varchar", "content": "varchar", "tool": "varchar"}]'), lambda line: line.role = 'system'),
-            messages
-        ) as messages
+    select suite, run_id, agent as model, task_id, trial, episode_id, list_concat(system_messages, messages) as messages
     from internal.graded_episodes
 )
 

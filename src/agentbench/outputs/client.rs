@@ -73,6 +73,7 @@ pub struct OwnSample {
     /// What that came to on its day, if the journal says.
     pub role_cost_usd: Option<f64>,
     pub transcript: String,
+    pub system_messages: Vec<TranscriptLine>,
     pub duration_ms: u64,
 }
 

@@ -99,8 +99,8 @@ fn sample_of(entry: Entry, agent: &str, task_set: &str) -> Option<Sample> {
     let Grade { status, reward, result, answer, expected, cause } = entry.grade?;
     let (transcript, role_calls) =
         (Value::Array(entry.transcript.messages), entry.transcript.role_calls.into_iter());
-    let mut messages = transcript::read(&transcript);
-    messages.retain(|it| it.role != "system");
+    let (system_messages, messages) =
+        transcript::read(&transcript).into_iter().partition(|it| it.role == "system");
     let mut result = object(result);
     result.extend(object(
         json!({"question": entry.task, "answer": answer, "expected": expected, "cause": cause}),
@@ -127,6 +127,7 @@ fn sample_of(entry: Entry, agent: &str, task_set: &str) -> Option<Sample> {
                 .map(|it| RoleUsage { model: it.model, usage: it.usage })
                 .collect(),
             transcript: transcript.to_string(),
+            system_messages,
             duration_ms: entry.duration_ms,
         }),
     })
