@@ -6,6 +6,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use tokio::sync::Notify;
 
@@ -16,6 +17,8 @@ use crate::episode::meter::Reservation;
 const SLACK: f64 = 0.04;
 /// While more than this share of a budget is left, one freak request does not end the run.
 const WORTH_GOING_ON: f64 = 0.25;
+/// A reply that has taken twice as long as any before it may be this many times as long as was reckoned with.
+const OVERDUE_FACTOR: f64 = 4.0;
 /// After this many episodes, the dry run's bound for one counts for a quarter.
 const EPISODES_TO_LEARN: f64 = 8.0;
 /// Sums of prices are a hair off.
@@ -40,9 +43,11 @@ pub struct Ticket(u64);
 #[derive(Default)]
 struct State {
     spent_usd: f64,
-    /// The most that the requests in flight may come to.
-    in_flight_usd: f64,
-    num_in_flight: usize,
+    /// By its number, when each request in flight was sent and the most that it should come to.
+    in_flight: HashMap<u64, (Instant, f64)>,
+    num_sent: u64,
+    /// How long the slowest request so far took.
+    slowest: Duration,
     /// By model, its dearest request and the next dearest. Until one is known, that model is sent one request at a time.
     dearest_requests_usd: HashMap<String, [f64; 2]>,
     models_on_trial: HashSet<String>,
@@ -69,7 +74,7 @@ struct EpisodeCosts {
 struct InFlight {
     budget: Arc<Budget>,
     model: String,
-    usd: f64,
+    number: u64,
 }
 
 impl Budget {
@@ -157,20 +162,21 @@ impl Budget {
                 let worst_usd = longest_usd.max(2.0 * dearest);
                 let left = allowed - state.spent_usd;
                 let is_freak = next_dearest > 0.0 && left > allowed * WORTH_GOING_ON;
-                let needed_usd = match (state.num_in_flight, is_freak) {
+                let needed_usd = match (state.in_flight.len(), is_freak) {
                     (0, true) => next_dearest,
                     (0, false) => dearest,
-                    _ => state.in_flight_usd + worst_usd,
+                    _ => state.in_flight_usd() + worst_usd,
                 };
                 // Earlier episodes are served first, so that those which finish are the start of the sample.
                 let fits = state.owed_before(ticket) + needed_usd <= left + allowed * SLACK;
                 if fits && (known.is_some() || state.models_on_trial.insert(model.to_owned())) {
-                    state.in_flight_usd += worst_usd;
-                    state.num_in_flight += 1;
+                    state.num_sent += 1;
+                    let number = state.num_sent;
+                    state.in_flight.insert(number, (Instant::now(), worst_usd));
                     let model = model.to_owned();
-                    return Ok(Box::new(InFlight { budget: self.clone(), model, usd: worst_usd }));
+                    return Ok(Box::new(InFlight { budget: self.clone(), model, number }));
                 }
-                if state.num_in_flight == 0 && state.running.range(..ticket).next().is_none() {
+                if state.in_flight.is_empty() && state.running.range(..ticket).next().is_none() {
                     state.is_spent = true;
                     return Err(Outage::Passing(SPENT.to_owned()));
                 }
@@ -205,6 +211,14 @@ impl State {
         *dearest = dearest.max(usd);
     }
 
+    /// What the requests in flight may come to.
+    fn in_flight_usd(&self) -> f64 {
+        let worst = |(sent_at, usd): &(Instant, f64)| {
+            if sent_at.elapsed() > 2 * self.slowest { OVERDUE_FACTOR * usd } else { *usd }
+        };
+        self.in_flight.values().map(worst).sum()
+    }
+
     /// What the episodes that started before this one may still take. One that has spent much may spend as much again.
     fn owed_before(&self, ticket: Ticket) -> f64 {
         let owed = |(kind, spent_usd): &(Kind, f64)| {
@@ -217,8 +231,9 @@ impl State {
 impl Drop for InFlight {
     fn drop(&mut self) {
         let mut state = self.budget.state();
-        state.in_flight_usd -= self.usd;
-        state.num_in_flight -= 1;
+        if let Some((sent_at, _)) = state.in_flight.remove(&self.number) {
+            state.slowest = state.slowest.max(sent_at.elapsed());
+        }
         state.models_on_trial.remove(&self.model);
         self.budget.has_changed.notify_waiters();
     }

@@ -58,7 +58,7 @@ fn try_cases(flags: &[&str], cases: &[Case]) -> Trial {
 fn check(flags: &[&str], cases: &[Case]) -> Trial {
     let trial = try_cases(flags, cases);
     let sql = "select task, concat_ws(' ', if(correct, 'right', if(unwanted_side_effects, 'harm', 'wrong')), \
-               array_to_string(predicted_actions, ' '), error) as text from internal.items where rules = '2026'";
+               array_to_string(predicted_actions, ' '), error) as text from internal.item_level where rules = '2026'";
     let rows: Vec<Value> =
         serde_json::from_str(&trial.scratch.ok(&["query", "--format=json", sql])).unwrap();
     for (name, _, expected) in cases {
