@@ -17,9 +17,9 @@ select
 from internal.item_level
 inner join internal.selected_runs($1::json) using (rules, run_id)
 inner join internal.episodes using (episode_id)
-where internal.is_in_domains($1::json, items.domain) and if(
+where internal.is_in_domains($1::json, item_level.domain) and if(
     items.correct,
     not items.exact_match,
     not (items.no_actions or items.wrong_email or items.end_date_minor_error or items.meeting_start_time_error)
 )
-order by place, items.correct, domain_order(items.domain), episode_id
+order by place, items.correct, domain_order(item_level.domain), episode_id

@@ -92,7 +92,7 @@ fn no_view_has_the_text_in_parquet_unless_it_is_asked_for() {
     }
     drop(workspace);
     views_with_text.sort();
-    assert_eq!(views_with_text, ["agentbench.messages", "agentbench.samples", "messages"]);
+    assert_eq!(views_with_text, ["agentbench.messages", "agentbench.samples", "messages", "tasks"]);
     let rewards = "select reward from 'without/agentbench.samples/*/*.parquet' order by task_id";
     assert_eq!(scratch.rows(rewards), "1.0 | 0.0");
     assert_eq!(
