@@ -120,7 +120,7 @@ from graded
 left join internal.run_settings using (run_id);
 
 -- A run that has only a part of a task set has a score only if that part is a fair sample.
-create or replace view run_scores as
+create or replace macro internal.run_scores_under(asked) as table
 with office as (
     select
         'workbench' as benchmark, suite, suite as task_set, run_id, model,
@@ -130,14 +130,18 @@ with office as (
         coalesce(side_effect_rate, sample_side_effects / sample_episodes) as harm_rate,
         num_episodes, num_planned
     from leaderboard_of([]::varchar[], only_runs := (select list(run_id) from internal.runs))
-    where internal.is_under(null, rules, suite)
+    where internal.is_under(asked, rules, suite)
 ),
 
 graded as (
     select
         scores.*,
-        -- Other people's outputs are scored as their own client scores them.
-        layout <> 'journal' or (scope is not null and coalesce(len(fair_task_ids) = num_answered, true)) as is_fair
+        -- Other people's outputs record no order of their tasks, so only a whole set has a score.
+        if(
+            layout = 'journal',
+            scope is not null and coalesce(len(fair_task_ids) = num_answered, true),
+            num_samples = num_planned or basis = 'overall.json'
+        ) as is_fair
     from agentbench.scores
     left join (select * rename (task_set as task) from internal.run_scopes) using (run_id, task)
     left join (select run_id, task_set as task, count(*) as num_answered from internal.sample_scores group by all) using (run_id, task)
@@ -162,7 +166,10 @@ from (
     select
         coalesce(environment, 'unknown'), suite, task, run_id, agent,
         if(is_fair, round(score / 100, 12), null), if(is_fair, score_low / 100, null), if(is_fair, score_high / 100, null), null,
-        num_samples, num_planned
+        if(basis = 'overall.json', num_samples, least(num_scored, num_samples)), num_planned
     from graded
 )
 left join episode_totals using (run_id, task_set);
+
+create or replace view run_scores as
+select * from internal.run_scores_under(null);

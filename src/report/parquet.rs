@@ -135,7 +135,7 @@ fn check_view(earlier: &[Partition], view: &str, folder: &Path) -> Result<()> {
     let is_included = |other: &str| other == view || view.split(", ").any(|part| part == other);
     match earlier.iter().filter_map(|it| it.value(VIEW_KEY)).find(|other| !is_included(other)) {
         Some(other) => Err(Error::Setting(format!(
-            "`{}` holds the view `{other}`, and a folder is one data set; give `{view}` another folder with `-o`",
+            "`{}` holds an export of `{other}`, and a folder is one data set; delete it, or choose another with `-o`",
             folder.display()
         ))),
         None => Ok(()),

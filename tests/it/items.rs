@@ -66,3 +66,20 @@ fn a_users_table_or_view_makes_way_for_a_new_view_of_ours() {
     let sql = "select (from my_items), (from my_scores), count(distinct episode_id) from items";
     assert_eq!(scratch.rows(sql), "1,2,5");
 }
+
+#[test]
+fn a_view_in_parquet_goes_by_the_rules_that_were_asked_for() {
+    let scratch = Scratch::bakery();
+    for (view, failed) in [
+        ("items", "count_if(score < 1)"),
+        ("failures", "count(*)"),
+        ("run_scores", "round(sum(6 - 6 * score))::int"),
+    ] {
+        for (rules, count) in [("robust", "3"), ("2024", "5")] {
+            scratch.ok(&["export", "parquet", "--view", view, "--rules", rules, "-o", view]);
+            let sql =
+                format!("select {failed} from '{view}/*/*.parquet' where model = 'scripted-hasty'");
+            assert_eq!(scratch.rows(&sql), count, "{view} under {rules}");
+        }
+    }
+}
