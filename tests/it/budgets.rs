@@ -117,9 +117,12 @@ fn a_small_budget_holds_with_sixteen_workers_and_most_of_it_is_spent() {
     assert!((19.0..21.0).contains(&provider.billed_usd()), "{}", provider.billed_usd());
 }
 
-/// Runs the built-in suite at $10 for a million tokens out, and returns the share of the budget that was billed. `reply` is given
-/// a task's place and a turn, and gives the tokens and whether to go on. Long replies are slow, as real ones are.
-fn share_spent(scratch: &Scratch, budget: f64, reply: fn(usize, usize) -> (u32, bool)) -> f64 {
+/// From a task's place and a turn, the tokens of the reply and whether the episode goes on.
+type Shape = fn(usize, usize) -> (u32, bool);
+
+/// Runs the built-in suite at $10 for a million tokens out, and returns the share of the budget that was billed. Long replies
+/// are slow, as real ones are.
+fn share_spent(scratch: &Scratch, budget: f64, reply: Shape) -> f64 {
     scratch.write("data/models.csv", "model,input_usd_per_mtok,output_usd_per_mtok\nm,0,10\n");
     let places = Mutex::new(indexmap::IndexSet::new());
     let mock = Mock::start(move |seen, _| {
@@ -142,7 +145,7 @@ fn share_spent(scratch: &Scratch, budget: f64, reply: fn(usize, usize) -> (u32, 
 
 #[test]
 fn a_budget_holds_when_dear_replies_are_slow_or_come_late_and_one_freak_does_not_end_it() {
-    let shapes: [fn(usize, usize) -> (u32, bool); 3] = [
+    let shapes: [Shape; 3] = [
         |place, _| (if place % 5 == 4 { 30_000 } else { 300 }, false),
         |place, _| (if place < 40 { 500 } else { 20_000 }, false),
         |place, _| (if place == 3 { 110_000 } else { 700 }, false),

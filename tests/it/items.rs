@@ -55,6 +55,10 @@ fn imported_runs_have_the_scores_of_agentbenchs_own_views() {
         from run_scores inner join agentbench.scores on (scores.run_id, task) = (run_scores.run_id, task_set) \
         where is_latest and model = 'baker'";
     assert_eq!(scratch.rows(same), "8,true");
+    // The others are only a few samples of their task sets.
+    let scored =
+        "select benchmark from run_scores where model = 'baker' and score is not null order by all";
+    assert_eq!(scratch.rows(scored), "db | wb");
     assert_eq!(scratch.rows("select num_episodes from runs where model = 'baker'"), "31");
 }
 
