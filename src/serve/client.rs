@@ -33,10 +33,13 @@ pub async fn await_client(
     let visit = async {
         match transport {
             Transport::Stdio => {
-                if let Ok(running) = server.clone().serve(super::stdio::streams()).await {
+                let (streams, printing) = super::stdio::streams();
+                if let Ok(running) = server.clone().serve(streams).await {
                     server.visit();
                     // However the connection ends, the client has left.
                     drop(running.waiting().await);
+                    // Its last answers may still be on their way out.
+                    drop(tokio::time::timeout(Duration::from_secs(2), printing).await);
                 }
             }
             Transport::Http(address) => {

@@ -8,6 +8,7 @@ use rmcp::model::ClientJsonRpcMessage;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, DuplexStream, Stdout};
 use tokio::sync::Mutex;
+use tokio::task::JoinHandle;
 
 use crate::base::json;
 
@@ -15,12 +16,12 @@ const MAX_LINE_BYTES: u64 = 16 << 20;
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
 
-/// What the server reads from and writes to.
-pub fn streams() -> DuplexStream {
+/// What the server reads from and writes to, and the task that prints its answers, which ends once the server has closed that.
+pub fn streams() -> (DuplexStream, JoinHandle<()>) {
     let ((ours, theirs), output) =
         (tokio::io::duplex(64 << 10), Arc::new(Mutex::new(tokio::io::stdout())));
     let ((from_server, mut to_server), replies) = (tokio::io::split(ours), output.clone());
-    tokio::spawn(async move {
+    let printing = tokio::spawn(async move {
         let mut lines = BufReader::new(from_server).lines();
         while let Ok(Some(line)) = lines.next_line().await {
             send(&replies, line).await;
@@ -43,7 +44,7 @@ pub fn streams() -> DuplexStream {
             }
         }
     });
-    theirs
+    (theirs, printing)
 }
 
 /// The message in a form that the library reads, or else the answer to it, if it needs one.
