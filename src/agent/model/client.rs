@@ -44,7 +44,7 @@ pub struct Client {
     url: Url,
     headers: HeaderMap,
     api: Api,
-    manner: RequestSettings,
+    settings: RequestSettings,
     /// Put over the API's own. A null takes one out.
     fields: Map<String, Value>,
     pub secrets: Vec<String>,
@@ -96,7 +96,7 @@ impl Client {
             headers: headers(route, options, temperature)?,
             url,
             api: route.api,
-            manner: RequestSettings {
+            settings: RequestSettings {
                 model_id: route.model_id.clone(),
                 effort: options.reasoning_effort.clone(),
                 is_openrouter: route.provider == "openrouter",
@@ -148,7 +148,7 @@ impl Client {
         meter: &Meter,
         used: &mut Usage,
     ) -> Result<Completion, Fault> {
-        let mut body = self.api.body(&self.manner, request);
+        let mut body = self.api.body(&self.settings, request);
         body.extend(self.fields.clone());
         body.retain(|_, value| !value.is_null());
         let known = || self.refused_fields.lock().unwrap_or_else(PoisonError::into_inner);

@@ -147,19 +147,18 @@ impl Evaluate {
                 "AgentBench has no side effects to count; give `--min-correct`",
             ));
         }
-        // Runs that finished no episode are in no table, so they are reported beside the older runs that are.
-        let bench_runs: Vec<crate::Run> = match is_gated || sheets.is_empty() {
-            true => Vec::new(),
-            false => reports.agentbench_scores(&selection)?.records()?,
-        };
-        let gated_ids: Vec<_> = checks.iter().map(|it| it.run_id.clone()).collect();
-        let judged: Vec<_> = match is_gated {
-            true => gated_ids.iter().map(String::as_str).collect(),
-            false => {
-                let office = runs.iter().map(|it| it.run_id.as_str());
-                office.chain(bench_runs.iter().map(|it| it.run_id.as_str())).collect()
+        let judged: Vec<String> = if is_gated {
+            checks.iter().map(|it| it.run_id.clone()).collect()
+        } else {
+            let mut shown: Vec<String> = runs.iter().map(|it| it.run_id.clone()).collect();
+            if !sheets.is_empty() {
+                let scores: Vec<crate::Run> = reports.agentbench_scores(&selection)?.records()?;
+                shown.extend(scores.into_iter().map(|it| it.run_id));
             }
+            shown
         };
+        let judged: Vec<&str> = judged.iter().map(String::as_str).collect();
+        // Runs that finished no episode are in no table, so they are reported beside the older runs that are.
         let names = &self.choice.runs.names(reports);
         let mut unstarted = reports.check_unstarted(&judged, names, Some(&selection))?;
         if is_gated {

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::{Request, RequestSettings, caching};
 
 /// All but the tools, which are sent as they are.
-pub fn body(manner: &RequestSettings, request: &Request<'_>) -> Value {
-    let RequestSettings { model_id, effort, is_openrouter, .. } = manner;
+pub fn body(settings: &RequestSettings, request: &Request<'_>) -> Value {
+    let RequestSettings { model_id, effort, is_openrouter, .. } = settings;
     // Claude caches only when asked.
     let is_claude = model_id.starts_with("anthropic/");
     let mut body = json!({
@@ -21,12 +21,12 @@ pub fn body(manner: &RequestSettings, request: &Request<'_>) -> Value {
         "stream_options": {"include_usage": true},
     });
     if is_claude && let Some(messages) = body["messages"].as_array_mut() {
-        make_cacheable(messages, manner);
+        make_cacheable(messages, settings);
     }
     body
 }
 
-fn make_cacheable(messages: &mut [Value], manner: &RequestSettings) {
+fn make_cacheable(messages: &mut [Value], settings: &RequestSettings) {
     for message in messages {
         let Some(text) = message["content"].as_str().filter(|it| !it.trim().is_empty()) else {
             continue;
@@ -34,7 +34,7 @@ fn make_cacheable(messages: &mut [Value], manner: &RequestSettings) {
         if message["role"] == "system" {
             message["content"] = caching::marked_system(text);
         } else {
-            if manner.is_text_loop {
+            if settings.is_text_loop {
                 message["content"] = caching::blocks_by_turn(text).into();
             }
             // Only the opening messages are shared or folded.

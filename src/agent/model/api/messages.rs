@@ -12,7 +12,7 @@ const BOUND_TO: &str = "prefix_hash";
 /// The API refuses a message with nothing in it.
 const NOTHING: &str = "(empty)";
 
-pub fn body(manner: &RequestSettings, request: &Request<'_>) -> Value {
+pub fn body(settings: &RequestSettings, request: &Request<'_>) -> Value {
     let (system, rest) = without_system(&request.messages);
     let tool = |it: &Value| json!({"name": it["function"]["name"], "description": it["function"]["description"], "input_schema": it["function"]["parameters"]});
     let mut tools: Vec<_> = request.tools.iter().map(tool).collect();
@@ -23,13 +23,13 @@ pub fn body(manner: &RequestSettings, request: &Request<'_>) -> Value {
     }
     let system = text_of(system);
     let mut body = json!({
-        "model": manner.model_id,
+        "model": settings.model_id,
         "system": (!system.trim().is_empty()).then(|| caching::marked_system(&system)),
         "cache_control": caching::mark(),
         "tools": Some(tools).filter(|it| !it.is_empty()),
         "stream": true,
     });
-    for (name, value) in &manner.thinking_fields {
+    for (name, value) in &settings.thinking_fields {
         body[name] = value.clone();
     }
 
@@ -37,7 +37,7 @@ pub fn body(manner: &RequestSettings, request: &Request<'_>) -> Value {
     let is_assistant = |message: &Value| message["role"] == "assistant";
     for group in rest.chunk_by(|left, right| is_assistant(left) == is_assistant(right)) {
         let mut content: Vec<Value> = match group {
-            [history] if manner.is_text_loop && messages.is_empty() => {
+            [history] if settings.is_text_loop && messages.is_empty() => {
                 caching::blocks_by_turn(&text_of(&history["content"]))
             }
             _ => group.iter().flat_map(|it| blocks(it, &prefix)).collect(),

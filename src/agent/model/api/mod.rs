@@ -13,6 +13,7 @@ mod stream;
 
 use std::time::Duration;
 
+pub(crate) use responses::as_chat as responses_as_chat;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -63,13 +64,13 @@ impl Api {
     /// A field that is null is not sent.
     pub(super) fn body(
         self,
-        manner: &RequestSettings,
+        settings: &RequestSettings,
         request: &Request<'_>,
     ) -> Map<String, Value> {
         crate::base::json::object(match self {
-            Api::Chat => chat::body(manner, request),
-            Api::Responses => responses::body(manner, request),
-            Api::Messages => messages::body(manner, request),
+            Api::Chat => chat::body(settings, request),
+            Api::Responses => responses::body(settings, request),
+            Api::Messages => messages::body(settings, request),
         })
     }
 
@@ -110,11 +111,6 @@ impl Api {
             Api::Messages => messages::usage_as_chat(&reply["usage"]),
         }
     }
-}
-
-/// A reply of the Responses API as Chat Completions would give it.
-pub(crate) fn responses_as_chat(reply: &Value) -> Value {
-    responses::as_chat(reply)
 }
 
 /// A usage with its counts under other names too. What gateways add in every API, such as the bill, stays.

@@ -8,20 +8,20 @@ use crate::episode::text_of;
 /// Where an assistant's message keeps the items that it was made from.
 const ITEMS: &str = "response_items";
 
-pub fn body(manner: &RequestSettings, request: &Request<'_>) -> Value {
+pub fn body(settings: &RequestSettings, request: &Request<'_>) -> Value {
     let (instructions, messages) = without_system(&request.messages);
     let tool = |it: &Value| {
         let function = &it["function"];
         json!({"type": "function", "name": function["name"], "description": function["description"], "parameters": function["parameters"], "strict": false})
     };
     json!({
-        "model": manner.model_id,
+        "model": settings.model_id,
         "store": false,
         "include": ["reasoning.encrypted_content"],
         "instructions": instructions,
         "tools": (!request.tools.is_empty()).then(|| request.tools.iter().map(tool).collect::<Value>()),
         "input": messages.iter().flat_map(input).collect::<Value>(),
-        "reasoning": manner.effort.as_ref().map(|effort| json!({"effort": effort})),
+        "reasoning": settings.effort.as_ref().map(|effort| json!({"effort": effort})),
         "stream": true,
     })
 }
