@@ -96,3 +96,11 @@ fn examples_for_training_are_judged_as_rewards_are() {
     assert_has(&scratch.says(&[&export[..], &["--rules=2026"]].concat()), &["wrote 1 example"]);
     assert_has(&scratch.fails(&export), &["no "]);
 }
+
+#[test]
+fn a_users_suite_at_upstreams_mail_domain_is_still_the_users() {
+    let scratch = Scratch::bakery_without_runs();
+    scratch.write("data/raw/email_addresses.csv", "ona.reed@atlas.com\n");
+    let sql = "select mail_domain, default_rules, (select bool_and(base_template is not null) from tasks) from suites";
+    assert_eq!(scratch.rows(sql), "atlas.com,robust,true");
+}
