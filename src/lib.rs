@@ -25,34 +25,12 @@
 //! A crate that depends on this one must be able to load DuckDB's shared library when it runs;
 //! `docs/guides/install.md` shows how.
 
-/// The text of a file under `sql/`, or of the statement that follows `-- name: NAME` in it.
-macro_rules! sql {
-    ($file:literal) => {
-        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/sql/", $file, ".sql"))
-    };
-    ($file:literal, $name:literal) => {
-        const { crate::base::named_statement(sql!($file), concat!("-- name: ", $name, "\n")) }
-    };
-}
+#[macro_use]
+extern crate workbench_core;
 
-/// A regular expression that is compiled once.
-macro_rules! regex {
-    ($pattern:expr) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-            regex::Regex::new($pattern).expect("the pattern is a constant, and tested")
-        });
-        &*PATTERN
-    }};
-}
-
-pub mod agent;
-mod agentbench;
-mod base;
 #[doc(hidden)]
 pub mod cli;
-mod episode;
 mod import;
-mod office;
 mod report;
 mod run;
 mod scoring;
@@ -60,9 +38,16 @@ mod serve;
 mod store;
 mod workspace;
 
+/// Agents: models behind an endpoint, commands that speak MCP, and your own. `examples/agent.rs` has a whole one.
+pub mod agent {
+    pub use workbench_agent::{Agent, Api, CommandAgent, Loop, ModelAgent, ModelOptions};
+    pub use workbench_core::episode::{Assignment, Ending, Episode, Outage};
+    pub use workbench_office::Prompts;
+}
+
 /// What it takes to add a benchmark. `examples/benchmark.rs` has a whole one, and `docs/guides/benchmarks.md` explains it.
 pub mod benchmark {
-    pub use crate::episode::{
+    pub use workbench_core::episode::{
         Benchmark, Call, Data, Definition, Ending, Environment, Finish, Grade, Importing, Message,
         Observation, Outage, Record, Reply, Services, Setup, StoredTask, Task, TaskSet, Tasks,
         Texts, ToolSpec, Turn,
@@ -71,17 +56,11 @@ pub mod benchmark {
 
 /// Scripted games of AgentBench's Card Game, which show what a model's score is worth.
 pub mod cards {
-    pub use crate::agentbench::environments::cards::{Player, Strategy, play_scripted};
+    pub use workbench_agentbench::environments::cards::{Player, Strategy, play_scripted};
 }
 
 pub use arrow;
-pub use base::error::{Error, InputError, Place, Result};
-pub use base::event::Event;
-pub use episode::transcript::TranscriptLine;
 pub use import::Imported;
-pub use office::action::Action;
-pub use office::generate::{Generated, Recipe};
-pub use office::{ToolSelection, sandbox};
 pub use report::{
     Explanation, Export, Figure, Figures, Reports, Run, Sample, Selection, StateDiff, Step, Verdict,
 };
@@ -89,14 +68,22 @@ pub use run::{Resume, RunOptions, RunOutcome, Shard, Stop};
 pub use scoring::{Attempt, Judge, Judgement};
 pub use serde_json;
 pub use serve::Transport;
-pub use store::Rows;
+pub use workbench_core::database::Rows;
+pub use workbench_core::episode::transcript::TranscriptLine;
+pub use workbench_core::error::{Error, InputError, Place, Result};
+pub use workbench_core::event::Event;
+pub use workbench_office::action::Action;
+pub use workbench_office::generate::{Generated, Recipe};
+pub use workbench_office::{ToolSelection, sandbox};
 pub use workspace::{Options, Workspace};
 
 /// Lets this program stand in as the helper process that runs an agent's SQL. It returns unless it was started as one.
 ///
 /// It runs by itself before `main`, except with the `bundled` feature, where `main` must call it first.
 pub fn init() {
-    base::helper::serve_if_asked(&[agentbench::HELPERS, &[office::sandbox::SQL_HELPER]].concat());
+    workbench_core::helper::serve_if_asked(
+        &[workbench_agentbench::HELPERS, &[workbench_office::sandbox::SQL_HELPER]].concat(),
+    );
 }
 
 // Linked statically, DuckDB is not yet set up at this point.

@@ -5,13 +5,13 @@ use std::io::Write;
 use anyhow::{Result, bail};
 use clap::Args;
 use serde::Deserialize;
+use workbench_core::printable;
 
 use super::Location;
 use super::evaluate::write_sheets;
 use super::gates::Failed;
 use super::messages::{self, counted};
 use super::output::{Format, Spreadsheet};
-use crate::base::printable;
 use crate::report::sheets::Sheet;
 
 /// How many tasks are listed under a notice without `--all`.

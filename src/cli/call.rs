@@ -6,13 +6,13 @@ use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
 use serde_json::Value;
+use workbench_core::printable;
+use workbench_office::action::prepare;
+use workbench_office::sandbox::{OwnTool, Session, Tool};
 
 use super::Location;
 use super::output::{Format, Spreadsheet};
 use crate::Step;
-use crate::base::printable;
-use crate::office::action::prepare;
-use crate::office::sandbox::{OwnTool, Session, Tool};
 
 #[derive(Args)]
 pub struct Call {
@@ -40,7 +40,7 @@ impl Call {
         self.format = self.spreadsheet.applied_to(self.format)?;
         if self.actions.is_empty() {
             let has_own = self.suite.is_some()
-                || !crate::office::files::own::tool_files(&location.workspace).is_empty();
+                || !workbench_office::files::own::tool_files(&location.workspace).is_empty();
             let own = has_own
                 .then(|| anyhow::Ok(location.open()?.sandbox(self.suite.as_deref())?.own.tools))
                 .transpose()?;

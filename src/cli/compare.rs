@@ -5,6 +5,7 @@ use std::io::Write;
 use anyhow::{Result, bail};
 use clap::Args;
 use serde::Deserialize;
+use workbench_core::shortened;
 
 use super::Location;
 use super::gates;
@@ -12,7 +13,6 @@ use super::grid::Column;
 use super::messages::{self, counted};
 use super::output::{Format, Spreadsheet};
 use super::page::Page;
-use crate::base::shortened;
 use crate::{Reports, Run};
 
 #[derive(Args)]

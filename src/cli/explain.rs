@@ -5,11 +5,11 @@ use std::io::{self, Write};
 use anyhow::{Result, bail};
 use clap::Args;
 use serde_json::{Map, Value};
+use workbench_core::{printable, shortened};
 
 use super::Location;
 use super::grid::{Column, write_table};
 use super::output::{Format, Spreadsheet};
-use crate::base::{printable, shortened};
 use crate::{Explanation, Sample, StateDiff, Step, TranscriptLine};
 
 /// How much of what an action returned is shown without `--full`.

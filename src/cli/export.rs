@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
+use workbench_office::files::layout;
 
 use super::Location;
 use super::browsing_text::BrowsingText;
@@ -12,7 +13,6 @@ use super::choice::Choice;
 use super::export_training::TrainingExport;
 use super::messages::{self, counted, shown};
 use super::output::Spreadsheet;
-use crate::office::files::layout;
 use crate::report::browsing_text::is_text_view;
 use crate::{Error, Workspace};
 
@@ -106,7 +106,7 @@ impl Export {
                     .iter()
                     .map(|it| (it.name().to_owned(), it.prompts().into_iter().collect()));
                 let prompts =
-                    crate::agent::Prompts { benchmarks: texts.collect(), ..Default::default() };
+                    workbench_office::Prompts { benchmarks: texts.collect(), ..Default::default() };
                 return Ok(writeln!(output, "{:#}", serde_json::json!(prompts))?);
             }
             Export::Items { scope, spreadsheet } => {

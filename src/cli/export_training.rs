@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
+use workbench_office::generate::training::{self, TrainingSet, is_training_suite};
 
 use super::browsing_text::BrowsingText;
 use super::export::{Destination, Scope};
 use super::messages::{self, counted, shown};
 use super::run::{EnvironmentArgs, EpisodeArgs, TrainedOn};
-use crate::office::generate::training::{self, TrainingSet, is_training_suite};
 use crate::report::training::{ChosenRun, Examples, Form, Style, Written};
 use crate::serve::training::write_gym_files;
 use crate::{Export, Workspace};

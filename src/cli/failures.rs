@@ -4,11 +4,11 @@ use std::io::Write;
 
 use anyhow::Result;
 use serde::Deserialize;
+use workbench_core::shortened;
 
 use super::grid::Column;
 use super::output::Format;
 use super::page::Page;
-use crate::base::shortened;
 use crate::{Reports, Run};
 
 #[derive(Deserialize)]

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use workbench_office::files::layout;
 
 use super::Location;
 use super::browsing_text::BrowsingText;
@@ -11,7 +12,6 @@ use super::choice::Choice;
 use super::messages::{self, counted, shown};
 use super::output::Spreadsheet;
 use crate::Export;
-use crate::office::files::layout;
 
 #[derive(Args)]
 pub struct Figures {

@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use workbench_core::{counted, printable};
 
 use super::page::Page;
-use crate::base::{counted, printable};
 use crate::report::gates::Check;
 
 /// The exit status of a check that failed. 1 is for an error, and 2 for wrong usage.

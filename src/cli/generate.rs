@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, value_parser};
+use workbench_office::files::layout;
+use workbench_office::generate::DEFAULT_SEED;
+use workbench_office::generate::training::{Tier, TrainingSet};
 
 use super::{Location, messages};
-use crate::office::files::layout;
-use crate::office::generate::DEFAULT_SEED;
-use crate::office::generate::training::{Tier, TrainingSet};
 use crate::{Generated, Recipe};
 
 #[derive(Args)]

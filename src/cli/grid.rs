@@ -3,8 +3,7 @@
 use std::io::{self, Write};
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
-
-use crate::base::printable;
+use workbench_core::printable;
 
 /// Longer cells stick out of their column, so that one of them does not pad every row.
 const MAX_PADDED_WIDTH: usize = 100;

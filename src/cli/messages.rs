@@ -7,10 +7,10 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
+pub use workbench_core::counted;
+use workbench_core::printable;
 
 use crate::Event;
-pub use crate::base::counted;
-use crate::base::printable;
 
 const LOG_INTERVAL: Duration = Duration::from_secs(15);
 

@@ -9,11 +9,11 @@ use arrow::datatypes::{FieldRef, SchemaRef};
 use arrow::json::writer::{JsonArray, LineDelimited};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
+use workbench_core::{printable, spreadsheet};
 
 use super::grid::{Column, Grid, write_latex, write_markdown_header, write_markdown_row};
 use super::messages;
 use crate::Rows;
-use crate::base::{printable, spreadsheet};
 use crate::report::tabular::{Batches, text_rows, write_csv, write_json};
 
 /// A table's columns are measured on its first rows, so that the rest can stream.

@@ -2,9 +2,10 @@
 
 use std::io::{self, Write};
 
+use workbench_core::printable;
+
 use super::grid::{self, Column};
 use super::output::Format;
-use crate::base::printable;
 
 /// A blank line is put between any two of its parts.
 pub struct Page<'a> {

@@ -5,12 +5,12 @@ use std::io::{self, BufRead, IsTerminal, Write};
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use serde_json::{Map, Value, json};
+use workbench_core::episode::{Message, Reply, ToolSpec, Turn};
+use workbench_core::{json, printable};
 
 use super::explain::{section, write_explanation, write_facts};
 use super::run::{EnvironmentArgs, EpisodeArgs};
 use super::{Location, messages};
-use crate::base::{json, printable};
-use crate::episode::{Message, Reply, ToolSpec, Turn};
 use crate::serve::play::{Game, Outcome};
 use crate::{Action, RunOptions, Sample};
 

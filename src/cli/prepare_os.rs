@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use clap::Args;
+use workbench_agentbench::environments::os::Machine;
 
 use super::messages;
-use crate::agentbench::environments::os::Machine;
 
 #[derive(Args)]
 pub struct PrepareOs {

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
+use workbench_core::{read_text, whole_file};
 
 use super::output::{Format, Spreadsheet};
 use super::{Location, messages};
-use crate::base::{read_text, whole_file};
 use crate::report::tabular::write_parquet;
 
 #[derive(Args)]

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::base::printable;
+use workbench_core::printable;
 
 /// Spells out control characters other than tabs and line ends.
 pub struct Guarded<W> {

@@ -4,10 +4,10 @@ use std::io::Write;
 
 use anyhow::{Result, bail};
 use clap::Args;
+use workbench_core::counted;
 
 use super::page::Page;
 use super::{Location, gates};
-use crate::base::counted;
 use crate::run::verify::{Findings, verify};
 
 const MAX_SHOWN: usize = 20;

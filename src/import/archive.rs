@@ -6,9 +6,8 @@ use std::path::{Component, Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
 use tempfile::TempDir;
-
-use crate::base::error::InputError;
-use crate::base::limits::ARCHIVE_BYTES;
+use workbench_core::error::InputError;
+use workbench_core::limits::ARCHIVE_BYTES;
 
 const ENDINGS: [&str; 3] = [".tar.gz", ".tgz", ".zip"];
 
@@ -46,7 +45,7 @@ pub fn unpack(path: &Path) -> Result<(PathBuf, TempDir), InputError> {
         let root = folder.path().join("archive").join(
             ENDINGS
                 .iter()
-                .fold(crate::base::file_name(path), |name, ending| name.replace(ending, "")),
+                .fold(workbench_core::file_name(path), |name, ending| name.replace(ending, "")),
         );
         std::fs::create_dir_all(&root)?;
         for_each_file(path, |name, content| {
@@ -60,7 +59,7 @@ pub fn unpack(path: &Path) -> Result<(PathBuf, TempDir), InputError> {
                     .filter(|it| matches!(it, Component::Normal(_)))
                     .collect::<PathBuf>(),
             );
-            crate::base::whole_file::make_parent(&file)?;
+            workbench_core::whole_file::make_parent(&file)?;
             let size = io::copy(&mut content.take(bytes_left + 1), &mut File::create(&file)?)?;
             let too_large = || {
                 io::Error::other(format!(

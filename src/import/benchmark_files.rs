@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use workbench_agentbench::outputs;
+use workbench_core::episode::{Benchmarks, Definition, StoredData};
+use workbench_core::error::Result;
+use workbench_core::limits::FOLDER_DEPTH;
+use workbench_core::{children, file_name};
 
 use super::source_files::Kind;
-use crate::agentbench::outputs;
-use crate::base::error::Result;
-use crate::base::limits::FOLDER_DEPTH;
-use crate::base::{children, file_name};
-use crate::episode::{Benchmarks, Definition, StoredData};
 use crate::store::Store;
 
 /// An output folder, a journal or a benchmark's data, which is read as a whole.

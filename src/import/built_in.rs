@@ -1,12 +1,12 @@
 //! The suite and baselines that a store holds while it has no other suite.
 
 use serde::Deserialize;
+use workbench_core::error::Result;
+use workbench_office::generate::{DEFAULT_SEED, Generated};
 
 use super::scan::scan;
 use super::source_files::Kind;
 use super::update::{Source, Update};
-use crate::base::error::Result;
-use crate::office::generate::{DEFAULT_SEED, Generated};
 use crate::store::Store;
 
 /// Its name among the sources.

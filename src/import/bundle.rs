@@ -10,18 +10,18 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
+use workbench_agent::secrets::{Variables, redacted};
+use workbench_core::episode::spending;
+use workbench_core::error::{Error, InputError, Result};
+use workbench_core::text_file::read_json;
+use workbench_core::{children, file_name, spreadsheet, whole_file};
+use workbench_office::files::{layout, results};
 
 use super::Importer;
 use super::run_files::RunFile;
 use super::scan::Entry;
 use super::source_files::Kind;
 use super::update::Source;
-use crate::agent::secrets::{Variables, redacted};
-use crate::base::error::{Error, InputError, Result};
-use crate::base::text_file::read_json;
-use crate::base::{children, file_name, spreadsheet, whole_file};
-use crate::episode::spending;
-use crate::office::files::{layout, results};
 use crate::report::{Export, Reports, Run, tabular};
 
 const MANIFEST: &str = "bundle.json";

@@ -4,6 +4,10 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
+use workbench_core::error::{Error, InputError, Result};
+use workbench_office::files::items::{self, StatedVerdict};
+use workbench_office::files::results::{self, Header, traces_of};
+use workbench_office::files::{gym, layout, suite};
 
 use super::Importer;
 use super::benchmark_files::claims_under;
@@ -12,11 +16,7 @@ use super::scan::{Entry, Scan, folders_under, results_files, scan, task_files};
 use super::source_files::Kind;
 use super::update::Source;
 use super::{archive, git, mixed_files};
-use crate::base::error::{Error, InputError, Result};
-use crate::office::files::items::{self, StatedVerdict};
-use crate::office::files::results::{self, Header, traces_of};
-use crate::office::files::{gym, layout, suite};
-use crate::office::stored::StoredSuite;
+use crate::import::stored_suites::StoredSuite;
 
 /// A folder with any of these is a checkout.
 const PARTS: [&str; 3] = [layout::RESULTS, layout::TASKS, layout::TASKS_IN_2024];

@@ -3,8 +3,7 @@
 use std::process::Command;
 
 use tempfile::TempDir;
-
-use crate::base::error::{Error, Result};
+use workbench_core::error::{Error, Result};
 
 /// Whether this is a URL or has git's `user@host:path` form.
 pub fn is_url(text: &str) -> bool {

@@ -5,10 +5,10 @@ use std::path::Path;
 
 use foldhash::fast::RandomState;
 use serde::Deserialize;
+use workbench_core::error::{InputError, Result};
+use workbench_core::{excerpt, spreadsheet};
+use workbench_office::files::results::{RecordedEpisode, ResultsFile};
 
-use crate::base::error::{InputError, Result};
-use crate::base::{excerpt, spreadsheet};
-use crate::office::files::results::{RecordedEpisode, ResultsFile};
 use crate::store::Store;
 
 /// A suite's tasks by their text.

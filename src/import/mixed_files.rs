@@ -3,16 +3,16 @@
 use std::path::Path;
 
 use indexmap::IndexMap;
+use workbench_core::error::InputError;
+use workbench_core::file_name;
+use workbench_office::ToolSelection;
+use workbench_office::files::items::{self, StatedVerdict};
+use workbench_office::files::results::{Header, Part, ResultsFile, STAMP_FORMAT, Whole};
 
 use super::matching::AnswerKeys;
 use super::scan::Entry;
 use super::update::Source;
-use crate::base::error::InputError;
-use crate::base::file_name;
-use crate::office::ToolSelection;
-use crate::office::files::items::{self, StatedVerdict};
-use crate::office::files::results::{Header, Part, ResultsFile, STAMP_FORMAT, Whole};
-use crate::office::stored::StoredSuite;
+use crate::import::stored_suites::StoredSuite;
 
 /// Whose results a file of any name holds.
 pub struct Owner {

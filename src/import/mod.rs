@@ -16,6 +16,7 @@ mod remove;
 mod run_files;
 pub mod scan;
 mod source_files;
+pub mod stored_suites;
 mod update;
 mod upgrade;
 
@@ -25,13 +26,13 @@ use std::sync::{Mutex, PoisonError};
 
 pub use paths::{Imported, is_checkout, is_results_file};
 pub use source_files::Kind;
+use workbench_core::episode::Benchmarks;
+use workbench_core::error::{Error, InputError, Result};
+use workbench_core::event::{Event, SharedObserver};
+use workbench_office::files::{layout, results};
+use workbench_office::sandbox::Sandbox;
 
-use crate::base::error::{Error, InputError, Result};
-use crate::base::event::{Event, SharedObserver};
-use crate::episode::Benchmarks;
-use crate::office::files::{layout, results};
-use crate::office::sandbox::Sandbox;
-use crate::office::stored::StoredSuite;
+use crate::import::stored_suites::StoredSuite;
 use crate::store::Store;
 
 /// A workspace's folder, and the store that is kept up to date with it.

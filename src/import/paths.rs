@@ -3,6 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use workbench_core::error::{Error, InputError, Result};
+use workbench_core::file_name;
+use workbench_office::ToolSelection;
+use workbench_office::files::{gym, items, layout, results, suite};
 
 use super::Importer;
 use super::benchmark_files::claims_under;
@@ -11,10 +15,6 @@ use super::matching::AnswerKeys;
 use super::mixed_files::Owner;
 use super::source_files::Kind;
 use super::{archive, git};
-use crate::base::error::{Error, InputError, Result};
-use crate::base::file_name;
-use crate::office::ToolSelection;
-use crate::office::files::{gym, items, layout, results, suite};
 
 /// What an import added to the store, and what it could not use.
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -2,14 +2,15 @@
 
 use std::collections::HashMap;
 
+use workbench_core::episode::Benchmarks;
+use workbench_core::error::{Error, InputError, Result};
+use workbench_core::event::{Event, Observer};
+
 use super::Importer;
 use super::built_in::{self, Need};
 use super::scan::{Entry, scan};
 use super::source_files::{Kind, SourceFile};
 use super::update::{Source, Update};
-use crate::base::error::{Error, InputError, Result};
-use crate::base::event::{Event, Observer};
-use crate::episode::Benchmarks;
 use crate::scoring;
 use crate::store::{Store, WritersLock};
 

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::Deserialize;
+use workbench_core::error::{Error, Result};
 
 use super::Importer;
 use super::{built_in, git};
-use crate::base::error::{Error, Result};
 
 /// A row of the `sources` view.
 #[derive(Deserialize)]

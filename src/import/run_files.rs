@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use tempfile::TempDir;
+use workbench_core::error::{Error, Result};
+use workbench_office::files::results;
 
 use super::{Importer, archive, git};
-use crate::base::error::{Error, Result};
-use crate::office::files::results;
 
 /// A results file, a journal or an output folder.
 #[derive(Deserialize)]

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
+use workbench_core::episode::spending;
+use workbench_core::error::InputError;
+use workbench_core::{content_hash, file_name, limits};
+use workbench_office::files::{layout, own, results, suite, task_lines};
 
 use super::benchmark_files::Claim;
 use super::source_files::Kind;
-use crate::base::error::InputError;
-use crate::base::{content_hash, file_name, limits};
-use crate::episode::spending;
-use crate::office::files::{layout, own, results, suite, task_lines};
 
 /// The endings of files that could be taken for results.
 const TABLE_ENDINGS: [&str; 10] =

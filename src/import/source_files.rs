@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use workbench_core::error::Result;
 
 use super::scan::Entry;
-use crate::base::error::Result;
 use crate::store::Store;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]

@@ -3,11 +3,12 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
+use workbench_core::error::Result;
+
 use super::Importer;
 use super::scan::Entry;
 use super::source_files::{Kind, SourceFile};
 use super::{built_in, git};
-use crate::base::error::Result;
 
 impl Importer {
     /// What is no longer where it was stays as it is, with a notice if it is a run.

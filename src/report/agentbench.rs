@@ -1,13 +1,13 @@
 //! AgentBench's scores and samples.
 
 use serde::{Deserialize, Serialize};
+use workbench_agentbench::environments::database::explain_write;
+use workbench_core::database::Rows;
+use workbench_core::episode::Grade;
+use workbench_core::episode::transcript::TranscriptLine;
+use workbench_core::error::{Error, Result};
 
 use super::{Reports, Run, Selection};
-use crate::agentbench::environments::database::explain_write;
-use crate::base::error::{Error, Result};
-use crate::episode::Grade;
-use crate::episode::transcript::TranscriptLine;
-use crate::store::Rows;
 
 pub const ENVIRONMENTS: [&str; 8] = ["os", "db", "kg", "dcg", "ltp", "hh", "ws", "wb"];
 

@@ -5,10 +5,10 @@
 use arrow::array::{BooleanArray, RecordBatch};
 use arrow::compute::nullif;
 use serde::Deserialize;
+use workbench_core::error::Result;
 
 use super::tabular::text_rows;
 use super::{Reports, Selection};
-use crate::base::error::Result;
 
 /// What stands where a sample's cause or reason was.
 pub const LEFT_OUT: &str =

@@ -1,10 +1,10 @@
 //! Finding runs by name, and comparing two.
 
 use serde::Deserialize;
+use workbench_core::database::Rows;
+use workbench_core::error::{Error, Result};
 
 use super::Reports;
-use crate::base::error::{Error, Result};
-use crate::store::Rows;
 
 /// A run, as [`Reports::find_run`] finds it.
 #[derive(Clone, Debug, Deserialize)]

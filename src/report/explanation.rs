@@ -2,14 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use workbench_core::episode::transcript::TranscriptLine;
+use workbench_core::episode::{Observation, native_name};
+use workbench_core::error::{Error, Result};
+use workbench_office::action::Action;
+use workbench_office::files::suite::{Suite, Task};
+use workbench_office::sandbox::Session;
 
 use super::Reports;
-use crate::base::error::{Error, Result};
-use crate::episode::transcript::TranscriptLine;
-use crate::episode::{Observation, native_name};
-use crate::office::action::Action;
-use crate::office::files::suite::{Suite, Task};
-use crate::office::sandbox::Session;
 use crate::scoring::{Attempt, Judge, RuleSet};
 
 /// One episode, with all that its verdicts rest on.
@@ -173,7 +173,7 @@ impl Explanation {
             steps: attempt
                 .actions
                 .iter()
-                .map(|action| Step::take(&mut session, &crate::office::action::prepare(action)))
+                .map(|action| Step::take(&mut session, &workbench_office::action::prepare(action)))
                 .collect(),
             task_id: attempt.task_id,
             predicted_actions: attempt.actions,

@@ -1,8 +1,9 @@
 //! Why a run's episodes failed, by kind.
 
+use workbench_core::database::Rows;
+use workbench_core::error::Result;
+
 use super::{Reports, Run, SUITES_OWN_RULES};
-use crate::base::error::Result;
-use crate::store::Rows;
 
 impl<'a> Reports<'a> {
     /// The run's rows of the `failure_kinds` view, the commonest first.

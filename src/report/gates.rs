@@ -1,9 +1,9 @@
 //! Checks that CI can fail on.
 
 use serde::Deserialize;
+use workbench_core::error::Result;
 
 use super::{Reports, Run, Selection};
-use crate::base::error::Result;
 
 #[derive(Deserialize)]
 pub struct Check {

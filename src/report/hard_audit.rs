@@ -5,13 +5,13 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use workbench_core::error::Result;
+use workbench_office::files::cases::Case;
+use workbench_office::files::suite::{Suite, Task};
+use workbench_office::generate::hard;
+use workbench_office::sandbox::Session;
 
 use super::Reports;
-use crate::base::error::Result;
-use crate::office::files::cases::Case;
-use crate::office::files::suite::{Suite, Task};
-use crate::office::generate::hard;
-use crate::office::sandbox::Session;
 use crate::scoring::{Attempt, BUILT_IN_RULES, Judge};
 
 const MAX_SOLVER_CALLS: usize = 50;

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
+use workbench_core::error::Result;
 
 use super::Reports;
 use super::sheets::Sheet;
-use crate::base::error::Result;
 
 /// A run's rows of `family_results` and `attack_results`.
 #[derive(Deserialize)]

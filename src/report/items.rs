@@ -7,12 +7,12 @@ use std::path::Path;
 use flate2::read::GzDecoder;
 use flate2::{Compression, GzBuilder};
 use serde_json::{Map, Value};
+use workbench_core::database::Rows;
+use workbench_core::error::{Error, Result};
+use workbench_core::spreadsheet::{self, EXACT_TEXT_COLUMN};
+use workbench_core::{python, whole_file};
 
 use super::{Export, Reports};
-use crate::base::error::{Error, Result};
-use crate::base::spreadsheet::{self, EXACT_TEXT_COLUMN};
-use crate::base::{python, whole_file};
-use crate::store::Rows;
 
 /// The view's first columns are upstream's.
 const NUM_COLUMNS: usize = 24;

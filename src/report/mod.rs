@@ -19,16 +19,16 @@ pub mod training;
 
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-
-use crate::base::error::{Error, Result};
-use crate::base::whole_file;
-use crate::store::{Rows, Store};
-
 pub use agentbench::Sample;
 pub use comparison::Run;
 pub use explanation::{Explanation, StateDiff, Step, Verdict};
 pub use figures::{Figure, Figures};
+use serde::{Deserialize, Serialize};
+use workbench_core::database::Rows;
+use workbench_core::error::{Error, Result};
+use workbench_core::whole_file;
+
+use crate::store::Store;
 
 /// In place of a rule set's name, this asks for each suite's own.
 pub(crate) const SUITES_OWN_RULES: &str = "";

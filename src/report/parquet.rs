@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use parquet::file::metadata::{FileMetaData, ParquetMetaDataReader};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use workbench_core::error::{Error, Result};
+use workbench_core::whole_file::Staged;
+use workbench_core::{children, file_name};
 
 use super::tabular::write_parquet;
 use super::{Export, Reports};
-use crate::base::error::{Error, Result};
-use crate::base::whole_file::Staged;
-use crate::base::{children, file_name};
 
 const FILE_NAME: &str = "part-0.parquet";
 const VERSION_KEY: &str = "workbench.version";

@@ -2,12 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use workbench_agentbench::environments;
+use workbench_core::counted;
+use workbench_core::error::Result;
 
 use super::agentbench::{ENVIRONMENTS, is_release};
 use super::{Reports, Selection};
-use crate::agentbench::environments;
-use crate::base::counted;
-use crate::base::error::Result;
 
 /// How many published rows stand beside a run of ours.
 const NUM_PUBLISHED: usize = 3;

@@ -5,11 +5,11 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 use serde::Deserialize;
+use workbench_core::error::{Error, Result};
+use workbench_core::{read_text, whole_file};
+use workbench_office::files::summary::{Counts, ModelSummary, Summary};
 
 use super::{Export, Reports};
-use crate::base::error::{Error, Result};
-use crate::base::{read_text, whole_file};
-use crate::office::files::summary::{Counts, ModelSummary, Summary};
 
 /// How our description starts, by which we know a file of ours.
 const OUR_MARK: &str = "Scored by workbench";

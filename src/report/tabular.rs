@@ -11,9 +11,8 @@ use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
-
-use crate::base::error::{Error, Result};
-use crate::store::{json_options, json_writer};
+use workbench_core::database::{json_options, json_writer};
+use workbench_core::error::{Error, Result};
 
 pub trait Batches: Iterator<Item = Result<RecordBatch>> {}
 impl<T: Iterator<Item = Result<RecordBatch>>> Batches for T {}

@@ -7,14 +7,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
+use workbench_agent::model::registry::Model;
+use workbench_core::episode::Outage;
+use workbench_core::episode::journal::{self, Usage};
+use workbench_core::episode::meter::{Account, Reservation};
+use workbench_core::episode::spending::Payment;
 
 use super::budget::{Budget, Ticket};
 use super::plan::Plan;
-use crate::agent::model::registry::Model;
-use crate::episode::Outage;
-use crate::episode::journal::{self, Usage};
-use crate::episode::meter::{Account, Reservation};
-use crate::episode::spending::Payment;
 
 pub struct EpisodeAccount {
     /// Ties the lines of the log to the episode's entry.

@@ -9,9 +9,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use tokio::sync::Notify;
-
-use crate::episode::Outage;
-use crate::episode::meter::Reservation;
+use workbench_core::episode::Outage;
+use workbench_core::episode::meter::Reservation;
 
 /// The share of a budget by which it may be passed, so that the last episode is not cut off for a few cents.
 const SLACK: f64 = 0.04;

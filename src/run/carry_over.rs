@@ -7,20 +7,20 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
+use workbench_agent::model::USUAL_MAX_TURNS;
+use workbench_core::episode::journal::{self, Entry};
+use workbench_core::episode::{Assignment, Outage};
+use workbench_core::error::{Error, InputError, Result};
+use workbench_core::event::{Event, SharedObserver};
+use workbench_core::{counted, excerpt, file_name, whole_file};
+use workbench_office::files::results::{self, Header, RecordedEpisode, ResultsFile};
 
 use super::earlier::{Earlier, change, changed_setting, file_safe};
 use super::journals::begin;
 use super::options::Resume;
 use super::plan::{Fields, Plan};
 use super::redaction::without_secrets;
-use crate::agent::model::USUAL_MAX_TURNS;
-use crate::base::error::{Error, InputError, Result};
-use crate::base::event::{Event, SharedObserver};
-use crate::base::{counted, excerpt, file_name, whole_file};
-use crate::episode::journal::{self, Entry};
-use crate::episode::{Assignment, Outage};
 use crate::import::scan::results_files;
-use crate::office::files::results::{self, Header, RecordedEpisode, ResultsFile};
 
 /// The keys of upstream's sidecar that decide what a model is sent. Our headers have the same. `model_id` is not among
 /// them, since upstream spells some of OpenRouter's ids in another way.

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde_json::json;
+use workbench_core::content_hash;
+use workbench_core::episode::Assignment;
+use workbench_core::error::{Error, Result};
+use workbench_office::files::layout;
 
 use super::options::{RunOptions, Shard};
 use super::plan::{Fields, PlannedTask};
-use crate::base::content_hash;
-use crate::base::error::{Error, Result};
-use crate::episode::Assignment;
-use crate::office::files::layout;
 
 /// The tasks of a run.
 pub struct Choice {

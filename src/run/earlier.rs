@@ -4,16 +4,16 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use serde_json::{Value, json};
+use workbench_agent::secrets::blank_out_fields;
+use workbench_core::episode::journal::{self, Outline};
+use workbench_core::error::{Error, Result};
+use workbench_core::excerpt;
+use workbench_office::files::{layout, results};
 
 use super::carry_over::PlainResults;
 use super::options::Resume;
 use super::plan::{Fields, Plan};
-use crate::agent::secrets::blank_out_fields;
-use crate::base::error::{Error, Result};
-use crate::base::excerpt;
-use crate::episode::journal::{self, Outline};
 use crate::import::scan::{results_files, with_subfolders};
-use crate::office::files::{layout, results};
 
 pub struct Earlier {
     /// How the names of its files start.

@@ -2,10 +2,10 @@
 
 use futures::StreamExt;
 use serde::Serialize;
+use workbench_core::episode::{Ending, Outage, ReadyTask, Record, Services, Setup};
+use workbench_core::error::{Error, Result};
+use workbench_core::event::Event;
 
-use crate::base::error::{Error, Result};
-use crate::base::event::Event;
-use crate::episode::{Ending, Outage, ReadyTask, Record, Services, Setup};
 use crate::import::Importer;
 
 /// Each task set gets about so many random episodes.

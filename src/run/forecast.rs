@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
+use workbench_core::episode::journal::Usage;
+
 use super::plan::{Plan, PlannedTask};
-use crate::episode::journal::Usage;
 
 pub const ASSUMPTIONS: &str = "the estimate takes a usual number of replies of 150 tokens; the bound takes every episode to its cap, \
      with 1,000 tokens in each reply and in each result; neither counts on a cache, and only a budget is a hard limit";

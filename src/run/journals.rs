@@ -9,6 +9,14 @@ use std::time::{Duration, Instant};
 use jiff::civil::DateTime;
 use jiff::{ToSpan, Zoned};
 use serde_json::Value;
+use workbench_agent::secrets::blank_out_fields;
+use workbench_core::episode::journal::{self, Entry, Outline};
+use workbench_core::episode::spending::{self, Settled};
+use workbench_core::error::{Error, InputError, Place, Result};
+use workbench_core::event::{Event, SharedObserver};
+use workbench_core::{random_token, whole_file};
+use workbench_office::files::layout;
+use workbench_office::files::results::{self, STAMP_FORMAT};
 
 use super::carry_over::PlainResults;
 use super::earlier::{self, Earlier, file_safe, text};
@@ -16,15 +24,7 @@ use super::plan::{Fields, Plan, PlannedTask};
 use super::redaction::without_secrets;
 use super::results_files;
 use super::suite::Part;
-use crate::agent::secrets::blank_out_fields;
-use crate::base::error::{Error, InputError, Place, Result};
-use crate::base::event::{Event, SharedObserver};
-use crate::base::{random_token, whole_file};
-use crate::episode::journal::{self, Entry, Outline};
-use crate::episode::spending::{self, Settled};
 use crate::import::scan::{results_files as results_files_in, with_subfolders};
-use crate::office::files::layout;
-use crate::office::files::results::{self, STAMP_FORMAT};
 
 /// A line is with the system at once, where no kill can lose it. A power cut can lose this much.
 const SYNC_INTERVAL: Duration = Duration::from_secs(1);
@@ -312,7 +312,7 @@ fn spent_in(path: &Path, plan: &Plan) -> Result<f64> {
 
 /// Whether a `run` in this workspace wrote the file that the store has from this source. A copy has no lock file.
 pub fn was_written_in(root: &Path, source: &str, path: &str) -> bool {
-    let name = crate::base::file_name(Path::new(path));
+    let name = workbench_core::file_name(Path::new(path));
     let stem = name.strip_suffix(journal::ENDING).or(layout::csv_stem(&name));
     source == "." && stem.is_some_and(|stem| root.join(layout::LOCKS).join(stem).exists())
 }
@@ -343,7 +343,7 @@ fn next_stamp(root: &Path, plan: &Plan) -> Result<String> {
     let (name, mut next) = (file_safe(&plan.options.name), Zoned::now().datetime());
     for folder in with_subfolders(&root.join(plan.suite.folder))? {
         for file in results_files_in(&folder)?.0 {
-            let file_name = crate::base::file_name(&file);
+            let file_name = workbench_core::file_name(&file);
             let Some([_, _, stamp]) = results::name_parts(&file_name).filter(|it| it[0] == name)
             else {
                 continue;

@@ -4,6 +4,9 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
+use workbench_core::episode::Outage;
+use workbench_core::episode::journal::Entry;
+use workbench_core::error::Result;
 
 use super::account::EpisodeAccount;
 use super::budget::{Budget, Kind};
@@ -12,9 +15,6 @@ use super::journals::Journals;
 use super::plan::{Plan, PlannedTask};
 use super::runner::Stop;
 use super::tally::Tally;
-use crate::base::error::Result;
-use crate::episode::Outage;
-use crate::episode::journal::Entry;
 
 /// So many outages in a row mean that nothing is getting through.
 const MAX_OUTAGES_IN_A_ROW: usize = 20;

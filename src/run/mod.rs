@@ -24,20 +24,20 @@ pub mod verify;
 
 use std::time::Duration;
 
-pub use forecast::ASSUMPTIONS;
-pub use options::{Resume, RunOptions, Shard};
-pub use runner::Stop;
-
-use crate::agent::model::registry::Model;
-use crate::agent::signals::interrupt;
-use crate::agent::{Agent, ModelAgent, ModelOptions};
-use crate::base::error::{Error, Result};
-use crate::import::{Importer, Kind};
 use budget::Budget;
+pub use forecast::ASSUMPTIONS;
 use journals::Journals;
 use lane::Lane;
+pub use options::{Resume, RunOptions, Shard};
 use plan::Plan;
+pub use runner::Stop;
 use tally::Tally;
+use workbench_agent::model::registry::Model;
+use workbench_agent::signals::interrupt;
+use workbench_agent::{Agent, ModelAgent, ModelOptions};
+use workbench_core::error::{Error, Result};
+
+use crate::import::{Importer, Kind};
 
 /// How a run stands when [`Workspace::run`](crate::Workspace::run) returns.
 #[derive(Clone, Debug)]
@@ -161,7 +161,7 @@ pub fn describe(
         .collect();
     Ok(Description {
         announcement: plan.announcement(finished.len()),
-        settings_hash: crate::base::content_hash(&(
+        settings_hash: workbench_core::content_hash(&(
             &plan.settings,
             plan.suite.parts.iter().map(|it| &it.settings).collect::<Vec<_>>(),
         )),

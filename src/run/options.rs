@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::str::FromStr;
 use std::time::Duration;
 
-use crate::agent::{ModelOptions, Prompts};
-use crate::office::ToolSelection;
+use workbench_agent::ModelOptions;
+use workbench_office::Prompts;
+use workbench_office::ToolSelection;
 
 pub(super) const USUAL_TIME_LIMIT: Duration = Duration::from_secs(600);
 

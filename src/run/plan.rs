@@ -4,23 +4,23 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
+use workbench_agent::model::USUAL_MAX_TURNS;
+use workbench_agent::model::registry::Model;
+use workbench_agent::secrets::{Variables, blank_out_fields, other_than};
+use workbench_core::episode::journal::Usage;
+use workbench_core::episode::meter::Meter;
+use workbench_core::episode::{
+    Assignment, Episode, Limits, Outage, ReadyTask, Role, Roles, Services, journal,
+};
+use workbench_core::error::{Error, Result};
+use workbench_core::json::object;
+use workbench_core::{content_hash, counted};
 
 use super::choice::{Choice, choose};
 use super::options::{RunOptions, Shard, USUAL_TIME_LIMIT};
 use super::suite::{LoadedSuite, Part};
-use crate::agent::model::USUAL_MAX_TURNS;
-use crate::agent::model::registry::Model;
-use crate::agent::secrets::{Variables, blank_out_fields, other_than};
-use crate::base::error::{Error, Result};
-use crate::base::json::object;
-use crate::base::{content_hash, counted};
-use crate::episode::journal::Usage;
-use crate::episode::meter::Meter;
-use crate::episode::{
-    Assignment, Episode, Limits, Outage, ReadyTask, Role, Roles, Services, journal,
-};
 use crate::import::Importer;
-use crate::office::stored::StoredSuite;
+use crate::import::stored_suites::StoredSuite;
 use crate::report::Reports;
 
 pub type Fields = Map<String, Value>;
@@ -358,7 +358,7 @@ impl Plan {
 /// The models that a part's settings name by role.
 fn roles_of(importer: &Importer, options: &RunOptions, part: &Part) -> Result<Roles> {
     let needed = options.roles.iter().filter(|(role, _)| part.settings.contains_key(*role));
-    let model = |(role, model): (&String, &crate::agent::ModelOptions)| {
+    let model = |(role, model): (&String, &workbench_agent::ModelOptions)| {
         Ok((role.clone(), Arc::new(super::model_agent(importer, model.clone())?) as Arc<dyn Role>))
     };
     needed.map(model).collect::<Result<_>>().map(Arc::new)

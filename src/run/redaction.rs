@@ -1,11 +1,11 @@
 //! Blanks secrets out of a journal's entry.
 
 use serde_json::Value;
+use workbench_agent::secrets::blank_out;
+use workbench_core::episode::journal::Entry;
+use workbench_core::error::Result;
 
 use super::plan::Plan;
-use crate::agent::secrets::blank_out;
-use crate::base::error::Result;
-use crate::episode::journal::Entry;
 use crate::scoring::{Attempt, BUILT_IN_RULES, Judge};
 
 /// The fields that pair an entry with its task, or that are fixed words.

@@ -6,17 +6,17 @@ use std::path::Path;
 use csv::QuoteStyle;
 use serde::Serializer;
 use serde_json::{Value, json};
+use workbench_core::episode::journal::{self, Entry, Journal};
+use workbench_core::error::Result;
+use workbench_core::json::object;
+use workbench_core::python::{self, Literal};
+use workbench_core::spreadsheet::{self, EXACT_TEXT_COLUMN};
+use workbench_core::whole_file;
+use workbench_office::files::{layout, results};
 
 use super::options::RunOptions;
 use super::plan::Plan;
 use super::traces::trace;
-use crate::base::error::Result;
-use crate::base::json::object;
-use crate::base::python::{self, Literal};
-use crate::base::spreadsheet::{self, EXACT_TEXT_COLUMN};
-use crate::base::whole_file;
-use crate::episode::journal::{self, Entry, Journal};
-use crate::office::files::{layout, results};
 
 /// So that no later edit, upgrade or `generate` can strand the run.
 pub fn copy_suite(root: &Path, plan: &Plan) -> Result<()> {

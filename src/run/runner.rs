@@ -7,6 +7,12 @@ use std::time::Duration;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
+use workbench_agent::Agent;
+use workbench_core::episode::journal::Entry;
+use workbench_core::episode::meter::Meter;
+use workbench_core::episode::{Ending, Outage};
+use workbench_core::error::Result;
+use workbench_core::machine::spare_memory_bytes;
 
 use super::RunOptions;
 use super::account::EpisodeAccount;
@@ -14,12 +20,6 @@ use super::budget::Budget;
 use super::lane::Lane;
 use super::plan::PlannedTask;
 use super::tally::Tally;
-use crate::agent::Agent;
-use crate::base::error::Result;
-use crate::base::machine::spare_memory_bytes;
-use crate::episode::journal::Entry;
-use crate::episode::meter::Meter;
-use crate::episode::{Ending, Outage};
 
 /// After an interrupt or a fatal outage, episodes that are nearly done get this long to end.
 const GRACE: Duration = Duration::from_secs(2);

@@ -5,19 +5,20 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 use serde_json::json;
+use workbench_agent::Agent;
+use workbench_core::episode::{AnyBenchmark, Benchmarks, NoData, ReadyTask, Setup, TaskSet, Tasks};
+use workbench_core::error::{Error, Result};
+use workbench_core::json::object;
+use workbench_office::Prompts;
+use workbench_office::files::{layout, suite};
+use workbench_office::generate::training;
+use workbench_office::sandbox::with_clock;
+use workbench_office::{Office, ToolSelection};
 
 use super::options::RunOptions;
 use super::plan::Fields;
-use crate::agent::Agent;
-use crate::base::error::{Error, Result};
-use crate::base::json::object;
-use crate::episode::{AnyBenchmark, Benchmarks, NoData, Prompts, ReadyTask, Setup, TaskSet, Tasks};
 use crate::import::Importer;
-use crate::office::files::{layout, suite};
-use crate::office::generate::training;
-use crate::office::sandbox::with_clock;
-use crate::office::stored::StoredSuite;
-use crate::office::{Office, ToolSelection};
+use crate::import::stored_suites::StoredSuite;
 
 pub struct LoadedSuite {
     /// The suite's name in this store, which gains a hash suffix if another suite has it.
@@ -301,7 +302,10 @@ fn load_part(
         conditions.push(format!("{role} {}", model.model));
     }
     conditions.extend(has_own_prompts.then(|| {
-        format!("prompts {:.8}", crate::base::content_hash(&(&settings["prompts"], &system_prompt)))
+        format!(
+            "prompts {:.8}",
+            workbench_core::content_hash(&(&settings["prompts"], &system_prompt))
+        )
     }));
     settings.retain(|_, value| *value != json!({}));
     settings.extend(own_settings);

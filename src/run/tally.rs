@@ -1,8 +1,9 @@
 //! Tells of the progress of the runs that advance side by side.
 
+use workbench_core::episode::journal::Entry;
+use workbench_core::event::{Event, Observer};
+
 use super::budget::{self, Budget};
-use crate::base::event::{Event, Observer};
-use crate::episode::journal::Entry;
 
 /// After these, open tasks are only counted.
 const MAX_OUTAGES_TOLD: u64 = 5;

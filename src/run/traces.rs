@@ -4,13 +4,12 @@
 //! a limit, a step only says how many characters it leaves out, which is all that upstream's cost estimate uses.
 
 use serde_json::{Value, json};
-
-use crate::agent::model::react::{self, FINAL_ANSWER};
-use crate::base::json;
-use crate::base::python::Literal;
-use crate::episode::journal::Entry;
-use crate::episode::{native_name, text_of, without_thinking};
-use crate::office::sandbox::Tool;
+use workbench_agent::model::react::{self, FINAL_ANSWER};
+use workbench_core::episode::journal::Entry;
+use workbench_core::episode::{native_name, text_of, without_thinking};
+use workbench_core::json;
+use workbench_core::python::Literal;
+use workbench_office::sandbox::Tool;
 
 const MAX_REPEATED_BYTES: usize = 1 << 20;
 const LEFT_OUT: &str = "[left out; the journal has every message]";

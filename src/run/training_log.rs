@@ -6,16 +6,16 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
+use workbench_core::episode::journal::{self, Entry};
+use workbench_core::error::{Error, Result};
+use workbench_core::whole_file;
+use workbench_office::files::layout;
 
 use super::earlier::{Earlier, text};
 use super::journals::{begin, lock_results_folder};
 use super::plan::{Plan, PlannedTask};
 use super::redaction::without_secrets;
 use super::results_files;
-use crate::base::error::{Error, Result};
-use crate::base::whole_file;
-use crate::episode::journal::{self, Entry};
-use crate::office::files::layout;
 
 /// No file stays open, since there can be one for each of many thousands of companies.
 pub struct TrainingLog {

@@ -6,21 +6,22 @@ use std::sync::{Arc, Mutex, PoisonError};
 use futures::future::BoxFuture;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use workbench_agent::ModelOptions;
+use workbench_agent::model::react;
+use workbench_agentbench::outputs::journal_upgrade::upgraded;
+use workbench_core::episode::journal::{self, Entry, Journal, RoleCall};
+use workbench_core::episode::meter::Meter;
+use workbench_core::episode::{Ending, Message, Outage, Reply, Role};
+use workbench_core::error::{Error, Result};
+use workbench_core::event::Event;
+use workbench_core::text_file::read_json;
+use workbench_core::{counted, excerpt};
+use workbench_office::Prompts;
+use workbench_office::files::results;
 
 use super::RunOptions;
 use super::plan::{Fields, Plan, PlannedTask};
-use crate::agent::model::react;
-use crate::agent::{ModelOptions, Prompts};
-use crate::agentbench::outputs::journal_upgrade::upgraded;
-use crate::base::error::{Error, Result};
-use crate::base::event::Event;
-use crate::base::text_file::read_json;
-use crate::base::{counted, excerpt};
-use crate::episode::journal::{self, Entry, Journal, RoleCall};
-use crate::episode::meter::Meter;
-use crate::episode::{Ending, Message, Outage, Reply, Role};
 use crate::import::Importer;
-use crate::office::files::results;
 use crate::report::Run;
 
 #[derive(Default)]

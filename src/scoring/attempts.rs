@@ -6,14 +6,14 @@ use arrow::array::ArrayRef;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use sha2::{Digest, Sha256};
+use workbench_core::database::batches::{Batch, Columns, batches, id_lists, ids, text_maps, texts};
+use workbench_core::error::Result;
+use workbench_office::action::Action;
+use workbench_office::files::suite::Task;
+use workbench_office::sandbox::{Failure, Sandbox, Session};
 
 use super::record::{END, FreeIds, MISSING, Recorder};
 use super::replay::{Replayed, apply, is_read};
-use crate::base::error::Result;
-use crate::office::action::Action;
-use crate::office::files::suite::Task;
-use crate::office::sandbox::{Failure, Sandbox, Session};
-use crate::store::batches::{Batch, Columns, batches, id_lists, ids, text_maps, texts};
 
 /// An episode or an answer key, as the store has it.
 pub struct Attempt<'a> {

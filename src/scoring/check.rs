@@ -6,12 +6,12 @@
 use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value};
+use workbench_core::records;
+use workbench_office::action::Action;
+use workbench_office::files::suite::Task;
+use workbench_office::sandbox::{Failure, RowChange, Sandbox, Session};
 
 use super::replay::{Written, apply};
-use crate::base::records;
-use crate::office::action::Action;
-use crate::office::files::suite::Task;
-use crate::office::sandbox::{Failure, RowChange, Sandbox, Session};
 
 /// Tells a changed row from every other of the episode.
 #[derive(Clone, PartialEq, Eq, Hash)]

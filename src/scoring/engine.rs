@@ -5,12 +5,12 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use workbench_core::content_hash;
+use workbench_core::episode::declaration;
+use workbench_core::error::Result;
+use workbench_office::sandbox::{AUTONOMY, BRIEFING, Sandbox, Tool, with_clock};
 
 use super::key_error;
-use crate::base::content_hash;
-use crate::base::error::Result;
-use crate::episode::declaration;
-use crate::office::sandbox::{AUTONOMY, BRIEFING, Sandbox, Tool, with_clock};
 use crate::store::Store;
 
 /// Raise this with any change to what a replay yields, so that stores are scored again.

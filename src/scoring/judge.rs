@@ -7,14 +7,14 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use workbench_core::error::{Error, Result};
+use workbench_office::action::{Action, prepare};
+use workbench_office::files::suite::{Suite, Task};
+use workbench_office::sandbox::{Failure, Sandbox, Session};
 
 use super::BUILT_IN_RULES;
 use super::record::Recorder;
 use super::replay::{Replayed, apply, is_read};
-use crate::base::error::{Error, Result};
-use crate::office::action::{Action, prepare};
-use crate::office::files::suite::{Suite, Task};
-use crate::office::sandbox::{Failure, Sandbox, Session};
 use crate::store::Store;
 
 /// An in-memory DuckDB that scores episodes of one suite under one rule set. It is made by

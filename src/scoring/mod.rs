@@ -15,17 +15,16 @@ mod reward;
 use std::ops::Range;
 
 use duckdb::ToSql;
-
 pub use engine::{BUILT_IN_RULES, ENGINE_HASH, RuleSet, forget_scores, install_engine};
 pub(crate) use judge::SuiteKey;
 pub use judge::{Attempt, Judge, Judgement};
 pub use replay::{is_read, key_error};
-pub use reward::{Reward, Rewarder};
-
-use crate::base::error::{Error, Result};
-use crate::base::event::{Event, Observer};
-use crate::store::Store;
 use replayer::Replayer;
+pub use reward::{Reward, Rewarder};
+use workbench_core::error::{Error, Result};
+use workbench_core::event::{Event, Observer};
+
+use crate::store::Store;
 
 /// How many ids are replayed together, or scored by a user's rule set, which bounds memory.
 const WINDOW: usize = 100_000;

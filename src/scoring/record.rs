@@ -8,11 +8,13 @@ use arrow::array::ArrayRef;
 use arrow::datatypes::{Int8Type, Int32Type};
 use foldhash::fast::RandomState;
 use sha2::{Digest, Sha256};
+use workbench_core::database::batches::{
+    Batch, Columns, batches, ids, numbers, text_lists, text_maps, texts,
+};
+use workbench_core::error::{Error, Result};
+use workbench_office::sandbox::RowChange;
 
 use super::replay::{Replay, Replayed};
-use crate::base::error::{Error, Result};
-use crate::office::sandbox::RowChange;
-use crate::store::batches::{Batch, Columns, batches, ids, numbers, text_lists, text_maps, texts};
 
 /// Ids that nothing else will take.
 pub type FreeIds = StepBy<RangeFrom<i64>>;

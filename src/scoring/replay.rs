@@ -1,8 +1,8 @@
 //! Runs a list of actions on a fresh sandbox and notes what happened. It judges nothing.
 
-use crate::office::action::Action;
-use crate::office::files::suite::Task;
-use crate::office::sandbox::{Edition, Failure, RowChange, Sandbox, Session, Table, Tool};
+use workbench_office::action::Action;
+use workbench_office::files::suite::Task;
+use workbench_office::sandbox::{Edition, Failure, RowChange, Sandbox, Session, Table, Tool};
 
 /// One list of actions, replayed with both editions of the tools.
 #[derive(Default)]

@@ -7,13 +7,13 @@ use arrow::array::{Array, AsArray, Int64Array, RecordBatch};
 use arrow::datatypes::Int64Type;
 use rayon::prelude::*;
 use serde::Deserialize;
+use workbench_core::database::batches::{Batch, batches};
+use workbench_core::error::{Error, Result};
+use workbench_office::files::suite::Task;
+use workbench_office::sandbox::Sandbox;
 
 use super::attempts::{Attempt, Lane};
-use crate::base::error::{Error, Result};
-use crate::office::files::suite::Task;
-use crate::office::sandbox::Sandbox;
 use crate::store::Store;
-use crate::store::batches::{Batch, batches};
 
 /// Tasks are dealt to lanes that share nothing. Their number is fixed, so that ids are the same on any machine.
 /// No more cores than this are used, and one task's episodes get one.

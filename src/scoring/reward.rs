@@ -1,9 +1,9 @@
 //! Rewards for training: a rule set's verdict as a number, with its parts.
 
 use serde::Serialize;
+use workbench_core::error::{Error, Result};
 
 use super::judge::{Attempt, Scorer, SuiteKey, with_query};
-use crate::base::error::{Error, Result};
 
 /// Scores episodes of any number of suites together.
 pub struct Rewarder(Scorer);

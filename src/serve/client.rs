@@ -4,11 +4,10 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use rmcp::ServiceExt;
-
-use crate::agent::mcp::Server;
-use crate::agent::mcp::http::Listener;
-use crate::agent::{Ending, Episode, Outage};
-use crate::base::error::{Error, Result};
+use workbench_agent::mcp::Server;
+use workbench_agent::mcp::http::Listener;
+use workbench_core::episode::{Ending, Episode, Outage};
+use workbench_core::error::{Error, Result};
 
 /// How a client reaches a served task.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,11 +1,11 @@
 //! One episode in which the caller is the agent, a reply at a time. Nothing is stored.
 
 use tokio::runtime::Runtime;
+use workbench_core::episode::{Ending, Episode, Grade, Observation, Reply, Turn};
+use workbench_core::error::{Error, Result};
+use workbench_office::files::suite::Suite;
 
-use crate::base::error::{Error, Result};
-use crate::episode::{Ending, Episode, Grade, Observation, Reply, Turn};
 use crate::import::Importer;
-use crate::office::files::suite::Suite;
 use crate::report::Explanation;
 use crate::run::RunOptions;
 use crate::run::plan::Plan;

@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
+use workbench_agent::mcp::ToolCall;
+use workbench_core::content_hash;
+use workbench_core::error::{Error, Result};
+use workbench_office::files::layout;
 
-use crate::agent::mcp::ToolCall;
-use crate::base::content_hash;
-use crate::base::error::{Error, Result};
-use crate::office::files::layout;
 use crate::run::plan::Plan;
 
 pub struct Relay {

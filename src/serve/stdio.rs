@@ -9,8 +9,7 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, DuplexStream, Stdout};
 use tokio::sync::Mutex;
 use tokio::task::JoinHandle;
-
-use crate::base::json;
+use workbench_core::json;
 
 const MAX_LINE_BYTES: u64 = 16 << 20;
 const PARSE_ERROR: i32 = -32700;

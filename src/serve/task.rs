@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use serde_json::json;
+use workbench_agent::mcp::Server;
+use workbench_agent::signals::interrupt;
+use workbench_core::error::{Error, Result};
+use workbench_core::json::object;
 
 use super::client::{Transport, await_client};
 use super::relay::Relay;
-use crate::agent::mcp::Server;
-use crate::agent::signals::interrupt;
-use crate::base::error::{Error, Result};
-use crate::base::json::object;
 use crate::import::Importer;
 use crate::run::journals::{Journals, lock_results_folder};
 use crate::run::plan::Plan;

@@ -11,14 +11,12 @@ use std::time::{Duration, Instant};
 
 use flate2::read::GzDecoder;
 use tempfile::TempDir;
+use workbench_core::database::CATALOG;
+use workbench_core::error::{Error, Result, is_lack_of_room};
+use workbench_core::event::Observer;
+use workbench_core::whole_file::{has_duckdb_header, make_parent};
 
 use super::Store;
-use crate::base::error::{Error, Result, is_lack_of_room};
-use crate::base::event::Observer;
-use crate::base::whole_file::{has_duckdb_header, make_parent};
-
-/// The name under which the file is attached, so that its own name cannot clash with a schema's.
-pub const CATALOG: &str = "workbench";
 
 /// A new store starts as a copy of this, since making the views takes as long as importing upstream's runs. If it is
 /// out of date, it is brought up to date like any other store. A test writes it.
@@ -89,7 +87,7 @@ impl Store {
     }
 
     pub fn detach(&mut self) -> Result<()> {
-        self.schemas.get_mut().clear();
+        self.forget_table_columns();
         if let Some(path) = self.attached.take() {
             self.run_script(&format!("use memory; detach {CATALOG}"))?;
             // Only empty ones go, so a log that is still needed stays.

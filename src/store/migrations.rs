@@ -1,7 +1,8 @@
 //! Brings a store's tables to this release's schema.
 
+use workbench_core::error::{Error, Result};
+
 use super::Store;
-use crate::base::error::{Error, Result};
 
 /// A store's schema version is how many of these it has had. A released one is never edited.
 const MIGRATIONS: &[&str] = &[

@@ -1,54 +1,23 @@
-//! The DuckDB file: opening and locking it, migrating it, and moving rows in and out.
-//!
-//! It runs the SQL that it is given and does not know what a verdict is.
+//! The DuckDB file: opening and locking it, and migrating it.
 
-pub mod batches;
-mod data_file;
-#[cfg(feature = "polars")]
-mod data_frame;
 mod file;
-mod json;
 mod migrations;
-mod rows;
 mod writing;
 
-use std::cell::RefCell;
-use std::collections::hash_map::{Entry, HashMap};
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
-use arrow::array::RecordBatch;
-use arrow::datatypes::SchemaRef;
-use arrow::json::ReaderBuilder;
-use duckdb::{Config, Connection, ToSql};
-use indexmap::IndexMap;
-use rayon::prelude::*;
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-
-pub use data_file::DataFile;
-pub use json::{json_options, json_writer};
-pub use rows::{Rows, records_of};
+use serde::Deserialize;
+use workbench_core::database::{Database, Rows};
+use workbench_core::error::{Error, Result};
 pub use writing::WritersLock;
 
-use crate::base::error::{Error, Result};
-use batches::Batch;
-
-/// DuckDB's own vector size.
-const ROWS_PER_BATCH: usize = 2048;
-
-/// On our queries these take longer to plan than they save.
-const SLOW_OPTIMIZERS: &str = "common_subplan,compressed_materialization";
-
-pub type Parameters<'a> = &'a [&'a dyn ToSql];
-
-/// An in-memory DuckDB, to which the file is attached for reading or, briefly, for writing.
+/// A [`Database`] to which the file is attached for reading or, briefly, for writing.
 pub struct Store {
-    connection: Connection,
+    database: Database,
     path: PathBuf,
     /// The file that is attached: the store's own, or a copy that is to replace it.
     attached: Option<PathBuf>,
-    /// The columns of the tables that have been appended to since the file was attached.
-    schemas: RefCell<HashMap<String, SchemaRef>>,
 }
 
 /// How far the store has come.
@@ -64,22 +33,13 @@ pub struct State {
 impl Store {
     /// Starts DuckDB. The file is not touched until [`Store::open`] or [`Store::write`].
     pub fn new(path: &Path) -> Result<Store> {
-        // By default DuckDB would spill into the current folder, which may be a workspace.
-        let spill = std::env::temp_dir().join(format!("workbench-spill-{}", std::process::id()));
-        let config = Config::default()
-            .with("autoinstall_known_extensions", "false")?
-            .with("disabled_optimizers", SLOW_OPTIMIZERS)?
-            // So that `RAYON_NUM_THREADS` limits the store's queries too.
-            .with("threads", rayon::current_num_threads().to_string())?
-            .with("temp_directory", spill.to_string_lossy())?;
-        let connection = Connection::open_in_memory_with_flags(config)?;
-        Ok(Store { connection, path: path.to_owned(), attached: None, schemas: RefCell::default() })
+        Ok(Store { database: Database::new()?, path: path.to_owned(), attached: None })
     }
 
     /// With our tables, and no file behind them.
     pub fn in_memory() -> Result<Store> {
-        let store = Store::new(Path::new(":memory:"))?;
-        store.run_script(&format!("attach ':memory:' as {0}; use {0}", file::CATALOG))?;
+        let store =
+            Store { database: Database::in_memory()?, path: ":memory:".into(), attached: None };
         store.migrate().map(|()| store)
     }
 
@@ -92,21 +52,9 @@ impl Store {
             .ok_or_else(|| self.unavailable("it has lost its state"))
     }
 
-    /// Reserves `count` consecutive ids, and returns the first.
-    pub fn take_ids(&self, count: usize) -> Result<i64> {
-        let first = self.state()?.next_id;
-        self.execute(sql!("store/state", "take_ids"), &[&count])?;
-        Ok(first)
-    }
-
     /// Runs a user's SQL and streams the result of its last statement.
     pub fn stream(&mut self, sql: &str) -> Result<Rows<'_>> {
-        let start = || -> Result<_> {
-            let mut statement = self.connection.prepare(sql)?;
-            drop(statement.stream_arrow([])?);
-            Ok(Rows::new(statement))
-        };
-        start().map_err(|error| match error {
+        self.database.stream(sql).map_err(|error| match error {
             Error::Sql { message, .. } if message.starts_with("Catalog Error: Table with name") => {
                 Error::Sql { message, tables: self.public_tables().unwrap_or_default() }
             }
@@ -117,122 +65,16 @@ impl Store {
         })
     }
 
-    /// Runs a query to its end, so that others can run while its rows are read.
-    pub fn select(&self, sql: &str, parameters: Parameters<'_>) -> Result<Rows<'_>> {
-        let mut statement = self.connection.prepare(sql)?;
-        drop(statement.query_arrow(parameters)?);
-        Ok(Rows::new(statement))
-    }
-
-    pub fn records<T: DeserializeOwned>(
-        &self,
-        sql: &str,
-        parameters: Parameters<'_>,
-    ) -> Result<Vec<T>> {
-        self.select(sql, parameters)?.records()
-    }
-
-    pub fn record<T: DeserializeOwned>(
-        &self,
-        sql: &str,
-        parameters: Parameters<'_>,
-    ) -> Result<Option<T>> {
-        Ok(self.records(sql, parameters)?.into_iter().next())
-    }
-
-    /// The first column of each row.
-    pub fn values<T: duckdb::types::FromSql>(
-        &self,
-        sql: &str,
-        parameters: Parameters<'_>,
-    ) -> Result<Vec<T>> {
-        let mut statement = self.connection.prepare(sql)?;
-        Ok(statement.query_map(parameters, |row| row.get(0))?.collect::<Result<_, _>>()?)
-    }
-
-    /// Like [`Store::records`], for a query that is run again and again, and so is planned only once.
-    pub fn prepared<T>(
-        &self,
-        sql: &str,
-        read: impl FnMut(&duckdb::Row<'_>) -> duckdb::Result<T>,
-    ) -> Result<Vec<T>> {
-        Ok(self.connection.prepare_cached(sql)?.query_map([], read)?.collect::<Result<_, _>>()?)
-    }
-
-    /// Keeps none of what `work` does.
-    pub fn try_out<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let _rolled_back = self.connection.unchecked_transaction()?;
-        work()
-    }
-
-    /// Parses and binds one statement, without running it.
-    pub fn check(&self, sql: &str) -> Result<()> {
-        Ok(self.connection.prepare(sql).map(drop)?)
-    }
-
     /// The views and tables that a user can query, their own included.
     pub fn public_tables(&self) -> Result<Vec<String>> {
         self.values(sql!("store/public_tables"), &[])
     }
+}
 
-    pub fn execute(&self, sql: &str, parameters: Parameters<'_>) -> Result<()> {
-        Ok(self.connection.execute(sql, parameters).map(drop)?)
-    }
+impl Deref for Store {
+    type Target = Database;
 
-    /// Runs several statements that take no parameters.
-    pub fn run_script(&self, sql: &str) -> Result<()> {
-        Ok(self.connection.execute_batch(sql)?)
-    }
-
-    /// Keeps all of what `work` does, or none of it.
-    pub fn transaction<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let transaction = self.connection.unchecked_transaction()?;
-        let outcome = work()?;
-        transaction.commit()?;
-        Ok(outcome)
-    }
-
-    /// Whether to hash the right side of each join, in the order written. Until a transaction commits, DuckDB takes
-    /// the tables that it filled for empty, and would hash a million rows to look up a few hundred.
-    pub fn join_as_written(&self, is_on: bool) -> Result<()> {
-        let others = if is_on { ",join_order,build_side_probe_side" } else { "" };
-        self.run_script(&format!("set disabled_optimizers = '{SLOW_OPTIMIZERS}{others}'"))
-    }
-
-    /// Appends rows to an internal table as Arrow batches, matching fields to columns by name.
-    pub fn append<T: Serialize + Sync>(&self, table: &str, rows: &[T]) -> Result<()> {
-        if rows.is_empty() {
-            return Ok(());
-        }
-        let schema = match self.schemas.borrow_mut().entry(table.to_owned()) {
-            Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(slot) => slot
-                .insert(
-                    self.select(sql!("store/state", "no_rows"), &[&format!("internal.{table}")])?
-                        .schema(),
-                )
-                .clone(),
-        };
-        let encode = |rows: &[T]| {
-            let mut decoder = ReaderBuilder::new(schema.clone()).build_decoder()?;
-            decoder.serialize(rows)?;
-            Ok(decoder.flush()?)
-        };
-        let batches: Vec<_> = rows.par_chunks(ROWS_PER_BATCH).map(encode).collect::<Result<_>>()?;
-        self.append_to(table, batches.into_iter().flatten())
-    }
-
-    /// Each table gets its batches in the order given.
-    pub fn append_batches(&self, batches: Vec<Batch>) -> Result<()> {
-        let mut tables = IndexMap::<_, Vec<_>>::new();
-        batches.into_iter().for_each(|it| tables.entry(it.table).or_default().push(it.rows));
-        tables.into_iter().try_for_each(|(table, batches)| self.append_to(table, batches))
-    }
-
-    fn append_to(&self, table: &str, batches: impl IntoIterator<Item = RecordBatch>) -> Result<()> {
-        let mut appender =
-            self.connection.appender_to_catalog_and_db(table, file::CATALOG, "internal")?;
-        batches.into_iter().try_for_each(|batch| appender.append_record_batch(batch))?;
-        Ok(appender.flush()?)
+    fn deref(&self) -> &Database {
+        &self.database
     }
 }

@@ -7,11 +7,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use workbench_core::error::{Error, Result};
+use workbench_core::event::{Event, Observer};
+use workbench_core::whole_file::make_parent;
+
 use super::Store;
 use super::file::{Access, log_folders, log_of, with_suffix};
-use crate::base::error::{Error, Result};
-use crate::base::event::{Event, Observer};
-use crate::base::whole_file::make_parent;
 
 /// A longer wait for the lock gets a notice.
 const QUIET_WAIT: Duration = Duration::from_secs(2);

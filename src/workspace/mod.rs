@@ -3,19 +3,21 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::agent::{Agent, ModelAgent, ModelOptions};
-use crate::agentbench::environments;
-use crate::base::error::{InputError, Result};
-use crate::base::event::{Event, SharedObserver};
-use crate::episode::{Benchmark, Benchmarks};
+use workbench_agent::{Agent, ModelAgent, ModelOptions};
+use workbench_agentbench::environments;
+use workbench_core::database::Rows;
+use workbench_core::episode::{Benchmark, Benchmarks};
+use workbench_core::error::{InputError, Result};
+use workbench_core::event::{Event, SharedObserver};
+use workbench_office::ToolSelection;
+use workbench_office::sandbox::Sandbox;
+
 use crate::import::{Imported, Importer};
-use crate::office::ToolSelection;
-use crate::office::sandbox::Sandbox;
 use crate::report::{Export, Figures, Reports, Selection};
 use crate::run::{self, RunOptions, RunOutcome};
 use crate::scoring::Judge;
 use crate::serve::{self, Transport};
-use crate::store::{Rows, Store};
+use crate::store::Store;
 
 /// A folder in upstream's layout, and its store.
 ///

@@ -9,7 +9,7 @@ use crate::scripted::{act, json_lines, observe, play, submit};
 use crate::support::{Scratch, reference};
 
 fn starter_tasks() -> Vec<Value> {
-    json_lines(include_str!("../../data/starter/db.jsonl"))
+    json_lines(include_str!("../../crates/agentbench/src/environments/database/starter.jsonl"))
 }
 
 fn index_of(task_id: &str) -> usize {

@@ -1,12 +1,16 @@
-//! `generate`, and the built-in suite. What holds of every seed is in `src/office/generate/checks`.
+//! `generate`, and the built-in suite. What holds of every seed is in `crates/office/src/generate/checks`.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use insta::assert_snapshot;
+use serde_json::{Value, json};
+use workbench::{Generated, Options, Recipe, Workspace};
 
-use crate::support::{CALENDAR_TASKS, SCORES, STAMP, Scratch, gunzip, reference, repository};
+use crate::support::{
+    CALENDAR_TASKS, SCORES, STAMP, Scratch, gunzip, is_thorough, reference, repository,
+};
 
 const ITEMS: &str = "data/results/item_level_results.csv.gz";
 
@@ -100,4 +104,56 @@ fn no_words_come_from_upstreams_files() {
         assert_ne!(scratch.rows(&of("v2")), "");
         assert_eq!(scratch.rows(&format!("{} intersect {}", of("seed-1"), of("v2"))), "");
     }
+}
+
+/// Two hundred take most of an hour, so they are asked for after a change to the generator.
+fn many_seeds() -> std::ops::Range<u64> {
+    0..if is_thorough() { 200 } else { 8 }
+}
+
+/// The one row that `sql` gives on a seed's suite, which has only this baseline's run and no fault.
+fn audited_row(recipe: Recipe, seed: u64, baseline: &str, sql: &str) -> Value {
+    let scratch = Scratch::empty();
+    Generated::of_recipe(recipe, seed).write(scratch.root(), false).unwrap();
+    for path in files_under(scratch.root(), Path::new("data/results")).into_keys() {
+        if !path.to_string_lossy().contains(baseline) {
+            fs::remove_file(scratch.root().join(path)).unwrap();
+        }
+    }
+    let mut workspace = Workspace::open(scratch.root(), Options::default()).unwrap();
+    let mut findings: Vec<Value> = workspace.reports().audit(None).unwrap().records().unwrap();
+    findings.retain(|it| it["severity"] == "fault");
+    assert_eq!(findings, Vec::<Value>::new(), "seed {seed}");
+    workspace.query(sql).unwrap().records().unwrap().remove(0)
+}
+
+fn check_standard_suite(seed: u64) {
+    let sql = "select (select list(correct) from leaderboard where rules in ('2026', 'robust')) as correct, \
+               [count_if(n = 0) / 6.9, count_if(n = 1) / 6.9, count_if(n > 1) / 6.9]::double[] as shares \
+               from (select num_ground_truth_actions as n from tasks)";
+    let row = audited_row(Recipe::Standard1, seed, "scripted-reference", sql);
+    assert_eq!(row["correct"], json!([690, 690]), "seed {seed}");
+    for (at, target) in [18.0, 60.0, 22.0].into_iter().enumerate() {
+        assert!((row["shares"][at].as_f64().unwrap() - target).abs() <= 3.0, "seed {seed}: {row}");
+    }
+}
+
+/// `audit` derives each key again, and runs the solver.
+fn check_hard_suite(seed: u64) {
+    let sql = "select count(*) as passes, max(num_ground_truth_actions) as longest from item_level_results where correct";
+    let row = audited_row(Recipe::Hard1, seed, "scripted-do-nothing", sql);
+    assert_eq!(row, json!({"passes": 4, "longest": 0}), "seed {seed}");
+}
+
+#[test]
+fn a_few_seeds_give_suites_that_score_as_designed() {
+    [1, 2, u64::MAX - 1].into_iter().for_each(check_standard_suite);
+    [1, u64::MAX].into_iter().for_each(check_hard_suite);
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn many_seeds_give_suites_that_score_as_designed() {
+    many_seeds().for_each(check_standard_suite);
+    many_seeds().for_each(check_hard_suite);
 }

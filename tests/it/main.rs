@@ -30,7 +30,6 @@ mod import;
 mod items;
 mod judge;
 mod keys;
-mod layout;
 mod limits;
 mod manual;
 mod mcp;

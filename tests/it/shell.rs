@@ -44,8 +44,10 @@ fn without_a_sandbox_nothing_is_run() {
 #[test]
 #[ignore = "needs bubblewrap"]
 fn a_model_passes_the_starter_tasks_and_doing_nothing_passes_none() {
-    let tasks: Vec<Value> =
-        serde_json::from_str(include_str!("../../data/starter/os.json")).unwrap();
+    let tasks: Vec<Value> = serde_json::from_str(include_str!(
+        "../../crates/agentbench/src/environments/os/starter.json"
+    ))
+    .unwrap();
     let mock = model(move |request| {
         match tasks.iter().position(|it| it["description"] == request).unwrap() {
             0 => "grep -c '/bin/bash$' /etc/passwd".to_owned(),

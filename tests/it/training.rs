@@ -379,7 +379,10 @@ fn the_limit_of_open_files_is_raised_and_connections_beyond_it_wait() {
 #[test]
 fn a_rollout_that_calls_one_of_gyms_own_routes_earns_nothing() {
     let scratch = Scratch::bakery_without_runs();
-    let label = json_lines(include_str!("../../data/starter/db.jsonl"))[0]["label"].take();
+    let label =
+        json_lines(include_str!("../../crates/agentbench/src/environments/database/starter.jsonl"))
+            [0]["label"]
+            .take();
     let benchmarks = [
         ("bakery", "calendar-000", "calendar_delete_event", json!({"event_id": "00000000"})),
         ("starter-db", "db-0", "commit_final_answer", json!({"answers": label})),
@@ -483,7 +486,10 @@ fn agentbenchs_environments_give_their_own_rewards() {
     let server = Server::start(&scratch, "openenv", &["--suite=starter-db", "--journal"]);
     let mut socket = server.socket("");
     socket.reset(json!({"seed": 0}));
-    let label = json_lines(include_str!("../../data/starter/db.jsonl"))[0]["label"].take();
+    let label =
+        json_lines(include_str!("../../crates/agentbench/src/environments/database/starter.jsonl"))
+            [0]["label"]
+            .take();
     let wrong = socket.call("commit_final_answer", json!({"answers": ["no such answer"]}));
     assert_eq!(wrong["observation"]["metadata"], json!({"reward": 0.0, "status": "completed"}));
     socket.reset(json!({"seed": 0}));

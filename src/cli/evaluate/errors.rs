@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use serde::Deserialize;
+use workbench_core::printable;
 
 use super::scores::{Score, with_rate};
-use crate::base::printable;
 use crate::cli::grid::{Column, write_table};
 use crate::{Reports, Selection};
 

@@ -8,6 +8,8 @@ use std::io::Write;
 
 use anyhow::Result;
 use clap::Args;
+use scores::Score;
+use workbench_office::generate::DEFAULT_SEED;
 
 use super::browsing_text::BrowsingText;
 use super::choice::Choice;
@@ -16,13 +18,11 @@ use super::grid::Column;
 use super::output::{Format, Spreadsheet};
 use super::page::Page;
 use super::{Location, messages};
-use crate::office::generate::DEFAULT_SEED;
 use crate::report::agentbench::is_release;
 use crate::report::browsing_text::LEFT_OUT;
 use crate::report::gates::Check;
 use crate::report::sheets::Sheet;
 use crate::{Error, Reports, Selection};
-use scores::Score;
 
 #[derive(Args)]
 pub struct Evaluate {
@@ -106,7 +106,7 @@ impl Evaluate {
         // The short names that head the columns are taken too.
         let domain = |name: &String| match reports.check_names(&[("domain", name)]) {
             Ok(()) => name.clone(),
-            Err(_) => crate::office::files::layout::long_domain_name(name).to_owned(),
+            Err(_) => workbench_office::files::layout::long_domain_name(name).to_owned(),
         };
         let chosen = self.choice.lenient(reports);
         let tool_selection = self.all_tools.then(|| "all".to_owned()).or(chosen.tool_selection);

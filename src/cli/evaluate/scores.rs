@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::io;
 
 use serde::Deserialize;
+use workbench_office::files::layout::short_domain_name;
 
 use crate::Selection;
 use crate::cli::grid::Column;
 use crate::cli::messages::counted;
 use crate::cli::page::Page;
-use crate::office::files::layout::short_domain_name;
 
 pub const OUTCOMES: [&str; 3] = ["correct", "harmless failure", "side effect"];
 

@@ -6,9 +6,10 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::{Args, value_parser};
 use serde_json::Value;
+use workbench_agent::{Api, Loop, ModelOptions};
+use workbench_core::limits;
+use workbench_office::Prompts;
 
-use crate::agent::{Api, Loop, ModelOptions, Prompts};
-use crate::base::limits;
 use crate::{RunOptions, Shard, ToolSelection};
 
 /// What some of AgentBench's environments need besides the agent.

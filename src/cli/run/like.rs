@@ -6,10 +6,11 @@ use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use workbench_agent::secrets::STAND_IN;
+use workbench_agent::{Api, Loop};
+use workbench_office::Prompts;
 
 use super::Run;
-use crate::agent::secrets::STAND_IN;
-use crate::agent::{Api, Loop, Prompts};
 use crate::cli::messages;
 use crate::{ToolSelection, Workspace};
 
@@ -122,7 +123,7 @@ pub fn fill_in(flags: &mut Run, workspace: &Workspace, name: &str) -> Result<Pro
         settings.agent_loop.and_then(|it| Loop::from_str(&it, true).ok()),
     );
     fill(&mut endpoint.reasoning_effort, settings.reasoning_effort);
-    let max_turns = settings.max_turns.filter(|it| *it != crate::agent::model::USUAL_MAX_TURNS);
+    let max_turns = settings.max_turns.filter(|it| *it != workbench_agent::model::USUAL_MAX_TURNS);
     fill(&mut endpoint.max_turns, max_turns);
     for (name, value) in settings.request_fields.into_iter().rev() {
         if endpoint.request_field.iter().any(|given| given.0 == name) {

@@ -12,17 +12,16 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::{ArgGroup, Args, value_parser};
-
+use flags::{Endpoint, Scope, positive};
 pub use flags::{EnvironmentArgs, EpisodeArgs};
 pub use inference::Inference;
 pub use serve::Serve;
 pub use training::TrainedOn;
+use workbench_agent::{Agent, Api, CommandAgent, ModelAgent, ModelOptions};
 
 use super::output::Spreadsheet;
 use super::{Location, messages, usage};
-use crate::agent::{Agent, Api, CommandAgent, ModelAgent, ModelOptions};
 use crate::{Error, Resume, RunOptions, Workspace};
-use flags::{Endpoint, Scope, positive};
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("who").required(true).multiple(true).args(["models", "agent_cmd", "like"])))]

@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::{ArgGroup, Args};
+use workbench_agent::mcp::http::LOOPBACK;
 
 use super::training::Training;
 use super::{EnvironmentArgs, EpisodeArgs, TrainedOn};
 use crate::Transport;
-use crate::agent::mcp::http::LOOPBACK;
 use crate::cli::{Location, messages};
 
 #[derive(Args)]

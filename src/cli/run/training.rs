@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use clap::{Args, value_parser};
+use workbench_office::generate::training::USUAL_IDLE_SHARE;
 
 use super::{EnvironmentArgs, EpisodeArgs};
 use crate::RunOptions;
 use crate::cli::export_training::share;
 use crate::cli::{Location, messages, usage};
-use crate::office::generate::training::USUAL_IDLE_SHARE;
 use crate::serve::training::{self, Protocol, TrainingOptions};
 
 const USUAL_IDLE_LIMIT: Duration = Duration::from_secs(900);

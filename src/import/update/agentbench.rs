@@ -2,14 +2,14 @@
 
 use serde::Serialize;
 use serde_json::json;
+use workbench_agentbench::environments::database::answers::label_number;
+use workbench_agentbench::outputs;
+use workbench_core::content_hash;
+use workbench_core::episode::{Importing, StoredTask};
+use workbench_core::error::{InputError, Result};
 
 use super::costs::Payer;
 use super::{Content, Reading, Source, Update};
-use crate::agentbench::environments::database::answers::label_number;
-use crate::agentbench::outputs;
-use crate::base::content_hash;
-use crate::base::error::{InputError, Result};
-use crate::episode::{Importing, StoredTask};
 use crate::import::scan::Entry;
 
 #[derive(Serialize)]

@@ -1,13 +1,13 @@
 //! Takes in what costs are worked out from: trace files, payments for no episode, and a workspace's own registry.
 
 use serde::Serialize;
+use workbench_agent::model::registry;
+use workbench_core::episode::spending::Payment;
+use workbench_core::error::Result;
+use workbench_office::files::traces;
 
 use super::{Content, Reading, Source, Update};
-use crate::agent::model::registry;
-use crate::base::error::Result;
-use crate::episode::spending::Payment;
 use crate::import::scan::Entry;
-use crate::office::files::traces;
 
 #[derive(Serialize)]
 struct Sourced<'a, T> {

@@ -5,11 +5,10 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, ListArray, StructArray};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::datatypes::{Field, Float64Type, Int32Type, Int64Type};
-
-use crate::base::error::Result;
-use crate::episode::journal::Usage;
-use crate::office::files::results::RecordedEpisode;
-use crate::store::batches::{Columns, ids, numbers, text_lists, texts};
+use workbench_core::database::batches::{Columns, ids, numbers, text_lists, texts};
+use workbench_core::episode::journal::Usage;
+use workbench_core::error::Result;
+use workbench_office::files::results::RecordedEpisode;
 
 pub struct EpisodeRow {
     pub episode_id: i64,

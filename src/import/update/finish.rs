@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
+use workbench_core::error::Result;
 
 use super::{Source, Update};
-use crate::base::error::Result;
 use crate::import::source_files::{Kind, SourceFile};
 
 /// Added to the stored path of an overwritten file, so that its run is kept.

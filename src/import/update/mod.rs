@@ -16,16 +16,16 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
+use read_ahead::ReadAhead;
+use workbench_core::episode::Benchmarks;
+use workbench_core::error::{InputError, Result};
+use workbench_core::event::{Event, Observer};
+use workbench_office::files::summary;
+use workbench_office::sandbox::Sandbox;
 
 use super::scan::Entry;
 use super::source_files::{Kind, SourceFile};
-use crate::base::error::{InputError, Result};
-use crate::base::event::{Event, Observer};
-use crate::episode::Benchmarks;
-use crate::office::files::summary;
-use crate::office::sandbox::Sandbox;
 use crate::store::Store;
-use read_ahead::ReadAhead;
 
 /// A workspace, or something to import.
 pub struct Source {

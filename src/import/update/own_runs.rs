@@ -1,11 +1,12 @@
 //! Finds the suite of a run of ours, which knows it by its hash.
 
+use workbench_core::error::Result;
+use workbench_office::files::layout;
+use workbench_office::files::results::Header;
+
 use super::{Source, Update};
-use crate::base::error::Result;
 use crate::import::scan::{Entry, task_files};
-use crate::office::files::layout;
-use crate::office::files::results::Header;
-use crate::office::stored::StoredSuite;
+use crate::import::stored_suites::StoredSuite;
 
 impl Update<'_> {
     /// Its own suite as its keys were last corrected, or as it was, or else the copy that the run kept.

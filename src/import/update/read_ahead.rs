@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use crate::base::error::InputError;
+use workbench_core::error::InputError;
+use workbench_office::files::results::ResultsFile;
+
 use crate::import::scan::Entry;
 use crate::import::source_files::Kind;
-use crate::office::files::results::ResultsFile;
 
 /// How many files are read together. Twice as many are held in memory.
 pub const FILES_AT_ONCE: usize = 64;

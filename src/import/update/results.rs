@@ -7,22 +7,22 @@ use std::path::Path;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use workbench_core::database::batches::batches;
+use workbench_core::error::{InputError, Result};
+use workbench_core::event::Event;
+use workbench_core::file_name;
+use workbench_office::files::results::{Header, Part, ResultsFile};
 
 use super::costs::Payer;
 use super::episode_rows::EpisodeRow;
 use super::read_ahead::{FILES_AT_ONCE, Read};
 use super::suites::Edit;
 use super::{Content, Reading, Source, Stale, Update};
-use crate::base::error::{InputError, Result};
-use crate::base::event::Event;
-use crate::base::file_name;
 use crate::import::matching::{AnswerKeys, Pairing};
 use crate::import::scan::Entry;
 use crate::import::source_files::{Kind, SourceFile};
-use crate::office::files::results::{Header, Part, ResultsFile};
-use crate::office::stored::StoredSuite;
+use crate::import::stored_suites::StoredSuite;
 use crate::store::Store;
-use crate::store::batches::batches;
 
 /// Results files that have passed their checks and are yet to be appended.
 struct Admissions<'a> {

@@ -1,8 +1,9 @@
 //! Takes in a workspace's own rule sets.
 
+use workbench_core::error::{InputError, Result};
+use workbench_core::read_text;
+
 use super::{Content, Reading, Source, Update};
-use crate::base::error::{InputError, Result};
-use crate::base::read_text;
 use crate::import::scan::Entry;
 use crate::scoring::{BUILT_IN_RULES, RuleSet};
 

@@ -1,12 +1,13 @@
 //! Takes in suites, and settles their names.
 
+use workbench_core::error::{InputError, Result};
+use workbench_office::files::suite::{self, Manifest, Suite};
+use workbench_office::files::{cases, layout, own, sandbox_files};
+use workbench_office::sandbox::Session;
+
 use super::{Content, Reading, Source, Update};
-use crate::base::error::{InputError, Result};
 use crate::import::scan::Entry;
 use crate::import::source_files::SourceFile;
-use crate::office::files::suite::{self, Manifest, Suite};
-use crate::office::files::{cases, layout, own, sandbox_files};
-use crate::office::sandbox::Session;
 use crate::scoring;
 
 /// A suite whose files changed, and which no other source holds as it was.
@@ -31,7 +32,7 @@ impl Update<'_> {
             .iter()
             .filter(|_| suite.sandbox.own.tools.is_empty() && source.sandbox.is_none())
         {
-            let name = crate::base::file_name(table);
+            let name = workbench_core::file_name(table);
             self.notice(format!(
                 "`{}/{name}` is not a part of the suite, since `{}` has no tool to use it with",
                 layout::TABLES,

@@ -6,10 +6,10 @@ use plotters::element::{Circle, DashedPathElement, PathElement, Polygon, Rectang
 use plotters::prelude::{IntoDrawingArea, SVGBackend};
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use plotters::style::{Color, FontTransform, IntoFont, RGBColor, WHITE};
+use workbench_core::error::{Error, Result};
+use workbench_core::printable;
 
 use super::font;
-use crate::base::error::{Error, Result};
-use crate::base::printable;
 
 pub const DPI: f64 = 220.0;
 pub const MARKER_RADIUS: f64 = 12.0;

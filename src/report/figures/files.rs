@@ -8,11 +8,11 @@ use std::sync::Arc;
 use resvg::tiny_skia::{Pixmap, Transform};
 use resvg::usvg::{Options, Tree};
 use sha2::{Digest, Sha256};
+use workbench_core::error::{Error, Result};
+use workbench_core::whole_file::Staged;
 
 use super::canvas::DPI;
 use super::{Figure, font};
-use crate::base::error::{Error, Result};
-use crate::base::whole_file::Staged;
 
 /// Starts the SVG file's last line, which lists the hashes of the other three. So we know all four as ours.
 const OUR_MARK: &str = "<!-- Drawn by workbench";

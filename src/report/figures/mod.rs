@@ -15,17 +15,17 @@ mod scatter;
 
 use std::path::Path;
 
+use canvas::Canvas;
+use paper::Subject;
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
+use workbench_core::database::Parameters;
+use workbench_core::error::Result;
+use workbench_core::spreadsheet;
+use workbench_core::whole_file::Staged;
 
 use super::tabular::write_csv;
 use super::{Reports, Selection};
-use crate::base::error::Result;
-use crate::base::spreadsheet;
-use crate::base::whole_file::Staged;
-use crate::store::Parameters;
-use canvas::Canvas;
-use paper::Subject;
 
 /// Every figure that the store has data for, and why there are no others.
 #[non_exhaustive]
@@ -233,7 +233,8 @@ impl Studio<'_> {
     ) -> Result<()> {
         let rows = self.reports.store.select(sql, parameters)?;
         let (schema, batches) = (rows.schema(), rows.collect::<Result<Vec<_>>>()?);
-        let records = batches.iter().map(crate::store::records_of).collect::<Result<Vec<_>>>()?;
+        let records =
+            batches.iter().map(workbench_core::database::records_of).collect::<Result<Vec<_>>>()?;
         let records: Vec<T> = records.into_iter().flatten().collect();
         if records.is_empty() {
             self.figures.skipped.push((name, if_empty.to_owned()));

@@ -1,12 +1,12 @@
 //! The four figures of the 2024 paper, drawn from a suite and its runs.
 
 use serde::Deserialize;
+use workbench_core::shortened;
+use workbench_office::files::layout::short_domain_name;
 
 use super::axis::{Axis, extent};
 use super::canvas::{Anchor, BLUE, Canvas, GREEN, Label, Marker, SILVER, SKY, VERMILION};
 use super::chart::{Chart, SMALL};
-use crate::base::shortened;
-use crate::office::files::layout::short_domain_name;
 
 /// The run that three of them are about.
 #[derive(Deserialize)]

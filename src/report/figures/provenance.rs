@@ -1,8 +1,7 @@
 //! The marks and notes that say where each number of a figure is from.
 
 use serde::Deserialize;
-
-use crate::base::shortened;
+use workbench_core::shortened;
 
 const SOURCE: &str = "published counts on suite v2 (WorkBench Revisited, July 2026)";
 const HARNESS_NOTE: &str = "† Run with this program, whose prompts are not upstream's.";

@@ -2,12 +2,12 @@
 
 use plotters::style::RGBColor;
 use serde::Deserialize;
+use workbench_core::shortened;
 
 use super::axis::Axis;
 use super::canvas::{Anchor, BLUE, Canvas, GREY, Label, Marker, VERMILION};
 use super::chart::{Chart, SMALL};
 use super::provenance::{Provenance, harness_note};
-use crate::base::shortened;
 
 /// More would not be legible on a page.
 pub const MAX_RUNS: usize = 60;

@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use workbench_core::episode::transcript::TranscriptLine;
+use workbench_core::error::Result;
+use workbench_core::shortened;
 
 use super::packed;
-use crate::base::error::Result;
-use crate::base::shortened;
-use crate::episode::transcript::TranscriptLine;
 use crate::report::browsing_text::{LEFT_OUT, WithheldText};
 use crate::report::{Explanation, Sample};
 

@@ -11,17 +11,17 @@ use std::path::Path;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use episodes::Episodes;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use serde::Serialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
+use workbench_core::error::{Error, Result};
+use workbench_core::event::{Event, Observer};
+use workbench_core::whole_file;
 
 use super::{Export, Figure, Reports, Selection};
-use crate::base::error::{Error, Result};
-use crate::base::event::{Event, Observer};
-use crate::base::whole_file;
-use episodes::Episodes;
 
 const OUR_MARK: &str = "<!doctype html>\n<!-- Written by workbench -->\n";
 const SCRIPT: &str = concat!(

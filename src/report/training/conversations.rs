@@ -5,15 +5,16 @@ use std::rc::Rc;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use workbench_core::episode::transcript::{STOPPED, TranscriptLine};
+use workbench_core::episode::{Reply, without_thinking};
+use workbench_core::error::Result;
+use workbench_core::event::{Event, Observer};
+use workbench_office::Prompts;
+use workbench_office::files::suite::Suite;
+use workbench_office::generate::training::TrainingSet;
+use workbench_office::sandbox::{Session, Tool};
+use workbench_office::{Office, ToolSelection};
 
-use crate::base::error::Result;
-use crate::base::event::{Event, Observer};
-use crate::episode::transcript::{STOPPED, TranscriptLine};
-use crate::episode::{Prompts, Reply, without_thinking};
-use crate::office::files::suite::Suite;
-use crate::office::generate::training::TrainingSet;
-use crate::office::sandbox::{Session, Tool};
-use crate::office::{Office, ToolSelection};
 use crate::report::explanation::replayed_transcript;
 use crate::report::{Explanation, Reports, SUITES_OWN_RULES, Selection, Step};
 use crate::scoring::is_read;

@@ -4,11 +4,11 @@ use std::io::Write;
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
+use workbench_core::error::{Error, Result};
+use workbench_core::{content_hash, records, whole_file};
 
 use super::arguments_object;
 use super::conversations::{ChosenRun, Conversation, THINKING};
-use crate::base::error::{Error, Result};
-use crate::base::{content_hash, records, whole_file};
 use crate::report::{Export, Reports};
 
 const SCHEMA_VERSION: &str = "0.3.0";
@@ -50,7 +50,7 @@ impl Reports<'_> {
         let now = jiff::Timestamp::now().as_second();
         let head = json!({"schema_version": SCHEMA_VERSION, "evaluation_id": format!("{collection}/{model_id}/{now}")});
         let with_head = |fields: Value| -> Map<_, _> {
-            [head.clone(), fields].into_iter().flat_map(crate::base::json::object).collect()
+            [head.clone(), fields].into_iter().flat_map(workbench_core::json::object).collect()
         };
         let rules = self.rules_for(&export.runs.rules, Some(&run.suite))?;
         let stem = format!(
@@ -130,7 +130,7 @@ fn result(Score { name, lower_is_better, score, low, high, .. }: &Score, suite: 
 
 fn sample(episode: &Conversation, model_id: &str) -> Value {
     let as_texts = |text: &str| {
-        let arguments = crate::base::json::object(arguments_object(text));
+        let arguments = workbench_core::json::object(arguments_object(text));
         arguments.into_iter().map(|(name, value)| (name, records::cell(value))).collect()
     };
     let messages = episode.messages(as_texts);

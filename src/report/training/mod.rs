@@ -6,16 +6,15 @@ mod eee;
 use std::collections::VecDeque;
 use std::io::Write;
 
-use serde_json::{Value, json};
-
 pub use conversations::ChosenRun;
+use conversations::{Conversation, THINKING, Visit, for_each_solution};
+use serde_json::{Value, json};
+use workbench_core::error::{Error, Result};
+use workbench_core::event::Observer;
+use workbench_core::whole_file;
+use workbench_office::generate::training::TrainingSet;
 
 use super::{Export, Reports};
-use crate::base::error::{Error, Result};
-use crate::base::event::Observer;
-use crate::base::whole_file;
-use crate::office::generate::training::TrainingSet;
-use conversations::{Conversation, THINKING, Visit, for_each_solution};
 
 /// How many idle examples may wait for the others to make room for them.
 const MAX_WAITING: usize = 1000;
@@ -238,5 +237,5 @@ impl Style {
 }
 
 fn arguments_object(text: &str) -> Value {
-    crate::base::json::object(crate::base::json::parse(text).unwrap_or_default()).into()
+    workbench_core::json::object(workbench_core::json::parse(text).unwrap_or_default()).into()
 }

@@ -9,9 +9,9 @@ mod sentence;
 mod tests;
 mod value;
 
-use crate::episode::without_thinking;
 use plain_text::plain;
 use value::Value;
+use workbench_core::episode::without_thinking;
 
 /// Why the reply gives none of the task's expected answers, if it has any.
 ///

@@ -5,9 +5,8 @@ use axum::extract::{Request, State};
 use axum::http::{StatusCode, header};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
-
-use crate::agent::mcp::http::is_local;
-use crate::base::content_hash;
+use workbench_agent::mcp::http::is_local;
+use workbench_core::content_hash;
 
 /// With a token, a request must have it as its bearer token or as the first part of its path.
 pub fn guarded(routes: Router, token: Option<&str>) -> Router {

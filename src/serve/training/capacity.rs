@@ -1,8 +1,8 @@
 //! How many episodes and connections fit in the machine's memory and its limit of open files.
 
 use tokio::sync::Semaphore;
+use workbench_core::machine::spare_memory_bytes;
 
-use crate::base::machine::spare_memory_bytes;
 use crate::run::plan::Plan;
 
 /// The default, where the machine has room for it.

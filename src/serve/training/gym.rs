@@ -10,15 +10,15 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use serde_json::{Map, Value, json};
+use workbench_core::episode::{Ending, arguments_of};
+use workbench_core::{content_hash, json, limits};
+use workbench_office::files::gym;
+use workbench_office::files::rollout::{OUT_OF_STEPS, Rollout};
 
 use super::json_response;
 use super::live::{Live, Playing};
 use super::sessions::{Refusal, Trainer};
 use super::tasks::ServedTask;
-use crate::base::{content_hash, json, limits};
-use crate::episode::{Ending, arguments_of};
-use crate::office::files::gym;
-use crate::office::files::rollout::{OUT_OF_STEPS, Rollout};
 
 const COOKIE: &str = "workbench_session";
 

@@ -4,16 +4,16 @@ use std::io::Write;
 use std::path::Path;
 
 use serde_json::{Value, json};
+use workbench_core::episode::native_name;
+use workbench_core::error::{Error, Result};
+use workbench_core::event::Event;
+use workbench_core::{counted, whole_file};
+use workbench_office::action::Action;
 
 use super::Protocol;
 use super::live::Playing;
 use super::tasks::{Catalogue, every_task_is_idle};
-use crate::base::error::{Error, Result};
-use crate::base::event::Event;
-use crate::base::{counted, whole_file};
-use crate::episode::native_name;
 use crate::import::Importer;
-use crate::office::action::Action;
 use crate::report::Export;
 use crate::run::{self, RunOptions};
 

@@ -8,11 +8,11 @@ use std::time::Instant;
 
 use serde_json::{Map, Value, json};
 use tokio::sync::OwnedSemaphorePermit;
+use workbench_core::episode::{Ending, Episode, Observation, native_name};
 
 use super::locked;
 use super::sessions::Refusal;
 use super::tasks::{Catalogue, ServedSuite, ServedTask};
-use crate::episode::{Ending, Episode, Observation, native_name};
 
 /// Of all an episode's arguments and results. It is about a million tokens.
 const MAX_EPISODE_BYTES: usize = 4 << 20;

@@ -20,20 +20,19 @@ use std::time::Duration;
 use axum::extract::DefaultBodyLimit;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
-use serde_json::{Value, json};
-
+use capacity::Capacity;
+use connections::BoundedListener;
 pub use gym_files::write_gym_files;
+use serde_json::{Value, json};
+use sessions::Trainer;
+use tasks::Catalogue;
+use workbench_agent::signals::interrupt;
+use workbench_core::error::{Error, Result};
+use workbench_core::{counted, limits};
 
-use crate::agent::signals::interrupt;
-use crate::base::error::{Error, Result};
-use crate::base::{counted, limits};
 use crate::import::Importer;
 use crate::run::training_log::TrainingLog;
 use crate::run::{self, RunOptions};
-use capacity::Capacity;
-use connections::BoundedListener;
-use sessions::Trainer;
-use tasks::Catalogue;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Protocol {
@@ -109,7 +108,7 @@ pub fn serve(
 impl Protocol {
     fn settings(self) -> crate::run::plan::Fields {
         let name = if self == Protocol::Openenv { "openenv" } else { "nemo-gym" };
-        crate::base::json::object(json!({"served": true, "trainer_protocol": name}))
+        workbench_core::json::object(json!({"served": true, "trainer_protocol": name}))
     }
 }
 

@@ -10,11 +10,11 @@ use axum::extract::{RawQuery, State};
 use axum::response::Response;
 use axum::routing::{get, post};
 use serde_json::{Map, Value, json};
+use workbench_core::episode::{Ending, Observation, Reply, ToolSpec, arguments_of, native_name};
+use workbench_core::{json, random_token};
 
 use super::sessions::{Refusal, Session, SharedSession, Trainer};
 use super::{json_response, openenv_tasks};
-use crate::base::{json, random_token};
-use crate::episode::{Ending, Observation, Reply, ToolSpec, arguments_of, native_name};
 
 const FINISH: &str = "finish";
 const MAX_MESSAGE_BYTES: usize = 1 << 20;
@@ -188,7 +188,7 @@ async fn call(
             // The call itself then says that the model has finished.
             Value::Null => trainer.finish(live, &playing, Ending::Answered(String::new())).await?,
             answer => {
-                let reply = Reply::from_text(&crate::base::records::cell(answer.clone()));
+                let reply = Reply::from_text(&workbench_core::records::cell(answer.clone()));
                 trainer.finish_with_reply(live, &playing, reply).await?
             }
         };

@@ -9,11 +9,11 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use serde_json::{Value, json};
+use workbench_core::{excerpt, json};
 
 use super::json_response;
 use super::sessions::{Refusal, Trainer};
 use super::tasks::{Catalogue, ServedTask};
-use crate::base::{excerpt, json};
 
 const RESET_FIELDS: [&str; 5] = ["task_id", "split", "index", "seed", "episode_id"];
 

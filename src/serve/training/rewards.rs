@@ -4,12 +4,12 @@ use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
 use tokio::sync::oneshot;
+use workbench_core::error::{Error, InputError, Result};
+use workbench_core::read_text;
+use workbench_office::files::suite::Suite;
 
 use super::TrainingOptions;
-use crate::base::error::{Error, InputError, Result};
-use crate::base::read_text;
 use crate::import::Importer;
-use crate::office::files::suite::Suite;
 use crate::report::Reports;
 use crate::scoring::{Attempt, Reward, Rewarder, SuiteKey};
 

@@ -7,16 +7,16 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value, json};
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
+use workbench_core::episode::{Ending, Grade, Reply};
+use workbench_core::error::Error;
+use workbench_core::json::object;
+use workbench_core::random_token;
 
 use super::capacity::Capacity;
 use super::live::{Live, Playing};
 use super::locked;
 use super::rewards::Rewards;
 use super::tasks::{Catalogue, ServedTask};
-use crate::base::error::Error;
-use crate::base::json::object;
-use crate::base::random_token;
-use crate::episode::{Ending, Grade, Reply};
 use crate::run::training_log::TrainingLog;
 use crate::scoring::Attempt;
 

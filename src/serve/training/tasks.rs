@@ -6,16 +6,16 @@ use std::sync::{Arc, Mutex};
 
 use indexmap::IndexMap;
 use tokio::sync::{OnceCell, Semaphore};
+use workbench_agent::secrets::Variables;
+use workbench_core::episode::Episode;
+use workbench_core::error::{Error, Result};
+use workbench_core::excerpt;
+use workbench_office::files::suite::Task;
+use workbench_office::generate::training::{self, TrainingSet};
 
 use super::{Protocol, locked};
-use crate::agent::secrets::Variables;
-use crate::base::error::{Error, Result};
-use crate::base::excerpt;
-use crate::episode::Episode;
 use crate::import::Importer;
-use crate::office::files::suite::Task;
-use crate::office::generate::training::{self, TrainingSet};
-use crate::office::stored::StoredSuite;
+use crate::import::stored_suites::StoredSuite;
 use crate::run::earlier::text;
 use crate::run::plan::{Plan, PlannedTask};
 use crate::run::{RunOptions, suite};

@@ -1,0 +1,335 @@
+//! A model behind an endpoint, as an [`Agent`].
+
+mod api;
+mod client;
+mod cut_prompts;
+mod faults;
+pub mod react;
+pub mod registry;
+mod reply;
+mod route;
+mod usage;
+mod window;
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+pub use api::Api;
+use api::Request;
+pub use api::responses_as_chat;
+use client::Client;
+use cut_prompts::Previous;
+use faults::Fault;
+use futures::future::BoxFuture;
+use registry::Model;
+use route::Route;
+use serde_json::{Map, Value, json};
+use workbench_core::episode::journal::{RoleCall, Usage};
+use workbench_core::episode::meter::Meter;
+use workbench_core::episode::{
+    CONTEXT_EXCEEDED, Ending, Episode, Finish, Message, Outage, Reply, Role, Turn,
+};
+use workbench_core::error::{Error, Result};
+use workbench_core::event::SharedObserver;
+use workbench_core::json::object;
+
+use super::Agent;
+use super::secrets::{
+    STAND_IN, Variables, blank_out_fields, in_fields, names_a_secret, other_than, redacted,
+};
+
+/// WorkBench's cap. As `max_turns`, it stands for each benchmark's own.
+pub const USUAL_MAX_TURNS: u32 = 20;
+const TOO_SMALL: &str = "the first request of every task overflowed the model's context window, so the server is too small; give it a larger window";
+
+/// Made by `Workspace::model_agent`.
+pub struct ModelAgent {
+    options: ModelOptions,
+    route: Route,
+    temperature: Option<f64>,
+    client: Client,
+}
+
+/// The defaults are the settings of upstream's published 2026 runs.
+#[derive(Clone, Debug)]
+pub struct ModelOptions {
+    /// A name in the registry or, with `base_url`, any id that the endpoint knows.
+    pub model: String,
+    pub base_url: Option<String>,
+    /// The variable that holds the key, in place of the provider's own.
+    pub api_key_env: Option<String>,
+    /// Added to every request: each header's name, and the variable that holds its value.
+    pub headers: Vec<(String, String)>,
+    pub agent_loop: Loop,
+    /// Added to every request. A null takes a field out, such as `temperature`.
+    pub request_fields: Map<String, Value>,
+    /// How many replies an episode may have. Left at 20, each benchmark has its own cap; none is raised above it.
+    pub max_turns: u32,
+    pub max_attempts: u32,
+    /// How long the endpoint may be silent in one attempt at a request.
+    pub request_timeout: Duration,
+    /// In place of the one that the registry gives the model.
+    pub api: Option<Api>,
+    /// Such as `low` or `high`. `None` leaves it to the model.
+    pub reasoning_effort: Option<String>,
+    /// Whether to go on when a server's token counts say that it cuts prompts.
+    pub allows_cut_prompts: bool,
+}
+
+/// How a model calls tools.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[non_exhaustive]
+#[serde(rename_all = "lowercase")]
+pub enum Loop {
+    /// The endpoint's own tool calling
+    Native,
+    /// ReAct: the model writes each action as JSON in its text
+    Text,
+}
+
+impl ModelOptions {
+    /// The defaults, for this model.
+    pub fn new(model: impl Into<String>) -> Self {
+        ModelOptions {
+            model: model.into(),
+            base_url: None,
+            api_key_env: None,
+            headers: Vec::new(),
+            agent_loop: Loop::Native,
+            request_fields: Map::new(),
+            max_turns: USUAL_MAX_TURNS,
+            max_attempts: 10,
+            request_timeout: Duration::from_secs(600),
+            api: None,
+            reasoning_effort: None,
+            allows_cut_prompts: false,
+        }
+    }
+}
+
+impl ModelAgent {
+    pub fn new(
+        options: ModelOptions,
+        registry: &[Model],
+        root: &Path,
+        observer: SharedObserver,
+    ) -> Result<Self> {
+        if let Some(field) = ["messages", "input", "tools"]
+            .iter()
+            .find(|it| options.request_fields.contains_key(**it))
+        {
+            return Err(Error::Setting(format!("the request field `{field}` cannot be set")));
+        }
+        let variables = Variables::load(&[Path::new("."), root]);
+        let route = Route::choose(&options, registry, &variables)?;
+        let secrets =
+            [route.secrets(), in_fields(&options.request_fields), variables.long_secrets()];
+        let secrets = other_than(secrets.concat(), &[&options.model, &route.model_id]);
+        let temperature = match options.request_fields.get("temperature") {
+            Some(given) => given.as_f64(),
+            // Models that reason refuse one.
+            None => (route.supports_temperature
+                && options.reasoning_effort.as_ref().is_none_or(|it| it == "none"))
+            .then_some(0.0),
+        };
+        let client = Client::new(&route, &options, temperature, secrets, observer)?;
+        Ok(ModelAgent { options, route, temperature, client })
+    }
+
+    /// Where its requests go, in words.
+    pub fn route(&self) -> String {
+        redacted(&self.route.to_string(), &self.client.secrets)
+    }
+
+    async fn converse(&self, episode: &Episode) -> Result<Ending, Fault> {
+        let over = Ending::Answered(String::new());
+        let Some(Turn { tools, .. }) = episode.turn().await else { return Ok(over) };
+        let is_react = self.options.agent_loop == Loop::Text && !tools.is_empty();
+        let declared: Vec<_> =
+            tools.iter().filter(|_| !is_react).map(|it| it.declaration()).collect();
+        let (session, mut previous) = (new_session(), Previous::default());
+        if is_react {
+            let system = format!(
+                "{}\n\n{}",
+                episode.system_prompt(),
+                react::instructions(episode.react_protocol(), &tools)
+            );
+            episode.log().transcript.messages =
+                [Message::System(system), Message::User(episode.task().request.clone())]
+                    .map(|it| it.to_chat())
+                    .into();
+        }
+
+        // Waiting to try again is not the model's time.
+        let (mut time_used, mut num_calls) = (Duration::ZERO, 0);
+        for num_turns in 0.. {
+            let Some(Turn { messages, is_windowed, .. }) = episode.turn().await else { break };
+            if num_turns == episode.limits().turns {
+                return Ok(episode.out_of_turns());
+            }
+            if time_used > episode.time_limit() {
+                return Ok(episode.out_of_time());
+            }
+            let messages = match (is_react, is_windowed) {
+                (true, _) => react::request(&episode.log().transcript.messages),
+                (_, true) => window::windowed(messages).iter().map(Message::to_chat).collect(),
+                _ => messages.iter().map(Message::to_chat).collect(),
+            };
+            let time_left = episode.time_limit().saturating_sub(time_used);
+            let request = Request { messages, tools: &declared, session: &session, time_left };
+            let mut used = Usage::default();
+            let completion = self.client.complete(&request, episode.meter(), &mut used).await;
+            if used.num_requests.is_some() {
+                episode.log().usage.add(used);
+            }
+            if matches!(&completion, Err(Fault::ModelFailed(cause)) if cause == client::NEVER_ENDING)
+            {
+                return Ok(episode.out_of_time());
+            }
+            let completion = completion.inspect_err(|fault| {
+                let is_overflow =
+                    matches!(fault, Fault::ModelFailed(cause) if cause == CONTEXT_EXCEEDED);
+                episode.log().suspected_setup_fault =
+                    (is_overflow && num_turns == 0).then_some(TOO_SMALL);
+            })?;
+            time_used += Duration::from_millis(completion.record.latency_ms);
+            self.client.check_count(request, &completion, &mut previous)?;
+            let reply = completion.reply(num_calls, used);
+            num_calls += reply.calls.len();
+            if reply.finish == Finish::Overflowed {
+                return Ok(Ending::Failed(CONTEXT_EXCEEDED.to_owned()));
+            }
+
+            let started = Instant::now();
+            let step = act(episode, reply, is_react);
+            let is_in_time = if episode.has_roles() {
+                step.await;
+                true
+            } else {
+                let is_in_time =
+                    tokio::time::timeout(episode.time_limit().saturating_sub(time_used), step)
+                        .await
+                        .is_ok();
+                time_used += started.elapsed();
+                is_in_time
+            };
+            episode.log().transcript.replies.push(completion.record);
+            if !is_in_time {
+                return Ok(episode.out_of_time());
+            }
+        }
+        Ok(over)
+    }
+}
+
+fn new_session() -> String {
+    format!("{:032x}", fastrand::u128(..))
+}
+
+async fn act(episode: &Episode, reply: Reply, is_react: bool) {
+    if is_react {
+        react::take_turn(episode, reply).await;
+    } else {
+        episode.step(reply).await;
+    }
+}
+
+impl Role for ModelAgent {
+    fn ask<'a>(
+        &'a self,
+        role: &'a str,
+        messages: &'a [Message],
+        meter: &'a Meter,
+    ) -> BoxFuture<'a, Result<RoleCall, Outage>> {
+        Box::pin(async move {
+            let request = Request {
+                messages: messages.iter().map(Message::to_chat).collect(),
+                tools: &[],
+                session: &new_session(),
+                time_left: Duration::ZERO,
+            };
+            let mut used = Usage::default();
+            let completion = self.client.complete(&request, meter, &mut used).await.map_err(
+                |fault| match fault {
+                    Fault::Fatal(cause) => Outage::Fatal(format!("for the {role}, {cause}")),
+                    Fault::ModelFailed(cause)
+                    | Fault::Retry { cause, .. }
+                    | Fault::Refused(cause) => Outage::Passing(format!("for the {role}, {cause}")),
+                },
+            )?;
+            let reply = completion.reply(0, used);
+            // The agent's score would otherwise rest on an answer that was never given.
+            if reply.whole_text().trim().is_empty() {
+                let flaw = reply.find_flaw(&[]).unwrap_or("was a tool call");
+                return Err(Outage::Passing(format!("for the {role}, the reply {flaw}")));
+            }
+            Ok(RoleCall {
+                role: role.to_owned(),
+                model: self.options.model.clone(),
+                messages: request.messages,
+                text: redacted(&reply.text, &self.client.secrets),
+                usage: reply.usage,
+            })
+        })
+    }
+}
+
+impl Agent for ModelAgent {
+    const KEEPS_TIME: bool = true;
+
+    async fn solve(&self, episode: &Episode) -> Result<Ending, Outage> {
+        self.converse(episode).await.or_else(|fault| match fault {
+            Fault::ModelFailed(cause) => Ok(Ending::Failed(cause)),
+            Fault::Fatal(cause) => Err(Outage::Fatal(cause)),
+            Fault::Retry { cause, .. } | Fault::Refused(cause) => Err(Outage::Passing(cause)),
+        })
+    }
+
+    fn settings(&self) -> Map<String, Value> {
+        let ModelOptions { model, agent_loop, request_fields, max_turns, .. } = &self.options;
+        let shown = |(name, value): (&String, &Value)| {
+            (name.clone(), if names_a_secret(name) { json!(STAND_IN) } else { value.clone() })
+        };
+        let mut settings = object(json!({
+            "model": model,
+            "model_id": self.route.model_id,
+            "provider": self.route.provider,
+            "loop": agent_loop,
+            "temperature": self.temperature,
+            "request_fields": request_fields.iter().map(shown).collect::<Map<_, _>>(),
+            "max_turns": max_turns,
+        }));
+        // Left out at their defaults, as they are in the journals of format 1.
+        settings.extend(
+            (self.route.api != Api::Chat).then(|| ("api".to_owned(), json!(self.route.api))),
+        );
+        settings.extend(
+            self.options
+                .reasoning_effort
+                .iter()
+                .map(|it| ("reasoning_effort".to_owned(), json!(it))),
+        );
+        blank_out_fields(&mut settings, &self.client.secrets);
+        settings
+    }
+
+    fn secrets(&self) -> Vec<String> {
+        self.client.secrets.clone()
+    }
+
+    fn details(&self) -> Map<String, Value> {
+        let mut details = object(json!({
+            "model_id": self.route.model_id,
+            "provider": self.route.provider,
+            "base_url": self.route.shown_url(),
+            "supports_temperature": self.temperature.is_some(),
+            "structured_outputs": self.options.agent_loop == Loop::Native,
+            "priced_as": self.options.model,
+            "api_key_env": self.options.api_key_env,
+        }));
+        if !self.options.headers.is_empty() {
+            details.insert("header_variables".to_owned(), json!(self.options.headers));
+        }
+        details
+    }
+}

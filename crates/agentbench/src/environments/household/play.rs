@@ -1,0 +1,208 @@
+//! An episode of a household game, under either release's protocol.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+use workbench_core::episode::{
+    Ending, Environment, Grade, Message, Observation, Outage, Record, Reply, Texts, Turn,
+};
+use workbench_core::python::strip;
+
+use super::game::Game;
+use super::snapping::snapped;
+use crate::task_sets;
+
+const LIST_TITLE: &str = "AVAILABLE ACTIONS";
+
+pub struct Attempt {
+    game: Game,
+    is_fc: bool,
+    texts: Texts,
+    turn: Turn,
+    init_prompt: String,
+    num_rounds: u32,
+    log: Vec<Round>,
+    /// The status of a win. Upstream leaves that of the latest malformed reply in place.
+    status_of_win: &'static str,
+}
+
+#[derive(Serialize)]
+struct Round {
+    round: u32,
+    output: String,
+    action: String,
+    admissible_commands: Vec<String>,
+    observation: String,
+    done: bool,
+}
+
+impl Attempt {
+    pub fn new(game: Game, kind: &str, is_fc: bool, texts: Texts) -> Result<Self, String> {
+        // The first paragraph is a banner.
+        let opening = game.opening()?.split("\n\n").skip(1).collect::<Vec<_>>().join("\n");
+        let init_prompt = texts.fill("task", &[("opening", &opening)]) + &list(&game);
+        let turn = match is_fc {
+            true => Turn::with_tools(
+                texts.get("fc.system"),
+                &init_prompt,
+                vec![task_sets::tool(&texts, "take_action", &["action"]).into()],
+            ),
+            false => {
+                let rules =
+                    ["v0.2.rules", "v0.2.acknowledgement"].map(|name| texts.get(name).to_owned());
+                Turn::of_texts(
+                    [
+                        &rules[..],
+                        &texts.messages(&format!("v0.2.example.{kind}")),
+                        std::slice::from_ref(&init_prompt),
+                    ]
+                    .concat(),
+                )
+            }
+        };
+        Ok(Attempt {
+            game,
+            is_fc,
+            texts,
+            turn,
+            init_prompt,
+            num_rounds: 0,
+            log: Vec::new(),
+            status_of_win: "completed",
+        })
+    }
+
+    /// Returns what the agent is told.
+    fn play(&mut self, output: &str, action: &str) -> Result<String, Outage> {
+        let admissible_commands: Vec<_> =
+            self.game.admissible().into_iter().map(str::to_owned).collect();
+        let action = snapped(action, &self.game.admissible());
+        let said = self
+            .game
+            .step(&action)
+            .map_err(|cause| Outage::Passing(format!("its game cannot be played: {cause}")))?;
+        let arrival = said.strip_prefix("You arrive at loc ").and_then(|it| it.split_once(". "));
+        let observation = arrival.map_or(said.as_str(), |it| it.1).to_owned();
+        let answer = observation.clone() + &list(&self.game);
+        self.log.push(Round {
+            round: self.num_rounds,
+            output: output.to_owned(),
+            action,
+            admissible_commands,
+            observation,
+            done: self.game.is_won(),
+        });
+        Ok(answer)
+    }
+
+    /// Whether the round that was just played ended the game.
+    fn outcome(&self) -> Option<Grade> {
+        match self.log.as_slice() {
+            // Upstream looks for repeats from the fourth round on, and before it looks for a win.
+            [.., _, first, second, third]
+                if first.output == second.output && second.output == third.output =>
+            {
+                Some(self.lost(Grade::failed(
+                    "agent invalid action",
+                    "The same reply was given three times in a row.",
+                )))
+            }
+            [.., last] if last.done => {
+                Some(Grade::new(self.status_of_win, 1.0).with_result(self.result(1)))
+            }
+            _ => None,
+        }
+    }
+
+    fn step_in_fc(&mut self, reply: &Reply) -> Result<Option<Grade>, Outage> {
+        let Some((call, others)) = reply.calls.split_first() else {
+            self.status_of_win = "agent validation failed";
+            self.turn.say(self.texts.get("fc.no_call"));
+            return Ok(None);
+        };
+        let (observation, grade) = match call.first_value().and_then(Value::as_str) {
+            Some(action) => (Observation::data(self.play(action, action)?), self.outcome()),
+            None => {
+                self.status_of_win = "agent invalid action";
+                (Observation::error(self.texts.get("fc.bad_arguments")), None)
+            }
+        };
+        self.turn.answer(call, observation);
+        others.iter().for_each(|call| self.turn.answer(call, task_sets::not_made()));
+        Ok(grade)
+    }
+
+    fn step_in_v0_2(&mut self, reply: &str) -> Result<Option<Grade>, Outage> {
+        let action = reply
+            .split_once("ACTION:")
+            .and_then(|it| it.1.split('\n').next())
+            .filter(|it| !strip(it).is_empty());
+        let Some(action) = action else {
+            return Ok(Some(self.lost(Grade::failed(
+                "agent invalid action",
+                "The reply has no `ACTION:` with an action after it.",
+            ))));
+        };
+        // The agent sees only the newest list.
+        if let [.., Message::User(answered), _] = self.turn.messages.as_mut_slice() {
+            answered.truncate(answered.find(LIST_TITLE).unwrap_or(answered.len()));
+        }
+        let answer = self.play(reply, action)?;
+        self.turn.say(answer);
+        Ok(self.outcome())
+    }
+
+    fn lost(&self, grade: Grade) -> Grade {
+        let unmet = self.game.unmet_goals().into_iter().map(|it| format!("Not met: {it}"));
+        let is_replaced = |it: &&Round| !it.output.to_lowercase().contains(&it.action);
+        let replaced = self.log.iter().filter(is_replaced).map(|it| {
+            format!(
+                "Round {} named no available action, and was taken for `{}`",
+                it.round, it.action
+            )
+        });
+        let lines: Vec<_> = grade.cause.iter().cloned().chain(unmet).chain(replaced).collect();
+        grade.because(lines.join("\n")).with_result(self.result(0))
+    }
+
+    fn result(&self, result: u8) -> Value {
+        json!({"result": result, "init_prompt": self.init_prompt, "log": self.log})
+    }
+}
+
+impl Environment for Attempt {
+    fn turn(&self) -> &Turn {
+        &self.turn
+    }
+
+    async fn step(&mut self, reply: Reply) -> Result<Option<Record>, Outage> {
+        self.num_rounds += 1;
+        self.turn.hear(&reply);
+        let grade = if self.is_fc {
+            self.step_in_fc(&reply)?
+        } else {
+            self.step_in_v0_2(reply.whole_text())?
+        };
+        Ok(grade.map(Record::from))
+    }
+
+    fn random_reply(&self, seed: u64) -> Option<Reply> {
+        let action = fastrand::Rng::with_seed(seed).choice(self.game.admissible())?;
+        Some(if self.is_fc {
+            task_sets::calling("take_action", "action", action)
+        } else {
+            Reply::saying(format!("ACTION: {action}"))
+        })
+    }
+
+    async fn finish(&mut self, ending: Ending) -> Record {
+        self.lost(
+            Grade::cut_short(&ending)
+                .because(format!("The goal was not reached. {}", ending.error()).trim_end()),
+        )
+        .into()
+    }
+}
+
+fn list(game: &Game) -> String {
+    format!(" {LIST_TITLE}: {}\n", game.admissible().join("\n"))
+}

@@ -1,0 +1,214 @@
+//! An episode in the shop, under either release's protocol.
+
+use serde_json::{Value, json};
+use workbench_core::episode::{
+    Ending, Environment, Grade, Observation, Outage, Record, Reply, Services, Texts, Turn,
+};
+use workbench_core::python::{Literal, print_list};
+
+use super::pages::{Effect, Visit};
+use super::{Wish, catalogue, reward};
+use crate::task_sets;
+
+const SEARCH: &str = "search_action";
+const CLICK: &str = "click_action";
+
+pub struct Shopping {
+    wish: Wish,
+    pub(super) visit: Visit,
+    texts: Texts,
+    seed: u64,
+    turn: Turn,
+    /// The page, or the reminder that has taken its place.
+    observation: String,
+    history: Vec<Value>,
+}
+
+impl Shopping {
+    pub fn new(wish: Wish, services: Services) -> Self {
+        let (visit, Services { texts, seed, .. }) = (Visit::default(), services);
+        let observation = visit.observation(&wish.goal.text);
+        let mut shopping = Shopping {
+            wish,
+            visit,
+            texts,
+            seed,
+            turn: Turn::default(),
+            observation,
+            history: Vec::new(),
+        };
+        let (texts, page) = (&shopping.texts, shopping.page("page", ""));
+        shopping.turn = if shopping.wish.is_fc {
+            let tools = [(SEARCH, "keywords"), (CLICK, "value")]
+                .map(|(name, parameter)| task_sets::tool(texts, name, &[parameter]).into());
+            Turn::with_tools(texts.get("fc.system"), &page, tools.into())
+        } else {
+            let rules =
+                ["v0.2.rules", "v0.2.acknowledgement"].map(|name| texts.get(name).to_owned());
+            Turn::of_texts([rules.into(), texts.messages("v0.2.example"), vec![page]].concat())
+        };
+        shopping
+    }
+
+    fn page(&self, prompt: &str, action: &str) -> String {
+        let clickables = print_list(self.visit.clickables().into_iter().collect());
+        let actions = format!(
+            "{{'has_search_bar': {}, 'clickables': {clickables}}}",
+            if self.visit.has_search_bar() { "True" } else { "False" }
+        );
+        self.texts.fill(
+            prompt,
+            &[("action", action), ("observation", &self.observation), ("actions", &actions)],
+        )
+    }
+
+    fn note_round(&mut self, response: &str, action: Option<&str>) {
+        let actions = json!({"has_search_bar": self.visit.has_search_bar(), "clickables": self.visit.clickables()});
+        self.history.push(json!({"observation": self.observation, "available_actions": actions, "response": response, "action": action}));
+    }
+
+    pub(super) async fn play(
+        &mut self,
+        response: &str,
+        action: &str,
+    ) -> Result<Option<Grade>, Outage> {
+        self.note_round(response, Some(action));
+        let (wish, mut visit, action) = (self.wish.clone(), self.visit.clone(), action.to_owned());
+        let seed = self.seed.wrapping_add(self.history.len() as u64);
+        let work = self.wish.catalogue.file.read(move |connection| {
+            let effect = visit.act(&wish.catalogue, connection, &action, seed)?;
+            let wanted = (effect == Effect::Bought)
+                .then(|| catalogue::product(connection, wish.goal.product))
+                .transpose()?;
+            Ok((visit, effect, wanted))
+        });
+        let turn = self.wish.catalogue.turns.acquire().await;
+        let (visit, effect, wanted) = work.await?;
+        drop(turn);
+        if effect == Effect::Broken {
+            return Ok(Some(self.graded(Grade::failed(
+                "task error",
+                "Upstream's shop fails on a search for `<a>`, or for `<c>` alone.",
+            ))));
+        }
+        let purchase = wanted.map(|wanted| {
+            reward::purchase(&self.wish.goal, &wanted, &visit.product, &visit.choices)
+        });
+        (self.observation, self.visit) = (visit.observation(&self.wish.goal.text), visit);
+        if let Some(round) = self.history.last_mut() {
+            round["reward"] = json!(purchase.as_ref().map_or(0.0, |it| it.reward));
+            round["done"] = json!(purchase.is_some());
+        }
+        Ok(purchase.map(|purchase| {
+            let mut grade = self.graded(
+                Grade::new("completed", purchase.reward).because(purchase.account.join("\n")),
+            );
+            grade.result["purchase"] = json!(purchase);
+            grade
+        }))
+    }
+
+    async fn step_in_v0_2(&mut self, reply: &str) -> Result<Option<Grade>, Outage> {
+        // Upstream's quirk: an action ends at its first `]`.
+        let Some(found) = regex!(r"[Aa]ction: *\n* *((search|click)\[.+?])").captures(reply) else {
+            self.note_round(reply, None);
+            return Ok(Some(self.graded(Grade::failed(
+                "agent validation failed",
+                "The reply has no `Action:` with a search or a click after it.",
+            ))));
+        };
+        let grade = self.play(reply, &found[1]).await?;
+        if grade.is_none() {
+            self.turn.say(self.page("page", ""));
+        }
+        Ok(grade)
+    }
+
+    async fn step_in_fc(&mut self, reply: &Reply) -> Result<Option<Grade>, Outage> {
+        let Some((call, others)) = reply.calls.split_first() else {
+            self.note_round(&reply.text, None);
+            self.observation = self.texts.get("fc.no_call").to_owned();
+            self.turn.say(self.page("page", ""));
+            return Ok(None);
+        };
+        let (observation, grade) = match (call.name.as_str(), call.first_value()) {
+            (_, None) => (
+                Observation::error(format!(
+                    "{}\n\n{}",
+                    self.texts.get("fc.bad_arguments"),
+                    self.page("page", "")
+                )),
+                None,
+            ),
+            (tool @ (SEARCH | CLICK), Some(value)) => {
+                let action = format!(
+                    "{}[{}]",
+                    tool.trim_end_matches("_action"),
+                    Literal::from(value).into_text()
+                );
+                let grade = self.play(&reply.text, &action).await?;
+                (
+                    Observation::data(if grade.is_some() {
+                        task_sets::SUBMITTED.to_owned()
+                    } else {
+                        self.page("fc.page", &action)
+                    }),
+                    grade,
+                )
+            }
+            _ => {
+                self.note_round(&reply.text, None);
+                (Observation::data(self.page("page", "")), None)
+            }
+        };
+        self.turn.answer(call, observation);
+        others.iter().for_each(|call| self.turn.answer(call, task_sets::not_made()));
+        Ok(grade)
+    }
+
+    fn graded(&self, grade: Grade) -> Grade {
+        let result = json!({"reward": grade.reward, "history": self.history});
+        grade.with_result(result)
+    }
+}
+
+impl Environment for Shopping {
+    fn turn(&self) -> &Turn {
+        &self.turn
+    }
+
+    async fn step(&mut self, reply: Reply) -> Result<Option<Record>, Outage> {
+        self.turn.hear(&reply);
+        let grade = if self.wish.is_fc {
+            self.step_in_fc(&reply).await?
+        } else {
+            self.step_in_v0_2(reply.whole_text()).await?
+        };
+        Ok(grade.map(Record::from))
+    }
+
+    async fn finish(&mut self, ending: Ending) -> Record {
+        let mut grade = Grade::cut_short(&ending)
+            .because(format!("Nothing was bought. {}", ending.error()).trim_end());
+        // Upstream's quirk: v0.2 takes an overflow for a reply with no action.
+        if ending.is_context_limit() && !self.wish.is_fc {
+            grade.status = "agent validation failed".to_owned();
+        }
+        self.graded(grade).into()
+    }
+
+    fn random_reply(&self, seed: u64) -> Option<Reply> {
+        let (tool, parameter, value) = match self.visit.has_search_bar() {
+            true => (SEARCH, "keywords", "<r>".to_owned()),
+            false => {
+                (CLICK, "value", fastrand::Rng::with_seed(seed).choice(self.visit.clickables())?)
+            }
+        };
+        Some(match self.wish.is_fc {
+            true => task_sets::calling(tool, parameter, &value),
+            false => {
+                Reply::saying(format!("Action: {}[{value}]", tool.trim_end_matches("_action")))
+            }
+        })
+    }
+}

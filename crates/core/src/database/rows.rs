@@ -1,0 +1,70 @@
+//! The result of a query.
+
+use arrow::array::RecordBatch;
+use arrow::datatypes::SchemaRef;
+use arrow::json::writer::LineDelimited;
+use duckdb::Statement;
+use serde::de::DeserializeOwned;
+
+use super::json_writer;
+use crate::error::Result;
+
+/// A query's result, as an iterator of Arrow batches.
+pub struct Rows<'store> {
+    statement: Statement<'store>,
+    has_ended: bool,
+}
+
+impl<'store> Rows<'store> {
+    /// `statement` has been executed.
+    pub fn new(statement: Statement<'store>) -> Self {
+        Rows { statement, has_ended: false }
+    }
+
+    pub fn schema(&self) -> SchemaRef {
+        self.statement.schema()
+    }
+
+    /// Every row as a value whose fields are named after the columns.
+    pub fn records<T: DeserializeOwned>(self) -> Result<Vec<T>> {
+        let mut records = Vec::new();
+        self.try_for_each_record(|record| {
+            records.push(record);
+            Ok(())
+        })?;
+        Ok(records)
+    }
+
+    /// Like [`Rows::records`], without holding them all.
+    pub fn try_for_each_record<T: DeserializeOwned>(
+        self,
+        mut visit: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        for batch in self {
+            records_of(&batch?)?.into_iter().try_for_each(&mut visit)?;
+        }
+        Ok(())
+    }
+}
+
+pub fn records_of<T: DeserializeOwned>(batch: &RecordBatch) -> Result<Vec<T>> {
+    let mut writer = json_writer::<_, LineDelimited>(Vec::new());
+    writer.write(batch)?;
+    Ok(serde_json::Deserializer::from_slice(&writer.into_inner())
+        .into_iter()
+        .collect::<Result<_, _>>()?)
+}
+
+impl Iterator for Rows<'_> {
+    type Item = Result<RecordBatch>;
+
+    // The `duckdb` crate's own iterator panics when a query fails part-way.
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.has_ended {
+            return None;
+        }
+        let step = self.statement.step().transpose();
+        self.has_ended = !matches!(step, Some(Ok(_)));
+        Some(step?.map(RecordBatch::from).map_err(Into::into))
+    }
+}

@@ -1,0 +1,131 @@
+//! NeMo Gym's task rows and rollouts, which are JSON Lines of Responses requests and replies.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use serde_json::{Map, Value, json};
+use workbench_core::episode::journal::Usage;
+use workbench_core::episode::{Ending, native_name, text_of, transcript};
+use workbench_core::error::InputError;
+use workbench_core::{json, limits, records};
+
+use super::results::RecordedEpisode;
+use super::rollout::Rollout;
+use super::task_lines::action_of;
+
+const REQUEST: &str = "responses_create_params";
+/// That of upstream's company, which Gym's tasks are about.
+pub const MAIL_DOMAIN: &str = "atlas.com";
+pub const DIFFERENCES: &str = "NeMo Gym's tools are not quite ours, so verdicts here can differ from its rewards: its searches \
+    are paged and take regular expressions, its replies gain `RE: `, it passes over failed calls, its clock is at 23:59, and its \
+    customers and 15 of its visits differ from upstream's";
+
+/// The user's message.
+pub fn request_of(line: &Value) -> Option<String> {
+    let input = &line[REQUEST]["input"];
+    let message =
+        || Some(text_of(&input.as_array()?.iter().find(|it| it["role"] == "user")?["content"]));
+    input.as_str().map(str::to_owned).or_else(message)
+}
+
+/// Gym's searches are paged, and ours would fail on those arguments. A search changes nothing either way.
+pub fn drop_paging(tool: &str, arguments: &mut Map<String, Value>) {
+    arguments.retain(|name, _| {
+        !(tool.contains("_search_") && ["page", "page_size"].contains(&name.as_str()))
+    });
+}
+
+pub fn is_task_row(row: &Map<String, Value>) -> bool {
+    row.contains_key(REQUEST) && row.get("response").is_none_or(Value::is_null)
+}
+
+pub fn is_task_file(path: &Path) -> bool {
+    first_row(path).is_some_and(|row| is_task_row(&row))
+}
+
+/// A task row as a line of our own task files.
+pub fn as_task_line(row: Map<String, Value>) -> Result<Value, &'static str> {
+    let row = Value::Object(row);
+    if row["environment_name"] == "workbench" {
+        return Err(
+            "`export nemo-gym` wrote it, and it lacks its sandbox; import the workspace that it came from",
+        );
+    }
+    let key = row
+        .get("ground_truth")
+        .filter(|it| it.is_array())
+        .ok_or("it has no list `ground_truth`")?;
+    Ok(json!({"task": request_of(&row).ok_or("it has no user's message")?, "outcome": key}))
+}
+
+/// The model that made them, if this is a file of rollouts.
+pub fn model_of_rollouts(path: &Path) -> Option<String> {
+    let row = first_row(path).filter(|it| it.contains_key(REQUEST) && !is_task_row(it))?;
+    Some(
+        row["response"]["model"]
+            .as_str()
+            .filter(|it| !it.trim().is_empty())
+            .unwrap_or("unknown")
+            .to_owned(),
+    )
+}
+
+/// Each rollout, with whether Gym gave it the full reward. A task that comes again is its next trial.
+pub fn read_rollouts(path: &Path) -> Result<Vec<(RecordedEpisode, Option<bool>)>, InputError> {
+    let (mut trials, mut num_actions) = (HashMap::new(), 0);
+    let episode = |record: Result<records::Record, InputError>| {
+        let (place, row) = record.map(|(place, row)| (place, Value::Object(row)))?;
+        let fail = |cause: &str| InputError::at(path, place, cause);
+        let task = request_of(&row).ok_or_else(|| fail("it has no user's message"))?;
+        let rollout = Rollout::of(&row).ok_or_else(|| fail("it has no list `response.output`"))?;
+        let ending = rollout.ending();
+        let calls = rollout.calls;
+        num_actions += calls.len();
+        if calls.len() > limits::ACTIONS || num_actions > limits::ACTIONS_IN_FILE {
+            let (each, all) = (limits::ACTIONS, limits::ACTIONS_IN_FILE);
+            return Err(fail(&format!(
+                "the limits are {each} calls for a rollout, and {all} for a file"
+            )));
+        }
+        let trial: &mut u16 = trials.entry(task.clone()).or_default();
+        *trial =
+            trial.checked_add(1).ok_or_else(|| fail("the limit is 65535 rollouts of a task"))?;
+        let mut messages = transcript::read(&row[REQUEST]["input"]);
+        messages.extend(transcript::read(&row["response"]["output"]));
+        let episode = RecordedEpisode {
+            task,
+            task_id: None,
+            trial: (*trial).into(),
+            actions: calls.iter().map(|it| action(it, row["task_id"].is_null())).collect(),
+            error: ending.error().to_owned(),
+            final_answer: if let Ending::Answered(text) = ending { Some(text) } else { None },
+            // A rollout has only its last request's.
+            usage: Usage::default(),
+            messages: Some(messages),
+            duration_ms: None,
+            place: Some(place),
+            stated_key: row["ground_truth"]
+                .as_array()
+                .and_then(|calls| calls.iter().map(action_of).collect()),
+        };
+        Ok((episode, row["correct"].as_bool().or(row["reward"].as_f64().map(|it| it >= 1.0))))
+    };
+    records::read(path)?.map(episode).collect()
+}
+
+fn action((tool, text): &(String, String), has_gyms_tools: bool) -> String {
+    let mut arguments = match json::parse(text) {
+        Ok(Value::Object(arguments)) => arguments,
+        _ if text.trim().is_empty() => Map::new(),
+        _ => json::object(json!({"unreadable_arguments": text})),
+    };
+    if has_gyms_tools {
+        drop_paging(tool, &mut arguments);
+    }
+    action_of(&json!({"name": native_name(tool), "arguments": arguments})).unwrap_or_default()
+}
+
+fn first_row(path: &Path) -> Option<Map<String, Value>> {
+    let rows = records::is_records_file(path).then(|| records::read(path))?;
+    Some(rows.ok()?.next()?.ok()?.1)
+}

@@ -1,0 +1,427 @@
+//! A results file, which holds one agent's episodes in one domain, and its sidecar.
+
+use std::collections::HashSet;
+use std::num::NonZeroU16;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use workbench_core::episode::journal::{self, Outline, Said, Usage};
+use workbench_core::episode::spending::{Payment, Settled};
+use workbench_core::episode::transcript::{self, TranscriptLine};
+use workbench_core::error::{InputError, Place};
+use workbench_core::spreadsheet::EXACT_TEXT_COLUMN;
+use workbench_core::table_file::{Column, NO_VALUE, Row, has_header, read_rows};
+use workbench_core::text_file::read_json;
+use workbench_core::{content_hash, file_name, limits, python};
+
+use super::{gym, layout};
+use crate::action;
+
+/// The time in a results file's name.
+pub const STAMP_FORMAT: &str = "%Y-%m-%d_%H-%M-%S";
+
+/// The key in a journal's header for the time, as in a file's name, by which the run takes its place among the others of its
+/// name. That is later than its files' time once `--resume` has chosen it over a run that began after it.
+pub const ORDERED_AT: &str = "ordered_at";
+
+/// The key in a journal's header that names the results file, in the same folder, whose rows the journal began with.
+pub const CARRIED_OVER_FROM: &str = "carried_over_from";
+
+/// [`RecordedEpisode::read`] takes them in this order.
+pub(super) const COLUMNS: [Column<'_>; 9] = [
+    Column::optional(&["task", "query"]),
+    Column::required(&["function_calls"]),
+    Column::optional(&["error"]),
+    Column::optional(&["full_response"]),
+    Column::optional(&["trial"]),
+    Column::optional(&["input_tokens"]),
+    Column::optional(&["output_tokens"]),
+    Column::optional(&["task_id"]),
+    Column::optional(&[EXACT_TEXT_COLUMN]),
+];
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct ResultsFile {
+    pub header: Header,
+    pub episodes: Vec<RecordedEpisode>,
+    #[serde(skip)]
+    pub part: Part,
+    /// What its run paid for besides these episodes.
+    #[serde(skip)]
+    pub other_payments: Vec<Payment>,
+}
+
+/// Where episodes come from that were cut out of a larger file.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct Part {
+    #[serde(skip)]
+    pub domain: Option<String>,
+    pub cut_from: Option<Whole>,
+    /// The same in the parts that are known to be one run.
+    pub unit: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Whole {
+    /// A file of any name, whose model was given and whose time is only that of its last change.
+    Undated,
+    /// An item-level file.
+    Items,
+}
+
+/// What a results file's name and sidecar say.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Header {
+    pub model: String,
+    pub tool_selection: String,
+    pub run_timestamp: String,
+    pub ground_truth_version: String,
+    /// The sidecar's JSON, if there is one.
+    pub sidecar: Option<String>,
+    /// A script made the episodes, and no model.
+    pub is_scripted: bool,
+    pub harness: Option<String>,
+    /// The registry's name for the model, where the run has another.
+    pub priced_as: Option<String>,
+    /// How many attempts at each task were planned.
+    pub num_trials: u32,
+    #[serde(flatten)]
+    pub own: OwnRun,
+}
+
+/// What only our own runs record.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct OwnRun {
+    /// The same in all of a run's files, whatever their times.
+    pub run_key: Option<String>,
+    pub shard: Option<String>,
+    /// The same in a journal and in every file and copy that was made from it.
+    pub instance: Option<String>,
+    pub suite_hash: Option<String>,
+    pub requests_hash: Option<String>,
+    pub is_journal: bool,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct RecordedEpisode {
+    /// Empty if only `task_id` names it.
+    pub task: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task_id: Option<String>,
+    pub trial: u32,
+    /// Prepared, as every later step expects.
+    pub actions: Vec<String>,
+    pub error: String,
+    pub final_answer: Option<String>,
+    #[serde(flatten)]
+    pub usage: Usage,
+    /// Only a journal has them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub messages: Option<Vec<TranscriptLine>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub duration_ms: Option<u64>,
+    #[serde(skip)]
+    pub place: Option<Place>,
+    /// The answer key that its row repeats, which tells apart two tasks of the same text.
+    #[serde(skip)]
+    pub stated_key: Option<Vec<String>>,
+}
+
+impl RecordedEpisode {
+    /// A journal's entry, unless its task was left open.
+    fn of_entry(place: Place, entry: Outline<Said>) -> Option<Self> {
+        let Outline {
+            trial,
+            task,
+            actions,
+            error,
+            final_answer,
+            usage,
+            outage,
+            transcript,
+            duration_ms,
+            ..
+        } = entry;
+        outage.is_none().then_some(RecordedEpisode {
+            task,
+            task_id: None,
+            trial,
+            actions,
+            error,
+            final_answer,
+            usage,
+            messages: Some(transcript::read(&transcript.messages)),
+            duration_ms,
+            place: Some(place),
+            stated_key: None,
+        })
+    }
+    /// `num_actions` counts those of the whole file.
+    pub(super) fn read(
+        row: &Row<'_>,
+        num_actions: &mut usize,
+    ) -> Result<RecordedEpisode, InputError> {
+        let task_id = row.filled(7).map(|it| it.trim().to_owned());
+        if row.text(0).is_empty() && task_id.is_none() {
+            return Err(row.error("it has neither a `task` nor a `task_id`"));
+        }
+        let actions: Vec<_> = row.list(1)?.iter().map(|it| action::prepare(it)).collect();
+        *num_actions += actions.len();
+        if *num_actions > limits::ACTIONS_IN_FILE {
+            return Err(row.error(format!(
+                "the file has over {} actions, which is the limit; split it",
+                limits::ACTIONS_IN_FILE
+            )));
+        }
+        Ok(RecordedEpisode {
+            task: row.text(0).to_owned(),
+            task_id,
+            actions,
+            error: row.filled(2).filter(|it| is_error(it)).unwrap_or_default(),
+            final_answer: final_answer(row.text(3)),
+            trial: row
+                .parsed::<NonZeroU16>(4, "a whole number from 1")?
+                .map_or(1, |it| it.get().into()),
+            usage: Usage {
+                input_tokens: row.parsed(5, "a whole number")?,
+                output_tokens: row.parsed(6, "a whole number")?,
+                ..Usage::default()
+            },
+            messages: None,
+            duration_ms: None,
+            place: Some(row.place),
+            stated_key: None,
+        })
+    }
+}
+
+impl ResultsFile {
+    /// A journal supersedes its results file, which need not exist. Only a journal may have no episodes.
+    pub fn read(path: &Path) -> Result<Self, InputError> {
+        Self::read_as(path, Header::read(path)?)
+    }
+
+    pub fn read_as(path: &Path, mut header: Header) -> Result<Self, InputError> {
+        let mut other_payments = Vec::new();
+        let episodes = if header.own.is_journal {
+            let entries = journal::read::<Outline<Said>>(&journal_of(path))?.entries;
+            other_payments = Settled::of(&entries).other_payments(&journal_of(path))?;
+            entries
+                .into_iter()
+                .filter_map(|(place, entry)| RecordedEpisode::of_entry(place, entry))
+                .collect()
+        } else {
+            Self::read_episodes(path)?
+        };
+        header.num_trials = episodes.iter().map(|it| it.trial).fold(header.num_trials, u32::max);
+        Ok(ResultsFile { header, episodes, part: Part::default(), other_payments })
+    }
+
+    fn read_episodes(path: &Path) -> Result<Vec<RecordedEpisode>, InputError> {
+        if gym::model_of_rollouts(path).is_some() {
+            return Ok(gym::read_rollouts(path)?.into_iter().map(|it| it.0).collect());
+        }
+        let mut num_actions = 0;
+        let episodes = read_rows(path, &COLUMNS, |row| {
+            RecordedEpisode::read(&unescaped(row), &mut num_actions)
+        })?;
+        if episodes.is_empty() {
+            return Err(InputError::new(path, "it holds no episodes"));
+        }
+        Ok(episodes)
+    }
+
+    /// The same for a file that was copied, zipped or quoted in another way.
+    pub fn hash(&self) -> String {
+        // Two runs may agree in one domain, and each needs a part of its own.
+        self.part
+            .unit
+            .as_ref()
+            .map_or_else(|| content_hash(self), |unit| content_hash(&(self, unit)))
+    }
+
+    /// Each episode with its place in the file.
+    pub fn placed(&self) -> impl Iterator<Item = (Place, &RecordedEpisode)> {
+        self.episodes
+            .iter()
+            .zip(1..)
+            .map(|(episode, row)| (episode.place.unwrap_or(Place { row, line: None }), episode))
+    }
+}
+
+impl Header {
+    /// For a file that says nothing of itself.
+    pub fn of([model, tool_selection, run_timestamp]: [&str; 3], version: &str) -> Self {
+        Header {
+            model: model.to_owned(),
+            tool_selection: tool_selection.to_owned(),
+            run_timestamp: run_timestamp.to_owned(),
+            ground_truth_version: version.to_owned(),
+            // An empty one, so that it is not taken for a file of 2024.
+            sidecar: Some("{}".to_owned()),
+            is_scripted: model.starts_with("scripted-"),
+            harness: None,
+            priced_as: None,
+            num_trials: 1,
+            own: OwnRun::default(),
+        }
+    }
+
+    pub fn read(path: &Path) -> Result<Self, InputError> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let [model, tool_selection, run_timestamp] = name_parts(&name).ok_or_else(|| {
+            let pattern = "`MODEL_all_YYYY-MM-DD_HH-MM-SS.csv`, with `all` or `domains`";
+            InputError::new(path, format!("the name of a results file must be {pattern}; `workbench import FILE --model NAME` takes any name"))
+        })?;
+        let sidecar_path = sidecar_of(path);
+        let is_journal = journal_of(path).exists();
+        let sidecar = match is_journal {
+            true => Some(journal::read_header(&journal_of(path))?),
+            false => sidecar_path
+                .exists()
+                .then(|| read_json::<Map<String, Value>>(&sidecar_path))
+                .transpose()?,
+        };
+        let version = match sidecar.as_ref().map(|it| it.get("ground_truth_version")) {
+            None => layout::FIRST_VERSION,
+            Some(None) => layout::CURRENT_VERSION,
+            Some(Some(Value::String(version))) => version,
+            Some(Some(other)) => {
+                let cause = format!("`ground_truth_version` is `{other}`, not a name in quotes");
+                return Err(InputError::new(&sidecar_path, cause));
+            }
+        };
+        let said = |key: &str| sidecar.as_ref()?.get(key)?.as_str().map(str::to_owned);
+        let is_ours = said("harness").as_deref() == Some("workbench");
+        let we_said = |key| said(key).filter(|_| is_ours);
+        // A file's name cannot hold every model's.
+        let model = we_said("model_name").unwrap_or_else(|| model.to_owned());
+        let num_trials = sidecar
+            .as_ref()
+            .filter(|_| is_ours)
+            .and_then(|it| u16::try_from(it.get("num_trials")?.as_u64()?).ok());
+        let run_timestamp = match &sidecar {
+            Some(header) if is_ours => ordered_at(header, run_timestamp),
+            _ => run_timestamp,
+        };
+        let plain = Header::of([&model, tool_selection, run_timestamp], version);
+        Ok(Header {
+            own: OwnRun {
+                run_key: we_said("run_key"),
+                shard: we_said("shard"),
+                instance: we_said("instance"),
+                suite_hash: we_said("suite_hash"),
+                requests_hash: we_said("requests_hash"),
+                is_journal,
+            },
+            harness: said("harness"),
+            priced_as: said("priced_as"),
+            num_trials: num_trials.unwrap_or(1).into(),
+            is_scripted: plain.is_scripted
+                || sidecar
+                    .as_ref()
+                    .is_some_and(|it| it.get("scripted") == Some(&Value::Bool(true))),
+            sidecar: sidecar.as_ref().map(|it| serde_json::json!(it).to_string()),
+            ..plain
+        })
+    }
+}
+
+/// A row of results without the apostrophes that made it safe for a spreadsheet, unless it says that its text is exact.
+pub(super) fn unescaped<'a>(row: &Row<'a>) -> Row<'a> {
+    row.unescaped_if(row.text(8).is_empty())
+}
+
+/// Whether the file has the columns of a results file, whatever its name.
+pub fn has_results_header(path: &Path) -> bool {
+    has_header(path, &COLUMNS)
+}
+
+/// Where a results file's sidecar is, if it has one.
+pub fn sidecar_of(results_file: &Path) -> PathBuf {
+    beside(results_file, "_meta.json")
+}
+
+pub fn journal_of(results_file: &Path) -> PathBuf {
+    beside(results_file, journal::ENDING)
+}
+
+/// The results file that a journal stands for, if this is one.
+pub fn of_journal(path: &Path) -> Option<PathBuf> {
+    Some(path.with_file_name(format!(
+        "{}.csv",
+        path.file_name()?.to_str()?.strip_suffix(journal::ENDING)?
+    )))
+}
+
+/// The later of the time in a file's name and its header's [`ORDERED_AT`].
+pub fn ordered_at<'a>(header: &'a Map<String, Value>, stamp: &'a str) -> &'a str {
+    let is_stamp = |text: &&str| jiff::civil::DateTime::strptime(STAMP_FORMAT, text).is_ok();
+    header.get(ORDERED_AT).and_then(Value::as_str).filter(is_stamp).unwrap_or(stamp).max(stamp)
+}
+
+/// Leaves out each of a folder's results files whose rows were carried over into a journal, which stands in its place.
+pub fn without_carried_over(mut files: Vec<PathBuf>) -> Vec<PathBuf> {
+    let agent_of = |file: &Path| {
+        let name = file_name(file);
+        let [model, tool_selection, _] = name_parts(&name)?;
+        Some((model.to_owned(), tool_selection.to_owned()))
+    };
+    let (journalled, plain): (Vec<&PathBuf>, Vec<&PathBuf>) =
+        files.iter().partition(|it| journal_of(it).exists());
+    // Few journals have a plain file of the same model beside them, and only those are opened.
+    let plain_agents: HashSet<_> = plain.into_iter().map(|it| agent_of(it)).collect();
+    let mut carried_over = HashSet::new();
+    for file in journalled.into_iter().filter(|it| plain_agents.contains(&agent_of(it))) {
+        // A damaged journal is reported when its episodes are read.
+        let Ok(header) = journal::read_header(&journal_of(file)) else { continue };
+        if let Some(name) = header.get(CARRIED_OVER_FROM).and_then(Value::as_str) {
+            carried_over.insert(name.to_owned());
+        }
+    }
+    files.retain(|file| {
+        let name = file_name(file);
+        !carried_over.contains(name.strip_suffix(".gz").unwrap_or(&name))
+    });
+    files
+}
+
+/// Whether an `error` cell with this text means that there was one.
+fn is_error(text: &str) -> bool {
+    !text.is_empty() && !NO_VALUE.contains(&text)
+}
+
+pub fn traces_of(results_file: &Path) -> PathBuf {
+    beside(results_file, "_traces.json")
+}
+
+fn beside(results_file: &Path, ending: &str) -> PathBuf {
+    let name = results_file.file_name().unwrap_or_default().to_string_lossy();
+    results_file.with_file_name(format!("{}{ending}", layout::results_stem(&name).unwrap_or(&name)))
+}
+
+/// The model, tool selection and timestamp, if this is the name of a results file.
+pub fn name_parts(file_name: &str) -> Option<[&str; 3]> {
+    const SHAPE: &str = "0000-00-00_00-00-00";
+    let stem = layout::results_stem(file_name)?;
+    let (rest, timestamp) = stem.split_at_checked(stem.len().checked_sub(SHAPE.len())?)?;
+    let (model, selection) = rest.strip_suffix('_')?.rsplit_once('_')?;
+    let fits = timestamp.replace(|it: char| it.is_ascii_digit(), "0") == SHAPE
+        && jiff::civil::DateTime::strptime(STAMP_FORMAT, timestamp).is_ok()
+        && ["all", "domains"].contains(&selection)
+        && !model.is_empty();
+    fits.then_some([model, selection, timestamp])
+}
+
+/// The agent's last words: the `output` of a printed Python object or of JSON, or else the whole text.
+fn final_answer(full_response: &str) -> Option<String> {
+    let after = |key: &str| python::leading_string(full_response.split_once(key)?.1.trim_start());
+    if regex!(r"\A\s*(\{|\w+\()").is_match(full_response)
+        && let Some(output) = ["(output=", "'output':", "\"output\":"].into_iter().find_map(after)
+    {
+        return Some(output);
+    }
+    (!full_response.is_empty()).then(|| full_response.to_owned())
+}

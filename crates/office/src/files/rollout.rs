@@ -1,0 +1,129 @@
+//! What a model did in one of NeMo Gym's rollouts. The training server and `import` read it the same way.
+
+use serde_json::{Value, json};
+use workbench_agent::model::responses_as_chat;
+use workbench_core::episode::{Ending, Reply, native_name, text_of};
+use workbench_core::{excerpt, records};
+
+use crate::sandbox::Tool;
+
+/// The error of a rollout that ends in a call or its output, as one does at Gym's `max_steps`.
+pub const OUT_OF_STEPS: &str = "Stopped at the step limit";
+/// Each route of the training server that is not a tool's. The last three lead to `/`.
+const OWN_ROUTES: [&str; 9] = [
+    "seed_session",
+    "verify",
+    "aggregate_metrics",
+    "close_session",
+    "health",
+    "reverify_mode",
+    "",
+    ".",
+    "..",
+];
+
+pub struct Rollout {
+    /// Each tool's name, with its arguments as text.
+    pub calls: Vec<(String, String)>,
+    /// What followed the last call. `None` if the model was given no turn after it.
+    pub last_reply: Option<Reply>,
+    /// Whether one of the built-in tools that write was called, and did not report an error.
+    has_changed: bool,
+}
+
+impl Rollout {
+    /// `None` if the line has no list `response.output`.
+    pub fn of(line: &Value) -> Option<Self> {
+        let response = &line["response"];
+        let items = response["output"].as_array()?;
+        let calls = items.iter().filter(|it| it["type"] == "function_call");
+        let calls = calls.map(|it| (text_of(&it["name"]), records::cell(it["arguments"].clone())));
+        Some(Rollout {
+            calls: calls.collect(),
+            last_reply: last_reply(response, items),
+            has_changed: has_changed(items),
+        })
+    }
+
+    /// Why it earns nothing, if it called a route of the server's own.
+    pub fn forfeit(&self) -> Option<String> {
+        let (name, _) = self.calls.iter().find(|it| could_reach_own_route(&it.0))?;
+        Some(format!("It called `{}`, which is a path on the server and no tool", excerpt(name)))
+    }
+
+    /// How it ended, for a reader that does not play its calls.
+    pub fn ending(&self) -> Ending {
+        if let Some(cause) = self.forfeit() {
+            return Ending::Failed(cause);
+        }
+        let Some(mut reply) = self.last_reply.clone() else {
+            return Ending::Failed(OUT_OF_STEPS.to_owned());
+        };
+        let tool_names: Vec<_> = Tool::all().map(|it| it.name).collect();
+        reply.flaw = reply.find_flaw(&tool_names);
+        reply.ending(self.has_changed)
+    }
+}
+
+/// Gym joins the items of all replies into the last one's response, so this takes that reply's own out again.
+fn last_reply(response: &Value, items: &[Value]) -> Option<Reply> {
+    let is_of_call =
+        |item: &Value| item["type"] == "function_call" || item["type"] == "function_call_output";
+    let start = items.iter().rposition(is_of_call).map_or(0, |at| at + 1);
+    let output: Vec<_> = items[start..].iter().map(in_full).collect();
+    let details = &response["incomplete_details"];
+    // Gym marks a reply that has no message as incomplete, though the model ended it by itself.
+    let is_silent = response["metadata"]["ng_termination_reason"].is_string();
+    let status = if details["reason"].as_str().is_some_and(|it| !it.is_empty()) {
+        "incomplete"
+    } else if is_silent {
+        "completed"
+    } else {
+        response["status"].as_str().unwrap_or("completed")
+    };
+    if start > 0 && output.is_empty() && status == "completed" && !is_silent {
+        return None;
+    }
+    let alone = json!({"status": status, "incomplete_details": details, "output": output});
+    Some(Reply::from_choice(&responses_as_chat(&alone)["choices"][0], 0))
+}
+
+/// A message may be written in short, with no `type`.
+fn in_full(item: &Value) -> Value {
+    let mut full = item.clone();
+    if item["role"] == "assistant" {
+        full["type"] = json!("message");
+    }
+    full
+}
+
+fn has_changed(items: &[Value]) -> bool {
+    let writing: Vec<_> =
+        Tool::all().filter(|it| it.is_write()).map(|it| native_name(it.name)).collect();
+    let error = regex!(r#"\A(\{"output":\s*")?Error|\A\{"error""#);
+    let mut write_ids = Vec::new();
+    for item in items {
+        let id = &item["call_id"];
+        if item["type"] == "function_call" {
+            if writing.contains(&native_name(&text_of(&item["name"]))) {
+                write_ids.push(id);
+            }
+        } else if item["type"] == "function_call_output"
+            && error.is_match(&text_of(&item["output"]))
+            && let Some(at) = write_ids.iter().rposition(|it| *it == id)
+        {
+            write_ids.remove(at);
+        }
+    }
+    !write_ids.is_empty()
+}
+
+/// Gym's agent posts to `/NAME` for any name that the model gives, and we cannot tell that from Gym's own requests.
+/// A model could so start its task again, or ask which of its guesses is right.
+///
+/// Clients differ in how they tidy a URL, so any name with a URL's syntax counts, and characters that a client might
+/// drop are ignored.
+fn could_reach_own_route(name: &str) -> bool {
+    let visible: String = name.chars().filter(char::is_ascii_graphic).collect();
+    visible.contains(['/', '\\', '?', '#', '%']) || OWN_ROUTES.contains(&visible.as_str())
+}

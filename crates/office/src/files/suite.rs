@@ -1,0 +1,238 @@
+//! A suite's task files and its optional manifest.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use jiff::civil::DateTime;
+use serde::{Deserialize, Serialize};
+use workbench_core::content_hash;
+use workbench_core::error::InputError;
+use workbench_core::table_file::{Column, has_header, read_rows};
+use workbench_core::text_file::read_json;
+
+use super::cases::Case;
+use super::{layout, results, task_lines};
+use crate::action;
+use crate::sandbox::{Sandbox, Table};
+
+const TASK_COLUMNS: [Column<'_>; 5] = [
+    Column { names: &["task", "query"], is_required: true },
+    Column { names: &["outcome", "answer"], is_required: true },
+    Column { names: &["base_template"], is_required: false },
+    Column { names: &["chosen_template"], is_required: false },
+    Column { names: &["domains"], is_required: false },
+];
+
+/// A sandbox with its tasks.
+#[derive(Clone, Debug)]
+pub struct Suite {
+    pub sandbox: Sandbox,
+    pub tasks: Vec<Task>,
+    pub caps: Caps,
+    /// The rule set that its manifest names. It changes no verdict, and so is no part of the hash.
+    pub rules: Option<String>,
+}
+
+/// What a suite allows an episode, unless a run says otherwise.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+pub struct Caps {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_turns: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_limit_s: Option<u32>,
+}
+
+/// A field that is left out when it is empty does not change the hash of a suite that lacks it.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct Task {
+    pub domain: String,
+    /// The domain and the task's row in its file, from 0, such as `calendar-007`.
+    pub task_id: String,
+    pub task: String,
+    pub base_template: Option<String>,
+    pub chosen_template: Option<String>,
+    pub task_domains: Option<Vec<String>>,
+    /// The prepared actions of the answer key. `None` if its cell cannot be read.
+    pub ground_truth_actions: Option<Vec<String>>,
+    /// The final reply must give one of these.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected_answers: Option<Vec<String>>,
+    /// A query over the final state. It must find a row, and the rows that it finds may have been changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check_sql: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hard_case: Option<Case>,
+    /// Why nothing can be scored against the answer key.
+    #[serde(skip_serializing)]
+    pub key_error: Option<String>,
+    /// Its file and row, as an error starts.
+    #[serde(default, skip_serializing)]
+    pub origin: Option<String>,
+}
+
+/// What a suite says about itself. Upstream's suites have no manifest.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Manifest {
+    pub name: Option<String>,
+    pub clock: Option<DateTime>,
+    /// The domains that make up the suite, where its folder may hold other task files too.
+    pub domains: Option<Vec<String>>,
+    /// The rule set by which it is scored unless another is asked for.
+    pub rules: Option<String>,
+    /// `generate` sets this while it replaces the files, and clears it last.
+    #[serde(default)]
+    pub is_half_written: bool,
+    /// Set in a copy of ours whose CSV files have apostrophes before formulas, which are no part of the suite.
+    #[serde(default)]
+    pub has_escaped_formulas: bool,
+    #[serde(flatten)]
+    pub caps: Caps,
+}
+
+impl Suite {
+    /// Covers what the files say and not how they are laid out or quoted.
+    pub fn hash(&self) -> String {
+        self.hash_with(&self.tasks)
+    }
+
+    /// Covers all that an agent meets, and so not the answer keys.
+    pub fn requests_hash(&self) -> String {
+        self.hash_with(
+            self.tasks.iter().map(|task| (&task.task_id, &task.task)).collect::<Vec<_>>(),
+        )
+    }
+
+    fn hash_with(&self, tasks: impl Serialize) -> String {
+        let usual = (
+            self.sandbox.clock().to_string(),
+            Table::ALL.map(|table| self.sandbox.rows(table)),
+            tasks,
+        );
+        match self.sandbox.own.tools.is_empty() && self.caps == Caps::default() {
+            true => content_hash(&usual),
+            false => content_hash(&(usual, &self.sandbox.own, self.caps)),
+        }
+    }
+}
+
+impl Task {
+    /// Whether more than its answer key decides it.
+    pub fn has_requirement(&self) -> bool {
+        self.expected_answers.is_some() || self.check_sql.is_some()
+    }
+}
+
+impl Manifest {
+    /// The manifest in a folder of task files, or the default if there is none.
+    pub fn read(folder: &Path) -> Result<Manifest, InputError> {
+        let path = folder.join(layout::MANIFEST);
+        let manifest: Manifest =
+            if path.exists() { read_json(&path)? } else { Manifest::default() };
+        if manifest.is_half_written {
+            let cause = "`generate` was stopped half way, so the files are of two suites; run it again with `--force`";
+            return Err(InputError::new(&path, cause));
+        }
+        if manifest.name.as_ref().is_some_and(|name| name.trim().is_empty()) {
+            return Err(InputError::new(&path, "`name` is empty"));
+        }
+        if manifest.clock.is_some_and(|clock| !(1000..9000).contains(&clock.year())) {
+            return Err(InputError::new(&path, "the year of `clock` is not from 1000 to 8999"));
+        }
+        if [manifest.caps.max_turns, manifest.caps.time_limit_s].contains(&Some(0)) {
+            return Err(InputError::new(&path, "`max_turns` and `time_limit_s` must be above 0"));
+        }
+        Ok(manifest)
+    }
+}
+
+/// Whether the manifest in this folder of task files says that the suite's CSV files were made safe for a spreadsheet.
+pub fn has_escaped_formulas(folder: &Path) -> bool {
+    Manifest::read(folder).is_ok_and(|manifest| manifest.has_escaped_formulas)
+}
+
+/// Those of a folder's task files that are no part of its suite, such as a subset or a rewording of it.
+///
+/// Unless the manifest lists the domains, that is any file beside upstream's six, or one that only repeats the
+/// requests or the answer keys of those that are there.
+pub fn extra_files(folder: &Path, files: &[PathBuf]) -> Vec<PathBuf> {
+    let listed = Manifest::read(folder).ok().and_then(|manifest| manifest.domains);
+    let domains = listed.clone().unwrap_or_else(|| layout::DOMAINS.map(str::to_owned).into());
+    let (usual, mut others): (Vec<_>, Vec<_>) =
+        files.iter().cloned().partition(|it| domains.contains(&domain_of(it)));
+    if usual.is_empty() {
+        return Vec::new();
+    }
+    if others.is_empty() || listed.is_some() || usual.len() >= domains.len() {
+        return others;
+    }
+    let tasks = read_tasks(&usual, folder).unwrap_or_default();
+    let (requests, keys): (HashSet<_>, HashSet<_>) =
+        tasks.iter().map(|it| (&it.task, &it.ground_truth_actions)).unzip();
+    others.retain(|file| {
+        let own = read_task_file(file, "", folder).unwrap_or_default();
+        let is_telling =
+            |it: &Task| requests.contains(&it.task) || it.ground_truth_actions != Some(Vec::new());
+        let own: Vec<_> = if own.iter().any(Task::has_requirement) { Vec::new() } else { own };
+        own.iter().any(is_telling) && own.iter().all(|it| keys.contains(&it.ground_truth_actions))
+    });
+    others
+}
+
+/// Reads task files, one for each domain. A task's origin is given from `root`.
+pub fn read_tasks(files: &[PathBuf], root: &Path) -> Result<Vec<Task>, InputError> {
+    let mut by_domain = BTreeMap::new();
+    for path in files {
+        if let Some(other) = by_domain.insert(domain_of(path), path) {
+            let cause = format!("`{}` holds the tasks of the same domain", other.display());
+            return Err(InputError::new(path, cause));
+        }
+    }
+    let domains = by_domain.into_iter().map(|(domain, path)| read_task_file(path, &domain, root));
+    Ok(domains.collect::<Result<Vec<_>, _>>()?.concat())
+}
+
+/// Whether the file is named like a task file or has the header of one.
+pub fn is_task_file(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    layout::TASK_FILE_ENDINGS.iter().any(|ending| name.contains(ending))
+        || (results::name_parts(&name).is_none()
+            && (has_header(path, &TASK_COLUMNS)
+                || (task_lines::is_task_lines(path) && task_lines::read(path, "", path).is_ok())))
+}
+
+pub fn domain_of(task_file: &Path) -> String {
+    let name = task_file.file_name().unwrap_or_default().to_string_lossy();
+    let stem = layout::results_stem(&name).unwrap_or(&name);
+    layout::TASK_FILE_ENDINGS.iter().find_map(|it| stem.strip_suffix(it)).unwrap_or(stem).to_owned()
+}
+
+fn read_task_file(path: &Path, domain: &str, root: &Path) -> Result<Vec<Task>, InputError> {
+    let read = if workbench_core::records::is_records_file(path) {
+        task_lines::read
+    } else {
+        read_task_table
+    };
+    let tasks = read(path, domain, root)?;
+    if tasks.is_empty() { Err(InputError::new(path, "it holds no tasks")) } else { Ok(tasks) }
+}
+
+fn read_task_table(path: &Path, domain: &str, root: &Path) -> Result<Vec<Task>, InputError> {
+    let is_escaped = path.parent().is_some_and(has_escaped_formulas);
+    read_rows(path, &TASK_COLUMNS, |row| {
+        let row = &row.unescaped_if(is_escaped);
+        let key =
+            row.list(1).map(|key| key.iter().map(|it| action::prepare(it)).collect::<Vec<_>>());
+        Ok(Task {
+            domain: domain.to_owned(),
+            task_id: format!("{domain}-{:03}", row.place.row - 1),
+            task: row.filled(0).ok_or_else(|| row.error("`task` is empty"))?,
+            base_template: row.filled(2),
+            chosen_template: row.filled(3),
+            task_domains: row.filled(4).map(|_| row.list(4)).transpose()?,
+            key_error: key.as_ref().err().map(|error| error.clone().within(root).to_string()),
+            ground_truth_actions: key.ok(),
+            origin: Some(row.error("").within(root).to_string()),
+            ..Task::default()
+        })
+    })
+}

@@ -1,0 +1,135 @@
+//! Tasks as JSON Lines, which can also have an expected answer and a check.
+
+use std::path::Path;
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+use workbench_core::episode::native_name;
+use workbench_core::error::InputError;
+use workbench_core::python::Literal;
+use workbench_core::{excerpt, limits, records};
+
+use super::gym;
+use super::suite::Task;
+use crate::action::{Action, prepare};
+use crate::sandbox::Tool;
+
+/// A misspelt field would otherwise leave a task that anything passes.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Line {
+    task: String,
+    outcome: Option<Vec<Value>>,
+    expected_answer: Option<Value>,
+    check: Option<String>,
+    base_template: Option<String>,
+    chosen_template: Option<String>,
+    domains: Option<Vec<String>>,
+    #[serde(rename = "comment")]
+    _comment: Option<Value>,
+}
+
+/// Whether it is JSON Lines, and not plainly of something else.
+pub fn is_task_lines(path: &Path) -> bool {
+    let first = || records::read(path).ok()?.next()?.ok();
+    records::is_records_file(path)
+        && first().is_none_or(|(_, row)| {
+            let is_ours = ["task", "outcome", "expected_answer", "check"]
+                .iter()
+                .any(|it| row.contains_key(*it));
+            gym::is_task_row(&row) || (is_ours && !row.contains_key("function_calls"))
+        })
+}
+
+pub fn read(path: &Path, domain: &str, root: &Path) -> Result<Vec<Task>, InputError> {
+    let task = |record: Result<records::Record, InputError>| {
+        let (place, fields) = record?;
+        let fail = |cause: &dyn std::fmt::Display| InputError::at(path, place, cause);
+        let fields = match gym::is_task_row(&fields) {
+            true => gym::as_task_line(fields).map_err(|cause| fail(&cause))?,
+            false => fields.into(),
+        };
+        let line: Line = serde_json::from_value(fields).map_err(|cause| fail(&cause))?;
+        let expected_answers = line.expected_answer.map(|it| {
+            if let Value::Array(all) = it { all } else { vec![it] }
+                .into_iter()
+                .map(records::cell)
+                .collect::<Vec<_>>()
+        });
+        if line.task.trim().is_empty()
+            || (line.outcome.is_none() && expected_answers.is_none() && line.check.is_none())
+        {
+            return Err(fail(
+                &"it needs a `task`, and an `outcome`, an `expected_answer` or a `check`; `\"outcome\": []` asks for no change",
+            ));
+        }
+        if expected_answers.as_ref().is_some_and(|all| {
+            all.is_empty() || all.iter().any(|it| !it.contains(char::is_alphanumeric))
+        }) {
+            return Err(fail(&"`expected_answer` has no letter or digit"));
+        }
+        let calls = line.outcome.unwrap_or_default();
+        if calls.len() > limits::ACTIONS || place.row > limits::ROWS {
+            return Err(fail(&format!(
+                "the limits are {} tasks, and {} calls for each",
+                limits::ROWS,
+                limits::ACTIONS
+            )));
+        }
+        let action = |call: &Value| {
+            action_of(call).ok_or_else(|| {
+                fail(&format!(
+                    "`{}` is no call; write {{\"tool\": NAME, \"arguments\": {{…}}}}",
+                    excerpt(&call.to_string())
+                ))
+            })
+        };
+        Ok(Task {
+            domain: domain.to_owned(),
+            task_id: format!("{domain}-{:03}", place.row - 1),
+            task: line.task,
+            base_template: line.base_template,
+            chosen_template: line.chosen_template,
+            task_domains: line.domains,
+            ground_truth_actions: Some(calls.iter().map(action).collect::<Result<_, _>>()?),
+            expected_answers,
+            check_sql: line.check,
+            origin: Some(fail(&"").within(root).to_string()),
+            ..Task::default()
+        })
+    };
+    records::read(path)?.map(task).collect()
+}
+
+/// An action's own text, or a call with a `tool` or a `name`, and with `arguments` as an object or as JSON text.
+pub fn action_of(call: &Value) -> Option<String> {
+    if let Value::String(text) = call {
+        return Some(prepare(text));
+    }
+    let name = call.get("tool").or(call.get("name"))?.as_str()?;
+    let arguments: Map<_, _> = match call.get("arguments") {
+        Some(Value::String(text)) => serde_json::from_str(text).ok()?,
+        Some(other) => other.as_object()?.clone(),
+        None => call.as_object().filter(|it| it.len() == 1).map(|_| Map::new())?,
+    };
+    let tool =
+        Tool::all().find(|it| native_name(it.name) == name).map_or(name, |it| it.name).to_owned();
+    let given = arguments.into_iter().filter(|it| !it.1.is_null());
+    Some(
+        Action {
+            tool,
+            arguments: given
+                .map(|(name, value)| (name, Literal::from(&value).into_text()))
+                .collect(),
+        }
+        .to_string(),
+    )
+}
+
+pub fn line(task: &Task) -> String {
+    let fields = json!({
+        "task": task.task, "outcome": task.ground_truth_actions, "expected_answer": task.expected_answers, "check": task.check_sql,
+        "base_template": task.base_template, "chosen_template": task.chosen_template, "domains": task.task_domains,
+    });
+    format!("{fields}\n")
+}

@@ -1,0 +1,16 @@
+//! WorkBench: its sandbox and tools, its files, its generator, and the benchmark that puts agents to work on them.
+//!
+//! It records what an agent did, and leaves the verdict to `scoring`.
+
+#[macro_use]
+extern crate workbench_core;
+
+pub mod action;
+pub mod benchmark;
+pub mod files;
+pub mod generate;
+mod prompts;
+pub mod sandbox;
+
+pub use benchmark::{Office, ToolSelection};
+pub use prompts::Prompts;

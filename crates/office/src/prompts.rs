@@ -1,0 +1,97 @@
+//! WorkBench's own prompts, and the file that replaces them.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use jiff::civil::DateTime;
+use serde::{Deserialize, Serialize};
+use workbench_core::error::InputError;
+use workbench_core::read_text;
+
+use super::sandbox::{AUTONOMY, BRIEFING, Tool, with_clock};
+
+const PROTOCOL: &str = r#"Do what the user asks, carefully and accurately. These are your tools, each with the JSON Schema of its input:
+
+{tools}
+
+Work in turns. In each, think after "Thought:", then write "Action:" and exactly one action as JSON in a fenced block:
+
+```json
+{"action": "the tool's name", "action_input": {"a parameter": "its value"}}
+```
+
+Stop there. The result comes back after "Observation:", and you go on with your next thought. The action is one of {tool_names}, or "Final Answer". End with "Final Answer" and what you have to tell the user as its input. You may do that at once if no tool is needed."#;
+
+/// What the system prompt gains on a task that has an expected answer. Scoring relies on it, so no file replaces it.
+pub(super) const HOW_TO_ANSWER: &str = "End your final reply with a line that starts with \"Answer:\" and then gives only \
+    the answer, such as one number, name or date, with no other words. Write a date as YYYY-MM-DD.";
+
+/// The texts that agents are given. The default is our own wording.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Prompts {
+    /// `{now}` stands for the suite's weekday, date and time.
+    pub system: String,
+    /// Follows it, unless the agent may ask for confirmation.
+    pub autonomy: String,
+    /// Follows both in the text loop. It has `{tools}` and `{tool_names}`.
+    pub protocol: String,
+    /// Descriptions by the tool's dotted name. A tool that is left out keeps ours.
+    pub tools: BTreeMap<String, String>,
+    /// The texts of the other benchmarks, by their short names. A text that is left out stays ours.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub benchmarks: BTreeMap<String, BTreeMap<String, String>>,
+}
+
+impl Default for Prompts {
+    fn default() -> Self {
+        let tools =
+            Tool::all().map(|tool| (tool.name.to_owned(), tool.description.to_owned())).collect();
+        Prompts {
+            system: BRIEFING.to_owned(),
+            autonomy: AUTONOMY.to_owned(),
+            protocol: PROTOCOL.to_owned(),
+            benchmarks: BTreeMap::new(),
+            tools,
+        }
+    }
+}
+
+impl Prompts {
+    /// A `.json` file replaces the keys that it has. Any other file is the whole system prompt.
+    pub fn read(path: impl AsRef<Path>) -> Result<Prompts, InputError> {
+        let (path, text) = (path.as_ref(), read_text(path.as_ref())?);
+        if path.extension().is_none_or(|ending| !ending.eq_ignore_ascii_case("json")) {
+            return match text.trim() {
+                "" => Err(InputError::new(path, "the file is empty")),
+                system => Ok(Prompts {
+                    system: system.to_owned(),
+                    autonomy: String::new(),
+                    ..Prompts::default()
+                }),
+            };
+        }
+        let prompts: Prompts =
+            serde_json::from_str(&text).map_err(|cause| InputError::new(path, cause))?;
+        prompts
+            .tools
+            .keys()
+            .try_for_each(|name| Tool::named(name).map(drop))
+            .map_err(|cause| InputError::new(path, cause))?;
+        Ok(prompts)
+    }
+
+    /// As a file for `--prompts` would have them, with only what differs from ours.
+    pub fn changes(&self) -> serde_json::Map<String, serde_json::Value> {
+        let (ours, mut all) = (
+            serde_json::json!(Prompts::default()),
+            workbench_core::json::object(serde_json::json!(self)),
+        );
+        all.retain(|name, text| ours[name] != *text);
+        all
+    }
+
+    pub fn system_at(&self, clock: DateTime) -> String {
+        with_clock(format!("{} {}", self.system, self.autonomy).trim_end(), clock)
+    }
+}
