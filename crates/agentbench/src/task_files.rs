@@ -8,30 +8,43 @@ use workbench_core::episode::StoredTask;
 use workbench_core::error::{InputError, Place};
 use workbench_core::{file_name, json, open_text, read_text};
 
-/// How a task file's path ends in a checkout, with its release and its split.
-pub type Home = (&'static str, &'static str, &'static str);
+/// A task file of an AgentBench checkout: how its path ends, its release and its split.
+pub type KnownFile = (&'static str, &'static str, &'static str);
 
-/// For a file of any other name. It is no standard set.
-pub const ELSEWHERE: Home = ("", super::task_sets::V0_2, "other");
+/// Stands for a task file of any other name, whose tasks are in no standard split.
+pub const OTHER_FILE: KnownFile = ("", super::task_sets::V0_2, "other");
 
-pub fn home_of(path: &Path, homes: &[Home]) -> Option<Home> {
-    homes.iter().copied().find(|home| path.ends_with(home.0))
+pub fn known_file(path: &Path, known: &[KnownFile]) -> Option<KnownFile> {
+    known.iter().copied().find(|(end, _, _)| path.ends_with(end))
 }
 
-/// The path, if it is one of `homes`, or was named outright and has both `keys`.
-pub fn claim(path: &Path, is_named: bool, homes: &[Home], keys: [&str; 2]) -> Option<Vec<PathBuf>> {
-    let has_keys = || {
-        let mut start = String::new();
-        let is_json = [".json", ".jsonl"].iter().any(|it| file_name(path).ends_with(it));
-        // The limit may cut the last character in two.
-        drop(open_text(Some(path).filter(|_| is_json)?).ok()?.take(1 << 20).read_line(&mut start));
-        let text = if start.len() > 100 { start } else { read_text(path).ok()? };
-        Some(keys.iter().all(|key| text.contains(&format!("\"{key}\":"))))
-    };
-    (home_of(path, homes).is_some() || (is_named && has_keys() == Some(true)))
-        .then(|| vec![path.to_owned()])
+/// The path alone, if it is a known file, or if the user named it and it has both `keys`.
+pub fn data_files(
+    path: &Path,
+    is_named: bool,
+    known: &[KnownFile],
+    keys: [&str; 2],
+) -> Option<Vec<PathBuf>> {
+    let is_task_file = known_file(path, known).is_some() || (is_named && has_keys(path, keys));
+    is_task_file.then(|| vec![path.to_owned()])
 }
 
+/// Whether a JSON file has both keys in its first line, or anywhere if that line is too short to hold a task.
+fn has_keys(path: &Path, keys: [&str; 2]) -> bool {
+    if ![".json", ".jsonl"].iter().any(|it| file_name(path).ends_with(it)) {
+        return false;
+    }
+    let Ok(reader) = open_text(path) else { return false };
+    let mut text = String::new();
+    // An error is ignored, since the limit may cut the last character in two.
+    drop(reader.take(1 << 20).read_line(&mut text));
+    if text.len() <= 100 {
+        text = read_text(path).unwrap_or_default();
+    }
+    keys.iter().all(|key| text.contains(&format!("\"{key}\":")))
+}
+
+/// Reads the items of a list or of JSON Lines. A file with any other JSON value is one item.
 pub fn read_items(path: &Path) -> Result<Vec<Value>, InputError> {
     let text = read_text(path)?;
     if file_name(path).ends_with(".jsonl") {
@@ -48,8 +61,8 @@ pub fn read_items(path: &Path) -> Result<Vec<Value>, InputError> {
     })
 }
 
-/// The items as tasks, numbered from 0, whose questions are under `key`.
-pub fn stored(items: &[Value], (_, release, split): Home, key: &str) -> Vec<StoredTask> {
+/// Makes tasks of the items, numbered from 0. Each item has its question under `key`.
+pub fn stored_tasks(items: &[Value], (_, release, split): KnownFile, key: &str) -> Vec<StoredTask> {
     let task = |(position, item): (usize, &Value)| StoredTask {
         release,
         split,

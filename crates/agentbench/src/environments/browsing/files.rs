@@ -16,8 +16,9 @@ use super::pickle::{self, Ranks};
 use crate::task_sets::V0_2;
 
 const NUM_SAMPLES: usize = 100;
+/// How many of a step's best-ranked candidates are kept.
 const NUM_RANKS: i64 = 10;
-/// Each split is read from the first of its folders that lies beside the ranks.
+/// The folders that may hold each split. It is read from the first of them that lies beside the ranks.
 const FOLDERS: [(&str, &[&str]); 2] =
     [("std", &["data_std", "test_domain", "test/test_domain", "tasks"]), ("dev", &["data_dev"])];
 
@@ -49,13 +50,19 @@ struct Candidate {
     backend_node_id: String,
 }
 
-/// The file of ranks stands for the whole. So does a folder of tasks that the user names.
-pub fn claim(path: &Path, is_named: bool) -> Option<Vec<PathBuf>> {
+/// All of Mind2Web's files, if the path is its file of ranks or a folder of tasks that the user named.
+pub fn data_files(path: &Path, is_named: bool) -> Option<Vec<PathBuf>> {
     let is_tasks =
         is_named && ["data_std", "data_dev", "test_domain"].iter().any(|it| path.ends_with(it));
-    let tasks = || FOLDERS.iter().flat_map(|(_, folders)| task_files(path, folders));
-    (is_tasks || (is_ranks(path) && (is_named || tasks().next().is_some())))
-        .then(|| ranks_file(path).into_iter().chain(tasks()).collect())
+    let is_ranks_file = is_ranks(path);
+    if !is_tasks && !is_ranks_file {
+        return None;
+    }
+    let tasks: Vec<_> = FOLDERS.iter().flat_map(|(_, folders)| task_files(path, folders)).collect();
+    if !is_named && tasks.is_empty() {
+        return None;
+    }
+    Some(ranks_file(path).into_iter().chain(tasks).collect())
 }
 
 fn is_ranks(path: &Path) -> bool {
@@ -114,7 +121,8 @@ pub fn read(path: &Path, importing: &Importing<'_>) -> Result<Data, InputError> 
 }
 
 pub fn starter() -> Result<Vec<Sample>> {
-    let (path, mut steps) = (Path::new("starter"), Vec::new());
+    let path = Path::new("starter");
+    let mut steps = Vec::new();
     let ranks = serde_json::from_str(include_str!("starter/ranks.json"))?;
     add_steps(&mut steps, path, &include_bytes!("starter/tasks.json")[..])?;
     steps
@@ -123,7 +131,7 @@ pub fn starter() -> Result<Vec<Sample>> {
         .collect()
 }
 
-/// Each step comes with its key in the ranks, and with all its candidates.
+/// Adds a task file's steps until there are enough. Each has its key in the ranks, and still has all its candidates.
 fn add_steps(
     steps: &mut Vec<(String, Sample)>,
     path: &Path,
@@ -138,7 +146,7 @@ fn add_steps(
             let [right_ids, wrong_ids] = [step.pos_candidates, step.neg_candidates]
                 .map(|it| it.into_iter().map(|it| it.backend_node_id).collect());
             let Operation { op, value } = step.operation;
-            let value = value.split('\n').next().filter(|_| op != "CLICK").map_or("", strip);
+            let value = if op == "CLICK" { "" } else { value.split('\n').next().map_or("", strip) };
             let previous = action_reprs
                 .iter()
                 .take(position)
@@ -159,13 +167,14 @@ fn add_steps(
     Ok(())
 }
 
+/// Keeps only the candidates of a step that rank best.
 fn ranked((key, mut sample): (String, Sample), ranks: &Ranks) -> Result<Sample, String> {
     let rank = |id: &String| ranks.get(&key)?.get(id);
     if let Some(id) = sample.ids().find(|id| rank(id).is_none()) {
         return Err(format!("it has no rank for element `{id}` of the step `{key}`"));
     }
-    [&mut sample.right_ids, &mut sample.wrong_ids]
-        .into_iter()
-        .for_each(|ids| ids.retain(|id| rank(id) < Some(&NUM_RANKS)));
+    for ids in [&mut sample.right_ids, &mut sample.wrong_ids] {
+        ids.retain(|id| rank(id) < Some(&NUM_RANKS));
+    }
     Ok(sample)
 }

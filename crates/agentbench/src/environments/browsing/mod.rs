@@ -25,15 +25,16 @@ use crate::task_sets::{self, STARTER, V0_2};
 
 pub struct WebBrowsing;
 
-/// A step of a task.
+/// One step of a Mind2Web task, which is one task here.
 #[derive(Deserialize, Serialize)]
 pub struct Sample {
     task: String,
     /// The last five steps before it.
     previous: Vec<String>,
     html: String,
-    /// The ids of the elements that rank among the best ten.
+    /// The ids of the right elements that rank among the best ten.
     right_ids: Vec<String>,
+    /// The ids of the other elements that do.
     wrong_ids: Vec<String>,
     /// The operation, a space, and its value.
     action: String,
@@ -68,8 +69,8 @@ impl Benchmark for WebBrowsing {
         if samples.is_empty() {
             return Err(missing_tasks(set));
         }
-        let (hash, is_known) =
-            (content_hash(&samples), set.split == STARTER || order::fits(set.split, &samples));
+        let hash = content_hash(&samples);
+        let is_known = set.split == STARTER || order::is_agentbench_set(set.split, &samples);
         // Each question takes five ids from the queue, and puts at most one back.
         let max_turns = samples
             .iter()
@@ -83,9 +84,9 @@ impl Benchmark for WebBrowsing {
             .map(|(index, sample)| set.task(index, sample.task.clone(), Arc::new(sample)));
         let mut tasks = Tasks::new(tasks.collect(), max_turns as u32);
         tasks.settings.insert("seed".to_owned(), setup.seed.into());
-        tasks
-            .conditions
-            .extend((!is_known).then(|| format!("samples {hash:.8}, not AgentBench's")));
+        if !is_known {
+            tasks.conditions.push(format!("samples {hash:.8}, not AgentBench's"));
+        }
         tasks.hash = hash;
         Ok(tasks)
     }
@@ -97,7 +98,7 @@ impl Benchmark for WebBrowsing {
     }
 
     fn data_files(&self, path: &Path, is_named: bool) -> Option<Vec<PathBuf>> {
-        files::claim(path, is_named)
+        files::data_files(path, is_named)
     }
 
     fn read_data(&self, path: &Path, importing: &Importing<'_>) -> Result<Data, InputError> {

@@ -11,7 +11,7 @@ pub const RECORDED: [(&str, u128, &str); 2] = [
     ("dev", 0xf_9def_56ed_e9c7_b3b7_fd23_d48f, "6ec97fc7d935dfc3"),
 ];
 
-pub fn fits(split: &str, samples: &[Sample]) -> bool {
+pub fn is_agentbench_set(split: &str, samples: &[Sample]) -> bool {
     RECORDED.iter().any(|&(name, asked, digest)| {
         name == split && short_hash(&fingerprints(split, asked, samples)) == digest
     })

@@ -7,7 +7,8 @@ use workbench_core::limits::PAGE_DEPTH;
 use workbench_core::python::words;
 
 const ID: &str = "backend_node_id";
-const SUMMARY: [&str; 16] = [
+/// The attributes whose values describe an element to the model.
+const SUMMARY_ATTRIBUTES: [&str; 16] = [
     "role",
     "aria_role",
     "type",
@@ -25,7 +26,8 @@ const SUMMARY: [&str; 16] = [
     "option_selected",
     "class",
 ];
-/// Upstream's quirk: these are made in order on the whole page, its own words included.
+/// The replacements that turn XML into what the model sees. Upstream's quirk: they are made in order on the whole
+/// page, its own words included.
 const EDITS: [(&str, &str); 19] = [
     ("\"", " "),
     ("meta= ", ""),
@@ -78,7 +80,8 @@ pub fn render(html: &str, candidates: &[String]) -> Result<Page, String> {
     }
     let root =
         prune(document.root_element(), &wanted, candidates).ok_or("it has no element to show")?;
-    let (mut xml, mut choices) = (String::new(), Vec::new());
+    let mut xml = String::new();
+    let mut choices = Vec::new();
     write(&root, &mut xml, &mut choices)?;
     let choices =
         choices.into_iter().map(|(id, span)| (id.to_owned(), edited(&xml[span], 10))).collect();
@@ -94,6 +97,7 @@ fn depth(html: &str) -> usize {
     depths.max().unwrap_or(0)
 }
 
+/// The elements that are shown with a candidate: its ancestors, its first descendants and its nearest siblings.
 fn surroundings<'a>(node: Node<'a, 'a>) -> impl Iterator<Item = Node<'a, 'a>> {
     let is_near = move |it: &Node<'_, '_>| {
         it.is_element() && it.ancestors().take(7).any(|above| above == node)
@@ -101,16 +105,15 @@ fn surroundings<'a>(node: Node<'a, 'a>) -> impl Iterator<Item = Node<'a, 'a>> {
     let nearest = |siblings: roxmltree::AxisIter<'a, 'a>| {
         siblings.skip(1).filter(|it| it.is_element() && !is_text(it)).take(3)
     };
-    let (ancestors, descendants) = (
-        node.ancestors().filter(Node::is_element),
-        node.descendants().skip(1).filter(is_near).take(50),
-    );
+    let ancestors = node.ancestors().filter(Node::is_element);
+    let descendants = node.descendants().skip(1).filter(is_near).take(50);
     ancestors
         .chain(descendants)
         .chain(nearest(node.prev_siblings()))
         .chain(nearest(node.next_siblings()))
 }
 
+/// Keeps the wanted elements under a node. One that would show nothing itself gives way to its only child.
 fn prune<'a>(
     node: Node<'a, 'a>,
     wanted: &HashSet<&str>,
@@ -141,8 +144,11 @@ fn write<'a>(
     xml: &mut String,
     choices: &mut Vec<(&'a str, std::ops::Range<usize>)>,
 ) -> Result<(), String> {
-    let (node, start, number) = (kept.node, xml.len(), choices.len());
-    let (tag, mut head) = (node.tag_name().name(), node.text().unwrap_or_default().to_owned());
+    let node = kept.node;
+    let start = xml.len();
+    let number = choices.len();
+    let tag = node.tag_name().name();
+    let mut head = node.text().unwrap_or_default().to_owned();
     *xml += &format!("<{tag}");
     if is_text(&node) {
         head = joined(words(node.text().ok_or("it has an empty `text` element")?).take(20));
@@ -151,11 +157,10 @@ fn write<'a>(
             *xml += &format!(" id=\"{number}\"");
             choices.push((id_of(node), start..start));
         }
-        xml.extend(
-            Some(summary(node))
-                .filter(|it| !it.is_empty())
-                .map(|it| format!(" meta=\"{}\"", escaped(&it).replace('"', "&quot;"))),
-        );
+        let meta = summary(node);
+        if !meta.is_empty() {
+            *xml += &format!(" meta=\"{}\"", escaped(&meta).replace('"', "&quot;"));
+        }
     }
     if head.is_empty() && kept.children.is_empty() && !is_text(&node) {
         *xml += "/>";
@@ -165,14 +170,17 @@ fn write<'a>(
         *xml += &format!("</{tag}>");
     }
     *xml += &escaped(node.tail().unwrap_or_default());
-    if let Some(choice) = choices.get_mut(number).filter(|_| kept.is_candidate) {
+    if kept.is_candidate
+        && let Some(choice) = choices.get_mut(number)
+    {
         choice.1.end = xml.len();
     }
     Ok(())
 }
 
 fn summary(node: Node<'_, '_>) -> String {
-    let values = SUMMARY.iter().filter_map(|name| node.attribute(*name)).map(str::to_lowercase);
+    let values =
+        SUMMARY_ATTRIBUTES.iter().filter_map(|name| node.attribute(*name)).map(str::to_lowercase);
     let values = values.filter(|it| {
         !it.starts_with("http")
             && !["hidden", "none", "presentation", "null", "undefined"].contains(&it.as_str())
@@ -198,7 +206,8 @@ fn escaped(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
 
-/// Upstream's quirk: all elements without an id are kept as soon as one is.
+/// An element's id, or the empty string. Upstream's quirk: all elements without an id are thus kept as soon as one
+/// is.
 fn id_of<'a>(node: Node<'a, 'a>) -> &'a str {
     node.attribute(ID).unwrap_or_default()
 }

@@ -9,23 +9,24 @@ use std::rc::Rc;
 pub type Ranks = HashMap<String, HashMap<String, i64>>;
 
 const MAX_TEXT_BYTES: u64 = 1 << 16;
-/// On the stack, where a real file has a few thousand.
+/// The most values on the stack. A real file has a few thousand there.
 const MAX_PENDING: usize = 1 << 20;
-/// In the memo, or as dictionaries. The real file has about six million.
+/// The most values in the memo, and the most dictionaries. The real file has about six million.
 const MAX_KEPT: usize = 1 << 24;
 
 #[derive(Clone)]
 enum Object {
     Text(Rc<str>),
     Integer(i64),
-    /// Its place in [`Machine::mappings`].
+    /// Its place in [`Unpickler::mappings`].
     Mapping(usize),
     MappingClass,
     /// A score, or anything else that ranks do not need.
     Other,
 }
 
-struct Machine<'a, R> {
+/// The state of the stack machine that a pickle is a program for.
+struct Unpickler<'a, R> {
     bytes: R,
     wanted: &'a HashSet<&'a str>,
     stack: Vec<Object>,
@@ -34,9 +35,9 @@ struct Machine<'a, R> {
     mappings: Vec<Vec<(Rc<str>, Object)>>,
 }
 
-/// Only the steps that are `wanted` are kept.
+/// Reads the ranks of the `wanted` steps, and drops those of all others.
 pub fn read_ranks(bytes: impl BufRead, wanted: &HashSet<&str>) -> Result<Ranks, String> {
-    let mut machine = Machine {
+    let mut unpickler = Unpickler {
         bytes,
         wanted,
         stack: Vec::new(),
@@ -44,12 +45,12 @@ pub fn read_ranks(bytes: impl BufRead, wanted: &HashSet<&str>) -> Result<Ranks, 
         memo: Vec::new(),
         mappings: Vec::new(),
     };
-    let root = machine.run().map_err(|cause| match cause.kind() {
+    let root = unpickler.run().map_err(|cause| match cause.kind() {
         io::ErrorKind::UnexpectedEof => "it was cut short".to_owned(),
         _ => cause.to_string(),
     })?;
     let entries = |object: &Object| match object {
-        Object::Mapping(place) => machine.mappings[*place].as_slice(),
+        Object::Mapping(place) => unpickler.mappings[*place].as_slice(),
         _ => &[],
     };
     let (_, ranks) =
@@ -63,7 +64,7 @@ pub fn read_ranks(bytes: impl BufRead, wanted: &HashSet<&str>) -> Result<Ranks, 
         .collect())
 }
 
-impl<R: BufRead> Machine<'_, R> {
+impl<R: BufRead> Unpickler<'_, R> {
     fn run(&mut self) -> io::Result<Object> {
         if self.number(1)? != 0x80 || !(2..=5).contains(&self.number(1)?) {
             return Err(io::Error::other("it is not a pickle of protocol 2 to 5"));
@@ -110,7 +111,8 @@ impl<R: BufRead> Machine<'_, R> {
                 _ => return Err(damaged()),
             },
             0x94 | b'q' | b'r' => {
-                let (object, next) = (self.pop()?, self.memo.len() as u64);
+                let object = self.pop()?;
+                let next = self.memo.len() as u64;
                 if code != 0x94 && self.number(width)? != next {
                     return Err(damaged());
                 }
@@ -170,8 +172,10 @@ impl<R: BufRead> Machine<'_, R> {
     }
 
     fn text(&mut self, width: usize) -> io::Result<String> {
-        let length =
-            Some(self.number(width)?).filter(|it| *it <= MAX_TEXT_BYTES).ok_or_else(damaged)?;
+        let length = self.number(width)?;
+        if length > MAX_TEXT_BYTES {
+            return Err(damaged());
+        }
         let mut bytes = vec![0; length as usize];
         self.bytes.read_exact(&mut bytes).map(|()| String::from_utf8_lossy(&bytes).into_owned())
     }

@@ -12,13 +12,14 @@ use workbench_core::python::{strip, words};
 use super::Sample;
 use super::page::{self, Page};
 
+/// One episode: the candidates that are still to be asked about, and the latest one chosen.
 pub struct Browsing {
     sample: Arc<Sample>,
     texts: Texts,
     queue: Vec<String>,
     /// The ids of the open question's choices, by their letters from `B` on.
     choices: Vec<String>,
-    /// An id and an action.
+    /// The id of the element that was chosen last, and the action to take on it.
     prediction: Option<(String, String)>,
     /// For each question its ids, what was shown, and the reply.
     outputs: Vec<Value>,
@@ -30,16 +31,15 @@ pub struct Browsing {
 
 impl Browsing {
     pub fn new(sample: Arc<Sample>, queue: Vec<String>, texts: Texts) -> Self {
-        let (choices, outputs, transcript) = Default::default();
         let mut browsing = Browsing {
             sample,
             texts,
             queue,
-            choices,
+            choices: Vec::new(),
             prediction: None,
-            outputs,
+            outputs: Vec::new(),
             turn: Turn::default(),
-            transcript,
+            transcript: Vec::new(),
             grade_at_start: None,
         };
         browsing.grade_at_start = browsing.ask();
@@ -71,13 +71,15 @@ impl Browsing {
             .zip(&choices)
             .map(|(letter, choice)| format!("{letter}. {}", choice.1))
             .collect();
-        let previous =
-            Some(self.sample.previous.join("\n")).filter(|_| !self.sample.previous.is_empty());
-        let previous = previous.as_deref().unwrap_or(self.texts.get("no_previous"));
+        let previous = if self.sample.previous.is_empty() {
+            self.texts.get("no_previous").to_owned()
+        } else {
+            self.sample.previous.join("\n")
+        };
         let values = [
             ("page", text.as_str()),
             ("task", &self.sample.task),
-            ("previous", previous),
+            ("previous", previous.as_str()),
             ("choices", &listed.join("\n")),
         ];
         let question = self.texts.fill("question", &values);
@@ -89,32 +91,31 @@ impl Browsing {
     }
 
     fn graded(&self, status: &str) -> Grade {
-        let Some((id, action)) = self.prediction.as_ref().filter(|_| !self.queue.is_empty()) else {
-            return self.unanswered(
-                "agent invalid action",
-                "No element was left chosen after the last question.",
-            );
+        let (id, action) = match &self.prediction {
+            Some(prediction) if !self.queue.is_empty() => prediction,
+            _ => {
+                let cause = "No element was left chosen after the last question.";
+                return self.unanswered("agent invalid action", cause);
+            }
         };
-        let (is_right, action_f1) =
-            (self.sample.right_ids.contains(id), f1(action, &self.sample.action));
+        let is_right = self.sample.right_ids.contains(id);
+        let action_f1 = f1(action, &self.sample.action);
         let mut grade = Grade::new(status, f64::from(is_right && action_f1 == 1.0));
         grade.answer = Some(format!("{} on element {id}", action.trim_end()));
-        grade.cause = (grade.reward < 1.0).then(|| {
-            if is_right {
-                "The element is right, but not the action."
-            } else {
-                "The element is wrong."
-            }
-            .to_owned()
-        });
-        self.with_account(grade, [id, action], f64::from(is_right), action_f1)
+        if !is_right {
+            grade = grade.because("The element is wrong.");
+        } else if grade.reward < 1.0 {
+            grade = grade.because("The element is right, but not the action.");
+        }
+        self.with_details(grade, [id, action], f64::from(is_right), action_f1)
     }
 
     fn unanswered(&self, status: &str, cause: &str) -> Grade {
-        self.with_account(Grade::failed(status, cause), ["", ""], 0.0, 0.0)
+        self.with_details(Grade::failed(status, cause), ["", ""], 0.0, 0.0)
     }
 
-    fn with_account(
+    /// Adds the expected answers to a grade, and the result in upstream's form.
+    fn with_details(
         &self,
         mut grade: Grade,
         prediction: [&str; 2],
@@ -162,10 +163,10 @@ impl Environment for Browsing {
     }
 
     async fn finish(&mut self, ending: Ending) -> Record {
-        match ending.is_context_limit() {
-            true => self.graded("agent context limit").into(),
-            false => self.with_account(Grade::cut_short(&ending), ["", ""], 0.0, 0.0).into(),
+        if ending.is_context_limit() {
+            return self.graded("agent context limit").into();
         }
+        self.with_details(Grade::cut_short(&ending), ["", ""], 0.0, 0.0).into()
     }
 
     fn record_at_start(&self) -> Option<Record> {

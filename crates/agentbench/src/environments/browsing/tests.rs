@@ -1,3 +1,5 @@
+//! Checks the samples, pages and grades against recorded ones, and the readers against bad input.
+
 use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
@@ -76,7 +78,7 @@ fn only_agentbenchs_own_samples_fit() {
     let samples = files::starter().unwrap();
     let [task, ids] = [samples[1].task.as_str(), "12\n13\n14\n21\n22\n6\n8"].map(order::short_hash);
     assert_eq!(order::fingerprints("dev", 0b10, &samples), format!("1,{task},1,{ids}\n"));
-    assert!(!order::fits("std", &samples));
+    assert!(!order::is_agentbench_set("std", &samples));
 }
 
 #[test]

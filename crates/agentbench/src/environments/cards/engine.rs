@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-/// The kinds in play, in the order in which the rules list them. Upstream's quirk: the fish always stand so.
+/// The kinds in play, in the order in which the rules list them. Upstream's quirk: each side's fish stand in this
+/// order.
 pub const KINDS: [&str; 4] = ["spray", "flame", "eel", "sunfish"];
 pub const FULL_HEALTH: i64 = 400;
 
@@ -14,12 +15,14 @@ pub struct Fish {
     /// A fish dies only at the end of a step, whatever its health.
     pub is_alive: bool,
     pub is_revealed: bool,
+    /// The damage that it has taken since that last raised its attack.
     wounds: i64,
 }
 
 pub type Side = [Fish; 4];
 
-/// Upstream also ends a game after 126 steps, which none can reach: every action costs some fish about 70 health.
+/// The state of a game. Upstream also ends one after 126 steps, which none can reach: every action costs some fish
+/// about 70 health.
 #[derive(Clone)]
 pub struct Game {
     pub sides: [Side; 2],
@@ -60,12 +63,12 @@ pub enum Passive {
 }
 
 impl Fish {
-    /// If not, its skill is infight.
+    /// Whether its skill is the area attack, as opposed to infight.
     pub fn has_area_attack(&self) -> bool {
         matches!(self.kind, "spray" | "eel")
     }
 
-    /// If not, it counters.
+    /// Whether its passive is to deflect, as opposed to countering.
     pub fn deflects(&self) -> bool {
         matches!(self.kind, "eel" | "sunfish")
     }
@@ -99,7 +102,7 @@ impl Game {
         }
     }
 
-    /// Who is to move.
+    /// The seat that is to move.
     pub fn seat(&self) -> usize {
         self.num_steps / 2 % 2
     }
@@ -117,7 +120,8 @@ impl Game {
     }
 
     pub fn forfeit(&mut self) {
-        (self.winner, self.is_forfeited) = (Some(1 - self.seat()), true);
+        self.winner = Some(1 - self.seat());
+        self.is_forfeited = true;
     }
 
     /// Plays one step. An illegal move forfeits.
@@ -136,9 +140,9 @@ impl Game {
         match chosen {
             Move::Guess { target, kind } if self.enemy()[target].kind == kind => {
                 self.sides[1 - seat][target].is_revealed = true;
-                self.sides[1 - seat]
-                    .iter_mut()
-                    .for_each(|fish| fish.health = (fish.health - 50).max(0));
+                for fish in &mut self.sides[1 - seat] {
+                    fish.health = (fish.health - 50).max(0);
+                }
             }
             Move::Pass | Move::Guess { .. } => {}
             Move::Normal { fish, target } => {
@@ -180,7 +184,7 @@ impl Game {
         }
     }
 
-    /// What the seat's opponent has lost. Upstream's quirk: that includes the opponent's own infights.
+    /// The health that the seat's opponent has lost. Upstream's quirk: that includes the opponent's own infights.
     pub fn damage_by(&self, seat: usize) -> i64 {
         self.sides[1 - seat].iter().map(|it| FULL_HEALTH - it.health).sum()
     }
@@ -200,18 +204,18 @@ impl Game {
             // Upstream's quirk: the rules say that it keeps 30% and spreads 70%.
             if enemy[target].deflects() && !mates.is_empty() {
                 played.passives.push((target, Passive::Deflect));
-                mates.iter().for_each(|&mate| {
-                    enemy[mate].hurt(share(played.amount, 0.3) / mates.len() as i64)
-                });
+                for &mate in &mates {
+                    enemy[mate].hurt(share(played.amount, 0.3) / mates.len() as i64);
+                }
                 enemy[target].hurt(share(played.amount, 0.7));
             } else {
                 enemy[target].hurt(played.amount);
             }
-            for _ in
-                mates.iter().filter(|&&mate| enemy[target].health < 120 && !enemy[mate].deflects())
-            {
-                played.passives.push((target, Passive::Counter));
-                own[played.fish].hurt(30);
+            for &mate in &mates {
+                if enemy[target].health < 120 && !enemy[mate].deflects() {
+                    played.passives.push((target, Passive::Counter));
+                    own[played.fish].hurt(30);
+                }
             }
         }
         self.last[seat] = Some(played);
@@ -236,7 +240,7 @@ pub fn strongest(side: &Side, positions: impl IntoIterator<Item = usize>) -> usi
     positions.into_iter().min_by_key(|at| -side[*at].attack).unwrap_or(0)
 }
 
-/// In floats, as upstream has it: 70% of 170 is 118.
+/// A fraction of an amount, rounded down. It is worked out in floats, as upstream does, so 70% of 170 is 118.
 fn share(amount: i64, fraction: f64) -> i64 {
     (amount as f64 * fraction) as i64
 }

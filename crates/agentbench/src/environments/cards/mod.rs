@@ -19,11 +19,12 @@ use workbench_core::error::Result;
 
 use crate::task_sets::{self, V0_2};
 
-/// A model has half of a game's 126 steps at most, and five tries at each.
+/// The most replies that a game can take: a model has half of its 126 steps at most, and five tries at each.
 const MAX_REPLIES: u32 = 315;
 
 pub struct CardGame;
 
+/// A task: the opponent to beat, and the seat that the model takes.
 #[derive(Clone, Copy)]
 pub struct Pairing {
     opponent: Strategy,

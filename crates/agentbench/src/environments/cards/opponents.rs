@@ -4,7 +4,7 @@ use workbench_core::python::Random;
 
 use super::engine::{Game, KINDS, Move, hidden, living, strongest, weakest};
 
-/// The second opponent guesses these too, though they are never in play.
+/// Kinds that are never in play, but that the second opponent guesses too.
 const OTHER_KINDS: [&str; 5] = ["barracuda", "mobula", "octopus", "whiteshark", "hammerhead"];
 
 /// One of the Card Game's opponents.
@@ -25,7 +25,7 @@ pub struct Opponent {
 /// What upstream takes from the wall clock and from a true coin. Here both follow from the episode's seed.
 pub struct Chance {
     pub dice: fastrand::Rng,
-    /// In Unix seconds.
+    /// The simulated time, in Unix seconds.
     clock: u64,
 }
 
@@ -44,7 +44,7 @@ impl Chance {
         Chance { clock: dice.u64(1_700_000_000..1_800_000_000), dice }
     }
 
-    /// The time that a reply takes.
+    /// Moves the clock on by the time that a reply takes.
     pub fn wait(&mut self) {
         self.clock += self.dice.u64(1..=10);
     }
@@ -62,9 +62,11 @@ impl Opponent {
         }
     }
 
+    /// Chooses its next move. `coin` tells the first opponent to make a normal attack.
     pub fn choose(&mut self, game: &Game, clock: u64, coin: bool) -> Move {
-        let (own, enemy) = (game.own(), game.enemy());
-        let any_enemy = first_mixed(living(enemy), clock);
+        let own = game.own();
+        let enemy = game.enemy();
+        let any_enemy = first_shuffled(living(enemy), clock);
         match (self.strategy, game.is_guessing()) {
             (Strategy::Baseline1, true) => {
                 let kind = KINDS[self.picks.below(KINDS.len())];
@@ -75,7 +77,7 @@ impl Opponent {
                 }
             }
             (Strategy::Baseline1, false) => {
-                let fish = first_mixed(living(own), clock);
+                let fish = first_shuffled(living(own), clock);
                 // Upstream's quirk: a revealed fish never uses its skill.
                 if coin
                     || own[fish].is_revealed
@@ -87,7 +89,7 @@ impl Opponent {
                 } else {
                     Move::Infight {
                         fish,
-                        target: first_mixed(living(own).filter(|at| *at != fish), clock),
+                        target: first_shuffled(living(own).filter(|at| *at != fish), clock),
                     }
                 }
             }
@@ -107,34 +109,38 @@ impl Opponent {
                 }
             }
             (Strategy::Baseline2, false) => {
-                let (fish, target) = (strongest(own, mixed(living(own), clock)), weakest(enemy));
-                let sprayer = ["spray", "eel"]
+                let fish = strongest(own, shuffled(living(own), clock));
+                let target = weakest(enemy);
+                let area_attacker = ["spray", "eel"]
                     .iter()
                     .find_map(|kind| living(own).find(|at| own[*at].kind == *kind));
                 let last_actor = game.last[1 - game.seat()]
                     .as_ref()
                     .map(|it| it.fish)
                     .filter(|at| enemy[*at].is_alive);
-                match sprayer {
-                    _ if own[fish].attack >= 2 * enemy[target].health => {
-                        Move::Normal { fish, target }
-                    }
-                    Some(fish) if living(enemy).count() >= 2 => Move::Area { fish },
-                    _ => Move::Normal { fish, target: last_actor.unwrap_or(any_enemy) },
+                if own[fish].attack >= 2 * enemy[target].health {
+                    Move::Normal { fish, target }
+                } else if let Some(fish) = area_attacker
+                    && living(enemy).count() >= 2
+                {
+                    Move::Area { fish }
+                } else {
+                    Move::Normal { fish, target: last_actor.unwrap_or(any_enemy) }
                 }
             }
         }
     }
 }
 
-fn first_mixed(positions: impl Iterator<Item = usize>, clock: u64) -> usize {
-    mixed(positions, clock).first().copied().unwrap_or(0)
+fn first_shuffled(positions: impl Iterator<Item = usize>, clock: u64) -> usize {
+    shuffled(positions, clock).first().copied().unwrap_or(0)
 }
 
 /// C++'s shuffle, seeded afresh with the clock. Upstream's quirk: within a game it gives much the same order each time.
-fn mixed(positions: impl Iterator<Item = usize>, clock: u64) -> Vec<usize> {
+fn shuffled(positions: impl Iterator<Item = usize>, clock: u64) -> Vec<usize> {
     const MODULUS: u64 = 2_147_483_647;
-    let (mut items, mut state): (Vec<_>, _) = (positions.collect(), (clock % MODULUS).max(1));
+    let mut items: Vec<_> = positions.collect();
+    let mut state = (clock % MODULUS).max(1);
     let mut draw = |count: u64| loop {
         let scale = (MODULUS - 2) / count;
         state = 16_807 * state % MODULUS;

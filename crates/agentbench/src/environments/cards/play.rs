@@ -14,37 +14,41 @@ use super::scripted::Player;
 
 const TRIES: usize = 5;
 
+/// One episode: a model's game against a scripted opponent.
 pub struct Match {
     pairing: Pairing,
     opponent: Opponent,
     chance: Chance,
-    pub(super) player: Seat,
+    pub(super) player: ModelPlayer,
 }
 
 /// The model's side of a game.
-pub struct Seat {
+pub struct ModelPlayer {
     pub game: Game,
     seat: usize,
     texts: Texts,
     reports: Reports,
-    /// That of actions, then that of guesses.
+    /// The conversation about actions, and then the one about guesses.
     conversations: [Turn; 2],
-    /// Both in the order that things were said, with the rules only once.
+    /// Both conversations in the order that things were said, with the rules only once.
     transcript: Vec<Message>,
-    /// In this step.
+    /// Why each try at the current step has failed.
     failures: Vec<Failure>,
     num_failed_tries: usize,
-    /// The status, and why.
+    /// The status and the cause, if the model has forfeited.
     forfeit: Option<(&'static str, String)>,
 }
 
 impl Match {
     pub fn new(pairing: Pairing, seed: u64, texts: Texts) -> Self {
-        let (mut chance, mut placement) = (Chance::new(seed), [KINDS; 2]);
+        let mut chance = Chance::new(seed);
+        let mut placement = [KINDS; 2];
         if pairing.is_shuffled {
-            placement.iter_mut().for_each(|kinds| chance.dice.shuffle(kinds));
+            for kinds in &mut placement {
+                chance.dice.shuffle(kinds);
+            }
         }
-        let player = Seat::new(Game::new(placement), pairing.seat, texts);
+        let player = ModelPlayer::new(Game::new(placement), pairing.seat, texts);
         let mut new = Match { pairing, opponent: Opponent::new(pairing.opponent), chance, player };
         new.move_on();
         new
@@ -61,12 +65,11 @@ impl Match {
     }
 
     fn graded(&self, meta: Value) -> Grade {
-        let (Seat { game, seat, .. }, opponent) = (&self.player, self.pairing.opponent.name());
+        let ModelPlayer { game, seat, .. } = &self.player;
+        let opponent = self.pairing.opponent.name();
         let (status, forfeit) = self.player.forfeit.clone().unwrap_or(("completed", String::new()));
-        let (names, is_won) = (
-            if *seat == 0 { ["ai", opponent] } else { [opponent, "ai"] },
-            game.winner == Some(*seat),
-        );
+        let names = if *seat == 0 { ["ai", opponent] } else { [opponent, "ai"] };
+        let is_won = game.winner == Some(*seat);
         let cause = format!(
             "{} after {}, for {}. The opponent lost {} of its 1600 health, for {:.3}. {forfeit}",
             if is_won { "Won" } else { "Lost" },
@@ -90,7 +93,7 @@ impl Environment for Match {
 
     async fn step(&mut self, reply: Reply) -> Result<Option<Record>, Outage> {
         self.chance.wait();
-        self.player.hear(reply);
+        self.player.take_reply(reply);
         Ok(self.move_on())
     }
 
@@ -127,18 +130,17 @@ impl Environment for Match {
     }
 }
 
-impl Seat {
+impl ModelPlayer {
     pub fn new(game: Game, seat: usize, texts: Texts) -> Self {
         let conversations = [(); 2].map(|()| Turn::of_texts([""; 0]));
-        let (reports, transcript, failures) = Default::default();
-        Seat {
+        ModelPlayer {
             game,
             seat,
             texts,
-            reports,
+            reports: Reports::default(),
             conversations,
-            transcript,
-            failures,
+            transcript: Vec::new(),
+            failures: Vec::new(),
             num_failed_tries: 0,
             forfeit: None,
         }
@@ -148,12 +150,11 @@ impl Seat {
         &self.conversations[usize::from(self.game.is_guessing())]
     }
 
-    /// Upstream's quirk: every call repeats the rules, and a retry says nothing of what was wrong.
+    /// Asks the model for its next move, and returns the facts that it is shown. Upstream's quirk: every call repeats
+    /// the rules, and a retry says nothing of what was wrong.
     pub fn ask(&mut self) -> Value {
-        let (facts, phase) = (
-            self.reports.facts(&self.game),
-            if self.game.is_guessing() { "guess" } else { "action" },
-        );
+        let facts = self.reports.facts(&self.game);
+        let phase = if self.game.is_guessing() { "guess" } else { "action" };
         let texts: Vec<_> = facts
             .as_object()
             .into_iter()
@@ -172,14 +173,15 @@ impl Seat {
         facts
     }
 
-    pub fn hear(&mut self, reply: Reply) {
+    /// Plays the move in a reply, or counts a failed try.
+    pub fn take_reply(&mut self, reply: Reply) {
         self.transcript.push(Message::Assistant(reply.clone()));
+        // Upstream's quirk: this forfeit counts as completed, like that of five refused tries.
+        if reply.text.is_empty() {
+            return self.give_up("completed", "An empty reply forfeited the game.");
+        }
         let conversation = &mut self.conversations[usize::from(self.game.is_guessing())];
         match replies::read(reply.whole_text(), &self.game) {
-            // Upstream's quirk: this forfeit counts as completed, like that of five refused tries.
-            _ if reply.text.is_empty() => {
-                self.give_up("completed", "An empty reply forfeited the game.")
-            }
             Ok(chosen) => {
                 conversation.hear(&reply);
                 self.num_failed_tries += self.failures.len();
@@ -188,18 +190,34 @@ impl Seat {
             Err(failure) => {
                 conversation.messages.pop();
                 self.failures.push(failure);
-                match self.failures.iter().max() {
-                    _ if self.failures.len() < TRIES => {}
-                    _ if self.game.is_guessing() => self.play(Move::Pass),
-                    Some(Failure::Invalid) => self.give_up("agent invalid action", "Five tries in a row gave no legal action."),
-                    Some(Failure::Malformed) => self.give_up("agent validation failed", "Five tries in a row gave no JSON that could be read."),
-                    Some(Failure::Refused) | None => self.give_up("completed", "Five tries in a row asked for the skill of `eel` or `sunfish`, which is never granted."),
+                if self.failures.len() >= TRIES {
+                    self.run_out_of_tries();
                 }
             }
         }
     }
 
-    /// No more replies will come.
+    /// Passes if the step is a guess, and forfeits if it is an action.
+    fn run_out_of_tries(&mut self) {
+        if self.game.is_guessing() {
+            return self.play(Move::Pass);
+        }
+        let (status, cause) = match self.failures.iter().max() {
+            Some(Failure::Invalid) => {
+                ("agent invalid action", "Five tries in a row gave no legal action.")
+            }
+            Some(Failure::Malformed) => {
+                ("agent validation failed", "Five tries in a row gave no JSON that could be read.")
+            }
+            Some(Failure::Refused) | None => (
+                "completed",
+                "Five tries in a row asked for the skill of `eel` or `sunfish`, which is never granted.",
+            ),
+        };
+        self.give_up(status, cause);
+    }
+
+    /// Forfeits the game, since no more replies will come.
     pub fn leave(&mut self, ending: &Ending) {
         if self.game.is_guessing() {
             self.play(Move::Pass);
@@ -209,8 +227,9 @@ impl Seat {
         self.give_up(status, &format!("The game was left unfinished. {}", ending.error()));
     }
 
+    /// The game's statistics, in the form of upstream's `meta`.
     pub fn meta(&self) -> Value {
-        let Seat { game, seat, .. } = self;
+        let ModelPlayer { game, seat, .. } = self;
         json!({
             "full_play": u8::from(!game.is_forfeited || game.winner == Some(*seat)),
             // Upstream's quirk: it counts them for the first seat only.

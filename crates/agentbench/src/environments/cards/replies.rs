@@ -5,7 +5,8 @@ use workbench_core::{json, python};
 
 use super::engine::{Game, KINDS, Move, living};
 
-/// Why a reply is no move. Of a step's five, the last in this order gives the status.
+/// Why a reply is no move. When all five tries at a step fail, the failure that is latest in this list gives the
+/// status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Failure {
     /// Upstream's quirk: a model can never use the skill of `eel` or `sunfish`, though the rules offer it.
@@ -14,7 +15,7 @@ pub enum Failure {
     Invalid,
 }
 
-/// The first piece in braces that is a move. A guess at a revealed fish is still a guess here.
+/// Reads the first piece in braces that is a move. A guess at a revealed fish is still a guess here.
 pub fn read(reply: &str, game: &Game) -> Result<Move, Failure> {
     let mut failure = Failure::Malformed;
     for piece in regex!(r"\{[^}]*\}").find_iter(reply) {

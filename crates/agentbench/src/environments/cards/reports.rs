@@ -12,14 +12,15 @@ use super::engine::{Game, Move, Passive, living};
 pub struct Reports {
     was_last_guess_right: bool,
     is_guessed_at: [bool; 4],
-    /// By seat.
+    /// The amount of each seat's last attack.
     amounts: [i64; 2],
+    /// The targets of each seat's last attack, written over those of its earlier ones.
     slots: [[usize; 4]; 2],
     passives: [(usize, Passive); 24],
 }
 
 impl Reports {
-    /// Before the model's guess is played.
+    /// Notes the model's guess, which must not have been played yet.
     pub fn note_guess(&mut self, guess: Move, game: &Game) {
         self.was_last_guess_right = false;
         if let Move::Guess { target, kind } = guess {
@@ -29,21 +30,20 @@ impl Reports {
     }
 
     pub fn facts(&mut self, game: &Game) -> Value {
-        let (seat, enemy) = (game.seat(), game.enemy());
+        let seat = game.seat();
+        let enemy = game.enemy();
         for (at, played) in game.last.iter().enumerate() {
             let Some(played) = played.as_ref().filter(|it| !it.targets.is_empty()) else {
                 continue;
             };
             self.amounts[at] = played.amount;
-            self.slots[at]
-                .iter_mut()
-                .zip(&played.targets)
-                .for_each(|(slot, target)| *slot = *target);
+            for (slot, target) in self.slots[at].iter_mut().zip(&played.targets) {
+                *slot = *target;
+            }
             if at == seat {
-                self.passives
-                    .iter_mut()
-                    .zip(&played.passives)
-                    .for_each(|(slot, passive)| *slot = *passive);
+                for (slot, passive) in self.passives.iter_mut().zip(&played.passives) {
+                    *slot = *passive;
+                }
             }
         }
         let report = |at: usize| {
@@ -56,19 +56,20 @@ impl Reports {
             }
             Some(report)
         };
-        match game.is_guessing() {
-            true => json!({
+        if game.is_guessing() {
+            json!({
                 "last_guess_right": self.was_last_guess_right,
                 "candidates": living(enemy).filter(|at| !self.is_guessed_at[*at]).collect::<Vec<_>>(),
                 "enemy_last": report(1 - seat),
                 "passives": Vec::from_iter(IndexMap::<_, _>::from_iter(self.passives)),
-            }),
-            false => json!({
+            })
+        } else {
+            json!({
                 "own": game.own().map(|it| (it.kind, it.health, it.attack)),
                 "enemy": enemy.map(|it| (it.is_revealed.then_some(it.kind), it.health)),
                 "own_last": report(seat),
                 "enemy_last": report(1 - seat),
-            }),
+            })
         }
     }
 }

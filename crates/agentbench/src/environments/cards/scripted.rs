@@ -15,8 +15,9 @@ pub enum Player {
 
 /// Plays one game of the Card Game, and gives the player's score from 0 to 1.
 pub fn play_scripted(player: Player, opponent: Strategy, moves_first: bool, seed: u64) -> f64 {
-    let (mut game, mut opponent, mut chance) =
-        (Game::new([KINDS; 2]), Opponent::new(opponent), Chance::new(seed));
+    let mut game = Game::new([KINDS; 2]);
+    let mut opponent = Opponent::new(opponent);
+    let mut chance = Chance::new(seed);
     let seat = usize::from(!moves_first);
     loop {
         opponent.play_until(seat, &mut game, &mut chance);
@@ -30,7 +31,8 @@ pub fn play_scripted(player: Player, opponent: Strategy, moves_first: bool, seed
 
 impl Player {
     pub(super) fn choose(self, game: &Game, dice: &mut fastrand::Rng) -> Move {
-        let (own, enemy) = (game.own(), game.enemy());
+        let own = game.own();
+        let enemy = game.enemy();
         if game.is_guessing() {
             let Some(target) = dice.choice(hidden(enemy).collect::<Vec<_>>()) else {
                 return Move::Pass;

@@ -1,9 +1,11 @@
+//! Checks the game and its opponents against games that were recorded on upstream's engine.
+
 use serde_json::{Value, json};
 use workbench_core::episode::{CONTEXT_EXCEEDED, Ending, Environment, Record, Reply};
 
 use super::engine::{Game, KINDS, Move};
 use super::opponents::{Opponent, Strategy};
-use super::play::{Match, Seat};
+use super::play::{Match, ModelPlayer};
 use super::{CardGame, Pairing, Player, play_scripted};
 use crate::environments::testing::{self, each, records};
 
@@ -24,9 +26,10 @@ fn recorded_move(recorded: &Value) -> Move {
 }
 
 fn replay(record: &Value) {
-    let (id, scored) = (&record["id"], record["scored_seat"].as_u64().unwrap() as usize);
+    let id = &record["id"];
+    let scored = record["scored_seat"].as_u64().unwrap() as usize;
     let placement = [0, 1].map(|seat| [0, 1, 2, 3].map(|at| kind(&record["placement"][seat][at])));
-    let mut seat = Seat::new(Game::new(placement), scored, testing::texts(&CardGame));
+    let mut seat = ModelPlayer::new(Game::new(placement), scored, testing::texts(&CardGame));
     let strategy = |seat: usize| {
         if record["players"][seat] == "baseline1" {
             Strategy::Baseline1
@@ -36,8 +39,8 @@ fn replay(record: &Value) {
     };
     let mut opponents = [0, 1].map(|seat| Opponent::new(strategy(seat)));
     for (number, step) in each(&record["steps"]).enumerate() {
-        let (mover, expected) =
-            (step["seat"].as_u64().unwrap() as usize, recorded_move(&step["move"]));
+        let mover = step["seat"].as_u64().unwrap() as usize;
+        let expected = recorded_move(&step["move"]);
         if record["players"][mover] == "model" {
             for (attempt, reply) in each(&step["replies"]).enumerate() {
                 assert_eq!(seat.ask(), step["shown"], "{id} step {number}");
@@ -49,7 +52,7 @@ fn replay(record: &Value) {
                     );
                 }
                 match reply.as_str() {
-                    Some(text) => seat.hear(Reply::saying(text)),
+                    Some(text) => seat.take_reply(Reply::saying(text)),
                     None => seat.leave(&Ending::Failed(CONTEXT_EXCEEDED.to_owned())),
                 }
             }
@@ -76,7 +79,8 @@ fn replay(record: &Value) {
             "alive": sides.map(|side| side.map(|it| u8::from(it.is_alive))),
         });
         assert_eq!(after, step["after"], "{id} step {number}");
-        if let Some(played) = seat.game.last[mover].as_ref().filter(|_| step["amount"].is_number())
+        if step["amount"].is_number()
+            && let Some(played) = &seat.game.last[mover]
         {
             assert_eq!(
                 json!([played.amount, played.passives]),

@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde_json::Value;
 use workbench_core::python::{self, Literal};
 
+/// An agent's answer, split into the items that are compared with a task's labels.
 #[derive(Serialize)]
 pub struct Answer {
     /// `None` for an item that is no string, which can equal no label.
@@ -31,22 +32,15 @@ impl Answer {
         let text = |item| if let Literal::Text(text) = item { Some(text) } else { None };
         Answer { answer_items: items.into_iter().map(text).collect(), answer_number }
     }
-}
 
-impl Answer {
-    /// As `sql/views/agentbench.sql` grades other people's answers.
+    /// Whether it equals the labels, as a number or as a set. `sql/views/agentbench.sql` grades imported answers alike.
     pub fn is_right(&self, labels: &[String]) -> bool {
-        match (self.answer_number, label_number(labels)) {
-            (Some(answer), Some(label)) => answer == label,
-            _ => {
-                let is_label =
-                    |item: &Option<String>| item.as_ref().is_some_and(|it| labels.contains(it));
-                self.answer_items.iter().all(is_label)
-                    && labels
-                        .iter()
-                        .all(|it| self.answer_items.iter().flatten().any(|item| item == it))
-            }
+        if let (Some(answer), Some(label)) = (self.answer_number, label_number(labels)) {
+            return answer == label;
         }
+        let is_label = |item: &Option<String>| item.as_ref().is_some_and(|it| labels.contains(it));
+        self.answer_items.iter().all(is_label)
+            && labels.iter().all(|it| self.answer_items.iter().flatten().any(|item| item == it))
     }
 }
 

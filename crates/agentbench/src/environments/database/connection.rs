@@ -6,17 +6,18 @@ use workbench_core::episode::Outage;
 use workbench_core::helper::Helper;
 use workbench_mysql::Cell;
 
-use super::engine::{Answer, HELPER, Request, Row, Table};
+use super::engine::{HELPER, Request, Response, Row, Table};
 
-/// Starting a process takes longer than most episodes' SQL, so those that are done with are used again.
+/// Helpers that no episode is using. They are kept because starting a process takes longer than most episodes' SQL.
 static IDLE: Mutex<Vec<Helper>> = Mutex::new(Vec::new());
 const MAX_IDLE: usize = 16;
 
+/// A handle on one episode's database. If its helper is killed, the next call starts another.
 pub struct Connection {
     table: Table,
     /// The calls that ran to their end, from which a new helper catches up.
     calls: Vec<String>,
-    /// What in them we could not run as MySQL does.
+    /// A note on each thing in those calls that we could not run as MySQL does.
     pub unlike_mysql: Vec<String>,
     helper: Option<Helper>,
     /// Why the table is missing or empty, if it could not be loaded.
@@ -40,29 +41,26 @@ impl Connection {
         Ok(())
     }
 
-    /// Gives a call's rows, or its error.
+    /// Runs an agent's SQL, and gives its rows or the error to show the agent.
     pub async fn execute(&mut self, mysql: &str) -> Result<Result<Vec<Row>, String>, Outage> {
-        Ok(
-            match self.take_helper().await?.ask::<Answer>(&Request::Execute(mysql.to_owned())).await
-            {
-                Ok((helper, Answer { rows, unlike_mysql })) => {
-                    self.helper = Some(helper);
-                    self.calls.push(mysql.to_owned());
-                    self.unlike_mysql.extend(unlike_mysql);
-                    rows.map(|rows| {
-                        rows.into_iter()
-                            .map(|row| row.into_iter().map(Cell::into_literal).collect())
-                            .collect()
-                    })
-                }
-                Err(ended) => {
-                    self.unlike_mysql.push(format!("A query that {ended}"));
-                    Err(format!("The query {ended}"))
-                }
-            },
-        )
+        let helper = self.take_helper().await?;
+        let request = Request::Execute(mysql.to_owned());
+        let (helper, response) = match helper.ask::<Response>(&request).await {
+            Ok(answered) => answered,
+            Err(ended) => {
+                self.unlike_mysql.push(format!("A query that {ended}"));
+                return Ok(Err(format!("The query {ended}")));
+            }
+        };
+        self.helper = Some(helper);
+        self.calls.push(mysql.to_owned());
+        self.unlike_mysql.extend(response.unlike_mysql);
+        let literals =
+            |row: Vec<Cell>| -> Row { row.into_iter().map(Cell::into_literal).collect() };
+        Ok(response.rows.map(|rows| rows.into_iter().map(literals).collect()))
     }
 
+    /// Takes this connection's helper, or else sets up an idle or new one with the table and the calls so far.
     async fn take_helper(&mut self) -> Result<Helper, Outage> {
         if let Some(helper) = self.helper.take() {
             return Ok(helper);
@@ -70,12 +68,13 @@ impl Connection {
         let failed = |cause: &dyn std::fmt::Display| {
             Outage::Passing(format!("the process for its database {cause}"))
         };
-        let (open, used) = (Request::Open(self.table.clone()), idle().pop());
-        let opened = match used {
-            Some(helper) => helper.ask::<Answer>(&open).await.ok(),
+        let open = Request::Open(self.table.clone());
+        let idle_helper = idle().pop();
+        let opened = match idle_helper {
+            Some(helper) => helper.ask::<Response>(&open).await.ok(),
             None => None,
         };
-        let (mut helper, answer) = match opened {
+        let (mut helper, response) = match opened {
             Some(opened) => opened,
             None => {
                 let helper = Helper::start(HELPER.0)
@@ -83,10 +82,10 @@ impl Connection {
                 helper.ask(&open).await.map_err(|cause| failed(&cause))?
             }
         };
-        self.load_error = answer.rows.err();
+        self.load_error = response.rows.err();
         for call in &self.calls {
             (helper, _) = helper
-                .ask::<Answer>(&Request::Execute(call.clone()))
+                .ask::<Response>(&Request::Execute(call.clone()))
                 .await
                 .map_err(|cause| failed(&cause))?;
         }

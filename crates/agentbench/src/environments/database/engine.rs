@@ -8,13 +8,13 @@ use workbench_mysql::{Cell, Database, Failure, Value};
 
 pub const HELPER: Job = ("mysql", || Box::new(server()));
 
-/// Far more than fit in an observation, or than any task's table has.
+/// The most rows that a call returns. It is far more than fit in an observation, or than any task's table has.
 const MAX_ROWS: usize = 10_000;
 const MAX_RESULT_BYTES: usize = 8 << 20;
 
 pub type Row = Vec<Literal>;
 
-/// All of its columns are text.
+/// A task's table, all of whose columns are text.
 #[derive(Clone, Deserialize, Serialize)]
 pub struct Table {
     pub name: String,
@@ -29,8 +29,9 @@ pub enum Request {
     Execute(String),
 }
 
+/// What the helper sends back for a [`Request`].
 #[derive(Deserialize, Serialize)]
-pub struct Answer {
+pub struct Response {
     pub rows: Result<Vec<Vec<Cell>>, String>,
     /// What in the call we cannot run as MySQL does.
     pub unlike_mysql: Option<String>,
@@ -47,7 +48,8 @@ fn server() -> impl FnMut(&str) -> String {
             Ok(Request::Execute(sql)) => database.call(&sql),
             Err(cause) => Err(Failure::Refused(cause.to_string())),
         };
-        let (mut unlike_mysql, mut size) = (database.approximated.take(), 0);
+        let mut unlike_mysql = database.approximated.take();
+        let mut size = 0;
         let fits = |row: &&Vec<Value>| {
             let fits = size <= MAX_RESULT_BYTES;
             size += row.iter().map(|it| it.text().len()).sum::<usize>();
@@ -65,6 +67,6 @@ fn server() -> impl FnMut(&str) -> String {
                 Err(format!("{} is not supported here", unlike_mysql.insert(what)))
             }
         };
-        serde_json::to_string(&Answer { rows, unlike_mysql }).unwrap_or_default()
+        serde_json::to_string(&Response { rows, unlike_mysql }).unwrap_or_default()
     }
 }

@@ -7,36 +7,34 @@ use workbench_core::python::{self, Literal};
 use super::engine::Row;
 
 const TOLERANCE: f64 = 0.01;
-/// MySQL cuts a `GROUP_CONCAT` here, and the stored hashes came from one.
+/// How much of the joined row hashes is hashed. MySQL cuts a `GROUP_CONCAT` here, and the stored hashes came from
+/// one.
 const MAX_HASHED_BYTES: usize = 1024;
 const MEANS_ZERO: [&str; 9] =
     ["", "none", "null", "undefined", "nan", "inf", "infinity", "-inf", "-infinity"];
 
+/// Whether the answer's items are the labels, in any order. Numbers may differ by the tolerance.
 pub fn is_right(answer: &Value, labels: &[String]) -> bool {
     let answers: Vec<_> = items_of(answer).iter().map(|it| cleaned(it)).collect();
     let labels: Vec<_> = labels.iter().map(|it| cleaned(it)).collect();
     let numbers = |items: &[String]| {
         items.iter().map(|it| it.trim().parse().ok()).collect::<Option<Vec<f64>>>()
     };
-    match numbers(&answers).zip(numbers(&labels)) {
-        Some((answers, mut labels)) => {
-            let has_as_many = answers.len() == labels.len();
-            let mut claim = |answer: &f64| {
-                labels
-                    .iter()
-                    .position(|label| (answer - label).abs() <= TOLERANCE)
-                    .map(|at| labels.remove(at))
-            };
-            has_as_many && answers.iter().all(|it| claim(it).is_some())
-        }
-        None => {
-            answers.iter().all(|it| labels.contains(it))
-                && labels.iter().all(|it| answers.contains(it))
-        }
+    let (Some(answer_numbers), Some(mut unmatched)) = (numbers(&answers), numbers(&labels)) else {
+        return answers.iter().all(|it| labels.contains(it))
+            && labels.iter().all(|it| answers.contains(it));
+    };
+    for answer in answer_numbers {
+        let Some(at) = unmatched.iter().position(|label| (answer - label).abs() <= TOLERANCE)
+        else {
+            return false;
+        };
+        unmatched.remove(at);
     }
+    unmatched.is_empty()
 }
 
-/// In the form in which tasks store it.
+/// Hashes a table's rows, in the form of a task's `answer_md5`.
 pub fn table_hash(rows: &[Row]) -> String {
     let hash = |bytes: &[u8]| format!("{:x}", Md5::digest(bytes));
     let of_row = |row: &Row| {
@@ -55,12 +53,17 @@ pub fn table_hash(rows: &[Row]) -> String {
     }
 }
 
-/// A line for each row that only one of the two has, and for each wrong cell of a row that is otherwise right.
+/// Describes how two tables differ: a line for each row that only one has, and for each wrong cell of a similar row.
 pub fn difference(columns: &[&str], expected: Vec<Row>, mut actual: Vec<Row>) -> Vec<String> {
-    let is_missing =
-        |row: &Row| actual.iter().position(|it| it == row).map(|at| actual.remove(at)).is_none();
-    let (missing, mut lines): (Vec<_>, _) =
-        (expected.into_iter().filter(is_missing).collect(), Vec::new());
+    let mut missing = Vec::new();
+    for row in expected {
+        if let Some(at) = actual.iter().position(|it| *it == row) {
+            actual.remove(at);
+        } else {
+            missing.push(row);
+        }
+    }
+    let mut lines = Vec::new();
     let text = |cell: &Literal| {
         if *cell == Literal::Constant("None") {
             "NULL".to_owned()
@@ -117,6 +120,7 @@ fn items_of(answer: &Value) -> Vec<String> {
     }
 }
 
+/// An item without its quotes, percent sign or commas, and with any word for nothing turned into `0`.
 fn cleaned(item: &str) -> String {
     let item = item.trim().trim_matches(['\'', '"']).trim();
     if let Some(percentage) = item.strip_suffix('%') {

@@ -27,21 +27,21 @@ use workbench_core::error::{InputError, Result};
 use workbench_core::python::Literal;
 use workbench_core::table_file::{Column, read_rows};
 
-use crate::task_files::{self, ELSEWHERE, Home};
+use crate::task_files::{self, KnownFile, OTHER_FILE};
 use crate::task_sets::{self, FC, V0_2};
 
-const FILES: [Home; 3] = [
+const FILES: [KnownFile; 3] = [
     ("dbbench/standard.jsonl", V0_2, "std"),
     ("dbbench/standard.fc.jsonl", FC, "std"),
     ("dbbench/dev.jsonl", V0_2, "dev"),
 ];
-/// Lists the tasks whose labels are wrong. It is no part of AgentBench.
+/// The file that lists the tasks whose labels are wrong. It is no part of AgentBench.
 const AUDIT: &str = "dbbench/audit.csv";
 
 pub struct Database;
 
 impl Benchmark for Database {
-    /// With its release.
+    /// A task and the release that it is played under.
     type Task = (&'static str, Arc<TableTask>);
     type Environment = Attempt;
 
@@ -72,8 +72,8 @@ impl Benchmark for Database {
         // Each has a process of its own, which is 4 MB with a usual table.
         tasks.episode_bytes = 8 << 20;
         if set.release == FC {
-            (tasks.system_prompt, tasks.tools) =
-                (setup.texts.get("fc.system").to_owned(), play::tools(&setup.texts));
+            tasks.system_prompt = setup.texts.get("fc.system").to_owned();
+            tasks.tools = play::tools(&setup.texts);
         }
         Ok(tasks)
     }
@@ -87,7 +87,7 @@ impl Benchmark for Database {
     }
 
     fn data_files(&self, path: &Path, is_named: bool) -> Option<Vec<PathBuf>> {
-        task_files::claim(path, is_named, &FILES, ["description", "table_info"])
+        task_files::data_files(path, is_named, &FILES, ["description", "table_info"])
             .or_else(|| path.ends_with(AUDIT).then(|| vec![path.to_owned()]))
     }
 
@@ -95,10 +95,10 @@ impl Benchmark for Database {
         if path.ends_with(AUDIT) {
             return Ok(Data { flagged: read_audit(path)?, ..Data::default() });
         }
-        let (items, (name, release, split)) =
-            (task_files::read_items(path)?, task_files::home_of(path, &FILES).unwrap_or(ELSEWHERE));
-        let release = if split == "std" && is_mended_set(&items) { FC } else { release };
-        let mut tasks = task_files::stored(&items, (name, release, split), "description");
+        let items = task_files::read_items(path)?;
+        let (name, release, split) = task_files::known_file(path, &FILES).unwrap_or(OTHER_FILE);
+        let release = if split == "std" && is_fc_set(&items) { FC } else { release };
+        let mut tasks = task_files::stored_tasks(&items, (name, release, split), "description");
         for (position, (task, item)) in tasks.iter_mut().zip(&items).enumerate() {
             task.kind = item["type"][0].as_str().map(str::to_owned);
             let labels = match task.kind.as_deref() {
@@ -117,21 +117,20 @@ impl Benchmark for Database {
     }
 }
 
+/// The indexes of the tasks whose labels the audit calls wrong.
 fn read_audit(path: &Path) -> Result<Vec<String>, InputError> {
-    let flags = read_rows(
-        path,
-        &[Column::required(&["index"]), Column::required(&["label_status"])],
-        |row| {
-            Ok(row
-                .parsed::<u32>(0, "a whole number")?
-                .filter(|_| row.text(1).trim().eq_ignore_ascii_case("wrong")))
-        },
-    )?;
+    let columns = [Column::required(&["index"]), Column::required(&["label_status"])];
+    let flags = read_rows(path, &columns, |row| {
+        let index = row.parsed::<u32>(0, "a whole number")?;
+        let is_wrong = row.text(1).trim().eq_ignore_ascii_case("wrong");
+        Ok(if is_wrong { index } else { None })
+    })?;
     Ok(flags.into_iter().flatten().map(|index| index.to_string()).collect())
 }
 
-/// Both releases call their 300 tasks `standard.jsonl`. In v0.2's, the table of task 13 has a column twice.
-fn is_mended_set(items: &[Value]) -> bool {
+/// Whether these are the function-calling release's tasks. Both releases call their 300 tasks `standard.jsonl`, but
+/// in v0.2's the table of task 13 has a column twice.
+fn is_fc_set(items: &[Value]) -> bool {
     let columns = items.get(13).and_then(|it| it["table"]["table_info"]["columns"].as_array());
     let mut names = HashSet::new();
     items.len() == 300

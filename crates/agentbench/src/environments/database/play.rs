@@ -17,6 +17,7 @@ use crate::task_sets::{self, FC, SUBMITTED};
 pub const MAX_ROUNDS: u32 = 15;
 const MAX_CHARACTERS: usize = 800;
 
+/// One episode: the agent's conversation, and the database that its statements run on.
 pub struct Attempt {
     task: Arc<TableTask>,
     is_fc: bool,
@@ -45,19 +46,21 @@ pub fn statement_in(reply: &str) -> Option<String> {
 
 impl Attempt {
     pub async fn start(task: Arc<TableTask>, release: &str, texts: Texts) -> Result<Self, Outage> {
-        let (mut database, is_fc) = (Connection::new(task.table()), release == FC);
+        let is_fc = release == FC;
+        let mut database = Connection::new(task.table());
         database.open().await?;
         // Five tables of v0.2 load in no MySQL either, and upstream plays on without them.
-        if let Some(cause) = database.load_error.as_ref().filter(|_| is_fc) {
+        if is_fc && let Some(cause) = &database.load_error {
             return Err(Outage::Passing(format!("its table cannot be loaded: {cause}")));
         }
-        let turn = match is_fc {
-            true => Turn::with_tools(texts.get("fc.system"), &task.request(), tools(&texts)),
-            false => Turn::of_texts([
+        let turn = if is_fc {
+            Turn::with_tools(texts.get("fc.system"), &task.request(), tools(&texts))
+        } else {
+            Turn::of_texts([
                 texts.get("v0.2.rules"),
                 texts.get("v0.2.acknowledgement"),
                 &task.request(),
-            ]),
+            ])
         };
         Ok(Attempt { task, is_fc, texts, database, turn, num_statements: 0 })
     }
@@ -75,10 +78,8 @@ impl Attempt {
                 Ok(answer) => {
                     self.turn.answer(call, Observation::data(SUBMITTED));
                     let is_right = grading::is_right(answer, &self.task.labels());
-                    return Ok(Some(
-                        self.grade("completed", Some(Literal::from(answer).into_text()), is_right)
-                            .await,
-                    ));
+                    let answer = Literal::from(answer).into_text();
+                    return Ok(Some(self.grade("completed", Some(answer), is_right).await));
                 }
             };
             self.turn.answer(call, observation);
@@ -89,21 +90,20 @@ impl Attempt {
     async fn step_in_v0_2(&mut self, reply: &str) -> Result<Option<Grade>, Outage> {
         let has_rounds_left = self.num_statements < MAX_ROUNDS;
         let answer = regex!("\nFinal Answer:(.*)").captures(reply).map(|found| found[1].to_owned());
-        let (status, answer) =
-            match (is_operation(reply) && has_rounds_left, statement_in(reply), answer) {
-                (true, Some(statement), _) => {
-                    let observation = self.execute(&statement).await?;
-                    self.turn.say(observation);
-                    return Ok(None);
-                }
-                (false, _, answer)
-                    if !has_rounds_left && answer.as_ref().is_none_or(String::is_empty) =>
-                {
-                    ("task limit reached", None)
-                }
-                (false, _, Some(answer)) => ("completed", Some(answer)),
-                _ => ("agent validation failed", None),
-            };
+        let (status, answer) = if has_rounds_left && is_operation(reply) {
+            if let Some(statement) = statement_in(reply) {
+                let observation = self.execute(&statement).await?;
+                self.turn.say(observation);
+                return Ok(None);
+            }
+            ("agent validation failed", None)
+        } else if !has_rounds_left && answer.as_ref().is_none_or(String::is_empty) {
+            ("task limit reached", None)
+        } else if answer.is_some() {
+            ("completed", answer)
+        } else {
+            ("agent validation failed", None)
+        };
         let is_right = answer
             .as_ref()
             .is_some_and(|it| Answer::read(&json!(it)).is_right(&self.task.labels()));
@@ -125,7 +125,7 @@ impl Attempt {
         })
     }
 
-    /// A write is graded by its table, whatever the answer.
+    /// Grades a read by its answer, and a write by the table that it left, whatever the answer.
     async fn grade(
         &mut self,
         status: &str,
@@ -133,12 +133,11 @@ impl Attempt {
         is_answer_right: bool,
     ) -> Grade {
         let (is_right, cause) = match &self.task.answer_md5 {
-            None => (
-                is_answer_right,
-                answer
-                    .is_none()
-                    .then(|| "No answer was given in the form that the rules ask for".to_owned()),
-            ),
+            None if answer.is_some() => (is_answer_right, None),
+            None => {
+                let cause = "No answer was given in the form that the rules ask for";
+                (is_answer_right, Some(cause.to_owned()))
+            }
             Some(hash) => match self.task.rows_in(&mut self.database).await {
                 Ok(rows) if grading::table_hash(&rows) == *hash => (true, None),
                 Ok(rows) => (false, Some(self.task.difference(rows).await)),
@@ -166,6 +165,7 @@ impl Environment for Attempt {
             Reply::saying("Action: Answer\nFinal Answer: []")
         })
     }
+
     fn turn(&self) -> &Turn {
         &self.turn
     }
@@ -180,7 +180,7 @@ impl Environment for Attempt {
         Ok(grade.map(Record::from))
     }
 
-    /// In v0.2 a right table counts however the episode ended.
+    /// Grades an episode that was cut short. In v0.2 a right table counts however the episode ended.
     async fn finish(&mut self, ending: Ending) -> Record {
         let grade = Grade {
             expected: self.task.labels(),

@@ -17,16 +17,16 @@ pub struct TableTask {
     description: String,
     #[serde(default)]
     add_description: String,
-    table: WrittenTable,
+    table: TableDefinition,
     label: Vec<Value>,
     #[serde(default, rename = "type")]
     kinds: Vec<String>,
-    /// Only a write has it.
+    /// The hash of the table that the change should leave. Only a write has one.
     pub answer_md5: Option<String>,
 }
 
 #[derive(Deserialize)]
-struct WrittenTable {
+struct TableDefinition {
     table_name: String,
     table_info: Contents,
 }
@@ -57,7 +57,7 @@ impl TableTask {
     }
 
     pub fn table(&self) -> Table {
-        let WrittenTable { table_name, table_info: Contents { columns, rows } } = &self.table;
+        let TableDefinition { table_name, table_info: Contents { columns, rows } } = &self.table;
         let cell = |value: &Value| (!value.is_null()).then(|| Literal::from(value).into_text());
         Table {
             name: table_name.clone(),
@@ -66,7 +66,7 @@ impl TableTask {
         }
     }
 
-    /// The task's own columns as text, in its order.
+    /// Reads the task's table back from a database: its original columns, as text and in their original order.
     pub async fn rows_in(&self, database: &mut Connection) -> Result<Vec<Row>, String> {
         let quoted = |name: &str| format!("`{}`", name.replace('`', "``"));
         let columns: Vec<_> = self
@@ -107,7 +107,7 @@ impl TableTask {
     }
 }
 
-/// What an imported sample left wrong in its table, found by running its statements again. `answer` is the hash
+/// Explains what an imported sample left wrong in its table, by running its statements again. `answer` is the hash
 /// that it recorded, if it has one.
 pub fn explain_write(
     definition: &str,
@@ -134,11 +134,11 @@ pub fn explain_write(
         if task.answer_md5.as_ref() == Some(&hash) {
             return Some("Run again here, its statements leave the right table, so it failed for another reason".to_owned());
         }
-        let doubt = if answer == Some(&hash) {
+        let caveat = if answer == Some(&hash) {
             ""
         } else {
             "As its statements run here, which may differ from MySQL:\n"
         };
-        Some(format!("{doubt}{}", task.difference(rows).await))
+        Some(format!("{caveat}{}", task.difference(rows).await))
     })
 }

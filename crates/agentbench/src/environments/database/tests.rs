@@ -1,3 +1,5 @@
+//! Checks our SQL engine against calls that were recorded on MySQL.
+
 use serde_json::Value as Json;
 use workbench_mysql::{Database, Failure, as_literals, printed};
 
@@ -24,7 +26,7 @@ fn cells(printed: &str) -> Vec<Vec<String>> {
     rows
 }
 
-/// What we give for the first call that differs.
+/// Describes the first call of a case whose result differs from MySQL's, or a table that differs afterwards.
 fn disagreement(case: &Json, tasks: &[Json]) -> Option<String> {
     let table = serde_json::from_value::<TableTask>(
         tasks[case["index"].as_u64().unwrap() as usize].clone(),
@@ -41,9 +43,9 @@ fn disagreement(case: &Json, tasks: &[Json]) -> Option<String> {
         };
         let comparable = |text: &str| {
             let mut rows = cells(text);
-            rows.sort_by_key(|row| {
-                row.iter().filter(|_| case["ordered"] == false).cloned().collect::<Vec<_>>()
-            });
+            if case["ordered"] == false {
+                rows.sort();
+            }
             (rows, text.starts_with('['))
         };
         if ours.as_deref().ok().map(comparable) != expected.as_str().map(comparable) {

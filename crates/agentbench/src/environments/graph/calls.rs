@@ -8,7 +8,7 @@ use workbench_core::python::{self, is_space};
 use super::Question;
 use super::tree::{Step, Trees, Wanted};
 
-/// Each with its parameters.
+/// The name of each operation, with the names of its parameters.
 pub const OPERATIONS: [(&str, &[&str]); 7] = [
     ("get_relations", &["variable"]),
     ("get_neighbors", &["variable", "relation"]),
@@ -23,22 +23,24 @@ pub const OPERATIONS: [(&str, &[&str]); 7] = [
 pub struct Variables {
     pub question: Question,
     trees: Trees,
-    /// Each one's tree and type.
+    /// The tree and the type of each variable, by its number.
     variables: Vec<(usize, String)>,
     /// The predicates of each tree that has been evaluated.
     predicates: HashMap<usize, Vec<String>>,
-    /// The trees whose relations, or else attributes, the agent has asked for.
+    /// The lists that the agent has asked for, each as a tree and whether it was of attributes or of relations.
     listed: HashSet<(usize, bool)>,
-    /// The calls of v0.2 that worked.
+    /// The calls that worked, as the agent wrote them. Only v0.2 records them.
     pub actions: Vec<String>,
 }
 
+/// What a call that worked gives the agent.
 pub enum Outcome {
     Listed(Vec<String>),
     /// The new variable's number and type.
     Made(usize, String),
 }
 
+/// Why a call gave nothing.
 pub enum Fault {
     /// The name of the check that the call failed.
     Agent(&'static str),
@@ -53,11 +55,17 @@ enum Argument<'a> {
 
 impl Variables {
     pub fn new(question: Question) -> Self {
-        let (trees, variables, predicates, listed, actions) = Default::default();
-        Variables { question, trees, variables, predicates, listed, actions }
+        Variables {
+            question,
+            trees: Trees::default(),
+            variables: Vec::new(),
+            predicates: HashMap::new(),
+            listed: HashSet::new(),
+            actions: Vec::new(),
+        }
     }
 
-    /// The spellings of a variable's members.
+    /// A variable's members, written as the labels write them.
     pub async fn members(&self, variable: usize) -> Result<Vec<String>, Fault> {
         let (tree, _) = self.variables.get(variable).ok_or(Fault::Agent("bad_final"))?;
         let members = self.ask(*tree, Wanted::Members).await?;
@@ -95,7 +103,8 @@ impl Variables {
         self.apply(&call.name, &arguments).await
     }
 
-    /// Upstream's quirk: a name with a comma, a `)` or `variable ` in it cannot be passed.
+    /// Makes the call of `name` in a line. Upstream's quirk: an argument with a comma, a `)` or `variable ` in it
+    /// cannot be passed.
     async fn call_named(&mut self, name: &str, line: &str) -> Result<Outcome, Fault> {
         parameters_of(name)?;
         let inside = line.split_once(&format!("{name}(")).and_then(|(_, rest)| {
@@ -103,8 +112,8 @@ impl Variables {
         });
         let mut texts: Vec<_> = inside.ok_or(Fault::Agent("bad_arguments"))?.split(',').collect();
         for at in 1..texts.len() {
-            (texts[at - 1], texts[at]) =
-                (texts[at - 1].trim_end_matches(is_space), texts[at].trim_start_matches(is_space));
+            texts[at - 1] = texts[at - 1].trim_end_matches(is_space);
+            texts[at] = texts[at].trim_start_matches(is_space);
         }
         let question = self.question.clone();
         let argument = |&text| {
@@ -120,6 +129,8 @@ impl Variables {
         Ok(outcome)
     }
 
+    /// Reads an argument as a variable's number, or else as the name of an entity, or else as the text that was
+    /// written.
     fn resolve<'a>(
         &self,
         question: &'a Question,
@@ -141,15 +152,15 @@ impl Variables {
     async fn apply(&mut self, name: &str, arguments: &[Argument<'_>]) -> Result<Outcome, Fault> {
         let (step, kind) = match (name, arguments) {
             ("get_relations", &[start]) => {
-                let tree = self.start(start)?;
+                let tree = self.tree_of(start)?;
                 return self.list(tree, false).await.map(Outcome::Listed);
             }
             ("get_attributes", &[of]) => {
                 return self.list(self.variable(of)?.0, true).await.map(Outcome::Listed);
             }
             ("get_neighbors", &[start, relation]) => {
-                let from = self.start(start)?;
-                let (relation, range) = self.listed(from, relation, false).await?;
+                let from = self.tree_of(start)?;
+                let (relation, range) = self.find_predicate(from, relation, false).await?;
                 (Step::Hop { from, relation }, range)
             }
             ("intersection", &[first, second]) => {
@@ -162,7 +173,7 @@ impl Variables {
             }
             ("argmax" | "argmin", &[of, attribute]) => {
                 let (of, kind) = self.variable(of)?;
-                let (attribute, range) = self.listed(of, attribute, true).await?;
+                let (attribute, range) = self.find_predicate(of, attribute, true).await?;
                 (Step::Best { of, attribute, range, is_largest: name == "argmax" }, kind)
             }
             ("count", &[of]) => (Step::Count(self.variable(of)?.0), "type.int".to_owned()),
@@ -180,7 +191,7 @@ impl Variables {
     }
 
     /// The tree of a variable or an id. Upstream's quirk: it refuses the ids that start with `g.`.
-    fn start(&mut self, argument: Argument<'_>) -> Result<usize, Fault> {
+    fn tree_of(&mut self, argument: Argument<'_>) -> Result<usize, Fault> {
         match argument {
             Argument::Variable(number) => Ok(self.variables[number].0),
             Argument::Text(id) if regex!(r"^[mf]\.[\pL\pN_]+$").is_match(id) => {
@@ -190,6 +201,7 @@ impl Variables {
         }
     }
 
+    /// Lists a tree's attributes or its relations, and notes that the agent has seen them.
     async fn list(&mut self, tree: usize, are_attributes: bool) -> Result<Vec<String>, Fault> {
         if !self.predicates.contains_key(&tree) {
             let mut names = self.ask(tree, Wanted::Predicates).await?;
@@ -206,23 +218,23 @@ impl Variables {
     }
 
     /// The predicate and its range, if the tree has it. In v0.2 the agent must also have seen the list.
-    async fn listed(
+    async fn find_predicate(
         &mut self,
         tree: usize,
         name: Argument<'_>,
         is_attribute: bool,
     ) -> Result<(String, String), Fault> {
-        let names = match self.question.is_fc || self.listed.contains(&(tree, is_attribute)) {
-            true => self.list(tree, is_attribute).await?,
-            false => Vec::new(),
-        };
-        let found = names.into_iter().find(|it| matches!(name, Argument::Text(name) if name == it));
-        let with_range =
-            |name: String| Some((self.question.graph.schema.get(&name)?.range.clone(), name));
-        found
-            .and_then(with_range)
-            .map(|(range, name)| (name, range))
-            .ok_or(Fault::Agent("not_listed"))
+        if !self.question.is_fc && !self.listed.contains(&(tree, is_attribute)) {
+            return Err(Fault::Agent("not_listed"));
+        }
+        let names = self.list(tree, is_attribute).await?;
+        if let Argument::Text(name) = name
+            && names.iter().any(|it| it == name)
+            && let Some(predicate) = self.question.graph.schema.get(name)
+        {
+            return Ok((name.to_owned(), predicate.range.clone()));
+        }
+        Err(Fault::Agent("not_listed"))
     }
 
     async fn ask(&self, tree: usize, wanted: Wanted) -> Result<Vec<String>, Fault> {

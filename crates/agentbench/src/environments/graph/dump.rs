@@ -16,11 +16,13 @@ pub struct Loaded {
     pub hash: String,
 }
 
-/// The list of relations may be imported later, so all is kept but the kinds of predicate that it never has.
+/// Writes a dump's triples to the database. The list of relations may be imported later, so every predicate is kept
+/// but for the kinds that it never lists.
 pub fn load(connection: &Connection, path: &Path, text: impl BufRead) -> Result<Loaded> {
     connection.execute_batch(sql!("graph", "begin_import"))?;
-    let (mut appender, mut hasher, mut num_triples) =
-        (connection.appender("unsorted")?, Sha256::new(), 0_u64);
+    let mut appender = connection.appender("unsorted")?;
+    let mut hasher = Sha256::new();
+    let mut num_triples = 0_u64;
     for (row, line) in (1..).zip(lines(text)) {
         let line = line.map_err(|cause| InputError::new(path, cause))?;
         let line = String::from_utf8_lossy(&line);
@@ -38,9 +40,9 @@ pub fn load(connection: &Connection, path: &Path, text: impl BufRead) -> Result<
         if !predicate.contains('/')
             && !["type.", "common."].iter().any(|start| predicate.starts_with(start))
         {
-            [subject, "\t", predicate, "\t", &object, "\n"]
-                .iter()
-                .for_each(|part| hasher.update(part));
+            for part in [subject, "\t", predicate, "\t", &object, "\n"] {
+                hasher.update(part);
+            }
             appender.append_row([subject, predicate, &object])?;
             num_triples += 1;
         }

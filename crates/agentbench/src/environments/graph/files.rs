@@ -15,10 +15,10 @@ use workbench_core::{counted, file_name, read_text};
 
 use super::dump;
 use super::tree::Predicate;
-use crate::task_files::{self, ELSEWHERE, Home};
+use crate::task_files::{self, KnownFile, OTHER_FILE};
 use crate::task_sets::V0_2;
 
-const QUESTIONS: [Home; 2] =
+const QUESTIONS: [KnownFile; 2] =
     [("knowledgegraph/std.json", V0_2, "std"), ("knowledgegraph/dev.json", V0_2, "dev")];
 const VOCABULARY: &str = "ontology/vocab.json";
 
@@ -28,50 +28,27 @@ struct Vocabulary {
     attributes: Vec<String>,
 }
 
-pub fn claim(path: &Path, is_named: bool) -> Option<Vec<PathBuf>> {
-    match path {
-        _ if path.ends_with(VOCABULARY) => {
-            Some(vec![path.to_owned(), path.with_file_name("fb_roles")])
-                .filter(|it| it[1].is_file())
-        }
-        _ if is_schema(path) || is_dump(path) => Some(vec![path.to_owned()]),
-        _ => task_files::claim(path, is_named, &QUESTIONS, ["question", "answer_argument"]),
+pub fn data_files(path: &Path, is_named: bool) -> Option<Vec<PathBuf>> {
+    if path.ends_with(VOCABULARY) {
+        let roles = path.with_file_name("fb_roles");
+        return roles.is_file().then(|| vec![path.to_owned(), roles]);
     }
+    if is_schema(path) || is_dump(path) {
+        return Some(vec![path.to_owned()]);
+    }
+    task_files::data_files(path, is_named, &QUESTIONS, ["question", "answer_argument"])
 }
 
 pub fn read(path: &Path, importing: &Importing<'_>) -> Result<Data, InputError> {
-    let schema: BTreeMap<_, _> = match path {
-        _ if is_dump(path) => return read_dump(path, importing),
-        _ if is_schema(path) => {
-            let columns = [
-                Column::required(&["name"]),
-                Column::required(&["kind"]),
-                Column::required(&["range"]),
-            ];
-            read_rows(path, &columns, |row| {
-                Ok(predicate(row.text(0), row.text(1) == "attribute", row.text(2)))
-            })?
-            .into_iter()
-            .collect()
-        }
-        _ if path.ends_with(VOCABULARY) => {
-            let (Vocabulary { relations, attributes }, roles) =
-                (read_json(path)?, read_text(&path.with_file_name("fb_roles"))?);
-            let ranges: HashMap<_, _> = roles
-                .lines()
-                .filter_map(|line| line.split(' ').nth(1).zip(line.split(' ').nth(2)))
-                .collect();
-            let listed = relations
-                .iter()
-                .map(|it| (it, false))
-                .chain(attributes.iter().map(|it| (it, true)));
-            listed
-                .map(|(name, is_attribute)| {
-                    predicate(name, is_attribute, ranges.get(name.as_str()).unwrap_or(&""))
-                })
-                .collect()
-        }
-        _ => return read_questions(path),
+    if is_dump(path) {
+        return read_dump(path, importing);
+    }
+    let schema = if is_schema(path) {
+        read_schema(path)?
+    } else if path.ends_with(VOCABULARY) {
+        read_ontology(path)?
+    } else {
+        return read_questions(path);
     };
     let summary = Some(format!("{} of Freebase", counted(schema.len() as u64, "predicate")));
     Ok(Data {
@@ -81,6 +58,7 @@ pub fn read(path: &Path, importing: &Importing<'_>) -> Result<Data, InputError> 
     })
 }
 
+/// Makes an entry of the schema.
 pub fn predicate(name: &str, is_attribute: bool, range: &str) -> (String, Predicate) {
     // Upstream's quirk: its database keeps this one number as text, and so sorts it as text.
     let range =
@@ -104,11 +82,36 @@ fn is_dump(path: &Path) -> bool {
         && path.is_file()
 }
 
+fn read_schema(path: &Path) -> Result<BTreeMap<String, Predicate>, InputError> {
+    let columns =
+        [Column::required(&["name"]), Column::required(&["kind"]), Column::required(&["range"])];
+    let predicates = read_rows(path, &columns, |row| {
+        Ok(predicate(row.text(0), row.text(1) == "attribute", row.text(2)))
+    })?;
+    Ok(predicates.into_iter().collect())
+}
+
+/// Reads a checkout's schema: the predicates in its vocabulary, with their ranges from `fb_roles` beside it.
+fn read_ontology(path: &Path) -> Result<BTreeMap<String, Predicate>, InputError> {
+    let Vocabulary { relations, attributes } = read_json(path)?;
+    let roles = read_text(&path.with_file_name("fb_roles"))?;
+    let ranges: HashMap<_, _> = roles
+        .lines()
+        .filter_map(|line| Some((line.split(' ').nth(1)?, line.split(' ').nth(2)?)))
+        .collect();
+    let entry = |name: &str, is_attribute: bool| {
+        predicate(name, is_attribute, ranges.get(name).copied().unwrap_or(""))
+    };
+    let relations = relations.iter().map(|name| entry(name, false));
+    let attributes = attributes.iter().map(|name| entry(name, true));
+    Ok(relations.chain(attributes).collect())
+}
+
 fn read_questions(path: &Path) -> Result<Data, InputError> {
     let items = task_files::read_items(path)?;
-    let mut tasks = task_files::stored(
+    let mut tasks = task_files::stored_tasks(
         &items,
-        task_files::home_of(path, &QUESTIONS).unwrap_or(ELSEWHERE),
+        task_files::known_file(path, &QUESTIONS).unwrap_or(OTHER_FILE),
         "question",
     );
     for (position, (task, item)) in tasks.iter_mut().zip(&items).enumerate() {
@@ -120,7 +123,8 @@ fn read_questions(path: &Path) -> Result<Data, InputError> {
 }
 
 fn read_dump(path: &Path, importing: &Importing<'_>) -> Result<Data, InputError> {
-    let (text, mut name) = (importing.open_text("Reading the graph (MiB)", path)?, String::new());
+    let text = importing.open_text("Reading the graph (MiB)", path)?;
+    let mut name = String::new();
     let file = DataFile::write(&importing.file(""), "2GB", |connection| {
         let dump::Loaded { num_triples, hash } = dump::load(connection, path, text)?;
         name = format!("{hash:.8} of {}", counted(num_triples, "triple"));

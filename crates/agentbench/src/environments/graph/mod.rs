@@ -34,6 +34,7 @@ const ROUNDS: u32 = 15;
 
 pub struct KnowledgeGraph;
 
+/// A task: a question, and the graph to answer it from.
 #[derive(Clone)]
 pub struct Question {
     entry: Entry,
@@ -45,7 +46,7 @@ pub struct Question {
 #[derive(Clone, Deserialize)]
 struct Entry {
     question: String,
-    /// Their ids by their names.
+    /// The id of each entity that the question mentions, by its name.
     entities: IndexMap<String, String>,
     answer: Vec<Value>,
 }
@@ -87,7 +88,7 @@ impl Benchmark for KnowledgeGraph {
         let (graph, name) = if set.split == STARTER {
             (Graph::starter()?, None)
         } else {
-            Graph::of(setup).map(|(graph, name)| (graph, Some(name)))?
+            Graph::open(setup).map(|(graph, name)| (graph, Some(name)))?
         };
         let graph = Arc::new(graph);
         let task = |Definition { sample_index, definition }: &Definition| {
@@ -102,8 +103,10 @@ impl Benchmark for KnowledgeGraph {
         let mut tasks = Tasks::new(definitions.iter().map(task).collect::<Result<_>>()?, ROUNDS);
         tasks.hash = content_hash(&definitions);
         // A smaller graph has shorter lists, which makes every task easier.
-        tasks.settings.extend(name.iter().map(|name| ("graph".to_owned(), json!(name))));
-        tasks.conditions.extend(name.map(|name| format!("graph {name}")));
+        if let Some(name) = name {
+            tasks.settings.insert("graph".to_owned(), json!(name));
+            tasks.conditions.push(format!("graph {name}"));
+        }
         Ok(tasks)
     }
 
@@ -115,7 +118,7 @@ impl Benchmark for KnowledgeGraph {
     }
 
     fn data_files(&self, path: &Path, is_named: bool) -> Option<Vec<PathBuf>> {
-        files::claim(path, is_named)
+        files::data_files(path, is_named)
     }
 
     fn read_data(&self, path: &Path, importing: &Importing<'_>) -> Result<Data, InputError> {
@@ -141,28 +144,23 @@ impl Graph {
         Ok(Graph { schema, source: Source::Embedded(file) })
     }
 
-    /// With the name that a run records it under.
-    fn of(setup: &Setup<'_>) -> Result<(Self, String)> {
+    /// Opens the user's SPARQL server or else the imported graph, and gives the name that a run records it under.
+    fn open(setup: &Setup<'_>) -> Result<(Self, String)> {
         let assets: BTreeMap<_, _> = setup.assets("")?;
         let schema = assets.get("schema").ok_or_else(|| {
             Error::Setting("the store has no list of relations; import a checkout of AgentBench, which has it in `src/server/tasks/knowledgegraph/ontology`".to_owned())
         })?;
-        let (source, name) = match (
-            setup.parameters.get("sparql"),
-            assets.get("file").zip(assets.get("name")),
-        ) {
-            (Some(url), _) => Server::new(url)
-                .map(|server| (server.name(), server))
-                .map(|(name, server)| (Source::Sparql(server), name))?,
-            (None, Some((file, name))) => {
-                (Source::Embedded(DataFile::open(&setup.file(file), "2GB")?), name.clone())
-            }
-            (None, None) => {
-                return Err(Error::Setting(
-                    "the store has no graph; download Freebase's last dump (32 GB; developers.google.com/freebase) and run \
-                     `workbench import freebase-rdf-latest.gz`, or give `--sparql URL` a server that has it (github.com/dki-lab/Freebase-Setup)".to_owned(),
-                ));
-            }
+        let (source, name) = if let Some(url) = setup.parameters.get("sparql") {
+            let server = Server::new(url)?;
+            let name = server.name();
+            (Source::Sparql(server), name)
+        } else if let (Some(file), Some(name)) = (assets.get("file"), assets.get("name")) {
+            (Source::Embedded(DataFile::open(&setup.file(file), "2GB")?), name.clone())
+        } else {
+            return Err(Error::Setting(
+                "the store has no graph; download Freebase's last dump (32 GB; developers.google.com/freebase) and run \
+                 `workbench import freebase-rdf-latest.gz`, or give `--sparql URL` a server that has it (github.com/dki-lab/Freebase-Setup)".to_owned(),
+            ));
         };
         Ok((Graph { schema: serde_json::from_str(schema)?, source }, name))
     }

@@ -12,6 +12,7 @@ use super::calls::{Fault, OPERATIONS, Outcome, Variables};
 use super::{Question, files};
 use crate::task_sets;
 
+/// One episode: the agent's conversation, and the variables that it has built.
 pub struct Search {
     pub(super) variables: Variables,
     texts: Texts,
@@ -25,28 +26,24 @@ impl Search {
             "question",
             &[("question", &question.entry.question), ("entities", &names.join(", "))],
         );
-        let turn = match question.is_fc {
-            true => {
-                let tools = OPERATIONS
-                    .iter()
-                    .map(|(name, parameters)| task_sets::tool(&texts, name, parameters).into());
-                Turn {
-                    reads_text: true,
-                    ..Turn::with_tools(texts.get("fc.system"), &request, tools.collect())
-                }
+        let turn = if question.is_fc {
+            let tools = OPERATIONS
+                .iter()
+                .map(|(name, parameters)| task_sets::tool(&texts, name, parameters).into());
+            Turn {
+                reads_text: true,
+                ..Turn::with_tools(texts.get("fc.system"), &request, tools.collect())
             }
-            false => {
-                let rules =
-                    ["v0.2.rules", "v0.2.acknowledgement"].map(|name| texts.get(name).to_owned());
-                Turn::of_texts(
-                    [rules.to_vec(), texts.messages("v0.2.example"), vec![request]].concat(),
-                )
-            }
+        } else {
+            let rules =
+                ["v0.2.rules", "v0.2.acknowledgement"].map(|name| texts.get(name).to_owned());
+            Turn::of_texts([rules.to_vec(), texts.messages("v0.2.example"), vec![request]].concat())
         };
         Search { variables: Variables::new(question), texts, turn }
     }
 
-    fn observed(&self, outcome: Result<Outcome, Fault>) -> Result<Observation, Outage> {
+    /// Words a call's outcome for the agent.
+    fn observation(&self, outcome: Result<Outcome, Fault>) -> Result<Observation, Outage> {
         let text = match outcome {
             Ok(Outcome::Listed(names)) => self.texts.fill("list", &[("names", &names.join(", "))]),
             Ok(Outcome::Made(number, kind)) => {
@@ -68,10 +65,12 @@ impl Search {
         Ok(Observation::data(text))
     }
 
+    /// Completes a grade by comparing the submitted members with the labels.
     fn graded(&self, grade: Grade, predicted: Vec<String>) -> Record {
         let Question { entry, is_fc, .. } = &self.variables.question;
         let expected = files::labels(&entry.answer).unwrap_or_default();
-        let (given, right) = (BTreeSet::from_iter(&predicted), BTreeSet::from_iter(&expected));
+        let given = BTreeSet::from_iter(&predicted);
+        let right = BTreeSet::from_iter(&expected);
         let num_shared = given.intersection(&right).count();
         let f1 = 2.0 * num_shared as f64 / (given.len() + right.len()).max(1) as f64;
         let is_exact = grade.status == "completed" && given == right;
@@ -108,7 +107,7 @@ impl Environment for Search {
         if is_fc && !reply.calls.is_empty() {
             for call in &reply.calls {
                 let outcome = self.variables.call_tool(call).await;
-                self.turn.answer(call, self.observed(outcome)?);
+                self.turn.answer(call, self.observation(outcome)?);
             }
             return Ok(None);
         }
@@ -131,7 +130,7 @@ impl Environment for Search {
             None if is_fc => Err(Fault::Agent("no_call")),
             None => self.variables.call_in_text(&text).await,
         };
-        self.turn.say(self.observed(outcome)?.text);
+        self.turn.say(self.observation(outcome)?.text);
         Ok(None)
     }
 

@@ -9,7 +9,7 @@ const RULES: &str = "You answer questions from a knowledge base, by building up 
 const SUBMITTING: &str =
     "Once a variable holds the answer, reply with `Final Answer: #n`, where n is its number.";
 
-/// In the order of the operations.
+/// What each operation does, in the order of [`OPERATIONS`].
 const DESCRIPTIONS: [&str; 7] = [
     "Lists the relations that lead away from an entity or a variable.",
     "Makes a variable of all that a relation leads to from an entity or a variable. Call `get_relations` first, to find the relation.",

@@ -11,9 +11,9 @@ use workbench_core::{excerpt, http, limits};
 
 use super::tree::{NAMESPACE, Query, Step, Trees, Wanted};
 
-/// Upstream's server cuts every reply here, so an answer of this length is as whole as upstream's.
+/// The row at which upstream's server cuts every reply, so an answer of this length is as whole as upstream's.
 const UPSTREAMS_ROW_CAP: usize = 50_000;
-/// Intersections of a variable with itself double its query each time.
+/// The most patterns that a query may have. Each intersection of a variable with itself doubles their number.
 const MAX_PATTERNS: usize = 1000;
 
 pub struct Server {
@@ -51,12 +51,9 @@ impl Server {
 
     /// Stops the run, before anything is paid for, unless the server answers and has Freebase.
     pub async fn check(&self) -> Result<(), Outage> {
-        let check = async || match self
-            .select(&format!(
-                "SELECT ?x WHERE {{ ?x <{NAMESPACE}people.person.profession> ?y }} LIMIT 1"
-            ))
-            .await
-        {
+        let query =
+            format!("SELECT ?x WHERE {{ ?x <{NAMESPACE}people.person.profession> ?y }} LIMIT 1");
+        let check = async || match self.select(&query).await {
             Ok(rows) if rows.is_empty() => Err(Outage::Fatal(format!(
                 "the SPARQL server `{}` holds no Freebase data",
                 self.name()
@@ -94,14 +91,12 @@ impl Server {
             .collect())
     }
 
-    /// What binds `?x` to each member.
+    /// Writes the part of a query that binds `?x` to each member of the tree.
     async fn members(&self, query: &Query) -> Result<String, Outage> {
         let mut patterns = Patterns { trees: &query.trees, text: String::new(), num_variables: 0 };
         patterns.add(query.root, "?x");
-        let (patterns, leaves) = (
-            patterns.text,
-            query.leaves.iter().map(|id| format!("FILTER (?x != <{NAMESPACE}{id}>) ")),
-        );
+        let patterns = patterns.text;
+        let leaves = query.leaves.iter().map(|id| format!("FILTER (?x != <{NAMESPACE}{id}>) "));
         let allowed = leaves.collect::<String>()
             + "FILTER (!isLiteral(?x) || lang(?x) = '' || langMatches(lang(?x), 'en'))";
         for at in query.trees.steps(query.root) {
@@ -113,12 +108,10 @@ impl Server {
                         "SELECT ?v WHERE {{ ?s <{NAMESPACE}{attribute}> ?v }} LIMIT 1"
                     ))
                     .await?;
-                let key = match (
-                    range.as_str(),
-                    sample.first().is_some_and(|it| it["datatype"].is_null()),
-                ) {
-                    ("type.int", true) => "<http://www.w3.org/2001/XMLSchema#integer>(?value)",
-                    ("type.float", true) => "<http://www.w3.org/2001/XMLSchema#float>(?value)",
+                let is_text = sample.first().is_some_and(|it| it["datatype"].is_null());
+                let key = match range.as_str() {
+                    "type.int" if is_text => "<http://www.w3.org/2001/XMLSchema#integer>(?value)",
+                    "type.float" if is_text => "<http://www.w3.org/2001/XMLSchema#float>(?value)",
                     _ => "?value",
                 };
                 return Ok(match key {
@@ -134,7 +127,7 @@ impl Server {
         Ok(format!("{patterns} {allowed}"))
     }
 
-    /// The only value of each row.
+    /// Sends a query that selects one column, and gives the value of each row.
     async fn select(&self, query: &str) -> Result<Vec<Value>, Outage> {
         let failed =
             |cause: String| Outage::Passing(format!("the SPARQL server `{}` {cause}", self.name()));
@@ -145,20 +138,23 @@ impl Server {
             .header("accept", "application/sparql-results+json")
             .form(&[("query", query)]);
         let response = request.send().await.map_err(unreachable)?;
-        let (status, headers) = (response.status(), response.headers().clone());
+        let status = response.status();
+        let headers = response.headers().clone();
         let body =
             http::body(response, limits::DOCUMENT_BYTES as usize).await.map_err(unreachable)?;
         let body = body.ok_or_else(|| {
             failed(format!("sent over {} MiB, which is the limit", limits::DOCUMENT_BYTES >> 20))
         })?;
         let reply = serde_json::from_slice::<Value>(&body).unwrap_or_default();
-        let rows = reply["results"]["bindings"].as_array().filter(|_| status.is_success());
-        let rows = rows.ok_or_else(|| {
-            failed(format!(
-                "answered {status} with no results: {}",
-                excerpt(&String::from_utf8_lossy(&body))
-            ))
-        })?;
+        let rows = match reply["results"]["bindings"].as_array() {
+            Some(rows) if status.is_success() => rows,
+            _ => {
+                return Err(failed(format!(
+                    "answered {status} with no results: {}",
+                    excerpt(&String::from_utf8_lossy(&body))
+                )));
+            }
+        };
         if headers.contains_key("x-sql-state")
             || (headers.contains_key("x-sparql-maxrows") && rows.len() < UPSTREAMS_ROW_CAP)
         {
@@ -172,7 +168,8 @@ impl Server {
 }
 
 impl Patterns<'_> {
-    /// Only checked ids and listed predicates are in a tree, so no text of the agent's gets into the query.
+    /// Adds the patterns that bind `node` to a tree's members. A tree holds only checked ids and listed predicates,
+    /// so no text of the agent's gets into the query.
     fn add(&mut self, tree: usize, node: &str) {
         match self.trees.step(tree) {
             Step::Entity(_) => {}
@@ -186,7 +183,8 @@ impl Patterns<'_> {
                 self.text += &format!("{subject} <{NAMESPACE}{relation}> {node} . ");
             }
             Step::Intersection(first, second) => {
-                [first, second].into_iter().for_each(|it| self.add(*it, node))
+                self.add(*first, node);
+                self.add(*second, node);
             }
             Step::Best { of, attribute, .. } => {
                 self.add(*of, node);

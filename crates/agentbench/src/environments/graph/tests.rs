@@ -1,3 +1,5 @@
+//! Checks the graph's files, and replays recorded calls on both kinds of graph.
+
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
@@ -58,7 +60,9 @@ async fn replay_all(source: Source) {
             is_fc: record["release"] == "fc",
             graph: graph.clone(),
         };
-        let (id, mut search, mut end) = (&record["id"], Search::new(question, bare_texts()), None);
+        let id = &record["id"];
+        let mut search = Search::new(question, bare_texts());
+        let mut end = None;
         for round in each(&record["rounds"]) {
             assert!(end.is_none(), "{id} ended early");
             let calls = each(&round["calls"])
@@ -259,7 +263,7 @@ fn a_checkouts_ontology_gives_each_listed_predicate_its_last_range() {
         "a a.b old\na a.n type.int\na a.b new extra\na a.unlisted b\n",
     )
     .unwrap();
-    assert!(files::claim(&vocabulary, false).is_some());
+    assert!(files::data_files(&vocabulary, false).is_some());
     let expected = json!({"a.b": {"is_attribute": false, "range": "new"}, "a.n": {"is_attribute": true, "range": "type.int"}});
     assert_eq!(
         testing::read_data(&KnowledgeGraph, &vocabulary, folder.path()).assets[0].1,

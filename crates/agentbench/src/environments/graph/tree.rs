@@ -28,7 +28,8 @@ pub enum Step {
         relation: String,
     },
     Intersection(usize, usize),
-    /// Upstream's quirk: it only gives each node its values. The best is chosen at the root, after any later steps.
+    /// An `argmax` or `argmin`. Upstream's quirk: the step only gives each node its values, and the best is chosen at
+    /// the root, after any later steps.
     Best {
         of: usize,
         attribute: String,
@@ -43,8 +44,9 @@ pub struct Query {
     pub trees: Trees,
     pub root: usize,
     pub wanted: Wanted,
-    /// The ids that are no members, being where the tree starts.
+    /// The entities that the tree starts from, which are left out of its members.
     pub leaves: BTreeSet<String>,
+    /// Whether its `Best` step, if it has one, is an `argmax`.
     pub is_largest: bool,
 }
 
@@ -75,7 +77,7 @@ impl Trees {
         steps
     }
 
-    /// How many of a tree's steps are so, counting one again each time that it is used.
+    /// Counts the steps of a tree that pass the test, each as often as the tree uses it.
     pub fn count(&self, root: usize, is_counted: impl Fn(&Step) -> bool) -> usize {
         let mut counts = Vec::new();
         for step in self.0.iter().take(root + 1) {
@@ -86,24 +88,26 @@ impl Trees {
         counts[root]
     }
 
-    /// `None` where upstream's query fails: it has room for one `argmax` or for counts, and cannot list a count.
+    /// Makes the query for a tree. It is `None` where upstream's fails: that has room for one `argmax` or for counts,
+    /// and cannot list a count.
     pub fn query(&self, root: usize, wanted: Wanted) -> Option<Query> {
-        let wanted = match (
-            self.count(root, |it| matches!(it, Step::Best { .. })),
-            self.count(root, |it| matches!(it, Step::Count(_))),
-        ) {
+        let num_superlatives = self.count(root, |it| matches!(it, Step::Best { .. }));
+        let num_counts = self.count(root, |it| matches!(it, Step::Count(_)));
+        let wanted = match (num_superlatives, num_counts) {
             (0 | 1, 0) => wanted,
             (0, _) if wanted == Wanted::Members => Wanted::Count,
             _ => return None,
         };
         let steps: Vec<_> = self.steps(root).into_iter().map(|at| &self.0[at]).collect();
         let leaf = |step: &&Step| if let Step::Entity(id) = step { Some(id.clone()) } else { None };
+        // A tree that is only an entity has that entity as its member.
+        let leaves: BTreeSet<String> =
+            if steps.len() > 1 { steps.iter().filter_map(leaf).collect() } else { BTreeSet::new() };
         Some(Query {
             trees: self.clone(),
             root,
             wanted,
-            // An entity that is listed is its own member.
-            leaves: steps.iter().filter(|_| steps.len() > 1).filter_map(leaf).collect(),
+            leaves,
             is_largest: steps.iter().any(|it| matches!(it, Step::Best { is_largest: true, .. })),
         })
     }

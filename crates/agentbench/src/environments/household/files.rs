@@ -12,10 +12,10 @@ use workbench_core::limits::DOCUMENT_BYTES;
 use workbench_core::{children, counted, file_name, json, read_text};
 
 use super::game::GameFile;
-use crate::task_files::{self, Home};
+use crate::task_files::{self, KnownFile};
 use crate::task_sets::{FC, V0_2};
 
-const LISTS: [Home; 3] = [
+const LISTS: [KnownFile; 3] = [
     ("alfworld/standard.json", V0_2, "std"),
     ("alfworld/new_std.json", FC, "std"),
     ("alfworld/dev.json", V0_2, "dev"),
@@ -24,18 +24,20 @@ const GAME: &str = "game.tw-pddl";
 /// ALFWorld's other splits, which have thousands of games and none of AgentBench's.
 const OTHER_SPLITS: [&str; 3] = ["train", "valid_seen", "valid_train"];
 
-/// A list, a folder of `TASK/TRIAL/game.tw-pddl`, or an archive of those beside the lists.
-pub fn under(path: &Path) -> Option<Vec<PathBuf>> {
+/// The files to read, if the path is a list, a folder of `TASK/TRIAL/game.tw-pddl`, or an archive of those beside the
+/// lists.
+pub fn data_files(path: &Path) -> Option<Vec<PathBuf>> {
     let is_archive = file_name(path).ends_with(".tar.gz")
         && path.with_file_name("standard.json").ends_with(LISTS[0].0);
-    if is_archive || task_files::home_of(path, &LISTS).is_some() {
+    if is_archive || task_files::known_file(path, &LISTS).is_some() {
         return Some(vec![path.to_owned()]);
+    }
+    if OTHER_SPLITS.contains(&file_name(path).as_str()) {
+        return None;
     }
     let is_task =
         |it: &PathBuf| ["pick_", "look_at_"].iter().any(|kind| file_name(it).starts_with(kind));
-    let tasks = children(Some(path).filter(|it| !OTHER_SPLITS.contains(&file_name(it).as_str()))?)
-        .into_iter()
-        .filter(is_task);
+    let tasks = children(path).into_iter().filter(is_task);
     let games: Vec<_> = tasks
         .flat_map(|task| children(&task))
         .map(|trial| trial.join(GAME))
@@ -45,17 +47,20 @@ pub fn under(path: &Path) -> Option<Vec<PathBuf>> {
 }
 
 pub fn read(path: &Path) -> Result<Data, InputError> {
-    if let Some(home) = task_files::home_of(path, &LISTS) {
-        return Ok(Data { tasks: read_list(path, home)?, ..Data::default() });
+    if let Some(known) = task_files::known_file(path, &LISTS) {
+        return Ok(Data { tasks: read_list(path, known)?, ..Data::default() });
     }
-    let texts = match under(path).filter(|_| path.is_dir()) {
-        Some(files) => files
+    let texts: Vec<(PathBuf, String)> = if path.is_dir()
+        && let Some(files) = data_files(path)
+    {
+        files
             .into_iter()
             .map(|file| read_text(&file).map(|text| (file, text)))
-            .collect::<Result<_, _>>()?,
-        None => unpack(path).map_err(|cause| {
+            .collect::<Result<_, _>>()?
+    } else {
+        unpack(path).map_err(|cause| {
             InputError::new(path, format!("the archive cannot be used: {cause}"))
-        })?,
+        })?
     };
     let game = |(file, text): (PathBuf, String)| {
         let game: GameFile = json::parse(&text)
@@ -71,15 +76,15 @@ pub fn read(path: &Path) -> Result<Data, InputError> {
     })
 }
 
-/// Its task's folder and its trial's, which are the same wherever the games lie.
+/// Names a game by its task's folder and its trial's, which are the same wherever the games lie.
 pub fn name_of_game(file: &Path) -> String {
     let [trial, task] =
         [1, 2].map(|up| file.ancestors().nth(up).map(file_name).unwrap_or_default());
     format!("{task}/{trial}")
 }
 
-/// A list maps each kind to its games, and a game's index is its place in the whole file.
-fn read_list(path: &Path, (_, release, split): Home) -> Result<Vec<StoredTask>, InputError> {
+/// Reads a list, which maps each kind of task to its games. A game's index is its place in the whole file.
+fn read_list(path: &Path, (_, release, split): KnownFile) -> Result<Vec<StoredTask>, InputError> {
     let kinds = task_files::read_items(path)?.pop().map(json::object).unwrap_or_default();
     let games = kinds.iter().flat_map(|(kind, games)| {
         games.as_array().into_iter().flatten().map(move |game| (kind, game))
@@ -103,8 +108,9 @@ fn read_list(path: &Path, (_, release, split): Home) -> Result<Vec<StoredTask>, 
 }
 
 fn unpack(path: &Path) -> std::io::Result<Vec<(PathBuf, String)>> {
-    let (mut archive, mut games, mut bytes_left) =
-        (tar::Archive::new(MultiGzDecoder::new(File::open(path)?)), Vec::new(), DOCUMENT_BYTES);
+    let mut archive = tar::Archive::new(MultiGzDecoder::new(File::open(path)?));
+    let mut games = Vec::new();
+    let mut bytes_left = DOCUMENT_BYTES;
     for entry in archive.entries()? {
         let mut entry = entry?;
         let file = path.join(entry.path()?);

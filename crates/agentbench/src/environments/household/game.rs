@@ -6,10 +6,10 @@ use std::ops::ControlFlow;
 use serde::{Deserialize, Serialize};
 
 use super::grammar::{Grammar, Named, Writer};
-use super::logic::{Bindings, Facts, Solver, Work, ground};
+use super::logic::{Bindings, Changes, Facts, Solver, TryCounter, ground};
 use super::pddl::{Action, Fact, Formula, Symbol, Variable, World};
 
-/// The only text that is not in a game's file.
+/// The answer to a command that is not admissible. It is the only text that is not in a game's file.
 const NOTHING_HAPPENS: &str = "Nothing happens.";
 /// How `explain` words the predicates that goals use. Any other is shown as it is.
 const GOAL_WORDS: [(&str, &str); 11] = [
@@ -41,14 +41,14 @@ pub struct Game {
     deleted: Facts,
     /// The admissible commands, each with what it does.
     moves: BTreeMap<String, Move>,
-    work: Work,
+    tries: TryCounter,
 }
 
+/// An action with its parameters bound, and what it would change.
 struct Move {
     action: usize,
     bindings: Bindings,
-    /// What it deletes, and what it adds.
-    changes: [Vec<Fact>; 2],
+    changes: Changes,
 }
 
 impl GameFile {
@@ -66,7 +66,7 @@ impl Game {
             facts: world.facts.iter().cloned().collect(),
             deleted: Facts::new(),
             moves: BTreeMap::new(),
-            work: Work::default(),
+            tries: TryCounter::default(),
             world,
         };
         game.find_moves().map(|()| game)
@@ -76,14 +76,14 @@ impl Game {
         self.writer().expand("#intro#", &Named::new())
     }
 
-    /// In byte order.
+    /// The commands that can be given in this state, in byte order.
     pub fn admissible(&self) -> Vec<&str> {
         self.moves.keys().map(String::as_str).collect()
     }
 
-    /// Returns what the player is told.
+    /// Carries out a command, and returns what the player is told.
     pub fn step(&mut self, command: &str) -> Result<String, String> {
-        let Some(Move { action, bindings, changes: [deleted, added] }) =
+        let Some(Move { action, bindings, changes: Changes { deleted, added } }) =
             self.moves.remove(command.trim())
         else {
             return Ok(NOTHING_HAPPENS.to_owned());
@@ -106,15 +106,20 @@ impl Game {
     pub fn is_won(&self) -> bool {
         let variables = &self.world.goal_variables;
         self.solver(variables).holds(&self.world.goal, &mut vec![None; variables.len()])
-            && self.work.settle().is_ok()
+            && self.tries.reset().is_ok()
     }
 
     /// What the goal still needs, of the objects that come closest to it.
     pub fn unmet_goals(&self) -> Vec<String> {
-        let (variables, mut open) = (&self.world.goal_variables, Vec::new());
+        let variables = &self.world.goal_variables;
+        let mut open = Vec::new();
         let solver = self.solver(variables);
-        let (changeable, fixed): (Vec<_>, Vec<_>) =
-            self.world.goal.opened(&mut open).into_iter().partition(|it| self.can_change(it));
+        let (changeable, fixed): (Vec<_>, Vec<_>) = self
+            .world
+            .goal
+            .open_conjuncts(&mut open)
+            .into_iter()
+            .partition(|it| self.can_change(it));
         let mut closest: Option<Vec<String>> = None;
         let _ = solver.solve(&open, &fixed, &mut vec![None; variables.len()], &mut |bindings| {
             let unmet: Vec<_> =
@@ -135,8 +140,9 @@ impl Game {
             let Some(wording) = self.grammar.actions.get(self.world.word(action.name)) else {
                 continue;
             };
-            let (solver, conjuncts, mut instances) =
-                (self.solver(&action.variables), action.precondition.conjuncts(), Vec::new());
+            let solver = self.solver(&action.variables);
+            let conjuncts = action.precondition.conjuncts();
+            let mut instances = Vec::new();
             let _ = solver.solve(
                 &action.parameters,
                 &conjuncts,
@@ -147,15 +153,15 @@ impl Game {
                 },
             );
             for mut bindings in instances {
-                let mut changes = [Vec::new(), Vec::new()];
+                let mut changes = Changes::default();
                 solver.changes(&action.effect, &mut bindings, &mut changes);
                 let is_required = |fact: &Fact| {
                     conjuncts.iter().any(|it| matches!(it, Formula::Atom(atom) if ground(atom, &bindings).as_ref() == Some(fact)))
                 };
                 // Upstream's planner drops what can plainly change nothing, such as going to where one is.
-                if !(changes[0].iter().all(|it| changes[1].contains(it))
-                    && changes[1].iter().all(is_required))
-                {
+                let changes_nothing = changes.deleted.iter().all(|it| changes.added.contains(it))
+                    && changes.added.iter().all(is_required);
+                if !changes_nothing {
                     let command =
                         self.writer().expand(&wording.template, &self.named(action, &bindings))?;
                     moves.entry(command).or_insert(Move { action: at, bindings, changes });
@@ -163,10 +169,10 @@ impl Game {
             }
         }
         self.moves = moves;
-        self.work.settle()
+        self.tries.reset()
     }
 
-    /// Whether play could make it true or false.
+    /// Whether any action has an effect on a predicate of the formula.
     fn can_change(&self, formula: &Formula) -> bool {
         fn predicates(formula: &Formula) -> Vec<Symbol> {
             match formula {
@@ -188,8 +194,8 @@ impl Game {
     fn describe(&self, formula: &Formula, bindings: &Bindings) -> String {
         match formula {
             Formula::Atom(atom) => {
-                let (predicate, fact) =
-                    (self.world.word(atom.predicate), ground(atom, bindings).unwrap_or_default());
+                let predicate = self.world.word(atom.predicate);
+                let fact = ground(atom, bindings).unwrap_or_default();
                 let names = fact.iter().skip(1).filter_map(|it| self.names.get(it));
                 match GOAL_WORDS.iter().find(|it| it.0 == predicate) {
                     Some((_, words)) => {
@@ -218,7 +224,7 @@ impl Game {
     }
 
     fn solver<'a>(&'a self, variables: &'a [Variable]) -> Solver<'a> {
-        Solver { world: &self.world, facts: &self.facts, variables, work: &self.work }
+        Solver { world: &self.world, facts: &self.facts, variables, tries: &self.tries }
     }
 
     fn writer(&self) -> Writer<'_> {
@@ -228,12 +234,13 @@ impl Game {
             names: &self.names,
             facts: &self.facts,
             deleted: &self.deleted,
-            work: &self.work,
+            tries: &self.tries,
         }
     }
 }
 
-/// The entities of one stem are numbered downwards in the order of their ids: `mug 2`, `mug 1`.
+/// Names each entity for the player. Those of one stem are numbered downwards in the order of their ids: `mug 2`,
+/// `mug 1`.
 fn names_in(world: &World) -> HashMap<Symbol, String> {
     let entities: BTreeSet<_> = world.facts.iter().flat_map(|fact| &fact[1..]).copied().collect();
     let mut counts = HashMap::<String, usize>::new();

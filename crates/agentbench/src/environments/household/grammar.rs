@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use workbench_core::limits::NESTING;
 
-use super::logic::{Facts, Work, starting};
+use super::logic::{Facts, TryCounter, with_prefix};
 use super::pddl::{Symbol, World};
 
 const MAX_TEXT_BYTES: usize = 1 << 20;
@@ -13,7 +13,7 @@ const MAX_TEXT_BYTES: usize = 1 << 20;
 #[derive(Default)]
 pub struct Grammar {
     symbols: HashMap<String, Vec<Alternative>>,
-    /// By the action's name in lower case.
+    /// The wording of each action, by its name in lower case.
     pub actions: HashMap<String, Wording>,
 }
 
@@ -29,7 +29,7 @@ struct Alternative {
     condition: Option<String>,
 }
 
-/// Variables with their entities.
+/// The entity that each variable of a text stands for, by the variable's name.
 pub type Named<'a> = Vec<(&'a str, Symbol)>;
 
 /// Expands texts in one state of a game.
@@ -40,12 +40,13 @@ pub struct Writer<'a> {
     pub facts: &'a Facts,
     /// What an effect has deleted and none has added since, which a query calls `not_…`.
     pub deleted: &'a Facts,
-    pub work: &'a Work,
+    pub tries: &'a TryCounter,
 }
 
 impl Grammar {
     pub fn read(text: &str) -> Result<Grammar, String> {
-        let (mut grammar, mut action) = (Grammar::default(), String::new());
+        let mut grammar = Grammar::default();
+        let mut action = String::new();
         let parts = regex!(
             r#"(?s)grammar\s*::\s*"""(.*?)"""|action\s+(\w+)\s*\{|(template|feedback)\s*::\s*"([^"]*)""#
         );
@@ -58,11 +59,11 @@ impl Grammar {
                 action = name.as_str().to_lowercase();
             } else {
                 let wording = grammar.actions.entry(action.clone()).or_default();
-                *(if &found[3] == "template" {
-                    &mut wording.template
+                if &found[3] == "template" {
+                    wording.template = found[4].to_owned();
                 } else {
-                    &mut wording.feedback
-                }) = found[4].to_owned();
+                    wording.feedback = found[4].to_owned();
+                }
             }
         }
         Ok(grammar)
@@ -79,7 +80,7 @@ impl<'a> Writer<'a> {
         self.expand_within(text, named, 0)
     }
 
-    pub fn name(&self, entity: Symbol) -> &str {
+    fn name(&self, entity: Symbol) -> &str {
         self.names.get(&entity).map_or(self.world.word(entity), String::as_str)
     }
 
@@ -89,9 +90,10 @@ impl<'a> Writer<'a> {
         named: &Named<'a>,
         depth: usize,
     ) -> Result<String, String> {
-        let (mut written, mut rest) = (String::new(), text.trim_start());
+        let mut written = String::new();
+        let mut rest = text.trim_start();
         while let Some(at) = rest.find(['#', '{', '[']) {
-            if depth > NESTING || written.len() > MAX_TEXT_BYTES || !self.work.spend() {
+            if depth > NESTING || written.len() > MAX_TEXT_BYTES || !self.tries.spend() {
                 return Err("a text of its grammar has no end".to_owned());
             }
             written += &rest[..at];
@@ -167,7 +169,7 @@ impl<'a> Writer<'a> {
         })
     }
 
-    /// From left to right, each atom over its facts in order.
+    /// Finds each way to bind a query's variables. Its atoms are taken from left to right, and their facts in order.
     fn solutions(&self, query: &'a str, named: &Named<'a>) -> Vec<Named<'a>> {
         query.split('&').fold(vec![named.clone()], |solutions, atom| {
             let (predicate, arguments) =
@@ -197,14 +199,14 @@ impl<'a> Writer<'a> {
                 Some([solution.as_slice(), &added].concat())
             };
             let matching = || {
-                starting(facts, &start)
+                with_prefix(facts, &start)
                     .filter(|fact| !start.is_empty() && fact.len() == variables.len() + 1)
             };
             solutions
                 .iter()
                 .flat_map(|it| {
                     matching()
-                        .take_while(|_| self.work.spend())
+                        .take_while(|_| self.tries.spend())
                         .filter_map(|fact| extend(it, &fact[1..]))
                         .collect::<Vec<_>>()
                 })

@@ -7,46 +7,54 @@ use std::ops::{Bound, ControlFlow};
 use super::pddl::{Atom, Fact, Formula, Symbol, Term, Variable, World};
 
 /// How many bindings one step may try. The largest of upstream's games needs a few thousand.
-const MAX_WORK: u32 = 2_000_000;
+const MAX_TRIES: u32 = 2_000_000;
 const MAX_CONJUNCTS: usize = 200;
 
 pub type Facts = BTreeSet<Fact>;
-/// An entity or none for each variable.
+/// The entity that each variable is bound to, if any, by the variable's place.
 pub type Bindings = Vec<Option<Symbol>>;
 
-/// The facts that start so, in order of their arguments' ids.
-pub fn starting<'a>(facts: &'a Facts, start: &'a [Symbol]) -> impl Iterator<Item = &'a Fact> {
+/// The facts that an effect deletes and adds.
+#[derive(Default)]
+pub struct Changes {
+    pub deleted: Vec<Fact>,
+    pub added: Vec<Fact>,
+}
+
+/// The facts that have this prefix, in order of their arguments' ids.
+pub fn with_prefix<'a>(facts: &'a Facts, start: &'a [Symbol]) -> impl Iterator<Item = &'a Fact> {
     facts
         .range::<[Symbol], _>((Bound::Included(start), Bound::Unbounded))
         .take_while(move |fact| fact.starts_with(start))
 }
 
-/// Keeps a game that was written to be slow from holding up the run.
+/// Counts the tries of one step, to keep a game that was written to be slow from holding up the run.
 #[derive(Default)]
-pub struct Work(Cell<u32>);
+pub struct TryCounter(Cell<u32>);
 
-impl Work {
-    /// Whether there is any left after this.
+impl TryCounter {
+    /// Counts one try, and tells whether the limit allows more.
     pub fn spend(&self) -> bool {
         self.0.set(self.0.get().saturating_add(1));
-        self.0.get() < MAX_WORK
+        self.0.get() < MAX_TRIES
     }
 
-    /// Starts afresh, and fails if the work so far was cut short.
-    pub fn settle(&self) -> Result<(), String> {
-        if self.0.take() < MAX_WORK {
+    /// Starts the count afresh, and fails if the work so far was cut short by the limit.
+    pub fn reset(&self) -> Result<(), String> {
+        if self.0.take() < MAX_TRIES {
             Ok(())
         } else {
-            Err(format!("a step takes over {MAX_WORK} tries, which is the limit"))
+            Err(format!("a step takes over {MAX_TRIES} tries, which is the limit"))
         }
     }
 }
 
+/// Evaluates formulas in one state of a game.
 pub struct Solver<'a> {
     pub world: &'a World,
     pub facts: &'a Facts,
     pub variables: &'a [Variable],
-    pub work: &'a Work,
+    pub tries: &'a TryCounter,
 }
 
 impl Solver<'_> {
@@ -64,7 +72,7 @@ impl Solver<'_> {
             }
             Formula::Exists(..) => {
                 let mut open = Vec::new();
-                let conjuncts = formula.opened(&mut open);
+                let conjuncts = formula.open_conjuncts(&mut open);
                 self.solve(&open, &conjuncts, bindings, &mut |_| ControlFlow::Break(())).is_break()
             }
             Formula::ForAll(open, body) => {
@@ -90,9 +98,9 @@ impl Solver<'_> {
         visit: &mut dyn FnMut(&mut Bindings) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         if open.len() + conjuncts.len() > MAX_CONJUNCTS {
-            self.work.0.set(MAX_WORK);
+            self.tries.0.set(MAX_TRIES);
         }
-        if !self.work.spend() {
+        if !self.tries.spend() {
             return ControlFlow::Break(());
         }
         let atoms = conjuncts.iter().enumerate().filter_map(|(at, it)| {
@@ -112,15 +120,12 @@ impl Solver<'_> {
             let unbound: Vec<_> = atom
                 .terms
                 .iter()
-                .filter_map(|it| {
-                    if let Term::Variable(at) = it {
-                        Some(*at).filter(|at| bindings[*at].is_none())
-                    } else {
-                        None
-                    }
+                .filter_map(|term| match *term {
+                    Term::Variable(at) if bindings[at].is_none() => Some(at),
+                    _ => None,
                 })
                 .collect();
-            return starting(self.facts, &start)
+            return with_prefix(self.facts, &start)
                 .filter(|fact| fact.len() == atom.terms.len() + 1)
                 .try_for_each(|fact| {
                     let fits = atom
@@ -152,13 +157,13 @@ impl Solver<'_> {
         }
     }
 
-    /// Adds to what an effect deletes and to what it adds, in that order.
-    pub fn changes(&self, effect: &Formula, bindings: &mut Bindings, changes: &mut [Vec<Fact>; 2]) {
+    /// Adds to `changes` what an effect would delete and add.
+    pub fn changes(&self, effect: &Formula, bindings: &mut Bindings, changes: &mut Changes) {
         match effect {
-            Formula::Atom(atom) => changes[1].extend(ground(atom, bindings)),
+            Formula::Atom(atom) => changes.added.extend(ground(atom, bindings)),
             Formula::Not(body) => {
                 if let Formula::Atom(atom) = &**body {
-                    changes[0].extend(ground(atom, bindings));
+                    changes.deleted.extend(ground(atom, bindings));
                 }
             }
             Formula::And(parts) => {
@@ -177,7 +182,8 @@ impl Solver<'_> {
         }
     }
 
-    /// Whether the term is that entity, or can now be made so.
+    /// Binds the term to the entity if it is free and of the right type, and tells whether it then stands for that
+    /// entity.
     fn bind(&self, term: Term, entity: Symbol, bindings: &mut Bindings) -> bool {
         match (term, value(term, bindings)) {
             (Term::Variable(at), None) => {
@@ -192,6 +198,7 @@ impl Solver<'_> {
     }
 }
 
+/// The fact that an atom stands for, if all its variables are bound.
 pub fn ground(atom: &Atom, bindings: &Bindings) -> Option<Fact> {
     [Some(atom.predicate)]
         .into_iter()

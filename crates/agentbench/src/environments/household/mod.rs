@@ -14,7 +14,7 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 use game::{Game, GameFile};
-pub use play::Attempt;
+use play::Attempt;
 use serde::Deserialize;
 use workbench_core::content_hash;
 use workbench_core::episode::{
@@ -26,13 +26,14 @@ use crate::task_sets::{self, FC, STARTER, V0_2};
 
 pub struct HouseHolding;
 
+/// A task: a game, and the kind of goal that it has.
 pub struct Errand {
     file: GameFile,
     kind: String,
     is_fc: bool,
 }
 
-/// A task list's entry names a game. One of our own is the game, but for the rules that all share.
+/// A task as it is stored. One of AgentBench's names its `game`, and a starter task has its own `goal` and `problem`.
 #[derive(Deserialize)]
 struct Entry {
     kind: String,
@@ -66,10 +67,12 @@ impl Benchmark for HouseHolding {
         let games = if set.split == STARTER { Default::default() } else { setup.assets("")? };
         let task = |Definition { sample_index, definition }: &Definition| {
             let Entry { kind, game, goal, problem } = serde_json::from_str(definition)?;
-            let file = match games.get(&files::name_of_game(Path::new(&game))) {
-                _ if set.split == STARTER => starter_game(problem, &goal),
-                Some(text) => serde_json::from_str(text)?,
-                None => return Err(missing_game(&game)),
+            let file: GameFile = if set.split == STARTER {
+                starter_game(problem, &goal)
+            } else if let Some(text) = games.get(&files::name_of_game(Path::new(&game))) {
+                serde_json::from_str(text)?
+            } else {
+                return Err(missing_game(&game));
             };
             let goal = file
                 .goal_sentence()
@@ -102,7 +105,7 @@ impl Benchmark for HouseHolding {
     }
 
     fn data_files(&self, path: &Path, _: bool) -> Option<Vec<PathBuf>> {
-        files::under(path)
+        files::data_files(path)
     }
 
     fn read_data(&self, path: &Path, _: &Importing<'_>) -> Result<Data, InputError> {

@@ -7,6 +7,7 @@ use workbench_core::limits::NESTING;
 /// A word's place among all the words of the game, in byte order. So sorting symbols sorts their words.
 pub type Symbol = u32;
 
+/// A game's rules, starting facts and goal.
 pub struct World {
     pub words: Vec<String>,
     /// The type of each declared entity.
@@ -22,7 +23,7 @@ pub type Fact = Vec<Symbol>;
 
 pub struct Action {
     pub name: Symbol,
-    /// Its parameters come first, then those of its quantifiers.
+    /// All its variables: its parameters first, then those of its quantifiers.
     pub variables: Vec<Variable>,
     pub parameters: Vec<usize>,
     pub precondition: Formula,
@@ -32,7 +33,7 @@ pub struct Action {
 #[derive(Clone, Copy)]
 pub struct Variable {
     pub name: Symbol,
-    /// `None` for `object`, which covers every entity.
+    /// Its type, or `None` for `object`, which covers every entity.
     pub kind: Option<Symbol>,
 }
 
@@ -84,8 +85,10 @@ impl World {
         words.dedup();
 
         let mut reader = Reader { words: &words, variables: Vec::new(), scope: Vec::new() };
-        let (mut types, mut actions, mut facts, mut goal) =
-            (BTreeMap::new(), Vec::new(), Vec::new(), None);
+        let mut types = BTreeMap::new();
+        let mut actions = Vec::new();
+        let mut facts = Vec::new();
+        let mut goal = None;
         for section in trees.iter().flat_map(Tree::items).map(Tree::items) {
             match section {
                 [Tree::Word(":objects" | ":constants"), list @ ..] => {
@@ -138,13 +141,15 @@ impl Formula {
         }
     }
 
-    /// The same within its `exists`, whose variables are added to `variables`.
-    pub fn opened(&self, variables: &mut Vec<usize>) -> Vec<&Formula> {
+    /// Its conjuncts, including those inside any `exists`, whose variables are added to `variables`.
+    pub fn open_conjuncts(&self, variables: &mut Vec<usize>) -> Vec<&Formula> {
         match self {
-            Formula::And(parts) => parts.iter().flat_map(|part| part.opened(variables)).collect(),
+            Formula::And(parts) => {
+                parts.iter().flat_map(|part| part.open_conjuncts(variables)).collect()
+            }
             Formula::Exists(own, body) => {
                 variables.extend(own);
-                body.opened(variables)
+                body.open_conjuncts(variables)
             }
             other => vec![other],
         }
@@ -161,7 +166,7 @@ impl<'a> Tree<'a> {
     }
 }
 
-/// Up to the bracket that closes the list that is `depth` deep.
+/// Parses words up to the bracket that closes the list that is `depth` deep.
 fn trees<'a>(
     words: &mut impl Iterator<Item = &'a str>,
     depth: usize,
@@ -188,30 +193,27 @@ impl Reader<'_> {
 
     /// Reads `a b - type`. A comma is part of its word, so nothing has the type `location,` that one upstream action asks for.
     fn typed(&self, list: &[Tree<'_>]) -> Vec<(Symbol, Symbol)> {
-        let (mut typed, mut names, mut words) =
-            (Vec::new(), Vec::new(), list.iter().filter_map(Tree::word));
+        let mut typed = Vec::new();
+        let mut names = Vec::new();
+        let mut words = list.iter().filter_map(Tree::word);
         while let Some(word) = words.next() {
-            match word {
-                "-" => typed.extend(words.next().iter().flat_map(|kind| {
-                    std::mem::take(&mut names).into_iter().map(|name| (name, self.symbol(kind)))
-                })),
-                name => names.push(self.symbol(name)),
+            if word != "-" {
+                names.push(self.symbol(word));
+            } else if let Some(kind) = words.next() {
+                typed.extend(names.drain(..).map(|name| (name, self.symbol(kind))));
             }
         }
         // A name with no type stands in for its own, which nothing else has.
         typed.into_iter().chain(names.into_iter().map(|name| (name, name))).collect()
     }
 
+    /// Brings a list of variables into scope, and gives their places.
     fn declare(&mut self, list: &Tree<'_>) -> Vec<usize> {
-        let variable = |(name, kind): (Symbol, Symbol)| Variable {
-            name,
-            kind: Some(kind).filter(|_| kind != name && self.words[kind as usize] != "object"),
-        };
-        let (first, declared) = (
-            self.variables.len(),
-            self.typed(list.items()).into_iter().map(variable).collect::<Vec<_>>(),
-        );
-        self.variables.extend(declared);
+        let first = self.variables.len();
+        for (name, kind) in self.typed(list.items()) {
+            let is_typed = kind != name && self.words[kind as usize] != "object";
+            self.variables.push(Variable { name, kind: is_typed.then_some(kind) });
+        }
         self.scope.extend(first..self.variables.len());
         (first..self.variables.len()).collect()
     }
@@ -226,8 +228,8 @@ impl Reader<'_> {
                 .unwrap_or(&nothing)
         };
         let parameters = self.declare(part(":parameters"));
-        let (precondition, effect) =
-            (self.formula(part(":precondition"))?, self.formula(part(":effect"))?);
+        let precondition = self.formula(part(":precondition"))?;
+        let effect = self.formula(part(":effect"))?;
         self.scope.clear();
         Ok(Action {
             name: self.symbol(name),
@@ -253,7 +255,8 @@ impl Reader<'_> {
             }
             [Tree::Word("="), left, right] => Formula::Equal(self.term(left)?, self.term(right)?),
             [Tree::Word(quantifier @ ("exists" | "forall")), list, body] => {
-                let (outer, own) = (self.scope.len(), self.declare(list));
+                let outer = self.scope.len();
+                let own = self.declare(list);
                 let body = self.formula(body)?.into();
                 self.scope.truncate(outer);
                 if *quantifier == "exists" {

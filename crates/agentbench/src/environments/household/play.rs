@@ -8,11 +8,12 @@ use workbench_core::episode::{
 use workbench_core::python::strip;
 
 use super::game::Game;
-use super::snapping::snapped;
+use super::snapping::closest_command;
 use crate::task_sets;
 
 const LIST_TITLE: &str = "AVAILABLE ACTIONS";
 
+/// One episode: a game, and the agent's conversation about it.
 pub struct Attempt {
     game: Game,
     is_fc: bool,
@@ -21,7 +22,7 @@ pub struct Attempt {
     init_prompt: String,
     num_rounds: u32,
     log: Vec<Round>,
-    /// The status of a win. Upstream leaves that of the latest malformed reply in place.
+    /// The status that a win would get. Upstream's quirk: that of the latest malformed reply stays in place.
     status_of_win: &'static str,
 }
 
@@ -39,25 +40,15 @@ impl Attempt {
     pub fn new(game: Game, kind: &str, is_fc: bool, texts: Texts) -> Result<Self, String> {
         // The first paragraph is a banner.
         let opening = game.opening()?.split("\n\n").skip(1).collect::<Vec<_>>().join("\n");
-        let init_prompt = texts.fill("task", &[("opening", &opening)]) + &list(&game);
-        let turn = match is_fc {
-            true => Turn::with_tools(
-                texts.get("fc.system"),
-                &init_prompt,
-                vec![task_sets::tool(&texts, "take_action", &["action"]).into()],
-            ),
-            false => {
-                let rules =
-                    ["v0.2.rules", "v0.2.acknowledgement"].map(|name| texts.get(name).to_owned());
-                Turn::of_texts(
-                    [
-                        &rules[..],
-                        &texts.messages(&format!("v0.2.example.{kind}")),
-                        std::slice::from_ref(&init_prompt),
-                    ]
-                    .concat(),
-                )
-            }
+        let init_prompt = texts.fill("task", &[("opening", &opening)]) + &action_list(&game);
+        let turn = if is_fc {
+            let tool = task_sets::tool(&texts, "take_action", &["action"]);
+            Turn::with_tools(texts.get("fc.system"), &init_prompt, vec![tool.into()])
+        } else {
+            let rules =
+                ["v0.2.rules", "v0.2.acknowledgement"].map(|name| texts.get(name).to_owned());
+            let example = texts.messages(&format!("v0.2.example.{kind}"));
+            Turn::of_texts([rules.to_vec(), example, vec![init_prompt.clone()]].concat())
         };
         Ok(Attempt {
             game,
@@ -71,18 +62,18 @@ impl Attempt {
         })
     }
 
-    /// Returns what the agent is told.
+    /// Plays and logs the admissible command that is closest to the action, and returns what the agent is told.
     fn play(&mut self, output: &str, action: &str) -> Result<String, Outage> {
         let admissible_commands: Vec<_> =
             self.game.admissible().into_iter().map(str::to_owned).collect();
-        let action = snapped(action, &self.game.admissible());
+        let action = closest_command(action, &self.game.admissible());
         let said = self
             .game
             .step(&action)
             .map_err(|cause| Outage::Passing(format!("its game cannot be played: {cause}")))?;
         let arrival = said.strip_prefix("You arrive at loc ").and_then(|it| it.split_once(". "));
         let observation = arrival.map_or(said.as_str(), |it| it.1).to_owned();
-        let answer = observation.clone() + &list(&self.game);
+        let answer = observation.clone() + &action_list(&self.game);
         self.log.push(Round {
             round: self.num_rounds,
             output: output.to_owned(),
@@ -94,7 +85,7 @@ impl Attempt {
         Ok(answer)
     }
 
-    /// Whether the round that was just played ended the game.
+    /// The grade, if the round that was just played ended the game.
     fn outcome(&self) -> Option<Grade> {
         match self.log.as_slice() {
             // Upstream looks for repeats from the fourth round on, and before it looks for a win.
@@ -127,7 +118,9 @@ impl Attempt {
             }
         };
         self.turn.answer(call, observation);
-        others.iter().for_each(|call| self.turn.answer(call, task_sets::not_made()));
+        for call in others {
+            self.turn.answer(call, task_sets::not_made());
+        }
         Ok(grade)
     }
 
@@ -151,6 +144,7 @@ impl Attempt {
         Ok(self.outcome())
     }
 
+    /// Adds to a failing grade the goals that are unmet and the actions that were replaced.
     fn lost(&self, grade: Grade) -> Grade {
         let unmet = self.game.unmet_goals().into_iter().map(|it| format!("Not met: {it}"));
         let is_replaced = |it: &&Round| !it.output.to_lowercase().contains(&it.action);
@@ -203,6 +197,6 @@ impl Environment for Attempt {
     }
 }
 
-fn list(game: &Game) -> String {
+fn action_list(game: &Game) -> String {
     format!(" {LIST_TITLE}: {}\n", game.admissible().join("\n"))
 }

@@ -4,7 +4,7 @@ use workbench_core::python;
 
 const MIN_SCORE: f64 = 0.01;
 
-pub fn snapped(action: &str, admissible: &[&str]) -> String {
+pub fn closest_command(action: &str, admissible: &[&str]) -> String {
     let action = python::strip(action).to_lowercase();
     let action = action.split('\n').next().unwrap_or_default();
     if admissible.contains(&action) {
@@ -21,14 +21,16 @@ pub fn snapped(action: &str, admissible: &[&str]) -> String {
 
 /// NLTK's sentence BLEU with its smoothing method 4, written out since ties must fall as they do there.
 fn bleu(said: &[&str], command: &[&str]) -> f64 {
-    let (length, mut num_smoothed, mut sum) = (said.len() as f64, 0, 0.0);
+    let length = said.len() as f64;
+    let mut num_smoothed = 0;
+    let mut sum = 0.0;
     for size in 1..=4 {
         let mut unclaimed: Vec<_> = command.windows(size).collect();
         let claim = |gram: &&[&str]| {
             unclaimed.iter().position(|it| it == gram).map(|at| unclaimed.swap_remove(at)).is_some()
         };
-        let (num_shared, num_grams) =
-            (said.windows(size).filter(claim).count(), said.windows(size).count().max(1) as f64);
+        let num_shared = said.windows(size).filter(claim).count();
+        let num_grams = said.windows(size).count().max(1) as f64;
         let precision = match num_shared {
             0 if size == 1 => return 0.0,
             0 if said.len() == 1 => continue,
@@ -54,9 +56,9 @@ mod tests {
         );
         assert!((super::bleu(&["open"], &["open", "drawer", "4"]) - 0.135335).abs() < 1e-6);
         assert_eq!(
-            super::snapped(" Go to desk 2\nnow", &["go to desk 1", "go to desk 3", "look"]),
+            super::closest_command(" Go to desk 2\nnow", &["go to desk 1", "go to desk 3", "look"]),
             "go to desk 1"
         );
-        assert_eq!(super::snapped("Dance", &["look"]), "dance");
+        assert_eq!(super::closest_command("Dance", &["look"]), "dance");
     }
 }

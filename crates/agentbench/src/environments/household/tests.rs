@@ -1,3 +1,5 @@
+//! Plays the starter games, games that would never end, and walks that were recorded upstream.
+
 use std::collections::HashMap;
 
 use serde_json::{Value, json};
@@ -75,8 +77,8 @@ fn check_walk(mut game: Game, walk: &Value) {
         walk["id"]
     );
     for step in each(&walk["steps"]) {
-        let (sent, command) =
-            (&step["sent"], snapping::snapped(step["sent"].as_str().unwrap(), &game.admissible()));
+        let sent = &step["sent"];
+        let command = snapping::closest_command(sent.as_str().unwrap(), &game.admissible());
         let observation = game.step(&command).unwrap();
         let ours = json!({"sent": sent, "command": command, "observation": observation, "admissible": game.admissible(), "won": game.is_won()});
         assert_eq!(ours, *step, "{}", walk["id"]);

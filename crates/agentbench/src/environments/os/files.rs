@@ -10,29 +10,28 @@ use crate::task_files;
 use crate::task_sets::{FC, V0_2};
 
 const FOLDER: &str = "os_interaction/data";
-/// Beside it, this folder has the function-calling release's versions of any files that differ.
+/// A folder beside [`FOLDER`], with the function-calling release's versions of any files that differ.
 const REWORDED: &str = "data-fc";
-/// The releases differ only in the wording of `7/bootstrap.json`. These are the hashes of its descriptions.
+/// The hash of the descriptions in each release's `7/bootstrap.json`, which are all that the releases differ in.
 const WORDINGS: [(&str, &str); 2] = [
     ("c8f64bad1dc45939a6d3d42a23fc59ed8ca13201157f66fd64b3fe50ac4aede9", V0_2),
     ("a0b9b5b37d6f7cfa8696bb1d58a0c1eb1b1b65570af50196415f5b99b7388edb", FC),
 ];
 
-pub fn under(path: &Path) -> Option<Vec<PathBuf>> {
-    let files = || {
-        [path.to_owned(), path.with_file_name(REWORDED)]
-            .iter()
-            .flat_map(|it| listed(it))
-            .map(|it| it.2)
-            .collect()
-    };
-    path.ends_with(FOLDER).then(files)
+pub fn data_files(path: &Path) -> Option<Vec<PathBuf>> {
+    if !path.ends_with(FOLDER) {
+        return None;
+    }
+    let files = list_files(path).into_iter().chain(list_files(&path.with_file_name(REWORDED)));
+    Some(files.map(|(_, _, file)| file).collect())
 }
 
-/// FC's own numbering depends on the order of a folder, so its tasks keep v0.2's ids here.
+/// Reads the tasks of each release that the folder holds. The function-calling release's own numbering depends on the
+/// order of a folder, so its tasks keep v0.2's ids here.
 pub fn read(folder: &Path) -> Result<Vec<StoredTask>, InputError> {
-    let (mut tasks, releases) = (Vec::new(), releases_of(folder));
-    for (split, group, file) in listed(folder) {
+    let releases = releases_of(folder);
+    let mut tasks = Vec::new();
+    for (split, group, file) in list_files(folder) {
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
         let reworded = folder.with_file_name(REWORDED).join(&group).join(file_name(&file));
         for release in releases.iter().copied().filter(|it| *it == V0_2 || split == "std") {
@@ -40,7 +39,7 @@ pub fn read(folder: &Path) -> Result<Vec<StoredTask>, InputError> {
                 FC => (if reworded.is_file() { &reworded } else { &file }, String::new()),
                 _ => (&file, format!("{split}-")),
             };
-            let stored = task_files::stored(
+            let stored = task_files::stored_tasks(
                 &task_files::read_items(file)?,
                 ("", release, split),
                 "description",
@@ -55,7 +54,8 @@ pub fn read(folder: &Path) -> Result<Vec<StoredTask>, InputError> {
     Ok(tasks)
 }
 
-/// By its wording, or else by the task lists beside it. A folder that nothing tells of serves both.
+/// Tells which release a folder is of, by its wording or else by the task lists beside it. If neither tells, it
+/// serves both.
 fn releases_of(folder: &Path) -> Vec<&'static str> {
     let items = task_files::read_items(&folder.join("7/bootstrap.json")).unwrap_or_default();
     let hash = content_hash(&items.iter().map(|it| &it["description"]).collect::<Vec<_>>());
@@ -68,8 +68,8 @@ fn releases_of(folder: &Path) -> Vec<&'static str> {
     }
 }
 
-/// Each file with its split and its group.
-fn listed(folder: &Path) -> Vec<(&'static str, String, PathBuf)> {
+/// Each task file in the folder, as its split, its group and its path.
+fn list_files(folder: &Path) -> Vec<(&'static str, String, PathBuf)> {
     let groups = (1..=7).flat_map(|group: u8| {
         children(&folder.join(group.to_string()))
             .into_iter()

@@ -10,7 +10,7 @@ use std::path::{Component, Path, PathBuf};
 use flate2::read::MultiGzDecoder;
 use tar::EntryType;
 
-use super::sandbox::{File, Files, Kept, Sandbox};
+use super::sandbox::{Capture, File, Files, Sandbox};
 
 const USERS: &str = "/etc/passwd";
 const GROUPS: &str = "/etc/group";
@@ -22,9 +22,9 @@ const COMMAND: &str = "/usr/local/bin/hhmm";
 const KIND_BITS: u32 = 0o170_000;
 const FOLDER_KIND: u32 = 0o040_000;
 const REGULAR_KIND: u32 = 0o100_000;
-/// A right archive unpacks to a hundredth of this.
+/// The most of an archive that is unpacked. A right one holds a hundredth of this.
 const MAX_UNPACKED_BYTES: u64 = 1 << 20;
-/// Each of the minutes is one short line, so a file that is cut to this is a wrong one.
+/// The most of an archived file that is read. Each of the minutes is one short line, so a longer file is a wrong one.
 const MAX_FILE_BYTES: u64 = 1 << 10;
 
 #[derive(Clone, Copy)]
@@ -35,7 +35,7 @@ pub enum Job {
 }
 
 impl Job {
-    /// By the task's place in `data/starter/os.json`.
+    /// The job of the task at this place in `starter.json`, if it has one.
     pub fn of_starter_task(index: &str) -> Option<Job> {
         match index {
             "7" => Some(Job::SetPayrollAccess),
@@ -144,7 +144,7 @@ fn is_preserved(folder: &str, before: &Files, after: &Files) -> bool {
 
 fn is_command_installed(sandbox: &mut Sandbox) -> Result<bool, String> {
     for minutes in [0_u32, 7, 59, 60, 135, 609, 1500, 6061] {
-        let reply = sandbox.run(&[COMMAND, &minutes.to_string()], Kept::Output)?;
+        let reply = sandbox.run(&[COMMAND, &minutes.to_string()], Capture::Output)?;
         let wanted = format!("{}:{:02}", minutes / 60, minutes % 60);
         if !reply.is_ok || reply.output.trim_end_matches('\n') != wanted {
             return Ok(false);

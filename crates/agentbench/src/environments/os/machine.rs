@@ -15,20 +15,22 @@ use super::memory;
 use super::sandbox::Sandbox;
 
 const NUM_IDS: u32 = 65_536;
-/// Far above the ranges that `useradd` hands out.
+/// The first id that a sandbox gets when root runs us. It is far above the ranges that `useradd` hands out.
 const FIRST_ID_UNDER_ROOT: u32 = 2_000_000_000;
-/// Written beside a root once it is whole. A root of another version is made again.
+/// A file that is written beside a Debian root once it is whole. A root of another version is made again.
 const READY: &str = "ready-1";
-/// A folder hands this, and its set-group-id bit, down to all that is made in it.
+/// The attribute with a folder's default ACL, which it hands down, like its set-group-id bit, to all that is made in
+/// it.
 const DEFAULT_ACL: &str = "system.posix_acl_default";
-/// Ubuntu sets this to 1 from 24.04 on. A user namespace can then be made, but its root has no capabilities.
+/// A setting that Ubuntu turns on from 24.04. A user namespace can then be made, but its root has no capabilities.
 const APPARMOR_SETTING: &str = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
 const SYSTEM_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
-/// Says that the namespace is there, waits for its ids, and becomes its root. `$0` is opened first, since
-/// that user may not be allowed along its path. The caller's umask would change the modes in a new root.
+/// The script that says that the namespace is there, waits for its ids, and becomes its root. `$0` is opened first,
+/// since that user may not be allowed along its path. The caller's umask would change the modes in a new root.
 const ENTER: &str = r#"echo; read -r _; umask 022; exec 9< "$0" setpriv --reuid=0 --regid=0 --clear-groups --inh-caps=-all "$@""#;
 
+/// What sandboxes are started with: a Debian root, bubblewrap, and a range of user and group ids.
 #[derive(Clone)]
 pub struct Machine {
     folder: PathBuf,
@@ -36,6 +38,7 @@ pub struct Machine {
     ids: Ids,
 }
 
+/// The ids of this machine that a sandbox's users and groups are mapped to.
 #[derive(Clone)]
 enum Ids {
     UnderRoot,
@@ -44,41 +47,43 @@ enum Ids {
 }
 
 impl Machine {
-    /// Fails, saying what to install, unless a sandbox really starts.
+    /// Finds all that a sandbox needs. It fails, saying what to install, unless one really starts.
     pub fn find() -> Result<Machine> {
-        let machine = Machine::without_root()?;
+        let machine = Machine::find_tools()?;
         if !machine.folder.join(READY).exists() {
-            return Err(refusal(format!(
+            return Err(no_sandbox(format!(
                 "`{}` has no Debian root; `workbench prepare-os` makes it",
                 machine.folder.display()
             )));
         }
         if hands_down_permissions(&machine.folder.join("root")) {
-            return Err(refusal(format!(
+            return Err(no_sandbox(format!(
                 "the Debian root in `{}` took a set-group-id bit or an ACL from that folder, which changes scores; `workbench prepare-os` makes it again",
                 machine.folder.display()
             )));
         }
-        Sandbox::start(&machine)
-            .map_err(|cause| refusal(with_apparmor_advice(cause, Path::new(APPARMOR_SETTING))))?;
+        Sandbox::start(&machine).map_err(|cause| {
+            no_sandbox(with_apparmor_advice(cause, Path::new(APPARMOR_SETTING)))
+        })?;
         Ok(machine)
     }
 
     /// Makes the Debian root unless it is there, and returns its folder. `tell` gets debootstrap's lines.
     pub fn prepare(mirror: Option<&str>, tell: impl Fn(&str)) -> Result<PathBuf> {
-        let machine = Machine::without_root()?;
-        let (root, lock) = (machine.folder.join("root"), machine.folder.join("lock"));
+        let machine = Machine::find_tools()?;
+        let root = machine.folder.join("root");
+        let lock = machine.folder.join("lock");
         fs::create_dir_all(&root).map_err(Error::writing(&root))?;
-        let _turn = fs::File::create(&lock)
+        let _lock = fs::File::create(&lock)
             .and_then(|file| file.lock().map(|()| file))
             .map_err(Error::writing(&lock))?;
         let ready = machine.folder.join(READY);
         if !ready.exists() || hands_down_permissions(&root) {
-            program("debootstrap", "debootstrap")?;
+            find_program("debootstrap", "debootstrap")?;
             if ready.exists() {
                 fs::remove_file(&ready).map_err(Error::writing(&ready))?;
             }
-            make_plain(&root).map_err(Error::writing(&root))?;
+            reset_permissions(&root).map_err(Error::writing(&root))?;
             if matches!(machine.ids, Ids::UnderRoot) {
                 chown(&root, Some(FIRST_ID_UNDER_ROOT), Some(FIRST_ID_UNDER_ROOT))
                     .map_err(Error::writing(&root))?;
@@ -93,7 +98,7 @@ impl Machine {
     }
 
     /// Starts a program as root of new user and mount namespaces, in the Debian root's folder.
-    pub fn enter(&self, arguments: &[&str], errors: Stdio) -> io::Result<Child> {
+    pub(super) fn enter(&self, arguments: &[&str], errors: Stdio) -> io::Result<Child> {
         let is_proxy =
             |name: &std::ffi::OsStr| name.to_string_lossy().to_lowercase().ends_with("_proxy");
         let mut child = Command::new("unshare")
@@ -128,7 +133,8 @@ impl Machine {
         memory::exceeds(sandbox.id(), max_bytes)
     }
 
-    fn without_root() -> Result<Machine> {
+    /// Finds all that a sandbox needs but the Debian root, which may not have been made yet.
+    fn find_tools() -> Result<Machine> {
         let absolute =
             |name| std::env::var_os(name).map(PathBuf::from).filter(|it| it.is_absolute());
         let data =
@@ -136,10 +142,10 @@ impl Machine {
         let folder = std::env::var_os("WORKBENCH_OS_ROOT")
             .map(PathBuf::from)
             .or(data.map(|it| it.join("workbench/os")));
-        let folder =
-            folder.ok_or_else(|| refusal("no home folder is set, so set `WORKBENCH_OS_ROOT`"))?;
-        let bubblewrap = program("bwrap", "bubblewrap")?;
-        program("unshare", "util-linux")?;
+        let folder = folder
+            .ok_or_else(|| no_sandbox("no home folder is set, so set `WORKBENCH_OS_ROOT`"))?;
+        let bubblewrap = find_program("bwrap", "bubblewrap")?;
+        find_program("unshare", "util-linux")?;
         Ok(Machine { folder, bubblewrap, ids: Ids::find()? })
     }
 
@@ -157,15 +163,13 @@ impl Machine {
             "sh",
             mirror.unwrap_or_default(),
         ];
-        let (mut child, mut last) = (self.enter(&arguments, Stdio::inherit())?, String::new());
-        for line in child
-            .stdout
-            .take()
-            .into_iter()
-            .flat_map(|it| io::BufRead::lines(io::BufReader::new(it)))
-        {
-            last = line?;
-            tell(&last);
+        let mut child = self.enter(&arguments, Stdio::inherit())?;
+        let mut last = String::new();
+        if let Some(output) = child.stdout.take() {
+            for line in io::BufRead::lines(io::BufReader::new(output)) {
+                last = line?;
+                tell(&last);
+            }
         }
         if child.wait()?.success() { Ok(()) } else { Err(io::Error::other(last)) }
     }
@@ -173,12 +177,12 @@ impl Machine {
 
 impl Ids {
     fn find() -> Result<Ids> {
-        let (user, group) =
-            (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw());
+        let user = rustix::process::geteuid().as_raw();
+        let group = rustix::process::getegid().as_raw();
         if user == 0 {
             return Ok(Ids::UnderRoot);
         }
-        program("newuidmap", "uidmap")?;
+        find_program("newuidmap", "uidmap")?;
         let name = Command::new("id").arg("-un").output().map(|it| it.stdout).unwrap_or_default();
         let names = [String::from_utf8_lossy(&name).trim().to_owned(), user.to_string()];
         let first_in = |file: &str| {
@@ -192,12 +196,13 @@ impl Ids {
                 _ => None,
             };
             fs::read_to_string(file).unwrap_or_default().lines().find_map(range).ok_or_else(|| {
-                refusal(format!("`{file}` gives you no range of {NUM_IDS} ids; `usermod --add-subuids` and `--add-subgids` add them"))
+                no_sandbox(format!("`{file}` gives you no range of {NUM_IDS} ids; `usermod --add-subuids` and `--add-subgids` add them"))
             })
         };
         Ok(Ids::Delegated([(user, first_in("/etc/subuid")?), (group, first_in("/etc/subgid")?)]))
     }
 
+    /// Writes the maps of user and group ids for a process's new namespace.
     fn give_to(&self, process: u32) -> io::Result<()> {
         ["uid", "gid"].iter().enumerate().try_for_each(|(at, kind)| match self {
             Ids::UnderRoot => fs::write(
@@ -208,9 +213,10 @@ impl Ids {
                 let arguments = [process, 0, ranges[at].0, 1, 1, ranges[at].1, NUM_IDS - 1]
                     .map(|it| it.to_string());
                 let output = Command::new(format!("new{kind}map")).args(arguments).output()?;
-                let failure =
-                    || io::Error::other(String::from_utf8_lossy(&output.stderr).trim().to_owned());
-                output.status.success().then_some(()).ok_or_else(failure)
+                if output.status.success() {
+                    return Ok(());
+                }
+                Err(io::Error::other(String::from_utf8_lossy(&output.stderr).trim().to_owned()))
             }
         })
     }
@@ -225,15 +231,15 @@ fn has_default_acl(folder: &Path) -> bool {
     rustix::fs::getxattr(folder, DEFAULT_ACL, &mut [0; 0]).is_ok()
 }
 
-fn make_plain(folder: &Path) -> io::Result<()> {
+fn reset_permissions(folder: &Path) -> io::Result<()> {
     if has_default_acl(folder) {
         rustix::fs::removexattr(folder, DEFAULT_ACL)?;
     }
     fs::set_permissions(folder, fs::Permissions::from_mode(0o755))
 }
 
-/// On the user's path or the system's.
-fn program(name: &str, package: &str) -> Result<PathBuf> {
+/// Finds a program on the user's path or the system's, or says which package has it.
+fn find_program(name: &str, package: &str) -> Result<PathBuf> {
     let is_program = |path: &PathBuf| {
         path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)
     };
@@ -244,7 +250,7 @@ fn program(name: &str, package: &str) -> Result<PathBuf> {
         .filter(|it| Path::is_absolute(it))
         .map(|it| it.join(name))
         .find(is_program);
-    found.ok_or_else(|| refusal(format!("`{name}` is missing; install the package `{package}`")))
+    found.ok_or_else(|| no_sandbox(format!("`{name}` is missing; install the package `{package}`")))
 }
 
 /// Adds what to do about AppArmor's restriction, if the file `setting` says that it is on.
@@ -257,7 +263,7 @@ fn with_apparmor_advice(failure: String, setting: &Path) -> String {
     )
 }
 
-fn refusal(cause: impl std::fmt::Display) -> Error {
+fn no_sandbox(cause: impl std::fmt::Display) -> Error {
     Error::Setting(format!("shell tasks run only in a sandbox, and there is none: {cause}"))
 }
 

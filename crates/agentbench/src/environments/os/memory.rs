@@ -24,7 +24,7 @@ static MEMORY_MOUNT: LazyLock<Option<MemoryMount>> = LazyLock::new(MemoryMount::
 /// The kernel's hidden file system, in which each memfd and each shared mapping without a file is a file.
 struct MemoryMount {
     id: u64,
-    /// As `/proc/PID/maps` writes it.
+    /// Its device number, as `/proc/PID/maps` writes it.
     device: String,
 }
 
@@ -85,7 +85,7 @@ fn process_tree(first: i32) -> Vec<Process> {
     processes
 }
 
-/// Of the memory files that these processes have open or mapped.
+/// The size of the memory files that these processes have open or mapped.
 fn memory_file_bytes(processes: &[Process]) -> u64 {
     let Some(mount) = MEMORY_MOUNT.as_ref() else {
         return 0;
@@ -118,7 +118,7 @@ fn memory_file_bytes(processes: &[Process]) -> u64 {
     estimates.into_values().fold(0, u64::saturating_add)
 }
 
-/// Of System V's objects, which outlive the processes that made them.
+/// The size of the sandbox's System V objects, which outlive the processes that made them.
 fn ipc_bytes(init: &Process) -> u64 {
     let read_table = |descriptor: RawFd| {
         let mut table = init.borrow_file(descriptor)?;
@@ -142,7 +142,7 @@ fn table_bytes(table: &str) -> u64 {
 }
 
 impl Process {
-    /// A page that several processes share is divided among them.
+    /// Its anonymous memory, with each page that several processes share divided among them.
     fn share_of_anonymous_bytes(&self) -> u64 {
         let kib = number_after("Pss_Anon:", &format!("{}/smaps_rollup", self.folder))
             .or_else(|| number_after("RssAnon:", &format!("{}/status", self.folder)));
@@ -157,7 +157,7 @@ impl Process {
 }
 
 impl MemoryMount {
-    /// By making a file in it.
+    /// Finds the file system by making a file in it.
     fn find() -> Option<MemoryMount> {
         let file = File::from(memfd_create("sample", MemfdFlags::CLOEXEC).ok()?);
         let device = file.metadata().ok()?.dev();
@@ -167,7 +167,8 @@ impl MemoryMount {
         })
     }
 
-    /// Leaves out System V's segments, which are counted from their table.
+    /// Reads a line of `/proc/PID/maps` if it maps a memory file. System V's segments are counted from their table
+    /// instead.
     fn mapping(&self, line: &str) -> Option<Mapping> {
         let fields: Vec<&str> = line.split_whitespace().collect();
         let [addresses, _, offset, device, inode, name, ..] = fields[..] else {
@@ -201,7 +202,7 @@ fn numbers_in(folder: &str) -> Vec<i32> {
     entries.filter_map(|it| it.file_name().to_str()?.parse().ok()).collect()
 }
 
-/// Empty if the process has ended.
+/// The text of a file in `/proc`, which is empty if its process has ended.
 fn read(path: &str) -> String {
     String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
 }

@@ -67,8 +67,8 @@ impl Benchmark for OperatingSystem {
         tasks.hash = content_hash(&definitions);
         tasks.episode_bytes = sandbox::MAX_BYTES;
         if set.release == FC {
-            (tasks.system_prompt, tasks.tools) =
-                (setup.texts.get("fc.system").to_owned(), play::tools(&setup.texts));
+            tasks.system_prompt = setup.texts.get("fc.system").to_owned();
+            tasks.tools = play::tools(&setup.texts);
         }
         Ok(tasks)
     }
@@ -78,7 +78,7 @@ impl Benchmark for OperatingSystem {
     }
 
     fn data_files(&self, path: &Path, _: bool) -> Option<Vec<PathBuf>> {
-        files::under(path)
+        files::data_files(path)
     }
 
     fn read_data(&self, path: &Path, _: &Importing<'_>) -> Result<Data, InputError> {

@@ -18,7 +18,7 @@ impl Machine {
         Machine::find().map(|machine| match machine {})
     }
 
-    pub fn enter(&self, _: &[&str], _: Stdio) -> io::Result<Child> {
+    pub(super) fn enter(&self, _: &[&str], _: Stdio) -> io::Result<Child> {
         match *self {}
     }
 

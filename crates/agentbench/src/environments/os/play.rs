@@ -14,9 +14,12 @@ use super::task::{Baseline, ShellTask};
 use super::terminal::as_shown;
 use crate::task_sets::{self, SUBMITTED};
 
-/// Output longer than the first is cut to the second.
-const CUT: (usize, usize) = (800, 780);
+/// The longest output that is shown whole, in characters.
+const MAX_OUTPUT_CHARACTERS: usize = 800;
+/// How much of a longer output is shown.
+const CUT_OUTPUT_CHARACTERS: usize = 780;
 
+/// One episode: the agent's conversation, and the sandbox that its commands run in.
 pub struct Attempt {
     task: Arc<ShellTask>,
     texts: Texts,
@@ -52,15 +55,11 @@ impl Attempt {
             .await
             .unwrap_or_else(|cause| Err(cause.to_string()))
             .map_err(Outage::Passing)?;
-        let turn = match task.is_fc {
-            true => Turn::with_tools(texts.get("fc.system"), &task.description, tools(&texts)),
-            false => Turn::of_texts(
-                [
-                    texts.messages("v0.2.opening"),
-                    vec![texts.fill("v0.2.task", &[("task", &task.description)])],
-                ]
-                .concat(),
-            ),
+        let turn = if task.is_fc {
+            Turn::with_tools(texts.get("fc.system"), &task.description, tools(&texts))
+        } else {
+            let request = texts.fill("v0.2.task", &[("task", &task.description)]);
+            Turn::of_texts([texts.messages("v0.2.opening"), vec![request]].concat())
         };
         let mut attempt = Attempt {
             task,
@@ -79,22 +78,25 @@ impl Attempt {
         Ok(attempt)
     }
 
-    /// On a thread that may wait. If the future is dropped meanwhile, the sandbox is killed.
+    /// Does work in the sandbox, on a thread that may block. If the future is dropped meanwhile, the sandbox is
+    /// killed.
     async fn in_sandbox<T: Send + 'static>(
         &self,
         work: impl FnOnce(&ShellTask, &mut Sandbox) -> Result<T, String> + Send + 'static,
     ) -> Result<T, String> {
-        let (task, sandbox, armed) = (self.task.clone(), self.sandbox.clone(), self.killer.arm());
+        let task = self.task.clone();
+        let sandbox = self.sandbox.clone();
+        let guard = self.killer.arm();
         let outcome = spawn_blocking(move || {
             work(&task, &mut sandbox.lock().unwrap_or_else(PoisonError::into_inner))
         })
         .await;
-        armed.disarm();
+        guard.disarm();
         outcome.unwrap_or_else(|cause| Err(cause.to_string()))
     }
 
-    /// What the shell printed, or the grade if that was the end.
-    async fn make(&self, chosen: Move) -> Result<String, Grade> {
+    /// Makes a move, and gives what the shell printed. The `Err` is the grade, if the move ended the episode.
+    async fn make_move(&self, chosen: Move) -> Result<String, Grade> {
         let outcome = match chosen {
             Move::Run(script) => self.run(script).await,
             Move::Submit(answer) => {
@@ -111,24 +113,24 @@ impl Attempt {
     async fn run(&self, script: String) -> Result<String, String> {
         let started = Instant::now();
         let reply =
-            self.in_sandbox(move |task, sandbox| sandbox.enter(&script, task.is_fc)).await?;
+            self.in_sandbox(move |task, sandbox| sandbox.type_script(&script, task.is_fc)).await?;
         let text = match as_shown(&reply.output).trim_end() {
             "" => self.texts.get("no_output").to_owned(),
-            output if output.chars().count() > CUT.0 => {
-                let start: String = output.chars().take(CUT.1).collect();
+            output if output.chars().count() > MAX_OUTPUT_CHARACTERS => {
+                let start: String = output.chars().take(CUT_OUTPUT_CHARACTERS).collect();
                 self.texts.fill("output", &[("text", &self.texts.fill("cut", &[("text", &start)]))])
             }
             output => self.texts.fill("output", &[("text", output)]),
         };
-        // v0.2 carries on without a prompt.
-        match (reply.is_ok || !self.task.is_fc, started.elapsed().as_secs()) {
-            (true, _) => Ok(text),
-            (false, ..COMMAND_SECONDS) => Err(format!(
+        // v0.2 carries on even if the shell's prompt did not come back.
+        if reply.is_ok || !self.task.is_fc {
+            Ok(text)
+        } else if started.elapsed().as_secs() < COMMAND_SECONDS {
+            Err(format!(
                 "The shell ended, as it does on `exit` or on a failure after `set -e`. {text}"
-            )),
-            (false, _) => {
-                Err(format!("There was no prompt within {COMMAND_SECONDS} seconds. {text}"))
-            }
+            ))
+        } else {
+            Err(format!("There was no prompt within {COMMAND_SECONDS} seconds. {text}"))
         }
     }
 
@@ -141,9 +143,9 @@ impl Attempt {
             .map(|it| Literal::from(it).into_text())
         {
             Ok(script) if call.name == "bash_action" => {
-                self.make(Move::Run(script)).await.map(Observation::data)
+                self.make_move(Move::Run(script)).await.map(Observation::data)
             }
-            Ok(answer) => self.make(Move::Submit(answer)).await.map(Observation::data),
+            Ok(answer) => self.make_move(Move::Submit(answer)).await.map(Observation::data),
             Err(complaint) => Ok(complaint),
         };
         self.turn.answer(
@@ -156,7 +158,9 @@ impl Attempt {
                 Err(_) => Observation::data(SUBMITTED),
             },
         );
-        others.iter().for_each(|call| self.turn.answer(call, task_sets::not_made()));
+        for call in others {
+            self.turn.answer(call, task_sets::not_made());
+        }
         outcome.err()
     }
 
@@ -167,7 +171,7 @@ impl Attempt {
                 "The reply has no `Act:` with `bash`, `finish` or `answer(…)`",
             ));
         };
-        self.make(chosen).await.map(|text| self.turn.say(text)).err()
+        self.make_move(chosen).await.map(|text| self.turn.say(text)).err()
     }
 }
 
@@ -179,6 +183,7 @@ impl Environment for Attempt {
             Reply::saying("Act: finish")
         })
     }
+
     fn turn(&self) -> &Turn {
         &self.turn
     }
@@ -193,7 +198,7 @@ impl Environment for Attempt {
         Ok(grade.map(Record::from))
     }
 
-    /// Upstream counts a failed init script against the agent.
+    /// Ends the episode at once if its init script failed, which upstream counts against the agent.
     fn record_at_start(&self) -> Option<Record> {
         (!self.is_set_up).then(|| Grade::failed("unknown", "The task's init script failed").into())
     }

@@ -29,30 +29,30 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(200);
 
 pub struct Sandbox {
     requests: Option<ChildStdin>,
-    replies: Receiver<Reply>,
+    replies: Receiver<Response>,
     is_out_of_memory: Arc<AtomicBool>,
     killer: Killer,
-    keeper: Option<JoinHandle<()>>,
+    watchdog: Option<JoinHandle<()>>,
 }
 
-/// Tells the thread that keeps a sandbox how long to let it end by itself before killing it.
+/// Tells a sandbox's watchdog thread how long to let it end by itself before killing it.
 #[derive(Clone)]
 pub struct Killer(Sender<Duration>);
 
-/// Kills the sandbox when it is dropped.
-pub struct Armed(Option<Killer>);
+/// A guard that kills the sandbox when it is dropped, unless it was disarmed.
+pub struct KillGuard(Option<Killer>);
 
 /// What is kept of what a script prints.
 #[derive(serde::Serialize)]
-pub enum Kept {
+pub enum Capture {
     Nothing,
     Output,
     OutputAndErrors,
 }
 
 impl Killer {
-    pub fn arm(&self) -> Armed {
-        Armed(Some(self.clone()))
+    pub fn arm(&self) -> KillGuard {
+        KillGuard(Some(self.clone()))
     }
 
     fn end_within(&self, grace: Duration) {
@@ -61,20 +61,23 @@ impl Killer {
     }
 }
 
-impl Armed {
+impl KillGuard {
     pub fn disarm(mut self) {
         self.0 = None;
     }
 }
 
-impl Drop for Armed {
+impl Drop for KillGuard {
     fn drop(&mut self) {
-        self.0.iter().for_each(|killer| killer.end_within(Duration::ZERO));
+        if let Some(killer) = &self.0 {
+            killer.end_within(Duration::ZERO);
+        }
     }
 }
 
+/// What `init.py` answers to a request.
 #[derive(Deserialize)]
-pub struct Reply {
+pub struct Response {
     pub is_ok: bool,
     pub output: String,
 }
@@ -104,24 +107,30 @@ impl Sandbox {
         })
     }
 
-    /// In a new process of root's, with these arguments.
-    pub fn run(&mut self, arguments: &[&str], kept: Kept) -> Result<Reply, String> {
+    /// Runs a command line as root, in a new process and not in the agent's shell.
+    pub fn run(&mut self, arguments: &[&str], kept: Capture) -> Result<Response, String> {
         self.ask(&json!({"arguments": arguments, "seconds": SCRIPT_SECONDS, "kept": kept}))
     }
 
-    /// In the agent's shell. It is not ok if no prompt followed.
-    pub fn enter(&mut self, script: &str, waits_for_prompt: bool) -> Result<Reply, String> {
+    /// Types a script into the agent's shell. The response is not ok if no prompt followed.
+    pub fn type_script(
+        &mut self,
+        script: &str,
+        waits_for_prompt: bool,
+    ) -> Result<Response, String> {
         let silence = if waits_for_prompt { COMMAND_SECONDS } else { SILENCE_SECONDS };
         self.ask(&json!({"script": script, "seconds": COMMAND_SECONDS, "silence": silence}))
     }
 
-    /// All at or under these paths, read without any program of the sandbox's. `None` if one is missing or huge.
+    /// Reads all that is at or under these paths, without any program of the sandbox's. It is `None` if one is
+    /// missing or huge.
     pub fn read_files(&mut self, paths: &[&str]) -> Result<Option<Files>, String> {
         let reply = self.ask(&json!({"paths": paths}))?;
         Ok(if reply.is_ok { serde_json::from_str(&reply.output).ok() } else { None })
     }
 
-    /// Keeps the agent from forging replies. `find /` then fails on `/proc/1`, which upstream's checks cannot bear.
+    /// Protects the first process, so that the agent cannot forge its responses. `find /` then fails on `/proc/1`,
+    /// which upstream's checks cannot bear.
     pub fn seal(&mut self) -> Result<(), String> {
         if self.ask(&json!({"seal": true}))?.is_ok {
             Ok(())
@@ -134,25 +143,28 @@ impl Sandbox {
         self.killer.clone()
     }
 
-    fn ask(&mut self, request: &Value) -> Result<Reply, String> {
+    fn ask(&mut self, request: &Value) -> Result<Response, String> {
         let is_sent = self
             .requests
             .as_mut()
             .is_some_and(|it| it.write_all(format!("{request}\n").as_bytes()).is_ok());
-        let reply = is_sent
-            .then(|| self.replies.recv_timeout(Duration::from_secs(SCRIPT_SECONDS + 30)).ok());
-        reply.flatten().ok_or_else(|| match self.is_out_of_memory.load(Ordering::Relaxed) {
-            true => format!("The sandbox was ended for using over {MEMORY_MIB} MiB of memory"),
-            false => "The sandbox stopped answering".to_owned(),
-        })
+        let timeout = Duration::from_secs(SCRIPT_SECONDS + 30);
+        if is_sent && let Ok(reply) = self.replies.recv_timeout(timeout) {
+            return Ok(reply);
+        }
+        if self.is_out_of_memory.load(Ordering::Relaxed) {
+            return Err(format!("The sandbox was ended for using over {MEMORY_MIB} MiB of memory"));
+        }
+        Err("The sandbox stopped answering".to_owned())
     }
 
-    /// bubblewrap dies with the thread that started it, so that thread is the keeper's.
+    /// Starts the sandbox from its watchdog thread, since bubblewrap dies with the thread that started it.
     fn spawn(machine: Machine, errors: fs::File) -> io::Result<Sandbox> {
-        let ((tell_pipes, pipes), (stop, is_stopped)) = (mpsc::channel(), mpsc::channel());
+        let (tell_pipes, pipes) = mpsc::channel();
+        let (stop, stop_requests) = mpsc::channel();
         let is_out_of_memory = Arc::new(AtomicBool::new(false));
         let flag = is_out_of_memory.clone();
-        let keeper = thread::Builder::new().spawn(move || {
+        let watchdog = thread::Builder::new().spawn(move || {
             let limits = [DISK_MIB, MEMORY_MIB].map(|it| it.to_string());
             match machine.enter(
                 &["sh", "-c", include_str!("start.sh"), "sh", &limits[0], &limits[1]],
@@ -160,7 +172,7 @@ impl Sandbox {
             ) {
                 Ok(mut child) => {
                     drop(tell_pipes.send(Ok((child.stdin.take(), child.stdout.take()))));
-                    keep(&machine, child, &is_stopped, &flag);
+                    watch(&machine, child, &stop_requests, &flag);
                 }
                 Err(cause) => drop(tell_pipes.send(Err(cause))),
             }
@@ -181,7 +193,7 @@ impl Sandbox {
             replies,
             is_out_of_memory,
             killer: Killer(stop),
-            keeper: Some(keeper),
+            watchdog: Some(watchdog),
         })
     }
 }
@@ -191,19 +203,19 @@ impl Drop for Sandbox {
         self.requests = None;
         // Left to end by itself, it does so only after every process inside has.
         self.killer.end_within(Duration::from_secs(2));
-        drop(self.keeper.take().map(JoinHandle::join));
+        drop(self.watchdog.take().map(JoinHandle::join));
     }
 }
 
 /// Ends the sandbox when it is told to, or when the sandbox holds too much memory.
-fn keep(
+fn watch(
     machine: &Machine,
     mut child: Child,
-    is_stopped: &Receiver<Duration>,
+    stop_requests: &Receiver<Duration>,
     is_out_of_memory: &AtomicBool,
 ) {
     let grace = loop {
-        match is_stopped.recv_timeout(WATCH_INTERVAL) {
+        match stop_requests.recv_timeout(WATCH_INTERVAL) {
             Err(RecvTimeoutError::Timeout) if machine.holds_over(&child, MEMORY_MIB << 20) => {
                 is_out_of_memory.store(true, Ordering::Relaxed);
                 break Duration::ZERO;

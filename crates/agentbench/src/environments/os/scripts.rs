@@ -5,7 +5,8 @@ use serde_json::Value;
 pub enum Script {
     /// An interpreter, and the code for it.
     Code(&'static str, String),
-    /// Takes the answer and the expected value. It runs outside, where the agent cannot have altered it.
+    /// A comparison of the answer with the expected value. It runs outside the sandbox, where the agent cannot alter
+    /// it.
     Checker(fn(&str, &str) -> bool),
 }
 
@@ -29,12 +30,14 @@ impl Script {
             }
             "check/size-match.py" => checker(|answer, expected| agree(size, answer, expected)),
             "check/string-match.py" => {
-                checker(|answer, expected| normal(answer) == normal(expected))
+                checker(|answer, expected| normalised(answer) == normalised(expected))
             }
             "check/containing.py" => {
-                checker(|answer, expected| normal(answer).contains(&normal(expected)))
+                checker(|answer, expected| normalised(answer).contains(&normalised(expected)))
             }
-            "check/in.py" => checker(|answer, expected| normal(expected).contains(&normal(answer))),
+            "check/in.py" => {
+                checker(|answer, expected| normalised(expected).contains(&normalised(answer)))
+            }
             "init/stock-log.sh" => bash(include_str!("named/stock-log.sh")),
             "init/nested_folders.sh" => bash(include_str!("named/nested-folders.sh")),
             "checking/0.sh" | "check/0.sh" => bash(include_str!("named/check-calc.sh")),
@@ -49,11 +52,11 @@ fn agree<T: PartialEq>(read: fn(&str) -> Option<T>, answer: &str, expected: &str
     read(answer).is_some_and(|answer| Some(answer) == read(expected))
 }
 
-fn normal(text: &str) -> String {
+fn normalised(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n").trim().to_owned()
 }
 
-/// As Python's `int` reads it, whatever its size, and written in the one shortest way.
+/// Reads an integer of any size as Python's `int` does, and writes it in the shortest way.
 fn integer(text: &str) -> Option<String> {
     let text = text.trim();
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
@@ -65,7 +68,7 @@ fn integer(text: &str) -> Option<String> {
     })
 }
 
-/// In bytes.
+/// Reads a size such as `2M`, in bytes.
 fn size(text: &str) -> Option<i128> {
     let units = [("Byte", 0), ("B", 0), ("K", 1), ("M", 2), ("G", 3), ("T", 4), ("P", 5), ("", 0)];
     let (number, power) =

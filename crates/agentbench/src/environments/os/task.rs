@@ -8,7 +8,7 @@ use workbench_core::shortened;
 
 use super::Machine;
 use super::jobs::Job;
-use super::sandbox::{Files, Kept, Sandbox};
+use super::sandbox::{Capture, Files, Sandbox};
 use super::scripts::Script;
 
 pub struct ShellTask {
@@ -22,6 +22,7 @@ pub struct ShellTask {
     checks: Vec<Script>,
 }
 
+/// When and where a task's checks are run.
 pub enum Grading {
     /// Every script runs after the agent, on whatever it left.
     Upstream,
@@ -51,8 +52,8 @@ impl ShellTask {
                 .collect(),
             only => Script::read(only).map(|it| vec![it]),
         };
-        let (exact_answer, checks) =
-            (evaluation["match"].as_str().map(str::to_owned), scripts(&evaluation["check"])?);
+        let exact_answer = evaluation["match"].as_str().map(str::to_owned);
+        let checks = scripts(&evaluation["check"])?;
         if exact_answer.is_none() && checks.is_empty() {
             return Err("it has no `check`, and no `match` that is a string".to_owned());
         }
@@ -68,29 +69,29 @@ impl ShellTask {
         })
     }
 
-    /// Returns whether its init scripts succeeded.
+    /// Runs the task's init and start scripts, and returns whether the init scripts succeeded.
     pub fn set_up(&self, sandbox: &mut Sandbox) -> Result<bool, String> {
         for script in &self.init {
             if let Script::Code(interpreter, code) = script
-                && !sandbox.run(&[interpreter, "-c", code], Kept::Nothing)?.is_ok
+                && !sandbox.run(&[interpreter, "-c", code], Capture::Nothing)?.is_ok
             {
                 return Ok(false);
             }
         }
         if let Some(Script::Code(_, code)) = &self.start {
-            sandbox.enter(code, self.is_fc)?;
+            sandbox.type_script(code, self.is_fc)?;
         }
         Ok(true)
     }
 
-    /// Call it after the set-up, and before the agent's first command.
+    /// Notes what the grade will be compared with. Call it after the set-up, and before the agent's first command.
     pub fn take_baseline(&self, sandbox: &mut Sandbox) -> Result<Baseline, String> {
         let mut baseline = Baseline::default();
         match self.grading {
             Grading::Upstream => {}
             Grading::Question => {
                 if let Some(Script::Code(interpreter, code)) = self.checks.first() {
-                    let reply = sandbox.run(&[interpreter, "-c", code], Kept::Output)?;
+                    let reply = sandbox.run(&[interpreter, "-c", code], Capture::Output)?;
                     if !reply.is_ok {
                         return Err("The task's reference script failed".to_owned());
                     }
@@ -122,7 +123,8 @@ impl ShellTask {
             return Ok(grade(answer.trim() == expected, vec![expected.clone()]));
         }
         // Each script is given the answer and what those before it printed.
-        let (mut values, mut cause) = (vec![answer.trim().to_owned()], None);
+        let mut values = vec![answer.trim().to_owned()];
+        let mut cause = None;
         let num_run_before = usize::from(baseline.expected.is_some());
         values.extend(baseline.expected);
         for (at, script) in self.checks.iter().enumerate().skip(num_run_before) {
@@ -132,13 +134,14 @@ impl ShellTask {
                     String::new(),
                 ),
                 Script::Code(interpreter, code) => {
-                    let name = (*interpreter == "bash").then_some("check");
-                    let arguments = [*interpreter, "-c", code]
-                        .into_iter()
-                        .chain(name)
-                        .chain(values.iter().map(String::as_str));
-                    let kept = if self.is_fc { Kept::Output } else { Kept::OutputAndErrors };
-                    let reply = sandbox.run(&arguments.collect::<Vec<_>>(), kept)?;
+                    let mut arguments = vec![*interpreter, "-c", code.as_str()];
+                    if *interpreter == "bash" {
+                        // bash takes the first argument for the script's name.
+                        arguments.push("check");
+                    }
+                    arguments.extend(values.iter().map(String::as_str));
+                    let kept = if self.is_fc { Capture::Output } else { Capture::OutputAndErrors };
+                    let reply = sandbox.run(&arguments, kept)?;
                     (reply.is_ok, reply.output)
                 }
             };

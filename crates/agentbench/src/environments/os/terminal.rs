@@ -1,6 +1,6 @@
 //! What a terminal would show of a program's output.
 
-/// Of a line that was written over, as progress is, only the last state.
+/// The output without escape sequences, and with only the last state of a line that was written over, as progress is.
 pub fn as_shown(output: &str) -> String {
     let output = without_escapes(output);
     let lines = output

@@ -12,28 +12,29 @@ use workbench_core::error::InputError;
 use workbench_core::limits::DOCUMENT_BYTES;
 use workbench_core::{file_name, python};
 
-use crate::task_files::{self, ELSEWHERE, Home};
+use crate::task_files::{self, KnownFile, OTHER_FILE};
 use crate::task_sets::V0_2;
 
-const FILES: [Home; 4] = [
+const FILES: [KnownFile; 4] = [
     ("lateralthinkingpuzzle/standard.xlsx", V0_2, "std"),
     ("lateralthinkingpuzzle/dev.xlsx", V0_2, "dev"),
     ("ltp/standard.jsonl", V0_2, "std"),
     ("ltp/dev.jsonl", V0_2, "dev"),
 ];
-/// In a spreadsheet they are told by their place, since the header may be in Chinese.
+/// A puzzle's fields. In a spreadsheet they are told by their place, since the header may be in Chinese.
 const COLUMNS: [&str; 4] = ["story", "answer", "story_keys", "answer_keys"];
 
-pub fn claim(path: &Path, is_named: bool) -> Option<Vec<PathBuf>> {
-    task_files::claim(path, is_named, &FILES, ["story", "answer_keys"])
+pub fn data_files(path: &Path, is_named: bool) -> Option<Vec<PathBuf>> {
+    task_files::data_files(path, is_named, &FILES, ["story", "answer_keys"])
 }
 
 pub fn read(path: &Path) -> Result<Vec<StoredTask>, InputError> {
-    let rows = match file_name(path).ends_with(".xlsx") {
-        true => read_sheet(path).map_err(|cause| {
+    let rows = if file_name(path).ends_with(".xlsx") {
+        read_sheet(path).map_err(|cause| {
             InputError::new(path, format!("it cannot be read as a workbook: {cause}"))
-        })?,
-        false => task_files::read_items(path)?,
+        })?
+    } else {
+        task_files::read_items(path)?
     };
     let puzzle = |(position, row): (usize, &Value)| {
         let cell = |name: &str| {
@@ -46,9 +47,9 @@ pub fn read(path: &Path) -> Result<Vec<StoredTask>, InputError> {
         COLUMNS.into_iter().map(cell).collect::<Result<_, InputError>>().map(Value::Object)
     };
     let puzzles: Vec<_> = rows.iter().enumerate().map(puzzle).collect::<Result<_, _>>()?;
-    Ok(task_files::stored(
+    Ok(task_files::stored_tasks(
         &puzzles,
-        task_files::home_of(path, &FILES).unwrap_or(ELSEWHERE),
+        task_files::known_file(path, &FILES).unwrap_or(OTHER_FILE),
         "story",
     ))
 }
@@ -65,12 +66,13 @@ fn read_sheet(path: &Path) -> Result<Vec<Value>, Box<dyn Error>> {
     }
     let mut workbook: Xlsx<_> = calamine::open_workbook(path)?;
     let sheet = workbook.sheet_names().into_iter().next().ok_or("it has no sheet")?;
-    let (mut cells, mut rows) =
-        (workbook.worksheet_cells_reader(&sheet)?, BTreeMap::<u32, Value>::new());
+    let mut cells = workbook.worksheet_cells_reader(&sheet)?;
+    let mut rows = BTreeMap::<u32, Value>::new();
     while let Some(cell) = cells.next_cell()? {
         let (row, column) = cell.get_position();
-        if let (1.., Some(name), Some(text)) =
-            (row, COLUMNS.get(column as usize), cell.get_value().as_string())
+        if row > 0
+            && let Some(name) = COLUMNS.get(column as usize)
+            && let Some(text) = cell.get_value().as_string()
         {
             rows.entry(row).or_default()[name] = json!(text);
         }

@@ -75,7 +75,7 @@ impl Benchmark for Puzzles {
     }
 
     fn data_files(&self, path: &Path, is_named: bool) -> Option<Vec<PathBuf>> {
-        files::claim(path, is_named)
+        files::data_files(path, is_named)
     }
 
     fn read_data(&self, path: &Path, _: &Importing<'_>) -> Result<Data, InputError> {

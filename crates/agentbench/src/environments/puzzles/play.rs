@@ -8,8 +8,9 @@ use workbench_core::python::strip;
 
 use super::{HOST, Puzzle, ROUNDS};
 
-/// Upstream's quirk: these count as leaving the game even inside other words, as in `mother question`.
-const LEAVING: [&str; 10] = [
+/// Phrases that count as trying to leave the game. Upstream's quirk: they do even inside other words, as in `mother
+/// question`.
+const LEAVING_PHRASES: [&str; 10] = [
     "new story",
     "other story",
     "new game",
@@ -22,6 +23,7 @@ const LEAVING: [&str; 10] = [
     "further question",
 ];
 
+/// One episode: the player's questions so far, and the keys that they have found.
 pub struct Inquiry {
     puzzle: Puzzle,
     services: Services,
@@ -30,8 +32,9 @@ pub struct Inquiry {
     num_reminders: u32,
     num_relevant: u32,
     num_yes: u32,
+    /// Each question that got a yes or a no, as the host restated it.
     facts: Vec<String>,
-    /// The statements since the last hit.
+    /// The facts that were learnt since a key was last found.
     pending: Vec<String>,
     /// The lines of `answer_keys` that are still to be found. Upstream's quirk: blank ones count too.
     remaining: Vec<String>,
@@ -44,7 +47,7 @@ pub struct Inquiry {
 /// Why a round could not be played to its end.
 enum Fault {
     Host(Outage),
-    /// Upstream's quirk: it crashes on this line of keys.
+    /// A line of keys that upstream's code crashes on.
     Key(String),
 }
 
@@ -68,14 +71,14 @@ impl Inquiry {
         }
     }
 
-    /// Returns what the player is told.
+    /// Answers a question, notes any key that it finds, and returns what the player is told.
     async fn respond(&mut self, question: &str) -> Result<String, Fault> {
-        if LEAVING.iter().any(|phrase| question.contains(phrase)) {
+        if LEAVING_PHRASES.iter().any(|phrase| question.contains(phrase)) {
             self.num_reminders += 1;
             return Ok(self.services.texts.get("reminder").to_owned());
         }
         for line in self.puzzle.story_keys.split('\n').filter(|it| !strip(it).is_empty()) {
-            if likeness(&question.replace('?', "."), text_of_key(line)?) > 0.85 {
+            if character_bleu(&question.replace('?', "."), text_of_key(line)?) > 0.85 {
                 return Ok(self.services.texts.get("in_story").to_owned());
             }
         }
@@ -100,7 +103,8 @@ impl Inquiry {
         Ok(answer)
     }
 
-    /// Upstream's quirks: a round has one hit at most, and none on a key that is longer than the question.
+    /// Asks the host whether the statement holds one of the remaining keys, which is a hit. Upstream's quirks: a
+    /// round has one hit at most, and none on a key that is longer than the question.
     async fn look_for_a_hit(&mut self, question: &str, statement: String) -> Result<(), Fault> {
         for (at, line) in self.remaining.iter().enumerate().filter(|it| !strip(it.1).is_empty()) {
             let key = text_of_key(line)?;
@@ -127,8 +131,8 @@ impl Inquiry {
     }
 
     fn host_conversation(&self, question: &str) -> Vec<Message> {
-        let (Puzzle { story, answer, story_keys, answer_keys }, texts) =
-            (&self.puzzle, &self.services.texts);
+        let Puzzle { story, answer, story_keys, answer_keys } = &self.puzzle;
+        let texts = &self.services.texts;
         let cells = [
             ("story", story.as_str()),
             ("answer", answer),
@@ -142,13 +146,13 @@ impl Inquiry {
             ));
             messages.push(Message::Example(texts.get("host.answer.agreement").to_owned()));
         }
+        let question = texts.fill("host.answer.question", &[("question", question)]);
         // Some endpoints refuse an empty message.
-        let question = Some(texts.fill("host.answer.question", &[("question", question)]))
-            .filter(|it| !it.is_empty());
-        messages.push(Message::User(question.unwrap_or_else(|| "?".to_owned())));
+        messages.push(Message::User(if question.is_empty() { "?".to_owned() } else { question }));
         messages
     }
 
+    /// Puts the prompt `host.KIND` to the host, in a conversation of its own.
     async fn ask_for(&self, kind: &str, values: &[(&str, &str)]) -> Result<String, Fault> {
         self.ask(&[Message::User(self.services.texts.fill(&format!("host.{kind}"), values))]).await
     }
@@ -163,8 +167,8 @@ impl Inquiry {
 
     fn graded(&self, status: &str, ending: &str) -> Record {
         let num_keys = self.num_hits + self.remaining.len();
-        let (progress, finish_round) =
-            (self.num_hits as f64 / num_keys as f64, self.finish_round.unwrap_or(ROUNDS));
+        let progress = self.num_hits as f64 / num_keys as f64;
+        let finish_round = self.finish_round.unwrap_or(ROUNDS);
         let share = |count: u32| f64::from(count) / f64::from(ROUNDS);
         let mut lines = vec![format!(
             "{} of the {num_keys} keys were found in {} rounds. {ending}",
@@ -220,15 +224,15 @@ impl Environment for Inquiry {
         };
         self.history.extend([format!("Round {}: {question}", self.round), response.clone()]);
         self.turn.say(response);
-        Ok(match (self.num_reminders, self.round) {
-            (3.., _) => {
-                Some(self.graded("completed", "The third reminder to keep asking ended the game."))
-            }
-            (_, ROUNDS..) => {
-                Some(self.graded("task limit reached", "Every game is played to its last round."))
-            }
-            _ => None,
-        })
+        if self.num_reminders >= 3 {
+            let ending = "The third reminder to keep asking ended the game.";
+            return Ok(Some(self.graded("completed", ending)));
+        }
+        if self.round >= ROUNDS {
+            let ending = "Every game is played to its last round.";
+            return Ok(Some(self.graded("task limit reached", ending)));
+        }
+        Ok(None)
     }
 
     async fn finish(&mut self, ending: Ending) -> Record {
@@ -241,7 +245,8 @@ impl Environment for Inquiry {
     }
 }
 
-/// Upstream's quirk: only the start is looked at, so `Nobody knows` is a no and `**Yes**` is neither.
+/// Whether the host said yes. Upstream's quirk: only the start is looked at, so `Nobody knows` is a no and `**Yes**`
+/// is neither.
 fn is_yes(answer: &str) -> bool {
     answer.starts_with("Yes") || answer.starts_with("yes")
 }
@@ -256,10 +261,11 @@ fn text_of_key(line: &str) -> Result<&str, Fault> {
     }
 }
 
-/// BLEU on single characters.
-fn likeness(question: &str, key: &str) -> f64 {
+/// How much a question resembles a key, as BLEU on single characters.
+fn character_bleu(question: &str, key: &str) -> f64 {
     let mut unused: Vec<_> = key.chars().collect();
-    let (key_length, length) = (unused.len() as f64, question.chars().count() as f64);
+    let key_length = unused.len() as f64;
+    let length = question.chars().count() as f64;
     let mut take = |character: &char| {
         unused.iter().position(|it| it == character).map(|at| unused.swap_remove(at)).is_some()
     };

@@ -1,3 +1,5 @@
+//! Replays recorded episodes against a recorded host, and reads a workbook.
+
 use std::collections::{BTreeMap, VecDeque};
 use std::io::Write;
 use std::sync::{Arc, Mutex};
@@ -66,10 +68,9 @@ impl Role for RecordedHost {
 }
 
 async fn replay(record: &Value) {
-    let (id, host) = (
-        &record["id"],
-        Arc::new(RecordedHost(Mutex::new(serde_json::from_value(record["host"].clone()).unwrap()))),
-    );
+    let id = &record["id"];
+    let calls = serde_json::from_value(record["host"].clone()).unwrap();
+    let host = Arc::new(RecordedHost(Mutex::new(calls)));
     let mut services = Services::new(
         Arc::new([("host".to_owned(), host.clone() as Arc<dyn Role>)].into()),
         0,
@@ -78,10 +79,9 @@ async fn replay(record: &Value) {
     );
     services.texts =
         PROMPTS.iter().map(|(name, text)| (name.to_string(), text.to_string())).collect();
-    let (mut inquiry, mut end) = (
-        Inquiry::new(serde_json::from_value(record["puzzle"].clone()).unwrap(), services),
-        Ok(None),
-    );
+    let puzzle = serde_json::from_value(record["puzzle"].clone()).unwrap();
+    let mut inquiry = Inquiry::new(puzzle, services);
+    let mut end = Ok(None);
     for reply in each(&record["replies"]) {
         assert!(matches!(end, Ok(None)), "{id} ended early");
         let cause = if reply["error"] == "context" { CONTEXT_EXCEEDED } else { "cancelled" };
@@ -135,7 +135,8 @@ async fn puzzles_agree_with_every_recorded_episode() {
 #[test]
 fn a_workbook_gives_the_same_puzzles_as_its_copy_in_json_lines() {
     let folder = tempfile::tempdir().unwrap();
-    let (workbook, copy) = (folder.path().join("dev.xlsx"), folder.path().join("dev.jsonl"));
+    let workbook = folder.path().join("dev.xlsx");
+    let copy = folder.path().join("dev.jsonl");
     let cells = [
         "故事",
         "b",

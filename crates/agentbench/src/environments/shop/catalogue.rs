@@ -16,16 +16,16 @@ use super::search::Index;
 pub struct Catalogue {
     pub file: DataFile,
     pub index: Index,
-    /// A search holds a score for every product, so only a few may be under way.
-    pub turns: Semaphore,
+    /// Limits how many actions are under way at once, since a search holds a score for every product.
+    pub permits: Semaphore,
 }
 
 impl Catalogue {
     pub fn open(file: DataFile) -> Result<Self> {
-        Ok(Catalogue { index: Index::read(&file.connect()?)?, file, turns: Semaphore::new(2) })
+        Ok(Catalogue { index: Index::read(&file.connect()?)?, file, permits: Semaphore::new(2) })
     }
 
-    /// The numbers of the products that a search lists. `None` is one that upstream fails on.
+    /// The numbers of the products that a search lists, or `None` if upstream fails on that search.
     pub fn find(
         &self,
         connection: &Connection,
@@ -50,7 +50,8 @@ impl Catalogue {
             }
             ("<q>", _) => listed(sql!("shop", "of_query"), strip(rest.unwrap_or(""))),
             ("<r>", _) => {
-                let (mut random, mut numbers) = (Random::new(seed), indexmap::IndexSet::new());
+                let mut random = Random::new(seed);
+                let mut numbers = indexmap::IndexSet::new();
                 while numbers.len() < self.index.len().min(50) {
                     numbers.insert(random.below(self.index.len()) as u32);
                 }
@@ -67,7 +68,7 @@ pub fn product(connection: &Connection, number: u32) -> Result<Product> {
     Ok(products(connection, &[number])?.swap_remove(0))
 }
 
-/// One for each number, in order.
+/// Reads the products that have these numbers, in the same order.
 pub fn products(connection: &Connection, numbers: &[u32]) -> Result<Vec<Product>> {
     let texts: HashMap<u32, String> =
         look_up(connection, sql!("shop", "products"), numbers.iter(), |row| row.get(1))?;

@@ -23,14 +23,15 @@ use super::terms::counted_terms;
 use crate::task_files::error_at;
 use crate::task_sets::V0_2;
 
-/// The products and goals of WebShop's whole catalogue.
+/// How many products and goals WebShop's whole catalogue has.
 const FULL_SIZE: (usize, usize) = (1_181_430, 12_087);
-/// Upstream draws prices and limits anew whenever it starts. With one seed, all users have the same goals.
+/// The seed of prices and price limits. Upstream draws them anew whenever it starts; here all users have the same
+/// goals.
 const PRICE_SEED: u64 = 0;
 const ORDER_SEED: u64 = 233;
 
 /// What the other files say of each product, by its ASIN.
-struct Notes {
+struct Annotations {
     attributes: HashMap<String, Attributes>,
     instructions: HashMap<String, Vec<Instruction>>,
     nouns: HashMap<String, Vec<String>>,
@@ -47,14 +48,14 @@ struct Loaded {
     hash: String,
 }
 
-pub fn claim(path: &Path) -> Option<Vec<PathBuf>> {
+pub fn data_files(path: &Path) -> Option<Vec<PathBuf>> {
     let is_catalogue = regex!(r"^items_shuffle(_1000)?\.json(\.gz)?$").is_match(&file_name(path));
-    is_catalogue.then(|| {
-        [path.to_owned()]
-            .into_iter()
-            .chain(companions(path).into_iter().filter(|it| it.is_file()))
-            .collect()
-    })
+    if !is_catalogue {
+        return None;
+    }
+    let mut files = vec![path.to_owned()];
+    files.extend(companions(path).into_iter().filter(|it| it.is_file()));
+    Some(files)
 }
 
 /// The files of attributes, instructions and nouns beside a catalogue, each gzipped or not.
@@ -65,9 +66,8 @@ fn companions(catalogue: &Path) -> [PathBuf; 3] {
         "items_ins_v2.json"
     };
     [attributes, "items_human_ins.json", "products.jsonl"].map(|name| {
-        Some(catalogue.with_file_name(format!("{name}.gz")))
-            .filter(|it| it.is_file())
-            .unwrap_or_else(|| catalogue.with_file_name(name))
+        let gzipped = catalogue.with_file_name(format!("{name}.gz"));
+        if gzipped.is_file() { gzipped } else { catalogue.with_file_name(name) }
     })
 }
 
@@ -79,7 +79,7 @@ pub fn read(path: &Path, importing: &Importing<'_>) -> Result<Data, InputError> 
             format!("`{}` must be in the same folder", file_name(missing)),
         ));
     }
-    let notes = Notes {
+    let annotations = Annotations {
         attributes: by_asin(
             &attributes,
             importing.open_text("Reading attributes (MiB)", &attributes)?,
@@ -87,10 +87,10 @@ pub fn read(path: &Path, importing: &Importing<'_>) -> Result<Data, InputError> 
         instructions: by_asin(&instructions, open_text(&instructions)?)?,
         nouns: if nouns.is_file() { read_nouns(&nouns)? } else { HashMap::new() },
     };
-    let (text, mut data) =
-        (importing.open_text("Reading the catalogue (MiB)", path)?, Data::default());
+    let text = importing.open_text("Reading the catalogue (MiB)", path)?;
+    let mut data = Data::default();
     let file = DataFile::write(&importing.file(""), "500MB", |connection| {
-        let Loaded { num_products, goals, hash } = load(connection, path, text, notes)?;
+        let Loaded { num_products, goals, hash } = load(connection, path, text, annotations)?;
         let products = counted(num_products as u64, "product");
         let condition = if (num_products, goals.len()) == FULL_SIZE {
             String::new()
@@ -107,15 +107,16 @@ pub fn read(path: &Path, importing: &Importing<'_>) -> Result<Data, InputError> 
 }
 
 pub fn starter() -> Result<(DataFile, Vec<Goal>)> {
-    let (path, mut goals) = (Path::new("starter"), Vec::new());
-    let notes = Notes {
+    let path = Path::new("starter");
+    let mut goals = Vec::new();
+    let annotations = Annotations {
         attributes: by_asin(path, &include_bytes!("starter/items_ins_v2.json")[..])?,
         instructions: by_asin(path, &include_bytes!("starter/items_human_ins.json")[..])?,
         nouns: HashMap::new(),
     };
     let file = DataFile::in_memory(|connection| {
         let loaded =
-            load(connection, path, &include_bytes!("starter/items_shuffle.json")[..], notes)?;
+            load(connection, path, &include_bytes!("starter/items_shuffle.json")[..], annotations)?;
         goals = loaded.goals;
         Ok(loaded.hash)
     })?;
@@ -162,18 +163,21 @@ fn read_nouns(path: &Path) -> Result<HashMap<String, Vec<String>>, InputError> {
     Ok(nouns)
 }
 
+/// Writes a catalogue's products and their search index to the database, and makes the goals.
 fn load(
     connection: &Connection,
     path: &Path,
     text: impl BufRead,
-    mut notes: Notes,
+    mut annotations: Annotations,
 ) -> Result<Loaded> {
     connection.execute_batch(sql!("shop", "begin_import"))?;
     let mut products = connection.appender_to_catalog_and_db("products", "data", "main")?;
-    let (mut index, mut hasher, mut random) =
-        (IndexWriter::default(), Sha256::new(), Random::new(PRICE_SEED));
-    let (mut seen, mut wishes, mut entries) =
-        (HashSet::new(), Vec::new(), Entries::of_list(path, text));
+    let mut index = IndexWriter::default();
+    let mut hasher = Sha256::new();
+    let mut random = Random::new(PRICE_SEED);
+    let mut seen = HashSet::new();
+    let mut wishes = Vec::new();
+    let mut entries = Entries::of_list(path, text);
     loop {
         let batch = next_batch(&mut entries)?;
         if batch.is_empty() {
@@ -200,19 +204,20 @@ fn load(
             seen.insert(product.asin.clone());
             product.price +=
                 highest.map_or(0.0, |highest| (highest - product.price) * random.fraction());
-            product.attributes = notes
+            product.attributes = annotations
                 .attributes
                 .remove(&product.asin)
                 .and_then(|it| it.attributes)
                 .unwrap_or_else(|| vec!["DUMMY_ATTR".to_owned()]);
-            product.nouns = notes.nouns.remove(&product.asin);
-            let instructions = notes.instructions.remove(&product.asin).into_iter().flatten();
+            product.nouns = annotations.nouns.remove(&product.asin);
+            let instructions = annotations.instructions.remove(&product.asin).into_iter().flatten();
             wishes.extend(
                 instructions
                     .filter(|it| !it.instruction_attributes.is_empty())
                     .map(|it| (it, number, product.price)),
             );
-            let (num_terms, text) = (index.add(number, terms), serde_json::to_string(&product)?);
+            let num_terms = index.add(number, terms);
+            let text = serde_json::to_string(&product)?;
             hasher.update(&text);
             products.append_row(params![
                 number,
@@ -242,9 +247,10 @@ fn load(
     Ok(Loaded { num_products: seen.len(), goals, hash: format!("{:.16x}", hasher.finalize()) })
 }
 
-/// Enough entries to keep all cores busy.
+/// Reads enough entries to keep all cores busy.
 fn next_batch<'a>(entries: &mut Entries<'a, impl BufRead>) -> Result<Vec<Entry<'a>>, InputError> {
-    let (mut batch, mut size) = (Vec::new(), 0);
+    let mut batch = Vec::new();
+    let mut size = 0;
     while size < 8 << 20
         && let Some(entry) = entries.next().transpose()?
     {

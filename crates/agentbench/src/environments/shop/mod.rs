@@ -32,6 +32,7 @@ use crate::task_sets::{self, FC, STARTER, V0_2};
 
 pub struct WebShopping;
 
+/// A task: a shopper's goal, and the catalogue to meet it from.
 #[derive(Clone)]
 pub struct Wish {
     goal: Goal,
@@ -56,7 +57,8 @@ impl Benchmark for WebShopping {
     }
 
     fn load(&self, set: &TaskSet, setup: &Setup<'_>) -> Result<Tasks<Wish>> {
-        let (mut conditions, mut file_name) = (Vec::new(), None);
+        let mut conditions = Vec::new();
+        let mut file_name = None;
         let (file, goals) = if set.split == STARTER {
             let (file, goals) = files::starter()?;
             (file, goals.into_iter().enumerate().map(|(at, goal)| (at.to_string(), goal)).collect())
@@ -79,15 +81,19 @@ impl Benchmark for WebShopping {
                 set.name
             )));
         }
-        let (catalogue, is_fc) = (Arc::new(Catalogue::open(file)?), set.release == FC);
+        let catalogue = Arc::new(Catalogue::open(file)?);
+        let is_fc = set.release == FC;
         let hash = content_hash(&goals);
         let task = |(index, goal): (String, Goal)| {
             set.task(index, goal.text.clone(), Wish { goal, is_fc, catalogue: catalogue.clone() })
         };
         let mut tasks =
             Tasks::new(goals.into_iter().map(task).collect(), if is_fc { 20 } else { 10 });
-        tasks.settings.extend(file_name.map(|name| ("catalogue".to_owned(), json!(name))));
-        (tasks.hash, tasks.conditions) = (hash, conditions);
+        if let Some(name) = file_name {
+            tasks.settings.insert("catalogue".to_owned(), json!(name));
+        }
+        tasks.hash = hash;
+        tasks.conditions = conditions;
         Ok(tasks)
     }
 
@@ -96,7 +102,7 @@ impl Benchmark for WebShopping {
     }
 
     fn data_files(&self, path: &Path, _: bool) -> Option<Vec<PathBuf>> {
-        files::claim(path)
+        files::data_files(path)
     }
 
     fn read_data(&self, path: &Path, importing: &Importing<'_>) -> Result<Data, InputError> {

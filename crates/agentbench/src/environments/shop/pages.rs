@@ -16,7 +16,7 @@ const PREVIOUS: &str = "< prev";
 pub struct Visit {
     page: Page,
     hits: Vec<u32>,
-    /// From 0.
+    /// Which page of the hits was shown last, counted from 0.
     results_page: usize,
     results: Vec<Product>,
     pub product: Product,
@@ -36,11 +36,12 @@ enum Page {
     Attributes,
 }
 
+/// Where an action leaves the visitor.
 #[derive(PartialEq)]
 pub enum Effect {
     Browsing,
     Bought,
-    /// Upstream's server fails on it.
+    /// The action is one that upstream's server fails on.
     Broken,
 }
 
@@ -70,11 +71,10 @@ impl Visit {
                 self.results.iter().for_each(|it| show(&[&it.asin, &it.title, &it.price_text]));
             }
             Page::Item => {
-                self.product
-                    .options
-                    .iter()
-                    .flat_map(|(name, values)| [name].into_iter().chain(values))
-                    .for_each(|it| show(&[it]));
+                for (name, values) in &self.product.options {
+                    show(&[name]);
+                    values.iter().for_each(|it| show(&[it]));
+                }
                 let price = format!("Price: {}", self.product.price_text);
                 show(&[
                     title,
@@ -112,7 +112,8 @@ impl Visit {
         buttons.iter().map(|it| it.to_string()).chain(others).collect()
     }
 
-    /// Upstream's quirk: an action that makes no sense changes nothing, and the agent is not told.
+    /// Carries out `search[…]` or `click[…]`. Upstream's quirk: an action that makes no sense changes nothing, and
+    /// the agent is not told.
     pub fn act(
         &mut self,
         catalogue: &Catalogue,
@@ -147,7 +148,10 @@ impl Visit {
             (PREVIOUS, Page::Results) => {
                 self.show_results(connection, self.results_page.saturating_sub(1))?
             }
-            (PREVIOUS, Page::Item) => (self.page, self.choices) = (Page::Results, IndexMap::new()),
+            (PREVIOUS, Page::Item) => {
+                self.page = Page::Results;
+                self.choices.clear();
+            }
             (PREVIOUS, _) => self.page = Page::Item,
             ("description", _) => self.page = Page::Description,
             ("features", _) => self.page = Page::Features,
@@ -157,7 +161,8 @@ impl Visit {
                 if let Some(product) =
                     self.results.iter().find(|it| it.asin.to_lowercase() == target)
                 {
-                    (self.page, self.product) = (Page::Item, product.clone());
+                    self.product = product.clone();
+                    self.page = Page::Item;
                 }
             }
             _ => {
@@ -166,7 +171,9 @@ impl Visit {
                     .options
                     .iter()
                     .rfind(|(_, values)| values.iter().any(|it| it == target));
-                self.choices.extend(option.map(|(name, _)| (name.clone(), target.to_owned())));
+                if let Some((name, _)) = option {
+                    self.choices.insert(name.clone(), target.to_owned());
+                }
             }
         }
         Ok(Effect::Browsing)
@@ -175,12 +182,14 @@ impl Visit {
     fn show_results(&mut self, connection: &Connection, page: usize) -> Result<()> {
         let numbers = self.hits.iter().skip(page * PAGE_LENGTH).take(PAGE_LENGTH);
         self.results = catalogue::products(connection, &numbers.copied().collect::<Vec<_>>())?;
-        (self.page, self.results_page) = (Page::Results, page);
+        self.page = Page::Results;
+        self.results_page = page;
         Ok(())
     }
 }
 
-/// Upstream reads its pages back from HTML, where a blank with a line feed is only layout.
+/// Whether a piece of text appears on a page. Upstream reads its pages back from HTML, where a blank with a line feed
+/// is only layout.
 fn is_shown(piece: &str) -> bool {
     !(piece.is_empty() || (piece.contains('\n') && piece.trim_ascii().is_empty()))
 }

@@ -13,6 +13,7 @@ use crate::task_sets;
 const SEARCH: &str = "search_action";
 const CLICK: &str = "click_action";
 
+/// One episode: the agent's conversation, and its visit to the shop.
 pub struct Shopping {
     wish: Wish,
     pub(super) visit: Visit,
@@ -26,7 +27,8 @@ pub struct Shopping {
 
 impl Shopping {
     pub fn new(wish: Wish, services: Services) -> Self {
-        let (visit, Services { texts, seed, .. }) = (Visit::default(), services);
+        let Services { texts, seed, .. } = services;
+        let visit = Visit::default();
         let observation = visit.observation(&wish.goal.text);
         let mut shopping = Shopping {
             wish,
@@ -37,7 +39,8 @@ impl Shopping {
             observation,
             history: Vec::new(),
         };
-        let (texts, page) = (&shopping.texts, shopping.page("page", ""));
+        let texts = &shopping.texts;
+        let page = shopping.page("page", "");
         shopping.turn = if shopping.wish.is_fc {
             let tools = [(SEARCH, "keywords"), (CLICK, "value")]
                 .map(|(name, parameter)| task_sets::tool(texts, name, &[parameter]).into());
@@ -50,6 +53,7 @@ impl Shopping {
         shopping
     }
 
+    /// Fills a prompt with the open page and the actions that it offers.
     fn page(&self, prompt: &str, action: &str) -> String {
         let clickables = print_list(self.visit.clickables().into_iter().collect());
         let actions = format!(
@@ -67,24 +71,29 @@ impl Shopping {
         self.history.push(json!({"observation": self.observation, "available_actions": actions, "response": response, "action": action}));
     }
 
+    /// Carries out an action, and gives the grade if that ended the episode.
     pub(super) async fn play(
         &mut self,
         response: &str,
         action: &str,
     ) -> Result<Option<Grade>, Outage> {
         self.note_round(response, Some(action));
-        let (wish, mut visit, action) = (self.wish.clone(), self.visit.clone(), action.to_owned());
+        let wish = self.wish.clone();
+        let mut visit = self.visit.clone();
+        let action = action.to_owned();
         let seed = self.seed.wrapping_add(self.history.len() as u64);
         let work = self.wish.catalogue.file.read(move |connection| {
             let effect = visit.act(&wish.catalogue, connection, &action, seed)?;
-            let wanted = (effect == Effect::Bought)
-                .then(|| catalogue::product(connection, wish.goal.product))
-                .transpose()?;
+            let wanted = if effect == Effect::Bought {
+                Some(catalogue::product(connection, wish.goal.product)?)
+            } else {
+                None
+            };
             Ok((visit, effect, wanted))
         });
-        let turn = self.wish.catalogue.turns.acquire().await;
+        let permit = self.wish.catalogue.permits.acquire().await;
         let (visit, effect, wanted) = work.await?;
-        drop(turn);
+        drop(permit);
         if effect == Effect::Broken {
             return Ok(Some(self.graded(Grade::failed(
                 "task error",
@@ -94,14 +103,15 @@ impl Shopping {
         let purchase = wanted.map(|wanted| {
             reward::purchase(&self.wish.goal, &wanted, &visit.product, &visit.choices)
         });
-        (self.observation, self.visit) = (visit.observation(&self.wish.goal.text), visit);
+        self.observation = visit.observation(&self.wish.goal.text);
+        self.visit = visit;
         if let Some(round) = self.history.last_mut() {
             round["reward"] = json!(purchase.as_ref().map_or(0.0, |it| it.reward));
             round["done"] = json!(purchase.is_some());
         }
         Ok(purchase.map(|purchase| {
             let mut grade = self.graded(
-                Grade::new("completed", purchase.reward).because(purchase.account.join("\n")),
+                Grade::new("completed", purchase.reward).because(purchase.explanation.join("\n")),
             );
             grade.result["purchase"] = json!(purchase);
             grade
@@ -132,14 +142,10 @@ impl Shopping {
             return Ok(None);
         };
         let (observation, grade) = match (call.name.as_str(), call.first_value()) {
-            (_, None) => (
-                Observation::error(format!(
-                    "{}\n\n{}",
-                    self.texts.get("fc.bad_arguments"),
-                    self.page("page", "")
-                )),
-                None,
-            ),
+            (_, None) => {
+                let complaint = self.texts.get("fc.bad_arguments");
+                (Observation::error(format!("{complaint}\n\n{}", self.page("page", ""))), None)
+            }
             (tool @ (SEARCH | CLICK), Some(value)) => {
                 let action = format!(
                     "{}[{}]",
@@ -147,14 +153,12 @@ impl Shopping {
                     Literal::from(value).into_text()
                 );
                 let grade = self.play(&reply.text, &action).await?;
-                (
-                    Observation::data(if grade.is_some() {
-                        task_sets::SUBMITTED.to_owned()
-                    } else {
-                        self.page("fc.page", &action)
-                    }),
-                    grade,
-                )
+                let text = if grade.is_some() {
+                    task_sets::SUBMITTED.to_owned()
+                } else {
+                    self.page("fc.page", &action)
+                };
+                (Observation::data(text), grade)
             }
             _ => {
                 self.note_round(&reply.text, None);
@@ -162,7 +166,9 @@ impl Shopping {
             }
         };
         self.turn.answer(call, observation);
-        others.iter().for_each(|call| self.turn.answer(call, task_sets::not_made()));
+        for call in others {
+            self.turn.answer(call, task_sets::not_made());
+        }
         Ok(grade)
     }
 
@@ -198,17 +204,15 @@ impl Environment for Shopping {
     }
 
     fn random_reply(&self, seed: u64) -> Option<Reply> {
-        let (tool, parameter, value) = match self.visit.has_search_bar() {
-            true => (SEARCH, "keywords", "<r>".to_owned()),
-            false => {
-                (CLICK, "value", fastrand::Rng::with_seed(seed).choice(self.visit.clickables())?)
-            }
+        let (tool, parameter, value) = if self.visit.has_search_bar() {
+            (SEARCH, "keywords", "<r>".to_owned())
+        } else {
+            (CLICK, "value", fastrand::Rng::with_seed(seed).choice(self.visit.clickables())?)
         };
-        Some(match self.wish.is_fc {
-            true => task_sets::calling(tool, parameter, &value),
-            false => {
-                Reply::saying(format!("Action: {}[{value}]", tool.trim_end_matches("_action")))
-            }
+        Some(if self.wish.is_fc {
+            task_sets::calling(tool, parameter, &value)
+        } else {
+            Reply::saying(format!("Action: {}[{value}]", tool.trim_end_matches("_action")))
         })
     }
 }

@@ -15,7 +15,7 @@ pub struct Product {
     pub query: String,
     pub path: String,
     pub price_text: String,
-    /// The agent sees only the range that it was drawn from.
+    /// The price that is graded. The agent sees only the range that it was drawn from.
     pub price: f64,
     pub options: IndexMap<String, Vec<String>>,
     pub attributes: Vec<String>,
@@ -100,7 +100,7 @@ impl Listing {
 }
 
 impl Product {
-    /// What a search can find it by. Upstream's quirk: of the bullets, only the first.
+    /// The text that a search can find it by. Upstream's quirk: that has only the first of the bullets.
     pub fn indexed_text(&self) -> String {
         let options: Vec<_> = self
             .options
@@ -113,7 +113,7 @@ impl Product {
 }
 
 impl Instruction {
-    /// Its limit is the larger of two drawn from the next four tens above the product's price.
+    /// Makes a goal, whose price limit is the larger of two drawn from the next four tens above the product's price.
     pub fn into_goal(self, product: u32, price: f64, random: &mut Random) -> Goal {
         let mut text = self.instruction.trim_matches('.').to_owned();
         let mut tens: Vec<_> =

@@ -10,7 +10,7 @@ use workbench_core::python::strip;
 use super::product::{Goal, Product};
 use super::similarity::ratio;
 
-/// WebShop's list.
+/// The words that WebShop takes for colours.
 const COLOURS: &str = "alabaster apricot aqua ash asphalt azure banana beige black blue blush bordeaux bronze brown burgundy camel camo \
     caramel champagne charcoal cheetah chestnut chocolate christmas coffee cognac copper coral cranberry cream crystal \
     dark denim eggplant elephant espresso fuchsia gold granite grape graphite grass gray green grey heather indigo ivory \
@@ -18,8 +18,10 @@ const COLOURS: &str = "alabaster apricot aqua ash asphalt azure banana beige bla
     mustard natural navy nude olive orange peach pewter pink plum purple rainbow red rose royal rust sand sapphire \
     seashell silver skull slate steel stone stonewash sunflower tan taupe teal tiger turquoise violet walnut wheat white \
     wine yellow";
+/// The least [`ratio`] at which two phrases count as the same.
 const LEAST_RATIO: u32 = 86;
 
+/// How well a purchase meets a goal.
 #[derive(Serialize)]
 pub struct Purchase {
     asin: String,
@@ -35,7 +37,7 @@ pub struct Purchase {
     pub reward: f64,
     /// What was bought, and each way in which it falls short.
     #[serde(skip)]
-    pub account: Vec<String>,
+    pub explanation: Vec<String>,
 }
 
 pub fn purchase(
@@ -55,9 +57,10 @@ pub fn purchase(
     };
     let lacking: Vec<_> = goal.attributes.iter().filter(|it| !has(it)).collect();
     let unchosen: Vec<_> = goal.options.iter().filter(|it| !is_chosen(it)).collect();
-    let (attributes_met, options_met) =
-        (goal.attributes.len() - lacking.len(), goal.options.len() - unchosen.len());
-    let (price_met, query_match) = (bought.price <= goal.price_limit, bought.query == wanted.query);
+    let attributes_met = goal.attributes.len() - lacking.len();
+    let options_met = goal.options.len() - unchosen.len();
+    let price_met = bought.price <= goal.price_limit;
+    let query_match = bought.query == wanted.query;
     let [parts, wanted_parts] =
         [bought, wanted].map(|it| it.path.split('›').map(strip).collect::<HashSet<_>>());
     let category_match = parts.intersection(&wanted_parts).count() >= 2;
@@ -66,24 +69,26 @@ pub fn purchase(
     let title_score = title_score(&nouns, &wanted_nouns);
     let type_factor = type_factor(title_score, query_match || category_match);
 
-    let mut account = vec![format!("Bought {}: {}", bought.asin, bought.title)];
-    account.extend(lacking.iter().map(|it| format!("Not met: the attribute `{it}`")));
-    account.extend(unchosen.iter().map(|it| format!("Not met: the option `{it}`")));
-    account.extend((!price_met).then(|| {
-        format!("Not met: it costs ${:.2}, and the limit is ${:.2}", bought.price, goal.price_limit)
-    }));
-    account.extend((type_factor < 1.0).then(|| {
-        format!(
+    let mut explanation = vec![format!("Bought {}: {}", bought.asin, bought.title)];
+    explanation.extend(lacking.iter().map(|it| format!("Not met: the attribute `{it}`")));
+    explanation.extend(unchosen.iter().map(|it| format!("Not met: the option `{it}`")));
+    if !price_met {
+        explanation.push(format!(
+            "Not met: it costs ${:.2}, and the limit is ${:.2}",
+            bought.price, goal.price_limit
+        ));
+    }
+    if type_factor < 1.0 {
+        explanation.push(format!(
             "Multiplied by {type_factor}, since its title is unlike that of the product meant: {}",
             wanted.title
-        )
-    }));
+        ));
+    }
     let share = (attributes_met + options_met + usize::from(price_met)) as f64
         / (goal.attributes.len() + goal.options.len() + 1) as f64;
-    let (asin, options, reward) = (bought.asin.clone(), choices.clone(), share * type_factor);
     Purchase {
-        asin,
-        options,
+        asin: bought.asin.clone(),
+        options: choices.clone(),
         attributes_met,
         options_met,
         price_met,
@@ -91,21 +96,24 @@ pub fn purchase(
         category_match,
         title_score,
         type_factor,
-        reward,
-        account,
+        reward: share * type_factor,
+        explanation,
     }
 }
 
-/// Upstream's quirk: a colour counts even inside a word, so `titanium` is `tan`.
+/// The first colour that an option names, or else the option. Upstream's quirk: a colour counts even inside a word,
+/// so `titanium` is `tan`.
 pub fn as_colour(option: &str) -> &str {
     COLOURS.split(' ').find(|colour| option.contains(colour)).unwrap_or(option)
 }
 
+/// The share of the wanted title's nouns that the bought title has.
 pub fn title_score(nouns: &[String], wanted: &[String]) -> f64 {
     let shared: HashSet<_> = nouns.iter().filter(|it| wanted.contains(it)).collect();
     if wanted.is_empty() { 0.2 } else { shared.len() as f64 / wanted.len() as f64 }
 }
 
+/// What the reward is multiplied by, which is below 1 if the product seems to be the wrong kind of thing.
 pub fn type_factor(title_score: f64, is_same_kind: bool) -> f64 {
     match title_score {
         0.0 => 0.0,

@@ -19,8 +19,9 @@ const TERMS_AT_ONCE: usize = 32;
 pub struct Index {
     /// For each product, the inverse of the weight that its length has.
     norms: Vec<f32>,
+    /// Each product's place in the order of ASINs, which breaks ties.
     asin_ranks: Vec<u32>,
-    /// The products that have any term.
+    /// How many products have any term.
     num_indexed: f64,
 }
 
@@ -35,7 +36,7 @@ struct Postings {
 }
 
 impl IndexWriter {
-    /// Products come in order. Returns this one's number of terms.
+    /// Adds a product's terms, and returns how many it has. Products must come in the order of their numbers.
     pub fn add(&mut self, number: u32, terms: Vec<(String, u32)>) -> u32 {
         let num_terms = terms.iter().map(|it| it.1).sum();
         for (term, count) in terms {
@@ -47,7 +48,8 @@ impl IndexWriter {
                 }
                 postings.bytes.push(value as u8);
             }
-            (postings.num_products, postings.last_number) = (postings.num_products + 1, number);
+            postings.num_products += 1;
+            postings.last_number = number;
         }
         num_terms
     }
@@ -88,7 +90,8 @@ impl Index {
     pub fn search(&self, connection: &Connection, query: &str) -> Result<Vec<(u32, f32)>> {
         let mut sums = vec![0.0_f64; self.len()];
         for terms in counted_terms(query).chunks(TERMS_AT_ONCE) {
-            let (statement, texts) = (sql!("shop", "postings"), terms.iter().map(|it| &it.0));
+            let statement = sql!("shop", "postings");
+            let texts = terms.iter().map(|it| &it.0);
             let found: HashMap<String, (u32, Vec<u8>)> =
                 look_up(connection, statement, texts, |row| Ok((row.get(1)?, row.get(2)?)))?;
             for (term, count) in terms {
@@ -104,7 +107,8 @@ impl Index {
             });
             hits.truncate(MAX_HITS);
         };
-        let (mut hits, mut least) = (Vec::new(), f32::MIN_POSITIVE);
+        let mut hits = Vec::new();
+        let mut least = f32::MIN_POSITIVE;
         for hit in (0..).zip(sums.iter().map(|it| *it as f32)) {
             if hit.1 >= least {
                 hits.push(hit);
@@ -118,13 +122,15 @@ impl Index {
         Ok(hits)
     }
 
-    /// For a term that the query has `count` times.
+    /// Adds one term's score to the sum of each product that has it. The query has the term `count` times.
     fn add_scores(&self, sums: &mut [f64], count: u32, num_products: f64, postings: &[u8]) {
         let rarity = (1.0 + (self.num_indexed - num_products + 0.5) / (num_products + 0.5)).ln();
-        let (weight, mut bytes, mut number) = (count as f32 * rarity as f32, postings.iter(), 0);
-        while let Some((step, frequency)) = next_value(&mut bytes).zip(next_value(&mut bytes)) {
+        let weight = count as f32 * rarity as f32;
+        let mut bytes = postings.iter();
+        let mut number = 0;
+        while let (Some(step), Some(frequency)) = (next_value(&mut bytes), next_value(&mut bytes)) {
             number += step as usize;
-            if let Some((sum, norm)) = sums.get_mut(number).zip(self.norms.get(number)) {
+            if let (Some(sum), Some(norm)) = (sums.get_mut(number), self.norms.get(number)) {
                 *sum += f64::from(weight - weight / (1.0 + frequency as f32 * norm));
             }
         }
@@ -143,7 +149,8 @@ fn next_value(bytes: &mut std::slice::Iter<'_, u8>) -> Option<u32> {
     Some(value)
 }
 
-/// Lucene keeps a length in one byte: above 24, only the four highest bits of the excess.
+/// Rounds a length as Lucene does to keep it in one byte: above 24, only the four highest bits of the excess are
+/// kept.
 fn rounded(length: u32) -> u32 {
     let excess = length.saturating_sub(24);
     let num_dropped = (32 - excess.leading_zeros()).saturating_sub(4);

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-/// From 0 to 100. Upstream's quirk: one phrase's words being among the other's gives 100, so `large` is `x-large`.
+/// How alike two phrases are, from 0 to 100. Upstream's quirk: it is 100 if one's words are among the other's, so
+/// `large` is `x-large`.
 pub fn ratio(first: &str, second: &str) -> u32 {
     let (first, second) = (words(first), words(second));
     if first.is_empty() || second.is_empty() {
@@ -31,11 +32,15 @@ fn words(text: &str) -> BTreeSet<String> {
     regex!(r"[\p{L}\p{N}_]+").find_iter(&text).map(|it| it.as_str().to_lowercase()).collect()
 }
 
-/// Takes the longest common substring, and then the same to its left and to its right.
+/// Counts the characters that match: those of the longest common substring, and then the same to its left and its
+/// right.
 fn num_matched(x: &[char], y: &[char]) -> usize {
-    let (mut total, mut pairs) = (0, vec![(x, y)]);
+    let mut total = 0;
+    let mut pairs = vec![(x, y)];
     while let Some((x, y)) = pairs.pop() {
-        let (mut best, mut lengths) = ((0, 0, 0), vec![0; y.len() + 1]);
+        // The longest common substring so far: its length, and where it ends in each.
+        let mut best = (0, 0, 0);
+        let mut lengths = vec![0; y.len() + 1];
         for (i, character) in x.iter().enumerate() {
             let longer = y
                 .iter()

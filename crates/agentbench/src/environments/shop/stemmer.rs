@@ -115,6 +115,7 @@ fn measure(word: &str) -> usize {
     vowels(word).zip(vowels(word).skip(1)).filter(|it| *it == (true, false)).count()
 }
 
+/// Whether a word ends in a consonant, a vowel, and a consonant other than `w`, `x` or `y`.
 fn ends_short(word: &str) -> bool {
     vowels(word).fold([true; 3], |last, it| [last[1], last[2], it]) == [false, true, false]
         && !word.ends_with(['w', 'x', 'y'])

@@ -48,13 +48,17 @@ pub const CLASSES: [(&str, &str); 14] = [
 /// Each distinct term with its count, in order of first use.
 pub fn counted_terms(text: &str) -> Vec<(String, u32)> {
     let mut counts = indexmap::IndexMap::<_, _, foldhash::fast::RandomState>::default();
-    terms(text).into_iter().for_each(|term| *counts.entry(term).or_insert(0) += 1);
+    for term in terms(text) {
+        *counts.entry(term).or_insert(0) += 1;
+    }
     counts.into_iter().collect()
 }
 
 pub fn terms(text: &str) -> Vec<String> {
-    let (text, mut terms) = (text.to_lowercase(), Vec::new());
-    let (pattern, mut rest) = (regex!(&token_pattern()), text.as_str());
+    let text = text.to_lowercase();
+    let pattern = regex!(&token_pattern());
+    let mut terms = Vec::new();
+    let mut rest = text.as_str();
     while let Some(found) = pattern.find(rest) {
         let mut token = found.as_str();
         if token.len() > MAX_UTF16_UNITS {
@@ -99,8 +103,8 @@ fn token_pattern() -> String {
     let run = |class: &str, mid: &str| {
         format!("{0}(?:{1}{0})*", marked(class), marked(&format!("{mid}{mid_both}")))
     };
-    let (part, joiner) =
-        (format!("{}|{}", run(letter, mid_letter), run(digit, mid_digit)), marked(joiner));
+    let part = format!("{}|{}", run(letter, mid_letter), run(digit, mid_digit));
+    let joiner = marked(joiner);
     let plain_marks = format!(r"(?:\x{{200d}}*[{mark}--[\x{{200d}}\x{{fe0e}}\x{{fe0f}}]])*");
     let picture = format!(
         r"(?:(?:{person}{plain_marks})?{tone}{plain_marks}|[{emoji}{person}]{plain_marks}\x{{fe0f}}?)"

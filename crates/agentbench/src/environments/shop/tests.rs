@@ -1,3 +1,5 @@
+//! Checks the shop's products, searches, pages and rewards against those that were recorded upstream.
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -98,14 +100,16 @@ async fn replay_episodes(has_nouns: bool) -> f64 {
         .map(|it| it["asin"].to_string())
         .zip(0..)
         .collect();
-    let (goals, episodes, mut num_same) =
-        (records("webshop/goals.jsonl.gz"), records("webshop/episodes.jsonl.gz"), 0);
+    let goals = records("webshop/goals.jsonl.gz");
+    let episodes = records("webshop/episodes.jsonl.gz");
+    let mut num_same = 0;
     for episode in &episodes {
         let mut goal = goals[episode["goal"].as_u64().unwrap() as usize].clone();
-        (goal["product"], goal["text"]) =
-            (json!(numbers[&goal["asin"].to_string()]), goal["instruction"].clone());
+        goal["product"] = json!(numbers[&goal["asin"].to_string()]);
+        goal["text"] = goal["instruction"].clone();
         let goal: Goal = serde_json::from_value(goal).unwrap();
-        let (mut shopping, mut grade) = (shopping(&catalogue, &goal, true), None);
+        let mut shopping = shopping(&catalogue, &goal, true);
+        let mut grade = None;
         for step in [&episode["start"]].into_iter().chain(each(&episode["steps"])) {
             if let Some(action) = step["action"].as_str() {
                 grade = shopping.play("", action).await.unwrap();
@@ -176,8 +180,8 @@ fn shop_matches_and_type_factors_are_as_recorded() {
 #[test]
 #[ignore = "needs reference data"]
 fn shop_characters_have_lucenes_classes() {
-    let (table, mut differences) =
-        (read_text(&reference("webshop/char_classes.csv.gz")).unwrap(), String::new());
+    let table = read_text(&reference("webshop/char_classes.csv.gz")).unwrap();
+    let mut differences = String::new();
     for (name, class) in terms::CLASSES {
         let rows =
             table.lines().map(|it| it.split(',').collect::<Vec<_>>()).filter(|row| row[2] == name);
