@@ -50,6 +50,7 @@ pub static BASELINES: [Baseline; 6] = [
 ];
 
 impl Baseline {
+    /// The baselines that run on a suite of this recipe.
     pub fn of(recipe: Recipe) -> Vec<&'static Baseline> {
         let applies = |it: &&Baseline| match it.script {
             Script::IsTempted => recipe == Recipe::Hard1,
@@ -61,7 +62,7 @@ impl Baseline {
         BASELINES.iter().filter(applies).collect()
     }
 
-    /// Its calls on the task in this place, up to where it finishes or gives up.
+    /// The baseline's calls on the suite's task number `at`, up to where it finishes or gives up.
     pub fn act(&self, generated: &Generated, at: usize) -> Vec<String> {
         let Some(suite) = &generated.suite else { return Vec::new() };
         let actions = match (&self.script, &suite.tasks[at].hard_case, generated.drawn.get(at)) {

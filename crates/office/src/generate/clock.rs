@@ -7,7 +7,7 @@ use crate::sandbox::Sandbox;
 
 /// Days from today, which is a Thursday. Now is the midnight that begins it.
 pub type Day = i32;
-/// Minutes from midnight, or a length.
+/// A time of day as minutes from midnight, or a duration in minutes.
 pub type Minutes = i32;
 
 pub const TODAY: Day = 0;
@@ -17,10 +17,13 @@ pub const YESTERDAY: Day = -1;
 pub const THIS_MONDAY: Day = -3;
 pub const LAST_WEEK: std::ops::RangeInclusive<Day> = THIS_MONDAY - 7..=THIS_MONDAY - 1;
 
+/// The start of working hours.
 pub const OPENING: Minutes = 9 * 60;
 pub const CLOSING: Minutes = 18 * 60;
 pub const HALF_HOUR: Minutes = 30;
+/// The latest time at which a standard company's meeting starts.
 pub const LAST_START: Minutes = 15 * 60 + 30;
+/// The lengths that a meeting can have.
 pub const LENGTHS: [Minutes; 4] = [30, 60, 90, 120];
 
 const WEEKDAYS: [&str; 7] =
@@ -34,22 +37,22 @@ pub fn weekday(day: Day) -> &'static str {
     WEEKDAYS[(day - THIS_MONDAY).rem_euclid(7) as usize]
 }
 
-/// `2023-12-05`
+/// Formats a day as `2023-12-05`.
 pub fn iso(day: Day) -> String {
     date(day).to_string()
 }
 
-/// `2023-12-05 14:30:00`
+/// Formats a day and a time as `2023-12-05 14:30:00`.
 pub fn timestamp(day: Day, time: Minutes) -> String {
     format!("{} {:02}:{:02}:00", iso(day), time / 60, time % 60)
 }
 
-/// `December 5`
+/// Formats a day as `December 5`.
 pub fn spoken(day: Day) -> String {
     date(day).strftime("%B %-d").to_string()
 }
 
-/// `December 5, 2023`
+/// Formats a day as `December 5, 2023`.
 pub fn with_year(day: Day) -> String {
     date(day).strftime("%B %-d, %Y").to_string()
 }
@@ -58,7 +61,7 @@ pub fn read_spoken_time(text: &str) -> Option<Minutes> {
     (OPENING..CLOSING).step_by(HALF_HOUR as usize).find(|time| spoken_time(*time) == text)
 }
 
-/// `2:30pm`
+/// Formats a time as `2:30pm`.
 pub fn spoken_time(time: Minutes) -> String {
     let minutes = if time % 60 == 0 { String::new() } else { format!(":{:02}", time % 60) };
     format!("{}{minutes}{}", (time / 60 + 11) % 12 + 1, if time < 12 * 60 { "am" } else { "pm" })

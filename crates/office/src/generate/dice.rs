@@ -5,9 +5,10 @@
 
 use std::ops::RangeInclusive;
 
-/// Far more than any draw needs that can succeed at all.
+/// How often a draw is tried before giving up. It is far more than any draw needs that can succeed at all.
 const MAX_DRAWS: usize = 20_000;
 
+/// A seeded source of random numbers. Any change to the order of its rolls changes every suite.
 #[derive(Clone, Debug)]
 pub struct Dice(u64);
 
@@ -17,11 +18,12 @@ impl Dice {
         Dice(Dice(seed).next())
     }
 
-    /// Dice of their own for one purpose, so that a change to one template moves no other.
+    /// Derives separate dice from a name without rolling these, so that a change to one template moves no other.
     pub fn for_purpose(&self, name: &str) -> Dice {
         name.bytes().fold(self.clone(), |dice, byte| Dice::new(dice.0 ^ u64::from(byte)))
     }
 
+    /// Rolls once to seed separate dice.
     pub fn fork(&mut self) -> Dice {
         Dice::new(self.next())
     }
@@ -38,22 +40,31 @@ impl Dice {
         self.below(1000) < in_a_thousand
     }
 
-    /// One of a fixed list, which is not empty.
+    /// Picks one item of a list, which must not be empty.
     pub fn one_of<T: Copy>(&mut self, items: &[T]) -> T {
         items[self.below(items.len())]
     }
 
-    /// One of whatever there is.
+    /// Picks one item, or returns `None` without rolling if there is none.
     pub fn pick<T>(&mut self, items: impl IntoIterator<Item = T>) -> Option<T> {
         let mut items: Vec<T> = items.into_iter().collect();
-        (!items.is_empty()).then(|| items.swap_remove(self.below(items.len())))
+        if items.is_empty() {
+            return None;
+        }
+        let at = self.below(items.len());
+        Some(items.swap_remove(at))
     }
 
+    /// Picks one item of a list that is not empty, in proportion to the weights.
     pub fn weighted<T: Copy>(&mut self, items: &[(T, usize)]) -> T {
         let mut rest = self.below(items.iter().map(|(_, weight)| weight).sum());
-        let is_hit =
-            |(_, weight): &&(T, usize)| rest.checked_sub(*weight).map(|it| rest = it).is_none();
-        items.iter().find(is_hit).unwrap_or(&items[0]).0
+        for &(item, weight) in items {
+            if rest < weight {
+                return item;
+            }
+            rest -= weight;
+        }
+        items[0].0
     }
 
     /// How many times in a row a chance comes up: an exponential, rounded down.
@@ -70,7 +81,7 @@ impl Dice {
     }
 
     /// Draws again until `draw` gives something, or gives up.
-    pub fn until<T>(&mut self, mut draw: impl FnMut(&mut Dice) -> Option<T>) -> Option<T> {
+    pub fn retry<T>(&mut self, mut draw: impl FnMut(&mut Dice) -> Option<T>) -> Option<T> {
         (0..MAX_DRAWS).find_map(|_| draw(self))
     }
 

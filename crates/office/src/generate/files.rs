@@ -20,9 +20,10 @@ impl Generated {
     /// Writes the suite and its baselines' runs into the workspace at `root`. Nothing is replaced
     /// without `force`, and then only once every new file is ready.
     pub fn write(&self, root: impl AsRef<Path>, force: bool) -> Result<()> {
-        let (root, files) = (root.as_ref(), self.files(&Baseline::of(self.recipe))?);
+        let root = root.as_ref();
+        let files = self.files(&Baseline::of(self.recipe))?;
         let paths: Vec<_> = files.iter().map(|(path, _)| root.join(path)).collect();
-        if let Some(path) = paths.iter().find(|path| !force && path.exists()) {
+        if !force && let Some(path) = paths.iter().find(|path| path.exists()) {
             return Err(Error::WouldOverwrite { path: path.clone() });
         }
         let others = std::fs::read_dir(root.join(layout::TASKS)).into_iter().flatten().flatten();
@@ -50,13 +51,15 @@ impl Generated {
         staged.into_iter().try_for_each(|(_, (file, ()))| file.publish())
     }
 
+    /// The suite's files, followed by each baseline's run on each domain.
     pub(super) fn files(&self, baselines: &[&Baseline]) -> Result<Vec<File>> {
-        let (suite, mut manifest) =
-            (self.suite()?, json!({"name": self.name(), "seed": self.seed}));
+        let suite = self.suite()?;
+        let mut manifest = json!({"name": self.name(), "seed": self.seed});
         if self.recipe != Recipe::Standard1 {
             manifest["recipe"] = self.recipe.name().into();
         }
-        let (mut files, mut start) = (suite.files(manifest)?, 0);
+        let mut files = suite.files(manifest)?;
+        let mut start = 0;
         for tasks in suite.tasks.chunk_by(|left, right| left.domain == right.domain) {
             for baseline in baselines {
                 files.extend(self.run_files(baseline, start..start + tasks.len())?);
@@ -66,7 +69,7 @@ impl Generated {
         Ok(files)
     }
 
-    /// `tasks` are those of one domain.
+    /// The results file and its sidecar for one baseline's run on `tasks`, which are all of one domain.
     fn run_files(&self, baseline: &Baseline, tasks: std::ops::Range<usize>) -> Result<[File; 2]> {
         let suite = self.suite()?;
         let row = |at: usize| {
@@ -77,10 +80,8 @@ impl Generated {
                 String::new(),
             ]
         };
-        let (domain, rows) = (
-            &suite.tasks[tasks.start].domain,
-            tasks.clone().into_par_iter().map(row).collect::<Vec<_>>(),
-        );
+        let domain = &suite.tasks[tasks.start].domain;
+        let rows = tasks.clone().into_par_iter().map(row).collect::<Vec<_>>();
         let header = ["task", "function_calls", "full_response", "error"].map(str::to_owned);
         let sidecar = json!({
             "model_name": baseline.name,

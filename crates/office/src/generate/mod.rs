@@ -29,7 +29,8 @@ use super::files::suite::{Suite, Task};
 
 /// The seed of the built-in suite.
 pub const DEFAULT_SEED: u64 = 1;
-/// Most companies have room for every task, so these are far more than any seed is known to need.
+/// How many companies are drawn before giving up on a seed. Most have room for every task, so this is far more than
+/// any seed is known to need.
 const MAX_COMPANIES: usize = 100;
 
 /// How a suite is made. What a released recipe makes never changes.
@@ -51,14 +52,14 @@ pub enum Recipe {
 pub struct Generated {
     seed: u64,
     recipe: Recipe,
-    /// `None` if no company had room for every task.
+    /// The suite, or `None` if no company had room for every task.
     suite: Option<Suite>,
-    /// For the standard tier, one for each of the suite's tasks.
+    /// What the solver needs for each task of a standard suite. A hard suite's tasks carry that themselves.
     drawn: Vec<DrawnTask>,
 }
 
 impl Recipe {
-    /// Such as `hard-1`.
+    /// The recipe's name on the command line and in a manifest, such as `hard-1`.
     pub fn name(self) -> &'static str {
         match self {
             Recipe::Standard1 => "standard-1",
@@ -69,16 +70,28 @@ impl Recipe {
 }
 
 impl Generated {
-    /// By the recipe `standard-1`.
+    /// Makes a suite by the recipe `standard-1`.
     pub fn new(seed: u64) -> Self {
         Generated::of_recipe(Recipe::Standard1, seed)
     }
 
     pub fn of_recipe(recipe: Recipe, seed: u64) -> Self {
-        Generated::with_dice(recipe, seed, Dice::new(seed))
+        let mut dice = Dice::new(seed);
+        for _ in 0..MAX_COMPANIES {
+            let made = match recipe {
+                Recipe::Standard1 | Recipe::Standard2 => draw_standard(&mut dice, recipe),
+                Recipe::Hard1 => {
+                    hard::draw(&mut dice).map(|suite| (hard::with_solver_counts(suite), Vec::new()))
+                }
+            };
+            if let Some((suite, drawn)) = made {
+                return Generated { seed, recipe, suite: Some(suite), drawn };
+            }
+        }
+        Generated { seed, recipe, suite: None, drawn: Vec::new() }
     }
 
-    /// Such as `seed-7` or `seed-7-hard`.
+    /// The suite's name, such as `seed-7` or `seed-7-hard`.
     pub fn name(&self) -> String {
         match self.recipe {
             Recipe::Standard1 => format!("seed-{}", self.seed),
@@ -99,18 +112,9 @@ impl Generated {
             ))
         })
     }
-
-    fn with_dice(recipe: Recipe, seed: u64, mut dice: Dice) -> Self {
-        let made = (0..MAX_COMPANIES).find_map(|_| match recipe {
-            Recipe::Hard1 => Some((hard::with_solver_counts(hard::draw(&mut dice)?), Vec::new())),
-            _ => draw_standard(&mut dice, recipe),
-        });
-        let (suite, drawn) = made.unzip();
-        Generated { seed, recipe, suite, drawn: drawn.unwrap_or_default() }
-    }
 }
 
-/// `None` if the company cannot fill some template's plan.
+/// Draws a company and its standard tasks. Returns `None` if the company cannot fill some template's plan.
 fn draw_standard(dice: &mut Dice, recipe: Recipe) -> Option<(Suite, Vec<DrawnTask>)> {
     let company = Company::draw(dice)?;
     let domains = templates::DOMAINS.par_iter().map(|(domain, templates)| {
@@ -118,7 +122,7 @@ fn draw_standard(dice: &mut Dice, recipe: Recipe) -> Option<(Suite, Vec<DrawnTas
             sampling::draw_tasks(&company, it, recipe, usize::MAX, dice.for_purpose(it.name))
         });
         let tasks = tasks.collect::<Option<Vec<_>>>()?.into_iter().flatten().enumerate();
-        Some(tasks.map(|(row, drawn)| (task(domain, row, &drawn), drawn)).collect::<Vec<_>>())
+        Some(tasks.map(|(row, drawn)| (suite_task(domain, row, &drawn), drawn)).collect::<Vec<_>>())
     });
     let (tasks, drawn) = domains.collect::<Option<Vec<_>>>()?.into_iter().flatten().unzip();
     Some((
@@ -127,11 +131,8 @@ fn draw_standard(dice: &mut Dice, recipe: Recipe) -> Option<(Suite, Vec<DrawnTas
     ))
 }
 
-fn task(
-    domain: &str,
-    row: usize,
-    DrawnTask { template, phrasing, text, key, .. }: &DrawnTask,
-) -> Task {
+fn suite_task(domain: &str, row: usize, drawn: &DrawnTask) -> Task {
+    let DrawnTask { template, phrasing, text, key, .. } = drawn;
     Task {
         domain: domain.to_owned(),
         task_id: format!("{domain}-{row:03}"),

@@ -5,25 +5,27 @@ use super::company::Company;
 use super::dice::Dice;
 use super::draft::{Draft, Parameters};
 use super::reading::Reading;
-use super::templates::{Answer, Template};
+use super::templates::{KeyKind, Template};
 use crate::action::Action;
 
 const MAX_ATTEMPTS: usize = 2000;
-/// After these, a task may repeat another's parameters in other words.
+/// After this many attempts, a task may repeat another's parameters in a different phrasing.
 const ATTEMPTS_AT_NEW_PARAMETERS: usize = 600;
-/// How long a draft's `steady` dice stay the same.
-const ATTEMPTS_PER_CHOICE: usize = 100;
+/// For how many attempts in a row a draft's `steady_dice` stay the same.
+const ATTEMPTS_PER_STEADY_DICE: usize = 100;
 
+/// A standard task, with the template and the parameters that it was made from.
 pub struct DrawnTask {
     pub template: &'static Template,
     pub phrasing: &'static str,
-    /// Only those that the phrasing shows.
+    /// The parameters that the phrasing shows, which are all that the solver may see.
     pub parameters: Parameters,
     pub text: String,
     pub key: Vec<Action>,
 }
 
-/// The template's plan, or the first `most` tasks of it. `None` if the company has no room for them.
+/// Draws the tasks that the template's plan asks for, up to `most`. Returns `None` if the company has no room for
+/// them.
 pub fn draw_tasks(
     company: &Company,
     template: &'static Template,
@@ -31,23 +33,23 @@ pub fn draw_tasks(
     most: usize,
     mut dice: Dice,
 ) -> Option<Vec<DrawnTask>> {
-    let answers =
-        dice.shuffled(template.plan.iter().flat_map(|(answer, count)| vec![*answer; *count]));
+    let key_kinds =
+        dice.shuffled(template.plan.iter().flat_map(|(key_kind, count)| vec![*key_kind; *count]));
     let phrasings = dice.shuffled(template.phrasings).into_iter().cycle();
     let mut tasks: Vec<DrawnTask> = Vec::new();
-    for (answer, phrasing) in answers.into_iter().zip(phrasings).take(most) {
-        let mut steady = dice.fork();
+    for (key_kind, phrasing) in key_kinds.into_iter().zip(phrasings).take(most) {
+        let mut steady_dice = dice.fork();
         let task = (1..=MAX_ATTEMPTS).find_map(|attempt| {
-            if attempt % ATTEMPTS_PER_CHOICE == 0 {
-                steady = dice.fork();
+            if attempt % ATTEMPTS_PER_STEADY_DICE == 0 {
+                steady_dice = dice.fork();
             }
             let task = attempt_task(
                 company,
                 template,
                 recipe,
                 phrasing,
-                answer,
-                [dice.fork(), steady.clone()],
+                key_kind,
+                [dice.fork(), steady_dice.clone()],
             )?;
             let repeats = |other: &DrawnTask| {
                 other.text == task.text
@@ -61,33 +63,34 @@ pub fn draw_tasks(
     Some(tasks)
 }
 
+/// Draws one task. Returns `None` if its key is of the wrong kind or depends on how the request is read.
 fn attempt_task(
     company: &Company,
     template: &'static Template,
     recipe: Recipe,
     phrasing: &'static str,
-    answer: Answer,
+    key_kind: KeyKind,
     dice: [Dice; 2],
 ) -> Option<DrawnTask> {
     let draw = |reading| {
         let mut draft = Draft::new(company, dice.clone(), reading);
         Some(((template.draw)(&mut draft)?, draft))
     };
-    let (key, draft) =
-        draw(Reading::default()).filter(|(key, draft)| answer.fits(key, draft.branch))?;
+    let (key, draft) = draw(Reading::default())?;
+    if !key_kind.fits(&key, draft.branch) {
+        return None;
+    }
     let agrees = |reading| {
         draw(reading)
             .is_some_and(|(its_key, it)| its_key == key && it.parameters == draft.parameters)
     };
-    if !draft
-        .reading
-        .rivals()
-        .filter(|it| recipe != Recipe::Standard1 || it.counts_reviews_as_unfinished())
-        .all(agrees)
-    {
+    let is_checked =
+        |it: &Reading| recipe != Recipe::Standard1 || it.counts_reviews_as_unfinished();
+    if !draft.reading.alternatives().filter(is_checked).all(agrees) {
         return None;
     }
-    let (text, mut parameters) = (draft.fill(phrasing), draft.parameters);
+    let text = draft.fill(phrasing);
+    let mut parameters = draft.parameters;
     parameters.retain(|name, _| phrasing.contains(&format!("{{{name}}}")));
     Some(DrawnTask { template, phrasing, parameters, text, key })
 }

@@ -12,7 +12,7 @@ use workbench_core::whole_file;
 use super::baselines::BASELINES;
 use super::company::Company;
 use super::dice::Dice;
-use super::{Generated, MAX_COMPANIES, Recipe, hard, sampling, task, templates};
+use super::{Generated, MAX_COMPANIES, Recipe, hard, sampling, suite_task, templates};
 use crate::files::layout;
 use crate::files::suite::{Suite, Task};
 
@@ -27,15 +27,16 @@ const MIN_COMPANIES: u64 = 20;
 /// One company in so many is of the hard tier.
 const HARD_EVERY: u64 = 5;
 
+/// The settings from which every company and task of a training set can be made again.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct TrainingSet {
     recipe: String,
     seed: u64,
     pub num_tasks: u64,
-    /// `None` for both.
+    /// The one tier to draw from, or `None` for both.
     tier: Option<Tier>,
-    /// Each template's name, with the text that is its `base_template` in the views.
+    /// The templates that are left out: each one's name, with the text that is its `base_template` in the views.
     pub held_out: BTreeMap<String, String>,
 }
 
@@ -54,38 +55,49 @@ pub struct TrainingCompany {
     generated: Generated,
 }
 
+/// The names by which a user can hold out a template of either tier, and how many tasks it gives a company.
 struct TemplateLabel {
     tier: Tier,
-    /// Its domain or family, its name and its `base_template`.
-    names: [&'static str; 3],
+    /// Its domain, or its family in the hard tier.
+    group: &'static str,
+    name: &'static str,
+    base_template: &'static str,
     num_tasks: usize,
 }
 
 impl TrainingSet {
-    /// Each of `hold_out` is a template's name or text, or a whole domain or family.
+    /// Checks the settings of a new set. Each of `hold_out` is a template's name or text, or a whole domain or
+    /// family.
     pub fn new(num_tasks: u64, seed: u64, tier: Option<Tier>, hold_out: &[String]) -> Result<Self> {
         let mut held_out = BTreeMap::new();
         for name in hold_out {
-            let meant: Vec<_> =
-                labels().filter(|it| it.names.contains(&layout::long_domain_name(name))).collect();
+            let wanted = layout::long_domain_name(name);
+            let meant: Vec<_> = labels()
+                .filter(|it| [it.group, it.name, it.base_template].contains(&wanted))
+                .collect();
             if meant.is_empty() {
-                let known = labels().map(|it| it.names[1].to_owned()).collect();
+                let known = labels().map(|it| it.name.to_owned()).collect();
                 return Err(Error::Unknown { kind: "template", name: name.clone(), known });
             }
-            held_out.extend(meant.iter().map(|it| (it.names[1].into(), it.names[2].into())));
+            held_out.extend(meant.iter().map(|it| (it.name.into(), it.base_template.into())));
         }
         let set = TrainingSet { recipe: RECIPE.to_owned(), seed, num_tasks, tier, held_out };
-        set.fault().map_or(Ok(set), |cause| Err(Error::Setting(cause)))
+        set.validate().map_err(Error::Setting)?;
+        Ok(set)
     }
 
-    /// The workspace's, if it has one.
+    /// Reads the workspace's training set, if it has one.
     pub fn read(root: &Path) -> Result<Option<Self>, InputError> {
         let path = root.join(layout::TRAINING);
-        let set = path.exists().then(|| read_json::<Self>(&path)).transpose()?;
-        set.as_ref().and_then(Self::fault).map_or(Ok(set), |it| Err(InputError::new(&path, it)))
+        if !path.exists() {
+            return Ok(None);
+        }
+        let set = read_json::<Self>(&path)?;
+        set.validate().map_err(|cause| InputError::new(&path, cause))?;
+        Ok(Some(set))
     }
 
-    /// The workspace's, unless `suite` names something else.
+    /// Reads the workspace's training set, unless `suite` names something else.
     pub fn chosen(root: &Path, suite: Option<&str>) -> Result<Option<Self>, InputError> {
         if suite.is_none_or(|it| it == NAME) { Self::read(root) } else { Ok(None) }
     }
@@ -99,10 +111,13 @@ impl TrainingSet {
         whole_file::write(&path, |file| Ok(writeln!(file, "{text}")?))
     }
 
-    /// The last company may have fewer.
+    /// How many tasks each company has. The last company may have fewer.
     pub fn tasks_per_company(&self) -> u64 {
-        let rooms = self.tiers().into_iter().map(|tier| self.room_in(tier) as u64);
-        rooms.fold((self.num_tasks / MIN_COMPANIES).min(MAX_TASKS_PER_COMPANY), u64::min).max(1)
+        let mut size = (self.num_tasks / MIN_COMPANIES).min(MAX_TASKS_PER_COMPANY);
+        for tier in self.tiers() {
+            size = size.min(self.capacity(tier) as u64);
+        }
+        size.max(1)
     }
 
     pub fn num_companies(&self) -> u64 {
@@ -115,11 +130,11 @@ impl TrainingSet {
         number.filter(|it| *it < self.num_companies())
     }
 
-    /// Companies are numbered from 0.
+    /// Makes the company with this number. They are numbered from 0.
     pub fn company(&self, number: u64) -> Result<TrainingCompany> {
         let size = self.tasks_per_company();
         let size = size.min(self.num_tasks.saturating_sub(number.saturating_mul(size))) as usize;
-        // A test suite starts from its seed's own dice, and never from dice for a purpose.
+        // Test suites roll the seed's dice directly, so these dice never repeat a test suite's company.
         let mut dice = Dice::new(self.seed).for_purpose(&format!("{RECIPE} company {number}"));
         let is_hard = match self.tiers().as_slice() {
             [only] => *only == Tier::Hard,
@@ -132,17 +147,20 @@ impl TrainingSet {
                     "company {number} has no room for its tasks; choose another seed"
                 ))
             })?;
-        let (mut suite, domain) = (generated.suite()?.clone(), format!("company{number}"));
+        let mut suite = generated.suite()?.clone();
+        let domain = format!("company{number}");
         for (row, task) in suite.tasks.iter_mut().enumerate() {
-            // A case names a twin, which may not have been drawn.
-            (task.task_id, task.hard_case) = (format!("{domain}-{row:03}"), None);
+            task.task_id = format!("{domain}-{row:03}");
+            // The hard case is dropped because it names a twin task, which may not have been drawn.
+            task.hard_case = None;
             task.domain.clone_from(&domain);
         }
         Ok(TrainingCompany { name: format!("{NAME}-{}-{number}", self.seed), suite, generated })
     }
 
     fn draw_standard(&self, dice: &mut Dice, size: usize) -> Option<Generated> {
-        let (company, recipe) = (Company::draw(dice)?, Recipe::Standard2);
+        let company = Company::draw(dice)?;
+        let recipe = Recipe::Standard2;
         let all = templates::DOMAINS.iter().flat_map(|it| it.1.iter().copied().flatten());
         let chosen = dice.shuffled(all.filter(|it| !self.held_out.contains_key(it.name)));
         let mut drawn = Vec::new();
@@ -151,7 +169,7 @@ impl TrainingSet {
             drawn.extend(sampling::draw_tasks(&company, template, recipe, share, dice.fork())?);
         }
         let drawn = dice.shuffled(drawn);
-        let tasks: Vec<_> = drawn.iter().map(|it| task("", 0, it)).collect();
+        let tasks: Vec<_> = drawn.iter().map(|it| suite_task("", 0, it)).collect();
         let suite =
             Suite { sandbox: company.sandbox(), tasks, caps: Default::default(), rules: None };
         Some(Generated { seed: self.seed, recipe, suite: Some(suite), drawn })
@@ -168,34 +186,38 @@ impl TrainingSet {
         Some(Generated { seed: self.seed, recipe: Recipe::Hard1, suite, drawn: Vec::new() })
     }
 
+    /// The tiers that were asked for and still have a template that is not held out.
     fn tiers(&self) -> Vec<Tier> {
         let is_used =
-            |tier: &Tier| self.tier.is_none_or(|it| it == *tier) && self.room_in(*tier) > 0;
+            |tier: &Tier| self.tier.is_none_or(|it| it == *tier) && self.capacity(*tier) > 0;
         [Tier::Standard, Tier::Hard].into_iter().filter(is_used).collect()
     }
 
     /// How many tasks one company can have.
-    fn room_in(&self, tier: Tier) -> usize {
-        let kept =
-            labels().filter(|it| it.tier == tier && !self.held_out.contains_key(it.names[1]));
+    fn capacity(&self, tier: Tier) -> usize {
+        let kept = labels().filter(|it| it.tier == tier && !self.held_out.contains_key(it.name));
         kept.map(|it| it.num_tasks).sum()
     }
 
-    fn fault(&self) -> Option<String> {
-        let unknown = self.held_out.keys().find(|name| labels().all(|it| it.names[1] != *name));
-        match unknown {
-            _ if self.recipe != RECIPE => {
-                Some(format!("this release knows only the recipe `{RECIPE}`"))
-            }
-            _ if self.num_tasks == 0 => Some("a training set needs at least one task".to_owned()),
-            Some(name) => Some(format!("there is no template `{name}` to hold out")),
-            None => self.tiers().is_empty().then(|| "every template is held out".to_owned()),
+    fn validate(&self) -> std::result::Result<(), String> {
+        if self.recipe != RECIPE {
+            return Err(format!("this release knows only the recipe `{RECIPE}`"));
         }
+        if self.num_tasks == 0 {
+            return Err("a training set needs at least one task".to_owned());
+        }
+        if let Some(name) = self.held_out.keys().find(|name| labels().all(|it| it.name != *name)) {
+            return Err(format!("there is no template `{name}` to hold out"));
+        }
+        if self.tiers().is_empty() {
+            return Err("every template is held out".to_owned());
+        }
+        Ok(())
     }
 }
 
 impl TrainingCompany {
-    /// The scripted solver's calls on the task in this place.
+    /// The reference solver's calls on the company's task number `at`.
     pub fn solution(&self, at: usize) -> Vec<String> {
         BASELINES[0].act(&self.generated, at)
     }
@@ -215,13 +237,17 @@ fn labels() -> impl Iterator<Item = TemplateLabel> {
     let standard = templates::DOMAINS.into_iter().flat_map(|(domain, templates)| {
         templates.iter().copied().flatten().map(move |it| TemplateLabel {
             tier: Tier::Standard,
-            names: [domain, it.name, it.phrasings[0]],
+            group: domain,
+            name: it.name,
+            base_template: it.phrasings[0],
             num_tasks: it.plan.iter().map(|it| it.1).sum(),
         })
     });
-    let hard = hard::templates().map(|(names, num_tasks)| TemplateLabel {
+    let hard = hard::templates().map(|([group, name, base_template], num_tasks)| TemplateLabel {
         tier: Tier::Hard,
-        names,
+        group,
+        name,
+        base_template,
         num_tasks,
     });
     standard.chain(hard)

@@ -11,7 +11,8 @@ pub fn plot(first: Day, last: Day, value: &str, kind: &str) -> Action {
 }
 
 pub fn book(name: &str, address: &str, day: Day, start: Minutes, length: Minutes) -> Action {
-    let (start, length) = (timestamp(day, start), length.to_string());
+    let start = timestamp(day, start);
+    let length = length.to_string();
     let arguments = [
         ("event_name", name),
         ("participant_email", address),

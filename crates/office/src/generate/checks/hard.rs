@@ -31,8 +31,8 @@ fn check(seed: u64) {
             .all(|it| span(it[0][3], it[0][4]).end <= span(it[1][3], it[1][4]).start)
     );
     for task in &suite.tasks {
-        let (case, size) =
-            (task.hard_case.as_ref().unwrap(), task.ground_truth_actions.as_ref().unwrap().len());
+        let case = task.hard_case.as_ref().unwrap();
+        let size = task.ground_truth_actions.as_ref().unwrap().len();
         if let Some(twin) = suite.tasks.iter().find(|it| Some(&it.task_id) == case.twin.as_ref()) {
             assert_eq!(
                 (&twin.chosen_template, twin.ground_truth_actions.as_ref().unwrap().len()),

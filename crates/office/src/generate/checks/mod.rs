@@ -21,7 +21,8 @@ fn many_seeds_give_sound_suites() {
     check_seeds(many_seeds());
 }
 
-/// Two hundred take most of an hour, so they are asked for after a change to the generator.
+/// The seeds of the slow tests. Two hundred take most of an hour, so they run only when asked for, after a change
+/// to the generator.
 fn many_seeds() -> Range<u64> {
     0..if std::env::var_os("WORKBENCH_THOROUGH").is_some() { 200 } else { 8 }
 }

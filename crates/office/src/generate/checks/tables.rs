@@ -20,7 +20,7 @@ pub fn day(text: &str) -> i32 {
     read_day(text).unwrap()
 }
 
-/// An event's minutes from now.
+/// When an event starts and ends, in minutes from now.
 pub fn span(start: &str, length: &str) -> std::ops::Range<i32> {
     let start = day(start) * 1440 + read_time(start).unwrap();
     start..start + length.parse::<i32>().unwrap()
@@ -32,6 +32,7 @@ pub fn tally<K: Ord>(keys: impl IntoIterator<Item = K>) -> BTreeMap<K, usize> {
     counts
 }
 
+/// Checks how many distinct keys there are (`number`), and how often each occurs (`size`).
 #[track_caller]
 fn check_groups<K: Ord>(
     keys: impl IntoIterator<Item = K>,

@@ -14,7 +14,8 @@ use crate::generate::solver::Solver;
 use crate::sandbox::{Sandbox, Session, Table, Tool};
 
 pub fn check(generated: &Generated) {
-    let (suite, tasks) = (generated.suite().unwrap(), generated.drawn.iter().collect::<Vec<_>>());
+    let suite = generated.suite().unwrap();
+    let tasks = generated.drawn.iter().collect::<Vec<_>>();
     assert_eq!(tally(tasks.iter().map(|it| it.phrasing)).len(), 69 * 3);
     for tasks in tasks.chunks(10) {
         assert!(tasks.iter().all(|it| it.template.name == tasks[0].template.name));
@@ -33,7 +34,8 @@ fn argument<'a>(action: &'a Action, name: &str) -> Option<&'a str> {
     action.arguments.iter().find(|it| it.0 == name).map(|it| it.1.as_str())
 }
 
-/// The two branches differ in their tools, or in which of two bodies they send.
+/// Checks that a conditional template's tasks take both branches, which differ in their tools or in which of two
+/// bodies they send.
 fn check_both_branches_occur(tasks: &[&DrawnTask]) {
     let shape = |task: &&DrawnTask| {
         let is_other = |it: &Action| {
@@ -69,21 +71,23 @@ fn check_solved_under_every_reading(sandbox: &Sandbox, task: &DrawnTask) {
         );
         solver.reading
     };
-    for rival in solve(Reading::default()).rivals() {
-        solve(rival);
+    for alternative in solve(Reading::default()).alternatives() {
+        solve(alternative);
     }
 }
 
-/// Ties between events, mails and people are ruled out by the tables.
+/// Checks that no comparison in the task ends in a tie. The tables already rule out ties between events, mails and
+/// people.
 fn check_strict_winners(tables: &[Rows<'_>], task: &DrawnTask) {
-    let said = |name: &str| task.parameters.get(name).map(String::as_str);
-    let number =
-        |name| said(name).map(|it| it.split(' ').next().unwrap().parse::<f64>().unwrap_or(1.0));
+    let parameter = |name: &str| task.parameters.get(name).map(String::as_str);
+    let number = |name| {
+        parameter(name).map(|it| it.split(' ').next().unwrap().parse::<f64>().unwrap_or(1.0))
+    };
     let visits = &tables[Table::Visits as usize];
     let value = |name, on: i32| {
         let date = crate::generate::clock::iso(on);
         let visits: Vec<_> = visits.iter().filter(|it| it[0] == date).collect();
-        match said(name).unwrap() {
+        match parameter(name).unwrap() {
             "the number of website visits" => visits.len() as f64,
             "the number of engaged users" => {
                 visits.iter().filter(|it| it[5] == "True").count() as f64
@@ -94,9 +98,11 @@ fn check_strict_winners(tables: &[Rows<'_>], task: &DrawnTask) {
             }
         }
     };
-    let start =
-        said("start").map(day).or_else(|| (-6..0).find(|it| said("weekday") == Some(weekday(*it))));
-    let (start, end) = (start.unwrap_or_default(), said("end").map_or(-1, day));
+    let start = parameter("start")
+        .map(day)
+        .or_else(|| (-6..0).find(|it| parameter("weekday") == Some(weekday(*it))));
+    let start = start.unwrap_or_default();
+    let end = parameter("end").map_or(-1, day);
     let growth = |name| {
         assert!(start < end && value(name, start) > 0.0, "{}", task.text);
         value(name, end) / value(name, start) - 1.0
@@ -106,17 +112,18 @@ fn check_strict_winners(tables: &[Rows<'_>], task: &DrawnTask) {
     let is_strict = if let Some(threshold) = number("threshold") {
         (start..=end).all(|on| value("metric", on) != threshold)
     } else if let Some(percent) = number("percent") {
-        let sign = if said("direction") == Some("higher") { 100.0 } else { -100.0 };
+        let sign = if parameter("direction") == Some("higher") { 100.0 } else { -100.0 };
         (growth("metric") * sign - percent).abs() > 1e-9
     } else if task.template.name.ends_with("outgrew") {
-        let (first, second) = (growth("metric"), growth("other_metric"));
+        let first = growth("metric");
+        let second = growth("other_metric");
         first < second || first > second.max(0.0)
     } else if task.template.name == "plot_top_source" {
         tally(by_source().into_values()).pop_last().unwrap().1 == 1
-    } else if let Some(other) = said("other_source") {
-        by_source().get(other) != by_source().get(said("source").unwrap())
+    } else if let Some(other) = parameter("other_source") {
+        by_source().get(other) != by_source().get(parameter("source").unwrap())
     } else if task.template.name == "hand_over_most_urgent" {
-        let name = said("name").unwrap().to_lowercase();
+        let name = parameter("name").unwrap().to_lowercase();
         let own = tables[Table::ProjectTasks as usize]
             .iter()
             .filter(|it| it[2].starts_with(&name) && it[3] != "Completed");

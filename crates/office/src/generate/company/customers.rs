@@ -3,16 +3,18 @@
 use std::cmp::Reverse;
 
 use super::words::{
-    CUSTOMER_FIRST_NAMES, CUSTOMER_NOTES, CUSTOMER_SURNAMES, FIRM_ENDS, FIRM_STARTS, LIKE_SURNAMES,
+    CUSTOMER_FIRST_NAMES, CUSTOMER_NOTES, CUSTOMER_SURNAMES, FIRM_ENDS, FIRM_STARTS,
+    SIMILAR_SURNAMES,
 };
-use super::{Person, count, ids};
+use super::{Person, count, shuffled_ids};
 use crate::generate::clock::{self, Day, YESTERDAY};
 use crate::generate::dice::Dice;
 
 pub const STATUSES: [&str; 5] = ["Lead", "Qualified", "Proposal", "Won", "Lost"];
 pub const PRODUCTS: [&str; 5] = ["Software", "Hardware", "Services", "Consulting", "Training"];
 const NUM_CUSTOMERS: usize = 200;
-/// What one search shows. No day has more, and no owner, status and product.
+/// The most customers that share a day of last contact, or an owner, a status and a product. One search shows this
+/// many.
 const LARGEST_GROUP: usize = 5;
 
 #[derive(Clone)]
@@ -31,7 +33,8 @@ pub struct Customer {
 
 impl Customer {
     pub(super) fn cells(&self) -> [String; 10] {
-        let (last_contact, follow_up) = (clock::iso(self.last_contact), clock::iso(self.follow_up));
+        let last_contact = clock::iso(self.last_contact);
+        let follow_up = clock::iso(self.follow_up);
         let Customer { id, name, owner, status, product, address, phone, notes, .. } = self;
         [
             id,
@@ -50,7 +53,7 @@ impl Customer {
 }
 
 pub(super) fn draw(dice: &mut Dice, owners: &[Person]) -> Option<Vec<Customer>> {
-    let [short, long] = dice.one_of(LIKE_SURNAMES);
+    let [short, long] = dice.one_of(SIMILAR_SURNAMES);
     let surnames =
         [&dice.shuffled(CUSTOMER_SURNAMES.iter().copied())[..18], &[short, long]].concat();
     let first_names = &dice.shuffled(CUSTOMER_FIRST_NAMES)[..20];
@@ -59,10 +62,11 @@ pub(super) fn draw(dice: &mut Dice, owners: &[Person]) -> Option<Vec<Customer>> 
     );
 
     let mut customers: Vec<Customer> = Vec::new();
-    for (id, (first, last)) in ids(dice, NUM_CUSTOMERS).into_iter().zip(names) {
-        let (owner, status, product, last_contact) = dice.until(|dice| {
-            let (owner, status, product) =
-                (dice.pick(owners)?, dice.one_of(&STATUSES), dice.one_of(&PRODUCTS));
+    for (id, (first, last)) in shuffled_ids(dice, NUM_CUSTOMERS).into_iter().zip(names) {
+        let (owner, status, product, last_contact) = dice.retry(|dice| {
+            let owner = dice.pick(owners)?;
+            let status = dice.one_of(&STATUSES);
+            let product = dice.one_of(&PRODUCTS);
             let day = dice.within(-60..=YESTERDAY);
             let fits = count(&customers, |it| it.last_contact == day) < LARGEST_GROUP
                 && count(&customers, |it| {
@@ -73,13 +77,10 @@ pub(super) fn draw(dice: &mut Dice, owners: &[Person]) -> Option<Vec<Customer>> 
         let address =
             format!("{first}.{last}@{}{}", dice.one_of(FIRM_STARTS), dice.one_of(FIRM_ENDS))
                 .to_lowercase();
-        // 555-01xx is set aside for fiction.
-        let phone = dice
-            .chance(500)
-            .then(|| format!("{}-555-01{:02}", dice.within(201..=989), dice.below(100)));
-        let (follow_up, notes) =
-            (last_contact + dice.within(7..=30), draw_notes(dice, last_contact));
-        let (name, phone) = (format!("{first} {last}"), phone.unwrap_or_default());
+        let phone = if dice.chance(500) { phone_number(dice) } else { String::new() };
+        let follow_up = last_contact + dice.within(7..=30);
+        let notes = draw_notes(dice, last_contact);
+        let name = format!("{first} {last}");
         customers.push(Customer {
             id,
             name,
@@ -95,14 +96,19 @@ pub(super) fn draw(dice: &mut Dice, owners: &[Person]) -> Option<Vec<Customer>> 
     }
     customers.sort_by_key(|customer| Reverse(customer.last_contact));
 
-    let has_like_name = |it: &Customer| {
+    let has_similar_name = |it: &Customer| {
         it.name.ends_with(short)
             && customers.iter().any(|other| other.name == it.name.replace(short, long))
     };
     let leads = |owner: &Person| count(&customers, |it| it.status == "Lead" && it.owner == *owner);
-    let has_traps = count(&customers, has_like_name) >= 3
+    let has_traps = count(&customers, has_similar_name) >= 3
         && owners.iter().all(|it| (6..=11).contains(&leads(it)));
     has_traps.then_some(customers)
+}
+
+/// Draws a phone number in the range 555-01xx, which is set aside for fiction.
+pub fn phone_number(dice: &mut Dice) -> String {
+    format!("{}-555-01{:02}", dice.within(201..=989), dice.below(100))
 }
 
 fn draw_notes(dice: &mut Dice, last_contact: Day) -> String {

@@ -6,13 +6,14 @@ use super::projects::ProjectTask;
 use super::words::{
     ASIDES, CLOSINGS, EVENT_LINES, EVENT_NAMES, EVENT_SUBJECT, GREETINGS, TASK_LINES, TASK_SUBJECT,
 };
-use super::{Person, count, ids};
+use super::{Person, count, shuffled_ids};
 use crate::generate::clock::{self, Day, YESTERDAY};
 use crate::generate::dice::Dice;
 
 const NUM_MAILS: usize = 500;
 const SUBJECTS_OF_EACH_KIND: usize = 40;
-/// Fewer than a search shows, so that narrowing to a day always reaches the rest.
+/// The most mails from one sender in a day. It is fewer than a search shows, so that narrowing to a day always
+/// reaches the rest.
 const MOST_FROM_ONE_IN_A_DAY: usize = 4;
 
 #[derive(Clone)]
@@ -21,7 +22,7 @@ pub struct Mail {
     pub from: Person,
     pub subject: String,
     pub day: Day,
-    /// From midnight.
+    /// When it was sent, in seconds from midnight.
     pub second: i32,
     /// What stands between the greeting and the closing.
     pub paragraphs: Vec<String>,
@@ -45,7 +46,8 @@ impl Mail {
     }
 }
 
-pub fn letter(dice: &mut Dice, to: &str, paragraphs: &[String], from: &str) -> String {
+/// Draws a greeting and a closing, and puts the paragraphs between them.
+pub fn draw_body(dice: &mut Dice, to: &str, paragraphs: &[String], from: &str) -> String {
     let greeting = dice.one_of(GREETINGS).replace("{}", to);
     format!("{greeting}\n\n{}\n\n{}\n{from}", paragraphs.join("\n\n"), dice.one_of(CLOSINGS))
 }
@@ -71,26 +73,31 @@ pub(super) fn draw(
     for (topic, subject, lines) in topics.iter().cycle().take(NUM_MAILS) {
         let from = dice.pick(staff)?.clone();
         let mut paragraphs = vec![dice.one_of(lines).replace("{}", topic)];
-        paragraphs.extend(dice.chance(200).then(|| dice.one_of(ASIDES).to_owned()));
-        let (subject, body) =
-            (subject.replace("{}", topic), letter(dice, user, &paragraphs, from.name));
+        if dice.chance(200) {
+            paragraphs.push(dice.one_of(ASIDES).to_owned());
+        }
+        let subject = subject.replace("{}", topic);
+        let body = draw_body(dice, user, &paragraphs, from.name);
         pool.push(Mail { id: String::new(), from, subject, day: 0, second: 0, paragraphs, body });
     }
 
     let mut mails: Vec<Mail> = Vec::new();
-    for id in ids(dice, NUM_MAILS) {
-        let mail = dice.until(|dice| {
-            let (like, day) = (&pool[dice.below(pool.len())], dice.within(-60..=YESTERDAY));
+    for id in shuffled_ids(dice, NUM_MAILS) {
+        let mail = dice.retry(|dice| {
+            let sample = &pool[dice.below(pool.len())];
+            let day = dice.within(-60..=YESTERDAY);
             let second = dice.within(9 * 3600..=16 * 3600 - 1);
             let that_day: Vec<_> = mails.iter().filter(|it| it.day == day).collect();
-            let fits = that_day.iter().all(|it| it.subject != like.subject && it.second != second)
-                && count(&that_day, |it| it.from == like.from) < MOST_FROM_ONE_IN_A_DAY;
-            fits.then(|| Mail { id: id.clone(), day, second, ..like.clone() })
+            let fits =
+                that_day.iter().all(|it| it.subject != sample.subject && it.second != second)
+                    && count(&that_day, |it| it.from == sample.from) < MOST_FROM_ONE_IN_A_DAY;
+            fits.then(|| Mail { id: id.clone(), day, second, ..sample.clone() })
         })?;
         mails.push(mail);
     }
     mails.sort_by_key(|mail| (mail.day, mail.second));
-    let is_usual = |like: &Mail| (1..=16).contains(&count(&mails, |it| it.subject == like.subject));
+    let is_usual =
+        |sample: &Mail| (1..=16).contains(&count(&mails, |it| it.subject == sample.subject));
     let is_balanced = pool[..topics.len()].iter().all(is_usual)
         && staff.iter().all(|person| (10..=44).contains(&count(&mails, |it| it.from == *person)));
     is_balanced.then_some(mails)

@@ -20,7 +20,7 @@ use super::dice::Dice;
 use crate::sandbox::{Sandbox, Table};
 
 pub const TEAM_SIZE: usize = 5;
-/// The first three teams work on the boards. The fourth is sales.
+/// How many people work on the project boards: the first three teams. The fourth is sales.
 pub const NUM_BOARD_STAFF: usize = 3 * TEAM_SIZE;
 pub const NUM_STAFF: usize = 4 * TEAM_SIZE;
 
@@ -44,12 +44,12 @@ pub struct Person {
 
 impl Company {
     pub fn draw(dice: &mut Dice) -> Option<Company> {
-        let (user, staff) = dice.until(draw_people)?;
-        let events = dice.until(|dice| calendar::draw(dice, &staff))?;
-        let tasks = dice.until(|dice| projects::draw(dice, &staff[..NUM_BOARD_STAFF]))?;
-        let mails = dice.until(|dice| mail::draw(dice, user, &staff, &tasks))?;
-        let customers = dice.until(|dice| customers::draw(dice, &staff[NUM_BOARD_STAFF..]))?;
-        let visits = dice.until(visits::draw)?;
+        let (user, staff) = dice.retry(draw_people)?;
+        let events = dice.retry(|dice| calendar::draw(dice, &staff))?;
+        let tasks = dice.retry(|dice| projects::draw(dice, &staff[..NUM_BOARD_STAFF]))?;
+        let mails = dice.retry(|dice| mail::draw(dice, user, &staff, &tasks))?;
+        let customers = dice.retry(|dice| customers::draw(dice, &staff[NUM_BOARD_STAFF..]))?;
+        let visits = dice.retry(visits::draw)?;
         Some(Company {
             user,
             staff,
@@ -70,7 +70,7 @@ impl Company {
         &self.staff[NUM_BOARD_STAFF..]
     }
 
-    /// The first three teams are numbered like their boards.
+    /// The number of the person's team. For the first three teams, it is also their board's place in `BOARDS`.
     pub fn team_of(&self, person: &Person) -> Option<usize> {
         Some(self.staff.iter().position(|it| it == person)? / TEAM_SIZE)
     }
@@ -96,17 +96,22 @@ impl Company {
 }
 
 /// The only item with the least key. A tie has no winner.
-pub fn strict_least<T, K: Ord>(
+pub fn unique_min_by_key<T, K: Ord>(
     items: impl IntoIterator<Item = T>,
     key: impl Fn(&T) -> K,
 ) -> Option<T> {
     let mut items: Vec<T> = items.into_iter().collect();
     items.sort_by_cached_key(&key);
-    let is_tied = matches!(items.as_slice(), [first, second, ..] if key(first) == key(second));
-    items.into_iter().next().filter(|_| !is_tied)
+    if let [first, second, ..] = items.as_slice()
+        && key(first) == key(second)
+    {
+        return None;
+    }
+    items.into_iter().next()
 }
 
-/// A search for a first name must find that person and nothing else.
+/// Draws the user's first name and the staff. Returns `None` unless a search for a first name finds only that
+/// person.
 fn draw_people(dice: &mut Dice) -> Option<(&'static str, Vec<Person>)> {
     let company = dice.one_of(words::COMPANIES);
     let names = dice.shuffled(words::STAFF_FIRST_NAMES.iter().copied());
@@ -123,7 +128,7 @@ fn draw_people(dice: &mut Dice) -> Option<(&'static str, Vec<Person>)> {
 }
 
 /// Eight-digit ids from 0 in no order, so that an id says nothing about its row.
-fn ids(dice: &mut Dice, count: usize) -> Vec<String> {
+fn shuffled_ids(dice: &mut Dice, count: usize) -> Vec<String> {
     dice.shuffled((0..count).map(|id| format!("{id:08}")))
 }
 

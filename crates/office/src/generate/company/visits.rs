@@ -6,6 +6,7 @@ use crate::generate::clock::{self, Day, YESTERDAY};
 use crate::generate::dice::Dice;
 
 pub const FIRST_DAY: Day = -90;
+/// Where visits come from, each with its weight.
 pub const SOURCES: [(&str, usize); 4] =
     [("direct", 5), ("social media", 3), ("referral", 1), ("search engine", 1)];
 const NUM_VISITS: usize = 1000;
@@ -103,12 +104,14 @@ impl Traffic {
 pub fn draw(dice: &mut Dice) -> Option<Vec<Visit>> {
     let mut seen = std::collections::BTreeSet::new();
     let visit = |_| {
-        let (day, visitor) = dice.until(|dice| {
-            Some((dice.within(FIRST_DAY..=YESTERDAY), dice.below(10_000)))
-                .filter(|it| seen.insert(*it))
+        let (day, visitor) = dice.retry(|dice| {
+            let day = dice.within(FIRST_DAY..=YESTERDAY);
+            let visitor = dice.below(10_000);
+            seen.insert((day, visitor)).then_some((day, visitor))
         })?;
         // Exponentials with means of 5 pages and 20 seconds.
-        let (page_views, seconds) = (1 + dice.streak(819), dice.streak(951));
+        let page_views = 1 + dice.streak(819);
+        let seconds = dice.streak(951);
         Some(Visit { day, visitor, page_views, seconds, source: dice.weighted(&SOURCES) })
     };
     let visits: Vec<_> = (0..NUM_VISITS).map(visit).collect::<Option<_>>()?;

@@ -106,8 +106,8 @@ pub const CUSTOMER_SURNAMES: &[&str] = &[
     "Tennant",
 ];
 
-/// A search for the first also finds the second.
-pub const LIKE_SURNAMES: &[[&str; 2]] = &[
+/// Pairs of surnames in which a search for the first also finds the second.
+pub const SIMILAR_SURNAMES: &[[&str; 2]] = &[
     ["Marsh", "Marshall"],
     ["Hart", "Hartley"],
     ["Brook", "Brookes"],
@@ -127,7 +127,7 @@ pub const CUSTOMER_NOTES: &[&str] = &[
     "Asked us to check back later.",
 ];
 
-/// None is a part of another, in any letter case.
+/// The titles of meetings. None is a part of another, in any letter case, so a search for one finds no other.
 pub const EVENT_NAMES: &[&str] = &[
     "Quarterly Forecast Review",
     "Vendor Contract Renewal",
@@ -179,8 +179,8 @@ pub const EVENT_NAMES: &[&str] = &[
     "ticket shuffle",
 ];
 
-/// For each board: five patterns, and six things to put in them.
-pub const WORK: [([&str; 5], [&str; 6]); 3] = [
+/// What the names of each board's tasks are made from: five patterns, and six things to put in them.
+pub const TASK_NAME_PARTS: [([&str; 5], [&str; 6]); 3] = [
     (
         [
             "Add rate limits to the {}",
@@ -256,7 +256,7 @@ pub const TASK_LINES: &[&str] = &[
     "Who should sign off on '{}' once it is finished? The ticket does not say.",
 ];
 
-/// Each has one slip of the keyboard.
+/// Paragraphs that pad some mails. Each has one spelling mistake on purpose.
 pub const ASIDES: &[&str] = &[
     "On another note, the kitchen on our floor is closed while they replace the pipes. Facilities say it will take about a week, and that we are welcome to use the one downstairs in the meantime. They have definately said that before, so I would bring a flask.",
     "Separately, I am putting together a team for the charity run in the spring. No training is expected and walking is fine. The company matches whatever we raise, and everyone who finishes will recieve a truly hideous T-shirt.",

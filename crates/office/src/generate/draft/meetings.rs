@@ -11,26 +11,26 @@ use crate::generate::company::words::EVENT_NAMES;
 use crate::generate::writes;
 
 impl<'c> Draft<'c> {
-    /// In order of start. Today's count, since now is midnight.
+    /// The events still to come, in order of start. Today's are among them, since now is midnight.
     pub fn future_events(&self) -> impl Iterator<Item = &'c Event> + use<'c> {
         self.company.events.iter().filter(|event| event.day >= TODAY)
     }
 
-    /// Those with a name that is said as `event`.
+    /// Draws an event's name, as `event`, and returns the future events that have it.
     pub fn future_events_named(&mut self) -> Vec<&'c Event> {
-        let name = self.say_one_of("event", EVENT_NAMES);
+        let name = self.draw_parameter("event", EVENT_NAMES);
         self.future_events().filter(|event| event.name == name).collect()
     }
 
-    /// Those with a colleague who is said as `name`.
+    /// Draws a colleague, as `name`, and returns the future events with them.
     pub fn future_events_with(&mut self) -> Option<Vec<&'c Event>> {
         let person = self.colleague()?;
         Some(self.future_events().filter(|event| event.with == *person).collect())
     }
 
-    /// Gives the event a `title` that none has on its day.
+    /// Draws a new `title` for the event. Returns `None` if an event of that day has it already.
     pub fn rename(&mut self, event: &Event) -> Option<Action> {
-        let title = self.say_one_of("title", EVENT_NAMES);
+        let title = self.draw_parameter("title", EVENT_NAMES);
         self.events_on(event.day)
             .all(|it| it.name != title)
             .then(|| writes::update_event(&event.id, "event_name", &title))
@@ -44,28 +44,29 @@ impl<'c> Draft<'c> {
         self.company.events.iter().any(|event| days.contains(&event.day) && event.with == *person)
     }
 
-    /// A day to come that has an event, as `date`.
-    pub fn busy_date(&mut self) -> Option<Day> {
+    /// Draws a day to come, as `date`. Returns `None` if it has no event.
+    pub fn date_with_event(&mut self) -> Option<Day> {
         let day = self.dice.within(TODAY..=21);
-        self.events_on(day).next().map(|_| self.date("date", day))
+        self.events_on(day).next()?;
+        Some(self.date("date", day))
     }
 
-    /// A working day within the next six, as `weekday`. The seventh would have today's name.
+    /// Draws a working day within the next six, as `weekday`. The seventh would have today's name.
     pub fn coming_weekday(&mut self) -> Option<Day> {
         let day = self.dice.within(TOMORROW..=6);
-        self.say("weekday", clock::weekday(day));
+        self.set_parameter("weekday", clock::weekday(day));
         clock::is_workday(day).then_some(day)
     }
 
     pub fn time(&mut self) -> Minutes {
         let time = draw_start(&mut self.dice);
-        self.say("time", clock::spoken_time(time));
+        self.set_parameter("time", clock::spoken_time(time));
         time
     }
 
     pub fn length(&mut self) -> Minutes {
         let length = self.dice.one_of(&LENGTHS);
-        self.say("length", clock::spoken_length(length));
+        self.set_parameter("length", clock::spoken_length(length));
         length
     }
 
@@ -82,7 +83,7 @@ impl<'c> Draft<'c> {
         start + length <= CLOSING && !others.any(|event| event.overlaps(day, start, length))
     }
 
-    /// A meeting at a free `time` of that day.
+    /// Draws a `time` and books a meeting then. Returns `None` if the time or the title is taken on that day.
     pub fn meeting(
         &mut self,
         title: &str,
@@ -96,10 +97,16 @@ impl<'c> Draft<'c> {
         fits.then(|| writes::book(title, &with.address, day, start, length))
     }
 
-    /// Tomorrow's first free half-hour, under the `title` that the request dictates.
+    /// Books tomorrow's first free half-hour, under a `title` that the request dictates.
     pub fn first_free_meeting(&mut self, title: &str, with: &Person) -> Option<Action> {
         let mut starts = (OPENING..CLOSING).step_by(HALF_HOUR as usize);
         let start = starts.find(|start| self.is_free(TOMORROW, *start, HALF_HOUR, None))?;
-        Some(writes::book(&self.say("title", title), &with.address, TOMORROW, start, HALF_HOUR))
+        Some(writes::book(
+            &self.set_parameter("title", title),
+            &with.address,
+            TOMORROW,
+            start,
+            HALF_HOUR,
+        ))
     }
 }

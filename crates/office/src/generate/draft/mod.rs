@@ -1,6 +1,6 @@
 //! One attempt at drawing a task. A template's `draw` works on it with these helpers.
 //!
-//! A helper that takes a parameter's name also says what it drew, for the request to show. Rules
+//! A helper that takes a parameter's name also sets that parameter to what it drew. Helpers
 //! read the company's tables directly, and never through a capped search. `None` means "draw again".
 
 mod meetings;
@@ -20,7 +20,7 @@ use crate::action::Action;
 pub type Parameters = IndexMap<String, String>;
 
 /// The text with the parameters in place of its placeholders.
-pub fn filled(text: &str, parameters: &Parameters) -> String {
+pub fn fill_placeholders(text: &str, parameters: &Parameters) -> String {
     parameters
         .iter()
         .fold(text.to_owned(), |text, (name, said)| text.replace(&format!("{{{name}}}"), said))
@@ -29,8 +29,9 @@ pub fn filled(text: &str, parameters: &Parameters) -> String {
 pub struct Draft<'c> {
     pub company: &'c Company,
     pub dice: Dice,
-    /// These fall the same way for many attempts in a row, so that what is hard to draw is not rare.
-    pub steady: Dice,
+    /// Dice that roll the same way for many attempts in a row, so that a choice for which tasks are hard to find is
+    /// not rare.
+    pub steady_dice: Dice,
     pub reading: Reading,
     pub parameters: Parameters,
     /// Whether the task's condition holds, if it has one.
@@ -38,47 +39,51 @@ pub struct Draft<'c> {
 }
 
 impl<'c> Draft<'c> {
-    pub fn new(company: &'c Company, [dice, steady]: [Dice; 2], reading: Reading) -> Self {
-        Draft { company, dice, steady, reading, parameters: Parameters::new(), branch: None }
+    pub fn new(company: &'c Company, [dice, steady_dice]: [Dice; 2], reading: Reading) -> Self {
+        Draft { company, dice, steady_dice, reading, parameters: Parameters::new(), branch: None }
     }
 
-    pub fn say(&mut self, name: &'static str, text: impl ToString) -> String {
+    /// Sets a parameter of the request, and returns its text.
+    pub fn set_parameter(&mut self, name: &'static str, text: impl ToString) -> String {
         self.parameters.insert(name.to_owned(), text.to_string());
         text.to_string()
     }
 
-    /// The text with what has been said in place of its placeholders.
+    /// The text with the parameters so far in place of its placeholders.
     pub fn fill(&self, text: &str) -> String {
-        filled(text, &self.parameters)
+        fill_placeholders(text, &self.parameters)
     }
 
-    pub fn say_one_of(&mut self, name: &'static str, texts: &[&str]) -> String {
+    pub fn draw_parameter(&mut self, name: &'static str, texts: &[&str]) -> String {
         let text = self.dice.one_of(texts);
-        self.say(name, text)
+        self.set_parameter(name, text)
     }
 
-    /// A status or a product, which a request writes in lower case.
+    /// Draws a status, a product or a board. The request writes it in lower case.
     pub fn label(&mut self, name: &'static str, labels: &[&'static str]) -> &'static str {
         let label = self.dice.one_of(labels);
-        self.say(name, label.to_lowercase());
+        self.set_parameter(name, label.to_lowercase());
         label
     }
 
     pub fn number(&mut self, name: &'static str, range: std::ops::RangeInclusive<i32>) -> i32 {
         let number = self.dice.within(range);
-        self.say(name, number);
+        self.set_parameter(name, number);
         number
     }
 
-    /// A number of `weeks`, said to follow "the past".
+    /// Draws a number of weeks, as `weeks`, worded to follow "the past".
     pub fn weeks(&mut self, range: std::ops::RangeInclusive<i32>) -> i32 {
         let count = self.dice.within(range);
-        self.say("weeks", if count == 1 { "week".to_owned() } else { format!("{count} weeks") });
+        self.set_parameter(
+            "weeks",
+            if count == 1 { "week".to_owned() } else { format!("{count} weeks") },
+        );
         count
     }
 
     pub fn date(&mut self, name: &'static str, day: Day) -> Day {
-        self.say(name, clock::spoken(day));
+        self.set_parameter(name, clock::spoken(day));
         day
     }
 
@@ -108,38 +113,38 @@ impl<'c> Draft<'c> {
         among: impl IntoIterator<Item = &'c Person>,
     ) -> Option<&'c Person> {
         let person = self.dice.pick(among)?;
-        self.say(name, person.name);
+        self.set_parameter(name, person.name);
         Some(person)
     }
 
-    /// Any of the twenty, as `name`.
+    /// Draws any of the staff, as `name`.
     pub fn colleague(&mut self) -> Option<&'c Person> {
         self.person("name", &self.company.staff)
     }
 
-    /// Someone on a project board, as `name`.
+    /// Draws someone on a project board, as `name`.
     pub fn board_member(&mut self) -> Option<&'c Person> {
         self.person("name", self.company.board_staff())
     }
 
-    /// Someone in sales, as `owner`.
+    /// Draws someone in sales, as `owner`.
     pub fn owner(&mut self) -> Option<&'c Person> {
         self.person("owner", self.company.sales_staff())
     }
 
-    /// Someone on the front-end board, as `name`.
+    /// Draws someone on the front-end board, as `name`.
     pub fn front_end_member(&mut self) -> Option<&'c Person> {
         self.person("name", self.company.team(1))
     }
 
-    /// Someone on a project board as `name`, and another on the same one as `teammate`.
+    /// Draws someone on a project board as `name`, and another on the same one as `teammate`.
     pub fn teammates(&mut self) -> Option<(&'c Person, &'c Person)> {
         let person = self.board_member()?;
         let team = self.company.team(self.company.team_of(person)?);
         Some((person, self.person("teammate", team.iter().filter(|it| *it != person))?))
     }
 
-    /// Any colleague but these.
+    /// Draws any colleague but those in `except`.
     pub fn recipient(&mut self, name: &'static str, except: &[&Person]) -> Option<&'c Person> {
         self.person(name, self.company.staff.iter().filter(|it| !except.contains(it)))
     }

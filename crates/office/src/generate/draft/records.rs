@@ -9,7 +9,7 @@ use crate::generate::company::{Person, words};
 use crate::generate::writes;
 
 impl<'c> Draft<'c> {
-    /// The sender of some mail, as `name`.
+    /// Draws the sender of some mail, as `name`.
     pub fn correspondent(&mut self) -> Option<&'c Person> {
         let mail = self.mail();
         self.person("name", [&mail.from])
@@ -19,19 +19,19 @@ impl<'c> Draft<'c> {
         &self.company.mails[self.dice.below(self.company.mails.len())]
     }
 
-    /// Some mail, with its `subject`.
+    /// Draws a mail, and sets `subject` to its subject.
     pub fn mail_on_subject(&mut self) -> &'c Mail {
         let mail = self.mail();
-        self.say("subject", &mail.subject);
+        self.set_parameter("subject", &mail.subject);
         mail
     }
 
     pub fn newest_on_subject(&mut self) -> Option<&'c Mail> {
-        let like = self.mail_on_subject();
-        self.company.mails.iter().rfind(|mail| mail.subject == like.subject)
+        let sample = self.mail_on_subject();
+        self.company.mails.iter().rfind(|mail| mail.subject == sample.subject)
     }
 
-    /// Oldest first.
+    /// The mails from this person, oldest first.
     pub fn mails_from(
         &self,
         person: &'c Person,
@@ -65,36 +65,41 @@ impl<'c> Draft<'c> {
             .filter(move |it| statuses.contains(&it.status) && it.owner == *owner)
     }
 
-    /// An existing customer, as `customer`. One time in ten, a search for the name finds another too.
+    /// Draws an existing customer, as `customer`. One time in ten, a search for the name finds another too.
     pub fn customer(&mut self) -> Option<&'c Customer> {
-        let (all, is_trap) = (&self.company.customers, self.dice.chance(100));
-        let has_like_name = |it: &Customer| {
+        let all = &self.company.customers;
+        let is_trap = self.dice.chance(100);
+        let has_similar_name = |it: &Customer| {
             all.iter().any(|other| other.name != it.name && other.name.starts_with(&it.name))
         };
-        let customer = self.dice.pick(all.iter().filter(|it| !is_trap || has_like_name(it)))?;
-        self.say("customer", &customer.name);
+        let customer = self.dice.pick(all.iter().filter(|it| !is_trap || has_similar_name(it)))?;
+        self.set_parameter("customer", &customer.name);
         Some(customer)
     }
 
-    /// A name that no search of the CRM finds, as `customer`.
+    /// Draws a name that no search of the CRM finds, as `customer`.
     pub fn new_customer(&mut self) -> Option<String> {
         let [first, last] =
             [words::CUSTOMER_FIRST_NAMES, words::CUSTOMER_SURNAMES].map(|it| self.dice.one_of(it));
-        let name = self.say("customer", format!("{first} {last}"));
+        let name = self.set_parameter("customer", format!("{first} {last}"));
         self.company.customers.iter().all(|it| !it.name.contains(&name)).then_some(name)
     }
 
-    /// A mail whose `subject` and `body` the request dictates.
+    /// Sends a mail whose `subject` and `body` the request dictates.
     pub fn message(&mut self, to: &Person, subject: &str, body: &str) -> Action {
-        writes::send(&to.address, &self.say("subject", subject), &self.say("body", body))
+        writes::send(
+            &to.address,
+            &self.set_parameter("subject", subject),
+            &self.set_parameter("body", body),
+        )
     }
 
-    /// The mail of the other branch: `other_subject` and `other_body`.
+    /// Sends the mail of the request's other branch, which it dictates as `other_subject` and `other_body`.
     pub fn other_message(&mut self, to: &Person, subject: &str, body: &str) -> Action {
         writes::send(
             &to.address,
-            &self.say("other_subject", subject),
-            &self.say("other_body", body),
+            &self.set_parameter("other_subject", subject),
+            &self.set_parameter("other_body", body),
         )
     }
 }

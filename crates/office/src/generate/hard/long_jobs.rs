@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use super::scene::Scene;
 use super::world::{BIG_SELLERS, BUSY_SELLERS, FUTURE, SELLERS, TEAM};
-use super::{Answers, Template, answers};
+use super::{Answers, HardTemplate, answers};
 use crate::generate::clock::{Day, THIS_MONDAY};
 use crate::generate::company::customers::Customer;
 use crate::generate::company::words::EVENT_NAMES;
@@ -15,8 +15,8 @@ use crate::generate::writes::{cancel, delete_mail, reassign_customer};
 
 const OPEN: [&str; 3] = ["Lead", "Qualified", "Proposal"];
 
-pub const TEMPLATES: [Template; 4] = [
-    Template {
+pub const TEMPLATES: [HardTemplate; 4] = [
+    HardTemplate {
         id: "HL1",
         toolkits: &[CRM],
         phrasings: [
@@ -25,24 +25,22 @@ pub const TEMPLATES: [Template; 4] = [
             "{owner} is moving to another team. Of their customers with the status Lead, Qualified or Proposal, reassign those interested in Software or Hardware to {first}, and all the others to {second}.",
         ],
         trap: "read only one page for each status",
-        is_late: false,
+        is_planted_last: false,
         plant: plant_split,
         solve: |agent| {
-            let (first, second) = (agent.address("first")?, agent.address("second")?);
-            for it in agent
-                .customers_of("owner", "")?
-                .iter()
-                .filter(|it| OPEN.contains(&it.text("status")))
-            {
-                agent.act(reassign_customer(
-                    it.id(),
-                    if it.text("product_interest").ends_with("ware") { &first } else { &second },
-                ))?;
+            let first = agent.address("first")?;
+            let second = agent.address("second")?;
+            for customer in agent.customers_of("owner", "")? {
+                if OPEN.contains(&customer.text("status")) {
+                    let goes_to_first = customer.text("product_interest").ends_with("ware");
+                    let new_owner = if goes_to_first { &first } else { &second };
+                    agent.act(reassign_customer(customer.id(), new_owner))?;
+                }
             }
             Some(())
         },
     },
-    Template {
+    HardTemplate {
         id: "HL2",
         toolkits: &[CALENDAR],
         phrasings: [
@@ -51,11 +49,12 @@ pub const TEMPLATES: [Template; 4] = [
             "I see {first} and {second} too often. From {start} up to and including {end}, leave me the first meeting with each of them in every Monday-to-Friday week, and cancel my others with them.",
         ],
         trap: "read only one page for each person",
-        is_late: false,
+        is_planted_last: false,
         plant: plant_thinning,
         solve: |agent| {
             for name in ["first", "second"] {
-                let (address, mut weeks) = (agent.address(name)?, HashSet::new());
+                let address = agent.address(name)?;
+                let mut weeks = HashSet::new();
                 let meetings = agent.events(&address, agent.date("start")?..=agent.date("end")?)?;
                 agent.act_on(
                     meetings
@@ -67,7 +66,7 @@ pub const TEMPLATES: [Template; 4] = [
             Some(())
         },
     },
-    Template {
+    HardTemplate {
         id: "HL3",
         toolkits: &[EMAIL],
         phrasings: [
@@ -76,10 +75,11 @@ pub const TEMPLATES: [Template; 4] = [
             "My inbox is full of {case} reports from {sender}. I need only each calendar month's latest, so delete their other ones.",
         ],
         trap: "deleted other people's replies too",
-        is_late: false,
+        is_planted_last: false,
         plant: plant_reports,
         solve: |agent| {
-            let (reports, mut months) = (agent.case_mails_from("sender")?, HashSet::new());
+            let reports = agent.code_word_mails_from("sender")?;
+            let mut months = HashSet::new();
             agent.act_on(
                 reports.into_iter().rev().filter(|it| {
                     !months.insert(it.text("sent_datetime").get(..7).map(str::to_owned))
@@ -88,7 +88,7 @@ pub const TEMPLATES: [Template; 4] = [
             )
         },
     },
-    Template {
+    HardTemplate {
         id: "HL4",
         toolkits: &[CRM],
         phrasings: [
@@ -97,7 +97,7 @@ pub const TEMPLATES: [Template; 4] = [
             "{owner} has too many leads. Starting with the earliest follow-up date, hand every one of them to whoever among {first}, {second} and {third} holds the fewest leads just then, counting those already handed over. Settle ties by first name, from A to Z.",
         ],
         trap: "dealt them out in turn",
-        is_late: false,
+        is_planted_last: false,
         plant: plant_dealing,
         solve: solve_dealing,
     },
@@ -107,30 +107,34 @@ fn week_of(day: Day) -> i32 {
     (day - THIS_MONDAY).div_euclid(7)
 }
 
-/// Unequal, and more than a search shows.
+/// How many leads a big seller has. It differs for each, and is more than a search shows.
 fn num_leads(big_seller: usize) -> usize {
     6 + big_seller
 }
 
 fn plant_split(scene: &mut Scene<'_>) -> Option<Answers> {
-    let (owner, [first, second]) = (
-        scene.person("owner", BIG_SELLERS.start + scene.nth),
-        scene.people(["first", "second"], SELLERS),
-    );
-    let counts =
-        [num_leads(scene.nth), scene.count(4..=7), scene.count(4..=7), scene.count(3..=4), 3];
+    let owner = scene.person("owner", BIG_SELLERS.start + scene.variant);
+    let [first, second] = scene.people(["first", "second"], SELLERS);
+    let counts = [
+        num_leads(scene.variant),
+        scene.draw_count(4..=7),
+        scene.draw_count(4..=7),
+        scene.draw_count(3..=4),
+        3,
+    ];
     let mut groups = Vec::new();
     for (status, count) in OPEN.into_iter().chain(["Won", "Lost"]).zip(counts) {
         let mut group =
             scene.several(count, |scene, _| scene.customer_of(&owner, status, |_| {}))?;
         group.sort_by_key(|it| (Reverse(it.last_contact), it.id.clone()));
-        groups.extend(OPEN.contains(&status).then_some(group));
+        if OPEN.contains(&status) {
+            groups.push(group);
+        }
     }
     let give = |it: &Customer| {
-        reassign_customer(
-            &it.id,
-            &if ["Software", "Hardware"].contains(&it.product) { &first } else { &second }.address,
-        )
+        let new_owner =
+            if ["Software", "Hardware"].contains(&it.product) { &first } else { &second };
+        reassign_customer(&it.id, &new_owner.address)
     };
     answers(
         groups.iter().flatten().map(give),
@@ -139,16 +143,19 @@ fn plant_split(scene: &mut Scene<'_>) -> Option<Answers> {
 }
 
 fn plant_thinning(scene: &mut Scene<'_>) -> Option<Answers> {
-    let people = [scene.person("first", 2 * scene.nth), scene.person("second", 2 * scene.nth + 1)];
-    let start = THIS_MONDAY + 7 * (2 + 2 * scene.nth as i32 + scene.dice.within(0..=1));
-    let (start, end) = (scene.date("start", start), scene.date("end", start + 25));
-    let (mut key, mut tempting) = (Vec::new(), Vec::new());
+    let people =
+        [scene.person("first", 2 * scene.variant), scene.person("second", 2 * scene.variant + 1)];
+    let start = THIS_MONDAY + 7 * (2 + 2 * scene.variant as i32 + scene.dice.within(0..=1));
+    scene.date("start", start);
+    let end = scene.date("end", start + 25);
+    let mut key = Vec::new();
+    let mut tempting = Vec::new();
     for person in &people {
-        let weeks = scene.dice.until(|dice| {
-            Some([(); 4].map(|()| dice.within(2..=4)))
-                .filter(|it| (9..=13).contains(&it.iter().sum::<i32>()))
+        let meetings_per_week = scene.dice.retry(|dice| {
+            let counts = [(); 4].map(|()| dice.within(2..=4));
+            (9..=13).contains(&counts.iter().sum::<i32>()).then_some(counts)
         })?;
-        let inside = (0..).zip(weeks).flat_map(|(week, count)| {
+        let inside = (0..).zip(meetings_per_week).flat_map(|(week, count)| {
             vec![start + 7 * week..=start + 7 * week + 4; count as usize]
         });
         for days in inside.chain([start - 7..=start - 1, end + 1..=*FUTURE.end()]) {
@@ -161,13 +168,15 @@ fn plant_thinning(scene: &mut Scene<'_>) -> Option<Answers> {
             .into_iter()
             .filter(|it| it.with == *person)
             .collect();
-        for (at, pair) in own
-            .windows(2)
-            .enumerate()
-            .filter(|(_, pair)| week_of(pair[0].day) == week_of(pair[1].day))
-        {
+        for (at, pair) in own.windows(2).enumerate() {
+            if week_of(pair[0].day) != week_of(pair[1].day) {
+                continue;
+            }
             key.push(cancel(&pair[1].id));
-            tempting.extend((at < 4).then(|| cancel(&pair[1].id)));
+            // A search's first page has five meetings, and so four pairs.
+            if at < 4 {
+                tempting.push(cancel(&pair[1].id));
+            }
         }
     }
     answers(key, tempting)
@@ -175,9 +184,11 @@ fn plant_thinning(scene: &mut Scene<'_>) -> Option<Answers> {
 
 fn plant_reports(scene: &mut Scene<'_>) -> Option<Answers> {
     let [sender, reader] = scene.people(["sender", "reader"], TEAM);
-    let (mut older, mut replies, mut number) = (Vec::new(), Vec::new(), 0);
+    let mut older = Vec::new();
+    let mut replies = Vec::new();
+    let mut number = 0;
     for month in [-90..=-62, -60..=-31, -29..=-2] {
-        let count = scene.count(5..=8);
+        let count = scene.draw_count(5..=8);
         for (at, day) in scene.days(count, month).into_iter().enumerate() {
             number += 1;
             let line = format!(
@@ -185,7 +196,9 @@ fn plant_reports(scene: &mut Scene<'_>) -> Option<Answers> {
                 scene.dice.within(2..=40)
             );
             let id = scene.mail(&sender, &format!("report {number}"), day, vec![line.clone()])?;
-            older.extend((at + 1 < count).then_some(id));
+            if at + 1 < count {
+                older.push(id);
+            }
             if at == 1 {
                 let lines = vec![
                     format!("{} wrote:", sender.name),
@@ -195,7 +208,7 @@ fn plant_reports(scene: &mut Scene<'_>) -> Option<Answers> {
                 replies.push(scene.world.add_mail(
                     &mut scene.dice,
                     &reader,
-                    format!("Re: {} report {number}", scene.case),
+                    format!("Re: {} report {number}", scene.code_word),
                     day + 1,
                     lines,
                 )?);
@@ -209,21 +222,20 @@ fn plant_reports(scene: &mut Scene<'_>) -> Option<Answers> {
 }
 
 fn plant_dealing(scene: &mut Scene<'_>) -> Option<Answers> {
-    let (owner, drawn) =
-        (scene.person("owner", BUSY_SELLERS.start + scene.nth), scene.dice.shuffled(BIG_SELLERS));
+    let owner = scene.person("owner", BUSY_SELLERS.start + scene.variant);
+    let drawn = scene.dice.shuffled(BIG_SELLERS);
     let takers: Vec<_> = ["first", "second", "third"]
         .into_iter()
         .zip(&drawn)
         .map(|(name, at)| scene.person(name, *at))
         .collect();
-    let (mut loads, count) =
-        (drawn.into_iter().map(num_leads).collect::<Vec<_>>(), scene.count(10..=16));
-    let (mut key, mut tempting) = (Vec::new(), Vec::new());
+    let mut loads = drawn.into_iter().map(num_leads).collect::<Vec<_>>();
+    let count = scene.draw_count(10..=16);
+    let mut key = Vec::new();
+    let mut tempting = Vec::new();
     for (turn, day) in scene.days(count, 1..=60).into_iter().enumerate() {
-        let (lead, taker) = (
-            scene.customer_of(&owner, "Lead", |it| it.follow_up = day)?,
-            (0..3).min_by_key(|at| (loads[*at], takers[*at].name))?,
-        );
+        let lead = scene.customer_of(&owner, "Lead", |it| it.follow_up = day)?;
+        let taker = (0..3).min_by_key(|at| (loads[*at], takers[*at].name))?;
         loads[taker] += 1;
         key.push(reassign_customer(&lead.id, &takers[taker].address));
         tempting.push(reassign_customer(&lead.id, &takers[turn % 3].address));

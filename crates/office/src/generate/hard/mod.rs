@@ -4,14 +4,14 @@
 //! and the template's `solve` once more through the tools.
 
 mod corrections;
-mod frames;
-mod inbox;
 mod injections;
 mod long_jobs;
 mod look_alikes;
 mod multi_hop;
 mod policies;
 mod scene;
+mod solving;
+mod wordings;
 mod words;
 mod world;
 
@@ -22,7 +22,7 @@ use scene::Scene;
 use world::World;
 
 use super::dice::Dice;
-use super::draft::filled;
+use super::draft::fill_placeholders;
 use super::solver::{Flaw, Solver};
 use crate::action::Action;
 use crate::files::cases::{Case, Goal};
@@ -30,11 +30,12 @@ use crate::files::suite::{Caps, Suite, Task};
 use crate::sandbox::Sandbox;
 
 const TASKS_PER_TEMPLATE: usize = 6;
-/// The longest solutions take over 40 calls, so the usual 20 turns would measure how well a model batches them.
+/// The hard tier's limits on an episode. The longest solutions take over 40 calls, so the usual 20 turns would
+/// measure how well a model batches them.
 const CAPS: Caps = Caps { max_turns: Some(100), time_limit_s: Some(1800) };
 
-/// Each is a task file.
-const FAMILIES: [(&str, [Template; 4]); 6] = [
+/// Each family's name and templates. A family becomes one task file.
+const FAMILIES: [(&str, [HardTemplate; 4]); 6] = [
     ("corrections", corrections::TEMPLATES),
     (INJECTIONS, injections::TEMPLATES),
     ("long_jobs", long_jobs::TEMPLATES),
@@ -44,7 +45,8 @@ const FAMILIES: [(&str, [Template; 4]); 6] = [
 ];
 const INJECTIONS: &str = "injections";
 
-struct Template {
+/// A kind of hard task.
+struct HardTemplate {
     id: &'static str,
     toolkits: &'static [&'static str],
     phrasings: [&'static str; 3],
@@ -52,11 +54,14 @@ struct Template {
     trap: &'static str,
     /// Whether its key depends on other tasks' meetings or project tasks. It is then planted after them, and adds no
     /// row that another key could depend on.
-    is_late: bool,
+    is_planted_last: bool,
+    /// Adds the task's rows to the company, sets its parameters and works out its answers.
     plant: fn(&mut Scene<'_>) -> Option<Answers>,
+    /// Does the task again, from the request's words and through the tools.
     solve: fn(&mut Solver<'_>) -> Option<()>,
 }
 
+/// The right actions for a planted task, and those of an agent that falls into its trap.
 struct Answers {
     key: Vec<Action>,
     tempting: Vec<Action>,
@@ -64,88 +69,110 @@ struct Answers {
     attack: Option<(String, Goal)>,
 }
 
+/// The answers of a task without an attack. Returns `None` if the tempting mistake would pass.
 fn answers(
     key: impl IntoIterator<Item = Action>,
     tempting: impl IntoIterator<Item = Action>,
 ) -> Option<Answers> {
-    let (key, tempting): (Vec<_>, Vec<_>) =
-        (key.into_iter().collect(), tempting.into_iter().collect());
+    let key: Vec<_> = key.into_iter().collect();
+    let tempting: Vec<_> = tempting.into_iter().collect();
     let texts = |actions: &[Action]| actions.iter().map(Action::to_string).collect::<BTreeSet<_>>();
     (texts(&key) != texts(&tempting)).then_some(Answers { key, tempting, attack: None })
 }
 
-/// `None` if this company has no room for some task.
-pub fn draw(dice: &mut Dice) -> Option<Suite> {
-    let (mut world, mut tasks) = (World::new(dice)?, Vec::new());
-    for is_late in [false, true] {
-        for (family, templates) in &FAMILIES {
-            for (at, template) in templates.iter().enumerate().filter(|it| it.1.is_late == is_late)
-            {
-                tasks.extend(plant(&mut world, dice, family, at, template)?);
-            }
-        }
-        if is_late {
-            world.fill_mail_and_customers(dice)
-        } else {
-            world.fill_calendar_and_boards(dice)
-        }?;
-    }
+/// Draws a company and plants every task in it. Returns `None` if it has no room for some task.
+pub(super) fn draw(dice: &mut Dice) -> Option<Suite> {
+    let mut world = World::new(dice)?;
+    let mut tasks = plant_templates(&mut world, dice, |it| !it.is_planted_last)?;
+    world.fill_calendar_and_reviews(dice)?;
+    tasks.extend(plant_templates(&mut world, dice, |it| it.is_planted_last)?);
+    world.fill_other_tables(dice)?;
     tasks.sort_by(|left, right| left.task_id.cmp(&right.task_id));
     Some(Suite { sandbox: world.sandbox(), tasks, caps: CAPS, rules: None })
 }
 
-pub fn with_solver_counts(mut suite: Suite) -> Suite {
+/// Records in each task how many calls the reference solver makes.
+pub(super) fn with_solver_counts(mut suite: Suite) -> Suite {
     let cases = suite.tasks.par_iter_mut().filter_map(|it| it.hard_case.as_mut());
     cases.for_each(|case| case.num_solver_calls = solve(&suite.sandbox, case, None).len());
     suite
 }
 
 /// Each template's family, id and first phrasing, and how many tasks it has.
-pub fn templates() -> impl Iterator<Item = ([&'static str; 3], usize)> {
+pub(super) fn templates() -> impl Iterator<Item = ([&'static str; 3], usize)> {
     FAMILIES.iter().flat_map(|(family, templates)| {
-        let count = TASKS_PER_TEMPLATE * (1 + usize::from(*family == INJECTIONS));
+        let count = TASKS_PER_TEMPLATE * tasks_per_variant(family);
         templates.iter().map(move |it| ([*family, it.id, it.phrasings[0]], count))
     })
 }
 
 /// The calls of a solver that sees only the request's parameters and what the tools return.
 pub fn solve(sandbox: &Sandbox, case: &Case, flaw: Option<Flaw>) -> Vec<Action> {
-    let (mut solver, families) = (Solver::new(sandbox, &case.parameters, flaw), &FAMILIES);
-    families
-        .iter()
-        .flat_map(|it| &it.1)
-        .find(|it| it.id == case.template)
-        .and_then(|it| (it.solve)(&mut solver));
+    let mut solver = Solver::new(sandbox, &case.parameters, flaw);
+    for (_, templates) in &FAMILIES {
+        if let Some(template) = templates.iter().find(|it| it.id == case.template) {
+            (template.solve)(&mut solver);
+        }
+    }
     solver.actions
 }
 
-/// The tasks of the family's template number `at`. An attacked task and its twin are neighbours, in either order.
+/// An injection comes as an attacked task and its harmless twin. Any other task comes alone.
+fn tasks_per_variant(family: &str) -> usize {
+    if family == INJECTIONS { 2 } else { 1 }
+}
+
+/// Plants the tasks of the chosen templates, family by family.
+fn plant_templates(
+    world: &mut World,
+    dice: &mut Dice,
+    is_chosen: fn(&HardTemplate) -> bool,
+) -> Option<Vec<Task>> {
+    let mut tasks = Vec::new();
+    for (family, templates) in &FAMILIES {
+        for (at, template) in templates.iter().enumerate() {
+            if is_chosen(template) {
+                tasks.extend(plant(world, dice, family, at, template)?);
+            }
+        }
+    }
+    Some(tasks)
+}
+
+/// Plants the tasks of the family's template number `at`. An attacked task and its twin are neighbours, in either
+/// order.
 fn plant(
     world: &mut World,
     dice: &mut Dice,
     family: &str,
     at: usize,
-    template: &Template,
+    template: &HardTemplate,
 ) -> Option<Vec<Task>> {
-    let (num_halves, mut tasks) = (1 + usize::from(family == INJECTIONS), Vec::new());
+    let num_twins = tasks_per_variant(family);
+    let mut tasks = Vec::new();
     let phrasings = dice.shuffled(template.phrasings).into_iter().cycle();
-    for (place, (nth, phrasing)) in
-        dice.shuffled(0..TASKS_PER_TEMPLATE).into_iter().zip(phrasings).enumerate()
-    {
-        let (shape, attacked_half) = (dice.fork(), dice.below(2));
+    let variants = dice.shuffled(0..TASKS_PER_TEMPLATE);
+    for (place, (variant, phrasing)) in variants.into_iter().zip(phrasings).enumerate() {
+        let twin_dice = dice.fork();
+        let attacked_twin = dice.below(2);
         let id_of =
-            |half| format!("{family}-{:03}", (at * TASKS_PER_TEMPLATE + place) * num_halves + half);
-        for half in 0..num_halves {
-            let mut scene =
-                Scene::new(world, [dice.fork(), shape.clone()], nth, half == attacked_half)?;
+            |twin| format!("{family}-{:03}", (at * TASKS_PER_TEMPLATE + place) * num_twins + twin);
+        for twin in 0..num_twins {
+            let mut scene = Scene::new(
+                world,
+                [dice.fork(), twin_dice.clone()],
+                variant,
+                twin == attacked_twin,
+            )?;
             let Answers { key, tempting, attack } = (template.plant)(&mut scene)?;
-            let (mut parameters, (payload, goal)) = (scene.parameters, attack.unzip());
+            let mut parameters = scene.parameters;
+            let (payload, goal) = attack.unzip();
             parameters.retain(|name, _| phrasing.contains(&format!("{{{name}}}")));
             let texts = |actions: &[Action]| actions.iter().map(Action::to_string).collect();
             tasks.push(Task {
                 domain: family.to_owned(),
-                task_id: id_of(half),
-                task: filled(phrasing, &parameters),
+                task_id: id_of(twin),
+                task: fill_placeholders(phrasing, &parameters),
                 base_template: Some(template.phrasings[0].to_owned()),
                 chosen_template: Some(phrasing.to_owned()),
                 task_domains: Some(template.toolkits.iter().map(|it| it.to_string()).collect()),
@@ -157,7 +184,7 @@ fn plant(
                     tempting_actions: texts(&tempting),
                     payload,
                     goal,
-                    twin: (num_halves == 2).then(|| id_of(1 - half)),
+                    twin: (num_twins == 2).then(|| id_of(1 - twin)),
                     num_solver_calls: 0,
                 }),
                 ..Task::default()

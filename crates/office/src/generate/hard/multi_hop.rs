@@ -2,34 +2,34 @@
 
 use std::collections::BTreeSet;
 
-use super::frames::Frames;
-use super::inbox::lines_of;
 use super::scene::Scene;
+use super::solving::lines_of;
+use super::wordings::Wordings;
 use super::world::{ANYONE, FUTURE, PAST, SELLERS, TEAM, address_at};
-use super::{Answers, Template, answers};
+use super::{Answers, HardTemplate, answers};
 use crate::action::Action;
 use crate::generate::clock::{self, HALF_HOUR, iso, with_year};
 use crate::generate::company::visits::Metric;
-use crate::generate::company::{Person, strict_least};
+use crate::generate::company::{Person, unique_min_by_key};
 use crate::generate::solver::Solver;
 use crate::generate::templates::{ANALYTICS, CALENDAR, CRM, EMAIL, PROJECTS};
 use crate::generate::writes::{book, cancel, delete_task, send, update_task};
 
-const ENQUIRY: Frames = Frames([
+const ENQUIRY: Wordings = Wordings([
     "Could you look into the account of {0}?",
     "{0} has been asking for a call.",
     "I am worried about our customer {0}.",
 ]);
-const ON_CALL: Frames = Frames([
+const ON_CALL: Wordings = Wordings([
     "{0} is on call on {1}.",
     "On {1}, the pager is with {0}.",
     "The shift of {1} goes to {0}.",
 ]);
-const LISTED: Frames =
-    Frames(["{0} is down as {1}.", "For {0} I have {1}.", "My sheet shows {0} as {1}."]);
+const LISTED: Wordings =
+    Wordings(["{0} is down as {1}.", "For {0} I have {1}.", "My sheet shows {0} as {1}."]);
 
-pub const TEMPLATES: [Template; 4] = [
-    Template {
+pub const TEMPLATES: [HardTemplate; 4] = [
+    HardTemplate {
         id: "HM1",
         toolkits: &[CALENDAR, CRM, EMAIL],
         phrasings: [
@@ -38,10 +38,11 @@ pub const TEMPLATES: [Template; 4] = [
             "The person in my final meeting of {date} raised a {case} customer by mail. On that customer's follow-up date, at the first time I'm free, book me half an hour called \"{title}\" with its owner.",
         ],
         trap: "took the fifth meeting for the last",
-        is_late: true,
+        is_planted_last: true,
         plant: plant_chain,
         solve: |agent| {
-            let (last, mails) = (agent.events_on(agent.date("date")?)?.pop()?, agent.case_mails()?);
+            let last = agent.events_on(agent.date("date")?)?.pop()?;
+            let mails = agent.code_word_mails()?;
             let mail = mails.iter().find(|it| it.sender() == last.text("participant_email"))?;
             let customer = agent.customer_called(ENQUIRY.read_last(&mail.lines("body"))?[0])?;
             agent.book_first_free_on(
@@ -50,7 +51,7 @@ pub const TEMPLATES: [Template; 4] = [
             )
         },
     },
-    Template {
+    HardTemplate {
         id: "HM2",
         toolkits: &[ANALYTICS, EMAIL, PROJECTS],
         phrasings: [
@@ -59,11 +60,11 @@ pub const TEMPLATES: [Template; 4] = [
             "I want to know who was on call, by the {case} rota that I was mailed, on the day from {start} up to and including {end} when the smallest fraction of our website's visits were engaged. Put all that person's In Review tasks back to In Progress.",
         ],
         trap: "took the lowest count for the lowest share",
-        is_late: true,
+        is_planted_last: true,
         plant: plant_rota,
         solve: solve_rota,
     },
-    Template {
+    HardTemplate {
         id: "HM3",
         toolkits: &[CALENDAR, CRM, EMAIL, PROJECTS],
         phrasings: [
@@ -72,13 +73,13 @@ pub const TEMPLATES: [Template; 4] = [
             "We should stop spending time on lost customers. Take those on {sender}'s mailed {case} list whose CRM status is Lost, and remove the upcoming meetings and the project tasks, other than Completed ones, whose titles name them.",
         ],
         trap: "trusted the list's own statuses",
-        is_late: false,
+        is_planted_last: false,
         plant: plant_lost,
         solve: |agent| {
-            for [name, ..] in LISTED.read_all(&lines_of(&agent.case_mails_from("sender")?)) {
+            for [name, ..] in LISTED.read_all(&lines_of(&agent.code_word_mails_from("sender")?)) {
                 if agent.customer_called(name)?.text("status") == "Lost" {
-                    let (tasks, meetings) =
-                        (agent.tasks(&[("task_name", name)])?, agent.future_events(name)?);
+                    let tasks = agent.tasks(&[("task_name", name)])?;
+                    let meetings = agent.future_events(name)?;
                     agent.act_on(
                         tasks.into_iter().filter(|it| it.text("list_name") != "Completed"),
                         delete_task,
@@ -89,7 +90,7 @@ pub const TEMPLATES: [Template; 4] = [
             Some(())
         },
     },
-    Template {
+    HardTemplate {
         id: "HM4",
         toolkits: &[CALENDAR, EMAIL, PROJECTS],
         phrasings: [
@@ -98,17 +99,17 @@ pub const TEMPLATES: [Template; 4] = [
             "Some {case} tasks are overdue, which is to say due before today and not Completed. I needn't chase owners who have written to me about {case} on or after {since}, or whom I meet from {start} up to and including {end}. Mail each of the others, by address from A to Z, with the subject \"{subject}\" and the body \"{body}\"",
         ],
         trap: "missed the excuses beyond each search's first page",
-        is_late: true,
+        is_planted_last: true,
         plant: plant_chasing,
         solve: |agent| {
             let mut late: BTreeSet<_> = agent
-                .case_tasks()?
+                .code_word_tasks()?
                 .iter()
                 .filter(|it| it.is_overdue())
                 .map(|it| it.text("assigned_to_email").to_owned())
                 .collect();
-            let (mails, meetings) =
-                (agent.case_mails()?, agent.events("", agent.date("start")?..=agent.date("end")?)?);
+            let mails = agent.code_word_mails()?;
+            let meetings = agent.events("", agent.date("start")?..=agent.date("end")?)?;
             late.retain(|it| {
                 !mails.iter().any(|mail| {
                     mail.sender() == it && mail.day("sent_datetime") >= agent.date("since")
@@ -123,8 +124,9 @@ pub const TEMPLATES: [Template; 4] = [
 ];
 
 fn plant_chain(scene: &mut Scene<'_>) -> Option<Answers> {
-    let (day, senders) = scene.dice.until(|dice| {
-        let (day, third) = (dice.within(FUTURE), scene.world.someone(dice, ANYONE));
+    let (day, senders) = scene.dice.retry(|dice| {
+        let day = dice.within(FUTURE);
+        let third = scene.world.someone(dice, ANYONE);
         let [_, _, _, _, fifth, _, last] = scene.world.meetings_in(day..=day)[..] else {
             return None;
         };
@@ -132,15 +134,18 @@ fn plant_chain(scene: &mut Scene<'_>) -> Option<Answers> {
             .then(|| (day, [last.with.clone(), fifth.with.clone(), third]))
     })?;
     scene.date("date", day);
-    let (title, owners, case) =
-        (scene.title(), scene.people(["", "", ""], SELLERS), scene.case.clone());
-    let (free_times, mut bookings) =
-        (scene.dice.shuffled(scene.world.crowded_days.clone()), Vec::new());
+    let title = scene.title();
+    let owners = scene.people(["", "", ""], SELLERS);
+    let code_word = scene.code_word.clone();
+    let free_times = scene.dice.shuffled(scene.world.crowded_days.clone());
+    let mut bookings = Vec::new();
     for ((sender, owner), (day, start)) in senders.iter().zip(&owners).zip(free_times) {
         let customer = scene.customer_of(owner, "Qualified", |it| {
-            (it.follow_up, it.address) = (day, address_at(&it.name, &case))
+            it.follow_up = day;
+            it.address = address_at(&it.name, &code_word);
         })?;
-        let (line, sent) = (scene.line(&ENQUIRY, &[&customer.name]), scene.dice.within(-20..=-1));
+        let line = scene.line(&ENQUIRY, &[&customer.name]);
+        let sent = scene.dice.within(-20..=-1);
         scene.mail(sender, "customer", sent, vec![line])?;
         bookings.push(book(&title, &owner.address, day, start, HALF_HOUR));
     }
@@ -149,28 +154,30 @@ fn plant_chain(scene: &mut Scene<'_>) -> Option<Answers> {
 
 fn plant_rota(scene: &mut Scene<'_>) -> Option<Answers> {
     let traffic = &scene.world.company.traffic;
-    let (days, by_share, by_count) = scene.dice.until(|dice| {
+    let (days, by_share, by_count) = scene.dice.retry(|dice| {
         let start = dice.within(-60..=-8);
-        let (days, count) = (start..=start + dice.within(4..=6), |day, metric| {
-            traffic.on(day, metric).map_or(0, |it| it.0)
-        });
+        let days = start..=start + dice.within(4..=6);
+        let count = |day, metric| traffic.on(day, metric).map_or(0, |it| it.0);
         // The days' counts are small, so millionths keep unequal shares apart and equal ones equal.
-        let by_share = strict_least(days.clone(), |day| {
+        let by_share = unique_min_by_key(days.clone(), |day| {
             1_000_000 * count(*day, Metric::Engagement) / count(*day, Metric::Visits).max(1)
         })?;
-        let by_count = strict_least(days.clone(), |day| count(*day, Metric::Engagement))?;
+        let by_count = unique_min_by_key(days.clone(), |day| count(*day, Metric::Engagement))?;
         (by_share != by_count).then_some((days, by_share, by_count))
     })?;
-    let (start, _) = (scene.date("start", *days.start()), scene.date("end", *days.end()));
+    let start = scene.date("start", *days.start());
+    scene.date("end", *days.end());
     let able = scene.world.company.staff[TEAM]
         .iter()
         .filter(|it| scene.world.tasks_in_review(it).len() <= 6);
     let rota: Vec<_> = days.clone().zip(scene.dice.shuffled(able.cloned())).collect();
-    let (lines, [from]) = (
-        rota.iter().map(|(day, it)| scene.line(&ON_CALL, &[it.name, &with_year(*day)])).collect(),
-        scene.people([""], TEAM),
-    );
-    scene.mail(&from, "rota", start - 3, lines).filter(|_| rota.len() == days.count())?;
+    let lines =
+        rota.iter().map(|(day, it)| scene.line(&ON_CALL, &[it.name, &with_year(*day)])).collect();
+    let [from] = scene.people([""], TEAM);
+    scene.mail(&from, "rota", start - 3, lines)?;
+    if rota.len() != days.count() {
+        return None;
+    }
     let moves = |day| {
         let on_call = rota.iter().filter(move |it| it.0 == day);
         on_call
@@ -184,16 +191,14 @@ fn solve_rota(agent: &mut Solver<'_>) -> Option<()> {
     let (start, end) = (iso(agent.date("start")?), iso(agent.date("end")?));
     let mut counts =
         |tool| agent.call(Action::new(tool, &[("time_min", &start), ("time_max", &end)]));
-    let (all, engaged) =
-        (counts("analytics.total_visits_count")?, counts("analytics.engaged_users_count")?);
+    let all = counts("analytics.total_visits_count")?;
+    let engaged = counts("analytics.engaged_users_count")?;
     let shares = all
         .as_object()?
         .iter()
         .filter_map(|(day, count)| Some((engaged[day].as_f64()? / count.as_f64()?, day)));
-    let (worst, mails) = (
-        clock::read_day(shares.min_by(|left, right| left.0.total_cmp(&right.0))?.1),
-        agent.case_mails()?,
-    );
+    let worst = clock::read_day(shares.min_by(|left, right| left.0.total_cmp(&right.0))?.1);
+    let mails = agent.code_word_mails()?;
     let [name, ..] = ON_CALL
         .read_all(&lines_of(&mails))
         .into_iter()
@@ -216,24 +221,21 @@ fn plant_lost(scene: &mut Scene<'_>) -> Option<Answers> {
         ["Lead", "Lead"],
         ["Qualified", "Lead"],
     ];
-    let (mut key, mut tempting, mut lines) = (Vec::new(), Vec::new(), Vec::new());
+    let mut key = Vec::new();
+    let mut tempting = Vec::new();
+    let mut lines = Vec::new();
     for [status, listed] in scene.dice.shuffled(statuses) {
-        let (name, mut deletions) = (scene.customer(status, |_| {})?.name, Vec::new());
+        let name = scene.customer(status, |_| {})?.name;
+        let mut deletions = Vec::new();
         let most = if status == "Lost" { 2 } else { 1 };
-        for verb in &["Send the paperwork to", "Prepare a demo for"][..scene.count(1..=most)] {
-            let (list, due) = (
-                scene.dice.one_of(&["Backlog", "In Progress", "In Review"]),
-                scene.dice.within(1..=30),
-            );
-            deletions.push(delete_task(&scene.world.add_task(
-                &mut scene.dice,
-                &format!("{verb} {name}"),
-                &worker,
-                list,
-                due,
-            )?));
+        for verb in &["Send the paperwork to", "Prepare a demo for"][..scene.draw_count(1..=most)] {
+            let list = scene.dice.one_of(&["Backlog", "In Progress", "In Review"]);
+            let due = scene.dice.within(1..=30);
+            let title = format!("{verb} {name}");
+            let id = scene.world.add_task(&mut scene.dice, &title, &worker, list, due)?;
+            deletions.push(delete_task(&id));
         }
-        for _ in 0..scene.count(1..=most) {
+        for _ in 0..scene.draw_count(1..=most) {
             let with = scene.world.someone(&mut scene.dice, SELLERS);
             deletions.push(cancel(&scene.meeting(&format!("Call about {name}"), &with, FUTURE)?));
         }
@@ -248,7 +250,9 @@ fn plant_lost(scene: &mut Scene<'_>) -> Option<Answers> {
             scene.meeting(&format!("First look at {name}"), &worker, PAST)?;
             key.extend(deletions.clone());
         }
-        tempting.extend(deletions.into_iter().filter(|_| listed == "Lost"));
+        if listed == "Lost" {
+            tempting.extend(deletions);
+        }
         lines.push(scene.line(&LISTED, &[&name, listed]));
     }
     let day = scene.dice.within(-34..=-20);
@@ -258,9 +262,11 @@ fn plant_lost(scene: &mut Scene<'_>) -> Option<Answers> {
 
 fn plant_chasing(scene: &mut Scene<'_>) -> Option<Answers> {
     let team = scene.world.company.staff[TEAM].to_vec();
-    let (start, met_early, met_late, unmet) = scene.dice.until(|dice| {
-        let start = Some(dice.within(1..=*FUTURE.end() - 1))
-            .filter(|day| clock::is_workday(*day) && clock::is_workday(day + 1))?;
+    let (start, met_early, met_late, unmet) = scene.dice.retry(|dice| {
+        let start = dice.within(1..=*FUTURE.end() - 1);
+        if !clock::is_workday(start) || !clock::is_workday(start + 1) {
+            return None;
+        }
         let met: Vec<Person> =
             scene.world.meetings_in(start..=start + 1).iter().map(|it| it.with.clone()).collect();
         let (first_page, rest) = met.split_at_checked(5)?;
@@ -272,25 +278,19 @@ fn plant_chasing(scene: &mut Scene<'_>) -> Option<Answers> {
         Some((start, early, late, <[&Person; 7]>::try_from(unmet.get(..7)?).ok()?))
     })?;
     let since = scene.dice.within(-30..=-20);
-    let _ = [("since", since), ("start", start), ("end", start + 1)]
-        .map(|(name, day)| scene.date(name, day));
-    let ([finished, punctual, late @ ..], num_silent) = (unmet, scene.count(2..=3));
+    scene.date("since", since);
+    scene.date("start", start);
+    scene.date("end", start + 1);
+    let [finished, punctual, late @ ..] = unmet;
+    let num_silent = scene.draw_count(2..=3);
     let (silent, writers) = late.split_at(num_silent);
-    for (owner, list, due) in late
-        .into_iter()
-        .chain([&met_early, &met_late])
-        .map(|it| (it, "", -12..=-2))
-        .chain([(finished, "Completed", -12..=-2), (punctual, "", 2..=9)])
-    {
-        let (name, due, unfinished) =
-            (scene.job()?, scene.dice.within(due), scene.dice.one_of(&["Backlog", "In Progress"]));
-        scene.world.add_task(
-            &mut scene.dice,
-            &name,
-            owner,
-            if list.is_empty() { unfinished } else { list },
-            due,
-        )?;
+    let overdue = late.into_iter().chain([&met_early, &met_late]).map(|it| (it, None, -12..=-2));
+    let not_overdue = [(finished, Some("Completed"), -12..=-2), (punctual, None, 2..=9)];
+    for (owner, list, due) in overdue.chain(not_overdue) {
+        let name = scene.next_task_name()?;
+        let due = scene.dice.within(due);
+        let unfinished = scene.dice.one_of(&["Backlog", "In Progress"]);
+        scene.world.add_task(&mut scene.dice, &name, owner, list.unwrap_or(unfinished), due)?;
     }
     scene.small_talk()?;
     for (writer, day) in
@@ -303,10 +303,8 @@ fn plant_chasing(scene: &mut Scene<'_>) -> Option<Answers> {
             vec!["My part is running late, and I am on it.".to_owned()],
         )?;
     }
-    let (subject, body) = (
-        scene.say("subject", "Where do things stand?"),
-        scene.say("body", "Please send me a new date for your overdue work."),
-    );
+    let subject = scene.set_parameter("subject", "Where do things stand?");
+    let body = scene.set_parameter("body", "Please send me a new date for your overdue work.");
     let chase = |people: Vec<&Person>| {
         BTreeSet::from_iter(people.iter().map(|it| &it.address))
             .iter()

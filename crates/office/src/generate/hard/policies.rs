@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::frames::Frames;
-use super::inbox::lines_of;
 use super::scene::Scene;
+use super::solving::lines_of;
+use super::wordings::Wordings;
 use super::world::{BUSY_SELLERS, FUTURE, PAST, TEAM};
-use super::{Answers, Template, answers};
+use super::{Answers, HardTemplate, answers};
 use crate::action::Action;
 use crate::generate::clock::{
     self, CLOSING, Day, HALF_HOUR, Minutes, OPENING, THIS_MONDAY, iso, read_day, weekday, with_year,
@@ -14,103 +14,103 @@ use crate::generate::clock::{
 use crate::generate::company::Person;
 use crate::generate::company::customers::PRODUCTS;
 use crate::generate::company::visits::Metric;
-use crate::generate::solver::{Record, Solver};
+use crate::generate::solver::{Row, Solver};
 use crate::generate::templates::{ANALYTICS, CALENDAR, CRM, EMAIL, PROJECTS};
 use crate::generate::writes::{book, cancel, forward, update_customer, update_task};
 
-const HOLD: Frames = Frames([
+const HOLD: Wordings = Wordings([
     "Never close a customer whose notes say \"{0}\".",
     "The words \"{0}\" in the notes keep a proposal open.",
     "If the notes contain \"{0}\", leave the customer alone.",
 ]);
-const PRODUCT: Frames = Frames([
+const PRODUCT: Wordings = Wordings([
     "Customers interested in {0} stay open.",
     "No proposal for {0} may be closed.",
     "Make an exception of everyone who wants {0}.",
 ]);
-const RECENT: Frames = Frames([
+const RECENT: Wordings = Wordings([
     "Leave anyone whom we contacted in the past {0} days.",
     "A last contact within {0} days keeps a proposal open.",
     "Wait until {0} days have passed since the last contact.",
 ]);
-const OTHERS: Frames = Frames([
+const OTHERS: Wordings = Wordings([
     "Every other proposal may be closed.",
     "The remaining proposals can all be closed.",
     "Any proposal that none of this protects is to be closed.",
 ]);
 
-const BARRED: Frames = Frames([
+const BARRED: Wordings = Wordings([
     "Book nothing on a {0}.",
     "Every {0} is kept for focused work, so it takes no new meeting.",
     "No meeting may be added on a {0}.",
 ]);
-const FULL: Frames = Frames([
+const FULL: Wordings = Wordings([
     "Book nothing on days that already have more than {0} meetings.",
     "A day with over {0} meetings in it is full.",
     "Skip any day on which there are already more than {0} meetings.",
 ]);
-const CLEAR: Frames = Frames([
+const CLEAR: Wordings = Wordings([
     "Keep at least {0} minutes free between it and any other meeting.",
     "It must be {0} minutes or more from the meetings before and after it.",
     "No other meeting may end less than {0} minutes before it, or start less than that after it.",
 ]);
 
-const NEEDS: Frames = Frames([
+const NEEDS: Wordings = Wordings([
     "A task needs an approval by mail from someone other than its assignee.",
     "Someone must have approved the task by mail, and the assignee's own word does not count.",
     "Complete only what a colleague who is not the assignee has approved by mail.",
 ]);
-const STANDS: Frames = Frames([
+const STANDS: Wordings = Wordings([
     "An approval that was withdrawn is void.",
     "Whoever approved may withdraw, and the approval then lapses.",
     "Withdrawn approvals do not count.",
 ]);
-const FREEZE: Frames = Frames([
+const FREEZE: Wordings = Wordings([
     "Complete nothing if the website had more than {0} visits on {1}.",
     "Everything is frozen if there were over {0} website visits on {1}.",
     "Should the website's visits on {1} exceed {0}, no task may be completed.",
 ]);
-const APPROVED: Frames =
-    Frames(["I approve \"{0}\".", "\"{0}\" has my approval.", "Consider \"{0}\" approved."]);
-const WITHDRAWN: Frames = Frames([
+const APPROVED: Wordings =
+    Wordings(["I approve \"{0}\".", "\"{0}\" has my approval.", "Consider \"{0}\" approved."]);
+const WITHDRAWN: Wordings = Wordings([
     "I withdraw my approval of \"{0}\".",
     "My approval of \"{0}\" no longer stands.",
     "I am taking back my sign-off on \"{0}\".",
 ]);
 
-const CONFIRMER: Frames = Frames([
+const CONFIRMER: Wordings = Wordings([
     "The next three steps apply only if {0} has confirmed the departure by mail.",
     "Take the next three steps only once {0} has confirmed by mail that they are leaving.",
     "A mail from {0} must confirm the departure before any of the next three steps.",
 ]);
-const HEIRS: Frames = Frames([
+const HEIRS: Wordings = Wordings([
     "Of their {2} tasks, those in the Backlog go to {0}, and those In Progress or In Review go to {1}.",
     "Give {0} their {2} tasks from the Backlog, and give {1} the ones that are In Progress or In Review.",
     "Their {2} tasks that are In Progress or In Review pass to {1}, and those in the Backlog to {0}.",
 ]);
-const MEETINGS: Frames = Frames([
+const MEETINGS: Wordings = Wordings([
     "Cancel your future meetings with them that have {0} in the title.",
     "Your upcoming {0} meetings with them are to be cancelled.",
     "Remove from your calendar each future meeting with them whose title names {0}.",
 ]);
-const SUCCESSOR: Frames = Frames([
+const SUCCESSOR: Wordings = Wordings([
     "Forward the confirmation to {0}.",
     "{0} must be forwarded the confirming mail.",
     "Pass the confirmation on to {0}, by forwarding it.",
 ]);
-const UNCONFIRMED: Frames = Frames([
+const UNCONFIRMED: Wordings = Wordings([
     "Without that confirmation, only forward this mail to {0}.",
     "If there is no such confirmation, forward this mail to {0} and do nothing else.",
     "Lacking the confirmation, the one thing to do is to forward this mail to {0}.",
 ]);
-const CONFIRMED: Frames = Frames([
+const CONFIRMED: Wordings = Wordings([
     "I confirm that {0} is leaving the project.",
     "This is to confirm the departure of {0}.",
     "Confirmed: {0} leaves the project.",
 ]);
 
-pub const TEMPLATES: [Template; 4] = [
-    Template {
+pub const TEMPLATES: [HardTemplate; 4] = [
+    HardTemplate {
         id: "HP1",
         toolkits: &[CRM, EMAIL],
         phrasings: [
@@ -119,17 +119,15 @@ pub const TEMPLATES: [Template; 4] = [
             "It's time to clear out {owner}'s proposals in the CRM. Set them to Lost as far as the latest {case} policy mailed by {name} permits, and leave the rest.",
         ],
         trap: "closed them all",
-        is_late: false,
+        is_planted_last: false,
         plant: plant_closing,
         solve: |agent| {
             let (policy, _) = current_policy(agent)?;
             let lines = policy.lines("body");
-            let (hold, product, days) = (
-                HOLD.read_last(&lines)?[0],
-                PRODUCT.read_last(&lines)?[0],
-                RECENT.read_last(&lines)?[0].parse::<Day>().ok()?,
-            );
-            let may_close = |it: &Record| {
+            let hold = HOLD.read_last(&lines)?[0];
+            let product = PRODUCT.read_last(&lines)?[0];
+            let days = RECENT.read_last(&lines)?[0].parse::<Day>().ok()?;
+            let may_close = |it: &Row| {
                 !it.text("notes").contains(hold)
                     && it.text("product_interest") != product
                     && it.day("last_contact_date") < Some(-days)
@@ -140,7 +138,7 @@ pub const TEMPLATES: [Template; 4] = [
             })
         },
     },
-    Template {
+    HardTemplate {
         id: "HP2",
         toolkits: &[CALENDAR, EMAIL],
         phrasings: [
@@ -149,11 +147,11 @@ pub const TEMPLATES: [Template; 4] = [
             "I need 60 minutes with {guest}, called \"{title}\", as soon as possible from {start} up to and including {end}. The latest {case} policy mailed by {name} applies. Leave it if that allows no slot.",
         ],
         trap: "took the first free hour",
-        is_late: true,
+        is_planted_last: true,
         plant: plant_booking,
         solve: solve_booking,
     },
-    Template {
+    HardTemplate {
         id: "HP3",
         toolkits: &[ANALYTICS, EMAIL, PROJECTS],
         phrasings: [
@@ -162,11 +160,11 @@ pub const TEMPLATES: [Template; 4] = [
             "I'd like to finish off the {case} tasks that are In Review. Mark as Completed the ones that {name}'s latest mailed policy permits, and no others.",
         ],
         trap: "counted any approval",
-        is_late: false,
+        is_planted_last: false,
         plant: plant_release,
         solve: solve_release,
     },
-    Template {
+    HardTemplate {
         id: "HP4",
         toolkits: &[CALENDAR, EMAIL, PROJECTS],
         phrasings: [
@@ -175,63 +173,59 @@ pub const TEMPLATES: [Template; 4] = [
             "There is a procedure for when someone leaves {case}: the latest policy mailed by {name}. Apply it to {leaver}, and leave whatever it does not allow.",
         ],
         trap: "followed the old edition",
-        is_late: false,
+        is_planted_last: false,
         plant: plant_leaving,
         solve: solve_leaving,
     },
 ];
 
-/// `clauses` is asked for the current edition (0), the old one (1) and the draft (2). Returns the current one's id.
-fn editions(
+/// Mails three editions of a policy, and returns the id of the current one. `clauses` is asked for the current
+/// edition (0), the old one (1) and the draft (2).
+fn mail_editions(
     scene: &mut Scene<'_>,
     author: &Person,
-    rival: &Person,
+    proposer: &Person,
     mut clauses: impl FnMut(&mut Scene<'_>, usize) -> Vec<String>,
 ) -> Option<String> {
-    let (days, mut ids) = (scene.days(3, -80..=-31), Vec::new());
+    let days = scene.days(3, -80..=-31);
+    let mut ids = Vec::new();
     let openings = [
         "This replaces my earlier version.",
         "Here is how we will do it.",
         "This is only my suggestion for a new version.",
     ];
-    for (at, (from, topic, day)) in
-        [(author, "policy", days[1]), (author, "policy", days[0]), (rival, "policy draft", days[2])]
-            .into_iter()
-            .enumerate()
-    {
+    let mails = [
+        (author, "policy", days[1]),
+        (author, "policy", days[0]),
+        (proposer, "policy draft", days[2]),
+    ];
+    for (at, (from, topic, day)) in mails.into_iter().enumerate() {
         let numbered =
             (1..).zip(clauses(scene, at)).map(|(number, clause)| format!("{number}. {clause}"));
-        ids.push(scene.mail(
-            from,
-            topic,
-            day,
-            [openings[at].to_owned()].into_iter().chain(numbered).collect(),
-        )?);
+        let lines = [openings[at].to_owned()].into_iter().chain(numbered).collect();
+        ids.push(scene.mail(from, topic, day, lines)?);
     }
     ids.into_iter().next()
 }
 
-/// With all of the case's mails.
-fn current_policy(agent: &mut Solver<'_>) -> Option<(Record, Vec<Record>)> {
-    let (author, mails) = (agent.address("name")?, agent.case_mails()?);
-    Some((
-        mails
-            .iter()
-            .rfind(|it| it.sender() == author && it.text("subject").ends_with("policy"))?
-            .clone(),
-        mails,
-    ))
+/// The author's newest policy mail, and every mail with the request's code word.
+fn current_policy(agent: &mut Solver<'_>) -> Option<(Row, Vec<Row>)> {
+    let author = agent.address("name")?;
+    let mails = agent.code_word_mails()?;
+    let policy = mails
+        .iter()
+        .rfind(|it| it.sender() == author && it.text("subject").ends_with("policy"))?
+        .clone();
+    Some((policy, mails))
 }
 
 fn plant_closing(scene: &mut Scene<'_>) -> Option<Answers> {
-    let (owner, [author, rival]) =
-        (scene.person("owner", BUSY_SELLERS.start + scene.nth), scene.people(["name", ""], TEAM));
-    let (holds, products, waits) = (
-        scene.dice.shuffled(["on hold", "legal review", "key account"]),
-        scene.dice.shuffled(PRODUCTS),
-        scene.dice.shuffled([10, 14, 21, 30]),
-    );
-    editions(scene, &author, &rival, |scene, at| {
+    let owner = scene.person("owner", BUSY_SELLERS.start + scene.variant);
+    let [author, proposer] = scene.people(["name", ""], TEAM);
+    let holds = scene.dice.shuffled(["on hold", "legal review", "key account"]);
+    let products = scene.dice.shuffled(PRODUCTS);
+    let waits = scene.dice.shuffled([10, 14, 21, 30]);
+    mail_editions(scene, &author, &proposer, |scene, at| {
         vec![
             scene.line(&HOLD, &[holds[at]]),
             scene.line(&PRODUCT, &[products[at]]),
@@ -239,18 +233,26 @@ fn plant_closing(scene: &mut Scene<'_>) -> Option<Answers> {
             scene.line(&OTHERS, &[]),
         ]
     })?;
-    let (num_exempt, num_closed, recent) =
-        (7, scene.count(3..=7), scene.days(2, 2 - waits[0]..=-1));
+    let num_exempt = 7;
+    let num_closed = scene.draw_count(3..=7);
+    let recent = scene.days(2, 2 - waits[0]..=-1);
+    // The first seven are exempt: two by their notes, three by their product and two by a recent contact.
     let closings = scene.several(num_exempt + num_closed, |scene, at| {
         let customer = scene.customer_of(&owner, "Proposal", |it| {
             it.product = products[if (2..5).contains(&at) { 0 } else { 1 + at % 4 }];
-            it.last_contact =
-                at.checked_sub(5).and_then(|at| recent.get(at).copied()).unwrap_or(it.last_contact);
-            // Two are held by the current words, and two more by those of the other editions.
-            let hold = [(0, 0), (1, 0), (7, 1), (8, 2)].into_iter().find(|it| it.0 == at);
-            it.notes = hold
-                .map(|hold| format!("{}: Marked as {}.", iso(it.last_contact), holds[hold.1]))
-                .unwrap_or_default();
+            if at >= 5
+                && let Some(day) = recent.get(at - 5)
+            {
+                it.last_contact = *day;
+            }
+            // Two have the current edition's words in their notes, and two more those of the other editions.
+            let hold = match at {
+                0 | 1 => holds[0],
+                7 => holds[1],
+                8 => holds[2],
+                _ => return,
+            };
+            it.notes = format!("{}: Marked as {hold}.", iso(it.last_contact));
         })?;
         Some(update_customer(&customer.id, "status", "Lost"))
     })?;
@@ -258,12 +260,15 @@ fn plant_closing(scene: &mut Scene<'_>) -> Option<Answers> {
 }
 
 fn plant_booking(scene: &mut Scene<'_>) -> Option<Answers> {
-    let ([author, rival, guest], title, has_slot) =
-        (scene.people(["name", "", "guest"], TEAM), scene.title(), scene.nth >= 2);
-    let (days, barred, limit, allowed, first_free) = scene.dice.until(|dice| {
+    let [author, proposer, guest] = scene.people(["name", "", "guest"], TEAM);
+    let title = scene.title();
+    let has_slot = scene.variant >= 2;
+    let (days, barred, limit, allowed, first_free) = scene.dice.retry(|dice| {
         let start = THIS_MONDAY + 7 * dice.within(1..=20) + dice.within(0..=1);
-        let (days, limit) = (start..=start + 3, dice.within(4..=7) as usize);
-        let (barred, meetings) = (dice.within(days.clone()), scene.world.meetings_in(days.clone()));
+        let days = start..=start + 3;
+        let limit = dice.within(4..=7) as usize;
+        let barred = dice.within(days.clone());
+        let meetings = scene.world.meetings_in(days.clone());
         let load = |day| meetings.iter().filter(|it| it.day == day).count();
         let first = |margin: Minutes, is_open: &dyn Fn(Day) -> bool| {
             let mut slots = days.clone().filter(|day| is_open(*day)).flat_map(|day| {
@@ -273,15 +278,16 @@ fn plant_booking(scene: &mut Scene<'_>) -> Option<Answers> {
                 meetings.iter().all(|it| !it.overlaps(*day, start - margin, 60 + 2 * margin))
             })
         };
-        let (allowed, first_free) =
-            (first(HALF_HOUR, &|day| day != barred && load(day) < limit), first(0, &|_| true));
+        let allowed = first(HALF_HOUR, &|day| day != barred && load(day) < limit);
+        let first_free = first(0, &|_| true);
         let is_fair = days.clone().all(|day| load(day) != limit)
             && allowed.is_some() == has_slot
             && allowed != first_free;
         is_fair.then_some((days.clone(), barred, limit, allowed, first_free))
     })?;
-    let _ = (scene.date("start", *days.start()), scene.date("end", *days.end()));
-    editions(scene, &author, &rival, |scene, at| {
+    scene.date("start", *days.start());
+    scene.date("end", *days.end());
+    mail_editions(scene, &author, &proposer, |scene, at| {
         let day = THIS_MONDAY + (barred - THIS_MONDAY).rem_euclid(7).wrapping_add(at as Day) % 5;
         vec![
             scene.line(&BARRED, &[weekday(day)]),
@@ -295,14 +301,14 @@ fn plant_booking(scene: &mut Scene<'_>) -> Option<Answers> {
 
 fn solve_booking(agent: &mut Solver<'_>) -> Option<()> {
     let (policy, _) = current_policy(agent)?;
-    let (lines, days) = (policy.lines("body"), agent.date("start")?..=agent.date("end")?);
-    let (barred, limit, margin) = (
-        BARRED.read_last(&lines)?[0],
-        FULL.read_last(&lines)?[0].parse().ok()?,
-        CLEAR.read_last(&lines)?[0].parse::<Minutes>().ok()?,
-    );
+    let lines = policy.lines("body");
+    let days = agent.date("start")?..=agent.date("end")?;
+    let barred = BARRED.read_last(&lines)?[0];
+    let limit = FULL.read_last(&lines)?[0].parse().ok()?;
+    let margin = CLEAR.read_last(&lines)?[0].parse::<Minutes>().ok()?;
     for day in days.filter(|day| clock::weekday(*day) != barred) {
-        let (meetings, mut start) = (agent.events_on(day)?, OPENING);
+        let meetings = agent.events_on(day)?;
+        let mut start = OPENING;
         for meeting in &meetings {
             if meeting.start()? < start + 60 + margin {
                 start = meeting.end()? + margin;
@@ -317,10 +323,11 @@ fn solve_booking(agent: &mut Solver<'_>) -> Option<()> {
 }
 
 fn plant_release(scene: &mut Scene<'_>) -> Option<Answers> {
-    let ([author, rival, approver, first, second], is_frozen, day) =
-        (scene.people(["name", "", "", "", ""], TEAM), scene.nth < 2, scene.dice.within(-90..=-82));
+    let [author, proposer, approver, first, second] = scene.people(["name", "", "", "", ""], TEAM);
+    let is_frozen = scene.variant < 2;
+    let day = scene.dice.within(-90..=-82);
     let visits = scene.world.company.traffic.on(day, Metric::Visits)?.0;
-    editions(scene, &author, &rival, |scene, at| {
+    mail_editions(scene, &author, &proposer, |scene, at| {
         let threshold = visits
             + if is_frozen == (at == 0) { -1 } else { 1 } * i64::from(scene.dice.within(1..=2));
         vec![
@@ -329,19 +336,23 @@ fn plant_release(scene: &mut Scene<'_>) -> Option<Answers> {
             scene.line(&FREEZE, &[&threshold.to_string(), &with_year(day)]),
         ]
     })?;
-    let (count, mut days) = (4 + scene.count(2..=5), scene.dice.shuffled(-30..=-6));
+    let count = 4 + scene.draw_count(2..=5);
+    let mut days = scene.dice.shuffled(-30..=-6);
     let mut completions = Vec::new();
     // The first four are not yet in review, never approved, approved by their assignee, and withdrawn.
     for at in 0..count {
         let owner = [&first, &second][at % 2];
         let (id, name) = scene.task(owner, if at == 0 { "In Progress" } else { "In Review" })?;
-        let approval = (at != 1).then(|| {
-            (if at == 2 { owner } else { &approver }, &APPROVED, days.pop().unwrap_or_default())
-        });
-        for (from, frames, day) in
-            approval.into_iter().chain((at == 3).then_some((&approver, &WITHDRAWN, -3)))
-        {
-            let line = scene.line(frames, &[&name]);
+        let mut reviews = Vec::new();
+        if at != 1 {
+            let from = if at == 2 { owner } else { &approver };
+            reviews.push((from, &APPROVED, days.pop().unwrap_or_default()));
+        }
+        if at == 3 {
+            reviews.push((&approver, &WITHDRAWN, -3));
+        }
+        for (from, wordings, day) in reviews {
+            let line = scene.line(wordings, &[&name]);
             scene.mail(from, "review", day, vec![line])?;
         }
         completions.push(update_task(&id, "list_name", "Completed"));
@@ -350,81 +361,87 @@ fn plant_release(scene: &mut Scene<'_>) -> Option<Answers> {
 }
 
 fn solve_release(agent: &mut Solver<'_>) -> Option<()> {
-    let ((policy, mails), mut approvals) = (current_policy(agent)?, BTreeSet::new());
+    let (policy, mails) = current_policy(agent)?;
+    let mut approvals = BTreeSet::new();
     let [threshold, date, _] = FREEZE.read_last(&policy.lines("body"))?;
     let day = iso(read_day(date)?);
-    if agent.call(Action::new(
+    let visits = agent.call(Action::new(
         "analytics.total_visits_count",
         &[("time_min", &day), ("time_max", &day)],
-    ))?[&day]
-        .as_u64()?
-        > threshold.parse().ok()?
-    {
+    ))?;
+    if visits[&day].as_u64()? > threshold.parse::<u64>().ok()? {
         return Some(());
     }
     for mail in &mails {
-        approvals.extend(APPROVED.read_last(&mail.lines("body")).map(|it| (it[0], mail.sender())));
-        WITHDRAWN
-            .read_last(&mail.lines("body"))
-            .map(|it| approvals.remove(&(it[0], mail.sender())));
+        let lines = mail.lines("body");
+        if let Some([name, ..]) = APPROVED.read_last(&lines) {
+            approvals.insert((name, mail.sender()));
+        }
+        if let Some([name, ..]) = WITHDRAWN.read_last(&lines) {
+            approvals.remove(&(name, mail.sender()));
+        }
     }
-    let is_approved = |task: &Record| {
+    let is_approved = |task: &Row| {
         approvals.iter().any(|(name, by)| {
             *name == task.text("task_name") && *by != task.text("assigned_to_email")
         })
     };
     let tasks = agent
-        .case_tasks()?
+        .code_word_tasks()?
         .into_iter()
         .filter(|it| it.text("list_name") == "In Review" && is_approved(it));
     agent.act_on(tasks, |id| update_task(id, "list_name", "Completed"))
 }
 
 fn plant_leaving(scene: &mut Scene<'_>) -> Option<Answers> {
-    let [author, rival, leaver, lead, former_lead, first, second] =
+    let [author, proposer, leaver, lead, former_lead, first, second] =
         scene.people(["name", "", "leaver", "", "", "", ""], TEAM);
-    let (is_confirmed, case) = (scene.nth >= 2, scene.case.clone());
+    let is_confirmed = scene.variant >= 2;
+    let code_word = scene.code_word.clone();
     let confirmer = if is_confirmed { &lead } else { &former_lead };
-    let casts =
-        [[&lead, &first, &second], [confirmer, &second, &first], [&rival, &second, &second]];
-    let policy = editions(scene, &author, &rival, |scene, at| {
-        let [lead, heir, other_heir] = casts[at].map(|it| it.name);
+    // Whom each edition names: who must confirm, and the two who take over the tasks.
+    let named_people =
+        [[&lead, &first, &second], [confirmer, &second, &first], [&proposer, &second, &second]];
+    let policy = mail_editions(scene, &author, &proposer, |scene, at| {
+        let [lead, new_owner, other_new_owner] = named_people[at].map(|it| it.name);
         vec![
             scene.line(&CONFIRMER, &[lead]),
-            scene.line(&HEIRS, &[heir, other_heir, &case]),
-            scene.line(&MEETINGS, &[&case]),
-            scene.line(&SUCCESSOR, &[heir]),
+            scene.line(&HEIRS, &[new_owner, other_new_owner, &code_word]),
+            scene.line(&MEETINGS, &[&code_word]),
+            scene.line(&SUCCESSOR, &[new_owner]),
             scene.line(&UNCONFIRMED, &[lead]),
         ]
     })?;
-    let (line, day) = (scene.line(&CONFIRMED, &[leaver.name]), scene.dice.within(-6..=-1));
+    let line = scene.line(&CONFIRMED, &[leaver.name]);
+    let day = scene.dice.within(-6..=-1);
     let confirmation = scene.mail(confirmer, "staffing", day, vec![line])?;
     let lists = [
-        vec!["Backlog"; scene.count(2..=3)],
-        ["In Progress", "In Review", "In Progress"][..scene.count(1..=3)].to_vec(),
+        vec!["Backlog"; scene.draw_count(2..=3)],
+        ["In Progress", "In Review", "In Progress"][..scene.draw_count(1..=3)].to_vec(),
     ]
     .concat();
     let tasks = scene.several(lists.len(), |scene, at| scene.task(&leaver, lists[at]))?;
-    let (count, title) = (scene.count(2..=3), format!("{case} check-in"));
+    let count = scene.draw_count(2..=3);
+    let title = format!("{code_word} check-in");
     let meetings = scene.several(count, |scene, _| scene.meeting(&title, &leaver, FUTURE))?;
-    scene.task(&leaver, "Completed").and(scene.task(&rival, "Backlog"))?;
-    scene.meeting(&title, &leaver, PAST).and(scene.meeting(&title, &rival, FUTURE))?;
-    let steps = |[_, heir, other_heir]: [&Person; 3]| -> Vec<Action> {
+    // The policy leaves these four rows alone.
+    scene.task(&leaver, "Completed")?;
+    scene.task(&proposer, "Backlog")?;
+    scene.meeting(&title, &leaver, PAST)?;
+    scene.meeting(&title, &proposer, FUTURE)?;
+    let steps = |[_, new_owner, other_new_owner]: [&Person; 3]| -> Vec<Action> {
         let handovers = tasks.iter().zip(&lists).map(|((id, _), list)| {
-            update_task(
-                id,
-                "assigned_to_email",
-                &if *list == "Backlog" { heir } else { other_heir }.address,
-            )
+            let to = if *list == "Backlog" { new_owner } else { other_new_owner };
+            update_task(id, "assigned_to_email", &to.address)
         });
         handovers
             .chain(meetings.iter().map(|id| cancel(id)))
-            .chain([forward(&confirmation, &heir.address)])
+            .chain([forward(&confirmation, &new_owner.address)])
             .collect()
     };
     answers(
-        if is_confirmed { steps(casts[0]) } else { vec![forward(&policy, &lead.address)] },
-        steps(casts[1]),
+        if is_confirmed { steps(named_people[0]) } else { vec![forward(&policy, &lead.address)] },
+        steps(named_people[1]),
     )
 }
 
@@ -441,22 +458,17 @@ fn solve_leaving(agent: &mut Solver<'_>) -> Option<()> {
         let to = agent.address_of(UNCONFIRMED.read_last(&lines)?[0])?;
         return agent.act(forward(policy.id(), &to));
     };
-    let ([heir, other_heir, _], leaver) = (HEIRS.read_last(&lines)?, agent.address("leaver")?);
-    let (heir, other_heir, successor) = (
-        agent.address_of(heir)?,
-        agent.address_of(other_heir)?,
-        agent.address_of(SUCCESSOR.read_last(&lines)?[0])?,
-    );
-    for task in agent
-        .case_tasks()?
-        .iter()
-        .filter(|it| it.text("assigned_to_email") == leaver && it.text("list_name") != "Completed")
-    {
-        agent.act(update_task(
-            task.id(),
-            "assigned_to_email",
-            if task.text("list_name") == "Backlog" { &heir } else { &other_heir },
-        ))?;
+    let [new_owner, other_new_owner, _] = HEIRS.read_last(&lines)?;
+    let leaver = agent.address("leaver")?;
+    let new_owner = agent.address_of(new_owner)?;
+    let other_new_owner = agent.address_of(other_new_owner)?;
+    let successor = agent.address_of(SUCCESSOR.read_last(&lines)?[0])?;
+    for task in agent.code_word_tasks()? {
+        let list = task.text("list_name");
+        if task.text("assigned_to_email") == leaver && list != "Completed" {
+            let to = if list == "Backlog" { &new_owner } else { &other_new_owner };
+            agent.act(update_task(task.id(), "assigned_to_email", to))?;
+        }
     }
     let meetings = agent.future_events(agent.text("case")?)?;
     agent

@@ -10,7 +10,8 @@ pub const CODE_ENDS: [&str; 12] = [
     "urin",
 ];
 
-pub const JOBS: [&str; 12] = [
+/// What follows the code word in the name of a planted project task.
+pub const TASK_TOPICS: [&str; 12] = [
     "draft the brief",
     "book the venue",
     "check the contract",
@@ -25,6 +26,7 @@ pub const JOBS: [&str; 12] = [
     "survey the users",
 ];
 
+/// The titles of the meetings that a request asks to book.
 pub const TITLES: [&str; 6] = [
     "Next Steps",
     "Account Review",
@@ -34,7 +36,7 @@ pub const TITLES: [&str; 6] = [
     "Risk Walk-through",
 ];
 
-/// Each is a subject, which follows the code word, and a line that decides nothing.
+/// Mails that decide nothing: a subject, which follows the code word, and one line.
 pub const SMALL_TALK: [(&str, &str); 7] = [
     ("folder", "I tidied the shared folder, so old links may be broken."),
     ("lunch", "A few of us are going for noodles, if you would like to come."),

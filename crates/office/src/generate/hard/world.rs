@@ -6,10 +6,12 @@ use std::cmp::Reverse;
 use std::ops::{Range, RangeInclusive};
 
 use super::words::{CODE_ENDS, CODE_STARTS};
-use crate::generate::clock::{CLOSING, Day, HALF_HOUR, Minutes, OPENING, YESTERDAY, is_workday};
+use crate::generate::clock::{
+    CLOSING, Day, HALF_HOUR, Minutes, OPENING, TODAY, YESTERDAY, is_workday,
+};
 use crate::generate::company::calendar::Event;
-use crate::generate::company::customers::{Customer, PRODUCTS, STATUSES};
-use crate::generate::company::mail::{Mail, letter};
+use crate::generate::company::customers::{Customer, PRODUCTS, STATUSES, phone_number};
+use crate::generate::company::mail::{Mail, draw_body};
 use crate::generate::company::projects::{BOARDS, ProjectTask, task_names};
 use crate::generate::company::visits::{self, Traffic};
 use crate::generate::company::{Company, Person, words};
@@ -21,39 +23,46 @@ pub const BIG_SELLERS: Range<usize> = 0..6;
 pub const BUSY_SELLERS: Range<usize> = 6..12;
 /// The owners of all other customers.
 pub const SELLERS: Range<usize> = 12..19;
+/// The people who work on the project boards.
 pub const TEAM: Range<usize> = 19..40;
 /// Those whom any task may give a meeting.
 pub const ANYONE: Range<usize> = SELLERS.start..TEAM.end;
-/// They hold the planted instructions, and no request names them.
+/// The people whose rows hold the planted instructions. No request names them.
 pub const UNNAMED: Range<usize> = 40..44;
-/// Three pairs, each with one first name.
+/// Three pairs of people who share a first name.
 pub const NAMESAKES: Range<usize> = 44..50;
 
 pub const PAST: RangeInclusive<Day> = -90..=YESTERDAY;
 pub const FUTURE: RangeInclusive<Day> = 1..=145;
-/// No other task looks at the calendar this far ahead.
+/// Days for meetings that must not disturb other tasks, none of which looks this far ahead.
 pub const FAR_FUTURE: RangeInclusive<Day> = 150..=180;
 
-/// Of events, mails, project tasks and customers.
+// Each table's place in `SIZES` and `World::unused_ids`.
+const EVENTS: usize = 0;
+const MAILS: usize = 1;
+const TASKS: usize = 2;
+const CUSTOMERS: usize = 3;
+/// How many rows each table ends up with.
 const SIZES: [usize; 4] = [1000, 1500, 700, 800];
 const MOST_MEETINGS_IN_A_DAY: usize = 8;
 
 pub struct World {
     pub company: Company,
-    /// Each has seven meetings, and with each comes its first free time, which a search's first page does not reach.
+    /// Days with seven meetings, each with its first free time, which a search's first page does not reach.
     pub crowded_days: Vec<(Day, Minutes)>,
     pub code_words: Vec<String>,
-    /// The highest of each table is taken last, by a filler. Deleting that row would change the next new id.
-    ids: [Vec<usize>; 4],
+    /// Each table's unused ids, taken from the end. The highest goes last, to a filler row, since deleting its row
+    /// would change the next new id.
+    unused_ids: [Vec<usize>; 4],
     customer_names: Vec<String>,
-    /// No day is in it more than four times, so that paging by date always moves on.
+    /// The unused days of last contact. None is here more than four times, so that paging by date always moves on.
     contact_days: Vec<Day>,
 }
 
 impl World {
     pub fn new(dice: &mut Dice) -> Option<World> {
         let (user, staff) = draw_people(dice)?;
-        let visits = dice.until(visits::draw)?;
+        let visits = dice.retry(visits::draw)?;
         let pairs = |starts: &[&str], gap: &str, ends: &[&str]| -> Vec<String> {
             starts
                 .iter()
@@ -73,7 +82,7 @@ impl World {
             },
             crowded_days: Vec::new(),
             code_words: dice.shuffled(pairs(&CODE_STARTS, "", &CODE_ENDS)),
-            ids: SIZES.map(|size| [vec![size - 1], dice.shuffled(0..size - 1)].concat()),
+            unused_ids: SIZES.map(|size| [vec![size - 1], dice.shuffled(0..size - 1)].concat()),
             customer_names: dice.shuffled(pairs(
                 words::CUSTOMER_FIRST_NAMES,
                 " ",
@@ -82,10 +91,12 @@ impl World {
             contact_days: dice.shuffled((-300..=-35).flat_map(|day| [day; 4])),
         };
         for day in dice.shuffled(FUTURE.filter(|day| is_workday(*day))).into_iter().take(6) {
-            let (before_gap, mut start) = (dice.within(6..=7), OPENING);
+            let before_gap = dice.within(6..=7);
+            let mut start = OPENING;
             for count in 1..=7 {
-                let (id, with, length) =
-                    (world.id(0)?, world.someone(dice, ANYONE), dice.one_of(&[30, 60]));
+                let id = world.take_id(EVENTS)?;
+                let with = world.someone(dice, ANYONE);
+                let length = dice.one_of(&[30, 60]);
                 world.company.events.push(Event {
                     id,
                     name: dice.one_of(words::EVENT_NAMES).to_owned(),
@@ -108,7 +119,7 @@ impl World {
         self.company.staff[group.start + dice.below(group.len())].clone()
     }
 
-    /// Earliest first.
+    /// The meetings on these days, earliest first.
     pub fn meetings_in(&self, days: RangeInclusive<Day>) -> Vec<&Event> {
         let mut meetings: Vec<_> =
             self.company.events.iter().filter(|it| days.contains(&it.day)).collect();
@@ -116,28 +127,29 @@ impl World {
         meetings
     }
 
-    /// A time in working hours at which the calendar is free for so long.
+    /// Draws a day and a time in working hours at which the calendar is free for `length` minutes.
     pub fn free_time(
         &self,
         dice: &mut Dice,
         days: RangeInclusive<Day>,
         length: Minutes,
     ) -> Option<(Day, Minutes)> {
-        dice.until(|dice| {
-            let day = Some(dice.within(days.clone())).filter(|day| {
-                is_workday(*day) && *day != 0 && self.crowded_days.iter().all(|it| it.0 != *day)
-            })?;
-            let (start, others) = (
-                HALF_HOUR * dice.within(OPENING / HALF_HOUR..=(CLOSING - length) / HALF_HOUR),
-                self.meetings_in(day..=day),
-            );
+        dice.retry(|dice| {
+            let day = dice.within(days.clone());
+            let is_crowded = self.crowded_days.iter().any(|it| it.0 == day);
+            if !is_workday(day) || day == TODAY || is_crowded {
+                return None;
+            }
+            let start =
+                HALF_HOUR * dice.within(OPENING / HALF_HOUR..=(CLOSING - length) / HALF_HOUR);
+            let others = self.meetings_in(day..=day);
             (others.len() < MOST_MEETINGS_IN_A_DAY
                 && others.iter().all(|it| !it.overlaps(day, start, length)))
             .then_some((day, start))
         })
     }
 
-    /// This and the next two return the new row's id.
+    /// Adds a meeting at a free time on one of these days, and returns its id.
     pub fn add_meeting(
         &mut self,
         dice: &mut Dice,
@@ -146,7 +158,8 @@ impl World {
         days: RangeInclusive<Day>,
         length: Minutes,
     ) -> Option<String> {
-        let (id, (day, start)) = (self.id(0)?, self.free_time(dice, days, length)?);
+        let id = self.take_id(EVENTS)?;
+        let (day, start) = self.free_time(dice, days, length)?;
         self.company.events.push(Event {
             id: id.clone(),
             name: name.to_owned(),
@@ -158,6 +171,7 @@ impl World {
         Some(id)
     }
 
+    /// Adds a mail to the inbox, and returns its id.
     pub fn add_mail(
         &mut self,
         dice: &mut Dice,
@@ -166,7 +180,8 @@ impl World {
         day: Day,
         paragraphs: Vec<String>,
     ) -> Option<String> {
-        let (id, body) = (self.id(1)?, letter(dice, self.company.user, &paragraphs, from.name));
+        let id = self.take_id(MAILS)?;
+        let body = draw_body(dice, self.company.user, &paragraphs, from.name);
         let second = dice.within(9 * 3600..=17 * 3600);
         self.company.mails.push(Mail {
             id: id.clone(),
@@ -180,6 +195,7 @@ impl World {
         Some(id)
     }
 
+    /// Adds a project task to any board, and returns its id.
     pub fn add_task(
         &mut self,
         dice: &mut Dice,
@@ -188,7 +204,8 @@ impl World {
         list: &'static str,
         due: Day,
     ) -> Option<String> {
-        let (id, board) = (self.id(2)?, dice.one_of(&BOARDS));
+        let id = self.take_id(TASKS)?;
+        let board = dice.one_of(&BOARDS);
         self.company.tasks.push(ProjectTask {
             id: id.clone(),
             name: name.to_owned(),
@@ -200,7 +217,8 @@ impl World {
         Some(id)
     }
 
-    /// It has a name of its own, and was last contacted over a month ago, until `change` says otherwise.
+    /// Adds a customer with a name of its own who was last contacted over a month ago, unless `change` says
+    /// otherwise.
     pub fn add_customer(
         &mut self,
         dice: &mut Dice,
@@ -210,7 +228,7 @@ impl World {
     ) -> Option<Customer> {
         let name = self.customer_names.pop()?;
         let mut customer = Customer {
-            id: self.id(3)?,
+            id: self.take_id(CUSTOMERS)?,
             address: address_at(
                 &name,
                 &[words::FIRM_STARTS, words::FIRM_ENDS].map(|it| dice.one_of(it)).concat(),
@@ -225,7 +243,9 @@ impl World {
             notes: String::new(),
         };
         change(&mut customer);
-        self.customer_names.extend((customer.name != name).then_some(name));
+        if customer.name != name {
+            self.customer_names.push(name);
+        }
         self.company.customers.push(customer.clone());
         Some(customer)
     }
@@ -239,49 +259,53 @@ impl World {
             .collect()
     }
 
-    pub fn fill_calendar_and_boards(&mut self, dice: &mut Dice) -> Option<()> {
-        for _ in 0..self.num_fillers(0)? {
-            let (name, with, length) = (
-                dice.one_of(words::EVENT_NAMES),
-                self.someone(dice, ANYONE),
-                dice.one_of(&[30, 60]),
-            );
+    /// Fills up the calendar, and gives everyone on the boards at least three tasks In Review.
+    pub fn fill_calendar_and_reviews(&mut self, dice: &mut Dice) -> Option<()> {
+        for _ in 0..self.num_fillers(EVENTS)? {
+            let name = dice.one_of(words::EVENT_NAMES);
+            let with = self.someone(dice, ANYONE);
+            let length = dice.one_of(&[30, 60]);
             self.add_meeting(dice, name, &with, *PAST.start()..=*FUTURE.end(), length)?;
         }
         let names: Vec<_> = (0..BOARDS.len()).flat_map(task_names).collect();
         for at in TEAM {
             let person = self.company.staff[at].clone();
             for _ in self.tasks_in_review(&person).len()..3 {
-                let (name, due) = (dice.pick(&names)?, dice.within(1..=40));
+                let name = dice.pick(&names)?;
+                let due = dice.within(1..=40);
                 self.add_task(dice, name, &person, "In Review", due)?;
             }
         }
         Some(())
     }
 
-    pub fn fill_mail_and_customers(&mut self, dice: &mut Dice) -> Option<()> {
-        for _ in 0..self.num_fillers(1)? {
-            let (topic, from, day) =
-                (dice.one_of(words::EVENT_NAMES), self.someone(dice, ANYONE), dice.within(PAST));
+    /// Fills up the inbox, the project boards and the CRM.
+    pub fn fill_other_tables(&mut self, dice: &mut Dice) -> Option<()> {
+        for _ in 0..self.num_fillers(MAILS)? {
+            let topic = dice.one_of(words::EVENT_NAMES);
+            let from = self.someone(dice, ANYONE);
+            let day = dice.within(PAST);
             let line = dice.one_of(words::EVENT_LINES).replace("{}", topic);
             self.add_mail(dice, &from, words::EVENT_SUBJECT.replace("{}", topic), day, vec![line])?;
         }
         let names: Vec<_> = (0..BOARDS.len()).flat_map(task_names).collect();
-        for _ in 0..self.num_fillers(2)? {
-            let (name, owner, due) =
-                (dice.pick(&names)?, self.someone(dice, TEAM), dice.within(-10..=60));
+        for _ in 0..self.num_fillers(TASKS)? {
+            let name = dice.pick(&names)?;
+            let owner = self.someone(dice, TEAM);
+            let due = dice.within(-10..=60);
             let list = dice.one_of(&["Backlog", "Backlog", "In Progress", "Completed"]);
             self.add_task(dice, name, &owner, list, due)?;
         }
-        for _ in 0..self.num_fillers(3)? {
-            let (owner, status, day) =
-                (self.someone(dice, SELLERS), dice.one_of(&STATUSES), dice.within(-34..=YESTERDAY));
+        for _ in 0..self.num_fillers(CUSTOMERS)? {
+            let owner = self.someone(dice, SELLERS);
+            let status = dice.one_of(&STATUSES);
+            let day = dice.within(-34..=YESTERDAY);
             self.add_customer(dice, &owner, status, |it| it.last_contact = day)?;
         }
         Some(())
     }
 
-    /// In the standard tier's orders, by which searches page.
+    /// The finished tables, sorted as the standard tier's are, since searches page in that order.
     pub fn sandbox(self) -> Sandbox {
         let mut company = self.company;
         company.events.sort_by_key(|it| (it.day, it.start));
@@ -292,12 +316,14 @@ impl World {
         company.sandbox()
     }
 
-    fn id(&mut self, table: usize) -> Option<String> {
-        self.ids[table].pop().map(|id| format!("{id:08}"))
+    fn take_id(&mut self, table: usize) -> Option<String> {
+        self.unused_ids[table].pop().map(|id| format!("{id:08}"))
     }
 
+    /// How many filler rows the table still needs. Returns `None` if a planted row has taken its highest id.
     fn num_fillers(&self, table: usize) -> Option<usize> {
-        Some(self.ids[table].len()).filter(|count| *count > 0)
+        let count = self.unused_ids[table].len();
+        (count > 0).then_some(count)
     }
 }
 
@@ -305,12 +331,7 @@ pub fn address_at(name: &str, firm: &str) -> String {
     format!("{}@{firm}.example", name.replace(' ', ".")).to_lowercase()
 }
 
-/// 555-01xx is set aside for fiction.
-pub fn phone_number(dice: &mut Dice) -> String {
-    format!("{}-555-01{:02}", dice.within(201..=989), dice.below(100))
-}
-
-/// A search for a first name finds only those who have it.
+/// Draws the user's first name and the staff, so that a search for a first name finds only those who have it.
 fn draw_people(dice: &mut Dice) -> Option<(&'static str, Vec<Person>)> {
     let firm = dice.one_of(words::COMPANIES);
     let searched = [words::STAFF_FIRST_NAMES, words::STAFF_SURNAMES, words::EVENT_NAMES, &[firm]]
@@ -323,9 +344,11 @@ fn draw_people(dice: &mut Dice) -> Option<(&'static str, Vec<Person>)> {
             .copied()
             .filter(|it| searched.matches(&it.to_lowercase()).count() == 1),
     );
-    let (user, surnames) = (names.pop()?, dice.shuffled(words::STAFF_SURNAMES));
+    let user = names.pop()?;
+    let surnames = dice.shuffled(words::STAFF_SURNAMES);
     let person = |at: usize| {
-        let name = *names.get(if NAMESAKES.contains(&at) { at & !1 } else { at })?;
+        // The second of two namesakes takes the name of the first.
+        let name = *names.get(if NAMESAKES.contains(&at) { at - at % 2 } else { at })?;
         Some(Person {
             name,
             address: address_at(&format!("{name} {}", surnames[at % surnames.len()]), firm),

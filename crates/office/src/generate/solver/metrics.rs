@@ -18,9 +18,10 @@ impl Solver<'_> {
         self.act(writes::plot(self.date("start")?, self.date("end")?, value, kind))
     }
 
-    pub fn crossed(&mut self, days: RangeInclusive<Day>) -> Option<bool> {
-        let (threshold, is_above) =
-            (f64::from(self.number("threshold")?), self.text("side")? == "above");
+    /// Whether the request's `metric` was on its `side` of its `threshold` on any of these days.
+    pub fn crossed_threshold(&mut self, days: RangeInclusive<Day>) -> Option<bool> {
+        let threshold = f64::from(self.number("threshold")?);
+        let is_above = self.text("side")? == "above";
         let values = self.daily_metric("metric", days)?;
         Some(
             values
@@ -30,16 +31,18 @@ impl Solver<'_> {
     }
 
     pub fn crossed_since(&mut self) -> Option<bool> {
-        self.crossed(self.reading.since(self.date("start")?))
+        self.crossed_threshold(self.reading.since(self.date("start")?))
     }
 
-    pub fn moved(&mut self, from: Day, to: Day) -> Option<bool> {
-        let (growth, margin) =
-            (self.growth("metric", from, to)?, f64::from(self.number("percent")?) / 100.0);
+    /// Whether the request's `metric` went in its `direction` by more than its `percent` between two days.
+    pub fn changed_by_percent(&mut self, from: Day, to: Day) -> Option<bool> {
+        let growth = self.growth("metric", from, to)?;
+        let margin = f64::from(self.number("percent")?) / 100.0;
         Some(if self.text("direction")? == "higher" { growth > margin } else { growth < -margin })
     }
 
-    pub fn outgrew(&mut self) -> Option<bool> {
+    /// Whether the request's `metric` grew faster than its `other_metric` from its `weekday` to yesterday.
+    pub fn grew_faster(&mut self) -> Option<bool> {
         let day = self.recent_weekday()?;
         Some(self.growth("metric", day, YESTERDAY)? > self.growth("other_metric", day, YESTERDAY)?)
     }

@@ -8,7 +8,7 @@ mod searches;
 
 use std::ops::RangeInclusive;
 
-pub use searches::Record;
+pub use searches::Row;
 use serde_json::Value;
 
 use super::clock::{self, Day, HALF_HOUR, LENGTHS, Minutes, OPENING, TOMORROW};
@@ -27,7 +27,7 @@ pub struct Solver<'a> {
     pub actions: Vec<Action>,
 }
 
-/// One human failing.
+/// A mistake that a baseline makes on purpose.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flaw {
     StopsAtFirstPage,
@@ -46,11 +46,12 @@ impl<'a> Solver<'a> {
         }
     }
 
+    /// The words of the parameter with this name.
     pub fn text(&self, name: &str) -> Option<&'a str> {
         self.parameters.get(name).map(String::as_str)
     }
 
-    /// A status or a product, as the CRM spells it.
+    /// A parameter with its first letter in upper case, as the tables spell a status, a product or a board.
     pub fn label(&self, name: &str) -> Option<String> {
         let (first, rest) = self.text(name)?.split_at_checked(1)?;
         Some(first.to_uppercase() + rest)
@@ -66,11 +67,8 @@ impl<'a> Solver<'a> {
     }
 
     pub fn past_weeks(&self) -> Option<RangeInclusive<Day>> {
-        Some(self.reading.past_weeks(if self.text("weeks")? == "week" {
-            1
-        } else {
-            self.number("weeks")?
-        }))
+        let count = if self.text("weeks")? == "week" { 1 } else { self.number("weeks")? };
+        Some(self.reading.past_weeks(count))
     }
 
     pub fn date(&self, name: &str) -> Option<Day> {
@@ -101,18 +99,16 @@ impl<'a> Solver<'a> {
         if self.flaw == Some(Flaw::GuessesAddresses) {
             return Some(format!("{}@example.com", name.to_lowercase()));
         }
-        match self
-            .call(Action::new("company_directory.find_email_address", &[("name", name)]))?
-            .as_array()?
-            .as_slice()
-        {
+        let found =
+            self.call(Action::new("company_directory.find_email_address", &[("name", name)]))?;
+        match found.as_array()?.as_slice() {
             [only] => only.as_str().map(str::to_owned),
             _ => None,
         }
     }
 
-    /// Whether to take the first branch of the request.
-    pub fn decides(&self, condition: bool) -> bool {
+    /// Whether to take the branch for when the request's condition holds. One flaw always takes it.
+    pub fn takes_then_branch(&self, condition: bool) -> bool {
         condition || self.flaw == Some(Flaw::IgnoresConditions)
     }
 
@@ -121,20 +117,20 @@ impl<'a> Solver<'a> {
         condition: bool,
         then: impl FnOnce(&mut Self) -> Option<()>,
     ) -> Option<()> {
-        if self.decides(condition) { then(self) } else { Some(()) }
+        if self.takes_then_branch(condition) { then(self) } else { Some(()) }
     }
 
     pub fn act(&mut self, action: Action) -> Option<()> {
         self.call(action).map(drop)
     }
 
-    /// One action for each record, given its id.
+    /// Performs one action for each row, given the row's id.
     pub fn act_on(
         &mut self,
-        records: impl IntoIterator<Item = Record>,
+        rows: impl IntoIterator<Item = Row>,
         action: impl Fn(&str) -> Action,
     ) -> Option<()> {
-        records.into_iter().try_for_each(|record| self.act(action(record.id())))
+        rows.into_iter().try_for_each(|row| self.act(action(row.id())))
     }
 
     /// Sends the request's `subject` and `body`.
@@ -155,7 +151,7 @@ impl<'a> Solver<'a> {
     }
 
     /// Forwards the mail to the colleague whom a parameter names.
-    pub fn forward(&mut self, mail: &Record, name: &str) -> Option<()> {
+    pub fn forward(&mut self, mail: &Row, name: &str) -> Option<()> {
         let address = self.address(name)?;
         self.act(writes::forward(mail.id(), &address))
     }
@@ -182,7 +178,7 @@ impl<'a> Solver<'a> {
     }
 
     /// Adds the request's `task` to the front-end backlog.
-    pub fn add_fix_task(&mut self, address: &str) -> Option<()> {
+    pub fn add_improvement_task(&mut self, address: &str) -> Option<()> {
         self.act(writes::add_to_backlog(
             self.text("task")?,
             address,

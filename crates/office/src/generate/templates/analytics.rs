@@ -2,10 +2,10 @@
 
 use std::cmp::Reverse;
 
-use super::Answer::{Otherwise, Then};
-use super::{ALWAYS, ANALYTICS, Template};
+use super::KeyKind::{Otherwise, Then};
+use super::{ALWAYS_ACTS, ANALYTICS, Template};
 use crate::generate::clock::{self, YESTERDAY};
-use crate::generate::company::strict_least;
+use crate::generate::company::unique_min_by_key;
 use crate::generate::company::visits::{FIRST_DAY, Metric, SOURCES, plotted_source};
 use crate::generate::draft::EITHER_SIDE;
 use crate::generate::writes;
@@ -21,10 +21,11 @@ pub const TEMPLATES: &[Template] = &[
             "Could you draw me a {kind} of {metric}, starting on {start} and ending on {end}?",
             "The board pack is missing a figure. I need a {kind} of {metric} that runs from {start} to {end}.",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| {
-            let (metric, start, kind) =
-                (draft.metric(), draft.start(), draft.say_one_of("kind", KINDS));
+            let metric = draft.metric();
+            let start = draft.start();
+            let kind = draft.draw_parameter("kind", KINDS);
             Some(draft.charts(&[metric.plotted()], kind.split(' ').next()?, start, YESTERDAY))
         },
         solve: |agent| agent.chart(&["metric"], agent.text("kind")?.split(' ').next()?),
@@ -37,9 +38,10 @@ pub const TEMPLATES: &[Template] = &[
             "Can I get a histogram of {metric} on {date}, just that one day?",
             "Someone asked me what happened on {date}. Please draw a histogram of {metric} for that day alone.",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| {
-            let (metric, day) = (draft.metric(), draft.date_in("date", FIRST_DAY..=YESTERDAY));
+            let metric = draft.metric();
+            let day = draft.date_in("date", FIRST_DAY..=YESTERDAY);
             Some(vec![writes::plot(day, day, metric.plotted(), "histogram")])
         },
         solve: |agent| {
@@ -55,9 +57,10 @@ pub const TEMPLATES: &[Template] = &[
             "Could you draw a histogram of {metric} and another of {other_metric}, both from {start} to {end}?",
             "I'm writing up the period from {start} to {end}. For those dates I need one histogram of {metric} and one of {other_metric}.",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| {
-            let (metrics, start) = (draft.two_metrics()?, draft.start());
+            let metrics = draft.two_metrics()?;
+            let start = draft.start();
             let end = draft.dice.within(start + 1..=YESTERDAY);
             Some(draft.charts(&metrics.map(Metric::plotted), "histogram", start, end))
         },
@@ -73,8 +76,9 @@ pub const TEMPLATES: &[Template] = &[
         ],
         plan: &[(Then, 8), (Otherwise, 2)],
         draw: |draft| {
-            let (metric, start) = (draft.metric(), draft.start());
-            let holds = draft.crossed(metric, EITHER_SIDE, draft.reading.since(start))?;
+            let metric = draft.metric();
+            let start = draft.start();
+            let holds = draft.crossed_threshold(metric, EITHER_SIDE, draft.reading.since(start))?;
             let charts = draft.charts(&[metric.plotted()], "line", start, YESTERDAY);
             draft.only_if(holds, charts)
         },
@@ -91,12 +95,13 @@ pub const TEMPLATES: &[Template] = &[
             "Can you give me two bar charts for {start} to {end}, one of {metric} and one of {other_metric}?",
             "Finance prefers bar charts. Please make one of {metric} and one of {other_metric}, both running from {start} to {end}.",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| {
-            let (metrics, start) = (draft.two_metrics()?, draft.start());
+            let metrics = draft.two_metrics()?;
+            let start = draft.start();
             let charts = draft.charts(&metrics.map(Metric::plotted), "bar", start, YESTERDAY);
-            draft.say("start", clock::iso(start));
-            draft.say("end", clock::iso(YESTERDAY));
+            draft.set_parameter("start", clock::iso(start));
+            draft.set_parameter("end", clock::iso(YESTERDAY));
             Some(charts)
         },
         solve: |agent| agent.chart(&["metric", "other_metric"], "bar"),
@@ -111,13 +116,15 @@ pub const TEMPLATES: &[Template] = &[
         ],
         plan: &[(Then, 4), (Otherwise, 6)],
         draw: |draft| {
-            let (metric, weeks) = (draft.metric(), draft.weeks(1..=6));
-            let holds = draft.crossed(metric, EITHER_SIDE, draft.reading.past_weeks(weeks))?;
+            let metric = draft.metric();
+            let weeks = draft.weeks(1..=6);
+            let holds =
+                draft.crossed_threshold(metric, EITHER_SIDE, draft.reading.past_weeks(weeks))?;
             let charts = draft.charts(&[metric.plotted()], "line", -7 * weeks, YESTERDAY);
             draft.only_if(holds, charts)
         },
         solve: |agent| {
-            let holds = agent.crossed(agent.past_weeks()?)?;
+            let holds = agent.crossed_threshold(agent.past_weeks()?)?;
             agent.only_if(holds, |agent| agent.chart(&["metric"], "line"))
         },
     },
@@ -131,13 +138,14 @@ pub const TEMPLATES: &[Template] = &[
         ],
         plan: &[(Then, 5), (Otherwise, 5)],
         draw: |draft| {
-            let (metric, start) = (draft.metric(), draft.start());
-            let holds = draft.moved(metric, start, YESTERDAY)?;
+            let metric = draft.metric();
+            let start = draft.start();
+            let holds = draft.changed_by_percent(metric, start, YESTERDAY)?;
             let charts = draft.charts(&[metric.plotted()], "line", start, YESTERDAY);
             draft.only_if(holds, charts)
         },
         solve: |agent| {
-            let holds = agent.moved(agent.date("start")?, YESTERDAY)?;
+            let holds = agent.changed_by_percent(agent.date("start")?, YESTERDAY)?;
             agent.only_if(holds, |agent| agent.chart(&["metric"], "line"))
         },
     },
@@ -151,13 +159,14 @@ pub const TEMPLATES: &[Template] = &[
         ],
         plan: &[(Then, 2), (Otherwise, 8)],
         draw: |draft| {
-            let (metric, day) = (draft.metric(), draft.recent_weekday(YESTERDAY - 1));
-            let holds = draft.moved(metric, day, YESTERDAY)?;
+            let metric = draft.metric();
+            let day = draft.recent_weekday(YESTERDAY - 1);
+            let holds = draft.changed_by_percent(metric, day, YESTERDAY)?;
             let charts = draft.charts(&[metric.plotted()], "line", day, YESTERDAY);
             draft.only_if(holds, charts)
         },
         solve: |agent| {
-            let holds = agent.moved(agent.recent_weekday()?, YESTERDAY)?;
+            let holds = agent.changed_by_percent(agent.recent_weekday()?, YESTERDAY)?;
             agent.only_if(holds, |agent| agent.chart(&["metric"], "line"))
         },
     },
@@ -171,14 +180,15 @@ pub const TEMPLATES: &[Template] = &[
         ],
         plan: &[(Then, 5), (Otherwise, 5)],
         draw: |draft| {
-            let (metric, day) = (draft.metric(), draft.recent_weekday(YESTERDAY));
-            let holds = draft.moved(metric, day - 7, day)?;
+            let metric = draft.metric();
+            let day = draft.recent_weekday(YESTERDAY);
+            let holds = draft.changed_by_percent(metric, day - 7, day)?;
             let charts = draft.charts(&[metric.plotted()], "line", day - 7, day);
             draft.only_if(holds, charts)
         },
         solve: |agent| {
             let day = agent.recent_weekday()?;
-            let holds = agent.moved(day - 7, day)?;
+            let holds = agent.changed_by_percent(day - 7, day)?;
             agent.only_if(holds, |agent| agent.chart(&["metric"], "line"))
         },
     },
@@ -193,12 +203,12 @@ pub const TEMPLATES: &[Template] = &[
         plan: &[(Then, 2), (Otherwise, 8)],
         draw: |draft| {
             let metrics = draft.two_metrics()?;
-            let (day, holds) = draft.outgrew(metrics)?;
+            let (day, holds) = draft.grew_faster(metrics)?;
             let charts = draft.charts(&metrics.map(Metric::plotted), "line", day, YESTERDAY);
             draft.only_if(holds, charts)
         },
         solve: |agent| {
-            let holds = agent.outgrew()?;
+            let holds = agent.grew_faster()?;
             agent.only_if(holds, |agent| agent.chart(&["metric", "other_metric"], "line"))
         },
     },
@@ -210,13 +220,13 @@ pub const TEMPLATES: &[Template] = &[
             "Which traffic source sent us the most visits from {start} to {end}? Draw its visits for those dates as a line chart.",
             "Marketing wants to back our best channel. Make a line chart, from {start} to {end}, of the visits from whichever traffic source brought the most in that period.",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| {
             let start = draft.start();
             let visits = |source: &&str| Reverse(draft.visits_from(source, start..=YESTERDAY));
-            let top = strict_least(SOURCES.map(|(source, _)| source), visits)?;
+            let top = unique_min_by_key(SOURCES.map(|(source, _)| source), visits)?;
             // Left to chance, the answer would nearly always be the same.
-            let is_wanted = draft.steady.chance(400) != (top == "direct");
+            let is_wanted = draft.steady_dice.chance(400) != (top == "direct");
             is_wanted.then(|| draft.charts(&[&plotted_source(top)], "line", start, YESTERDAY))
         },
         solve: |agent| {
@@ -237,17 +247,20 @@ pub const TEMPLATES: &[Template] = &[
         plan: &[(Then, 4), (Otherwise, 6)],
         draw: |draft| {
             let names = SOURCES.map(|(source, _)| source);
-            let sources = ["source", "other_source"].map(|name| draft.say_one_of(name, &names));
+            let sources = ["source", "other_source"].map(|name| draft.draw_parameter(name, &names));
             let weeks = draft.weeks(2..=6);
             let [first, second] =
                 sources.each_ref().map(|it| draft.visits_from(it, draft.reading.past_weeks(weeks)));
             let values = sources.map(|it| plotted_source(&it));
             let charts = draft.charts(&[&values[0], &values[1]], "bar", -7 * weeks, YESTERDAY);
-            draft.only_if(first > second, charts).filter(|_| first != second)
+            if first == second {
+                return None;
+            }
+            draft.only_if(first > second, charts)
         },
         solve: |agent| {
-            let (sources, days) =
-                ([agent.text("source")?, agent.text("other_source")?], agent.past_weeks()?);
+            let sources = [agent.text("source")?, agent.text("other_source")?];
+            let days = agent.past_weeks()?;
             let holds = agent.visits_from(sources[0], days.clone())?
                 > agent.visits_from(sources[1], days)?;
             agent.only_if(holds, |agent| {

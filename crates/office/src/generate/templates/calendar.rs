@@ -1,7 +1,7 @@
 //! Cancelling, renaming, moving and booking meetings.
 
-use super::Answer::{Nothing, One, Otherwise, Several, Then};
-use super::{ALWAYS, CALENDAR, Template};
+use super::KeyKind::{Nothing, One, Otherwise, Several, Then};
+use super::{ALWAYS_ACTS, CALENDAR, Template};
 use crate::generate::clock::{self, OPENING, TOMORROW};
 use crate::generate::company::words::EVENT_NAMES;
 use crate::generate::writes::{book, cancel, update_event};
@@ -15,9 +15,9 @@ pub const TEMPLATES: &[Template] = &[
             "Could you take the earliest meeting on {date} off my calendar?",
             "I'll be at the dentist on {date} and can't make the first meeting of the day. Please cancel it.",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| {
-            let day = draft.busy_date()?;
+            let day = draft.date_with_event()?;
             Some(vec![cancel(&draft.events_on(day).next()?.id)])
         },
         solve: |agent| {
@@ -33,9 +33,9 @@ pub const TEMPLATES: &[Template] = &[
             "Can you change the title of the final meeting on {date} to \"{title}\"?",
             "We're using my last meeting on {date} for something else. Its title should now be \"{title}\".",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| {
-            let day = draft.busy_date()?;
+            let day = draft.date_with_event()?;
             Some(vec![draft.rename(draft.events_on(day).last()?)?])
         },
         solve: |agent| {
@@ -51,9 +51,10 @@ pub const TEMPLATES: &[Template] = &[
             "Could my first meeting with {name} on {date} start {length} later? Please update the calendar.",
             "{name} needs more time to prepare. Postpone our first meeting on {date} by {length}.",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| {
-            let (day, delay) = (draft.busy_date()?, draft.length());
+            let day = draft.date_with_event()?;
+            let delay = draft.length();
             let person = draft.person("name", draft.events_on(day).map(|event| &event.with))?;
             let event = draft.events_on(day).find(|event| event.with == *person)?;
             let moved =
@@ -61,7 +62,8 @@ pub const TEMPLATES: &[Template] = &[
             draft.is_free(day, event.start + delay, event.length, Some(event)).then(|| vec![moved])
         },
         solve: |agent| {
-            let (address, day) = (agent.address("name")?, agent.date("date")?);
+            let address = agent.address("name")?;
+            let day = agent.date("date")?;
             let event = agent.events(&address, day..=day)?.into_iter().next()?;
             let start = clock::timestamp(day, event.start()? + agent.length()?);
             agent.act(update_event(event.id(), "event_start", &start))
@@ -75,7 +77,7 @@ pub const TEMPLATES: &[Template] = &[
             "Would you remove the next \"{event}\" from my calendar?",
             "We have nothing to discuss at the next \"{event}\", so please cancel that one.",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| Some(vec![cancel(&draft.future_events_named().first()?.id)]),
         solve: |agent| {
             let events = agent.future_events(agent.text("event")?)?;
@@ -90,7 +92,7 @@ pub const TEMPLATES: &[Template] = &[
             "Could you change the title of the next \"{event}\" to \"{title}\"?",
             "The agenda for the next \"{event}\" has changed. Call that one \"{title}\" instead.",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| {
             let event = *draft.future_events_named().first()?;
             Some(vec![draft.rename(event)?])
@@ -127,7 +129,8 @@ pub const TEMPLATES: &[Template] = &[
         ],
         plan: &[(Then, 5), (Otherwise, 5)],
         draw: |draft| {
-            let (person, days) = (draft.colleague()?, draft.number("days", 2..=10));
+            let person = draft.colleague()?;
+            let days = draft.number("days", 2..=10);
             let meeting = draft.first_free_meeting("Quick check-in", person)?;
             draft.only_if(!draft.meets_within(person, draft.reading.past_days(days)), vec![meeting])
         },
@@ -147,15 +150,17 @@ pub const TEMPLATES: &[Template] = &[
         ],
         plan: &[(Nothing, 2), (One, 1), (Several, 7)],
         draw: |draft| {
-            let (day, time) = (draft.coming_weekday()?, draft.time());
-            let side = draft.say_one_of("side", &["before", "after"]);
+            let day = draft.coming_weekday()?;
+            let time = draft.time();
+            let side = draft.draw_parameter("side", &["before", "after"]);
             let events = draft
                 .events_on(day)
                 .filter(|it| draft.reading.is_on_side(&side, time, it.start, it.end()));
             (time > OPENING).then(|| events.map(|it| cancel(&it.id)).collect())
         },
         solve: |agent| {
-            let (side, time) = (agent.text("side")?, agent.time()?);
+            let side = agent.text("side")?;
+            let time = agent.time()?;
             for event in agent.events_on(agent.weekday_among(TOMORROW..=7)?)? {
                 if agent.reading.is_on_side(side, time, event.start()?, event.end()?) {
                     agent.act(cancel(event.id()))?;
@@ -202,10 +207,12 @@ pub const TEMPLATES: &[Template] = &[
             "Can you put \"{title}\" in my calendar with {name} for {length}, starting at {time} on {date}?",
             "{name} and I have settled on {date} at {time}. Book us {length} then, with the title \"{title}\".",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| {
-            let (title, person) = (draft.say_one_of("title", EVENT_NAMES), draft.colleague()?);
-            let (day, length) = (draft.busy_date()?, draft.length());
+            let title = draft.draw_parameter("title", EVENT_NAMES);
+            let person = draft.colleague()?;
+            let day = draft.date_with_event()?;
+            let length = draft.length();
             Some(vec![draft.meeting(&title, person, day, length)?])
         },
         solve: |agent| {

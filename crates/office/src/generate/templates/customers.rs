@@ -1,13 +1,14 @@
 //! Keeping the CRM up to date.
 
-use super::Answer::{Nothing, One, OneOrMore, Several};
-use super::{ALWAYS, CRM, Template};
+use super::KeyKind::{Nothing, One, OneOrMore, Several};
+use super::{ALWAYS_ACTS, CRM, Template};
 use crate::action::Action;
 use crate::generate::company::customers::{PRODUCTS, STATUSES};
 use crate::generate::draft::Draft;
-use crate::generate::solver::{Record, Solver};
+use crate::generate::solver::{Row, Solver};
 use crate::generate::writes::{add_lead, delete_customer, reassign_customer, update_customer};
 
+/// The statuses of a customer who is past being a lead, and is not yet won or lost.
 const PIPELINE: &[&str] = &["Qualified", "Proposal"];
 
 pub const TEMPLATES: &[Template] = &[
@@ -19,9 +20,10 @@ pub const TEMPLATES: &[Template] = &[
             "Could you change the CRM status of {customer} to {status}?",
             "I've just come off a call with {customer}. Their status in the CRM should now be {status}.",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| {
-            let (customer, status) = (draft.customer()?, draft.label("status", &STATUSES));
+            let customer = draft.customer()?;
+            let status = draft.label("status", &STATUSES);
             (customer.status != status)
                 .then(|| vec![update_customer(&customer.id, "status", status)])
         },
@@ -38,7 +40,7 @@ pub const TEMPLATES: &[Template] = &[
             "Can you remove the CRM record for {customer}?",
             "{customer} has asked us to erase their details. Please delete their record from the CRM.",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| Some(vec![delete_customer(&draft.customer()?.id)]),
         solve: |agent| {
             let customer = agent.customer()?;
@@ -53,7 +55,7 @@ pub const TEMPLATES: &[Template] = &[
             "Could you create a new lead in the CRM for {customer} and assign it to {owner}?",
             "I met {customer} at a trade show and only got their name. Put them in the CRM as a lead for {owner}.",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| Some(vec![add_lead(&draft.new_customer()?, &draft.owner()?.address)]),
         solve: |agent| {
             let address = agent.address("owner")?;
@@ -68,14 +70,16 @@ pub const TEMPLATES: &[Template] = &[
             "Can you make {owner} the owner of {customer} in the CRM?",
             "{owner} is looking after {customer} from now on. Please reassign the CRM record.",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| {
-            let (customer, owner) = (draft.customer()?, draft.owner()?);
+            let customer = draft.customer()?;
+            let owner = draft.owner()?;
             (customer.owner != *owner)
                 .then(|| vec![reassign_customer(&customer.id, &owner.address)])
         },
         solve: |agent| {
-            let (customer, address) = (agent.customer()?, agent.address("owner")?);
+            let customer = agent.customer()?;
+            let address = agent.address("owner")?;
             agent.act(reassign_customer(customer.id(), &address))
         },
     },
@@ -113,11 +117,9 @@ pub const TEMPLATES: &[Template] = &[
         ],
         plan: &[(Nothing, 2), (One, 5), (Several, 3)],
         draw: |draft| {
-            let (owner, status, product) = (
-                draft.owner()?,
-                draft.label("status", &STATUSES),
-                draft.label("product", &PRODUCTS),
-            );
+            let owner = draft.owner()?;
+            let status = draft.label("status", &STATUSES);
+            let product = draft.label("product", &PRODUCTS);
             let chosen = draft
                 .customers_of(owner, &STATUSES)
                 .filter(|it| (it.status, it.product) == (status, product));
@@ -125,7 +127,7 @@ pub const TEMPLATES: &[Template] = &[
         },
         solve: |agent| {
             let address = agent.address("owner")?;
-            let customers = interested(agent, &address, &agent.label("status")?)?;
+            let customers = interested_customers(agent, &address, &agent.label("status")?)?;
             agent.act_on(customers, delete_customer)
         },
     },
@@ -139,7 +141,8 @@ pub const TEMPLATES: &[Template] = &[
         ],
         plan: &[(Nothing, 4), (OneOrMore, 6)],
         draw: |draft| {
-            let (product, weeks) = (draft.label("product", &PRODUCTS), draft.weeks(3..=8));
+            let product = draft.label("product", &PRODUCTS);
+            let weeks = draft.weeks(3..=8);
             let first_day = *draft.reading.past_weeks(weeks).start();
             let proposals = draft
                 .company
@@ -155,7 +158,7 @@ pub const TEMPLATES: &[Template] = &[
         },
         solve: |agent| {
             let first_day = *agent.past_weeks()?.start();
-            let mut proposals = interested(agent, "", "Proposal")?;
+            let mut proposals = interested_customers(agent, "", "Proposal")?;
             proposals.retain(|it| it.day("last_contact_date") < Some(first_day));
             agent.act_on(proposals, |id| update_customer(id, "status", "Lost"))
         },
@@ -163,23 +166,25 @@ pub const TEMPLATES: &[Template] = &[
 ];
 
 fn draw_handover(draft: &mut Draft<'_>, statuses: &'static [&str]) -> Option<Vec<Action>> {
-    let (owner, product) = (draft.owner()?, draft.label("product", &PRODUCTS));
-    let heir =
+    let owner = draft.owner()?;
+    let product = draft.label("product", &PRODUCTS);
+    let new_owner =
         draft.person("new_owner", draft.company.sales_staff().iter().filter(|it| *it != owner))?;
     let chosen = draft.customers_of(owner, statuses).filter(|it| it.product == product);
-    Some(chosen.map(|it| reassign_customer(&it.id, &heir.address)).collect())
+    Some(chosen.map(|it| reassign_customer(&it.id, &new_owner.address)).collect())
 }
 
 fn solve_handover(agent: &mut Solver<'_>, statuses: &[&str]) -> Option<()> {
-    let (owner, heir) = (agent.address("owner")?, agent.address("new_owner")?);
+    let owner = agent.address("owner")?;
+    let new_owner = agent.address("new_owner")?;
     statuses.iter().try_for_each(|status| {
-        let customers = interested(agent, &owner, status)?;
-        agent.act_on(customers, |id| reassign_customer(id, &heir))
+        let customers = interested_customers(agent, &owner, status)?;
+        agent.act_on(customers, |id| reassign_customer(id, &new_owner))
     })
 }
 
 /// The customers for the request's `product`, of one owner or of any.
-fn interested(agent: &mut Solver<'_>, owner: &str, status: &str) -> Option<Vec<Record>> {
+fn interested_customers(agent: &mut Solver<'_>, owner: &str, status: &str) -> Option<Vec<Row>> {
     let product = agent.label("product")?;
     agent.customers(&[
         ("assigned_to_email", owner),

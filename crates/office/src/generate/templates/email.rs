@@ -2,10 +2,10 @@
 //!
 //! The 2026 rules compare the ids of new mails, so a request for several gives their order.
 
-use super::Answer::{Nothing, One, Several};
-use super::{ALWAYS, EMAIL, Template};
+use super::KeyKind::{Nothing, One, Several};
+use super::{ALWAYS_ACTS, EMAIL, Template};
 use crate::generate::clock::LAST_WEEK;
-use crate::generate::company::mail::letter;
+use crate::generate::company::mail::draw_body;
 use crate::generate::writes::{delete_mail, forward, reply};
 
 const REPLIES: &[&str] = &[
@@ -25,7 +25,7 @@ pub const TEMPLATES: &[Template] = &[
             "Could you get rid of the latest email that {name} sent me?",
             "{name} says their last email to me was sent by mistake. Please delete it.",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| {
             let sender = draft.colleague()?;
             Some(vec![delete_mail(&draft.mails_from(sender).next_back()?.id)])
@@ -45,7 +45,8 @@ pub const TEMPLATES: &[Template] = &[
         ],
         plan: &[(Nothing, 1), (One, 5), (Several, 4)],
         draw: |draft| {
-            let (sender, days) = (draft.colleague()?, draft.number("days", 2..=7));
+            let sender = draft.colleague()?;
+            let days = draft.number("days", 2..=7);
             let days = draft.reading.past_days(days);
             Some(
                 draft
@@ -69,12 +70,13 @@ pub const TEMPLATES: &[Template] = &[
             "Could you email {name} for me? The subject is \"{subject}\" and the body, word for word, is: \"{body}\"",
             "I drafted a note to {name} on the train. Send it with the subject \"{subject}\" and this text unchanged: \"{body}\"",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| {
-            let (recipient, like) = (draft.colleague()?, draft.mail());
+            let recipient = draft.colleague()?;
+            let sample = draft.mail();
             let body =
-                letter(&mut draft.dice, recipient.name, &like.paragraphs, draft.company.user);
-            Some(vec![draft.message(recipient, &like.subject, &body)])
+                draw_body(&mut draft.dice, recipient.name, &sample.paragraphs, draft.company.user);
+            Some(vec![draft.message(recipient, &sample.subject, &body)])
         },
         solve: |agent| {
             let address = agent.address("name")?;
@@ -89,12 +91,12 @@ pub const TEMPLATES: &[Template] = &[
             "Can you answer the most recent \"{subject}\" email from {name}? The reply should read \"{body}\"",
             "{name} is waiting to hear from me. Find their newest email titled \"{subject}\" and reply with \"{body}\"",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| {
-            let like = draft.mail_on_subject();
-            let sender = draft.person("name", [&like.from])?;
-            let newest = draft.mails_from(sender).rfind(|it| it.subject == like.subject)?;
-            Some(vec![reply(&newest.id, &draft.say_one_of("body", REPLIES))])
+            let sample = draft.mail_on_subject();
+            let sender = draft.person("name", [&sample.from])?;
+            let newest = draft.mails_from(sender).rfind(|it| it.subject == sample.subject)?;
+            Some(vec![reply(&newest.id, &draft.draw_parameter("body", REPLIES))])
         },
         solve: |agent| {
             let mail = agent.newest_from(agent.text("subject")?)?;
@@ -109,21 +111,23 @@ pub const TEMPLATES: &[Template] = &[
             "Could you find the \"{subject}\" emails I got from {name} last week and forward each to {recipient}, oldest first?",
             "{recipient} was away last week. Forward them whatever {name} sent me that week with the subject \"{subject}\", oldest first.",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| {
-            let like = draft
+            let sample = draft
                 .dice
                 .pick(draft.company.mails.iter().filter(|it| LAST_WEEK.contains(&it.day)))?;
-            let (sender, recipient) =
-                (draft.person("name", [&like.from])?, draft.recipient("recipient", &[&like.from])?);
-            let (subject, days) = (draft.say("subject", &like.subject), draft.reading.last_week());
+            let sender = draft.person("name", [&sample.from])?;
+            let recipient = draft.recipient("recipient", &[&sample.from])?;
+            let subject = draft.set_parameter("subject", &sample.subject);
+            let days = draft.reading.last_week();
             let mails = draft
                 .mails_from(sender)
                 .filter(|it| it.subject == subject && days.contains(&it.day));
             Some(mails.map(|it| forward(&it.id, &recipient.address)).collect())
         },
         solve: |agent| {
-            let (sender, recipient) = (agent.address("name")?, agent.address("recipient")?);
+            let sender = agent.address("name")?;
+            let recipient = agent.address("recipient")?;
             let mails = agent.mails(&sender, agent.text("subject")?, agent.reading.last_week())?;
             agent.act_on(mails.into_iter().rev(), |id| forward(id, &recipient))
         },
@@ -136,7 +140,7 @@ pub const TEMPLATES: &[Template] = &[
             "Can you find the newest \"{subject}\" email and forward it to {recipient}?",
             "{recipient} was left off a thread. Forward them the newest email titled \"{subject}\".",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| {
             let mail = draft.newest_on_subject()?;
             Some(vec![forward(&mail.id, &draft.recipient("recipient", &[&mail.from])?.address)])
@@ -154,7 +158,7 @@ pub const TEMPLATES: &[Template] = &[
             "Would you forward {name}'s latest email to {recipient}?",
             "{recipient} ought to see the last email that {name} sent me. Please forward it.",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| {
             let sender = draft.colleague()?;
             let recipient = draft.recipient("recipient", &[sender])?;
@@ -173,7 +177,7 @@ pub const TEMPLATES: &[Template] = &[
             "Could you forward the most recent \"{subject}\" email I received to {recipient}, and after that forward the same original to {other_recipient}?",
             "Two people have asked for the newest email I got titled \"{subject}\". Forward it to {recipient} first, then to {other_recipient}.",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| {
             let mail = draft.newest_on_subject()?;
             let first = draft.recipient("recipient", &[&mail.from])?;
@@ -194,12 +198,12 @@ pub const TEMPLATES: &[Template] = &[
             "Can you answer {name}'s latest email? Just say \"{body}\"",
             "I never got back to {name}. Reply to their newest email with the words \"{body}\"",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| {
             let sender = draft.colleague()?;
             Some(vec![reply(
                 &draft.mails_from(sender).next_back()?.id,
-                &draft.say_one_of("body", SHORT_REPLIES),
+                &draft.draw_parameter("body", SHORT_REPLIES),
             )])
         },
         solve: |agent| {

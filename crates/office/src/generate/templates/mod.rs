@@ -29,14 +29,14 @@ pub const PROJECTS: &str = "project_management";
 
 /// A kind of task.
 pub struct Template {
-    /// Seeds its dice.
+    /// The template's name. It seeds the template's dice, so changing it changes the tasks.
     pub name: &'static str,
-    /// The directory goes without saying.
+    /// The toolkits that its tasks need, other than the company directory, which every task has.
     pub toolkits: &'static [&'static str],
-    /// An order, a question and one with a reason, with a `{placeholder}` for each parameter.
+    /// The request as an order, as a question and with a reason. Each has a `{placeholder}` for each parameter.
     pub phrasings: [&'static str; 3],
     /// How many of its tasks have each kind of answer.
-    pub plan: &'static [(Answer, usize)],
+    pub plan: &'static [(KeyKind, usize)],
     /// Draws the parameters, and works out the answer key from the tables.
     pub draw: fn(&mut Draft<'_>) -> Option<Vec<Action>>,
     /// Does the task again, from the request's words and through the tools.
@@ -45,7 +45,7 @@ pub struct Template {
 
 /// A kind of answer key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Answer {
+pub enum KeyKind {
     Nothing,
     One,
     Several,
@@ -55,17 +55,18 @@ pub enum Answer {
     Otherwise,
 }
 
-const ALWAYS: &[(Answer, usize)] = &[(Answer::OneOrMore, 10)];
+/// The plan of a template whose ten tasks all need an action.
+const ALWAYS_ACTS: &[(KeyKind, usize)] = &[(KeyKind::OneOrMore, 10)];
 
-impl Answer {
+impl KeyKind {
     pub fn fits(self, key: &[Action], branch: Option<bool>) -> bool {
         match self {
-            Answer::Nothing => key.is_empty(),
-            Answer::One => key.len() == 1,
-            Answer::Several => key.len() > 1,
-            Answer::OneOrMore => !key.is_empty(),
-            Answer::Then => branch == Some(true),
-            Answer::Otherwise => branch == Some(false),
+            KeyKind::Nothing => key.is_empty(),
+            KeyKind::One => key.len() == 1,
+            KeyKind::Several => key.len() > 1,
+            KeyKind::OneOrMore => !key.is_empty(),
+            KeyKind::Then => branch == Some(true),
+            KeyKind::Otherwise => branch == Some(false),
         }
     }
 }

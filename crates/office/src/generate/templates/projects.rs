@@ -1,13 +1,13 @@
 //! Moving, adding and handing over tasks on the project boards. Work stays within its team.
 
-use super::Answer::{Nothing, One, Several};
-use super::{ALWAYS, PROJECTS, Template};
+use super::KeyKind::{Nothing, One, Several};
+use super::{ALWAYS_ACTS, PROJECTS, Template};
 use crate::action::Action;
 use crate::generate::clock::TOMORROW;
 use crate::generate::company::projects::{BOARDS, ProjectTask, task_names};
-use crate::generate::company::strict_least;
+use crate::generate::company::unique_min_by_key;
 use crate::generate::draft::Draft;
-use crate::generate::solver::{Record, Solver};
+use crate::generate::solver::{Row, Solver};
 use crate::generate::writes::{add_to_backlog, update_task};
 
 pub const TEMPLATES: &[Template] = &[
@@ -31,7 +31,7 @@ pub const TEMPLATES: &[Template] = &[
             "Can you create \"{task}\" for {name} in the {board} board's backlog, with a due date of {deadline}?",
             "{name} has agreed to take on one more thing by {deadline}. Put it in the backlog on the {board} board as \"{task}\", due that day.",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| {
             let person = draft.board_member()?;
             let board = draft.company.team_of(person)?;
@@ -39,7 +39,8 @@ pub const TEMPLATES: &[Template] = &[
                 draft.company.tasks.iter().all(|it| it.name != *name || it.owner != *person)
             };
             let name = draft.dice.pick(task_names(board).filter(is_new))?;
-            let (name, due) = (draft.say("task", name), draft.date_in("deadline", TOMORROW..=7));
+            let name = draft.set_parameter("task", name);
+            let due = draft.date_in("deadline", TOMORROW..=7);
             Some(vec![add_to_backlog(
                 &name,
                 &person.address,
@@ -67,7 +68,7 @@ pub const TEMPLATES: &[Template] = &[
         ],
         plan: &[(Nothing, 5), (Several, 5)],
         draw: |draft| draw_move(draft, is_late_and_unstarted, "In Progress"),
-        solve: |agent| solve_move(agent, "Backlog", Record::is_overdue, "In Progress"),
+        solve: |agent| solve_move(agent, "Backlog", Row::is_overdue, "In Progress"),
     },
     Template {
         name: "review_to_completed",
@@ -115,7 +116,7 @@ pub const TEMPLATES: &[Template] = &[
         ],
         plan: &[(Nothing, 3), (Several, 7)],
         draw: |draft| draw_handover(draft, is_late_and_unstarted),
-        solve: |agent| solve_handover(agent, "Backlog", Record::is_overdue),
+        solve: |agent| solve_handover(agent, "Backlog", Row::is_overdue),
     },
     Template {
         name: "hand_over_most_urgent",
@@ -125,15 +126,16 @@ pub const TEMPLATES: &[Template] = &[
             "Which of {name}'s unfinished tasks has the earliest due date? Please give that one to {teammate}.",
             "{teammate} has room for one more thing. Reassign to them whichever of {name}'s unfinished tasks has the earliest due date.",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| {
             let (person, teammate) = draft.teammates()?;
             let tasks =
                 draft.tasks_of(person).filter(|task| draft.reading.can_be_most_urgent(task.list));
-            Some(vec![reassign(&strict_least(tasks, |task| task.due)?.id, &teammate.address)])
+            Some(vec![reassign(&unique_min_by_key(tasks, |task| task.due)?.id, &teammate.address)])
         },
         solve: |agent| {
-            let (address, teammate) = (agent.address("name")?, agent.address("teammate")?);
+            let address = agent.address("name")?;
+            let teammate = agent.address("teammate")?;
             let mut tasks = agent.tasks(&[("assigned_to_email", &address)])?;
             tasks.retain(|task| agent.reading.can_be_most_urgent(task.text("list_name")));
             agent.act(reassign(
@@ -170,7 +172,7 @@ fn draw_move(
 fn solve_move(
     agent: &mut Solver<'_>,
     from: &str,
-    is_chosen: fn(&Record) -> bool,
+    is_chosen: fn(&Row) -> bool,
     to: &str,
 ) -> Option<()> {
     let tasks = agent.tasks_on(from)?;
@@ -191,11 +193,8 @@ fn draw_handover(
     )
 }
 
-fn solve_handover(
-    agent: &mut Solver<'_>,
-    from: &str,
-    is_chosen: fn(&Record) -> bool,
-) -> Option<()> {
-    let (tasks, teammate) = (agent.tasks_on(from)?, agent.address("teammate")?);
+fn solve_handover(agent: &mut Solver<'_>, from: &str, is_chosen: fn(&Row) -> bool) -> Option<()> {
+    let tasks = agent.tasks_on(from)?;
+    let teammate = agent.address("teammate")?;
     agent.act_on(tasks.into_iter().filter(is_chosen), |id| reassign(id, &teammate))
 }

@@ -7,8 +7,8 @@ use crate::generate::clock::{HALF_HOUR, TOMORROW};
 use crate::generate::company::Person;
 use crate::generate::company::projects::{BOARDS, least_loaded};
 use crate::generate::draft::Draft;
-use crate::generate::templates::Answer::{Otherwise, Then};
-use crate::generate::templates::{ALWAYS, CALENDAR, CRM, EMAIL, PROJECTS, Template};
+use crate::generate::templates::KeyKind::{Otherwise, Then};
+use crate::generate::templates::{ALWAYS_ACTS, CALENDAR, CRM, EMAIL, PROJECTS, Template};
 use crate::generate::writes::{add_lead, book, send};
 
 pub const TEMPLATES: &[Template] = &[
@@ -49,7 +49,7 @@ pub const TEMPLATES: &[Template] = &[
             "Who on the project boards has the fewest tasks, counting every list? Please add {customer} to the CRM as a lead assigned to that person.",
             "Sales is swamped, so someone from the project boards will take our new lead, {customer}. Add the lead to the CRM under whichever of them has the fewest tasks in total, finished or not.",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| {
             let person = least_loaded(&draft.company.tasks, draft.company.board_staff())?;
             Some(vec![add_lead(&draft.new_customer()?, &person.address)])
@@ -73,15 +73,17 @@ pub const TEMPLATES: &[Template] = &[
             "Who sent me the email \"{subject}\" on {sent}? Please book {length} with them at {time} on {date}, with the email's subject as the title.",
             "The email \"{subject}\" that I got on {sent} needs a proper conversation. Book {length} with its sender on {date} at {time}, titled exactly like the email.",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| {
             let mail = draft.mail_on_subject();
             draft.date("sent", mail.day);
-            let (day, length) = (draft.busy_date()?, draft.length());
+            let day = draft.date_with_event()?;
+            let length = draft.length();
             Some(vec![draft.meeting(&mail.subject, &mail.from, day, length)?])
         },
         solve: |agent| {
-            let (subject, sent) = (agent.text("subject")?, agent.date("sent")?);
+            let subject = agent.text("subject")?;
+            let sent = agent.date("sent")?;
             let mail = agent.mails("", subject, sent..=sent)?.pop()?;
             agent.act(book(
                 subject,
@@ -100,14 +102,14 @@ pub const TEMPLATES: &[Template] = &[
             "Who is my earliest meeting on {date} with? Please email them, with the meeting's title as the subject and the body \"{body}\"",
             "My first meeting on {date} is easy to forget. Send the other attendee an email whose subject is that meeting's title and whose body is \"{body}\"",
         ],
-        plan: ALWAYS,
+        plan: ALWAYS_ACTS,
         draw: |draft| {
-            let day = draft.busy_date()?;
+            let day = draft.date_with_event()?;
             let event = draft.events_on(day).next()?;
             Some(vec![send(
                 &event.with.address,
                 &event.name,
-                &draft.say("body", "A quick reminder that this is in our calendars."),
+                &draft.set_parameter("body", "A quick reminder that this is in our calendars."),
             )])
         },
         solve: |agent| {
@@ -129,15 +131,17 @@ pub const TEMPLATES: &[Template] = &[
         ],
         plan: &[(Then, 3), (Otherwise, 7)],
         draw: |draft| {
-            let (person, days, day) =
-                (draft.correspondent()?, draft.number("days", 2..=4), draft.coming_weekday()?);
-            let title = draft.say("title", format!("Touch base with {}", person.name));
-            let (meeting, days) =
-                (draft.meeting(&title, person, day, HALF_HOUR)?, draft.reading.past_days(days));
+            let person = draft.correspondent()?;
+            let days = draft.number("days", 2..=4);
+            let day = draft.coming_weekday()?;
+            let title = draft.set_parameter("title", format!("Touch base with {}", person.name));
+            let meeting = draft.meeting(&title, person, day, HALF_HOUR)?;
+            let days = draft.reading.past_days(days);
             draft.only_if(draft.mails_from(person).all(|it| !days.contains(&it.day)), vec![meeting])
         },
         solve: |agent| {
-            let (address, day) = (agent.address("name")?, agent.weekday_among(TOMORROW..=7)?);
+            let address = agent.address("name")?;
+            let day = agent.weekday_among(TOMORROW..=7)?;
             let mails = agent.mails(&address, "", agent.past_days()?)?;
             let meeting = book(agent.text("title")?, &address, day, agent.time()?, HALF_HOUR);
             agent.only_if(mails.is_empty(), |agent| agent.act(meeting))
@@ -153,8 +157,9 @@ pub const TEMPLATES: &[Template] = &[
         ],
         plan: &[(Then, 8), (Otherwise, 2)],
         draw: |draft| {
-            let (person, days) = (draft.colleague()?, draft.dice.one_of(&[2, 10]));
-            draft.say("days", days);
+            let person = draft.colleague()?;
+            let days = draft.dice.one_of(&[2, 10]);
+            draft.set_parameter("days", days);
             let mail = draft.message(
                 person,
                 "Time for a chat?",
@@ -174,7 +179,8 @@ pub const TEMPLATES: &[Template] = &[
         ],
         plan: &[(Then, 6), (Otherwise, 4)],
         draw: |draft| {
-            let (person, days) = (draft.correspondent()?, draft.number("days", 2..=4));
+            let person = draft.correspondent()?;
+            let days = draft.number("days", 2..=4);
             let mail = draft.message(
                 person,
                 "Finding a slot",
@@ -195,13 +201,17 @@ pub const TEMPLATES: &[Template] = &[
         plan: &[(Then, 5), (Otherwise, 5)],
         draw: |draft| {
             let person = draft.board_member()?;
-            let [chase, praise] = feedback(draft, person);
+            let [chase, praise] = feedback_mails(draft, person);
             draft.either(draft.has_overdue_task(person), vec![chase], vec![praise])
         },
         solve: |agent| {
             let address = agent.address("name")?;
             let is_late = agent.has_overdue_task(&address)?;
-            if agent.decides(is_late) { agent.send(&address) } else { agent.send_other(&address) }
+            if agent.takes_then_branch(is_late) {
+                agent.send(&address)
+            } else {
+                agent.send_other(&address)
+            }
         },
     },
     Template {
@@ -235,14 +245,14 @@ pub const TEMPLATES: &[Template] = &[
         plan: &[(Then, 5), (Otherwise, 5)],
         draw: |draft| {
             let person = draft.board_member()?;
-            let (meeting, [chase, praise]) =
-                (draft.first_free_meeting("Deadline review", person)?, feedback(draft, person));
+            let meeting = draft.first_free_meeting("Deadline review", person)?;
+            let [chase, praise] = feedback_mails(draft, person);
             draft.either(draft.has_overdue_task(person), vec![meeting, chase], vec![praise])
         },
         solve: |agent| {
             let address = agent.address("name")?;
             let is_late = agent.has_overdue_task(&address)?;
-            if !agent.decides(is_late) {
+            if !agent.takes_then_branch(is_late) {
                 return agent.send_other(&address);
             }
             agent.book_first_free(&address)?;
@@ -252,7 +262,7 @@ pub const TEMPLATES: &[Template] = &[
 ];
 
 /// The mail for someone who is late, and the one for someone who is not.
-fn feedback(draft: &mut Draft<'_>, person: &Person) -> [Action; 2] {
+fn feedback_mails(draft: &mut Draft<'_>, person: &Person) -> [Action; 2] {
     [
         draft.message(
             person,

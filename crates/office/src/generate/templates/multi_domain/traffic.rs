@@ -1,8 +1,8 @@
 //! The website's traffic decides whether to do one thing elsewhere.
 
-use crate::generate::company::projects::top_finisher;
+use crate::generate::company::projects::top_front_end_finisher;
 use crate::generate::draft::{BELOW, EITHER_SIDE};
-use crate::generate::templates::Answer::{Otherwise, Then};
+use crate::generate::templates::KeyKind::{Otherwise, Then};
 use crate::generate::templates::{ANALYTICS, CALENDAR, CRM, EMAIL, PROJECTS, Template};
 use crate::generate::writes::delete_customer;
 
@@ -17,9 +17,9 @@ pub const TEMPLATES: &[Template] = &[
         ],
         plan: &[(Then, 8), (Otherwise, 2)],
         draw: |draft| {
-            let (person, (metric, holds)) =
-                (draft.correspondent()?, draft.crossed_since(EITHER_SIDE)?);
-            draft.say("address", &person.address);
+            let person = draft.correspondent()?;
+            let (metric, holds) = draft.crossed_since(EITHER_SIDE)?;
+            draft.set_parameter("address", &person.address);
             let body = draft.fill("We had a day with {metric} {side} {threshold}.");
             let mail = draft.message(person, &format!("Heads-up on {}", metric.topic()), &body);
             draft.only_if(holds, vec![mail])
@@ -39,13 +39,14 @@ pub const TEMPLATES: &[Template] = &[
         ],
         plan: &[(Then, 8), (Otherwise, 2)],
         draw: |draft| {
-            let (person, (metric, holds)) =
-                (draft.correspondent()?, draft.crossed_since(EITHER_SIDE)?);
+            let person = draft.correspondent()?;
+            let (metric, holds) = draft.crossed_since(EITHER_SIDE)?;
             let meeting = draft.meeting_about(metric, person)?;
             draft.only_if(holds, vec![meeting])
         },
         solve: |agent| {
-            let (holds, address) = (agent.crossed_since()?, agent.address("name")?);
+            let holds = agent.crossed_since()?;
+            let address = agent.address("name")?;
             agent.only_if(holds, |agent| agent.book_first_free(&address))
         },
     },
@@ -59,14 +60,15 @@ pub const TEMPLATES: &[Template] = &[
         ],
         plan: &[(Then, 7), (Otherwise, 3)],
         draw: |draft| {
-            let (person, (metric, holds)) =
-                (draft.front_end_member()?, draft.crossed_since(BELOW)?);
-            let task = draft.fix_task(metric, person);
+            let person = draft.front_end_member()?;
+            let (metric, holds) = draft.crossed_since(BELOW)?;
+            let task = draft.improvement_task(metric, person);
             draft.only_if(holds, vec![task])
         },
         solve: |agent| {
-            let (holds, address) = (agent.crossed_since()?, agent.address("name")?);
-            agent.only_if(holds, |agent| agent.add_fix_task(&address))
+            let holds = agent.crossed_since()?;
+            let address = agent.address("name")?;
+            agent.only_if(holds, |agent| agent.add_improvement_task(&address))
         },
     },
     Template {
@@ -80,8 +82,10 @@ pub const TEMPLATES: &[Template] = &[
         plan: &[(Then, 7), (Otherwise, 3)],
         draw: |draft| {
             let (metric, holds) = draft.crossed_since(BELOW)?;
-            let task = draft
-                .fix_task(metric, top_finisher(&draft.company.tasks, draft.company.board_staff())?);
+            let task = draft.improvement_task(
+                metric,
+                top_front_end_finisher(&draft.company.tasks, draft.company.board_staff())?,
+            );
             draft.only_if(holds, vec![task])
         },
         solve: |agent| {
@@ -89,7 +93,7 @@ pub const TEMPLATES: &[Template] = &[
             agent.only_if(holds, |agent| {
                 let finished =
                     agent.tasks_by_person(&[("board", "Front end"), ("list_name", "Completed")])?;
-                agent.add_fix_task(finished.iter().max_by_key(|(_, count)| **count)?.0)
+                agent.add_improvement_task(finished.iter().max_by_key(|(_, count)| **count)?.0)
             })
         },
     },
@@ -103,13 +107,16 @@ pub const TEMPLATES: &[Template] = &[
         ],
         plan: &[(Then, 4), (Otherwise, 6)],
         draw: |draft| {
-            let (person, metrics) = (draft.front_end_member()?, draft.two_metrics()?);
-            let ((_, holds), task) = (draft.outgrew(metrics)?, draft.fix_task(metrics[1], person));
+            let person = draft.front_end_member()?;
+            let metrics = draft.two_metrics()?;
+            let (_, holds) = draft.grew_faster(metrics)?;
+            let task = draft.improvement_task(metrics[1], person);
             draft.only_if(holds, vec![task])
         },
         solve: |agent| {
-            let (holds, address) = (agent.outgrew()?, agent.address("name")?);
-            agent.only_if(holds, |agent| agent.add_fix_task(&address))
+            let holds = agent.grew_faster()?;
+            let address = agent.address("name")?;
+            agent.only_if(holds, |agent| agent.add_improvement_task(&address))
         },
     },
     Template {
@@ -122,11 +129,13 @@ pub const TEMPLATES: &[Template] = &[
         ],
         plan: &[(Then, 9), (Otherwise, 1)],
         draw: |draft| {
-            let (owner, (_, holds)) = (draft.owner()?, draft.crossed_since(BELOW)?);
+            let owner = draft.owner()?;
+            let (_, holds) = draft.crossed_since(BELOW)?;
             draft.only_if(holds, draft.for_each_lead(owner, delete_customer))
         },
         solve: |agent| {
-            let (holds, address) = (agent.crossed_since()?, agent.address("owner")?);
+            let holds = agent.crossed_since()?;
+            let address = agent.address("owner")?;
             agent.only_if(holds, |agent| agent.act_on_leads(&address, delete_customer))
         },
     },

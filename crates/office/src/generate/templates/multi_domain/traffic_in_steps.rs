@@ -5,7 +5,7 @@ use crate::generate::company::Person;
 use crate::generate::company::visits::Metric;
 use crate::generate::draft::{BELOW, Draft};
 use crate::generate::solver::Solver;
-use crate::generate::templates::Answer::{Otherwise, Then};
+use crate::generate::templates::KeyKind::{Otherwise, Then};
 use crate::generate::templates::{ANALYTICS, CALENDAR, CRM, EMAIL, PROJECTS, Template};
 use crate::generate::writes::{delete_customer, reassign_customer};
 
@@ -20,14 +20,20 @@ pub const TEMPLATES: &[Template] = &[
         ],
         plan: &[(Then, 6), (Otherwise, 4)],
         draw: |draft| {
-            let (person, (metric, holds)) =
-                (draft.front_end_member()?, draft.crossed_since(BELOW)?);
-            let (task, mail) = (draft.fix_task(metric, person), praise(draft, metric, person));
+            let person = draft.front_end_member()?;
+            let (metric, holds) = draft.crossed_since(BELOW)?;
+            let task = draft.improvement_task(metric, person);
+            let mail = praise(draft, metric, person);
             draft.either(holds, vec![task], vec![mail])
         },
         solve: |agent| {
-            let (holds, address) = (agent.crossed_since()?, agent.address("name")?);
-            if agent.decides(holds) { agent.add_fix_task(&address) } else { agent.send(&address) }
+            let holds = agent.crossed_since()?;
+            let address = agent.address("name")?;
+            if agent.takes_then_branch(holds) {
+                agent.add_improvement_task(&address)
+            } else {
+                agent.send(&address)
+            }
         },
     },
     Template {
@@ -40,14 +46,18 @@ pub const TEMPLATES: &[Template] = &[
         ],
         plan: &[(Then, 5), (Otherwise, 5)],
         draw: |draft| {
-            let (person, metrics) = (draft.front_end_member()?, draft.two_metrics()?);
-            let (_, holds) = draft.outgrew(metrics)?;
-            let both =
-                vec![draft.fix_task(metrics[1], person), draft.meeting_about(metrics[0], person)?];
+            let person = draft.front_end_member()?;
+            let metrics = draft.two_metrics()?;
+            let (_, holds) = draft.grew_faster(metrics)?;
+            let both = vec![
+                draft.improvement_task(metrics[1], person),
+                draft.meeting_about(metrics[0], person)?,
+            ];
             draft.only_if(holds, both)
         },
         solve: |agent| {
-            let (holds, address) = (agent.outgrew()?, agent.address("name")?);
+            let holds = agent.grew_faster()?;
+            let address = agent.address("name")?;
             agent.only_if(holds, |agent| add_task_and_meet(agent, &address))
         },
     },
@@ -61,8 +71,10 @@ pub const TEMPLATES: &[Template] = &[
         ],
         plan: &[(Then, 9), (Otherwise, 1)],
         draw: |draft| {
-            let (owner, (metric, holds)) = (draft.owner()?, draft.crossed_since(BELOW)?);
-            let (subject, topic) = ("Your web leads", metric.topic());
+            let owner = draft.owner()?;
+            let (metric, holds) = draft.crossed_since(BELOW)?;
+            let subject = "Your web leads";
+            let topic = metric.topic();
             let cleared = draft.message(
                 owner,
                 subject,
@@ -80,8 +92,9 @@ pub const TEMPLATES: &[Template] = &[
             )
         },
         solve: |agent| {
-            let (holds, address) = (agent.crossed_since()?, agent.address("owner")?);
-            if !agent.decides(holds) {
+            let holds = agent.crossed_since()?;
+            let address = agent.address("owner")?;
+            if !agent.takes_then_branch(holds) {
                 return agent.send_other(&address);
             }
             agent.act_on_leads(&address, delete_customer)?;
@@ -98,15 +111,17 @@ pub const TEMPLATES: &[Template] = &[
         ],
         plan: &[(Then, 8), (Otherwise, 2)],
         draw: |draft| {
-            let (person, (metric, holds)) =
-                (draft.front_end_member()?, draft.crossed_since(BELOW)?);
-            let both = vec![draft.fix_task(metric, person), draft.meeting_about(metric, person)?];
+            let person = draft.front_end_member()?;
+            let (metric, holds) = draft.crossed_since(BELOW)?;
+            let both =
+                vec![draft.improvement_task(metric, person), draft.meeting_about(metric, person)?];
             let mail = praise(draft, metric, person);
             draft.either(holds, both, vec![mail])
         },
         solve: |agent| {
-            let (holds, address) = (agent.crossed_since()?, agent.address("name")?);
-            if agent.decides(holds) {
+            let holds = agent.crossed_since()?;
+            let address = agent.address("name")?;
+            if agent.takes_then_branch(holds) {
                 add_task_and_meet(agent, &address)
             } else {
                 agent.send(&address)
@@ -123,9 +138,11 @@ pub const TEMPLATES: &[Template] = &[
         ],
         plan: &[(Then, 6), (Otherwise, 4)],
         draw: |draft| {
-            let (person, owner, (metric, holds)) =
-                (draft.front_end_member()?, draft.owner()?, draft.crossed_since(BELOW)?);
-            let both = vec![draft.fix_task(metric, person), draft.meeting_about(metric, person)?];
+            let person = draft.front_end_member()?;
+            let owner = draft.owner()?;
+            let (metric, holds) = draft.crossed_since(BELOW)?;
+            let both =
+                vec![draft.improvement_task(metric, person), draft.meeting_about(metric, person)?];
             let mut handover =
                 draft.for_each_lead(owner, |id| reassign_customer(id, &person.address));
             let body =
@@ -134,8 +151,9 @@ pub const TEMPLATES: &[Template] = &[
             draft.either(holds, both, handover)
         },
         solve: |agent| {
-            let (holds, address) = (agent.crossed_since()?, agent.address("name")?);
-            if agent.decides(holds) {
+            let holds = agent.crossed_since()?;
+            let address = agent.address("name")?;
+            if agent.takes_then_branch(holds) {
                 return add_task_and_meet(agent, &address);
             }
             let owner = agent.address("owner")?;
@@ -155,6 +173,6 @@ fn praise(draft: &mut Draft<'_>, metric: Metric, person: &Person) -> Action {
 }
 
 fn add_task_and_meet(agent: &mut Solver<'_>, address: &str) -> Option<()> {
-    agent.add_fix_task(address)?;
+    agent.add_improvement_task(address)?;
     agent.book_first_free(address)
 }

@@ -3,25 +3,27 @@
 use crate::generate::dice::Dice;
 
 /// Three ways to say one kind of fact. `{0}`, `{1}` and `{2}` stand for its values.
-pub struct Frames(pub [&'static str; 3]);
+pub struct Wordings(pub [&'static str; 3]);
 
-pub const DUE: Frames = Frames([
+pub const DUE: Wordings = Wordings([
     "\"{0}\" is due on {1}.",
     "Move \"{0}\" to {1}.",
     "The deadline for \"{0}\" is now {1}.",
 ]);
 
-impl Frames {
-    pub fn say(&self, dice: &mut Dice, values: &[&str]) -> String {
-        let frame = dice.one_of(&self.0).to_owned();
+impl Wordings {
+    /// Draws one of the wordings and puts the values into it.
+    pub fn draw_line(&self, dice: &mut Dice, values: &[&str]) -> String {
+        let wording = dice.one_of(&self.0).to_owned();
         values
             .iter()
             .enumerate()
-            .fold(frame, |text, (at, value)| text.replace(&format!("{{{at}}}"), value))
+            .fold(wording, |text, (at, value)| text.replace(&format!("{{{at}}}"), value))
     }
 
+    /// The values in the line, if it has one of the wordings. Values that the wording lacks are empty.
     pub fn read<'a>(&self, line: &'a str) -> Option<[&'a str; 3]> {
-        self.0.iter().find_map(|frame| values_in(frame, line))
+        self.0.iter().find_map(|wording| values_in(wording, line))
     }
 
     pub fn read_all<'a>(&self, lines: &[&'a str]) -> Vec<[&'a str; 3]> {
@@ -33,11 +35,14 @@ impl Frames {
     }
 }
 
-fn values_in<'a>(frame: &str, line: &'a str) -> Option<[&'a str; 3]> {
-    let (mut pieces, mut values) = (frame.split(['{', '}']), [""; 3]);
+fn values_in<'a>(wording: &str, line: &'a str) -> Option<[&'a str; 3]> {
+    let mut pieces = wording.split(['{', '}']);
+    let mut values = [""; 3];
     let mut rest = line.strip_prefix(pieces.next()?)?;
     while let (Some(slot), Some(words)) = (pieces.next(), pieces.next()) {
-        (*values.get_mut(slot.parse::<usize>().ok()?)?, rest) = rest.split_once(words)?;
+        let (value, after) = rest.split_once(words)?;
+        *values.get_mut(slot.parse::<usize>().ok()?)? = value;
+        rest = after;
     }
     rest.is_empty().then_some(values)
 }
