@@ -1,4 +1,4 @@
-//! The hard tier's scores and audit, and recipes. What holds of every seed is in `src/office/generate/checks`.
+//! The hard tier's scores and audit, and recipes. What holds of every seed is in `crates/office/src/generate/checks`.
 
 use std::time::Duration;
 

@@ -10,7 +10,7 @@ use crate::support::{Scratch, assert_has, copy_folder, reference, repository};
 
 fn starter(file: &str) -> String {
     fs::read_to_string(
-        repository().join("src/agentbench/environments/household/starter").join(file),
+        repository().join("crates/agentbench/src/environments/household/starter").join(file),
     )
     .unwrap()
 }

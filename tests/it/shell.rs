@@ -141,7 +141,7 @@ fn the_shell_persists_like_a_terminal() {
 fn the_script_after_an_incomplete_one_is_run_whole() {
     let try_many = || {
         let mut init = Command::new("python3")
-            .arg(repository().join("src/agentbench/environments/os/init.py"))
+            .arg(repository().join("crates/agentbench/src/environments/os/init.py"))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()

@@ -10,7 +10,7 @@ use crate::scripted::json_lines;
 use crate::support::{Scratch, assert_has, reference, repository};
 
 fn starter(file: &str) -> String {
-    fs::read_to_string(repository().join("src/agentbench/environments").join(file)).unwrap()
+    fs::read_to_string(repository().join("crates/agentbench/src/environments").join(file)).unwrap()
 }
 
 fn list(file: &str) -> Vec<Value> {
