@@ -27,6 +27,7 @@ pub const NAMES: [&str; 13] = [
     "var_samp",
 ];
 
+/// A bound call of an aggregate function.
 pub struct Aggregate {
     pub name: String,
     pub arguments: Vec<Node>,
@@ -46,21 +47,25 @@ impl Aggregate {
         }
     }
 
+    /// Whether MySQL sorts the rows to compute it, which puts the groups in order too.
     pub fn needs_sorting(&self) -> bool {
         self.is_distinct || self.name == "group_concat"
     }
 
     pub fn over(&self, rows: &[&Row], outer: &Frame<'_>) -> Result<Value> {
-        let (mut tuples, mut seen) = (Vec::new(), HashSet::new());
+        let mut tuples: Vec<Row> = Vec::new();
+        let mut seen = HashSet::new();
         for row in self.order.sorted(rows.iter().copied(), outer)? {
             let tuple = outer.inner(row).values(&self.arguments)?;
-            tuples.extend(
-                (!tuple.iter().any(Value::is_null)
-                    && (!self.is_distinct || seen.insert(keys(&tuple))))
-                .then_some(tuple),
-            );
+            if tuple.iter().any(Value::is_null) {
+                continue;
+            }
+            if !self.is_distinct || seen.insert(keys(&tuple)) {
+                tuples.push(tuple);
+            }
         }
-        let (count, values) = (tuples.len(), || tuples.iter().map(|tuple| &tuple[0]));
+        let count = tuples.len();
+        let values = || tuples.iter().map(|tuple| &tuple[0]);
         let sum = || {
             values().try_fold(Value::decimal(0.into()), |sum, value| {
                 arithmetic::apply(&Op::Plus, &sum, value)
@@ -91,8 +96,8 @@ impl Aggregate {
                     .into()
             }
             name => {
-                let mean = values().map(Value::float).sum::<f64>() / count as f64;
-                let variance = values().map(|it| (it.float() - mean).powi(2)).sum::<f64>()
+                let mean = values().map(Value::to_double).sum::<f64>() / count as f64;
+                let variance = values().map(|it| (it.to_double() - mean).powi(2)).sum::<f64>()
                     / (count - usize::from(name.ends_with("samp"))) as f64;
                 (if name.starts_with("std") { variance.sqrt() } else { variance }).into()
             }

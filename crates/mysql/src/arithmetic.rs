@@ -10,7 +10,7 @@ const MORE_PLACES: i64 = 4;
 const MAX_PLACES: i64 = 30;
 const MAX_DIGITS: u64 = 81;
 
-/// Null if it divides by 0. Neither operand is null.
+/// Applies an operator to two values, neither of them null. The result is null if it divides by 0.
 pub fn apply(op: &Op, left: &Value, right: &Value) -> Result<Value> {
     let is_whole = |it: &Value| {
         matches!(
@@ -25,9 +25,13 @@ pub fn apply(op: &Op, left: &Value, right: &Value) -> Result<Value> {
     let is_unsigned = matches!(left, Value::Unsigned(_))
         || (*op != Op::Modulo && matches!(right, Value::Unsigned(_)));
     match op {
-        Op::Divide | Op::Modulo | Op::MyIntegerDivide if right.exact().is_zero() => Ok(Value::Null),
-        Op::MyIntegerDivide => integer(
-            (left.exact() / right.exact()).with_scale_round(0, RoundingMode::Down).to_i128(),
+        Op::Divide | Op::Modulo | Op::MyIntegerDivide if right.to_decimal().is_zero() => {
+            Ok(Value::Null)
+        }
+        Op::MyIntegerDivide => checked_integer(
+            (left.to_decimal() / right.to_decimal())
+                .with_scale_round(0, RoundingMode::Down)
+                .to_i128(),
             is_unsigned,
         ),
         Op::BitwiseAnd
@@ -35,7 +39,7 @@ pub fn apply(op: &Op, left: &Value, right: &Value) -> Result<Value> {
         | Op::BitwiseXor
         | Op::PGBitwiseShiftLeft
         | Op::PGBitwiseShiftRight => {
-            let (left, right) = (left.whole() as u64, right.whole() as u64);
+            let (left, right) = (left.to_integer() as u64, right.to_integer() as u64);
             Ok(Value::Unsigned(match op {
                 Op::BitwiseAnd => left & right,
                 Op::BitwiseOr => left | right,
@@ -46,9 +50,9 @@ pub fn apply(op: &Op, left: &Value, right: &Value) -> Result<Value> {
         }
         _ if [left, right]
             .iter()
-            .any(|it| matches!(it, Value::Double(_) | Value::Text(_) | Value::Exact(_))) =>
+            .any(|it| matches!(it, Value::Double(_) | Value::Text(_) | Value::Binary(_))) =>
         {
-            let (left, right) = (left.float(), right.float());
+            let (left, right) = (left.to_double(), right.to_double());
             let result = if *op == Op::Divide { left / right } else { basic(op, left, right) };
             if result.is_finite() {
                 Ok(Value::Double(result))
@@ -56,39 +60,46 @@ pub fn apply(op: &Op, left: &Value, right: &Value) -> Result<Value> {
                 refuse("DOUBLE value is out of range")
             }
         }
-        Op::Divide => decimal(quotient(&left.exact(), &right.exact()), places(left) + MORE_PLACES),
+        Op::Divide => checked_decimal(
+            quotient(&left.to_decimal(), &right.to_decimal()),
+            places(left) + MORE_PLACES,
+        ),
         Op::Multiply if is_whole(left) && is_whole(right) => {
-            integer(left.whole().checked_mul(right.whole()), is_unsigned)
+            checked_integer(left.to_integer().checked_mul(right.to_integer()), is_unsigned)
         }
         _ if is_whole(left) && is_whole(right) => {
-            integer(Some(basic(op, left.whole(), right.whole())), is_unsigned)
+            checked_integer(Some(basic(op, left.to_integer(), right.to_integer())), is_unsigned)
         }
         Op::Multiply => {
-            let (first, second) = (left.exact(), right.exact());
+            let (first, second) = (left.to_decimal(), right.to_decimal());
             let scale = first.fractional_digit_count() + second.fractional_digit_count();
-            decimal((first * second).with_scale(scale), places(left) + places(right))
+            checked_decimal((first * second).with_scale(scale), places(left) + places(right))
         }
         _ => {
-            let (first, second) = (left.exact(), right.exact());
+            let (first, second) = (left.to_decimal(), right.to_decimal());
             let scale = first.fractional_digit_count().max(second.fractional_digit_count());
-            decimal(basic(op, first, second).with_scale(scale), places(left).max(places(right)))
+            checked_decimal(
+                basic(op, first, second).with_scale(scale),
+                places(left).max(places(right)),
+            )
         }
     }
 }
 
-/// An exact number rounds half away from zero, and a double to even.
+/// Rounds to so many places. At a half, an exact number goes away from zero, and a double to even.
 pub fn round(number: &Value, to: i64, mode: RoundingMode) -> Value {
     let to = to.clamp(-MAX_PLACES, MAX_PLACES);
     match number {
         Value::Integer(_) | Value::Unsigned(_) if to >= 0 => number.clone(),
         Value::Integer(_) | Value::Unsigned(_) => {
-            number.exact().with_scale_round(to, mode).to_i64().into()
+            number.to_decimal().with_scale_round(to, mode).to_i64().into()
         }
         Value::Decimal(exact, places) => {
             Value::decimal(exact.with_scale_round(to, mode).with_scale(to.min(*places).max(0)))
         }
         other => {
-            let (number, scale) = (other.float(), 10_f64.powi(to.abs() as i32));
+            let number = other.to_double();
+            let scale = 10_f64.powi(to.abs() as i32);
             let whole = |it: f64| match mode {
                 RoundingMode::Floor => it.floor(),
                 RoundingMode::Ceiling => it.ceil(),
@@ -101,6 +112,7 @@ pub fn round(number: &Value, to: i64, mode: RoundingMode) -> Value {
     }
 }
 
+/// Adds, subtracts, multiplies or takes the remainder.
 fn basic<T>(op: &Op, left: T, right: T) -> T
 where
     T: std::ops::Add<Output = T>
@@ -116,12 +128,10 @@ where
     }
 }
 
-/// MySQL divides in groups of nine digits, and keeps every group that it began.
+/// Divides as MySQL does: in groups of nine digits, keeping every group that it began.
 fn quotient(left: &BigDecimal, right: &BigDecimal) -> BigDecimal {
-    let (groups, [first, second]) = (
-        |digits: i64| (digits + 8) / 9,
-        [left, right].map(|it| it.fractional_digit_count().max(0)),
-    );
+    let groups = |digits: i64| (digits + 8) / 9;
+    let [first, second] = [left, right].map(|it| it.fractional_digit_count().max(0));
     let kept = (groups(first) + groups(second)).max(groups(first + second + MORE_PLACES));
     (left / right).with_scale_round(9 * kept.min(4), RoundingMode::Down)
 }
@@ -130,7 +140,7 @@ fn places(number: &Value) -> i64 {
     if let Value::Decimal(_, places) = number { *places } else { 0 }
 }
 
-fn decimal(number: BigDecimal, places: i64) -> Result<Value> {
+fn checked_decimal(number: BigDecimal, places: i64) -> Result<Value> {
     let number =
         number.with_scale_round(number.fractional_digit_count().min(36), RoundingMode::Down);
     if number.digits() > MAX_DIGITS {
@@ -140,7 +150,7 @@ fn decimal(number: BigDecimal, places: i64) -> Result<Value> {
     }
 }
 
-fn integer(number: Option<i128>, is_unsigned: bool) -> Result<Value> {
+fn checked_integer(number: Option<i128>, is_unsigned: bool) -> Result<Value> {
     let value = number.and_then(|it| {
         if is_unsigned {
             it.try_into().ok().map(Value::Unsigned)

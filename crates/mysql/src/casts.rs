@@ -4,9 +4,10 @@ use bigdecimal::{BigDecimal, RoundingMode};
 use sqlparser::ast::DataType;
 
 use super::functions::dates;
-use super::value::{Kind, numeric_start};
+use super::value::{Kind, numeric_prefix};
 use super::{Database, Result, Value, bad_syntax, refuse, unsupported};
 
+/// What a value can be converted to. Many of MySQL's type names share each.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Type {
     Signed,
@@ -17,7 +18,7 @@ pub enum Type {
     },
     Float,
     Double,
-    /// With the most characters that it holds.
+    /// Text of at most so many characters.
     Text(usize),
     Binary,
     Date,
@@ -59,7 +60,7 @@ impl Type {
         })
     }
 
-    /// `CAST` knows fewer names than a column does.
+    /// The type in a `CAST`, which knows fewer names than a column does.
     pub fn of_cast(data_type: &DataType) -> Result<Type> {
         let known = regex!(
             r"(?i)^((UN)?SIGNED|DEC(IMAL)?|FLOAT|DOUBLE|REAL|N?CHAR(ACTER)?|BINARY|DATE|DATETIME|TIME|YEAR|JSON)\b"
@@ -83,35 +84,35 @@ impl Type {
 
     pub fn cast(self, value: &Value, database: &Database) -> Result<Value> {
         let text = value.text();
-        let (start, has_more) = numeric_start(&text);
+        let (start, has_more) = numeric_prefix(&text);
         let is_no_number = value.kind() == Kind::Text && (has_more || start.is_empty());
         let is_no_integer =
             is_no_number || (value.kind() == Kind::Text && start.contains(['.', 'e', 'E']));
-        let (cast, is_cut) = match self {
+        let (cast, is_truncated) = match self {
             _ if value.is_null() => return Ok(Value::Null),
-            Type::Signed => (Value::Integer(value.whole() as i64), is_no_integer),
-            Type::Unsigned => (Value::Unsigned(value.whole() as u64), is_no_integer),
+            Type::Signed => (Value::Integer(value.to_integer() as i64), is_no_integer),
+            Type::Unsigned => (Value::Unsigned(value.to_integer() as u64), is_no_integer),
             Type::Decimal { digits, places } => {
                 let largest =
                     BigDecimal::new(1.into(), places - digits) - BigDecimal::new(1.into(), places);
-                let number = value.exact().with_scale_round(places, RoundingMode::HalfUp);
-                let is_cut = is_no_number || number.abs() > largest;
-                (Value::decimal(number.clamp(-&largest, largest).with_scale(places)), is_cut)
+                let number = value.to_decimal().with_scale_round(places, RoundingMode::HalfUp);
+                let is_truncated = is_no_number || number.abs() > largest;
+                (Value::decimal(number.clamp(-&largest, largest).with_scale(places)), is_truncated)
             }
             Type::Float => {
-                (format!("{:.5e}", value.float()).parse::<f64>().ok().into(), is_no_number)
+                (format!("{:.5e}", value.to_double()).parse::<f64>().ok().into(), is_no_number)
             }
-            Type::Double => (value.float().into(), is_no_number),
+            Type::Double => (value.to_double().into(), is_no_number),
             Type::Text(length) => (
                 text.chars().take(length).collect::<String>().into(),
                 text.chars().count() > length,
             ),
-            Type::Binary => (Value::Exact(text.as_ref().into()), false),
-            Type::Date => (dates::moment(value).map(|it| it.date()).into(), false),
-            Type::DateTime => (dates::moment(value).into(), false),
+            Type::Binary => (Value::Binary(text.as_ref().into()), false),
+            Type::Date => (dates::datetime_of(value).map(|it| it.date()).into(), false),
+            Type::DateTime => (dates::datetime_of(value).into(), false),
             Type::Time => (dates::duration(value).map_or(Value::Null, Value::Time), false),
         };
-        if is_cut || cast.is_null() {
+        if is_truncated || cast.is_null() {
             database.warn(|| format!("Truncated incorrect value: '{text}'"))?;
         }
         Ok(cast)
@@ -120,15 +121,15 @@ impl Type {
     /// The value as a column of this type keeps it.
     pub fn store(self, value: Value, database: &Database) -> Result<Value> {
         let is_number =
-            |text: &str| matches!(numeric_start(text), (start, false) if !start.is_empty());
+            |text: &str| matches!(numeric_prefix(text), (start, false) if !start.is_empty());
         let value = match (self, value) {
             (Type::Text(_), Value::Decimal(number, _)) => number.to_plain_string().into(),
             (Type::Signed | Type::Unsigned, text @ Value::Text(_)) if is_number(&text.text()) => {
-                Value::decimal(text.exact())
+                Value::decimal(text.to_decimal())
             }
             (_, other) => other,
         };
-        if self == Type::Unsigned && value.whole() < 0 {
+        if self == Type::Unsigned && value.to_integer() < 0 {
             database.warn(|| "Out of range value for column".to_owned())?;
         }
         self.cast(&value, database)

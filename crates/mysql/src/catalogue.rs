@@ -9,14 +9,16 @@ use super::casts::Type;
 use super::functions::text::is_like;
 use super::scope::{Column, Context};
 use super::value::Kind;
-use super::{Database, Field, NAME, Result, Row, Value, bad_syntax, table_name, unsupported};
+use super::{
+    DATABASE_NAME, Database, Field, Result, Row, Value, bad_syntax, table_name, unsupported,
+};
 
 const COLLATION: &str = "utf8mb4_0900_ai_ci";
-const TABLES: &str = "TABLE_CATALOG TABLE_SCHEMA TABLE_NAME TABLE_TYPE ENGINE TABLE_ROWS TABLE_COLLATION TABLE_COMMENT";
-const COLUMNS: &str = "TABLE_CATALOG TABLE_SCHEMA TABLE_NAME COLUMN_NAME ORDINAL_POSITION COLUMN_DEFAULT IS_NULLABLE DATA_TYPE \
+const TABLES_COLUMN_NAMES: &str = "TABLE_CATALOG TABLE_SCHEMA TABLE_NAME TABLE_TYPE ENGINE TABLE_ROWS TABLE_COLLATION TABLE_COMMENT";
+const COLUMNS_COLUMN_NAMES: &str = "TABLE_CATALOG TABLE_SCHEMA TABLE_NAME COLUMN_NAME ORDINAL_POSITION COLUMN_DEFAULT IS_NULLABLE DATA_TYPE \
     CHARACTER_MAXIMUM_LENGTH CHARACTER_SET_NAME COLLATION_NAME COLUMN_TYPE COLUMN_KEY EXTRA COLUMN_COMMENT";
 
-/// `None` for any other kind of statement.
+/// The rows of a `SHOW` or `DESCRIBE`, or `None` for any other kind of statement.
 pub fn show(statement: &Statement, context: &Context<'_>) -> Result<Option<Vec<Row>>> {
     let database = context.database;
     let fields = |name: &ObjectName, is_full: bool| {
@@ -24,13 +26,13 @@ pub fn show(statement: &Statement, context: &Context<'_>) -> Result<Option<Vec<R
             .table(&table_name(name)?)?
             .fields
             .iter()
-            .map(|it| described(it, is_full))
+            .map(|it| describe_field(it, is_full))
             .collect())
     };
     Ok(Some(match statement {
         Statement::ShowDatabases { show_options, .. }
         | Statement::ShowSchemas { show_options, .. } => filtered(
-            ["information_schema", "mysql", "performance_schema", "sys", NAME]
+            ["information_schema", "mysql", "performance_schema", "sys", DATABASE_NAME]
                 .map(|it| vec![it.into()])
                 .into(),
             "Database",
@@ -38,11 +40,11 @@ pub fn show(statement: &Statement, context: &Context<'_>) -> Result<Option<Vec<R
             context,
         )?,
         Statement::ShowTables { full, show_options, .. } => {
-            let rows = listed(database)
+            let rows = tables_and_views(database)
                 .map(|(name, kind)| [name.into(), kind.into()][..1 + usize::from(*full)].to_vec());
             filtered(
                 rows.collect(),
-                &format!("Tables_in_{NAME} Table_type"),
+                &format!("Tables_in_{DATABASE_NAME} Table_type"),
                 show_options,
                 context,
             )?
@@ -59,8 +61,8 @@ pub fn show(statement: &Statement, context: &Context<'_>) -> Result<Option<Vec<R
         }
         Statement::ExplainTable { .. } => return bad_syntax("TABLE"),
         Statement::ShowCreate { obj_name, .. } => {
-            let (name, quoted) =
-                (table_name(obj_name)?, |name: &str| format!("`{}`", name.replace('`', "``")));
+            let name = table_name(obj_name)?;
+            let quoted = |name: &str| format!("`{}`", name.replace('`', "``"));
             let lines: Vec<_> = database
                 .table(&name)?
                 .fields
@@ -93,15 +95,15 @@ pub fn show(statement: &Statement, context: &Context<'_>) -> Result<Option<Vec<R
 }
 
 /// A table of `information_schema`. It lists the task's database only.
-pub fn information(database: &Database, table: &str) -> Result<(Vec<Column>, Vec<Row>)> {
+pub fn information_schema(database: &Database, table: &str) -> Result<(Vec<Column>, Vec<Row>)> {
     let (names, rows) = match table.to_lowercase().as_str() {
         "tables" => {
             let size = |name: &str| database.tables.get(name).map(|it| it.rows.len());
             let row = |(name, kind): (&str, &str)| {
                 vec![
                     "def".into(),
-                    NAME.into(),
-                    Value::Exact(name.into()),
+                    DATABASE_NAME.into(),
+                    Value::Binary(name.into()),
                     kind.into(),
                     "InnoDB".into(),
                     size(name).into(),
@@ -109,7 +111,7 @@ pub fn information(database: &Database, table: &str) -> Result<(Vec<Column>, Vec
                     "".into(),
                 ]
             };
-            (TABLES, listed(database).map(row).collect())
+            (TABLES_COLUMN_NAMES, tables_and_views(database).map(row).collect())
         }
         "columns" => {
             let fields =
@@ -117,41 +119,35 @@ pub fn information(database: &Database, table: &str) -> Result<(Vec<Column>, Vec
                     table.fields.iter().zip(1_usize..).map(move |it| (name, it))
                 });
             let row = |(table, (field, position)): (&String, (&Field, usize))| {
-                let (full, text) =
-                    (described(field, true), |value: Value| is_text(field).then_some(value).into());
-                let short = type_name(field).split(['(', ' ']).next().into();
-                let place = vec![
+                let full = describe_field(field, true);
+                let if_text = |value: Value| if is_text(field) { value } else { Value::Null };
+                let data_type = type_name(field).split(['(', ' ']).next().into();
+                vec![
                     "def".into(),
-                    NAME.into(),
-                    Value::Exact(table.as_str().into()),
+                    DATABASE_NAME.into(),
+                    Value::Binary(table.as_str().into()),
                     full[0].clone(),
                     position.into(),
                     full[5].clone(),
                     full[3].clone(),
-                    short,
-                ];
-                [
-                    place,
-                    vec![
-                        text(65_535_i64.into()),
-                        text("utf8mb4".into()),
-                        full[2].clone(),
-                        full[1].clone(),
-                        "".into(),
-                        full[6].clone(),
-                        "".into(),
-                    ],
+                    data_type,
+                    if_text(65_535_i64.into()),
+                    if_text("utf8mb4".into()),
+                    full[2].clone(),
+                    full[1].clone(),
+                    "".into(),
+                    full[6].clone(),
+                    "".into(),
                 ]
-                .concat()
             };
-            (COLUMNS, fields.map(row).collect())
+            (COLUMNS_COLUMN_NAMES, fields.map(row).collect())
         }
         other => return unsupported(format!("information_schema.{other}")),
     };
     Ok((columns(names), rows))
 }
 
-fn listed(database: &Database) -> impl Iterator<Item = (&str, &str)> {
+fn tables_and_views(database: &Database) -> impl Iterator<Item = (&str, &str)> {
     let tables = database
         .tables
         .iter()
@@ -163,12 +159,11 @@ fn listed(database: &Database) -> impl Iterator<Item = (&str, &str)> {
         .into_iter()
 }
 
-fn described(field: &Field, is_full: bool) -> Row {
+/// A row of `SHOW COLUMNS`, or of `SHOW FULL COLUMNS`.
+fn describe_field(field: &Field, is_full: bool) -> Row {
     let default = field.default.as_ref().map(|it| it.to_string().trim_matches('\'').to_owned());
-    let (is_nullable, extra) = (
-        if field.is_required { "NO" } else { "YES" },
-        if field.is_counter { "auto_increment" } else { "" },
-    );
+    let is_nullable = if field.is_not_null { "NO" } else { "YES" };
+    let extra = if field.is_auto_increment { "auto_increment" } else { "" };
     let mut row = vec![
         field.name.as_str().into(),
         type_name(field).into(),
@@ -184,6 +179,7 @@ fn described(field: &Field, is_full: bool) -> Row {
     row
 }
 
+/// The rows that pass a `SHOW`'s `LIKE` or `WHERE`. `names` are those of their columns, between spaces.
 fn filtered(
     mut rows: Vec<Row>,
     names: &str,
@@ -197,16 +193,14 @@ fn filtered(
     {
         None => {}
         Some(Filter::Like(pattern)) if names.starts_with("Tables") => {
-            rows.retain(|row| is_like(&row[0], &Value::Exact(pattern.as_str().into()), '\\'))
+            rows.retain(|row| is_like(&row[0], &Value::Binary(pattern.as_str().into()), '\\'))
         }
         Some(Filter::Like(pattern)) => {
             rows.retain(|row| is_like(&row[0], &pattern.as_str().into(), '\\'))
         }
         Some(Filter::Where(condition)) => {
-            let (condition, frame) = (
-                context.scope().inner(context, columns(names)).bind(condition)?,
-                context.database.frame(),
-            );
+            let condition = context.scope().inner(context, columns(names)).bind(condition)?;
+            let frame = context.database.frame();
             rows.retain(|row| frame.inner(row).passes(Some(&condition)).is_ok_and(|passes| passes));
         }
         Some(other) => return bad_syntax(other),

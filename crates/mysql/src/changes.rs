@@ -8,9 +8,9 @@ use sqlparser::ast::{
 };
 
 use super::casts::Type;
-use super::queries::{Order, count};
+use super::queries::{Order, row_count};
 use super::scope::{Context, Node, Scope};
-use super::sources::Source;
+use super::sources::{Source, StoredTable};
 use super::{Field, Result, Row, Value, bad_syntax, parsing, refuse, table_name};
 
 /// The rows that the statement leaves in each table that it may have changed.
@@ -31,22 +31,23 @@ pub fn rows_after(
 }
 
 impl Field {
-    /// What the column keeps for this value, or for its default. `column` is what it holds so far.
-    pub fn kept<'a>(
+    /// What the column stores for this value, or for its default if there is none. `column` is what it holds so far.
+    pub fn value_to_store<'a>(
         &self,
         value: Option<Value>,
         column: impl Iterator<Item = &'a Value>,
         context: &Context<'_>,
     ) -> Result<Value> {
-        let value = value.map_or_else(
-            || self.default.as_ref().map_or(Ok(Value::Null), |it| context.value_of(it)),
-            Ok,
-        )?;
+        let value = match (value, &self.default) {
+            (Some(value), _) => value,
+            (None, Some(default)) => context.value_of(default)?,
+            (None, None) => Value::Null,
+        };
         match value {
-            Value::Null if self.is_counter => {
-                Ok((column.map(Value::int).max().unwrap_or(0) + 1).into())
+            Value::Null if self.is_auto_increment => {
+                Ok((column.map(Value::to_count).max().unwrap_or(0) + 1).into())
             }
-            Value::Null if self.is_required => {
+            Value::Null if self.is_not_null => {
                 refuse(format!("Column '{}' cannot be null", self.name))
             }
             value => Type::of_column(&self.data_type)?.store(value, context.database),
@@ -59,22 +60,23 @@ fn insert(insert: &Insert, context: &Context<'_>) -> Result<BTreeMap<String, Vec
     if insert.table_alias.is_some() || insert.or.is_some() || insert.has_table_keyword {
         return bad_syntax(insert);
     }
-    let (name, assigned) =
-        (table_name(name)?, insert.assignments.iter().map(|it| target(&it.target)));
-    let (table, names) =
-        (context.database.table(&name)?, insert.columns.iter().map(Ok).chain(assigned));
-    let mut places: Vec<_> = names
+    let name = table_name(name)?;
+    let assigned = insert.assignments.iter().map(|it| target(&it.target));
+    let table = context.database.table(&name)?;
+    let names = insert.columns.iter().map(Ok).chain(assigned);
+    let mut positions: Vec<_> = names
         .map(|it| table.position(&parsing::parts(it?)?.pop().unwrap_or_default()))
         .collect::<Result<_>>()?;
-    if let Some(twice) = places.iter().enumerate().find(|(at, place)| places[..*at].contains(place))
+    if let Some(twice) =
+        positions.iter().enumerate().find(|(at, position)| positions[..*at].contains(position))
     {
         return refuse(format!("Column '{}' specified twice", table.fields[*twice.1].name));
     }
-    if places.is_empty() {
-        places.extend(0..table.fields.len());
+    if positions.is_empty() {
+        positions.extend(0..table.fields.len());
     }
     let check_width = |width: usize| {
-        if width == places.len() {
+        if width == positions.len() {
             Ok(())
         } else {
             refuse("Column count doesn't match value count")
@@ -89,12 +91,8 @@ fn insert(insert: &Insert, context: &Context<'_>) -> Result<BTreeMap<String, Vec
         _ => {
             let is_unaliased = regex!(r"FROM (`[^`]+`|\w+)(\)| WHERE| ORDER| GROUP| LIMIT)")
                 .is_match(&expr.to_string());
-            Context {
-                changing: Vec::from_iter(is_unaliased.then(|| name.clone())),
-                ..context.clone()
-            }
-            .value_of(expr)
-            .map(Some)
+            let changing_tables = if is_unaliased { vec![name.clone()] } else { Vec::new() };
+            Context { changing_tables, ..context.clone() }.value_of(expr).map(Some)
         }
     };
     let new: Vec<Vec<Option<Value>>> = match insert
@@ -116,8 +114,8 @@ fn insert(insert: &Insert, context: &Context<'_>) -> Result<BTreeMap<String, Vec
     for values in new {
         check_width(values.len())?;
         let cell = |(at, field): (usize, &Field)| {
-            field.kept(
-                places.iter().position(|it| *it == at).and_then(|it| values[it].clone()),
+            field.value_to_store(
+                positions.iter().position(|it| *it == at).and_then(|it| values[it].clone()),
                 rows.iter().map(|row| &row[at]),
                 context,
             )
@@ -128,19 +126,21 @@ fn insert(insert: &Insert, context: &Context<'_>) -> Result<BTreeMap<String, Vec
 }
 
 fn update(update: &Update, context: &Context<'_>) -> Result<BTreeMap<String, Vec<Row>>> {
-    let (root, database) = (context.scope(), context.database);
+    let root = context.scope();
+    let database = context.database;
     let source = root.tables(context, std::slice::from_ref(&update.table))?;
-    let (columns, mut targets, mut tables) =
-        (root.inner(context, source.columns.clone()), Vec::new(), BTreeMap::new());
+    let columns = root.inner(context, source.columns.clone());
+    let mut targets = Vec::new();
+    let mut tables = BTreeMap::new();
     for assignment in &update.assignments {
         let parts = parsing::parts(target(&assignment.target)?)?;
-        let (column, table) =
-            (parts.last().map_or("", String::as_str), parts.iter().nth_back(1).map(String::as_str));
+        let column = parts.last().map_or("", String::as_str);
+        let table = parts.iter().nth_back(1).map(String::as_str);
         let Some(at) = columns.find(table, column)? else {
             return refuse(format!("Unknown column '{column}' in 'field list'"));
         };
-        let Some((_, name, start)) =
-            source.stored.iter().find(|it| it.0 == source.columns[at].table)
+        let Some(StoredTable { name, start, .. }) =
+            source.stored.iter().find(|it| it.alias == source.columns[at].table)
         else {
             return refuse(format!(
                 "The target table {} of the UPDATE is not updatable",
@@ -150,27 +150,32 @@ fn update(update: &Update, context: &Context<'_>) -> Result<BTreeMap<String, Vec
         tables.insert(name.clone(), database.table(name)?.rows.to_vec());
         targets.push((name, *start, at - start, &assignment.value));
     }
-    let context = &Context { changing: tables.keys().cloned().collect(), ..context.clone() };
+    let context = &Context { changing_tables: tables.keys().cloned().collect(), ..context.clone() };
     let scope = root.inner(context, source.columns.clone());
-    let nodes: Vec<Option<Node>> = targets
-        .iter()
-        .map(|it| (!is_default(it.3)).then(|| scope.bind(it.3)).transpose())
-        .collect::<Result<_>>()?;
-    let (frame, mut done) = (database.frame(), HashSet::new());
-    for mut row in
-        chosen(&source, &scope, update.selection.as_ref(), &update.order_by, update.limit.as_ref())?
-    {
+    // `None` stands for `DEFAULT`.
+    let mut nodes: Vec<Option<Node>> = Vec::new();
+    for &(_, _, _, value) in &targets {
+        nodes.push(if is_default(value) { None } else { Some(scope.bind(value)?) });
+    }
+    let frame = database.frame();
+    let mut assigned_cells = HashSet::new();
+    for mut row in matching_rows(
+        &source,
+        &scope,
+        update.selection.as_ref(),
+        &update.order_by,
+        update.limit.as_ref(),
+    )? {
         // From left to right, so that a later value reads what an earlier one wrote. A row that is joined twice changes once.
         for (number, (&(name, start, at, _), node)) in targets.iter().zip(&nodes).enumerate() {
             let fields = &database.table(name)?.fields;
-            let Value::Integer(place) = row[start + fields.len()] else { continue };
-            if let Some(stored) = tables
-                .get_mut(name)
-                .and_then(|rows| rows.get_mut(place as usize))
-                .filter(|_| done.insert((number, place)))
+            let Value::Integer(position) = row[start + fields.len()] else { continue };
+            if let Some(stored) =
+                tables.get_mut(name).and_then(|rows| rows.get_mut(position as usize))
+                && assigned_cells.insert((number, position))
             {
                 let value = node.as_ref().map(|it| it.value(&frame.inner(&row))).transpose()?;
-                stored[at] = fields[at].kept(value, std::iter::empty(), context)?;
+                stored[at] = fields[at].value_to_store(value, std::iter::empty(), context)?;
                 row[start + at] = stored[at].clone();
             }
         }
@@ -179,9 +184,8 @@ fn update(update: &Update, context: &Context<'_>) -> Result<BTreeMap<String, Vec
 }
 
 fn delete(delete: &Delete, context: &Context<'_>) -> Result<BTreeMap<String, Vec<Row>>> {
-    let (FromTable::WithFromKeyword(from), root) = (&delete.from, context.scope()) else {
-        return bad_syntax(delete);
-    };
+    let FromTable::WithFromKeyword(from) = &delete.from else { return bad_syntax(delete) };
+    let root = context.scope();
     let source = root.tables(context, delete.using.as_ref().unwrap_or(from))?;
     let aliases: Vec<_> = match &delete.using {
         Some(_) => from.iter().map(|it| it.to_string().trim_matches('`').to_owned()).collect(),
@@ -197,42 +201,39 @@ fn delete(delete: &Delete, context: &Context<'_>) -> Result<BTreeMap<String, Vec
         source
             .stored
             .iter()
-            .find(|it| it.0 == *alias)
+            .find(|it| it.alias == *alias)
             .map_or_else(|| refuse(format!("Unknown table '{alias}' in DELETE")), Ok)
     };
-    let targets: Vec<_> = aliases.iter().map(target).collect::<Result<_>>()?;
-    let context =
-        &Context { changing: targets.iter().map(|it| it.1.clone()).collect(), ..context.clone() };
-    let doomed = chosen(
+    let targets: Vec<&StoredTable> = aliases.iter().map(target).collect::<Result<_>>()?;
+    let context = &Context {
+        changing_tables: targets.iter().map(|it| it.name.clone()).collect(),
+        ..context.clone()
+    };
+    let rows_to_delete = matching_rows(
         &source,
         &root.inner(context, source.columns.clone()),
         delete.selection.as_ref(),
         &delete.order_by,
         delete.limit.as_ref(),
     )?;
-    let left = |(_, name, _): &&(String, String, usize)| {
-        let table = context.database.table(name)?;
-        let places = targets
-            .iter()
-            .filter(|it| it.1 == *name)
-            .flat_map(|it| doomed.iter().map(|row| &row[it.2 + table.fields.len()]));
-        let places: HashSet<_> =
-            places.filter(|it| !it.is_null()).map(|it| it.int() as usize).collect();
-        Ok((
-            name.clone(),
-            table
-                .rows
-                .iter()
-                .enumerate()
-                .filter(|it| !places.contains(&it.0))
-                .map(|it| it.1.clone())
-                .collect(),
-        ))
-    };
-    targets.iter().map(left).collect()
+    let mut tables = BTreeMap::new();
+    for target in &targets {
+        let table = context.database.table(&target.name)?;
+        // A table may be named under several aliases, and loses the rows of each.
+        let mut deleted = HashSet::new();
+        for alias in targets.iter().filter(|it| it.name == target.name) {
+            let numbers = rows_to_delete.iter().map(|row| &row[alias.start + table.fields.len()]);
+            deleted.extend(numbers.filter(|it| !it.is_null()).map(|it| it.to_count() as usize));
+        }
+        let kept = table.rows.iter().enumerate().filter(|(at, _)| !deleted.contains(at));
+        let rows: Vec<Row> = kept.map(|(_, row)| row.clone()).collect();
+        tables.insert(target.name.clone(), rows);
+    }
+    Ok(tables)
 }
 
-fn chosen(
+/// The source's rows that an `UPDATE` or `DELETE` applies to, in its order.
+fn matching_rows(
     source: &Source,
     scope: &Scope<'_>,
     filter: Option<&Expr>,
@@ -244,13 +245,11 @@ fn chosen(
     {
         return refuse("Incorrect usage of several tables with ORDER BY or LIMIT");
     }
-    let (filter, frame) = (
-        filter.map(|it| scope.bind(it).map(Node::numeric)).transpose()?,
-        scope.context.database.frame(),
-    );
+    let filter = filter.map(|it| scope.bind(it).map(Node::numeric)).transpose()?;
+    let frame = scope.context.database.frame();
     let mut rows = Order::new(order, |key| scope.bind(key))?
         .sorted(source.rows(&frame, filter.as_ref())?, &frame)?;
-    rows.truncate(count(limit)?.unwrap_or(usize::MAX));
+    rows.truncate(row_count(limit)?.unwrap_or(usize::MAX));
     Ok(rows)
 }
 

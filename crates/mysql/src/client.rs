@@ -5,7 +5,7 @@ use workbench_core::python::Literal;
 
 use crate::{Row, Value};
 
-/// A longer text is cut.
+/// The length to which a cell's text is cut.
 const MAX_CELL_CHARACTERS: usize = 8 << 20;
 
 /// A value as MySQL's Python client gives it.
@@ -29,7 +29,7 @@ impl Cell {
 
 impl From<&Value> for Cell {
     fn from(value: &Value) -> Self {
-        match value.printed() {
+        match value.python_repr() {
             _ if value.is_null() => Cell::Null,
             Some(printed) => Cell::Printed(printed),
             None => Cell::Text(value.text().chars().take(MAX_CELL_CHARACTERS).collect()),

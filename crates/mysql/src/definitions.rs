@@ -38,13 +38,11 @@ impl Database {
                 } else {
                     refuse(format!("Table '{name}' already exists"))
                 };
-                self.views.extend(
-                    checked
-                        .is_ok()
-                        .then(|| (*view.query).clone())
-                        .or(old)
-                        .map(|query| (name, query)),
-                );
+                if checked.is_ok() {
+                    self.views.insert(name, (*view.query).clone());
+                } else if let Some(old) = old {
+                    self.views.insert(name, old);
+                }
                 checked
             }
             Statement::AlterTable(alter) => {
@@ -112,7 +110,9 @@ impl Database {
             };
             table.fields = columns.iter().enumerate().map(field).collect();
             table.rows = Rc::new(
-                rows.into_iter().map(|row| row.into_iter().map(Value::shown).collect()).collect(),
+                rows.into_iter()
+                    .map(|row| row.into_iter().map(Value::round_to_shown).collect())
+                    .collect(),
             );
         }
         Ok(table)
@@ -128,10 +128,10 @@ impl Database {
         let mut field = Field::new(&parsing::name(name)?, data_type.clone());
         for option in options {
             match option {
-                ColumnOption::NotNull => field.is_required = true,
+                ColumnOption::NotNull => field.is_not_null = true,
                 ColumnOption::Default(value) => field.default = Some(value.clone()),
                 ColumnOption::Null | ColumnOption::Comment(_) | ColumnOption::CharacterSet(_) => {}
-                _ if option.to_string() == "AUTO_INCREMENT" => field.is_counter = true,
+                _ if option.to_string() == "AUTO_INCREMENT" => field.is_auto_increment = true,
                 other => self.approximated = Some(format!("A column with {other}")),
             }
         }
@@ -140,6 +140,7 @@ impl Database {
 
     fn alter(&mut self, name: &ObjectName, operation: &Operation) -> Result<()> {
         let mut table = self.table(&table_name(name)?)?.clone();
+        // Each operation takes a column out, puts one in, or does both.
         let (old, new, place) = match operation {
             Operation::AddColumn {
                 column_def: ColumnDef { name, data_type, options },
@@ -172,12 +173,12 @@ impl Database {
             } => return self.rename(name, new),
             other => return unsupported(format!("ALTER TABLE {other}")),
         };
-        let (old, rows) = (
-            old.map(|it| table.position(&parsing::name(it)?)).transpose()?,
-            Rc::make_mut(&mut table.rows),
-        );
+        let old = old.map(|it| table.position(&parsing::name(it)?)).transpose()?;
+        let rows = Rc::make_mut(&mut table.rows);
         let values: Vec<_> = rows.iter_mut().map(|row| old.map(|at| row.remove(at))).collect();
-        drop(old.map(|at| table.fields.remove(at)));
+        if let Some(at) = old {
+            table.fields.remove(at);
+        }
         if let Some(field) = new {
             let at = match place {
                 Some(MySQLColumnPosition::First) => 0,
@@ -186,16 +187,16 @@ impl Database {
             };
             let mut column = Vec::new();
             for value in values {
-                column.push(field.kept(value, column.iter(), &Context::new(self))?);
+                column.push(field.value_to_store(value, column.iter(), &Context::new(self))?);
             }
-            Rc::make_mut(&mut table.rows)
-                .iter_mut()
-                .zip(column)
-                .for_each(|(row, value)| row.insert(at, value));
+            for (row, value) in Rc::make_mut(&mut table.rows).iter_mut().zip(column) {
+                row.insert(at, value);
+            }
             table.fields.insert(at, field);
         }
-        check_names(&table)
-            .and_then(|()| self.table_mut(&table_name(name)?).map(|stored| *stored = table))
+        check_names(&table)?;
+        *self.table_mut(&table_name(name)?)? = table;
+        Ok(())
     }
 
     fn rename(&mut self, old: &ObjectName, new: &ObjectName) -> Result<()> {
@@ -215,7 +216,7 @@ fn check_names(table: &Table) -> Result<()> {
     }
 }
 
-/// For a column that a query fills.
+/// The type of a column that a query fills, by its first value that is not null.
 fn type_of<'a>(mut values: impl Iterator<Item = &'a Value>) -> DataType {
     match values.find(|it| !it.is_null()) {
         Some(Value::Integer(_) | Value::Unsigned(_)) => DataType::BigInt(None),

@@ -12,14 +12,16 @@ use super::casts::Type;
 use super::functions::{self, dates};
 use super::scope::{Frame, Node, Scope};
 use super::value::Kind;
-use super::{NAME, Result, Row, Value, arithmetic, bad_syntax, parsing, refuse, unsupported};
+use super::{
+    DATABASE_NAME, Result, Row, Value, arithmetic, bad_syntax, parsing, refuse, unsupported,
+};
 
-/// The rows that an operand stands for: one, or a subquery's, or a list's.
+/// Gives a subquery's rows, in the frame of the query around it.
 type Rows = Rc<dyn Fn(&Frame<'_>) -> Result<Rc<Vec<Row>>>>;
 
 impl Scope<'_> {
     pub fn bind(&self, expr: &Expr) -> Result<Node> {
-        if let Some((_, key)) = self.key(|key, _| key == expr) {
+        if let Some((_, key)) = self.group_key(|key, _| key == expr) {
             return Ok(key);
         }
         let call = |name: &str, given: &[&Expr]| {
@@ -38,7 +40,9 @@ impl Scope<'_> {
             }
             Expr::CompoundIdentifier(parts) => match parsing::dotted(parts)?.as_slice() {
                 [table, name] => self.resolve(Some(table), name),
-                [database, table, name] if database == NAME => self.resolve(Some(table), name),
+                [database, table, name] if database == DATABASE_NAME => {
+                    self.resolve(Some(table), name)
+                }
                 _ => refuse(format!("Unknown column '{expr}'")),
             },
             Expr::Value(value) => literal(&value.value).map(Node::constant),
@@ -91,7 +95,8 @@ impl Scope<'_> {
                 other => bad_syntax(other),
             },
             Expr::Exists { subquery, negated } => {
-                let (rows, is_negated) = (self.subquery(subquery)?.1, *negated);
+                let rows = self.subquery(subquery)?.1;
+                let is_negated = *negated;
                 Ok(Node::new(Kind::Number, move |frame| {
                     Ok((rows(frame)?.is_empty() == is_negated).into())
                 }))
@@ -179,17 +184,12 @@ impl Scope<'_> {
     pub fn binary(&self, left: &Expr, op: &Op, right: &Expr) -> Result<Node> {
         match (op, left, right) {
             (Op::Assignment, Expr::Identifier(name), _) if name.value.starts_with('@') => {
-                let (name, node) = (name.value.to_lowercase(), self.bind(right)?);
+                let name = name.value.to_lowercase();
+                let node = self.bind(right)?;
                 Ok(Node::new(node.kind, move |frame| {
-                    node.value(frame).inspect(|value| {
-                        drop(
-                            frame
-                                .database
-                                .variables
-                                .borrow_mut()
-                                .insert(name.clone(), value.clone()),
-                        )
-                    })
+                    let value = node.value(frame)?;
+                    frame.database.variables.borrow_mut().insert(name.clone(), value.clone());
+                    Ok(value)
                 }))
             }
             (Op::Plus | Op::Minus, date, Expr::Interval(interval))
@@ -200,7 +200,9 @@ impl Scope<'_> {
             }
             (Op::And | Op::Or | Op::Xor, ..) => Ok(logic(op, self.bind(left)?, self.bind(right)?)),
             (Op::Eq | Op::NotEq | Op::Lt | Op::LtEq | Op::Gt | Op::GtEq | Op::Spaceship, ..) => {
-                let (left, right, op) = (self.row(left)?, self.row(right)?, op.clone());
+                let left = self.row(left)?;
+                let right = self.row(right)?;
+                let op = op.clone();
                 check_width(left.len(), right.len())?;
                 let (left, right): (Vec<_>, Vec<_>) = left
                     .into_iter()
@@ -224,8 +226,8 @@ impl Scope<'_> {
                 | Op::PGBitwiseShiftRight,
                 ..,
             ) => {
-                let (operands, op) =
-                    ([self.bind(left)?.numeric(), self.bind(right)?.numeric()], op.clone());
+                let operands = [self.bind(left)?.numeric(), self.bind(right)?.numeric()];
+                let op = op.clone();
                 Ok(Node::new(Kind::Number, move |frame| match &frame.values(&operands)?[..] {
                     [left, right] if !left.is_null() && !right.is_null() => {
                         match arithmetic::apply(&op, left, right)? {
@@ -243,7 +245,7 @@ impl Scope<'_> {
         }
     }
 
-    /// Its kind is that of its value now. One that is not yet set counts as text.
+    /// Binds a variable, whose kind is that of its value now. One that is not yet set counts as text.
     fn variable(&self, name: &str) -> Result<Node> {
         let name = name.to_lowercase();
         if name.starts_with("@@") {
@@ -279,20 +281,23 @@ impl Scope<'_> {
         }
     }
 
-    /// `ANY` or `ALL`.
+    /// Binds a comparison with `ANY` or `ALL` of a subquery's rows.
     fn quantified(&self, left: &Expr, op: &Op, query: &Query, is_any: bool) -> Result<Node> {
         if query.limit_clause.is_some() {
             return refuse(
                 "This version of MySQL doesn't yet support 'LIMIT & IN/ALL/ANY/SOME subquery'",
             );
         }
-        let (left, (kinds, rows), op) = (self.row(left)?, self.subquery(query)?, op.clone());
+        let left = self.row(left)?;
+        let (kinds, rows) = self.subquery(query)?;
+        let op = op.clone();
         check_width(left.len(), kinds.len())?;
         Ok(Node::new(Kind::Number, move |frame| {
-            let (left, mut result) = (frame.values(&left)?, Some(!is_any));
+            let left = frame.values(&left)?;
+            let mut result = Some(!is_any);
             for row in rows(frame)?.iter() {
                 match compare_rows(&op, &left, row) {
-                    Some(is_so) if is_so == is_any => return Ok(is_any.into()),
+                    Some(holds) if holds == is_any => return Ok(is_any.into()),
                     Some(_) => {}
                     None => result = None,
                 }
@@ -302,13 +307,18 @@ impl Scope<'_> {
     }
 
     fn subquery(&self, query: &Query) -> Result<(Vec<Kind>, Rows)> {
-        let (num_reads, known) = (self.num_reads.get(), OnceCell::new());
+        let num_reads = self.num_reads.get();
         let plan = self.query(self.context, query)?;
-        let (kinds, is_correlated) =
-            (plan.columns.iter().map(|it| it.kind).collect(), self.num_reads.get() > num_reads);
-        let rows = move |frame: &Frame<'_>| match known.get().filter(|_| !is_correlated) {
-            Some(rows) => Ok(Rc::clone(rows)),
-            None => plan.rows(frame).map(Rc::new).inspect(|rows| drop(known.set(rows.clone()))),
+        let kinds = plan.columns.iter().map(|it| it.kind).collect();
+        let is_correlated = self.num_reads.get() > num_reads;
+        let first_result: OnceCell<Rc<Vec<Row>>> = OnceCell::new();
+        let rows = move |frame: &Frame<'_>| -> Result<Rc<Vec<Row>>> {
+            if !is_correlated && let Some(rows) = first_result.get() {
+                return Ok(Rc::clone(rows));
+            }
+            let rows = Rc::new(plan.rows(frame)?);
+            first_result.get_or_init(|| Rc::clone(&rows));
+            Ok(rows)
         };
         Ok((kinds, Rc::new(rows)))
     }
@@ -319,27 +329,30 @@ pub fn case(branches: Vec<(Node, Node)>, otherwise: Node) -> Node {
     Node::new(kind, move |frame| {
         for (condition, result) in &branches {
             if condition.value(frame)?.is_true() {
-                return Ok(kind.admit(result.value(frame)?));
+                return Ok(kind.coerce(result.value(frame)?));
             }
         }
-        Ok(kind.admit(otherwise.value(frame)?))
+        Ok(kind.coerce(otherwise.value(frame)?))
     })
 }
 
 pub fn comparison(op: &Op, left: Node, right: Node) -> Node {
-    let (operands, op) = (comparable([left, right]), op.clone());
+    let operands = comparable([left, right]);
+    let op = op.clone();
     Node::new(Kind::Number, move |frame| {
         Ok(compare_rows(&op, &[operands[0].value(frame)?], &[operands[1].value(frame)?]).into())
     })
 }
 
-/// `AND` and `OR` look no further once the result is known.
+/// Binds `AND`, `OR` or `XOR`. The first two look no further once the result is known.
 pub fn logic(op: &Op, left: Node, right: Node) -> Node {
-    let (operands, op) = ([left.numeric(), right.numeric()], op.clone());
+    let operands = [left.numeric(), right.numeric()];
+    let op = op.clone();
     Node::new(Kind::Number, move |frame| {
         let truth =
             |at: usize| operands[at].value(frame).map(|it| (!it.is_null()).then(|| it.is_true()));
-        let (left, deciding) = (truth(0)?, Some(op == Op::Or));
+        let left = truth(0)?;
+        let deciding = Some(op == Op::Or);
         if op != Op::Xor && left == deciding {
             return Ok(left.into());
         }
@@ -351,7 +364,7 @@ pub fn logic(op: &Op, left: Node, right: Node) -> Node {
     })
 }
 
-/// Beside a number, text is compared as a number.
+/// The operands of a comparison. Beside a number, text is compared as a number.
 fn comparable<const N: usize>(operands: [Node; N]) -> [Node; N] {
     if operands.iter().any(|it| it.kind == Kind::Number) {
         operands.map(Node::numeric)
@@ -400,9 +413,10 @@ fn cast(node: Node, to: Type) -> Result<Node> {
     Ok(Node::new(to.kind(), move |frame| to.cast(&node.value(frame)?, frame.database)))
 }
 
-/// The parser gives `BINARY` all that follows, and MySQL only the first operand.
+/// Moves a `BINARY` onto the first operand of `inner`. The parser gives it all that follows, and MySQL only that.
 fn with_first_operand_cast(cast: &Expr, inner: &Expr) -> Option<Expr> {
-    let (mut whole, mut cast) = (inner.clone(), cast.clone());
+    let mut whole = inner.clone();
+    let mut cast = cast.clone();
     let (Expr::BinaryOp { left: first, .. }
     | Expr::Like { expr: first, .. }
     | Expr::RLike { expr: first, .. }
@@ -420,11 +434,12 @@ fn with_first_operand_cast(cast: &Expr, inner: &Expr) -> Option<Expr> {
 fn literal(value: &ast::Value) -> Result<Value> {
     Ok(match value {
         ast::Value::Number(text, _) if text.contains(['e', 'E']) => {
-            Value::from(text.as_str()).float().into()
+            Value::from(text.as_str()).to_double().into()
         }
-        ast::Value::Number(text, _) => text
-            .parse()
-            .map_or_else(|_| Value::decimal(Value::from(text.as_str()).exact()), Value::Integer),
+        ast::Value::Number(text, _) => text.parse().map_or_else(
+            |_| Value::decimal(Value::from(text.as_str()).to_decimal()),
+            Value::Integer,
+        ),
         ast::Value::SingleQuotedString(text)
         | ast::Value::DoubleQuotedString(text)
         | ast::Value::NationalStringLiteral(text) => text.as_str().into(),

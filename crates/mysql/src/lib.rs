@@ -35,10 +35,11 @@ use sqlparser::ast::{DataType, Expr, ObjectName, Query, Set, SetExpr, Statement}
 pub use value::{Row, Value};
 
 /// What `DATABASE()` gives.
-const NAME: &str = "task";
+const DATABASE_NAME: &str = "task";
 
 type Result<T> = std::result::Result<T, Failure>;
 
+/// Why a statement was not run.
 pub enum Failure {
     /// MySQL refuses it too.
     Refused(String),
@@ -46,6 +47,7 @@ pub enum Failure {
     Unsupported(String),
 }
 
+/// One task's tables, views and session variables.
 #[derive(Default)]
 pub struct Database {
     tables: BTreeMap<String, Table>,
@@ -53,7 +55,7 @@ pub struct Database {
     variables: RefCell<HashMap<String, Value>>,
     /// Whether the statement changes data, so that what would be a warning is an error.
     is_strict: std::cell::Cell<bool>,
-    /// What the latest call ran otherwise than MySQL does, though it gave no error.
+    /// Names what the latest call did differently from MySQL, if it did so without an error.
     pub approximated: Option<String>,
 }
 
@@ -64,13 +66,14 @@ struct Table {
     is_temporary: bool,
 }
 
+/// A column as its table defines it. A query's columns are [`scope::Column`]s.
 #[derive(Clone)]
 struct Field {
     name: String,
     data_type: DataType,
     default: Option<Expr>,
-    is_required: bool,
-    is_counter: bool,
+    is_not_null: bool,
+    is_auto_increment: bool,
 }
 
 impl Database {
@@ -94,13 +97,17 @@ impl Database {
 
     /// Runs one call's statements until one fails, and gives the result of the first, as upstream's client does.
     pub fn call(&mut self, text: &str) -> Result<Vec<Row>> {
-        let (statements, mut committed, mut first) =
-            (parsing::statements(text)?, self.tables.clone(), None);
-        let (num_statements, mut outcome) = (statements.len(), Ok(()));
+        let statements = parsing::statements(text)?;
+        let num_statements = statements.len();
+        let mut committed = self.tables.clone();
+        let mut first_result = None;
+        let mut outcome = Ok(());
         for (at, statement) in statements.into_iter().enumerate() {
             let before = self.tables.clone();
             match statement.and_then(|it| self.run(&it, &mut committed)) {
-                Ok(rows) => drop(first.get_or_insert(rows)),
+                Ok(rows) => {
+                    first_result.get_or_insert(rows);
+                }
                 Err(failure) => {
                     self.tables = before;
                     match failure {
@@ -113,14 +120,16 @@ impl Database {
                 }
             }
         }
-        // After such a call the client connects anew.
+        // After a call of several statements, the client connects anew.
         if num_statements > 1 {
             self.variables.get_mut().clear();
             self.tables.retain(|_, table| !table.is_temporary);
         }
-        outcome.and(first.map_or_else(|| refuse("Query was empty"), Ok))
+        outcome?;
+        first_result.map_or_else(|| refuse("Query was empty"), Ok)
     }
 
+    /// Runs one statement. `committed` holds the tables that a `ROLLBACK` goes back to.
     fn run(
         &mut self,
         statement: &Statement,
@@ -147,18 +156,22 @@ impl Database {
             Statement::StartTransaction { .. } | Statement::Commit { .. } => {
                 committed.clone_from(&self.tables)
             }
-            Statement::Use(name) if !name.to_string().contains(NAME) => {
+            Statement::Use(name) if !name.to_string().contains(DATABASE_NAME) => {
                 return refuse("Unknown database");
             }
             Statement::Use(_) | Statement::LockTables { .. } | Statement::UnlockTables => {}
             other => match catalogue::show(other, &context)? {
                 Some(rows) => return Ok(rows),
-                None => self.define(other).map(|()| committed.clone_from(&self.tables))?,
+                None => {
+                    self.define(other)?;
+                    committed.clone_from(&self.tables);
+                }
             },
         }
         Ok(Vec::new())
     }
 
+    /// Runs a query, and gives its rows, or puts its one row in the variables after `INTO`.
     fn select_into(&self, query: &Query) -> Result<Vec<Row>> {
         let rows = Context::new(self).rows_of(query)?.1;
         let Some(into) = query.body.as_select().and_then(|it| it.into.as_ref()) else {
@@ -201,7 +214,7 @@ impl Database {
         Ok(())
     }
 
-    /// MySQL matches a table's name with its case.
+    /// The table of this name, which MySQL matches with its case.
     fn table(&self, name: &str) -> Result<&Table> {
         self.tables.get(name).ok_or_else(|| no_table(name))
     }
@@ -210,11 +223,12 @@ impl Database {
         self.tables.get_mut(name).ok_or_else(|| no_table(name))
     }
 
+    /// The frame around a whole statement, which has no row.
     fn frame(&self) -> Frame<'_> {
         Frame { row: &[], outer: None, database: self }
     }
 
-    /// What a query only warns of is an error in a statement that changes data.
+    /// Stands for one of MySQL's warnings: a query ignores it, and a statement that changes data fails.
     fn warn(&self, message: impl FnOnce() -> String) -> Result<()> {
         if self.is_strict.get() { refuse(message()) } else { Ok(()) }
     }
@@ -226,8 +240,8 @@ impl Field {
             name: name.to_owned(),
             data_type,
             default: None,
-            is_required: false,
-            is_counter: false,
+            is_not_null: false,
+            is_auto_increment: false,
         }
     }
 }
@@ -242,18 +256,18 @@ impl Table {
 fn table_name(name: &ObjectName) -> Result<String> {
     match parsing::parts(name)?.as_slice() {
         [table] => Ok(table.clone()),
-        [database, table] if database == NAME => Ok(table.clone()),
+        [database, table] if database == DATABASE_NAME => Ok(table.clone()),
         _ => refuse(format!("Unknown database in '{name}'")),
     }
 }
 
-/// For columns and their aliases, which are matched whatever their case.
+/// Whether two names of columns or their aliases match, which they do whatever their case.
 fn is_same_name(left: &str, right: &str) -> bool {
     left.chars().flat_map(char::to_lowercase).eq(right.chars().flat_map(char::to_lowercase))
 }
 
 fn no_table(name: &str) -> Failure {
-    Failure::Refused(format!("Table '{NAME}.{name}' doesn't exist"))
+    Failure::Refused(format!("Table '{DATABASE_NAME}.{name}' doesn't exist"))
 }
 
 fn refuse<T>(message: impl Into<String>) -> Result<T> {

@@ -8,7 +8,7 @@ use sqlparser::tokenizer::{Token, Tokenizer};
 
 use super::{Failure, Result, bad_syntax, refuse, unsupported};
 
-/// It bounds how deep an expression can be.
+/// The longest call that is parsed, which also bounds how deep an expression can be.
 const MAX_BYTES: usize = 20_000;
 /// Those of MySQL's reserved words that the parser would take for a name.
 const RESERVED: &str = "add all alter analyze and as asc before between bigint binary blob both by call cascade case \
@@ -21,7 +21,8 @@ const RESERVED: &str = "add all alter analyze and as asc before between bigint b
     require restrict return right rlike row rows schema select separator set show signal spatial sql starting stored \
     system table then to trigger union unique unlock unsigned update usage use using values virtual when where while \
     window with write xor";
-/// Statements that MySQL has and we do not. Any other that cannot be parsed is wrong there too.
+/// The first words of statements of which MySQL has forms that we do not. Any other that cannot be parsed is wrong
+/// there too.
 const OTHER_STATEMENTS: &str = "show alter create drop call do handler prepare execute deallocate analyze check \
     checksum optimize repair flush grant revoke load table set";
 
@@ -49,7 +50,7 @@ pub fn parts(object: &ObjectName) -> Result<Vec<String>> {
     dotted(object.0.iter().filter_map(|it| it.as_ident()))
 }
 
-/// After a dot, no word is reserved.
+/// The texts of a dotted name's parts. After a dot, no word is reserved.
 pub fn dotted<'a>(parts: impl IntoIterator<Item = &'a Ident>) -> Result<Vec<String>> {
     let part = |(at, part): (usize, &Ident)| {
         if at > 0 && part.quote_style.is_none() { Ok(part.value.clone()) } else { name(part) }
@@ -61,8 +62,8 @@ fn parse(tokens: &[Token]) -> Result<Statement> {
     let mut parser = Parser::new(&MySqlDialect {}).with_tokens(respelt(tokens)?);
     match parser.parse_statement() {
         Ok(statement) if parser.peek_token().token == Token::EOF => Ok(statement),
-        _ if OTHER_STATEMENTS.split_whitespace().any(|word| is(tokens.first(), word))
-            && !is(tokens.get(1), "columns") =>
+        _ if OTHER_STATEMENTS.split_whitespace().any(|word| is_keyword(tokens.first(), word))
+            && !is_keyword(tokens.get(1), "columns") =>
         {
             Err(Failure::Unsupported(format!(
                 "This form of {}",
@@ -85,42 +86,50 @@ fn parse(tokens: &[Token]) -> Result<Statement> {
     }
 }
 
+/// Refuses the tokens that only other dialects have, and puts MySQL's own in a form that the parser knows.
 fn respelt(tokens: &[Token]) -> Result<Vec<Token>> {
-    let (mut respelt, mut depth, mut lists_tables) = (Vec::new(), 0_isize, false);
+    let mut respelt = Vec::new();
+    let mut depth = 0_isize;
+    let mut is_in_update_tables = false;
     for (at, token) in tokens.iter().enumerate() {
-        let (before, next, word) =
-            (tokens[..at].last(), tokens.get(at + 1), |word| is(Some(token), word));
+        let before = tokens[..at].last();
+        let next = tokens.get(at + 1);
+        let is_word = |keyword| is_keyword(Some(token), keyword);
         depth += isize::from(*token == Token::LParen) - isize::from(*token == Token::RParen);
-        if depth == 0 && (word("update") || word("set")) {
-            lists_tables = word("update") && !is(before, "key") && !is(before, "for");
+        if depth == 0 && (is_word("update") || is_word("set")) {
+            is_in_update_tables =
+                is_word("update") && !is_keyword(before, "key") && !is_keyword(before, "for");
         }
         match token {
             Token::DoubleColon | Token::DoubleEq | Token::LBracket | Token::Placeholder(_) => {
                 return bad_syntax(token);
             }
-            _ if word("returning")
-                || (word("nulls") && (is(next, "first") || is(next, "last"))) =>
+            _ if is_word("returning")
+                || (is_word("nulls")
+                    && (is_keyword(next, "first") || is_keyword(next, "last"))) =>
             {
                 return bad_syntax(token);
             }
-            Token::Comma if lists_tables && depth == 0 => {
+            Token::Comma if is_in_update_tables && depth == 0 => {
                 respelt.extend(["CROSS", "JOIN"].map(Token::make_keyword))
             }
             Token::StringConcat => respelt.push(Token::make_keyword("OR")),
             Token::ExclamationMark => respelt.push(Token::make_keyword("NOT")),
-            Token::Assignment if depth == 0 && is(tokens.first(), "set") => respelt.push(Token::Eq),
-            _ if word("mod") && next != Some(&Token::LParen) => respelt.push(Token::Mod),
+            Token::Assignment if depth == 0 && is_keyword(tokens.first(), "set") => {
+                respelt.push(Token::Eq)
+            }
+            _ if is_word("mod") && next != Some(&Token::LParen) => respelt.push(Token::Mod),
             // Both `CHAR(… USING x)` and `CONVERT(… USING x)` give text.
-            _ if word("using") && tokens.get(at + 2) == Some(&Token::RParen) => {
+            _ if is_word("using") && tokens.get(at + 2) == Some(&Token::RParen) => {
                 respelt.extend([Token::Comma, Token::make_keyword("NCHAR")])
             }
-            _ if is(before, "using") && next == Some(&Token::RParen) => {}
+            _ if is_keyword(before, "using") && next == Some(&Token::RParen) => {}
             _ => respelt.push(token.clone()),
         }
     }
     Ok(respelt)
 }
 
-fn is(token: Option<&Token>, keyword: &str) -> bool {
+fn is_keyword(token: Option<&Token>, keyword: &str) -> bool {
     matches!(token, Some(Token::Word(word)) if word.quote_style.is_none() && word.value.eq_ignore_ascii_case(keyword))
 }

@@ -29,8 +29,9 @@ pub struct Plan {
 #[derive(Default)]
 pub struct Order(pub Vec<(Node, bool)>);
 
+/// A key that sorts in the direction of its `ORDER BY`.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Directed {
+pub enum DirectedKey {
     Ascending(Key),
     Descending(Reverse<Key>),
 }
@@ -56,20 +57,20 @@ impl Order {
             .map(Order)
     }
 
-    pub fn key(&self, frame: &Frame<'_>) -> Result<Vec<Directed>> {
+    pub fn key(&self, frame: &Frame<'_>) -> Result<Vec<DirectedKey>> {
         let key = |(node, descends): &(Node, bool)| {
             node.value(frame).map(|it| {
                 if *descends {
-                    Directed::Descending(Reverse(it.key()))
+                    DirectedKey::Descending(Reverse(it.key()))
                 } else {
-                    Directed::Ascending(it.key())
+                    DirectedKey::Ascending(it.key())
                 }
             })
         };
         self.0.iter().map(key).collect()
     }
 
-    /// Rows that tie keep their order.
+    /// The rows in this order. Those that tie keep their own.
     pub fn sorted<T: AsRef<[Value]>>(
         &self,
         rows: impl IntoIterator<Item = T>,
@@ -90,49 +91,58 @@ impl Context<'_> {
         plan.rows(&self.database.frame()).map(|rows| (plan.columns, rows))
     }
 
-    /// Runs each named query at once, so none can read the query around it.
+    /// This context with the results of a `WITH`. Each is run at once, so none can read the query around it.
     pub fn with(&self, with: Option<&With>) -> Result<Self> {
-        let mut context = Context { changing: Vec::new(), ..self.clone() };
+        let mut context = Context { changing_tables: Vec::new(), ..self.clone() };
         for cte in with.iter().flat_map(|it| &it.cte_tables) {
             let (columns, rows) = match &*cte.query.body {
                 SetExpr::SetOperation { left, op: SetOperator::Union, set_quantifier, right }
                     if with.is_some_and(|it| it.recursive) =>
                 {
-                    context.recur(cte, left, right, *set_quantifier == SetQuantifier::All)?
+                    context.run_recursive(
+                        cte,
+                        left,
+                        right,
+                        *set_quantifier == SetQuantifier::All,
+                    )?
                 }
                 _ => context.rows_of(&cte.query)?,
             };
-            context.named.push((
+            context.with_results.push((
                 parsing::name(&cte.alias.name)?,
                 renamed(columns, &cte.alias)?,
                 rows.into(),
             ));
         }
-        Ok(Context { changing: self.changing.clone(), ..context })
+        Ok(Context { changing_tables: self.changing_tables.clone(), ..context })
     }
 
-    fn recur(
+    fn run_recursive(
         &self,
         cte: &Cte,
         start: &SetExpr,
         step: &SetExpr,
         keeps_repeats: bool,
     ) -> Result<(Vec<Column>, Vec<Row>)> {
-        let (start, frame, name) =
-            (self.scope().body(self, start, &[])?, self.database.frame(), &cte.alias.name.value);
-        let (mut latest, columns, mut rows, mut seen) =
-            (start.rows(&frame)?, renamed(start.columns, &cte.alias)?, Vec::new(), HashSet::new());
+        let start = self.scope().body(self, start, &[])?;
+        let frame = self.database.frame();
+        let name = &cte.alias.name.value;
+        let mut latest = start.rows(&frame)?;
+        let columns = renamed(start.columns, &cte.alias)?;
+        let mut rows = Vec::new();
+        let mut seen = HashSet::new();
         for _ in 0..=MAX_RECURSIONS {
             latest.retain(|row| keeps_repeats || seen.insert(keys(row)));
             rows.extend_from_slice(&latest);
-            let (mut context, fed, is_over) =
-                (self.clone(), Rc::new(latest.clone()), latest.is_empty());
-            context.named.push((name.clone(), columns.clone(), fed.clone()));
+            let mut context = self.clone();
+            let step_input = Rc::new(latest.clone());
+            let is_over = latest.is_empty();
+            context.with_results.push((name.clone(), columns.clone(), step_input.clone()));
             let step = context.scope().body(&context, step, &[])?;
             check_same_width(columns.len(), step.columns.len())?;
             latest = step.rows(&frame)?;
             // Only this function and the context hold the rows if the step does not read them.
-            let is_recursive = Rc::strong_count(&fed) > 2;
+            let is_recursive = Rc::strong_count(&step_input) > 2;
             if !is_recursive {
                 rows.extend(latest.drain(..).filter(|row| keeps_repeats || seen.insert(keys(row))));
             }
@@ -163,7 +173,8 @@ impl Scope<'_> {
             Some(LimitClause::OffsetCommaLimit { offset, limit }) => (Some(limit), Some(offset)),
             Some(other) => return bad_syntax(other),
         };
-        let (limit, offset) = (count(limit)?.unwrap_or(usize::MAX), count(offset)?.unwrap_or(0));
+        let limit = row_count(limit)?.unwrap_or(usize::MAX);
+        let offset = row_count(offset)?.unwrap_or(0);
         let plan = self.body(&context.with(query.with.as_ref())?, &query.body, order)?;
         Ok(Plan::new(plan.columns.clone(), move |frame| {
             Ok(plan.rows(frame)?.into_iter().skip(offset).take(limit).collect())
@@ -233,25 +244,25 @@ pub fn renamed(columns: Vec<Column>, alias: &TableAlias) -> Result<Vec<Column>> 
     if !alias.columns.is_empty() {
         check_same_width(alias.columns.len(), columns.len())?;
     }
-    let (table, mut names) = (parsing::name(&alias.name)?, HashSet::new());
-    let column = |(at, column): (usize, &Column)| match alias
-        .columns
-        .get(at)
-        .map_or(&column.name, |it| &it.name.value)
-    {
-        name if names.insert(name.to_lowercase()) => {
-            Ok(Column { is_derived: true, ..Column::new(&table, name, column.kind) })
+    let table = parsing::name(&alias.name)?;
+    let mut names = HashSet::new();
+    let mut derived = Vec::new();
+    for (at, column) in columns.iter().enumerate() {
+        let name = alias.columns.get(at).map_or(&column.name, |it| &it.name.value);
+        if !names.insert(name.to_lowercase()) {
+            return refuse(format!("Duplicate column name '{name}'"));
         }
-        name => refuse(format!("Duplicate column name '{name}'")),
-    };
-    columns.iter().enumerate().map(column).collect()
+        derived.push(Column { is_derived: true, ..Column::new(&table, name, column.kind) });
+    }
+    Ok(derived)
 }
 
-/// A `LIMIT`, which must be digits.
-pub fn count(expr: Option<&Expr>) -> Result<Option<usize>> {
+/// The number in a `LIMIT`, an `OFFSET` or a window's frame, which must be digits.
+pub fn row_count(expr: Option<&Expr>) -> Result<Option<usize>> {
     expr.map(|it| it.to_string().parse().or_else(|_| bad_syntax(it))).transpose()
 }
 
+/// Binds a `UNION`, `INTERSECT` or `EXCEPT`.
 fn combined(left: Plan, right: Plan, op: SetOperator, keeps_repeats: bool) -> Result<Plan> {
     check_same_width(left.columns.len(), right.columns.len())?;
     let column = |(left, right): (&Column, &Column)| {
@@ -259,17 +270,19 @@ fn combined(left: Plan, right: Plan, op: SetOperator, keeps_repeats: bool) -> Re
     };
     let columns: Vec<_> = left.columns.iter().zip(&right.columns).map(column).collect();
     Ok(Plan::new(columns.clone(), move |frame| {
-        let admitted = |row: Row| {
+        let coerced = |row: Row| {
             row.into_iter()
                 .zip(&columns)
-                .map(|(value, column)| column.kind.admit(value))
+                .map(|(value, column)| column.kind.coerce(value))
                 .collect::<Row>()
         };
         let [mut rows, others] = [left.rows(frame)?, right.rows(frame)?]
-            .map(|rows| rows.into_iter().map(admitted).collect::<Vec<_>>());
-        let (mut unmatched, mut seen): (Vec<_>, _) =
-            (others.iter().map(|row| keys(row)).collect(), HashSet::new());
-        rows.extend(others.into_iter().filter(|_| op == SetOperator::Union));
+            .map(|rows| rows.into_iter().map(coerced).collect::<Vec<_>>());
+        let mut unmatched: Vec<_> = others.iter().map(|row| keys(row)).collect();
+        if op == SetOperator::Union {
+            rows.extend(others);
+        }
+        let mut seen = HashSet::new();
         rows.retain(|row| keeps_repeats || seen.insert(keys(row)));
         if op != SetOperator::Union {
             let mut is_matched = |key| {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use sqlparser::ast::{Expr, Select, SelectItem};
 
 use super::aggregates::Aggregate;
-use super::value::{Kind, numeric_start};
+use super::value::{Kind, numeric_prefix};
 use super::windows::Window;
 use super::{Database, Result, Row, Value, is_same_name, refuse};
 
@@ -15,9 +15,9 @@ use super::{Database, Result, Row, Value, is_same_name, refuse};
 pub struct Context<'a> {
     pub database: &'a Database,
     /// The results of `WITH`, the innermost last.
-    pub named: Vec<(String, Vec<Column>, Rc<Vec<Row>>)>,
+    pub with_results: Vec<(String, Vec<Column>, Rc<Vec<Row>>)>,
     /// The tables that are being changed, which a subquery may read only through a derived table.
-    pub changing: Vec<String>,
+    pub changing_tables: Vec<String>,
 }
 
 /// One level of a query. Each has one [`Frame`] when it runs.
@@ -27,14 +27,15 @@ pub struct Scope<'a> {
     pub columns: Vec<Column>,
     pub select: Option<&'a Select>,
     pub clause: Cell<Clause>,
-    /// What is computed for each row or group, and kept after its columns.
+    /// The values that follow the columns in each row.
     pub slots: RefCell<Vec<Slot>>,
     /// The columns that were read outside any aggregate and are not grouped by.
-    pub loose: RefCell<Vec<usize>>,
-    /// How often it or an outer scope was read from within. A subquery that adds none need run only once.
+    pub ungrouped_columns: RefCell<Vec<usize>>,
+    /// How often a name was looked up here. A subquery that adds to it is correlated, and any other need run only once.
     pub num_reads: Cell<usize>,
 }
 
+/// Which part of a query is being bound. That decides what its names may refer to.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Clause {
     Where,
@@ -45,16 +46,18 @@ pub enum Clause {
     Order,
 }
 
+/// A column that a query reads or gives.
 #[derive(Clone)]
 pub struct Column {
     pub table: String,
     pub name: String,
     pub kind: Kind,
-    /// It is left out of `*`, and found only with its table's name.
+    /// Whether it is left out of `*`, and found only with its table's name.
     pub is_hidden: bool,
     pub is_derived: bool,
 }
 
+/// A value that is computed for each row or group, and kept after its columns.
 pub enum Slot {
     /// A key of `GROUP BY`.
     Key(Expr, Node),
@@ -64,6 +67,7 @@ pub enum Slot {
     Window(Window),
 }
 
+/// The current row of one level of a query, and of the levels around it.
 pub struct Frame<'a> {
     pub row: &'a [Value],
     pub outer: Option<&'a Frame<'a>>,
@@ -83,20 +87,19 @@ type Evaluate = dyn Fn(&Frame<'_>) -> Result<Value>;
 
 impl<'a> Context<'a> {
     pub fn new(database: &'a Database) -> Self {
-        Context { database, named: Vec::new(), changing: Vec::new() }
+        Context { database, with_results: Vec::new(), changing_tables: Vec::new() }
     }
 
     pub fn scope(&'a self) -> Scope<'a> {
-        let (slots, loose, num_reads) = Default::default();
         Scope {
             context: self,
             outer: None,
             columns: Vec::new(),
             select: None,
             clause: Clause::Where.into(),
-            slots,
-            loose,
-            num_reads,
+            slots: RefCell::default(),
+            ungrouped_columns: RefCell::default(),
+            num_reads: Cell::default(),
         }
     }
 
@@ -127,10 +130,10 @@ impl<'a> Scope<'a> {
         Node::at(self.columns.len() + self.slots.borrow().len() - 1, kind)
     }
 
-    /// The slot of the key of `GROUP BY` that is so.
-    pub fn key(&self, is_it: impl Fn(&Expr, &Node) -> bool) -> Option<(usize, Node)> {
+    /// The slot of the first key of `GROUP BY` that `matches`, and what reads it. There is none before grouping.
+    pub fn group_key(&self, matches: impl Fn(&Expr, &Node) -> bool) -> Option<(usize, Node)> {
         self.slots.borrow().iter().enumerate().find_map(|(at, slot)| match slot {
-            Slot::Key(expr, node) if self.is_after_grouping() && is_it(expr, node) => {
+            Slot::Key(expr, node) if self.is_after_grouping() && matches(expr, node) => {
                 Some((at, Node::at(self.columns.len() + at, node.kind)))
             }
             _ => None,
@@ -148,11 +151,15 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// Binds the column at this position, as a key of `GROUP BY` if it is one.
     pub fn column(&self, at: usize) -> Node {
-        self.key(|_, key| key.column == Some(at)).map(|it| it.1).unwrap_or_else(|| {
-            self.loose.borrow_mut().extend(self.is_after_grouping().then_some(at));
-            Node { column: Some(at), ..Node::at(at, self.columns[at].kind) }
-        })
+        if let Some((_, key)) = self.group_key(|_, key| key.column == Some(at)) {
+            return key;
+        }
+        if self.is_after_grouping() {
+            self.ungrouped_columns.borrow_mut().push(at);
+        }
+        Node { column: Some(at), ..Node::at(at, self.columns[at].kind) }
     }
 
     /// The item of the select list that has this alias.
@@ -165,19 +172,24 @@ impl<'a> Scope<'a> {
         })
     }
 
+    /// Binds a name: to a column here, an alias in the select list, or a column of an outer query.
     pub fn resolve(&self, table: Option<&str>, name: &str) -> Result<Node> {
         self.num_reads.set(self.num_reads.get() + 1);
-        let alias = self.aliased(name).filter(|_| {
-            table.is_none() && matches!(self.clause.get(), Clause::Having | Clause::Order)
-        });
-        let column =
-            self.find(table, name).or_else(|failure| alias.map(|_| None).ok_or(failure))?;
-        let is_key = |at| self.key(|_, key| key.column == Some(at)).is_some();
+        let sees_aliases =
+            table.is_none() && matches!(self.clause.get(), Clause::Having | Clause::Order);
+        let alias = if sees_aliases { self.aliased(name) } else { None };
+        let column = match self.find(table, name) {
+            Ok(column) => column,
+            // An alias settles a name that several columns have.
+            Err(_) if alias.is_some() => None,
+            Err(failure) => return Err(failure),
+        };
+        let is_key = |at| self.group_key(|_, key| key.column == Some(at)).is_some();
         // `HAVING` sees only what is selected or grouped by.
         let is_seen = |at: &usize| {
             self.clause.get() != Clause::Having
                 || is_key(*at)
-                || (alias.is_none() && self.loose.borrow().contains(at))
+                || (alias.is_none() && self.ungrouped_columns.borrow().contains(at))
         };
         match (column.filter(is_seen), alias, self.outer) {
             (Some(at), ..) => Ok(self.column(at)),
@@ -215,7 +227,7 @@ impl<'a> Frame<'a> {
         nodes.iter().map(|it| it.value(self)).collect()
     }
 
-    /// With no condition, every row passes.
+    /// Whether the condition is true of this row. With no condition, every row passes.
     pub fn passes(&self, condition: Option<&Node>) -> Result<bool> {
         condition.map_or(Ok(true), |it| Ok(it.value(self)?.is_true()))
     }
@@ -230,6 +242,7 @@ impl Node {
         Node::new(value.kind(), move |_| Ok(value.clone()))
     }
 
+    /// Reads this position of the current row.
     pub fn at(at: usize, kind: Kind) -> Self {
         Node::new(kind, move |frame| Ok(frame.row.get(at).cloned().into()))
     }
@@ -242,7 +255,8 @@ impl Node {
         Node::new(kind, move |frame| self.value(frame).map(&convert))
     }
 
-    /// Text becomes a double. MySQL warns if there is more to it, but not for a `TEXT` column as it stands.
+    /// The expression as a number: text becomes a double. MySQL warns if there is more to the text, but not for a
+    /// `TEXT` column as it stands.
     pub fn numeric(self) -> Self {
         if self.kind != Kind::Text {
             return self;
@@ -250,12 +264,12 @@ impl Node {
         Node::new(Kind::Number, move |frame| match self.value(frame)? {
             Value::Null => Ok(Value::Null),
             value => {
-                if self.column.is_none() && numeric_start(&value.text()).1 {
+                if self.column.is_none() && numeric_prefix(&value.text()).1 {
                     frame
                         .database
                         .warn(|| format!("Truncated incorrect DOUBLE value: '{}'", value.text()))?;
                 }
-                Ok(value.float().into())
+                Ok(value.to_double().into())
             }
         })
     }

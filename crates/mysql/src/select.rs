@@ -37,27 +37,33 @@ impl Scope<'_> {
         let filter = select.selection.as_ref().map(|it| scope.bind(it)).transpose()?;
         for key in group_by {
             let is_column = matches!(key, Expr::Identifier(name) if scope.find(None, &name.value).is_ok_and(|it| it.is_some()));
-            let key = output_at(key, &columns)?.filter(|_| !is_column).map_or(key, |at| &items[at]);
+            let key = match output_at(key, &columns)? {
+                Some(at) if !is_column => &items[at],
+                _ => key,
+            };
             scope.add_slot(Slot::Key(key.clone(), scope.bind(key)?), Kind::Null);
         }
         let outputs: Vec<_> =
             items.iter().map(|it| scope.bind_in(Clause::Select, it)).collect::<Result<_>>()?;
-        columns.iter_mut().zip(&outputs).for_each(|(column, node)| column.kind = node.kind);
+        for (column, node) in columns.iter_mut().zip(&outputs) {
+            column.kind = node.kind;
+        }
         let having =
             select.having.as_ref().map(|it| scope.bind_in(Clause::Having, it)).transpose()?;
 
         let is_distinct = select.distinct == Some(Distinct::Distinct);
-        let (selected, num_loose) = (
-            outputs.iter().filter_map(|it| it.column).collect::<Vec<_>>(),
-            scope.loose.borrow().len(),
-        );
+        let selected = outputs.iter().filter_map(|it| it.column).collect::<Vec<_>>();
+        let num_ungrouped = scope.ungrouped_columns.borrow().len();
         let order = Order::new(order, |key| {
             match output_at(key, &columns)?.or_else(|| items.iter().position(|it| it == key)) {
                 Some(at) => Ok(outputs[at].clone()),
                 None => scope.bind_in(Clause::Order, key),
             }
         })?;
-        if is_distinct && scope.loose.borrow()[num_loose..].iter().any(|at| !selected.contains(at))
+        if is_distinct
+            && scope.ungrouped_columns.borrow()[num_ungrouped..]
+                .iter()
+                .any(|at| !selected.contains(at))
         {
             return refuse(
                 "An expression of ORDER BY clause is not in SELECT list; this is incompatible with DISTINCT",
@@ -67,13 +73,14 @@ impl Scope<'_> {
             || scope.slots.borrow().iter().any(|it| matches!(it, Slot::Aggregate(_)));
         if group_by.is_empty() {
             // With one row at most, MySQL drops the order unread.
-            scope.loose.borrow_mut().truncate(num_loose);
+            scope.ungrouped_columns.borrow_mut().truncate(num_ungrouped);
         }
         if is_grouped {
             scope.check_grouping(select.selection.as_ref())?;
         }
 
-        let (width, slots) = (scope.columns.len(), scope.slots.take());
+        let width = scope.columns.len();
+        let slots = scope.slots.take();
         Ok(Plan::new(columns, move |frame| {
             let mut rows = source.rows(frame, filter.as_ref())?;
             if is_grouped {
@@ -82,17 +89,22 @@ impl Scope<'_> {
             let mut kept = Vec::new();
             for mut row in rows {
                 row.resize(width + slots.len(), Value::Null);
-                kept.extend(frame.inner(&row).passes(having.as_ref())?.then_some(row));
+                if frame.inner(&row).passes(having.as_ref())? {
+                    kept.push(row);
+                }
             }
             for (at, slot) in slots.iter().enumerate() {
                 if let Slot::Window(window) = slot {
                     kept = window.filled(kept, width + at, frame)?;
                 }
             }
-            let (mut results, mut seen) = (Vec::new(), HashSet::new());
+            let mut results = Vec::new();
+            let mut seen = HashSet::new();
             for row in order.sorted(kept, frame)? {
                 let result = frame.inner(&row).values(&outputs)?;
-                results.extend((!is_distinct || seen.insert(keys(&result))).then_some(result));
+                if !is_distinct || seen.insert(keys(&result)) {
+                    results.push(result);
+                }
             }
             Ok(results)
         }))
@@ -116,7 +128,8 @@ impl Scope<'_> {
                 SelectItem::UnnamedExpr(expr) => (expr, expr.to_string()),
                 SelectItem::Wildcard(_) if !items.is_empty() => return bad_syntax("*"),
                 SelectItem::Wildcard(_) | SelectItem::QualifiedWildcard(..) => {
-                    let (text, before) = (item.to_string(), items.len());
+                    let text = item.to_string();
+                    let before = items.len();
                     let table = text.strip_suffix(".*").map(|it| it.trim_matches('`'));
                     for column in self.columns.iter().filter(|it| {
                         table
@@ -145,10 +158,11 @@ impl Scope<'_> {
         Ok(items)
     }
 
-    /// `ONLY_FULL_GROUP_BY`. A column is settled too if `WHERE` sets it equal to a constant. One of a derived table may
-    /// depend on that table's own groups, which is not followed up.
+    /// Enforces `ONLY_FULL_GROUP_BY`. A column need not be grouped by if `WHERE` sets it equal to a constant. One of a
+    /// derived table may depend on that table's own groups, which is not followed up.
     fn check_grouping(&self, filter: Option<&Expr>) -> Result<()> {
-        let (mut conditions, mut settled) = (Vec::from_iter(filter), Vec::new());
+        let mut conditions = Vec::from_iter(filter);
+        let mut constant_columns = Vec::new();
         while let Some(condition) = conditions.pop() {
             match condition {
                 Expr::Nested(inner) => conditions.push(inner),
@@ -156,7 +170,11 @@ impl Scope<'_> {
                 Expr::BinaryOp { left, op: Op::Eq, right } => {
                     for (column, other) in [(left, right), (right, left)] {
                         let is_constant = matches!(**other, Expr::Value(_) | Expr::Subquery(_));
-                        settled.extend(self.bind(column)?.column.filter(|_| is_constant));
+                        if let Some(at) = self.bind(column)?.column
+                            && is_constant
+                        {
+                            constant_columns.push(at);
+                        }
                     }
                 }
                 _ => {}
@@ -166,10 +184,10 @@ impl Scope<'_> {
             column.is_derived && self.columns.iter().any(|it| it.table != column.table)
         };
         match self
-            .loose
+            .ungrouped_columns
             .borrow()
             .iter()
-            .find(|at| !settled.contains(at) && !is_joined(&self.columns[**at]))
+            .find(|at| !constant_columns.contains(at) && !is_joined(&self.columns[**at]))
         {
             Some(at) => refuse(format!(
                 "An expression contains nonaggregated column '{}' which is not in GROUP BY clause; this is incompatible with sql_mode=only_full_group_by",
@@ -199,16 +217,12 @@ fn groups(
     }
     for row in rows {
         let key = keys(&frame.inner(row).values(&nodes)?);
-        for length in if has_rollup { 0 } else { key.len() }..=key.len() {
-            groups
-                .entry(
-                    key.iter()
-                        .enumerate()
-                        .map(|(at, it)| (at >= length, (at < length).then(|| it.clone())))
-                        .collect(),
-                )
-                .or_default()
-                .push(row);
+        let shortest = if has_rollup { 0 } else { key.len() };
+        for length in shortest..=key.len() {
+            let rolled_up = key.iter().enumerate().map(|(at, part)| {
+                if at < length { (false, Some(part.clone())) } else { (true, None) }
+            });
+            groups.entry(rolled_up.collect()).or_default().push(row);
         }
     }
     // MySQL makes these groups by sorting, and others in the order in which it meets them.

@@ -19,11 +19,20 @@ use super::{
 /// Hands over one row at a time, so that a join's rows need not all be kept before `WHERE` has seen them.
 type Scan = dyn Fn(&Frame<'_>, &mut dyn FnMut(Row) -> Result<()>) -> Result<()>;
 
+/// A bound `FROM`, or a part of one.
 pub struct Source {
     pub columns: Vec<Column>,
-    /// Each stored table's alias and name, and where its columns start. Its row's number follows them.
-    pub stored: Vec<(String, String, usize)>,
+    pub stored: Vec<StoredTable>,
     scan: Box<Scan>,
+}
+
+/// One of the database's tables in a [`Source`], which a statement can therefore change.
+#[derive(Clone)]
+pub struct StoredTable {
+    pub alias: String,
+    pub name: String,
+    /// Where its columns start in the source's rows. A hidden one with the row's number follows them.
+    pub start: usize,
 }
 
 impl Source {
@@ -41,14 +50,17 @@ impl Source {
     pub fn rows(&self, frame: &Frame<'_>, filter: Option<&Node>) -> Result<Vec<Row>> {
         let mut rows = Vec::new();
         (self.scan)(frame, &mut |row| {
-            frame.inner(&row).passes(filter).map(|passes| rows.extend(passes.then_some(row)))
+            if frame.inner(&row).passes(filter)? {
+                rows.push(row);
+            }
+            Ok(())
         })?;
         Ok(rows)
     }
 }
 
 impl Scope<'_> {
-    /// With no table, there is one row.
+    /// Binds the tables of a `FROM`. With no table, there is one row.
     pub fn tables(&self, context: &Context<'_>, tables: &[TableWithJoins]) -> Result<Source> {
         let mut source = Source::of_rows(Vec::new(), vec![Row::new()].into());
         for table in tables {
@@ -90,12 +102,12 @@ impl Scope<'_> {
         {
             return refuse(format!("Not unique table/alias: '{}'", column.table));
         }
-        let (width, mut columns) =
-            (left.columns.len(), [&left.columns[..], &right.columns].concat());
-        let at = |columns: &[Column], name: &str| {
+        let width = left.columns.len();
+        let mut columns = [&left.columns[..], &right.columns].concat();
+        let find = |columns: &[Column], name: &str| {
             columns.iter().position(|it| !it.is_hidden && is_same_name(&it.name, name))
         };
-        let (mut condition, shared) = match constraint {
+        let (mut condition, shared_names) = match constraint {
             JoinConstraint::On(expr) => {
                 (Some(self.inner(context, columns.clone()).bind(expr)?), Vec::new())
             }
@@ -109,13 +121,14 @@ impl Scope<'_> {
                     .columns
                     .iter()
                     .map(|it| it.name.clone())
-                    .filter(|name| at(&left.columns, name).is_some())
+                    .filter(|name| find(&left.columns, name).is_some())
                     .collect(),
             ),
             _ => (None, Vec::new()),
         };
-        for name in shared {
-            let Some((first, second)) = at(&left.columns, &name).zip(at(&right.columns, &name))
+        for name in shared_names {
+            let (Some(first), Some(second)) =
+                (find(&left.columns, &name), find(&right.columns, &name))
             else {
                 return refuse(format!("Unknown column '{name}' in 'from clause'"));
             };
@@ -125,47 +138,49 @@ impl Scope<'_> {
                 Node::at(first, columns[first].kind),
                 Node::at(width + second, columns[width + second].kind),
             );
-            condition =
-                condition.into_iter().chain([test]).reduce(|all, test| logic(&Op::And, all, test));
+            condition = Some(match condition {
+                Some(earlier) => logic(&Op::And, earlier, test),
+                None => test,
+            });
         }
-        let stored = left
-            .stored
-            .iter()
-            .cloned()
-            .chain(
-                right
-                    .stored
-                    .iter()
-                    .map(|(alias, name, start)| (alias.clone(), name.clone(), width + start)),
-            )
-            .collect();
-        let scan = move |frame: &Frame<'_>, take: &mut dyn FnMut(Row) -> Result<()>| {
-            let mut others =
-                if is_lateral { Vec::new() } else { right.rows(&frame.inner(&[]), None)? };
-            let mut is_matched = vec![false; others.len()];
-            (left.scan)(frame, &mut |row| {
-                if is_lateral {
-                    others = right.rows(&frame.inner(&row), None)?;
-                    is_matched.resize(others.len(), false);
-                }
-                let mut has_match = false;
-                for (other, is_matched) in others.iter().zip(&mut is_matched) {
-                    let both = [&row[..], other].concat();
-                    if frame.inner(&both).passes(condition.as_ref())? {
-                        (has_match, *is_matched) = (true, true);
-                        take(both)?;
+        let mut stored = left.stored.clone();
+        for table in &right.stored {
+            stored.push(StoredTable { start: width + table.start, ..table.clone() });
+        }
+        let scan =
+            move |frame: &Frame<'_>, take: &mut dyn FnMut(Row) -> Result<()>| -> Result<()> {
+                let mut right_rows =
+                    if is_lateral { Vec::new() } else { right.rows(&frame.inner(&[]), None)? };
+                let mut is_matched = vec![false; right_rows.len()];
+                (left.scan)(frame, &mut |row| {
+                    if is_lateral {
+                        right_rows = right.rows(&frame.inner(&row), None)?;
+                        is_matched.resize(right_rows.len(), false);
+                    }
+                    let mut has_match = false;
+                    for (other, is_matched) in right_rows.iter().zip(&mut is_matched) {
+                        let both = [&row[..], other].concat();
+                        if frame.inner(&both).passes(condition.as_ref())? {
+                            has_match = true;
+                            *is_matched = true;
+                            take(both)?;
+                        }
+                    }
+                    if keeps_left && !has_match {
+                        take([row, vec![Value::Null; right.columns.len()]].concat())
+                    } else {
+                        Ok(())
+                    }
+                })?;
+                if keeps_right {
+                    for (other, is_matched) in right_rows.into_iter().zip(is_matched) {
+                        if !is_matched {
+                            take([vec![Value::Null; width], other].concat())?;
+                        }
                     }
                 }
-                if keeps_left && !has_match {
-                    take([row, vec![Value::Null; right.columns.len()]].concat())
-                } else {
-                    Ok(())
-                }
-            })?;
-            let mut unmatched =
-                others.into_iter().zip(is_matched).filter(|it| keeps_right && !it.1);
-            unmatched.try_for_each(|(other, _)| take([vec![Value::Null; width], other].concat()))
-        };
+                Ok(())
+            };
         Ok(Source { stored, ..Source::new(columns, scan) })
     }
 
@@ -178,9 +193,9 @@ impl Scope<'_> {
                 return refuse("Every derived table must have its own alias");
             }
             TableFactor::Derived { subquery, alias: Some(alias), .. } => {
-                let plan =
-                    self.query(&Context { changing: Vec::new(), ..context.clone() }, subquery)?;
-                let shown = |row: Row| row.into_iter().map(Value::shown).collect();
+                let plan = self
+                    .query(&Context { changing_tables: Vec::new(), ..context.clone() }, subquery)?;
+                let shown = |row: Row| row.into_iter().map(Value::round_to_shown).collect();
                 return Ok(Source::new(
                     renamed(plan.columns.clone(), alias)?,
                     move |frame, take| plan.rows(frame)?.into_iter().map(shown).try_for_each(take),
@@ -201,20 +216,20 @@ impl Scope<'_> {
         match parsing::parts(name)?.as_slice() {
             [dual] if dual.eq_ignore_ascii_case("dual") => return self.tables(context, &[]),
             [schema, table] if schema.eq_ignore_ascii_case("information_schema") => {
-                let (columns, rows) = catalogue::information(context.database, table)?;
+                let (columns, rows) = catalogue::information_schema(context.database, table)?;
                 return Ok(Source::of_rows(aliased(table, &columns), rows.into()));
             }
             _ => {}
         }
         let name = table_name(name)?;
-        if let Some((_, columns, rows)) = context.named.iter().rfind(|it| it.0 == name) {
+        if let Some((_, columns, rows)) = context.with_results.iter().rfind(|it| it.0 == name) {
             return Ok(Source::of_rows(aliased(&name, columns), rows.clone()));
         }
         if let Some(view) = context.database.views.get(&name) {
             let (columns, rows) = Context::new(context.database).rows_of(view)?;
             return Ok(Source::of_rows(aliased(&name, &columns), rows.into()));
         }
-        if context.changing.contains(&name) {
+        if context.changing_tables.contains(&name) {
             return refuse(format!(
                 "You can't specify target table '{name}' for update in FROM clause"
             ));
@@ -233,6 +248,7 @@ impl Scope<'_> {
             .map(|(number, row)| [&row[..], &[number.into()]].concat())
             .collect::<Vec<_>>();
         let source = Source::of_rows(aliased(&name, &columns), rows.into());
-        Ok(Source { stored: vec![(alias.unwrap_or(name.clone()), name, 0)], ..source })
+        let alias = alias.unwrap_or(name.clone());
+        Ok(Source { stored: vec![StoredTable { alias, name, start: 0 }], ..source })
     }
 }

@@ -26,5 +26,5 @@ fn statements_do_what_mysqls_do() {
         })
         .collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
-    assert_eq!(Value::from("1e400").float(), f64::MAX);
+    assert_eq!(Value::from("1e400").to_double(), f64::MAX);
 }

@@ -22,20 +22,21 @@ static COLLATOR: LazyLock<Option<CollatorBorrowed<'static>>> = LazyLock::new(|| 
 
 pub type Row = Vec<Value>;
 
+/// What a cell holds, or an expression gives.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
     Null,
     Integer(i64),
     Unsigned(u64),
-    /// With the places that are shown. A quotient keeps more, and stores them all.
+    /// An exact number, and how many of its places are shown. A quotient has more than it shows, and stores them all.
     Decimal(Rc<BigDecimal>, i64),
     Double(f64),
     Text(Rc<str>),
     /// Text under a binary collation.
-    Exact(Rc<str>),
+    Binary(Rc<str>),
     Date(Date),
     DateTime(DateTime),
-    /// In microseconds. It may be negative, or over a day.
+    /// A `TIME` in microseconds. It may be negative, or over a day.
     Time(i64),
 }
 
@@ -48,7 +49,7 @@ pub enum Kind {
     Temporal,
 }
 
-/// Sorts and groups as its value does.
+/// A stand-in for a value that can be ordered and hashed, and sorts and groups as the value does.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Key {
     Null,
@@ -57,33 +58,33 @@ pub enum Key {
 }
 
 impl Value {
-    pub fn decimal(number: BigDecimal) -> Self {
+    pub(crate) fn decimal(number: BigDecimal) -> Self {
         let places = number.fractional_digit_count().max(0);
         Value::Decimal(number.with_scale(places).into(), places)
     }
 
-    pub fn kind(&self) -> Kind {
+    pub(crate) fn kind(&self) -> Kind {
         match self {
             Value::Null => Kind::Null,
             Value::Integer(_) | Value::Unsigned(_) | Value::Decimal(..) | Value::Double(_) => {
                 Kind::Number
             }
-            Value::Text(_) | Value::Exact(_) => Kind::Text,
+            Value::Text(_) | Value::Binary(_) => Kind::Text,
             Value::Date(_) | Value::DateTime(_) | Value::Time(_) => Kind::Temporal,
         }
     }
 
-    pub fn is_null(&self) -> bool {
+    pub(crate) fn is_null(&self) -> bool {
         *self == Value::Null
     }
 
-    pub fn is_true(&self) -> bool {
-        self.float() != 0.0
+    pub(crate) fn is_true(&self) -> bool {
+        self.to_double() != 0.0
     }
 
     pub fn text(&self) -> Cow<'_, str> {
         Cow::Owned(match self {
-            Value::Text(text) | Value::Exact(text) => return Cow::Borrowed(text),
+            Value::Text(text) | Value::Binary(text) => return Cow::Borrowed(text),
             Value::Null => String::new(),
             Value::Integer(number) => number.to_string(),
             Value::Unsigned(number) => number.to_string(),
@@ -96,25 +97,25 @@ impl Value {
             Value::Double(number) => format!("{number:e}"),
             Value::Date(date) => date.to_string(),
             Value::DateTime(time) => {
-                format!("{} {}", time.date(), dates::clock(dates::time_of_day(*time)))
+                format!("{} {}", time.date(), dates::format_time(dates::time_of_day(*time)))
             }
-            Value::Time(microseconds) => dates::clock(*microseconds),
+            Value::Time(microseconds) => dates::format_time(*microseconds),
         })
     }
 
-    /// Of text, the longest start that is a number, or else 0.
-    pub fn float(&self) -> f64 {
+    /// The value as a double. Text gives its longest start that is a number, or else 0.
+    pub(crate) fn to_double(&self) -> f64 {
         match self {
             Value::Integer(number) => *number as f64,
             Value::Double(number) => *number,
-            Value::Text(text) | Value::Exact(text) => {
-                numeric_start(text).0.parse().unwrap_or(0.0_f64).clamp(f64::MIN, f64::MAX)
+            Value::Text(text) | Value::Binary(text) => {
+                numeric_prefix(text).0.parse().unwrap_or(0.0_f64).clamp(f64::MIN, f64::MAX)
             }
-            other => other.exact().to_plain_string().parse().unwrap_or_default(),
+            other => other.to_decimal().to_plain_string().parse().unwrap_or_default(),
         }
     }
 
-    pub fn exact(&self) -> BigDecimal {
+    pub(crate) fn to_decimal(&self) -> BigDecimal {
         let parsed = |text: &str| {
             text.parse()
                 .ok()
@@ -129,35 +130,35 @@ impl Value {
                 parsed(&self.text().replace(['-', ' ', ':'], ""))
             }
             Value::Time(_) => parsed(&self.text().replace(':', "")),
-            other => parsed(numeric_start(&other.text()).0),
+            other => parsed(numeric_prefix(&other.text()).0),
         }
     }
 
-    /// A number is rounded, but text is cut at its point.
-    pub fn whole(&self) -> i128 {
+    /// The value as an integer. A number is rounded, but text is cut at its point.
+    pub(crate) fn to_integer(&self) -> i128 {
         let number = match self {
             Value::Integer(number) => return (*number).into(),
             Value::Double(number) => return number.round_ties_even() as i128,
-            Value::Text(text) | Value::Exact(text) => {
-                return numeric_start(text)
+            Value::Text(text) | Value::Binary(text) => {
+                return numeric_prefix(text)
                     .0
                     .split(['.', 'e', 'E'])
                     .next()
                     .and_then(|it| it.parse().ok())
                     .unwrap_or(0);
             }
-            other => other.exact(),
+            other => other.to_decimal(),
         };
         number.with_scale_round(0, RoundingMode::HalfUp).to_i128().unwrap_or(i128::MAX)
     }
 
-    /// As a position or a count, with room left for sums.
-    pub fn int(&self) -> i64 {
-        self.whole().clamp(-(1 << 53), 1 << 53) as i64
+    /// The value as a position or a count, clamped so that sums of such cannot overflow.
+    pub(crate) fn to_count(&self) -> i64 {
+        self.to_integer().clamp(-(1 << 53), 1 << 53) as i64
     }
 
-    /// Without the places that a quotient keeps unseen.
-    pub fn shown(self) -> Self {
+    /// The value without the places that a quotient keeps unseen.
+    pub(crate) fn round_to_shown(self) -> Self {
         match self {
             Value::Decimal(number, places) => {
                 Value::decimal(number.with_scale_round(places, RoundingMode::HalfUp))
@@ -166,43 +167,43 @@ impl Value {
         }
     }
 
-    /// `None` if either is null.
-    pub fn compare(&self, other: &Value) -> Option<Ordering> {
-        use Value::{Date, DateTime, Double, Exact, Null, Text, Time};
+    /// Compares as MySQL's operators do. It is `None` if either value is null.
+    pub(crate) fn compare(&self, other: &Value) -> Option<Ordering> {
+        use Value::{Binary, Date, DateTime, Double, Null, Text, Time};
         match (self, other) {
             (Null, _) | (_, Null) => None,
             (Text(left), Text(right)) => Some(collate(left, right)),
-            (Text(left) | Exact(left), Text(right) | Exact(right)) => Some(left.cmp(right)),
+            (Text(left) | Binary(left), Text(right) | Binary(right)) => Some(left.cmp(right)),
             (Date(_) | DateTime(_), _) | (_, Date(_) | DateTime(_))
                 if self.kind() != Kind::Number && other.kind() != Kind::Number =>
             {
-                Some(dates::moment(self).cmp(&dates::moment(other)))
+                Some(dates::datetime_of(self).cmp(&dates::datetime_of(other)))
             }
             (Time(_), Text(_)) | (Text(_), Time(_)) => {
                 Some(dates::duration(self).cmp(&dates::duration(other)))
             }
-            (Double(_) | Text(_) | Exact(_), _) | (_, Double(_) | Text(_) | Exact(_)) => {
-                self.float().partial_cmp(&other.float())
+            (Double(_) | Text(_) | Binary(_), _) | (_, Double(_) | Text(_) | Binary(_)) => {
+                self.to_double().partial_cmp(&other.to_double())
             }
-            _ => Some(self.exact().cmp(&other.exact())),
+            _ => Some(self.to_decimal().cmp(&other.to_decimal())),
         }
     }
 
-    pub fn key(&self) -> Key {
+    pub(crate) fn key(&self) -> Key {
         match self {
             Value::Null => Key::Null,
             Value::Text(text) => Key::Bytes(sort_key(text)),
-            Value::Exact(text) => Key::Bytes(text.as_bytes().to_vec()),
+            Value::Binary(text) => Key::Bytes(text.as_bytes().to_vec()),
             Value::Double(number) => Key::Number(BigDecimal::from_f64(*number).unwrap_or_default()),
-            other => Key::Number(other.clone().shown().exact()),
+            other => Key::Number(other.clone().round_to_shown().to_decimal()),
         }
     }
 
-    /// As MySQL's Python client prints it, unless it is text.
-    pub fn printed(&self) -> Option<String> {
+    /// The value as MySQL's Python client prints it, or `None` for text.
+    pub(crate) fn python_repr(&self) -> Option<String> {
         let list = |parts: &[i64]| parts.iter().map(i64::to_string).collect::<Vec<_>>().join(", ");
         Some(match self {
-            Value::Text(_) | Value::Exact(_) => return None,
+            Value::Text(_) | Value::Binary(_) => return None,
             Value::Null => "None".to_owned(),
             Value::Integer(_) | Value::Unsigned(_) => self.text().into_owned(),
             Value::Decimal(..) => format!("Decimal('{}')", self.text()),
@@ -243,7 +244,7 @@ impl Value {
 }
 
 impl Kind {
-    /// Of a result that may be of any of these.
+    /// The kind of a result that may be of any of these kinds.
     pub fn common(kinds: impl IntoIterator<Item = Kind>) -> Kind {
         kinds
             .into_iter()
@@ -252,8 +253,8 @@ impl Kind {
             .unwrap_or(Kind::Null)
     }
 
-    /// A value as part of a result of this kind.
-    pub fn admit(self, value: Value) -> Value {
+    /// Converts a value for a result of this kind: in text, numbers and times become text.
+    pub fn coerce(self, value: Value) -> Value {
         if self == Kind::Text && matches!(value.kind(), Kind::Number | Kind::Temporal) {
             value.text().as_ref().into()
         } else {
@@ -263,7 +264,7 @@ impl Kind {
 }
 
 /// The start of a text that is a number, and whether anything but spaces follows.
-pub fn numeric_start(text: &str) -> (&str, bool) {
+pub fn numeric_prefix(text: &str) -> (&str, bool) {
     let text = text.trim_start_matches([' ', '\t']);
     let start = regex!(r"^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
         .find(text)
@@ -277,9 +278,9 @@ pub fn collate(left: &str, right: &str) -> Ordering {
 
 fn sort_key(text: &str) -> Vec<u8> {
     let mut key = Vec::new();
-    COLLATOR.iter().for_each(|it| {
-        let Ok(()) = it.write_sort_key_to(text, &mut key);
-    });
+    if let Some(collator) = COLLATOR.as_ref() {
+        let Ok(()) = collator.write_sort_key_to(text, &mut key);
+    }
     key
 }
 

@@ -3,13 +3,14 @@
 use sqlparser::ast::{NamedWindowExpr, WindowFrameBound, WindowFrameUnits, WindowSpec, WindowType};
 
 use super::aggregates::Aggregate;
-use super::queries::{Order, count};
+use super::queries::{Order, row_count};
 use super::scope::{Clause, Frame, Node, Scope, Slot};
 use super::value::Kind;
 use super::{Result, Row, Value, is_same_name, refuse, unsupported};
 
+/// A bound call of a function with `OVER`.
 pub struct Window {
-    /// With a ranking function's name too.
+    /// The call. Its name may also be that of a ranking function.
     function: Aggregate,
     partition: Order,
     order: Order,
@@ -41,10 +42,10 @@ impl Scope<'_> {
         let offset = |bound: &WindowFrameBound| match bound {
             WindowFrameBound::CurrentRow => Ok(Some(0)),
             WindowFrameBound::Preceding(rows) => {
-                count(rows.as_deref()).map(|rows| rows.map(|it| -(it.min(1 << 30) as isize)))
+                row_count(rows.as_deref()).map(|rows| rows.map(|it| -(it.min(1 << 30) as isize)))
             }
             WindowFrameBound::Following(rows) => {
-                count(rows.as_deref()).map(|rows| rows.map(|it| it.min(1 << 30) as isize))
+                row_count(rows.as_deref()).map(|rows| rows.map(|it| it.min(1 << 30) as isize))
             }
         };
         let (bounds, includes_ties) = match &spec.window_frame {
@@ -73,9 +74,10 @@ impl Scope<'_> {
             bounds,
             includes_ties,
         };
-        Ok(self.add_slot(Slot::Window(window), kind).map(kind, move |value| kind.admit(value)))
+        Ok(self.add_slot(Slot::Window(window), kind).map(kind, move |value| kind.coerce(value)))
     }
 
+    /// A window's definition, with that of any window that it names filled in.
     fn spec(&self, over: &WindowType, depth: usize) -> Result<WindowSpec> {
         match over {
             WindowType::WindowSpec(own) => {
@@ -104,15 +106,17 @@ impl Scope<'_> {
 }
 
 impl Window {
-    /// The rows in the window's order, with its value in this place.
+    /// The rows in the window's order, each with the function's value at position `place`.
     pub fn filled(&self, rows: Vec<Row>, place: usize, outer: &Frame<'_>) -> Result<Vec<Row>> {
         let mut rows = self.partition.sorted(self.order.sorted(rows, outer)?, outer)?;
         let keyed = rows.iter().map(|row| {
             Ok((self.partition.key(&outer.inner(row))?, self.order.key(&outer.inner(row))?, row))
         });
-        let (keyed, mut values) = (keyed.collect::<Result<Vec<_>>>()?, Vec::new());
+        let keyed = keyed.collect::<Result<Vec<_>>>()?;
+        let mut values = Vec::new();
         for partition in keyed.chunk_by(|left, right| left.0 == right.0) {
-            let (members, mut start): (Vec<_>, _) = (partition.iter().map(|it| it.2).collect(), 0);
+            let members: Vec<_> = partition.iter().map(|it| it.2).collect();
+            let mut start = 0;
             for (ties, dense_rank) in partition.chunk_by(|left, right| left.1 == right.1).zip(1..) {
                 for at in start..start + ties.len() {
                     values.push(self.value(
@@ -126,10 +130,13 @@ impl Window {
                 start += ties.len();
             }
         }
-        rows.iter_mut().zip(values).for_each(|(row, value)| row[place] = value);
+        for (row, value) in rows.iter_mut().zip(values) {
+            row[place] = value;
+        }
         Ok(rows)
     }
 
+    /// The function's value for the row `at` of a partition. `ties` are the rows that sort equal to it.
     fn value(
         &self,
         rows: &[&Row],
@@ -138,16 +145,14 @@ impl Window {
         dense_rank: usize,
         outer: &Frame<'_>,
     ) -> Result<Value> {
-        let argument = |number: usize, row: Option<&&Row>| {
-            self.function
-                .arguments
-                .get(number)
-                .zip(row)
-                .map(|(node, row)| node.value(&outer.inner(row)))
-                .transpose()
-        };
-        let whole = |number: usize| {
-            argument(number, rows.get(at)).map(|it| it.map_or(1, |it| it.int().max(0) as usize))
+        let argument =
+            |number: usize, row: Option<&&Row>| match (self.function.arguments.get(number), row) {
+                (Some(node), Some(row)) => node.value(&outer.inner(row)).map(Some),
+                _ => Ok(None),
+            };
+        let count_argument = |number: usize| {
+            argument(number, rows.get(at))
+                .map(|it| it.map_or(1, |it| it.to_count().max(0) as usize))
         };
         let current = if self.includes_ties { ties.clone() } else { at..at + 1 };
         let end = self.bounds[1]
@@ -162,8 +167,8 @@ impl Window {
             "cume_dist" => (ties.end as f64 / rows.len() as f64).into(),
             "ntile" => {
                 // The first tiles take one row more.
-                let (size, num_larger) =
-                    (rows.len() / whole(0)?.max(1), rows.len() % whole(0)?.max(1));
+                let size = rows.len() / count_argument(0)?.max(1);
+                let num_larger = rows.len() % count_argument(0)?.max(1);
                 (1 + if at < num_larger * (size + 1) {
                     at / (size + 1)
                 } else {
@@ -172,8 +177,11 @@ impl Window {
                 .into()
             }
             name @ ("lag" | "lead") => {
-                let other =
-                    if name == "lag" { at.checked_sub(whole(1)?) } else { Some(at + whole(1)?) };
+                let other = if name == "lag" {
+                    at.checked_sub(count_argument(1)?)
+                } else {
+                    Some(at + count_argument(1)?)
+                };
                 argument(0, other.and_then(|it| rows.get(it)))?
                     .or(argument(2, rows.get(at))?)
                     .into()
@@ -181,7 +189,7 @@ impl Window {
             "first_value" => argument(0, frame.first())?.into(),
             "last_value" => argument(0, frame.last())?.into(),
             "nth_value" => {
-                argument(0, whole(1)?.checked_sub(1).and_then(|it| frame.get(it)))?.into()
+                argument(0, count_argument(1)?.checked_sub(1).and_then(|it| frame.get(it)))?.into()
             }
             _ => self.function.over(frame, outer)?,
         })

@@ -26,17 +26,19 @@ const WEEKDAYS: [&str; 7] =
 
 pub const FUNCTIONS: &[Function] = &[
     ("date_format", "dt", Text, |it| {
-        Ok(dates::moment(&it[0]).map(|moment| written(moment, &it[1].text())).into())
+        Ok(dates::datetime_of(&it[0]).map(|moment| format_datetime(moment, &it[1].text())).into())
     }),
     ("time_format", "ht", Text, |it| {
         let time = dates::duration(&it[0]).unwrap_or(0).abs();
         let format = it[1].text().replace("%H", &format!("{:02}", time / (3600 * SECOND)));
-        Ok(dates::later(DateTime::default(), time).map(|moment| written(moment, &format)).into())
+        Ok(dates::add_microseconds(DateTime::default(), time)
+            .map(|moment| format_datetime(moment, &format))
+            .into())
     }),
-    ("str_to_date", "tt", Temporal, |it| Ok(read(&it[0].text(), &it[1].text()).into())),
+    ("str_to_date", "tt", Temporal, |it| Ok(parse_datetime(&it[0].text(), &it[1].text()).into())),
 ];
 
-fn written(moment: DateTime, format: &str) -> String {
+fn format_datetime(moment: DateTime, format: &str) -> String {
     let code = |found: &regex::Captures<'_>| {
         let code = match &found[1] {
             "M" => "%B",
@@ -66,19 +68,21 @@ fn written(moment: DateTime, format: &str) -> String {
     regex!("%(.)").replace_all(format, code).into_owned()
 }
 
-/// Spaces count for nothing, and text may end early or go on. A date needs its year, month and day.
-fn read(text: &str, format: &str) -> Option<Value> {
+/// Reads text as `STR_TO_DATE` does. Spaces count for nothing, and text may end early or go on. A date needs its year,
+/// month and day.
+fn parse_datetime(text: &str, format: &str) -> Option<Value> {
     let format = format.replace("%T", "%H:%i:%s").replace("%r", "%h:%i:%s %p");
-    let (lower, mut codes) =
-        (text.to_lowercase(), format.chars().filter(|it| !it.is_ascii_whitespace()));
+    let lower = text.to_lowercase();
+    let mut codes = format.chars().filter(|it| !it.is_ascii_whitespace());
     let mut rest = lower.as_str();
-    let (
-        mut year,
-        [mut month, mut day, mut hour, mut minute, mut second, mut micro],
-        mut is_afternoon,
-    ) = (None, [0_i64; 6], None);
-    while let Some(character) = codes.next().filter(|_| !rest.trim_ascii_start().is_empty()) {
+    let mut year = None;
+    let [mut month, mut day, mut hour, mut minute, mut second, mut micro] = [0_i64; 6];
+    let mut is_afternoon = None;
+    while let Some(character) = codes.next() {
         rest = rest.trim_ascii_start();
+        if rest.is_empty() {
+            break;
+        }
         if character != '%' {
             rest = rest.strip_prefix(character.to_lowercase().next()?)?;
             continue;
@@ -94,12 +98,16 @@ fn read(text: &str, format: &str) -> Option<Value> {
             'd' | 'e' => day = number(2)?,
             'H' | 'k' => hour = number(2)?,
             'h' | 'I' | 'l' => {
-                (hour, is_afternoon) =
-                    (number(2).filter(|it| (1..=12).contains(it))? % 12, Some(false))
+                hour = number(2).filter(|it| (1..=12).contains(it))? % 12;
+                is_afternoon = Some(false);
             }
             'i' => minute = number(2)?,
             's' | 'S' => second = number(2)?,
-            'D' => (day, _) = (number(2)?, take(2, u8::is_ascii_alphabetic)),
+            'D' => {
+                day = number(2)?;
+                // The suffix, such as `th`.
+                take(2, u8::is_ascii_alphabetic);
+            }
             'f' => micro = format!("{:0<6}", take(6, u8::is_ascii_digit)?).parse().ok()?,
             code @ ('Y' | 'y') => {
                 year = dates::year(take(if code == 'Y' { 4 } else { 2 }, u8::is_ascii_digit)?)
@@ -113,15 +121,18 @@ fn read(text: &str, format: &str) -> Option<Value> {
             }
             code @ ('M' | 'b' | 'W' | 'a') => {
                 // The start of a name will do, if it is the start of only one.
-                let (word, names) = (
-                    take(usize::MAX, u8::is_ascii_alphabetic)?,
-                    if matches!(code, 'M' | 'b') { &MONTHS[..] } else { &WEEKDAYS },
-                );
+                let word = take(usize::MAX, u8::is_ascii_alphabetic)?;
+                let names = if matches!(code, 'M' | 'b') { &MONTHS[..] } else { &WEEKDAYS };
                 let mut fitting = (1..).zip(names).filter(|(_, name)| {
                     name[..if code.is_lowercase() { 3 } else { name.len() }].starts_with(word)
                 });
-                let number = fitting.next().filter(|_| fitting.next().is_none())?.0;
-                month = if names.len() == 12 { number } else { month };
+                let (number, _) = fitting.next()?;
+                if fitting.next().is_some() {
+                    return None;
+                }
+                if names.len() == 12 {
+                    month = number;
+                }
             }
             _ => return None,
         }
@@ -133,7 +144,7 @@ fn read(text: &str, format: &str) -> Option<Value> {
     match (regex!("%[YymcdeDMbWa]").is_match(&format), regex!("%[HkhIlisSfp]").is_match(&format)) {
         _ if hour > 23 || minute > 59 || second > 59 => None,
         (false, true) => Some(Value::Time(time)),
-        (true, true) => dates::later(date()?.into(), time).map(Value::DateTime),
+        (true, true) => dates::add_microseconds(date()?.into(), time).map(Value::DateTime),
         (_, false) => date().map(Value::Date),
     }
 }

@@ -16,19 +16,19 @@ use super::expressions::{case, comparison};
 use super::queries::Order;
 use super::scope::{Clause, Node, Scope, Slot};
 use super::value::Kind;
-use super::{NAME, Result, Value, bad_syntax, refuse, unsupported};
+use super::{DATABASE_NAME, Result, Value, bad_syntax, refuse, unsupported};
 
-/// Its names, separated by `|`; what it takes; what it gives; and its body.
+/// A function's names, separated by `|`; what it takes; what it gives; and its body.
 ///
 /// What it takes is a letter for each argument: `t` for text, `n` for a number, `d` for a date, `h` for a time, and `_`
 /// for anything, null included. Capitals may be left out, and `*` repeats the last. Any other null makes the result null.
 type Function = (&'static str, &'static str, Kind, fn(&[Value]) -> Result<Value>);
 
-/// MySQL has these, and we do not.
-const LACKING: &str = r"^(json_\w+|st_\w+|bit_\w+|aes_\w+|uuid\w*|\w*compress\w*|inet6?_\w+|sha1?|crc32|soundex|to_base64|from_base64|make_set|export_set|weight_string|convert_tz|get_format|period_\w+|found_rows|values|default|load_file|sleep|benchmark|coercibility|interval|yearweek|\w+_(month|hour|minute|second|microsecond))$";
+/// The names of the functions that MySQL has, and we do not.
+const UNSUPPORTED_NAMES: &str = r"^(json_\w+|st_\w+|bit_\w+|aes_\w+|uuid\w*|\w*compress\w*|inet6?_\w+|sha1?|crc32|soundex|to_base64|from_base64|make_set|export_set|weight_string|convert_tz|get_format|period_\w+|found_rows|values|default|load_file|sleep|benchmark|coercibility|interval|yearweek|\w+_(month|hour|minute|second|microsecond))$";
 
 const SESSION: &[Function] = &[
-    ("database|schema", "", Kind::Text, |_| Ok(NAME.into())),
+    ("database|schema", "", Kind::Text, |_| Ok(DATABASE_NAME.into())),
     ("version", "", Kind::Text, |_| Ok("8.4.2".into())),
     ("user|current_user|session_user|system_user", "", Kind::Text, |_| Ok("root@%".into())),
     // Upstream's client checks its connection before every call.
@@ -58,13 +58,14 @@ impl Scope<'_> {
             }
             other => bad_syntax(other),
         };
-        let given: Vec<_> = list.args.iter().map(argument).collect::<Result<_>>()?;
+        let written_arguments: Vec<_> = list.args.iter().map(argument).collect::<Result<_>>()?;
         if function.over.is_some() || aggregates::NAMES.contains(&name.as_str()) {
-            return self.aggregate(name, &given, list, function.over.as_ref());
+            return self.aggregate(name, &written_arguments, list, function.over.as_ref());
         }
-        let bound =
-            |given: &[&Expr]| given.iter().map(|it| self.bind(it)).collect::<Result<Vec<_>>>();
-        match (name.as_str(), &given[..]) {
+        let bound = |written_arguments: &[&Expr]| {
+            written_arguments.iter().map(|it| self.bind(it)).collect::<Result<Vec<_>>>()
+        };
+        match (name.as_str(), &written_arguments[..]) {
             _ if list.duplicate_treatment.is_some() || !list.clauses.is_empty() => {
                 bad_syntax(function)
             }
@@ -89,18 +90,18 @@ impl Scope<'_> {
                 call("char", bound(codes)?)
             }
             ("any_value", [only]) => self.bind_in(Clause::Aggregate, only),
-            ("grouping", [only]) => match self.key(|key, _| key == *only) {
+            ("grouping", [only]) => match self.group_key(|key, _| key == *only) {
                 Some((at, _)) => Ok(self.add_slot(Slot::Grouping(at), Kind::Number)),
                 None => refuse("Invalid use of group function"),
             },
-            _ => call(&name, bound(&given)?),
+            _ => call(&name, bound(&written_arguments)?),
         }
     }
 
     fn aggregate(
         &self,
         name: String,
-        given: &[&Expr],
+        written_arguments: &[&Expr],
         list: &ast::FunctionArgumentList,
         over: Option<&ast::WindowType>,
     ) -> Result<Node> {
@@ -109,7 +110,7 @@ impl Scope<'_> {
         };
         let is_sum = aggregates::NAMES.contains(&name.as_str())
             && !["count", "min", "max", "group_concat"].contains(&name.as_str());
-        let arguments = given
+        let arguments = written_arguments
             .iter()
             .map(|it| bind(it).map(|node| if is_sum { node.numeric() } else { node }))
             .collect::<Result<_>>()?;
@@ -126,7 +127,9 @@ impl Scope<'_> {
                 _ if aggregate.name != "group_concat" => return bad_syntax(clause),
                 FunctionArgumentClause::OrderBy(keys) => {
                     let numbered = |key: &Expr| {
-                        given.get(key.to_string().parse::<usize>().ok()?.checked_sub(1)?).copied()
+                        written_arguments
+                            .get(key.to_string().parse::<usize>().ok()?.checked_sub(1)?)
+                            .copied()
                     };
                     aggregate.order = Order::new(keys, |key| bind(numbered(key).unwrap_or(key)))?;
                 }
@@ -146,6 +149,7 @@ impl Scope<'_> {
     }
 }
 
+/// Binds a call of a function that is no aggregate.
 pub fn call(name: &str, arguments: Vec<Node>) -> Result<Node> {
     let kind = Kind::common(arguments.iter().map(|it| it.kind));
     match (name, &arguments[..]) {
@@ -157,28 +161,32 @@ pub fn call(name: &str, arguments: Vec<Node>) -> Result<Node> {
             values
                 .find(|it| !matches!(it, Ok(Value::Null)))
                 .unwrap_or(Ok(Value::Null))
-                .map(|it| kind.admit(it))
+                .map(|it| kind.coerce(it))
         })),
         ("nullif", [first, second]) => {
-            let (pair, is_equal) = (
-                [first.clone(), second.clone()],
-                comparison(&Op::Eq, Node::at(0, first.kind), Node::at(1, second.kind)),
-            );
+            let pair = [first.clone(), second.clone()];
+            let is_equal = comparison(&Op::Eq, Node::at(0, first.kind), Node::at(1, second.kind));
             Ok(Node::new(first.kind, move |frame| {
                 let pair = frame.values(&pair)?;
-                Ok((!frame.inner(&pair).passes(Some(&is_equal))?).then(|| pair[0].clone()).into())
+                if frame.inner(&pair).passes(Some(&is_equal))? {
+                    return Ok(Value::Null);
+                }
+                Ok(pair[0].clone())
             }))
         }
         ("greatest" | "least", [_, _, ..]) => {
             let is_greatest = name == "greatest";
             Ok(Node::new(kind, move |frame| {
-                let values = frame.values(&arguments)?.into_iter().map(|it| kind.admit(it));
+                let values = frame.values(&arguments)?.into_iter().map(|it| kind.coerce(it));
+                if values.clone().any(|it| it.is_null()) {
+                    return Ok(Value::Null);
+                }
                 let best = if is_greatest {
-                    values.clone().max_by_key(Value::key)
+                    values.max_by_key(Value::key)
                 } else {
-                    values.clone().min_by_key(Value::key)
+                    values.min_by_key(Value::key)
                 };
-                Ok(best.filter(|_| !values.clone().any(|it| it.is_null())).into())
+                Ok(best.into())
             }))
         }
         _ => {
@@ -194,21 +202,23 @@ pub fn call(name: &str, arguments: Vec<Node>) -> Result<Node> {
             .flatten();
             match functions.find(|it| it.0.split('|').any(|it| it == name)) {
                 Some(function) => call_listed(name, function, arguments),
-                None if regex!(LACKING).is_match(name) => {
+                None if regex!(UNSUPPORTED_NAMES).is_match(name) => {
                     unsupported(format!("The function {}", name.to_uppercase()))
                 }
-                None => refuse(format!("FUNCTION {NAME}.{name} does not exist")),
+                None => refuse(format!("FUNCTION {DATABASE_NAME}.{name} does not exist")),
             }
         }
     }
 }
 
+/// Binds a call of a [`Function`], whose arguments are checked and converted as its letters say.
 fn call_listed(
     name: &str,
     &(_, takes, kind, body): &Function,
     arguments: Vec<Node>,
 ) -> Result<Node> {
-    let (letters, repeats) = (takes.trim_end_matches('*'), takes.ends_with('*'));
+    let letters = takes.trim_end_matches('*');
+    let repeats = takes.ends_with('*');
     if arguments.len() < letters.chars().filter(|it| !it.is_uppercase()).count()
         || (arguments.len() > letters.len() && !repeats)
     {
@@ -243,7 +253,7 @@ fn call_listed(
             values.iter_mut().zip(&letters).filter(|it| matches!(it.1, 'd' | 'h'))
         {
             *value = if *letter == 'd' {
-                dates::moment(value).into()
+                dates::datetime_of(value).into()
             } else {
                 dates::duration(value).map(Value::Time).into()
             };
@@ -254,8 +264,8 @@ fn call_listed(
         match body(&values)? {
             Value::Null if kind == Kind::Temporal => invalid(),
             // Text that was made from text under a binary collation is under it too.
-            Value::Text(text) if values.iter().any(|it| matches!(it, Value::Exact(_))) => {
-                Ok(Value::Exact(text))
+            Value::Text(text) if values.iter().any(|it| matches!(it, Value::Binary(_))) => {
+                Ok(Value::Binary(text))
             }
             value => Ok(value),
         }

@@ -13,7 +13,7 @@ const MAX_BYTES: usize = 64 << 20;
 
 pub const FUNCTIONS: &[Function] = &[
     ("concat", "t*", Text, |it| {
-        Ok(bounded(it.iter().map(|it| it.text().len()).sum(), || {
+        Ok(null_if_too_long(it.iter().map(|it| it.text().len()).sum(), || {
             it.iter().map(Value::text).collect()
         }))
     }),
@@ -44,31 +44,34 @@ pub const FUNCTIONS: &[Function] = &[
         Ok(it[0].text().chars().map(upper).collect::<String>().into())
     }),
     ("reverse", "t", Text, |it| Ok(it[0].text().chars().rev().collect::<String>().into())),
-    ("left", "tn", Text, |it| Ok(substring(&it[0].text(), 1, it[1].int()).into())),
+    ("left", "tn", Text, |it| Ok(substring(&it[0].text(), 1, it[1].to_count()).into())),
     ("right", "tn", Text, |it| {
         Ok(substring(
             &it[0].text(),
-            -it[1].int().min(it[0].text().chars().count() as i64),
-            it[1].int(),
+            -it[1].to_count().min(it[0].text().chars().count() as i64),
+            it[1].to_count(),
         )
         .into())
     }),
     ("substring|substr|mid", "tnN", Text, |it| {
-        Ok(substring(&it[0].text(), it[1].int(), it.get(2).map_or(i64::MAX, Value::int)).into())
+        Ok(substring(&it[0].text(), it[1].to_count(), it.get(2).map_or(i64::MAX, Value::to_count))
+            .into())
     }),
     ("substring_index", "ttn", Text, |it| {
-        Ok(substring_index(&it[0].text(), &it[1].text(), it[2].int()).into())
+        Ok(substring_index(&it[0].text(), &it[1].text(), it[2].to_count()).into())
     }),
     ("replace", "ttt", Text, |it| {
         let [text, old, new] = [0, 1, 2].map(|at| it[at].text());
         Ok(if old.is_empty() {
             text.as_ref().into()
         } else {
-            bounded(text.matches(&*old).count() * new.len(), || text.replace(&*old, &new))
+            null_if_too_long(text.matches(&*old).count() * new.len(), || text.replace(&*old, &new))
         })
     }),
     ("insert", "tnnt", Text, |it| {
-        let (text, at, length) = (it[0].text(), it[1].int(), it[2].int());
+        let text = it[0].text();
+        let at = it[1].to_count();
+        let length = it[2].to_count();
         let rest = if length < 0 { String::new() } else { substring(&text, at + length, i64::MAX) };
         Ok(if (1..=text.chars().count() as i64).contains(&at) {
             (substring(&text, 1, at - 1) + &it[3].text() + &rest).into()
@@ -77,48 +80,49 @@ pub const FUNCTIONS: &[Function] = &[
         })
     }),
     ("trim both", "tT", Text, |it| {
-        Ok(it[0].text().trim_start_matches(&*trimmed(it)).trim_end_matches(&*trimmed(it)).into())
+        Ok(it[0]
+            .text()
+            .trim_start_matches(&*text_to_trim(it))
+            .trim_end_matches(&*text_to_trim(it))
+            .into())
     }),
     ("trim leading|ltrim", "tT", Text, |it| {
-        Ok(it[0].text().trim_start_matches(&*trimmed(it)).into())
+        Ok(it[0].text().trim_start_matches(&*text_to_trim(it)).into())
     }),
     ("trim trailing|rtrim", "tT", Text, |it| {
-        Ok(it[0].text().trim_end_matches(&*trimmed(it)).into())
+        Ok(it[0].text().trim_end_matches(&*text_to_trim(it)).into())
     }),
     ("lpad", "tnt", Text, |it| Ok(padded(it, |text, padding| padding + &text))),
     ("rpad", "tnt", Text, |it| Ok(padded(it, |text, padding| text + &padding))),
-    ("repeat", "tn", Text, |it| Ok(repeated(&it[0].text(), it[1].int()))),
-    ("space", "n", Text, |it| Ok(repeated(" ", it[0].int()))),
+    ("repeat", "tn", Text, |it| Ok(repeated(&it[0].text(), it[1].to_count()))),
+    ("space", "n", Text, |it| Ok(repeated(" ", it[0].to_count()))),
     ("locate", "ttN", Number, |it| {
-        Ok(locate(&it[1], &it[0], it.get(2).map_or(1, Value::int)).into())
+        Ok(locate(&it[1], &it[0], it.get(2).map_or(1, Value::to_count)).into())
     }),
     ("instr", "tt", Number, |it| Ok(locate(&it[0], &it[1], 1).into())),
     ("strcmp", "tt", Number, |it| {
         Ok(Kind::Text
-            .admit(it[0].clone())
-            .compare(&Kind::Text.admit(it[1].clone()))
+            .coerce(it[0].clone())
+            .compare(&Kind::Text.coerce(it[1].clone()))
             .map(|order| order as i64)
             .into())
     }),
     ("find_in_set", "tt", Number, |it| {
-        Ok(place(
-            it[1]
-                .text()
-                .split(',')
-                .filter(|_| !it[1].text().is_empty())
-                .map(|item| is_same(it, item, &it[0].text())),
-        ))
+        if it[1].text().is_empty() {
+            return Ok(Value::Integer(0));
+        }
+        Ok(first_position(it[1].text().split(',').map(|item| is_same(it, item, &it[0].text()))))
     }),
     ("field", "__*", Number, |it| {
-        Ok(place(
+        Ok(first_position(
             it[1..].iter().map(|other| it[0].compare(other).is_some_and(|order| order.is_eq())),
         ))
     }),
     ("elt", "n_*", Text, |it| {
-        Ok(usize::try_from(it[0].int())
+        Ok(usize::try_from(it[0].to_count())
             .ok()
             .and_then(|at| it[1..].get(at.checked_sub(1)?))
-            .map(|it| Kind::Text.admit(it.clone()))
+            .map(|it| Kind::Text.coerce(it.clone()))
             .into())
     }),
     ("like", "ttT", Number, |it| {
@@ -138,7 +142,7 @@ pub const FUNCTIONS: &[Function] = &[
     }),
     ("char", "_*", Text, |it| {
         let bytes = |code: &Value| {
-            (code.whole() as u32)
+            (code.to_integer() as u32)
                 .to_be_bytes()
                 .into_iter()
                 .enumerate()
@@ -153,7 +157,7 @@ pub const FUNCTIONS: &[Function] = &[
     }),
     ("hex", "t", Text, |it| {
         Ok(if it[0].kind() == Number {
-            format!("{:X}", it[0].whole() as u64)
+            format!("{:X}", it[0].to_integer() as u64)
         } else {
             it[0].text().bytes().map(|byte| format!("{byte:02X}")).collect()
         }
@@ -170,7 +174,7 @@ pub const FUNCTIONS: &[Function] = &[
     }),
     ("md5", "t", Text, |it| Ok(format!("{:x}", Md5::digest(&*it[0].text())).into())),
     ("sha2", "tn", Text, |it| {
-        if [0, 256].contains(&it[1].int()) {
+        if [0, 256].contains(&it[1].to_count()) {
             Ok(format!("{:x}", Sha256::digest(&*it[0].text())).into())
         } else {
             unsupported("SHA2 of another length")
@@ -182,11 +186,15 @@ pub const FUNCTIONS: &[Function] = &[
     }),
 ];
 
-/// It compares character by character, under the collation.
+/// Whether the text matches a `LIKE` pattern, character by character under the collation.
 pub fn is_like(text: &Value, pattern: &Value, escape: char) -> bool {
-    let (operands, text, pattern) = ([text.clone(), pattern.clone()], text.text(), pattern.text());
+    let operands = [text.clone(), pattern.clone()];
+    let text = text.text();
+    let pattern = pattern.text();
     // A part is a character to match, or `None` for any. Each piece lies between two `%`.
-    let (mut pieces, mut piece, mut characters) = (Vec::new(), Vec::new(), pattern.chars());
+    let mut pieces = Vec::new();
+    let mut piece = Vec::new();
+    let mut characters = pattern.chars();
     while let Some(character) = characters.next() {
         match character {
             _ if character == escape => piece.push(characters.next().or(Some(escape))),
@@ -200,7 +208,8 @@ pub fn is_like(text: &Value, pattern: &Value, escape: char) -> bool {
                 || is_same(&operands, it.encode_utf8(&mut [0; 4]), found.encode_utf8(&mut [0; 4]))
         })
     };
-    let (text, mut start): (Vec<_>, _) = (text.chars().collect(), 0);
+    let text: Vec<_> = text.chars().collect();
+    let mut start = 0;
     let fits = |piece: &[Option<char>], at: usize| {
         text.get(at..at + piece.len())
             .is_some_and(|found| piece.iter().zip(found).all(|(part, found)| is_equal(part, found)))
@@ -228,18 +237,21 @@ pub fn unhex(digits: &str) -> Value {
     bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).into()
 }
 
-/// Under the collation of these operands.
+/// Whether two texts are equal under the collation of these operands.
 fn is_same(operands: &[Value], left: &str, right: &str) -> bool {
-    if operands.iter().any(|it| matches!(it, Value::Exact(_))) {
+    if operands.iter().any(|it| matches!(it, Value::Binary(_))) {
         left == right
     } else {
         collate(left, right).is_eq()
     }
 }
 
-/// MySQL compares as many bytes as the part has, so an accent that changes the length does count.
+/// The position of a part, or 0. MySQL compares as many bytes as the part has, so an accent that changes the length
+/// does count.
 fn locate(text: &Value, part: &Value, start: i64) -> usize {
-    let (operands, text, part) = ([text.clone(), part.clone()], text.text(), part.text());
+    let operands = [text.clone(), part.clone()];
+    let text = text.text();
+    let part = part.text();
     let mut starts = text
         .char_indices()
         .map(|it| it.0)
@@ -274,28 +286,30 @@ fn substring_index<'a>(text: &'a str, separator: &str, count: i64) -> &'a str {
     }
 }
 
-fn trimmed(arguments: &[Value]) -> std::borrow::Cow<'_, str> {
+fn text_to_trim(arguments: &[Value]) -> std::borrow::Cow<'_, str> {
     arguments.get(1).map_or(" ".into(), Value::text)
 }
 
 fn padded(arguments: &[Value], join: fn(String, String) -> String) -> Value {
-    let (length, text) =
-        (arguments[1].int(), substring(&arguments[0].text(), 1, arguments[1].int()));
+    let length = arguments[1].to_count();
+    let text = substring(&arguments[0].text(), 1, arguments[1].to_count());
     let padding = || {
         arguments[2].text().chars().cycle().take(length as usize - text.chars().count()).collect()
     };
-    bounded(length.try_into().unwrap_or(usize::MAX), || join(text.clone(), padding()))
+    null_if_too_long(length.try_into().unwrap_or(usize::MAX), || join(text.clone(), padding()))
 }
 
 fn repeated(text: &str, count: i64) -> Value {
-    bounded(text.len().saturating_mul(count.max(0) as usize), || text.repeat(count.max(0) as usize))
+    null_if_too_long(text.len().saturating_mul(count.max(0) as usize), || {
+        text.repeat(count.max(0) as usize)
+    })
 }
 
-fn bounded(num_bytes: usize, make: impl FnOnce() -> String) -> Value {
+fn null_if_too_long(num_bytes: usize, make: impl FnOnce() -> String) -> Value {
     (num_bytes <= MAX_BYTES).then(make).into()
 }
 
-/// That of the first that is so, or 0.
-fn place(mut tests: impl Iterator<Item = bool>) -> Value {
+/// The position, from 1, of the first test that holds, or else 0.
+fn first_position(mut tests: impl Iterator<Item = bool>) -> Value {
     tests.position(|it| it).map_or(0, |at| at + 1).into()
 }
