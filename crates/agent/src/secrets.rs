@@ -9,7 +9,7 @@ use workbench_core::read_text;
 
 /// What is written in a secret's place.
 pub const STAND_IN: &str = "[key]";
-/// Anything shorter would also match ordinary words.
+/// The shortest secret that is blanked out. Anything shorter would also match ordinary words.
 const MIN_LENGTH: usize = 8;
 
 /// The environment, topped up from `.env` files. Empty counts as unset.
@@ -32,7 +32,7 @@ impl Variables {
         self.0.get(name).map(String::as_str)
     }
 
-    /// The values of those that are named like secrets.
+    /// The values of the variables that are named like secrets.
     pub fn secrets(&self) -> Vec<String> {
         self.0
             .iter()
@@ -41,7 +41,7 @@ impl Variables {
             .collect()
     }
 
-    /// Those that no task or action could hold by chance, even once it is JSON.
+    /// The secrets that no task or action could hold by chance, even once it is JSON.
     pub fn long_secrets(&self) -> Vec<String> {
         self.secrets()
             .into_iter()
@@ -62,7 +62,7 @@ impl FromIterator<(String, String)> for Variables {
     }
 }
 
-pub fn names_a_secret(name: &str) -> bool {
+pub(crate) fn names_a_secret(name: &str) -> bool {
     ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|word| name.to_uppercase().ends_with(word))
 }
 
@@ -80,7 +80,8 @@ pub fn redacted(text: &str, secrets: &[String]) -> String {
         found.extend(starts.map(|at| plain.offsets[at]..plain.offsets[at + secret.len()]));
     }
     found.sort_by_key(|it| it.start);
-    let (mut shown, mut done) = (String::new(), 0);
+    let mut shown = String::new();
+    let mut done = 0;
     // One secret may hold another, or overlap it.
     for range in found {
         if range.start >= done {
@@ -112,7 +113,7 @@ pub fn blank_out_fields(fields: &mut Map<String, Value>, secrets: &[String]) {
     }
 }
 
-/// Leaves out each that is part of one of the run's own `names`. Such a text is public, and the run is known by it.
+/// The secrets that are no part of the run's own `names`. Such a part is public, and the run is known by it.
 pub fn other_than(mut secrets: Vec<String>, names: &[&str]) -> Vec<String> {
     let names = names.join("\n").to_lowercase();
     secrets.retain(|it| !names.contains(&it.to_lowercase()));
@@ -137,8 +138,8 @@ fn looks_random(text: &str) -> bool {
     })
 }
 
-/// Its password, the values in its query that are named like secrets, and any part of its path or query that looks random.
-pub fn in_url(url: &Url) -> Vec<String> {
+/// A URL's secrets: its password, the values in its query that are named like secrets, and any part that looks random.
+pub(crate) fn in_url(url: &Url) -> Vec<String> {
     let in_path = url.path().split('/').filter(|it| looks_random(it)).map(str::to_owned);
     let in_query = url
         .query_pairs()
@@ -154,7 +155,7 @@ pub fn in_url(url: &Url) -> Vec<String> {
 }
 
 /// The texts, at any depth, under fields that are named like a secret, and the secrets of any URL.
-pub fn in_fields(fields: &Map<String, Value>) -> Vec<String> {
+pub(crate) fn in_fields(fields: &Map<String, Value>) -> Vec<String> {
     fields.iter().flat_map(|(name, value)| in_value(value, names_a_credential(name))).collect()
 }
 

@@ -1,7 +1,7 @@
 //! Turns the signals that would end the process into a future, so that a run can stop cleanly.
 
-/// Comes with Ctrl-C, a request to end or the loss of the terminal, if those are watched for. From the call on, they no longer
-/// end the process.
+/// A future that ends at Ctrl-C, a request to end or the loss of the terminal, or never unless `is_watched`. From the
+/// call on, watched signals no longer end the process.
 pub fn interrupt(is_watched: bool) -> impl Future<Output = ()> {
     #[cfg(unix)]
     let signals = {
@@ -23,7 +23,8 @@ pub fn interrupt(is_watched: bool) -> impl Future<Output = ()> {
     }
 }
 
-/// Under `nohup` it does not, and watching for them would undo that. Only Linux says which it is.
+/// Whether a hang-up would end this process. Under `nohup` it would not, and watching for one would undo that. Only
+/// Linux says which it is.
 #[cfg(unix)]
 fn heeds_hangups() -> bool {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();

@@ -13,7 +13,7 @@ use workbench_core::json::object;
 
 use super::Server;
 use super::http::{LOOPBACK, Listener};
-use super::process::{Family, shell};
+use super::process::{ProcessTree, shell};
 use super::provider_faults::provider_outage;
 use crate::secrets::{Variables, redacted};
 use crate::{Agent, Ending, Episode, Outage};
@@ -21,9 +21,9 @@ use crate::{Agent, Ending, Episode, Outage};
 /// How much of the end of its standard output is the final answer, and of each output the cause of a failure.
 const ANSWER_BYTES: u64 = 64 << 10;
 const CAUSE_BYTES: u64 = 2 << 10;
-const NO_VISIT: &str = "the command never connected to its MCP server, on any task, so it is not scored; see that it reads \
+const NEVER_CONNECTED: &str = "the command never connected to its MCP server, on any task, so it is not scored; see that it reads \
      `WORKBENCH_MCP_URL`, or give a baseline that does nothing a name that starts with `scripted-`";
-const NO_CALL: &str = "the command connected, but made no call on any task, so it is not scored; see that it is allowed to use \
+const NEVER_CALLED: &str = "the command connected, but made no call on any task, so it is not scored; see that it is allowed to use \
      the tools, or give a baseline that does nothing a name that starts with `scripted-`";
 
 /// An agent that is a shell command. It is started once for each episode, and reaches the tools over MCP.
@@ -47,9 +47,10 @@ impl CommandAgent {
         }
     }
 
+    /// Runs the command on one episode. The outer error is a failure to start it or to read what it wrote.
     async fn run(&self, episode: &Episode) -> io::Result<Result<Ending, Outage>> {
-        let (server, folder) =
-            (Server::new(episode), tempfile::Builder::new().prefix("workbench-agent-").tempdir()?);
+        let server = Server::new(episode);
+        let folder = tempfile::Builder::new().prefix("workbench-agent-").tempdir()?;
         let address =
             self.listener.get_or_try_init(|| Listener::listen(LOOPBACK)).await?.add(&server)?;
         let [config, input, output, errors] =
@@ -73,29 +74,30 @@ impl CommandAgent {
             ("WORKBENCH_TASK_ID", &episode.task().task_id),
             ("WORKBENCH_TRIAL", &episode.trial().to_string()),
         ]);
-        let status = Family::start(&mut command, &address.url)?.wait().await?;
+        let status = ProcessTree::start(&mut command, &address.url)?.wait().await?;
 
         let is_untouched = episode.is_untouched().await;
         if is_untouched {
             episode.log().suspected_setup_fault =
-                Some(if server.is_visited() { NO_CALL } else { NO_VISIT });
+                Some(if server.is_visited() { NEVER_CALLED } else { NEVER_CONNECTED });
         }
         if status.success() {
             self.num_absences.fetch_add((!server.is_visited()).into(), Ordering::Relaxed);
-            let written = self.end_of(&output, ANSWER_BYTES)?;
+            let written = self.read_tail(&output, ANSWER_BYTES)?;
             return Ok(Ok(answer(episode, &written).await));
         }
         // Some programs report their provider's errors on standard output.
-        let last_words = [self.end_of(&errors, CAUSE_BYTES)?, self.end_of(&output, CAUSE_BYTES)?];
+        let output_tails =
+            [self.read_tail(&errors, CAUSE_BYTES)?, self.read_tail(&output, CAUSE_BYTES)?];
         let mut cause = status.to_string();
-        for text in last_words.iter().filter(|it| !it.is_empty()) {
+        for text in output_tails.iter().filter(|it| !it.is_empty()) {
             cause = format!("{cause}: {text}");
         }
         // The shell's own statuses for a program that it cannot find or run.
         if !server.is_visited() && matches!(status.code(), Some(126 | 127)) {
             return Ok(Err(Outage::Fatal(format!("the command cannot start; {cause}"))));
         }
-        if let Some(outage) = provider_outage(&last_words, &cause) {
+        if let Some(outage) = provider_outage(&output_tails, &cause) {
             return Ok(Err(outage));
         }
         if !is_untouched {
@@ -106,8 +108,10 @@ impl CommandAgent {
         Ok(Err(Outage::Passing(format!("the command ended before it {stage}, with {cause}"))))
     }
 
-    fn end_of(&self, path: &Path, length: u64) -> io::Result<String> {
-        let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+    /// The last `length` bytes of a file, as text with no secrets.
+    fn read_tail(&self, path: &Path, length: u64) -> io::Result<String> {
+        let mut file = File::open(path)?;
+        let mut bytes = Vec::new();
         file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(length)))?;
         file.take(length).read_to_end(&mut bytes)?;
         Ok(redacted(String::from_utf8_lossy(&bytes).trim(), &self.secrets))

@@ -24,29 +24,30 @@ pub const LOOPBACK: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST)
 const MAX_BODY_BYTES: usize = 1 << 20;
 const SESSION_HEADER: &str = "mcp-session-id";
 
-/// It listens for as long as its runtime lives.
+/// An HTTP server for any number of episodes. It listens for as long as its runtime lives.
 #[derive(Clone)]
 pub struct Listener {
     address: SocketAddr,
-    routes: Arc<Mutex<HashMap<String, Arc<Route>>>>,
+    routes: Arc<Mutex<HashMap<String, Arc<EpisodeService>>>>,
 }
 
 /// An episode's address, which stops answering when this is dropped.
 pub struct Address {
     pub url: String,
     path: String,
-    route: Arc<Route>,
+    route: Arc<EpisodeService>,
     listener: Listener,
 }
 
-struct Route {
+/// What answers at one episode's address.
+struct EpisodeService {
     server: Server,
     service: StreamableHttpService<Server, NeverSessionManager>,
     sessions: Sessions,
 }
 
-/// A session's stream of notifications, of which there are none. It only shows whether the client is still there.
-struct Presence(Arc<Route>, String);
+/// Closes the session with this id when it is dropped.
+struct SessionGuard(Arc<EpisodeService>, String);
 
 impl Listener {
     pub async fn listen(address: SocketAddr) -> std::io::Result<Listener> {
@@ -75,8 +76,11 @@ impl Listener {
         let shared = server.clone();
         let service =
             StreamableHttpService::new(move || Ok(shared.clone()), Arc::default(), config);
-        let route =
-            Arc::new(Route { server: server.clone(), service, sessions: Sessions::default() });
+        let route = Arc::new(EpisodeService {
+            server: server.clone(),
+            service,
+            sessions: Sessions::default(),
+        });
         self.routes().insert(path.clone(), route.clone());
         Ok(Address {
             url: format!("http://{}{path}", self.address),
@@ -86,19 +90,19 @@ impl Listener {
         })
     }
 
-    fn routes(&self) -> MutexGuard<'_, HashMap<String, Arc<Route>>> {
+    fn routes(&self) -> MutexGuard<'_, HashMap<String, Arc<EpisodeService>>> {
         self.routes.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Address {
-    /// Comes when the client has gone, or has stayed away for `idle_limit`.
+    /// Waits until the client has gone, or has stayed away for `idle_limit`.
     pub async fn farewell(&self, idle_limit: Duration) {
-        self.route.sessions.departure(idle_limit).await;
+        self.route.sessions.wait_until_gone(idle_limit).await;
     }
 }
 
-impl Drop for Presence {
+impl Drop for SessionGuard {
     fn drop(&mut self) {
         self.0.sessions.set_open(&self.1, false);
     }
@@ -124,13 +128,19 @@ async fn answer(State(listener): State<Listener>, request: Request) -> Response 
     match (request.method(), &session) {
         (&Method::DELETE, Some(id)) => route.sessions.set_open(id, false),
         (&Method::DELETE, None) => route.sessions.end(),
-        (&Method::GET, Some(id)) if route.server.needs_farewell => return presence(route, id),
-        _ => return pass_on(&route, request, session).await,
+        (&Method::GET, Some(id)) if route.server.needs_farewell => {
+            return keep_alive_stream(route, id);
+        }
+        _ => return forward_to_service(&route, request, session).await,
     }
     StatusCode::OK.into_response()
 }
 
-async fn pass_on(route: &Route, request: Request, session: Option<String>) -> Response {
+async fn forward_to_service(
+    route: &EpisodeService,
+    request: Request,
+    session: Option<String>,
+) -> Response {
     let (head, body) = request.into_parts();
     let Ok(body) = axum::body::to_bytes(body, MAX_BODY_BYTES).await else {
         return StatusCode::PAYLOAD_TOO_LARGE.into_response();
@@ -143,8 +153,10 @@ async fn pass_on(route: &Route, request: Request, session: Option<String>) -> Re
     }
     route.server.visit();
     if message["method"] == "tools/call" {
-        route.sessions.hear_call();
-        session.inspect(|id| route.sessions.set_open(id, true));
+        route.sessions.record_call();
+        if let Some(id) = &session {
+            route.sessions.set_open(id, true);
+        }
     }
     // A client that is given a session id says when it leaves. The secret is in the path.
     if message["method"] == "initialize"
@@ -156,17 +168,19 @@ async fn pass_on(route: &Route, request: Request, session: Option<String>) -> Re
     response
 }
 
-fn presence(route: Arc<Route>, session: &str) -> Response {
+/// A session's stream of notifications, of which there are none. It only shows whether the client is still there.
+fn keep_alive_stream(route: Arc<EpisodeService>, session: &str) -> Response {
     let beats = futures::stream::unfold(
-        (Presence(route, session.to_owned()), Duration::ZERO),
-        async |(presence, wait)| {
+        (SessionGuard(route, session.to_owned()), Duration::ZERO),
+        async |(guard, wait)| {
             tokio::time::sleep(wait).await;
-            Some((Ok::<_, std::convert::Infallible>(":\n\n"), (presence, Duration::from_secs(1))))
+            Some((Ok::<_, std::convert::Infallible>(":\n\n"), (guard, Duration::from_secs(1))))
         },
     );
     ([(header::CONTENT_TYPE, "text/event-stream")], Body::from_stream(beats)).into_response()
 }
 
+/// Whether an `Origin` header names this machine.
 pub fn is_local(origin: &HeaderValue) -> bool {
     let url = origin.to_str().ok().and_then(|text| Url::parse(text).ok());
     url.is_some_and(|url| matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")))

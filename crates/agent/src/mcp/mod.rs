@@ -24,20 +24,24 @@ use workbench_core::json::object;
 
 const PROMPT: &str = "task";
 
+/// The MCP server of one episode. Its clones share their state.
 #[derive(Clone)]
 pub struct Server {
     episode: Episode,
-    /// The protocol of July 2026 has no sessions, so over HTTP its clients never say that they are leaving.
+    /// Whether a client must say when it leaves. If so, the protocol of July 2026 is not offered: it has no sessions,
+    /// so over HTTP its clients never say so.
     pub needs_farewell: bool,
     /// Whether any client has come.
     is_visited: Arc<AtomicBool>,
     /// Gives the calls that earlier processes made in this episode. It is asked once, if a client calls a tool
     /// without having listed them, as one does that starts a server for each call.
     pub earlier_calls: Option<Arc<dyn Fn() -> Vec<ToolCall> + Send + Sync>>,
+    /// Set once the earlier calls have been made again, or are known not to be needed.
     is_caught_up: Arc<tokio::sync::OnceCell<()>>,
     calls: Arc<Mutex<Vec<ToolCall>>>,
 }
 
+/// A tool's name and its arguments.
 pub type ToolCall = (String, serde_json::Map<String, serde_json::Value>);
 
 impl Server {
@@ -62,6 +66,7 @@ impl Server {
         self.episode.call_with(&call.0, Ok(call.1)).await
     }
 
+    /// Records that a client has come.
     pub fn visit(&self) {
         self.is_visited.store(true, Ordering::Relaxed);
     }

@@ -4,13 +4,13 @@ use std::process::{ExitStatus, Stdio};
 
 use tokio::process::{Child, Command};
 
-/// Dropping it kills the command and all that it started.
-pub struct Family {
+/// A running command and all that it started. Dropping it kills them all.
+pub struct ProcessTree {
     child: Child,
     /// Leads the process group, and kills it when its input ends. That happens however this process dies.
     _watchdog: Option<Child>,
     group: Option<u32>,
-    /// A text in the environment of all its members, and of no other process.
+    /// A text in the environment of all these processes, and of no other.
     mark: String,
 }
 
@@ -21,8 +21,8 @@ pub fn shell(command_line: &str) -> Command {
     command
 }
 
-impl Family {
-    pub fn start(command: &mut Command, mark: &str) -> std::io::Result<Family> {
+impl ProcessTree {
+    pub fn start(command: &mut Command, mark: &str) -> std::io::Result<ProcessTree> {
         #[cfg(unix)]
         let watchdog = {
             let script = "trap '' HUP INT TERM; read _; kill -s KILL 0";
@@ -38,7 +38,12 @@ impl Family {
         #[cfg(not(unix))]
         let watchdog = None;
         let group = watchdog.as_ref().and_then(Child::id);
-        Ok(Family { child: command.spawn()?, _watchdog: watchdog, group, mark: mark.to_owned() })
+        Ok(ProcessTree {
+            child: command.spawn()?,
+            _watchdog: watchdog,
+            group,
+            mark: mark.to_owned(),
+        })
     }
 
     pub async fn wait(&mut self) -> std::io::Result<ExitStatus> {
@@ -47,15 +52,14 @@ impl Family {
 }
 
 #[cfg(unix)]
-impl Drop for Family {
+impl Drop for ProcessTree {
     fn drop(&mut self) {
         use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
         // Either call fails only for a process that has already gone.
-        let _ = self
-            .group
-            .and_then(|id| Pid::from_raw(id.try_into().ok()?))
-            .map(|group| kill_process_group(group, Signal::KILL));
+        if let Some(group) = self.group.and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
+            let _ = kill_process_group(group, Signal::KILL);
+        }
         // One that has left the group still has the environment, which Linux shows.
         let member = |entry: std::fs::DirEntry| {
             let id = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;

@@ -1,17 +1,17 @@
-//! Tells from a failed command's last words whether its model's provider failed, which is not the agent's fault.
+//! Tells from the end of a failed command's output whether its model's provider failed, which is not the agent's fault.
 
 use workbench_core::episode::Outage;
 
-/// Earlier lines may tell of errors that the program got over.
+/// How many of an output's last lines are read. Earlier ones may tell of errors that the program got over.
 const NUM_LAST_LINES: usize = 3;
 
 /// `outputs` are the ends of what the command printed, and `cause` describes its failure.
 pub fn provider_outage(outputs: &[String], cause: &str) -> Option<Outage> {
-    let lasting = regex!(
+    let fatal = regex!(
         r"(?xi) credit\ balance\ is\ too\ low | insufficient[\ _](quota|credits|balance)
         | (invalid|incorrect)[\ _](x-)?api[\ _-]key | authentication_?error | hit\ your\ usage\ limit"
     );
-    let passing = regex!(
+    let transient = regex!(
         r"(?xi) rate[\ _]?limit | too\ many\ requests | overloaded | service\ unavailable | bad\ gateway
         | internal\ ?server\ ?error | (api\ error|error\ code|status(\ code)?):?\ (408|429|5\d\d)\b
         | api(connection|timeout)error | api\ error:\ (connection|request\ timed\ out) | stream\ disconnected
@@ -24,9 +24,9 @@ pub fn provider_outage(outputs: &[String], cause: &str) -> Option<Outage> {
             .any(|line| pattern.is_match(line))
     };
     let cause = format!("the command's provider failed, and it ended with {cause}");
-    if says(lasting) {
+    if says(fatal) {
         Some(Outage::Fatal(cause))
-    } else if says(passing) {
+    } else if says(transient) {
         Some(Outage::Passing(cause))
     } else {
         None

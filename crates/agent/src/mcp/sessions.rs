@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 
-/// A client that made its calls in its only session has most likely gone.
+/// How long a client that made its calls in its only session is waited for. It has most likely gone.
 const SHORT_WAIT: Duration = Duration::from_secs(3);
 
+/// The sessions that clients have opened at one episode's address.
 #[derive(Default)]
 pub struct Sessions(watch::Sender<State>);
 
@@ -32,14 +33,17 @@ impl Sessions {
         id
     }
 
-    pub fn hear_call(&self) {
+    pub fn record_call(&self) {
         self.0.send_modify(|state| state.has_called = true);
     }
 
     pub fn set_open(&self, id: &str, is_open: bool) {
         self.0.send_modify(|state| {
-            state.open.remove(id);
-            state.open.extend(is_open.then(|| id.to_owned()));
+            if is_open {
+                state.open.insert(id.to_owned());
+            } else {
+                state.open.remove(id);
+            }
         });
     }
 
@@ -47,8 +51,8 @@ impl Sessions {
         self.0.send_modify(|state| state.is_ended = true);
     }
 
-    /// Comes when the episode is ended outright, or no session has been open for a while.
-    pub async fn departure(&self, idle_limit: Duration) {
+    /// Waits until the episode is ended outright, or no session has been open for a while.
+    pub async fn wait_until_gone(&self, idle_limit: Duration) {
         let mut states = self.0.subscribe();
         loop {
             let wait = match &*states.borrow_and_update() {

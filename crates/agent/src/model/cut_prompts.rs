@@ -7,15 +7,15 @@ use serde_json::Value;
 
 use super::api::Request;
 
-/// About four is usual.
+/// A count that gives more characters to a token than this is suspect. About four is usual.
 const MAX_CHARACTERS_PER_TOKEN: usize = 8;
 
-/// What is known of one server's counts.
+/// What is known of one server's counts of input tokens.
 #[derive(Default)]
-pub struct Counts {
+pub struct TokenCounts {
     first: OnceLock<u32>,
-    /// A server that always gives the same count is not counting.
-    do_vary: AtomicBool,
+    /// Whether any count differed from the first. A server that always gives the same is not counting.
+    have_varied: AtomicBool,
 }
 
 /// What is known of an episode's requests so far.
@@ -23,20 +23,20 @@ pub struct Counts {
 pub struct Previous {
     /// The last one's messages, and its count.
     last: Option<(Vec<Value>, u32)>,
-    /// Every request has the same tools, and they are most of it.
+    /// The tools' length, which is measured once: every request has the same tools, and they are most of it.
     length_of_tools: Option<usize>,
 }
 
-impl Counts {
+impl TokenCounts {
     /// Why the request seems to have been cut.
-    pub fn suspicion(
+    pub fn sign_of_cut(
         &self,
         request: Request<'_>,
         count: u32,
         previous: &mut Previous,
     ) -> Option<String> {
-        self.do_vary.fetch_or(*self.first.get_or_init(|| count) != count, Ordering::Relaxed);
-        let length_of = |items: &[Value]| items.iter().map(characters).sum::<usize>();
+        self.have_varied.fetch_or(*self.first.get_or_init(|| count) != count, Ordering::Relaxed);
+        let length_of = |items: &[Value]| items.iter().map(counted_length).sum::<usize>();
         let length = length_of(&request.messages)
             + *previous.length_of_tools.get_or_insert_with(|| length_of(request.tools));
         // Some servers drop earlier thinking when the user speaks.
@@ -50,30 +50,35 @@ impl Counts {
             .take()
             .filter(|(before, its_count)| has_grown(before) && count <= *its_count && !may_shrink);
         previous.last = Some((request.messages, count));
-        match stalled {
-            _ if (count as usize) < length / MAX_CHARACTERS_PER_TOKEN => {
-                Some(format!("counted {count} tokens in a request of {length} characters"))
-            }
-            Some((_, before)) if self.do_vary.load(Ordering::Relaxed) => Some(format!(
-                "counted {before} tokens in a conversation, and {count} once it had grown"
-            )),
-            _ => None,
+        if (count as usize) < length / MAX_CHARACTERS_PER_TOKEN {
+            return Some(format!("counted {count} tokens in a request of {length} characters"));
         }
+        if let Some((_, before)) = stalled
+            && self.have_varied.load(Ordering::Relaxed)
+        {
+            return Some(format!(
+                "counted {before} tokens in a conversation, and {count} once it had grown"
+            ));
+        }
+        None
     }
 }
 
-/// Runs of one character, as in padding, take few tokens. Thinking and signatures may not be counted at all.
-fn characters(value: &Value) -> usize {
+/// How many characters of a value a server is sure to count. A run of one character, as in padding, counts once, and
+/// thinking and signatures not at all.
+fn counted_length(value: &Value) -> usize {
     match value {
         Value::String(text) => {
             text.rsplit("</think>").next().unwrap_or_default().as_bytes().chunk_by(u8::eq).count()
         }
-        Value::Array(items) => items.iter().map(characters).sum(),
-        Value::Object(fields) if value["role"] == "assistant" => {
-            ["content", "tool_calls"].iter().filter_map(|it| fields.get(*it)).map(characters).sum()
-        }
+        Value::Array(items) => items.iter().map(counted_length).sum(),
+        Value::Object(fields) if value["role"] == "assistant" => ["content", "tool_calls"]
+            .iter()
+            .filter_map(|it| fields.get(*it))
+            .map(counted_length)
+            .sum(),
         Value::Object(fields) => {
-            fields.iter().map(|(name, field)| name.len() + 4 + characters(field)).sum()
+            fields.iter().map(|(name, field)| name.len() + 4 + counted_length(field)).sum()
         }
         _ => 1,
     }

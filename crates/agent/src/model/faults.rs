@@ -8,7 +8,7 @@ use workbench_core::episode::{CONTEXT_EXCEEDED, Finish};
 use workbench_core::shortened;
 
 /// Finish reasons that say that the server gave up.
-const ABORTED: &[&str] = &[
+const ABORTED_REASONS: &[&str] = &[
     "error",
     "abort",
     "aborted",
@@ -21,7 +21,7 @@ const ABORTED: &[&str] = &[
     "internal_error",
     "insufficient_system_resource",
 ];
-const MODERATED: &[&str] = &[
+const MODERATION_WORDS: &[&str] = &[
     "moderation",
     "flagged",
     "content_filter",
@@ -35,7 +35,7 @@ const MODERATED: &[&str] = &[
     "policy_violation",
     "\"refusal\"",
 ];
-const SPENT: &[&str] = &[
+const NO_CREDIT_WORDS: &[&str] = &[
     "insufficient_quota",
     "credit_balance_exhausted",
     "spend_limit",
@@ -48,7 +48,7 @@ const SPENT: &[&str] = &[
     "key limit exceeded",
 ];
 /// The words for an overflow that [`is_overflow`]'s pattern does not cover.
-const OVERFLOWED: &[&str] = &[
+const OVERFLOW_WORDS: &[&str] = &[
     "exceeded model token limit",
     "input_too_large",
     "too many input tokens",
@@ -59,7 +59,7 @@ const OVERFLOWED: &[&str] = &[
     "contextwindowexceeded",
 ];
 /// A 403 with these words is about the account. Any other may be about what one task says.
-const NO_ACCESS: &[&str] = &[
+const NO_ACCESS_WORDS: &[&str] = &[
     "permission_error",
     "permission_denied",
     "unsupported_country",
@@ -70,7 +70,7 @@ const NO_ACCESS: &[&str] = &[
     "access to model",
     "access to the model",
 ];
-const BAD_EFFORT: &[&str] = &[
+const BAD_EFFORT_WORDS: &[&str] = &[
     "reasoning_effort",
     "reasoning.effort",
     "output_config",
@@ -82,7 +82,7 @@ const BAD_EFFORT: &[&str] = &[
     "reasoning is mandatory",
 ];
 /// Until a request has succeeded, a refusal with these words is about a field that all of them have.
-const BAD_FIELD: &[&str] = &[
+const BAD_FIELD_WORDS: &[&str] = &[
     "unsupported_parameter",
     "unsupported_value",
     "unknown_parameter",
@@ -92,11 +92,11 @@ const BAD_FIELD: &[&str] = &[
     "max_output_tokens",
     "thinking",
 ];
-const BAD_KEY: &[&str] =
+const BAD_KEY_WORDS: &[&str] =
     &["api key not valid", "api_key_invalid", "invalid_api_key", "valid api key"];
-const NO_TOOLS: &[&str] = &["support tool", "tool choice requires", "--jinja"];
+const NO_TOOLS_WORDS: &[&str] = &["support tool", "tool choice requires", "--jinja"];
 /// The fields of a message that hold what a model wrote.
-const WRITTEN: &[&str] = &[
+const WRITTEN_FIELDS: &[&str] = &[
     "content",
     "tool_calls",
     "commentary",
@@ -106,18 +106,20 @@ const WRITTEN: &[&str] = &[
     "reasoning_details",
 ];
 
+/// Why a request got no reply, and so what is done about it.
 pub enum Fault {
-    /// The model's own, which is a verdict.
+    /// The model itself failed, which is a verdict on its episode.
     ModelFailed(String),
-    /// It may pass, perhaps after a wait that the endpoint asked for.
+    /// Another attempt may succeed, perhaps after a wait that the endpoint asked for.
     Retry { cause: String, after: Option<Duration> },
     /// Sending this request again will not help.
     Refused(String),
-    /// No request will do better.
+    /// No other request will do better, so the run stops.
     Fatal(String),
 }
 
-/// `reply` is null if the `text` is not JSON. `has_succeeded` is whether the endpoint has answered any request so far.
+/// Fails unless an endpoint's answer is a usable reply. `reply` is null if the `text` is not JSON, and `has_succeeded`
+/// is whether the endpoint has answered any request so far.
 pub fn check(
     status: u16,
     headers: &HeaderMap,
@@ -136,8 +138,8 @@ pub fn check(
     let reason = choice["finish_reason"].as_str().unwrap_or_default().to_lowercase();
     let lacks_calls = reason == "tool_calls" && choice["message"]["tool_calls"][0].is_null();
     let native_reason = choice["native_finish_reason"].as_str().unwrap_or_default().to_lowercase();
-    let is_broken =
-        lacks_calls || [&reason, &native_reason].iter().any(|it| ABORTED.contains(&it.as_str()));
+    let is_broken = lacks_calls
+        || [&reason, &native_reason].iter().any(|it| ABORTED_REASONS.contains(&it.as_str()));
     if is_success && error.is_null() && reply["choices"].is_array() && !is_broken {
         return Ok(());
     }
@@ -178,30 +180,31 @@ pub fn check(
         error["code"].as_str().is_some_and(|code| code.to_lowercase().contains("context"));
 
     // At OpenAI `invalid_prompt` is moderation, and at OpenRouter it is a malformed request.
-    let is_moderated = says(MODERATED) || (error_type.is_none() && says(&["invalid_prompt"]));
+    let is_moderated =
+        says(MODERATION_WORDS) || (error_type.is_none() && says(&["invalid_prompt"]));
     // A router passed this on from one of a model's hosts, and the next request may go to another.
-    let is_one_hosts = error["metadata"]["provider_name"].is_string();
-    let may_spoil_all = !has_succeeded && !is_one_hosts;
+    let is_from_one_host = error["metadata"]["provider_name"].is_string();
+    let may_affect_all_requests = !has_succeeded && !is_from_one_host;
     // A firewall's page says more, and may be about what one task says.
     let is_only_forbidden = regex!(r"(?i)\A\W*(403\W*)?forbidden\W*\z")
         .is_match(reply["detail"].as_str().unwrap_or(message));
     let has_expired =
         regex!(r"\b(token|key|credentials?)\b.{0,60}\bexpired|expired[ _]?token").is_match(&words);
 
-    let is_final = headers.get("x-should-retry").is_some_and(|it| it == "false");
+    let forbids_retry = headers.get("x-should-retry").is_some_and(|it| it == "false");
     Err(match status {
         400 | 403 | 451 | 502 if is_moderated => {
             Fault::ModelFailed(format!("The request was filtered; {cause}"))
         }
-        _ if says(SPENT) => {
+        _ if says(NO_CREDIT_WORDS) => {
             Fault::Fatal(format!("the account's credit or quota is spent; {cause}"))
         }
         // Its words may quote the task, so no others are looked for in them.
         403 if says(&["guardrail", "prompt injection"]) => Fault::Refused(cause),
-        403 if has_expired && !is_one_hosts => {
+        403 if has_expired && !is_from_one_host => {
             Fault::Fatal(format!("the key has expired; {cause}"))
         }
-        429 if is_final || says(&["request too large"]) => Fault::Refused(cause),
+        429 if forbids_retry || says(&["request too large"]) => Fault::Refused(cause),
         429 => Fault::Retry { cause, after },
         _ if is_overflow(&words) || (status == 400 && has_context_code) => {
             Fault::ModelFailed(CONTEXT_EXCEEDED.to_owned())
@@ -218,15 +221,15 @@ pub fn check(
             ))
         }
         _ if says(&["items are not persisted"]) => Fault::Refused(cause),
-        400 | 422 if is_unknown_model && !is_one_hosts => Fault::Fatal(cause),
+        400 | 422 if is_unknown_model && !is_from_one_host => Fault::Fatal(cause),
         // All requests have the same settings, so after a success these words are only quoted.
-        _ if !has_succeeded && says(NO_TOOLS) => {
+        _ if !has_succeeded && says(NO_TOOLS_WORDS) => {
             Fault::Fatal(format!("{cause}\n`--loop text` needs no tool support"))
         }
         400 | 422 if !has_succeeded && says(&["tools with reasoning_effort"]) => {
             Fault::Fatal(format!("{cause}\n`--api responses` takes tools with reasoning"))
         }
-        400 | 422 if !has_succeeded && says(BAD_EFFORT) => {
+        400 | 422 if !has_succeeded && says(BAD_EFFORT_WORDS) => {
             Fault::Fatal(format!("{cause}\n`--reasoning-effort` sets it"))
         }
         400 | 422 if !has_succeeded && refuses_temperature(&words) => {
@@ -234,17 +237,19 @@ pub fn check(
         }
         402 if after.is_some() => Fault::Retry { cause, after },
         402 => Fault::Fatal(format!("the account's credit is spent; {cause}")),
-        _ if status == 401 || says(BAD_KEY) => {
+        _ if status == 401 || says(BAD_KEY_WORDS) => {
             Fault::Fatal(format!("the key is missing or was refused; {cause}"))
         }
-        400 | 422 if may_spoil_all && says(BAD_FIELD) => Fault::Fatal(format!(
+        400 | 422 if may_affect_all_requests && says(BAD_FIELD_WORDS) => Fault::Fatal(format!(
             "{cause}\n`--request-field NAME=VALUE` sets a field, and `NAME=null` leaves it out"
         )),
-        403 if may_spoil_all && (is_unknown_model || is_only_forbidden || says(NO_ACCESS)) => {
+        403 if may_affect_all_requests
+            && (is_unknown_model || is_only_forbidden || says(NO_ACCESS_WORDS)) =>
+        {
             Fault::Fatal(cause)
         }
-        300..400 | 404 | 405 if may_spoil_all => Fault::Fatal(cause),
-        408 | 409 | 500.. if !is_final => Fault::Retry { cause, after },
+        300..400 | 404 | 405 if may_affect_all_requests => Fault::Fatal(cause),
+        408 | 409 | 500.. if !forbids_retry => Fault::Retry { cause, after },
         _ => Fault::Refused(cause),
     })
 }
@@ -257,7 +262,7 @@ pub fn is_empty(reply: &Value, output_tokens: Option<u32>) -> bool {
         Value::Array(items) => !items.is_empty(),
         _ => false,
     };
-    let has_written = WRITTEN.iter().any(|field| has(&choice["message"][*field]));
+    let has_written = WRITTEN_FIELDS.iter().any(|field| has(&choice["message"][*field]));
     let reasons = [&choice["finish_reason"], &choice["native_finish_reason"]];
     let has_ending = reasons.iter().any(|it| has(it));
     let was_stopped = reasons
@@ -265,8 +270,8 @@ pub fn is_empty(reply: &Value, output_tokens: Option<u32>) -> bool {
         .filter_map(|it| it.as_str())
         .any(|it| Finish::of_reason(it) != Finish::Whole);
     // A model that chooses to say nothing spends a token on that. Where none are counted, the ending is believed.
-    let is_models_own = was_stopped || (has_ending && reply["usage"]["completion_tokens"] != 0);
-    choice.is_null() || (!has_written && !is_models_own && output_tokens.unwrap_or(0) == 0)
+    let is_deliberate = was_stopped || (has_ending && reply["usage"]["completion_tokens"] != 0);
+    choice.is_null() || (!has_written && !is_deliberate && output_tokens.unwrap_or(0) == 0)
 }
 
 /// Whether an error may be a refusal of `stream` or `stream_options`.
@@ -281,7 +286,7 @@ pub fn refuses_stream(status: u16, text: &str) -> bool {
     }
 }
 
-/// The word alone is not enough, since a task may be about a temperature.
+/// Whether an error refuses the `temperature` field. The word alone is not enough, since a task may be about one.
 fn refuses_temperature(words: &str) -> bool {
     let refusal = regex!(
         r"support|deprecated|allowed|permitted|(must|should) be|only|range|unknown|unrecognized|(invalid|param).{0,12}temperature"
@@ -294,7 +299,7 @@ fn is_overflow(words: &str) -> bool {
         r"(?x)(exceed\w*|longer\ than|larger\ than|maximum)[\w'\ ]{0,30}?[\ _](context[\ _](length|window|size|limit)|(allowed|input|prompt|model)\ length|number\ of\ tokens)
         | context[\ _](length|window|size|limit)[\w\ ]{0,15}exceed | (prompt|input)\ (is\ )?too\ long"
     );
-    pattern.is_match(words) || OVERFLOWED.iter().any(|it| words.contains(it))
+    pattern.is_match(words) || OVERFLOW_WORDS.iter().any(|it| words.contains(it))
 }
 
 /// The status that an error inside a 200, or inside a stream, stands for.
@@ -327,7 +332,8 @@ fn providers_message(error: &Value) -> Option<String> {
     ))
 }
 
-/// From `Retry-After`, as milliseconds, seconds or a date, or from Gemini's `retryDelay`.
+/// How long the endpoint asks us to wait: by `Retry-After`, as milliseconds, seconds or a date, or by Gemini's
+/// `retryDelay`.
 fn asked_wait(headers: &HeaderMap, error: &Value) -> Option<Duration> {
     if let Some(milliseconds) =
         headers.get("retry-after-ms").and_then(|it| it.to_str().ok()?.parse::<f64>().ok())

@@ -15,7 +15,7 @@ pub struct Action {
     /// A tool, [`FINAL_ANSWER`], or a mark for what cannot be read, whose input is then the complaint.
     pub name: String,
     pub input: Value,
-    /// What is said after it. That is not sent back, since models go on to invent the result.
+    /// What the reply says after the action. That is not sent back, since models go on to invent the result.
     rest: String,
 }
 
@@ -27,7 +27,7 @@ pub fn instructions(protocol: &str, tools: &[Arc<ToolSpec>]) -> String {
     protocol.replace("{tool_names}", &names.join(", ")).replace("{tools}", &described.join("\n"))
 }
 
-/// The transcript keeps a message for each reply and observation, and a request folds them into one.
+/// The messages to send: the system prompt, and one into which the transcript's other messages are folded.
 pub fn request(messages: &[Value]) -> Vec<Value> {
     vec![
         json!(messages.first()),
@@ -35,17 +35,18 @@ pub fn request(messages: &[Value]) -> Vec<Value> {
     ]
 }
 
-/// Each message after the system prompt, as its part of that one.
+/// Each message after the system prompt, as its part of the one that they are folded into.
 pub fn folded(messages: &[Value]) -> impl Iterator<Item = String> {
-    let part = |(at, message): (usize, &Value)| match (
-        at,
-        message["content"].as_str().unwrap_or_default(),
-    ) {
-        (1, task) => format!("{task}\n\nThought:"),
-        (_, reply) if message["role"] == "assistant" => up_to_action(reply).to_owned(),
-        (_, observation) => format!("\nObservation: {observation}\nThought:"),
-    };
-    messages.iter().enumerate().skip(1).map(part)
+    messages.iter().enumerate().skip(1).map(|(at, message)| {
+        let text = message["content"].as_str().unwrap_or_default();
+        if at == 1 {
+            format!("{text}\n\nThought:")
+        } else if message["role"] == "assistant" {
+            up_to_action(text).to_owned()
+        } else {
+            format!("\nObservation: {text}\nThought:")
+        }
+    })
 }
 
 /// A reply as it was written, without what follows its action.
@@ -72,7 +73,7 @@ pub async fn take_turn(episode: &Episode, mut reply: Reply) {
     let observation = if name == UNREADABLE {
         as_text(&input)
     } else {
-        episode.call_async(&name, &named(episode, &name, &input)).await.text
+        episode.call_async(&name, &named_arguments(episode, &name, &input)).await.text
     };
     episode.log().transcript.messages.push(json!({"role": "user", "content": observation}));
 }
@@ -86,7 +87,7 @@ impl Action {
             input,
             rest: said[end..].to_owned(),
         };
-        match candidate(&said).map(|(text, end)| (json::parse(text), end)) {
+        match action_json(&said).map(|(text, end)| (json::parse(text), end)) {
             None => action(FINAL_ANSWER, said.trim().into(), said.len()),
             Some((Ok(object @ Value::Object(_)), end)) => {
                 let input = &object["action_input"];
@@ -111,7 +112,7 @@ impl Action {
 }
 
 /// The JSON of the first fenced block, or else of the first object that starts with `action`, and where it ends.
-fn candidate(reply: &str) -> Option<(&str, usize)> {
+fn action_json(reply: &str) -> Option<(&str, usize)> {
     if let Some((_, inside)) = reply.split_once(FENCE) {
         let inside = inside.strip_prefix("json").unwrap_or(inside);
         // A fence inside one of its strings does not close it.
@@ -136,8 +137,8 @@ fn value_length(text: &str) -> Option<usize> {
     values.next()?.ok().map(|_| values.byte_offset())
 }
 
-/// An input that is no object goes to the tool's first parameter.
-fn named(episode: &Episode, tool: &str, input: &Value) -> Value {
+/// An action's input as a call's arguments. One that is no object goes to the tool's first parameter.
+fn named_arguments(episode: &Episode, tool: &str, input: &Value) -> Value {
     let spec = episode.tools().iter().find(|it| it.name == tool || it.native_name == tool);
     let first = spec
         .and_then(|it| it.schema["properties"].as_object()?.keys().next())

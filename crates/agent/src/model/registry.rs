@@ -11,6 +11,7 @@ use workbench_core::table_file::{Column, Row, read_rows};
 
 use super::Api;
 
+/// The names that each column may have. [`read`] refers to a column by its position here.
 const COLUMNS: [&[&str]; 18] = [
     &["model", "name"],
     &["label"],
@@ -36,6 +37,7 @@ const COLUMNS: [&[&str]; 18] = [
 const SUMMARY_LABELS: [&str; 7] =
     ["total", "totals", "grand total", "subtotal", "sum", "average", "mean"];
 
+/// One row of the registry. Prices are in dollars for a million tokens.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Model {
     pub model: String,
@@ -62,7 +64,7 @@ pub struct Model {
 
 impl Model {
     /// The API for its own provider, if the registry names one.
-    pub fn api_for(&self, reasoning_effort: Option<&str>) -> Option<Api> {
+    pub(super) fn api_for(&self, reasoning_effort: Option<&str>) -> Option<Api> {
         let is_reasoning = reasoning_effort.is_some_and(|it| it != "none");
         if is_reasoning { self.reasoning_api.or(self.api) } else { self.api }
     }
@@ -83,7 +85,7 @@ impl Model {
         self.input_usd_per_mtok.is_some() && self.output_usd_per_mtok.is_some()
     }
 
-    /// In dollars, as `internal.cost` in `sql/views/costs.sql` gives it once the run is stored.
+    /// What a usage costs in dollars, as `internal.cost` in `sql/views/costs.sql` gives it once the run is stored.
     pub fn price(&self, usage: &Usage) -> Option<f64> {
         let [read, written] = [usage.cache_read_tokens, usage.cache_write_tokens]
             .map(|it| f64::from(it.unwrap_or(0)));

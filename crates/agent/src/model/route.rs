@@ -40,7 +40,7 @@ const AZURE_VARIABLE: &str = "AZURE_OPENAI_API_KEY";
 /// A header with one of these names takes the place of the provider's key.
 const KEY_HEADERS: [&str; 3] = ["authorization", "x-api-key", "api-key"];
 
-/// It has no `Debug`, which would show the key.
+/// Where a model's requests go, in which API and with which key. It has no `Debug`, which would show the key.
 pub struct Route {
     pub provider: &'static str,
     pub base_url: Url,
@@ -49,7 +49,7 @@ pub struct Route {
     pub supports_temperature: bool,
     /// Whether a provider runs the model, and not a server of the user's own.
     pub is_hosted: bool,
-    /// The variable's name and its value.
+    /// The name of the variable that holds the key, and the key.
     pub key: Option<(String, String)>,
     pub headers: Vec<Header>,
 }
@@ -68,8 +68,8 @@ impl Route {
         variables: &Variables,
     ) -> Result<Route> {
         let entry = registry.iter().find(|it| it.model == options.model);
-        let named = options.api_key_env.as_deref();
-        let given = options.base_url.as_deref().map(parsed).transpose()?;
+        let key_variable = options.api_key_env.as_deref();
+        let given_url = options.base_url.as_deref().map(parse_base_url).transpose()?;
         let headers = options
             .headers
             .iter()
@@ -77,13 +77,13 @@ impl Route {
             .collect::<Result<Vec<_>>>()?;
         let key_header = headers.iter().find(|it| KEY_HEADERS.contains(&it.name.as_str()));
         // Otherwise the keys that are set choose the provider, and this one could go to the wrong one.
-        if let (Some(header), None) = (key_header, &given) {
+        if let (Some(header), None) = (key_header, &given_url) {
             return Err(Error::Setting(format!(
                 "the header `{}` carries a key, so name its endpoint with `--base-url`",
                 header.name
             )));
         }
-        let (provider, base_url, model_id) = match (&given, entry) {
+        let (provider, base_url, model_id) = match (&given_url, entry) {
             (Some((url, _)), _) => {
                 let url = url.as_str().trim_end_matches('/');
                 (PROVIDERS.iter().find(|it| it.base_url == url), url, options.model.as_str())
@@ -92,7 +92,7 @@ impl Route {
                 let is_direct = |it: &&Provider| {
                     Some(it.name) == entry.provider.as_deref()
                         && it.name != OPENROUTER.name
-                        && variables.get(named.unwrap_or(it.variable)).is_some()
+                        && variables.get(key_variable.unwrap_or(it.variable)).is_some()
                 };
                 match PROVIDERS.iter().find(is_direct) {
                     Some(direct) => (
@@ -117,37 +117,36 @@ impl Route {
             }
         };
 
-        let (base_url, _) = parsed(base_url)?;
+        let (base_url, _) = parse_base_url(base_url)?;
         let is_azure = base_url.host_str().is_some_and(|host| host.ends_with(".azure.com"));
-        let azures = Some(AZURE_VARIABLE).filter(|it| is_azure && variables.get(it).is_some());
-        let usual =
-            if key_header.is_some() { None } else { provider.map(|it| it.variable).or(azures) };
-        let key = named.or(usual).map(|variable| {
-            let key = variables.get(variable).ok_or_else(|| {
-                let direct = PROVIDERS.iter().find(|it| entry.is_some_and(|entry| entry.provider.as_deref() == Some(it.name)));
-                let direct = direct.filter(|it| named.is_none() && options.base_url.is_none() && it.variable != variable);
-                let also = direct.map(|it| format!("`{}` or ", it.variable)).unwrap_or_default();
-                let variable = shown_variable(variable, "--api-key-env");
-                Error::Setting(format!("there is no key for `{}`: set {also}{variable} in the environment or in `.env`", options.model))
-            })?;
-            Ok::<_, Error>((variable.to_owned(), key.to_owned()))
-        });
+        let usual_variable = match provider {
+            _ if key_header.is_some() => None,
+            Some(provider) => Some(provider.variable),
+            None if is_azure && variables.get(AZURE_VARIABLE).is_some() => Some(AZURE_VARIABLE),
+            None => None,
+        };
+        let mut key = None;
+        if let Some(variable) = key_variable.or(usual_variable) {
+            let value =
+                variables.get(variable).ok_or_else(|| missing_key(variable, options, entry))?;
+            key = Some((variable.to_owned(), value.to_owned()));
+        }
         // A gateway in front of a provider may speak only Chat Completions, and so does an Azure deployment's own path.
-        let makers = if is_azure && !base_url.path().contains("/deployments/") {
+        let api_provider = if is_azure && !base_url.path().contains("/deployments/") {
             Some("openai")
         } else {
             provider.map(|it| it.name)
         };
-        let registered = entry
-            .filter(|it| it.provider.is_none() || it.provider.as_deref() == makers)
+        let registered_api = entry
+            .filter(|it| it.provider.is_none() || it.provider.as_deref() == api_provider)
             .and_then(|it| it.api_for(options.reasoning_effort.as_deref()));
         Ok(Route {
             provider: provider.map_or("custom", |it| it.name),
             model_id: model_id.to_owned(),
             api: options
                 .api
-                .or(given.as_ref().and_then(|it| it.1))
-                .or(registered)
+                .or(given_url.as_ref().and_then(|it| it.1))
+                .or(registered_api)
                 .unwrap_or(Api::Chat),
             supports_temperature: entry
                 .is_none_or(|it| it.supports_temperature.unwrap_or(it.api.is_none())),
@@ -155,7 +154,7 @@ impl Route {
                 || is_azure
                 || entry.is_some_and(|it| it.provider.is_some() && it.open_weights != Some(true)),
             base_url,
-            key: key.transpose()?,
+            key,
             headers,
         })
     }
@@ -166,7 +165,8 @@ impl Route {
             || self.base_url.query_pairs().any(|(name, _)| name == "api-version")
     }
 
-    /// Without a password or a query, either of which can hold a key, and without any secret in its path.
+    /// The base URL as it may be written down: without a password or a query, either of which can hold a key, and
+    /// without any secret in its path.
     pub fn shown_url(&self) -> String {
         let path = redacted(self.base_url.path().trim_end_matches('/'), &self.secrets());
         self.base_url.origin().ascii_serialization() + &path
@@ -203,7 +203,24 @@ impl Header {
     }
 }
 
-/// Somebody who pastes the key itself after the flag must not see it echoed.
+/// The error for a key's `variable` that is not set. It also names that of the model's own provider, if that would do.
+fn missing_key(variable: &str, options: &ModelOptions, entry: Option<&Model>) -> Error {
+    let own_provider = entry.and_then(|it| it.provider.as_deref());
+    let is_route_open = options.api_key_env.is_none() && options.base_url.is_none();
+    let also = match PROVIDERS.iter().find(|it| Some(it.name) == own_provider) {
+        Some(direct) if is_route_open && direct.variable != variable => {
+            format!("`{}` or ", direct.variable)
+        }
+        _ => String::new(),
+    };
+    let variable = shown_variable(variable, "--api-key-env");
+    Error::Setting(format!(
+        "there is no key for `{}`: set {also}{variable} in the environment or in `.env`",
+        options.model
+    ))
+}
+
+/// A variable's name for a message. One that looks like a key, pasted after the flag by mistake, is not echoed.
 fn shown_variable(variable: &str, flag: &str) -> String {
     if variable.chars().all(|it| it.is_ascii_uppercase() || it.is_ascii_digit() || it == '_') {
         format!("`{variable}`")
@@ -213,7 +230,7 @@ fn shown_variable(variable: &str, flag: &str) -> String {
 }
 
 /// A base URL, and the API whose path was pasted with it.
-fn parsed(text: &str) -> Result<(Url, Option<Api>)> {
+fn parse_base_url(text: &str) -> Result<(Url, Option<Api>)> {
     let url = Url::parse(text).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
     let mut url = url.ok_or_else(|| {
         Error::Setting("the base URL must be like `http://localhost:8000/v1`".to_owned())
@@ -256,14 +273,20 @@ mod tests {
     use super::*;
 
     /// Choosing a route sends nothing.
-    fn check(model: &str, base_url: Option<&str>, named: Option<&str>, set: &[&str]) -> String {
+    fn check(
+        model: &str,
+        base_url: Option<&str>,
+        key_variable: Option<&str>,
+        set: &[&str],
+    ) -> String {
         let entry = |model: &str, provider: &str| Model {
             model: model.to_owned(),
             provider: Some(provider.to_owned()),
             model_id: Some(format!("maker/{model}/x")),
             ..Model::default()
         };
-        let (base_url, api_key_env) = (base_url.map(str::to_owned), named.map(str::to_owned));
+        let base_url = base_url.map(str::to_owned);
+        let api_key_env = key_variable.map(str::to_owned);
         let options = ModelOptions { base_url, api_key_env, ..ModelOptions::new(model) };
         let variables = set
             .iter()

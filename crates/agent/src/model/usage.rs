@@ -3,7 +3,7 @@
 use serde_json::Value;
 use workbench_core::episode::journal::Usage;
 
-/// A usage of all zeros is what a server sends that does not count, so it is none.
+/// Reads a reply's `usage`. Counts that are all zero are unknown, since a server that does not count sends those.
 pub fn usage_of(usage: &Value) -> Usage {
     let input = count(&usage["prompt_tokens"]);
     let output = output_tokens(usage);
@@ -31,7 +31,8 @@ pub fn is_reported(usage: &Usage) -> bool {
     usage.input_tokens.or(usage.output_tokens).is_some() || usage.billed_usd.is_some()
 }
 
-/// Most endpoints count reasoning in the output. With the others it shows in the total, or is more than the output.
+/// The output tokens, reasoning included. Where an endpoint counts reasoning apart, that shows in the total, or in its
+/// being more than the output.
 fn output_tokens(usage: &Value) -> Option<u32> {
     let mut output = count(&usage["completion_tokens"]);
     let reasoning = count(&usage["completion_tokens_details"]["reasoning_tokens"]).unwrap_or(0);
@@ -44,6 +45,7 @@ fn output_tokens(usage: &Value) -> Option<u32> {
     }
 }
 
+/// What the endpoint says that it charged, in dollars.
 fn bill(usage: &Value) -> Option<f64> {
     let cost = if usage["is_byok"] == true {
         // With the user's own key, OpenRouter's figure is only its fee.
@@ -60,12 +62,12 @@ fn count(value: &Value) -> Option<u32> {
 }
 
 /// What a request would use with the longest reply that it allows or, if it sets no limit, that is at all likely.
-pub fn usage_at_most(body: &Value) -> Usage {
+pub fn usage_at_most(body: &Value, num_body_bytes: usize) -> Usage {
     const LONG_REPLY_TOKENS: u64 = 32_000;
     const LEAST_BYTES_IN_A_TOKEN: usize = 3;
     let limits = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
     let output = limits.iter().find_map(|it| body[it].as_u64()).unwrap_or(LONG_REPLY_TOKENS);
-    let input = body.to_string().len() / LEAST_BYTES_IN_A_TOKEN;
+    let input = num_body_bytes / LEAST_BYTES_IN_A_TOKEN;
     Usage {
         input_tokens: Some(input.try_into().unwrap_or(u32::MAX)),
         output_tokens: Some(output.try_into().unwrap_or(u32::MAX)),

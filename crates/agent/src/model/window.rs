@@ -25,7 +25,7 @@ pub fn windowed(mut messages: Vec<Message>) -> Vec<Message> {
     messages
 }
 
-/// Upstream's stand-in for tokens.
+/// A text's length in the units that upstream uses in place of tokens.
 fn units(text: &str) -> usize {
     let words = text
         .split(|it: char| !it.is_alphabetic())

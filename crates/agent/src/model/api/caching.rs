@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 /// How each request of the text loop ends.
 const END_OF_TURN: &str = "\nThought:";
 
+/// The `cache_control` that asks for everything up to its block to be cached.
 pub fn mark() -> Value {
     json!({"type": "ephemeral"})
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Request, RequestSettings, caching};
 
-/// All but the tools, which are sent as they are.
+/// A request's fields but for the tools, which [`super::Api::encoded`] adds as they are.
 pub fn body(settings: &RequestSettings, request: &Request<'_>) -> Value {
     let RequestSettings { model_id, effort, is_openrouter, .. } = settings;
     // Claude caches only when asked.
@@ -12,8 +12,8 @@ pub fn body(settings: &RequestSettings, request: &Request<'_>) -> Value {
     let mut body = json!({
         "model": model_id,
         "messages": request.messages,
-        "reasoning_effort": effort.as_ref().filter(|_| !is_openrouter),
-        "reasoning": effort.as_ref().filter(|_| *is_openrouter).map(|effort| json!({"effort": effort})),
+        "reasoning_effort": if *is_openrouter { None } else { effort.as_ref() },
+        "reasoning": if *is_openrouter { effort.as_ref().map(|effort| json!({"effort": effort})) } else { None },
         "cache_control": is_claude.then(caching::mark),
         // It keeps an episode on one host, and so on one cache.
         "session_id": is_openrouter.then_some(request.session),
@@ -26,6 +26,7 @@ pub fn body(settings: &RequestSettings, request: &Request<'_>) -> Value {
     body
 }
 
+/// Marks the system prompt for Claude's cache, and splits the text loop's history into blocks.
 fn make_cacheable(messages: &mut [Value], settings: &RequestSettings) {
     for message in messages {
         let Some(text) = message["content"].as_str().filter(|it| !it.trim().is_empty()) else {

@@ -76,7 +76,7 @@ fn thinking_tokens(effort: &str) -> Option<u32> {
 
 fn abilities(model_id: &str) -> Abilities {
     let id = model_id.to_lowercase();
-    let Some((line, version)) = release(&id) else {
+    let Some((line, version)) = line_and_version(&id) else {
         return Abilities {
             thinking: Thinking::Adaptive,
             usual_tokens: USUAL_TOKENS_OF_OTHERS,
@@ -96,7 +96,7 @@ fn abilities(model_id: &str) -> Abilities {
 }
 
 /// The line and version in an id such as `claude-opus-4.5`, `claude-3-7-sonnet` or `us.anthropic.claude-opus-4-20250514-v1:0`.
-fn release(id: &str) -> Option<(&str, (u32, u32))> {
+fn line_and_version(id: &str) -> Option<(&str, (u32, u32))> {
     let found = regex!(r"claude-(?:([a-z]+)-)?([0-9])(?:[-.]([0-9]{1,2}))?\b(?:-([a-z]+))?")
         .captures(id)?;
     let line = found.get(1).or(found.get(4)).map_or("", |it| it.as_str());

@@ -8,9 +8,9 @@ use super::{Request, RequestSettings, add_text, caching, items, with_counts, wit
 
 /// Where an assistant's message keeps its blocks, and a hash of all that was sent before it.
 const BLOCKS: &str = "content_blocks";
-const BOUND_TO: &str = "prefix_hash";
-/// The API refuses a message with nothing in it.
-const NOTHING: &str = "(empty)";
+const PREFIX_HASH: &str = "prefix_hash";
+/// What is sent for a message with nothing in it, which the API would refuse.
+const EMPTY_PLACEHOLDER: &str = "(empty)";
 
 pub fn body(settings: &RequestSettings, request: &Request<'_>) -> Value {
     let (system, rest) = without_system(&request.messages);
@@ -33,7 +33,8 @@ pub fn body(settings: &RequestSettings, request: &Request<'_>) -> Value {
         body[name] = value.clone();
     }
 
-    let (mut messages, mut prefix) = (Vec::<Value>::new(), prefix_hash(&body));
+    let mut messages = Vec::<Value>::new();
+    let mut prefix = prefix_hash(&body);
     let is_assistant = |message: &Value| message["role"] == "assistant";
     for group in rest.chunk_by(|left, right| is_assistant(left) == is_assistant(right)) {
         let mut content: Vec<Value> = match group {
@@ -45,7 +46,7 @@ pub fn body(settings: &RequestSettings, request: &Request<'_>) -> Value {
         content.retain(|it| it["text"].as_str().is_none_or(|text| !text.trim().is_empty()));
         content.sort_by_key(|it| it["type"] != "tool_result");
         if content.iter().all(is_thinking) {
-            content.push(json!({"type": "text", "text": NOTHING}));
+            content.push(json!({"type": "text", "text": EMPTY_PLACEHOLDER}));
         }
         let message = json!({"role": if is_assistant(&group[0]) { "assistant" } else { "user" }, "content": content});
         prefix = content_hash(&(&prefix, &message));
@@ -55,12 +56,13 @@ pub fn body(settings: &RequestSettings, request: &Request<'_>) -> Value {
     body
 }
 
-/// A signature holds only after the very messages that it was made after, so a windowed history loses its thinking.
+/// A message's content blocks. A thinking block's signature holds only after the very messages that it was made after,
+/// so it is left out if their hash is no longer `prefix`.
 fn blocks(message: &Value, prefix: &str) -> Vec<Value> {
     if let Some(kept) = message[BLOCKS].as_array() {
         return kept
             .iter()
-            .filter(|it| message[BOUND_TO] == prefix || !is_thinking(it))
+            .filter(|it| message[PREFIX_HASH] == prefix || !is_thinking(it))
             .cloned()
             .collect();
     }
@@ -81,6 +83,7 @@ fn is_thinking(block: &Value) -> bool {
     block["type"] == "thinking" || block["type"] == "redacted_thinking"
 }
 
+/// A hash of a request's system prompt, tools and messages.
 fn prefix_hash(body: &Value) -> String {
     items(&body["messages"])
         .fold(content_hash(&(&body["system"], &body["tools"])), |hash, message| {
@@ -108,8 +111,7 @@ pub fn as_chat(reply: &Value, body: &Value) -> Value {
     let call = |it: &&Value| json!({"id": it["id"], "type": "function", "function": {"name": it["name"], "arguments": it["input"].to_string()}});
     let calls: Vec<_> = blocks.iter().filter(|it| it["type"] == "tool_use").map(call).collect();
     let text: String = blocks.iter().filter_map(|it| it["text"].as_str()).collect();
-    let mut message =
-        json!({"role": "assistant", "content": text, BLOCKS: blocks, BOUND_TO: prefix_hash(body)});
+    let mut message = json!({"role": "assistant", "content": text, BLOCKS: blocks, PREFIX_HASH: prefix_hash(body)});
     if !calls.is_empty() {
         message["tool_calls"] = calls.into();
     }

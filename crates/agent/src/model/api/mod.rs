@@ -34,7 +34,7 @@ pub enum Api {
 pub struct Request<'a> {
     pub messages: Vec<Value>,
     pub tools: &'a [Value],
-    /// The same in all of an episode's requests.
+    /// An id that is the same in all of an episode's requests.
     pub session: &'a str,
     /// How long its episode may still take.
     pub time_left: Duration,
@@ -51,6 +51,13 @@ pub struct RequestSettings {
     pub thinking_fields: Map<String, Value>,
 }
 
+/// A request as it is sent.
+pub struct Encoded {
+    pub bytes: Vec<u8>,
+    /// The length of the body's own JSON, without any tools that were added to it.
+    pub num_body_bytes: usize,
+}
+
 impl Api {
     /// What follows the base URL.
     pub(super) fn path(self) -> &'static str {
@@ -61,7 +68,7 @@ impl Api {
         }
     }
 
-    /// A field that is null is not sent.
+    /// A request's fields in this API. One that is null is not to be sent.
     pub(super) fn body(
         self,
         settings: &RequestSettings,
@@ -75,16 +82,17 @@ impl Api {
     }
 
     /// The bytes to send. Tools are most of them, so those that need no translation are not copied into `body`.
-    pub(super) fn encoded(self, body: &Value, request: &Request<'_>) -> Vec<u8> {
-        #[derive(Serialize)]
-        struct Sent<'a> {
-            #[serde(flatten)]
-            body: &'a Value,
-            #[serde(skip_serializing_if = "<[_]>::is_empty")]
-            tools: &'a [Value],
+    pub(super) fn encoded(self, body: &Value, request: &Request<'_>) -> Encoded {
+        let mut bytes = serde_json::to_vec(body).unwrap_or_default();
+        let num_body_bytes = bytes.len();
+        if self == Api::Chat && !request.tools.is_empty() {
+            // The body always has its `messages`, so the tools are one more field before its closing brace.
+            bytes.pop();
+            bytes.extend_from_slice(b",\"tools\":");
+            bytes.append(&mut serde_json::to_vec(request.tools).unwrap_or_default());
+            bytes.push(b'}');
         }
-        let tools = if self == Api::Chat { request.tools } else { &[] };
-        serde_json::to_vec(&Sent { body, tools }).unwrap_or_default()
+        Encoded { bytes, num_body_bytes }
     }
 
     /// The reply to `body` as Chat Completions would give it. An error stays as it is.

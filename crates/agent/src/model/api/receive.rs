@@ -20,14 +20,16 @@ const LINGER: Duration = Duration::from_millis(250);
 const CLOSING_SILENCE: Duration = Duration::from_secs(2);
 /// How the lines of an event stream start.
 const EVENT_FIELDS: [&str; 6] = ["data:", "event:", "id:", "retry:", "error:", ":"];
-/// So many bytes after any white space tell events from JSON. They are looked for only near the start.
-const TELLING_BYTES: usize = 9;
+/// So many bytes after any white space are enough to tell events from JSON.
+const MIN_OPENING_BYTES: usize = 9;
+/// How much white space is read while waiting for those bytes.
 const MAX_OPENING_BYTES: usize = 64 << 10;
 
+/// A server's answer to one request, whole or not.
 pub struct Received {
     pub status: u16,
     pub headers: HeaderMap,
-    /// As the API gives it in one piece. It is null if the `text` is not JSON.
+    /// The reply as its API gives it in one piece. It is null if the `text` is not JSON.
     pub reply: Value,
     pub text: String,
     pub is_stream: bool,
@@ -35,6 +37,7 @@ pub struct Received {
     pub interruption: Option<Interruption>,
 }
 
+/// Why a reply was not read to its end.
 pub enum Interruption {
     Silence,
     OnlyKeepAlives,
@@ -43,39 +46,39 @@ pub enum Interruption {
     Lost(String),
 }
 
-/// How much longer a server is waited for.
-struct Patience {
+/// How long a server may be silent, and when its model last wrote anything.
+struct SilenceLimit {
     max_silence: Duration,
     last_progress: Instant,
 }
 
-/// Fails if no reply begins.
+/// Sends the request and reads its reply. Fails only if no reply begins.
 pub async fn receive(
     api: Api,
     request: RequestBuilder,
     max_silence: Duration,
 ) -> Result<Received, Interruption> {
-    let mut patience = Patience { max_silence, last_progress: Instant::now() };
-    let mut response = patience.wait(request.send()).await?;
+    let mut limit = SilenceLimit { max_silence, last_progress: Instant::now() };
+    let mut response = limit.wait(request.send()).await?;
     let status = response.status();
     let headers = response.headers().clone();
-    let mut bytes = read_opening(&mut response, &patience).await?;
+    let mut bytes = read_opening(&mut response, &limit).await?;
     let is_stream = status.is_success() && is_event_stream(&bytes, &headers);
 
     let (reply, text, outcome) = if is_stream {
         let mut stream = Stream::new(api);
         if stream.read(&bytes) {
-            patience.last_progress = Instant::now();
+            limit.last_progress = Instant::now();
         }
-        let outcome = read_stream(&mut response, &mut stream, &mut patience).await;
+        let outcome = read_stream(&mut response, &mut stream, &mut limit).await;
         let reply = stream.finish();
         let text = reply.to_string();
         (reply, text, outcome)
     } else {
         if !bytes.trim_ascii().is_empty() {
-            patience.last_progress = Instant::now();
+            limit.last_progress = Instant::now();
         }
-        let outcome = read_whole(&mut response, &mut bytes, &mut patience).await;
+        let outcome = read_whole(&mut response, &mut bytes, &mut limit).await;
         let text = String::from_utf8_lossy(&bytes).into_owned();
         (json::parse(&text).unwrap_or_default(), text, outcome)
     };
@@ -85,17 +88,18 @@ pub async fn receive(
 
 async fn read_opening(
     response: &mut Response,
-    patience: &Patience,
+    limit: &SilenceLimit,
 ) -> Result<Vec<u8>, Interruption> {
     let mut bytes: Vec<u8> = Vec::new();
-    while bytes.trim_ascii_start().len() < TELLING_BYTES && bytes.len() < MAX_OPENING_BYTES {
-        let Some(chunk) = patience.wait(response.chunk()).await? else { break };
+    while bytes.trim_ascii_start().len() < MIN_OPENING_BYTES && bytes.len() < MAX_OPENING_BYTES {
+        let Some(chunk) = limit.wait(response.chunk()).await? else { break };
         bytes.extend_from_slice(&chunk);
     }
     Ok(bytes)
 }
 
-/// Servers mislabel both events and JSON, so the label counts only if the body opens like neither.
+/// Whether a body is a stream of events. Servers mislabel both events and JSON, so the label counts only if the body
+/// opens like neither.
 fn is_event_stream(opening: &[u8], headers: &HeaderMap) -> bool {
     let opening = String::from_utf8_lossy(opening);
     let opening = opening.trim_start_matches('\u{feff}').trim_start();
@@ -110,21 +114,21 @@ fn is_event_stream(opening: &[u8], headers: &HeaderMap) -> bool {
 async fn read_stream(
     response: &mut Response,
     stream: &mut Stream,
-    patience: &mut Patience,
+    limit: &mut SilenceLimit,
 ) -> Result<(), Interruption> {
     while !stream.is_over() {
         let lacks_only_closing = stream.lacks_only_closing();
         if lacks_only_closing {
-            patience.max_silence = patience.max_silence.min(CLOSING_SILENCE);
+            limit.max_silence = limit.max_silence.min(CLOSING_SILENCE);
         }
-        let chunk = match patience.wait(response.chunk()).await {
+        let chunk = match limit.wait(response.chunk()).await {
             Ok(Some(chunk)) => chunk,
             Ok(None) => break,
             Err(_) if lacks_only_closing => break,
             Err(interruption) => return Err(interruption),
         };
         if stream.read(&chunk) {
-            patience.last_progress = Instant::now();
+            limit.last_progress = Instant::now();
         }
         if stream.size() > MAX_REPLY_BYTES {
             return Err(Interruption::TooLarge);
@@ -146,11 +150,11 @@ async fn read_stream(
 async fn read_whole(
     response: &mut Response,
     bytes: &mut Vec<u8>,
-    patience: &mut Patience,
+    limit: &mut SilenceLimit,
 ) -> Result<(), Interruption> {
-    while let Some(chunk) = patience.wait(response.chunk()).await? {
+    while let Some(chunk) = limit.wait(response.chunk()).await? {
         if !chunk.trim_ascii().is_empty() {
-            patience.last_progress = Instant::now();
+            limit.last_progress = Instant::now();
         }
         bytes.extend_from_slice(&chunk);
         if bytes.len() > MAX_REPLY_BYTES {
@@ -160,7 +164,7 @@ async fn read_whole(
     Ok(())
 }
 
-impl Patience {
+impl SilenceLimit {
     async fn wait<T>(
         &self,
         next: impl Future<Output = reqwest::Result<T>>,

@@ -20,13 +20,14 @@ pub fn body(settings: &RequestSettings, request: &Request<'_>) -> Value {
         "include": ["reasoning.encrypted_content"],
         "instructions": instructions,
         "tools": (!request.tools.is_empty()).then(|| request.tools.iter().map(tool).collect::<Value>()),
-        "input": messages.iter().flat_map(input).collect::<Value>(),
+        "input": messages.iter().flat_map(input_items).collect::<Value>(),
         "reasoning": settings.effort.as_ref().map(|effort| json!({"effort": effort})),
         "stream": true,
     })
 }
 
-fn input(message: &Value) -> Vec<Value> {
+/// The items of `input` that a message becomes.
+fn input_items(message: &Value) -> Vec<Value> {
     if let Some(kept) = message[ITEMS].as_array() {
         return kept.clone();
     }
@@ -58,9 +59,9 @@ pub fn as_chat(reply: &Value) -> Value {
         of_type("message").partition(|it| it["phase"] == "commentary");
 
     let mut message = json!({"role": "assistant", "content": "", ITEMS: output});
-    add_text(&mut message, "content", answers.into_iter().map(|it| said(it, "text")));
-    add_text(&mut message, "commentary", remarks.into_iter().map(|it| said(it, "text")));
-    add_text(&mut message, "refusal", of_type("message").map(|it| said(it, "refusal")));
+    add_text(&mut message, "content", answers.into_iter().map(|it| message_text(it, "text")));
+    add_text(&mut message, "commentary", remarks.into_iter().map(|it| message_text(it, "text")));
+    add_text(&mut message, "refusal", of_type("message").map(|it| message_text(it, "refusal")));
     add_text(&mut message, "reasoning_content", of_type("reasoning").flat_map(thoughts));
     let call = |it: &Value| json!({"id": it["call_id"], "type": "function", "function": {"name": it["name"], "arguments": it["arguments"]}});
     let calls: Vec<Value> = of_type("function_call").filter(is_usable).map(call).collect();
@@ -76,7 +77,7 @@ pub fn as_chat(reply: &Value) -> Value {
 }
 
 /// A message's `text` or its `refusal`.
-fn said(item: &Value, field: &str) -> String {
+fn message_text(item: &Value, field: &str) -> String {
     match &item["content"] {
         Value::String(text) if field == "text" => text.clone(),
         parts => items(parts).filter_map(|part| part[field].as_str()).collect(),
@@ -89,7 +90,8 @@ fn thoughts(item: &Value) -> Vec<String> {
     items(parts).filter_map(|part| part["text"].as_str()).map(str::to_owned).collect()
 }
 
-/// Any one sign counts, since servers call a reply `completed` though its details or its message say otherwise.
+/// Why the reply was cut short, if it was. Any one sign counts, since servers call a reply `completed` though its
+/// details or its message say otherwise.
 fn why_incomplete(reply: &Value) -> Option<&str> {
     let reason = reply["incomplete_details"]["reason"].as_str().filter(|it| !it.is_empty());
     let has_half_message =

@@ -3,23 +3,26 @@
 use serde_json::{Map, Value, json};
 use workbench_core::json::object;
 
-use super::{Assembly, append, has_words, keep_flawed_ending, take, update, update_usage};
+use super::{
+    PartialReply, append, has_written_text, keep_flawed_ending, take, update, update_usage,
+};
 
 /// The types of list items whose text comes in pieces.
-const TEXTS: [&str; 4] = ["text", "thinking", "reasoning.text", "reasoning.summary"];
+const TEXT_ITEM_TYPES: [&str; 4] = ["text", "thinking", "reasoning.text", "reasoning.summary"];
 
 #[derive(Default)]
 pub struct Reply {
-    /// All but the choices and the usage.
+    /// The reply's fields but for its choices and its usage.
     head: Value,
     usage: Value,
-    /// All but the deltas. It is null until a chunk has a choice.
+    /// The first choice's fields but for its deltas. It is null until a chunk has a choice.
     choice: Value,
-    /// All but the calls.
+    /// The message's fields but for its calls.
     message: Map<String, Value>,
     calls: Vec<Call>,
 }
 
+/// A tool call, or one chunk's piece of it.
 #[derive(Default)]
 struct Call {
     index: Option<u64>,
@@ -30,7 +33,7 @@ struct Call {
     rest: Map<String, Value>,
 }
 
-impl Assembly for Reply {
+impl PartialReply for Reply {
     fn written<'a>(&self, event: &'a Value) -> &'a Value {
         let choice = &event["choices"][0];
         choice.get("delta").unwrap_or(&choice["message"])
@@ -75,7 +78,7 @@ impl Assembly for Reply {
             }
             // Some servers send the whole message in place of deltas.
             let message = Value::Object(message);
-            if has_words(&message) || !choice["message"].is_object() {
+            if has_written_text(&message) || !choice["message"].is_object() {
                 update(&mut choice, json!({"message": message}));
             }
             choices.push(choice);
@@ -86,7 +89,8 @@ impl Assembly for Reply {
 }
 
 impl Reply {
-    /// Servers leave out or repeat any of a call's index, id and name, so each of them is only a sign.
+    /// Adds a piece to the call that it belongs to, or starts a new one. Servers leave out or repeat any of a call's
+    /// index, id and name, so each of them is only a sign.
     fn add_call(&mut self, piece: Call) {
         let last = self.calls.len().checked_sub(1);
         let found = if piece.index.is_some() {
@@ -172,16 +176,17 @@ impl Call {
 }
 
 /// Whether a field's text comes whole, and perhaps in every chunk, where other texts come in pieces.
-pub fn is_label(name: &str) -> bool {
+pub fn comes_whole(name: &str) -> bool {
     ["role", "type", "id", "name", "format", "channel", "thought_signature"].contains(&name)
 }
 
+/// Adds a delta's fields to those that are held. Texts and lists grow, and anything else is replaced.
 fn merge(held: &mut Map<String, Value>, delta: Map<String, Value>) {
     for (name, piece) in delta {
         if piece.is_null() {
             continue;
         }
-        let comes_whole = is_label(&name);
+        let is_whole = comes_whole(&name);
         match (held.entry(name).or_insert(Value::Null), piece) {
             (Value::String(_) | Value::Array(_), Value::String(more)) if more.is_empty() => {}
             (Value::Object(fields), Value::Object(more)) => merge(fields, more),
@@ -196,17 +201,18 @@ fn merge(held: &mut Map<String, Value>, delta: Map<String, Value>) {
                 }
                 *field = Value::Array(parts);
             }
-            (field, Value::String(more)) if !comes_whole => append(field, &more),
+            (field, Value::String(more)) if !is_whole => append(field, &more),
             (field, whole) => *field = whole,
         }
     }
 }
 
-/// An item goes on with the last one if both are the same text, and no signature has closed it.
+/// Adds items to a list. One is merged into the last if both are parts of the same text, and no signature has closed
+/// it.
 fn extend_list(items: &mut Vec<Value>, more: Vec<Value>) {
     for item in more {
         let goes_on = items.last().is_some_and(|last| {
-            TEXTS.iter().any(|it| last["type"] == *it && item["type"] == *it)
+            TEXT_ITEM_TYPES.iter().any(|it| last["type"] == *it && item["type"] == *it)
                 && last["index"] == item["index"]
                 && (item["id"].is_null() || last["id"] == item["id"])
                 && last["signature"].as_str().is_none_or(str::is_empty)

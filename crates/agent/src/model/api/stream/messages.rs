@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value, json};
 use workbench_core::json;
 
-use super::{Assembly, append, keep_flawed_ending, take, update, update_usage};
+use super::{PartialReply, append, keep_flawed_ending, take, update, update_usage};
 
 #[derive(Default)]
 pub struct Reply {
-    /// All but the usage, and the content that comes in blocks.
+    /// The reply's fields but for its usage, and the content that comes in blocks.
     message: Value,
     usage: Value,
     blocks: BTreeMap<u64, Block>,
@@ -21,7 +21,7 @@ struct Block {
     input: String,
 }
 
-impl Assembly for Reply {
+impl PartialReply for Reply {
     fn written<'a>(&self, event: &'a Value) -> &'a Value {
         event.get("content_block").unwrap_or(&event["delta"])
     }

@@ -14,7 +14,7 @@ use workbench_core::json;
 use super::Api;
 
 /// The types of the events that close a stream. Chat Completions has `[DONE]` in their place.
-const CLOSING: [&str; 5] = [
+const CLOSING_EVENTS: [&str; 5] = [
     "message_stop",
     "response.completed",
     "response.done",
@@ -23,7 +23,7 @@ const CLOSING: [&str; 5] = [
 ];
 
 /// One API's reply, as far as it has come.
-trait Assembly: Send {
+trait PartialReply: Send {
     /// The part of an event that holds what the model wrote.
     fn written<'a>(&self, event: &'a Value) -> &'a Value;
 
@@ -40,9 +40,10 @@ trait Assembly: Send {
     fn finish(self: Box<Self>) -> Value;
 }
 
+/// Reads the bytes of a stream into events, and adds those to its reply.
 pub struct Stream {
     api: Api,
-    assembly: Box<dyn Assembly>,
+    reply: Box<dyn PartialReply>,
     /// The line and the event that are being read.
     line: Vec<u8>,
     data: String,
@@ -55,14 +56,14 @@ pub struct Stream {
 
 impl Stream {
     pub fn new(api: Api) -> Self {
-        let assembly: Box<dyn Assembly> = match api {
+        let reply: Box<dyn PartialReply> = match api {
             Api::Chat => Box::new(chat::Reply::default()),
             Api::Responses => Box::new(responses::Reply::default()),
             Api::Messages => Box::new(messages::Reply::default()),
         };
         Stream {
             api,
-            assembly,
+            reply,
             line: Vec::new(),
             data: String::new(),
             error: None,
@@ -102,17 +103,17 @@ impl Stream {
     /// Whether it holds all of a reply, or an error.
     pub fn is_whole(&self) -> bool {
         // Some servers give no finish reason, in one piece either.
-        let has_ended = self.assembly.has_ending() || (self.api == Api::Chat && self.is_closed);
+        let has_ended = self.reply.has_ending() || (self.api == Api::Chat && self.is_closed);
         self.error.is_some() || (has_ended && !self.has_unreadable_event)
     }
 
     /// Whether the reply and its usage have come, so that nothing is lost if the stream is never closed.
     pub fn lacks_only_closing(&self) -> bool {
-        self.is_whole() && !self.assembly.awaits_usage()
+        self.is_whole() && !self.reply.awaits_usage()
     }
 
     pub fn finish(self) -> Value {
-        let mut reply = json::object(self.assembly.finish());
+        let mut reply = json::object(self.reply.finish());
         if let Some(error) = self.error {
             reply.insert("error".to_owned(), error);
         }
@@ -135,7 +136,7 @@ impl Stream {
         false
     }
 
-    /// A line that is an event by itself is taken at once, since no blank line may follow it.
+    /// Takes in a `data:` line. One that is an event by itself is taken at once, since no blank line may follow it.
     fn add_data(&mut self, data: &str) -> bool {
         if self.data.is_empty() {
             if !data.starts_with('{') {
@@ -168,21 +169,22 @@ impl Stream {
         } else if event["type"] == "error" || event["object"] == "error" {
             self.error = Some(event.clone());
         }
-        self.is_closed |= CLOSING.iter().any(|it| event["type"] == *it);
-        let written = self.assembly.written(&event);
-        let has_written = has_words(written);
+        self.is_closed |= CLOSING_EVENTS.iter().any(|it| event["type"] == *it);
+        let written = self.reply.written(&event);
+        let has_written = has_written_text(written);
         self.size += size_of_value(written);
-        self.assembly.add(event);
+        self.reply.add(event);
         has_written
     }
 }
 
-fn has_words(value: &Value) -> bool {
+/// Whether a value holds any text but white space and labels such as ids.
+fn has_written_text(value: &Value) -> bool {
     match value {
         Value::String(text) => !text.trim().is_empty(),
-        Value::Array(items) => items.iter().any(has_words),
+        Value::Array(items) => items.iter().any(has_written_text),
         Value::Object(fields) => {
-            fields.iter().any(|(name, field)| !chat::is_label(name) && has_words(field))
+            fields.iter().any(|(name, field)| !chat::comes_whole(name) && has_written_text(field))
         }
         _ => false,
     }
@@ -209,7 +211,7 @@ fn update(held: &mut Value, newer: Value) {
     }
 }
 
-/// Counts are totals, so the latest stands. A zero is only a filler where a count has been given.
+/// Puts newer counts over those in `held`, since each is a total. A zero is only a filler where a count has been given.
 fn update_usage(held: &mut Value, newer: Value) {
     match newer {
         Value::Null => {}

@@ -4,18 +4,18 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{Assembly, CLOSING, take, update};
+use super::{CLOSING_EVENTS, PartialReply, take, update};
 
 #[derive(Default)]
 pub struct Reply {
-    /// The latest that was sent.
+    /// The latest state of the reply that was sent.
     response: Value,
     /// The finished items, which some servers leave out of the last event.
     items: BTreeMap<u64, Value>,
     has_ending: bool,
 }
 
-impl Assembly for Reply {
+impl PartialReply for Reply {
     fn written<'a>(&self, event: &'a Value) -> &'a Value {
         event.get("item").unwrap_or(&event["delta"])
     }
@@ -24,7 +24,7 @@ impl Assembly for Reply {
         if self.has_ending {
             return;
         }
-        self.has_ending = CLOSING.iter().any(|it| event["type"] == *it);
+        self.has_ending = CLOSING_EVENTS.iter().any(|it| event["type"] == *it);
         if event["type"] == "response.output_item.done" {
             let index = event["output_index"].as_u64().unwrap_or(self.items.len() as u64);
             self.items.insert(index, take(&mut event, "item"));

@@ -1,9 +1,12 @@
 //! Sends a request until it is answered, or it is plain that it will not be.
 
+mod exchange;
+
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use exchange::Exchange;
 use reqwest::Url;
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use serde_json::{Map, Value};
@@ -16,7 +19,7 @@ use workbench_core::{http, json};
 
 use super::api::receive::{Interruption, KEEP_ALIVE_FACTOR, MAX_REPLY_BYTES, Received, receive};
 use super::api::{Api, Request, RequestSettings, claude};
-use super::cut_prompts::{Counts, Previous};
+use super::cut_prompts::{Previous, TokenCounts};
 use super::faults::{self, Fault};
 use super::reply::Completion;
 use super::route::Route;
@@ -26,17 +29,10 @@ use crate::secrets::redacted;
 
 pub const NEVER_ENDING: &str = "the reply was still being written long after the time limit";
 
-const MAX_BACKOFF: Duration = Duration::from_secs(90);
-/// An endpoint that asks for a longer wait than this has its task left open.
-const MAX_ASKED_WAIT: Duration = Duration::from_secs(900);
-/// Each attempt that times out may be billed in full, so a request has only so many.
-const MAX_TIMEOUTS: u32 = 3;
-/// So many requests that got only empty replies, before any got another, mean that the endpoint generates nothing.
-const MAX_EMPTY_REQUESTS: u32 = 8;
-
-/// A count below this is made up, since no server's window is so small.
+/// No server has a smaller context window, so a lower token count is made up and stops no run.
 const MIN_WINDOW_TOKENS: u32 = 256;
 
+/// One model's endpoint, and what requests have shown of it. All of a run's episodes share it.
 pub struct Client {
     /// The model's name in the registry.
     model: String,
@@ -45,13 +41,14 @@ pub struct Client {
     headers: HeaderMap,
     api: Api,
     settings: RequestSettings,
-    /// Put over the API's own. A null takes one out.
-    fields: Map<String, Value>,
+    /// Fields that are added to every request, or replace the API's own. A null takes one out.
+    extra_fields: Map<String, Value>,
     pub secrets: Vec<String>,
     max_attempts: u32,
     max_silence: Duration,
     observer: SharedObserver,
-    /// The fields of the model's own messages that the endpoint would not take back. For `content`, that is an empty one.
+    /// The fields of the assistant's messages that the endpoint would not take back. For `content`, that is an empty
+    /// one.
     refused_fields: Mutex<Vec<String>>,
     refuses_stream_options: AtomicBool,
     /// Whether the endpoint refuses to stream, or reports usage only in one piece.
@@ -60,7 +57,8 @@ pub struct Client {
     never_reports_usage: AtomicBool,
     has_succeeded: AtomicBool,
     num_empty_requests: AtomicU32,
-    counts: Counts,
+    token_counts: TokenCounts,
+    /// Whether a prompt that seems to have been cut stops the run, and is not only reported.
     stops_at_cut: bool,
     has_told_of_retry: AtomicBool,
     has_told_of_cut: AtomicBool,
@@ -73,6 +71,8 @@ enum Failure {
     /// The endpoint generated nothing.
     Empty,
     StreamRefused,
+    /// A reply was streamed with no usage, which the endpoint may report in one piece.
+    StreamWithoutUsage,
 }
 
 impl Client {
@@ -89,7 +89,11 @@ impl Client {
             route.base_url.path().trim_end_matches('/'),
             route.api.path()
         ));
-        let usual = temperature.map(|_| ("temperature".to_owned(), 0.into()));
+        let mut extra_fields = Map::new();
+        if temperature.is_some() {
+            extra_fields.insert("temperature".to_owned(), Value::from(0));
+        }
+        extra_fields.extend(options.request_fields.clone());
         Ok(Client {
             model: options.model.clone(),
             http: http::client_without_timeout(&url)?,
@@ -103,7 +107,7 @@ impl Client {
                 is_text_loop: options.agent_loop == Loop::Text,
                 thinking_fields: thinking_fields(route, options)?,
             },
-            fields: usual.into_iter().chain(options.request_fields.clone()).collect(),
+            extra_fields,
             secrets,
             max_attempts: options.max_attempts,
             max_silence: options.request_timeout,
@@ -114,7 +118,7 @@ impl Client {
             never_reports_usage: AtomicBool::new(false),
             has_succeeded: AtomicBool::new(false),
             num_empty_requests: AtomicU32::new(0),
-            counts: Counts::default(),
+            token_counts: TokenCounts::default(),
             stops_at_cut: !route.is_hosted && !options.allows_cut_prompts,
             has_told_of_retry: AtomicBool::new(false),
             has_told_of_cut: AtomicBool::new(false),
@@ -129,7 +133,9 @@ impl Client {
         previous: &mut Previous,
     ) -> Result<(), Fault> {
         let Some(count @ 1..) = completion.usage.input_tokens else { return Ok(()) };
-        let Some(sign) = self.counts.suspicion(request, count, previous) else { return Ok(()) };
+        let Some(sign) = self.token_counts.sign_of_cut(request, count, previous) else {
+            return Ok(());
+        };
         if self.stops_at_cut && count >= MIN_WINDOW_TOKENS {
             return Err(Fault::Fatal(format!(
                 "the server {sign}, so its context window is too small, or the model's chat template drops the tools\ngive it a larger window (for Ollama, `OLLAMA_CONTEXT_LENGTH`) or a model that takes tools, or pass `--allow-cut-prompts` to go on anyway"
@@ -141,142 +147,57 @@ impl Client {
         Ok(())
     }
 
-    /// Every attempt asks the `meter` first. One that succeeds or reports usage is counted there, and added to `used`.
+    /// Sends a request until it is answered or given up. Every attempt asks the `meter` first. One that succeeds or
+    /// reports usage is counted there, and added to `used`.
     pub async fn complete(
         &self,
         request: &Request<'_>,
         meter: &Meter,
         used: &mut Usage,
     ) -> Result<Completion, Fault> {
-        let mut body = self.api.body(&self.settings, request);
-        body.extend(self.fields.clone());
-        body.retain(|_, value| !value.is_null());
-        let known = || self.refused_fields.lock().unwrap_or_else(PoisonError::into_inner);
-        let (mut body, mut refused, mut num_attempts) = (Value::Object(body), known().clone(), 0);
-        let mut num_timeouts = 0;
-        let mut were_options_refused = self.refuses_stream_options.load(Ordering::Relaxed);
-        let mut was_stream_refused = false;
-        // A streamed reply that had no usage. It is held while the request is sent again for one piece.
-        let mut uncounted: Option<Completion> = None;
+        let mut exchange = Exchange::new(self, request);
         loop {
-            num_attempts += 1;
-            let needs_one_piece =
-                was_stream_refused || self.needs_one_piece.load(Ordering::Relaxed);
-            if needs_one_piece || uncounted.is_some() || body["stream"] != true {
-                remove_fields(&mut body, &["stream", "stream_options"]);
-            } else if were_options_refused {
-                remove_fields(&mut body, &["stream_options"]);
-            }
-            refused.iter().for_each(|field| leave_out(&mut body, field));
-            let reservation = meter.admit(&self.model, usage_at_most(&body)).await.map_err(
-                |outage| match outage {
-                    Outage::Passing(cause) => Fault::Refused(cause),
-                    Outage::Fatal(cause) => Fault::Fatal(cause),
-                },
-            )?;
-            let mut reported = None;
-            let mut outcome = self.attempt(&body, request, num_attempts, &mut reported).await;
-            if body["stream"] == true && outcome.as_ref().is_ok_and(|it| self.may_hide_usage(it)) {
-                uncounted = outcome.ok();
-                continue;
-            }
-            if let Some(usage) = reported {
-                used.add(meter.record(Some(&self.model), usage));
-            }
-            let will_retry = num_attempts < self.max_attempts
-                && matches!(outcome, Err(Failure::Fault(Fault::Retry { .. })));
-            if !will_retry && let Some(streamed) = uncounted.take() {
-                self.learn_from_one_piece(outcome.as_ref().ok());
-                // It was paid for, so the budget counts it even if the episode has no use for it.
-                let usage = meter.record(Some(&self.model), streamed.usage);
-                if outcome.is_err() {
-                    used.add(usage);
-                    outcome = Ok(streamed);
-                }
-            }
+            let encoded = exchange.prepare_attempt();
+            let at_most = usage_at_most(&exchange.body, encoded.num_body_bytes);
+            let reservation = meter.admit(&self.model, at_most).await.map_err(fault_of)?;
+            let outcome = exchange.attempt(encoded.bytes, meter, used).await;
             drop(reservation);
-            let is_empty = matches!(outcome, Err(Failure::Empty));
-            let (cause, asked) = match outcome {
-                Err(Failure::StreamRefused) if body.get("stream_options").is_some() => {
-                    were_options_refused = true;
-                    continue;
-                }
-                Err(Failure::StreamRefused) => {
-                    was_stream_refused = true;
-                    continue;
-                }
-                Err(Failure::Fault(Fault::Refused(cause))) => {
-                    let field = refused_field(&mut body, &cause)
-                        .filter(|it| self.api == Api::Chat && !refused.contains(it));
-                    refused.push(field.ok_or(Fault::Refused(cause))?);
-                    continue;
-                }
-                // Only a change that helped is kept for other episodes.
+            match outcome {
                 Ok(completion) => {
-                    self.has_succeeded.store(true, Ordering::Relaxed);
-                    self.refuses_stream_options.fetch_or(were_options_refused, Ordering::Relaxed);
-                    if was_stream_refused {
-                        self.tell_once(&self.needs_one_piece, || {
-                            "the endpoint refuses to stream, so replies are asked for in one piece"
-                                .to_owned()
-                        });
-                    }
-                    let mut known = known();
-                    refused.retain(|it| !known.contains(it));
-                    known.extend(refused);
+                    exchange.record_success();
                     return Ok(completion);
                 }
-                Err(Failure::TimedOut(cause)) => {
-                    num_timeouts += 1;
-                    (cause, None)
+                // The exchange holds that reply, and asks for one piece next.
+                Err(Failure::StreamWithoutUsage) => {}
+                Err(Failure::StreamRefused) => exchange.fall_back_from_stream(),
+                Err(Failure::Fault(Fault::Refused(cause))) => {
+                    exchange.give_up_refused_field(cause)?
                 }
-                Err(Failure::Empty) => ("the endpoint generated nothing".to_owned(), None),
-                Err(Failure::Fault(Fault::Retry { cause, after })) => (cause, after),
+                Err(Failure::TimedOut(cause)) => exchange.wait_after_timeout(&cause).await?,
+                Err(Failure::Empty) => exchange.wait_after_empty_reply().await?,
+                Err(Failure::Fault(Fault::Retry { cause, after })) => {
+                    exchange.wait_to_retry(&cause, after).await?
+                }
                 Err(Failure::Fault(fault)) => return Err(fault),
-            };
-            if num_attempts >= self.max_attempts
-                || num_timeouts >= MAX_TIMEOUTS
-                || asked.is_some_and(|wait| wait > MAX_ASKED_WAIT)
-            {
-                if is_empty && self.count_empty_request() {
-                    return Err(Fault::Fatal(format!(
-                        "{cause} for any of the first {MAX_EMPTY_REQUESTS} requests"
-                    )));
-                }
-                return Err(Fault::Refused(format!(
-                    "{cause} (attempt {num_attempts} of {})",
-                    self.max_attempts
-                )));
             }
-            self.tell_once(&self.has_told_of_retry, || {
-                format!("trying again, and without further notice, because {cause}")
-            });
-            let backoff = MAX_BACKOFF.min(Duration::from_millis(250 << num_attempts.min(16)));
-            tokio::time::sleep(
-                asked.unwrap_or_default()
-                    + backoff.mul_f64(fastrand::f64() * if asked.is_some() { 0.1 } else { 1.0 }),
-            )
-            .await;
         }
     }
 
-    async fn attempt(
+    /// Posts the `bytes` of a `body` once, and reads the reply. `reported` is set to what that used, even if it fails.
+    async fn post(
         &self,
+        bytes: Vec<u8>,
         body: &Value,
-        request: &Request<'_>,
+        time_left: Duration,
         num_attempts: u32,
         reported: &mut Option<Usage>,
     ) -> Result<Completion, Failure> {
         let started = Instant::now();
-        let post = self
-            .http
-            .post(self.url.clone())
-            .headers(self.headers.clone())
-            .body(self.api.encoded(body, request));
+        let post = self.http.post(self.url.clone()).headers(self.headers.clone()).body(bytes);
         // Silence and keep-alives end a request sooner, so only a model that never stops writing gets this far.
         let grace = self.max_silence.saturating_mul(KEEP_ALIVE_FACTOR + 2);
         let receiving = receive(self.api, post, self.max_silence);
-        let received = tokio::time::timeout(request.time_left.saturating_add(grace), receiving)
+        let received = tokio::time::timeout(time_left.saturating_add(grace), receiving)
             .await
             .map_err(|_| Failure::Fault(Fault::ModelFailed(NEVER_ENDING.to_owned())))?;
         let Received { status, headers, reply: as_sent, text, is_stream, interruption } =
@@ -361,16 +282,23 @@ impl Client {
         }
     }
 
-    /// Counts a request that got only empty replies, and returns whether the run should stop.
-    fn count_empty_request(&self) -> bool {
-        let num_before = self.num_empty_requests.fetch_add(1, Ordering::Relaxed);
-        num_before >= MAX_EMPTY_REQUESTS - 1 && !self.has_succeeded.load(Ordering::Relaxed)
+    fn lock_refused_fields(&self) -> MutexGuard<'_, Vec<String>> {
+        self.refused_fields.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Sets the flag, and gives the user the notice unless it was already set.
     fn tell_once(&self, has_told: &AtomicBool, text: impl FnOnce() -> String) {
         if !has_told.swap(true, Ordering::Relaxed) {
             (self.observer)(Event::Notice(text()));
         }
+    }
+}
+
+/// The fault of a request that the budget does not admit.
+fn fault_of(outage: Outage) -> Fault {
+    match outage {
+        Outage::Passing(cause) => Fault::Refused(cause),
+        Outage::Fatal(cause) => Fault::Fatal(cause),
     }
 }
 
@@ -394,7 +322,7 @@ fn headers(route: &Route, options: &ModelOptions, temperature: Option<f64>) -> R
         headers.insert(name, secret(variable, &text)?);
     }
     if route.api == Api::Messages {
-        // The newer version refuses these.
+        // The newer version of the API refuses sampling settings.
         let has_sampling = temperature.is_some()
             || ["top_p", "top_k"].iter().any(|it| options.request_fields.contains_key(*it));
         headers.insert(
@@ -408,7 +336,8 @@ fn headers(route: &Route, options: &ModelOptions, temperature: Option<f64>) -> R
     Ok(headers)
 }
 
-/// Fails if the model cannot have the effort, unless the user has set `thinking` by hand.
+/// The fields that tell Claude how much to think. Fails if the model cannot have the effort, unless the user has set
+/// `thinking` by hand.
 fn thinking_fields(route: &Route, options: &ModelOptions) -> Result<Map<String, Value>> {
     if route.api != Api::Messages {
         return Ok(Map::new());
@@ -418,41 +347,4 @@ fn thinking_fields(route: &Route, options: &ModelOptions) -> Result<Map<String, 
         fields = claude::thinking_fields(&route.model_id, None);
     }
     fields.map_err(Error::Setting)
-}
-
-fn remove_fields(body: &mut Value, names: &[&str]) {
-    if let Some(fields) = body.as_object_mut() {
-        fields.retain(|name, _| !names.contains(&name.as_str()));
-    }
-}
-
-fn models_messages(body: &mut Value) -> impl Iterator<Item = &mut Map<String, Value>> {
-    let messages = body.get_mut("messages").and_then(Value::as_array_mut).into_iter().flatten();
-    messages.filter(|it| it["role"] == "assistant").filter_map(Value::as_object_mut)
-}
-
-/// The field of the model's messages that a refusal names. Some endpoints refuse an empty `content`, and others a null.
-fn refused_field(body: &mut Value, cause: &str) -> Option<String> {
-    let words: Vec<_> = cause.split(|it: char| !it.is_alphanumeric() && it != '_').collect();
-    let fields: Vec<_> = models_messages(body).flat_map(|it| it.iter()).collect();
-    let added = fields.iter().find(|it| {
-        !["role", "content", "tool_calls"].contains(&it.0.as_str())
-            && words.contains(&it.0.as_str())
-    });
-    let empty = || {
-        fields
-            .iter()
-            .find(|it| it.0 == "content" && it.1 == "" && cause.to_lowercase().contains("content"))
-    };
-    added.or_else(empty).map(|it| it.0.clone())
-}
-
-fn leave_out(body: &mut Value, field: &str) {
-    for message in models_messages(body) {
-        match message.get_mut(field) {
-            Some(content) if field == "content" && *content == "" => *content = Value::Null,
-            Some(_) if field != "content" => drop(message.shift_remove(field)),
-            _ => {}
-        }
-    }
 }
