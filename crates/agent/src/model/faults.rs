@@ -110,6 +110,8 @@ const WRITTEN_FIELDS: &[&str] = &[
 pub enum Fault {
     /// The model itself failed, which is a verdict on its episode.
     ModelFailed(String),
+    /// The reply was still being written long after its episode's time limit.
+    NeverEnding,
     /// Another attempt may succeed, perhaps after a wait that the endpoint asked for.
     Retry { cause: String, after: Option<Duration> },
     /// Sending this request again will not help.

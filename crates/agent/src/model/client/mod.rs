@@ -27,8 +27,6 @@ use super::usage::{is_reported, usage_at_most, usage_of};
 use super::{Loop, ModelOptions};
 use crate::secrets::redacted;
 
-pub const NEVER_ENDING: &str = "the reply was still being written long after the time limit";
-
 /// No server has a smaller context window, so a lower token count is made up and stops no run.
 const MIN_WINDOW_TOKENS: u32 = 256;
 
@@ -199,7 +197,7 @@ impl Client {
         let receiving = receive(self.api, post, self.max_silence);
         let received = tokio::time::timeout(time_left.saturating_add(grace), receiving)
             .await
-            .map_err(|_| Failure::Fault(Fault::ModelFailed(NEVER_ENDING.to_owned())))?;
+            .map_err(|_| Failure::Fault(Fault::NeverEnding))?;
         let Received { status, headers, reply: as_sent, text, is_stream, interruption } =
             received.map_err(|it| self.failure(it))?;
         let usage = usage_of(&self.api.usage_as_chat(&as_sent));
