@@ -182,8 +182,7 @@ impl ModelAgent {
             if used.num_requests.is_some() {
                 episode.log().usage.add(used);
             }
-            if matches!(&completion, Err(Fault::ModelFailed(cause)) if cause == client::NEVER_ENDING)
-            {
+            if matches!(completion, Err(Fault::NeverEnding)) {
                 return Ok(episode.out_of_time());
             }
             let completion = completion.inspect_err(|fault| {
@@ -252,6 +251,9 @@ impl Role for ModelAgent {
             let completion = self.client.complete(&request, meter, &mut used).await.map_err(
                 |fault| match fault {
                     Fault::Fatal(cause) => Outage::Fatal(format!("for the {role}, {cause}")),
+                    Fault::NeverEnding => Outage::Passing(format!(
+                        "for the {role}, the reply was still being written long after the time limit"
+                    )),
                     Fault::ModelFailed(cause)
                     | Fault::Retry { cause, .. }
                     | Fault::Refused(cause) => Outage::Passing(format!("for the {role}, {cause}")),
@@ -280,6 +282,7 @@ impl Agent for ModelAgent {
     async fn solve(&self, episode: &Episode) -> Result<Ending, Outage> {
         self.converse(episode).await.or_else(|fault| match fault {
             Fault::ModelFailed(cause) => Ok(Ending::Failed(cause)),
+            Fault::NeverEnding => Ok(episode.out_of_time()),
             Fault::Fatal(cause) => Err(Outage::Fatal(cause)),
             Fault::Retry { cause, .. } | Fault::Refused(cause) => Err(Outage::Passing(cause)),
         })
