@@ -62,12 +62,12 @@ fn count(value: &Value) -> Option<u32> {
 }
 
 /// What a request would use with the longest reply that it allows or, if it sets no limit, that is at all likely.
-pub fn usage_at_most(body: &Value, num_body_bytes: usize) -> Usage {
+pub fn usage_at_most(body: &Value, num_request_bytes: usize) -> Usage {
     const LONG_REPLY_TOKENS: u64 = 32_000;
     const LEAST_BYTES_IN_A_TOKEN: usize = 3;
     let limits = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
     let output = limits.iter().find_map(|it| body[it].as_u64()).unwrap_or(LONG_REPLY_TOKENS);
-    let input = num_body_bytes / LEAST_BYTES_IN_A_TOKEN;
+    let input = num_request_bytes / LEAST_BYTES_IN_A_TOKEN;
     Usage {
         input_tokens: Some(input.try_into().unwrap_or(u32::MAX)),
         output_tokens: Some(output.try_into().unwrap_or(u32::MAX)),

@@ -51,13 +51,6 @@ pub struct RequestSettings {
     pub thinking_fields: Map<String, Value>,
 }
 
-/// A request as it is sent.
-pub struct Encoded {
-    pub bytes: Vec<u8>,
-    /// The length of the body's own JSON, without any tools that were added to it.
-    pub num_body_bytes: usize,
-}
-
 impl Api {
     /// What follows the base URL.
     pub(super) fn path(self) -> &'static str {
@@ -82,9 +75,8 @@ impl Api {
     }
 
     /// The bytes to send. Tools are most of them, so those that need no translation are not copied into `body`.
-    pub(super) fn encoded(self, body: &Value, request: &Request<'_>) -> Encoded {
+    pub(super) fn encoded(self, body: &Value, request: &Request<'_>) -> Vec<u8> {
         let mut bytes = serde_json::to_vec(body).unwrap_or_default();
-        let num_body_bytes = bytes.len();
         if self == Api::Chat && !request.tools.is_empty() {
             // The body always has its `messages`, so the tools are one more field before its closing brace.
             bytes.pop();
@@ -92,7 +84,7 @@ impl Api {
             bytes.append(&mut serde_json::to_vec(request.tools).unwrap_or_default());
             bytes.push(b'}');
         }
-        Encoded { bytes, num_body_bytes }
+        bytes
     }
 
     /// The reply to `body` as Chat Completions would give it. An error stays as it is.

@@ -8,7 +8,7 @@ use workbench_core::episode::journal::Usage;
 use workbench_core::episode::meter::Meter;
 
 use super::{Client, Failure};
-use crate::model::api::{Api, Encoded, Request};
+use crate::model::api::{Api, Request};
 use crate::model::faults::Fault;
 use crate::model::reply::Completion;
 
@@ -56,7 +56,7 @@ impl<'a> Exchange<'a> {
     }
 
     /// Takes out of the body what the endpoint is known to refuse, and gives the bytes to send.
-    pub fn prepare_attempt(&mut self) -> Encoded {
+    pub fn prepare_attempt(&mut self) -> Vec<u8> {
         let needs_one_piece = self.was_stream_refused
             || self.reply_without_usage.is_some()
             || self.client.needs_one_piece.load(Ordering::Relaxed);
@@ -116,6 +116,13 @@ impl<'a> Exchange<'a> {
         }
         used.add(usage);
         Ok(streamed)
+    }
+
+    /// The streamed reply that is held, which was paid for, for when no further attempt may be made.
+    pub fn held_reply(&mut self, meter: &Meter, used: &mut Usage) -> Option<Completion> {
+        let streamed = self.reply_without_usage.take()?;
+        used.add(meter.record(Some(&self.client.model), streamed.usage));
+        Some(streamed)
     }
 
     /// Gives up `stream_options` at the first refusal of a stream, and the stream itself at the next.

@@ -155,10 +155,13 @@ impl Client {
     ) -> Result<Completion, Fault> {
         let mut exchange = Exchange::new(self, request);
         loop {
-            let encoded = exchange.prepare_attempt();
-            let at_most = usage_at_most(&exchange.body, encoded.num_body_bytes);
-            let reservation = meter.admit(&self.model, at_most).await.map_err(fault_of)?;
-            let outcome = exchange.attempt(encoded.bytes, meter, used).await;
+            let bytes = exchange.prepare_attempt();
+            let at_most = usage_at_most(&exchange.body, bytes.len());
+            let reservation = match meter.admit(&self.model, at_most).await {
+                Ok(reservation) => reservation,
+                Err(outage) => return exchange.held_reply(meter, used).ok_or(fault_of(outage)),
+            };
+            let outcome = exchange.attempt(bytes, meter, used).await;
             drop(reservation);
             match outcome {
                 Ok(completion) => {
