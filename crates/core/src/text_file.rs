@@ -2,22 +2,25 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
+use std::ops::Range;
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8};
-use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
+use encoding_rs::{Decoder, DecoderResult, UTF_8};
 use flate2::bufread::MultiGzDecoder;
 
 use super::error::InputError;
 use super::{json, limits};
 
+/// How a gzip file begins.
 pub const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
 /// How `.xlsx` and `.xls` files begin.
 const WORKBOOK_MAGICS: [&[u8]; 2] = [b"PK\x03\x04", b"\xd0\xcf\x11\xe0"];
-/// How much text is decoded and checked at a time.
-const CHUNK_BYTES: u64 = 64 << 10;
+/// The most text that is decoded at a time.
+const CHUNK_BYTES: usize = 64 << 10;
+/// A byte that UTF-8 never holds.
+const NOT_UTF8: u8 = 0xff;
 
-/// A file's bytes, unzipped, which fail past the limit on size.
+/// A file's bytes, unzipped if need be. Reading fails once they pass `max_size`.
 struct Bytes {
     source: Box<dyn Read>,
     is_zipped: bool,
@@ -26,20 +29,19 @@ struct Bytes {
     num_line_ends: usize,
 }
 
-/// A stream of UTF-8 that fails, with the line, on reaching what could not be decoded.
-///
-/// The decoder itself never fails: it hands on bad UTF-8 as it is, and puts U+FFFD in place of bad UTF-16.
+/// A stream of bytes as UTF-8. It gives out the text before a fault, and then fails with the fault's line.
 struct Text<R> {
-    decoder: DecodeReaderBytes<R, Vec<u8>>,
-    is_utf16: bool,
-    /// Whether bad UTF-8 is handed on, for the caller to judge line by line.
+    bytes: R,
+    /// Reads UTF-8, or UTF-16 if a byte-order mark says so.
+    decoder: Decoder,
+    /// Whether bad UTF-8 is handed on as [`NOT_UTF8`], for the caller to judge line by line.
     passes_bad_utf8: bool,
     chunk: Vec<u8>,
-    /// How much of the chunk the caller has taken.
-    consumed: usize,
-    /// How much of the chunk is sound. The rest is a fault, or a character that the next chunk completes.
-    sound: usize,
-    /// How many lines ended before the chunk.
+    /// The part of the chunk that the caller has yet to take.
+    unread: Range<usize>,
+    /// Whether the bytes that follow the chunk cannot be decoded.
+    is_at_fault: bool,
+    has_ended: bool,
     num_line_ends: usize,
 }
 
@@ -114,7 +116,8 @@ pub fn lines(mut text: impl BufRead) -> impl Iterator<Item = io::Result<Vec<u8>>
     })
 }
 
-pub fn too_large() -> io::Error {
+/// The error for a file that passes the limit on size.
+pub(crate) fn too_large() -> io::Error {
     let limit = limits::FILE_BYTES >> 30;
     io::Error::other(format!("it holds over {limit} GiB, which is the limit; split it"))
 }
@@ -134,13 +137,15 @@ impl Bytes {
 
 impl Read for Bytes {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.source.read(buffer).map_err(|cause| match self.is_zipped {
-            true => io::Error::other(format!(
-                "the gzip data is cut short or damaged near line {} ({cause})",
-                self.num_line_ends + 1
-            )),
-            false => cause,
-        })?;
+        let length = match self.source.read(buffer) {
+            Err(cause) if self.is_zipped => {
+                let line = self.num_line_ends + 1;
+                return Err(io::Error::other(format!(
+                    "the gzip data is cut short or damaged near line {line} ({cause})"
+                )));
+            }
+            other => other?,
+        };
         self.size += length as u64;
         if self.is_zipped {
             self.num_line_ends += count_line_ends(&buffer[..length]);
@@ -157,16 +162,14 @@ impl<R: BufRead> Text<R> {
                 "it is a workbook or a zip file; save it as CSV (in Excel, \"CSV UTF-8\")",
             ));
         }
-        let is_utf16 = Encoding::for_bom(start).is_some_and(|(encoding, _)| encoding != UTF_8);
-        let decoder =
-            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
         let mut text = Text {
-            decoder,
-            is_utf16,
+            bytes,
+            decoder: UTF_8.new_decoder(),
             passes_bad_utf8,
-            chunk: Vec::new(),
-            consumed: 0,
-            sound: 0,
+            chunk: vec![0; CHUNK_BYTES],
+            unread: 0..0,
+            is_at_fault: false,
+            has_ended: false,
             num_line_ends: 0,
         };
         // UTF-16 without its mark can be valid UTF-8, but has a NUL in its first line or just after it.
@@ -179,46 +182,49 @@ impl<R: BufRead> Text<R> {
         Ok(text)
     }
 
-    /// Moves on to the next chunk. The text before a fault is given out first, so a chunk fails only if it starts with one.
-    fn read_chunk(&mut self) -> io::Result<()> {
-        self.num_line_ends += count_line_ends(&self.chunk[..self.sound]);
-        self.chunk.drain(..self.sound);
-        self.consumed = 0;
-        self.sound = 0;
-        self.decoder.by_ref().take(CHUNK_BYTES).read_to_end(&mut self.chunk)?;
-        self.sound = self.sound_length();
-        if self.sound == 0 && !self.chunk.is_empty() {
-            let line = self.num_line_ends + 1;
-            return Err(if self.is_utf16 { damaged_utf16(line) } else { not_utf8(line) });
-        }
+    fn decode_chunk(&mut self) -> io::Result<()> {
+        let bytes = self.bytes.fill_buf()?;
+        let is_last = bytes.is_empty();
+        let (result, num_read, num_written) =
+            self.decoder.decode_to_utf8_without_replacement(bytes, &mut self.chunk, is_last);
+        self.bytes.consume(num_read);
+        self.unread = 0..num_written;
+        self.is_at_fault = matches!(result, DecoderResult::Malformed(..));
+        self.has_ended = is_last && result == DecoderResult::InputEmpty;
+        self.num_line_ends += count_line_ends(&self.chunk[..num_written]);
         Ok(())
     }
 
-    fn sound_length(&self) -> usize {
-        if self.passes_bad_utf8 && !self.is_utf16 {
-            return self.chunk.len();
+    /// Fails with the fault's line, unless the fault is to be handed on.
+    fn pass_fault(&mut self) -> io::Result<()> {
+        let line = self.num_line_ends + 1;
+        if self.decoder.encoding() != UTF_8 {
+            return Err(damaged_utf16(line));
         }
-        let valid = match std::str::from_utf8(&self.chunk) {
-            Ok(text) => text.len(),
-            Err(fault) => fault.valid_up_to(),
-        };
-        if !self.is_utf16 {
-            return valid;
+        if !self.passes_bad_utf8 {
+            return Err(not_utf8(line));
         }
-        memchr::memmem::find(&self.chunk[..valid], "\u{fffd}".as_bytes()).unwrap_or(valid)
+        self.chunk[0] = NOT_UTF8;
+        self.unread = 0..1;
+        self.is_at_fault = false;
+        Ok(())
     }
 }
 
 impl<R: BufRead> BufRead for Text<R> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        if self.consumed == self.sound {
-            self.read_chunk()?;
+        while self.unread.is_empty() && !self.has_ended {
+            if self.is_at_fault {
+                self.pass_fault()?;
+            } else {
+                self.decode_chunk()?;
+            }
         }
-        Ok(&self.chunk[self.consumed..self.sound])
+        Ok(&self.chunk[self.unread.clone()])
     }
 
     fn consume(&mut self, length: usize) {
-        self.consumed = self.sound.min(self.consumed + length);
+        self.unread.start = self.unread.end.min(self.unread.start + length);
     }
 }
 
@@ -252,13 +258,15 @@ mod tests {
         decoded(bytes).and_then(io::read_to_string).map_err(|cause| cause.to_string())
     }
 
+    fn marked_utf16(text: &str) -> Vec<u8> {
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+    }
+
     #[test]
     fn characters_and_line_numbers_carry_across_chunks() {
         let text = "€€\n".repeat(50_000);
-        let utf16: Vec<u8> =
-            format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
         assert_eq!(read(text.as_bytes()), Ok(text.clone()));
-        assert_eq!(read(&utf16), Ok(text.clone()));
+        assert_eq!(read(&marked_utf16(&text)), Ok(text.clone()));
 
         let mut bytes = text.into_bytes();
         bytes.extend_from_slice(b"caf\xe9");
@@ -269,5 +277,13 @@ mod tests {
     fn a_reply_may_hold_a_nul_or_a_replacement_character() {
         let text = "reply\na\0\u{fffd}\n";
         assert_eq!(read(text.as_bytes()), Ok(text.to_owned()));
+        assert_eq!(read(&marked_utf16(text)), Ok(text.to_owned()));
+    }
+
+    #[test]
+    fn a_torn_character_in_a_log_spoils_only_its_line() {
+        let log = Text::new(&b"caf\xc3\nnext\ncaf\xc3"[..], true).unwrap();
+        let lines: Vec<_> = lines(log).map(Result::unwrap).collect();
+        assert_eq!(lines, [b"caf\xff\n".to_vec(), b"next\n".to_vec(), b"caf\xff".to_vec()]);
     }
 }
