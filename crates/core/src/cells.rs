@@ -8,14 +8,23 @@ pub fn whole_number(text: &str) -> Option<String> {
     let may_be_thousands = text.split_once('.').is_some_and(|(left, right)| {
         left.len() <= 3 && !left.starts_with('0') && right.len() == 3 && !right.contains(['e', 'E'])
     });
-    let number: f64 = text.parse().ok().filter(|_| !may_be_thousands)?;
-    (number.fract() == 0.0 && number.abs() < 1e15).then(|| (number as i64).to_string())
+    let number: f64 = text.parse().ok()?;
+    let is_whole = number.fract() == 0.0 && number.abs() < 1e15;
+    if may_be_thousands || !is_whole {
+        return None;
+    }
+    Some((number as i64).to_string())
 }
 
 /// A date with an optional time of day. The error, if any, says why the date is ambiguous.
 pub fn date_time(text: &str) -> Result<DateTime, Option<&'static str>> {
-    let colon = text.find(':').map(|at| text[..at].rfind([' ', 'T']).ok_or(None)).transpose()?;
-    let (day, time) = colon.map_or((text, "0:00"), |at| (&text[..at], &text[at + 1..]));
+    let (day, time) = match text.find(':') {
+        Some(colon) => {
+            let Some(gap) = text[..colon].rfind([' ', 'T']) else { return Err(None) };
+            (&text[..gap], &text[gap + 1..])
+        }
+        None => (text, "0:00"),
+    };
     let shapes = ["%H:%M:%S", "%H:%M", "%H:%M:%S%.f", "%I:%M:%S %p", "%I:%M %p"];
     let time = shapes.iter().find_map(|shape| Time::strptime(shape, time).ok());
     Ok(date(day)?.to_datetime(time.filter(|it| it.subsec_nanosecond() == 0).ok_or(None)?))

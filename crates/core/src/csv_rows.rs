@@ -7,6 +7,7 @@ use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 
 use super::limits;
 
+/// A reader of the rows in a stream of CSV text.
 pub struct CsvRows<R> {
     text: R,
     parser: Reader,
@@ -23,24 +24,26 @@ impl<R: BufRead> CsvRows<R> {
         CsvRows { text, parser, bytes: vec![0; 1 << 12], ends: vec![0; 32], line: 1 }
     }
 
-    /// Returns whether there was another row.
+    /// Reads the next row into `row`, and returns whether there was one.
     pub fn read(&mut self, row: &mut StringRecord) -> Result<bool, String> {
         if !self.skip_line_ends().map_err(|cause| cause.to_string())? {
             return Ok(false);
         }
-        let (mut length, mut num_cells) = (0, 0);
+        let mut length = 0;
+        let mut num_cells = 0;
         loop {
             let text = self.text.fill_buf().map_err(|cause| cause.to_string())?;
+            let is_at_end = text.is_empty();
             // A line feed ends the last row, unless a quote is still open.
-            let (input, is_at_end) =
-                if text.is_empty() { (&b"\n"[..], true) } else { (text, false) };
+            let input = if is_at_end { &b"\n"[..] } else { text };
             let (outcome, num_read, num_written, num_ended) = self.parser.read_record(
                 input,
                 &mut self.bytes[length..],
                 &mut self.ends[num_cells..],
             );
             self.text.consume(if is_at_end { 0 } else { num_read });
-            (length, num_cells) = (length + num_written, num_cells + num_ended);
+            length += num_written;
+            num_cells += num_ended;
             match outcome {
                 ReadRecordResult::Record | ReadRecordResult::End => break,
                 ReadRecordResult::InputEmpty if is_at_end => {
@@ -80,7 +83,7 @@ impl<R: BufRead> CsvRows<R> {
         Ok(true)
     }
 
-    /// Returns whether any text follows them.
+    /// Skips the line ends before a row, and returns whether any text follows them.
     fn skip_line_ends(&mut self) -> std::io::Result<bool> {
         loop {
             let text = self.text.fill_buf()?;
@@ -96,6 +99,7 @@ impl<R: BufRead> CsvRows<R> {
     }
 }
 
+/// Refuses a cell that passes the limit on size. `position` counts from 0.
 pub fn check_cell(position: usize, length: usize) -> Result<(), String> {
     match length {
         ..=limits::CELL_BYTES => Ok(()),

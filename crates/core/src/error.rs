@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 /// A result whose error is by default ours.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Each says what went wrong, and [`Error::hint`] what to do about it.
+/// A failure of the library. Its message says what went wrong, and [`Error::hint`] what to do about it.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -193,7 +193,7 @@ impl Error {
             || self.has_sql_class("FATAL")
     }
 
-    /// `ids` are the suite's, with each domain's together.
+    /// The error for a task that a suite lacks. `ids` are the suite's tasks, with each domain's together.
     pub fn unknown_task(task_id: &str, ids: &[String]) -> Error {
         let domain = |id: &str| id.rsplit_once('-').map(|it| it.0.to_owned());
         let spans = ids.chunk_by(|left, right| domain(left) == domain(right));
@@ -201,15 +201,18 @@ impl Error {
         Error::Unknown { kind: "task", name: task_id.to_owned(), known }
     }
 
+    /// This error as the cause of [`Error::RunCutOff`].
     pub fn cutting_off_run(self) -> Error {
         Error::RunCutOff { cause: self.into() }
     }
 
+    /// A function for `map_err` that makes an [`Error::Write`] for this path.
     pub fn writing(path: &Path) -> impl Fn(io::Error) -> Error {
         move |cause| Error::Write { path: path.to_owned(), cause }
     }
 }
 
+/// Whether a write failed because of a full disk, a quota or a limit on a file's size.
 pub fn is_lack_of_room(cause: &io::Error) -> bool {
     use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
     matches!(cause.kind(), StorageFull | QuotaExceeded | FileTooLarge)
@@ -224,7 +227,7 @@ impl InputError {
         InputError { place: Some(place), ..InputError::new(path, cause) }
     }
 
-    /// For a failure that was met while reading this file.
+    /// Blames this file for a failure that was met while reading it, unless the failure names a file already.
     pub fn of(path: &Path, error: Error) -> Self {
         match error {
             Error::Input(error) => error,
@@ -251,7 +254,10 @@ impl fmt::Display for InputError {
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "row {}", self.row)?;
-        self.line.map_or(Ok(()), |line| write!(f, " (line {line})"))
+        if let Some(line) = self.line {
+            write!(f, " (line {line})")?;
+        }
+        Ok(())
     }
 }
 

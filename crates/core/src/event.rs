@@ -1,6 +1,6 @@
 //! What the library has to say while it works. It never prints.
 
-/// What an `observer` is told.
+/// A piece of news that the library gives to an [`Observer`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Event {
     /// Something was done or chosen that the user did not spell out.
@@ -12,5 +12,6 @@ pub enum Event {
     Running { done: u64, total: u64, num_open: u64, spent_microdollars: Option<u64> },
 }
 
+/// The caller's function that receives each event, from any thread.
 pub type Observer = dyn Fn(Event) + Send + Sync;
 pub type SharedObserver = std::sync::Arc<Observer>;

@@ -14,14 +14,17 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
+/// How long a helper may work on one request.
 pub const TIME_LIMIT: Duration = Duration::from_secs(10);
-/// Beyond what the process had when it started.
+/// How much memory a helper may use beyond what it had when it started.
 pub const MEMORY_LIMIT_MIB: usize = 256;
 
+/// The environment variable that makes this program a helper, and names its job.
 const JOB_VARIABLE: &str = "WORKBENCH_HELPER_JOB";
+// The exit statuses of a helper that passed a limit.
 const OUT_OF_TIME: i32 = 81;
 const OUT_OF_MEMORY: i32 = 82;
-/// For the deepest expression that a query of the longest allowed length can hold.
+/// The size of a job's stack, which is enough for the deepest expression that a query of the longest allowed length can hold.
 const STACK_BYTES: usize = 256 << 20;
 
 /// Whether this program looks for [`JOB_VARIABLE`] as it starts. If not, starting it again would run its `main`.
@@ -31,7 +34,7 @@ static CAN_HELP: AtomicBool = AtomicBool::new(false);
 pub type Job = (&'static str, fn() -> Answerer);
 type Answerer = Box<dyn FnMut(&str) -> String>;
 
-/// Dropping it kills the process.
+/// A running helper process. Dropping this kills it.
 pub struct Helper {
     child: Child,
     requests: ChildStdin,
@@ -74,8 +77,8 @@ impl Helper {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let mut child = command.spawn()?;
-        let (requests, output) =
-            child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+        let requests = child.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        let output = child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
         let (forward, replies) = unbounded_channel();
         thread::Builder::new().spawn(move || {
             BufReader::new(output)
@@ -86,7 +89,8 @@ impl Helper {
         Ok(Helper { child, requests, replies })
     }
 
-    /// It takes the helper and hands it back, so that giving up on the answer kills the work.
+    /// Sends a request and waits for its answer. It takes the helper and hands it back, so that giving up on the answer
+    /// kills the work.
     pub async fn ask<T: DeserializeOwned>(
         mut self,
         request: &impl Serialize,
@@ -111,7 +115,7 @@ impl Drop for Helper {
     }
 }
 
-/// Returns only if this process was not started as a helper.
+/// Does the job that this process was started for, and exits. It returns only if the process is not a helper.
 pub fn serve_if_asked(jobs: &[Job]) {
     CAN_HELP.store(true, Ordering::Relaxed);
     let asked = std::env::var(JOB_VARIABLE).unwrap_or_default();
@@ -120,12 +124,14 @@ pub fn serve_if_asked(jobs: &[Job]) {
     }
 }
 
-/// Returns the exit status.
+/// Answers requests until the input ends or one passes a limit, and returns the exit status. One thread reads, one
+/// works, and this one watches the clock and the memory.
 fn serve(job: fn() -> Answerer) -> io::Result<i32> {
     let memory = || memory_stats::memory_stats().map_or(0, |it| it.physical_mem);
     let ceiling = memory() + (MEMORY_LIMIT_MIB << 20);
-    let ((forward, requests), (assign, work), (answer, answers)) =
-        (mpsc::channel(), mpsc::channel::<String>(), mpsc::channel());
+    let (forward, requests) = mpsc::channel();
+    let (assign, work) = mpsc::channel::<String>();
+    let (answer, answers) = mpsc::channel();
     thread::Builder::new().spawn(move || {
         drop(io::stdin().lines().map_while(Result::ok).try_for_each(|line| forward.send(line)));
         std::process::exit(0)

@@ -12,7 +12,7 @@ pub fn client(url: &Url, timeout: Duration) -> Result<Client> {
     build(url, Client::builder().timeout(timeout))
 }
 
-/// The same for a caller that keeps the time itself. Only connecting has a limit.
+/// Like [`client`], for a caller that keeps the time itself. Only connecting has a limit.
 pub fn client_without_timeout(url: &Url) -> Result<Client> {
     build(url, Client::builder())
 }
@@ -32,7 +32,7 @@ fn build(url: &Url, builder: ClientBuilder) -> Result<Client> {
         .map_err(|cause| Error::Setting(format!("cannot set up HTTP: {}", described(cause))))
 }
 
-/// `None` once it has more than `max_bytes`.
+/// Reads a response's body, or gives `None` as soon as it passes `max_bytes`.
 pub async fn body(mut response: Response, max_bytes: usize) -> reqwest::Result<Option<Vec<u8>>> {
     let mut bytes = Vec::new();
     while let Some(chunk) = response.chunk().await? {
@@ -44,7 +44,7 @@ pub async fn body(mut response: Response, max_bytes: usize) -> reqwest::Result<O
     Ok(Some(bytes))
 }
 
-/// With its innermost cause, and without the URL, which can hold a key.
+/// A message for a failed request, with its innermost cause and without the URL, which can hold a key.
 pub fn described(error: reqwest::Error) -> String {
     let error = error.without_url();
     let innermost = std::iter::successors(error.source(), |cause| (*cause).source()).last();

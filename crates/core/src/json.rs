@@ -1,4 +1,4 @@
-//! JSON as Python writes it.
+//! Reads JSON as Python writes it.
 
 use serde::de::Error as _;
 use serde_json::{Error, Map, Value};
@@ -11,7 +11,7 @@ pub fn parse(text: &str) -> serde_json::Result<Value> {
     parse_as(text)
 }
 
-/// The same for any type, which need not hold all that the text does.
+/// Like [`parse`], into any type, which need not hold all that the text does.
 pub fn parse_as<T: serde::de::DeserializeOwned>(text: &str) -> serde_json::Result<T> {
     // A value takes far more memory than its text, so they are counted before any is made.
     let commas = || outside_strings(text.as_bytes()).filter(|(_, byte)| *byte == b',');
@@ -32,7 +32,7 @@ pub fn object(value: Value) -> Map<String, Value> {
     }
 }
 
-/// How deeply its lists and objects are nested.
+/// How deeply a JSON text's lists and objects are nested.
 pub fn depth(json: &[u8]) -> usize {
     let depths = outside_strings(json).scan(0_usize, |depth, (_, byte)| {
         *depth += usize::from(b"[{".contains(&byte));
@@ -42,9 +42,11 @@ pub fn depth(json: &[u8]) -> usize {
     depths.max().unwrap_or(0)
 }
 
+/// The JSON with U+FFFD in place of each escape that is half of a surrogate pair.
 pub fn without_lone_surrogates(json: &str) -> String {
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let (mut mended, mut rest) = (String::new(), json);
+    let mut mended = String::new();
+    let mut rest = json;
     while let Some(at) = rest.find('\\') {
         let (before, escape) = rest.split_at(at);
         let (length, is_lone) = match (unit(escape), escape.get(6..).and_then(unit)) {
@@ -58,11 +60,15 @@ pub fn without_lone_surrogates(json: &str) -> String {
     mended + rest
 }
 
+/// The JSON with `null` in place of `NaN` and the infinities.
 fn without_non_numbers(json: &str) -> String {
-    let (mut mended, mut copied) = (String::new(), 0);
+    let mut mended = String::new();
+    let mut copied = 0;
     for (at, _) in outside_strings(json.as_bytes()).filter(|(_, byte)| b"N-I".contains(byte)) {
         let word = ["NaN", "-Infinity", "Infinity"].iter().find(|it| json[at..].starts_with(**it));
-        if let Some(word) = word.filter(|_| at >= copied) {
+        if let Some(word) = word
+            && at >= copied
+        {
             mended.extend([&json[copied..at], "null"]);
             copied = at + word.len();
         }
@@ -72,7 +78,8 @@ fn without_non_numbers(json: &str) -> String {
 
 /// Each byte that is not part of a string, with its position.
 fn outside_strings(json: &[u8]) -> impl Iterator<Item = (usize, u8)> {
-    let (mut is_inside, mut is_escaped) = (false, false);
+    let mut is_inside = false;
+    let mut is_escaped = false;
     json.iter().copied().enumerate().filter(move |&(_, byte)| {
         let is_quote = byte == b'"' && !is_escaped;
         is_escaped = is_inside && !is_escaped && byte == b'\\';

@@ -10,6 +10,7 @@ use super::limits::ENTRY_BYTES;
 pub struct Entries<'a, R> {
     path: &'a Path,
     text: R,
+    /// The bracket that opens the list or the object.
     opening: u8,
     count: usize,
     is_over: bool,
@@ -23,11 +24,12 @@ pub struct Entry<'a> {
 }
 
 impl<'a, R: BufRead> Entries<'a, R> {
+    /// The items of a list.
     pub fn of_list(path: &'a Path, text: R) -> Self {
         Entries { path, text, opening: b'[', count: 0, is_over: false }
     }
 
-    /// Each entry comes as an object with one key.
+    /// The entries of an object, each as an object with one key.
     pub fn of_object(path: &'a Path, text: R) -> Self {
         Entries { opening: b'{', ..Entries::of_list(path, text) }
     }
@@ -36,11 +38,11 @@ impl<'a, R: BufRead> Entries<'a, R> {
         let mut start = Vec::new();
         let mut head = std::io::Read::take(&mut self.text, 1024);
         head.read_until(self.opening, &mut start).map_err(|cause| cause.to_string())?;
-        match (start.trim_ascii() == [self.opening], self.opening) {
-            (true, _) => Ok(()),
-            (false, b'[') => Err("it is not a JSON list".to_owned()),
-            (false, _) => Err("it is not a JSON object".to_owned()),
+        if start.trim_ascii() == [self.opening] {
+            return Ok(());
         }
+        let kind = if self.opening == b'[' { "list" } else { "object" };
+        Err(format!("it is not a JSON {kind}"))
     }
 
     /// Reads up to the next comma or closing bracket that is outside all strings and inner brackets.
@@ -48,8 +50,10 @@ impl<'a, R: BufRead> Entries<'a, R> {
         if self.count == 1 {
             self.open()?;
         }
-        let (mut entry, mut depth, mut is_quoted, mut is_escaped) =
-            (Vec::new(), 0_usize, false, false);
+        let mut entry = Vec::new();
+        let mut depth = 0_usize;
+        let mut is_quoted = false;
+        let mut is_escaped = false;
         loop {
             let bytes = self.text.fill_buf().map_err(|cause| cause.to_string())?;
             let end = bytes.iter().position(|&byte| {

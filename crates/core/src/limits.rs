@@ -1,34 +1,34 @@
 //! How large input may be. Each is far above real use, and keeps a damaged file from using up the machine.
 
-/// Of a file that is read row by row, once unzipped.
+/// The size of a file that is read row by row, once unzipped.
 pub const FILE_BYTES: u64 = 1 << 30;
-/// Of a file that is read in one piece, such as a JSON document or a prompt.
+/// The size of a file that is read in one piece, such as a JSON document or a prompt.
 pub const DOCUMENT_BYTES: u64 = 64 << 20;
-/// Of all the files in an archive.
+/// The size of all the files in an archive.
 pub const ARCHIVE_BYTES: u64 = 8 << 30;
 pub const CELL_BYTES: usize = 64 << 20;
-/// Of a CSV row, or a line of JSON Lines.
+/// The size of a CSV row, or a line of JSON Lines.
 pub const ROW_BYTES: usize = 96 << 20;
-/// Of one entry of a JSON file that is read entry by entry. A web task holds every page that it visits.
+/// The size of one entry of a JSON file that is read entry by entry. A web task holds every page that it visits.
 pub const ENTRY_BYTES: usize = 256 << 20;
-/// Of elements in a web page. Upstream's XML parser stops here too.
+/// How deeply the elements of a web page may nest. Upstream's XML parser stops here too.
 pub const PAGE_DEPTH: usize = 256;
-/// In a table, blank ones included. A spreadsheet has 1,048,576 rows and 16,384 columns.
+/// The rows in a table, blank ones included. A spreadsheet has 1,048,576 rows and 16,384 columns.
 pub const ROWS: usize = 1_100_000;
 pub const COLUMNS: usize = 20_000;
-/// In an episode or an answer key.
+/// The actions in an episode or an answer key.
 pub const ACTIONS: usize = 10_000;
-/// In all the episodes of one file.
+/// The actions in all the episodes of one file.
 pub const ACTIONS_IN_FILE: usize = 6_000_000;
-/// Names, values and punctuation marks in an action or a Python list.
+/// The names, values and punctuation marks in an action or a Python list.
 pub const TOKENS: usize = 100_000;
-/// In a JSON document, or a line of JSON Lines.
+/// The values in a JSON document, or a line of JSON Lines.
 pub const JSON_VALUES: usize = 1_000_000;
-/// Of brackets in an action or a list.
+/// How deeply the brackets of an action or a list may nest.
 pub const NESTING: usize = 100;
-/// Of a suite's own tool, or of a task's check.
+/// The size of a suite's own tool, or of a task's check.
 pub const SQL_BYTES: usize = 64 << 10;
-/// Of a suite's own table, which is copied for each call that names it.
+/// The size of a suite's own table, which is copied for each call that names it.
 pub const OWN_TABLE_BYTES: usize = 4 << 20;
 /// How many folders down a search for files goes.
 pub const FOLDER_DEPTH: usize = 16;

@@ -17,10 +17,12 @@ use super::error::{InputError, Place};
 use super::text_file::{lines, open_text, too_large};
 use super::{json, limits};
 
+/// How the names of such files end, before any `.gz`.
 pub const ENDINGS: [&str; 3] = [".jsonl", ".ndjson", ".parquet"];
-/// Few, since a dictionary can repeat a huge cell in every row.
+/// How many rows of Parquet are decoded at a time. They are few, since a dictionary can repeat a huge cell in every row.
 const PARQUET_ROWS_AT_ONCE: usize = 4;
 
+/// A row, and where it stands in its file.
 pub type Record = (Place, Map<String, Value>);
 type Lines = Box<dyn Iterator<Item = io::Result<Vec<u8>>>>;
 
@@ -29,11 +31,13 @@ pub fn is_records_file(path: &Path) -> bool {
     ENDINGS.iter().any(|ending| name.trim_end_matches(".gz").ends_with(ending))
 }
 
+/// Each row of the file. Blank lines are skipped.
 pub fn read(path: &Path) -> Result<impl Iterator<Item = Result<Record, InputError>>, InputError> {
     let is_parquet = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("parquet"));
-    let lines: Lines = match is_parquet {
-        true => parquet_lines(path).map_err(|cause| InputError::new(path, cause))?,
-        false => Box::new(lines(open_text(path)?)),
+    let lines: Lines = if is_parquet {
+        parquet_lines(path).map_err(|cause| InputError::new(path, cause))?
+    } else {
+        Box::new(lines(open_text(path)?))
     };
     let filled = (1..)
         .zip(lines)
@@ -66,17 +70,18 @@ pub fn cell(value: Value) -> String {
     }
 }
 
+/// The rows of a Parquet file as JSON Lines.
 fn parquet_lines(path: &Path) -> io::Result<Lines> {
     let file = File::open(path)?;
-    let builder = guarded(|| ParquetRecordBatchReaderBuilder::try_new(file))?;
+    let builder = catching_panics(|| ParquetRecordBatchReaderBuilder::try_new(file))?;
     let sizes =
         builder.metadata().row_groups().iter().map(|it| it.total_byte_size().unsigned_abs());
     if sizes.fold(0, u64::saturating_add) > limits::FILE_BYTES {
         return Err(too_large());
     }
-    let mut batches = guarded(|| builder.with_batch_size(PARQUET_ROWS_AT_ONCE).build())?;
+    let mut batches = catching_panics(|| builder.with_batch_size(PARQUET_ROWS_AT_ONCE).build())?;
     let texts = std::iter::from_fn(move || {
-        guarded(|| batches.next().map(|batch| as_json(&batch?)).transpose()).transpose()
+        catching_panics(|| batches.next().map(|batch| as_json(&batch?)).transpose()).transpose()
     });
     let mut size = 0;
     Ok(Box::new(texts.flat_map(move |text| {
@@ -89,8 +94,8 @@ fn parquet_lines(path: &Path) -> io::Result<Lines> {
     })))
 }
 
-/// The `parquet` crate still panics on some damage.
-fn guarded<T, E: ToString>(read: impl FnOnce() -> Result<T, E>) -> io::Result<T> {
+/// Turns a failure or a panic of `read` into an error. The `parquet` crate panics on some damaged files.
+fn catching_panics<T, E: ToString>(read: impl FnOnce() -> Result<T, E>) -> io::Result<T> {
     let outcome = catch_unwind(AssertUnwindSafe(|| read().map_err(|cause| cause.to_string())));
     outcome
         .unwrap_or_else(|_| Err("it is damaged".to_owned()))

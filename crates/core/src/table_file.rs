@@ -22,6 +22,7 @@ const MAX_ROWS_ABOVE_HEADER: usize = 10;
 
 const DELIMITERS: [u8; 3] = [b',', b';', b'\t'];
 
+/// How much of a file's start is searched for its header.
 const MAX_BYTES_TO_HEADERS_END: u64 = 256 << 10;
 
 /// A column to read. The first name is the usual one.
@@ -36,6 +37,7 @@ pub struct Column<'a> {
 pub struct Row<'a> {
     path: &'a Path,
     columns: &'a [Column<'a>],
+    /// Where each of those columns is in the record, if the file has it.
     positions: &'a [Option<usize>],
     record: &'a StringRecord,
     is_csv: bool,
@@ -66,40 +68,49 @@ impl Row<'_> {
         Row { is_escaped: is_escaped && self.is_csv, ..*self }
     }
 
+    /// The cell's text, unless it is empty.
     pub fn filled(&self, column: usize) -> Option<String> {
         Some(self.text(column)).filter(|text| !text.is_empty()).map(str::to_owned)
     }
 
     /// The cell's value, unless it is empty. `form` says what it should look like.
     pub fn parsed<T: FromStr>(&self, column: usize, form: &str) -> Result<Option<T>, InputError> {
-        let (name, text) = (self.columns[column].names[0], self.text(column).trim());
-        let parse = || {
-            let as_whole_number = || cells::whole_number(text)?.parse().ok();
-            (text.to_lowercase().parse().ok().or_else(as_whole_number))
-                .ok_or_else(|| self.error(format!("`{name}` is `{}`, not {form}", excerpt(text))))
-        };
-        (!text.is_empty() && !NO_VALUE.contains(&text)).then(parse).transpose()
+        let name = self.columns[column].names[0];
+        let text = self.text(column).trim();
+        if text.is_empty() || NO_VALUE.contains(&text) {
+            return Ok(None);
+        }
+        if let Ok(value) = text.to_lowercase().parse::<T>() {
+            return Ok(Some(value));
+        }
+        match cells::whole_number(text).and_then(|digits| digits.parse::<T>().ok()) {
+            Some(value) => Ok(Some(value)),
+            None => Err(self.error(format!("`{name}` is `{}`, not {form}", excerpt(text)))),
+        }
     }
 
     /// The cell's date in any form that can mean only one, unless it is empty.
     pub fn date(&self, column: usize) -> Result<Option<jiff::civil::Date>, InputError> {
-        let (name, text) = (self.columns[column].names[0], self.text(column).trim());
+        let name = self.columns[column].names[0];
+        let text = self.text(column).trim();
         if text.is_empty() || NO_VALUE.contains(&text) {
             return Ok(None);
         }
-        cells::date_time(text).map(|it| Some(it.date())).map_err(|doubt| {
-            let doubt = doubt.map(|it| format!(", since {it}")).unwrap_or_default();
-            self.error(format!("`{name}` is `{}`, not `YYYY-MM-DD`{doubt}", excerpt(text)))
+        cells::date_time(text).map(|it| Some(it.date())).map_err(|ambiguity| {
+            let ambiguity = ambiguity.map(|it| format!(", since {it}")).unwrap_or_default();
+            self.error(format!("`{name}` is `{}`, not `YYYY-MM-DD`{ambiguity}", excerpt(text)))
         })
     }
 
+    /// The cell's list of strings, written as Python or as JSON.
     pub fn list(&self, column: usize) -> Result<Vec<String>, InputError> {
-        let (name, text) = (self.columns[column].names[0], self.text(column));
+        let name = self.columns[column].names[0];
+        let text = self.text(column);
         if text.trim().is_empty() {
             return Err(self.error(format!("`{name}` is empty; write `[]` for no actions")));
         }
         let items = python::parse_list(text).map_err(|cause| {
-            // A spreadsheet keeps no more of a cell.
+            // A spreadsheet keeps at most this many characters of a cell.
             let note = if text.chars().count() == 32_767 {
                 "; a spreadsheet has cut it short"
             } else {
@@ -160,6 +171,7 @@ pub fn column_names(path: &Path) -> Result<Vec<String>, InputError> {
     Ok(widest.iter().map(plain_name).filter(|name| !name.is_empty()).collect())
 }
 
+/// A header's cell as [`Column`] spells names: in lower case, with underscores.
 pub fn plain_name(cell: &str) -> String {
     cell.trim().to_lowercase().replace([' ', '-'], "_")
 }
@@ -187,23 +199,21 @@ fn visit_records(
 ) -> Result<(), InputError> {
     let mut rows = records::read(path)?;
     while let Some((place, row)) = rows.next().transpose()? {
-        let (header, fail): (StringRecord, _) =
-            (row.keys().collect(), |cause| InputError::at(path, place, cause));
+        let header: StringRecord = row.keys().collect();
+        let fail = |cause: String| InputError::at(path, place, cause);
         if let [column, ..] = missing(&header, columns)[..] {
             let name = column.names[0];
             let has_it =
                 |(_, row): records::Record| matches(&row.keys().collect(), column).next().is_some();
-            return Err(match place.row > 1 || rows.map_while(Result::ok).any(has_it) {
-                true => fail(format!("it has no field `{name}`")),
-                false => InputError::new(path, format!("no row has the field `{name}`")),
-            });
+            if place.row > 1 || rows.map_while(Result::ok).any(has_it) {
+                return Err(fail(format!("it has no field `{name}`")));
+            }
+            return Err(InputError::new(path, format!("no row has the field `{name}`")));
         }
         let record: StringRecord = row.into_values().map(records::cell).collect();
-        record
-            .iter()
-            .enumerate()
-            .try_for_each(|(at, cell)| check_cell(at, cell.len()))
-            .map_err(fail)?;
+        for (at, cell) in record.iter().enumerate() {
+            check_cell(at, cell.len()).map_err(fail)?;
+        }
         check_count(path, place.row)?;
         visit(&positions(&header, columns).map_err(fail)?, &record, place)?;
     }
@@ -211,20 +221,24 @@ fn visit_records(
 }
 
 fn visit_csv(path: &Path, columns: &[Column<'_>], visit: Visitor<'_>) -> Result<(), InputError> {
-    let (mut text, failed) = (open_text(path)?, |cause: String| InputError::new(path, cause));
+    let mut text = open_text(path)?;
+    let failed = |cause: String| InputError::new(path, cause);
     let start = start_of(&mut text).map_err(|cause| failed(cause.to_string()))?;
     let (delimiter, num_titles) = find_header(&start, columns).map_err(|cause| {
         // Damage or size says more about the file than a header that is missing.
         failed(io::copy(&mut text, &mut io::sink()).map_or_else(|it| it.to_string(), |_| cause))
     })?;
-    let (mut rows, mut header) =
-        (CsvRows::new(Cursor::new(start).chain(text), delimiter), StringRecord::new());
-    (0..=num_titles).try_for_each(|_| rows.read(&mut header).map(drop)).map_err(failed)?;
+    let mut rows = CsvRows::new(Cursor::new(start).chain(text), delimiter);
+    let mut header = StringRecord::new();
+    for _ in 0..=num_titles {
+        rows.read(&mut header).map_err(failed)?;
+    }
     let positions = positions(&header, columns).map_err(failed)?;
-    let (mut record, mut num_filled) = (StringRecord::new(), 0);
+    let mut record = StringRecord::new();
+    let mut num_filled = 0;
     for count in 1.. {
-        let (has_row, place) =
-            (rows.read(&mut record), Place { row: num_filled + 1, line: Some(rows.line) });
+        let has_row = rows.read(&mut record);
+        let place = Place { row: num_filled + 1, line: Some(rows.line) };
         if !has_row.map_err(|cause| InputError::at(path, place, cause))? {
             break;
         }
@@ -264,7 +278,8 @@ fn start_of(text: &mut impl Read) -> io::Result<Vec<u8>> {
 fn find_header(start: &[u8], columns: &[Column<'_>]) -> Result<(u8, usize), String> {
     let mut fewest_missing = missing(&StringRecord::new(), columns);
     for delimiter in DELIMITERS {
-        let (mut rows, mut record) = (CsvRows::new(start, delimiter), StringRecord::new());
+        let mut rows = CsvRows::new(start, delimiter);
+        let mut record = StringRecord::new();
         for num_titles in 0..=MAX_ROWS_ABOVE_HEADER {
             if rows.read(&mut record) != Ok(true) {
                 break;
@@ -284,6 +299,7 @@ fn find_header(start: &[u8], columns: &[Column<'_>]) -> Result<(u8, usize), Stri
     Err(format!("the header has no column {}", names.join(" or ")))
 }
 
+/// The required columns that the header lacks.
 fn missing<'a>(header: &StringRecord, columns: &'a [Column<'a>]) -> Vec<&'a Column<'a>> {
     columns.iter().filter(|it| it.is_required && matches(header, it).next().is_none()).collect()
 }
@@ -302,7 +318,8 @@ fn positions(header: &StringRecord, columns: &[Column<'_>]) -> Result<Vec<Option
     columns.iter().map(position).collect()
 }
 
-/// Letter case, outer spaces, and spaces or hyphens for underscores do not matter in a header.
+/// The positions of the header's cells that name this column. Letter case, outer spaces, and spaces or hyphens for
+/// underscores do not matter.
 fn matches<'a>(
     header: &'a StringRecord,
     column: &'a Column<'_>,

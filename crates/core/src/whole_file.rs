@@ -34,6 +34,7 @@ pub fn has_duckdb_header(path: &Path) -> bool {
 }
 
 impl Staged {
+    /// Writes what `fill` gives to a draft beside `path`, and returns it with `fill`'s result.
     pub fn new<T>(
         path: &Path,
         fill: impl FnOnce(&mut BufWriter<File>) -> Result<T>,
@@ -70,6 +71,7 @@ impl Staged {
         &self.draft
     }
 
+    /// Moves the draft to its destination, in one step.
     pub fn publish(self) -> Result<()> {
         self.draft
             .persist(&self.destination)

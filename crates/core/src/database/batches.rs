@@ -17,7 +17,7 @@ use crate::error::Result;
 pub trait Columns: Sized {
     const TABLE: &'static str;
 
-    /// In the table's order, since DuckDB appends by position.
+    /// The rows as columns. These are in the table's order, since DuckDB appends by position.
     fn columns(rows: &[Self]) -> Result<Vec<ArrayRef>>;
 }
 
@@ -27,6 +27,7 @@ pub struct Batch {
     pub(super) rows: RecordBatch,
 }
 
+/// Cuts rows into batches of the size that DuckDB works with.
 pub fn batches<T: Columns>(rows: &[T]) -> Result<Vec<Batch>> {
     let batch = |rows| {
         let named = T::columns(rows)?.into_iter().map(|column| ("", column, true));

@@ -9,7 +9,7 @@ use duckdb::{Config, Connection, InterruptHandle};
 use crate::episode::Outage;
 use crate::error::{Error, Result};
 
-/// Its tables are in the catalogue `data`.
+/// An open data file, whose tables are in the catalogue `data`. Clones share it.
 #[derive(Clone)]
 pub struct DataFile(Arc<Mutex<Connection>>);
 
@@ -95,7 +95,7 @@ fn config(memory_limit: &str) -> duckdb::Result<Config> {
         .with("memory_limit", memory_limit)
 }
 
-/// `attach` takes no parameter.
+/// The statement that attaches a file as `data`. The path is quoted here, since `attach` takes no parameter.
 fn attach(path: &Path) -> String {
     format!("attach '{}' as data", path.to_string_lossy().replace('\'', "''"))
 }

@@ -1,4 +1,4 @@
-//! Arrow values as JSON.
+//! Writes Arrow values as JSON.
 
 use std::io::Write;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ pub fn json_writer<W: Write, F: JsonFormat>(output: W) -> Writer<W, F> {
     builder.with_explicit_nulls(true).build(output)
 }
 
-/// The same settings, for encoding one column.
+/// The settings of [`json_writer`], for encoding one column.
 pub fn json_options() -> EncoderOptions {
     EncoderOptions::default().with_encoder_factory(Arc::new(TextFallback)).with_explicit_nulls(true)
 }
@@ -35,8 +35,8 @@ impl EncoderFactory for TextFallback {
         _: &'a EncoderOptions,
     ) -> Result<Option<NullableEncoder<'a>>, ArrowError> {
         let map = array.as_map_opt();
-        let has_odd_keys = map.is_some_and(|map| *map.key_type() != DataType::Utf8);
-        if !has_odd_keys && !matches!(array.data_type(), DataType::Union(..)) {
+        let has_non_text_keys = map.is_some_and(|map| *map.key_type() != DataType::Utf8);
+        if !has_non_text_keys && !matches!(array.data_type(), DataType::Union(..)) {
             return Ok(None);
         }
         let encoder = TextEncoder(ArrayFormatter::try_new(array, &FormatOptions::new())?);

@@ -31,10 +31,10 @@ use crate::error::Result;
 /// The name under which a store is attached.
 pub const CATALOG: &str = "workbench";
 
-/// DuckDB's own vector size.
+/// How many rows are appended at a time. It is DuckDB's own vector size.
 const ROWS_PER_BATCH: usize = 2048;
 
-/// On our queries these take longer to plan than they save.
+/// DuckDB's optimizers that we turn off, since on our queries they take longer than they save.
 const SLOW_OPTIMIZERS: &str = "common_subplan,compressed_materialization";
 
 pub type Parameters<'a> = &'a [&'a dyn ToSql];
@@ -68,7 +68,7 @@ impl Database {
         Ok(database)
     }
 
-    /// Call this when another store is attached, or its tables change.
+    /// Forgets which columns the tables have. Call this when another store is attached, or its tables change.
     pub fn forget_table_columns(&self) {
         self.schemas.borrow_mut().clear();
     }
@@ -94,6 +94,7 @@ impl Database {
         Ok(Rows::new(statement))
     }
 
+    /// Each row of a query as a value whose fields are named after the columns.
     pub fn records<T: DeserializeOwned>(
         &self,
         sql: &str,
@@ -102,6 +103,7 @@ impl Database {
         self.select(sql, parameters)?.records()
     }
 
+    /// The first of [`Database::records`], if there is one.
     pub fn record<T: DeserializeOwned>(
         &self,
         sql: &str,
@@ -129,7 +131,7 @@ impl Database {
         Ok(self.connection.prepare_cached(sql)?.query_map([], read)?.collect::<Result<_, _>>()?)
     }
 
-    /// Keeps none of what `work` does.
+    /// Runs `work` in a transaction that is always rolled back.
     pub fn try_out<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let _rolled_back = self.connection.unchecked_transaction()?;
         work()
@@ -149,7 +151,7 @@ impl Database {
         Ok(self.connection.execute_batch(sql)?)
     }
 
-    /// Keeps all of what `work` does, or none of it.
+    /// Runs `work` in a transaction, which is committed only if it succeeds.
     pub fn transaction<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let transaction = self.connection.unchecked_transaction()?;
         let outcome = work()?;
@@ -157,7 +159,7 @@ impl Database {
         Ok(outcome)
     }
 
-    /// Whether to hash the right side of each join, in the order written. Until a transaction commits, DuckDB takes
+    /// Sets whether to hash the right side of each join, in the order written. Until a transaction commits, DuckDB takes
     /// the tables that it filled for empty, and would hash a million rows to look up a few hundred.
     pub fn join_as_written(&self, is_on: bool) -> Result<()> {
         let others = if is_on { ",join_order,build_side_probe_side" } else { "" };
@@ -187,11 +189,16 @@ impl Database {
         self.append_to(table, batches.into_iter().flatten())
     }
 
-    /// Each table gets its batches in the order given.
+    /// Appends batches to their internal tables. Each table gets its own in the order given.
     pub fn append_batches(&self, batches: Vec<Batch>) -> Result<()> {
         let mut tables = IndexMap::<_, Vec<_>>::new();
-        batches.into_iter().for_each(|it| tables.entry(it.table).or_default().push(it.rows));
-        tables.into_iter().try_for_each(|(table, batches)| self.append_to(table, batches))
+        for batch in batches {
+            tables.entry(batch.table).or_default().push(batch.rows);
+        }
+        for (table, batches) in tables {
+            self.append_to(table, batches)?;
+        }
+        Ok(())
     }
 
     fn append_to(&self, table: &str, batches: impl IntoIterator<Item = RecordBatch>) -> Result<()> {

@@ -16,7 +16,7 @@ pub struct Rows<'store> {
 }
 
 impl<'store> Rows<'store> {
-    /// `statement` has been executed.
+    /// The result of a statement that has been executed.
     pub fn new(statement: Statement<'store>) -> Self {
         Rows { statement, has_ended: false }
     }
@@ -47,6 +47,7 @@ impl<'store> Rows<'store> {
     }
 }
 
+/// Each row of a batch as a value whose fields are named after the columns.
 pub fn records_of<T: DeserializeOwned>(batch: &RecordBatch) -> Result<Vec<T>> {
     let mut writer = json_writer::<_, LineDelimited>(Vec::new());
     writer.write(batch)?;

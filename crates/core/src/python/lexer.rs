@@ -5,7 +5,7 @@ use crate::limits::TOKENS;
 
 type Result<T> = std::result::Result<T, SyntaxError>;
 
-/// Longer symbols come before their prefixes.
+/// Python's operators and punctuation. Longer symbols come before their prefixes.
 const SYMBOLS: &[&str] = &[
     "(", ")", "[", "]", "{", "}", ",", "...", ".", "==", "=", ":=", ":", "**", "*", "//", "/",
     "<<", "<=", "<", ">>", ">=", ">", "!=", "+", "-", "%", "@", "&", "|", "^", "~",
@@ -29,7 +29,8 @@ pub fn tokenize(text: &str) -> Result<Vec<Token<'_>>> {
     }
     let mut lexer = Lexer { rest: text };
     let mut tokens = Vec::new();
-    let (mut depth, mut has_line_ended) = (0_i64, false);
+    let mut depth = 0_i64;
+    let mut has_line_ended = false;
     while let Some(next) = lexer.rest.chars().next() {
         match next {
             ' ' | '\t' | '\x0c' => drop(lexer.next()),
@@ -56,7 +57,11 @@ pub fn tokenize(text: &str) -> Result<Vec<Token<'_>>> {
 
 /// The decoded string literal that `text` starts with, if it does.
 pub fn leading_string(text: &str) -> Option<String> {
-    text.starts_with(['\'', '"']).then(|| Lexer { rest: text }.string_body(false, false).ok())?
+    if !text.starts_with(['\'', '"']) {
+        return None;
+    }
+    let mut lexer = Lexer { rest: text };
+    lexer.string_body(false, false).ok()
 }
 
 fn fail<T>(cause: &str) -> Result<T> {
@@ -95,7 +100,8 @@ impl<'a> Lexer<'a> {
     }
 
     fn string(&mut self, prefix: &str) -> Result<Token<'a>> {
-        let (is_bytes, start) = (prefix.contains('b'), self.rest);
+        let is_bytes = prefix.contains('b');
+        let start = self.rest;
         let body = self.string_body(prefix.contains('r'), is_bytes)?;
         if prefix.contains('f') {
             Ok(Token::FormattedString)
@@ -134,7 +140,7 @@ impl<'a> Lexer<'a> {
         let octal_width =
             self.rest.bytes().take(3).take_while(|it| matches!(it, b'0'..=b'7')).count();
         if octal_width > 0 {
-            let code = self.code(octal_width, 8)?;
+            let code = self.escaped_character(octal_width, 8)?;
             body.push(if is_bytes { char::from(code as u8) } else { code });
             return Ok(());
         }
@@ -148,9 +154,9 @@ impl<'a> Lexer<'a> {
             Some('r') => '\r',
             Some('t') => '\t',
             Some('v') => '\x0b',
-            Some('x') => self.code(2, 16)?,
-            Some('u') if !is_bytes => self.code(4, 16)?,
-            Some('U') if !is_bytes => self.code(8, 16)?,
+            Some('x') => self.escaped_character(2, 16)?,
+            Some('u') if !is_bytes => self.escaped_character(4, 16)?,
+            Some('U') if !is_bytes => self.escaped_character(8, 16)?,
             Some('N') if !is_bytes => self.named_character()?,
             Some(other) => {
                 body.push('\\');
@@ -161,7 +167,8 @@ impl<'a> Lexer<'a> {
         Ok(())
     }
 
-    fn code(&mut self, width: usize, radix: u32) -> Result<char> {
+    /// Reads the `width` digits of an escape, and returns the character with that code.
+    fn escaped_character(&mut self, width: usize, radix: u32) -> Result<char> {
         let digits =
             self.rest.get(..width).filter(|it| it.chars().all(|digit| digit.is_digit(radix)));
         match digits.and_then(|digits| u32::from_str_radix(digits, radix).ok()) {
@@ -178,10 +185,10 @@ impl<'a> Lexer<'a> {
         let is_opened = self.eat("{");
         let name = self.take_while(|it| it.is_ascii_alphanumeric() || matches!(it, ' ' | '-'));
         let is_name = is_opened && self.eat("}") && name.starts_with(char::is_alphabetic);
-        match is_name.then(|| unicode_names2::character(name)).flatten() {
-            Some(character) => Ok(character),
-            None => fail("a `\\N` escape names no character"),
+        if is_name && let Some(character) = unicode_names2::character(name) {
+            return Ok(character);
         }
+        fail("a `\\N` escape names no character")
     }
 
     fn number(&mut self) -> Result<Literal> {
@@ -235,7 +242,9 @@ impl<'a> Lexer<'a> {
     }
 
     fn eat(&mut self, prefix: &str) -> bool {
-        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+        let Some(rest) = self.rest.strip_prefix(prefix) else { return false };
+        self.rest = rest;
+        true
     }
 
     fn take_while(&mut self, test: impl Fn(char) -> bool) -> &'a str {

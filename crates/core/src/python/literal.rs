@@ -8,9 +8,9 @@ use unicode_general_category::{GeneralCategory, get_general_category};
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Literal {
     Text(String),
-    /// Each character stands for one byte.
+    /// A bytes literal, in which each character stands for one byte.
     Bytes(String),
-    /// As Python prints it, since only that text is ever used.
+    /// A number as Python prints it, since only that text is ever used.
     Number(String),
     /// `None`, `True`, `False` or `Ellipsis`.
     Constant(&'static str),
@@ -65,7 +65,7 @@ impl Literal {
 }
 
 impl From<&serde_json::Value> for Literal {
-    /// As Python's `json` reads it.
+    /// The value as Python's `json` reads it.
     fn from(value: &serde_json::Value) -> Self {
         use serde_json::Value;
         match value {
@@ -109,6 +109,7 @@ impl fmt::Display for Literal {
     }
 }
 
+/// Writes a string literal. A character outside printable ASCII is escaped unless `is_kept` holds of it.
 fn quote(f: &mut fmt::Formatter<'_>, text: &str, is_kept: fn(char) -> bool) -> fmt::Result {
     let quote = if text.contains('\'') && !text.contains('"') { '"' } else { '\'' };
     f.write_char(quote)?;

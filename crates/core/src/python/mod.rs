@@ -56,10 +56,12 @@ pub fn is_space(character: char) -> bool {
     character.is_whitespace() || ('\x1c'..='\x1f').contains(&character)
 }
 
+/// What Python's `text.strip()` gives.
 pub fn strip(text: &str) -> &str {
     text.trim_matches(is_space)
 }
 
+/// What Python's `text.split()` gives.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(is_space).filter(|word| !word.is_empty())
 }

@@ -23,6 +23,7 @@ const BINARY_OPERATORS: &[&str] = &[
     "==", "!=", "in", "is", "and", "or",
 ];
 
+/// What is kept of a Python expression.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Expression {
     Literal(Literal),
@@ -33,6 +34,7 @@ pub enum Expression {
         callee: String,
         arguments: Vec<Argument>,
     },
+    /// Any other expression that is well formed.
     Other,
 }
 
@@ -63,13 +65,13 @@ impl Expression {
 }
 
 struct Parser<'a> {
-    /// The next token is the last.
+    /// The tokens still to be read, in reverse, so that the next is popped.
     tokens: Vec<Token<'a>>,
     depth: usize,
 }
 
 impl<'a> Parser<'a> {
-    /// Every way back into a rule leads through this, so that no text can overflow the stack.
+    /// Applies a rule one level deeper. All recursion leads through this, so that no text can overflow the stack.
     fn nested(&mut self, rule: fn(&mut Self) -> Result<Expression>) -> Result<Expression> {
         self.depth += 1;
         if self.depth > NESTING {
@@ -197,7 +199,8 @@ impl<'a> Parser<'a> {
         let entries = self.items("}", |parser| {
             let key = if parser.is_next(0, "**") { Expression::Other } else { parser.element()? };
             let has_value = parser.eat(":") || parser.eat("**");
-            Ok((key, has_value.then(|| parser.element()).transpose()?))
+            let value = if has_value { Some(parser.element()?) } else { None };
+            Ok((key, value))
         })?;
         let is_dict = entries.first().is_none_or(|(_, value)| value.is_some());
         if entries.iter().any(|(_, value)| value.is_some() != is_dict) {
@@ -207,7 +210,7 @@ impl<'a> Parser<'a> {
         for (key, value) in entries {
             let key = key.into_literal().filter(Literal::is_hashable);
             let value = value.map_or(Some(Literal::Constant("None")), Expression::into_literal);
-            let Some((key, value)) = key.zip(value) else { return Ok(None) };
+            let (Some(key), Some(value)) = (key, value) else { return Ok(None) };
             distinct.insert(key, value);
         }
         Ok(Some(if is_dict {
@@ -219,7 +222,7 @@ impl<'a> Parser<'a> {
 
     /// What can stand between commas: an expression, starred, assigned or in a comprehension.
     fn element(&mut self) -> Result<Expression> {
-        let is_decorated =
+        let is_starred_or_assigned =
             self.eat("*") || (self.is_next(1, ":=") && self.name().is_ok() && self.eat(":="));
         let mut element = self.expression()?;
         while self.eat("for") {
@@ -230,11 +233,12 @@ impl<'a> Parser<'a> {
             }
             element = Expression::Other;
         }
-        Ok(if is_decorated { Expression::Other } else { element })
+        Ok(if is_starred_or_assigned { Expression::Other } else { element })
     }
 
     fn arguments(&mut self) -> Result<Vec<Argument>> {
-        let (mut has_named, mut has_entries) = (false, false);
+        let mut has_named = false;
+        let mut has_double_star = false;
         self.items(")", |parser| {
             if parser.is_next(1, "=") {
                 has_named = true;
@@ -243,9 +247,9 @@ impl<'a> Parser<'a> {
                 return Ok(Argument::Named(name, parser.expression()?));
             }
             match parser.eat_any(&["*", "**"]) {
-                Some("**") => has_entries = true,
-                Some(_) if !has_entries => {}
-                None if !has_named && !has_entries => {
+                Some("**") => has_double_star = true,
+                Some(_) if !has_double_star => {}
+                None if !has_named && !has_double_star => {
                     return parser.element().map(Argument::Positional);
                 }
                 _ => {
@@ -306,6 +310,7 @@ impl<'a> Parser<'a> {
         matches!(self.tokens.last(), Some(Token::Literal(_) | Token::FormattedString))
     }
 
+    /// Whether this word or symbol comes after `ahead` other tokens.
     fn is_next(&self, ahead: usize, text: &str) -> bool {
         matches!(self.tokens.iter().nth_back(ahead), Some(Token::Word(it) | Token::Symbol(it)) if *it == text)
     }
