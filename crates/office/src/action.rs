@@ -16,7 +16,7 @@ pub struct Action {
     pub arguments: Vec<(String, String)>,
 }
 
-/// Upstream spells each line feed as `\n` before it does anything else with an action.
+/// The action with each line feed spelled as `\n`. Upstream does this before anything else with an action.
 pub fn prepare(action: &str) -> String {
     action.replace('\n', "\\n")
 }
@@ -39,16 +39,19 @@ impl Action {
     /// Reads an action as the 2024 scorer did, which ran it as Python: `.func` is needed,
     /// positional arguments count, a name cannot repeat, and values keep their types.
     pub fn parse_as_in_2024(text: &str) -> Result<Self, Failure> {
-        Action::plain(text).map_or_else(|| Action::parse_python_as_in_2024(text), Ok)
+        Action::parse_plain(text).map_or_else(|| Action::parse_python_as_in_2024(text), Ok)
     }
 
-    /// Most actions call a tool that exists, each argument once, in double quotes and with no
-    /// escape. Every edition reads those alike, and they need no parser.
-    fn plain(text: &str) -> Option<Self> {
+    /// Reads an action of the usual form: a tool that exists, and each argument once, in double quotes and with no
+    /// escape. Every edition reads those alike, and they need no Python parser.
+    fn parse_plain(text: &str) -> Option<Self> {
         let (callee, mut rest) = text.strip_suffix(')')?.split_once('(')?;
         let name = callee.strip_suffix(".func")?;
         let tool = Tool::all().find(|tool| tool.name == name)?;
-        if rest.bytes().fold(false, |is_odd, it| is_odd | (it < b' ') | (it == b'\\')) {
+        // A fold with no early exit lets the compiler test many bytes at once.
+        let needs_parser =
+            rest.bytes().fold(false, |found, it| found | (it < b' ') | (it == b'\\'));
+        if needs_parser {
             return None;
         }
         let mut arguments = Vec::<(String, String)>::with_capacity(tool.parameters.len());
@@ -85,7 +88,8 @@ impl Action {
             callee.strip_suffix(".func").ok_or_else(|| unreadable("`.func` is missing"))?,
         )?;
         let mut parameters = tool.parameters.iter();
-        let (mut seen, mut given) = (Vec::new(), Vec::new());
+        let mut seen = Vec::new();
+        let mut given = Vec::new();
         for argument in arguments {
             let (name, value) = match argument {
                 Argument::Named(name, value) => (name, value),
@@ -115,7 +119,7 @@ impl FromStr for Action {
     type Err = Failure;
 
     fn from_str(text: &str) -> Result<Self, Failure> {
-        Action::plain(text).map_or_else(|| Action::parse_python(text), Ok)
+        Action::parse_plain(text).map_or_else(|| Action::parse_python(text), Ok)
     }
 }
 
@@ -209,7 +213,7 @@ mod tests {
             let inside: String =
                 digits.take_while(|it| *it > 0).map(|it| pieces[(it - 1) % pieces.len()]).collect();
             let text = format!("email.search_emails.func({inside})");
-            if let Some(plain) = Action::plain(&text) {
+            if let Some(plain) = Action::parse_plain(&text) {
                 assert_eq!(Action::parse_python(&text).as_ref(), Ok(&plain), "{text}");
                 assert_eq!(Action::parse_python_as_in_2024(&text), Ok(plain), "{text}");
                 num_plain += 1;

@@ -105,9 +105,11 @@ fn visits_by<'a>(session: &'a Session<'a>, arguments: Arguments<'a>) -> Reading<
 fn count<'a>(
     session: &'a Session<'a>,
     arguments: Arguments<'a>,
-    counts: impl Fn(&[Cell]) -> bool + 'a,
+    is_counted: impl Fn(&[Cell]) -> bool + 'a,
 ) -> Reading<'a> {
-    per_day(session, arguments, move |visits| visits.iter().filter(|it| counts(it)).count().into())
+    per_day(session, arguments, move |visits| {
+        visits.iter().filter(|it| is_counted(it)).count().into()
+    })
 }
 
 /// One value for each day in range that has a visit. The bounds compare as text.
@@ -117,7 +119,8 @@ fn per_day<'a>(
     value: impl Fn(&[&[Cell]]) -> Value + 'a,
 ) -> Reading<'a> {
     Ok(Box::new(move || {
-        let (first, last) = (arguments.text("time_min"), arguments.get("time_max"));
+        let first = arguments.text("time_min");
+        let last = arguments.get("time_max");
         let mut days = BTreeMap::<&str, Vec<&[Cell]>>::new();
         for visit in session.rows(Table::Visits) {
             let day = text(visit, DATE);

@@ -69,17 +69,18 @@ pub const TOOLS: &[Tool] = &[
 ];
 
 fn search<'a>(session: &'a Session<'a>, arguments: Arguments<'a>) -> Reading<'a> {
-    let has_odd_bound = ["time_min", "time_max"]
+    let has_malformed_bound = ["time_min", "time_max"]
         .iter()
-        .any(|name| arguments.get(name).is_some_and(|it| !is_plain_time(it)));
-    records::first_page(session, EVENTS, has_odd_bound, move || matching(session, arguments))
+        .any(|name| arguments.get(name).is_some_and(|it| !is_time_without_zone(it)));
+    records::first_page(session, EVENTS, has_malformed_bound, move || matching(session, arguments))
 }
 
+/// Whether the event's start or duration can make a search raise.
 pub fn is_malformed(event: &[Cell]) -> bool {
-    !is_plain_time(text(event, START)) || records::integer(text(event, DURATION)).is_none()
+    !is_time_without_zone(text(event, START)) || records::integer(text(event, DURATION)).is_none()
 }
 
-fn is_plain_time(text: &str) -> bool {
+fn is_time_without_zone(text: &str) -> bool {
     matches!(Moment::parse(text), Ok(Moment::At { utc_offset_minutes: None, .. }))
 }
 
@@ -124,7 +125,8 @@ fn create(session: &mut Session<'_>, arguments: Arguments<'_>) -> Writing {
 }
 
 fn update(session: &mut Session<'_>, arguments: Arguments<'_>) -> Writing {
-    let (field, value) = (arguments.text("field"), arguments.text("new_value"));
+    let field = arguments.text("field");
+    let value = arguments.text("new_value");
     records::find(session, EVENTS, arguments.text("event_id"))?;
     // Unlike the other toolkits, upstream's calendar takes an unknown field as a new column.
     if session.columns(EVENTS).all(|column| column != field) {

@@ -10,7 +10,7 @@ const CUSTOMERS: Table = Table::Customers;
 const STATUSES: &[&str] = &["Qualified", "Won", "Lost", "Lead", "Proposal"];
 const PRODUCTS: &[&str] = &["Software", "Hardware", "Services", "Consulting", "Training"];
 
-/// The order decides which rows reach a filter, and so whether an empty cell raises.
+/// The columns that a search matches as text. Their order decides which rows reach a filter, and so whether an empty cell raises.
 const SEARCHED: [&str; 5] =
     ["customer_name", "customer_email", "product_interest", "status", "assigned_to_email"];
 
@@ -82,6 +82,7 @@ fn search<'a>(session: &'a Session<'a>, arguments: Arguments<'a>) -> Reading<'a>
     records::first_page(session, CUSTOMERS, false, move || matching(session, arguments))
 }
 
+/// Whether the customer has an empty cell that can make a search raise.
 pub fn is_malformed(customer: &[Cell]) -> bool {
     SEARCHED
         .iter()
@@ -130,7 +131,8 @@ fn add(session: &mut Session<'_>, arguments: Arguments<'_>) -> Writing {
 }
 
 fn update(session: &mut Session<'_>, arguments: Arguments<'_>) -> Writing {
-    let (field, value) = (arguments.text("field"), arguments.text("new_value"));
+    let field = arguments.text("field");
+    let value = arguments.text("new_value");
     match field {
         "status" => one_of(field, value, STATUSES)?,
         "product_interest" => one_of(field, value, PRODUCTS)?,
@@ -139,6 +141,7 @@ fn update(session: &mut Session<'_>, arguments: Arguments<'_>) -> Writing {
     records::update(session, CUSTOMERS, arguments, &stored(field, value))
 }
 
+/// The value as the field stores it.
 fn stored(field: &str, value: &str) -> String {
     match field {
         "customer_email" | "assigned_to_email" => value.to_lowercase(),

@@ -8,7 +8,7 @@ use jiff::civil::{Date, DateTime, Time, date};
 
 use super::Failure;
 
-/// Upstream reads `today` from the real clock, which is later than anything in a sandbox.
+/// What `today` means in a search. Upstream reads it from the real clock, which is later than anything in a sandbox.
 const REAL_TODAY: Date = date(9000, 1, 1);
 const MONTHS: [&str; 12] = [
     "january",
@@ -27,6 +27,7 @@ const MONTHS: [&str; 12] = [
 const WEEKDAYS: [&str; 7] =
     ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
+/// A date and time as pandas reads it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Moment {
     At {
@@ -86,7 +87,10 @@ impl Moment {
 
     /// Compares the dates as written, whatever their times and zones.
     pub fn is_on_or_before_day(self, other: Moment) -> bool {
-        self.local().zip(other.local()).is_some_and(|(left, right)| left.date() <= right.date())
+        match (self.local(), other.local()) {
+            (Some(left), Some(right)) => left.date() <= right.date(),
+            _ => false,
+        }
     }
 }
 
@@ -108,7 +112,7 @@ fn moment(text: &str) -> Option<Moment> {
     if cursor.0.is_empty() {
         return Some(Moment::At { local: day.into(), utc_offset_minutes: None });
     }
-    (cursor.eat("t") || cursor.separator()).then(|| time_on(day, &mut cursor))?
+    if cursor.eat("t") || cursor.separator() { time_on(day, &mut cursor) } else { None }
 }
 
 fn numeric_date(cursor: &mut Cursor<'_>) -> Option<Date> {
@@ -122,7 +126,7 @@ fn numeric_date(cursor: &mut Cursor<'_>) -> Option<Date> {
     };
     let second = cursor.short_number()?;
     if !cursor.eat(separator) {
-        return (width == 4).then(|| day(first, second, 1))?;
+        return if width == 4 { day(first, second, 1) } else { None };
     }
     let (third, third_width) = cursor.number()?;
     let year = match (width, third_width) {
@@ -143,22 +147,32 @@ fn worded_date(cursor: &mut Cursor<'_>) -> Option<Date> {
         ["st", "nd", "rd", "th"].into_iter().find(|ending| cursor.eat(ending));
         Some(number)
     };
-    let before = cursor.attempt(|it| day_of_month(it).filter(|_| it.separator()));
+    let day_before_month = cursor.attempt(|it| {
+        let number = day_of_month(it)?;
+        if it.separator() { Some(number) } else { None }
+    });
     let month = cursor.name_in(&MONTHS)? + 1;
-    let number =
-        before.or_else(|| cursor.attempt(|it| it.separator().then(|| day_of_month(it))?));
-    let year = cursor.attempt(|it| it.separator().then(|| it.number())?.filter(|it| it.1 == 4));
-    match (year, number) {
-        (None, None) => None,
-        _ => day(year.map_or(1, |(year, _)| year), month, number.unwrap_or(1)),
+    let number = day_before_month
+        .or_else(|| cursor.attempt(|it| if it.separator() { day_of_month(it) } else { None }));
+    let year = cursor.attempt(|it| {
+        if !it.separator() {
+            return None;
+        }
+        let (year, width) = it.number()?;
+        if width == 4 { Some(year) } else { None }
+    });
+    if year.is_none() && number.is_none() {
+        return None;
     }
+    day(year.unwrap_or(1), month, number.unwrap_or(1))
 }
 
 /// Reads the rest of the text as a time with an optional zone.
 fn time_on(day: Date, cursor: &mut Cursor<'_>) -> Option<Moment> {
     let mut hour = cursor.short_number()?;
-    let [minute, second] =
-        [(); 2].map(|()| cursor.attempt(|it| it.eat(":").then(|| it.short_number())?));
+    let after_colon = |it: &mut Cursor<'_>| if it.eat(":") { it.short_number() } else { None };
+    let minute = cursor.attempt(after_colon);
+    let second = cursor.attempt(after_colon);
     let mut nanosecond = 0;
     if second.is_some() && cursor.eat(".") {
         let (fraction, width) = cursor.number()?;
@@ -166,26 +180,36 @@ fn time_on(day: Date, cursor: &mut Cursor<'_>) -> Option<Moment> {
     }
     cursor.separator();
     if let Some(half) = ["am", "pm"].into_iter().position(|it| cursor.eat(it)) {
-        hour = (hour <= 12).then_some(hour % 12 + 12 * half as i32)?;
+        if hour > 12 {
+            return None;
+        }
+        hour = hour % 12 + 12 * half as i32;
         cursor.separator();
     }
     let utc_offset_minutes = if cursor.eat("z") || cursor.eat("utc") {
         Some(0)
     } else if let Some((_, sign)) = [("+", 1), ("-", -1)].into_iter().find(|it| cursor.eat(it.0)) {
-        let hours = cursor.short_number().filter(|hours| *hours < 24 && cursor.eat(":"))?;
+        let hours = cursor.short_number()?;
+        if hours >= 24 || !cursor.eat(":") {
+            return None;
+        }
         Some(sign * (hours * 60 + cursor.short_number()?))
     } else {
         None
     };
     let [hour, minute, second] = [Some(hour), minute, second].map(|it| it.unwrap_or(0) as i8);
     let time = Time::new(hour, minute, second, nanosecond).ok()?;
-    cursor.0.is_empty().then(|| Moment::At { local: day.to_datetime(time), utc_offset_minutes })
+    if !cursor.0.is_empty() {
+        return None;
+    }
+    Some(Moment::At { local: day.to_datetime(time), utc_offset_minutes })
 }
 
 fn day(year: i32, month: i32, day: i32) -> Option<Date> {
     Date::new(year.try_into().ok().filter(|year| *year > 0)?, month as i8, day as i8).ok()
 }
 
+/// The part of a text that is still to be read.
 #[derive(Clone, Copy)]
 struct Cursor<'a>(&'a [u8]);
 
@@ -193,10 +217,11 @@ impl Cursor<'_> {
     /// Runs `parse`, and goes back if it fails.
     fn attempt<T>(&mut self, parse: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         let start = *self;
-        parse(self).or_else(|| {
+        let parsed = parse(self);
+        if parsed.is_none() {
             *self = start;
-            None
-        })
+        }
+        parsed
     }
 
     fn eat(&mut self, word: &str) -> bool {
@@ -216,14 +241,18 @@ impl Cursor<'_> {
         width > 0
     }
 
-    /// Up to nine digits, and how many they were.
+    /// Reads a number of up to nine digits, and returns it with how many digits it had.
     fn number(&mut self) -> Option<(i32, usize)> {
         let width = self.0.iter().take_while(|byte| byte.is_ascii_digit()).count();
-        let (digits, rest) = (1..=9).contains(&width).then(|| self.0.split_at(width))?;
+        if !(1..=9).contains(&width) {
+            return None;
+        }
+        let (digits, rest) = self.0.split_at(width);
         self.0 = rest;
         Some((digits.iter().fold(0, |sum, digit| sum * 10 + i32::from(digit - b'0')), width))
     }
 
+    /// Reads a number of one or two digits.
     fn short_number(&mut self) -> Option<i32> {
         self.number().filter(|(_, width)| *width <= 2).map(|(number, _)| number)
     }

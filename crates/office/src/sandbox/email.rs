@@ -81,7 +81,8 @@ pub const TOOLS: &[Tool] = &[
         parameters: &[EMAIL_ID, required("body", "The text of the reply.")],
         handler: Handler::Write(|session, arguments| {
             let original = records::find(session, EMAILS, arguments.text("email_id"))?.to_vec();
-            let (recipient, subject) = (text(&original, CORRESPONDENT), text(&original, SUBJECT));
+            let recipient = text(&original, CORRESPONDENT);
+            let subject = text(&original, SUBJECT);
             send(session, recipient, subject, arguments.text("body"))
         }),
     },
@@ -90,9 +91,7 @@ pub const TOOLS: &[Tool] = &[
 fn get<'a>(session: &'a Session<'a>, arguments: Arguments<'a>) -> Reading<'a> {
     let reading = records::get(session, EMAILS, arguments)?;
     let id = arguments.text("email_id");
-    let mut slots = session.written[EMAILS as usize].iter().flatten();
-    let is_new =
-        slots.find(|slot| text(&slot.cells, 0) == id).is_some_and(|it| it.origin.is_none());
+    let is_new = session.overlay(EMAILS).find(id).is_some_and(|(origin, _)| origin.is_none());
     // Upstream cannot turn that cell into JSON, and verdicts depend on the failure.
     if is_new && arguments.text("field") == "sent_datetime" {
         return Err(Failure::Raised("the time of a mail sent just now cannot be read".to_owned()));
@@ -102,7 +101,8 @@ fn get<'a>(session: &'a Session<'a>, arguments: Arguments<'a>) -> Reading<'a> {
 
 fn search<'a>(session: &'a Session<'a>, arguments: Arguments<'a>) -> Reading<'a> {
     let bound = |name| arguments.get(name).map(Moment::parse).transpose();
-    let (earliest, latest) = (bound("date_min")?, bound("date_max")?);
+    let earliest = bound("date_min")?;
+    let latest = bound("date_max")?;
     Ok(Box::new(move || {
         let query = arguments.text("query").to_lowercase();
         let mut found: Vec<_> = (session.rows(EMAILS))
@@ -113,6 +113,7 @@ fn search<'a>(session: &'a Session<'a>, arguments: Arguments<'a>) -> Reading<'a>
             .collect();
         found.sort_by_key(|(sent, _)| Reverse(sent.local()));
 
+        // pandas prints a column of times that are all midnight as dates.
         let prints_dates_alone = found.iter().all(|(sent, _)| sent.is_midnight());
         let object = |(_, row): &(Moment, &[Cell])| {
             let mut object = records::object(session, EMAILS, row);
@@ -126,8 +127,8 @@ fn search<'a>(session: &'a Session<'a>, arguments: Arguments<'a>) -> Reading<'a>
 }
 
 fn has_every_word(row: &[Cell], query: &str) -> bool {
-    // Python also splits at the four ASCII separator controls.
     let searched = [SUBJECT, BODY, CORRESPONDENT].map(|at| text(row, at)).join(" ").to_lowercase();
+    // Python also splits at the four ASCII separator controls.
     query.split(workbench_core::python::is_space).all(|word| searched.contains(word))
 }
 

@@ -1,7 +1,7 @@
 //! The simulated company that agents work in: its tables and the 27 tools over them.
 //!
 //! Nothing here knows of the store, files or the network. A [`Sandbox`] never changes; each episode
-//! works in a [`Session`], which copies a table only when it first writes to it.
+//! works in a [`Session`], which copies only the rows that it writes.
 
 mod analytics;
 mod briefing;
@@ -11,6 +11,8 @@ mod customers;
 mod dates;
 mod directory;
 mod email;
+mod id_index;
+mod overlay;
 mod own;
 mod projects;
 mod records;
@@ -22,8 +24,7 @@ mod tool;
 pub use briefing::{AUTONOMY, BRIEFING, with_clock};
 pub use changes::RowChange;
 pub use own::{Own, OwnTable, OwnTool};
-pub use session::Edition;
-pub use session::Session;
+pub use session::{Edition, Session};
 pub use sql::SQL_HELPER;
 pub use table::{Cell, Row, Sandbox, Table};
 pub use tool::{Failure, Parameter, Tool};

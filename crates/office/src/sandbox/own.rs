@@ -1,23 +1,24 @@
 //! The tables and tools that a suite brings of its own. A tool is a file of SQL, under a comment that declares it.
 
-use std::borrow::Cow;
-
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use workbench_core::counted;
 
-use super::session::Slot;
 use super::sql::{self, Outcome, Request, SentTable};
 use super::tool::listed;
 use super::{Failure, Row, Sandbox, Session, Table};
 
+/// How many rows of a tool's result an agent is shown.
+const MAX_SHOWN_ROWS: usize = 200;
+
+/// What a suite adds to the usual sandbox.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 pub struct Own {
     pub tables: Vec<OwnTable>,
     pub tools: Vec<OwnTool>,
 }
 
-/// Its first column identifies a row.
+/// A table that a suite adds. Its first column identifies a row.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
 pub struct OwnTable {
     pub name: String,
@@ -25,16 +26,18 @@ pub struct OwnTable {
     pub rows: Vec<Row>,
 }
 
+/// A tool that a suite adds, written in SQL.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
 pub struct OwnTool {
     pub name: String,
     pub description: String,
     pub parameters: Vec<OwnParameter>,
     pub is_write: bool,
-    /// Its whole file.
+    /// The tool's whole file, comments included.
     pub text: String,
 }
 
+/// A parameter that a tool declares in a `-- @param` line.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
 pub struct OwnParameter {
     pub name: String,
@@ -44,14 +47,16 @@ pub struct OwnParameter {
 }
 
 impl OwnTool {
-    /// The error names the line, where there is one.
+    /// Reads a tool from the text of its file. An error names the line at fault, if there is one.
     pub fn parse(name: &str, text: &str) -> Result<OwnTool, String> {
-        let (mut description, mut parameters) = (Vec::new(), Vec::<OwnParameter>::new());
-        let comments = (1..)
-            .zip(text.lines())
-            .filter(|it| !it.1.trim().is_empty())
-            .map_while(|(at, line)| Some((at, line.trim().strip_prefix("--")?.trim())));
-        for (at, line) in comments {
+        let mut description = Vec::new();
+        let mut parameters = Vec::<OwnParameter>::new();
+        for (at, line) in (1..).zip(text.lines()) {
+            if line.trim().is_empty() {
+                continue;
+            }
+            let Some(comment) = line.trim().strip_prefix("--") else { break };
+            let line = comment.trim();
             if !line.starts_with('@') {
                 description.push(line);
                 continue;
@@ -63,13 +68,13 @@ impl OwnTool {
                 form.captures(line).map(|it| it.extract::<4>().1).filter(|[name, ..]| {
                     *name != "now" && parameters.iter().all(|it| it.name != *name)
                 });
-            let [name, kind, mark, description] = declared.ok_or(format!(
+            let [name, kind, question_mark, description] = declared.ok_or(format!(
                 "line {at}: write `-- @param NAME TYPE DESCRIPTION`, with a new name in lower case, and `text`, `integer`, `number`, `boolean` or `date` as its type"
             ))?;
             parameters.push(OwnParameter {
                 name: name.to_owned(),
                 kind: kind.to_owned(),
-                is_required: mark.is_empty(),
+                is_required: question_mark.is_empty(),
                 description: description.trim().to_owned(),
             });
         }
@@ -90,6 +95,7 @@ impl OwnTool {
         })
     }
 
+    /// The JSON Schema of the tool's arguments.
     pub fn schema(&self) -> Value {
         let property = |it: &OwnParameter| {
             let (kind, hint) = match it.kind.as_str() {
@@ -107,7 +113,11 @@ impl OwnTool {
         json!({"type": "object", "properties": self.parameters.iter().map(property).collect::<Map<_, _>>(), "required": required, "additionalProperties": false})
     }
 
-    fn typed(&self, arguments: &[(String, String)]) -> Result<Map<String, Value>, Failure> {
+    /// A value for each parameter, of the type that it declares. One that was left out is null.
+    fn typed_arguments(
+        &self,
+        arguments: &[(String, String)],
+    ) -> Result<Map<String, Value>, Failure> {
         if let Some((unknown, _)) =
             arguments.iter().find(|(name, _)| self.parameters.iter().all(|it| it.name != *name))
         {
@@ -146,9 +156,6 @@ impl OwnTool {
     }
 }
 
-/// How many rows of a tool's result an agent is shown.
-const MAX_SHOWN_ROWS: usize = 200;
-
 impl Sandbox {
     pub fn own_tool(&self, name: &str) -> Option<&OwnTool> {
         self.own.tools.iter().find(|tool| tool.name == name)
@@ -156,31 +163,24 @@ impl Sandbox {
 }
 
 impl<'s> Session<'s> {
-    /// Whether the tool's SQL fits the tables and its parameters. It is not run.
+    /// Checks that the tool's SQL fits the tables and its parameters, without running it.
     pub fn try_own(&self, tool: &OwnTool) -> Result<(), Failure> {
         let arguments = tool.parameters.iter().map(|it| (it.name.clone(), Value::Null)).collect();
-        sql::run(&Request { is_trial: true, ..self.request(&tool.text, arguments) }).map(drop)
+        sql::run(&Request { is_dry_run: true, ..self.request(&tool.text, arguments) }).map(drop)
     }
 
+    /// Calls one of the suite's own tools, and returns what the agent sees.
     pub fn call_own(
         &mut self,
         tool: &OwnTool,
         arguments: &[(String, String)],
     ) -> Result<Value, Failure> {
         let Outcome { rows, num_rows, tables, .. } =
-            sql::run(&self.request(&tool.text, tool.typed(arguments)?))?;
-        for (place, rows) in tables {
-            let slots = self.slots_at(place);
-            let slot = |(at, cells): (usize, Row)| match slots.get(at) {
-                Some(old) if old.cells[..cells.len()] == cells => old.clone(),
-                Some(old) => Slot {
-                    cells: cells.iter().chain(&old.cells[cells.len()..]).cloned().collect(),
-                    ..*old
-                },
-                None => Slot { origin: None, label: at, cells: Cow::Owned(cells) },
-            };
-            *slots = rows.into_iter().map(slot).collect();
+            sql::run(&self.request(&tool.text, tool.typed_arguments(arguments)?))?;
+        for (number, rows) in tables {
+            self.overlays[number].replace_rows(rows);
         }
+        // DuckDB answers a write with one cell, `Count`.
         match rows.as_slice() {
             [only] if tool.is_write && only.len() == 1 && only.contains_key("Count") => {
                 match only["Count"].as_u64() {
@@ -205,27 +205,26 @@ impl<'s> Session<'s> {
         sql::run(&Request { max_rows: usize::MAX, ..self.request(query, Map::new()) })
     }
 
-    /// With the tables that the text names.
+    /// A request to run this SQL, with a copy of each table that it names.
     fn request(&self, text: &str, mut arguments: Map<String, Value>) -> Request {
-        let (lower, mut tables) = (text.to_lowercase(), Vec::new());
-        for place in 0..self.written.len() {
-            let (name, columns, fresh) = self.sandbox.table_at(place);
-            let slots = self.written[place]
-                .as_ref()
-                .map(|slots| slots.iter().map(|it| it.cells[..columns.len()].to_vec()).collect());
-            if lower.contains(name) {
-                let before = lower.contains("before").then(|| fresh.to_vec());
-                // Mail is sent only by its own tools, so that what was sent is never in doubt.
-                let is_writable = place != Table::Emails as usize;
-                tables.push(SentTable {
-                    place,
-                    name: name.to_owned(),
-                    columns: columns.iter().map(|it| it.to_string()).collect(),
-                    rows: slots.unwrap_or_else(|| fresh.to_vec()),
-                    before,
-                    is_writable,
-                });
+        let lowercase = text.to_lowercase();
+        let mut tables = Vec::new();
+        for (number, overlay) in self.overlays.iter().enumerate() {
+            let name = self.sandbox.table_name(number);
+            if !lowercase.contains(name) {
+                continue;
             }
+            let columns = self.sandbox.table_columns(number);
+            let width = columns.len();
+            tables.push(SentTable {
+                number,
+                name: name.to_owned(),
+                columns: columns.iter().map(|it| it.to_string()).collect(),
+                rows: overlay.rows().map(|row| row.iter().take(width).cloned().collect()).collect(),
+                before: lowercase.contains("before").then(|| overlay.fresh().to_vec()),
+                // Mail is sent only by its own tools, so that what was sent is never in doubt.
+                is_writable: number != Table::Emails as usize,
+            });
         }
         arguments.insert(
             "now".to_owned(),
@@ -235,7 +234,7 @@ impl<'s> Session<'s> {
             text: text.to_owned(),
             arguments,
             tables,
-            is_trial: false,
+            is_dry_run: false,
             max_rows: MAX_SHOWN_ROWS,
         }
     }

@@ -93,7 +93,7 @@ fn create(session: &mut Session<'_>, arguments: Arguments<'_>) -> Writing {
     records::create(session, TASKS, cells)
 }
 
-/// The value as the field stores it.
+/// The value as the field stores it, or a refusal if the field does not allow it.
 fn checked(session: &Session<'_>, field: &str, value: &str) -> Result<String, Failure> {
     match field {
         "list_name" => one_of(field, value, LISTS)?,

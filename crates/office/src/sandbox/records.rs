@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::table::{cell, has_id, text};
+use super::table::cell;
 use super::tool::{Arguments, Reading, Writing, listed};
 use super::{Cell, Failure, Session, Table};
 
@@ -15,7 +15,7 @@ pub fn id_in<'a>(table: Table, arguments: Arguments<'a>) -> &'a str {
 }
 
 pub fn find<'a>(session: &'a Session<'_>, table: Table, id: &str) -> Result<&'a [Cell], Failure> {
-    let found = session.rows(table).find(|row| has_id(row, id));
+    let found = session.overlay(table).find(id).map(|(_, row)| row);
     found.ok_or_else(|| Failure::Refused(format!("no row has the {} `{id}`", table.columns()[0])))
 }
 
@@ -29,7 +29,7 @@ pub fn get<'a>(session: &'a Session<'a>, table: Table, arguments: Arguments<'a>)
 pub fn delete(session: &mut Session<'_>, table: Table, arguments: Arguments<'_>) -> Writing {
     let id = id_in(table, arguments);
     find(session, table, id)?;
-    session.remove(table, id);
+    session.overlay_mut(table).remove(id);
     Ok(format!("deleted {id}"))
 }
 
@@ -40,10 +40,11 @@ pub fn update(
     arguments: Arguments<'_>,
     value: &str,
 ) -> Writing {
-    let (id, field) = (id_in(table, arguments), arguments.text("field"));
+    let id = id_in(table, arguments);
+    let field = arguments.text("field");
     find(session, table, id)?;
     let column = column(session, table, field)?;
-    session.set(table, id, column, value);
+    session.overlay_mut(table).set(id, column, value);
     Ok(format!("updated `{field}` of {id}"))
 }
 
@@ -60,13 +61,7 @@ pub fn create(
 
 /// One more than the id that is greatest as text.
 pub fn next_id(session: &Session<'_>, table: Table) -> Result<i128, Failure> {
-    let Some(greatest) = session
-        .rows(table)
-        .map(|row| text(row, 0))
-        .max_by(|left, right| left.bytes().cmp(right.bytes()))
-    else {
-        return Ok(0);
-    };
+    let Some(greatest) = session.overlay(table).greatest_id() else { return Ok(0) };
     integer(greatest).and_then(|id| id.checked_add(1)).ok_or_else(|| {
         Failure::Raised(format!("cannot make a new id, since the id `{greatest}` is not a number"))
     })
@@ -80,7 +75,7 @@ pub fn integer(text: &str) -> Option<i128> {
     }
     let has_digits_around =
         text.split('_').all(|part| part.ends_with(|c: char| c.is_ascii_digit()));
-    has_digits_around.then(|| text.replace('_', "").parse().ok())?
+    if has_digits_around { text.replace('_', "").parse().ok() } else { None }
 }
 
 /// Whether `text`, in capitals, contains `capitals`.
@@ -103,14 +98,15 @@ pub fn object(session: &Session<'_>, table: Table, row: &[Cell]) -> Value {
     session.columns(table).enumerate().map(|(at, column)| (column, cell(row, at))).collect()
 }
 
-/// The first page of a search. One that cannot raise is put off, since a replay never needs its rows.
+/// The first page of a search. A search that cannot raise is put off, since a replay never needs its rows.
 pub fn first_page<'a>(
     session: &'a Session<'a>,
     table: Table,
-    has_odd_argument: bool,
+    has_malformed_argument: bool,
     search: impl Fn() -> Result<Vec<&'a [Cell]>, Failure> + 'a,
 ) -> Reading<'a> {
-    let found = (has_odd_argument || session.has_malformed_row(table)).then(&search).transpose()?;
+    let may_raise = has_malformed_argument || session.has_malformed_row(table);
+    let found = if may_raise { Some(search()?) } else { None };
     Ok(Box::new(move || {
         let rows = found.or_else(|| search().ok()).unwrap_or_default();
         rows.iter().take(PAGE_SIZE).map(|row| object(session, table, row)).collect()

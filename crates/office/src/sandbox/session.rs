@@ -1,11 +1,10 @@
 //! One episode's copy-on-write view of a sandbox.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::table::has_id;
+use super::overlay::Overlay;
 use super::tool::Handler;
 use super::{Cell, Failure, Row, Sandbox, Table, Tool};
 
@@ -14,9 +13,11 @@ use super::{Cell, Failure, Row, Sandbox, Table, Tool};
 pub struct Session<'s> {
     pub(super) sandbox: &'s Sandbox,
     pub(super) edition: Edition,
-    /// By each table's place. `None` until it is first written.
-    pub(super) written: Vec<Option<Vec<Slot<'s>>>>,
+    /// Each table, by its number.
+    pub(super) overlays: Vec<Overlay<'s>>,
+    /// Columns that `calendar.update_event` added to the calendar.
     pub(super) added_columns: Vec<String>,
+    /// The columns that were passed to [`Session::mark`].
     pub(super) marks: BTreeSet<(Table, &'static str)>,
     pub(super) sent_mail: Vec<Row>,
 }
@@ -27,16 +28,6 @@ pub struct Session<'s> {
 pub enum Edition {
     Of2024,
     Of2026,
-}
-
-/// A row of a written table.
-#[derive(Clone, Debug)]
-pub(super) struct Slot<'s> {
-    /// Its position in the fresh table, unless this session added it.
-    pub origin: Option<usize>,
-    /// The data frame's index label, which the 2024 rules compare.
-    pub label: usize,
-    pub cells: Cow<'s, [Cell]>,
 }
 
 impl Edition {
@@ -58,7 +49,7 @@ impl<'s> Session<'s> {
         Session {
             sandbox,
             edition,
-            written: vec![None; Table::ALL.len() + sandbox.own.tables.len()],
+            overlays: sandbox.overlays(),
             added_columns: Vec::new(),
             marks: BTreeSet::new(),
             sent_mail: Vec::new(),
@@ -87,20 +78,23 @@ impl<'s> Session<'s> {
         }
     }
 
+    pub(super) fn overlay(&self, table: Table) -> &Overlay<'s> {
+        &self.overlays[table as usize]
+    }
+
+    pub(super) fn overlay_mut(&mut self, table: Table) -> &mut Overlay<'s> {
+        &mut self.overlays[table as usize]
+    }
+
     /// The table's rows as they now stand.
     pub(super) fn rows(&self, table: Table) -> impl Iterator<Item = &[Cell]> {
-        let (fresh, written) = match &self.written[table as usize] {
-            Some(slots) => (&[][..], slots.as_slice()),
-            None => (self.sandbox.rows(table), &[][..]),
-        };
-        fresh.iter().map(Vec::as_slice).chain(written.iter().map(|slot| &*slot.cells))
+        self.overlay(table).rows()
     }
 
     /// Whether a row of the table may make a search raise.
     pub(super) fn has_malformed_row(&self, table: Table) -> bool {
-        let mut slots = self.written[table as usize].iter().flatten();
         self.sandbox.has_malformed_row[table as usize]
-            || slots.any(|it| matches!(&it.cells, Cow::Owned(row) if table.is_malformed(row)))
+            || self.overlay(table).written_rows().any(|(_, row)| table.is_malformed(row))
     }
 
     /// The table's columns as they now stand.
@@ -111,24 +105,10 @@ impl<'s> Session<'s> {
 
     pub(super) fn append(&mut self, table: Table, row: Row) {
         let edition = self.edition;
-        let slots = self.slots(table);
-        let slot = Slot { origin: None, label: slots.len(), cells: Cow::Owned(row) };
+        let overlay = self.overlay_mut(table);
         match edition {
-            Edition::Of2024 => append_as_in_2024(table, slots, slot),
-            Edition::Of2026 => slots.push(slot),
-        }
-    }
-
-    pub(super) fn remove(&mut self, table: Table, id: &str) {
-        self.slots(table).retain(|slot| !has_id(&slot.cells, id));
-    }
-
-    /// Sets one cell in every row with this id.
-    pub(super) fn set(&mut self, table: Table, id: &str, column: usize, value: &str) {
-        for slot in self.slots(table).iter_mut().filter(|slot| has_id(&slot.cells, id)) {
-            let cells = slot.cells.to_mut();
-            cells.resize(cells.len().max(column + 1), None);
-            cells[column] = Some(value.to_owned());
+            Edition::Of2024 => append_as_in_2024(table, overlay, row),
+            Edition::Of2026 => overlay.append(overlay.num_rows(), row),
         }
     }
 
@@ -139,32 +119,21 @@ impl<'s> Session<'s> {
             self.marks.insert((table, column));
         }
     }
-
-    fn slots(&mut self, table: Table) -> &mut Vec<Slot<'s>> {
-        self.slots_at(table as usize)
-    }
-
-    pub(super) fn slots_at(&mut self, place: usize) -> &mut Vec<Slot<'s>> {
-        self.written[place].get_or_insert_with(|| {
-            let fresh = self.sandbox.table_at(place).2.iter().enumerate();
-            fresh.map(|(at, row)| Slot { origin: Some(at), label: at, cells: row.into() }).collect()
-        })
-    }
 }
 
 /// Each 2024 toolkit labelled a new row in its own way.
-fn append_as_in_2024<'s>(table: Table, slots: &mut Vec<Slot<'s>>, slot: Slot<'s>) {
+fn append_as_in_2024(table: Table, overlay: &mut Overlay<'_>, row: Row) {
+    let num_rows = overlay.num_rows();
     match table {
-        Table::CalendarEvents => slots.push(Slot { label: 0, ..slot }),
+        Table::CalendarEvents => overlay.append(0, row),
         // After a deletion the row count is a label in use, and the new mail destroys that row.
-        Table::Emails => match slots.iter_mut().find(|it| it.label == slot.label) {
-            Some(overwritten) => *overwritten = slot,
-            None => slots.push(slot),
-        },
+        Table::Emails => overlay.put(num_rows, row),
         Table::ProjectTasks | Table::Customers => {
-            slots.push(slot);
-            slots.iter_mut().enumerate().for_each(|(at, slot)| slot.label = at);
+            overlay.append(num_rows, row);
+            overlay.relabel();
         }
-        Table::Plots | Table::Visits | Table::Directory | Table::Own => slots.push(slot),
+        Table::Plots | Table::Visits | Table::Directory | Table::Own => {
+            overlay.append(num_rows, row)
+        }
     }
 }

@@ -6,7 +6,10 @@ use std::sync::Arc;
 
 use jiff::civil::{DateTime, datetime};
 
-/// Every cell is text. `None` is an empty cell, which differs from the empty string.
+use super::id_index::IdIndex;
+use super::overlay::Overlay;
+
+/// One value of a row, which is always text. `None` is an empty cell, which differs from the empty string.
 pub type Cell = Option<String>;
 
 /// Cells in the order of [`Table::columns`].
@@ -31,8 +34,9 @@ pub enum Table {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sandbox {
     clock: DateTime,
-    /// Clones share them.
+    /// The rows of each table, which clones of the sandbox share.
     tables: Arc<[Vec<Row>; Table::ALL.len()]>,
+    id_indexes: Arc<[IdIndex; Table::ALL.len()]>,
     /// For each table, whether a row of it can make a search raise.
     pub(super) has_malformed_row: [bool; Table::ALL.len()],
     pub own: super::Own,
@@ -49,7 +53,7 @@ impl Table {
         Table::Directory,
     ];
 
-    /// Every table.
+    /// The tables that every sandbox has.
     pub fn all() -> impl Iterator<Item = Table> {
         Table::ALL.into_iter()
     }
@@ -111,6 +115,7 @@ impl Table {
         }
     }
 
+    /// Whether this row can make a search of the table raise.
     pub(super) fn is_malformed(self, row: &[Cell]) -> bool {
         match self {
             Table::CalendarEvents => super::calendar::is_malformed(row),
@@ -133,6 +138,7 @@ impl Sandbox {
         Sandbox {
             clock,
             tables: Default::default(),
+            id_indexes: Default::default(),
             has_malformed_row: Default::default(),
             own: Default::default(),
         }
@@ -143,6 +149,7 @@ impl Sandbox {
         row.resize(table.columns().len(), None);
         self.has_malformed_row[table as usize] |= table.is_malformed(&row);
         Arc::make_mut(&mut self.tables)[table as usize].push(row);
+        Arc::make_mut(&mut self.id_indexes)[table as usize] = IdIndex::default();
     }
 
     /// The same tables at another instant.
@@ -155,17 +162,35 @@ impl Sandbox {
         self.tables.get(table as usize).map_or(&[], Vec::as_slice)
     }
 
-    /// The name, columns and rows of the table in this place. A suite's own follow the usual ones.
-    pub(super) fn table_at(&self, place: usize) -> (&str, Vec<Cow<'static, str>>, &[Row]) {
-        match Table::ALL.get(place) {
-            Some(table) => (
-                table.name(),
-                table.columns().iter().map(|it| Cow::Borrowed(*it)).collect(),
-                self.rows(*table),
-            ),
+    /// An overlay with no changes for each table. A table's number is its position here: those of [`Table::ALL`]
+    /// come first, and then the suite's own.
+    pub(super) fn overlays(&self) -> Vec<Overlay<'_>> {
+        let mut overlays = Vec::with_capacity(self.tables.len() + self.own.tables.len());
+        for (rows, index) in self.tables.iter().zip(self.id_indexes.iter()) {
+            overlays.push(Overlay::new(rows, Cow::Borrowed(index)));
+        }
+        // Anyone can edit `own`, so an index that was kept here could go stale.
+        for table in &self.own.tables {
+            overlays.push(Overlay::new(&table.rows, Cow::Owned(IdIndex::default())));
+        }
+        overlays
+    }
+
+    /// The name of the table with this number.
+    pub(super) fn table_name(&self, number: usize) -> &str {
+        match Table::ALL.get(number) {
+            Some(table) => table.name(),
+            None => &self.own.tables[number - Table::ALL.len()].name,
+        }
+    }
+
+    /// The columns of the table with this number.
+    pub(super) fn table_columns(&self, number: usize) -> Vec<Cow<'static, str>> {
+        match Table::ALL.get(number) {
+            Some(table) => table.columns().iter().map(|it| Cow::Borrowed(*it)).collect(),
             None => {
-                let own = &self.own.tables[place - Table::ALL.len()];
-                (&own.name, own.columns.iter().cloned().map(Cow::Owned).collect(), &own.rows)
+                let own = &self.own.tables[number - Table::ALL.len()];
+                own.columns.iter().cloned().map(Cow::Owned).collect()
             }
         }
     }
@@ -191,10 +216,9 @@ pub(super) fn cell(row: &[Cell], column: usize) -> Option<&str> {
     row.get(column)?.as_deref()
 }
 
-/// Ids are compared more than anything else in a replay, and mostly differ in their last digit.
-pub(super) fn has_id(row: &[Cell], id: &str) -> bool {
-    let own = text(row, 0);
-    own.as_bytes().last() == id.as_bytes().last() && own == id
+/// A row's id, which is its first cell.
+pub(super) fn id_of(row: &[Cell]) -> &str {
+    text(row, 0)
 }
 
 /// The cell at `column`, with null read as empty.

@@ -38,17 +38,18 @@ pub enum Failure {
     Unavailable(String),
 }
 
+/// The function that carries out a tool's call.
 #[derive(Debug)]
 pub(super) enum Handler {
     Read(for<'a> fn(&'a Session<'a>, Arguments<'a>) -> Reading<'a>),
     Write(fn(&mut Session<'_>, Arguments<'_>) -> Writing),
 }
 
-/// A read checks its arguments at once and gathers its data only on demand, because a replay
+/// What a read returns. It checks its arguments at once and gathers its data only on demand, because a replay
 /// needs nothing but the outcome.
 pub(super) type Reading<'a> = Result<Box<dyn FnOnce() -> Value + 'a>, Failure>;
 
-/// A write answers with a new id, a path or a confirmation.
+/// What a write returns: a new id, a path or a confirmation.
 pub(super) type Writing = Result<String, Failure>;
 
 /// The arguments of a call, known to name only the tool's parameters and to hold the required ones.
@@ -101,6 +102,7 @@ impl Tool {
         })
     }
 
+    /// Fails if the call names an unknown parameter, or lacks a required one.
     pub(super) fn check<'a>(
         &self,
         pairs: &'a [(String, String)],
@@ -126,7 +128,7 @@ impl Tool {
 }
 
 impl Failure {
-    /// `refused` or `raised`.
+    /// The word for this failure in the store and in reports: `refused` or `raised`.
     pub fn outcome(&self) -> &'static str {
         match self {
             Failure::Refused(_) => "refused",
@@ -146,10 +148,12 @@ impl<'a> Arguments<'a> {
         self.passed(name).filter(|value| !value.is_empty())
     }
 
+    /// The argument, which is empty if it was left out.
     pub fn text(self, name: &str) -> &'a str {
         self.passed(name).unwrap_or_default()
     }
 
+    /// Refuses a search whose arguments are all left out or empty.
     pub fn require_any(self) -> Result<(), Failure> {
         if self.0.iter().any(|(name, _)| self.get(name).is_some()) {
             Ok(())
@@ -176,6 +180,7 @@ pub(super) fn one_of(name: &str, value: &str, allowed: &[&str]) -> Result<(), Fa
     Err(Failure::Refused(format!("`{name}` must be one of {allowed}, not `{value}`")))
 }
 
+/// The names in backticks, with commas between them.
 pub(super) fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
     names.map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
 }
