@@ -1,0 +1,141 @@
+//! A benchmark that is defined here, with only what the library offers to anyone.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use workbench::benchmark::{
+    Benchmark, Data, Environment, Grade, Importing, Outage, Record, Reply, Services, Setup,
+    TaskSet, Tasks, Turn,
+};
+use workbench::{InputError, Options, RunOptions, Transport, Workspace};
+
+use crate::support::{Scratch, assert_has};
+
+const REQUEST: &str = "Guess my number.";
+
+/// A game of guessing a number in two tries. A `.secret` file adds a task to its three.
+pub struct Guessing;
+
+pub struct Game {
+    secret: String,
+    turn: Turn,
+}
+
+impl Benchmark for Guessing {
+    type Task = String;
+    type Environment = Game;
+
+    fn name(&self) -> &'static str {
+        "guessing"
+    }
+
+    fn task_sets(&self) -> Vec<TaskSet> {
+        vec![TaskSet::new("numbers")]
+    }
+
+    fn load(&self, set: &TaskSet, setup: &Setup<'_>) -> workbench::Result<Tasks<String>> {
+        let mut secrets = Vec::from(["7", "8", "9"].map(str::to_owned));
+        secrets.extend(setup.assets("secret")?.into_values());
+        let numbered = secrets.into_iter().enumerate();
+        Ok(Tasks::new(numbered.map(|(at, secret)| set.task(at, REQUEST, secret)).collect(), 2))
+    }
+
+    async fn start(&self, secret: &String, _: Services) -> Result<Game, Outage> {
+        Ok(Game { secret: secret.clone(), turn: Turn::of_texts([REQUEST]) })
+    }
+
+    fn data_files(&self, path: &Path, _: bool) -> Option<Vec<PathBuf>> {
+        (path.extension()? == "secret").then(|| vec![path.to_owned()])
+    }
+
+    fn read_data(&self, path: &Path, _: &Importing<'_>) -> Result<Data, InputError> {
+        let text = std::fs::read_to_string(path).map_err(|cause| InputError::new(path, cause))?;
+        if text.parse::<u32>().is_err() {
+            return Err(InputError::new(path, "a secret must be a number"));
+        }
+        let mut data = Data::default();
+        data.assets.push(("secret".to_owned(), text));
+        Ok(data)
+    }
+}
+
+impl Environment for Game {
+    fn turn(&self) -> &Turn {
+        &self.turn
+    }
+
+    async fn step(&mut self, reply: Reply) -> Result<Option<Record>, Outage> {
+        self.turn.hear(&reply);
+        if reply.text == self.secret {
+            return Ok(Some(Grade::new("completed", 1.0).into()));
+        }
+        self.turn.say("No.");
+        Ok(None)
+    }
+}
+
+fn open(scratch: &Scratch) -> Workspace {
+    Workspace::open(scratch.root(), Options::default().benchmark(Guessing)).unwrap()
+}
+
+fn rows(workspace: &mut Workspace, sql: &str) -> Vec<Value> {
+    workspace.query(sql).unwrap().records().unwrap()
+}
+
+/// Serves the task over MCP to a client that makes one guess and leaves.
+fn guess_once(workspace: &mut Workspace, task_id: &str, guess: &str) {
+    let mut options = RunOptions::new("visitor");
+    options.suite = Some("numbers".to_owned());
+    options.task_ids = vec![task_id.to_owned()];
+    let call = json!({"name": "reply", "arguments": {"text": guess}});
+    let body = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call});
+    let start_client = move |url: &str| {
+        let url = url.to_owned();
+        std::thread::spawn(move || {
+            let http: ureq::Agent = ureq::Agent::config_builder().proxy(None).build().into();
+            let request = http.post(&url).header("accept", "application/json, text/event-stream");
+            // The server may close as soon as the episode has ended, so only the score tells how these went.
+            let _ = request.content_type("application/json").send(body.to_string());
+            let _ = http.delete(&url).call();
+        });
+    };
+    let transport = Transport::Http("127.0.0.1:0".parse().unwrap());
+    assert!(workspace.serve(&options, transport, start_client).unwrap().is_some());
+}
+
+#[test]
+fn it_reports_a_bad_data_file_and_plays_a_good_one() {
+    let scratch = Scratch::bakery_without_runs();
+    scratch.write("bad.secret", "twelve");
+    scratch.write("good.secret", "12");
+    let mut workspace = open(&scratch);
+    let problems = workspace.import(scratch.path("bad.secret"), None).unwrap().problems;
+    assert_has(&problems[0].to_string(), &["bad.secret", "a secret must be a number"]);
+
+    workspace.import(scratch.path("good.secret"), None).unwrap();
+    guess_once(&mut workspace, "numbers-3", "12");
+    assert_eq!(rows(&mut workspace, "select score from items"), [json!({"score": 1.0})]);
+}
+
+#[test]
+fn it_is_filed_under_its_own_name_and_in_no_view_of_agentbenchs() {
+    let scratch = Scratch::bakery_without_runs();
+    let mut workspace = open(&scratch);
+    let sql = "select view_name from duckdb_views() where schema_name = 'agentbench' order by all";
+    let views = rows(&mut workspace, sql);
+    assert!(views.contains(&json!({"view_name": "samples"})));
+    // Some of them have published numbers from the start.
+    let sizes = |workspace: &mut Workspace| -> Vec<Vec<Value>> {
+        let names = views.iter().map(|it| it["view_name"].as_str().unwrap());
+        let count = |name| format!("select count(*) as \"{name}\" from agentbench.{name}");
+        names.map(|name| rows(workspace, &count(name))).collect()
+    };
+    let before = sizes(&mut workspace);
+
+    guess_once(&mut workspace, "numbers-0", "7");
+    assert_eq!(
+        rows(&mut workspace, "select benchmark, suite, task_id from items"),
+        [json!({"benchmark": "guessing", "suite": "numbers", "task_id": "numbers-0"})]
+    );
+    assert_eq!(sizes(&mut workspace), before);
+}
