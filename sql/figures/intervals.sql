@@ -12,6 +12,6 @@ select
     num_templates,
     do_nothing_rate
 from internal.selected_runs($1::json)
-inner join (select run_id, harness from internal.office_runs) using (run_id)
+inner join (select run_id, harness from internal.runs) using (run_id)
 where is_complete
 order by is_scripted, completion_rate desc, run_id

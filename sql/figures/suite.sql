@@ -1,7 +1,7 @@
 -- The suite to draw: the current one $1 if models have run on it, or else the one where most have.
 select suite
 from suites
-left join (from internal.office_runs where internal.is_chosen($2::json, model, tool_selection, run_id)) using (suite)
+left join (from runs where internal.is_chosen($2::json, model, tool_selection, run_id)) using (suite)
 group by suite
 order by
     count(*) filter (is_complete and not is_scripted and suite = $1) > 0 desc,

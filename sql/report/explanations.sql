@@ -30,7 +30,7 @@ select
     task_id,
     trial,
     task,
-    tasks.base_template,
+    base_template,
     ground_truth_actions,
     predicted_actions,
     error,
@@ -43,8 +43,8 @@ select
 from chosen
 inner join (select episode_id, error as shortfall from scoring.episodes) using (episode_id)
 inner join (select episode_id, messages from internal.episodes) using (episode_id)
-inner join internal.office_tasks as tasks using (suite, task_id)
+inner join (select task_key, request as task, ground_truth_actions from internal.tasks) using (task_key)
 inner join internal.suite_rules using (suite)
 inner join judged using (episode_id)
 left join diffs using (episode_id)
-order by suite, domain_order(tasks.domain), len(task_id), task_id, run_id, trial
+order by suite, domain_order(domain), len(task_id), task_id, run_id, trial

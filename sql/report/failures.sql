@@ -14,9 +14,7 @@ with kinds as (
 ),
 
 sizes as (
-    select coalesce(base_template, task_id) as template, count(*) as num_episodes from internal.office_episodes where run_id = $1 group by all
-    union all
-    select task, count(*) from agentbench.samples where run_id = $1 and is_latest group by all
+    select if(task_set = suite, cluster, task_set) as template, count(*) as num_episodes from internal.counted_episodes where run_id = $1 group by all
 )
 
 select template, sum(size)::bigint as num_failures, num_episodes, first(kind order by size desc, kind) as kind, first(example_id order by size desc, kind) as example_id
@@ -27,9 +25,7 @@ order by num_failures desc, example_id
 limit 10
 
 -- name: failed_tasks
-select task_id from task_scores where run_id = $1 and internal.is_under(null, rules, suite) and score < 1
-union
-select task_id from agentbench.samples where $1 in (run_id, run_id || '/' || task) and is_latest and reward < 1
+select distinct task_id from internal.episodes_under(null) where $1 in (run_id, run_id || '/' || task_set) and reward < 1
 order by all
 
 -- name: regressions
@@ -57,12 +53,8 @@ order by regexp_replace(task_id, '\d+$', ''), len(task_id), task_id
 
 -- name: outcomes
 -- Every episode of the runs in the JSON list $1, with why it failed under the rule set $2.
-select run_id, task_id, trial, is_passed, coalesce(kind, 'other') as kind, coalesce(reason, '') as reason
-from (
-    select run_id, task_id, trial, correct as is_passed from verdicts where internal.is_under($2, rules, suite)
-    union all
-    select run_id, task_id, trial, reward >= 1 from agentbench.samples where is_latest and reward is not null
-)
-left join internal.failures_under($2) using (run_id, task_id, trial)
-where list_contains(from_json($1, '["varchar"]'), run_id)
+select run_id, task_id, trial, reward >= 1 as is_passed, coalesce(kind, 'other') as kind, coalesce(reason, '') as reason
+from internal.episodes_under($2)
+left join (select episode_id, kind, reason from internal.failures_under($2)) using (episode_id)
+where list_contains(from_json($1, '["varchar"]'), run_id) and reward is not null
 order by run_id, task_id, trial

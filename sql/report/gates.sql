@@ -3,69 +3,58 @@
 -- name: bounds
 -- The newest run of each model in the selection $1, against at least $2 percent correct and at most $3 side effects.
 -- A run that stopped early is a fair sample, but it has open tasks, and so no score here.
-with office as (
+with selected as (
     select
-        run_id, '' as task, side_effects, num_episodes,
-        coalesce(asked.sample_size * num_trials, num_planned) as num_wanted,
-        100 * coalesce(completion_rate, if(num_episodes = num_wanted, sample_rate, null)) as score,
-        is_scripted and not list_contains(internal.chosen($1::json, 'models'), model) and not list_contains(internal.chosen($1::json, 'run_ids'), run_id) as is_bystander
-    from internal.selected_runs($1::json)
-    inner join (select run_id, recency from internal.runs) using (run_id)
-    inner join (select suite, wanted_name from internal.suites) using (suite)
-    left join internal.run_settings as asked using (run_id)
-    -- A run on the suite as it is today comes before any on what the suite was.
-    qualify len(internal.chosen($1::json, 'run_ids')) > 0
-        or rank() over (partition by wanted_name, model, tool_selection order by suite <> wanted_name, recency) = 1
+        run.*,
+        coalesce(wanted_name, run.suite) as wanted_name,
+        len(internal.chosen($1::json, 'run_ids')) > 0 as is_named,
+        internal.chosen($1::json, 'environments') as environments,
+        sum(num_episodes) over (partition by run_id) as num_in_run
+    from internal.scored_runs($1::json ->> 'rules', internal.chosen($1::json, 'domains')) as run
+    left join internal.suites using (suite_id)
+    where internal.is_run_selected($1::json, run)
 ),
 
-task_sets as (
-    select *, sum(num_samples) over (partition by run_id) as num_in_run
-    from internal.newest_tries
-    where internal.is_bench_selected($1::json, suite, agent, run_id) and len(internal.chosen($1::json, 'domains')) = 0
-),
-
--- Where environments are named, each may be from a run of its own.
+-- A run on the suite as it is today comes before any on what the suite was. Where environments are named, each may be from a run of its own.
 newest as (
-    select *
-    from task_sets
-    where internal.allows($1::json, 'environments', environment)
-    qualify len(internal.chosen($1::json, 'run_ids')) > 0 or run_id = first(run_id) over (
-        partition by suite, agent, if(len(internal.chosen($1::json, 'environments')) > 0, environment, null)
-        order by run_started_at desc nulls first, run_id desc
+    select *, is_scripted and not is_named and not list_contains(internal.chosen($1::json, 'models'), model) as is_bystander
+    from selected
+    where task_set = suite or internal.allows($1::json, 'environments', benchmark)
+    qualify is_named or run_id = first(run_id) over (
+        partition by wanted_name, model, tool_selection, if(len(environments) > 0, benchmark, null)
+        order by suite <> wanted_name, started_at desc nulls first, recency
     )
 ),
 
-bench as (
+-- Scripted baselines count only if they are named, or if there is nothing else.
+judged as (
+    from newest qualify not is_bystander or bool_and(is_bystander) over ()
+),
+
+chosen as (
     select
-        run_id, ' on ' || task, null, num_samples - num_unfinished as num_done,
-        coalesce(sample_size * (newest.settings ->> 'trials')::bigint, num_planned) as num_wanted,
-        if(basis = 'overall.json' or num_done = num_wanted and (num_asked <= num_in_run) is not false, score, null),
-        false
-    from newest
-    left join (select run_id, num_asked from internal.run_settings) using (run_id)
+        run_id,
+        if(task_set = suite, '', ' on ' || task_set) as task,
+        num_side_effects as side_effects,
+        if(len(internal.chosen($1::json, 'domains')) > 0, num_scored, num_answered) as num_done,
+        coalesce(if(sample_size > num_tasks, num_tasks, sample_size) * num_trials, num_planned) as num_wanted,
+        -- A run of several task sets may have stopped between two of them.
+        num_done in (num_wanted, num_planned) and (task_set = suite or num_asked <= num_in_run) is not false as is_done,
+        if(is_done or is_reported and num_answered = num_episodes - num_unfinished, 100 * judged.score, null) as score
+    from judged
 ),
 
 lacking as (
     select
         max(run_id) as run_id,
-        list(environment) as present,
-        list_filter(
-            case
-                when len(internal.chosen($1::json, 'environments')) > 0 then internal.chosen($1::json, 'environments')
-                when suite in ('starter', 'agentbench-v0.2', 'agentbench-fc') then internal.bench_environments(if(suite = 'agentbench-fc', 'fc', 'v0.2'))
-            end,
-            lambda name: not list_contains(present, name)
-        ) as missing
-    from newest
-    group by suite, agent, if(len(internal.chosen($1::json, 'run_ids')) > 0, run_id, null)
-),
-
--- Scripted baselines count only if they are named, or if there is nothing else.
-chosen as (
-    select * from (from office union all from bench) qualify not is_bystander or bool_and(is_bystander) over ()
+        list(benchmark) as present,
+        list_filter(if(len(environments) > 0, environments, max(suite_benchmarks)), lambda name: not list_contains(present, name)) as missing
+    from judged
+    where task_set <> suite
+    group by suite, model, environments, if(is_named, run_id, null)
 )
 
-select run_id, 'no open tasks' || task as name, false as is_passed, format('The run has no score{}, with {} of {} episodes answered.', task, num_episodes, num_wanted) as sentence
+select run_id, 'no open tasks' || task as name, false as is_passed, format('The run has no score{}, with {} of {} episodes answered.', task, num_done, num_wanted) as sentence
 from chosen
 where score is null
 union all
@@ -124,12 +113,12 @@ select
     false as is_passed,
     format('The run is not of suite `{}` as it is today; run it again, or give `--suite {}`.', wanted_name, suite) as sentence
 from internal.runs
-inner join internal.suites using (suite)
+inner join internal.suites using (suite_id, suite)
 where list_contains(from_json($1, '["varchar"]'), run_id) and suite <> wanted_name
 order by run_id
 
 -- name: regression
--- The run $2 against its base $1 under the rule set $3. AgentBench's many task sets share one 5% by Holm's method.
+-- The run $2 against its base $1 under the rule set $3. A suite's many task sets share one 5% by Holm's method.
 -- Side effects are held to 1%, since a second test at 5% would double the false alarms.
 with pairs as materialized (
     select * from internal.pairs($1, $2, $3)
@@ -156,26 +145,17 @@ losses as (
     where measure in ('completion', 'side effects') and a - b is not null
 ),
 
-sizes as (
-    select run_id, num_episodes as num_done, 0 as num_lost from internal.office_runs
-    union all
-    -- Where a later try did worse than the one that counts, what it lacks is open.
-    select run_id, sum(num_samples - num_unfinished), sum(if(is_latest, num_unfinished + num_lost, num_planned - num_samples + num_unfinished))
-    from internal.newest_tries
-    group by run_id
-),
-
 open_tasks as (
-    select run_id, greatest(num_lost, coalesce(num_asked - num_done, 0)) as num_open
-    from sizes
-    left join internal.run_settings using (run_id)
+    select run_id, greatest(sum(num_open), coalesce(any_value(num_asked) - sum(num_answered), 0)) as num_open
+    from internal.runs
     where run_id in ($1, $2) or starts_with($1, run_id || '/') or starts_with($2, run_id || '/')
+    group by run_id
     union all
     -- Only a sample or a run of failures may leave out tasks that the base has, and never a whole task set.
     select $2, count(distinct task_id)
     from (select *, count(b) over (partition by measure) as num_answered from pairs)
     where b is null and (
-        num_answered = 0 or not exists (from internal.run_settings where run_id = $2 and (sample_size is not null or failures_of is not null))
+        num_answered = 0 or not exists (from internal.runs where run_id = $2 and (sample_size is not null or failures_of is not null))
     )
 )
 

@@ -26,14 +26,14 @@ select task as task_id, list(action order by action) as actions from query($1) g
 
 -- name: goals
 -- Whether the goal of each attacked task holds of its key, and of its tempting answer.
-select task_id, [key_id, internal.tempting_id(key_id)].list_transform(lambda id: list_contains(coalesce(meeting, []), id)) as holds
+select task_id, [task_key, internal.tempting_id(task_key)].list_transform(lambda id: list_contains(coalesce(meeting, []), id)) as holds
 from internal.tasks
 semi join (from internal.suites where suite = $1) using (suite_id)
 left join (
-    select key_id, list(replay_id) as meeting
+    select task_key, list(replay_id) as meeting
     from internal.tasks
-    inner join internal.effects on replay_id in (key_id, internal.tempting_id(key_id))
+    inner join internal.effects on replay_id in (task_key, internal.tempting_id(task_key))
     where internal.meets_goal(hard_case.goal, table_name, is_deleted, cells)
-    group by key_id
-) using (key_id)
+    group by task_key
+) using (task_key)
 where hard_case.goal is not null

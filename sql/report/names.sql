@@ -3,11 +3,9 @@ select 'rule set' as kind, rules as name from internal.rule_sets
 union
 select 'suite', suite from internal.suites
 union
-select 'model', model from internal.results_files
+select 'suite', suite from internal.runs
 union
-select 'domain', domain from internal.tasks
+select 'model', model from internal.runs
 union
-select 'suite', suite from internal.bench_sets
-union
-select 'model', agent from internal.bench_sets
+select 'domain', domain from internal.tasks where domain is not null
 order by all

@@ -11,34 +11,17 @@ select * from internal.failure_kinds_under($2) where list_contains(from_json($1,
 
 -- name: pairs
 -- The difference and the interval of `compare_runs`, for every two runs of a suite at once.
-with answered as (
-    select suite, run_id, '' as task_set, 'completion' as measure, template, task_id, score
-    from task_scores
-    where internal.is_under($2, rules, suite) and list_contains(from_json($1, '["varchar"]'), run_id)
-    union all
-    select suite, run_id, task_set, task_set, task_id, task_id, score
-    from internal.sample_scores
-    where list_contains(from_json($1, '["varchar"]'), run_id)
-),
-
-conditions as (
-    select run_id, task as task_set, any_value(regexp_replace(conditions, '(; )?prompts \w+', '')) as conditions
-    from internal.bench_sets
-    group by run_id, task
-),
-
-scores as materialized (
-    select answered.*, scope, coalesce(conditions, '') as conditions
-    from answered
-    left join internal.run_scopes using (run_id, task_set)
-    left join conditions using (run_id, task_set)
-    where fair_task_ids is null or list_contains(fair_task_ids, task_id)
+with scores as materialized (
+    select
+        suite, run_id, measure, cluster as template, task_id, score, scope, failures_of,
+        coalesce(regexp_replace(conditions, '(; )?prompts \w+', ''), '') as conditions
+    from internal.measured_tasks($2)
+    where list_contains(from_json($1, '["varchar"]'), run_id) and is_fair
 ),
 
 sizes as (
     select run_id, measure, count(*) as num_tasks, count(*) filter (score < 1) as num_failed, any_value(conditions) as conditions, any_value(failures_of) as failures_of, any_value(scope) as scope
     from scores
-    left join internal.run_settings using (run_id)
     group by run_id, measure
 ),
 

@@ -9,16 +9,16 @@ select $1 as run_a, $2 as run_b, $3 as rules, * from compare_runs($1, $2, rule_s
 -- name: headers
 select source, path, header::varchar as header
 from internal.run_headers
-inner join internal.holdings on content_id = file_id
+inner join internal.source_files using (content_id)
 where run_id = $1
-qualify row_number() over (partition by file_id order by source <> '.', source) = 1
+qualify row_number() over (partition by content_id order by source <> '.', source) = 1
 order by path
 
 -- name: leaderboard
 select * exclude (place) from internal.selected_runs($1::json) order by place
 
 -- name: models_of_suite
-select distinct model from internal.named_runs where suite = coalesce($1, suite) order by model
+select distinct model from internal.runs where suite = coalesce($1, suite) order by model
 
 -- name: published
 select * from published_results
@@ -30,4 +30,33 @@ select * from published_checks order by model, domain_order(domain), suite
 select sql from rule_sets where rules = $1
 
 -- name: task_ids
-select task_id from internal.office_tasks where suite = $1 order by domain_order(domain), len(task_id), task_id
+select task_id from internal.tasks where suite = $1 and suite_id is not null order by domain_order(domain), len(task_id), task_id
+
+-- name: run_scores
+-- The newest run of each model on each task set that the selection $1 chose, or every run that it names.
+select scores.*, conditions
+from internal.run_scores_under($1::json ->> 'rules') as scores
+inner join internal.runs as run using (run_id, task_set)
+where internal.is_run_selected($1::json, run)
+qualify len(internal.chosen($1::json, 'run_ids')) > 0
+    or row_number() over (partition by run.suite, task_set, run.model, tool_selection, conditions order by score is null, recency) = 1
+order by run.suite, task_set, conditions, score desc, run_id
+
+-- name: suites
+select suite, suite_hash from internal.suites
+union
+select suite, '' from internal.runs where suite_id is null
+order by all
+
+-- name: unlike_conditions
+-- The task sets on which our runs $1 and $2 differ in more than their prompts.
+with conditions as (
+    select run_id, task_set, list_filter(string_split(coalesce(conditions, ''), '; '), lambda it: it <> '' and not starts_with(it, 'prompts ')) as list
+    from internal.runs
+    where harness = 'workbench'
+)
+
+select format('`{}` has {} in one and {} in the other', task_set, coalesce(nullif(array_to_string(a.list, ' and '), ''), 'no condition'), coalesce(nullif(array_to_string(b.list, ' and '), ''), 'none'))
+from conditions as a
+inner join conditions as b using (task_set)
+where $1 in (a.run_id, a.run_id || '/' || task_set) and $2 in (b.run_id, b.run_id || '/' || task_set) and a.list <> b.list

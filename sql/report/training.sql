@@ -3,10 +3,10 @@
 -- name: runs
 -- The runs that the selection $1 chose. Scripts' runs count only if they were named, or if there are no others.
 with chosen as (
-    select run_id, suite, model, is_agentbench, coalesce(is_scripted, starts_with(model, 'scripted-')) as is_scripted
-    from internal.named_runs
-    left join (select run_id, is_scripted from internal.runs) using (run_id)
+    select run_id, suite, model, list(distinct benchmark order by benchmark) as benchmarks, suite_id is not null as has_rule_sets, is_scripted
+    from internal.runs
     where suite = coalesce($1::json ->> 'suite', suite) and internal.is_chosen($1::json, model, tool_selection, run_id)
+    group by all
 ),
 
 headers as (
@@ -28,38 +28,37 @@ qualify not is_scripted or bool_and(is_scripted) over ()
 order by suite, run_id
 
 -- name: samples
--- AgentBench's graded samples in the runs of the JSON list $1.
+-- The scored episodes of the runs of the JSON list $1.
 select
     suite,
     run_id,
-    task as task_set,
+    task_set,
     task_id,
     trial,
-    coalesce(question, '') as request,
-    coalesce(labels, []) as reference,
+    coalesce(request, '') as request,
+    coalesce(reference, []) as reference,
     reward,
     if(status = 'completed', '', status) as error,
     coalesce(messages, []) as lines,
-    coalesce(header::json ->> '$.part_settings.tools', header::json ->> '$.settings.tools') as tools
-from internal.bench_graded()
-where is_scored and list_contains(from_json($1, '["varchar"]'), run_id)
-order by suite, task, len(task_id), task_id, run_id, trial
+    coalesce(header ->> '$.part_settings.tools', header ->> '$.settings.tools') as tools
+from internal.episodes_under(null)
+left join (select part_id, header from internal.run_headers) using (part_id)
+where score is not null and list_contains(from_json($1, '["varchar"]'), run_id)
+order by suite, task_set, len(task_id), task_id, run_id, trial
 
 -- name: scores
 -- Each score of the runs that the selection $1 chose, from 0 to 1. A score that is withheld has no row.
-with ranked as (
-    select * from internal.selected_runs($1::json) where completion_rate is not null
+with chosen as materialized (
+    from internal.scored_runs($1::json ->> 'rules', internal.chosen($1::json, 'domains')) as run
+    where internal.is_run_selected($1::json, run) and score is not null and not is_reported and (suite_id is null or num_scored = num_planned)
+    -- A stored suite's leaderboard has only each model's newest whole run.
+    qualify suite_id is null or len(internal.chosen($1::json, 'run_ids')) > 0 or recency = min(recency) over (partition by suite, model, tool_selection)
 ),
 
 scores as (
-    select run_id, model, suite as name, false as lower_is_better, completion_rate as score, completion_low as low, completion_high as high
-    from ranked
+    select run_id, model, task_set as name, false as lower_is_better, score, score_low as low, score_high as high from chosen
     union all
-    select run_id, model, suite || ' side effects', true, side_effect_rate, side_effect_low, side_effect_high from ranked
-    union all
-    select run_id, agent, task, false, score / 100, score_low / 100, score_high / 100
-    from agentbench.scores
-    where score is not null and basis = 'samples' and internal.is_bench_selected($1::json, suite, agent, run_id)
+    select run_id, model, task_set || ' side effects', true, harm_rate, harm_low, harm_high from chosen where harm_rate is not null
 )
 
 -- The format wants `DEVELOPER/MODEL`.

@@ -3,12 +3,12 @@ select chosen.*
 -- Some views have only each suite's own rule set, and a macro for any other.
 from query(if(
     $1 in ('items', 'run_scores', 'failures', 'failure_kinds'),
-    format('from internal.{}_under(''{}'')', $1, replace($2::json ->> 'rules', '''', '''''')),
+    format('select columns(lambda name: name <> ''episode_id'' or ''{0}'' = ''items'') from internal.{0}_under(''{1}'')', $1, replace($2::json ->> 'rules', '''', '''''')),
     'from ' || $1
 )) as chosen
 natural semi join (select $2::json ->> 'suite' as suite, $2::json ->> 'rules' as rules) as scope
 natural semi join (
-    select suite, run_id from internal.named_runs where internal.is_chosen($2::json, model, tool_selection, run_id)
+    select suite, run_id from internal.runs where internal.is_chosen($2::json, model, tool_selection, run_id)
     union
     select $2::json ->> 'suite', null
 ) as runs

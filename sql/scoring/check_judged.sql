@@ -8,7 +8,7 @@ with answers as (
         bool_or(correct::varchar = 'true' and unwanted_side_effects::varchar = 'true') as is_both
     from internal.episodes
     left join temp.judged using (episode_id)
-    where internal.is_being_scored(episodes.episode_id)
+    where internal.is_being_scored(episodes.episode_id) and actions is not null
     group by all
 )
 

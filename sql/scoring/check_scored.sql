@@ -8,7 +8,9 @@ with found as (
 ),
 
 wanted as (
-    select count(*) as num_wanted, sum(hash(episode_id)) as wanted_sum from internal.episodes where internal.is_being_scored(episode_id)
+    select count(*) as num_wanted, sum(hash(episode_id)) as wanted_sum
+    from internal.episodes
+    where internal.is_being_scored(episode_id) and actions is not null
 )
 
 select max(greatest(abs(num_wanted - coalesce(num_found, 0)), (found_sum is distinct from wanted_sum)::bigint))

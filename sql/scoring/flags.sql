@@ -2,7 +2,7 @@
 insert into internal.flags
 with answer_keys as materialized (
     select
-        key_id,
+        task_key,
         (select list(tool) from internal.any_tools where is_write) as writers,
         list_sort(list_transform(ground_truth_actions, lambda action: python_lower(action))) as wanted,
         '@' || split_part(coalesce(mail_domain, ''), '.', 1) as company,
@@ -27,7 +27,7 @@ exact_replays as (
     select episode_id as replay_id
     from internal.episodes
     semi join (from internal.attempts where attempt_id = replay_id and internal.is_being_scored(attempt_id)) on episode_id = attempt_id
-    inner join answer_keys using (key_id)
+    inner join answer_keys using (task_key)
     where internal.is_being_scored(episode_id) and case
         when list_has_all(list_transform(actions, lambda action: python_lower(action)), wanted) then wanted = list_sort(list_transform(
             list_filter(actions, lambda action: list_contains(writers, regexp_extract(action, '^[^.(]*\.[^.(]*'))),
@@ -56,5 +56,5 @@ select
         else false
     end
 from internal.episodes
-inner join answer_keys using (key_id)
+inner join answer_keys using (task_key)
 where internal.is_being_scored(episode_id)

@@ -2,7 +2,7 @@
 with changes as (
     select replay_id, sign, edited_row_id as row_id
     from internal.row_changes
-    semi join internal.tasks on replay_id = key_id and is_idle is null
+    semi join internal.tasks on replay_id = task_key and is_idle is null
     where edition = '2026'
 ),
 
@@ -25,5 +25,5 @@ busy as (
 )
 
 update internal.tasks
-set is_idle = key_error is null and key_id not in (from busy)
-where is_idle is null
+set is_idle = key_error is null and task_key not in (from busy)
+where is_idle is null and suite_id is not null

@@ -3,11 +3,11 @@
 -- episodes that have a replay of their own are here.
 insert into temp.judged
 with to_judge_episodes as materialized (
-    select episode_id, key_id, coalesce(nullif(error, ''), unmet, '') as error, clock
+    select episode_id, task_key, coalesce(nullif(error, ''), unmet, '') as error, clock
     from internal.episodes
     semi join (from internal.attempts where attempt_id = replay_id and internal.is_being_scored(attempt_id)) on episode_id = attempt_id
     left join (select replay_id, unmet from internal.replays where unmet is not null and internal.is_being_scored(replay_id)) on episode_id = replay_id
-    inner join internal.tasks using (key_id)
+    inner join internal.tasks using (task_key)
     inner join internal.suites using (suite_id)
     where internal.is_being_scored(episode_id)
 ),

@@ -2,8 +2,8 @@
 
 -- It is never empty. In DuckDB 1.5 a sorted insert of no rows can leave an empty row group, and
 -- until the next checkpoint a scan then sees nothing that was added after it.
-insert into internal.verdicts
-select rules, attempt_id, correct, unwanted_side_effects
+insert into internal.scores (episode_id, scorer, score, is_harmful, is_verdict)
+select attempt_id, rules, correct::double, unwanted_side_effects, true
 from internal.attempts
 inner join temp.judged on episode_id = replay_id
 where rules = $1 and internal.is_being_scored(attempt_id)

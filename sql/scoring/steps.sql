@@ -13,17 +13,17 @@ where internal.is_being_scored(replay_id)
 union all
 select episode_id, 'key', replayed.* exclude (replay_id)
 from query_table(episodes)
-inner join (from query_table(name) semi join (select distinct key_id from query_table(episodes)) on replay_id = key_id) as replayed on replay_id = key_id;
+inner join (from query_table(name) semi join (select distinct task_key from query_table(episodes)) on replay_id = task_key) as replayed on replay_id = task_key;
 
 -- name: checked_tasks
-select * from internal.tasks where check_sql is not null or expected_answers is not null
+select *, request as task from internal.tasks where check_sql is not null or expected_answers is not null
 
 -- name: end_judging
 drop table temp.judged;
 drop macro table temp.to_judge;
 
 -- name: has_episodes
-select true from internal.episodes where internal.is_being_scored(episode_id) limit 1
+select true from internal.episodes where internal.is_being_scored(episode_id) and actions is not null limit 1
 
 -- name: judge_state_diffs
 select kind, table_name, key, column_name, expected, actual from state_diffs order by table_name, key, kind, column_name, expected, actual

@@ -1,5 +1,1 @@
-select run_id from internal.results_files where instance = $1
-union all
-select run_id from internal.bench_sets where instance = $1
-order by run_id desc
-limit 1
+select max(run_id) from internal.parts where instance = $1 having count(run_id) > 0

@@ -85,7 +85,7 @@ picked as (
     select
         any_value(failures_of) filter (run_id = run_a) as for_a,
         any_value(failures_of) filter (run_id = run_b) as for_b
-    from internal.run_settings
+    from internal.runs
 ),
 
 overlaps_by_measure as (

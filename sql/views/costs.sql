@@ -14,34 +14,27 @@ with copies as (
 
 select copies.* exclude (size) replace (coalesce(stored.run_id, copies.run_id) as run_id)
 from copies
-left join (select instance, min(run_id) as run_id from internal.results_files where instance is not null group by instance) as stored using (instance)
+left join (select instance, min(run_id) as run_id from internal.parts where instance is not null group by instance) as stored using (instance)
 qualify dense_rank() over (partition by instance, part order by size desc, source, path) = 1;
 
 -- The prices of the models that each run used: those of its own day, or else its bundle's, or else the registry's.
 create or replace view internal.run_prices as
 with used as (
-    select distinct run_id, coalesce(priced_as, model) as model from internal.results_files
+    select run_id, coalesce(priced_as, model) as model from internal.runs
     union
-    select run_id, unnest(list_append(list_transform(role_usage, lambda it: it.model), coalesce(priced_as, agent)))
-    from internal.bench_sets
-    left join internal.bench_samples using (file_id, agent, task)
-    where layout = 'journal'
+    select run_id, unnest(role_usage).model from internal.episodes inner join internal.parts using (part_id) where role_usage is not null
     union
     select run_id, coalesce(role_model, priced_as, model) from internal.run_payments
 ),
 
 recorded as (
-    select run_id, unnest(from_json(header -> 'prices', '[{
-        "model": "varchar", "input_usd_per_mtok": "double", "output_usd_per_mtok": "double",
-        "cached_read_usd_per_mtok": "double", "cache_write_usd_per_mtok": "double"
-    }]'), max_depth := 2)
-    from internal.run_headers
+    select run_id, unnest(prices, max_depth := 2) from internal.runs
 ),
 
 bundled as (
     select run_id, models.* exclude (source)
     from internal.models
-    semi join (from internal.holdings where kind = 'models' and path = 'prices.csv') using (source)
+    semi join (from internal.source_files where kind = 'models' and path = 'prices.csv') using (source)
     inner join (select distinct source, run_id from main.sources) using (source)
     where run_id not in (select run_id from main.sources where source = '.' and run_id is not null)
 )
@@ -54,106 +47,95 @@ from (
     union all by name
     -- Our prices must not stand in for those of a user's registry that cannot be read.
     select *, 3 as precedence from used inner join main.models using (model)
-    where not exists (from internal.holdings where kind = 'models' and problem is not null)
+    where not exists (from internal.source_files where kind = 'models' and problem is not null)
 )
 order by run_id, model, precedence;
 
--- What each episode that asked another model, such as a puzzle's host, paid for that.
-create or replace view internal.role_costs as
-with asking as (
-    select episode_id, run_id, role_usage, role_cost_usd
-    from internal.bench_attempts()
-    inner join internal.bench_sets using (file_id, agent, task)
-    where len(role_usage) > 0
+-- What was paid for each episode, and for no episode: what its journal says, or else what was billed, or else what its tokens come to.
+-- `role_model` is null for the agent's own model. A cost is null where a price or a count of tokens is not known.
+create or replace view internal.spending as
+with own as (
+    select
+        episode_id, run_id, coalesce(priced_as, model) as model,
+        num_requests, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, billed_usd, cost_usd,
+        if(len(role_usage) > 0, role_usage, null) as role_usage, role_cost_usd
+    from internal.counted_episodes
+),
+
+uses as (
+    select * exclude (role_usage, role_cost_usd) from own
+    union all by name
+    select episode_id, run_id, '' as role_model, role_cost_usd as cost_usd from own where role_usage is not null and role_cost_usd is not null
+    union all by name
+    select episode_id, run_id, used.model as role_model, used.*
+    from (select episode_id, run_id, unnest(role_usage) as used from own where role_cost_usd is null)
+    union all by name
+    select
+        run_id, coalesce(role_model, priced_as, model) as model, role_model,
+        num_requests, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, billed_usd, cost_usd
+    from internal.run_payments
 )
 
-select episode_id, run_id, if(count(cost) = count(*), fsum(cost), null) as cost
-from (
-    select episode_id, run_id, role_cost_usd as cost from asking where role_cost_usd is not null
-    union all
-    select episode_id, calls.run_id, coalesce(used.billed_usd, internal.cost(used, models))
-    from (select episode_id, run_id, unnest(role_usage) as used from asking where role_cost_usd is null) as calls
-    left join internal.run_prices as models on models.run_id = calls.run_id and models.model = used.model
-)
-group by episode_id, run_id;
+select uses.* replace (coalesce(cost_usd, billed_usd, internal.cost(uses, prices)) as cost_usd)
+from uses
+left join internal.run_prices as prices using (run_id, model);
+
+-- With any other model that the episode asked, such as a puzzle's host.
+create or replace view internal.episode_costs as
+select episode_id, if(count(cost_usd) = count(*), round(fsum(cost_usd), 12), null) as cost_usd
+from internal.spending
+where episode_id is not null
+group by episode_id;
 
 -- A run's recorded usage is preferred to an estimate, and the two are never added together.
 create or replace view costs as
-with finished_runs as (
-    select runs.suite, run_id, runs.model, runs.tool_selection, sum(files.num_episodes)::bigint as num_episodes, coalesce(min(priced_as), runs.model) as priced_as
-    from internal.runs
-    inner join internal.results_files as files using (run_id)
-    where not runs.is_scripted
-    group by runs.suite, run_id, runs.model, runs.tool_selection
-    union all
-    select suite, run_id, agent, 'all', sum(num_samples)::bigint, coalesce(min(priced_as), agent)
-    from internal.bench_runs()
-    where layout = 'journal'
-    group by suite, run_id, agent
+with spending as materialized (
+    select *, episode_id is not null and role_model is not null as is_role from internal.spending
 ),
 
+roles as (
+    select run_id, if(count(cost_usd) = count(*), round(fsum(cost_usd), 12), null) as cost from spending where is_role group by run_id
+),
+
+-- A script costs nothing, unless its environment asked a model.
 runs as (
-    select * from finished_runs
+    select suite, run_id, model, tool_selection, sum(num_episodes)::bigint as num_episodes, coalesce(min(priced_as), model) as priced_as
+    from internal.runs
+    where not is_scripted or run_id in (select run_id from spending where is_role or episode_id is null)
+    group by suite, run_id, model, tool_selection
     union all
     select distinct suite, run_id, model, tool_selection, 0, coalesce(priced_as, model)
     from internal.run_payments
-    anti join finished_runs using (run_id)
+    anti join internal.runs using (run_id)
 ),
 
-samples as (
-    select run_id, attempts.* from internal.bench_attempts() as attempts inner join internal.bench_sets using (file_id, agent, task)
-),
-
--- Each episode, and each payment for none. `role_model` is null for the agent's own model.
-spending as (
-    select run_id, true as is_episode, num_requests, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, billed_usd, cost_usd
-    from internal.episodes
-    inner join internal.results_files using (file_id)
-    union all by name
-    select run_id, true as is_episode, num_requests, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, billed_usd, cost_usd
-    from samples
-    union all by name
-    select run_id, false as is_episode, role_model, num_requests, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, billed_usd, cost_usd
-    from internal.run_payments
-),
-
--- Each costs what its journal says, or else what was billed for it, or else what its tokens come to.
 usage as (
     select
         run_id,
         'usage' as basis,
-        count(*) filter (is_episode) as num_costed,
+        count(episode_id) as num_costed,
         sum(num_requests) filter (role_model is null)::bigint as num_requests,
         sum(input_tokens) filter (role_model is null)::double as input_tokens,
         sum(output_tokens) filter (role_model is null)::double as output_tokens,
         if(count(billed_usd) = count(*), round(sum(billed_usd), 9), null) as billed_usd,
         sum(cache_read_tokens) filter (role_model is null)::double as cache_read_tokens,
         sum(cache_write_tokens) filter (role_model is null)::double as cache_write_tokens,
-        if(count(cost) = count(*), round(fsum(cost), 12), null) as cost,
-        round(fsum(cost) filter (not is_episode), 12) as open_cost,
+        if(count(cost_usd) = count(*), round(fsum(cost_usd), 12), null) as cost,
+        round(fsum(cost_usd) filter (episode_id is null), 12) as open_cost,
         case count(billed_usd) when count(*) then 'billed' when 0 then 'prices' else 'mixed' end as price_basis
-    from (
-        select spending.*, coalesce(spending.cost_usd, billed_usd, internal.cost(spending, models)) as cost
-        from spending
-        inner join runs using (run_id)
-        left join internal.run_prices as models on models.run_id = runs.run_id and models.model = coalesce(role_model, priced_as)
-    )
-    where (input_tokens is not null and output_tokens is not null) or (cost is not null and not is_episode)
+    from spending
+    where not is_role and ((input_tokens is not null and output_tokens is not null) or (cost_usd is not null and episode_id is null))
     group by run_id
-),
-
-roles as (
-    select run_id, if(count(cost) = count(*), round(fsum(cost), 12), null) as cost from internal.role_costs group by run_id
 ),
 
 -- Two sources may hold copies of one file.
 file_traces as (
     select run_id, unnest(first(traces order by source))
     from internal.traces
-    inner join internal.holdings using (source)
-    inner join internal.results_files on content_id = file_id
-    where holdings.kind = 'results' and internal.traces_path(holdings.path) = traces.path
-    group by run_id, file_id
+    inner join internal.source_files using (source)
+    inner join internal.parts using (content_id)
+    where source_files.kind = 'results' and internal.traces_path(source_files.path) = traces.path
+    group by run_id, part_id
 ),
 
 -- Upstream's estimate: four characters are a token.

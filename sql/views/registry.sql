@@ -1,14 +1,3 @@
-create or replace view tools as
-select * from internal.tools;
-
--- With those that any suite brings of its own.
-create or replace view internal.any_tools as
-select tool, toolkit, is_write from internal.tools
-union all
-select it.name, split_part(it.name, '.', 1), bool_or(it.is_write)
-from (select unnest(from_json(own -> 'tools', '[{"name": "varchar", "is_write": "boolean"}]')) as it from internal.suites where own is not null)
-group by all;
-
 create or replace view models as
 -- A workspace's value overrides ours, cell by cell. The columns are spelt out, since DuckDB's releases differ on `columns(*)` in a filter.
 select
@@ -31,14 +20,11 @@ select
     arg_max(reasoning_api, precedence) as reasoning_api,
     arg_max(retirement_date, precedence) as retirement_date
 from (select *, if(source is null, -1, rowid) as precedence from internal.models)
-where source is null or source not in (select source from internal.holdings where kind = 'models' and path = 'prices.csv')
+where source is null or source not in (select source from internal.source_files where kind = 'models' and path = 'prices.csv')
 group by model
 order by report_order, model;
 
-create or replace view rule_sets as
-select rules, path, sql from internal.rule_sets;
-
--- The file that a holding is from. A file that was imported by itself is its own source.
+-- Where a row of `source_files` is. A file that was imported by itself is its own source.
 create or replace macro internal.location(source, path) as case
     when source = '.' then path
     when ends_with(source, '/' || regexp_replace(path, '(#[^#/]*)+$', '')) or ends_with(source, '/' || path) then source
@@ -47,13 +33,12 @@ end;
 
 create or replace view sources as
 select
-    holdings.source,
-    holdings.path,
-    holdings.kind,
-    coalesce(suites.suite, bench_sets.suite) as suite,
-    coalesce(results_files.run_id, bench_sets.run_id) as run_id,
-    holdings.problem
-from internal.holdings
-left join internal.results_files on holdings.content_id = results_files.file_id
-left join (select distinct file_id, suite, run_id from internal.bench_sets) as bench_sets on holdings.content_id = bench_sets.file_id
-left join internal.suites on coalesce(results_files.suite_id, holdings.content_id) = suites.suite_id;
+    source_files.source,
+    source_files.path,
+    source_files.kind,
+    coalesce(parts.suite, suites.suite) as suite,
+    parts.run_id,
+    source_files.problem
+from internal.source_files
+left join (select distinct content_id, suite, run_id from internal.parts) as parts using (content_id)
+left join internal.suites on content_id = suite_id;

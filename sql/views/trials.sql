@@ -1,9 +1,9 @@
--- The chance that all of k trials pass, and that any does, over the trials of several runs of one suite together.
+-- The chance that all of k trials pass, and that any does, over the trials of several runs of one task set together.
 create or replace macro trial_results_of(run_ids, rule_set := null) as table
 with pooled as (
-    select suite, task_id, sum(correct) as passes, sum(num_episodes)::bigint as trials
-    from task_scores
-    where internal.is_under(rule_set, rules, suite) and list_contains(run_ids, run_id)
+    select suite, task_set, task_id, count(*) filter (score >= 1) as passes, count(*) as trials
+    from internal.episodes_under(rule_set)
+    where list_contains(run_ids, run_id) and score is not null
     group by all
 )
 
@@ -12,25 +12,34 @@ select
     k,
     round(avg(pass_hat_k(passes, trials, k)), 12) as pass_hat_k,
     round(avg(pass_at_k(passes, trials, k)), 12) as pass_at_k,
-    count(*) as num_tasks
-from (select *, unnest(range(1, fewest + 1)) as k from (select *, min(trials) over (partition by suite) as fewest from pooled))
+    count(*) as num_tasks,
+    task_set
+from (select *, unnest(range(1, fewest + 1)) as k from (select *, min(trials) over (partition by suite, task_set) as fewest from pooled))
 group by all
-order by suite, k;
+order by suite, task_set, k;
 
 create or replace view trial_results as
 with counted as (
-    select *, min(num_episodes) over (partition by rules, run_id) as fewest
-    from task_scores
-    where run_id in (select run_id from internal.office_runs where is_complete)
+    select
+        scores.scorer, suite, run_id, model, task_set,
+        count(*) filter (score >= 1) as passes,
+        count(*) as trials,
+        min(trials) over (partition by scores.scorer, run_id, task_set) as fewest
+    from internal.counted_episodes
+    inner join internal.scores using (episode_id)
+    semi join (from internal.runs where num_episodes - num_unfinished = num_planned) using (run_id, task_set)
+    where score is not null
+    group by scores.scorer, suite, run_id, model, task_set, task_id
 )
 
 select
-    rules,
+    scorer as rules,
     suite,
     run_id,
     model,
     k,
-    round(avg(pass_hat_k(correct, num_episodes, k)), 12) as pass_hat_k,
-    round(avg(pass_at_k(correct, num_episodes, k)), 12) as pass_at_k
+    round(avg(pass_hat_k(passes, trials, k)), 12) as pass_hat_k,
+    round(avg(pass_at_k(passes, trials, k)), 12) as pass_at_k,
+    task_set
 from (select *, unnest(range(1, fewest + 1)) as k from counted)
 group by all;

@@ -1,0 +1,46 @@
+-- The first line of each journal of ours, which describes its run.
+create or replace view internal.run_headers as
+select run_id, part_id, content_id, instance, spec::json as header
+from internal.parts
+where harness = 'workbench' and instance is not null and spec is not null;
+
+-- A run draws its tasks in an order in which every start is a fair sample. Its journals give each task's place in that order.
+create or replace view internal.sample_places as
+select run_id, entry.key as task_id, min(entry.value) as place
+from (
+    select run_id, unnest(map_entries(from_json(header -> 'sample_order', '"map(varchar, bigint)"'))) as entry
+    from internal.run_headers
+)
+group by run_id, task_id;
+
+create or replace view runs as
+select
+    run_id,
+    suite,
+    model,
+    tool_selection,
+    run_timestamp,
+    recency,
+    sum(num_episodes)::bigint as num_episodes,
+    sum(num_tasks)::bigint as num_tasks,
+    max(num_trials) as num_trials,
+    bool_and(num_episodes - num_unfinished = num_planned) as is_complete,
+    results_files,
+    bool_or(is_scripted) as is_scripted,
+    max(harness) as harness,
+    settings
+from internal.runs
+left join (
+    select run_id, list(results_file order by results_file) as results_files from internal.parts where results_file is not null group by run_id
+) using (run_id)
+group by all;
+
+-- The scorer of a row of `internal.runs`: the one that is asked for if the run has it, and otherwise its own.
+create or replace macro internal.scorer_of(run, asked) as coalesce(
+    if(run.suite_id is not null or list_contains(run.scorers, asked::varchar), nullif(asked::varchar, ''), null), run.scorer
+);
+
+-- Whether a command's flags chose a row of `internal.runs`. Only a stored suite has a choice of tools.
+create or replace macro internal.is_run_selected(selection, run) as
+    run.suite = coalesce(selection ->> 'suite', run.suite)
+    and internal.is_chosen(selection, run.model, if(run.suite_id is null, selection ->> 'tool_selection', run.tool_selection), run.run_id);

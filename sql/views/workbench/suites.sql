@@ -1,0 +1,83 @@
+create or replace view tools as
+select * from internal.tools;
+
+-- With those that any suite brings of its own.
+create or replace view internal.any_tools as
+select tool, toolkit, is_write from internal.tools
+union all
+select it.name, split_part(it.name, '.', 1), bool_or(it.is_write)
+from (select unnest(from_json(own -> 'tools', '[{"name": "varchar", "is_write": "boolean"}]')) as it from internal.suites where own is not null)
+group by all;
+
+create or replace view rule_sets as
+select rules, path, sql from internal.rule_sets;
+
+-- The rule set by which each suite is scored unless another is asked for. WorkBench's own suites and the standard tier are
+-- defined by the rules of 2026. They are known by their content or their name, and by having only templated tasks.
+create or replace view internal.suite_rules as
+select
+    suite,
+    coalesce(rules, if(
+        own is null and is_templated and (
+            internal.upstream_version(suite_hash) is not null
+            or mail_domain = 'atlas.com' and wanted_name in ('v1', 'v2')
+            or regexp_full_match(wanted_name, 'seed-\d+(-standard-\d+)?')
+        ),
+        '2026',
+        'robust'
+    )) as default_rules,
+    -- A model learns from its examples as from rewards, so they are judged alike.
+    coalesce(rules, 'robust') as training_rules
+from internal.suites
+inner join (
+    select suite_id, bool_and(base_template is not null and expected_answers is null and check_sql is null and hard_case is null) as is_templated
+    from internal.tasks
+    group by suite_id
+) using (suite_id);
+
+-- Whether `rule_set` is the one that was asked for on this suite. To ask for none, or for '', is to ask for the suite's own.
+create or replace macro internal.is_under(asked, rule_set, suite_name) as rule_set = coalesce(
+    nullif(asked::varchar, ''), (select map(list(suite), list(default_rules)) from internal.suite_rules)[suite_name]
+);
+
+create or replace macro internal.is_selected(selection, rules, suite, model, tool_selection, run_id) as
+    internal.is_under(selection ->> 'rules', rules, suite)
+    and suite = coalesce(selection ->> 'suite', suite)
+    and internal.is_chosen(selection, model, tool_selection, run_id);
+
+create or replace view internal.calls as
+select * exclude (call_id)
+from (
+    select attempt_id, generate_subscripts(call_ids, 1)::integer as position, unnest(call_ids) as call_id from internal.attempts
+)
+inner join internal.distinct_calls using (call_id);
+
+create or replace view suites as
+select
+    suites.suite,
+    suites.suite_hash,
+    suites.clock,
+    suites.mail_domain,
+    count(*) as num_tasks,
+    count(tasks.key_error) as num_broken_keys,
+    avg(tasks.is_idle::integer) as do_nothing_rate,
+    internal.upstream_version(suites.suite_hash) as upstream_version,
+    default_rules
+from internal.suites
+inner join internal.suite_rules using (suite)
+inner join internal.tasks using (suite_id)
+group by all;
+
+create or replace view key_actions as
+select
+    suites.suite,
+    tasks.task_id,
+    calls.position,
+    tasks.ground_truth_actions[calls.position] as action,
+    calls.tool,
+    calls.arguments,
+    calls.outcome,
+    calls.message
+from internal.calls
+inner join internal.tasks on calls.attempt_id = tasks.task_key
+inner join internal.suites using (suite_id);
