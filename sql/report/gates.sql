@@ -17,7 +17,7 @@ with selected as (
 
 -- A run on the suite as it is today comes before any on what the suite was. Where environments are named, each may be from a run of its own.
 newest as (
-    select *, is_scripted and not is_named and not list_contains(internal.chosen($1::json, 'models'), model) as is_bystander
+    select *, is_scripted and suite_id is not null and not is_named and not list_contains(internal.chosen($1::json, 'models'), model) as is_bystander
     from selected
     where task_set = suite or internal.allows($1::json, 'environments', benchmark)
     qualify is_named or run_id = first(run_id) over (
@@ -26,7 +26,7 @@ newest as (
     )
 ),
 
--- Scripted baselines count only if they are named, or if there is nothing else.
+-- A stored suite's scripted baselines count only if they are named, or if there is nothing else.
 judged as (
     from newest qualify not is_bystander or bool_and(is_bystander) over ()
 ),
