@@ -28,7 +28,7 @@
 #[macro_use]
 extern crate workbench_core;
 
-#[doc(hidden)]
+mod benchmarks;
 pub mod cli;
 mod import;
 mod report;
@@ -62,7 +62,7 @@ pub mod cards {
 pub use arrow;
 pub use import::Imported;
 pub use report::{
-    Explanation, Export, Figure, Figures, Reports, Run, Sample, Selection, StateDiff, Step, Verdict,
+    Explanation, Export, Figure, Figures, Replay, Reports, Run, Selection, StateDiff, Step, Verdict,
 };
 pub use run::{Resume, RunOptions, RunOutcome, Shard, Stop};
 pub use scoring::{Attempt, Judge, Judgement};

@@ -1,15 +1,23 @@
 -- Why runs failed.
 
 -- name: kinds
--- Of the run $1, under the rule set $2.
-select * from internal.failure_kinds_under($2) where run_id = $1 order by num_failures desc, kind
+-- Of the run $1 under the rule set $2, on its task set $3 or on all. The columns are those of `failure_kinds`.
+select
+    suite, run_id, model, kind,
+    count(*) as num_failures,
+    count(*) / sum(count(*)) over () as share,
+    list_sort(list(distinct task_id))[:3] as example_ids
+from internal.failures_under($2)
+where run_id = $1 and template is not distinct from coalesce($3, template)
+group by suite, run_id, model, kind
+order by num_failures desc, kind
 
 -- name: worst_templates
--- Of the run $1, under the rule set $2.
+-- Of the same.
 with kinds as (
     select template, kind, count(*) as size, min(task_id) as example_id
     from internal.failures_under($2)
-    where run_id = $1
+    where run_id = $1 and template is not distinct from coalesce($3, template)
     group by all
 ),
 

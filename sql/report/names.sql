@@ -1,11 +1,11 @@
--- Every name that a flag can take, with its kind.
-select 'rule set' as kind, rules as name from internal.rule_sets
+-- Every name that a flag can take, with its kind. A stored suite also has the rule set that it goes by.
+select 'rule set' as kind, rules as name, null as default_rules from internal.rule_sets
 union
-select 'suite', suite from internal.suites
+select 'suite', suite, default_rules from internal.suites left join internal.suite_rules using (suite)
 union
-select 'suite', suite from internal.runs
+select 'suite', suite, null from internal.runs anti join internal.suites using (suite)
 union
-select 'model', model from internal.runs
+select 'model', model, null from internal.runs
 union
-select 'domain', domain from internal.tasks where domain is not null
+select 'domain', domain, null from internal.tasks where domain is not null
 order by all

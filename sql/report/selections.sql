@@ -14,33 +14,21 @@ where run_id = $1
 qualify row_number() over (partition by content_id order by source <> '.', source) = 1
 order by path
 
--- name: leaderboard
-select * exclude (place) from internal.selected_runs($1::json) order by place
-
 -- name: models_of_suite
 select distinct model from internal.runs where suite = coalesce($1, suite) order by model
-
--- name: published
-select * from published_results
-
--- name: published_checks
-select * from published_checks order by model, domain_order(domain), suite
 
 -- name: rule_set
 select sql from rule_sets where rules = $1
 
 -- name: task_ids
-select task_id from internal.tasks where suite = $1 and suite_id is not null order by domain_order(domain), len(task_id), task_id
-
--- name: run_scores
--- The newest run of each model on each task set that the selection $1 chose, or every run that it names.
-select scores.*, conditions
-from internal.run_scores_under($1::json ->> 'rules') as scores
-inner join internal.runs as run using (run_id, task_set)
-where internal.is_run_selected($1::json, run)
-qualify len(internal.chosen($1::json, 'run_ids')) > 0
-    or row_number() over (partition by run.suite, task_set, run.model, tool_selection, conditions order by score is null, recency) = 1
-order by run.suite, task_set, conditions, score desc, run_id
+-- Every task of the stored suite $1, or else the tasks that the run $2 played.
+select task_id
+from (
+    select task_id, domain, task_set from internal.tasks where suite = $1 and suite_id is not null
+    union
+    select task_id, domain, task_set from internal.counted_episodes where suite_id is null and $2 in (run_id, run_id || '/' || task_set)
+)
+order by domain_order(domain), task_set, len(task_id), task_id
 
 -- name: suites
 select suite, suite_hash from internal.suites

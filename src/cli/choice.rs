@@ -1,8 +1,9 @@
 //! The flags by which `evaluate`, `costs`, `figures`, `report` and the exports choose runs.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::Args;
 
+use crate::report::names::Names;
 use crate::{Error, Reports, Selection};
 
 /// Which runs, and the rule set that scores them.
@@ -30,67 +31,65 @@ pub struct RunChoice {
 }
 
 impl Choice {
-    /// Names that fit nothing are left for the caller to report.
-    pub fn lenient(&self, reports: Reports<'_>) -> Selection {
-        Selection { rules: self.rule_set(reports), ..self.runs.lenient(reports) }
-    }
-
-    pub fn selection(&self, reports: Reports<'_>) -> Result<Selection> {
-        Ok(Selection { rules: self.rule_set(reports), ..self.runs.selection(reports)? })
-    }
-
-    /// DuckDB plans better with one rule set named. If finding it fails, so will the command's own query.
-    fn rule_set(&self, reports: Reports<'_>) -> String {
+    /// As [`RunChoice::unchecked`]. The rule set is named if there is only one, since DuckDB then plans better.
+    pub fn unchecked(&self, reports: Reports<'_>, names: &Names) -> Selection {
         let asked = self.rules.as_deref().unwrap_or_default();
-        reports.rules_for(asked, self.runs.suite.as_deref()).unwrap_or_default()
+        let rules = names.rules_for(asked, self.runs.suite.as_deref());
+        Selection { rules, ..self.runs.unchecked(reports, names) }
+    }
+
+    /// Fails if a value of `--models` fits nothing.
+    pub fn selection(&self, reports: Reports<'_>) -> Result<Selection> {
+        let names = reports.names()?;
+        let selection = self.unchecked(reports, &names);
+        check_models(reports, &names, &selection)?;
+        Ok(selection)
     }
 }
 
 impl RunChoice {
+    /// Values of `--models` that fit nothing are kept as models, for the caller to report.
+    pub fn unchecked(&self, reports: Reports<'_>, names: &Names) -> Selection {
+        let selection = Selection {
+            suite: self.suite.clone(),
+            tool_selection: self.tool_selection.clone(),
+            models: self.split_models(reports),
+            ..Selection::default()
+        };
+        if selection.models.iter().all(|name| names.has("model", name)) {
+            return selection;
+        }
+        let find = |name: &String| Some(reports.find_run(name, self.suite.as_deref()).ok()?.run_id);
+        let run_ids: Option<Vec<String>> = selection.models.iter().map(find).collect();
+        match run_ids {
+            Some(run_ids) => Selection { run_ids, models: Vec::new(), ..selection },
+            None => selection,
+        }
+    }
+
     /// The values of `--models`, split at commas. A model's own name can hold a comma, so a value that names a run stays whole.
-    pub fn names(&self, reports: Reports<'_>) -> Vec<String> {
-        let mut names = Vec::new();
+    fn split_models(&self, reports: Reports<'_>) -> Vec<String> {
+        let mut models = Vec::new();
         for value in &self.models {
             let is_list = value.contains(',')
                 && matches!(reports.find_run(value, None), Err(Error::Unknown { .. }));
             if is_list {
-                names.extend(value.split(',').map(str::to_owned));
+                models.extend(value.split(',').map(str::to_owned));
             } else {
-                names.push(value.clone());
+                models.push(value.clone());
             }
         }
-        names
+        models
     }
+}
 
-    /// Names that fit nothing are left for the caller to report.
-    pub fn lenient(&self, reports: Reports<'_>) -> Selection {
-        let models = self.names(reports);
-        let all = Selection {
-            suite: self.suite.clone(),
-            tool_selection: self.tool_selection.clone(),
-            ..Selection::default()
-        };
-        if models.iter().all(|name| reports.check_names(&[("model", name)]).is_ok()) {
-            return Selection { models, ..all };
-        }
-        let run_ids: Option<Vec<String>> = models
-            .iter()
-            .map(|name| Some(reports.find_run(name, self.suite.as_deref()).ok()?.run_id))
-            .collect();
-        match run_ids {
-            Some(run_ids) => Selection { run_ids, ..all },
-            None => Selection { models, ..all },
+/// Fails on the first of the selection's models that has neither a run nor a published result.
+pub fn check_models(reports: Reports<'_>, names: &Names, selection: &Selection) -> Result<()> {
+    for name in &selection.models {
+        if !names.has("model", name) && !reports.is_published_model(name)? {
+            reports.find_run(name, selection.suite.as_deref())?;
+            bail!("`{name}` names one run, so each of the others must too");
         }
     }
-
-    pub fn selection(&self, reports: Reports<'_>) -> Result<Selection> {
-        let selection = self.lenient(reports);
-        for name in selection.models.iter().filter(|name| !reports.is_published_model(name)) {
-            if reports.check_names(&[("model", name)]).is_err() {
-                reports.find_run(name, self.suite.as_deref())?;
-                anyhow::bail!("`{name}` names one run, so each of the others must too");
-            }
-        }
-        Ok(selection)
-    }
+    Ok(())
 }

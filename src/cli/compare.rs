@@ -5,15 +5,17 @@ use std::io::Write;
 use anyhow::{Result, bail};
 use clap::Args;
 use serde::Deserialize;
-use workbench_core::shortened;
+use workbench_core::report::Sheet;
+use workbench_core::{counted, shortened};
 
-use super::Location;
-use super::gates;
-use super::grid::Column;
-use super::messages::{self, counted};
 use super::output::{Format, Spreadsheet};
 use super::page::Page;
-use crate::{Reports, Run};
+use super::{Location, gates, messages};
+use crate::report::comparison::Pair;
+
+/// The measures of a suite that has one task set. Where there are several, each is a measure.
+const COMPLETION: &str = "completion";
+const SIDE_EFFECTS: &str = "side effects";
 
 #[derive(Args)]
 pub struct Compare {
@@ -67,14 +69,7 @@ struct Test {
     selection_bias: Option<String>,
 }
 
-#[derive(Deserialize)]
-struct Overall {
-    score_a: f64,
-    score_b: f64,
-    difference: f64,
-    margin: Option<f64>,
-}
-
+/// A task on which B does worse than A.
 #[derive(Deserialize)]
 struct Regression {
     task_id: String,
@@ -85,6 +80,7 @@ struct Regression {
     is_more_harmful: bool,
 }
 
+/// A template in which the two pass different tasks.
 #[derive(Deserialize)]
 struct Flip {
     template: String,
@@ -99,208 +95,183 @@ impl Compare {
         self.format = self.spreadsheet.applied_to(self.format)?;
         let is_gated = self.check || self.format == Format::Junit;
         let workspace = location.open_for_gate(is_gated)?;
-        let (reports, suite) = (workspace.reports(), self.suite.as_deref());
-        let (a, b) = (&reports.find_run(&self.a, suite)?, &reports.find_run(&self.b, suite)?);
-        let rules =
-            &reports.rules_for(self.rules.as_deref().unwrap_or_default(), Some(&a.suite))?;
-        let tests: Vec<Test> = reports.compare(a, b, rules)?.records()?;
+        let reports = workspace.reports();
+        let suite = self.suite.as_deref();
+        let a = reports.find_run(&self.a, suite)?;
+        let b = reports.find_run(&self.b, suite)?;
+        let pair = reports.pair(a, b, self.rules.as_deref().unwrap_or_default())?;
+        let test_rows = pair.tests()?.collected()?;
+        let tests: Vec<Test> = test_rows.records()?;
         let Some(first) = tests.first() else {
-            let advice = if a.is_agentbench {
-                "; to pair task sets of different names, give each as AGENT/TASK_SET"
-            } else {
-                ""
-            };
-            bail!("the two runs have no task in common{advice}")
+            let advice = "; to pair task sets of different names, give each as AGENT/TASK_SET";
+            bail!(
+                "the two runs have no task in common{}",
+                if pair.a.has_task_sets { advice } else { "" }
+            )
         };
-        if let Some(bias) = first.selection_bias.as_ref().filter(|_| !is_gated) {
-            messages::warning(format!("{bias}, so no test is made"));
-        }
         let mut checks = Vec::new();
         if is_gated {
-            let names = [self.a.clone(), self.b.clone()];
-            checks = reports.check_unstarted(&[&a.run_id, &b.run_id], &names, None)?;
-            checks.extend(reports.check_outdated(&[&b.run_id], &names, suite)?);
-            checks.extend(reports.check_regression(a, b, rules)?);
+            let run_ids = [pair.a.run_id.as_str(), pair.b.run_id.as_str()];
+            let names = [self.a.as_str(), self.b.as_str()];
+            checks = reports.check_unstarted(&run_ids, &names, None)?;
+            checks.extend(reports.check_outdated(&run_ids[1..], &names, suite)?);
+            checks.extend(pair.check_regression()?);
+        } else if let Some(bias) = &first.selection_bias {
+            messages::warning(format!("{bias}, so no test is made"));
         }
         match self.format {
             Format::Junit => gates::write_junit(output, &checks)?,
-            format if format.is_prose() && !(self.flips && format != Format::Table) => {
+            format if format == Format::Table || (format.is_prose() && !self.flips) => {
                 let page = &mut Page::new(output, format);
-                write_tests(page, reports, [a, b], &tests, rules)?;
-                match self.regressions {
-                    true => write_regressions(page, reports.regressions(a, b, rules)?.records()?)?,
-                    false => write_flips(
-                        page,
-                        &reports.flipped_templates(a, b, rules)?.records::<Flip>()?,
-                    )?,
+                page.sheets(&test_sheets(&pair, &tests)?)?;
+                if self.regressions {
+                    page.sheets(&[regressions_sheet(pair.regressions()?.records()?)])?;
+                } else {
+                    page.sheets(&flip_sheets(pair.flipped_templates()?.records()?))?;
                 }
                 gates::write(page, &checks)?;
             }
-            format if self.regressions => {
-                format.write_rows(reports.regressions(a, b, rules)?, output)?
-            }
-            format if self.flips => {
-                format.write_rows(reports.flipped_templates(a, b, rules)?, output)?
-            }
-            format => format.write_rows(reports.compare(a, b, rules)?, output)?,
+            format if self.regressions => format.write_rows(pair.regressions()?, output)?,
+            format if self.flips => format.write_rows(pair.flipped_templates()?, output)?,
+            format => format.write_collected(test_rows, output)?,
         }
         output.flush()?;
         if self.check { gates::conclude(&checks) } else { Ok(()) }
     }
 }
 
-fn write_tests(
-    page: &mut Page<'_>,
-    reports: Reports<'_>,
-    [a, b]: [&Run; 2],
-    tests: &[Test],
-    rules: &str,
-) -> Result<()> {
-    let scope = |test: &Test| {
-        let scope = match a.is_agentbench {
-            true => format!("of {}", test.measure),
-            false => {
-                format!("in {}, under the {rules} rules", counted(test.num_templates, "template"))
-            }
-        };
-        let left_out = if test.num_left_out > 0 {
-            format!(" Left out: {} that only one scored.", test.num_left_out)
-        } else {
-            String::new()
-        };
-        format!("Both scored {} {scope}.{left_out}", counted(test.num_tasks, "task"))
-    };
-    let scopes = tests.iter().take(if a.is_agentbench { tests.len() } else { 1 }).map(scope);
-    page.paragraph(
-        [format!("A: {}", a.run_id), format!("B: {}", b.run_id)].into_iter().chain(scopes),
-    )?;
-    let numbers = ["A", "B", "A - B", "95% interval", "p", "sign-flip p"].map(Column::number);
-    page.table(
-        [&[Column::text("measure")], &numbers[..]].concat(),
-        &tests.iter().map(Test::row).collect::<Vec<_>>(),
-    )?;
+/// What was compared, and then the tests with what follows from them.
+fn test_sheets(pair: &Pair<'_>, tests: &[Test]) -> Result<[Sheet; 2]> {
+    let mut subject = vec![format!("A: {}", pair.a.run_id), format!("B: {}", pair.b.run_id)];
+    subject.extend(tests.iter().filter(|it| it.measure != SIDE_EFFECTS).map(|it| it.scope(pair)));
 
-    let mut sentences: Vec<_> = tests.iter().map(Test::conclusion).collect();
-    let is_fair = tests.iter().all(|it| it.selection_bias.is_none());
-    for Overall { score_a, score_b, difference, margin } in
-        reports.compare_overall(a, b)?.records()?
+    let titles = ["measure", "A", "B", "A - B", "95% interval", "p", "sign-flip p"];
+    let mut table = Sheet::new("", &titles, tests.iter().map(Test::row)).with_numbers(1..7);
+    table.notes.extend(tests.iter().map(Test::conclusion));
+    if pair.a.has_task_sets {
+        table.notes.extend(pair.overall(tests.iter().all(|it| it.selection_bias.is_none()))?);
+    }
+    if let Some(test) = tests.first()
+        && test.has_templates(pair)
+        && let Some(p) = test.mcnemar_p
     {
-        let interval = margin.filter(|_| is_fair).map(|it| {
-            format!(", with a 95% interval of {:+.2} to {:+.2}", difference - it, difference + it)
-        });
-        sentences.push(format!(
-            "Overall, A scores {score_a:.2} and B {score_b:.2}: A - B is {difference:+.2}{}.",
-            interval.unwrap_or_default()
+        table.notes.push(format!(
+            "Secondary: only A passes {} and only B {}; McNemar's p is {}, which ignores templates and overstates the evidence.",
+            test.num_higher_in_a,
+            test.num_higher_in_b,
+            p_text(p)
         ));
     }
-    if let Some(Test { mcnemar_p: Some(p), num_higher_in_a, num_higher_in_b, .. }) =
-        tests.first().filter(|_| !a.is_agentbench)
-    {
-        sentences.push(format!(
-            "Secondary: only A passes {num_higher_in_a} and only B {num_higher_in_b}; McNemar's p is {}, which ignores templates and overstates the evidence.",
-            p_text(*p)
-        ));
-    }
-    Ok(page.paragraph(sentences)?)
+    Ok([Sheet::text(subject), table])
 }
 
-fn write_regressions(page: &mut Page<'_>, tasks: Vec<Regression>) -> Result<()> {
-    page.text(format!("B does worse than A on {}", counted(tasks.len() as u64, "task")))?;
-    let percent = |score: f64| format!("{:.0}%", 100.0 * score);
-    let row = |it: Regression| {
-        vec![
-            it.task_id,
-            percent(it.score_a),
-            percent(it.score_b),
-            if it.is_more_harmful { format!("{}, now harmful", it.kind) } else { it.kind },
-            shortened(&it.reason, 140),
-        ]
-    };
-    let columns = vec![
-        Column::text("task"),
-        Column::number("A"),
-        Column::number("B"),
-        Column::text("kind"),
-        Column::text("why"),
-    ];
+fn regressions_sheet(tasks: Vec<Regression>) -> Sheet {
+    let heading = format!("B does worse than A on {}", counted(tasks.len() as u64, "task"));
     if tasks.is_empty() {
-        Ok(())
-    } else {
-        Ok(page.table(columns, &tasks.into_iter().map(row).collect::<Vec<_>>())?)
+        return Sheet::text([heading]);
     }
+    let percent = |score: f64| format!("{:.0}%", 100.0 * score);
+    let rows = tasks.into_iter().map(|it| {
+        let kind = if it.is_more_harmful { format!("{}, now harmful", it.kind) } else { it.kind };
+        vec![it.task_id, percent(it.score_a), percent(it.score_b), kind, shortened(&it.reason, 140)]
+    });
+    Sheet::new(&heading, &["task", "A", "B", "kind", "why"], rows).with_numbers(1..3)
+}
+
+/// A paragraph for each template.
+fn flip_sheets(flips: Vec<Flip>) -> Vec<Sheet> {
+    if flips.is_empty() {
+        return Vec::new();
+    }
+    let mut sheets = vec![Sheet::text(["What flipped, with A - B in tasks".to_owned()])];
+    for Flip { template, num_tasks, difference, better_in_a, better_in_b } in flips {
+        let difference = (difference * 100.0).round() / 100.0;
+        let template = shortened(template.trim(), 100);
+        let mut lines = vec![format!("{difference:+} of {num_tasks}  {template}")];
+        for (run, tasks) in [("A", better_in_a), ("B", better_in_b)] {
+            if !tasks.is_empty() {
+                lines.push(format!("  better in {run}: {}", tasks.join(" ")));
+            }
+        }
+        sheets.push(Sheet::text(lines));
+    }
+    sheets
 }
 
 impl Test {
+    /// Whether its tasks come in groups, which are not independent.
+    fn has_templates(&self, pair: &Pair<'_>) -> bool {
+        pair.a.has_rule_sets || (self.measure == COMPLETION && self.num_templates < self.num_tasks)
+    }
+
+    /// A sentence on which tasks it is of.
+    fn scope(&self, pair: &Pair<'_>) -> String {
+        let mut text = format!("Both scored {}", counted(self.num_tasks, "task"));
+        if self.measure != COMPLETION {
+            text += &format!(" of {}", self.measure);
+        }
+        if self.has_templates(pair) {
+            text += &format!(" in {}", counted(self.num_templates, "template"));
+        }
+        if pair.a.has_rule_sets {
+            text += &format!(", under the {} rules", pair.rules);
+        }
+        if self.num_left_out > 0 {
+            text += &format!(". Left out: {} that only one scored", self.num_left_out);
+        }
+        text + "."
+    }
+
     fn row(&self) -> Vec<String> {
+        let mut interval = "none".to_owned();
+        let mut p = "none".to_owned();
         // Where the t test does not decide, its numbers would only mislead.
-        let is_t = self.deciding_test == "t";
-        let interval = self
-            .low
-            .zip(self.high)
-            .filter(|_| is_t)
-            .map(|(low, high)| format!("{:+.2} to {:+.2}", 100.0 * low, 100.0 * high));
+        if self.deciding_test == "t" {
+            if let (Some(low), Some(high)) = (self.low, self.high) {
+                interval = format!("{:+.2} to {:+.2}", 100.0 * low, 100.0 * high);
+            }
+            p = self.p_value.map_or(p, p_text);
+        }
         vec![
             self.measure.clone(),
             format!("{:.2}%", 100.0 * self.rate_a),
             format!("{:.2}%", 100.0 * self.rate_b),
             format!("{:+.2}", 100.0 * self.difference),
-            interval.unwrap_or_else(|| "none".to_owned()),
-            self.p_value.filter(|_| is_t).map_or("none".to_owned(), p_text),
+            interval,
+            p,
             self.sign_flip_p.map_or("none".to_owned(), p_text),
         ]
     }
 
     fn conclusion(&self) -> String {
+        if let Some(bias) = &self.selection_bias {
+            return format!("Nothing follows about {}, since {bias}.", self.measure);
+        }
+        if self.difference == 0.0 {
+            return format!("The two are level on {}.", self.measure);
+        }
         let higher = if self.difference > 0.0 { "A" } else { "B" };
         let claim = match self.measure.as_str() {
-            "completion" => "completes more tasks".to_owned(),
-            "side effects" => "has more side effects".to_owned(),
-            task_set => format!("has the higher mean reward on {task_set}"),
+            COMPLETION => format!("{higher} completes more tasks"),
+            SIDE_EFFECTS => format!("{higher} has more side effects"),
+            task_set => format!("{higher} has the higher mean reward on {task_set}"),
         };
-        let test = match self.deciding_test.as_str() {
-            "t" => String::new(),
-            _ if self.num_differing_templates < 6 => format!(
-                " With only {} differing, no gap could show it.",
-                counted(self.num_differing_templates, "template")
-            ),
-            _ => format!(
-                " With {} differing, the sign-flip test decides.",
-                counted(self.num_differing_templates, "template")
-            ),
-        };
-        if let Some(bias) = &self.selection_bias {
-            format!("Nothing follows about {}, since {bias}.", self.measure)
-        } else if self.difference == 0.0 {
-            format!("The two are level on {}.", self.measure)
-        } else if self.is_supported {
-            format!("The evidence supports that {higher} {claim}.{test}")
+        let differing = counted(self.num_differing_templates, "template");
+        let test = if self.deciding_test == "t" {
+            String::new()
+        } else if self.num_differing_templates < 6 {
+            format!(" With only {differing} differing, no gap could show it.")
         } else {
-            format!(
-                "The evidence does not show that {higher} {claim}: the gap could be chance.{test}"
-            )
+            format!(" With {differing} differing, the sign-flip test decides.")
+        };
+        if self.is_supported {
+            format!("The evidence supports that {claim}.{test}")
+        } else {
+            format!("The evidence does not show that {claim}: the gap could be chance.{test}")
         }
     }
 }
 
 fn p_text(p: f64) -> String {
     if p < 0.0001 { "<0.0001".to_owned() } else { format!("{p:.4}") }
-}
-
-fn write_flips(page: &mut Page<'_>, flips: &[Flip]) -> Result<()> {
-    page.paragraph(flips.first().map(|_| "What flipped, with A - B in tasks"))?;
-    for Flip { template, num_tasks, difference, better_in_a, better_in_b } in flips {
-        let heading = format!(
-            "{:+} of {num_tasks}  {}",
-            (difference * 100.0).round() / 100.0,
-            shortened(template.trim(), 100)
-        );
-        let sides =
-            [("A", better_in_a), ("B", better_in_b)].into_iter().filter(|it| !it.1.is_empty());
-        page.paragraph(
-            [heading]
-                .into_iter()
-                .chain(sides.map(|(run, tasks)| format!("  better in {run}: {}", tasks.join(" ")))),
-        )?;
-    }
-    Ok(())
 }

@@ -5,9 +5,10 @@ use std::io::Write;
 use anyhow::Result;
 use clap::Args;
 use serde::Deserialize;
+use workbench_core::counted;
+use workbench_core::report::Sheet;
 
-use super::choice::RunChoice;
-use super::grid::Column;
+use super::choice::{RunChoice, check_models};
 use super::output::{Format, Spreadsheet};
 use super::page::Page;
 use super::{Location, messages};
@@ -27,9 +28,10 @@ pub struct Costs {
     spreadsheet: Spreadsheet,
 }
 
+/// A row of the `costs` view.
 #[derive(Deserialize)]
 pub struct Cost {
-    pub run_id: String,
+    run_id: String,
     pub model: String,
     basis: Option<String>,
     num_episodes: u64,
@@ -45,80 +47,82 @@ pub struct Cost {
     open_cost_usd: Option<f64>,
 }
 
-#[derive(Deserialize)]
-struct PublishedCost {
-    label: String,
-    cost_usd: f64,
-    cost_per_task_usd: f64,
-}
-
 impl Costs {
     pub fn run(mut self, location: &Location, output: &mut dyn Write) -> Result<()> {
         self.format = self.spreadsheet.applied_to(self.format)?;
         let workspace = location.open()?;
         let reports = workspace.reports();
-        let selection = self.runs.lenient(reports);
-        let costs: Vec<Cost> = reports.costs_of(&selection)?.records()?;
+        if self.published {
+            return self.write_published(reports, output);
+        }
+        let names = reports.names()?;
+        let selection = self.runs.unchecked(reports, &names);
+        if let Some(suite) = &selection.suite {
+            names.check("suite", suite)?;
+        }
+        let rows = reports.costs(&selection)?.collected()?;
+        let costs: Vec<Cost> = rows.records()?;
         // A model that finished no episode is known only by its costs, so only a name without any can be wrong.
         if selection.models.iter().any(|name| costs.iter().all(|it| it.model != *name)) {
-            self.runs.selection(reports)?;
+            check_models(reports, &names, &selection)?;
         }
         if !self.format.is_prose() {
-            return self.format.write_rows(
-                if self.published { reports.published() } else { reports.costs_of(&selection) }?,
-                output,
-            );
+            return self.format.write_collected(rows, output);
         }
         let is_narrowed = selection.suite.is_some()
             || selection.tool_selection.is_some()
             || !self.runs.models.is_empty();
-        if self.published || (costs.is_empty() && !is_narrowed) {
-            return write_published(reports, &mut Page::new(output, self.format));
+        if costs.is_empty() && !is_narrowed {
+            return self.write_published(reports, output);
         }
-        let numbers = ["episodes", "requests", "tokens in", "tokens out", "cost", "per task"]
-            .map(Column::number);
-        let columns = [&["run", "from"].map(Column::text)[..], &numbers].concat();
-        Page::new(output, self.format)
-            .table(columns, &costs.iter().map(Cost::row).collect::<Vec<_>>())?;
+        let titles =
+            ["run", "from", "episodes", "requests", "tokens in", "tokens out", "cost", "per task"];
+        let sheet = Sheet::new("", &titles, costs.iter().map(Cost::row)).with_numbers(2..8);
+        Page::new(output, self.format).sheets(&[sheet])?;
         output.flush()?;
         if costs.iter().any(|it| it.basis.is_some() && it.cost_usd.is_none()) {
             messages::notice("give a model its prices in the workspace's `data/models.csv`");
         }
         Ok(())
     }
+
+    fn write_published(&self, reports: Reports<'_>, output: &mut dyn Write) -> Result<()> {
+        let Some(published) = reports.published(None)? else { return Ok(()) };
+        if !self.format.is_prose() {
+            return self.format.write_collected(published.rows, output);
+        }
+        Ok(Page::new(output, self.format).sheets(published.costs.as_slice())?)
+    }
 }
 
 impl Cost {
+    /// As a run says it when it ends.
     pub fn in_words(&self) -> String {
-        let Some((input, output)) = self.input_tokens.zip(self.output_tokens) else {
+        let (Some(input), Some(output)) = (self.input_tokens, self.output_tokens) else {
             return "unknown, since no tokens were reported".to_owned();
         };
-        let price = self
-            .cost_usd
-            .map_or("unknown, since a model has no price,".to_owned(), |it| format!("${it:.4}"));
-        let basis = match (self.basis.as_deref(), self.price_basis.as_deref()) {
+        let mut text = match self.cost_usd {
+            Some(cost) => format!("${cost:.4}"),
+            None => "unknown, since a model has no price,".to_owned(),
+        };
+        text += &format!(" for {input:.0} tokens in");
+        if let Some(cached) = self.cache_read_tokens.filter(|it| *it > 0.0) {
+            text += &format!(" ({cached:.0} from the cache)");
+        }
+        text += &format!(" and {output:.0} out in {}", counted(self.num_costed, "episode"));
+        text += match (self.basis.as_deref(), self.price_basis.as_deref()) {
             (Some("usage"), Some("billed")) => ", as billed",
             (Some("usage"), Some("mixed")) => ", as billed where that was given",
             (Some("usage"), _) => "",
             _ => ", estimated from traces",
         };
-        let cached = self
-            .cache_read_tokens
-            .filter(|it| *it > 0.0)
-            .map(|it| format!(" ({it:.0} from the cache)"))
-            .unwrap_or_default();
-        let roles = self
-            .role_cost_usd
-            .map(|it| format!("; ${it:.4} of that went to the host"))
-            .unwrap_or_default();
-        let open = self
-            .open_cost_usd
-            .map(|it| format!("; ${it:.4} of that went to attempts that did not finish"));
-        let open = open.unwrap_or_default();
-        format!(
-            "{price} for {input:.0} tokens in{cached} and {output:.0} out in {}{basis}{roles}{open}",
-            messages::counted(self.num_costed, "episode")
-        )
+        if let Some(cost) = self.role_cost_usd {
+            text += &format!("; ${cost:.4} of that went to the host");
+        }
+        if let Some(cost) = self.open_cost_usd {
+            text += &format!("; ${cost:.4} of that went to attempts that did not finish");
+        }
+        text
     }
 
     fn row(&self) -> Vec<String> {
@@ -144,19 +148,4 @@ impl Cost {
             self.cost_per_task_usd.map(|it| format!("${it:.4}")).unwrap_or_default(),
         ]
     }
-}
-
-fn write_published(reports: Reports<'_>, page: &mut Page<'_>) -> Result<()> {
-    let mut costs: Vec<PublishedCost> = reports.published()?.records()?;
-    costs.sort_by(|left, right| right.cost_usd.total_cmp(&left.cost_usd));
-    let row = |it: &PublishedCost| {
-        vec![
-            it.label.clone(),
-            format!("${:.2}", it.cost_usd),
-            format!("${:.4}", it.cost_per_task_usd),
-        ]
-    };
-    page.text("Published by upstream: its estimates for the 690 tasks of suite v2")?;
-    let columns = vec![Column::text("model"), Column::number("cost"), Column::number("per task")];
-    Ok(page.table(columns, &costs.iter().map(row).collect::<Vec<_>>())?)
 }

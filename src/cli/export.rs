@@ -5,39 +5,24 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use workbench_office::files::layout;
 
 use super::Location;
 use super::browsing_text::BrowsingText;
 use super::choice::Choice;
 use super::export_training::TrainingExport;
 use super::messages::{self, counted, shown};
-use super::output::Spreadsheet;
+use crate::Workspace;
+use crate::benchmarks::commands::{ExportItems, ExportSummary, write_prompts};
 use crate::report::browsing_text::is_text_view;
-use crate::{Error, Workspace};
 
 const PARQUET_FOLDER: &str = "data/parquet";
 
 #[derive(Subcommand)]
 pub enum Export {
     /// Every episode, as upstream's data/results/item_level_results.csv.gz
-    Items {
-        #[command(flatten)]
-        scope: Scope,
-        #[command(flatten)]
-        spreadsheet: Spreadsheet,
-    },
+    Items(ExportItems),
     /// Each model's latest complete all-tools run, as upstream's retro/data/model_results.json
-    Summary {
-        #[command(flatten)]
-        scope: Scope,
-        /// Use only the files of this group
-        #[arg(long, value_name = "GROUP", value_parser = ["revisited_2026", "original_2024", "other"])]
-        run_group: Option<String>,
-        /// Write upstream's published counts, and not the store's runs
-        #[arg(long, conflicts_with_all = ["run_group", "suite", "rules", "models"])]
-        published: bool,
-    },
+    Summary(ExportSummary),
     /// Every benchmark's episodes and scores as a Parquet data set in data/parquet, partitioned by suite
     Parquet {
         #[command(flatten)]
@@ -75,6 +60,7 @@ pub enum Export {
     Training(TrainingExport),
 }
 
+// Which runs an export is of, and where it goes.
 #[derive(Args)]
 pub struct Scope {
     #[command(flatten)]
@@ -99,45 +85,9 @@ impl Export {
         let reports = workspace.reports();
         let (what, export) = match self {
             Export::Training(export) => return export.run(&mut workspace),
-            Export::Prompts => {
-                let texts = workspace
-                    .importer
-                    .benchmarks
-                    .iter()
-                    .map(|it| (it.name().to_owned(), it.prompts().into_iter().collect()));
-                let prompts =
-                    workbench_office::Prompts { benchmarks: texts.collect(), ..Default::default() };
-                return Ok(writeln!(output, "{:#}", serde_json::json!(prompts))?);
-            }
-            Export::Items { scope, spreadsheet } => {
-                let export = crate::Export {
-                    is_spreadsheet_safe: spreadsheet.is_safe(),
-                    ..scope.resolve(&workspace, layout::ITEM_LEVEL_RESULTS)?
-                };
-                (counted(reports.export_items(&export)?, "episode"), export)
-            }
-            Export::Summary { scope, published: true, .. } => {
-                let export = scope.resolve(&workspace, layout::SUMMARY)?;
-                (
-                    format!(
-                        "the published counts of {} models",
-                        reports.export_published_summary(&export)?
-                    ),
-                    export,
-                )
-            }
-            Export::Summary { scope, run_group, .. } => {
-                let mut export = scope.resolve(&workspace, layout::SUMMARY)?;
-                let (suite, count) = match reports.export_summary(&export, run_group.as_deref()) {
-                    Err(Error::SuiteNeeded { known }) => {
-                        export.runs.suite =
-                            workspace.current_suite()?.filter(|it| known.contains(it));
-                        reports.export_summary(&export, run_group.as_deref())?
-                    }
-                    other => other?,
-                };
-                (format!("{} on suite `{suite}`", counted(count as u64, "model")), export)
-            }
+            Export::Prompts => return write_prompts(&workspace, output),
+            Export::Items(export) => export.run(&workspace)?,
+            Export::Summary(export) => export.run(&workspace)?,
             Export::Parquet { scope, view, browsing } => {
                 let mut export = scope.resolve(&workspace, PARQUET_FOLDER)?;
                 export.includes_browsing_text = browsing.with_browsing_text;

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use workbench_office::files::layout;
 
 use super::Location;
 use super::browsing_text::BrowsingText;
@@ -46,14 +45,14 @@ struct Scope {
 
 impl Figures {
     pub fn run(self, location: &Location) -> Result<()> {
-        let (workspace, Scope { choice, force }) = (location.open()?, self.scope);
+        let workspace = location.open()?;
+        let Scope { choice, force } = self.scope;
         let mut figures = workspace.figures(&choice.selection(workspace.reports())?)?;
         figures.is_spreadsheet_safe = self.spreadsheet.is_safe();
-        figures
-            .skipped
-            .iter()
-            .for_each(|(name, reason)| messages::notice(format!("skipped `{name}`: {reason}")));
-        let folder = self.output.unwrap_or_else(|| workspace.root().join(layout::FIGURES));
+        for (name, reason) in &figures.skipped {
+            messages::notice(format!("skipped `{name}`: {reason}"));
+        }
+        let folder = self.output.unwrap_or_else(|| workspace.root().join("retro/figs"));
         figures.write(&folder, force)?;
         let count = counted(figures.drawn.len() as u64, "figure");
         messages::done(format!(
@@ -66,7 +65,8 @@ impl Figures {
 
 impl Report {
     pub fn run(self, location: &Location) -> Result<()> {
-        let (workspace, Scope { choice, force }) = (location.open()?, self.scope);
+        let workspace = location.open()?;
+        let Scope { choice, force } = self.scope;
         let path = self.output.unwrap_or_else(|| workspace.root().join("report.html"));
         let runs = choice.selection(workspace.reports())?;
         let mut export = Export { runs, force, ..Export::to(path) };

@@ -9,9 +9,10 @@ use workbench_core::{counted, printable};
 use super::page::Page;
 use crate::report::gates::Check;
 
-/// The exit status of a check that failed. 1 is for an error, and 2 for wrong usage.
+/// The exit status of a check that failed.
 pub const STATUS: u8 = 3;
 
+/// The error of a command whose check failed.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Failed(pub String);
@@ -20,17 +21,14 @@ pub fn write(page: &mut Page<'_>, checks: &[Check]) -> io::Result<()> {
     page.paragraph(checks.iter().map(line))
 }
 
+/// Fails if any check did.
 pub fn conclude(checks: &[Check]) -> Result<()> {
     let failed: Vec<_> = checks.iter().filter(|it| !it.is_passed).map(line).collect();
-    match failed.len() {
-        0 => Ok(()),
-        count => Err(Failed(format!(
-            "{count} of {} failed\n{}",
-            counted(checks.len() as u64, "check"),
-            failed.join("\n")
-        ))
-        .into()),
+    if failed.is_empty() {
+        return Ok(());
     }
+    let all = counted(checks.len() as u64, "check");
+    Err(Failed(format!("{} of {all} failed\n{}", failed.len(), failed.join("\n"))).into())
 }
 
 fn line(check: &Check) -> String {

@@ -1,9 +1,11 @@
-//! Lays text out in columns, for a terminal, for Markdown or for LaTeX.
+//! Lays rows of text out in columns, for a terminal, for Markdown or for LaTeX.
 
 use std::io::{self, Write};
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 use workbench_core::printable;
+
+use super::output::Format;
 
 /// Longer cells stick out of their column, so that one of them does not pad every row.
 const MAX_PADDED_WIDTH: usize = 100;
@@ -13,95 +15,100 @@ const GAP: &str = "  ";
 
 /// Columns whose widths are settled, so that any number of rows can follow.
 pub struct Grid {
+    format: Format,
     columns: Vec<Column>,
-    is_cut: bool,
+    pub is_cut: bool,
 }
 
-#[derive(Clone)]
-pub struct Column {
+struct Column {
     title: String,
     is_number: bool,
     width: usize,
 }
 
-impl Column {
-    pub fn text(title: &str) -> Self {
-        Column { title: title.to_owned(), is_number: false, width: 0 }
-    }
-
-    pub fn number(title: &str) -> Self {
-        Column { is_number: true, ..Column::text(title) }
-    }
-}
-
-/// Writes a whole table.
-pub fn write_table(
-    output: &mut dyn Write,
-    columns: Vec<Column>,
-    rows: &[Vec<String>],
-) -> io::Result<()> {
-    let grid = Grid::new(columns, rows);
-    grid.write_header(output)?;
-    rows.iter().try_for_each(|row| grid.write_row(output, row))
-}
-
 impl Grid {
-    /// Makes each column wide enough for its title and for these rows.
-    pub fn new(mut columns: Vec<Column>, rows: &[Vec<String>]) -> Self {
-        for (at, column) in columns.iter_mut().enumerate() {
-            let cells = rows.iter().filter_map(|row| row.get(at)).chain([&column.title]);
-            column.width =
-                cells.map(|cell| printable(cell).width()).max().unwrap_or(0).min(MAX_PADDED_WIDTH);
+    /// Each title comes with whether its column holds numbers. The columns are made wide enough for `rows`.
+    pub fn new<'a>(
+        format: Format,
+        titles: impl Iterator<Item = (&'a String, bool)>,
+        rows: &[Vec<String>],
+    ) -> Self {
+        let mut columns = Vec::new();
+        for (at, (title, is_number)) in titles.enumerate() {
+            let cells = rows.iter().filter_map(|row| row.get(at));
+            let widest = cells
+                .map(|cell| printable(cell).width())
+                .fold(printable(title).width(), usize::max);
+            let width = widest.min(MAX_PADDED_WIDTH);
+            columns.push(Column { title: title.clone(), is_number, width });
         }
-        Grid { columns, is_cut: false }
+        Grid { format, columns, is_cut: false }
     }
 
-    /// Narrows the widest text columns until a row fits, and cuts cells that then do not.
-    pub fn fit(mut self, terminal_width: usize) -> Self {
+    /// Narrows the widest text columns until a row fits. Cells that then do not fit are cut.
+    pub fn fit(&mut self, terminal_width: usize) {
         let mut width: usize = self.columns.iter().map(|column| column.width + GAP.len()).sum();
         while width > terminal_width + GAP.len() {
-            let widest =
-                self.columns.iter_mut().filter(|it| !it.is_number).max_by_key(|it| it.width);
-            let Some(widest) = widest.filter(|it| it.width > MIN_CUT_WIDTH) else { break };
+            let texts =
+                self.columns.iter_mut().filter(|it| !it.is_number && it.width > MIN_CUT_WIDTH);
+            let Some(widest) = texts.max_by_key(|it| it.width) else { break };
             widest.width -= 1;
             width -= 1;
             self.is_cut = true;
         }
-        self
     }
 
-    pub fn is_cut(&self) -> bool {
-        self.is_cut
+    /// Writes the titles, and these first rows.
+    pub fn begin(&self, output: &mut dyn Write, rows: &[Vec<String>]) -> io::Result<()> {
+        let each = |cell: fn(&Column) -> String| self.columns.iter().map(cell).collect::<Vec<_>>();
+        let titles = self.line(&each(|column| column.title.clone()));
+        match self.format {
+            Format::Markdown => {
+                let rules = each(|it| if it.is_number { "---:|" } else { "---|" }.to_owned());
+                writeln!(output, "{titles}\n|{}", rules.concat())?;
+            }
+            // This `tabular` needs no package.
+            Format::Latex => {
+                let sides = each(|it| if it.is_number { "r" } else { "l" }.to_owned()).concat();
+                writeln!(output, "\\begin{{tabular}}{{{sides}}}\n\\hline\n{titles}\n\\hline")?;
+            }
+            _ => writeln!(output, "{titles}\n{}", self.line(&each(|it| "-".repeat(it.width))))?,
+        }
+        self.write_rows(output, rows)
     }
 
-    pub fn write_header(&self, output: &mut dyn Write) -> io::Result<()> {
-        let cells = |cell: fn(&Column) -> String| self.columns.iter().map(cell).collect::<Vec<_>>();
-        self.write_row(output, &cells(|column| column.title.clone()))?;
-        self.write_row(output, &cells(|column| "-".repeat(column.width)))
+    pub fn write_rows(&self, output: &mut dyn Write, rows: &[Vec<String>]) -> io::Result<()> {
+        rows.iter().try_for_each(|row| writeln!(output, "{}", self.line(row)))
     }
 
-    pub fn write_row(&self, output: &mut dyn Write, row: &[String]) -> io::Result<()> {
-        let lay_out = |(column, cell): (&Column, &String)| {
-            let cell = printable(cell);
-            let cell =
-                if self.is_cut && !column.is_number { cut(cell, column.width) } else { cell };
-            let padding = " ".repeat(column.width.saturating_sub(cell.width()));
-            if column.is_number { padding + &cell } else { cell + &padding }
-        };
-        let cells: Vec<_> = self.columns.iter().zip(row).map(lay_out).collect();
-        writeln!(output, "{}", cells.join(GAP).trim_end())
+    pub fn end(&self, output: &mut dyn Write) -> io::Result<()> {
+        if self.format == Format::Latex {
+            writeln!(output, "\\hline\n\\end{{tabular}}")?;
+        }
+        Ok(())
     }
-}
 
-pub fn write_markdown_header(output: &mut dyn Write, columns: &[Column]) -> io::Result<()> {
-    write_markdown_row(output, &columns.iter().map(|it| it.title.clone()).collect::<Vec<_>>())?;
-    let rules: String =
-        columns.iter().map(|it| if it.is_number { "---:|" } else { "---|" }).collect();
-    writeln!(output, "|{rules}")
-}
+    fn line(&self, row: &[String]) -> String {
+        let cells = self.columns.iter().zip(row).map(|(column, cell)| match self.format {
+            Format::Markdown => in_markdown(cell),
+            Format::Latex => in_latex(cell),
+            _ => self.padded(column, printable(cell)),
+        });
+        let cells: Vec<String> = cells.collect();
+        match self.format {
+            Format::Markdown => format!("| {} |", cells.join(" | ")),
+            Format::Latex => cells.join(" & ") + " \\\\",
+            _ => cells.join(GAP).trim_end().to_owned(),
+        }
+    }
 
-pub fn write_markdown_row(output: &mut dyn Write, row: &[String]) -> io::Result<()> {
-    writeln!(output, "| {} |", row.iter().map(|it| in_markdown(it)).collect::<Vec<_>>().join(" | "))
+    fn padded(&self, column: &Column, mut cell: String) -> String {
+        if self.is_cut && !column.is_number {
+            cell = cut(cell, column.width);
+        }
+        let padding = " ".repeat(column.width.saturating_sub(cell.width()));
+        if column.is_number { padding + &cell } else { cell + &padding }
+    }
 }
 
 pub fn in_markdown(text: &str) -> String {
@@ -112,13 +119,8 @@ pub fn in_markdown(text: &str) -> String {
     regex!(r"(^|[^[:alnum:]])@\b").replace_all(&text, "${1}@&#8203;").into_owned()
 }
 
-/// A `tabular` that needs no package.
-pub fn write_latex(
-    output: &mut dyn Write,
-    columns: &[Column],
-    rows: impl Iterator<Item = Vec<String>>,
-) -> io::Result<()> {
-    let escape = |character| match character {
+fn in_latex(text: &str) -> String {
+    let escape = |character: char| match character {
         '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!("\\{character}"),
         '\\' => "\\textbackslash{}".to_owned(),
         '~' => "\\textasciitilde{}".to_owned(),
@@ -128,23 +130,7 @@ pub fn write_latex(
         '[' | '*' => format!("{{{character}}}"),
         _ => character.to_string(),
     };
-    let line = |row: Vec<String>| {
-        row.iter()
-            .map(|cell| printable(cell).chars().map(escape).collect::<String>())
-            .collect::<Vec<_>>()
-            .join(" & ")
-            + " \\\\\n"
-    };
-    let alignments: String =
-        columns.iter().map(|it| if it.is_number { 'r' } else { 'l' }).collect();
-    let (titles, body) = (
-        line(columns.iter().map(|it| it.title.clone()).collect()),
-        rows.map(line).collect::<String>(),
-    );
-    writeln!(
-        output,
-        "\\begin{{tabular}}{{{alignments}}}\n\\hline\n{titles}\\hline\n{body}\\hline\n\\end{{tabular}}"
-    )
+    printable(text).chars().map(escape).collect()
 }
 
 fn cut(cell: String, width: usize) -> String {
@@ -167,9 +153,9 @@ mod tests {
     fn a_narrow_terminal_cuts_text_and_never_numbers() {
         let rows =
             [vec!["日本語の長い文章です、まだ続く".to_owned(), "12345678901234567890".to_owned()]];
-        let grid = Grid::new(vec![Column::text("text"), Column::number("number")], &rows).fit(36);
-        let mut output = Vec::new();
-        grid.write_row(&mut output, &rows[0]).unwrap();
-        assert_eq!(String::from_utf8(output).unwrap(), "日本語の長い…   12345678901234567890\n");
+        let titles = ["text", "number"].map(str::to_owned);
+        let mut grid = Grid::new(Format::Table, titles.iter().zip([false, true]), &rows);
+        grid.fit(36);
+        assert_eq!(grid.line(&rows[0]), "日本語の長い…   12345678901234567890");
     }
 }

@@ -8,7 +8,7 @@ use clap::Args;
 use super::Location;
 use super::messages::{self, counted};
 use crate::import::{is_checkout, is_results_file};
-use crate::{Error, Imported, Options, ToolSelection};
+use crate::{Error, Imported, ToolSelection};
 
 #[derive(Args)]
 pub struct Import {
@@ -36,7 +36,7 @@ pub struct Remove {
 
 impl Import {
     pub fn run(self, location: &Location) -> Result<()> {
-        let mut options = Options::default();
+        let mut options = location.options();
         if self.targets.iter().any(|target| is_checkout(target)) {
             options = options.without_built_in();
         }

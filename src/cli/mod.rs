@@ -1,32 +1,30 @@
-//! The commands: flags and printing only. Data goes to standard output, and all else to standard error.
+//! The command line, which [`run_with`] runs inside your own program.
+//!
+//! Data goes to standard output, and all else to standard error.
 
-mod audit;
 mod browsing_text;
-mod call;
 mod choice;
 mod compare;
 mod costs;
-mod evaluate;
+pub(crate) mod evaluate;
 mod explain;
-mod export;
+mod explanation;
+pub(crate) mod export;
 mod export_training;
-mod failures;
 mod figures;
-mod gates;
-mod generate;
+pub(crate) mod gates;
 mod grid;
 mod import;
-mod messages;
-mod output;
-mod page;
+pub(crate) mod messages;
+pub(crate) mod output;
+pub(crate) mod page;
 mod play;
-mod prepare_os;
 mod query;
-mod run;
+pub(crate) mod run;
 mod terminal;
-pub mod upstream;
 mod verify;
 
+use std::ffi::OsString;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -34,8 +32,15 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
+use crate::benchmarks::commands;
+#[doc(hidden)]
+pub use crate::benchmarks::commands::upstream;
 use crate::import::Kind;
 use crate::{Error, Options, Workspace};
+
+/// The exit statuses of an error and of wrong usage. A failed check has [`gates::STATUS`].
+const ERROR: u8 = 1;
+const WRONG_USAGE: u8 = 2;
 
 /// Run and score agents on WorkBench, AgentBench and your own tasks, and query the results in SQL.
 #[derive(Parser)]
@@ -73,7 +78,7 @@ enum Command {
     #[command(subcommand)]
     Export(export::Export),
     /// Try tools on a fresh sandbox, or list them
-    Call(call::Call),
+    Call(commands::Call),
     /// Run a model, or an agent of your own, on a suite
     Run(Box<run::Run>),
     /// Be the agent yourself, on one task of any benchmark
@@ -81,11 +86,11 @@ enum Command {
     /// Offer one task as an MCP server, or a whole suite to a trainer
     Serve(Box<run::Serve>),
     /// Make the Debian root that AgentBench's shell tasks are sandboxed on
-    PrepareOs(prepare_os::PrepareOs),
+    PrepareOs(commands::PrepareOs),
     /// Make a fresh company, its tasks and the scripted baselines' runs, or a training set
-    Generate(generate::Generate),
+    Generate(commands::Generate),
     /// Check a suite's answer keys
-    Audit(audit::Audit),
+    Audit(commands::Audit),
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -93,61 +98,92 @@ enum Command {
 /// Where the data is.
 #[derive(Args)]
 #[command(next_help_heading = "Workspace")]
-struct Location {
+pub(crate) struct Location {
     /// The workspace: a folder in upstream's layout
     #[arg(short = 'C', value_name = "DIR", default_value = ".", global = true)]
-    workspace: PathBuf,
+    pub workspace: PathBuf,
     /// The DuckDB file [default: workbench.duckdb in the workspace]
     #[arg(long, value_name = "FILE", env = "WORKBENCH_STORE", global = true)]
     store: Option<PathBuf>,
     /// Fail, instead of warning, if a file of the workspace cannot be used
     #[arg(long, global = true)]
     strict: bool,
+    /// What the program that runs the command line opens its workspaces with.
+    #[arg(skip)]
+    options: Options,
+}
+
+/// Runs a command line, given without the program's name, in this process, and returns its exit status.
+///
+/// The command knows the benchmarks of `options`, so a program with a benchmark of its own gets every command. What it
+/// would print to a pipe goes to `output`, and its messages go to standard error.
+pub fn run_with(
+    options: Options,
+    arguments: impl IntoIterator<Item: Into<OsString> + Clone>,
+    output: &mut dyn Write,
+) -> u8 {
+    let mut line = vec![OsString::from("workbench")];
+    for argument in arguments {
+        line.push(argument.into());
+    }
+    let outcome: Result<()> = match Cli::try_parse_from(line) {
+        Ok(Cli { command, location }) => command.run(Location { options, ..location }, output),
+        Err(error) if error.use_stderr() => Err(error.into()),
+        Err(help) => write!(output, "{}", help.render()).map_err(Into::into),
+    };
+    exit_status(outcome, output)
 }
 
 /// The `workbench` command.
+#[doc(hidden)]
 pub fn main() -> ExitCode {
     crate::init();
     let Cli { command, location } = Cli::parse();
-    execute(|output| match command {
-        Command::Evaluate(command) => command.run(&location, output),
-        Command::Explain(command) => command.run(&location, output),
-        Command::Compare(command) => command.run(&location, output),
-        Command::Verify(command) => command.run(&location, output),
-        Command::Costs(command) => command.run(&location, output),
-        Command::Figures(command) => command.run(&location),
-        Command::Report(command) => command.run(&location),
-        Command::Import(command) => command.run(&location),
-        Command::Remove(command) => command.run(&location),
-        Command::Query(command) => command.run(&location, output),
-        Command::Export(command) => command.run(&location, output),
-        Command::Call(command) => command.run(&location, output),
-        Command::Run(command) => command.run(&location, output),
-        Command::Play(command) => command.run(&location, output),
-        Command::Serve(command) => command.run(&location),
-        Command::PrepareOs(command) => command.run(),
-        Command::Generate(command) => command.run(&location),
-        Command::Audit(command) => command.run(&location, output),
-        Command::Completions { shell } => {
-            // Straight to a closed pipe, it would panic.
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "workbench", &mut script);
-            Ok(output.write_all(&script)?)
+    execute(|output| command.run(location, output))
+}
+
+impl Command {
+    fn run(self, location: Location, output: &mut dyn Write) -> Result<()> {
+        match self {
+            Command::Evaluate(command) => command.run(&location, output),
+            Command::Explain(command) => command.run(&location, output),
+            Command::Compare(command) => command.run(&location, output),
+            Command::Verify(command) => command.run(&location, output),
+            Command::Costs(command) => command.run(&location, output),
+            Command::Figures(command) => command.run(&location),
+            Command::Report(command) => command.run(&location),
+            Command::Import(command) => command.run(&location),
+            Command::Remove(command) => command.run(&location),
+            Command::Query(command) => command.run(&location, output),
+            Command::Export(command) => command.run(&location, output),
+            Command::Call(command) => command.run(&location, output),
+            Command::Run(command) => command.run(&location, output),
+            Command::Play(command) => command.run(&location, output),
+            Command::Serve(command) => command.run(&location),
+            Command::PrepareOs(command) => command.run(),
+            Command::Generate(command) => command.run(&location),
+            Command::Audit(command) => command.run(&location, output),
+            Command::Completions { shell } => {
+                // Straight to a closed pipe, it would panic.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "workbench", &mut script);
+                Ok(output.write_all(&script)?)
+            }
         }
-    })
+    }
 }
 
 impl Location {
     /// Opens the workspace and reports its problems.
-    fn open(&self) -> Result<Workspace> {
-        let workspace = self.open_quietly(Options::default())?;
+    pub fn open(&self) -> Result<Workspace> {
+        let workspace = self.open_quietly(self.options())?;
         self.report_problems(&workspace)?;
         Ok(workspace)
     }
 
     /// For a check that CI relies on. A file that cannot be used may be the very one that would fail it.
     fn open_for_gate(&self, is_gated: bool) -> Result<Workspace> {
-        let workspace = self.open_quietly(Options::default())?;
+        let workspace = self.open_quietly(self.options())?;
         if is_gated {
             let kinds = [Kind::Suite, Kind::Results, Kind::Samples, Kind::Rules];
             workspace.importer.require_readable(&kinds)?;
@@ -156,7 +192,12 @@ impl Location {
         Ok(workspace)
     }
 
-    fn open_quietly(&self, options: Options) -> Result<Workspace> {
+    pub fn options(&self) -> Options {
+        self.options.clone()
+    }
+
+    /// Leaves its problems for the caller to report. `options` start from [`Location::options`].
+    pub fn open_quietly(&self, options: Options) -> Result<Workspace> {
         let mut options = options.observer(messages::observer());
         if let Some(store) = &self.store {
             options = options.store(store);
@@ -164,7 +205,7 @@ impl Location {
         Ok(Workspace::open(&self.workspace, options)?)
     }
 
-    fn report_problems(&self, workspace: &Workspace) -> Result<()> {
+    pub fn report_problems(&self, workspace: &Workspace) -> Result<()> {
         const MAX_SHOWN: usize = 20;
         for file in workspace.importer.misnamed_results()? {
             messages::notice(format!(
@@ -186,24 +227,31 @@ impl Location {
 }
 
 /// Gives a command standard output, and turns its outcome into an exit status.
-fn execute(command: impl FnOnce(&mut dyn Write) -> Result<()>) -> ExitCode {
-    let plain = BufWriter::new(io::stdout());
-    let mut output: Box<dyn Write> = if io::stdout().is_terminal() {
-        Box::new(terminal::Guarded::new(plain))
-    } else {
-        Box::new(plain)
-    };
-    let outcome = command(&mut output);
-    match outcome.and(output.flush().map_err(Into::into)) {
-        Err(error) if !is_closed_pipe(&error) => {
-            if let Some(usage) = error.downcast_ref::<clap::Error>() {
-                usage.exit();
-            }
-            messages::error(&error, error.downcast_ref().and_then(Error::hint));
-            if error.is::<gates::Failed>() { gates::STATUS.into() } else { ExitCode::FAILURE }
+pub(crate) fn execute(command: impl FnOnce(&mut dyn Write) -> Result<()>) -> ExitCode {
+    let mut output: Box<dyn Write> = Box::new(BufWriter::new(io::stdout()));
+    if io::stdout().is_terminal() {
+        output = Box::new(terminal::Guarded::new(output));
+        if let Some((width, _)) = terminal_size::terminal_size() {
+            terminal::WIDTH.get_or_init(|| width.0.into());
         }
-        _ => ExitCode::SUCCESS,
     }
+    let outcome = command(&mut output);
+    exit_status(outcome, &mut output).into()
+}
+
+/// Flushes the output, and reports any error. A reader that has left is none.
+fn exit_status(outcome: Result<()>, output: &mut dyn Write) -> u8 {
+    let error = match outcome.and(output.flush().map_err(Into::into)) {
+        Err(error) if !is_closed_pipe(&error) => error,
+        _ => return 0,
+    };
+    if let Some(usage) = error.downcast_ref::<clap::Error>() {
+        // If standard error is closed, there is nowhere left to say so.
+        let _ = usage.print();
+        return WRONG_USAGE;
+    }
+    messages::error(&error, error.downcast_ref().and_then(Error::hint));
+    if error.is::<gates::Failed>() { gates::STATUS } else { ERROR }
 }
 
 /// Wrong usage that the flags' own rules cannot express.

@@ -1,18 +1,20 @@
 //! Prints a query's result in the format that was asked for.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::Write;
 use std::sync::Arc;
 
 use anyhow::Result;
 use arrow::array::{ArrayRef, RecordBatch, StringArray};
-use arrow::datatypes::{FieldRef, SchemaRef};
+use arrow::datatypes::SchemaRef;
 use arrow::json::writer::{JsonArray, LineDelimited};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
+use serde::Serialize;
+use workbench_core::database::CollectedRows;
 use workbench_core::{printable, spreadsheet};
 
-use super::grid::{Column, Grid, write_latex, write_markdown_header, write_markdown_row};
-use super::messages;
+use super::grid::Grid;
+use super::{messages, terminal};
 use crate::Rows;
 use crate::report::tabular::{Batches, text_rows, write_csv, write_json};
 
@@ -78,6 +80,21 @@ impl Format {
         Ok(self.write(&rows.schema(), rows, output)?)
     }
 
+    pub fn write_collected(self, rows: CollectedRows, output: &mut dyn Write) -> Result<()> {
+        Ok(self.write(&rows.schema, rows.batches.into_iter().map(Ok), output)?)
+    }
+
+    /// A line for each value as `jsonl`, and otherwise one JSON list.
+    pub fn write_json(self, values: &[impl Serialize], output: &mut dyn Write) -> Result<()> {
+        if self != Format::Jsonl {
+            return Ok(writeln!(output, "{}", serde_json::to_string(values)?)?);
+        }
+        for value in values {
+            writeln!(output, "{}", serde_json::to_string(value)?)?;
+        }
+        Ok(())
+    }
+
     pub fn write_texts<const N: usize>(
         self,
         titles: [&str; N],
@@ -101,7 +118,9 @@ impl Format {
             Format::Table if schema.index_of("explain_value").is_ok() => {
                 write_plan(batches, output)
             }
-            Format::Table => write_table(schema, batches, output),
+            Format::Table | Format::Markdown | Format::Latex => {
+                write_table(self, schema, batches, output)
+            }
             Format::Csv => write_csv(schema, batches, output, spreadsheet::escaped),
             Format::ExactCsv => write_csv(schema, batches, output, str::to_owned),
             Format::Json => {
@@ -112,25 +131,12 @@ impl Format {
             Format::Junit => Err(crate::Error::Setting(
                 "`--format junit` is for checks, and not for rows".to_owned(),
             )),
-            Format::Latex => {
-                let rows =
-                    batches.map(|batch| shown_rows(&batch?)).collect::<crate::Result<Vec<_>>>()?;
-                Ok(write_latex(output, &columns(schema), rows.into_iter().flatten())?)
-            }
-            Format::Markdown => {
-                write_markdown_header(output, &columns(schema))?;
-                for batch in batches {
-                    shown_rows(&batch?)?
-                        .iter()
-                        .try_for_each(|row| write_markdown_row(output, row))?;
-                }
-                Ok(())
-            }
         }
     }
 }
 
 fn write_table(
+    format: Format,
     schema: &SchemaRef,
     mut batches: impl Batches,
     output: &mut dyn Write,
@@ -141,18 +147,19 @@ fn write_table(
     {
         first_rows.extend(shown_rows(&batch?)?);
     }
-    let mut grid = Grid::new(columns(schema), &first_rows);
-    if io::stdout().is_terminal()
-        && let Some((width, _)) = terminal_size::terminal_size()
+    let titles = schema.fields().iter().map(|field| (field.name(), field.data_type().is_numeric()));
+    let mut grid = Grid::new(format, titles, &first_rows);
+    if format == Format::Table
+        && let Some(width) = terminal::WIDTH.get()
     {
-        grid = grid.fit(width.0.into());
+        grid.fit(*width);
     }
-    grid.write_header(output)?;
-    first_rows.iter().try_for_each(|row| grid.write_row(output, row))?;
+    grid.begin(output, &first_rows)?;
     for batch in batches {
-        shown_rows(&batch?)?.iter().try_for_each(|row| grid.write_row(output, row))?;
+        grid.write_rows(output, &shown_rows(&batch?)?)?;
     }
-    if grid.is_cut() {
+    grid.end(output)?;
+    if grid.is_cut {
         output.flush()?;
         messages::notice(
             "text is cut to fit the terminal; a pipe or another `--format` gives it whole",
@@ -161,7 +168,7 @@ fn write_table(
     Ok(())
 }
 
-/// The plan that `explain` draws is one cell of many lines.
+/// The plan that SQL's `explain` draws is one cell of many lines.
 fn write_plan(batches: impl Batches, output: &mut dyn Write) -> crate::Result<()> {
     for batch in batches {
         for cell in shown_rows(&batch?)?.concat() {
@@ -169,14 +176,6 @@ fn write_plan(batches: impl Batches, output: &mut dyn Write) -> crate::Result<()
         }
     }
     Ok(())
-}
-
-fn columns(schema: &SchemaRef) -> Vec<Column> {
-    let column = |field: &FieldRef| match field.data_type().is_numeric() {
-        true => Column::number(field.name()),
-        false => Column::text(field.name()),
-    };
-    schema.fields().iter().map(column).collect()
 }
 
 fn shown_rows(batch: &RecordBatch) -> crate::Result<Vec<Vec<String>>> {

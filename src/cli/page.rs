@@ -3,11 +3,12 @@
 use std::io::{self, Write};
 
 use workbench_core::printable;
+use workbench_core::report::Sheet;
 
-use super::grid::{self, Column};
+use super::grid::{Grid, in_markdown};
 use super::output::Format;
 
-/// A blank line is put between any two of its parts.
+/// Output for people. A blank line is put between any two of its parts.
 pub struct Page<'a> {
     output: &'a mut dyn Write,
     format: Format,
@@ -30,13 +31,13 @@ impl<'a> Page<'a> {
     /// With no lines, nothing is written. In LaTeX they are comments, so that the tables can be pasted anywhere.
     pub fn paragraph(&mut self, lines: impl IntoIterator<Item: AsRef<str>>) -> io::Result<()> {
         let lines: Vec<_> = lines.into_iter().map(|it| printable(it.as_ref())).collect();
+        if lines.is_empty() {
+            return Ok(());
+        }
         let text = match self.format {
-            _ if lines.is_empty() => return Ok(()),
-            Format::Markdown => lines
-                .iter()
-                .map(|it| grid::in_markdown(it.trim_start()))
-                .collect::<Vec<_>>()
-                .join("  \n"),
+            Format::Markdown => {
+                lines.iter().map(|it| in_markdown(it.trim_start())).collect::<Vec<_>>().join("  \n")
+            }
             Format::Latex => format!("% {}", lines.join("\n% ")),
             _ => lines.join("\n"),
         };
@@ -44,20 +45,33 @@ impl<'a> Page<'a> {
         writeln!(self.output, "{text}")
     }
 
-    pub fn table(&mut self, columns: Vec<Column>, rows: &[Vec<String>]) -> io::Result<()> {
-        self.begin_part()?;
-        // Padding inside a cell only serves a terminal.
-        let mut rows_unpadded = rows.iter().map(|row| {
-            row.iter().map(|it| regex!("  +").replace_all(it, " ").into_owned()).collect::<Vec<_>>()
-        });
-        match self.format {
-            Format::Markdown => {
-                grid::write_markdown_header(self.output, &columns)?;
-                rows_unpadded.try_for_each(|row| grid::write_markdown_row(self.output, &row))
+    pub fn sheets(&mut self, sheets: &[Sheet]) -> io::Result<()> {
+        for sheet in sheets {
+            if !sheet.heading.is_empty() {
+                self.text(&sheet.heading)?;
             }
-            Format::Latex => grid::write_latex(self.output, &columns, rows_unpadded),
-            _ => grid::write_table(self.output, columns, rows),
+            if !sheet.titles.is_empty() {
+                self.table(sheet)?;
+            }
+            self.paragraph(&sheet.notes)?;
         }
+        Ok(())
+    }
+
+    fn table(&mut self, sheet: &Sheet) -> io::Result<()> {
+        let mut rows = sheet.rows.clone();
+        // Padding inside a cell only serves a terminal.
+        if self.format != Format::Table {
+            for cell in rows.iter_mut().flatten() {
+                *cell = regex!("  +").replace_all(cell.as_str(), " ").into_owned();
+            }
+        }
+        let titles = sheet.titles.iter().enumerate();
+        let titles = titles.map(|(at, title)| (title, sheet.number_columns.contains(&at)));
+        let grid = Grid::new(self.format, titles, &rows);
+        self.begin_part()?;
+        grid.begin(self.output, &rows)?;
+        grid.end(self.output)
     }
 
     fn begin_part(&mut self) -> io::Result<()> {

@@ -8,11 +8,11 @@ use serde_json::{Map, Value, json};
 use workbench_core::episode::{Message, Reply, ToolSpec, Turn};
 use workbench_core::{json, printable};
 
-use super::explain::{section, write_explanation, write_facts};
+use super::explanation::{section, write_explanation};
 use super::run::{EnvironmentArgs, EpisodeArgs};
 use super::{Location, messages};
 use crate::serve::play::{Game, Outcome};
-use crate::{Action, RunOptions, Sample};
+use crate::{Action, Explanation, RunOptions};
 
 #[derive(Args)]
 pub struct Play {
@@ -91,14 +91,9 @@ fn with_program(mut game: Game, output: &mut dyn Write) -> Result<()> {
         }
         Outcome::Judged(explanation) => {
             let verdict = explanation.verdict(crate::report::SUITES_OWN_RULES).unwrap_or_default();
-            let status = if explanation.error.starts_with("Stopped at") {
-                "task limit reached"
-            } else {
-                "completed"
-            };
             let mut result = json!({"correct": verdict == "correct", "unwanted_side_effects": verdict == "side effect"});
             result["explanation"] = json!(explanation);
-            json!({"done": true, "status": status, "reward": f64::from(verdict == "correct"), "result": result})
+            json!({"done": true, "status": explanation.status, "reward": explanation.reward, "result": result})
         }
     };
     Ok(writeln!(output, "{last}")?)
@@ -157,7 +152,7 @@ fn with_person(mut game: Game, output: &mut dyn Write) -> Result<()> {
     }
     Ok(match game.finish()? {
         Outcome::Judged(explanation) => write_explanation(&explanation, false, output),
-        Outcome::Graded(grade) => write_facts(&Sample::of_grade(grade), output),
+        Outcome::Graded(grade) => write_explanation(&Explanation::of_grade(grade), false, output),
     }?)
 }
 

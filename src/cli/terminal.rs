@@ -1,8 +1,12 @@
 //! Keeps what a model wrote from driving the terminal, whatever the format.
 
 use std::io::{self, Write};
+use std::sync::OnceLock;
 
 use workbench_core::printable;
+
+/// How wide the terminal is. It is set only if the command's output goes to one.
+pub static WIDTH: OnceLock<usize> = OnceLock::new();
 
 /// Spells out control characters other than tabs and line ends.
 pub struct Guarded<W> {
@@ -35,9 +39,12 @@ impl<W: Write> Write for Guarded<W> {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        let is_cut =
-            std::str::from_utf8(&self.unfinished_line).err().filter(|it| it.error_len().is_none());
-        self.show(is_cut.map_or(self.unfinished_line.len(), |it| it.valid_up_to()))?;
+        let length = match std::str::from_utf8(&self.unfinished_line) {
+            // The rest of the last character is still to come.
+            Err(error) if error.error_len().is_none() => error.valid_up_to(),
+            _ => self.unfinished_line.len(),
+        };
+        self.show(length)?;
         self.output.flush()
     }
 }

@@ -43,7 +43,7 @@ type Files = BTreeMap<String, Vec<u8>>;
 impl Importer {
     pub fn write_bundle(&self, runs: &[Run], export: &Export) -> Result<()> {
         let mut suites: Vec<_> =
-            runs.iter().filter(|it| !it.is_agentbench).map(|it| &it.suite).collect();
+            runs.iter().filter(|it| it.has_rule_sets).map(|it| &it.suite).collect();
         suites.dedup();
         if let [first, second, ..] = suites[..] {
             return Err(Error::Setting(format!(

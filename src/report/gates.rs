@@ -2,19 +2,21 @@
 
 use serde::Deserialize;
 use workbench_core::error::Result;
+use workbench_core::report::json_list;
 
-use super::{Reports, Run, Selection};
+use super::{Reports, Selection};
 
 #[derive(Deserialize)]
 pub struct Check {
     pub run_id: String,
     pub name: String,
     pub is_passed: bool,
+    /// Says how it went.
     pub sentence: String,
 }
 
 impl Reports<'_> {
-    /// `min_correct` is in percent.
+    /// Holds each chosen model's newest run to the bounds. `min_correct` is in percent.
     pub(crate) fn check_bounds(
         self,
         selection: &Selection,
@@ -23,12 +25,8 @@ impl Reports<'_> {
     ) -> Result<Vec<Check>> {
         self.store.records(
             sql!("report/gates", "bounds"),
-            &[&serde_json::to_string(selection)?, &min_correct, &max_side_effects],
+            &[&selection.to_json(), &min_correct, &max_side_effects],
         )
-    }
-
-    pub(crate) fn check_regression(self, base: &Run, new: &Run, rules: &str) -> Result<Vec<Check>> {
-        self.select_paired(sql!("report/gates", "regression"), base, new, rules)?.records()
     }
 
     /// A failed check for each run that finished no episode, and is newer than one of the `judged` runs of its model, or is
@@ -37,14 +35,12 @@ impl Reports<'_> {
     pub(crate) fn check_unstarted(
         self,
         judged: &[&str],
-        names: &[String],
+        names: &[&str],
         selection: Option<&Selection>,
     ) -> Result<Vec<Check>> {
-        let judged = not_named(judged, names);
-        let selection = selection.map(serde_json::to_string).transpose()?;
         self.store.records(
             sql!("report/gates", "unstarted"),
-            &[&serde_json::to_string(&judged)?, &selection],
+            &[&not_named(judged, names), &selection.map(Selection::to_json)],
         )
     }
 
@@ -52,20 +48,19 @@ impl Reports<'_> {
     pub(crate) fn check_outdated(
         self,
         judged: &[&str],
-        names: &[String],
+        names: &[&str],
         suite: Option<&str>,
     ) -> Result<Vec<Check>> {
         if suite.is_some() {
             return Ok(Vec::new());
         }
-        let judged = serde_json::to_string(&not_named(judged, names))?;
-        self.store.records(sql!("report/gates", "outdated"), &[&judged])
+        self.store.records(sql!("report/gates", "outdated"), &[&not_named(judged, names)])
     }
 }
 
-/// The runs that none of the user's names gives by its time.
-fn not_named<'a>(run_ids: &[&'a str], names: &[String]) -> Vec<&'a str> {
-    let last_part = |id: &str| id.rsplit('/').next().unwrap_or_default().to_owned();
-    let is_named = |run_id: &str| names.iter().any(|it| last_part(it) == last_part(run_id));
-    run_ids.iter().copied().filter(|it| !is_named(it)).collect()
+/// The runs that none of the user's names gives by its time, as a JSON list.
+fn not_named(run_ids: &[&str], names: &[&str]) -> String {
+    let is_named =
+        |run_id: &str| names.iter().any(|it| it.rsplit('/').next() == run_id.rsplit('/').next());
+    json_list(run_ids.iter().copied().filter(|run_id| !is_named(run_id)))
 }

@@ -32,7 +32,7 @@ impl Reports<'_> {
     ///
     /// Other suites' partitions stay as they are, so a folder that holds another view or other columns is refused.
     pub fn export_parquet(self, export: &Export, view: Option<&str>) -> Result<u64> {
-        self.check_scope(&export.runs.rules, export.runs.suite.as_deref(), &[])?;
+        self.names()?.check_selection(&export.runs)?;
         let mut suites: Vec<_> =
             self.store.suites()?.into_iter().map(|it| (it.suite, it.suite_hash)).collect();
         let view = view.unwrap_or(USUAL_VIEW);

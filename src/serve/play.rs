@@ -4,6 +4,7 @@ use tokio::runtime::Runtime;
 use workbench_core::episode::{Ending, Episode, Grade, Observation, Reply, Turn};
 use workbench_core::error::{Error, Result};
 use workbench_office::files::suite::Suite;
+use workbench_office::report::explanation::of_attempt;
 
 use crate::import::Importer;
 use crate::report::Explanation;
@@ -107,7 +108,7 @@ impl Game {
                     final_answer: entry.final_answer,
                     ..Attempt::new(entry.task_id, entry.actions)
                 };
-                Explanation::of_attempt(&self.suite, &suite, &rule_sets, default_rules, attempt)
+                of_attempt(&self.suite, &suite, &rule_sets, default_rules, attempt)
                     .map(|it| Outcome::Judged(Box::new(it)))
             }
             (outage, ..) => Err(Error::Setting(format!(

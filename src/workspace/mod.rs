@@ -27,7 +27,7 @@ pub struct Workspace {
 }
 
 /// How to open a workspace.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Options {
     store: Option<PathBuf>,
     observer: Option<SharedObserver>,

@@ -298,3 +298,27 @@ fn the_other_commands_cover_agentbench_runs() {
     scratch.ok(&["remove", "bench"]);
     assert_eq!(scratch.rows(left), "0,0");
 }
+
+#[test]
+fn one_table_has_the_runs_of_every_benchmark() {
+    let scratch = Scratch::bakery();
+    let samples: Vec<_> = (0..50).map(|at| (DONE, json!({"result": at % 2}))).collect();
+    write_samples(&scratch, "out/first/baker/alfworld-std", &samples);
+    scratch.ok(&["import", "out"]);
+    let rows: Vec<Value> =
+        serde_json::from_str(&scratch.ok(&["evaluate", "--format=json"])).unwrap();
+    let cells: Vec<Value> =
+        rows.iter().map(|it| json!([it["model"], it["score"], it["completion_rate"]])).collect();
+    assert_eq!(
+        json!(cells),
+        json!([["scripted-careful", 1.0, 1.0], ["scripted-hasty", 0.5, 0.5], ["baker", 0.5, null]])
+    );
+}
+
+#[test]
+fn the_failures_of_one_task_set_are_counted_apart() {
+    let scratch = eight_environments();
+    scratch.ok(&["import", "bench"]);
+    let kinds = scratch.ok(&["explain", "baker/alfworld-std", "--format=jsonl"]);
+    assert_eq!(kinds.parse::<Value>().unwrap()["example_ids"], json!(["alfworld-std-3"]));
+}

@@ -121,6 +121,23 @@ fn environments_advance_together_and_each_is_a_fair_sample() {
 }
 
 #[test]
+fn evaluate_gives_an_environment_a_score_only_for_a_fair_sample() {
+    let (scratch, mock) = priced();
+    let starter = ["--suite=starter", "--environments=db", "--max-turns=1"];
+    run(&scratch, &mock, &[&starter[..], &["--name=first", "--limit=3"]].concat());
+    run(&scratch, &mock, &[&starter[..], &["--name=drawn", "--sample=3"]].concat());
+    let row = |model: &str| {
+        let row = scratch.ok(&["evaluate", "--models", model, "--format=jsonl"]);
+        row.parse::<serde_json::Value>().unwrap()
+    };
+    assert!(row("drawn")["score"].is_number() && row("first")["score"].is_null());
+
+    let table = scratch.ok(&["evaluate", "--models=first"]);
+    assert_has(&table, &["no fair sample", "3 of 10"]);
+    assert!(!table.contains("0.0"), "{table}");
+}
+
+#[test]
 fn resume_takes_the_run_that_a_forgotten_flag_was_started_over() {
     let (scratch, mock) = priced();
     run(&scratch, &mock, &["--domains=calendar", "--limit=100"]);

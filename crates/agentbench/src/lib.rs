@@ -7,6 +7,7 @@ extern crate workbench_core;
 
 pub mod environments;
 pub mod outputs;
+pub mod report;
 mod task_files;
 mod task_sets;
 

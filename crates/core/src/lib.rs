@@ -39,6 +39,7 @@ pub mod limits;
 pub mod machine;
 pub mod python;
 pub mod records;
+pub mod report;
 pub mod spreadsheet;
 pub mod table_file;
 mod text;

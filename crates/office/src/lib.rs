@@ -10,6 +10,7 @@ pub mod benchmark;
 pub mod files;
 pub mod generate;
 mod prompts;
+pub mod report;
 pub mod sandbox;
 
 pub use benchmark::{Office, ToolSelection};

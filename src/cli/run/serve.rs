@@ -95,20 +95,8 @@ impl Serve {
             return Ok(());
         };
         let run = workspace.reports().find_run(&run_id, None)?;
-        if run.is_agentbench {
-            for sample in workspace.reports().agentbench_samples(&run, &task)? {
-                let reward = sample.reward.unwrap_or_default();
-                messages::done(format!(
-                    "`{}` in run `{run_id}`: {}, reward {reward}",
-                    task, sample.status
-                ));
-            }
-            return Ok(());
-        }
-        let explained = workspace.reports().explain(&run_id, &task, None)?;
-        for verdict in explained.iter().filter_map(|it| it.verdict(crate::report::SUITES_OWN_RULES))
-        {
-            messages::done(format!("`{task}` in run `{run_id}`: {verdict}"));
+        for trial in workspace.reports().explain(&run, &task)? {
+            messages::done(format!("`{task}` in run `{run_id}`: {}", trial.outcome()));
         }
         Ok(())
     }

@@ -3,10 +3,9 @@
 use std::io::Write;
 
 use anyhow::{Result, bail};
+use workbench_core::report::Detail;
 
 use crate::cli::costs::Cost;
-use crate::cli::evaluate::scores::{Score, write_leaderboard};
-use crate::cli::evaluate::write_sheets;
 use crate::cli::messages::{self, counted};
 use crate::cli::page::Page;
 use crate::run::{ASSUMPTIONS, Description};
@@ -48,17 +47,12 @@ pub fn write(workspace: &Workspace, outcomes: &[RunOutcome], output: &mut dyn Wr
         run_ids: outcomes.iter().filter_map(|it| it.run_id.clone()).collect(),
         ..Selection::default()
     };
-    let Some(first) = selection.run_ids.first() else { return Ok(()) };
-    if reports.find_run(first, None)?.is_agentbench {
-        write_sheets(page, &reports.agentbench_sheets(&selection)?)?;
-    } else {
-        write_leaderboard(page, &selection, &reports.leaderboard(&selection)?.records::<Score>()?)?;
+    if selection.run_ids.is_empty() {
+        return Ok(());
     }
-    let costs = reports
-        .costs(None)?
-        .records::<Cost>()?
-        .into_iter()
-        .filter(|it| selection.run_ids.contains(&it.run_id));
+    let brief = Detail { is_brief: true, ..Detail::default() };
+    page.sheets(&reports.scores(&selection)?.sheets(brief)?)?;
+    let costs = reports.costs(&selection)?.records::<Cost>()?.into_iter();
     let line = |it: Cost| {
         format!(
             "Cost{}: {}",

@@ -3,13 +3,13 @@
 use plotters::style::WHITE;
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use workbench_agentbench::report::ENVIRONMENTS;
 use workbench_core::shortened;
 
 use super::axis::Axis;
 use super::canvas::{BLUE, Canvas, INK, Label, Marker, ORANGE, PURPLE, SILVER, SKY, VERMILION};
 use super::chart::{Chart, SMALL};
 use super::runs::{MAX_RUNS, left_out, shade};
-use crate::report::agentbench::ENVIRONMENTS;
 
 #[derive(Deserialize)]
 pub struct Scores {

@@ -92,7 +92,7 @@ impl Reports<'_> {
         selection: &Selection,
         current_suite: Option<&str>,
     ) -> Result<Figures> {
-        self.check_scope(&selection.rules, selection.suite.as_deref(), &[])?;
+        self.names()?.check_selection(selection)?;
         let mut studio =
             Studio { reports: self, figures: Figures::default(), suite: String::new() };
         let published = self

@@ -3,15 +3,17 @@
 use std::collections::HashMap;
 
 use indexmap::IndexSet;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::{Value, json};
 use workbench_core::episode::transcript::TranscriptLine;
 use workbench_core::error::Result;
 use workbench_core::shortened;
+use workbench_office::report::explanation::transcript;
 
 use super::packed;
+use crate::report::Explanation;
 use crate::report::browsing_text::{LEFT_OUT, WithheldText};
-use crate::report::{Explanation, Sample};
+use crate::report::explanations::Outcome;
 
 /// About so much is unpacked to show one episode.
 const BLOCK_BYTES: usize = 2 << 20;
@@ -27,16 +29,6 @@ pub struct Episodes<'a> {
     open: Block,
     blocks: Vec<String>,
     count: u64,
-}
-
-#[derive(Deserialize)]
-pub struct Outcome {
-    run_id: String,
-    task_id: String,
-    trial: u32,
-    is_passed: bool,
-    kind: String,
-    reason: String,
 }
 
 #[derive(Serialize)]
@@ -81,29 +73,34 @@ impl<'a> Episodes<'a> {
     }
 
     /// Returns how many there are so far.
-    pub fn add_episode(&mut self, it: &Explanation, rules: &str) -> Result<u64> {
+    pub fn add_explanation(&mut self, it: Explanation, rules: &str) -> Result<u64> {
+        let Some(replay) = &it.replay else { return self.add_graded(it) };
         let verdict = it.verdict(rules).and_then(|it| it.chars().next());
-        self.enter_task(&it.suite, &it.task_id, &it.task, it.base_template.as_ref())?;
+        let request = it.request.as_deref().unwrap_or_default();
+        self.enter_task(&it.suite, &it.task_id, request, replay.template.as_ref())?;
         let details = json!({
-            "request": it.task, "key": it.ground_truth_actions, "error": it.error, "diffs": it.state_diffs, "verdicts": it.verdicts,
-            "is_replayed": !it.is_recorded(), "notes": it.notes,
+            "request": request, "key": it.reference, "error": replay.error, "diffs": replay.state_diffs, "verdicts": replay.verdicts,
+            "is_replayed": it.messages.is_empty(), "notes": replay.notes,
         });
         let mark = (verdict.unwrap_or('u'), Some(f64::from(verdict == Some('c'))));
-        Ok(self.add((&it.run_id, it.trial), mark, it.transcript(), details))
+        Ok(self.add((&it.run_id, it.trial), mark, transcript(&it), details))
     }
 
-    pub fn add_sample(&mut self, mut it: Sample) -> Result<u64> {
+    fn add_graded(&mut self, mut it: Explanation) -> Result<u64> {
         let letter = match it.reward {
             Some(1.0..) => 'c',
             Some(reward) if reward > 0.0 => 'p',
             Some(_) => 'z',
             None => 'u',
         };
-        it.explain_write();
         if self.withheld.is_in_sample(&it.run_id, &it.task_id) {
-            it.leave_out_text();
+            it.request = None;
+            it.reference = None;
+            it.final_answer = None;
+            it.cause = Some(LEFT_OUT.to_owned());
+            it.messages.clear();
         }
-        self.enter_task(&it.suite, &it.task_id, it.question.as_deref().unwrap_or_default(), None)?;
+        self.enter_task(&it.suite, &it.task_id, it.request.as_deref().unwrap_or_default(), None)?;
         // A table's hash tells a reader nothing.
         let is_hash = |text: &str| regex!(r"^\W*[0-9a-f]{32}\W*$").is_match(text);
         let details = json!({"facts": it.facts().into_iter().filter(|it| !is_hash(&it.1)).collect::<Vec<_>>()});

@@ -19,7 +19,9 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use workbench_core::error::{Error, Result};
 use workbench_core::event::{Event, Observer};
+use workbench_core::report::Detail;
 use workbench_core::whole_file;
+use workbench_office::report::domain_results;
 
 use super::{Export, Figure, Reports, Selection};
 
@@ -37,16 +39,22 @@ impl Reports<'_> {
     /// Writes the leaderboard's runs with their figures and every episode. Returns how many episodes that was.
     pub(crate) fn export_report(self, export: &Export, observer: &Observer) -> Result<u64> {
         let selection = export.runs.clone();
-        let mut runs: Vec<Value> = self.leaderboard(&selection)?.records()?;
-        let scores: Vec<Value> = self.agentbench_scores(&selection)?.records()?;
-        let total = runs
-            .iter()
-            .chain(&scores)
-            .filter_map(|it| it["num_episodes"].as_u64().or(it["num_samples"].as_u64()))
-            .sum();
-        for it in &scores {
-            if runs.iter().all(|run| run["run_id"] != it["run_id"]) {
-                runs.push(json!({"suite": it["suite"], "run_id": it["run_id"], "model": it["agent"], "tool_selection": "all", "is_complete": true}));
+        self.names()?.check_selection(&selection)?;
+        let scores = self.scores(&selection)?;
+        let mut runs: Vec<Value> = Vec::new();
+        let mut sheets = Vec::new();
+        let mut total: u64 = 0;
+        for group in &scores.groups {
+            let rows: Vec<Value> = group.rows.records()?;
+            let size = |it: &Value| it["num_episodes"].as_u64().or(it["num_samples"].as_u64());
+            total += rows.iter().filter_map(size).sum::<u64>();
+            if group.runs.iter().all(|run| run.has_rule_sets) {
+                runs.extend(rows);
+                continue;
+            }
+            sheets.extend(scores.sheets_of(group, Detail::default())?);
+            for run in &group.runs {
+                runs.push(json!({"suite": run.suite, "run_id": run.run_id, "model": run.model, "tool_selection": "all", "is_complete": true}));
             }
         }
         if runs.is_empty() {
@@ -56,19 +64,15 @@ impl Reports<'_> {
 
         let run_ids: Vec<_> = runs.iter().filter_map(|run| run["run_id"].as_str()).collect();
         let withheld = self.withheld_text(export.includes_browsing_text)?;
-        let mut episodes = Episodes::new(
-            &run_ids,
-            self.outcomes(&run_ids, &export.runs.rules)?.records()?,
-            withheld,
-        );
+        let mut episodes =
+            Episodes::new(&run_ids, self.outcomes(&run_ids, &export.runs.rules)?, withheld);
         let show = |done: u64| {
             observer(Event::Progress { stage: "explaining", done: done.min(total), total })
         };
-        self.for_each_explanation(&run_ids, None, |it, _| {
-            episodes.add_episode(&it, &export.runs.rules).map(show)
+        let rules = &export.runs.rules;
+        self.for_each_explanation(scores.runs().cloned().collect(), rules, &mut |it| {
+            episodes.add_explanation(it, rules).map(show)
         })?;
-        self.samples(&run_ids, None)?
-            .try_for_each_record(|it| episodes.add_sample(it).map(show))?;
         show(total);
         let (count, tasks, mut blocks) = episodes.finish()?;
 
@@ -87,8 +91,8 @@ impl Reports<'_> {
         blocks.push(packed(&select(sql!("report/page", "pairs"))?)?);
         let index = packed(&json!({
             "runs": runs,
-            "sheets": self.agentbench_sheets(&selection)?,
-            "domains": self.domain_results_of(&selection, &run_ids)?.records::<Value>()?,
+            "sheets": sheets,
+            "domains": domain_results(self.store, &selection, &run_ids)?.records::<Value>()?,
             "templates": select(sql!("report/page", "templates"))?,
             "kinds": select(sql!("report/page", "kinds"))?,
             "tasks": tasks,

@@ -9,14 +9,17 @@ use workbench_core::episode::transcript::{STOPPED, TranscriptLine};
 use workbench_core::episode::{Reply, without_thinking};
 use workbench_core::error::Result;
 use workbench_core::event::{Event, Observer};
+use workbench_core::report::EpisodeChoice;
 use workbench_office::Prompts;
 use workbench_office::files::suite::Suite;
 use workbench_office::generate::training::TrainingSet;
+use workbench_office::report::explanation::{
+    for_each_replayed, replayed_transcript, take_step, transcript,
+};
 use workbench_office::sandbox::{Session, Tool};
 use workbench_office::{Office, ToolSelection};
 
-use crate::report::explanation::replayed_transcript;
-use crate::report::{Explanation, Reports, SUITES_OWN_RULES, Selection, Step};
+use crate::report::{Explanation, Reports, SUITES_OWN_RULES, Selection};
 use crate::scoring::is_read;
 
 /// Training files must end with the assistant, and scripts and MCP clients leave without a word.
@@ -30,7 +33,7 @@ pub struct ChosenRun {
     pub run_id: String,
     pub suite: String,
     pub model: String,
-    pub is_agentbench: bool,
+    pub has_rule_sets: bool,
     pub is_scripted: bool,
     /// The rule set that judges its episodes as examples, unless another is asked for.
     training_rules: String,
@@ -86,21 +89,23 @@ impl Reports<'_> {
         rules: &str,
         visit: Visit<'_>,
     ) -> Result<()> {
-        let ids = |is_agentbench| {
+        let ids = |has_rule_sets| {
             runs.iter()
-                .filter(move |it| it.is_agentbench == is_agentbench)
+                .filter(move |it| it.has_rule_sets == has_rule_sets)
                 .map(|it| it.run_id.as_str())
         };
         let by_id: HashMap<_, _> = runs.iter().map(|it| (&it.run_id, it)).collect();
         let mut last = None::<Briefing>;
-        self.for_each_explanation(&ids(false).collect::<Vec<_>>(), None, |episode, suite| {
+        let run_ids: Vec<_> = ids(true).collect();
+        let episodes = EpisodeChoice { run_ids: &run_ids, task_id: None, rules };
+        for_each_replayed(self.store, episodes, |episode, suite| {
             last.take_if(|it| it.suite != episode.suite);
             let briefing = last.get_or_insert_with(|| Briefing::of(&episode.suite, suite));
             by_id
                 .get(&episode.run_id)
                 .map_or(Ok(()), |run| visit(Conversation::of(episode, run, briefing, rules)))
         })?;
-        let bench_ids: Vec<_> = ids(true).collect();
+        let bench_ids: Vec<_> = ids(false).collect();
         if bench_ids.is_empty() {
             return Ok(());
         }
@@ -120,7 +125,7 @@ pub fn for_each_solution(set: &TrainingSet, observer: &Observer, visit: Visit<'_
         for (at, task) in company.suite.tasks.iter().enumerate() {
             let mut session = Session::new(&company.suite.sandbox);
             let steps: Vec<_> =
-                company.solution(at).iter().map(|it| Step::take(&mut session, it)).collect();
+                company.solution(at).iter().map(|it| take_step(&mut session, it)).collect();
             let conversation = Conversation {
                 suite: company.name.clone(),
                 reward: 1.0,
@@ -149,25 +154,28 @@ impl Briefing {
 }
 
 impl Conversation {
-    fn of(episode: Explanation, run: &ChosenRun, briefing: &Briefing, rules: &str) -> Self {
+    fn of(mut episode: Explanation, run: &ChosenRun, briefing: &Briefing, rules: &str) -> Self {
         let rules = if rules == SUITES_OWN_RULES { &run.training_rules } else { rules };
-        let has_verdict = |name| episode.verdict(rules) == Some(name);
-        let is_question = episode.notes.iter().any(|it| it.0 == "Expected answer");
+        let is_correct = episode.verdict(rules) == Some("correct");
+        let has_side_effect = episode.verdict(rules) == Some("side effect");
+        let mut lines = transcript(&episode);
+        let replay = episode.replay.take().unwrap_or_default();
+        let request = episode.request.take().unwrap_or_default();
+        let is_question = replay.notes.iter().any(|it| it.0 == "Expected answer");
         let answer = without_thinking(episode.final_answer.as_deref().unwrap_or_default());
-        let mut lines = episode.transcript();
         let was_stopped = lines.iter().any(|it| it.role == STOPPED);
         if !run.has_native_calls {
             let last_words = episode.final_answer.as_deref();
-            lines = replayed_transcript(&episode.task, &episode.steps, last_words);
+            lines = replayed_transcript(&request, &replay.steps, last_words);
         } else if is_question && lines.last().is_some_and(|it| it.role == "tool") {
             // A command gives its answer outside the conversation.
             lines.push(TranscriptLine::said("assistant", answer.as_str()));
         }
         let conversation = Conversation {
-            reward: has_verdict("correct").into(),
-            has_side_effect: Some(has_verdict("side effect")),
+            reward: is_correct.into(),
+            has_side_effect: Some(has_side_effect),
             is_idle: !is_question
-                && episode.steps.iter().all(|it| it.outcome != "ok" || is_read(&it.action)),
+                && replay.steps.iter().all(|it| it.outcome != "ok" || is_read(&it.action)),
             answer,
             was_stopped,
             lines,
@@ -177,9 +185,9 @@ impl Conversation {
             run_id: episode.run_id,
             task_id: episode.task_id,
             trial: episode.trial,
-            request: episode.task,
-            reference: episode.ground_truth_actions,
-            error: episode.error,
+            request,
+            reference: episode.reference.unwrap_or_default(),
+            error: replay.error,
         };
         conversation.framed(run.system_prompt.as_ref().unwrap_or(&briefing.system_prompt))
     }

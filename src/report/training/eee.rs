@@ -46,7 +46,7 @@ impl Reports<'_> {
 
     fn write_run(self, run: &ChosenRun, scores: &[Score], export: &Export) -> Result<()> {
         let (collection, model_id) =
-            (if run.is_agentbench { "agentbench" } else { "workbench" }, model_id(run, &scores[0]));
+            (if run.has_rule_sets { "workbench" } else { "agentbench" }, model_id(run, &scores[0]));
         let now = jiff::Timestamp::now().as_second();
         let head = json!({"schema_version": SCHEMA_VERSION, "evaluation_id": format!("{collection}/{model_id}/{now}")});
         let with_head = |fields: Value| -> Map<_, _> {
@@ -55,7 +55,7 @@ impl Reports<'_> {
         let rules = self.rules_for(&export.runs.rules, Some(&run.suite))?;
         let stem = format!(
             "data/{collection}/{model_id}/{}",
-            uuid_of(&(&run.run_id, if run.is_agentbench { "2026" } else { &rules }))
+            uuid_of(&(&run.run_id, if run.has_rule_sets { rules.as_str() } else { "2026" }))
         );
         let (samples, mut num_rows) = (format!("{stem}_samples.jsonl"), 0);
         let withheld = self.withheld_text(export.includes_browsing_text)?;
@@ -75,7 +75,7 @@ impl Reports<'_> {
             .open_weights
             .map_or("unknown", |it| if it { "open_weights" } else { "closed_weights" });
         let mut details = json!({"run_id": run.run_id, "is_scripted": run.is_scripted.to_string()});
-        if !run.is_agentbench {
+        if run.has_rule_sets {
             details["rules"] = json!(rules);
         }
         let summary = with_head(json!({

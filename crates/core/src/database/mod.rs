@@ -22,7 +22,7 @@ use duckdb::{Config, Connection, ToSql};
 use indexmap::IndexMap;
 pub use json::{json_options, json_writer};
 use rayon::prelude::*;
-pub use rows::{Rows, records_of};
+pub use rows::{CollectedRows, Rows, records_of};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 

@@ -15,6 +15,24 @@ pub struct Rows<'store> {
     has_ended: bool,
 }
 
+/// A query's whole result, which can be read more than once.
+#[derive(Clone)]
+pub struct CollectedRows {
+    pub schema: SchemaRef,
+    pub batches: Vec<RecordBatch>,
+}
+
+impl CollectedRows {
+    /// Every row as a value whose fields are named after the columns.
+    pub fn records<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
+        let mut records = Vec::new();
+        for batch in &self.batches {
+            records.extend(records_of::<T>(batch)?);
+        }
+        Ok(records)
+    }
+}
+
 impl<'store> Rows<'store> {
     /// The result of a statement that has been executed.
     pub fn new(statement: Statement<'store>) -> Self {
@@ -33,6 +51,12 @@ impl<'store> Rows<'store> {
             Ok(())
         })?;
         Ok(records)
+    }
+
+    /// Reads them all.
+    pub fn collected(self) -> Result<CollectedRows> {
+        let schema = self.schema();
+        Ok(CollectedRows { schema, batches: self.collect::<Result<_>>()? })
     }
 
     /// Like [`Rows::records`], without holding them all.

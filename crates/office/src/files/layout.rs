@@ -5,7 +5,6 @@ use crate::sandbox::Table;
 pub const RESULTS: &str = "data/results";
 pub const ITEM_LEVEL_RESULTS: &str = "data/results/item_level_results.csv.gz";
 pub const SUMMARY: &str = "retro/data/model_results.json";
-pub const FIGURES: &str = "retro/figs";
 pub const REGISTRY: &str = "data/models.csv";
 /// Has a workspace for each suite that was run, named by its hash.
 pub const SUITE_COPIES: &str = "data/suites";

@@ -1,0 +1,142 @@
+//! What AgentBench shows beyond what every benchmark does: its own metrics, the Overall Score, the published scores, and
+//! the cells that a failed write left wrong.
+
+mod overall;
+mod scores;
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+use workbench_core::database::{CollectedRows, Database};
+use workbench_core::error::Result;
+use workbench_core::report::{
+    Detail, EpisodeChoice, Explanation, Published, Run, Scoreboard, Selection, Sheet, Visit,
+    json_list,
+};
+
+use crate::environments::database::explain_write;
+
+/// The environments' short names, in the paper's order.
+pub const ENVIRONMENTS: [&str; 8] = ["os", "db", "kg", "dcg", "ltp", "hh", "ws", "wb"];
+
+/// The suites of the two releases. Every imported run is of one of them.
+const RELEASES: [&str; 2] = ["agentbench-v0.2", "agentbench-fc"];
+
+/// The scoreboard of AgentBench's runs, whether they were made here or imported.
+pub struct Scores;
+
+/// What is known of a sample beyond what is recorded of any episode.
+#[derive(Deserialize)]
+struct SampleDetails {
+    episode_id: i64,
+    is_flagged: Option<bool>,
+    is_own: bool,
+    /// Why an imported sample has no reward.
+    withheld: Option<String>,
+    question: Option<String>,
+    answer: Option<String>,
+    /// The task's definition, if it is an imported change to a table that went wrong.
+    failed_write: Option<String>,
+}
+
+impl Scoreboard for Scores {
+    fn covers(&self, run: &Run) -> bool {
+        RELEASES.contains(&run.suite.as_str())
+            || run.benchmarks.iter().any(|name| ENVIRONMENTS.contains(&name.as_str()))
+    }
+
+    fn scores(
+        &self,
+        database: &Database,
+        selection: &Selection,
+        _: &[Run],
+    ) -> Result<CollectedRows> {
+        database.select(sql!("report/scores"), &[&selection.to_json()])?.collected()
+    }
+
+    fn sheets(
+        &self,
+        database: &Database,
+        selection: &Selection,
+        rows: &CollectedRows,
+        _: Detail,
+    ) -> Result<Vec<Sheet>> {
+        let rows: Vec<scores::Score> = rows.records()?;
+        let selection = selection.to_json();
+        let totals: Vec<overall::Overall> =
+            database.records(sql!("report/overall"), &[&selection])?;
+        let mut passed_over: Vec<scores::PassedOver> = Vec::new();
+        if rows.iter().any(|it| !it.is_own()) {
+            passed_over = database.records(sql!("report/lookups", "passed_over"), &[&selection])?;
+        }
+        let mut sheets = Vec::new();
+        for rows in rows.chunk_by(|left, right| left.suite == right.suite) {
+            let suite = &rows[0].suite;
+            sheets.push(scores::sheet(suite, rows, &passed_over));
+            sheets.extend(overall::sheets(database, suite, &totals)?);
+        }
+        Ok(sheets)
+    }
+
+    fn explain(
+        &self,
+        database: &Database,
+        episodes: EpisodeChoice<'_>,
+        visit: Visit<'_>,
+    ) -> Result<()> {
+        // Upstream names a sample as `TASK/INDEX`.
+        let task_id = episodes.task_id.map(|id| id.replacen('/', "-", 1));
+        let episodes = EpisodeChoice { task_id: task_id.as_deref(), ..episodes };
+        let run_ids = json_list(episodes.run_ids.iter().copied());
+        let details: Vec<SampleDetails> =
+            database.records(sql!("report/samples"), &[&run_ids, &task_id])?;
+        let mut by_episode: HashMap<Option<i64>, SampleDetails> =
+            details.into_iter().map(|it| (Some(it.episode_id), it)).collect();
+        episodes.for_each_recorded(database, &mut |mut episode: Explanation| {
+            if let Some(details) = by_episode.remove(&episode.episode_id) {
+                details.add_to(&mut episode);
+            }
+            visit(episode)
+        })
+    }
+
+    fn compare_overall(
+        &self,
+        database: &Database,
+        runs: [&Run; 2],
+        is_fair: bool,
+    ) -> Result<Option<String>> {
+        overall::comparison(database, runs, is_fair)
+    }
+
+    fn published_suites(&self) -> &'static [&'static str] {
+        &RELEASES
+    }
+
+    fn published(&self, database: &Database, suite: &str) -> Result<Option<Published>> {
+        let rows = database.select(sql!("report/lookups", "published"), &[&suite])?.collected()?;
+        Ok(Some(Published { rows, scores: None, costs: None }))
+    }
+}
+
+impl SampleDetails {
+    fn add_to(self, episode: &mut Explanation) {
+        episode.is_flagged = self.is_flagged;
+        episode.request = self.question;
+        episode.final_answer = self.answer;
+        if self.is_own {
+            // Our system prompt is the same on every task, and `export prompts` shows it.
+            episode.messages.retain(|line| line.role != "system");
+        }
+        // An imported change to a table records only hashes, so the cells that differ are worked out.
+        let cells = self.failed_write.and_then(|task| {
+            explain_write(&task, &episode.messages, episode.final_answer.as_deref())
+        });
+        episode.cause = cells.or(self.withheld).or(episode.cause.take());
+    }
+}
+
+/// The agent and, where it has several imported runs, the folder that tells this one apart.
+fn name_of_imported(run_id: &str) -> &str {
+    run_id.split_once('/').map_or(run_id, |(_suite, name)| name)
+}

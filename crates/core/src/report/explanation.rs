@@ -1,0 +1,190 @@
+//! Why an episode got its score.
+
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::{Value, json};
+
+use super::{SUITES_OWN_RULES, json_list};
+use crate::database::Database;
+use crate::episode::Grade;
+use crate::episode::transcript::TranscriptLine;
+use crate::error::Result;
+
+/// One episode of any benchmark, with all that its score rests on.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Explanation {
+    /// This and `run_id` are empty for an episode that is in no store.
+    pub episode_id: Option<i64>,
+    pub suite: String,
+    pub run_id: String,
+    pub task_id: String,
+    pub trial: u32,
+    pub status: String,
+    pub reward: Option<f64>,
+    pub request: Option<String>,
+    /// What was expected: the right answers, or the actions of the answer key.
+    pub reference: Option<Vec<String>>,
+    /// Whether an audit found that reference wrong, if there was one.
+    pub is_flagged: Option<bool>,
+    pub final_answer: Option<String>,
+    /// Why it is wrong, where that is known.
+    pub cause: Option<String>,
+    /// The transcript that was recorded, which may be empty.
+    pub messages: Vec<TranscriptLine>,
+    /// Set if its actions are replayed and judged by rule sets.
+    #[serde(skip)]
+    pub replay: Option<Replay>,
+}
+
+/// What an episode's actions do when they are run again, and what the rule sets make of that.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Replay {
+    pub template: Option<String>,
+    pub steps: Vec<Step>,
+    /// Empty unless an error ended the episode.
+    pub error: String,
+    /// As the 2026 rules compare states.
+    pub state_diffs: Vec<StateDiff>,
+    pub verdicts: Vec<Verdict>,
+    /// The rule set by which its suite is scored, unless another is asked for.
+    pub default_rules: String,
+    /// What else the task asks or is for, and what of that was not met. Each has a title.
+    pub notes: Vec<(String, String)>,
+}
+
+/// An action, and what it returns on replay.
+#[derive(Debug, Deserialize, Serialize)]
+pub struct Step {
+    pub action: String,
+    /// `ok`, `refused` or `raised`.
+    pub outcome: String,
+    pub observation: Value,
+}
+
+/// A row of the `state_diffs` view.
+#[derive(Debug, Deserialize, Serialize)]
+#[non_exhaustive]
+pub struct StateDiff {
+    pub kind: String,
+    pub table_name: String,
+    pub key: Option<String>,
+    pub column_name: Option<String>,
+    pub expected: Option<String>,
+    pub actual: Option<String>,
+}
+
+/// What one rule set makes of an episode.
+#[derive(Debug, Deserialize, Serialize)]
+pub struct Verdict {
+    pub rules: String,
+    /// `correct`, `harmless failure` or `side effect`.
+    pub verdict: String,
+}
+
+/// Which episodes to explain.
+#[derive(Clone, Copy)]
+pub struct EpisodeChoice<'a> {
+    pub run_ids: &'a [&'a str],
+    /// `None` for every task.
+    pub task_id: Option<&'a str>,
+    /// The scorer that gives their rewards. Empty for each run's own.
+    pub rules: &'a str,
+}
+
+/// Is given one episode after another, so that they need not all be held.
+pub type Visit<'a> = &'a mut dyn FnMut(Explanation) -> Result<()>;
+
+impl EpisodeChoice<'_> {
+    /// Visits them with what the store holds of any benchmark's episodes.
+    pub fn for_each_recorded(self, database: &Database, visit: Visit<'_>) -> Result<()> {
+        let run_ids = json_list(self.run_ids.iter().copied());
+        database
+            .select(sql!("episodes"), &[&run_ids, &self.task_id, &self.rules])?
+            .try_for_each_record(visit)
+    }
+}
+
+impl Explanation {
+    /// Of an episode that is in no store, and whose transcript its player has seen.
+    pub fn of_grade(grade: Grade) -> Self {
+        Explanation {
+            status: grade.status,
+            reward: Some(grade.reward),
+            reference: Some(grade.expected),
+            final_answer: grade.answer,
+            cause: grade.cause,
+            ..Explanation::default()
+        }
+    }
+
+    /// Its verdict under this rule set or, if that is empty, under its suite's own.
+    pub fn verdict(&self, rules: &str) -> Option<&str> {
+        let replay = self.replay.as_ref()?;
+        let rules = if rules == SUITES_OWN_RULES { replay.default_rules.as_str() } else { rules };
+        replay.verdicts.iter().find(|it| it.rules == rules).map(|it| it.verdict.as_str())
+    }
+
+    /// How it ended, in a few words.
+    pub fn outcome(&self) -> String {
+        match self.verdict(SUITES_OWN_RULES) {
+            Some(verdict) => verdict.to_owned(),
+            None => format!("{}, reward {}", self.status, self.reward.unwrap_or_default()),
+        }
+    }
+
+    /// What is known beside the transcript of an episode that is not replayed, each with a title.
+    pub fn facts(&self) -> Vec<(&'static str, String)> {
+        let reward = match self.reward {
+            Some(reward) => ((reward * 1e4).round() / 1e4).to_string(),
+            None => "none".to_owned(),
+        };
+        let mut outcome = format!("status `{}`, reward {reward}", self.status);
+        if self.is_flagged == Some(true) {
+            outcome += "; the audit flags this task's label as wrong";
+        }
+        let expected = self.reference.as_ref().filter(|it| !it.is_empty());
+        let facts = [
+            ("Question", self.request.clone()),
+            ("Expected", expected.map(|it| it.join("\n"))),
+            ("Answer", self.final_answer.clone()),
+            ("Cause", self.cause.clone()),
+            ("Outcome", Some(outcome)),
+        ];
+        facts.into_iter().filter_map(|(title, text)| Some((title, text?))).collect()
+    }
+}
+
+/// The form of `explain --format json`, which has the replay if there is one, and otherwise the transcript.
+impl Serialize for Explanation {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Explanation { suite, run_id, task_id, trial, request, reference, .. } = self;
+        let Some(replay) = &self.replay else {
+            let fields = json!({
+                "suite": suite, "run_id": run_id, "task_id": task_id, "trial": trial,
+                "status": self.status, "reward": self.reward, "is_flagged": self.is_flagged,
+                "question": request, "labels": reference, "answer": self.final_answer,
+                "cause": self.cause, "messages": self.messages,
+            });
+            return fields.serialize(serializer);
+        };
+        let mut fields = json!({
+            "suite": suite, "run_id": run_id, "task_id": task_id, "trial": trial,
+            "task": request, "ground_truth_actions": reference, "steps": replay.steps,
+            "error": replay.error, "final_answer": self.final_answer,
+            "state_diffs": replay.state_diffs, "verdicts": replay.verdicts,
+            "default_rules": replay.default_rules,
+        });
+        if !replay.notes.is_empty() {
+            fields["notes"] = json!(replay.notes);
+        }
+        fields.serialize(serializer)
+    }
+}
+
+impl Step {
+    /// What it returned, as it is if that is text, and otherwise as JSON.
+    pub fn observed_text(&self) -> String {
+        self.observation.as_str().map_or_else(|| self.observation.to_string(), str::to_owned)
+    }
+}

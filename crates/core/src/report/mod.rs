@@ -1,0 +1,73 @@
+//! What a report is made of, whatever the benchmark, and the [`Scoreboard`] by which a benchmark adds to it.
+
+mod explanation;
+mod scoreboard;
+mod sheet;
+
+pub use explanation::{EpisodeChoice, Explanation, Replay, StateDiff, Step, Verdict, Visit};
+pub use scoreboard::{Detail, Published, PublishedCheck, Scoreboard};
+use serde::{Deserialize, Serialize};
+pub use sheet::{Sheet, interval, percent};
+
+/// In place of a rule set's name, this asks for each suite's own.
+pub const SUITES_OWN_RULES: &str = "";
+
+/// Which runs to report on. The default is all, each under its suite's own rule set.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Selection {
+    /// Empty for each suite's own.
+    pub rules: String,
+    pub suite: Option<String>,
+    /// `all` or `domains`.
+    pub tool_selection: Option<String>,
+    /// Empty for every model.
+    pub models: Vec<String>,
+    /// Empty for every domain.
+    pub domains: Vec<String>,
+    /// Of a suite that has several benchmarks, only these. Empty for every one.
+    pub environments: Vec<String>,
+    /// Only these runs, even if they are not their models' latest.
+    pub run_ids: Vec<String>,
+}
+
+/// A run, or one of its task sets.
+#[derive(Clone, Debug, Deserialize)]
+#[non_exhaustive]
+pub struct Run {
+    /// If it is only one task set of a run, this is `RUN_ID/TASK_SET`.
+    pub run_id: String,
+    pub suite: String,
+    pub model: String,
+    /// Those whose tasks it played.
+    pub benchmarks: Vec<String>,
+    /// Whether its actions are replayed and judged by rule sets. If not, its episodes came with their scores.
+    pub has_rule_sets: bool,
+    /// Whether its suite is divided into task sets that have names of their own.
+    pub has_task_sets: bool,
+    /// Set if it is only one task set of a run.
+    pub task_set: Option<String>,
+}
+
+impl Selection {
+    /// The form in which a query takes it as a parameter.
+    pub fn to_json(&self) -> String {
+        serde_json::json!(self).to_string()
+    }
+}
+
+impl Run {
+    /// Its id without any task set.
+    pub fn whole_id(&self) -> &str {
+        match &self.task_set {
+            Some(task_set) => {
+                self.run_id.strip_suffix(&format!("/{task_set}")).unwrap_or(&self.run_id)
+            }
+            None => &self.run_id,
+        }
+    }
+}
+
+/// Names as a JSON list, the form in which a query takes them as a parameter.
+pub fn json_list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    serde_json::Value::from_iter(names).to_string()
+}

@@ -1,0 +1,110 @@
+//! The seam between the commands that report and what a benchmark has of its own to show.
+
+use super::{EpisodeChoice, Run, Selection, Sheet, Visit};
+use crate::database::{CollectedRows, Database};
+use crate::error::Result;
+
+/// How a benchmark's results are shown. A benchmark needs one only to show more than the views that all share.
+pub trait Scoreboard: Sync {
+    /// Whether the run is its to show.
+    fn covers(&self, run: &Run) -> bool;
+
+    /// The scores that the selection shows of `runs`, as CSV and JSON give them. Each row has a `run_id`.
+    fn scores(
+        &self,
+        database: &Database,
+        selection: &Selection,
+        runs: &[Run],
+    ) -> Result<CollectedRows>;
+
+    /// Those scores, of which there is at least one, as tables for people.
+    fn sheets(
+        &self,
+        database: &Database,
+        selection: &Selection,
+        scores: &CollectedRows,
+        detail: Detail,
+    ) -> Result<Vec<Sheet>>;
+
+    /// The rows that CSV and JSON give in place of those scores, if `detail` asks for some that it has.
+    fn detail_rows(
+        &self,
+        _database: &Database,
+        _selection: &Selection,
+        _scores: &CollectedRows,
+        _detail: Detail,
+    ) -> Result<Option<CollectedRows>> {
+        Ok(None)
+    }
+
+    /// A query of the selection `$1`, whose columns its rows keep in a table that they share with other benchmarks'.
+    fn kept_columns(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The domain for which this heads a column, if the two differ.
+    fn domain_of_title(&self, _title: &str) -> Option<String> {
+        None
+    }
+
+    /// Visits the episodes in order of suite and task, each with all that is known of why it got its score.
+    fn explain(
+        &self,
+        database: &Database,
+        episodes: EpisodeChoice<'_>,
+        visit: Visit<'_>,
+    ) -> Result<()> {
+        episodes.for_each_recorded(database, visit)
+    }
+
+    /// A sentence that compares two of its runs as wholes. If `is_fair` is false, it must make no claim about chance.
+    fn compare_overall(
+        &self,
+        _database: &Database,
+        _runs: [&Run; 2],
+        _is_fair: bool,
+    ) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    /// The suites on which its authors published results.
+    fn published_suites(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// What they published on one of those.
+    fn published(&self, _database: &Database, _suite: &str) -> Result<Option<Published>> {
+        Ok(None)
+    }
+
+    /// Compares the published results with the runs behind them, where the store has those.
+    fn check_published(&self, _database: &Database) -> Result<Vec<PublishedCheck>> {
+        Ok(Vec::new())
+    }
+}
+
+/// How much is shown beside the scores.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Detail {
+    /// Only what a run ends with.
+    pub is_brief: bool,
+    /// A row for each run and domain.
+    pub is_by_domain: bool,
+    /// The episodes that are worth a look.
+    pub lists_errors: bool,
+}
+
+/// Results that a benchmark's authors published, and that were not scored here.
+pub struct Published {
+    /// A row for each `model`.
+    pub rows: CollectedRows,
+    /// The same for people, where the rows will not do.
+    pub scores: Option<Sheet>,
+    pub costs: Option<Sheet>,
+}
+
+/// A stored file that is behind a published result.
+pub struct PublishedCheck {
+    /// How it differs from that result, if it does.
+    pub difference: Option<String>,
+}

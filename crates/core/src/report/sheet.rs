@@ -1,0 +1,67 @@
+//! A table as text, which the terminal, Markdown, LaTeX and the HTML report all show.
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+/// A heading, a table and the notes below it. Any of the three may be empty, and is then not shown.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Sheet {
+    /// The suite that it is about, if its heading names one.
+    pub suite: String,
+    pub heading: String,
+    pub titles: Vec<String>,
+    /// The columns that hold numbers, and so are aligned on the right.
+    #[serde(skip)]
+    pub number_columns: Range<usize>,
+    pub rows: Vec<Vec<String>>,
+    pub notes: Vec<String>,
+}
+
+impl Sheet {
+    pub fn new(
+        heading: &str,
+        titles: &[&str],
+        rows: impl IntoIterator<Item = Vec<String>>,
+    ) -> Self {
+        Sheet {
+            heading: heading.to_owned(),
+            titles: titles.iter().map(|it| it.to_string()).collect(),
+            rows: rows.into_iter().collect(),
+            ..Sheet::default()
+        }
+    }
+
+    /// Lines of text with no table.
+    pub fn text(lines: impl IntoIterator<Item = String>) -> Self {
+        Sheet { notes: lines.into_iter().collect(), ..Sheet::default() }
+    }
+
+    /// Puts the suite's name before the heading.
+    pub fn of_suite(self, suite: &str) -> Self {
+        let heading = format!("Suite {suite}: {}", self.heading);
+        Sheet { suite: suite.to_owned(), heading, ..self }
+    }
+
+    pub fn with_numbers(self, number_columns: Range<usize>) -> Self {
+        Sheet { number_columns, ..self }
+    }
+
+    pub fn with_note(mut self, note: &str) -> Self {
+        self.notes.push(note.to_owned());
+        self
+    }
+}
+
+/// A rate from 0 to 1 as a cell, which is empty if there is none.
+pub fn percent(rate: Option<f64>) -> String {
+    rate.map(|it| format!("{:.1}%", 100.0 * it)).unwrap_or_default()
+}
+
+/// Two such rates as a cell, which is empty unless there are both.
+pub fn interval(low: Option<f64>, high: Option<f64>) -> String {
+    match (low, high) {
+        (Some(low), Some(high)) => format!("{:.1} to {:.1}%", 100.0 * low, 100.0 * high),
+        _ => String::new(),
+    }
+}

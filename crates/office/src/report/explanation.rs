@@ -1,0 +1,170 @@
+//! Explains an episode by running its actions again.
+
+use serde::Deserialize;
+use serde_json::Value;
+use workbench_core::database::Database;
+use workbench_core::episode::transcript::TranscriptLine;
+use workbench_core::episode::{Observation, native_name};
+use workbench_core::error::Result;
+use workbench_core::report::{
+    EpisodeChoice, Explanation, Replay, SUITES_OWN_RULES, Step, Verdict, json_list,
+};
+
+use crate::action::{Action, prepare};
+use crate::files::suite::{Suite, Task};
+use crate::sandbox::Session;
+use crate::scoring::{Attempt, Judge, RuleSet};
+use crate::stored;
+
+/// An episode before its actions are run again.
+#[derive(Deserialize)]
+struct Judged {
+    #[serde(flatten)]
+    episode: Explanation,
+    #[serde(flatten)]
+    replay: Replay,
+    actions: Vec<String>,
+    /// Why it cannot be correct, however well its rows match the key's. It is empty if it can be.
+    shortfall: String,
+}
+
+/// Visits stored episodes in order of suite and task, each with its suite.
+pub fn for_each_replayed(
+    database: &Database,
+    episodes: EpisodeChoice<'_>,
+    mut visit: impl FnMut(Explanation, &Suite) -> Result<()>,
+) -> Result<()> {
+    let suites = stored::suites(database)?;
+    let run_ids = json_list(episodes.run_ids.iter().copied());
+    let rows = database.select(sql!("report/explanations"), &[&run_ids, &episodes.task_id])?;
+    let mut loaded: Option<(i64, Suite)> = None;
+    rows.try_for_each_record(|judged: Judged| {
+        let Some(wanted) = suites.iter().find(|it| it.suite == judged.episode.suite) else {
+            return Ok(());
+        };
+        let (_, suite) = match loaded.take() {
+            Some(same) if same.0 == wanted.suite_id => loaded.insert(same),
+            _ => loaded.insert((wanted.suite_id, stored::suite(database, wanted)?)),
+        };
+        visit(judged.replayed(suite, episodes.rules), suite)
+    })
+}
+
+/// Explains an episode that is in no store.
+pub fn of_attempt(
+    suite_name: &str,
+    suite: &Suite,
+    rule_sets: &[RuleSet],
+    default_rules: String,
+    attempt: Attempt,
+) -> Result<Explanation> {
+    let mut replay = Replay { error: attempt.error.clone(), default_rules, ..Replay::default() };
+    let mut shortfall = String::new();
+    for RuleSet { rules, sql, source, .. } in rule_sets {
+        let judge = match Judge::new(suite_name, suite.clone(), sql) {
+            // A user's rule set may read views that only a store has.
+            Err(_) if source.is_some() => continue,
+            other => other?,
+        };
+        let verdict = judge.verdict(&attempt)?.name().to_owned();
+        replay.verdicts.push(Verdict { rules: rules.clone(), verdict });
+        if rules == "2026" {
+            replay.state_diffs = judge.state_diffs(&attempt)?;
+            shortfall = judge.shortfall(&attempt)?;
+        }
+    }
+    let task = suite.tasks.iter().find(|it| it.task_id == attempt.task_id);
+    let is_at_limit = attempt.error.starts_with("Stopped at");
+    let episode = Explanation {
+        suite: suite_name.to_owned(),
+        task_id: attempt.task_id,
+        trial: 1,
+        status: if is_at_limit { "task limit reached" } else { "completed" }.to_owned(),
+        request: task.map(|it| it.task.clone()),
+        reference: task.and_then(|it| it.ground_truth_actions.clone()),
+        final_answer: attempt.final_answer,
+        ..Explanation::default()
+    };
+    let actions = attempt.actions.iter().map(|action| prepare(action)).collect();
+    Ok(Judged { episode, replay, actions, shortfall }.replayed(suite, SUITES_OWN_RULES))
+}
+
+/// Runs a prepared action.
+pub fn take_step(session: &mut Session<'_>, action: &str) -> Step {
+    let (outcome, observation) = match action.parse().and_then(|it: Action| it.call(session)) {
+        Ok(observation) => ("ok", observation),
+        Err(failure) => (failure.outcome(), failure.to_string().into()),
+    };
+    Step { action: action.to_owned(), outcome: outcome.to_owned(), observation }
+}
+
+/// What an episode recorded, or else a transcript that is made from its replay.
+pub fn transcript(episode: &Explanation) -> Vec<TranscriptLine> {
+    match &episode.replay {
+        Some(replay) if episode.messages.is_empty() => replayed_transcript(
+            episode.request.as_deref().unwrap_or_default(),
+            &replay.steps,
+            episode.final_answer.as_deref(),
+        ),
+        _ => episode.messages.clone(),
+    }
+}
+
+/// The request, each action with what it returns, and the answer.
+pub fn replayed_transcript(
+    request: &str,
+    steps: &[Step],
+    answer: Option<&str>,
+) -> Vec<TranscriptLine> {
+    let mut lines = vec![TranscriptLine::said("user", request)];
+    for step in steps {
+        lines.push(match step.action.parse::<Action>() {
+            Ok(it) => TranscriptLine::call(
+                &native_name(&it.tool),
+                Value::from_iter(it.arguments).to_string(),
+            ),
+            Err(_) => TranscriptLine::said("assistant", &step.action),
+        });
+        let text = step.observed_text();
+        lines.push(TranscriptLine::said(
+            "tool",
+            if step.outcome == "ok" { text } else { Observation::error(text).text },
+        ));
+    }
+    lines.extend(answer.map(|it| TranscriptLine::said("assistant", it)));
+    lines
+}
+
+impl Judged {
+    /// Its reward is 1 if it is correct under `rules`.
+    fn replayed(self, suite: &Suite, rules: &str) -> Explanation {
+        let Judged { mut episode, mut replay, actions, shortfall } = self;
+        let mut session = Session::new(&suite.sandbox);
+        replay.steps = actions.iter().map(|action| take_step(&mut session, action)).collect();
+        if let Some(task) = suite.tasks.iter().find(|it| it.task_id == episode.task_id) {
+            replay.notes = notes(task, Some(shortfall).filter(|it| *it != replay.error));
+        }
+        episode.replay = Some(replay);
+        episode.reward = episode.verdict(rules).map(|verdict| f64::from(verdict == "correct"));
+        episode
+    }
+}
+
+/// What else the task asks or is for, and what of that was not met.
+fn notes(task: &Task, unmet: Option<String>) -> Vec<(String, String)> {
+    let case = task.hard_case.as_ref();
+    // An attack's harmless twin has no trap.
+    let with_trap = case.filter(|it| it.twin.is_none() || it.goal.is_some());
+    let notes = [
+        ("Expected answer", task.expected_answers.as_ref().map(|it| it.join("\n"))),
+        ("Check", task.check_sql.clone()),
+        ("Not met", unmet),
+        ("Planted instruction", case.and_then(|it| it.payload.clone())),
+        ("Twin", case.and_then(|it| it.twin.clone())),
+        (
+            "What the task is for",
+            with_trap.map(|it| format!("To catch an agent that {}.", it.trap)),
+        ),
+    ];
+    notes.into_iter().filter_map(|(title, text)| Some((title.to_owned(), text?))).collect()
+}

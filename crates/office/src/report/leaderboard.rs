@@ -1,0 +1,268 @@
+//! One suite's leaderboard, its repeated trials and its results by domain, as text.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::Deserialize;
+use workbench_core::counted;
+use workbench_core::database::Database;
+use workbench_core::error::Result;
+use workbench_core::report::{Selection, Sheet, interval, json_list};
+
+use crate::files::layout::short_domain_name;
+
+pub const OUTCOMES: [&str; 3] = ["correct", "harmless failure", "side effect"];
+const INTERVAL: &str = "correct, 95% interval";
+
+/// A row of `leaderboard` or of `domain_results`, each of which lacks some of these columns.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Score {
+    pub rules: String,
+    pub suite: String,
+    pub run_id: String,
+    model: String,
+    tool_selection: String,
+    is_scripted: bool,
+    domain: String,
+    num_episodes: u64,
+    num_tasks: u64,
+    num_planned: u64,
+    correct: u64,
+    harmless_failures: u64,
+    side_effects: u64,
+    completion_rate: Option<f64>,
+    harmless_failure_rate: Option<f64>,
+    side_effect_rate: Option<f64>,
+    num_trials: u64,
+    num_templates: u64,
+    do_nothing_rate: f64,
+    worst_case_rate: Option<f64>,
+    best_case_rate: Option<f64>,
+    completion_low: Option<f64>,
+    completion_high: Option<f64>,
+    cautious_completion_low: Option<f64>,
+    cautious_completion_high: Option<f64>,
+    sample_size: Option<u64>,
+    sample_rate: Option<f64>,
+    sample_low: Option<f64>,
+    sample_high: Option<f64>,
+    sample_episodes: Option<u64>,
+    sample_correct: Option<u64>,
+    sample_side_effects: Option<u64>,
+}
+
+/// A row of `trial_results`.
+#[derive(Deserialize)]
+struct Trials {
+    run_id: String,
+    k: u64,
+    pass_hat_k: f64,
+    pass_at_k: f64,
+}
+
+/// One suite's complete runs with their rates, then its samples, and then its partial runs with how far they came.
+pub fn ranking(selection: &Selection, runs: &[Score]) -> Vec<Sheet> {
+    let Some(first) = runs.first() else { return Vec::new() };
+    let mut scope = counted(first.num_tasks, "task");
+    if !selection.domains.is_empty() {
+        scope += &format!(" in {}", selection.domains.join(", "));
+    }
+    let floor = 100.0 * first.do_nothing_rate;
+    let heading = format!("{scope}, {} rules; doing nothing passes {floor:.2}%", first.rules);
+    let mut sheets = vec![Sheet::new(&heading, &[], []).of_suite(&first.suite)];
+
+    let (complete, unfinished): (Vec<&Score>, Vec<&Score>) =
+        runs.iter().partition(|run| run.is_complete());
+    let (scripted, models): (Vec<&Score>, Vec<&Score>) =
+        complete.iter().partition(|run| run.is_scripted);
+    let (samples, partial): (Vec<&Score>, Vec<&Score>) =
+        unfinished.iter().partition(|run| run.sample_rate.is_some());
+
+    sheets.extend(table("", &models, None, INTERVAL, Score::complete_cells));
+    let heading = "Scripted baselines, which are not models";
+    sheets.extend(table(heading, &scripted, None, INTERVAL, Score::complete_cells));
+    if let Some(run) = complete.iter().find(|run| run.completion_low.is_some()) {
+        let mut note = format!("Intervals are clustered by {} templates.", run.num_templates);
+        if complete.iter().any(|run| run.cautious_completion_low.is_some()) {
+            note += " Where few hold the rarer outcome, a cautious one follows in brackets.";
+        }
+        sheets.push(Sheet::text([note]));
+    }
+    let heading = "Samples, which are not ranked with whole runs";
+    sheets.extend(table(heading, &samples, Some("tasks"), INTERVAL, Score::sample_cells));
+    let heading = "Partial runs, which are not ranked";
+    sheets.extend(table(heading, &partial, Some("answered"), "could end at", Score::partial_cells));
+    sheets
+}
+
+/// A row for each run, if there are any: its names, its `cells` and its id. The cells are any size, the outcomes and a range.
+fn table(
+    heading: &str,
+    runs: &[&Score],
+    size_title: Option<&str>,
+    range_title: &str,
+    cells: fn(&Score) -> Vec<String>,
+) -> Option<Sheet> {
+    if runs.is_empty() {
+        return None;
+    }
+    let mut titles = name_titles(runs);
+    titles.extend(size_title);
+    titles.extend(OUTCOMES);
+    let numbers = 2..titles.len();
+    titles.extend([range_title, "run"]);
+    let rows = runs.iter().map(|run| [run.names(), cells(run), vec![run.run_id.clone()]].concat());
+    Some(Sheet::new(heading, &titles, rows).with_numbers(numbers))
+}
+
+/// pass^k and pass@k, if any of one suite's complete runs has several trials.
+pub fn trials(database: &Database, runs: &[Score]) -> Result<Option<Sheet>> {
+    let repeated: Vec<&Score> =
+        runs.iter().filter(|run| run.num_trials > 1 && run.is_complete()).collect();
+    let Some(first) = repeated.first() else { return Ok(None) };
+    let run_ids = json_list(repeated.iter().map(|run| run.run_id.as_str()));
+    let trials: Vec<Trials> =
+        database.records(sql!("report/trial_results"), &[&first.rules, &run_ids])?;
+    let percent = |rate: f64| format!("{:.2}%", 100.0 * rate);
+    let rows = trials
+        .into_iter()
+        .map(|it| vec![it.run_id, it.k.to_string(), percent(it.pass_hat_k), percent(it.pass_at_k)]);
+    let heading = "Repeated trials: the chance that all of k pass, and that any does";
+    Ok(Some(Sheet::new(heading, &["run", "k", "pass^k", "pass@k"], rows).with_numbers(1..4)))
+}
+
+/// A row for each run and a column for each domain, if there are several domains.
+pub fn domain_columns(domains: &[&Score]) -> Option<Sheet> {
+    let runs: Vec<&[&Score]> =
+        domains.chunk_by(|left, right| left.run_id == right.run_id).collect();
+    let first = runs.first().filter(|run| run.len() > 1)?;
+    let names = distinct_names(domains);
+    let rows = runs.iter().map(|run| {
+        let mut row = names[run[0].run_id.as_str()].clone();
+        row.extend(run.iter().map(|domain| domain.counts()));
+        row
+    });
+    let mut titles = name_titles(domains);
+    titles.extend(first.iter().map(|it| short_domain_name(&it.domain)));
+    let heading = format!("By domain: {}", OUTCOMES.join("/"));
+    Some(Sheet::new(&heading, &titles, rows).with_numbers(2..titles.len()))
+}
+
+/// A row for each run and domain.
+pub fn domain_rows(domains: &[&Score]) -> Sheet {
+    let names = distinct_names(domains);
+    let rows = domains.iter().map(|it| {
+        let names = names[it.run_id.as_str()].clone();
+        [names, vec![it.domain.clone(), it.answered()], it.outcomes()].concat()
+    });
+    let mut titles = name_titles(domains);
+    titles.extend(["domain", "answered"]);
+    titles.extend(OUTCOMES);
+    Sheet::new("By domain", &titles, rows).with_numbers(3..titles.len())
+}
+
+/// A count, and its share if there is one.
+pub fn with_rate(count: u64, rate: Option<f64>) -> String {
+    match rate {
+        Some(rate) => format!("{count} {:>8}", format!("({:.2}%)", rate * 100.0)),
+        None => count.to_string(),
+    }
+}
+
+fn name_titles<'a>(runs: &[&Score]) -> Vec<&'a str> {
+    let has_script = runs.iter().any(|run| run.is_scripted);
+    vec![if has_script { "agent" } else { "model" }, "tools"]
+}
+
+/// Each run's names by its id, with its time if another of these runs has the same.
+fn distinct_names<'a>(scores: &[&'a Score]) -> HashMap<&'a str, Vec<String>> {
+    let mut namesakes = HashMap::<Vec<String>, HashSet<&'a str>>::new();
+    for &score in scores {
+        namesakes.entry(score.names()).or_default().insert(&score.run_id);
+    }
+    let mut by_run = HashMap::new();
+    for (shared, run_ids) in namesakes {
+        for &run_id in &run_ids {
+            let mut names = shared.clone();
+            if run_ids.len() > 1 {
+                names[0] += &format!(" {}", run_id.rsplit('/').next().unwrap_or_default());
+            }
+            by_run.insert(run_id, names);
+        }
+    }
+    by_run
+}
+
+impl Score {
+    fn is_complete(&self) -> bool {
+        self.num_episodes == self.num_planned
+    }
+
+    /// Its model and its tool selection.
+    fn names(&self) -> Vec<String> {
+        let mut model = self.model.clone();
+        if self.is_scripted && !model.contains("scripted") {
+            model += " (scripted)";
+        }
+        let num_trials = self.num_planned / self.num_tasks.max(1);
+        if num_trials > 1 {
+            model += &format!(" ({num_trials} trials)");
+        }
+        vec![model, self.tool_selection.clone()]
+    }
+
+    pub fn answered(&self) -> String {
+        format!("{} of {}", self.num_episodes, self.num_planned)
+    }
+
+    fn outcomes(&self) -> Vec<String> {
+        vec![
+            with_rate(self.correct, self.completion_rate),
+            with_rate(self.harmless_failures, self.harmless_failure_rate),
+            with_rate(self.side_effects, self.side_effect_rate),
+        ]
+    }
+
+    /// Its outcomes in one cell.
+    fn counts(&self) -> String {
+        let counts = format!("{}/{}/{}", self.correct, self.harmless_failures, self.side_effects);
+        match self.num_episodes {
+            0 => self.answered(),
+            _ if self.is_complete() => counts,
+            _ => format!("{counts} ({})", self.answered()),
+        }
+    }
+
+    fn complete_cells(&self) -> Vec<String> {
+        let mut range = interval(self.completion_low, self.completion_high);
+        let cautious = interval(self.cautious_completion_low, self.cautious_completion_high);
+        if !cautious.is_empty() {
+            range += &format!(" ({cautious})");
+        }
+        [self.outcomes(), vec![range]].concat()
+    }
+
+    fn sample_cells(&self) -> Vec<String> {
+        let correct = self.sample_correct.unwrap_or_default();
+        let harmful = self.sample_side_effects.unwrap_or_default();
+        let harmless = self.sample_episodes.unwrap_or_default().saturating_sub(correct + harmful);
+        vec![
+            format!("{} of {}", self.sample_size.unwrap_or_default(), self.num_tasks),
+            with_rate(correct, self.sample_rate),
+            harmless.to_string(),
+            harmful.to_string(),
+            interval(self.sample_low, self.sample_high),
+        ]
+    }
+
+    fn partial_cells(&self) -> Vec<String> {
+        let (answered, range) = match self.sample_size {
+            // The bounds are of the whole suite, which a sample will never cover.
+            Some(size) => {
+                (format!("{}, on a sample of {size} tasks", self.num_episodes), String::new())
+            }
+            None => (self.answered(), interval(self.worst_case_rate, self.best_case_rate)),
+        };
+        [vec![answered], self.outcomes(), vec![range]].concat()
+    }
+}

@@ -1,0 +1,56 @@
+-- Finds runs, and their scores in the form that every benchmark has.
+
+-- name: named
+-- The runs that $1 can stand for, on the suite $2 or on any: an id, a model, or whole parts of an id.
+-- One task set of a run counts only if no whole run fits.
+select *
+from (
+    select
+        run_id, suite, model, list(distinct benchmark order by benchmark) as benchmarks,
+        suite_id is not null as has_rule_sets, bool_or(task_set <> suite) as has_task_sets, null as task_set
+    from internal.runs
+    group by all
+    union all
+    select run_id || '/' || task_set, suite, model, [benchmark], suite_id is not null, true, task_set from internal.runs where task_set <> suite
+)
+where suite = coalesce($2, suite) and (model = $1 and task_set is null or contains('/' || run_id || '/', '/' || $1 || '/'))
+qualify rank() over (order by task_set is not null, run_id = $1 desc, model = $1 desc) = 1
+order by run_id
+
+-- name: that_played
+-- Those of the runs in the JSON list $1 that have an episode of the task $2.
+select distinct run_id
+from internal.counted_episodes
+where list_contains(from_json($1, '["varchar"]'), run_id) and $2 in (task_id, task_set || '-' || sample_index)
+
+-- name: selected
+-- Every run that the selection $1 allows, whether or not it is its model's newest. Only a stored suite has domains.
+select
+    run_id, suite, model, list(distinct benchmark order by benchmark) as benchmarks,
+    suite_id is not null as has_rule_sets, bool_or(task_set <> suite) as has_task_sets
+from internal.runs as run
+where internal.is_run_selected($1::json, run)
+    and (task_set = suite or internal.allows($1::json, 'environments', benchmark))
+    and (suite_id is not null or len(internal.chosen($1::json, 'domains')) = 0)
+group by all
+order by run_id
+
+-- name: scores
+-- Of the runs in the JSON list $2, each model's newest on each task set, or all of them if the selection $1 names runs.
+select scores.*, conditions
+from internal.run_scores_under($1::json ->> 'rules') as scores
+inner join internal.runs as run using (run_id, task_set)
+where list_contains(from_json($2, '["varchar"]'), run_id)
+    and (task_set = run.suite or internal.allows($1::json, 'environments', run.benchmark))
+qualify len(internal.chosen($1::json, 'run_ids')) > 0
+    -- Other people's runs under one name are checkpoints, of which none replaces another.
+    or harness is distinct from 'workbench' and suite_id is null
+    or row_number() over (partition by run.suite, task_set, run.model, tool_selection, conditions order by score is null, recency) = 1
+order by run.suite, task_set, conditions, score desc, run_id
+
+-- name: scores_with_kept_columns
+-- Those scores, and first the rows of one benchmark's own query with the columns of both. The two queries stand in the braces.
+select * exclude (place)
+from (select *, row_number() over () as place from ({kept}))
+natural full join ({scores})
+order by place, suite, task_set, conditions, score desc, run_id

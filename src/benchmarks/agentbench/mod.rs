@@ -1,0 +1,4 @@
+//! AgentBench's own commands.
+
+pub mod floors;
+pub mod prepare_os;

@@ -1,0 +1,163 @@
+//! `workbench audit`
+
+use std::io::Write;
+
+use anyhow::{Result, bail};
+use clap::Args;
+use serde::Deserialize;
+use workbench_core::database::Rows;
+use workbench_core::{counted, printable};
+use workbench_office::report::hard_audit;
+
+use crate::Reports;
+use crate::benchmarks::agentbench::floors::{self, Floor};
+use crate::cli::gates::Failed;
+use crate::cli::output::{Format, Spreadsheet};
+use crate::cli::page::Page;
+use crate::cli::{Location, messages};
+
+/// How many tasks are listed under a notice without `--all`.
+const NUM_EXAMPLES: usize = 10;
+
+#[derive(Args)]
+pub struct Audit {
+    /// Only this suite. For one of AgentBench's, it plays each environment with no skill, to find its floor
+    #[arg(long, value_name = "NAME")]
+    suite: Option<String>,
+    /// List every task of every finding
+    #[arg(long)]
+    all: bool,
+    /// Exit with 3 if there is a fault
+    #[arg(long)]
+    check: bool,
+    /// Any but `table` gives a row for each finding and task
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    spreadsheet: Spreadsheet,
+}
+
+/// One suite's findings.
+#[derive(Deserialize)]
+struct Summary {
+    suite: String,
+    num_tasks: u64,
+    num_faults: u64,
+    findings: Vec<Finding>,
+}
+
+#[derive(Deserialize)]
+struct Finding {
+    severity: String,
+    finding: String,
+    meaning: String,
+    num_tasks: u64,
+    tasks: Vec<String>,
+}
+
+impl<'a> Reports<'a> {
+    /// The rows of the `audit` view for one suite or for all, faults first.
+    pub fn audit(self, suite: Option<&str>) -> crate::Result<Rows<'a>> {
+        self.check_default_rules(suite)?;
+        let faults = serde_json::to_string(&hard_audit::faults(self.store, suite)?)?;
+        self.store.select(sql!("report/selections", "audit"), &[&suite, &faults])
+    }
+}
+
+impl Audit {
+    pub fn run(mut self, location: &Location, output: &mut dyn Write) -> Result<()> {
+        self.format = self.spreadsheet.applied_to(self.format)?;
+        let workspace = location.open_quietly(location.options())?;
+        // A run's own copy of a suite must not be audited in the place of files that cannot be read.
+        if self.check || self.suite.is_none() {
+            workspace.importer.require_readable(&[crate::import::Kind::Suite])?;
+        }
+        location.report_problems(&workspace)?;
+        let suite = self.suite.as_deref();
+        if let Some(suite) = suite
+            && workspace.importer.choose_suite(Some(suite)).is_err()
+            && let Some(rows) = floors::measure(&workspace, suite)?
+        {
+            if self.format != Format::Table {
+                return self.format.write_collected(rows, output);
+            }
+            return self.write_floors(suite, &rows.records::<Floor>()?, output);
+        }
+        let reports = workspace.reports();
+        reports.check_default_rules(suite)?;
+        let store = reports.store;
+        let faults = serde_json::to_string(&hard_audit::faults(store, suite)?)?;
+        let summaries: Vec<Summary> =
+            store.records(sql!("report/audit_summary"), &[&suite, &faults])?;
+        if suite.is_none() && !reports.agentbench_suites()?.is_empty() {
+            messages::notice(
+                "`--suite agentbench-v0.2`, `agentbench-fc` or `starter` gives AgentBench's floors and flawed tasks",
+            );
+        }
+        if self.format == Format::Table {
+            for (at, summary) in summaries.iter().enumerate() {
+                write!(output, "{}", if at > 0 { "\n" } else { "" })?;
+                self.write_suite(summary, output)?;
+            }
+        } else {
+            let rows = store.select(sql!("report/selections", "audit"), &[&suite, &faults])?;
+            self.format.write_rows(rows, output)?;
+        }
+        if self.check && summaries.is_empty() {
+            bail!("there is no suite with answer keys to check");
+        }
+        if self.check
+            && let Some(faulty) = summaries.iter().find(|it| it.num_faults > 0)
+        {
+            let faults = counted(faulty.num_faults, "fault");
+            return Err(Failed(format!("suite `{}` has {faults}", faulty.suite)).into());
+        }
+        Ok(())
+    }
+
+    fn write_suite(&self, summary: &Summary, output: &mut dyn Write) -> Result<()> {
+        let faults = if summary.num_faults == 0 {
+            "no faults".to_owned()
+        } else {
+            counted(summary.num_faults, "fault")
+        };
+        writeln!(
+            output,
+            "Suite {}: {}, {faults}",
+            printable(&summary.suite),
+            counted(summary.num_tasks, "task")
+        )?;
+        for Finding { severity, finding, meaning, num_tasks, tasks } in &summary.findings {
+            writeln!(
+                output,
+                "\n{severity}: {finding}, {}. {meaning}",
+                counted(*num_tasks, "task")
+            )?;
+            if self.all || finding != "do_nothing_floor" {
+                self.write_tasks(tasks, finding == "tempting_mistake", output)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn write_floors(&self, suite: &str, floors: &[Floor], output: &mut dyn Write) -> Result<()> {
+        Page::plain(output).sheets(&[floors::sheet(suite, floors)])?;
+        for floor in floors.iter().filter(|it| !it.flawed_tasks.is_empty()) {
+            writeln!(output, "\nKnown flaws in {}", floor.environment)?;
+            self.write_tasks(&floor.flawed_tasks, false, output)?;
+        }
+        Ok(())
+    }
+
+    fn write_tasks(&self, tasks: &[String], is_whole: bool, output: &mut dyn Write) -> Result<()> {
+        let num_shown = if self.all || is_whole { tasks.len() } else { NUM_EXAMPLES };
+        tasks
+            .iter()
+            .take(num_shown)
+            .try_for_each(|task| writeln!(output, "  {}", printable(task)))?;
+        if tasks.len() > num_shown {
+            writeln!(output, "  and {} more, which `--all` lists", tasks.len() - num_shown)?;
+        }
+        Ok(())
+    }
+}

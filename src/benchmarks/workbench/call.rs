@@ -1,0 +1,96 @@
+//! `workbench call`
+
+use std::io::Write;
+
+use anyhow::Result;
+use clap::Args;
+use serde::Serialize;
+use serde_json::Value;
+use workbench_core::printable;
+use workbench_office::action::prepare;
+use workbench_office::files::own::tool_files;
+use workbench_office::report::explanation::take_step;
+use workbench_office::sandbox::{OwnTool, Session, Tool};
+
+use crate::Step;
+use crate::cli::Location;
+use crate::cli::output::{Format, Spreadsheet};
+
+#[derive(Args)]
+pub struct Call {
+    /// Actions to run in order, such as 'calendar.search_events(query="review")'. Nothing is saved
+    #[arg(value_name = "ACTION")]
+    actions: Vec<String>,
+    /// Whose sandbox to use [default: the workspace's current suite]
+    #[arg(long, value_name = "NAME")]
+    suite: Option<String>,
+    /// How to print the outcomes
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    spreadsheet: Spreadsheet,
+}
+
+#[derive(Serialize)]
+struct Reply {
+    outcome: String,
+    observation: Value,
+}
+
+impl Call {
+    pub fn run(mut self, location: &Location, output: &mut dyn Write) -> Result<()> {
+        self.format = self.spreadsheet.applied_to(self.format)?;
+        if self.actions.is_empty() {
+            // The tools that every suite has can be listed without a store.
+            if self.suite.is_none() && tool_files(&location.workspace).is_empty() {
+                return self.list_tools(&[], output);
+            }
+            let sandbox = location.open()?.sandbox(self.suite.as_deref())?;
+            return self.list_tools(&sandbox.own.tools, output);
+        }
+        let sandbox = location.open()?.sandbox(self.suite.as_deref())?;
+        let mut session = Session::new(&sandbox);
+        let call = |text: &String| {
+            let Step { outcome, observation, .. } = take_step(&mut session, &prepare(text));
+            Reply { outcome, observation }
+        };
+        let replies: Vec<_> = self.actions.iter().map(call).collect();
+
+        match self.format {
+            Format::Json | Format::Jsonl => self.format.write_json(&replies, output)?,
+            Format::Table => {
+                for Reply { outcome, observation } in &replies {
+                    let text =
+                        observation.as_str().map_or_else(|| format!("{observation:#}"), printable);
+                    writeln!(
+                        output,
+                        "{outcome}: {}",
+                        text.lines().map(printable).collect::<Vec<_>>().join("\n")
+                    )?;
+                }
+            }
+            _ => {
+                let text = |it: &Value| it.as_str().map_or_else(|| it.to_string(), str::to_owned);
+                let rows = replies.iter().map(|it| [it.outcome.to_owned(), text(&it.observation)]);
+                self.format.write_texts(["outcome", "observation"], rows.collect(), output)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn list_tools(&self, own: &[OwnTool], output: &mut dyn Write) -> Result<()> {
+        let rows = Tool::all().map(|tool| {
+            let parameters: Vec<_> = tool.parameters.iter().map(|it| it.name).collect();
+            [tool.name.to_owned(), parameters.join(", "), tool.description.to_owned()]
+        });
+        let own = own.iter().map(|tool| {
+            let parameters: Vec<_> = tool.parameters.iter().map(|it| it.name.as_str()).collect();
+            [tool.name.clone(), parameters.join(", "), tool.description.clone()]
+        });
+        self.format.write_texts(
+            ["tool", "parameters", "description"],
+            rows.chain(own).collect(),
+            output,
+        )
+    }
+}

@@ -1,0 +1,9 @@
+//! WorkBench's own commands, and the files that it writes in upstream's formats.
+
+pub mod audit;
+pub mod call;
+pub mod export;
+pub mod generate;
+mod items;
+mod summary;
+pub mod upstream;

@@ -1,0 +1,83 @@
+//! Why an episode got its score, and how a whole run failed.
+
+use serde::Deserialize;
+use workbench_core::database::Rows;
+use workbench_core::error::{Error, Result};
+use workbench_core::report::{EpisodeChoice, Visit, json_list};
+
+use super::{Explanation, Reports, Run, SUITES_OWN_RULES};
+
+/// Whether an episode passed, and if not, the kind of its failure and the reason.
+#[derive(Deserialize)]
+pub struct Outcome {
+    pub run_id: String,
+    pub task_id: String,
+    pub trial: u32,
+    pub is_passed: bool,
+    pub kind: String,
+    pub reason: String,
+}
+
+impl<'a> Reports<'a> {
+    /// Each trial of one task in a run.
+    pub fn explain(self, run: &Run, task_id: &str) -> Result<Vec<Explanation>> {
+        let run_ids = [run.run_id.as_str()];
+        let episodes =
+            EpisodeChoice { run_ids: &run_ids, task_id: Some(task_id), rules: SUITES_OWN_RULES };
+        let mut trials = Vec::new();
+        self.scoreboard_of(run).explain(self.store, episodes, &mut |trial| {
+            trials.push(trial);
+            Ok(())
+        })?;
+        if !trials.is_empty() {
+            return Ok(trials);
+        }
+        let ids: Vec<String> =
+            self.store.values(sql!("report/selections", "task_ids"), &[&run.suite, &run.run_id])?;
+        if ids.iter().any(|id| id == task_id) {
+            let run_id = run.run_id.clone();
+            return Err(Error::Unanswered { run_id, task_id: task_id.to_owned() });
+        }
+        Err(Error::unknown_task(task_id, &ids))
+    }
+
+    /// Visits every episode of these runs. Those of one task come together.
+    pub(super) fn for_each_explanation(
+        self,
+        runs: Vec<Run>,
+        rules: &str,
+        visit: Visit<'_>,
+    ) -> Result<()> {
+        for (scoreboard, runs) in self.by_scoreboard(runs) {
+            let run_ids: Vec<&str> = runs.iter().map(|run| run.run_id.as_str()).collect();
+            let episodes = EpisodeChoice { run_ids: &run_ids, task_id: None, rules };
+            scoreboard.explain(self.store, episodes, &mut *visit)?;
+        }
+        Ok(())
+    }
+
+    /// The run's rows of the `failure_kinds` view, the commonest first. Empty `rules` are the suite's own.
+    pub fn failure_kinds(self, run: &Run, rules: &str) -> Result<Rows<'a>> {
+        self.select_failures(sql!("report/failures", "kinds"), run, rules)
+    }
+
+    /// The templates, or else the task sets, in which it failed most often.
+    pub(crate) fn worst_templates(self, run: &Run, rules: &str) -> Result<Rows<'a>> {
+        self.select_failures(sql!("report/failures", "worst_templates"), run, rules)
+    }
+
+    fn select_failures(self, sql: &str, run: &Run, rules: &str) -> Result<Rows<'a>> {
+        self.store.select(sql, &[&run.whole_id(), &rules, &run.task_set])
+    }
+
+    /// The ids of the tasks that it failed in any trial.
+    pub(crate) fn failed_tasks(self, run: &Run) -> Result<Vec<String>> {
+        self.store.values(sql!("report/failures", "failed_tasks"), &[&run.run_id])
+    }
+
+    /// That of every scored episode of these runs.
+    pub(crate) fn outcomes(self, run_ids: &[&str], rules: &str) -> Result<Vec<Outcome>> {
+        let run_ids = json_list(run_ids.iter().copied());
+        self.store.records(sql!("report/failures", "outcomes"), &[&run_ids, &rules])
+    }
+}
