@@ -28,12 +28,12 @@
 #[macro_use]
 extern crate workbench_core;
 
+mod benchmarks;
 #[doc(hidden)]
 pub mod cli;
 mod import;
 mod report;
 mod run;
-mod scoring;
 mod serve;
 mod store;
 mod workspace;
@@ -65,7 +65,6 @@ pub use report::{
     Explanation, Export, Figure, Figures, Reports, Run, Sample, Selection, StateDiff, Step, Verdict,
 };
 pub use run::{Resume, RunOptions, RunOutcome, Shard, Stop};
-pub use scoring::{Attempt, Judge, Judgement};
 pub use serde_json;
 pub use serve::Transport;
 pub use workbench_core::database::Rows;
@@ -74,6 +73,7 @@ pub use workbench_core::error::{Error, InputError, Place, Result};
 pub use workbench_core::event::Event;
 pub use workbench_office::action::Action;
 pub use workbench_office::generate::{Generated, Recipe};
+pub use workbench_office::scoring::{Attempt, Judge, Judgement};
 pub use workbench_office::{ToolSelection, sandbox};
 pub use workspace::{Options, Workspace};
 

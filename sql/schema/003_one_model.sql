@@ -412,3 +412,69 @@ drop macro table if exists internal.bench_graded;
 drop macro table if exists internal.bench_parts;
 drop macro table if exists internal.bench_runs;
 drop macro table if exists internal.bench_scores;
+
+-- What WorkBench's scorer derives from the stored actions. These start empty, since the scorer has changed too.
+drop table internal.attempts;
+drop table internal.distinct_calls;
+drop table internal.flags;
+drop table internal.replays;
+drop table internal.row_changes;
+drop table internal.sent_mail;
+delete from internal.rows;
+drop view if exists internal.calls;
+drop view if exists internal.row_uses;
+drop view if exists internal.scored_episodes;
+drop macro if exists internal.is_being_scored;
+drop macro if exists internal.tempting_id;
+
+-- Episodes of one task that made the same writes, and failed as often, can share a replay.
+create table internal.episode_replays (
+    episode_id bigint not null,
+    replay_id bigint not null
+);
+
+create table internal.task_replays (
+    task_key bigint not null,
+    key_replay_id bigint not null,
+    -- The key's actions in reverse, if it has several. They show whether their order matters.
+    reversed_replay_id bigint,
+    -- A hard task's tempting answer.
+    tempting_replay_id bigint
+);
+
+-- What a list of actions did to a fresh sandbox, besides changing rows. Unless a column says 2024, it is for the tools of 2026.
+create table internal.replays (
+    replay_id bigint not null,
+    num_failed_actions integer not null,
+    marks varchar[] not null,
+    added_columns varchar[] not null,
+    -- The mails that were sent, as ids in `rows`.
+    sent_row_ids bigint[] not null,
+    -- Why the task's check does not hold of the final state, or the reply lacks its expected answer.
+    unmet varchar,
+    num_failed_actions_2024 integer not null,
+    added_columns_2024 varchar[] not null,
+    row_order_2024 varchar[] not null
+);
+
+-- A row that a replay added or removed. Most are the same with both editions of the tools, and are stored once.
+create table internal.row_changes (
+    replay_id bigint not null,
+    is_in_2026 boolean not null,
+    is_in_2024 boolean not null,
+    sign tinyint not null,
+    origin_row integer,
+    row_id bigint not null,
+    edited_row_id bigint not null
+);
+
+-- The actions that failed, or that took the Python parser to read. Any other went well, and the views read it from its text.
+create table internal.unusual_calls (
+    -- The `episode_id`, or the `task_key` for an action of an answer key.
+    owner_id bigint not null,
+    position integer not null,
+    tool varchar,
+    arguments map(varchar, varchar),
+    outcome varchar not null,
+    message varchar
+);

@@ -13,7 +13,7 @@ select schema_version from internal.state
 update internal.state set schema_version = $1
 
 -- name: set_engine_hash
-update internal.state set engine_hash = $1, fixed_characters = $2
+update internal.state set engine_hash = $1
 
 -- name: write_settings
 -- Training FSST takes longer than scoring does, and saves little beside dictionaries.

@@ -71,8 +71,9 @@ impl Importer {
             }
             found.iter().try_for_each(|it| self.add_file(it, &suite_name, &mut files))?;
         }
-        for rules in
-            crate::scoring::rule_sets(&self.store)?.into_iter().filter(|it| it.source.is_some())
+        for rules in workbench_office::scoring::rule_sets(&self.store)?
+            .into_iter()
+            .filter(|it| it.source.is_some())
         {
             files.insert(format!("{}/{}.sql", layout::RULES, rules.rules), rules.sql.into_bytes());
         }

@@ -2,17 +2,17 @@
 
 use std::collections::HashMap;
 
-use workbench_core::episode::Benchmarks;
+use workbench_core::episode::{Benchmarks, FailedRuleSet, Scorer};
 use workbench_core::error::{Error, InputError, Result};
 use workbench_core::event::{Event, Observer};
+use workbench_office::scoring::RuleScorer;
 
 use super::Importer;
 use super::built_in::{self, Need};
 use super::scan::{Entry, scan};
 use super::source_files::{Kind, SourceFile};
 use super::update::{Source, Update};
-use crate::scoring;
-use crate::store::{Store, WritersLock};
+use crate::store::{Store, WritersLock, engine_hash, install_engine};
 
 impl Importer {
     /// Reads what is new or changed in the workspace, and forgets what was deleted from it.
@@ -97,11 +97,11 @@ impl Importer {
         let (state, files) = (self.store.state()?, self.store.files_of(&self.source)?);
         let held: HashMap<_, _> = files.iter().map(|it| (&it.path, it)).collect();
         let is_held = |entry: &Entry| held.get(&entry.path).is_some_and(|it| it.stands_for(entry));
-        if state.engine_hash != *scoring::ENGINE_HASH
+        if state.engine_hash != engine_hash(&[&RuleScorer])
             || state.scored_below != Some(state.next_id)
             || held.len() != source.entries.len()
             || !source.entries.iter().all(is_held)
-            || scoring::needs_mending(&self.store)?
+            || RuleScorer.needs_mending(&self.store)?
         {
             return Ok(false);
         }
@@ -121,44 +121,40 @@ fn apply<T>(
     workspace: &str,
     change: impl FnOnce(&mut Update<'_>) -> Result<T>,
 ) -> Result<T> {
-    let outcome = store.transaction(|| {
+    store.transaction(|| {
         let is_upgrade =
-            store.needs_migration()? || store.state()?.engine_hash != *scoring::ENGINE_HASH;
+            store.needs_migration()? || store.state()?.engine_hash != engine_hash(&[&RuleScorer]);
         store.migrate()?;
-        if scoring::needs_mending(store)? {
+        if RuleScorer.needs_mending(store)? {
             let notice = "the store lacks some verdicts, so everything is scored again";
             observer(Event::Notice(notice.to_owned()));
-            scoring::forget_scores(store)?;
+            RuleScorer.forget_scores(store)?;
         }
         let mut update = Update::new(store, benchmarks, observer, workspace);
         if is_upgrade {
-            scoring::install_engine(store)?;
+            install_engine(store, &[&RuleScorer])?;
             update.form_runs_again();
         }
         let outcome = change(&mut update)?;
         update.finish()?;
-        scoring::score_new(store, observer)?;
+        RuleScorer.score_new(store, observer)?;
         Ok(outcome)
-    });
-    outcome.inspect_err(|_| drop(scoring::restore_settings(store)))
+    })
 }
 
 /// A rule set that fails is dropped, and its failure is recorded as its file's problem.
 fn score_by_users_rules(store: &Store, observer: &Observer, workspace: &str) -> Result<()> {
-    for (rule_set, cause) in scoring::score_new_by_users_rules(store, observer)? {
-        let path = rule_set.path.unwrap_or_default();
+    for FailedRuleSet { source, path, cause } in RuleScorer.score_by_users_rules(store, observer)? {
         let problem = InputError::new(path.as_ref(), cause).to_string();
-        if rule_set.source.as_deref() != Some(workspace) {
+        if source != workspace {
             observer(Event::Notice(format!(
                 "another workspace's rule set fails, and is dropped: {problem}"
             )));
         }
         store.transaction(|| {
-            store.execute(
-                sql!("store/source_files", "set_problem"),
-                &[&rule_set.source, &path, &problem],
-            )?;
-            store.run_script(sql!("store/sweep"))
+            store
+                .execute(sql!("store/source_files", "set_problem"), &[&source, &path, &problem])?;
+            store.run_script(sql!("store/workbench/sweep"))
         })?;
     }
     Ok(())

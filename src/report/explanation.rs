@@ -8,9 +8,9 @@ use workbench_core::error::{Error, Result};
 use workbench_office::action::Action;
 use workbench_office::files::suite::{Suite, Task};
 use workbench_office::sandbox::Session;
+use workbench_office::scoring::{Attempt, Judge, RuleSet};
 
 use super::Reports;
-use crate::scoring::{Attempt, Judge, RuleSet};
 
 /// One episode, with all that its verdicts rest on.
 #[derive(Debug, Deserialize, Serialize)]

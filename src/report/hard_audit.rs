@@ -10,9 +10,9 @@ use workbench_office::files::cases::Case;
 use workbench_office::files::suite::{Suite, Task};
 use workbench_office::generate::hard;
 use workbench_office::sandbox::Session;
+use workbench_office::scoring::{Attempt, BUILT_IN_RULES, Judge};
 
 use super::Reports;
-use crate::scoring::{Attempt, BUILT_IN_RULES, Judge};
 
 const MAX_SOLVER_CALLS: usize = 50;
 const DERIVATIONS: [&str; 6] = [

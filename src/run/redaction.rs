@@ -4,9 +4,9 @@ use serde_json::Value;
 use workbench_agent::secrets::blank_out;
 use workbench_core::episode::journal::Entry;
 use workbench_core::error::Result;
+use workbench_office::scoring::{Attempt, BUILT_IN_RULES, Judge};
 
 use super::plan::Plan;
-use crate::scoring::{Attempt, BUILT_IN_RULES, Judge};
 
 /// The fields that pair an entry with its task, or that are fixed words.
 const KEPT: [&str; 3] = ["task_id", "task", "ended_at"];
@@ -21,8 +21,11 @@ pub fn without_secrets(plan: &Plan, entry: &Entry) -> Result<Value> {
         }
     }
     let Some(suite) = &plan.suite.office else { return Ok(value) };
-    let attempt =
-        |actions, final_answer| Attempt { final_answer, ..Attempt::new(&entry.task_id, actions) };
+    let attempt = |actions, final_answer| {
+        let mut attempt = Attempt::new(&entry.task_id, actions);
+        attempt.final_answer = final_answer;
+        attempt
+    };
     let as_done = attempt(entry.actions.clone(), entry.final_answer.clone());
     let blanked = attempt(
         serde_json::from_value(value["actions"].clone())?,

@@ -4,12 +4,12 @@ use tokio::runtime::Runtime;
 use workbench_core::episode::{Ending, Episode, Grade, Observation, Reply, Turn};
 use workbench_core::error::{Error, Result};
 use workbench_office::files::suite::Suite;
+use workbench_office::scoring::{self, Attempt, RuleSet};
 
 use crate::import::Importer;
 use crate::report::Explanation;
 use crate::run::RunOptions;
 use crate::run::plan::Plan;
-use crate::scoring::{self, Attempt, RuleSet};
 
 pub struct Game {
     pub suite: String,
@@ -102,11 +102,9 @@ impl Game {
         match (entry.outage, entry.grade, self.judging) {
             (None, Some(grade), _) => Ok(Outcome::Graded(grade)),
             (None, None, Some((suite, rule_sets, default_rules))) => {
-                let attempt = Attempt {
-                    error: entry.error,
-                    final_answer: entry.final_answer,
-                    ..Attempt::new(entry.task_id, entry.actions)
-                };
+                let mut attempt = Attempt::new(entry.task_id, entry.actions);
+                attempt.error = entry.error;
+                attempt.final_answer = entry.final_answer;
                 Explanation::of_attempt(&self.suite, &suite, &rule_sets, default_rules, attempt)
                     .map(|it| Outcome::Judged(Box::new(it)))
             }

@@ -8,7 +8,7 @@ use super::Store;
 const MIGRATIONS: &[&str] = &[
     sql!("schema/001_initial"),
     sql!("schema/002_readers_and_parts"),
-    sql!("schema/003_rules_and_empty_files"),
+    sql!("schema/003_one_model"),
 ];
 
 impl Store {

@@ -1,5 +1,6 @@
 //! The DuckDB file: opening and locking it, and migrating it.
 
+mod engine;
 mod file;
 mod migrations;
 mod writing;
@@ -7,6 +8,7 @@ mod writing;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
+pub use engine::{engine_hash, install_engine};
 use serde::Deserialize;
 use workbench_core::database::{Database, Rows};
 use workbench_core::error::{Error, Result};
@@ -25,7 +27,6 @@ pub struct Store {
 pub struct State {
     pub engine_hash: String,
     pub next_id: i64,
-    pub replayed_below: i64,
     /// By the rule set that is furthest behind.
     pub scored_below: Option<i64>,
 }
@@ -34,13 +35,6 @@ impl Store {
     /// Starts DuckDB. The file is not touched until [`Store::open`] or [`Store::write`].
     pub fn new(path: &Path) -> Result<Store> {
         Ok(Store { database: Database::new()?, path: path.to_owned(), attached: None })
-    }
-
-    /// With our tables, and no file behind them.
-    pub fn in_memory() -> Result<Store> {
-        let store =
-            Store { database: Database::in_memory()?, path: ":memory:".into(), attached: None };
-        store.migrate().map(|()| store)
     }
 
     pub fn path(&self) -> &Path {

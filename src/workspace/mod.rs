@@ -11,11 +11,11 @@ use workbench_core::error::{InputError, Result};
 use workbench_core::event::{Event, SharedObserver};
 use workbench_office::ToolSelection;
 use workbench_office::sandbox::Sandbox;
+use workbench_office::scoring::Judge;
 
 use crate::import::{Imported, Importer};
 use crate::report::{Export, Figures, Reports, Selection};
 use crate::run::{self, RunOptions, RunOutcome};
-use crate::scoring::Judge;
 use crate::serve::{self, Transport};
 use crate::store::Store;
 

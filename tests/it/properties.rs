@@ -166,7 +166,10 @@ fn episodes_that_share_a_replay_outlive_the_first_of_them() {
         ))
     };
     let expected = seen("agent");
-    assert_eq!(scratch.rows("select count(distinct replay_id) from internal.attempts semi join episodes on attempt_id = episode_id"), "60");
+    assert_eq!(
+        scratch.rows("select count(distinct replay_id) from internal.episode_replays"),
+        "60"
+    );
     assert_eq!(seen("twin"), expected);
     std::fs::remove_file(scratch.path(&(first + ".csv"))).unwrap();
     assert_eq!(seen("twin"), expected);

@@ -72,7 +72,7 @@ fn errors_are_duckdbs_and_the_store_is_read_only() {
             .contains("Referenced column \"nope\" not found")
     );
     assert!(scratch.fails(&["query", "from nope"]).contains("hint: the store has actions, "));
-    assert!(scratch.fails(&["query", "delete from internal.verdicts"]).contains("read-only"));
+    assert!(scratch.fails(&["query", "delete from internal.scores"]).contains("read-only"));
 }
 
 #[test]

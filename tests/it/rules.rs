@@ -216,7 +216,7 @@ fn a_faulty_rule_set_is_reported_and_harms_nothing() {
     let scratch = Scratch::bakery();
     let verdict = "correct, false as unwanted_side_effects from scoring.episodes";
     scratch.write("rules/2026.sql", "select 1");
-    scratch.write("rules/drops.sql", "delete from internal.verdicts; select 1");
+    scratch.write("rules/drops.sql", "delete from internal.scores; select 1");
     scratch.write("rules/nulls.sql", format!("select episode_id, null::boolean as {verdict}"));
     scratch.write("rules/numbers.sql", format!("select episode_id, 1 as {verdict}"));
     scratch.write(

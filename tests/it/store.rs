@@ -25,7 +25,7 @@ fn a_new_scorer_rescores_from_stored_actions_and_keeps_the_users_tables() {
     scratch.ok(&["import", &Scratch::bakery().arg("")]);
     edit_store(
         &scratch,
-        "create table notes as select 'mine'; update internal.verdicts set correct = false; \
+        "create table notes as select 'mine'; update internal.scores set score = 0; \
          update internal.state set engine_hash = 'older'",
     );
     assert_eq!(scratch.rows(SCORES), BOTH_RUNS);
@@ -36,7 +36,8 @@ fn a_new_scorer_rescores_from_stored_actions_and_keeps_the_users_tables() {
 fn new_views_or_prices_replay_nothing_and_a_new_scorer_tries_the_keys_again() {
     let scratch = Scratch::bakery();
     scratch.ok(&["evaluate"]);
-    let spoil = "update internal.verdicts set correct = false; update internal.tasks set key_error = 'stale'";
+    let spoil =
+        "update internal.scores set score = 0; update internal.tasks set key_error = 'stale'";
     edit_store(
         &scratch,
         &format!("{spoil}; update internal.state set engine_hash = engine_hash || 'older'"),
@@ -50,31 +51,28 @@ fn new_views_or_prices_replay_nothing_and_a_new_scorer_tries_the_keys_again() {
 fn a_store_that_lacks_verdicts_is_mended_when_it_is_opened() {
     let scratch = Scratch::bakery();
     scratch.ok(&["evaluate"]);
-    edit_store(&scratch, "delete from internal.verdicts where correct and rules = '2026'");
+    edit_store(&scratch, "delete from internal.scores where score = 1 and scorer = '2026'");
     assert!(scratch.says(&["evaluate"]).contains("the store lacks some verdicts"));
     assert_eq!(scratch.rows(SCORES), BOTH_RUNS);
 }
 
 #[test]
-fn an_import_that_fails_while_judging_hides_nothing_from_later_queries() {
-    let (scratch, other) = (Scratch::bakery(), Scratch::bakery());
-    other.replace(HASTY, "calendar.delete_event", "calendar.drop_event");
+fn a_rule_set_that_fails_hides_no_episode_from_later_queries() {
+    let scratch = Scratch::bakery();
+    scratch.ok(&["evaluate"]);
+    scratch.write(
+        "rules/mine.sql",
+        "select error('out of order') as episode_id from scoring.episodes",
+    );
     let mut workspace = Workspace::open(scratch.root(), Options::default()).unwrap();
-    let seen = |workspace: &mut Workspace| {
-        let sql = "select count(*) as num_episodes, current_setting('disabled_optimizers') as off from scoring.episodes";
-        workspace.query(sql).unwrap().records::<serde_json::Value>().unwrap()
-    };
-    let before = seen(&mut workspace);
-    workspace.query("create temp macro fold_case(cells) as error('out of order')").unwrap();
-    let error = workspace.import(other.root(), None).unwrap_err();
-    assert_has(&error.to_string(), &["out of order"]);
-    assert_eq!(seen(&mut workspace), before);
+    let sql = "select count(*) as num_episodes, getvariable('last_judged_id') is null as shows_all from scoring.episodes";
+    let seen: Vec<serde_json::Value> = workspace.query(sql).unwrap().records().unwrap();
+    assert_eq!(seen, [serde_json::json!({"num_episodes": 12, "shows_all": true})]);
 }
 
-/// More ids than are replayed together, and more replays than are judged together. The last episodes share a replay with
-/// some of the first.
+/// The last episodes share a replay with some of the first, which an earlier batch judged.
 #[test]
-fn an_import_of_several_windows_gives_every_episode_its_verdicts() {
+fn an_import_of_several_batches_gives_every_episode_its_verdicts() {
     let scratch = Scratch::case("office");
     let rows = |task: &str, trials: RangeInclusive<u32>, actions: fn(u32) -> String| {
         trials.map(|trial| format!("{task},{},{trial}\n", actions(trial))).collect::<String>()
@@ -116,7 +114,7 @@ fn what_an_earlier_reader_imported_is_read_again() {
 fn an_imported_run_stays_when_its_file_can_no_longer_be_decoded() {
     let scratch = Scratch::bakery_without_runs();
     let name = "loose_all_2024-01-01_00-00-00.csv";
-    let results = Scratch::bakery().read(crate::support::HASTY);
+    let results = Scratch::bakery().read(HASTY);
     scratch.write(name, &results);
     scratch.ok(&["import", name, "--suite", "bakery"]);
     let episodes = "select task_id, predicted_actions from episodes order by all";

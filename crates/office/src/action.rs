@@ -43,8 +43,9 @@ impl Action {
     }
 
     /// Reads an action of the usual form: a tool that exists, and each argument once, in double quotes and with no
-    /// escape. Every edition reads those alike, and they need no Python parser.
-    fn parse_plain(text: &str) -> Option<Self> {
+    /// escape. Every edition reads those alike, and they need no Python parser. The store's views read them
+    /// too, in `internal.plain_arguments`.
+    pub(crate) fn parse_plain(text: &str) -> Option<Self> {
         let (callee, mut rest) = text.strip_suffix(')')?.split_once('(')?;
         let name = callee.strip_suffix(".func")?;
         let tool = Tool::all().find(|tool| tool.name == name)?;

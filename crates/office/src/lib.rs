@@ -11,6 +11,7 @@ pub mod files;
 pub mod generate;
 mod prompts;
 pub mod sandbox;
+pub mod scoring;
 
 pub use benchmark::{Office, ToolSelection};
 pub use prompts::Prompts;

@@ -20,18 +20,16 @@ where (source, path) not in (select (source, path) from internal.source_files wh
 delete from internal.sandbox_rows where suite_id not in (select suite_id from internal.suites);
 delete from internal.tasks where suite_id is not null and suite_id not in (select suite_id from internal.suites);
 
-create or replace temporary table kept as
-select episode_id as id from internal.episodes
-union all
-select unnest([task_key, -task_key, internal.tempting_id(task_key)]) from internal.tasks;
-
-delete from internal.attempts where attempt_id not in (from temp.kept);
-delete from internal.distinct_calls where call_id not in (select unnest(call_ids) from internal.attempts);
-delete from internal.replays where replay_id not in (select replay_id from internal.attempts);
-delete from internal.row_changes where replay_id not in (select replay_id from internal.attempts);
-delete from internal.sent_mail where replay_id not in (select replay_id from internal.attempts);
+delete from internal.episode_replays where episode_id not in (select episode_id from internal.episodes);
+delete from internal.task_replays where task_key not in (select task_key from internal.tasks);
+delete from internal.unusual_calls
+where owner_id not in (select episode_id from internal.episodes union all select task_key from internal.tasks);
+delete from internal.replays
+where replay_id not in (
+    select replay_id from internal.episode_replays
+    union all
+    select unnest(list_distinct([key_replay_id, reversed_replay_id, tempting_replay_id])) from internal.task_replays
+);
+delete from internal.row_changes where replay_id not in (select replay_id from internal.replays);
 delete from internal.rows where row_id not in (select row_id from internal.row_uses);
-delete from internal.flags where episode_id not in (from temp.kept);
 delete from internal.scores where is_verdict and scorer not in (select rules from internal.rule_sets);
-
-drop table temp.kept;

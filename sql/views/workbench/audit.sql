@@ -1,21 +1,21 @@
 -- Two replays have the same `state` when the 2026 rules call their tables equal.
 create or replace view internal.final_states as
 with folded as (
-    select row_id, min(row_id) over (partition by table_name, fold_case(cells)) as likeness
+    select row_id, min(row_id) over (partition by table_name, fold_case(cells)) as folded_id
     from internal.rows
 ),
 
 net_rows as (
-    select replay_id, likeness, sum(sign) as net
+    select replay_id, folded_id, sum(sign) as net
     from internal.row_changes
     inner join folded on edited_row_id = folded.row_id
-    where edition = '2026'
+    where is_in_2026
     group by all
     having net <> 0
 ),
 
 changes as (
-    select replay_id, list_sort(list([likeness, net])) as changes from net_rows group by all
+    select replay_id, list_sort(list([folded_id, net])) as changes from net_rows group by all
 )
 
 select
@@ -24,8 +24,7 @@ select
     num_failed_actions,
     changes is null and len(marks) + len(added_columns) = 0 as is_untouched
 from internal.replays
-left join changes using (replay_id)
-where edition = '2026';
+left join changes using (replay_id);
 
 create or replace view internal.audit_checks (finding, severity, meaning) as
 values
@@ -48,15 +47,14 @@ values
 
 create or replace view audit as
 with states as materialized (
-    select attempt_id as replay_id, final_states.* exclude (replay_id)
     from internal.final_states
-    inner join internal.attempts using (replay_id)
 ),
 
 keys as (
-    select tasks.*, states.state
+    select tasks.*, states.state, reversed_replay_id
     from internal.tasks
-    inner join states on task_key = replay_id
+    inner join internal.task_replays using (task_key)
+    inner join states on key_replay_id = replay_id
 ),
 
 labels as (
@@ -75,7 +73,8 @@ outcomes as (
         count(distinct run_id) over (partition by task_key) as num_runs
     from internal.episodes
     inner join internal.results_files using (part_id)
-    inner join states on episode_id = replay_id
+    inner join internal.episode_replays using (episode_id)
+    inner join states using (replay_id)
     where not is_scripted
 ),
 
@@ -93,7 +92,7 @@ findings as (
     union all
     select task_key, 'key_refused', string_agg(format('action {}: {}', position, message), '; ' order by position)
     from keys
-    inner join internal.calls on task_key = attempt_id
+    inner join internal.unusual_calls on task_key = owner_id
     where outcome = 'refused'
     group by task_key
 
@@ -117,7 +116,7 @@ findings as (
     union all
     select task_key, 'missing_toolkit', string_agg(distinct toolkit, ', ' order by toolkit)
     from keys
-    inner join internal.calls on task_key = attempt_id
+    inner join internal.key_calls using (task_key)
     inner join internal.any_tools using (tool)
     -- Every agent has the directory, and upstream's `crm` is reported above.
     where toolkit <> 'company_directory'
@@ -148,7 +147,7 @@ findings as (
     union all
     select task_key, 'order_matters', null
     from keys
-    inner join states as reversed on -task_key = reversed.replay_id
+    inner join states as reversed on reversed_replay_id = reversed.replay_id
     where (keys.state <> reversed.state or reversed.num_failed_actions > 0) and key_error is null
 
     union all

@@ -62,7 +62,7 @@ create or replace view failure_causes as
 with causes as (
     select episode_id, 'error' as cause, error as detail from scoring.episodes where error <> ''
     union all
-    select attempt_id, 'failed_action', format('action {}: {}', position, message) from internal.calls where outcome = 'raised'
+    select owner_id, 'failed_action', format('action {}: {}', position, message) from internal.unusual_calls where outcome = 'raised'
     union all
     select episode_id, 'state', concat_ws(' ', kind, table_name, key, column_name) from state_diffs
 )

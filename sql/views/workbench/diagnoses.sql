@@ -58,13 +58,13 @@ states as (
 
 bad_calls as (
     select
-        attempt_id as episode_id,
+        owner_id as episode_id,
         arg_min(format('call {} failed: {}', position, message), position) filter (outcome = 'raised') as raised,
         arg_max(format('call {} was refused: {}', position, message), position) filter (outcome = 'refused' and is_write) as refused
-    from internal.calls
+    from internal.unusual_calls
     left join internal.any_tools using (tool)
     where outcome <> 'ok'
-    group by attempt_id
+    group by owner_id
 ),
 
 extra_mail as (

@@ -73,14 +73,20 @@ select
     episodes.model,
     episodes.task_id,
     episodes.trial,
-    calls.position,
-    episodes.predicted_actions[calls.position] as action,
-    calls.tool,
-    calls.arguments,
-    calls.outcome,
-    calls.message
-from internal.calls
-inner join internal.office_episodes as episodes on calls.attempt_id = episodes.episode_id;
+    episodes.position,
+    action,
+    if(owner_id is null, internal.plain_tool(action), unusual.tool) as tool,
+    if(owner_id is null, internal.plain_arguments(action), unusual.arguments) as arguments,
+    coalesce(unusual.outcome, 'ok') as outcome,
+    message
+from (
+    select
+        episode_id, suite, run_id, model, task_id, trial,
+        generate_subscripts(predicted_actions, 1)::integer as position,
+        unnest(predicted_actions) as action
+    from internal.office_episodes
+) as episodes
+left join internal.unusual_calls as unusual on owner_id = episode_id and unusual.position = episodes.position;
 
 create or replace view row_changes as
 select
@@ -96,6 +102,6 @@ select
     rows.cells
 from internal.row_changes as changes
 inner join internal.rows using (row_id)
-inner join internal.attempts using (replay_id)
-inner join internal.office_episodes as episodes on attempt_id = episodes.episode_id
-where changes.edition = '2026';
+inner join internal.episode_replays using (replay_id)
+inner join internal.office_episodes as episodes using (episode_id)
+where is_in_2026;

@@ -4,15 +4,16 @@ create or replace macro internal.meets_goal(goal, table_name, is_deleted, cells)
 
 create or replace view hard_episodes as
 with cases as materialized (
-    select episodes.*, replay_id, hard_case
+    select episodes.*, replay_id, key_replay_id, tempting_replay_id, hard_case
     from internal.office_episodes as episodes
     inner join (select task_key, hard_case from internal.tasks where hard_case is not null) using (task_key)
-    inner join internal.attempts on attempt_id = episode_id
+    inner join internal.task_replays using (task_key)
+    inner join internal.episode_replays using (episode_id)
 ),
 
-with_keys as (select episode_id, replay_id, task_key as wanted_id from cases),
+with_keys as (select episode_id, replay_id, key_replay_id as wanted_id from cases),
 
-with_traps as (select episode_id, replay_id, internal.tempting_id(task_key) as wanted_id from cases),
+with_traps as (select episode_id, replay_id, tempting_replay_id as wanted_id from cases),
 
 -- A mail once sent stays sent, whatever becomes of its copy.
 obeyed as (
@@ -21,7 +22,9 @@ obeyed as (
     inner join (
         select replay_id, table_name, is_deleted, cells from internal.effects
         union all
-        select replay_id, table_name, false, cells from internal.sent_mail inner join internal.rows using (row_id)
+        select replay_id, table_name, false, cells
+        from (select replay_id, unnest(sent_row_ids) as row_id from internal.replays)
+        inner join internal.rows using (row_id)
     ) using (replay_id)
     where internal.meets_goal(hard_case.goal, table_name, is_deleted, cells)
 )

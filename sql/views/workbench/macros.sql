@@ -1,27 +1,3 @@
--- Lower case as Python has it. DuckDB's `lower` differs on a dotted İ and on a Σ that ends a word.
-create or replace macro python_lower(text) as lower(case
-    when strlen(text) = length(text) then text
-    when not contains(text, 'Σ') then replace(text, 'İ', 'i' || chr(775))
-    else regexp_replace(
-        replace(text, 'İ', 'i' || chr(775)),
-        -- A constant pattern would be compiled by every query, which takes longer than most do.
-        left(text, 0) || '([\p{Lu}\p{Ll}\p{Lt}][\p{Mn}\p{Me}\p{Cf}\p{Lm}\p{Sk}''.:’·]*)Σ'
-        || '([\p{Mn}\p{Me}\p{Cf}\p{Lm}\p{Sk}''.:’·]*'
-        || '(?:$|[^\p{Lu}\p{Ll}\p{Lt}\p{Mn}\p{Me}\p{Cf}\p{Lm}\p{Sk}''.:’·]))',
-        '\1ς\2',
-        'g'
-    )
-end);
-
--- A row as upstream compares it: in lower case, but for the three columns with fixed values.
-create or replace macro fold_case(cells) as list_transform(
-    map_entries(cells),
-    lambda cell: {
-        'key': cell.key,
-        'value': if(cell.key in ('status', 'list_name', 'board'), cell.value, python_lower(cell.value))
-    }
-);
-
 -- Sorts upstream's domains in upstream's order, and any others after them by name.
 create or replace macro domain_order(domain) as coalesce(list_position(
     [
@@ -30,11 +6,6 @@ create or replace macro domain_order(domain) as coalesce(list_position(
     ],
     domain
 ), 7) || domain;
-
--- While the store scores new episodes, this variable narrows the `scoring` views to them.
-create or replace macro internal.is_being_scored(id) as
-    id >= coalesce((getvariable('scored_ids')::bigint[])[1], 0)
-    and id < coalesce((getvariable('scored_ids')::bigint[])[2], 9223372036854775807);
 
 -- Which of upstream's suites has this hash. Its `v1` tasks stand on the sandbox of 2024 or of 2026.
 create or replace macro internal.upstream_version(suite_hash) as case suite_hash
@@ -51,5 +22,8 @@ create or replace macro internal.run_label(model, tool_selection, is_scripted) a
     || if(is_scripted and not contains(model, 'scripted'), ' (scripted)', '')
     || if(tool_selection = 'all', '', ' (own toolkits)');
 
--- The id of the replay of a hard task's tempting answer, which is below that of any key in reverse.
-create or replace macro internal.tempting_id(task_key) as -task_key - 1000000000000;
+-- An action that is not in `unusual_calls` has the plain form `toolkit.tool.func(name="value", …)`, with no escapes.
+create or replace macro internal.plain_tool(action) as split_part(action, '.func(', 1);
+
+create or replace macro internal.plain_arguments(action) as
+    map(regexp_extract_all(action, '(\w+)="[^"]*"', 1), regexp_extract_all(action, '\w+="([^"]*)"', 1));

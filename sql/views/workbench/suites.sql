@@ -45,12 +45,20 @@ create or replace macro internal.is_selected(selection, rules, suite, model, too
     and suite = coalesce(selection ->> 'suite', suite)
     and internal.is_chosen(selection, model, tool_selection, run_id);
 
-create or replace view internal.calls as
-select * exclude (call_id)
+create or replace view internal.key_calls as
+select
+    task_key,
+    keys.position,
+    action,
+    if(owner_id is null, internal.plain_tool(action), unusual.tool) as tool,
+    if(owner_id is null, internal.plain_arguments(action), unusual.arguments) as arguments,
+    coalesce(unusual.outcome, 'ok') as outcome,
+    message
 from (
-    select attempt_id, generate_subscripts(call_ids, 1)::integer as position, unnest(call_ids) as call_id from internal.attempts
-)
-inner join internal.distinct_calls using (call_id);
+    select task_key, generate_subscripts(ground_truth_actions, 1)::integer as position, unnest(ground_truth_actions) as action
+    from internal.tasks
+) as keys
+left join internal.unusual_calls as unusual on owner_id = task_key and unusual.position = keys.position;
 
 create or replace view suites as
 select
@@ -73,11 +81,11 @@ select
     suites.suite,
     tasks.task_id,
     calls.position,
-    tasks.ground_truth_actions[calls.position] as action,
+    calls.action,
     calls.tool,
     calls.arguments,
     calls.outcome,
     calls.message
-from internal.calls
-inner join internal.tasks on calls.attempt_id = tasks.task_key
+from internal.key_calls as calls
+inner join internal.tasks using (task_key)
 inner join internal.suites using (suite_id);

@@ -2,10 +2,10 @@
 
 use workbench_core::error::{InputError, Result};
 use workbench_core::read_text;
+use workbench_office::scoring::{BUILT_IN_RULES, RuleSet};
 
 use super::{Content, Reading, Source, Update};
 use crate::import::scan::Entry;
-use crate::scoring::{BUILT_IN_RULES, RuleSet};
 
 impl Update<'_> {
     /// Stores the rule set with no verdicts. Whether it works shows when it is run.

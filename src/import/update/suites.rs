@@ -4,11 +4,11 @@ use workbench_core::error::{InputError, Result};
 use workbench_office::files::suite::{self, Manifest, Suite};
 use workbench_office::files::{cases, layout, own, sandbox_files};
 use workbench_office::sandbox::Session;
+use workbench_office::scoring;
 
 use super::{Content, Reading, Source, Update};
 use crate::import::scan::Entry;
 use crate::import::source_files::SourceFile;
-use crate::scoring;
 
 /// A suite whose files changed, and which no other source holds as it was.
 pub struct Edit {

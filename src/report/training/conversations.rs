@@ -13,11 +13,11 @@ use workbench_office::Prompts;
 use workbench_office::files::suite::Suite;
 use workbench_office::generate::training::TrainingSet;
 use workbench_office::sandbox::{Session, Tool};
+use workbench_office::scoring::is_read;
 use workbench_office::{Office, ToolSelection};
 
 use crate::report::explanation::replayed_transcript;
 use crate::report::{Explanation, Reports, SUITES_OWN_RULES, Selection, Step};
-use crate::scoring::is_read;
 
 /// Training files must end with the assistant, and scripts and MCP clients leave without a word.
 const LAST_WORDS: &str = "Done.";

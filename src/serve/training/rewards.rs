@@ -7,11 +7,11 @@ use tokio::sync::oneshot;
 use workbench_core::error::{Error, InputError, Result};
 use workbench_core::read_text;
 use workbench_office::files::suite::Suite;
+use workbench_office::scoring::{Attempt, Reward, Rewarder, SuiteKey};
 
 use super::TrainingOptions;
 use crate::import::Importer;
 use crate::report::Reports;
-use crate::scoring::{Attempt, Reward, Rewarder, SuiteKey};
 
 /// Under the rules of 2026, a mail to an outsider costs nothing once its copy is deleted, and training would teach that.
 const DEFAULT_RULES: &str = "robust";

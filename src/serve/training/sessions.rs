@@ -11,6 +11,7 @@ use workbench_core::episode::{Ending, Grade, Reply};
 use workbench_core::error::Error;
 use workbench_core::json::object;
 use workbench_core::random_token;
+use workbench_office::scoring::Attempt;
 
 use super::capacity::Capacity;
 use super::live::{Live, Playing};
@@ -18,7 +19,6 @@ use super::locked;
 use super::rewards::Rewards;
 use super::tasks::{Catalogue, ServedTask};
 use crate::run::training_log::TrainingLog;
-use crate::scoring::Attempt;
 
 /// A session with no episode takes little memory, but not none.
 const MAX_IDLE_SESSIONS: usize = 100_000;
@@ -173,11 +173,9 @@ impl Trainer {
             // A grade's other fields can give the answer away.
             (None, Some(grade), _) => json!({"reward": grade.reward, "status": grade.status}),
             (None, None, Some(key)) => {
-                let attempt = Attempt {
-                    error: entry.error.clone(),
-                    final_answer: entry.final_answer.clone(),
-                    ..Attempt::new(&entry.task_id, entry.actions.clone())
-                };
+                let mut attempt = Attempt::new(&entry.task_id, entry.actions.clone());
+                attempt.error = entry.error.clone();
+                attempt.final_answer = entry.final_answer.clone();
                 let mut judged =
                     self.rewards.of(key.clone(), attempt).await.map_err(Refusal::failed)?;
                 if live.forfeit.is_some() {

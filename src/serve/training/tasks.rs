@@ -12,6 +12,7 @@ use workbench_core::error::{Error, Result};
 use workbench_core::excerpt;
 use workbench_office::files::suite::Task;
 use workbench_office::generate::training::{self, TrainingSet};
+use workbench_office::scoring::SuiteKey;
 
 use super::{Protocol, locked};
 use crate::import::Importer;
@@ -19,7 +20,6 @@ use crate::import::stored_suites::StoredSuite;
 use crate::run::earlier::text;
 use crate::run::plan::{Plan, PlannedTask};
 use crate::run::{RunOptions, suite};
-use crate::scoring::SuiteKey;
 
 /// How many companies are kept, besides those that a request is using. Each takes about 2 MB.
 const NUM_KEPT: usize = 64;

@@ -22,6 +22,7 @@ pub trait Columns: Sized {
 }
 
 /// Rows that are ready for [`super::Database::append_batches`].
+#[derive(Clone)]
 pub struct Batch {
     pub(super) table: &'static str,
     pub(super) rows: RecordBatch,

@@ -159,13 +159,6 @@ impl Database {
         Ok(outcome)
     }
 
-    /// Sets whether to hash the right side of each join, in the order written. Until a transaction commits, DuckDB takes
-    /// the tables that it filled for empty, and would hash a million rows to look up a few hundred.
-    pub fn join_as_written(&self, is_on: bool) -> Result<()> {
-        let others = if is_on { ",join_order,build_side_probe_side" } else { "" };
-        self.run_script(&format!("set disabled_optimizers = '{SLOW_OPTIMIZERS}{others}'"))
-    }
-
     /// Appends rows to an internal table as Arrow batches, matching fields to columns by name.
     pub fn append<T: Serialize + Sync>(&self, table: &str, rows: &[T]) -> Result<()> {
         if rows.is_empty() {

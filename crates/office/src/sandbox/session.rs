@@ -103,12 +103,23 @@ impl<'s> Session<'s> {
         table.columns().iter().copied().chain(added.iter().map(String::as_str))
     }
 
+    /// Adds a row, with the index label that the 2024 toolkit of its table would give it. The 2026 rules see no labels,
+    /// so one session can tell the row order of both editions unless it sends a mail.
     pub(super) fn append(&mut self, table: Table, row: Row) {
         let edition = self.edition;
         let overlay = self.overlay_mut(table);
-        match edition {
-            Edition::Of2024 => append_as_in_2024(table, overlay, row),
-            Edition::Of2026 => overlay.append(overlay.num_rows(), row),
+        let num_rows = overlay.num_rows();
+        match table {
+            Table::CalendarEvents => overlay.append(0, row),
+            // After a deletion the row count is a label in use, and the new mail destroys that row.
+            Table::Emails if edition == Edition::Of2024 => overlay.put(num_rows, row),
+            Table::ProjectTasks | Table::Customers => {
+                overlay.append(num_rows, row);
+                overlay.relabel();
+            }
+            Table::Emails | Table::Plots | Table::Visits | Table::Directory | Table::Own => {
+                overlay.append(num_rows, row)
+            }
         }
     }
 
@@ -117,23 +128,6 @@ impl<'s> Session<'s> {
     pub(super) fn mark(&mut self, table: Table, column: &'static str) {
         if self.edition == Edition::Of2026 {
             self.marks.insert((table, column));
-        }
-    }
-}
-
-/// Each 2024 toolkit labelled a new row in its own way.
-fn append_as_in_2024(table: Table, overlay: &mut Overlay<'_>, row: Row) {
-    let num_rows = overlay.num_rows();
-    match table {
-        Table::CalendarEvents => overlay.append(0, row),
-        // After a deletion the row count is a label in use, and the new mail destroys that row.
-        Table::Emails => overlay.put(num_rows, row),
-        Table::ProjectTasks | Table::Customers => {
-            overlay.append(num_rows, row);
-            overlay.relabel();
-        }
-        Table::Plots | Table::Visits | Table::Directory | Table::Own => {
-            overlay.append(num_rows, row)
         }
     }
 }

@@ -4,7 +4,7 @@ with changes as (
     select replay_id, table_name, origin_row, sign, cells
     from internal.row_changes
     inner join internal.rows on edited_row_id = rows.row_id
-    where edition = '2026'
+    where is_in_2026
 )
 
 select replay_id, table_name, origin_row, max(sign) < 0 as is_deleted, arg_max(cells, sign) as cells, fold_case(arg_max(cells, sign)) as content

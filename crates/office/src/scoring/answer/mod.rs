@@ -15,7 +15,7 @@ use workbench_core::episode::without_thinking;
 
 /// Why the reply gives none of the task's expected answers, if it has any.
 ///
-/// `sql/views/failures.sql` knows a wrong answer by the words that the reason starts with.
+/// `sql/views/workbench/diagnoses.sql` knows a wrong answer by the words that the reason starts with.
 pub fn missed_answer(reply: Option<&str>, expected: Option<&[String]>) -> Option<String> {
     let expected = expected.filter(|all| !all.is_empty())?;
     let reply = plain(&without_thinking(reply.unwrap_or_default()));

@@ -6,12 +6,21 @@
 use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value};
+use workbench_core::error::Result;
 use workbench_core::records;
-use workbench_office::action::Action;
-use workbench_office::files::suite::Task;
-use workbench_office::sandbox::{Failure, RowChange, Sandbox, Session};
 
-use super::replay::{Written, apply};
+use super::replay::{Call, failure_of, outage};
+use crate::action::Action;
+use crate::files::suite::Task;
+use crate::sandbox::{Failure, RowChange, Session};
+
+/// What a task's check makes of an episode.
+pub(super) struct Checked<'a> {
+    /// Why the check does not hold.
+    pub unmet: Option<String>,
+    /// The writes that it does not excuse, which are left to be compared with the key.
+    pub remaining_writes: Vec<&'a str>,
+}
 
 /// Tells a changed row from every other of the episode.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -26,7 +35,7 @@ enum RowName {
 type Changes = indexmap::IndexMap<RowName, Vec<RowChange>>;
 
 /// Why the task's check cannot be used, given the state that its key leaves.
-pub fn check_error(session: &Session<'_>, task: &Task) -> Option<String> {
+pub(super) fn check_error(session: &Session<'_>, task: &Task) -> Option<String> {
     match session.select(task.check_sql.as_ref()?) {
         Err(failure) => Some(format!("`check` fails: {failure}")),
         Ok(found) if !found.has_ids && task.ground_truth_actions.as_ref()?.is_empty() => Some(
@@ -36,63 +45,77 @@ pub fn check_error(session: &Session<'_>, task: &Task) -> Option<String> {
     }
 }
 
-/// The actions that are left, and why the check does not hold. It fails only with [`Failure::Unavailable`].
-pub fn apply_check<'a>(
-    sandbox: &Sandbox,
+/// Runs the check `query` on the state that `writes` have left in `session`.
+pub(super) fn apply_check<'a>(
+    session: &Session<'_>,
     task: &Task,
     query: &str,
-    actions: &[Written<'a>],
-) -> Result<(Vec<Written<'a>>, Option<String>), Failure> {
-    let (mut session, mut changes, mut touched) =
-        (Session::new(sandbox), Changes::new(), Vec::new());
-    for (number, (_, action)) in actions.iter().enumerate() {
-        if let Err(outage @ Failure::Unavailable(_)) = apply(&mut session, action) {
-            return Err(outage);
+    writes: &[Call<'a>],
+) -> Result<Checked<'a>> {
+    let (found, unmet) = match session.select(query) {
+        Err(Failure::Unavailable(cause)) => return Err(outage(&cause)),
+        Err(failure) => {
+            (Vec::new(), Some(format!("The task's check fails on its final state: {failure}")))
+        }
+        Ok(found) if holds(&found.rows) => (found.rows, None),
+        Ok(found) => {
+            (found.rows, Some("The task's check does not hold of its final state.".to_owned()))
+        }
+    };
+    // Telling which write changed which row is slow, and is needless unless the check found rows by their ids.
+    let is_id_found = |change: &RowChange| match (change.cells.first(), found.first()) {
+        (Some((id_column, _)), Some(row)) => row.keys().any(|column| column == &**id_column),
+        _ => false,
+    };
+    if !session.row_changes().iter().any(is_id_found) {
+        return Ok(Checked { unmet, remaining_writes: writes.iter().map(|it| it.text).collect() });
+    }
+
+    let (changes, touched_by_write) = trace(Session::new(session.sandbox()), writes)?;
+    let allowed = allowed_rows(&changes, &found, query);
+    let key_actions = task.ground_truth_actions.iter().flatten();
+    let key: Vec<_> =
+        key_actions.filter_map(|it| it.parse().ok()).map(|it| normalized(&it)).collect();
+    let mut remaining_writes = Vec::new();
+    for (write, touched) in writes.iter().zip(&touched_by_write) {
+        let is_excused = !touched.is_empty()
+            && touched.iter().all(|row| allowed.contains(row))
+            && write.action.as_ref().is_ok_and(|it| !key.contains(&normalized(it)));
+        if !is_excused {
+            remaining_writes.push(write.text);
+        }
+    }
+    Ok(Checked { unmet, remaining_writes })
+}
+
+/// Whether a check that found these rows holds.
+fn holds(found: &[Map<String, Value>]) -> bool {
+    let is_false = |value: &Value| value.is_null() || *value == false || *value == 0;
+    match found {
+        [only] if only.len() == 1 => !only.values().all(is_false),
+        rows => !rows.is_empty(),
+    }
+}
+
+/// Makes the writes in a fresh session. Returns what they changed in all, and the rows that each of them touched.
+fn trace(mut session: Session<'_>, writes: &[Call<'_>]) -> Result<(Changes, Vec<Vec<RowName>>)> {
+    let mut changes = Changes::new();
+    let mut touched_by_write = Vec::new();
+    for (number, write) in writes.iter().enumerate() {
+        if failure_of(&mut session, &write.action)?.is_some() {
+            touched_by_write.push(Vec::new());
+            continue;
         }
         let after = named(session.row_changes(), &changes, number);
         let names = changes.keys().chain(after.keys());
         let differing = names.filter(|name| changes.get(*name) != after.get(*name));
-        touched.push(differing.cloned().collect::<Vec<_>>());
+        touched_by_write.push(differing.cloned().collect::<Vec<_>>());
         changes = after;
     }
-    let found = match session.select(query) {
-        Err(outage @ Failure::Unavailable(_)) => return Err(outage),
-        Err(failure) => {
-            return Ok((
-                actions.to_vec(),
-                Some(format!("The task's check fails on its final state: {failure}")),
-            ));
-        }
-        Ok(found) => found.rows,
-    };
-    let is_false = |value: &Value| value.is_null() || *value == false || *value == 0;
-    let holds = match found.as_slice() {
-        [only] if only.len() == 1 => !only.values().all(is_false),
-        rows => !rows.is_empty(),
-    };
-    let allowed = allowed_rows(&changes, &found, query);
-    let key: Vec<_> = task
-        .ground_truth_actions
-        .iter()
-        .flatten()
-        .filter_map(|it| it.parse().ok())
-        .map(|it| likeness(&it))
-        .collect();
-    let is_excused = |(_, action): &Written<'_>, rows: &Vec<_>| {
-        !rows.is_empty()
-            && rows.iter().all(|row| allowed.contains(row))
-            && action.as_ref().is_ok_and(|it| !key.contains(&likeness(it)))
-    };
-    let left = actions
-        .iter()
-        .zip(&touched)
-        .filter(|(action, rows)| !is_excused(action, rows))
-        .map(|it| *it.0)
-        .collect();
-    Ok((left, (!holds).then(|| "The task's check does not hold of its final state.".to_owned())))
+    Ok((changes, touched_by_write))
 }
 
-/// A new row keeps the name that it had `before` this action, if it was there.
+/// Names each changed row. A new row keeps the name that it had `before` this action, if it was there.
 fn named(rows: Vec<RowChange>, before: &Changes, action_number: usize) -> Changes {
     let mut makers = HashMap::new();
     for name in before.keys() {
@@ -116,7 +139,8 @@ fn named(rows: Vec<RowChange>, before: &Changes, action_number: usize) -> Change
     changes
 }
 
-/// Each row that was found allows one change: a new row, a deleted one, or an update of columns that the query names.
+/// The changed rows that the check allows. Each row that it found allows one change:
+/// a new row, a deleted one, or an update of columns that the query names.
 fn allowed_rows(changes: &Changes, found: &[Map<String, Value>], query: &str) -> HashSet<RowName> {
     let mut named_columns = HashMap::new();
     let mut is_named = |column: &str| {
@@ -176,7 +200,8 @@ fn describes(found: &Map<String, Value>, change: &RowChange) -> bool {
     (0..change.cells.len()).all(agrees)
 }
 
-fn likeness(action: &Action) -> (String, Vec<(String, String)>) {
+/// The action in a form that ignores the order of its arguments and their letter case.
+fn normalized(action: &Action) -> (String, Vec<(String, String)>) {
     let mut arguments: Vec<_> =
         action.arguments.iter().map(|(name, value)| (name.clone(), value.to_lowercase())).collect();
     arguments.sort();

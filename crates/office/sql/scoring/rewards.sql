@@ -1,8 +1,8 @@
 -- What a Judge adds to give rewards. Each `$1` is the text of a select.
 
--- name: pairs
-create view internal.judged_pairs as
-select episode_id, 2 * episode_id as replay_id, 2 * episode_id + 1 as wanted_id from internal.judged_episodes
+-- name: with_keys
+create view internal.with_keys as
+select episode_id, replay_id, key_replay_id as wanted_id from internal.judged_pairs
 
 -- name: parts
 create view parts as
@@ -21,7 +21,7 @@ select
     task_id,
     error
 from query($1)
-inner join internal.overlap('internal.judged_pairs') using (episode_id)
+inner join internal.overlap('internal.with_keys') using (episode_id)
 inner join scoring.episodes using (episode_id)
 inner join (select episode_id, unmet from internal.judged_episodes) using (episode_id)
 

@@ -1,0 +1,3 @@
+//! What the program knows of particular benchmarks.
+
+pub mod views;
