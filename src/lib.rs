@@ -33,7 +33,6 @@ pub mod cli;
 mod import;
 mod report;
 mod run;
-mod scoring;
 mod serve;
 mod store;
 mod workspace;
@@ -65,7 +64,6 @@ pub use report::{
     Explanation, Export, Figure, Figures, Replay, Reports, Run, Selection, StateDiff, Step, Verdict,
 };
 pub use run::{Resume, RunOptions, RunOutcome, Shard, Stop};
-pub use scoring::{Attempt, Judge, Judgement};
 pub use serde_json;
 pub use serve::Transport;
 pub use workbench_core::database::Rows;
@@ -74,6 +72,7 @@ pub use workbench_core::error::{Error, InputError, Place, Result};
 pub use workbench_core::event::Event;
 pub use workbench_office::action::Action;
 pub use workbench_office::generate::{Generated, Recipe};
+pub use workbench_office::scoring::{Attempt, Judge, Judgement};
 pub use workbench_office::{ToolSelection, sandbox};
 pub use workspace::{Options, Workspace};
 

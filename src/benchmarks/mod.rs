@@ -1,6 +1,7 @@
-//! All that the program knows of particular benchmarks. No other folder names one.
+//! What the program knows of particular benchmarks.
 
 mod agentbench;
 pub mod commands;
 pub mod scoreboards;
+pub mod views;
 mod workbench;

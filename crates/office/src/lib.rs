@@ -12,6 +12,7 @@ pub mod generate;
 mod prompts;
 pub mod report;
 pub mod sandbox;
+pub mod scoring;
 
 pub use benchmark::{Office, ToolSelection};
 pub use prompts::Prompts;

@@ -17,10 +17,10 @@ use workbench_office::report::explanation::{
     for_each_replayed, replayed_transcript, take_step, transcript,
 };
 use workbench_office::sandbox::{Session, Tool};
+use workbench_office::scoring::is_read;
 use workbench_office::{Office, ToolSelection};
 
 use crate::report::{Explanation, Reports, SUITES_OWN_RULES, Selection};
-use crate::scoring::is_read;
 
 /// Training files must end with the assistant, and scripts and MCP clients leave without a word.
 const LAST_WORDS: &str = "Done.";
