@@ -27,7 +27,8 @@ impl Agent for Tidier {
 fn main() -> anyhow::Result<()> {
     let root = std::env::args().nth(1).unwrap_or_else(|| ".".to_owned());
     let mut options = RunOptions::new("scripted-tidier");
-    (options.domains, options.limit) = (vec!["email".to_owned()], Some(10));
+    options.domains = vec!["email".to_owned()];
+    options.limit = Some(10);
     let outcome = Workspace::open(root, Options::default())?.run(Tidier, &options)?;
     println!("{} episodes in run {}", outcome.num_finished, outcome.run_id.unwrap_or_default());
     Ok(())

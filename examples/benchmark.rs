@@ -81,9 +81,9 @@ fn main() -> anyhow::Result<()> {
     let mut options = RunOptions::new("scripted-halver");
     options.suite = Some("guessing".to_owned());
     workspace.run(Halver, &options)?;
-    let sql = "select task_id, status, reward from agentbench.samples order by all";
-    for sample in workspace.query(sql)?.records::<serde_json::Value>()? {
-        println!("{sample}");
+    let sql = "select task_id, status, score from items order by all";
+    for item in workspace.query(sql)?.records::<serde_json::Value>()? {
+        println!("{item}");
     }
     Ok(())
 }

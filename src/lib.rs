@@ -28,6 +28,7 @@
 #[macro_use]
 extern crate workbench_core;
 
+mod benchmarks;
 #[doc(hidden)]
 pub mod cli;
 mod import;
@@ -47,10 +48,14 @@ pub mod agent {
 
 /// What it takes to add a benchmark. `examples/benchmark.rs` has a whole one, and `docs/guides/benchmarks.md` explains it.
 pub mod benchmark {
+    pub use workbench_core::content_hash;
+    pub use workbench_core::database::{DataFile, Database};
+    pub use workbench_core::episode::journal::Entry;
     pub use workbench_core::episode::{
-        Benchmark, Call, Data, Definition, Ending, Environment, Finish, Grade, Importing, Message,
-        Observation, Outage, Record, Reply, Services, Setup, StoredTask, Task, TaskSet, Tasks,
-        Texts, ToolSpec, Turn,
+        Assignment, Benchmark, Call, ClosedJournal, Data, Definition, Ending, Environment,
+        FailedRuleSet, Finish, Grade, Importing, Message, Observation, Outage, PlainResults,
+        Record, Reply, Rerun, RunFiles, RunSpec, SampleSpec, Scorer, Services, Settings, Setup,
+        StoredData, StoredTask, SuiteVersion, Task, TaskSet, Tasks, Texts, ToolSpec, Turn,
     };
 }
 
@@ -64,17 +69,19 @@ pub use import::Imported;
 pub use report::{
     Explanation, Export, Figure, Figures, Reports, Run, Sample, Selection, StateDiff, Step, Verdict,
 };
+pub use run::verify::Verification;
 pub use run::{Resume, RunOptions, RunOutcome, Shard, Stop};
 pub use scoring::{Attempt, Judge, Judgement};
 pub use serde_json;
 pub use serve::Transport;
 pub use workbench_core::database::Rows;
+pub use workbench_core::episode::ToolSelection;
 pub use workbench_core::episode::transcript::TranscriptLine;
 pub use workbench_core::error::{Error, InputError, Place, Result};
 pub use workbench_core::event::Event;
 pub use workbench_office::action::Action;
 pub use workbench_office::generate::{Generated, Recipe};
-pub use workbench_office::{ToolSelection, sandbox};
+pub use workbench_office::sandbox;
 pub use workspace::{Options, Workspace};
 
 /// Lets this program stand in as the helper process that runs an agent's SQL. It returns unless it was started as one.

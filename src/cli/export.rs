@@ -104,6 +104,7 @@ impl Export {
                     .importer
                     .benchmarks
                     .iter()
+                    .filter(|it| !it.prompts().is_empty())
                     .map(|it| (it.name().to_owned(), it.prompts().into_iter().collect()));
                 let prompts =
                     workbench_office::Prompts { benchmarks: texts.collect(), ..Default::default() };

@@ -8,7 +8,7 @@ use workbench_core::counted;
 
 use super::page::Page;
 use super::{Location, gates};
-use crate::run::verify::{Findings, verify};
+use crate::Verification;
 
 const MAX_SHOWN: usize = 20;
 const LIMITS: &str = "This shows only that the files agree with themselves. It cannot prove that the named model wrote the replies, \
@@ -27,8 +27,7 @@ impl Verify {
     pub fn run(self, location: &Location, output: &mut dyn Write) -> Result<()> {
         let mut workspace = location.open()?;
         let run = workspace.reports().find_run(&self.run, self.suite.as_deref())?;
-        let Findings { num_replayed, mismatches, passed_over } =
-            verify(&mut workspace.importer, &run)?;
+        let Verification { num_replayed, mismatches, passed_over } = workspace.verify(&run)?;
         let mut page = Page::plain(output);
         let verdict = if mismatches.is_empty() && num_replayed > 0 {
             ", and each gives the recorded actions, results and reward"

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use workbench_agentbench::outputs;
-use workbench_core::episode::{Benchmarks, Definition, StoredData};
+use workbench_core::database::Database;
+use workbench_core::episode::{Definition, Registry, StoredData};
 use workbench_core::error::Result;
 use workbench_core::limits::FOLDER_DEPTH;
 use workbench_core::{children, file_name};
@@ -22,11 +23,11 @@ pub struct Claim {
 }
 
 /// Links to folders are not followed.
-pub fn claims_under(path: &Path, benchmarks: &Benchmarks) -> Vec<Claim> {
+pub fn claims_under(path: &Path, benchmarks: &Registry) -> Vec<Claim> {
     claims_within(outputs::folder_of(path), benchmarks, 0)
 }
 
-fn claims_within(path: &Path, benchmarks: &Benchmarks, depth: usize) -> Vec<Claim> {
+fn claims_within(path: &Path, benchmarks: &Registry, depth: usize) -> Vec<Claim> {
     let data = || {
         benchmarks
             .iter()
@@ -68,6 +69,10 @@ impl StoredData for Store {
 
     fn folder(&self) -> PathBuf {
         self.data_folder()
+    }
+
+    fn database(&self) -> Option<&Database> {
+        Some(&**self)
     }
 }
 

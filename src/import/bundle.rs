@@ -13,9 +13,11 @@ use walkdir::WalkDir;
 use workbench_agent::secrets::{Variables, redacted};
 use workbench_core::episode::spending;
 use workbench_core::error::{Error, InputError, Result};
+use workbench_core::folders;
 use workbench_core::text_file::read_json;
 use workbench_core::{children, file_name, spreadsheet, whole_file};
 use workbench_office::files::{layout, results};
+use workbench_office::stored;
 
 use super::Importer;
 use super::run_files::RunFile;
@@ -55,7 +57,9 @@ impl Importer {
         let (mut files, mut suite_name) = (Files::new(), String::new());
         if let Some(name) = suites.first() {
             let stored = self.choose_suite(Some(name))?;
-            files.extend(self.store.suite(&stored)?.files(json!({"name": stored.wanted_name}))?);
+            files.extend(
+                stored::suite(&self.store, &stored)?.files(json!({"name": stored.wanted_name}))?,
+            );
             suite_name = stored.wanted_name;
         }
         let withheld = Reports::new(&self.store).withheld_text(export.includes_browsing_text)?;
@@ -74,7 +78,7 @@ impl Importer {
         for rules in
             crate::scoring::rule_sets(&self.store)?.into_iter().filter(|it| it.source.is_some())
         {
-            files.insert(format!("{}/{}.sql", layout::RULES, rules.rules), rules.sql.into_bytes());
+            files.insert(format!("{}/{}.sql", folders::RULES, rules.rules), rules.sql.into_bytes());
         }
         let runs: Vec<_> = runs.iter().map(|it| it.run_id.clone()).collect();
         let prices =
@@ -133,7 +137,7 @@ impl Importer {
         let (folder, name) = (
             format!(
                 "{}/{}",
-                if file.is_agentbench { layout::AGENTBENCH_RUNS } else { layout::RESULTS },
+                if file.is_agentbench { folders::AGENTBENCH_RUNS } else { folders::RESULTS },
                 file.folder
             ),
             &file.name,
@@ -234,8 +238,8 @@ impl Importer {
         if let Some(path) = sums.keys().next() {
             return Err(refuse(format!("`{path}` has a checksum, but is missing")));
         }
-        for rules in children(&folder.join(layout::RULES)) {
-            let path = format!("{}/{}", layout::RULES, file_name(&rules));
+        for rules in children(&folder.join(folders::RULES)) {
+            let path = format!("{}/{}", folders::RULES, file_name(&rules));
             self.notice(format!("the bundle has a rule set, and other people's SQL is not run unasked; `tar xzf` with the bundle and `{path}` adds it to this workspace"));
         }
         Ok(Entry::single(Kind::Models, folder, &folder.join(PRICES))

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 use workbench_core::error::{Error, InputError, Result};
+use workbench_core::folders;
 use workbench_office::files::items::{self, StatedVerdict};
 use workbench_office::files::results::{self, Header, traces_of};
 use workbench_office::files::{gym, layout, suite};
+use workbench_office::stored::StoredSuite;
 
 use super::Importer;
 use super::benchmark_files::claims_under;
@@ -16,10 +18,9 @@ use super::scan::{Entry, Scan, folders_under, results_files, scan, task_files};
 use super::source_files::Kind;
 use super::update::Source;
 use super::{archive, git, mixed_files};
-use crate::import::stored_suites::StoredSuite;
 
 /// A folder with any of these is a checkout.
-const PARTS: [&str; 3] = [layout::RESULTS, layout::TASKS, layout::TASKS_IN_2024];
+const PARTS: [&str; 3] = [folders::RESULTS, layout::TASKS, layout::TASKS_IN_2024];
 
 #[derive(Default)]
 pub struct Found {
@@ -140,10 +141,11 @@ impl Importer {
         };
         let mut claimed = HashSet::new();
         // The workspace's own journals have been read already.
-        let own = self.root.join(layout::AGENTBENCH_RUNS).canonicalize();
+        let own =
+            [folders::AGENTBENCH_RUNS, folders::RUNS].map(|it| self.root.join(it).canonicalize());
         for it in claims_under(path, &self.benchmarks) {
             claimed.extend(it.inputs.iter().chain([&it.location]).cloned());
-            if !own.as_ref().is_ok_and(|own| it.location.starts_with(own)) {
+            if !own.iter().flatten().any(|own| it.location.starts_with(own)) {
                 let (name, root) = (
                     it.location.to_string_lossy().into_owned(),
                     it.location.parent().unwrap_or(path).to_owned(),

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use workbench_core::error::{InputError, Result};
 use workbench_core::{excerpt, spreadsheet};
 use workbench_office::files::results::{RecordedEpisode, ResultsFile};
+use workbench_office::stored;
 
 use crate::store::Store;
 
@@ -48,7 +49,7 @@ impl AnswerKey {
 impl AnswerKeys {
     pub fn load(store: &Store, suite_id: i64, suite: &str) -> Result<Self> {
         let (mut by_text, mut text_by_id) = (HashMap::<_, Vec<_>, _>::default(), HashMap::new());
-        for key in store.records::<AnswerKey>(sql!("store/suites", "answer_keys"), &[&suite_id])? {
+        for key in stored::answer_keys::<AnswerKey>(store, suite_id)? {
             text_by_id.insert(key.task_id.clone(), key.task.clone());
             by_text.entry(key.task.clone()).or_default().push(key);
         }

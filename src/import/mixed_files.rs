@@ -3,16 +3,17 @@
 use std::path::Path;
 
 use indexmap::IndexMap;
+use workbench_core::episode::ToolSelection;
 use workbench_core::error::InputError;
 use workbench_core::file_name;
-use workbench_office::ToolSelection;
+use workbench_core::folders::STAMP_FORMAT;
 use workbench_office::files::items::{self, StatedVerdict};
-use workbench_office::files::results::{Header, Part, ResultsFile, STAMP_FORMAT, Whole};
+use workbench_office::files::results::{Header, Part, ResultsFile, Whole};
+use workbench_office::stored::StoredSuite;
 
 use super::matching::AnswerKeys;
 use super::scan::Entry;
 use super::update::Source;
-use crate::import::stored_suites::StoredSuite;
 
 /// Whose results a file of any name holds.
 pub struct Owner {

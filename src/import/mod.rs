@@ -16,7 +16,6 @@ mod remove;
 mod run_files;
 pub mod scan;
 mod source_files;
-pub mod stored_suites;
 mod update;
 mod upgrade;
 
@@ -26,13 +25,14 @@ use std::sync::{Mutex, PoisonError};
 
 pub use paths::{Imported, is_checkout, is_results_file};
 pub use source_files::Kind;
-use workbench_core::episode::Benchmarks;
+use workbench_core::episode::Registry;
 use workbench_core::error::{Error, InputError, Result};
 use workbench_core::event::{Event, SharedObserver};
+use workbench_core::folders;
 use workbench_office::files::{layout, results};
 use workbench_office::sandbox::Sandbox;
+use workbench_office::stored::{self, StoredSuite};
 
-use crate::import::stored_suites::StoredSuite;
 use crate::store::Store;
 
 /// A workspace's folder, and the store that is kept up to date with it.
@@ -41,7 +41,7 @@ pub struct Importer {
     /// The name under which the store knows this workspace.
     source: String,
     pub store: Store,
-    pub benchmarks: Benchmarks,
+    pub benchmarks: Registry,
     pub observer: SharedObserver,
     may_add_built_in: bool,
     /// What [`Importer::notice_once`] has said.
@@ -53,7 +53,7 @@ impl Importer {
     pub fn new(
         root: &Path,
         store: Store,
-        benchmarks: Benchmarks,
+        benchmarks: Registry,
         observer: SharedObserver,
         may_add_built_in: bool,
     ) -> Result<Self> {
@@ -89,13 +89,13 @@ impl Importer {
 
     /// The files in `data/results` itself that hold results, but whose names do not say whose.
     pub fn misnamed_results(&self) -> Result<Vec<PathBuf>> {
-        let (_, mut others) = scan::results_files(&self.root.join(layout::RESULTS))?;
+        let (_, mut others) = scan::results_files(&self.root.join(folders::RESULTS))?;
         others.retain(|file| results::has_results_header(file));
         Ok(others)
     }
 
     pub fn sandbox(&self, suite: Option<&str>) -> Result<Sandbox> {
-        self.store.sandbox(&self.choose_suite(suite)?)
+        stored::sandbox(&self.store, &self.choose_suite(suite)?)
     }
 
     pub fn current_suite(&self) -> Result<Option<String>> {
@@ -104,16 +104,19 @@ impl Importer {
         let only = if held.len() == 1 { held.first() } else { None };
         let id =
             held.iter().find(|it| it.path == layout::TASKS).or(only).and_then(|it| it.content_id);
-        Ok(self.store.suites()?.into_iter().find(|it| Some(it.suite_id) == id).map(|it| it.suite))
+        Ok(stored::suites(&self.store)?
+            .into_iter()
+            .find(|it| Some(it.suite_id) == id)
+            .map(|it| it.suite))
     }
 
     /// The named WorkBench suite, or the current one, or the only one.
     pub fn choose_suite(&self, name: Option<&str>) -> Result<StoredSuite> {
-        let suites = self.store.suites()?;
+        let suites = stored::suites(&self.store)?;
         let known = suites.iter().map(|it| it.suite.clone()).collect();
         let name = name.map(str::to_owned).or(self.current_suite()?);
         // The suite that was meant may be one that cannot be read, and no other may stand in for it.
-        if !suites.iter().any(|it| Some(&it.suite) == name.as_ref() && it.is_held) {
+        if !suites.iter().any(|it| Some(&it.suite) == name.as_ref() && it.has_source) {
             self.require_readable(&[Kind::Suite])?;
         }
         match (name, suites.as_slice()) {

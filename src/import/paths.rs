@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use workbench_core::episode::ToolSelection;
 use workbench_core::error::{Error, InputError, Result};
 use workbench_core::file_name;
-use workbench_office::ToolSelection;
 use workbench_office::files::{gym, items, layout, results, suite};
+use workbench_office::stored;
 
 use super::Importer;
 use super::benchmark_files::claims_under;
@@ -137,9 +138,7 @@ impl Importer {
             .files_of(&source.name)?
             .into_iter()
             .find(|it| it.path == entry.path && it.problem.is_none());
-        let suite = self
-            .store
-            .suites()?
+        let suite = stored::suites(&self.store)?
             .into_iter()
             .find(|it| held.as_ref().is_some_and(|held| held.content_id == Some(it.suite_id)));
         Ok((

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use workbench_core::episode::Benchmarks;
+use workbench_core::episode::Registry;
 use workbench_core::error::{Error, InputError, Result};
 use workbench_core::event::{Event, Observer};
 
@@ -116,7 +116,7 @@ impl Importer {
 /// `workspace` is the name under which the store knows the workspace.
 fn apply<T>(
     store: &Store,
-    benchmarks: &Benchmarks,
+    benchmarks: &Registry,
     observer: &Observer,
     workspace: &str,
     change: impl FnOnce(&mut Update<'_>) -> Result<T>,

@@ -29,6 +29,14 @@ pub struct RunFile {
 }
 
 impl RunFile {
+    /// The journal that it is, or that it was made from, if that is there.
+    pub fn journal(&self) -> Option<PathBuf> {
+        let location = self.location.as_ref()?;
+        let is_journal = results::of_journal(location).is_some();
+        let path = if is_journal { location.clone() } else { results::journal_of(location) };
+        path.is_file().then_some(path)
+    }
+
     pub fn gone(&self) -> Error {
         Error::Setting(format!(
             "`{}` is no longer in `{}`, where it was imported from; import it again",

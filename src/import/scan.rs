@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 use workbench_core::episode::spending;
 use workbench_core::error::InputError;
+use workbench_core::folders;
 use workbench_core::{content_hash, file_name, limits};
 use workbench_office::files::{layout, own, results, suite, task_lines};
 
@@ -141,7 +142,7 @@ impl Scan {
     pub fn with_strays(mut self, root: &Path) -> Vec<Entry> {
         let task_files = self.entries.iter().flat_map(|it| &it.task_files);
         let folders: Vec<_> =
-            task_files.map(|it| root.join(layout::RESULTS).join(suite::domain_of(it))).collect();
+            task_files.map(|it| root.join(folders::RESULTS).join(suite::domain_of(it))).collect();
         self.passed_over.retain(|file| {
             layout::csv_stem(&file_name(file)).is_some()
                 && folders.iter().any(|it| file.parent() == Some(it))
@@ -166,7 +167,7 @@ pub fn scan(root: &Path) -> Result<Scan, InputError> {
     }
 
     let suites: String = entries.iter().map(|entry| entry.fingerprint.as_str()).collect();
-    let top = root.join(layout::RESULTS);
+    let top = root.join(folders::RESULTS);
     for folder in folders_under(&top, |_| true)? {
         let (mut files, others) = results_files(&folder)?;
         // Exports lie at the top. Below it, results under another name are a mistake that must not go unseen.
@@ -177,7 +178,9 @@ pub fn scan(root: &Path) -> Result<Scan, InputError> {
         entries.par_extend(files.par_iter().flat_map_iter(|it| Entry::results(root, it, &suites)));
     }
 
-    for folder in with_subfolders(&root.join(layout::AGENTBENCH_RUNS))? {
+    let mut journal_folders = with_subfolders(&root.join(folders::AGENTBENCH_RUNS))?;
+    journal_folders.extend(with_subfolders(&root.join(folders::RUNS))?);
+    for folder in journal_folders {
         let journals =
             children(&folder)?.into_iter().filter(|it| results::of_journal(it).is_some());
         let entry = |it: PathBuf| {
@@ -186,12 +189,12 @@ pub fn scan(root: &Path) -> Result<Scan, InputError> {
         entries.extend(journals.map(entry));
     }
 
-    let mut rule_files = children(&root.join(layout::RULES))?;
+    let mut rule_files = children(&root.join(folders::RULES))?;
     rule_files.retain(|file| file.extension().is_some_and(|it| it == "sql"));
     // One rule set may read another's verdicts, so a change to any is a change to all.
     let rules = |file: &PathBuf| Entry::new(Kind::Rules, root, file, rule_files.clone(), "");
     entries.extend(rule_files.iter().map(rules));
-    entries.extend(Entry::single(Kind::Models, root, &root.join(layout::REGISTRY)));
+    entries.extend(Entry::single(Kind::Models, root, &root.join(folders::MODELS_FILE)));
     entries.extend(Entry::single(Kind::Summary, root, &root.join(layout::SUMMARY)));
     Ok(Scan { entries, passed_over })
 }
@@ -279,7 +282,7 @@ pub fn with_subfolders(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
 }
 
 /// In name order, without hidden ones. A folder that cannot be read must not pass for empty.
-fn children(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
+pub fn children(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
     let listing = fs::read_dir(folder).and_then(|it| it.map(|child| Ok(child?.path())).collect());
     let mut paths: Vec<PathBuf> = match listing {
         Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {

@@ -8,6 +8,7 @@ use workbench_core::error::{Error, Result};
 use workbench_office::action::Action;
 use workbench_office::files::suite::{Suite, Task};
 use workbench_office::sandbox::Session;
+use workbench_office::stored;
 
 use super::Reports;
 use crate::scoring::{Attempt, Judge, RuleSet};
@@ -229,7 +230,7 @@ impl Reports<'_> {
         task_id: Option<&str>,
         mut visit: impl FnMut(Explanation, &Suite) -> Result<()>,
     ) -> Result<()> {
-        let (suites, mut loaded) = (self.store.suites()?, None::<(String, Suite)>);
+        let (suites, mut loaded) = (stored::suites(self.store)?, None::<(String, Suite)>);
         let rows = self
             .store
             .select(sql!("report/explanations"), &[&serde_json::to_string(run_ids)?, &task_id])?;
@@ -239,7 +240,7 @@ impl Reports<'_> {
             };
             let (_, suite) = match loaded.take().filter(|(name, _)| *name == it.suite) {
                 Some(same) => loaded.insert(same),
-                None => loaded.insert((it.suite.clone(), self.store.suite(suite)?)),
+                None => loaded.insert((it.suite.clone(), stored::suite(self.store, suite)?)),
             };
             let (mut session, task) = (
                 Session::new(&suite.sandbox),

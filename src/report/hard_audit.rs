@@ -10,6 +10,7 @@ use workbench_office::files::cases::Case;
 use workbench_office::files::suite::{Suite, Task};
 use workbench_office::generate::hard;
 use workbench_office::sandbox::Session;
+use workbench_office::stored;
 
 use super::Reports;
 use crate::scoring::{Attempt, BUILT_IN_RULES, Judge};
@@ -49,13 +50,11 @@ impl Reports<'_> {
     pub(super) fn faults_of_hard_tasks(self, only: Option<&str>) -> Result<Vec<Value>> {
         let (names, mut faults) =
             (self.store.values::<String>(sql!("report/hard", "has_cases"), &[])?, Vec::new());
-        for stored in self
-            .store
-            .suites()?
+        for stored in stored::suites(self.store)?
             .iter()
             .filter(|it| names.contains(&it.suite) && only.is_none_or(|name| name == it.suite))
         {
-            let (name, suite) = (&stored.suite, self.store.suite(stored)?);
+            let (name, suite) = (&stored.suite, stored::suite(self.store, stored)?);
             let mut report = |task_id: &str, finding: &str, detail: &str| {
                 faults.push(json!({"suite": name, "task_id": task_id, "finding": finding, "detail": detail}))
             };

@@ -27,6 +27,7 @@ use serde::{Deserialize, Serialize};
 use workbench_core::database::Rows;
 use workbench_core::error::{Error, Result};
 use workbench_core::whole_file;
+use workbench_office::stored;
 
 use crate::store::Store;
 
@@ -214,7 +215,7 @@ impl<'a> Reports<'a> {
 
     fn rules_in_use(self, asked: &str, suite: Option<&str>) -> Result<Vec<String>> {
         if asked == SUITES_OWN_RULES {
-            self.store.values(sql!("store/suites", "default_rules"), &[&suite])
+            stored::default_rules(self.store, suite)
         } else {
             Ok(vec![asked.to_owned()])
         }

@@ -8,6 +8,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use workbench_core::error::{Error, Result};
 use workbench_core::whole_file::Staged;
 use workbench_core::{children, file_name};
+use workbench_office::stored;
 
 use super::tabular::write_parquet;
 use super::{Export, Reports};
@@ -34,7 +35,7 @@ impl Reports<'_> {
     pub fn export_parquet(self, export: &Export, view: Option<&str>) -> Result<u64> {
         self.check_scope(&export.runs.rules, export.runs.suite.as_deref(), &[])?;
         let mut suites: Vec<_> =
-            self.store.suites()?.into_iter().map(|it| (it.suite, it.suite_hash)).collect();
+            stored::suites(self.store)?.into_iter().map(|it| (it.suite, it.suite_hash)).collect();
         let view = view.unwrap_or(USUAL_VIEW);
         suites.extend(self.agentbench_suites()?.into_iter().map(|suite| (suite, String::new())));
         suites.sort_by(|left, right| left.0.cmp(&right.0));

@@ -33,7 +33,7 @@ pub struct Budget {
 
 /// The episodes of one run in one task set, which are taken to cost alike.
 #[derive(Clone, Copy)]
-pub struct Kind(usize);
+pub struct CostGroup(usize);
 
 /// An episode under way. An earlier one has a lower number.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,9 +50,9 @@ struct State {
     /// By model, its dearest request and the next dearest. Until one is known, that model is sent one request at a time.
     dearest_requests_usd: HashMap<String, [f64; 2]>,
     models_on_trial: HashSet<String>,
-    kinds: Vec<EpisodeCosts>,
+    cost_groups: Vec<EpisodeCosts>,
     /// Each with what it has spent.
-    running: BTreeMap<Ticket, (Kind, f64)>,
+    running: BTreeMap<Ticket, (CostGroup, f64)>,
     num_started: u64,
     /// Set once an episode or a request has found no room, with nothing left to wait for.
     is_spent: bool,
@@ -94,15 +94,15 @@ impl Budget {
     }
 
     /// `bound_usd` is the dry run's bound for one such episode.
-    pub fn add_kind(&self, bound_usd: f64) -> Kind {
+    pub fn add_group(&self, bound_usd: f64) -> CostGroup {
         let mut state = self.state();
-        state.kinds.push(EpisodeCosts { bound_usd, ..EpisodeCosts::default() });
-        Kind(state.kinds.len() - 1)
+        state.cost_groups.push(EpisodeCosts { bound_usd, ..EpisodeCosts::default() });
+        CostGroup(state.cost_groups.len() - 1)
     }
 
     /// Takes note of an episode that an earlier command finished.
-    pub fn recall_episode(&self, kind: Kind, usd: f64) {
-        self.state().kinds[kind.0].add_finished(usd);
+    pub fn recall_episode(&self, group: CostGroup, usd: f64) {
+        self.state().cost_groups[group.0].add_finished(usd);
     }
 
     /// Takes note of a request that an earlier command paid for.
@@ -111,11 +111,11 @@ impl Budget {
     }
 
     /// Starts an episode, if there is room for it. If there is none and no other is under way, the budget is spent.
-    pub fn start(&self, kind: Kind) -> Option<Ticket> {
+    pub fn start(&self, group: CostGroup) -> Option<Ticket> {
         let mut state = self.state();
         if let Some(allowed) = self.allowed_usd {
             let left = allowed - state.spent_usd;
-            let costs = &state.kinds[kind.0];
+            let costs = &state.cost_groups[group.0];
             if state.running.is_empty() {
                 let usually_fits = costs.mean_usd() <= left + HAIR_USD;
                 let may_fit = left > allowed * SLACK && costs.least_usd <= left + allowed * SLACK;
@@ -129,16 +129,16 @@ impl Budget {
         }
         state.num_started += 1;
         let ticket = Ticket(state.num_started);
-        state.running.insert(ticket, (kind, 0.0));
+        state.running.insert(ticket, (group, 0.0));
         Some(ticket)
     }
 
     /// Ends an episode, and returns what it spent.
     pub fn end(&self, ticket: Ticket, is_finished: bool) -> f64 {
         let mut state = self.state();
-        let Some((kind, usd)) = state.running.remove(&ticket) else { return 0.0 };
+        let Some((group, usd)) = state.running.remove(&ticket) else { return 0.0 };
         if is_finished {
-            state.kinds[kind.0].add_finished(usd);
+            state.cost_groups[group.0].add_finished(usd);
         }
         self.has_changed.notify_waiters();
         usd
@@ -191,9 +191,9 @@ impl Budget {
         let usd = cost_usd.unwrap_or(dearest);
         state.note_request(model, usd);
         state.spent_usd += usd;
-        if let Some((kind, spent_usd)) = state.running.get_mut(&ticket) {
+        if let Some((group, spent_usd)) = state.running.get_mut(&ticket) {
             *spent_usd += usd;
-            let costs = &mut state.kinds[kind.0];
+            let costs = &mut state.cost_groups[group.0];
             costs.most_usd = costs.most_usd.max(*spent_usd);
         }
     }
@@ -220,8 +220,8 @@ impl State {
 
     /// What the episodes that started before this one may still take. One that has spent much may spend as much again.
     fn owed_before(&self, ticket: Ticket) -> f64 {
-        let owed = |(kind, spent_usd): &(Kind, f64)| {
-            (self.kinds[kind.0].reserve_usd() - spent_usd).max(*spent_usd)
+        let owed = |(group, spent_usd): &(CostGroup, f64)| {
+            (self.cost_groups[group.0].reserve_usd() - spent_usd).max(*spent_usd)
         };
         self.running.range(..ticket).map(|(_, episode)| owed(episode)).sum()
     }

@@ -3,21 +3,20 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use serde_json::json;
 use workbench_core::content_hash;
-use workbench_core::episode::Assignment;
+use workbench_core::episode::{Assignment, SampleSpec, Settings};
 use workbench_core::error::{Error, Result};
-use workbench_office::files::layout;
 
 use super::options::{RunOptions, Shard};
-use super::plan::{Fields, PlannedTask};
+use super::plan::PlannedTask;
+use super::suite::LoadedSuite;
 
 /// The tasks of a run.
 pub struct Choice {
     /// In the suite's order.
     pub tasks: Vec<Chosen>,
     /// The settings that say how they were chosen.
-    pub settings: Fields,
+    pub settings: Settings,
     /// Whether they are a whole suite or a `--sample`, so that the first so many to be drawn are a fair sample.
     pub is_drawn_fairly: bool,
 }
@@ -32,11 +31,20 @@ pub struct Chosen {
     pub share: f64,
 }
 
-/// Nothing is paid for that could not then be scored.
-pub fn choose(tasks: Vec<Arc<PlannedTask>>, options: &RunOptions) -> Result<Choice> {
+/// Chooses among all of a suite's tasks. It fails on one that could not be scored, so that nothing is paid for it.
+pub fn choose(
+    tasks: Vec<Arc<PlannedTask>>,
+    suite: &LoadedSuite,
+    options: &RunOptions,
+) -> Result<Choice> {
     let all = || tasks.iter().map(|it| it.assignment());
+    let short_names: Vec<(&str, &str)> =
+        suite.sets.iter().flat_map(|it| it.short_domain_names).copied().collect();
     let is_in = |task: &Assignment, domain: &String| {
-        [&task.domain, layout::short_domain_name(&task.domain)].contains(&domain.as_str())
+        task.domain == *domain
+            || short_names
+                .iter()
+                .any(|(long, short)| *long == task.domain && *short == domain.as_str())
     };
     if let Some(name) = options.domains.iter().find(|domain| !all().any(|task| is_in(task, domain)))
     {
@@ -58,7 +66,7 @@ pub fn choose(tasks: Vec<Arc<PlannedTask>>, options: &RunOptions) -> Result<Choi
     };
     let mut chosen = Vec::new();
     let mut num_eligible = 0;
-    for task_set in tasks.chunk_by(|left, right| left.part == right.part) {
+    for task_set in tasks.chunk_by(|left, right| left.set_index == right.set_index) {
         let eligible = task_set.iter().cloned().enumerate();
         let eligible = eligible.filter(|(_, it)| is_chosen(it.assignment()));
         let eligible: Vec<_> = eligible.take(options.limit.unwrap_or(usize::MAX)).collect();
@@ -66,13 +74,18 @@ pub fn choose(tasks: Vec<Arc<PlannedTask>>, options: &RunOptions) -> Result<Choi
         chosen.extend(draw(eligible, options.sample.unwrap_or(usize::MAX), options.seed));
     }
 
-    let mut settings = Fields::new();
+    let mut settings = Settings::default();
     if let Some(size) = options.sample {
         let size = size.min(chosen.len());
-        let sample = json!({"size": size, "seed": options.seed, "domains": options.domains});
-        settings.insert("sample".to_owned(), sample);
+        settings.set_sample(&SampleSpec {
+            size,
+            seed: options.seed,
+            domains: options.domains.clone(),
+        });
     }
-    settings.extend(options.failures_of.iter().map(|run| ("failures_of".to_owned(), json!(run))));
+    if let Some(run_id) = &options.failures_of {
+        settings.set("failures_of", run_id.as_str());
+    }
     // By the place in the whole task set, so that shards never overlap, whatever else each was asked for.
     if let Some(Shard { index, count }) = options.shard {
         chosen.retain(|it| it.index % count == index - 1);
@@ -106,7 +119,8 @@ fn draw(tasks: Vec<(usize, Arc<PlannedTask>)>, size: usize, seed: u64) -> Vec<Ch
     let offsets = std::iter::successors(Some(random("")), |it| Some(it.wrapping_add(0x9e37_79b9)));
     for (offset, mut tasks) in offsets.zip(strata.into_values()) {
         tasks.sort_by_cached_key(|it| random(&it.1.assignment().task_id));
-        let (offset, count) = (u64::from(offset), tasks.len() as u64);
+        let offset = u64::from(offset);
+        let count = tasks.len() as u64;
         spread.extend(
             (0..).zip(tasks).map(|(rank, task): (u64, _)| (((rank << 32) + offset) / count, task)),
         );

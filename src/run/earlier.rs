@@ -1,34 +1,39 @@
 //! Finds the run on disk that a command carries on, or says why none fits.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
-use workbench_agent::secrets::blank_out_fields;
+use indexmap::IndexSet;
+use serde_json::json;
 use workbench_core::episode::journal::{self, Outline};
+use workbench_core::episode::{RunSpec, SampleSpec, setting_changed, upgrade};
 use workbench_core::error::{Error, Result};
-use workbench_core::excerpt;
-use workbench_office::files::{layout, results};
+use workbench_core::file_name;
+use workbench_core::folders::{RunName, file_safe};
 
-use super::carry_over::PlainResults;
+use super::new_run::results_to_carry_over;
 use super::options::Resume;
-use super::plan::{Fields, Plan};
-use crate::import::scan::{results_files, with_subfolders};
+use super::plan::Plan;
+use super::redaction::blank_out_spec;
+use crate::import::scan::{children, with_subfolders};
 
-pub struct Earlier {
+/// Where a run's journals are, and the first line of one of them.
+pub struct RunOnDisk {
+    /// It has a subfolder for each domain.
+    pub folder: PathBuf,
     /// How the names of its files start.
     pub stem: String,
-    pub header: Fields,
+    pub spec: RunSpec,
 }
 
-/// One of this name whose settings differ is an error, unless another fits.
-pub fn to_carry_on(root: &Path, plan: &Plan) -> Result<Option<Earlier>> {
-    let (name, shard) = (&plan.options.name, plan.shard());
-    if plan.options.resume.is_none() && shard.is_null() {
+/// The run that the plan resumes, if any. One of its name whose settings differ is an error, unless another fits.
+pub fn to_carry_on(root: &Path, plan: &Plan) -> Result<Option<RunOnDisk>> {
+    let name = &plan.options.name;
+    if plan.options.resume.is_none() && plan.options.shard.is_none() {
         return Ok(None);
     }
     // A results file that is newer than every journal is carried over into a new one.
-    if PlainResults::to_carry_over(root, plan)?.is_some() {
+    if results_to_carry_over(root, plan)?.is_some() {
         return Ok(None);
     }
     let mut runs = all(root, plan)?;
@@ -40,38 +45,30 @@ pub fn to_carry_on(root: &Path, plan: &Plan) -> Result<Option<Earlier>> {
             )));
         }
         None => return Ok(None),
-        Some(Resume::Latest) => runs.retain(|run| text(&run.header, "model_name") == name),
+        Some(Resume::Latest) => runs.retain(|run| run.spec.name == *name),
         Some(Resume::Run(id)) => {
-            let known: indexmap::IndexSet<_> =
-                runs.iter().map(|run| text(&run.header, "run_id").to_owned()).collect();
-            // The store may have given the suite a longer name since, or the run a number.
-            let ending = |id: &str| {
-                id.split('~').next().and_then(|it| it.split_once('/')).map(|it| it.1.to_owned())
-            };
-            runs.retain(|run| ending(text(&run.header, "run_id")) == ending(id));
+            let known: IndexSet<_> = runs.iter().map(|run| run.spec.run_id.clone()).collect();
+            runs.retain(|run| lasting_part(&run.spec.run_id) == lasting_part(id));
             if runs.is_empty() {
-                return Err(Error::Unknown {
-                    kind: "journalled run",
-                    name: id.to_owned(),
-                    known: known.into_iter().collect(),
-                });
+                let known = known.into_iter().collect();
+                return Err(Error::Unknown { kind: "journalled run", name: id.to_owned(), known });
             }
         }
     }
-    if let Some((at, _)) = furthest_on(root, plan, &runs)? {
-        return Ok(Some(runs.swap_remove(at)));
+    let (mut fitting, others): (Vec<_>, Vec<_>) =
+        runs.into_iter().partition(|run| run.difference(plan).is_none());
+    if fitting.len() == 1 {
+        return Ok(fitting.pop());
     }
-    let count =
-        |shard: &Value| shard.as_str().and_then(|it| it.split_once('/')).map(|it| it.1.to_owned());
-    let is_sibling = |run: &Earlier| {
-        !shard.is_null()
-            && count(run.shard()) == count(&shard)
-            && run.settings() == &json!(plan.settings)
-    };
-    if runs.iter().any(is_sibling) {
-        Ok(None)
-    } else {
-        runs.first().and_then(|latest| latest.difference(plan)).map_or(Ok(None), Err)
+    if let Some((run, _)) = furthest_on(plan, fitting)? {
+        return Ok(Some(run));
+    }
+    if others.iter().any(|run| run.is_other_shard_of(plan)) {
+        return Ok(None);
+    }
+    match others.first().and_then(|latest| latest.difference(plan)) {
+        Some(difference) => Err(difference),
+        None => Ok(None),
     }
 }
 
@@ -79,85 +76,100 @@ pub fn to_carry_on(root: &Path, plan: &Plan) -> Result<Option<Earlier>> {
 pub fn unfinished(root: &Path, plan: &Plan) -> Option<(String, usize)> {
     let mut runs = all(root, plan).ok()?;
     runs.retain(|run| run.fits(plan));
-    let (at, num_finished) = furthest_on(root, plan, &runs).ok()??;
+    let (run, num_finished) = furthest_on(plan, runs).ok()??;
     let is_under_way = (1..plan.attempts().count()).contains(&num_finished);
-    is_under_way.then(|| (text(&runs[at].header, "run_id").to_owned(), num_finished))
+    is_under_way.then_some((run.spec.run_id, num_finished))
 }
 
-/// Which of the runs to carry on, and how many of the plan's attempts it has finished. That is the latest with the plan's
-/// settings, unless it was started over an unfinished one which is further on, as happens when `--resume` is forgotten.
-fn furthest_on(root: &Path, plan: &Plan, runs: &[Earlier]) -> Result<Option<(usize, usize)>> {
-    let mut best = None;
-    for (at, run) in runs.iter().enumerate().filter(|(_, run)| run.difference(plan).is_none()) {
-        let num_finished = run.finished(root, plan)?.len();
-        if num_finished == plan.attempts().count() {
-            return Ok(best.or(Some((at, num_finished))));
+/// The runs that have journals where the plan's would be, latest first.
+pub fn all(root: &Path, plan: &Plan) -> Result<Vec<RunOnDisk>> {
+    let mut runs = BTreeMap::new();
+    for (folder, file) in files_of_runs(root, plan)? {
+        let name = file_name(&file);
+        let Some(stem) = name.strip_suffix(journal::ENDING) else { continue };
+        let Some(run_name) = RunName::of_file(stem).filter(|it| it.stem == stem) else { continue };
+        // Without a run key, each domain is resumed by itself.
+        let is_in = |domain: &str| file.parent().is_some_and(|it| it.ends_with(domain));
+        if plan.options.omits_run_key && !plan.domains().any(|(domain, _)| is_in(domain)) {
+            continue;
         }
-        if best.is_none_or(|(_, most)| num_finished > most) {
-            best = Some((at, num_finished));
+        match RunSpec::read(&file) {
+            Ok(mut spec) => {
+                blank_out_spec(&mut spec, &plan.secrets);
+                let order = (spec.ordering_stamp(run_name.stamp).to_owned(), stem.to_owned());
+                runs.insert(order, RunOnDisk { folder, stem: stem.to_owned(), spec });
+            }
+            Err(problem) if run_name.model == file_safe(&plan.options.name) => {
+                return Err(problem.into());
+            }
+            // Another run's damage is reported with the workspace's problems.
+            Err(_) => {}
+        }
+    }
+    Ok(runs.into_values().rev().collect())
+}
+
+/// Every file where runs of the plan's suite are kept, each after the folder that its domain's folder is in.
+pub fn files_of_runs(root: &Path, plan: &Plan) -> Result<Vec<(PathBuf, PathBuf)>> {
+    let mut files = Vec::new();
+    for folder in upgrade::journal_folders(plan.suite.folder) {
+        let top = root.join(folder);
+        for subfolder in with_subfolders(&top)? {
+            files.extend(children(&subfolder)?.into_iter().map(|file| (top.clone(), file)));
+        }
+    }
+    Ok(files)
+}
+
+/// Which of the runs that fit to carry on, and how many of the plan's attempts it has finished. That is the latest, unless
+/// it was started over an unfinished one which is further on, as happens when `--resume` is forgotten.
+fn furthest_on(plan: &Plan, runs: Vec<RunOnDisk>) -> Result<Option<(RunOnDisk, usize)>> {
+    let mut best: Option<(RunOnDisk, usize)> = None;
+    for run in runs {
+        let num_finished = run.finished(plan)?.len();
+        if num_finished == plan.attempts().count() {
+            return Ok(best.or(Some((run, num_finished))));
+        }
+        let was_carried_over = run.spec.carried_over_from.is_some();
+        if best.as_ref().is_none_or(|(_, most)| num_finished > *most) {
+            best = Some((run, num_finished));
         }
         // It carries on the newest results of its day, so it was not started over any older run.
-        if run.header.contains_key(results::CARRIED_OVER_FROM) {
+        if was_carried_over {
             break;
         }
     }
     Ok(best)
 }
 
-/// Latest first.
-pub fn all(root: &Path, plan: &Plan) -> Result<Vec<Earlier>> {
-    let mut runs = BTreeMap::new();
-    for folder in with_subfolders(&root.join(plan.suite.folder))? {
-        if plan.options.omits_run_key && plan.domains().all(|(domain, _)| !folder.ends_with(domain))
-        {
-            continue;
-        }
-        for file in results_files(&folder)?.0 {
-            let (name, path) = (
-                file.file_name().unwrap_or_default().to_string_lossy(),
-                results::journal_of(&file),
-            );
-            let (Some([name_in_file, _, stamp]), Some(stem), true) =
-                (results::name_parts(&name), layout::csv_stem(&name), path.exists())
-            else {
-                continue;
-            };
-            match journal::read_header(&path) {
-                Ok(mut header) => {
-                    blank_out_fields(&mut header, &plan.secrets);
-                    let stamp = results::ordered_at(&header, stamp).to_owned();
-                    runs.insert((stamp, stem.to_owned()), header);
-                }
-                Err(problem) if name_in_file == file_safe(&plan.options.name) => {
-                    return Err(problem.into());
-                }
-                // Another run's damage is reported with the workspace's problems.
-                Err(_) => {}
-            }
-        }
-    }
-    Ok(runs.into_iter().rev().map(|((_, stem), header)| Earlier { stem, header }).collect())
+/// A run's id without its suite, which the store may have given a longer name since, and without a number at its end.
+fn lasting_part(run_id: &str) -> Option<&str> {
+    let (_, rest) = run_id.split('~').next()?.split_once('/')?;
+    Some(rest)
 }
 
-impl Earlier {
+impl RunOnDisk {
+    pub fn journal_in(&self, domain: &str) -> PathBuf {
+        self.folder.join(domain).join(self.stem.clone() + journal::ENDING)
+    }
+
+    /// Whether it has the plan's name and settings.
+    pub fn fits(&self, plan: &Plan) -> bool {
+        self.spec.name == plan.options.name && self.difference(plan).is_none()
+    }
+
     /// Whether it is unfinished, and a run with the same settings was begun after it.
     pub fn was_started_over(&self, root: &Path, plan: &Plan) -> Result<bool> {
         let runs = all(root, plan)?;
         let mut later = runs.iter().take_while(|run| run.stem != self.stem);
-        Ok(later.any(|run| run.fits(plan))
-            && self.finished(root, plan)?.len() < plan.attempts().count())
-    }
-
-    pub fn fits(&self, plan: &Plan) -> bool {
-        text(&self.header, "model_name") == plan.options.name && self.difference(plan).is_none()
+        Ok(later.any(|run| run.fits(plan)) && self.finished(plan)?.len() < plan.attempts().count())
     }
 
     /// The task and trial of each of the plan's attempts that it has finished.
-    pub fn finished(&self, root: &Path, plan: &Plan) -> Result<HashSet<(String, u32)>> {
+    pub fn finished(&self, plan: &Plan) -> Result<HashSet<(String, u32)>> {
         let mut finished = HashSet::new();
         for (domain, _) in plan.domains() {
-            let path =
-                root.join(plan.suite.folder).join(domain).join(self.stem.clone() + journal::ENDING);
+            let path = self.journal_in(domain);
             if path.exists() {
                 finished.extend(journal::read::<Outline>(&path)?.finished());
             }
@@ -168,88 +180,56 @@ impl Earlier {
             .collect())
     }
 
-    fn settings(&self) -> &Value {
-        self.header.get("settings").unwrap_or(&Value::Null)
+    fn is_other_shard_of(&self, plan: &Plan) -> bool {
+        let (Some(saved), Some(given)) = (&self.spec.shard, plan.options.shard) else {
+            return false;
+        };
+        saved.ends_with(&format!("/{}", given.count)) && self.spec.settings == plan.settings
     }
 
-    fn shard(&self) -> &Value {
-        self.header.get("shard").unwrap_or(&Value::Null)
-    }
-
-    /// Whether it is a sample, and the plan a larger one of the same draw or else the whole suite.
-    fn can_grow_into(&self, plan: &Plan) -> bool {
-        let saved = &self.settings()["sample"];
-        match plan.settings.get("sample") {
-            _ if saved.is_null() || !plan.is_drawn_fairly => false,
-            Some(given) => {
-                given["seed"] == saved["seed"]
-                    && given["domains"] == saved["domains"]
-                    && given["size"].as_u64() >= saved["size"].as_u64()
-            }
-            None => saved["seed"] == plan.options.seed,
-        }
-    }
-
+    /// Why the plan cannot carry it on.
     fn difference(&self, plan: &Plan) -> Option<Error> {
+        let RunSpec { settings, run_id, shard, .. } = &self.spec;
         let mut given = plan.settings.clone();
-        if self.can_grow_into(plan) {
-            given.insert("sample".to_owned(), self.settings()["sample"].clone());
+        if let Some(sample) = settings.sample()
+            && can_grow(&sample, plan)
+        {
+            given.set_sample(&sample);
         }
+        let Some(change) = settings.change_to(&given, run_id) else {
+            let is_same_shard = *shard == plan.shard();
+            return (!is_same_shard)
+                .then(|| setting_changed(run_id, "shard", &json!(shard), &json!(plan.shard())));
+        };
         // A suite is shown by the name that `--suite` takes, if the store still has it.
-        let its_suite =
-            plan.suites.iter().find(|it| it.requests_hash == text(&self.header, "requests_hash"));
-        match (changed_setting(&self.header, "settings", &given), its_suite) {
-            (Some(Error::SettingChanged { name, .. }), Some(its)) if name == "suite" => {
-                Some(change(&self.header, &name, [json!(its.suite), json!(plan.suite.name)]))
-            }
-            (None, _) if *self.shard() != plan.shard() => {
-                Some(change(&self.header, "shard", [self.shard().clone(), plan.shard()]))
-            }
-            (changed, _) => changed,
+        if matches!(&change, Error::SettingChanged { name, .. } if name == "suite")
+            && let Some(saved) = self.stored_suite_name(plan)
+        {
+            return Some(setting_changed(run_id, "suite", &json!(saved), &json!(plan.suite.name)));
         }
+        Some(change)
+    }
+
+    fn stored_suite_name<'p>(&self, plan: &'p Plan) -> Option<&'p String> {
+        let hash = self.spec.requests_hash.as_ref()?;
+        let mut sets = plan.suite.stored_sets.iter();
+        let set =
+            sets.find(|set| set.version.as_ref().is_some_and(|it| it.requests_hash == *hash))?;
+        set.suites.first()
     }
 }
 
-/// The first setting that differs from those under `key` in a journal's header.
-pub fn changed_setting(header: &Fields, key: &str, settings: &Fields) -> Option<Error> {
-    let (saved, given) = (header.get(key).unwrap_or(&Value::Null), json!(settings));
-    let mut names = settings.keys().chain(saved.as_object().into_iter().flat_map(Fields::keys));
-    let name = names.find(|name| saved[name] != given[name])?;
-    Some(change(header, name, [saved[name].clone(), given[name].clone()]))
-}
-
-pub(super) fn change(header: &Fields, name: &str, values: [Value; 2]) -> Error {
-    let [saved, given] = values.map(|it| match it {
-        Value::String(text) => text,
-        Value::Null => "none".to_owned(),
-        other => other.to_string(),
-    });
-    // A long text is shown from shortly before where the two part.
-    let num_same =
-        saved.chars().zip(given.chars()).take_while(|(left, right)| left == right).count();
-    let shown = |text: &str| match num_same.checked_sub(40) {
-        Some(skipped) => {
-            format!("…{}", excerpt(&text.chars().skip(skipped + 20).collect::<String>()))
-        }
-        None => excerpt(text),
-    };
-    Error::SettingChanged {
-        run_id: text(header, "run_id").to_owned(),
-        name: name.to_owned(),
-        saved: shown(&saved),
-        given: shown(&given),
+/// Whether the plan is a larger sample of the same draw, or else the whole suite.
+fn can_grow(sample: &SampleSpec, plan: &Plan) -> bool {
+    if !plan.is_drawn_fairly {
+        return false;
     }
-}
-
-pub fn file_safe(name: &str) -> String {
-    let safe = name
-        .chars()
-        .take(120)
-        .map(|it| if it.is_ascii_alphanumeric() || "._-+".contains(it) { it } else { '-' });
-    let safe: String = safe.collect();
-    if safe.starts_with('.') { format!("-{safe}") } else { safe }
-}
-
-pub fn text<'a>(header: &'a Fields, key: &str) -> &'a str {
-    header.get(key).and_then(Value::as_str).unwrap_or_default()
+    match plan.settings.sample() {
+        Some(given) => {
+            given.seed == sample.seed
+                && given.domains == sample.domains
+                && given.size >= sample.size
+        }
+        None => sample.seed == plan.options.seed,
+    }
 }

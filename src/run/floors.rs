@@ -2,7 +2,7 @@
 
 use futures::StreamExt;
 use serde::Serialize;
-use workbench_core::episode::{Ending, Outage, ReadyTask, Record, Services, Setup};
+use workbench_core::episode::{Ending, Outage, ReadyTask, Record, Services, Setup, ToolSelection};
 use workbench_core::error::{Error, Result};
 use workbench_core::event::Event;
 
@@ -11,7 +11,7 @@ use crate::import::Importer;
 /// Each task set gets about so many random episodes.
 const NUM_RANDOM_EPISODES: usize = 600;
 
-/// An episode as `agentbench.floors_of` takes it, or why a task set could not be played.
+/// An episode as the SQL macro `floors_of` takes it, or why a task set could not be played.
 #[derive(Clone, Default, Serialize)]
 pub struct Played {
     environment: &'static str,
@@ -26,10 +26,8 @@ pub struct Played {
 /// Empty if the registry has no such suite.
 pub fn play_without_skill(importer: &Importer, suite: &str) -> Result<Vec<Played>> {
     let mut all = Vec::new();
-    let sets = importer
-        .benchmarks
-        .task_sets()
-        .filter(|(_, set)| set.split != "dev" && set.suites.iter().any(|it| it == suite));
+    let sets =
+        importer.benchmarks.task_sets().filter(|(_, set)| set.split != "dev" && set.is_in(suite));
     for (benchmark, set) in sets {
         let blank = Played {
             environment: benchmark.name(),
@@ -37,10 +35,11 @@ pub fn play_without_skill(importer: &Importer, suite: &str) -> Result<Vec<Played
             task_set: set.name.clone(),
             ..Played::default()
         };
-        let (texts, parameters) = (benchmark.prompts().into_iter().collect(), &Default::default());
         let setup = Setup {
-            texts,
-            parameters,
+            texts: benchmark.prompts().into_iter().collect(),
+            changed_prompts: &Default::default(),
+            tool_selection: ToolSelection::All,
+            parameters: &Default::default(),
             seed: 0,
             benchmark: benchmark.name(),
             data: &importer.store,
@@ -52,7 +51,8 @@ pub fn play_without_skill(importer: &Importer, suite: &str) -> Result<Vec<Played
             }
             other => other?,
         };
-        let (observer, total) = (&importer.observer, tasks.tasks.len() as u64);
+        let observer = &importer.observer;
+        let total = tasks.tasks.len() as u64;
         let num_trials = NUM_RANDOM_EPISODES.div_ceil(tasks.tasks.len().max(1)) as u32;
         let plays: Vec<_> = tasks
             .tasks
@@ -99,7 +99,7 @@ async fn play_task(
 async fn play(task: &ReadyTask, max_turns: u32, trial: u32) -> Result<Option<Record>, Outage> {
     let services = Services::new(Default::default(), 0, &task.assignment.task_id, trial);
     let mut random = fastrand::Rng::with_seed(services.seed);
-    let mut environment = (task.definition)(services).await?;
+    let mut environment = task.definition.start(services).await?;
     if let Some(record) = environment.record_at_start() {
         return Ok(Some(record));
     }

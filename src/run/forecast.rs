@@ -8,9 +8,9 @@ use super::plan::{Plan, PlannedTask};
 
 pub const ASSUMPTIONS: &str = "the estimate takes a usual number of replies of 150 tokens; the bound takes every episode to its cap, \
      with 1,000 tokens in each reply and in each result; neither counts on a cache, and only a budget is a hard limit";
-/// What v0.2's window and its first message come to.
+/// What a windowed conversation and its first message come to.
 const WINDOW_TOKENS: usize = 5000;
-/// A puzzle's host is asked so often in a round: for its answer, and about the story's keys.
+/// How often a model in another role is taken to be asked for each reply: as a rule, and at most.
 const ROLE_CALLS: [u32; 2] = [4, 16];
 
 /// In dollars.
@@ -24,13 +24,12 @@ pub struct Forecast {
 pub fn of(plan: &Plan, finished: &HashSet<(String, u32)>) -> Option<Forecast> {
     plan.prices.get(&plan.priced_as)?;
     let mut forecast = Forecast { estimate: 0.0, bound: 0.0 };
-    let openings = openings(plan);
     for (task, _) in plan
         .attempts()
         .filter(|(task, trial)| !finished.contains(&(task.assignment().task_id.clone(), *trial)))
     {
-        let (cap, opening) =
-            (task.limits.turns, (openings[task.part] + task.assignment().request.len()) / 4);
+        let cap = task.limits.turns;
+        let opening = (plan.set_of(&task).opening_length + task.assignment().request.len()) / 4;
         let usual = if task.limits.is_cap_fixed { cap.div_ceil(2).min(15) } else { cap.min(4) };
         forecast.estimate += cost(plan, &task, opening, [usual, 150, ROLE_CALLS[0]])?;
         forecast.bound += cost(plan, &task, opening, [cap, 1000, ROLE_CALLS[1]])?;
@@ -40,28 +39,26 @@ pub fn of(plan: &Plan, finished: &HashSet<(String, u32)>) -> Option<Forecast> {
 
 /// The bound for an episode of each of the suite's task sets, or 0 where a model has no price.
 pub fn episode_bounds(plan: &Plan) -> Vec<f64> {
-    let bound = |(part, opening): (usize, usize)| {
-        let task = plan.tasks().iter().find(|it| it.part == part)?;
-        cost(plan, task, opening / 4, [task.limits.turns, 1000, ROLE_CALLS[1]])
+    let bound = |set_index: usize| {
+        let task = plan.tasks().iter().find(|it| it.set_index == set_index)?;
+        cost(
+            plan,
+            task,
+            plan.set_of(task).opening_length / 4,
+            [task.limits.turns, 1000, ROLE_CALLS[1]],
+        )
     };
-    openings(plan).into_iter().enumerate().map(|it| bound(it).unwrap_or(0.0)).collect()
+    (0..plan.suite.sets.len()).map(|it| bound(it).unwrap_or(0.0)).collect()
 }
 
-/// For each of the suite's task sets, how many characters every request starts with.
-fn openings(plan: &Plan) -> Vec<usize> {
-    let length = |part: &super::suite::Part| {
-        ["system_prompt", "tools"].iter().map(|name| part.settings[*name].to_string().len()).sum()
-    };
-    plan.suite.parts.iter().map(length).collect()
-}
-
+/// In dollars, an episode whose requests start with `opening` tokens.
 fn cost(
     plan: &Plan,
     task: &PlannedTask,
     opening: usize,
     [replies, tokens, role_calls]: [u32; 3],
 ) -> Option<f64> {
-    let part = &plan.suite.parts[task.part];
+    let set = plan.set_of(task);
     let price = |model: &str, input: usize, output: u32| {
         plan.prices.get(model)?.price(&Usage {
             input_tokens: input.try_into().ok(),
@@ -69,12 +66,12 @@ fn cost(
             ..Usage::default()
         })
     };
-    let mean_input = if part.has_tools {
+    let mean_input = if set.has_tools {
         opening + replies.saturating_sub(1) as usize * tokens as usize
     } else {
         WINDOW_TOKENS
     };
-    let roles = plan.options.roles.iter().filter(|(role, _)| part.settings.contains_key(*role));
+    let roles = plan.options.roles.iter().filter(|(role, _)| set.roles.contains_key(*role));
     let of_roles: Option<f64> = roles.map(|(_, role)| price(&role.model, 1000, 100)).sum();
     Some(
         f64::from(replies)

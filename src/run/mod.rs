@@ -1,35 +1,34 @@
 //! Plans a run, works through it and journals it. The run lives in its journals; the store is let go while it lasts.
 //!
-//! It knows benchmarks only through the registry, but for the files that a WorkBench run leaves for upstream's tools.
+//! It knows benchmarks only through the registry.
 
 mod account;
+mod active_run;
 mod budget;
-mod carry_over;
 mod choice;
 pub mod earlier;
 pub mod floors;
 mod forecast;
 pub mod journals;
-mod lane;
+mod new_run;
 mod options;
 pub mod plan;
 mod redaction;
-mod results_files;
 pub mod runner;
 pub mod suite;
 mod tally;
-mod traces;
 pub mod training_log;
 pub mod verify;
 
+use std::collections::HashSet;
 use std::time::Duration;
 
+use active_run::ActiveRun;
 use budget::Budget;
 pub use forecast::ASSUMPTIONS;
 use journals::Journals;
-use lane::Lane;
 pub use options::{Resume, RunOptions, Shard};
-use plan::Plan;
+use plan::{AgentSpec, Plan};
 pub use runner::Stop;
 use tally::Tally;
 use workbench_agent::model::registry::Model;
@@ -65,11 +64,11 @@ pub struct Description {
 }
 
 pub fn model_agent(importer: &Importer, options: ModelOptions) -> Result<ModelAgent> {
-    let registry = registry(importer)?;
-    let entry = registry.iter().find(|it| it.model == options.model);
-    let agent = ModelAgent::new(options, &registry, &importer.root, importer.observer.clone())?;
+    let models = known_models(importer)?;
+    let entry = models.iter().find(|it| it.model == options.model);
+    let agent = ModelAgent::new(options, &models, &importer.root, importer.observer.clone())?;
     let details = agent.details();
-    let provider = earlier::text(&details, "provider");
+    let provider = details.get("provider").and_then(|it| it.as_str()).unwrap_or_default();
     if let Some(notice) = entry.and_then(|it| it.retirement_notice(provider)) {
         importer.notice_once(notice);
     }
@@ -84,28 +83,28 @@ pub fn side_by_side<A: Agent>(
     let Some(&(_, shared)) = runs.first() else { return Ok(Vec::new()) };
     let plans = runs.iter().map(|(agent, options)| plan_for(importer, agent, options));
     let plans = plans.collect::<Result<Vec<_>>>()?;
-    let mut lanes = Vec::new();
+    let mut active_runs = Vec::new();
     for ((agent, _), plan) in runs.into_iter().zip(&plans) {
-        let lane =
-            Lane::new(agent, plan, Journals::open(&importer.root, plan, &importer.observer)?);
-        importer.notice(plan.announcement(plan.attempts().count() - lane.waiting.len()));
-        lanes.push(lane);
+        let run =
+            ActiveRun::new(agent, plan, Journals::open(&importer.root, plan, &importer.observer)?);
+        importer.notice(plan.announcement(plan.attempts().count() - run.waiting.len()));
+        active_runs.push(run);
     }
 
     let work = |importer: &Importer| {
-        let spent_before: f64 = lanes.iter().map(|it| it.journals.spent_usd).sum();
+        let spent_before: f64 = active_runs.iter().map(|it| it.journals.spent_usd).sum();
         let left = shared.total_budget_usd.map(|total| total - spent_before);
         let budget = Budget::new(left.into_iter().chain(shared.budget_usd).reduce(f64::min));
-        lanes.iter_mut().for_each(|it| it.join(&budget));
-        let has_price = lanes.iter().any(|it| it.spent_usd.is_some());
-        let total = lanes.iter().map(|it| it.waiting.len()).sum();
+        active_runs.iter_mut().for_each(|it| it.join(&budget));
+        let has_price = active_runs.iter().any(|it| it.spent_usd.is_some());
+        let total = active_runs.iter().map(|it| it.waiting.len()).sum();
         let mut tally = Tally::new(has_price.then_some(&*budget), total, &*importer.observer);
         let ended = block_on(async {
             let interrupt = interrupt(shared.stops_on_signals);
-            runner::run(&mut lanes, shared, &budget, &mut tally, interrupt).await
+            runner::work_through(&mut active_runs, shared, &budget, &mut tally, interrupt).await
         });
         tally.finish();
-        let closed: Vec<_> = lanes.into_iter().map(close).collect();
+        let closed: Vec<_> = active_runs.into_iter().map(close).collect();
         ended??;
         closed.into_iter().collect::<Result<Vec<_>>>()
     };
@@ -120,26 +119,21 @@ pub fn side_by_side<A: Agent>(
     scored.map_err(Error::cutting_off_run)
 }
 
-fn plan_for(importer: &mut Importer, agent: &impl Agent, options: &RunOptions) -> Result<Plan> {
-    let mut plan = Plan::new(importer, options, agent.settings(), agent.details())?;
+fn plan_for(importer: &Importer, agent: &impl Agent, options: &RunOptions) -> Result<Plan> {
+    let mut plan = Plan::new(importer, options, AgentSpec::of(agent))?;
     plan.hide(agent.secrets());
     Ok(plan)
 }
 
 /// How a run stands, and what tells its files from any other's.
 fn close<A>(
-    Lane { plan, journals, spent_usd, stop, .. }: Lane<'_, A>,
+    ActiveRun { plan, journals, spent_usd, stop, .. }: ActiveRun<'_, A>,
 ) -> Result<(RunOutcome, String)> {
     let num_finished =
         plan.attempts().filter(|(task, trial)| journals.has_finished(task, *trial)).count();
     let num_open = plan.attempts().count() - num_finished;
-    let outcome = RunOutcome {
-        run_id: None,
-        num_finished,
-        num_open,
-        spent_usd,
-        stop: stop.filter(|_| num_open > 0),
-    };
+    let stop = if num_open > 0 { stop } else { None };
+    let outcome = RunOutcome { run_id: None, num_finished, num_open, spent_usd, stop };
     Ok((outcome, journals.close(plan)?))
 }
 
@@ -149,23 +143,15 @@ pub fn describe(
     options: &RunOptions,
 ) -> Result<Description> {
     let plan = plan_for(importer, agent, options)?;
-    let earlier = earlier::to_carry_on(&importer.root, &plan)?;
-    let finished =
-        earlier.map(|run| run.finished(&importer.root, &plan)).transpose()?.unwrap_or_default();
-    let ready = plan
-        .suite
-        .parts
-        .iter()
-        .filter(|_| plan.suite.has_several_environments)
-        .map(suite::readiness)
-        .collect();
+    let finished = match earlier::to_carry_on(&importer.root, &plan)? {
+        Some(run) => run.finished(&plan)?,
+        None => HashSet::new(),
+    };
+    let set_settings: Vec<_> = plan.suite.sets.iter().map(|it| &it.settings).collect();
     Ok(Description {
         announcement: plan.announcement(finished.len()),
-        settings_hash: workbench_core::content_hash(&(
-            &plan.settings,
-            plan.suite.parts.iter().map(|it| &it.settings).collect::<Vec<_>>(),
-        )),
-        ready,
+        settings_hash: workbench_core::content_hash(&(&plan.settings, set_settings)),
+        ready: plan.suite.readiness(),
         cost: forecast::of(&plan, &finished),
     })
 }
@@ -185,13 +171,14 @@ pub fn score(importer: &mut Importer, instance: &str) -> Result<Option<String>> 
     Ok(importer.store.values(sql!("store/run_of_instance"), &[&instance])?.pop())
 }
 
-/// The user's routes and prices must never give way to ours unnoticed.
-fn registry(importer: &Importer) -> Result<Vec<Model>> {
+/// Every model that has a route or a price. It fails if the user's file cannot be read, so that theirs never give way to
+/// ours unnoticed.
+fn known_models(importer: &Importer) -> Result<Vec<Model>> {
     importer.require_readable(&[Kind::Models])?;
     importer.store.records(sql!("store/contents", "registry"), &[])
 }
 
-/// On a thread of its own, so that a caller inside another runtime does not panic.
+/// Runs a future to its end on a thread of its own, so that a caller inside another runtime does not panic.
 pub fn block_on<T: Send>(work: impl Future<Output = T> + Send) -> Result<T> {
     let run = || {
         let runtime = tokio::runtime::Runtime::new()

@@ -5,10 +5,9 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use workbench_agent::ModelOptions;
-use workbench_office::Prompts;
-use workbench_office::ToolSelection;
+use workbench_core::episode::ToolSelection;
 
-pub(super) const USUAL_TIME_LIMIT: Duration = Duration::from_secs(600);
+use crate::agent::Prompts;
 
 /// The defaults are a whole suite, with the settings of upstream's published 2026 runs.
 #[derive(Clone, Debug)]
@@ -62,8 +61,6 @@ pub struct RunOptions {
     pub stops_on_signals: bool,
     /// Write no run key, so that the domains' files are grouped by time, as upstream's are.
     pub(crate) omits_run_key: bool,
-    /// Whether the model's `max_turns` was chosen, even if it is the default.
-    pub(crate) has_chosen_turns: bool,
 }
 
 /// Which earlier run to carry on.
@@ -94,7 +91,6 @@ impl RunOptions {
             roles: BTreeMap::new(),
             parameters: BTreeMap::new(),
             seed: 0,
-            has_chosen_turns: false,
             domains: Vec::new(),
             task_ids: Vec::new(),
             limit: None,

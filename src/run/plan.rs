@@ -1,44 +1,41 @@
 //! What a run is to do, and how it describes itself in its files.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
-use workbench_agent::model::USUAL_MAX_TURNS;
+use workbench_agent::Agent;
 use workbench_agent::model::registry::Model;
 use workbench_agent::secrets::{Variables, blank_out_fields, other_than};
 use workbench_core::episode::journal::Usage;
 use workbench_core::episode::meter::Meter;
 use workbench_core::episode::{
-    Assignment, Episode, Limits, Outage, ReadyTask, Role, Roles, Services, journal,
+    Assignment, Episode, HARNESS, Limits, Outage, ReadyTask, Roles, RunSpec, Services, Settings,
+    journal,
 };
 use workbench_core::error::{Error, Result};
-use workbench_core::json::object;
 use workbench_core::{content_hash, counted};
 
 use super::choice::{Choice, choose};
-use super::options::{RunOptions, Shard, USUAL_TIME_LIMIT};
-use super::suite::{LoadedSuite, Part};
+use super::options::{RunOptions, Shard};
+use super::redaction::blank_out_spec;
+use super::suite::{LoadedSet, LoadedSuite};
 use crate::import::Importer;
-use crate::import::stored_suites::StoredSuite;
-use crate::report::Reports;
 
-pub type Fields = Map<String, Value>;
-
+/// A run before it has any file. It has at least one task.
 pub struct Plan {
     pub options: RunOptions,
     pub suite: LoadedSuite,
-    /// All of the store's suites, to name one in a message.
-    pub suites: Vec<StoredSuite>,
     /// The models that have a price.
     pub prices: Arc<BTreeMap<String, Model>>,
     /// The registry's name for the agent's model.
     pub priced_as: String,
     /// What must be the same for episodes to belong to one run.
-    pub settings: Fields,
+    pub settings: Settings,
     /// What must not be written down.
     pub secrets: Vec<String>,
-    details: Fields,
+    agent_details: Map<String, Value>,
     /// In the suite's order.
     tasks: Vec<Arc<PlannedTask>>,
     /// The same in the order in which they are run, each with its place in its own task set's draw.
@@ -47,11 +44,19 @@ pub struct Plan {
     pub is_drawn_fairly: bool,
 }
 
+/// What a run needs to know of its agent. The [`Agent`] methods of the same names say what each is.
+#[derive(Default)]
+pub struct AgentSpec {
+    settings: Map<String, Value>,
+    details: Map<String, Value>,
+    max_turns: Option<u32>,
+}
+
 /// A task with all that starting an episode of it takes.
 pub struct PlannedTask {
     pub(super) task: ReadyTask,
-    /// Its place in the suite's parts.
-    pub part: usize,
+    /// The place of its set among the suite's.
+    pub set_index: usize,
     pub(super) limits: Limits,
     pub(super) episode_bytes: u64,
     seed: u64,
@@ -87,137 +92,117 @@ impl PlannedTask {
     }
 }
 
+impl AgentSpec {
+    pub fn of(agent: &impl Agent) -> Self {
+        AgentSpec {
+            settings: agent.settings(),
+            details: agent.details(),
+            max_turns: agent.max_turns(),
+        }
+    }
+
+    /// For an agent that we did not start, and know only this of.
+    pub fn with_settings(settings: Map<String, Value>) -> Self {
+        AgentSpec { settings, ..AgentSpec::default() }
+    }
+}
+
 impl Plan {
-    /// `agent_settings` and `details` are the agent's own settings, and what else it records.
-    pub fn new(
-        importer: &mut Importer,
-        options: &RunOptions,
-        agent_settings: Fields,
-        details: Fields,
-    ) -> Result<Self> {
+    pub fn new(importer: &Importer, options: &RunOptions, agent: AgentSpec) -> Result<Self> {
         if options.name.trim().is_empty() || !(1..=u16::MAX.into()).contains(&options.trials) {
             return Err(Error::Setting(
                 "a run needs a name, and from 1 to 65535 trials".to_owned(),
             ));
         }
-        let suite = LoadedSuite::load(importer, options)?;
-        if suite.office.is_some() {
-            Reports::new(&importer.store).check_default_rules(Some(&suite.name))?;
-        }
-        let plan = Plan::of(suite, options, agent_settings, details, |part| {
-            roles_of(importer, options, part)
-        })?;
-        let prices = super::registry(importer)?
-            .into_iter()
-            .filter(Model::has_price)
-            .map(|it| (it.model.clone(), it));
-        let prices: BTreeMap<_, _> = prices.collect();
-        let unpriced = [&plan.priced_as]
-            .into_iter()
-            .chain(options.roles.values().map(|it| &it.model))
-            .find(|it| !prices.contains_key(*it));
-        if let Some(model) =
-            unpriced.filter(|_| options.budget_usd.or(options.total_budget_usd).is_some())
+        let suite = LoadedSuite::load(importer, options, agent.max_turns)?;
+        let mut plan = Plan::of(suite, options, agent)?;
+        let priced = super::known_models(importer)?.into_iter().filter(Model::has_price);
+        plan.prices = Arc::new(priced.map(|it| (it.model.clone(), it)).collect());
+        if options.budget_usd.or(options.total_budget_usd).is_some()
+            && let Some(model) = plan.models().find(|it| !plan.prices.contains_key(*it))
         {
             return Err(Error::Setting(format!(
                 "`{model}` has no price to keep a budget by; add it to the workspace's `data/models.csv`"
             )));
         }
-        let mut plan = Plan { suites: importer.store.suites()?, prices: prices.into(), ..plan };
-        plan.hide(Variables::load(&[std::path::Path::new("."), &importer.root]).long_secrets());
+        plan.hide(Variables::load(&[Path::new("."), &importer.root]).long_secrets());
         Ok(plan)
     }
 
-    /// Keeps these out of all that the run writes. Its settings are compared without them too, so a key can be changed.
-    pub fn hide(&mut self, secrets: Vec<String>) {
-        let tasks = self.tasks.iter().map(|it| it.assignment().domain.as_str());
-        let names = [self.options.name.as_str(), &self.suite.name, "workbench"];
-        let secrets = other_than(secrets, &names.into_iter().chain(tasks).collect::<Vec<_>>());
-        blank_out_fields(&mut self.settings, &secrets);
-        self.suite.parts.iter_mut().for_each(|it| blank_out_fields(&mut it.settings, &secrets));
-        self.secrets.extend(secrets);
-    }
-
-    /// It needs no store, and so knows no prices.
-    pub fn of(
-        mut suite: LoadedSuite,
-        options: &RunOptions,
-        agent_settings: Fields,
-        details: Fields,
-        roles_of: impl Fn(&Part) -> Result<Roles>,
-    ) -> Result<Self> {
-        let priced_as =
-            details.get("priced_as").and_then(Value::as_str).unwrap_or(&options.name).to_owned();
-        let asked_turns =
-            agent_settings.get("max_turns").and_then(|it| u32::try_from(it.as_u64()?).ok());
-        let asked_turns =
-            asked_turns.filter(|turns| options.has_chosen_turns || *turns != USUAL_MAX_TURNS);
-        let own_seconds = suite.office.as_ref().and_then(|it| it.caps.time_limit_s);
-        let own_time = own_seconds.map(|it| std::time::Duration::from_secs(it.into()));
-        let time = options.time_limit.or(own_time).unwrap_or(USUAL_TIME_LIMIT);
-        let mut tasks = Vec::new();
-        for (at, part) in suite.parts.iter_mut().enumerate() {
-            let turns = asked_turns.map_or(part.max_turns, |asked| {
-                if part.is_cap_fixed { asked.min(part.max_turns) } else { asked }
-            });
-            // The agent's own settings cannot tell a chosen 20 from the default.
-            if turns == USUAL_MAX_TURNS && turns < part.max_turns {
-                part.settings.insert("turn_limit".to_owned(), json!(turns));
-            }
-            let limits =
-                Limits { time, calls: options.max_calls, turns, is_cap_fixed: part.is_cap_fixed };
-            let (roles, react_protocol) =
-                (roles_of(part)?, Arc::<str>::from(options.prompts.protocol.as_str()));
+    /// The plan for a suite that is loaded. It needs no store, and so knows no prices.
+    pub fn of(suite: LoadedSuite, options: &RunOptions, agent: AgentSpec) -> Result<Self> {
+        let react_protocol = Arc::<str>::from(options.prompts.protocol.as_str());
+        let mut all_tasks = Vec::new();
+        for (set_index, set) in suite.sets.iter().enumerate() {
             let planned = |task: &ReadyTask| PlannedTask {
                 task: task.clone(),
-                part: at,
-                limits,
-                episode_bytes: part.episode_bytes,
+                set_index,
+                limits: set.limits,
+                episode_bytes: set.episode_bytes,
                 seed: options.seed,
-                roles: roles.clone(),
+                roles: set.roles.clone(),
                 react_protocol: react_protocol.clone(),
-                system_prompt: part.imposed_system_prompt.clone(),
+                system_prompt: set.imposed_system_prompt.clone(),
             };
-            tasks.extend(part.tasks.iter().map(planned).map(Arc::new));
+            all_tasks.extend(set.tasks.iter().map(planned).map(Arc::new));
         }
 
-        let mut settings = match suite.parts.as_slice() {
-            [only] if !suite.has_several_environments => only.settings.clone(),
-            parts => object(
-                json!({"suite": suite.name, "split": parts.first().map(|it| &it.details["split"])}),
-            ),
-        };
-        settings.extend(object(json!({"trials": options.trials, "time_limit_s": time.as_secs_f64(), "max_calls": options.max_calls})));
-        settings.extend(agent_settings);
-        if settings.get("loop") == Some(&json!("text")) {
-            if suite.office.is_none() && suite.parts.iter().any(|it| it.has_tools) {
+        let mut settings = suite.settings.clone();
+        settings.set("trials", options.trials);
+        settings.set("time_limit_s", suite.sets.first().map(|it| it.limits.time.as_secs_f64()));
+        settings.set("max_calls", options.max_calls);
+        settings.0.extend(agent.settings);
+        if settings.is_text_loop() {
+            if suite.sets.iter().any(|it| it.task_set.needs_native_calls) {
                 return Err(Error::Setting(format!(
                     "`{}` needs native tool calling, so it takes no `--loop text`",
                     suite.name
                 )));
             }
-            settings.insert("protocol_prompt".to_owned(), json!(options.prompts.protocol));
+            settings.set("protocol_prompt", options.prompts.protocol.as_str());
         }
         let Choice { tasks: mut chosen, settings: of_choice, is_drawn_fairly } =
-            choose(tasks, options)?;
-        settings.extend(of_choice);
+            choose(all_tasks, &suite, options)?;
+        settings.0.extend(of_choice.0);
         let tasks = chosen.iter().map(|it| it.task.clone()).collect();
         if is_drawn_fairly {
             chosen.sort_by(|left, right| left.share.total_cmp(&right.share));
         }
+        let priced_as = agent.details.get("priced_as").and_then(Value::as_str);
+        let priced_as = priced_as.unwrap_or(&options.name).to_owned();
         Ok(Plan {
             options: options.clone(),
             suite,
-            suites: Vec::new(),
             prices: Arc::default(),
             priced_as,
             settings,
             secrets: Vec::new(),
-            details,
+            agent_details: agent.details,
             tasks,
             drawn: chosen.into_iter().map(|it| (it.task, it.place)).collect(),
             is_drawn_fairly,
         })
+    }
+
+    /// Keeps these out of all that the run writes. Its settings are compared without them too, so a key can be changed.
+    pub fn hide(&mut self, secrets: Vec<String>) {
+        let mut names = vec![self.options.name.as_str(), self.suite.name.as_str(), HARNESS];
+        names.extend(self.tasks.iter().map(|it| it.assignment().domain.as_str()));
+        let secrets = other_than(secrets, &names);
+        blank_out_fields(&mut self.settings.0, &secrets);
+        for set in &mut self.suite.sets {
+            blank_out_fields(&mut set.settings.0, &secrets);
+        }
+        self.secrets.extend(secrets);
+    }
+
+    pub fn set_of(&self, task: &PlannedTask) -> &LoadedSet {
+        &self.suite.sets[task.set_index]
+    }
+
+    /// The set of the first task.
+    pub fn first_set(&self) -> &LoadedSet {
+        self.set_of(&self.tasks[0])
     }
 
     /// The chosen tasks, in the suite's order.
@@ -232,7 +217,7 @@ impl Plan {
     }
 
     /// The place of each of a domain's tasks in that order, by its id.
-    pub fn sample_order(&self, domain: &str) -> Fields {
+    pub fn sample_order(&self, domain: &str) -> Map<String, Value> {
         let in_domain = self.drawn.iter().filter(|(task, _)| task.assignment().domain == domain);
         in_domain.map(|(task, place)| (task.assignment().task_id.clone(), json!(place))).collect()
     }
@@ -256,48 +241,43 @@ impl Plan {
         )
     }
 
-    /// Each has a journal.
-    pub fn domains(&self) -> impl Iterator<Item = (&str, &Part)> {
+    /// Each domain that has a chosen task, and so a journal, with its set.
+    pub fn domains(&self) -> impl Iterator<Item = (&str, &LoadedSet)> {
         let groups = self
             .tasks
             .chunk_by(|left, right| left.assignment().domain == right.assignment().domain);
-        groups
-            .map(|tasks| (tasks[0].assignment().domain.as_str(), &self.suite.parts[tasks[0].part]))
+        groups.map(|tasks| (tasks[0].assignment().domain.as_str(), self.set_of(&tasks[0])))
     }
 
-    pub fn shard(&self) -> Value {
-        json!(self.options.shard.map(|Shard { index, count }| format!("{index}/{count}")))
+    /// As [`RunSpec::shard`] has it.
+    pub fn shard(&self) -> Option<String> {
+        self.options.shard.map(|Shard { index, count }| format!("{index}/{count}"))
     }
 
+    /// What is about to be run, in a sentence.
     pub fn announcement(&self, num_finished: usize) -> String {
-        let (
-            RunOptions { name, trials, .. },
-            LoadedSuite {
-                name: suite, comparability_note, parts, has_several_environments, ..
-            },
-        ) = (&self.options, &self.suite);
-        let trials = if *trials > 1 { format!(", {trials} trials each") } else { String::new() };
-        let done = if num_finished > 0 {
-            format!(", with {} already finished", counted(num_finished as u64, "episode"))
-        } else {
-            String::new()
-        };
-        let scope = if *has_several_environments {
-            format!(" in {}", parts.iter().map(|it| it.benchmark).collect::<Vec<_>>().join(", "))
-        } else {
-            String::new()
-        };
-        let (count, total) = (self.tasks.len(), self.suite.tasks().count());
-        format!(
-            "`{name}` on {count} of the {total} tasks of suite `{suite}`{scope}{trials}{done}; {comparability_note}"
-        )
+        let mut text = format!(
+            "`{}` on {} of the {} tasks of suite `{}`",
+            self.options.name,
+            self.tasks.len(),
+            self.suite.tasks().count(),
+            self.suite.name
+        );
+        if !self.suite.chosen_benchmarks.is_empty() {
+            text += &format!(" in {}", self.suite.chosen_benchmarks.join(", "));
+        }
+        if self.options.trials > 1 {
+            text += &format!(", {} trials each", self.options.trials);
+        }
+        if num_finished > 0 {
+            text += &format!(", with {} already finished", counted(num_finished as u64, "episode"));
+        }
+        format!("{text}; {}", self.first_set().task_set.label)
     }
 
     /// Today's prices of the agent's model and of those in other roles.
     pub fn prices_in_use(&self) -> Value {
-        let roles = self.options.roles.values().map(|it| &it.model);
-        let models =
-            [&self.priced_as].into_iter().chain(roles).filter_map(|it| self.prices.get(it));
+        let models = self.models().filter_map(|it| self.prices.get(it));
         let price = |it: &Model| {
             json!({
                 "model": it.model,
@@ -310,9 +290,9 @@ impl Plan {
         models.map(price).collect()
     }
 
-    /// What the first lines of a new run's journals share, and the body of its sidecars. Upstream's keys come first.
-    pub fn header(&self, stamp: &str, instance: &str) -> Fields {
-        let (options, suite) = (&self.options, &self.suite);
+    /// The first line of the first journal of a new run, whose files have this time in their names.
+    pub fn spec(&self, stamp: &str) -> RunSpec {
+        let options = &self.options;
         // Shards are started apart, so they find one another by what they have in common.
         let key = match options.shard {
             Some(Shard { count, .. }) => {
@@ -320,46 +300,52 @@ impl Plan {
             }
             None => stamp.to_owned(),
         };
-        let mut header = object(json!({"model_name": options.name}));
-        header.extend(self.details.clone());
-        header.extend(object(json!({
-            "tool_selection": options.tool_selection.name(),
-            "ground_truth_version": suite.wanted_name,
-            "workers": options.workers,
-            "log_traces": options.writes_traces,
-            "sample_system_prompt": self.settings.get("system_prompt"),
-            "harness": "workbench",
-            "harness_version": env!("CARGO_PKG_VERSION"),
-            "journal_format": journal::FORMAT,
-            "run_id": format!("{}/{}/{}/{key}", suite.name, options.name, options.tool_selection.name()),
-            "run_key": (!options.omits_run_key).then_some(key),
-            "instance": instance,
-            "shard": self.shard(),
-            "num_trials": options.trials,
-            "settings": self.settings,
-        })));
-        header.insert("num_asked".to_owned(), json!(self.attempts().count()));
-        header.insert("prices".to_owned(), self.prices_in_use());
-        // What `run --like` needs beyond the settings.
-        header.insert("seed".to_owned(), json!(options.seed));
-        header.insert("prompts".to_owned(), json!(options.prompts.changes()));
-        header.extend(
-            suite
-                .parts
-                .iter()
-                .filter(|_| !suite.has_several_environments)
-                .flat_map(|it| it.details.clone()),
-        );
-        blank_out_fields(&mut header, &self.secrets);
-        header
+        let selection = options.tool_selection.name();
+        let mut spec = RunSpec {
+            name: options.name.clone(),
+            details: self.agent_details.clone(),
+            tool_selection: options.tool_selection,
+            workers: Some(options.workers),
+            writes_traces: options.writes_traces,
+            sample_system_prompt: self.settings.system_prompt(),
+            harness: HARNESS.to_owned(),
+            harness_version: env!("CARGO_PKG_VERSION").to_owned(),
+            journal_format: journal::FORMAT,
+            run_id: format!("{}/{}/{selection}/{key}", self.suite.name, options.name),
+            run_key: (!options.omits_run_key).then_some(key),
+            shard: self.shard(),
+            num_trials: Some(options.trials),
+            settings: self.settings.clone(),
+            num_asked: Some(self.attempts().count() as u64),
+            prices: Some(self.prices_in_use()),
+            seed: options.seed,
+            prompts: Some(options.prompts.changes()),
+            ..RunSpec::default()
+        };
+        self.describe_set(self.first_set(), &mut spec);
+        spec
     }
-}
 
-/// The models that a part's settings name by role.
-fn roles_of(importer: &Importer, options: &RunOptions, part: &Part) -> Result<Roles> {
-    let needed = options.roles.iter().filter(|(role, _)| part.settings.contains_key(*role));
-    let model = |(role, model): (&String, &workbench_agent::ModelOptions)| {
-        Ok((role.clone(), Arc::new(super::model_agent(importer, model.clone())?) as Arc<dyn Role>))
-    };
-    needed.map(model).collect::<Result<_>>().map(Arc::new)
+    /// Makes a run's spec that of its journal of this set.
+    pub fn describe_set(&self, set: &LoadedSet, spec: &mut RunSpec) {
+        let version = set.task_set.version.as_ref();
+        spec.suite = version.map_or(&self.suite.name, |it| &it.name).clone();
+        spec.suite_hash = Some(version.map_or(&set.hash, |it| &it.suite_hash).clone());
+        spec.requests_hash = Some(set.hash.clone());
+        spec.benchmark = set.benchmark.to_owned();
+        spec.task_set = set.task_set.name.clone();
+        spec.release = Some(set.task_set.release.to_owned());
+        spec.split = Some(set.task_set.split.to_owned());
+        spec.comparability_note = Some(set.task_set.label.to_owned());
+        spec.conditions = set.conditions.clone();
+        spec.num_tasks = Some(set.tasks.len());
+        spec.set_settings = set.settings.clone();
+        spec.details.extend(set.details.clone());
+        blank_out_spec(spec, &self.secrets);
+    }
+
+    /// The names by which the agent's model and those in other roles are priced.
+    fn models(&self) -> impl Iterator<Item = &String> {
+        [&self.priced_as].into_iter().chain(self.options.roles.values().map(|it| &it.model))
+    }
 }

@@ -16,8 +16,8 @@ use workbench_core::machine::spare_memory_bytes;
 
 use super::RunOptions;
 use super::account::EpisodeAccount;
+use super::active_run::ActiveRun;
 use super::budget::Budget;
-use super::lane::Lane;
 use super::plan::PlannedTask;
 use super::tally::Tally;
 
@@ -36,16 +36,16 @@ pub enum Stop {
 
 /// An attempt under way.
 struct Started {
-    /// Its run's place among the lanes.
-    lane: usize,
+    /// The place of its run among those that advance together.
+    run_index: usize,
     task: Arc<PlannedTask>,
     trial: u32,
     account: Arc<EpisodeAccount>,
 }
 
 /// The run that is furthest behind always goes next, so that whenever they stop, all have done the same tasks.
-pub(super) async fn run<A: Agent>(
-    lanes: &mut [Lane<'_, A>],
+pub(super) async fn work_through<A: Agent>(
+    runs: &mut [ActiveRun<'_, A>],
     options: &RunOptions,
     budget: &Arc<Budget>,
     tally: &mut Tally<'_>,
@@ -58,33 +58,28 @@ pub(super) async fn run<A: Agent>(
     tokio::pin!(interrupt);
     loop {
         while started.len() < options.workers.max(1)
-            && let Some(next) = start_next(lanes, &started, budget, spare_bytes)
+            && let Some(next) = start_next(runs, &started, budget, spare_bytes)
         {
-            let lane = &lanes[next.lane];
+            let run = &runs[next.run_index];
             let meter = Meter(Some(next.account.clone()));
-            let work = attempt(
-                lane.agent.clone(),
-                next.task.clone(),
-                next.trial,
-                meter,
-                lane.halt.clone(),
-            );
+            let work =
+                attempt(run.agent.clone(), next.task.clone(), next.trial, meter, run.halt.clone());
             started.insert(running.spawn(work).id(), next);
         }
         let ended = tokio::select! {
             biased;
             () = &mut interrupt, if !is_interrupted => {
                 is_interrupted = true;
-                for lane in lanes.iter_mut() {
-                    lane.stop.get_or_insert(Stop::Interrupted);
-                    halt_soon(&lane.halt);
+                for run in runs.iter_mut() {
+                    run.stop.get_or_insert(Stop::Interrupted);
+                    halt_soon(&run.halt);
                 }
                 continue;
             }
             ended = running.join_next_with_id() => ended,
         };
         let Some(ended) = ended else { break };
-        let Some(Started { lane: at, task, trial, account }) =
+        let Some(Started { run_index: at, task, trial, account }) =
             started.remove(&ended.as_ref().map_or_else(|it| it.id(), |it| it.0))
         else {
             continue;
@@ -93,36 +88,36 @@ pub(super) async fn run<A: Agent>(
             left_open(&task, trial, &Outage::Passing(format!("its environment crashed: {cause}")))
         };
         let entry = ended.map_or_else(crashed, |it| it.1);
-        if lanes[at].record(task, entry, &account, budget, tally)? {
-            halt_soon(&lanes[at].halt);
+        if runs[at].record(task, entry, &account, budget, tally)? {
+            halt_soon(&runs[at].halt);
         }
     }
-    for lane in lanes {
-        lane.stop = lane.stop.take().or(budget.is_spent().then_some(Stop::Budget));
-        lane.give_up_doubtful(tally)?;
+    for run in runs {
+        run.stop = run.stop.take().or(budget.is_spent().then_some(Stop::Budget));
+        run.give_up_doubtful(tally)?;
     }
     Ok(())
 }
 
-/// Takes the next attempt from its lane, if the memory and the budget have room for it beside those that have `started`.
+/// Takes the next attempt from its run, if the memory and the budget have room for it beside those that have `started`.
 fn start_next<A>(
-    lanes: &mut [Lane<'_, A>],
+    runs: &mut [ActiveRun<'_, A>],
     started: &HashMap<tokio::task::Id, Started>,
     budget: &Arc<Budget>,
     spare_bytes: u64,
 ) -> Option<Started> {
-    let places = lanes.iter().enumerate().filter_map(|(at, lane)| Some((lane.next_place()?, at)));
+    let places = runs.iter().enumerate().filter_map(|(at, run)| Some((run.next_place()?, at)));
     let (_, at) = places.min()?;
-    let lane = &mut lanes[at];
-    let (_, task, trial) = lane.waiting.front()?.clone();
+    let run = &mut runs[at];
+    let (_, task, trial) = run.waiting.front()?.clone();
     let taken_bytes: u64 = started.values().map(|it| it.task.episode_bytes).sum();
     if !started.is_empty() && taken_bytes + task.episode_bytes > spare_bytes {
         return None;
     }
-    let account = lane.open_account(&task, budget)?;
-    lane.waiting.pop_front();
-    lane.num_running += 1;
-    Some(Started { lane: at, task, trial, account })
+    let account = run.open_account(&task, budget)?;
+    run.waiting.pop_front();
+    run.num_running += 1;
+    Some(Started { run_index: at, task, trial, account })
 }
 
 fn halt_soon(halt: &CancellationToken) {

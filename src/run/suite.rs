@@ -1,362 +1,367 @@
-//! Loads what `--suite` names: one of the store's WorkBench suites, or task sets from the registry.
+//! Loads what `--suite` names: the task sets of the registry that have that name.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use indexmap::IndexSet;
-use serde_json::json;
+use serde_json::{Map, Value, json};
 use workbench_agent::Agent;
-use workbench_core::episode::{AnyBenchmark, Benchmarks, NoData, ReadyTask, Setup, TaskSet, Tasks};
+use workbench_core::content_hash;
+use workbench_core::episode::{
+    AnyBenchmark, Limits, NoData, ReadyTask, RegisteredSet, Registry, Role, Roles, RunFiles,
+    Settings, Setup, StoredData, TaskSet, ToolSelection, upgrade,
+};
 use workbench_core::error::{Error, Result};
-use workbench_core::json::object;
-use workbench_office::Prompts;
-use workbench_office::files::{layout, suite};
-use workbench_office::generate::training;
-use workbench_office::sandbox::with_clock;
-use workbench_office::{Office, ToolSelection};
 
 use super::options::RunOptions;
-use super::plan::Fields;
 use crate::import::Importer;
-use crate::import::stored_suites::StoredSuite;
+use crate::report::Reports;
 
+const USUAL_TIME_LIMIT: Duration = Duration::from_secs(600);
+
+/// The task sets that a run has chosen of a suite. There is at least one.
 pub struct LoadedSuite {
-    /// The suite's name in this store, which gains a hash suffix if another suite has it.
+    /// The name that `--suite` takes.
     pub name: String,
-    /// Its name without such a suffix.
-    pub wanted_name: String,
-    /// What scores on it can be compared with.
-    pub comparability_note: &'static str,
-    /// The folder under which journals are written, one subfolder a domain.
+    /// The workspace's folder under which its journals are written, with one subfolder for each domain.
     pub folder: &'static str,
-    pub parts: Vec<Part>,
-    /// Whether it spans several benchmarks. Each journal then has its own part's settings, so that a run can be
-    /// resumed with other `--environments`.
-    pub has_several_environments: bool,
-    /// For WorkBench. Its runs also leave upstream's files, and a copy of it.
-    pub office: Option<suite::Suite>,
+    pub sets: Vec<LoadedSet>,
+    /// What must be the same for a run to be resumed, whichever sets are chosen.
+    pub settings: Settings,
+    /// The benchmarks that were chosen, where the suite has several to choose from.
+    pub chosen_benchmarks: Vec<&'static str>,
+    /// All of the store's task sets, so that a message can name the one that an earlier run had.
+    pub stored_sets: Vec<TaskSet>,
 }
 
-/// One benchmark's share of a suite.
-pub struct Part {
+/// One task set, ready to be run.
+pub struct LoadedSet {
     pub benchmark: &'static str,
+    pub task_set: TaskSet,
     pub tasks: Vec<ReadyTask>,
-    pub max_turns: u32,
-    pub is_cap_fixed: bool,
+    /// Identifies all that an agent meets in them.
+    pub hash: String,
+    pub limits: Limits,
     pub has_tools: bool,
+    /// How many characters of system prompt and tools every request starts with.
+    pub opening_length: usize,
     /// How much memory an episode may take, where that is more than a little.
     pub episode_bytes: u64,
     /// The user's system prompt, where the benchmark has no text of its own for that to replace.
     pub imposed_system_prompt: Option<Arc<str>>,
-    /// What must be the same for a run to be resumed.
-    pub settings: Fields,
-    /// Extra fields for the journal's header.
-    pub details: Fields,
+    pub roles: Roles,
+    /// What must be the same for its journal to be resumed, besides the suite's settings.
+    pub settings: Settings,
+    /// The names of the settings that the benchmark gave, here or among the suite's.
+    pub own_setting_names: Vec<String>,
+    pub details: Map<String, Value>,
+    pub conditions: Vec<String>,
+    pub short_domain_names: &'static [(&'static str, &'static str)],
+    pub files: Option<Arc<dyn RunFiles>>,
+}
+
+/// What task sets are loaded with.
+struct Loader<'a> {
+    suite: &'a str,
+    options: &'a RunOptions,
+    /// The agent's cap on replies.
+    max_turns: Option<u32>,
+    /// Without it there is no stored data, and no model can have a role.
+    importer: Option<&'a Importer>,
 }
 
 impl LoadedSuite {
-    pub fn load(importer: &mut Importer, options: &RunOptions) -> Result<Self> {
-        let (stored, registered) = (importer.store.suites()?, suite_names(&importer.benchmarks));
-        match options.suite.as_ref().filter(|name| stored.iter().all(|it| it.suite != **name)) {
-            Some(name) if registered.contains(name) => of_registry(importer, name, options),
-            Some(name) if name == training::NAME => Err(Error::Setting(
-                "a training set comes from `generate --train`, and only `serve --protocol`, `export nemo-gym` and `export sft` take it".to_owned(),
-            )),
-            Some(name) => {
-                let known = stored.into_iter().map(|it| it.suite).chain(registered).collect();
-                Err(Error::Unknown { kind: "suite", name: name.clone(), known })
-            }
-            None => of_store(importer, options),
+    /// `max_turns` is the agent's cap on replies.
+    pub fn load(importer: &Importer, options: &RunOptions, max_turns: Option<u32>) -> Result<Self> {
+        let name = match &options.suite {
+            Some(name) => name.clone(),
+            None => importer.choose_suite(None)?.suite,
+        };
+        let registry = &importer.benchmarks;
+        let stored = registry.stored_task_sets(&importer.store)?;
+        let mut sets: Vec<_> = stored.iter().filter(|it| it.1.is_in(&name)).cloned().collect();
+        if sets.is_empty() {
+            sets.extend(registry.task_sets().filter(|it| it.1.is_in(&name)));
         }
+        if sets.is_empty() {
+            let all = stored.into_iter().chain(registry.task_sets());
+            let known: IndexSet<String> = all.flat_map(|it| it.1.suites).collect();
+            return Err(crate::benchmarks::unknown_suite(name, known.into_iter().collect()));
+        }
+        // Nothing is paid for on a suite whose files cannot be read, or that could not then be scored.
+        if sets.iter().any(|it| it.1.version.is_some()) {
+            importer.choose_suite(Some(&name))?;
+            Reports::new(&importer.store).check_default_rules(Some(&name))?;
+        }
+        if sets.iter().any(|it| !it.0.prompts().is_empty()) {
+            check_prompts(registry, options)?;
+        }
+        let loader = Loader { suite: &name, options, max_turns, importer: Some(importer) };
+        let stored_sets = stored.into_iter().map(|it| it.1).collect();
+        Ok(LoadedSuite { stored_sets, ..loader.load(sets)? })
+    }
+
+    /// Loads all that a registry has, as the suite `name`, without a store.
+    pub fn of_registry(registry: &Registry, name: &str, options: &RunOptions) -> Result<Self> {
+        let loader = Loader { suite: name, options, max_turns: None, importer: None };
+        loader.load(registry.task_sets().collect())
     }
 
     pub fn tasks(&self) -> impl Iterator<Item = &ReadyTask> {
-        self.parts.iter().flat_map(|it| &it.tasks)
+        self.sets.iter().flat_map(|it| &it.tasks)
+    }
+
+    /// A line for each chosen benchmark, where the suite has several.
+    pub fn readiness(&self) -> Vec<String> {
+        let chosen = self.sets.iter().filter(|it| self.chosen_benchmarks.contains(&it.benchmark));
+        chosen.map(LoadedSet::readiness).collect()
     }
 }
 
-impl Part {
-    /// Adds to a journal's header what is its own, in a suite that has several.
-    pub fn describe(&self, header: &mut Fields) {
-        header.extend(self.details.clone());
-        header.insert("part_settings".to_owned(), json!(self.settings));
+impl LoadedSet {
+    fn readiness(&self) -> String {
+        let conditions: String = self.conditions.iter().map(|it| format!("; {it}")).collect();
+        format!("  {}: ready, with {} tasks{conditions}", self.benchmark, self.tasks.len())
     }
 }
 
-fn suite_names(benchmarks: &Benchmarks) -> IndexSet<String> {
-    benchmarks.task_sets().flat_map(|it| it.1.suites).collect()
-}
-
-fn of_store(importer: &mut Importer, options: &RunOptions) -> Result<LoadedSuite> {
-    if !options.environments.is_empty() || options.split.is_some() {
-        return Err(Error::Setting(
-            "`--environments` and `--split` are for AgentBench's suites; WorkBench has `--domains`"
-                .to_owned(),
-        ));
-    }
-    let stored = importer.choose_suite(options.suite.as_deref())?;
-    of_office(importer.store.suite(&stored)?, stored, options)
-}
-
-/// A WorkBench suite, which need not be in any store.
-pub fn of_office(
-    suite: suite::Suite,
-    stored: StoredSuite,
-    options: &RunOptions,
-) -> Result<LoadedSuite> {
-    let office = Benchmarks::default().with(Office::new(
-        &stored.suite,
-        &suite,
-        &options.prompts,
-        options.tool_selection,
-    ));
-    let mut parts = Vec::new();
-    for (benchmark, set) in office.task_sets() {
-        let mut part = load_part(
-            None,
-            benchmark,
-            &set,
-            &stored.wanted_name,
-            options,
-            Some(&stored.requests_hash),
-        )?;
-        part.details = object(json!({
-            "benchmark": benchmark.name(),
-            "suite_hash": stored.suite_hash,
-            "requests_hash": stored.requests_hash,
-            "act_without_confirmation": !options.prompts.autonomy.is_empty(),
-            "datetime_prefix": with_clock(&options.prompts.system, stored.clock),
-        }));
-        parts.push(part);
-    }
-    Ok(LoadedSuite {
-        comparability_note: match stored.upstream_version.as_deref() {
-            Some("v2") => {
-                "scores on it can stand beside the published ones, though our prompts are not upstream's"
-            }
-            _ => {
-                "it is not upstream's `v2`, so scores on it do not compare with the published ones"
-            }
-        },
-        name: stored.suite,
-        wanted_name: stored.wanted_name,
-        folder: layout::RESULTS,
-        parts,
-        has_several_environments: false,
-        office: Some(suite),
-    })
-}
-
-fn of_registry(importer: &Importer, name: &str, options: &RunOptions) -> Result<LoadedSuite> {
-    if options.tool_selection != ToolSelection::All {
-        return Err(Error::Setting(format!("`{name}` has no toolkits to select from")));
-    }
-    check_prompts(&importer.benchmarks, &options.prompts)?;
-    let mut sets: Vec<_> = importer
-        .benchmarks
-        .task_sets()
-        .filter(|it| it.1.suites.iter().any(|suite| suite == name))
-        .collect();
-    let splits: IndexSet<_> = sets.iter().map(|it| it.1.split.to_owned()).collect();
-    let split = options.split.clone().or_else(|| splits.first().cloned()).unwrap_or_default();
-    if !splits.contains(&split) {
-        return Err(Error::Unknown {
-            kind: "split",
-            name: split,
-            known: splits.into_iter().collect(),
-        });
-    }
-    sets.retain(|it| it.1.split == split);
-    let (has_several_environments, known) =
-        (sets.len() > 1, sets.iter().map(|it| it.0.name().to_owned()).collect::<Vec<_>>());
-    if let Some(unknown) = options.environments.iter().find(|it| !known.contains(it)) {
-        return Err(Error::Unknown { kind: "environment", name: unknown.clone(), known });
-    }
-    sets.retain(|it| {
-        options.environments.is_empty()
-            || options.environments.iter().any(|name| name == it.0.name())
-    });
-    // Named tasks need only their own environments to be ready.
-    if has_several_environments && options.domains.is_empty() && !options.task_ids.is_empty() {
-        let has_task = |set: &TaskSet| {
-            options.task_ids.iter().any(|id| id.starts_with(&format!("{}-", set.name)))
+impl Loader<'_> {
+    /// Loads what the options choose of a suite's sets.
+    fn load(&self, sets: Vec<RegisteredSet<'_>>) -> Result<LoadedSuite> {
+        let sets = self.in_chosen_split(sets)?;
+        let Some((_, first)) = sets.first() else { return Err(Error::Nothing("task".to_owned())) };
+        let mut suite = LoadedSuite {
+            name: self.suite.to_owned(),
+            folder: first.folder,
+            sets: Vec::new(),
+            settings: Settings::default(),
+            chosen_benchmarks: Vec::new(),
+            stored_sets: Vec::new(),
         };
-        if sets.iter().any(|it| has_task(&it.1)) {
-            sets.retain(|it| has_task(&it.1));
+        let chosen = self.in_chosen_environments(&sets)?;
+        // No other set can join the run of a suite that has only one, so that set's settings are the run's.
+        if let [(benchmark, set)] = sets.as_slice() {
+            let mut loaded = self.load_set(benchmark, set, self.suite)?;
+            suite.settings = std::mem::take(&mut loaded.settings);
+            suite.sets.push(loaded);
+            return Ok(suite);
         }
+
+        let mut not_ready = Vec::new();
+        for (benchmark, set) in chosen {
+            match self.load_set(benchmark, set, &format!("{}-{}", self.suite, set.name)) {
+                Ok(loaded) => suite.sets.push(loaded),
+                Err(Error::Setting(cause)) => {
+                    not_ready.push(format!("  {}: not ready: {cause}", benchmark.name()));
+                }
+                Err(other) => return Err(other),
+            }
+        }
+        suite.chosen_benchmarks = suite.sets.iter().map(|it| it.benchmark).collect();
+        if !not_ready.is_empty() {
+            return Err(refusal(&suite, not_ready));
+        }
+        suite.settings.set("suite", self.suite);
+        suite.settings.set("split", first.split);
+        Ok(suite)
     }
 
-    let (mut parts, mut missing) = (Vec::new(), Vec::new());
-    for (benchmark, set) in &sets {
-        match load_part(Some(importer), benchmark, set, name, options, None) {
-            Ok(mut part) => {
-                let domain = if has_several_environments {
-                    format!("{name}-{}", set.name)
-                } else {
-                    name.to_owned()
-                };
-                part.tasks.iter_mut().for_each(|task| task.assignment.domain.clone_from(&domain));
-                parts.push(part);
-            }
-            Err(Error::Setting(cause)) if has_several_environments => {
-                missing.push((benchmark.name(), cause))
-            }
-            Err(other) => return Err(other),
+    /// By default that is the split of the first set.
+    fn in_chosen_split<'r>(
+        &self,
+        mut sets: Vec<RegisteredSet<'r>>,
+    ) -> Result<Vec<RegisteredSet<'r>>> {
+        let splits: IndexSet<String> = sets.iter().map(|it| it.1.split.to_owned()).collect();
+        let split = self.options.split.as_ref().or(splits.first()).cloned().unwrap_or_default();
+        if !splits.contains(&split) {
+            let known = splits.into_iter().collect();
+            return Err(Error::Unknown { kind: "split", name: split, known });
         }
+        sets.retain(|it| it.1.split == split);
+        Ok(sets)
     }
-    if !missing.is_empty() {
-        return Err(not_ready(name, &parts, &missing));
+
+    fn in_chosen_environments<'s, 'r>(
+        &self,
+        sets: &'s [RegisteredSet<'r>],
+    ) -> Result<Vec<&'s RegisteredSet<'r>>> {
+        let RunOptions { environments, domains, task_ids, .. } = self.options;
+        let known: Vec<String> = sets.iter().map(|it| it.0.name().to_owned()).collect();
+        if let Some(unknown) = environments.iter().find(|it| !known.contains(it)) {
+            return Err(Error::Unknown { kind: "environment", name: unknown.clone(), known });
+        }
+        let mut chosen: Vec<_> = sets.iter().collect();
+        if !environments.is_empty() {
+            chosen.retain(|it| environments.iter().any(|name| name == it.0.name()));
+        }
+        // Named tasks need only their own environments to be ready.
+        let has_named_task = |set: &TaskSet| task_ids.iter().any(|id| set.could_have(id));
+        if domains.is_empty() && chosen.iter().any(|it| has_named_task(&it.1)) {
+            chosen.retain(|it| has_named_task(&it.1));
+        }
+        Ok(chosen)
     }
-    Ok(LoadedSuite {
-        name: name.to_owned(),
-        wanted_name: name.to_owned(),
-        comparability_note: sets.first().map_or("", |it| it.1.label),
-        folder: layout::AGENTBENCH_RUNS,
-        parts,
-        has_several_environments,
-        office: None,
-    })
+
+    /// `domain` names the folder of its journal, unless its tasks have domains of their own.
+    fn load_set(
+        &self,
+        benchmark: &Arc<dyn AnyBenchmark>,
+        set: &TaskSet,
+        domain: &str,
+    ) -> Result<LoadedSet> {
+        let options = self.options;
+        let own_texts: BTreeMap<String, String> = benchmark.prompts().into_iter().collect();
+        let mut changed_texts =
+            options.prompts.benchmarks.get(benchmark.name()).cloned().unwrap_or_default();
+        changed_texts.retain(|name, text| own_texts.get(name) != Some(text));
+
+        // A file that is one system prompt is that of every benchmark.
+        let changed_prompts = options.prompts.changes();
+        let mut replacements = changed_texts.clone();
+        let mut imposed_system_prompt: Option<Arc<str>> = None;
+        if changed_prompts.contains_key("system") {
+            let text = &options.prompts.system;
+            if let Some(name) = set.system_text {
+                replacements.entry(name.to_owned()).or_insert_with(|| text.clone());
+            } else {
+                imposed_system_prompt = Some(text.as_str().into());
+            }
+        }
+        let has_users_prompts = imposed_system_prompt.is_some()
+            || replacements.keys().any(|name| own_texts.contains_key(name));
+
+        let data: &dyn StoredData = match self.importer {
+            Some(importer) => &importer.store,
+            None => &NoData,
+        };
+        let setup = Setup {
+            texts: own_texts.into_iter().chain(replacements).collect(),
+            changed_prompts: &changed_prompts,
+            tool_selection: options.tool_selection,
+            parameters: &options.parameters,
+            seed: options.seed,
+            benchmark: benchmark.name(),
+            data,
+        };
+        let mut loaded = Arc::clone(benchmark).load(set, &setup)?;
+        if options.tool_selection != ToolSelection::All
+            && loaded.tasks.iter().all(|it| it.assignment.toolkits.is_none())
+        {
+            return Err(Error::Setting(format!("`{}` has no toolkits to select from", self.suite)));
+        }
+        if let Some(text) = &imposed_system_prompt {
+            loaded.system_prompt = text.to_string();
+        } else if let Some(name) = set.system_text
+            && loaded.system_prompt.is_empty()
+        {
+            loaded.system_prompt = setup.texts.get(name).to_owned();
+        }
+        let mut recorded_name = self.suite;
+        if let Some(version) = &set.version {
+            recorded_name = version.name.as_str();
+            loaded.hash = version.requests_hash.clone();
+        } else {
+            for task in &mut loaded.tasks {
+                task.assignment.domain = domain.to_owned();
+            }
+        }
+
+        let tools: Value = loaded.tools.iter().map(|it| it.declaration()).collect();
+        let opening_length =
+            json!(loaded.system_prompt).to_string().len() + tools.to_string().len();
+        let mut settings = Settings::default();
+        settings.set("suite", format!("{recorded_name} ({:.8})", loaded.hash));
+        settings.set("tool_selection", options.tool_selection.name());
+        settings.set("system_prompt", loaded.system_prompt.as_str());
+        settings.set("tools", tools);
+        if !changed_texts.is_empty() {
+            settings.set("prompts", json!(changed_texts));
+        }
+        let roles = self.roles_of(set, &mut settings, &mut loaded.conditions)?;
+        if has_users_prompts {
+            let hash = content_hash(&(&changed_texts, &loaded.system_prompt));
+            loaded.conditions.push(format!("prompts {hash:.8}"));
+        }
+        let own_setting_names = loaded.settings.keys().cloned().collect();
+        settings.0.extend(loaded.settings);
+
+        let turns = match self.max_turns {
+            Some(turns) if loaded.is_cap_fixed => turns.min(loaded.max_turns),
+            Some(turns) => turns,
+            None => loaded.max_turns,
+        };
+        upgrade::mark_lowered_turns(&mut settings, turns, loaded.max_turns);
+        Ok(LoadedSet {
+            benchmark: benchmark.name(),
+            task_set: set.clone(),
+            tasks: loaded.tasks,
+            hash: loaded.hash,
+            limits: Limits {
+                time: options.time_limit.or(loaded.time_limit).unwrap_or(USUAL_TIME_LIMIT),
+                calls: options.max_calls,
+                turns,
+                is_cap_fixed: loaded.is_cap_fixed,
+            },
+            has_tools: set.needs_native_calls || !loaded.tools.is_empty(),
+            opening_length,
+            episode_bytes: loaded.episode_bytes,
+            imposed_system_prompt,
+            roles,
+            settings,
+            own_setting_names,
+            details: loaded.details,
+            conditions: loaded.conditions,
+            short_domain_names: loaded.short_domain_names,
+            files: loaded.files,
+        })
+    }
+
+    /// The other models that a set needs. Each is added to its settings and its conditions.
+    fn roles_of(
+        &self,
+        set: &TaskSet,
+        settings: &mut Settings,
+        conditions: &mut Vec<String>,
+    ) -> Result<Roles> {
+        let mut roles = BTreeMap::<String, Arc<dyn Role>>::new();
+        for role in set.roles.iter().copied() {
+            let (Some(importer), Some(model)) = (self.importer, self.options.roles.get(role))
+            else {
+                return Err(Error::Setting(format!(
+                    "it needs a second model as its {role}; name one with `--role {role}=MODEL`"
+                )));
+            };
+            let agent = super::model_agent(importer, model.clone())?;
+            settings.set(role, agent.settings());
+            conditions.push(format!("{role} {}", model.model));
+            roles.insert(role.to_owned(), Arc::new(agent));
+        }
+        Ok(Arc::new(roles))
+    }
 }
 
-pub fn readiness(part: &Part) -> String {
-    let conditions =
-        part.details.get("conditions").and_then(|it| it.as_array()).into_iter().flatten();
-    let conditions: String =
-        conditions.filter_map(|it| it.as_str()).map(|it| format!("; {it}")).collect();
-    format!("  {}: ready, with {} tasks{conditions}", part.benchmark, part.tasks.len())
-}
-
-fn not_ready(suite: &str, ready: &[Part], missing: &[(&str, String)]) -> Error {
-    let mut lines = vec![format!("not all of `{suite}` is ready, so nothing is run")];
-    lines.extend(ready.iter().map(readiness));
-    lines.extend(missing.iter().map(|(name, cause)| format!("  {name}: not ready: {cause}")));
-    let names: Vec<_> = ready.iter().map(|it| it.benchmark).collect();
-    lines.extend(
-        (!ready.is_empty())
-            .then(|| format!("`--environments {}` runs those that are", names.join(","))),
-    );
+/// The error for a suite of which only some sets could be loaded. `not_ready` has a line for each of the others.
+fn refusal(suite: &LoadedSuite, not_ready: Vec<String>) -> Error {
+    let mut lines = vec![format!("not all of `{}` is ready, so nothing is run", suite.name)];
+    lines.extend(suite.readiness());
+    lines.extend(not_ready);
+    if !suite.sets.is_empty() {
+        let names = suite.chosen_benchmarks.join(",");
+        lines.push(format!("`--environments {names}` runs those that are"));
+    }
     Error::Setting(lines.join("\n"))
 }
 
-/// `hash` identifies the tasks in place of the benchmark's own. WorkBench needs no `importer`.
-fn load_part(
-    importer: Option<&Importer>,
-    benchmark: &Arc<dyn AnyBenchmark>,
-    set: &TaskSet,
-    suite: &str,
-    options: &RunOptions,
-    hash: Option<&str>,
-) -> Result<Part> {
-    let (name, own) =
-        (benchmark.name(), benchmark.prompts().into_iter().collect::<BTreeMap<_, _>>());
-    let mut replaced = options.prompts.benchmarks.get(name).cloned().unwrap_or_default();
-    replaced.retain(|key, text| own.get(key) != Some(text));
-    let mut settings = object(json!({"prompts": replaced}));
-    // A file that is one system prompt is that of every benchmark. WorkBench, which has no `importer`, has put it in already.
-    let mut imposed_system_prompt = None;
-    if options.prompts.system != Prompts::default().system && importer.is_some() {
-        if set.release == "fc" && own.contains_key("fc.system") {
-            replaced
-                .entry("fc.system".to_owned())
-                .or_insert_with(|| options.prompts.system.clone());
-        } else {
-            imposed_system_prompt = Some(Arc::<str>::from(options.prompts.system.as_str()));
-        }
-    }
-    let has_own_prompts =
-        imposed_system_prompt.is_some() || replaced.keys().any(|key| own.contains_key(key));
-    let setup = Setup {
-        texts: own.into_iter().chain(replaced).collect(),
-        parameters: &options.parameters,
-        seed: options.seed,
-        benchmark: name,
-        data: importer.map_or(&NoData, |it| &it.store),
-    };
-    let Tasks {
-        tasks,
-        max_turns,
-        is_cap_fixed,
-        hash: own_hash,
-        mut system_prompt,
-        tools,
-        settings: own_settings,
-        mut conditions,
-        episode_bytes,
-    } = benchmark.clone().load(set, &setup)?;
-    if let Some(text) = &imposed_system_prompt {
-        system_prompt = text.to_string();
-    } else if system_prompt.is_empty() && set.release == "fc" {
-        system_prompt = setup.texts.get("fc.system").to_owned();
-    }
-
-    for (role, importer) in set.roles.iter().zip(importer.into_iter().cycle()) {
-        let model = options.roles.get(*role).ok_or_else(|| {
-            Error::Setting(format!(
-                "it needs a second model as its {role}; name one with `--role {role}=MODEL`"
-            ))
-        })?;
-        settings.insert(
-            role.to_string(),
-            super::model_agent(importer, model.clone())?.settings().into(),
-        );
-        conditions.push(format!("{role} {}", model.model));
-    }
-    conditions.extend(has_own_prompts.then(|| {
-        format!(
-            "prompts {:.8}",
-            workbench_core::content_hash(&(&settings["prompts"], &system_prompt))
-        )
-    }));
-    settings.retain(|_, value| *value != json!({}));
-    settings.extend(own_settings);
-    let hash = hash.unwrap_or(&own_hash);
-    let mut all = object(json!({
-        "suite": format!("{suite} ({hash:.8})"),
-        "tool_selection": options.tool_selection.name(),
-        "system_prompt": system_prompt,
-        "tools": tools.iter().map(|it| it.declaration()).collect::<Vec<_>>(),
-    }));
-    all.extend(settings);
-    let details = object(json!({
-        "benchmark": name,
-        "task_set": set.name,
-        "release": set.release,
-        "split": set.split,
-        "label": set.label,
-        "conditions": conditions,
-        "num_tasks": tasks.len(),
-        "suite_hash": hash,
-        "requests_hash": hash,
-    }));
-    Ok(Part {
-        benchmark: name,
-        tasks,
-        max_turns,
-        is_cap_fixed,
-        has_tools: set.release == "fc" || !tools.is_empty(),
-        episode_bytes,
-        imposed_system_prompt,
-        settings: all,
-        details,
-    })
-}
-
-/// A misspelt name would otherwise leave our own text in place, unnoticed.
-fn check_prompts(benchmarks: &Benchmarks, prompts: &Prompts) -> Result<()> {
-    for (name, texts) in &prompts.benchmarks {
-        let unknown = || Error::Unknown {
-            kind: "benchmark",
-            name: name.clone(),
-            known: benchmarks.iter().map(|it| it.name().to_owned()).collect(),
+/// Fails on a misspelt name in the user's prompts, which would otherwise leave our own text in place, unnoticed.
+fn check_prompts(registry: &Registry, options: &RunOptions) -> Result<()> {
+    for (name, texts) in &options.prompts.benchmarks {
+        let Some(benchmark) = registry.named(name) else {
+            let with_prompts = registry.iter().filter(|it| !it.prompts().is_empty());
+            let known = with_prompts.map(|it| it.name().to_owned()).collect();
+            return Err(Error::Unknown { kind: "benchmark", name: name.clone(), known });
         };
-        let known: Vec<_> = benchmarks
-            .iter()
-            .find(|it| it.name() == name)
-            .ok_or_else(unknown)?
-            .prompts()
-            .into_iter()
-            .map(|it| it.0)
-            .collect();
+        let known: Vec<String> = benchmark.prompts().into_iter().map(|it| it.0).collect();
         if let Some(key) = texts.keys().find(|key| !known.contains(key)) {
             return Err(Error::Unknown { kind: "prompt", name: key.clone(), known });
         }

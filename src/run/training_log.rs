@@ -5,22 +5,20 @@ use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
 use workbench_core::episode::journal::{self, Entry};
 use workbench_core::error::{Error, Result};
-use workbench_core::whole_file;
-use workbench_office::files::layout;
+use workbench_core::{folders, whole_file};
 
-use super::earlier::{Earlier, text};
-use super::journals::{begin, lock_results_folder};
+use super::earlier::RunOnDisk;
+use super::journals::lock_results_folder;
+use super::new_run::begin;
 use super::plan::{Plan, PlannedTask};
 use super::redaction::without_secrets;
-use super::results_files;
 
 /// No file stays open, since there can be one for each of many thousands of companies.
 pub struct TrainingLog {
     root: PathBuf,
-    run: Earlier,
+    run: RunOnDisk,
     /// For each journal, how many trials each of its tasks has had.
     trials: HashMap<PathBuf, HashMap<Box<str>, u16>>,
     /// A write that failed may have left half a line, which nothing may follow.
@@ -30,14 +28,14 @@ pub struct TrainingLog {
 impl TrainingLog {
     /// `first` is the plan of any of the run's suites.
     pub fn new(root: &Path, first: &Plan) -> Result<Self> {
-        let _turn = lock_results_folder(root)?;
+        let _lock = lock_results_folder(root)?;
         let mut log = TrainingLog {
             root: root.to_owned(),
             run: begin(root, first)?,
             trials: HashMap::new(),
             is_broken: false,
         };
-        let lock = root.join(layout::LOCKS).join(&log.run.stem);
+        let lock = root.join(folders::LOCKS).join(&log.run.stem);
         File::create(&lock).map_err(Error::writing(&lock))?;
         // This keeps any other run from taking the same name.
         first.tasks().iter().take(1).try_for_each(|task| log.journal_of(first, task).map(drop))?;
@@ -60,7 +58,7 @@ impl TrainingLog {
             Error::Setting(format!("a journal holds at most {} trials of a task", u16::MAX))
         })?;
         entry.trial = (*count).into();
-        let line = journal::line(&without_secrets(plan, &entry)?)?;
+        let line = journal::line(&without_secrets(&entry, plan.set_of(task), &plan.secrets)?)?;
         let written = File::options()
             .append(true)
             .open(&path)
@@ -69,21 +67,22 @@ impl TrainingLog {
         written.map_err(Error::writing(&path))
     }
 
+    /// The journal of a task's domain, which is begun if need be.
     fn journal_of(&mut self, plan: &Plan, task: &PlannedTask) -> Result<PathBuf> {
-        let folder = self.root.join(plan.suite.folder).join(&task.assignment().domain);
-        let path = folder.join(self.run.stem.clone() + journal::ENDING);
+        let path = self.run.journal_in(&task.assignment().domain);
         if self.trials.contains_key(&path) {
             return Ok(path);
         }
-        results_files::copy_suite(&self.root, plan)?;
-        let mut header =
-            plan.header(text(&self.run.header, "run_key"), text(&self.run.header, "instance"));
-        header.insert("started_at".to_owned(), json!(self.run.header.get("started_at")));
-        header.insert("num_asked".to_owned(), Value::Null);
-        if plan.suite.has_several_environments {
-            plan.suite.parts[task.part].describe(&mut header);
+        let set = plan.set_of(task);
+        if let Some(files) = &set.files {
+            files.before_journal(&self.root, &path)?;
         }
-        let line = journal::line(&header)?;
+        let mut spec = plan.spec(self.run.spec.run_key.as_deref().unwrap_or_default());
+        plan.describe_set(set, &mut spec);
+        spec.instance = self.run.spec.instance.clone();
+        spec.started_at = self.run.spec.started_at.clone();
+        spec.num_asked = None;
+        let line = journal::line(&spec.to_header())?;
         whole_file::write(&path, |file| Ok(file.write_all(line.as_bytes())?))?;
         self.trials.insert(path.clone(), HashMap::new());
         Ok(path)

@@ -47,7 +47,7 @@ impl Game {
         let mut first_error = None;
         for (suite, split) in places {
             (options.suite, options.split) = (suite, split);
-            match Plan::new(importer, &options, Default::default(), Default::default()) {
+            match Plan::new(importer, &options, Default::default()) {
                 Ok(plan) => return Game::of_plan(importer, plan),
                 Err(error) => first_error = first_error.or(Some(error)),
             }
@@ -67,10 +67,11 @@ impl Game {
         let episode = runtime
             .block_on(task.start(trial))
             .map_err(|cause| Error::Setting(cause.to_string()))?;
+        let judged_suite = super::office_suite(&plan).cloned();
         Ok(Game {
             suite: plan.suite.name,
             episode,
-            judging: plan.suite.office.map(|suite| (suite, rule_sets, default_rules)),
+            judging: judged_suite.map(|suite| (suite, rule_sets, default_rules)),
             num_turns: 0,
             runtime,
         })

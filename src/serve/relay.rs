@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use workbench_agent::mcp::ToolCall;
 use workbench_core::content_hash;
 use workbench_core::error::{Error, Result};
-use workbench_office::files::layout;
+use workbench_core::folders;
 
 use crate::run::plan::Plan;
 
@@ -33,7 +33,7 @@ impl Relay {
     pub fn new(root: &Path, plan: &Plan, task_id: &str) -> Self {
         let key = content_hash(&(&plan.options.name, &plan.settings, task_id));
         Relay {
-            path: root.join(layout::LOCKS).join(format!("served-{key:.16}")),
+            path: root.join(folders::LOCKS).join(format!("served-{key:.16}")),
             taken: OnceLock::new(),
         }
     }

@@ -12,7 +12,7 @@ use super::client::{Transport, await_client};
 use super::relay::Relay;
 use crate::import::Importer;
 use crate::run::journals::{Journals, lock_results_folder};
-use crate::run::plan::Plan;
+use crate::run::plan::{AgentSpec, Plan};
 use crate::run::{self, RunOptions, earlier};
 
 pub fn one_task(
@@ -21,7 +21,8 @@ pub fn one_task(
     transport: Transport,
     announce: impl FnOnce(&str) + Send,
 ) -> Result<Option<String>> {
-    let plan = Plan::new(importer, options, object(json!({"served": true})), Default::default())?;
+    let plan =
+        Plan::new(importer, options, AgentSpec::with_settings(object(json!({"served": true}))))?;
     let (task, trial) =
         plan.attempts().next().ok_or_else(|| Error::Setting("no task is chosen".to_owned()))?;
     // A workspace that cannot be written to must fail before the work, and not after it.
@@ -55,7 +56,7 @@ pub fn one_task(
         let Some((entry, calls)) = entry else { return Ok(String::new()) };
 
         let _turn = lock_results_folder(root)?;
-        let is_its_run = |run: &earlier::Earlier| {
+        let is_its_run = |run: &earlier::RunOnDisk| {
             run.fits(&plan) && relay.stem().is_none_or(|stem| stem == run.stem)
         };
         let mut journals = Journals::take_up(
@@ -72,7 +73,7 @@ pub fn one_task(
             }
             journals.append(&plan, &task, entry)?;
         }
-        let stem = journals.stem.clone();
+        let stem = journals.run.stem.clone();
         let instance = journals.close(&plan)?;
         relay.hand_on(&stem, calls).map(|()| instance)
     })?;

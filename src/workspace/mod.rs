@@ -4,16 +4,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use workbench_agent::{Agent, ModelAgent, ModelOptions};
-use workbench_agentbench::environments;
 use workbench_core::database::Rows;
-use workbench_core::episode::{Benchmark, Benchmarks};
+use workbench_core::episode::{Benchmark, Registry, ToolSelection};
 use workbench_core::error::{InputError, Result};
 use workbench_core::event::{Event, SharedObserver};
-use workbench_office::ToolSelection;
 use workbench_office::sandbox::Sandbox;
 
 use crate::import::{Imported, Importer};
 use crate::report::{Export, Figures, Reports, Selection};
+use crate::run::verify::{self, Verification};
 use crate::run::{self, RunOptions, RunOutcome};
 use crate::scoring::Judge;
 use crate::serve::{self, Transport};
@@ -31,7 +30,7 @@ pub struct Workspace {
 pub struct Options {
     store: Option<PathBuf>,
     observer: Option<SharedObserver>,
-    benchmarks: Benchmarks,
+    benchmarks: Registry,
     is_without_built_in: bool,
 }
 
@@ -68,10 +67,8 @@ impl Workspace {
             return Err(InputError::new(root, "there is no such folder").into());
         }
         let store = Store::new(&options.store.unwrap_or_else(|| root.join("workbench.duckdb")))?;
-        let (benchmarks, observer) = (
-            environments::all().and(options.benchmarks),
-            options.observer.unwrap_or_else(|| Arc::new(drop)),
-        );
+        let benchmarks = crate::benchmarks::built_in().and(options.benchmarks);
+        let observer = options.observer.unwrap_or_else(|| Arc::new(drop));
         let mut importer =
             Importer::new(root, store, benchmarks, observer, !options.is_without_built_in)?;
         importer.refresh()?;
@@ -160,7 +157,7 @@ impl Workspace {
         let stored = self.importer.choose_suite(suite)?;
         Judge::new(
             &stored.suite,
-            self.importer.store.suite(&stored)?,
+            workbench_office::stored::suite(&self.importer.store, &stored)?,
             &self.reports().rule_set(rules)?,
         )
     }
@@ -187,6 +184,11 @@ impl Workspace {
     /// What [`Workspace::run`] would begin by saying. Nothing is sent or written.
     pub fn describe_run(&mut self, agent: &impl Agent, options: &RunOptions) -> Result<String> {
         run::describe(&mut self.importer, agent, options).map(|it| it.announcement)
+    }
+
+    /// Plays a run's recorded replies again, and checks that they lead to what it recorded. Nothing is sent or written.
+    pub fn verify(&mut self, run: &crate::report::Run) -> Result<Verification> {
+        verify::verify(&self.importer, run)
     }
 
     /// Serves the first task that the options choose, and blocks until the client leaves. `announce` is

@@ -3,15 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
+use workbench::agent::{Agent, Episode};
 use workbench::benchmark::{
-    Benchmark, Data, Environment, Grade, Importing, Outage, Record, Reply, Services, Setup,
+    Benchmark, Data, Ending, Environment, Grade, Importing, Outage, Record, Reply, Services, Setup,
     TaskSet, Tasks, Turn,
 };
-use workbench::{InputError, Options, RunOptions, Transport, Workspace};
+use workbench::{InputError, Options, Resume, RunOptions, Stop, Transport, Workspace};
 
 use crate::support::{Scratch, assert_has};
 
 const REQUEST: &str = "Guess my number.";
+/// The guess on which the game, by mistake, ends without a grade.
+const UNGRADED: &str = "I leave it to you.";
 
 /// A game of guessing a number in two tries. A `.secret` file adds a task to its three.
 pub struct Guessing;
@@ -69,9 +72,29 @@ impl Environment for Game {
         if reply.text == self.secret {
             return Ok(Some(Grade::new("completed", 1.0).into()));
         }
+        if reply.text == UNGRADED {
+            let ending = Ending::Answered(reply.text);
+            return Ok(Some(Record::Actions { actions: Vec::new(), ending }));
+        }
         self.turn.say("No.");
         Ok(None)
     }
+}
+
+/// An agent that always makes this one guess.
+struct Guesser(&'static str);
+
+impl Agent for Guesser {
+    async fn solve(&self, episode: &Episode) -> Result<Ending, Outage> {
+        episode.call_async("reply", &json!({"text": self.0})).await;
+        Ok(Ending::Answered(String::new()))
+    }
+}
+
+fn guessers_options() -> RunOptions {
+    let mut options = RunOptions::new("scripted-guesser");
+    options.suite = Some("numbers".to_owned());
+    options
 }
 
 fn open(scratch: &Scratch) -> Workspace {
@@ -138,4 +161,29 @@ fn it_is_filed_under_its_own_name_and_in_no_view_of_agentbenchs() {
         [json!({"benchmark": "guessing", "suite": "numbers", "task_id": "numbers-0"})]
     );
     assert_eq!(sizes(&mut workspace), before);
+}
+
+#[test]
+fn a_run_that_an_earlier_release_filed_under_agentbench_is_resumed_there() {
+    let scratch = Scratch::bakery_without_runs();
+    let mut workspace = open(&scratch);
+    let mut options = guessers_options();
+    options.limit = Some(1);
+    let begun = workspace.run(Guesser("7"), &options).unwrap();
+    std::fs::rename(scratch.path("data/runs"), scratch.path("data/agentbench")).unwrap();
+
+    options.limit = None;
+    options.resume = Some(Resume::Latest);
+    let resumed = workspace.run(Guesser("7"), &options).unwrap();
+    assert_eq!((resumed.run_id, resumed.num_finished), (begun.run_id, 3));
+    assert!(!scratch.path("data/runs").exists());
+}
+
+#[test]
+fn an_episode_without_a_grade_stops_the_run_and_stays_open() {
+    let scratch = Scratch::bakery_without_runs();
+    let outcome = open(&scratch).run(Guesser(UNGRADED), &guessers_options()).unwrap();
+    assert_eq!((outcome.num_finished, outcome.num_open), (0, 3));
+    let Some(Stop::Outage(cause)) = outcome.stop else { panic!("the run went on") };
+    assert_has(&cause, &["`Record::Actions`", "no scorer"]);
 }

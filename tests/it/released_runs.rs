@@ -78,3 +78,28 @@ fn the_runs_of_a_bundle_verify() {
     assert_has(&scratch.ok(&["verify", "bakery/rye"]), &["Replayed 12 episodes"]);
     assert_has(&scratch.ok(&["verify", "starter/rye"]), &["Replayed 21 episodes"]);
 }
+
+/// The keys are those that commit 64efe08 gives the same commands.
+#[test]
+fn a_shard_finds_those_of_an_earlier_release_by_the_same_key() {
+    let scratch = Scratch::bakery_without_runs();
+    let mock = Mock::start(|_, _| saying("Done."));
+    for flags in [
+        "--suite=bakery",
+        "--suite=starter-db",
+        "--suite=starter-hh --max-turns=20",
+        "--suite=starter --environments=db",
+    ] {
+        let line = format!("run --model=m --shard=1/6 --base-url={} {flags}", mock.url);
+        scratch.ok(&line.split(' ').collect::<Vec<_>>());
+    }
+    assert_has(
+        &scratch.rows("select run_id from runs"),
+        &[
+            "bakery/m/all/shards-625ff02d",
+            "starter-db/m/all/shards-6be93b0e",
+            "starter-hh/m/all/shards-fff3bf28",
+            "starter/m/all/shards-dd752b0c",
+        ],
+    );
+}

@@ -31,6 +31,11 @@ pub trait Agent: Send + Sync + 'static {
         Map::new()
     }
 
+    /// How many replies the user allows an episode. `None` leaves that to the benchmark, whose rules it cannot loosen.
+    fn max_turns(&self) -> Option<u32> {
+        None
+    }
+
     /// Its keys, which are blanked out of everything that its run writes.
     fn secrets(&self) -> Vec<String> {
         Vec::new()

@@ -7,6 +7,7 @@ use workbench_core::episode::{
     Call, Definition, Observation, Reply, Setup, TaskSet, Texts, ToolSpec,
 };
 use workbench_core::error::{Error, Result};
+use workbench_core::folders;
 
 /// The paper's release, which is played in text.
 pub const V0_2: &str = "v0.2";
@@ -19,28 +20,34 @@ pub const SUBMITTED: &str = "Submitted. The task is over.";
 
 /// An environment's sets: v0.2's two, the other release's if `releases` has it, and our own, which is played as in
 /// the last of `releases`. `stem` starts upstream's names for them.
+///
+/// A name such as `starter-db` chooses the same set as `--suite starter --environments db`. Its runs are listed under
+/// that name, by which users look for them afterwards.
 pub fn task_sets(environment: &str, stem: &str, releases: &[&'static str]) -> Vec<TaskSet> {
-    let upstreams = |release, split| TaskSet {
-        suites: vec![format!("agentbench-{release}")],
+    let set = |name: &str, release: &'static str| TaskSet {
         release,
+        folder: folders::AGENTBENCH_RUNS,
+        system_text: (release == FC).then_some("fc.system"),
+        needs_native_calls: release == FC,
+        ..TaskSet::new(name)
+    };
+    let upstreams = |release: &'static str, split: &'static str| TaskSet {
+        suites: vec![format!("agentbench-{release}")],
         split,
         label: "AgentBench tasks and grading, our prompts",
-        ..TaskSet::new(&format!("{stem}-{split}"))
+        ..set(&format!("{stem}-{split}"), release)
     };
     let mut sets = vec![upstreams(V0_2, "std"), upstreams(V0_2, "dev")];
     if releases.contains(&FC) {
-        let set = upstreams(FC, "std");
-        sets.push(TaskSet {
-            suites: [set.suites.clone(), vec![format!("agentbench-{environment}")]].concat(),
-            ..set
-        });
+        let mut standard = upstreams(FC, "std");
+        standard.suites.push(format!("agentbench-{environment}"));
+        sets.push(standard);
     }
     sets.push(TaskSet {
         suites: vec![format!("{STARTER}-{environment}"), STARTER.to_owned()],
-        release: releases.last().unwrap_or(&V0_2),
         split: STARTER,
         label: "our tasks and prompts, AgentBench's grading",
-        ..TaskSet::new(environment)
+        ..set(environment, releases.last().copied().unwrap_or(V0_2))
     });
     sets
 }

@@ -31,6 +31,7 @@ pub mod database;
 pub mod episode;
 pub mod error;
 pub mod event;
+pub mod folders;
 pub mod helper;
 pub mod http;
 pub mod json;

@@ -1,49 +1,52 @@
-//! One WorkBench suite as a [`Benchmark`].
+//! WorkBench as a [`Benchmark`], whose task sets are the suites in the store.
 //!
 //! A call is written down first and then executed from that text, so a replay cannot differ from it.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+use std::time::Duration;
 
+use serde_json::json;
 use tokio::runtime::{Handle, RuntimeFlavor};
 use workbench_core::episode::{
-    Assignment, Benchmark, Call, Ending, Environment, Observation, Outage, Record, Reply, Services,
-    Setup, Task, TaskSet, Tasks, ToolSpec, Turn, native_name,
+    Assignment, Benchmark, Call, Ending, Environment, Observation, Outage, Record, Reply, Scorer,
+    Services, Setup, StoredData, SuiteVersion, Task, TaskSet, Tasks, ToolSelection, ToolSpec, Turn,
+    native_name,
 };
-use workbench_core::error::Result;
+use workbench_core::error::{Error, Result};
+use workbench_core::folders;
+use workbench_core::json::object;
 use workbench_core::python::Literal;
 
-use super::action::Action;
-use super::files::suite::{self, Suite};
-use super::prompts::HOW_TO_ANSWER;
-use super::sandbox::{Failure, OwnTool, Sandbox, Session, Tool};
 use crate::Prompts;
+use crate::action::Action;
+use crate::files::layout;
+use crate::files::suite::{self, Suite};
+use crate::prompts::HOW_TO_ANSWER;
+use crate::run_files::SuiteFiles;
+use crate::sandbox::{Failure, OwnTool, Sandbox, Session, Tool, with_clock};
+use crate::stored::{self, StoredSuite};
 
 /// The cap of upstream's published runs.
-const MAX_TURNS: u32 = 20;
+pub(crate) const MAX_TURNS: u32 = 20;
 
-/// Which tools each task offers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-#[non_exhaustive]
-pub enum ToolSelection {
-    /// All 27 tools
-    All,
-    /// The toolkits that the task lists, and the directory
-    Domains,
+/// The benchmark. By default it has the suites of whichever store it is given.
+#[derive(Default)]
+pub struct WorkBench {
+    /// A suite that is in no store, such as a company of a training set.
+    only_suite: Option<Arc<SuiteFiles>>,
 }
 
+/// What all episodes of one suite share. It has no answer keys, so that none can reach an agent.
 pub struct Office {
-    name: String,
     sandbox: Arc<Sandbox>,
-    /// They have no answer keys, so that none can reach an agent.
-    tasks: Vec<Task<Assignment>>,
-    /// The ids of those that have an expected answer.
+    /// The ids of the tasks that have an expected answer.
     questions: HashSet<String>,
-    max_turns: u32,
     pub system_prompt: String,
     pub tools: Vec<Arc<ToolSpec>>,
 }
 
+/// One episode's copy of the company, and what the agent has done to it.
 pub struct Workplace {
     session: OwnedSession,
     turn: Turn,
@@ -59,18 +62,27 @@ self_cell::self_cell!(
     }
 );
 
-impl ToolSelection {
-    /// As in the `tool_selection` column.
-    pub fn name(self) -> &'static str {
-        match self {
-            ToolSelection::All => "all",
-            ToolSelection::Domains => "domains",
+impl WorkBench {
+    /// The benchmark with only this suite, for which it needs no store.
+    pub fn of_suite(name: &str, suite: Suite) -> Self {
+        let stored = StoredSuite::of(name, &suite);
+        WorkBench { only_suite: Some(Arc::new(SuiteFiles { stored, suite })) }
+    }
+
+    fn suite_of(&self, set: &TaskSet, data: &dyn StoredData) -> Result<Arc<SuiteFiles>> {
+        if let Some(only) = &self.only_suite {
+            return Ok(only.clone());
         }
+        let missing = || Error::Nothing(format!("suite `{}`", set.name));
+        let db = data.database().ok_or_else(missing)?;
+        let found = stored::suites(db)?.into_iter().find(|it| set.is_in(&it.suite));
+        let found = found.ok_or_else(missing)?;
+        Ok(Arc::new(SuiteFiles { suite: stored::suite(db, &found)?, stored: found }))
     }
 }
 
 impl Office {
-    pub fn new(name: &str, suite: &Suite, prompts: &Prompts, selection: ToolSelection) -> Self {
+    pub fn new(suite: &Suite, prompts: &Prompts) -> Self {
         let spec = |tool: &Tool| ToolSpec {
             name: tool.name.to_owned(),
             native_name: native_name(tool.name),
@@ -90,49 +102,23 @@ impl Office {
             ..ToolSpec::new(&tool.name, &tool.description, &[])
         };
         Office {
-            name: name.to_owned(),
             questions: suite
                 .tasks
                 .iter()
                 .filter(|it| it.expected_answers.is_some())
                 .map(|it| it.task_id.clone())
                 .collect(),
-            max_turns: suite.caps.max_turns.unwrap_or(MAX_TURNS),
             system_prompt: prompts.system_at(suite.sandbox.clock()),
             tools: Tool::all()
                 .map(spec)
                 .chain(suite.sandbox.own.tools.iter().map(own))
                 .map(Arc::new)
                 .collect(),
-            tasks: tasks_of(suite, selection),
             sandbox: suite.sandbox.clone().into(),
         }
     }
-}
 
-impl Benchmark for Office {
-    type Task = Assignment;
-    type Environment = Workplace;
-
-    fn name(&self) -> &'static str {
-        "workbench"
-    }
-
-    fn task_sets(&self) -> Vec<TaskSet> {
-        vec![TaskSet::new(&self.name)]
-    }
-
-    fn load(&self, _: &TaskSet, _: &Setup<'_>) -> Result<Tasks<Assignment>> {
-        let (system_prompt, tools) = (self.system_prompt.clone(), self.tools.clone());
-        Ok(Tasks {
-            is_cap_fixed: false,
-            system_prompt,
-            tools,
-            ..Tasks::new(self.tasks.clone(), self.max_turns)
-        })
-    }
-
-    async fn start(&self, task: &Assignment, _: Services) -> Result<Workplace, Outage> {
+    fn workplace_for(&self, task: &Assignment) -> Workplace {
         let tools = task.toolkits.as_ref().map_or(self.tools.clone(), |labels| {
             let toolkits: indexmap::IndexSet<_> = labels
                 .iter()
@@ -146,16 +132,67 @@ impl Benchmark for Office {
         });
         let takes_answer = self.questions.contains(&task.task_id);
         // It is added here, and not to the suite's prompt or the request, by which a run is resumed and verified.
-        let system_prompt = match takes_answer {
-            true => format!("{}\n\n{HOW_TO_ANSWER}", self.system_prompt),
-            false => self.system_prompt.clone(),
+        let system_prompt = if takes_answer {
+            format!("{}\n\n{HOW_TO_ANSWER}", self.system_prompt)
+        } else {
+            self.system_prompt.clone()
         };
-        Ok(Workplace {
+        Workplace {
             session: OwnedSession::new(self.sandbox.clone(), |sandbox| Session::new(sandbox)),
             turn: Turn { takes_answer, ..Turn::with_tools(&system_prompt, &task.request, tools) },
             actions: Vec::new(),
             has_changed: false,
-        })
+        }
+    }
+}
+
+impl Benchmark for WorkBench {
+    type Task = (Arc<Office>, Assignment);
+    type Environment = Workplace;
+
+    fn name(&self) -> &'static str {
+        "workbench"
+    }
+
+    fn task_sets(&self) -> Vec<TaskSet> {
+        self.only_suite.iter().map(|it| task_set_of(&it.stored)).collect()
+    }
+
+    fn stored_task_sets(&self, data: &dyn StoredData) -> Result<Vec<TaskSet>> {
+        let Some(db) = data.database() else { return Ok(Vec::new()) };
+        Ok(stored::suites(db)?.iter().map(task_set_of).collect())
+    }
+
+    fn load(&self, set: &TaskSet, setup: &Setup<'_>) -> Result<Tasks<Self::Task>> {
+        let files = self.suite_of(set, setup.data)?;
+        let suite = &files.suite;
+        let prompts: Prompts = serde_json::from_value(json!(setup.changed_prompts))?;
+        let office = Arc::new(Office::new(suite, &prompts));
+        let mut tasks = Tasks::new(
+            tasks_of(suite, &office, setup.tool_selection),
+            suite.caps.max_turns.unwrap_or(MAX_TURNS),
+        );
+        tasks.is_cap_fixed = false;
+        tasks.time_limit = suite.caps.time_limit_s.map(|it| Duration::from_secs(it.into()));
+        tasks.system_prompt = office.system_prompt.clone();
+        tasks.tools = office.tools.clone();
+        // Upstream's sidecars have these.
+        tasks.details = object(json!({
+            "act_without_confirmation": !prompts.autonomy.is_empty(),
+            "datetime_prefix": with_clock(&prompts.system, suite.sandbox.clock()),
+        }));
+        tasks.short_domain_names = &layout::SHORT_DOMAIN_NAMES;
+        tasks.files = Some(files);
+        Ok(tasks)
+    }
+
+    async fn start(&self, task: &Self::Task, _: Services) -> Result<Workplace, Outage> {
+        let (office, assignment) = task;
+        Ok(office.workplace_for(assignment))
+    }
+
+    fn scorer(&self) -> Option<&dyn Scorer> {
+        Some(&crate::scoring::RuleScorer)
     }
 }
 
@@ -229,7 +266,33 @@ impl Workplace {
     }
 }
 
-fn tasks_of(suite: &Suite, selection: ToolSelection) -> Vec<Task<Assignment>> {
+fn task_set_of(stored: &StoredSuite) -> TaskSet {
+    let label = if stored.upstream_version.as_deref() == Some("v2") {
+        "scores on it can stand beside the published ones, though our prompts are not upstream's"
+    } else {
+        "it is not upstream's `v2`, so scores on it do not compare with the published ones"
+    };
+    TaskSet {
+        suites: vec![stored.suite.clone()],
+        split: "test",
+        label,
+        folder: folders::RESULTS,
+        // `load` puts the user's text there itself, with the suite's date.
+        system_text: Some("system"),
+        version: Some(SuiteVersion {
+            name: stored.wanted_name.clone(),
+            suite_hash: stored.suite_hash.clone(),
+            requests_hash: stored.requests_hash.clone(),
+        }),
+        ..TaskSet::new(&stored.wanted_name)
+    }
+}
+
+fn tasks_of(
+    suite: &Suite,
+    office: &Arc<Office>,
+    selection: ToolSelection,
+) -> Vec<Task<(Arc<Office>, Assignment)>> {
     let mut texts = HashMap::new();
     suite.tasks.iter().for_each(|task| *texts.entry((&task.domain, &task.task)).or_insert(0) += 1);
     let task = |task: &suite::Task| {
@@ -257,7 +320,7 @@ fn tasks_of(suite: &Suite, selection: ToolSelection) -> Vec<Task<Assignment>> {
             toolkits,
         };
         Task {
-            definition: assignment.clone(),
+            definition: (office.clone(), assignment.clone()),
             assignment,
             obstacle,
             stratum: task.base_template.clone().unwrap_or_else(|| task.domain.clone()),

@@ -10,7 +10,10 @@ pub mod benchmark;
 pub mod files;
 pub mod generate;
 mod prompts;
+mod run_files;
 pub mod sandbox;
+pub mod stored;
 
-pub use benchmark::{Office, ToolSelection};
+pub use benchmark::{Office, WorkBench};
 pub use prompts::Prompts;
+pub use run_files::suite_of;

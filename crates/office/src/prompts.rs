@@ -60,7 +60,8 @@ impl Default for Prompts {
 impl Prompts {
     /// A `.json` file replaces the keys that it has. Any other file is the whole system prompt.
     pub fn read(path: impl AsRef<Path>) -> Result<Prompts, InputError> {
-        let (path, text) = (path.as_ref(), read_text(path.as_ref())?);
+        let path = path.as_ref();
+        let text = read_text(path)?;
         if path.extension().is_none_or(|ending| !ending.eq_ignore_ascii_case("json")) {
             return match text.trim() {
                 "" => Err(InputError::new(path, "the file is empty")),
@@ -83,10 +84,8 @@ impl Prompts {
 
     /// As a file for `--prompts` would have them, with only what differs from ours.
     pub fn changes(&self) -> serde_json::Map<String, serde_json::Value> {
-        let (ours, mut all) = (
-            serde_json::json!(Prompts::default()),
-            workbench_core::json::object(serde_json::json!(self)),
-        );
+        let ours = serde_json::json!(Prompts::default());
+        let mut all = workbench_core::json::object(serde_json::json!(self));
         all.retain(|name, text| ours[name] != *text);
         all
     }

@@ -8,11 +8,12 @@ use clap::{Args, value_parser};
 use serde_json::Value;
 use workbench_agent::{Api, Loop, ModelOptions};
 use workbench_core::limits;
-use workbench_office::Prompts;
 
+use crate::agent::Prompts;
+use crate::benchmarks::ParameterArgs;
 use crate::{RunOptions, Shard, ToolSelection};
 
-/// What some of AgentBench's environments need besides the agent.
+/// What some environments need besides the agent.
 #[derive(Args)]
 #[command(next_help_heading = "Environments")]
 pub struct EnvironmentArgs {
@@ -22,12 +23,8 @@ pub struct EnvironmentArgs {
     /// All that is left to chance follows from it: the order of the tasks, a --sample, and what environments draw [default: 0]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
-    /// Ask this SPARQL server in the Knowledge Graph, in place of the imported graph
-    #[arg(long, value_name = "URL")]
-    pub sparql: Option<String>,
-    /// Place the Card Game's fish at random. Such scores are labelled, since upstream's always stand in one order
-    #[arg(long)]
-    pub shuffle_fish: bool,
+    #[command(flatten)]
+    pub parameter_args: ParameterArgs,
 }
 
 #[derive(Args, Clone)]
@@ -131,10 +128,7 @@ impl EnvironmentArgs {
         headers: &[(String, String)],
     ) {
         options.seed = self.seed.unwrap_or(options.seed);
-        options.parameters.extend(self.sparql.clone().map(|url| ("sparql".to_owned(), url)));
-        options
-            .parameters
-            .extend(self.shuffle_fish.then(|| ("shuffle-fish".to_owned(), String::new())));
+        options.parameters.extend(self.parameter_args.parameters());
         for (role, text) in self.role.clone() {
             let model = match text.find("@http") {
                 Some(at) => ModelOptions {
@@ -166,11 +160,11 @@ impl EpisodeArgs {
     }
 
     pub fn options(&self, name: String, prompts: Option<&PathBuf>) -> Result<RunOptions> {
-        let (usual, prompts) = (RunOptions::new(name), self.prompts(prompts)?);
+        let usual = RunOptions::new(name);
         Ok(RunOptions {
             suite: self.suite.clone(),
             tool_selection: self.tool_selection.unwrap_or(usual.tool_selection),
-            prompts,
+            prompts: self.prompts(prompts)?,
             time_limit: self.time_limit,
             max_calls: self.max_calls.map_or(usual.max_calls, usize::from),
             stops_on_signals: true,
@@ -191,7 +185,7 @@ impl Endpoint {
             allows_cut_prompts: self.allow_cut_prompts,
             agent_loop: self.agent_loop.unwrap_or(usual.agent_loop),
             request_fields: self.request_field.iter().cloned().collect(),
-            max_turns: self.max_turns.unwrap_or(usual.max_turns),
+            max_turns: self.max_turns,
             max_attempts: self.max_attempts.unwrap_or(usual.max_attempts),
             request_timeout: self.request_timeout.unwrap_or(usual.request_timeout),
             ..usual

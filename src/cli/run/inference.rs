@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Args, value_parser};
 use workbench_agent::Loop;
-use workbench_office::Prompts;
 
 use super::{Endpoint, model_agent, start};
+use crate::agent::Prompts;
 use crate::cli::Location;
 use crate::cli::output::Spreadsheet;
 use crate::{RunOptions, ToolSelection};

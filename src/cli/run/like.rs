@@ -1,43 +1,34 @@
 //! `run --like`: takes from an earlier run whatever the flags do not give.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use workbench_agent::secrets::STAND_IN;
 use workbench_agent::{Api, Loop};
-use workbench_office::Prompts;
+use workbench_core::episode::{Registry, RunSpec, upgrade};
 
 use super::Run;
+use super::flags::Scope;
+use crate::Workspace;
+use crate::agent::Prompts;
 use crate::cli::messages;
-use crate::{ToolSelection, Workspace};
+use crate::run::journals::was_written_in;
 
-/// A journal's first line.
-#[derive(Deserialize)]
-struct Header {
-    model_name: String,
-    tool_selection: String,
-    settings: Settings,
-    #[serde(default)]
-    seed: u64,
-    prompts: Option<Prompts>,
-    base_url: Option<String>,
-    api_key_env: Option<String>,
-    /// Each `--header`'s name and variable.
-    #[serde(default)]
-    header_variables: Vec<(String, String)>,
-    benchmark: Option<String>,
-    #[serde(default)]
-    part_settings: Value,
-    #[serde(default)]
-    conditions: Vec<String>,
+/// What the earlier run had that cannot be put into a flag.
+#[derive(Default)]
+pub struct Inherited {
+    pub prompts: Prompts,
+    pub parameters: BTreeMap<String, String>,
 }
 
+/// What a model or a command records among a run's settings.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Settings {
+struct AgentSettings {
     model: Option<String>,
     provider: Option<String>,
     agent_command: Option<String>,
@@ -46,116 +37,77 @@ struct Settings {
     api: Option<Api>,
     reasoning_effort: Option<String>,
     request_fields: Map<String, Value>,
-    max_turns: Option<u32>,
-    trials: Option<u16>,
-    time_limit_s: Option<f64>,
-    max_calls: Option<u16>,
-    split: Option<String>,
-    sample: Option<Sample>,
-    host: Value,
 }
 
-#[derive(Deserialize)]
-struct Sample {
-    size: u32,
-    domains: Vec<String>,
+/// What a model records of its endpoint among a run's details.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct EndpointDetails {
+    base_url: Option<String>,
+    api_key_env: Option<String>,
+    /// Each `--header`'s name and variable.
+    header_variables: Vec<(String, String)>,
 }
 
-/// Returns that run's prompts.
-pub fn fill_in(flags: &mut Run, workspace: &Workspace, name: &str) -> Result<Prompts> {
-    let run = workspace.reports().find_run(name, flags.conditions.suite.as_deref())?;
-    let recorded = workspace.reports().headers(&run)?;
-    let headers = recorded
-        .iter()
-        .map(|it| serde_json::from_str::<Header>(&it.header))
-        .collect::<Result<Vec<_>, _>>();
-    let mut headers = headers.ok().filter(|it| !it.is_empty()).with_context(|| {
-        format!("run `{}` was not made by `run`, so its settings are not known", run.run_id)
-    })?;
-    let is_ours = recorded
-        .iter()
-        .all(|it| crate::run::journals::was_written_in(workspace.root(), &it.source, &it.path));
+/// Sets the flags that were not given as the named run had them.
+pub fn fill_in(flags: &mut Run, workspace: &Workspace, name: &str) -> Result<Inherited> {
+    let run = workspace.reports().find_run(name, flags.episode_args.suite.as_deref())?;
+    let files = workspace.reports().headers(&run)?;
+    let unknown =
+        || format!("run `{}` was not made by `run`, so its settings are not known", run.run_id);
+    let specs: Option<Vec<RunSpec>> = files.iter().map(|it| RunSpec::of_json(&it.header)).collect();
+    let specs = specs.with_context(unknown)?;
+    let spec = specs.first().with_context(unknown)?;
+    let agent: AgentSettings =
+        serde_json::from_value(json!(spec.settings)).with_context(unknown)?;
+    let details: EndpointDetails =
+        serde_json::from_value(json!(spec.details)).with_context(unknown)?;
+    let prompts: Option<Prompts> =
+        serde_json::from_value(json!(spec.prompts)).with_context(unknown)?;
+    let is_ours = files.iter().all(|it| was_written_in(workspace.root(), &it.source, &it.path));
 
-    let (scope, surroundings) = (&mut flags.scope, &mut flags.surroundings);
-    if scope.environments.is_empty() && headers.iter().all(|it| !it.part_settings.is_null()) {
-        scope.environments = headers.iter().filter_map(|it| it.benchmark.clone()).collect();
+    // Only a suite of several task sets gives each its own settings.
+    if flags.scope.environments.is_empty() && specs.iter().all(|it| !it.set_settings.is_empty()) {
+        flags.scope.environments = specs.iter().map(|it| it.benchmark.clone()).collect();
     }
-    let host = headers
-        .iter()
-        .flat_map(|it| [&it.part_settings["host"], &it.settings.host])
-        .find_map(|it| it["model"].as_str());
-    surroundings.role.splice(..0, host.map(|model| ("host".to_owned(), model.to_owned())));
-    surroundings.shuffle_fish |=
-        headers.iter().flat_map(|it| &it.conditions).any(|it| it.contains("shuffled"));
-    let Header {
-        model_name,
-        tool_selection,
-        settings,
-        seed,
-        prompts,
-        base_url,
-        api_key_env,
-        header_variables,
-        ..
-    } = headers.swap_remove(0);
-    surroundings.seed.get_or_insert(seed);
-    fill(&mut scope.trials, settings.trials);
-    fill(&mut scope.split, settings.split);
-    if let Some(Sample { size, domains }) = settings
-        .sample
-        .filter(|_| scope.limit.is_none() && scope.tasks.is_empty() && scope.failures_of.is_none())
-    {
-        scope.sample.get_or_insert(size);
-        if scope.domains.is_empty() {
-            scope.domains = domains;
-        }
-    }
-    let conditions = &mut flags.conditions;
-    conditions.suite = Some(run.suite);
-    fill(&mut conditions.tool_selection, ToolSelection::from_str(&tool_selection, true).ok());
-    let time_limit = settings.time_limit_s.and_then(|it| Duration::try_from_secs_f64(it).ok());
-    fill(&mut conditions.time_limit, time_limit);
-    fill(&mut conditions.max_calls, settings.max_calls);
+    fill_scope(&mut flags.scope, spec);
+    let parameters = fill_environments(flags, &specs, &workspace.importer.benchmarks);
+    flags.environment_args.seed.get_or_insert(spec.seed);
 
-    let endpoint = &mut flags.endpoint;
-    fill(
-        &mut endpoint.agent_loop,
-        settings.agent_loop.and_then(|it| Loop::from_str(&it, true).ok()),
-    );
-    fill(&mut endpoint.reasoning_effort, settings.reasoning_effort);
-    let max_turns = settings.max_turns.filter(|it| *it != workbench_agent::model::USUAL_MAX_TURNS);
-    fill(&mut endpoint.max_turns, max_turns);
-    for (name, value) in settings.request_fields.into_iter().rev() {
-        if endpoint.request_field.iter().any(|given| given.0 == name) {
-            continue;
-        }
-        if value.to_string().contains(STAND_IN) {
-            messages::notice(format!("its request field `{name}` held a key, and is left out"));
-        } else {
-            endpoint.request_field.insert(0, (name, value));
-        }
-    }
+    let episode_args = &mut flags.episode_args;
+    episode_args.suite = Some(run.suite.clone());
+    episode_args.tool_selection.get_or_insert(spec.tool_selection);
+    let time_limit =
+        spec.settings.time_limit_s().and_then(|it| Duration::try_from_secs_f64(it).ok());
+    fill(&mut episode_args.time_limit, time_limit);
+    let max_calls = spec.settings.max_calls().and_then(|it| u16::try_from(it).ok());
+    fill(&mut episode_args.max_calls, max_calls);
+
+    fill(&mut flags.endpoint.max_turns, specs.iter().find_map(upgrade::chosen_turns));
+    fill_requests(flags, &agent);
     if flags.models.is_empty() && flags.agent_cmd.is_none() {
         // With other prompts, a name such as `model+careful` would mislead.
-        if flags.prompts.is_empty() || settings.model.is_none() {
-            flags.name.get_or_insert(model_name);
+        if flags.prompts.is_empty() || agent.model.is_none() {
+            flags.name.get_or_insert(spec.name.clone());
         }
-        flags.models.extend(settings.model);
-        endpoint.api.get_or_insert(settings.api.unwrap_or(Api::Chat));
-        if flags.models.is_empty() {
-            let Some(command) = settings.agent_command.filter(|_| is_ours) else {
-                bail!(
-                    "run `{}` was not made in this workspace by a model or a command, so nothing of it is executed; give `--agent-cmd` or `--model`",
-                    run.run_id
-                )
-            };
-            require_no_key(&command, "--agent-cmd")?;
-            messages::notice(format!("its command is `{command}`"));
-            flags.agent_cmd = Some(command);
+        flags.endpoint.api.get_or_insert(agent.api.unwrap_or(Api::Chat));
+        match (agent.model, agent.agent_command) {
+            (Some(model), _) => flags.models.push(model),
+            (None, Some(command)) if is_ours => {
+                require_no_key(&command, "--agent-cmd")?;
+                messages::notice(format!("its command is `{command}`"));
+                flags.agent_cmd = Some(command);
+            }
+            _ => bail!(
+                "run `{}` was not made in this workspace by a model or a command, so nothing of it is executed; give `--agent-cmd` or `--model`",
+                run.run_id
+            ),
         }
     }
+
+    let endpoint = &mut flags.endpoint;
     if endpoint.base_url.is_none()
-        && settings.provider.as_deref() == Some("custom")
+        && agent.provider.as_deref() == Some("custom")
         && flags.agent_cmd.is_none()
     {
         if !is_ours {
@@ -164,15 +116,16 @@ pub fn fill_in(flags: &mut Run, workspace: &Workspace, name: &str) -> Result<Pro
                 run.run_id
             );
         }
-        require_no_key(base_url.as_deref().unwrap_or_default(), "--base-url")?;
-        endpoint.base_url = base_url;
-        fill(&mut endpoint.api_key_env, api_key_env);
+        require_no_key(details.base_url.as_deref().unwrap_or_default(), "--base-url")?;
+        endpoint.base_url = details.base_url;
+        fill(&mut endpoint.api_key_env, details.api_key_env);
         if endpoint.header.is_empty() {
-            endpoint.header = header_variables;
+            endpoint.header = details.header_variables;
         }
-    } else if endpoint.header.is_empty() && !header_variables.is_empty() {
+    } else if endpoint.header.is_empty() && !details.header_variables.is_empty() {
         messages::notice("its headers go only to its own `--base-url`, and are left out");
     }
+
     if flags.prompts.is_empty() {
         require_no_key(&serde_json::to_string(&prompts)?, "--prompts")?;
     }
@@ -181,7 +134,62 @@ pub fn fill_in(flags: &mut Run, workspace: &Workspace, name: &str) -> Result<Pro
             "that run did not record its prompts in a form that can be used again, so ours are used, unless `--prompts` is given",
         );
     }
-    Ok(prompts.unwrap_or_default())
+    Ok(Inherited { prompts: prompts.unwrap_or_default(), parameters })
+}
+
+fn fill_scope(scope: &mut Scope, spec: &RunSpec) {
+    fill(&mut scope.trials, spec.settings.trials());
+    fill(&mut scope.split, spec.settings.split());
+    if scope.limit.is_some() || !scope.tasks.is_empty() || scope.failures_of.is_some() {
+        return;
+    }
+    if let Some(sample) = spec.settings.sample() {
+        fill(&mut scope.sample, u32::try_from(sample.size).ok());
+        if scope.domains.is_empty() {
+            scope.domains = sample.domains;
+        }
+    }
+}
+
+/// Gives each role the model that it had, and returns the benchmarks' parameters.
+fn fill_environments(
+    flags: &mut Run,
+    specs: &[RunSpec],
+    registry: &Registry,
+) -> BTreeMap<String, String> {
+    let mut parameters = BTreeMap::new();
+    for spec in specs {
+        let Some(benchmark) = registry.named(&spec.benchmark) else { continue };
+        parameters.extend(benchmark.rerun(spec).parameters);
+        for role in benchmark.task_sets().into_iter().flat_map(|it| it.roles) {
+            let recorded = spec.setting(role).and_then(|it| AgentSettings::deserialize(it).ok());
+            let given = &mut flags.environment_args.role;
+            if let Some(model) = recorded.and_then(|it| it.model)
+                && given.iter().all(|it| it.0 != role)
+            {
+                given.push((role.to_owned(), model));
+            }
+        }
+    }
+    parameters
+}
+
+/// Fills in the flags that shape each request.
+fn fill_requests(flags: &mut Run, agent: &AgentSettings) {
+    let endpoint = &mut flags.endpoint;
+    let agent_loop = agent.agent_loop.as_deref().and_then(|it| Loop::from_str(it, true).ok());
+    fill(&mut endpoint.agent_loop, agent_loop);
+    fill(&mut endpoint.reasoning_effort, agent.reasoning_effort.clone());
+    for (name, value) in agent.request_fields.iter().rev() {
+        if endpoint.request_field.iter().any(|given| given.0 == *name) {
+            continue;
+        }
+        if value.to_string().contains(STAND_IN) {
+            messages::notice(format!("its request field `{name}` held a key, and is left out"));
+        } else {
+            endpoint.request_field.insert(0, (name.clone(), value.clone()));
+        }
+    }
 }
 
 fn fill<T>(flag: &mut Option<T>, recorded: Option<T>) {

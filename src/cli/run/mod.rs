@@ -18,10 +18,11 @@ pub use inference::Inference;
 pub use serve::Serve;
 pub use training::TrainedOn;
 use workbench_agent::{Agent, Api, CommandAgent, ModelAgent, ModelOptions};
+use workbench_core::episode::upgrade;
 
 use super::output::Spreadsheet;
 use super::{Location, messages, usage};
-use crate::{Error, Resume, RunOptions, Workspace};
+use crate::{Resume, RunOptions, Workspace};
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("who").required(true).multiple(true).args(["models", "agent_cmd", "like"])))]
@@ -64,9 +65,9 @@ pub struct Run {
     #[command(flatten)]
     scope: Scope,
     #[command(flatten)]
-    conditions: EpisodeArgs,
+    episode_args: EpisodeArgs,
     #[command(flatten)]
-    surroundings: EnvironmentArgs,
+    environment_args: EnvironmentArgs,
     #[command(flatten)]
     endpoint: Endpoint,
 }
@@ -77,30 +78,35 @@ impl Run {
             return Err(usage("`--name` is for one model at a time"));
         }
         let mut workspace = location.open()?;
-        let prompts =
-            self.like.take().map(|run| like::fill_in(&mut self, &workspace, &run)).transpose()?;
-        let shared = self.options(&workspace)?;
+        let inherited = match self.like.take() {
+            Some(run) => like::fill_in(&mut self, &workspace, &run)?,
+            None => like::Inherited::default(),
+        };
+        let mut shared = self.options(&workspace)?;
+        for (name, value) in inherited.parameters {
+            shared.parameters.entry(name).or_insert(value);
+        }
+        // Each set of prompts, after what it adds to a run's name.
         let mut variants = Vec::new();
         for file in &self.prompts {
-            let suffix = (self.prompts.len() > 1)
-                .then(|| format!("+{}", file.file_stem().unwrap_or_default().to_string_lossy()));
-            variants.push((suffix.unwrap_or_default(), self.conditions.prompts(Some(file))?));
+            let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+            let suffix = if self.prompts.len() > 1 { format!("+{stem}") } else { String::new() };
+            variants.push((suffix, self.episode_args.prompts(Some(file))?));
         }
         if variants.is_empty() {
-            variants.push((String::new(), self.conditions.adjusted(prompts.unwrap_or_default())));
+            variants.push((String::new(), self.episode_args.adjusted(inherited.prompts)));
         }
         let names = if self.name.is_some() { self.name.as_slice() } else { &self.models };
+        // Each run, after the place of its model.
         let mut runs = Vec::<(usize, RunOptions)>::new();
-        for ((at, name), (suffix, prompts)) in names
-            .iter()
-            .enumerate()
-            .flat_map(|it| variants.iter().map(move |variant| (it, variant)))
-        {
-            let name = format!("{name}{suffix}");
-            if runs.iter().any(|it| it.1.name == name) {
-                return Err(usage(&format!("two of the runs would be named `{name}`")));
+        for (at, name) in names.iter().enumerate() {
+            for (suffix, prompts) in &variants {
+                let name = format!("{name}{suffix}");
+                if runs.iter().any(|it| it.1.name == name) {
+                    return Err(usage(&format!("two of the runs would be named `{name}`")));
+                }
+                runs.push((at, RunOptions { name, prompts: prompts.clone(), ..shared.clone() }));
             }
-            runs.push((at, RunOptions { name, prompts: prompts.clone(), ..shared.clone() }));
         }
         if runs.len() > 1 && matches!(shared.resume, Some(Resume::Run(_))) {
             return Err(usage("with several runs, `--resume` takes no id"));
@@ -146,11 +152,10 @@ impl Run {
             shard,
             trials,
         } = self.scope.clone();
-        let usual = self.conditions.options(String::new(), None)?;
+        let usual = self.episode_args.options(String::new(), None)?;
         let mut options = RunOptions {
             environments,
             split,
-            has_chosen_turns: self.endpoint.max_turns.is_some(),
             domains,
             task_ids: tasks,
             limit,
@@ -169,7 +174,7 @@ impl Run {
                 .map(|id| if id.is_empty() { Resume::Latest } else { Resume::Run(id) }),
             ..usual
         };
-        self.surroundings.apply(
+        self.environment_args.apply(
             &mut options,
             self.endpoint.base_url.as_deref(),
             self.endpoint.api_key_env.as_deref(),
@@ -185,24 +190,25 @@ impl Run {
             if options.task_ids.is_empty() {
                 bail!("run `{}` failed no task", run.run_id);
             }
-            (options.suite, options.failures_of) = (Some(run.suite), Some(run.run_id));
+            options.suite = Some(run.suite);
+            options.failures_of = Some(run.run_id);
         }
         Ok(options)
     }
 }
 
-/// A run that was begun in Chat Completions is carried on in it, whatever the registry has come to say.
+/// Makes a model's agent, and says where its requests go. A run that was begun in Chat Completions is carried on in it,
+/// whatever the registry has come to say.
 fn model_agent(
     workspace: &mut Workspace,
     model: ModelOptions,
     options: &RunOptions,
 ) -> Result<ModelAgent> {
     let mut agent = workspace.model_agent(model.clone())?;
-    let is_new_api = |error| matches!(error, Error::SettingChanged { name, saved, .. } if name == "api" && saved == "none");
     if model.api.is_none()
         && options.resume.is_some()
         && agent.settings().contains_key("api")
-        && workspace.describe_run(&agent, options).is_err_and(is_new_api)
+        && workspace.describe_run(&agent, options).is_err_and(|it| upgrade::was_begun_in_chat(&it))
     {
         agent = workspace.model_agent(ModelOptions { api: Some(Api::Chat), ..model })?;
     }

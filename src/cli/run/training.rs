@@ -124,7 +124,7 @@ impl TrainedOn {
         conditions: &EpisodeArgs,
         surroundings: &EnvironmentArgs,
     ) -> Vec<String> {
-        let EnvironmentArgs { role, seed, sparql, shuffle_fish } = surroundings;
+        let EnvironmentArgs { role, seed, parameter_args } = surroundings;
         let EpisodeArgs { suite, tool_selection, allow_confirmation, time_limit, max_calls } =
             conditions;
         let valued = [
@@ -135,15 +135,17 @@ impl TrainedOn {
             ("time-limit", time_limit.map(|it| it.as_secs_f64().to_string())),
             ("max-calls", max_calls.map(|it| it.to_string())),
             ("seed", seed.map(|it| it.to_string())),
-            ("sparql", sparql.clone()),
         ];
         let roles = role.iter().map(|(role, model)| ("role", Some(format!("{role}={model}"))));
         let valued = valued
             .into_iter()
             .chain(roles)
             .filter_map(|(name, value)| Some(format!("--{name}={}", value?)));
-        let switches =
-            [("--allow-confirmation", allow_confirmation), ("--shuffle-fish", shuffle_fish)];
-        valued.chain(switches.into_iter().filter(|it| *it.1).map(|it| it.0.to_owned())).collect()
+        let mut arguments: Vec<String> = valued.collect();
+        if *allow_confirmation {
+            arguments.push("--allow-confirmation".to_owned());
+        }
+        arguments.extend(parameter_args.arguments());
+        arguments
     }
 }

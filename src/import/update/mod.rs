@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 use read_ahead::ReadAhead;
-use workbench_core::episode::Benchmarks;
+use workbench_core::episode::Registry;
 use workbench_core::error::{InputError, Result};
 use workbench_core::event::{Event, Observer};
 use workbench_office::files::summary;
@@ -49,7 +49,7 @@ pub struct Source {
 
 pub struct Update<'a> {
     store: &'a Store,
-    benchmarks: &'a Benchmarks,
+    benchmarks: &'a Registry,
     observer: &'a Observer,
     /// The source name of the workspace, whose suites are preferred to their namesakes.
     workspace: &'a str,
@@ -108,7 +108,7 @@ impl Source {
 impl<'a> Update<'a> {
     pub fn new(
         store: &'a Store,
-        benchmarks: &'a Benchmarks,
+        benchmarks: &'a Registry,
         observer: &'a Observer,
         workspace: &'a str,
     ) -> Self {

@@ -3,10 +3,10 @@
 use workbench_core::error::Result;
 use workbench_office::files::layout;
 use workbench_office::files::results::Header;
+use workbench_office::stored::{self, StoredSuite};
 
 use super::{Source, Update};
 use crate::import::scan::{Entry, task_files};
-use crate::import::stored_suites::StoredSuite;
 
 impl Update<'_> {
     /// Its own suite as its keys were last corrected, or as it was, or else the copy that the run kept.
@@ -21,7 +21,7 @@ impl Update<'_> {
         let find = |suites: &[StoredSuite]| {
             let fits = |it: &&StoredSuite| {
                 it.suite_hash == hash
-                    || (it.is_held
+                    || (it.has_source
                         && it.wanted_name == *name
                         && Some(&it.requests_hash) == header.own.requests_hash.as_ref())
             };
@@ -29,7 +29,7 @@ impl Update<'_> {
                 .iter()
                 .filter(fits)
                 .max_by_key(|it| {
-                    (it.is_held, it.wanted_name == *name, it.suite_hash == hash, it.suite_id)
+                    (it.has_source, it.wanted_name == *name, it.suite_hash == hash, it.suite_id)
                 })
                 .cloned()
         };
@@ -47,8 +47,8 @@ impl Update<'_> {
                     return Ok(Err(format!("the copy of its suite cannot be read: {problem}")));
                 }
             }
-            self.store.execute(sql!("store/suites", "claim_name"), &[&copied_id])?;
-            *suites = self.store.suites()?;
+            stored::claim_name(self.store, copied_id)?;
+            *suites = stored::suites(self.store)?;
         }
         // A later reader may give the same files another hash.
         let copied = || suites.iter().find(|it| Some(it.suite_id) == copied_id).cloned();

@@ -12,6 +12,7 @@ use workbench_core::error::{InputError, Result};
 use workbench_core::event::Event;
 use workbench_core::file_name;
 use workbench_office::files::results::{Header, Part, ResultsFile};
+use workbench_office::stored::{self, StoredSuite};
 
 use super::costs::Payer;
 use super::episode_rows::EpisodeRow;
@@ -21,7 +22,6 @@ use super::{Content, Reading, Source, Stale, Update};
 use crate::import::matching::{AnswerKeys, Pairing};
 use crate::import::scan::Entry;
 use crate::import::source_files::{Kind, SourceFile};
-use crate::import::stored_suites::StoredSuite;
 use crate::store::Store;
 
 /// Results files that have passed their checks and are yet to be appended.
@@ -52,7 +52,7 @@ struct FileRow {
 
 impl Update<'_> {
     pub(super) fn take_results(&self, entries: &[Stale<'_>]) -> Result<Vec<Reading>> {
-        let mut suites = self.store.suites()?;
+        let mut suites = stored::suites(self.store)?;
         let sources = entries.iter().map(|it| it.source.name.as_str()).chain([self.workspace]);
         let mut held = self.store.files_of_sources(&sources.collect::<Vec<_>>())?;
         held.retain(|it| it.kind == Kind::Suite);
@@ -190,7 +190,7 @@ impl Update<'_> {
             #[serde(flatten)]
             file: ResultsFile,
         }
-        let suites = self.store.suites()?;
+        let suites = stored::suites(self.store)?;
         let find = |id| suites.iter().find(|suite| suite.suite_id == id);
         let (Some(old), Some(new)) = (find(edit.old_id), find(edit.new_id)) else { return Ok(()) };
         let mut admissions = Admissions::new(self.store)?;
@@ -336,7 +336,7 @@ fn with_extras<'s>(
 ) -> Vec<&'s StoredSuite> {
     let extra_domain =
         |it: &'s StoredSuite| it.wanted_name.strip_prefix(&suite.wanted_name)?.strip_prefix('+');
-    let extras = suites.iter().filter(|it| it.is_held && extra_domain(it).is_some());
+    let extras = suites.iter().filter(|it| it.has_source && extra_domain(it).is_some());
     let mut all: Vec<_> = [suite].into_iter().chain(extras).collect();
     all.sort_by_key(|it| extra_domain(it) != Some(folder));
     all
@@ -357,7 +357,7 @@ fn suite_for<'s>(
     if let Some(suite) = held_in(own) {
         return suite.ok_or_else(|| format!("its suite, `{version}`, could not be read"));
     }
-    let held = || suites.iter().filter(|suite| suite.is_held);
+    let held = || suites.iter().filter(|suite| suite.has_source);
     let named: Vec<_> =
         held().filter(|it| it.wanted_name == *version || it.suite == *version).collect();
     let listed = |suites: Vec<&StoredSuite>| {

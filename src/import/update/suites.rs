@@ -4,6 +4,7 @@ use workbench_core::error::{InputError, Result};
 use workbench_office::files::suite::{self, Manifest, Suite};
 use workbench_office::files::{cases, layout, own, sandbox_files};
 use workbench_office::sandbox::Session;
+use workbench_office::stored;
 
 use super::{Content, Reading, Source, Update};
 use crate::import::scan::Entry;
@@ -39,11 +40,8 @@ impl Update<'_> {
                 layout::TOOLS
             ));
         }
-        let id = self.store.add_suite(&name, &suite)?;
-        self.store.execute(
-            sql!("store/suites", "set_rules"),
-            &[&id, &suite.rules, &source.is_workspace],
-        )?;
+        let id = stored::add_suite(self.store, &name, &suite)?;
+        stored::set_rules(self.store, id, suite.rules.as_deref(), source.is_workspace)?;
         Ok(Ok(Content { id: Some(id), names: vec![name, entry.version()], misfit: None }))
     }
 
@@ -53,7 +51,7 @@ impl Update<'_> {
         files: &[SourceFile],
         before: &[SourceFile],
     ) -> Result<Vec<Edit>> {
-        let suites = self.store.suites()?;
+        let suites = stored::suites(self.store)?;
         let mut edits = Vec::new();
         for file in files {
             let old_id =
@@ -65,17 +63,15 @@ impl Update<'_> {
                 continue;
             }
             for namesake in
-                suites.iter().filter(|it| !it.is_held && it.wanted_name == new.wanted_name)
+                suites.iter().filter(|it| !it.has_source && it.wanted_name == new.wanted_name)
             {
-                self.store.execute(sql!("store/suites", "give_up_name"), &[&namesake.suite_id])?;
+                stored::give_up_name(self.store, namesake.suite_id)?;
                 if old_id == Some(namesake.suite_id) {
                     edits.push(Edit { old_id: namesake.suite_id, new_id: new.suite_id });
                 }
             }
-            self.store.execute(sql!("store/suites", "claim_name"), &[&new.suite_id])?;
-            if let Some(it) = self
-                .store
-                .suites()?
+            stored::claim_name(self.store, new.suite_id)?;
+            if let Some(it) = stored::suites(self.store)?
                 .iter()
                 .find(|it| it.suite_id == new.suite_id && it.suite != it.wanted_name)
             {

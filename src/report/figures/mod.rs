@@ -23,6 +23,7 @@ use workbench_core::database::Parameters;
 use workbench_core::error::Result;
 use workbench_core::spreadsheet;
 use workbench_core::whole_file::Staged;
+use workbench_office::stored;
 
 use super::tabular::write_csv;
 use super::{Reports, Selection};
@@ -95,9 +96,7 @@ impl Reports<'_> {
         self.check_scope(&selection.rules, selection.suite.as_deref(), &[])?;
         let mut studio =
             Studio { reports: self, figures: Figures::default(), suite: String::new() };
-        let published = self
-            .store
-            .suites()?
+        let published = stored::suites(self.store)?
             .into_iter()
             .find(|it| it.upstream_version.as_deref() == Some("v2"));
         studio.suite = published.map(|it| it.suite).unwrap_or_default();
@@ -111,7 +110,7 @@ impl Reports<'_> {
         let in_suite =
             &serde_json::to_string(&Selection { suite: Some(suite.clone()), ..selection.clone() })?;
         let scope = format!("Suite {suite}, scored here under the {rules} rules.");
-        let no_run = if self.store.suites()?.iter().all(|it| it.suite != suite) {
+        let no_run = if stored::suites(self.store)?.iter().all(|it| it.suite != suite) {
             "there is no WorkBench run".to_owned()
         } else {
             format!("suite `{suite}` has no complete run")

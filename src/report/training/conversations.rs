@@ -9,11 +9,11 @@ use workbench_core::episode::transcript::{STOPPED, TranscriptLine};
 use workbench_core::episode::{Reply, without_thinking};
 use workbench_core::error::Result;
 use workbench_core::event::{Event, Observer};
+use workbench_office::Office;
 use workbench_office::Prompts;
 use workbench_office::files::suite::Suite;
 use workbench_office::generate::training::TrainingSet;
 use workbench_office::sandbox::{Session, Tool};
-use workbench_office::{Office, ToolSelection};
 
 use crate::report::explanation::replayed_transcript;
 use crate::report::{Explanation, Reports, SUITES_OWN_RULES, Selection, Step};
@@ -138,7 +138,7 @@ pub fn for_each_solution(set: &TrainingSet, observer: &Observer, visit: Visit<'_
 
 impl Briefing {
     fn of(name: &str, suite: &Suite) -> Self {
-        let office = Office::new(name, suite, &Prompts::default(), ToolSelection::All);
+        let office = Office::new(suite, &Prompts::default());
         let tools: Value = office.tools.iter().map(|it| it.declaration()).collect();
         Briefing {
             suite: name.to_owned(),

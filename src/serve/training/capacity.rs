@@ -61,8 +61,9 @@ impl Capacity {
 
 impl Needs {
     fn of(plan: &Plan) -> Self {
-        let memory_bytes = plan.suite.parts.iter().map(|it| it.episode_bytes).max().unwrap_or(0);
-        let has_own_tools = plan.suite.office.iter().any(|it| !it.sandbox.own.tools.is_empty());
+        let memory_bytes = plan.suite.sets.iter().map(|it| it.episode_bytes).max().unwrap_or(0);
+        let has_own_tools =
+            crate::serve::office_suite(plan).is_some_and(|it| !it.sandbox.own.tools.is_empty());
         let calls_a_server =
             !plan.options.roles.is_empty() || plan.options.parameters.contains_key("sparql");
         Needs { memory_bytes, opens_files: memory_bytes > 0 || has_own_tools || calls_a_server }

@@ -50,7 +50,7 @@ pub fn write_gym_files(
     let settings = format!("{:#}\n", json!({"arguments": arguments}));
     whole_file::write(&folder.join(SETTINGS), |file| Ok(file.write_all(settings.as_bytes())?))?;
     // Without a limit of steps, only its context window would end a model that loops.
-    let max_turns = catalogue.first.plan.suite.parts.iter().map(|it| it.max_turns).max();
+    let max_turns = catalogue.first.plan.suite.sets.iter().map(|it| it.limits.turns).max();
     for (name, text) in STUB {
         let text = text.replace("MAX_TURNS", &max_turns.unwrap_or(1).to_string());
         whole_file::write(&folder.join(name), |file| Ok(file.write_all(text.as_bytes())?))?;
@@ -92,7 +92,7 @@ pub fn write_gym_files(
 fn has_browsing_text(catalogue: &Catalogue) -> bool {
     let plan = &catalogue.first.plan;
     !plan.suite.name.starts_with("starter")
-        && plan.tasks().iter().any(|task| plan.suite.parts[task.part].benchmark == "wb")
+        && plan.tasks().iter().any(|task| plan.set_of(task).benchmark == "wb")
 }
 
 fn row(index: u64, playing: &Playing) -> Value {

@@ -31,6 +31,7 @@ use workbench_core::error::{Error, Result};
 use workbench_core::{counted, limits};
 
 use crate::import::Importer;
+use crate::run::plan::AgentSpec;
 use crate::run::training_log::TrainingLog;
 use crate::run::{self, RunOptions};
 
@@ -69,7 +70,7 @@ pub fn serve(
 ) -> Result<()> {
     let catalogue = Catalogue::load(importer, options, training.protocol, training.max_idle_share)?;
     let rewards =
-        rewards::Rewards::start(importer, training, catalogue.first.plan.suite.office.as_ref())?;
+        rewards::Rewards::start(importer, training, super::office_suite(&catalogue.first.plan))?;
     let log =
         training.is_journalled.then(|| TrainingLog::new(&importer.root, &catalogue.first.plan));
     let log = log.transpose()?;
@@ -106,9 +107,10 @@ pub fn serve(
 }
 
 impl Protocol {
-    fn settings(self) -> crate::run::plan::Fields {
+    fn agent(self) -> AgentSpec {
         let name = if self == Protocol::Openenv { "openenv" } else { "nemo-gym" };
-        workbench_core::json::object(json!({"served": true, "trainer_protocol": name}))
+        let settings = json!({"served": true, "trainer_protocol": name});
+        AgentSpec::with_settings(workbench_core::json::object(settings))
     }
 }
 

@@ -7,19 +7,20 @@ use std::sync::{Arc, Mutex};
 use indexmap::IndexMap;
 use tokio::sync::{OnceCell, Semaphore};
 use workbench_agent::secrets::Variables;
-use workbench_core::episode::Episode;
+use workbench_core::episode::{Episode, Registry};
 use workbench_core::error::{Error, Result};
 use workbench_core::excerpt;
+use workbench_office::WorkBench;
 use workbench_office::files::suite::Task;
 use workbench_office::generate::training::{self, TrainingSet};
 
 use super::{Protocol, locked};
 use crate::import::Importer;
-use crate::import::stored_suites::StoredSuite;
-use crate::run::earlier::text;
+use crate::run::RunOptions;
 use crate::run::plan::{Plan, PlannedTask};
-use crate::run::{RunOptions, suite};
+use crate::run::suite::LoadedSuite;
 use crate::scoring::SuiteKey;
+use crate::serve::office_suite;
 
 /// How many companies are kept, besides those that a request is using. Each takes about 2 MB.
 const NUM_KEPT: usize = 64;
@@ -68,7 +69,7 @@ impl Catalogue {
                 let secrets = Variables::load(&[Path::new("."), &importer.root]).long_secrets();
                 plan_of(set, 0, &options, protocol, secrets)?
             }
-            None => Plan::new(importer, &options, protocol.settings(), Default::default())?,
+            None => Plan::new(importer, &options, protocol.agent())?,
         };
         let makers = Semaphore::new(rayon::current_num_threads());
         Ok(Catalogue {
@@ -90,11 +91,7 @@ impl Catalogue {
         if self.training.is_some() {
             return "train";
         }
-        let suite = &self.first.plan.suite;
-        match suite.parts.first() {
-            Some(part) if suite.office.is_none() => text(&part.details, "split"),
-            _ => "test",
-        }
+        self.first.plan.first_set().task_set.split
     }
 
     pub fn num_tasks(&self) -> u64 {
@@ -132,7 +129,7 @@ impl Catalogue {
 
     /// Each company has the room that its own places earn, so that no earlier company has to be made.
     fn has_room_for_idle(&self, company: &ServedSuite, index: u64) -> bool {
-        let (Some(set), Some(office)) = (&self.training, &company.plan.suite.office) else {
+        let (Some(set), Some(office)) = (&self.training, office_suite(&company.plan)) else {
             return true;
         };
         let start = index - index % set.tasks_per_company();
@@ -201,7 +198,7 @@ impl Catalogue {
 
 impl ServedSuite {
     fn new(plan: Plan) -> Arc<Self> {
-        let key = plan.suite.office.clone().map(|it| SuiteKey::new(&plan.suite.name, it).into());
+        let key = office_suite(&plan).cloned().map(|it| SuiteKey::new(&plan.suite.name, it).into());
         let assignments = || plan.tasks().iter().map(|it| it.assignment()).zip(0..);
         let requests =
             assignments().filter(|_| key.is_some()).map(|(it, at)| (it.request.clone(), at));
@@ -218,13 +215,12 @@ impl ServedSuite {
 impl ServedTask {
     /// Tells its suite from any other whose tasks have the same ids.
     pub fn suite_hash(&self) -> String {
-        let details = &self.suite.plan.suite.parts[self.task.part].details;
-        format!("{:.16}", text(details, "requests_hash"))
+        format!("{:.16}", self.suite.plan.set_of(&self.task).hash)
     }
 
     /// For WorkBench, the task with its answer key.
     pub fn office_task(&self) -> Option<&Task> {
-        let office = self.suite.plan.suite.office.as_ref()?;
+        let office = office_suite(&self.suite.plan)?;
         office.tasks.iter().find(|it| it.task_id == self.task.assignment().task_id)
     }
 }
@@ -243,10 +239,9 @@ fn plan_of(
     secrets: Vec<String>,
 ) -> Result<Plan> {
     let company = set.company(number)?;
-    let described = StoredSuite::of(&company.name, &company.suite);
-    let loaded = suite::of_office(company.suite, described, options)?;
-    let no_roles = |_: &_| Ok(Default::default());
-    let mut plan = Plan::of(loaded, options, protocol.settings(), Default::default(), no_roles)?;
+    let registry = Registry::default().with(WorkBench::of_suite(&company.name, company.suite));
+    let loaded = LoadedSuite::of_registry(&registry, &company.name, options)?;
+    let mut plan = Plan::of(loaded, options, protocol.agent())?;
     plan.hide(secrets);
     Ok(plan)
 }

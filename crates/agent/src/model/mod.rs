@@ -17,17 +17,17 @@ use std::time::{Duration, Instant};
 pub use api::Api;
 use api::Request;
 pub use api::responses_as_chat;
+use async_trait::async_trait;
 use client::Client;
 use cut_prompts::Previous;
 use faults::Fault;
-use futures::future::BoxFuture;
 use registry::Model;
 use route::Route;
 use serde_json::{Map, Value, json};
 use workbench_core::episode::journal::{RoleCall, Usage};
 use workbench_core::episode::meter::Meter;
 use workbench_core::episode::{
-    CONTEXT_EXCEEDED, Ending, Episode, Finish, Message, Outage, Reply, Role, Turn,
+    CONTEXT_EXCEEDED, Ending, Episode, Finish, Message, Outage, Reply, Role, Turn, upgrade,
 };
 use workbench_core::error::{Error, Result};
 use workbench_core::event::SharedObserver;
@@ -38,8 +38,6 @@ use super::secrets::{
     STAND_IN, Variables, blank_out_fields, in_fields, names_a_secret, other_than, redacted,
 };
 
-/// WorkBench's cap. As `max_turns`, it stands for each benchmark's own.
-pub const USUAL_MAX_TURNS: u32 = 20;
 const TOO_SMALL: &str = "the first request of every task overflowed the model's context window, so the server is too small; give it a larger window";
 
 /// Made by `Workspace::model_agent`.
@@ -63,8 +61,8 @@ pub struct ModelOptions {
     pub agent_loop: Loop,
     /// Added to every request. A null takes a field out, such as `temperature`.
     pub request_fields: Map<String, Value>,
-    /// How many replies an episode may have. Left at 20, each benchmark has its own cap; none is raised above it.
-    pub max_turns: u32,
+    /// How many replies an episode may have. `None` is each benchmark's own cap, and one that is a rule is never raised.
+    pub max_turns: Option<u32>,
     pub max_attempts: u32,
     /// How long the endpoint may be silent in one attempt at a request.
     pub request_timeout: Duration,
@@ -97,7 +95,7 @@ impl ModelOptions {
             headers: Vec::new(),
             agent_loop: Loop::Native,
             request_fields: Map::new(),
-            max_turns: USUAL_MAX_TURNS,
+            max_turns: None,
             max_attempts: 10,
             request_timeout: Duration::from_secs(600),
             api: None,
@@ -147,7 +145,8 @@ impl ModelAgent {
         let is_react = self.options.agent_loop == Loop::Text && !tools.is_empty();
         let declared: Vec<_> =
             tools.iter().filter(|_| !is_react).map(|it| it.declaration()).collect();
-        let (session, mut previous) = (new_session(), Previous::default());
+        let session = new_session();
+        let mut previous = Previous::default();
         if is_react {
             let system = format!(
                 "{}\n\n{}",
@@ -161,7 +160,8 @@ impl ModelAgent {
         }
 
         // Waiting to try again is not the model's time.
-        let (mut time_used, mut num_calls) = (Duration::ZERO, 0);
+        let mut time_used = Duration::ZERO;
+        let mut num_calls = 0;
         for num_turns in 0.. {
             let Some(Turn { messages, is_windowed, .. }) = episode.turn().await else { break };
             if num_turns == episode.limits().turns {
@@ -233,45 +233,44 @@ async fn act(episode: &Episode, reply: Reply, is_react: bool) {
     }
 }
 
+#[async_trait]
 impl Role for ModelAgent {
-    fn ask<'a>(
-        &'a self,
-        role: &'a str,
-        messages: &'a [Message],
-        meter: &'a Meter,
-    ) -> BoxFuture<'a, Result<RoleCall, Outage>> {
-        Box::pin(async move {
-            let request = Request {
-                messages: messages.iter().map(Message::to_chat).collect(),
-                tools: &[],
-                session: &new_session(),
-                time_left: Duration::ZERO,
-            };
-            let mut used = Usage::default();
-            let completion = self.client.complete(&request, meter, &mut used).await.map_err(
-                |fault| match fault {
-                    Fault::Fatal(cause) => Outage::Fatal(format!("for the {role}, {cause}")),
-                    Fault::NeverEnding => Outage::Passing(format!(
-                        "for the {role}, the reply was still being written long after the time limit"
-                    )),
-                    Fault::ModelFailed(cause)
-                    | Fault::Retry { cause, .. }
-                    | Fault::Refused(cause) => Outage::Passing(format!("for the {role}, {cause}")),
-                },
-            )?;
-            let reply = completion.reply(0, used);
-            // The agent's score would otherwise rest on an answer that was never given.
-            if reply.whole_text().trim().is_empty() {
-                let flaw = reply.find_flaw(&[]).unwrap_or("was a tool call");
-                return Err(Outage::Passing(format!("for the {role}, the reply {flaw}")));
+    async fn ask(
+        &self,
+        role: &str,
+        messages: &[Message],
+        meter: &Meter,
+    ) -> Result<RoleCall, Outage> {
+        let session = new_session();
+        let request = Request {
+            messages: messages.iter().map(Message::to_chat).collect(),
+            tools: &[],
+            session: &session,
+            time_left: Duration::ZERO,
+        };
+        let mut used = Usage::default();
+        let completion = self.client.complete(&request, meter, &mut used).await;
+        let completion = completion.map_err(|fault| match fault {
+            Fault::Fatal(cause) => Outage::Fatal(format!("for the {role}, {cause}")),
+            Fault::NeverEnding => Outage::Passing(format!(
+                "for the {role}, the reply was still being written long after the time limit"
+            )),
+            Fault::ModelFailed(cause) | Fault::Retry { cause, .. } | Fault::Refused(cause) => {
+                Outage::Passing(format!("for the {role}, {cause}"))
             }
-            Ok(RoleCall {
-                role: role.to_owned(),
-                model: self.options.model.clone(),
-                messages: request.messages,
-                text: redacted(&reply.text, &self.client.secrets),
-                usage: reply.usage,
-            })
+        })?;
+        let reply = completion.reply(0, used);
+        // The agent's score would otherwise rest on an answer that was never given.
+        if reply.whole_text().trim().is_empty() {
+            let flaw = reply.find_flaw(&[]).unwrap_or("was a tool call");
+            return Err(Outage::Passing(format!("for the {role}, the reply {flaw}")));
+        }
+        Ok(RoleCall {
+            role: role.to_owned(),
+            model: self.options.model.clone(),
+            messages: request.messages,
+            text: redacted(&reply.text, &self.client.secrets),
+            usage: reply.usage,
         })
     }
 }
@@ -300,20 +299,21 @@ impl Agent for ModelAgent {
             "loop": agent_loop,
             "temperature": self.temperature,
             "request_fields": request_fields.iter().map(shown).collect::<Map<_, _>>(),
-            "max_turns": max_turns,
+            "max_turns": upgrade::recorded_turns(*max_turns),
         }));
-        // Left out at their defaults, as they are in the journals of format 1.
-        settings.extend(
-            (self.route.api != Api::Chat).then(|| ("api".to_owned(), json!(self.route.api))),
-        );
-        settings.extend(
-            self.options
-                .reasoning_effort
-                .iter()
-                .map(|it| ("reasoning_effort".to_owned(), json!(it))),
-        );
+        // These are left out at their defaults, so that a run which was begun before they existed has the same settings.
+        if self.route.api != Api::Chat {
+            settings.insert("api".to_owned(), json!(self.route.api));
+        }
+        if let Some(effort) = &self.options.reasoning_effort {
+            settings.insert("reasoning_effort".to_owned(), json!(effort));
+        }
         blank_out_fields(&mut settings, &self.client.secrets);
         settings
+    }
+
+    fn max_turns(&self) -> Option<u32> {
+        self.options.max_turns
     }
 
     fn secrets(&self) -> Vec<String> {

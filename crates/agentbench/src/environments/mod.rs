@@ -11,10 +11,10 @@ mod shop;
 #[cfg(test)]
 mod testing;
 
-use workbench_core::episode::Benchmarks;
+use workbench_core::episode::Registry;
 
-pub fn all() -> Benchmarks {
-    Benchmarks::default()
+pub fn all() -> Registry {
+    Registry::default()
         .with(os::OperatingSystem)
         .with(database::Database)
         .with(graph::KnowledgeGraph)

@@ -3,7 +3,6 @@
 mod agentrl;
 mod client;
 mod evidence;
-pub mod journal_upgrade;
 mod own_runs;
 
 use std::path::{Path, PathBuf};

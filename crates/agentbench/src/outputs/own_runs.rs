@@ -3,92 +3,66 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use serde::Deserialize;
 use serde_json::{Value, json};
-use workbench_core::episode::Grade;
 use workbench_core::episode::journal::{self, Entry};
 use workbench_core::episode::spending::Settled;
-use workbench_core::episode::transcript;
+use workbench_core::episode::{Grade, RunSpec, transcript, upgrade};
 use workbench_core::error::InputError;
 use workbench_core::file_name;
 use workbench_core::json::object;
 
 use super::Contents;
 use super::client::{OwnSample, RoleUsage, Sample, SampleSet, in_utc};
-use super::journal_upgrade::upgraded;
 
-#[derive(Deserialize)]
-struct Header {
-    model_name: String,
-    ground_truth_version: String,
-    run_id: String,
-    run_key: String,
-    instance: String,
-    num_tasks: usize,
-    num_trials: usize,
-    priced_as: Option<String>,
-    started_at: jiff::civil::DateTime,
-    benchmark: Option<String>,
-    task_set: Option<String>,
-    release: Option<String>,
-    split: Option<String>,
-    #[serde(default)]
-    conditions: Vec<String>,
-}
-
-/// WorkBench's journals have the same ending, and may be of a suite of the same name, but have no `label`.
+/// WorkBench's journals have the same ending, and are read with its results files.
 pub fn is_journal(path: &Path) -> bool {
     file_name(path).ends_with(journal::ENDING)
-        && journal::read_header(path).is_ok_and(|header| header.contains_key("label"))
+        && RunSpec::read(path).is_ok_and(|spec| spec.benchmark != "workbench")
 }
 
 pub fn read(path: &Path) -> Result<Contents, InputError> {
     let journal = journal::read::<Entry>(path)?;
-    let whole_header = json!(journal.header).to_string();
-    let header = Header::deserialize(Value::Object(upgraded(journal.header))).map_err(|cause| {
-        InputError::new(path, format!("its first line does not describe a run ({cause})"))
-    })?;
-    let (benchmark, task_set) = header
-        .benchmark
-        .zip(header.task_set)
-        .ok_or_else(|| InputError::new(path, "its first line names no benchmark"))?;
+    let spec = RunSpec::of_header(path, &journal.header)?;
+    let lacking = |what: &str| InputError::new(path, format!("its first line names no {what}"));
+    if spec.benchmark.is_empty() || spec.task_set.is_empty() {
+        return Err(lacking("benchmark"));
+    }
+    if spec.name.is_empty() || spec.run_id.is_empty() || spec.suite.is_empty() {
+        return Err(lacking("run"));
+    }
+    let num_tasks = spec.num_tasks.ok_or_else(|| lacking("`num_tasks`"))?;
+    let num_trials = spec.num_trials.ok_or_else(|| lacking("`num_trials`"))?;
 
-    let (mut samples, mut seen, mut num_repeats) = (Vec::new(), HashSet::new(), 0);
+    let mut samples = Vec::new();
+    let mut seen = HashSet::new();
+    let mut num_repeats = 0;
     let mut settled = Settled::default();
-    for (_, entry) in journal.entries {
+    for (_, mut entry) in journal.entries {
         settled.add(entry.attempt_id.as_deref(), entry.outage.is_some(), entry.usage);
-        // Format 1 has only the time at which the run began.
-        let began = jiff::tz::Offset::UTC.to_timestamp(header.started_at).ok();
-        let estimate = began.and_then(|it| {
-            it.checked_add(std::time::Duration::from_millis(entry.duration_ms)).ok()
-        });
+        entry.ended_at = upgrade::ended_at(&spec, &entry);
         let key = (entry.task_id.clone(), entry.trial);
-        match sample_of(
-            Entry { ended_at: entry.ended_at.or(estimate), ..entry },
-            &header.model_name,
-            &task_set,
-        ) {
+        match sample_of(entry, &spec.name, &spec.task_set) {
             Some(sample) if seen.insert(key) => samples.push(sample),
             Some(_) => num_repeats += 1,
             None => {}
         }
     }
     let set = SampleSet {
-        suite: header.ground_truth_version,
-        run_id: header.run_id,
-        folder: header.run_key,
-        release: header.release.unwrap_or_else(|| "fc".to_owned()),
+        priced_as: spec.priced_as().map(str::to_owned),
+        suite: spec.suite,
+        run_id: spec.run_id,
+        folder: spec.run_key.ok_or_else(|| lacking("`run_key`"))?,
+        release: spec.release.ok_or_else(|| lacking("`release`"))?,
         layout: "journal",
-        agent: header.model_name,
-        task: task_set,
-        environment: Some(benchmark),
+        agent: spec.name,
+        task: spec.task_set,
+        environment: Some(spec.benchmark),
         num_repeats,
-        declared_split: header.split,
-        header: Some(whole_header),
-        conditions: Some(header.conditions.join("; ")).filter(|it| !it.is_empty()),
-        num_declared: Some(header.num_tasks.saturating_mul(header.num_trials)),
-        instance: Some(header.instance),
-        priced_as: header.priced_as,
+        declared_split: spec.split,
+        header: Some(json!(journal.header).to_string()),
+        conditions: Some(spec.conditions.join("; ")).filter(|it| !it.is_empty()),
+        num_declared: Some(num_tasks.saturating_mul(num_trials as usize)),
+        instance: Some(spec.instance.ok_or_else(|| lacking("`instance`"))?),
         ..SampleSet::default()
     };
     Ok(Contents { sets: vec![set], samples, other_payments: settled.other_payments(path)? })

@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::{Map, Value};
 
 use super::{
-    Data, Definition, Environment, Importing, Outage, Services, StoredData, Texts, ToolSpec,
+    Data, Definition, Environment, Importing, Outage, RunFiles, RunSpec, Scorer, Services,
+    StoredData, Texts, ToolSelection, ToolSpec,
 };
 use crate::error::{InputError, Result};
+use crate::folders;
 
 /// A kind of task that agents can be run on. `Options::benchmark` adds one.
 pub trait Benchmark: Send + Sync + 'static {
@@ -20,7 +23,13 @@ pub trait Benchmark: Send + Sync + 'static {
     /// Its short name, such as `hh`.
     fn name(&self) -> &'static str;
 
+    /// The sets that it has in every workspace.
     fn task_sets(&self) -> Vec<TaskSet>;
+
+    /// Further sets, which come from what the store holds. Their suites hide any others of the same name.
+    fn stored_task_sets(&self, _data: &dyn StoredData) -> Result<Vec<TaskSet>> {
+        Ok(Vec::new())
+    }
 
     /// Every text that it puts to a model, by name. `run --prompts` can replace any.
     fn prompts(&self) -> Vec<(String, String)> {
@@ -36,6 +45,16 @@ pub trait Benchmark: Send + Sync + 'static {
         task: &Self::Task,
         services: Services,
     ) -> impl Future<Output = Result<Self::Environment, Outage>> + Send;
+
+    /// What gives its episodes their verdicts afterwards. `None` if its environments grade themselves.
+    fn scorer(&self) -> Option<&dyn Scorer> {
+        None
+    }
+
+    /// What `verify` and `run --like` need to know to play a recorded run again.
+    fn rerun(&self, _spec: &RunSpec) -> Rerun {
+        Rerun::default()
+    }
 
     /// The files to read, if this path is its data. `import` asks about every path under a folder, so only one that
     /// the user named outright should be opened to find out.
@@ -62,12 +81,45 @@ pub struct TaskSet {
     pub label: &'static str,
     /// The other models that it needs, such as `host`.
     pub roles: Vec<&'static str>,
+    /// The workspace's folder under which its journals are written.
+    pub folder: &'static str,
+    /// The name of the text that a plain `--prompts` file replaces. Without one, the file's text takes the place of the
+    /// system message in every conversation.
+    pub system_text: Option<&'static str>,
+    /// Whether a model must use its endpoint's own tool calling, and so cannot run with `--loop text`.
+    pub needs_native_calls: bool,
+    /// Set for a suite that is made of the workspace's files. Its tasks have their own domains.
+    pub version: Option<SuiteVersion>,
+}
+
+/// One state of a suite that its user can edit. The store keeps each state that has runs.
+#[derive(Clone, Debug)]
+pub struct SuiteVersion {
+    /// The suite's own name. The store gives it a longer one if another suite has that.
+    pub name: String,
+    /// Identifies the tasks with their answers.
+    pub suite_hash: String,
+    /// Identifies all that an agent meets, so that mending an answer does not keep a run from being resumed.
+    pub requests_hash: String,
+}
+
+/// How a recorded run is played again.
+#[derive(Clone, Debug, Default)]
+pub struct Rerun {
+    /// The [`Setup::parameters`] that it was run with, as far as its settings show them.
+    pub parameters: BTreeMap<String, String>,
+    /// Why its recorded replies need not lead to the same results. `verify` then passes it over.
+    pub why_unrepeatable: Option<&'static str>,
 }
 
 /// What a benchmark loads its tasks with.
 pub struct Setup<'a> {
     /// Its prompts, with the user's in place of its own.
     pub texts: Texts,
+    /// All of the user's changes to the prompts, as a file for `--prompts` has them.
+    pub changed_prompts: &'a Map<String, Value>,
+    /// With any but `All`, each task must list its [`Assignment::toolkits`].
+    pub tool_selection: ToolSelection,
     /// What the user chose for this run, such as `sparql`.
     pub parameters: &'a BTreeMap<String, String>,
     /// Each episode's seed follows from it.
@@ -83,6 +135,8 @@ pub struct Tasks<T> {
     pub max_turns: u32,
     /// Whether that is a rule of the benchmark. If not, it is a default for models, which the user may raise.
     pub is_cap_fixed: bool,
+    /// How long an episode may take, unless the user says otherwise.
+    pub time_limit: Option<Duration>,
     /// Identifies the tasks, so that a run is not resumed on others.
     pub hash: String,
     /// These two are recorded with the run, where all tasks have the same.
@@ -90,10 +144,16 @@ pub struct Tasks<T> {
     pub tools: Vec<Arc<ToolSpec>>,
     /// What else must stay the same for a run to be resumed.
     pub settings: Map<String, Value>,
+    /// What else to record with the run.
+    pub details: Map<String, Value>,
     /// What sets its scores apart from others on the same tasks, in a few words each. Such runs are not compared.
     pub conditions: Vec<String>,
     /// How much memory an episode may take, where that is more than a little. It limits how many run at once.
     pub episode_bytes: u64,
+    /// Domains, each with a shorter name that `--domains` takes too.
+    pub short_domain_names: &'static [(&'static str, &'static str)],
+    /// What its runs leave beside their journals.
+    pub files: Option<Arc<dyn RunFiles>>,
 }
 
 /// One task of a set.
@@ -120,15 +180,28 @@ pub struct Assignment {
 impl TaskSet {
     /// A set that is a suite by itself, under the same name.
     pub fn new(name: &str) -> Self {
-        let label = "a benchmark of your own";
         TaskSet {
             name: name.to_owned(),
             suites: vec![name.to_owned()],
             release: "own",
             split: "std",
-            label,
+            label: "a benchmark of your own",
             roles: Vec::new(),
+            folder: folders::RUNS,
+            system_text: None,
+            needs_native_calls: false,
+            version: None,
         }
+    }
+
+    /// Whether `--suite` runs it under this name.
+    pub fn is_in(&self, suite: &str) -> bool {
+        self.suites.iter().any(|it| it == suite)
+    }
+
+    /// Whether a task's id starts as those of this set do.
+    pub fn could_have(&self, task_id: &str) -> bool {
+        task_id.strip_prefix(&self.name).is_some_and(|rest| rest.starts_with('-'))
     }
 
     /// Its task with this index, which asks this.
@@ -172,42 +245,40 @@ impl<T> Tasks<T> {
             tasks,
             max_turns,
             is_cap_fixed: true,
+            time_limit: None,
             system_prompt: String::new(),
             tools: Vec::new(),
             settings: Map::new(),
+            details: Map::new(),
             conditions: Vec::new(),
             episode_bytes: 0,
+            short_domain_names: &[],
+            files: None,
         }
     }
 
+    /// The same tasks with definitions of another type.
     pub(super) fn map<U>(self, convert: impl Fn(T) -> U) -> Tasks<U> {
-        let Tasks {
-            tasks,
-            max_turns,
-            is_cap_fixed,
-            hash,
-            system_prompt,
-            tools,
-            settings,
-            conditions,
-            episode_bytes,
-        } = self;
         let task = |Task { assignment, definition, obstacle, stratum }| Task {
-            stratum,
             assignment,
             definition: convert(definition),
             obstacle,
+            stratum,
         };
         Tasks {
-            tasks: tasks.into_iter().map(task).collect(),
-            max_turns,
-            is_cap_fixed,
-            hash,
-            system_prompt,
-            tools,
-            settings,
-            conditions,
-            episode_bytes,
+            tasks: self.tasks.into_iter().map(task).collect(),
+            max_turns: self.max_turns,
+            is_cap_fixed: self.is_cap_fixed,
+            time_limit: self.time_limit,
+            hash: self.hash,
+            system_prompt: self.system_prompt,
+            tools: self.tools,
+            settings: self.settings,
+            details: self.details,
+            conditions: self.conditions,
+            episode_bytes: self.episode_bytes,
+            short_domain_names: self.short_domain_names,
+            files: self.files,
         }
     }
 }

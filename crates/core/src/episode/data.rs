@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use flate2::bufread::MultiGzDecoder;
 use serde::{Deserialize, Serialize};
 
+use crate::database::Database;
 use crate::error::{InputError, Result};
 use crate::event::{Event, Observer};
 use crate::text_file::{GZIP_MAGIC, decoded};
@@ -58,6 +59,9 @@ pub trait StoredData {
     fn assets(&self, benchmark: &str, prefix: &str) -> Result<BTreeMap<String, String>>;
 
     fn folder(&self) -> PathBuf;
+
+    /// The store's connection, for a benchmark that has tables of its own.
+    fn database(&self) -> Option<&Database>;
 }
 
 /// Stands for the store where there is none.
@@ -74,6 +78,10 @@ impl StoredData for NoData {
 
     fn folder(&self) -> PathBuf {
         PathBuf::new()
+    }
+
+    fn database(&self) -> Option<&Database> {
+        None
     }
 }
 

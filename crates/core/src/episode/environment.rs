@@ -63,7 +63,7 @@ pub struct Turn {
 /// What the journal keeps of how an episode went.
 #[derive(Clone, Debug)]
 pub enum Record {
-    /// WorkBench's calls, which are replayed and judged in SQL.
+    /// The agent's calls, for a benchmark whose [`scorer`](super::Benchmark::scorer) judges them afterwards.
     Actions {
         actions: Vec<String>,
         ending: Ending,

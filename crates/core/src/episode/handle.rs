@@ -24,6 +24,7 @@ use crate::table_file::NO_VALUE;
 const REPLY_TOOL: &str = "reply";
 const HOW_TO_REPLY: &str =
     "Send each of your replies through the tool `reply`, until it says that the task is over.";
+const NO_SCORER: &str = "the environment gave `Record::Actions`, but its benchmark has no scorer to judge them; give a `Grade`";
 
 /// A handle on the attempt. Clones share it, and once it is over no call through any of them counts.
 #[derive(Clone)]
@@ -43,6 +44,8 @@ struct Shared {
     task: Assignment,
     /// The task's own request, which the journal keeps.
     question: String,
+    /// Whether the episode may end without a grade, since it is judged afterwards.
+    has_scorer: bool,
     trial: u32,
     limits: Limits,
     started: Instant,
@@ -86,9 +89,10 @@ impl Episode {
         limits: Limits,
         services: Services,
     ) -> Result<Self, Outage> {
-        let environment = (task.definition)(services.clone()).await?;
+        let environment = task.definition.start(services.clone()).await?;
         let Turn { messages, tools, reads_text, takes_answer, .. } = environment.turn();
-        let (mut tools, mut system_prompt) = (tools.clone(), String::new());
+        let mut tools = tools.clone();
+        let mut system_prompt = String::new();
         if let Some(Message::System(text)) = services.as_sent(messages).first() {
             system_prompt.clone_from(text);
         }
@@ -117,6 +121,7 @@ impl Episode {
         Ok(Episode(Arc::new(Shared {
             task: Assignment { request: state.unread_messages().text, ..task.assignment.clone() },
             question: task.assignment.request.clone(),
+            has_scorer: task.definition.has_scorer(),
             trial,
             limits,
             started: Instant::now(),
@@ -159,7 +164,8 @@ impl Episode {
     ///
     /// If the tool is slow this blocks, and other episodes go on in other threads.
     pub fn call(&self, tool: &str, arguments: &Value) -> Observation {
-        let (_context, mut call) = (self.0.runtime.enter(), pin!(self.call_async(tool, arguments)));
+        let _context = self.0.runtime.enter();
+        let mut call = pin!(self.call_async(tool, arguments));
         call.as_mut().now_or_never().unwrap_or_else(|| match self.0.runtime.runtime_flavor() {
             RuntimeFlavor::MultiThread => {
                 tokio::task::block_in_place(|| futures::executor::block_on(call))
@@ -187,8 +193,8 @@ impl Episode {
         tool: &str,
         arguments: Result<Map<String, Value>, String>,
     ) -> Observation {
-        let (state, Limits { calls, turns, is_cap_fixed, .. }) =
-            (&mut *self.0.state.lock().await, self.0.limits);
+        let state = &mut *self.0.state.lock().await;
+        let Limits { calls, turns, is_cap_fixed, .. } = self.0.limits;
         let Some(environment) = state.environment.as_ref().filter(|_| state.outcome.is_none())
         else {
             return Observation::error("the episode is over");
@@ -229,7 +235,8 @@ impl Episode {
 
     /// How it ends, if a step has ended it or it has met a limit. That is for an agent which no loop of ours watches.
     pub async fn forced_ending(&self) -> Option<Ending> {
-        let (state, limits) = (self.0.state.lock().await, self.0.limits);
+        let state = self.0.state.lock().await;
+        let limits = self.0.limits;
         if state.outcome.is_some() || state.num_calls > limits.calls {
             // `close` knows the cause of either.
             Some(Ending::Answered(String::new()))
@@ -302,8 +309,8 @@ impl Episode {
     /// Ends it. What a step decided stands, whatever befell the agent afterwards.
     pub async fn close(&self, outcome: Result<Ending, Outage>) -> Entry {
         self.halt();
-        let (Shared { task, question, trial, limits, started, services, .. }, mut state) =
-            (&*self.0, self.0.state.lock().await);
+        let Shared { task, question, trial, limits, started, services, .. } = &*self.0;
+        let mut state = self.0.state.lock().await;
         let mut entry = Entry::open(
             &task.task_id,
             *trial,
@@ -336,6 +343,9 @@ impl Episode {
                 }
                 entry.leave_open(&outage);
             }
+        }
+        if entry.outage.is_none() && entry.grade.is_none() && !self.0.has_scorer {
+            entry.leave_open(&Outage::Fatal(NO_SCORER.to_owned()));
         }
         let Log { usage, mut transcript, suspected_setup_fault } = std::mem::take(&mut *self.log());
         if transcript.messages.is_empty() {
@@ -383,7 +393,8 @@ impl State {
             .iter()
             .rposition(|it| matches!(it, Message::Assistant(_)))
             .map_or(0, |at| at + 1);
-        let (mut texts, mut is_error) = (Vec::new(), false);
+        let mut texts = Vec::new();
+        let mut is_error = false;
         for (at, message) in messages.iter().enumerate().skip(start) {
             match message {
                 Message::System(_) => {}

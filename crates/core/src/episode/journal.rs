@@ -11,8 +11,7 @@ use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
-use super::reply::FINISH_FIELD;
-use super::{Ending, Finish, Grade, Outage, Record};
+use super::{Ending, Grade, Outage, Record};
 use crate::error::{InputError, Place};
 use crate::{json, whole_file};
 
@@ -123,26 +122,6 @@ pub struct Outline<T: Default = RoleSpending> {
     pub transcript: T,
 }
 
-/// Of a transcript, only what was said.
-#[derive(Default, Deserialize)]
-#[serde(from = "SaidWithReasons")]
-pub struct Said {
-    pub messages: Value,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct SaidWithReasons {
-    messages: Value,
-    replies: Vec<Reason>,
-}
-
-/// Of a [`Receipt`], only why the reply ended.
-#[derive(Deserialize)]
-struct Reason {
-    finish_reason: Option<String>,
-}
-
 /// Of a transcript, only what the other models used.
 #[derive(Default, Deserialize)]
 pub struct RoleSpending {
@@ -157,6 +136,7 @@ pub struct RoleUsage {
 }
 
 pub struct Journal<T> {
+    /// Its first line as the file has it. [`RunSpec::of_header`](super::RunSpec::of_header) reads that.
     pub header: Map<String, Value>,
     pub entries: Vec<(Place, T)>,
     /// How many bytes are sound. Any after them are a line that a crash tore.
@@ -189,21 +169,24 @@ impl Entry {
     /// Takes its verdict away, and keeps what it did and cost.
     pub fn leave_open(&mut self, outage: &Outage) {
         self.grade = None;
-        (self.outage, self.is_fatal) =
-            (Some(outage.to_string()), matches!(outage, Outage::Fatal(_)));
+        self.outage = Some(outage.to_string());
+        self.is_fatal = matches!(outage, Outage::Fatal(_));
     }
 
     pub(super) fn set(&mut self, record: Record) {
         self.outage = None;
         match record {
             Record::Actions { actions, ending: Ending::Answered(text) } => {
-                (self.actions, self.final_answer) = (actions, Some(text))
+                self.actions = actions;
+                self.final_answer = Some(text);
             }
             Record::Actions { actions, ending: Ending::Failed(cause) } => {
-                (self.actions, self.error) = (actions, cause)
+                self.actions = actions;
+                self.error = cause;
             }
             Record::Graded(grade) if (0.0..=1.0).contains(&grade.reward) => {
-                (self.final_answer, self.grade) = (grade.answer.clone(), Some(grade))
+                self.final_answer = grade.answer.clone();
+                self.grade = Some(grade);
             }
             Record::Graded(Grade { reward, .. }) => {
                 self.leave_open(&Outage::Fatal(format!(
@@ -241,21 +224,6 @@ impl Usage {
     }
 }
 
-impl From<SaidWithReasons> for Said {
-    /// In the journals of earlier releases, only its receipt says that the last reply was stopped.
-    fn from(SaidWithReasons { mut messages, replies }: SaidWithReasons) -> Self {
-        let reason = replies.last().and_then(|it| it.finish_reason.as_deref());
-        let finish = Finish::of_reason(reason.unwrap_or_default());
-        if finish != Finish::Whole
-            && let Some(Value::Object(last)) = messages.as_array_mut().and_then(|it| it.last_mut())
-            && last.get("role").is_some_and(|it| it == "assistant")
-        {
-            last.entry(FINISH_FIELD).or_insert(serde_json::json!(finish));
-        }
-        Said { messages }
-    }
-}
-
 impl Journal<Outline> {
     /// The task and trial of each attempt that has a verdict.
     pub fn finished(&self) -> impl Iterator<Item = (String, u32)> {
@@ -289,7 +257,8 @@ pub fn replace_header(path: &Path, header: &Map<String, Value>) -> crate::error:
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Journal<T>, InputError> {
     let mut reader = open(path)?;
     let (header, length) = header_from(path, &mut reader)?;
-    let (mut journal, mut bytes) = (Journal { header, entries: Vec::new(), length }, Vec::new());
+    let mut journal = Journal { header, entries: Vec::new(), length };
+    let mut bytes = Vec::new();
     for line in 2.. {
         bytes.clear();
         if reader.read_until(b'\n', &mut bytes).map_err(|cause| InputError::new(path, cause))? == 0

@@ -3,51 +3,72 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use futures::future::BoxFuture;
+use async_trait::async_trait;
 
 use super::{
-    Benchmark, Data, Ending, Environment, Importing, Message, Outage, Record, Reply, Services,
-    Setup, Task, TaskSet, Tasks, Turn,
+    Benchmark, Data, Ending, Environment, Importing, Message, Outage, Record, Reply, Rerun,
+    RunSpec, Scorer, Services, Setup, StoredData, Task, TaskSet, Tasks, Texts, Turn,
 };
 use crate::error::{InputError, Result};
 
+/// Every benchmark that can be run.
 #[derive(Clone, Default)]
-pub struct Benchmarks(Vec<Arc<dyn AnyBenchmark>>);
+pub struct Registry(Vec<Arc<dyn AnyBenchmark>>);
 
-/// Starts an episode of one task.
-pub type Starter = Arc<
-    dyn Fn(Services) -> BoxFuture<'static, Result<Box<dyn AnyEnvironment>, Outage>> + Send + Sync,
->;
-pub type ReadyTask = Task<Starter>;
+/// A task set, with the benchmark that loads it.
+pub type RegisteredSet<'a> = (&'a Arc<dyn AnyBenchmark>, TaskSet);
+
+/// A task of any benchmark.
+pub type ReadyTask = Task<Arc<dyn AnyTask>>;
 
 /// A [`Benchmark`] without its types.
 pub trait AnyBenchmark: Send + Sync {
     fn name(&self) -> &'static str;
     fn task_sets(&self) -> Vec<TaskSet>;
+    fn stored_task_sets(&self, data: &dyn StoredData) -> Result<Vec<TaskSet>>;
     fn prompts(&self) -> Vec<(String, String)>;
-    fn load(self: Arc<Self>, set: &TaskSet, setup: &Setup<'_>) -> Result<Tasks<Starter>>;
+    fn load(self: Arc<Self>, set: &TaskSet, setup: &Setup<'_>) -> Result<Tasks<Arc<dyn AnyTask>>>;
+    fn scorer(&self) -> Option<&dyn Scorer>;
+    fn rerun(&self, spec: &RunSpec) -> Rerun;
     fn data_files(&self, path: &Path, is_named: bool) -> Option<Vec<PathBuf>>;
     fn read_data(&self, path: &Path, importing: &Importing<'_>) -> Result<Data, InputError>;
 }
 
+/// A [`Benchmark::Task`] without its type.
+#[async_trait]
+pub trait AnyTask: Send + Sync {
+    async fn start(&self, services: Services) -> Result<Box<dyn AnyEnvironment>, Outage>;
+
+    /// Whether its benchmark has a scorer, so that an episode may end without a grade.
+    fn has_scorer(&self) -> bool;
+}
+
 /// An [`Environment`] without its type.
+#[async_trait]
 pub trait AnyEnvironment: Send {
     fn turn(&self) -> &Turn;
-    fn step(&mut self, reply: Reply) -> BoxFuture<'_, Result<Option<Record>, Outage>>;
-    fn finish(&mut self, ending: Ending) -> BoxFuture<'_, Record>;
+    async fn step(&mut self, reply: Reply) -> Result<Option<Record>, Outage>;
+    async fn finish(&mut self, ending: Ending) -> Record;
     fn record_at_start(&self) -> Option<Record>;
     fn idle_reply(&self) -> Option<Reply>;
     fn random_reply(&self, seed: u64) -> Option<Reply>;
     fn transcript(&self) -> &[Message];
 }
 
-impl Benchmarks {
+/// A task's definition, with what it takes to start an episode of it.
+struct LoadedTask<B: Benchmark> {
+    benchmark: Arc<B>,
+    definition: B::Task,
+    texts: Texts,
+}
+
+impl Registry {
     pub fn with(mut self, benchmark: impl Benchmark) -> Self {
-        self.0.push(Arc::new(Erased(benchmark)));
+        self.0.push(Arc::new(benchmark));
         self
     }
 
-    pub fn and(mut self, others: Benchmarks) -> Self {
+    pub fn and(mut self, others: Registry) -> Self {
         self.0.extend(others.0);
         self
     }
@@ -56,20 +77,31 @@ impl Benchmarks {
         self.0.iter()
     }
 
-    pub fn task_sets(&self) -> impl Iterator<Item = (&Arc<dyn AnyBenchmark>, TaskSet)> {
+    pub fn named(&self, name: &str) -> Option<&Arc<dyn AnyBenchmark>> {
+        self.iter().find(|it| it.name() == name)
+    }
+
+    /// The sets that the benchmarks have in every workspace.
+    pub fn task_sets(&self) -> impl Iterator<Item = RegisteredSet<'_>> {
         self.iter().flat_map(|benchmark| {
             benchmark.task_sets().into_iter().map(move |set| (benchmark, set))
         })
     }
 
+    /// The sets that only this store has.
+    pub fn stored_task_sets(&self, data: &dyn StoredData) -> Result<Vec<RegisteredSet<'_>>> {
+        let mut sets = Vec::new();
+        for benchmark in self.iter() {
+            sets.extend(benchmark.stored_task_sets(data)?.into_iter().map(|set| (benchmark, set)));
+        }
+        Ok(sets)
+    }
+
     /// The sets that a task with this id would be in, with their benchmarks' names.
     pub fn sets_of_task(&self, task_id: &str) -> Vec<(&'static str, TaskSet)> {
-        let fits = |set: &TaskSet| {
-            task_id.strip_prefix(&set.name).is_some_and(|rest| rest.starts_with('-'))
-        };
         let mut sets: Vec<_> = self
             .task_sets()
-            .filter(|it| fits(&it.1))
+            .filter(|(_, set)| set.could_have(task_id))
             .map(|(benchmark, set)| (benchmark.name(), set))
             .collect();
         // `os-std-3` starts like `os-3` too.
@@ -79,72 +111,88 @@ impl Benchmarks {
     }
 }
 
-/// Keeps the two sets of methods, which have the same names, apart.
-struct Erased<T>(T);
-
-impl<B: Benchmark> AnyBenchmark for Erased<B> {
+impl<B: Benchmark> AnyBenchmark for B {
     fn name(&self) -> &'static str {
-        self.0.name()
+        Benchmark::name(self)
     }
 
     fn task_sets(&self) -> Vec<TaskSet> {
-        self.0.task_sets()
+        Benchmark::task_sets(self)
+    }
+
+    fn stored_task_sets(&self, data: &dyn StoredData) -> Result<Vec<TaskSet>> {
+        Benchmark::stored_task_sets(self, data)
     }
 
     fn prompts(&self) -> Vec<(String, String)> {
-        self.0.prompts()
+        Benchmark::prompts(self)
     }
 
-    fn load(self: Arc<Self>, set: &TaskSet, setup: &Setup<'_>) -> Result<Tasks<Starter>> {
-        Ok(self.0.load(set, setup)?.map(|task| -> Starter {
-            let parts = Arc::new((self.clone(), task, setup.texts.clone()));
-            Arc::new(move |mut services| {
-                let parts = parts.clone();
-                Box::pin(async move {
-                    let (benchmark, task, texts) = &*parts;
-                    services.texts = texts.clone();
-                    Ok(Box::new(Erased(benchmark.0.start(task, services).await?))
-                        as Box<dyn AnyEnvironment>)
-                })
-            })
+    fn load(self: Arc<Self>, set: &TaskSet, setup: &Setup<'_>) -> Result<Tasks<Arc<dyn AnyTask>>> {
+        let tasks = <B as Benchmark>::load(&self, set, setup)?;
+        Ok(tasks.map(|definition| -> Arc<dyn AnyTask> {
+            let benchmark = Arc::clone(&self);
+            Arc::new(LoadedTask::<B> { benchmark, definition, texts: setup.texts.clone() })
         }))
     }
 
+    fn scorer(&self) -> Option<&dyn Scorer> {
+        Benchmark::scorer(self)
+    }
+
+    fn rerun(&self, spec: &RunSpec) -> Rerun {
+        Benchmark::rerun(self, spec)
+    }
+
     fn data_files(&self, path: &Path, is_named: bool) -> Option<Vec<PathBuf>> {
-        self.0.data_files(path, is_named)
+        Benchmark::data_files(self, path, is_named)
     }
 
     fn read_data(&self, path: &Path, importing: &Importing<'_>) -> Result<Data, InputError> {
-        self.0.read_data(path, importing)
+        Benchmark::read_data(self, path, importing)
     }
 }
 
-impl<E: Environment> AnyEnvironment for Erased<E> {
+#[async_trait]
+impl<B: Benchmark> AnyTask for LoadedTask<B> {
+    async fn start(&self, mut services: Services) -> Result<Box<dyn AnyEnvironment>, Outage> {
+        services.texts = self.texts.clone();
+        let environment = B::start(&self.benchmark, &self.definition, services).await?;
+        Ok(Box::new(environment) as Box<dyn AnyEnvironment>)
+    }
+
+    fn has_scorer(&self) -> bool {
+        <B as Benchmark>::scorer(&self.benchmark).is_some()
+    }
+}
+
+#[async_trait]
+impl<E: Environment> AnyEnvironment for E {
     fn turn(&self) -> &Turn {
-        self.0.turn()
+        Environment::turn(self)
     }
 
-    fn step(&mut self, reply: Reply) -> BoxFuture<'_, Result<Option<Record>, Outage>> {
-        Box::pin(self.0.step(reply))
+    async fn step(&mut self, reply: Reply) -> Result<Option<Record>, Outage> {
+        Environment::step(self, reply).await
     }
 
-    fn finish(&mut self, ending: Ending) -> BoxFuture<'_, Record> {
-        Box::pin(self.0.finish(ending))
+    async fn finish(&mut self, ending: Ending) -> Record {
+        Environment::finish(self, ending).await
     }
 
     fn record_at_start(&self) -> Option<Record> {
-        self.0.record_at_start()
+        Environment::record_at_start(self)
     }
 
     fn idle_reply(&self) -> Option<Reply> {
-        self.0.idle_reply()
+        Environment::idle_reply(self)
     }
 
     fn random_reply(&self, seed: u64) -> Option<Reply> {
-        self.0.random_reply(seed)
+        Environment::random_reply(self, seed)
     }
 
     fn transcript(&self) -> &[Message] {
-        self.0.transcript()
+        Environment::transcript(self)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use futures::future::BoxFuture;
+use async_trait::async_trait;
 use sha2::{Digest, Sha256};
 
 use super::journal::RoleCall;
@@ -11,13 +11,14 @@ use super::meter::Meter;
 use super::{Message, Outage, Texts};
 
 /// A model that an environment asks things of, such as the host of a puzzle.
+#[async_trait]
 pub trait Role: Send + Sync {
-    fn ask<'a>(
-        &'a self,
-        role: &'a str,
-        messages: &'a [Message],
-        meter: &'a Meter,
-    ) -> BoxFuture<'a, Result<RoleCall, Outage>>;
+    async fn ask(
+        &self,
+        role: &str,
+        messages: &[Message],
+        meter: &Meter,
+    ) -> Result<RoleCall, Outage>;
 }
 
 pub type Roles = Arc<BTreeMap<String, Arc<dyn Role>>>;

@@ -67,21 +67,24 @@ impl Settled {
         Ok(payments)
     }
 
-    /// Drops the lines that the journal stands for, and the log itself if that is all of them.
-    pub fn shorten_log(&self, journal: &Path) -> Result<()> {
+    /// Drops the lines that the journal stands for, and the log itself if that is all of them. It returns the
+    /// [`Settled::other_payments`].
+    pub fn shorten_log(self, journal: &Path) -> Result<Vec<Payment>> {
         let path = log_of(journal);
-        let payments = self.unsettled(&path)?;
-        if payments.is_empty() {
-            return match fs::remove_file(&path) {
-                Err(cause) if cause.kind() != ErrorKind::NotFound => {
-                    Err(Error::writing(&path)(cause))
-                }
-                _ => Ok(()),
-            };
+        let mut payments = self.unsettled(&path)?;
+        if !payments.is_empty() {
+            whole_file::write(&path, |file| {
+                payments
+                    .iter()
+                    .try_for_each(|it| Ok(file.write_all(journal::line(it)?.as_bytes())?))
+            })?;
+        } else if let Err(cause) = fs::remove_file(&path)
+            && cause.kind() != ErrorKind::NotFound
+        {
+            return Err(Error::writing(&path)(cause));
         }
-        whole_file::write(&path, |file| {
-            payments.iter().try_for_each(|it| Ok(file.write_all(journal::line(it)?.as_bytes())?))
-        })
+        payments.extend(self.unlogged);
+        Ok(payments)
     }
 
     /// A line that a crash tore is passed over.

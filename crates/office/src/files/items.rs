@@ -8,10 +8,11 @@ use serde::Serialize;
 use serde_json::json;
 use workbench_core::cells;
 use workbench_core::error::InputError;
+use workbench_core::folders::{self, STAMP_FORMAT};
 use workbench_core::table_file::{Column, Row, has_header, read_rows};
 
 use super::layout;
-use super::results::{self, Header, Part, RecordedEpisode, ResultsFile, STAMP_FORMAT, Whole};
+use super::results::{self, Header, Part, RecordedEpisode, ResultsFile, Whole};
 
 /// They follow those of a results file.
 const COLUMNS: [Column<'_>; 10] = [
@@ -135,7 +136,11 @@ fn results_file(row: &Row<'_>, labels: &[String; 8]) -> Result<(String, ResultsF
         .to_string();
     let domain = filled(6).or_else(|| Some(row.text(7).rsplit_once('-')?.0));
     let usual_path = || {
-        format!("{}/{}/{model}_{selection}_{time}.csv", layout::RESULTS, domain.unwrap_or_default())
+        format!(
+            "{}/{}/{model}_{selection}_{time}.csv",
+            folders::RESULTS,
+            domain.unwrap_or_default()
+        )
     };
     let header = Header {
         sidecar: Some(json!({"run_group": filled(4)}).to_string()),

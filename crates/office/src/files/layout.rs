@@ -2,19 +2,13 @@
 
 use crate::sandbox::Table;
 
-pub const RESULTS: &str = "data/results";
 pub const ITEM_LEVEL_RESULTS: &str = "data/results/item_level_results.csv.gz";
 pub const SUMMARY: &str = "retro/data/model_results.json";
 pub const FIGURES: &str = "retro/figs";
-pub const REGISTRY: &str = "data/models.csv";
 /// Has a workspace for each suite that was run, named by its hash.
 pub const SUITE_COPIES: &str = "data/suites";
-/// Has a folder of journals for each AgentBench suite that was run.
-pub const AGENTBENCH_RUNS: &str = "data/agentbench";
 /// Says how the workspace's training tasks are made.
 pub const TRAINING: &str = "data/training.json";
-pub const LOCKS: &str = "data/results/.locks";
-pub const RULES: &str = "rules";
 pub const TABLES: &str = "data/processed";
 /// A suite's own, each a SQL file.
 pub const TOOLS: &str = "data/tools";
@@ -73,7 +67,7 @@ pub fn results_stem(file_name: &str) -> Option<&str> {
     })
 }
 
-const SHORT_DOMAIN_NAMES: [(&str, &str); 2] =
+pub(crate) const SHORT_DOMAIN_NAMES: [(&str, &str); 2] =
     [("customer_relationship_manager", "crm"), ("project_management", "projects")];
 
 /// For where space is short.

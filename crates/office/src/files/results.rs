@@ -6,10 +6,13 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use workbench_core::episode::journal::{self, Outline, Said, Usage};
+use workbench_core::episode::journal::{self, Outline, Usage};
 use workbench_core::episode::spending::{Payment, Settled};
 use workbench_core::episode::transcript::{self, TranscriptLine};
+use workbench_core::episode::upgrade::Said;
+use workbench_core::episode::{HARNESS, RunSpec};
 use workbench_core::error::{InputError, Place};
+use workbench_core::folders::RunName;
 use workbench_core::spreadsheet::EXACT_TEXT_COLUMN;
 use workbench_core::table_file::{Column, NO_VALUE, Row, has_header, read_rows};
 use workbench_core::text_file::read_json;
@@ -17,16 +20,6 @@ use workbench_core::{content_hash, file_name, limits, python};
 
 use super::{gym, layout};
 use crate::action;
-
-/// The time in a results file's name.
-pub const STAMP_FORMAT: &str = "%Y-%m-%d_%H-%M-%S";
-
-/// The key in a journal's header for the time, as in a file's name, by which the run takes its place among the others of its
-/// name. That is later than its files' time once `--resume` has chosen it over a run that began after it.
-pub const ORDERED_AT: &str = "ordered_at";
-
-/// The key in a journal's header that names the results file, in the same folder, whose rows the journal began with.
-pub const CARRIED_OVER_FROM: &str = "carried_over_from";
 
 /// [`RecordedEpisode::read`] takes them in this order.
 pub(super) const COLUMNS: [Column<'_>; 9] = [
@@ -294,26 +287,25 @@ impl Header {
             }
         };
         let said = |key: &str| sidecar.as_ref()?.get(key)?.as_str().map(str::to_owned);
-        let is_ours = said("harness").as_deref() == Some("workbench");
-        let we_said = |key| said(key).filter(|_| is_ours);
-        // A file's name cannot hold every model's.
-        let model = we_said("model_name").unwrap_or_else(|| model.to_owned());
-        let num_trials = sidecar
-            .as_ref()
-            .filter(|_| is_ours)
-            .and_then(|it| u16::try_from(it.get("num_trials")?.as_u64()?).ok());
-        let run_timestamp = match &sidecar {
-            Some(header) if is_ours => ordered_at(header, run_timestamp),
-            _ => run_timestamp,
+        let spec = match &sidecar {
+            Some(header) if said("harness").as_deref() == Some(HARNESS) => {
+                let source = if is_journal { journal_of(path) } else { sidecar_path.clone() };
+                RunSpec::of_header(&source, header)?
+            }
+            _ => RunSpec::default(),
         };
-        let plain = Header::of([&model, tool_selection, run_timestamp], version);
+        // A file's name cannot hold every model's.
+        let model = if spec.name.is_empty() { model } else { spec.name.as_str() };
+        let plain =
+            Header::of([model, tool_selection, spec.ordering_stamp(run_timestamp)], version);
+        let num_trials = spec.num_trials.and_then(|it| u16::try_from(it).ok());
         Ok(Header {
             own: OwnRun {
-                run_key: we_said("run_key"),
-                shard: we_said("shard"),
-                instance: we_said("instance"),
-                suite_hash: we_said("suite_hash"),
-                requests_hash: we_said("requests_hash"),
+                run_key: spec.run_key,
+                shard: spec.shard,
+                instance: spec.instance,
+                suite_hash: spec.suite_hash,
+                requests_hash: spec.requests_hash,
                 is_journal,
             },
             harness: said("harness"),
@@ -356,12 +348,6 @@ pub fn of_journal(path: &Path) -> Option<PathBuf> {
     )))
 }
 
-/// The later of the time in a file's name and its header's [`ORDERED_AT`].
-pub fn ordered_at<'a>(header: &'a Map<String, Value>, stamp: &'a str) -> &'a str {
-    let is_stamp = |text: &&str| jiff::civil::DateTime::strptime(STAMP_FORMAT, text).is_ok();
-    header.get(ORDERED_AT).and_then(Value::as_str).filter(is_stamp).unwrap_or(stamp).max(stamp)
-}
-
 /// Leaves out each of a folder's results files whose rows were carried over into a journal, which stands in its place.
 pub fn without_carried_over(mut files: Vec<PathBuf>) -> Vec<PathBuf> {
     let agent_of = |file: &Path| {
@@ -373,12 +359,11 @@ pub fn without_carried_over(mut files: Vec<PathBuf>) -> Vec<PathBuf> {
         files.iter().partition(|it| journal_of(it).exists());
     // Few journals have a plain file of the same model beside them, and only those are opened.
     let plain_agents: HashSet<_> = plain.into_iter().map(|it| agent_of(it)).collect();
-    let mut carried_over = HashSet::new();
+    let mut carried_over = HashSet::<String>::new();
     for file in journalled.into_iter().filter(|it| plain_agents.contains(&agent_of(it))) {
         // A damaged journal is reported when its episodes are read.
-        let Ok(header) = journal::read_header(&journal_of(file)) else { continue };
-        if let Some(name) = header.get(CARRIED_OVER_FROM).and_then(Value::as_str) {
-            carried_over.insert(name.to_owned());
+        if let Ok(spec) = RunSpec::read(&journal_of(file)) {
+            carried_over.extend(spec.carried_over_from);
         }
     }
     files.retain(|file| {
@@ -404,15 +389,9 @@ fn beside(results_file: &Path, ending: &str) -> PathBuf {
 
 /// The model, tool selection and timestamp, if this is the name of a results file.
 pub fn name_parts(file_name: &str) -> Option<[&str; 3]> {
-    const SHAPE: &str = "0000-00-00_00-00-00";
     let stem = layout::results_stem(file_name)?;
-    let (rest, timestamp) = stem.split_at_checked(stem.len().checked_sub(SHAPE.len())?)?;
-    let (model, selection) = rest.strip_suffix('_')?.rsplit_once('_')?;
-    let fits = timestamp.replace(|it: char| it.is_ascii_digit(), "0") == SHAPE
-        && jiff::civil::DateTime::strptime(STAMP_FORMAT, timestamp).is_ok()
-        && ["all", "domains"].contains(&selection)
-        && !model.is_empty();
-    fits.then_some([model, selection, timestamp])
+    let name = RunName::of_file(stem)?;
+    (name.stem == stem).then_some([name.model, name.tool_selection, name.stamp])
 }
 
 /// The agent's last words: the `output` of a printed Python object or of JSON, or else the whole text.

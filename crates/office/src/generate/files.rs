@@ -7,13 +7,13 @@ use csv::QuoteStyle;
 use rayon::prelude::*;
 use serde_json::json;
 use workbench_core::error::{Error, InputError, Result};
+use workbench_core::folders::{self, STAMP_FORMAT};
 use workbench_core::whole_file::Staged;
 use workbench_core::{csv_text, python};
 
 use super::baselines::Baseline;
 use super::{Generated, Recipe};
 use crate::files::layout;
-use crate::files::results::STAMP_FORMAT;
 use crate::files::suite_files::File;
 
 impl Generated {
@@ -93,7 +93,7 @@ impl Generated {
         });
         // The suite's own clock stands for the time, which must not differ between machines.
         let time = suite.sandbox.clock().strftime(STAMP_FORMAT);
-        let stem = format!("{}/{domain}/{}_all_{time}", layout::RESULTS, baseline.name);
+        let stem = format!("{}/{domain}/{}_all_{time}", folders::RESULTS, baseline.name);
         Ok([
             (
                 format!("{stem}.csv"),

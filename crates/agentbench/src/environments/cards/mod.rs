@@ -14,7 +14,7 @@ pub use opponents::Strategy;
 use play::Match;
 pub use scripted::{Player, play_scripted};
 use serde_json::json;
-use workbench_core::episode::{Benchmark, Outage, Services, Setup, TaskSet, Tasks};
+use workbench_core::episode::{Benchmark, Outage, Rerun, RunSpec, Services, Setup, TaskSet, Tasks};
 use workbench_core::error::Result;
 
 use crate::task_sets::{self, V0_2};
@@ -70,5 +70,13 @@ impl Benchmark for CardGame {
 
     async fn start(&self, pairing: &Pairing, services: Services) -> Result<Match, Outage> {
         Ok(Match::new(*pairing, services.seed, services.texts))
+    }
+
+    fn rerun(&self, spec: &RunSpec) -> Rerun {
+        let mut rerun = Rerun::default();
+        if spec.setting("placement").is_some() {
+            rerun.parameters.insert("shuffle-fish".to_owned(), String::new());
+        }
+        rerun
     }
 }

@@ -24,7 +24,7 @@ use play::Attempt;
 use task::{Grading, ShellTask};
 use workbench_core::content_hash;
 use workbench_core::episode::{
-    Benchmark, Data, Definition, Importing, Outage, Services, Setup, TaskSet, Tasks,
+    Benchmark, Data, Definition, Importing, Outage, Rerun, RunSpec, Services, Setup, TaskSet, Tasks,
 };
 use workbench_core::error::{InputError, Result};
 
@@ -75,6 +75,11 @@ impl Benchmark for OperatingSystem {
 
     async fn start(&self, task: &Self::Task, services: Services) -> Result<Attempt, Outage> {
         Attempt::start(task.clone(), services.texts).await
+    }
+
+    fn rerun(&self, _: &RunSpec) -> Rerun {
+        let why_unrepeatable = Some("a shell does not give the same output twice");
+        Rerun { why_unrepeatable, ..Rerun::default() }
     }
 
     fn data_files(&self, path: &Path, _: bool) -> Option<Vec<PathBuf>> {

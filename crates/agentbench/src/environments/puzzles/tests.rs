@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::io::Write;
 use std::sync::{Arc, Mutex};
 
-use futures::future::BoxFuture;
+use async_trait::async_trait;
 use serde_json::{Value, json};
 use workbench_core::episode::journal::RoleCall;
 use workbench_core::episode::meter::Meter;
@@ -30,13 +30,9 @@ const PROMPTS: [(&str, &str); 8] = [
 /// The recorded calls that are still to come, by kind.
 struct RecordedHost(Mutex<BTreeMap<String, VecDeque<Value>>>);
 
+#[async_trait]
 impl Role for RecordedHost {
-    fn ask<'a>(
-        &'a self,
-        role: &'a str,
-        messages: &'a [Message],
-        _: &'a Meter,
-    ) -> BoxFuture<'a, Result<RoleCall, Outage>> {
+    async fn ask(&self, role: &str, messages: &[Message], _: &Meter) -> Result<RoleCall, Outage> {
         let (kind, inputs) = messages.last().unwrap().text().split_once('|').unwrap();
         let call = self
             .0
@@ -61,9 +57,7 @@ impl Role for RecordedHost {
             text: text.to_owned(),
             usage: Default::default(),
         };
-        Box::pin(std::future::ready(
-            call["reply"].as_str().map(answer).ok_or_else(|| Outage::Passing("down".to_owned())),
-        ))
+        call["reply"].as_str().map(answer).ok_or_else(|| Outage::Passing("down".to_owned()))
     }
 }
 

@@ -9,7 +9,7 @@ use workbench_core::episode::journal::Entry;
 use workbench_core::error::Result;
 
 use super::account::EpisodeAccount;
-use super::budget::{Budget, Kind};
+use super::budget::{Budget, CostGroup};
 use super::forecast;
 use super::journals::Journals;
 use super::plan::{Plan, PlannedTask};
@@ -21,11 +21,11 @@ const MAX_OUTAGES_IN_A_ROW: usize = 20;
 /// So many doubtful episodes, with no sound one, mean that the set-up is at fault.
 const MAX_DOUBTFUL: usize = 8;
 
-pub struct Lane<'a, A> {
+pub struct ActiveRun<'a, A> {
     pub agent: Arc<A>,
     pub plan: &'a Plan,
     pub journals: Journals,
-    /// Each with its trial, after its place among all of the plan's attempts.
+    /// The attempts that have not begun: each one's place among all of the plan's, its task and its trial.
     pub waiting: VecDeque<(usize, Arc<PlannedTask>, u32)>,
     pub num_running: usize,
     pub stop: Option<Stop>,
@@ -34,18 +34,18 @@ pub struct Lane<'a, A> {
     /// By this call, if its model has a price.
     pub spent_usd: Option<f64>,
     /// What the budget knows each of the suite's task sets by.
-    kinds: Vec<Kind>,
+    cost_groups: Vec<CostGroup>,
     outages_in_a_row: usize,
     /// Their verdicts wait for an episode that shows the set-up to work. `None` once one has.
     doubtful: Option<Vec<(Arc<PlannedTask>, Entry)>>,
 }
 
-impl<'a, A> Lane<'a, A> {
+impl<'a, A> ActiveRun<'a, A> {
     pub fn new(agent: A, plan: &'a Plan, journals: Journals) -> Self {
         let attempts =
             plan.attempts().enumerate().map(|(place, (task, trial))| (place, task, trial));
         let is_trusted = journals.has_any_finished() || plan.options.name.starts_with("scripted-");
-        Lane {
+        ActiveRun {
             agent: Arc::new(agent),
             plan,
             waiting: attempts
@@ -56,7 +56,7 @@ impl<'a, A> Lane<'a, A> {
             stop: None,
             halt: CancellationToken::new(),
             spent_usd: plan.prices.contains_key(&plan.priced_as).then_some(0.0),
-            kinds: Vec::new(),
+            cost_groups: Vec::new(),
             outages_in_a_row: 0,
             doubtful: (!is_trusted).then(Vec::new),
         }
@@ -68,16 +68,19 @@ impl<'a, A> Lane<'a, A> {
             .doubtful
             .as_ref()
             .is_some_and(|held| !held.is_empty() && held.len() + self.num_running >= MAX_DOUBTFUL);
-        self.waiting.front().filter(|_| self.stop.is_none() && !is_paused).map(|it| it.0)
+        if self.stop.is_some() || is_paused {
+            return None;
+        }
+        self.waiting.front().map(|it| it.0)
     }
 
     /// Tells the budget what its episodes may cost, and what those of earlier commands did. This comes before any starts.
     pub fn join(&mut self, budget: &Budget) {
         let bounds = forecast::episode_bounds(self.plan);
-        self.kinds = bounds.into_iter().map(|it| budget.add_kind(it)).collect();
+        self.cost_groups = bounds.into_iter().map(|it| budget.add_group(it)).collect();
         for task in self.plan.tasks() {
             for usd in self.journals.earlier_costs(task) {
-                budget.recall_episode(self.kinds[task.part], *usd);
+                budget.recall_episode(self.cost_groups[task.set_index], *usd);
             }
         }
         for (model, usd) in &self.journals.earlier_requests {
@@ -91,7 +94,7 @@ impl<'a, A> Lane<'a, A> {
         task: &PlannedTask,
         budget: &Arc<Budget>,
     ) -> Option<Arc<EpisodeAccount>> {
-        let ticket = budget.start(self.kinds[task.part])?;
+        let ticket = budget.start(self.cost_groups[task.set_index])?;
         Some(EpisodeAccount::new(self.plan, budget, self.journals.spending_log(task), ticket))
     }
 
@@ -128,18 +131,23 @@ impl<'a, A> Lane<'a, A> {
             _ => None,
         };
         let is_stopped = fatal.is_some() && self.stop.is_none();
-        let blind = (cost.is_none() && budget.is_limited()).then(|| {
-            "the endpoint reports no token usage, so the budget cannot be kept".to_owned()
-        });
-        self.stop = self.stop.take().or(fatal.or(blind).map(Stop::Outage));
+        if self.stop.is_none() {
+            if let Some(cause) = fatal {
+                self.stop = Some(Stop::Outage(cause));
+            } else if cost.is_none() && budget.is_limited() {
+                let cause = "the endpoint reports no token usage, so the budget cannot be kept";
+                self.stop = Some(Stop::Outage(cause.to_owned()));
+            }
+        }
 
+        let is_open = entry.outage.is_some();
+        let is_doubtful = entry.suspected_setup_fault.is_some();
+        let has_moved = entry.has_moved;
         let mut entries = vec![(task, entry)];
-        let (is_open, is_doubtful) =
-            (entries[0].1.outage.is_some(), entries[0].1.suspected_setup_fault.is_some());
         match &mut self.doubtful {
             Some(held) if !is_open && is_doubtful => held.append(&mut entries),
             // An episode that was over at its start shows nothing.
-            Some(_) if !is_open && entries[0].1.has_moved => {
+            Some(_) if !is_open && has_moved => {
                 entries.extend(self.doubtful.take().into_iter().flatten())
             }
             _ => {}

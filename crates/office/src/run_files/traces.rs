@@ -9,7 +9,8 @@ use workbench_core::episode::journal::Entry;
 use workbench_core::episode::{native_name, text_of, without_thinking};
 use workbench_core::json;
 use workbench_core::python::Literal;
-use workbench_office::sandbox::Tool;
+
+use crate::sandbox::Tool;
 
 const MAX_REPEATED_BYTES: usize = 1 << 20;
 const LEFT_OUT: &str = "[left out; the journal has every message]";
@@ -22,10 +23,9 @@ struct Steps {
 }
 
 pub fn trace(entry: &Entry, is_native: bool) -> Value {
-    let (messages, mut steps) = (
-        &entry.transcript.messages,
-        Steps { all: Vec::new(), bytes_left: MAX_REPEATED_BYTES, input: (String::new(), 0) },
-    );
+    let messages = &entry.transcript.messages;
+    let mut steps =
+        Steps { all: Vec::new(), bytes_left: MAX_REPEATED_BYTES, input: (String::new(), 0) };
     if is_native {
         add_native(&mut steps, messages)
     } else {
@@ -36,14 +36,16 @@ pub fn trace(entry: &Entry, is_native: bool) -> Value {
 
 fn add_native(steps: &mut Steps, messages: &[Value]) {
     for (at, message) in messages.iter().enumerate().skip(1) {
-        let (content, calls) = (
-            text_of(&message["content"]),
-            message["tool_calls"].as_array().map_or(&[][..], Vec::as_slice),
-        );
+        let content = text_of(&message["content"]);
+        let calls = message["tool_calls"].as_array().map_or(&[][..], Vec::as_slice);
         if message["role"] == "assistant" && calls.is_empty() {
             steps.add("]", (&content, ""), FINAL_ANSWER, json!(without_thinking(&content)), "");
         }
-        steps.hear(&format!("{}{}", if at == 1 { "[" } else { ", " }, Literal::from(message)));
+        steps.extend_input(&format!(
+            "{}{}",
+            if at == 1 { "[" } else { ", " },
+            Literal::from(message)
+        ));
         let ending = format!(",\"content\":{}}}", json!(content));
         for (call, result) in calls.iter().zip(&messages[at + 1..]) {
             let name = call["function"]["name"].as_str().unwrap_or_default();
@@ -70,18 +72,16 @@ fn add_react(steps: &mut Steps, messages: &[Value]) {
     for ((at, message), part) in messages.iter().enumerate().skip(1).zip(react::folded(messages)) {
         if let Some(reply) = message["content"].as_str().filter(|_| message["role"] == "assistant")
         {
-            let (action, observation) = (
-                react::Action::read(reply),
-                messages.get(at + 1).and_then(|it| it["content"].as_str()),
-            );
+            let action = react::Action::read(reply);
+            let observation = messages.get(at + 1).and_then(|it| it["content"].as_str());
             steps.add("", (reply, ""), &action.name, action.input, observation.unwrap_or_default());
         }
-        steps.hear(&part);
+        steps.extend_input(&part);
     }
 }
 
 impl Steps {
-    fn hear(&mut self, text: &str) {
+    fn extend_input(&mut self, text: &str) {
         self.input.0 += text;
         self.input.1 += text.chars().count();
     }

@@ -1,0 +1,169 @@
+//! Puts a suite into the store, and reads it back.
+
+use jiff::civil::DateTime;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use workbench_core::database::Database;
+use workbench_core::error::Result;
+
+use crate::files::suite::{Caps, Suite, Task};
+use crate::sandbox::{Row, Sandbox, Table};
+
+/// What the store knows of a suite, without its sandbox and its tasks.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct StoredSuite {
+    pub suite_id: i64,
+    pub suite: String,
+    /// What it is called unless a namesake came first.
+    pub wanted_name: String,
+    pub suite_hash: String,
+    pub requests_hash: String,
+    pub upstream_version: Option<String>,
+    pub clock: DateTime,
+    pub mail_domain: Option<String>,
+    /// Whether a source still has it. If not, it stays only for the sake of its runs.
+    pub has_source: bool,
+    /// The rule set that its manifest names.
+    pub rules: Option<String>,
+    #[serde(flatten)]
+    pub caps: Caps,
+}
+
+#[derive(Serialize)]
+struct SuiteRow {
+    own: Option<String>,
+    #[serde(flatten)]
+    suite: StoredSuite,
+}
+
+#[derive(Deserialize, Serialize)]
+struct SandboxRow {
+    suite_id: i64,
+    table_name: String,
+    position: usize,
+    cells: Row,
+}
+
+#[derive(Serialize)]
+struct TaskRow<'a> {
+    task_key: i64,
+    suite_id: i64,
+    request: &'a str,
+    key_error: &'a Option<String>,
+    origin: &'a Option<String>,
+    #[serde(flatten)]
+    task: &'a Task,
+}
+
+impl StoredSuite {
+    /// How a suite is described before it has an id.
+    pub fn of(name: &str, suite: &Suite) -> Self {
+        StoredSuite {
+            suite_id: 0,
+            suite: name.to_owned(),
+            wanted_name: name.to_owned(),
+            suite_hash: suite.hash(),
+            requests_hash: suite.requests_hash(),
+            upstream_version: None,
+            clock: suite.sandbox.clock(),
+            mail_domain: suite.sandbox.mail_domain().map(str::to_owned),
+            has_source: true,
+            rules: suite.rules.clone(),
+            caps: suite.caps,
+        }
+    }
+}
+
+/// Every suite in the store, oldest first.
+pub fn suites(db: &Database) -> Result<Vec<StoredSuite>> {
+    db.records(sql!("suites", "suites"), &[])
+}
+
+pub fn suite(db: &Database, stored: &StoredSuite) -> Result<Suite> {
+    Ok(Suite {
+        sandbox: sandbox(db, stored)?,
+        caps: stored.caps,
+        rules: stored.rules.clone(),
+        tasks: db.records(sql!("suites", "tasks"), &[&stored.suite_id])?,
+    })
+}
+
+pub fn sandbox(db: &Database, stored: &StoredSuite) -> Result<Sandbox> {
+    let mut sandbox = Sandbox::new(stored.clock);
+    for row in db.records::<SandboxRow>(sql!("suites", "sandbox_rows"), &[&stored.suite_id])? {
+        if let Some(table) = Table::ALL.into_iter().find(|it| it.name() == row.table_name) {
+            sandbox.push(table, row.cells);
+        }
+    }
+    if let Some(own) = db.values::<String>(sql!("suites", "own"), &[&stored.suite_id])?.pop() {
+        sandbox.own = serde_json::from_str(&own)?;
+    }
+    Ok(sandbox)
+}
+
+/// Each of a suite's tasks with its key in the store and its answer key, as rows of the caller's type.
+pub fn answer_keys<T: DeserializeOwned>(db: &Database, suite_id: i64) -> Result<Vec<T>> {
+    db.records(sql!("suites", "answer_keys"), &[&suite_id])
+}
+
+/// The names of the rule sets by which this suite, or every suite, is scored unless another is asked for.
+pub fn default_rules(db: &Database, suite: Option<&str>) -> Result<Vec<String>> {
+    db.values(sql!("suites", "default_rules"), &[&suite])
+}
+
+/// The id of the suite, which is added unless it is there. A new one has its long name until [`claim_name`].
+pub fn add_suite(db: &Database, wanted_name: &str, suite: &Suite) -> Result<i64> {
+    let stored = StoredSuite::of(wanted_name, suite);
+    let is_same =
+        |it: &StoredSuite| it.suite_hash == stored.suite_hash && it.wanted_name == wanted_name;
+    if let Some(known) = suites(db)?.into_iter().find(is_same) {
+        return Ok(known.suite_id);
+    }
+    let suite_id = db.take_ids(1 + suite.tasks.len())?;
+    let long_name = format!("{wanted_name}-{:.8}", stored.suite_hash);
+    let stored = StoredSuite { suite_id, suite: long_name, ..stored };
+    let own = &suite.sandbox.own;
+    let own = if own.tools.is_empty() { None } else { Some(serde_json::to_string(own)?) };
+    db.append("suites", &[SuiteRow { own, suite: stored }])?;
+
+    let rows = Table::ALL.into_iter().flat_map(|table| {
+        suite.sandbox.rows(table).iter().enumerate().map(move |(position, cells)| SandboxRow {
+            suite_id,
+            table_name: table.name().to_owned(),
+            position,
+            cells: cells.clone(),
+        })
+    });
+    db.append("sandbox_rows", &rows.collect::<Vec<_>>())?;
+
+    let tasks = suite.tasks.iter().zip(suite_id + 1..).map(|(task, task_key)| TaskRow {
+        task_key,
+        suite_id,
+        request: &task.task,
+        key_error: &task.key_error,
+        origin: &task.origin,
+        task,
+    });
+    db.append("tasks", &tasks.collect::<Vec<_>>())?;
+    Ok(suite_id)
+}
+
+/// Records the rule set that a suite's manifest names. Only the workspace's own manifest replaces one that is there.
+pub fn set_rules(
+    db: &Database,
+    suite_id: i64,
+    rules: Option<&str>,
+    is_workspace: bool,
+) -> Result<()> {
+    db.execute(sql!("suites", "set_rules"), &[&suite_id, &rules, &is_workspace])
+}
+
+/// Gives a suite its own name, if no other has that.
+pub fn claim_name(db: &Database, suite_id: i64) -> Result<()> {
+    db.execute(sql!("suites", "claim_name"), &[&suite_id])
+}
+
+/// Gives a suite its long name back.
+pub fn give_up_name(db: &Database, suite_id: i64) -> Result<()> {
+    db.execute(sql!("suites", "give_up_name"), &[&suite_id])
+}

@@ -1,0 +1,23 @@
+//! The one list of the built-in benchmarks, and what the library and its flags have for only one of them.
+
+mod flags;
+
+pub use flags::ParameterArgs;
+use workbench_core::episode::Registry;
+use workbench_core::error::Error;
+use workbench_office::WorkBench;
+use workbench_office::generate::training;
+
+/// Every benchmark that a workspace has without being given any.
+pub fn built_in() -> Registry {
+    Registry::default().with(WorkBench::default()).and(workbench_agentbench::environments::all())
+}
+
+/// The error for a suite that cannot be run, since it is none of those that are `known`.
+pub fn unknown_suite(name: String, known: Vec<String>) -> Error {
+    if name == training::NAME {
+        let cause = "a training set comes from `generate --train`, and only `serve --protocol`, `export nemo-gym` and `export sft` take it";
+        return Error::Setting(cause.to_owned());
+    }
+    Error::Unknown { kind: "suite", name, known }
+}
