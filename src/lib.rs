@@ -29,6 +29,10 @@
 extern crate workbench_core;
 
 mod benchmarks;
+<<<<<<< HEAD
+=======
+#[doc(hidden)]
+>>>>>>> run2
 pub mod cli;
 mod import;
 mod report;
@@ -46,10 +50,14 @@ pub mod agent {
 
 /// What it takes to add a benchmark. `examples/benchmark.rs` has a whole one, and `docs/guides/benchmarks.md` explains it.
 pub mod benchmark {
+    pub use workbench_core::content_hash;
+    pub use workbench_core::database::{DataFile, Database};
+    pub use workbench_core::episode::journal::Entry;
     pub use workbench_core::episode::{
-        Benchmark, Call, Data, Definition, Ending, Environment, Finish, Grade, Importing, Message,
-        Observation, Outage, Record, Reply, Services, Setup, StoredTask, Task, TaskSet, Tasks,
-        Texts, ToolSpec, Turn,
+        Assignment, Benchmark, Call, ClosedJournal, Data, Definition, Ending, Environment,
+        FailedRuleSet, Finish, Grade, Importing, Message, Observation, Outage, PlainResults,
+        Record, Reply, Rerun, RunFiles, RunSpec, SampleSpec, Scorer, Services, Settings, Setup,
+        StoredData, StoredTask, SuiteVersion, Task, TaskSet, Tasks, Texts, ToolSpec, Turn,
     };
 }
 
@@ -63,17 +71,23 @@ pub use import::Imported;
 pub use report::{
     Explanation, Export, Figure, Figures, Replay, Reports, Run, Selection, StateDiff, Step, Verdict,
 };
+pub use run::verify::Verification;
 pub use run::{Resume, RunOptions, RunOutcome, Shard, Stop};
 pub use serde_json;
 pub use serve::Transport;
 pub use workbench_core::database::Rows;
+pub use workbench_core::episode::ToolSelection;
 pub use workbench_core::episode::transcript::TranscriptLine;
 pub use workbench_core::error::{Error, InputError, Place, Result};
 pub use workbench_core::event::Event;
 pub use workbench_office::action::Action;
 pub use workbench_office::generate::{Generated, Recipe};
+<<<<<<< HEAD
 pub use workbench_office::scoring::{Attempt, Judge, Judgement};
 pub use workbench_office::{ToolSelection, sandbox};
+=======
+pub use workbench_office::sandbox;
+>>>>>>> run2
 pub use workspace::{Options, Workspace};
 
 /// Lets this program stand in as the helper process that runs an agent's SQL. It returns unless it was started as one.

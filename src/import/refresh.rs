@@ -2,7 +2,11 @@
 
 use std::collections::HashMap;
 
+<<<<<<< HEAD
 use workbench_core::episode::{Benchmarks, FailedRuleSet, Scorer};
+=======
+use workbench_core::episode::Registry;
+>>>>>>> run2
 use workbench_core::error::{Error, InputError, Result};
 use workbench_core::event::{Event, Observer};
 use workbench_office::scoring::RuleScorer;
@@ -116,7 +120,7 @@ impl Importer {
 /// `workspace` is the name under which the store knows the workspace.
 fn apply<T>(
     store: &Store,
-    benchmarks: &Benchmarks,
+    benchmarks: &Registry,
     observer: &Observer,
     workspace: &str,
     change: impl FnOnce(&mut Update<'_>) -> Result<T>,

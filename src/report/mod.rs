@@ -80,9 +80,113 @@ impl<'a> Reports<'a> {
         Reports { store, scoreboards: SCOREBOARDS }
     }
 
+<<<<<<< HEAD
     /// The rows of the `costs` view for every chosen run, whether or not it is its model's latest, dearest first.
     pub fn costs(self, selection: &Selection) -> Result<Rows<'a>> {
         self.store.select(sql!("report/costs"), &[&selection.to_json()])
+=======
+    /// The chosen rows of the `leaderboard` view, totalled over the chosen domains.
+    pub fn leaderboard(self, selection: &Selection) -> Result<Rows<'a>> {
+        self.select(sql!("report/selections", "leaderboard"), selection)
+    }
+
+    /// The `domain_results` of the runs on that leaderboard.
+    pub fn domain_results(self, selection: &Selection) -> Result<Rows<'a>> {
+        #[derive(Deserialize)]
+        struct Ranked {
+            run_id: String,
+        }
+        let runs: Vec<Ranked> = self.leaderboard(selection)?.records()?;
+        self.domain_results_of(
+            selection,
+            &runs.iter().map(|it| it.run_id.as_str()).collect::<Vec<_>>(),
+        )
+    }
+
+    pub(crate) fn domain_results_of(
+        self,
+        selection: &Selection,
+        run_ids: &[&str],
+    ) -> Result<Rows<'a>> {
+        self.store.select(
+            sql!("report/domain_results"),
+            &[&serde_json::to_string(selection)?, &serde_json::to_string(run_ids)?],
+        )
+    }
+
+    /// The `error_summary` of the runs on that leaderboard.
+    pub fn error_summary(self, selection: &Selection) -> Result<Rows<'a>> {
+        self.select(sql!("report/error_summary"), selection)
+    }
+
+    /// Their failures that no flag explains, and their passes that are not exact matches.
+    pub(crate) fn notable_episodes(self, selection: &Selection) -> Result<Rows<'a>> {
+        self.select(sql!("report/notable_episodes"), selection)
+    }
+
+    /// The `trial_results` of those that have several trials.
+    pub fn trial_results(self, selection: &Selection) -> Result<Rows<'a>> {
+        self.select(sql!("report/trial_results"), selection)
+    }
+
+    /// The rows of the `costs` view for one suite or for all, dearest first.
+    pub fn costs(self, suite: Option<&str>) -> Result<Rows<'a>> {
+        self.costs_of(&Selection { suite: suite.map(str::to_owned), ..Selection::default() })
+    }
+
+    /// The same for every run that is chosen, whether or not it is its model's latest.
+    pub(crate) fn costs_of(self, selection: &Selection) -> Result<Rows<'a>> {
+        self.check_suite(selection.suite.as_deref())?;
+        self.store.select(sql!("report/costs"), &[&serde_json::to_string(selection)?])
+    }
+
+    /// The `published_results` view, best first.
+    pub fn published(self) -> Result<Rows<'a>> {
+        self.store.select(sql!("report/selections", "published"), &[])
+    }
+
+    pub(crate) fn is_published_model(self, name: &str) -> bool {
+        self.published()
+            .and_then(Rows::records::<serde_json::Value>)
+            .is_ok_and(|rows| rows.iter().any(|it| it["model"] == name))
+    }
+
+    /// The `published_checks` view.
+    pub(crate) fn published_checks(self) -> Result<Rows<'a>> {
+        self.store.select(sql!("report/selections", "published_checks"), &[])
+    }
+
+    /// The rows of the `audit` view for one suite or for all, faults first.
+    pub fn audit(self, suite: Option<&str>) -> Result<Rows<'a>> {
+        self.audit_by(sql!("report/selections", "audit"), suite)
+    }
+
+    /// The same with a row for each suite.
+    pub(crate) fn audit_summary(self, suite: Option<&str>) -> Result<Rows<'a>> {
+        self.audit_by(sql!("report/audit_summary"), suite)
+    }
+
+    fn audit_by(self, sql: &str, suite: Option<&str>) -> Result<Rows<'a>> {
+        self.check_suite(suite)?;
+        self.store
+            .select(sql, &[&suite, &serde_json::to_string(&self.faults_of_hard_tasks(suite)?)?])
+    }
+
+    /// `asked`, unless that is empty. Then it is the rule set of this suite, or of all suites if they have the same.
+    pub(crate) fn rules_for(self, asked: &str, suite: Option<&str>) -> Result<String> {
+        Ok(match self.rules_in_use(asked, suite)?.as_slice() {
+            [only] => only.clone(),
+            _ => SUITES_OWN_RULES.to_owned(),
+        })
+    }
+
+    fn rules_in_use(self, asked: &str, suite: Option<&str>) -> Result<Vec<String>> {
+        if asked == SUITES_OWN_RULES {
+            stored::default_rules(self.store, suite)
+        } else {
+            Ok(vec![asked.to_owned()])
+        }
+>>>>>>> run2
     }
 
     /// A rule set's SQL, to start one's own from.

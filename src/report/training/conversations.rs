@@ -9,7 +9,11 @@ use workbench_core::episode::transcript::{STOPPED, TranscriptLine};
 use workbench_core::episode::{Reply, without_thinking};
 use workbench_core::error::Result;
 use workbench_core::event::{Event, Observer};
+<<<<<<< HEAD
 use workbench_core::report::EpisodeChoice;
+=======
+use workbench_office::Office;
+>>>>>>> run2
 use workbench_office::Prompts;
 use workbench_office::files::suite::Suite;
 use workbench_office::generate::training::TrainingSet;
@@ -17,8 +21,11 @@ use workbench_office::report::explanation::{
     for_each_replayed, replayed_transcript, take_step, transcript,
 };
 use workbench_office::sandbox::{Session, Tool};
+<<<<<<< HEAD
 use workbench_office::scoring::is_read;
 use workbench_office::{Office, ToolSelection};
+=======
+>>>>>>> run2
 
 use crate::report::{Explanation, Reports, SUITES_OWN_RULES, Selection};
 
@@ -143,7 +150,7 @@ pub fn for_each_solution(set: &TrainingSet, observer: &Observer, visit: Visit<'_
 
 impl Briefing {
     fn of(name: &str, suite: &Suite) -> Self {
-        let office = Office::new(name, suite, &Prompts::default(), ToolSelection::All);
+        let office = Office::new(suite, &Prompts::default());
         let tools: Value = office.tools.iter().map(|it| it.declaration()).collect();
         Briefing {
             suite: name.to_owned(),
