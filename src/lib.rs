@@ -29,10 +29,6 @@
 extern crate workbench_core;
 
 mod benchmarks;
-<<<<<<< HEAD
-=======
-#[doc(hidden)]
->>>>>>> run2
 pub mod cli;
 mod import;
 mod report;
@@ -82,12 +78,8 @@ pub use workbench_core::error::{Error, InputError, Place, Result};
 pub use workbench_core::event::Event;
 pub use workbench_office::action::Action;
 pub use workbench_office::generate::{Generated, Recipe};
-<<<<<<< HEAD
 pub use workbench_office::scoring::{Attempt, Judge, Judgement};
-pub use workbench_office::{ToolSelection, sandbox};
-=======
 pub use workbench_office::sandbox;
->>>>>>> run2
 pub use workspace::{Options, Workspace};
 
 /// Lets this program stand in as the helper process that runs an agent's SQL. It returns unless it was started as one.

@@ -1,15 +1,11 @@
-<<<<<<< HEAD
-//! What the program knows of particular benchmarks.
+//! The one list of the built-in benchmarks, and what the library and its flags have for only one of them.
 
+mod flags;
 mod agentbench;
 pub mod commands;
 pub mod scoreboards;
 pub mod views;
 mod workbench;
-=======
-//! The one list of the built-in benchmarks, and what the library and its flags have for only one of them.
-
-mod flags;
 
 pub use flags::ParameterArgs;
 use workbench_core::episode::Registry;
@@ -30,4 +26,3 @@ pub fn unknown_suite(name: String, known: Vec<String>) -> Error {
     }
     Error::Unknown { kind: "suite", name, known }
 }
->>>>>>> run2

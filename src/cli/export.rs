@@ -85,52 +85,9 @@ impl Export {
         let reports = workspace.reports();
         let (what, export) = match self {
             Export::Training(export) => return export.run(&mut workspace),
-<<<<<<< HEAD
             Export::Prompts => return write_prompts(&workspace, output),
             Export::Items(export) => export.run(&workspace)?,
             Export::Summary(export) => export.run(&workspace)?,
-=======
-            Export::Prompts => {
-                let texts = workspace
-                    .importer
-                    .benchmarks
-                    .iter()
-                    .filter(|it| !it.prompts().is_empty())
-                    .map(|it| (it.name().to_owned(), it.prompts().into_iter().collect()));
-                let prompts =
-                    workbench_office::Prompts { benchmarks: texts.collect(), ..Default::default() };
-                return Ok(writeln!(output, "{:#}", serde_json::json!(prompts))?);
-            }
-            Export::Items { scope, spreadsheet } => {
-                let export = crate::Export {
-                    is_spreadsheet_safe: spreadsheet.is_safe(),
-                    ..scope.resolve(&workspace, layout::ITEM_LEVEL_RESULTS)?
-                };
-                (counted(reports.export_items(&export)?, "episode"), export)
-            }
-            Export::Summary { scope, published: true, .. } => {
-                let export = scope.resolve(&workspace, layout::SUMMARY)?;
-                (
-                    format!(
-                        "the published counts of {} models",
-                        reports.export_published_summary(&export)?
-                    ),
-                    export,
-                )
-            }
-            Export::Summary { scope, run_group, .. } => {
-                let mut export = scope.resolve(&workspace, layout::SUMMARY)?;
-                let (suite, count) = match reports.export_summary(&export, run_group.as_deref()) {
-                    Err(Error::SuiteNeeded { known }) => {
-                        export.runs.suite =
-                            workspace.current_suite()?.filter(|it| known.contains(it));
-                        reports.export_summary(&export, run_group.as_deref())?
-                    }
-                    other => other?,
-                };
-                (format!("{} on suite `{suite}`", counted(count as u64, "model")), export)
-            }
->>>>>>> run2
             Export::Parquet { scope, view, browsing } => {
                 let mut export = scope.resolve(&workspace, PARQUET_FOLDER)?;
                 export.includes_browsing_text = browsing.with_browsing_text;

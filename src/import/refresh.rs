@@ -2,11 +2,7 @@
 
 use std::collections::HashMap;
 
-<<<<<<< HEAD
-use workbench_core::episode::{Benchmarks, FailedRuleSet, Scorer};
-=======
-use workbench_core::episode::Registry;
->>>>>>> run2
+use workbench_core::episode::{Registry, FailedRuleSet, Scorer};
 use workbench_core::error::{Error, InputError, Result};
 use workbench_core::event::{Event, Observer};
 use workbench_office::scoring::RuleScorer;

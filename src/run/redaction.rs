@@ -6,11 +6,7 @@ use workbench_core::episode::RunSpec;
 use workbench_core::episode::journal::Entry;
 use workbench_core::error::Result;
 
-<<<<<<< HEAD
-use super::plan::Plan;
-=======
 use super::suite::LoadedSet;
->>>>>>> run2
 
 /// The fields that pair an entry with its task, or that are fixed words.
 const KEPT: [&str; 3] = ["task_id", "task", "ended_at"];
@@ -24,30 +20,6 @@ pub fn without_secrets(entry: &Entry, set: &LoadedSet, secrets: &[String]) -> Re
             blank_out(field, secrets);
         }
     }
-<<<<<<< HEAD
-    let Some(suite) = &plan.suite.office else { return Ok(value) };
-    let attempt = |actions, final_answer| {
-        let mut attempt = Attempt::new(&entry.task_id, actions);
-        attempt.final_answer = final_answer;
-        attempt
-    };
-    let as_done = attempt(entry.actions.clone(), entry.final_answer.clone());
-    let blanked = attempt(
-        serde_json::from_value(value["actions"].clone())?,
-        serde_json::from_value(value["final_answer"].clone())?,
-    );
-    if as_done.actions == blanked.actions && as_done.final_answer == blanked.final_answer {
-        return Ok(value);
-    }
-    let attempts = [as_done, blanked];
-    for (_, rules) in BUILT_IN_RULES {
-        let verdicts = Judge::new(&plan.suite.name, suite.clone(), rules)?.verdicts(&attempts)?;
-        if verdicts[0] != verdicts[1] {
-            value["actions"] = entry.actions.clone().into();
-            value["final_answer"] = entry.final_answer.clone().into();
-            break;
-        }
-=======
     let Some(files) = &set.files else { return Ok(value) };
     let actions: Vec<String> = serde_json::from_value(value["actions"].clone())?;
     let final_answer: Option<String> = serde_json::from_value(value["final_answer"].clone())?;
@@ -55,7 +27,6 @@ pub fn without_secrets(entry: &Entry, set: &LoadedSet, secrets: &[String]) -> Re
     if has_secret && files.would_change_verdict(entry, actions, final_answer)? {
         value["actions"] = entry.actions.clone().into();
         value["final_answer"] = entry.final_answer.clone().into();
->>>>>>> run2
     }
     Ok(value)
 }

@@ -10,15 +10,11 @@ pub mod benchmark;
 pub mod files;
 pub mod generate;
 mod prompts;
-<<<<<<< HEAD
 pub mod report;
 pub mod sandbox;
 pub mod scoring;
-=======
 mod run_files;
-pub mod sandbox;
 pub mod stored;
->>>>>>> run2
 
 pub use benchmark::{Office, WorkBench};
 pub use prompts::Prompts;

@@ -4,11 +4,8 @@ use workbench_core::error::{InputError, Result};
 use workbench_office::files::suite::{self, Manifest, Suite};
 use workbench_office::files::{cases, layout, own, sandbox_files};
 use workbench_office::sandbox::Session;
-<<<<<<< HEAD
 use workbench_office::scoring;
-=======
 use workbench_office::stored;
->>>>>>> run2
 
 use super::{Content, Reading, Source, Update};
 use crate::import::scan::Entry;

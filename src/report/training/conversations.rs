@@ -9,11 +9,7 @@ use workbench_core::episode::transcript::{STOPPED, TranscriptLine};
 use workbench_core::episode::{Reply, without_thinking};
 use workbench_core::error::Result;
 use workbench_core::event::{Event, Observer};
-<<<<<<< HEAD
 use workbench_core::report::EpisodeChoice;
-=======
-use workbench_office::Office;
->>>>>>> run2
 use workbench_office::Prompts;
 use workbench_office::files::suite::Suite;
 use workbench_office::generate::training::TrainingSet;
@@ -21,11 +17,8 @@ use workbench_office::report::explanation::{
     for_each_replayed, replayed_transcript, take_step, transcript,
 };
 use workbench_office::sandbox::{Session, Tool};
-<<<<<<< HEAD
 use workbench_office::scoring::is_read;
-use workbench_office::{Office, ToolSelection};
-=======
->>>>>>> run2
+use workbench_office::Office;
 
 use crate::report::{Explanation, Reports, SUITES_OWN_RULES, Selection};
 

@@ -19,13 +19,8 @@ use super::{Protocol, locked};
 use crate::import::Importer;
 use crate::run::RunOptions;
 use crate::run::plan::{Plan, PlannedTask};
-<<<<<<< HEAD
-use crate::run::{RunOptions, suite};
-=======
 use crate::run::suite::LoadedSuite;
-use crate::scoring::SuiteKey;
 use crate::serve::office_suite;
->>>>>>> run2
 
 /// How many companies are kept, besides those that a request is using. Each takes about 2 MB.
 const NUM_KEPT: usize = 64;

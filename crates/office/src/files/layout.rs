@@ -4,11 +4,6 @@ use crate::sandbox::Table;
 
 pub const ITEM_LEVEL_RESULTS: &str = "data/results/item_level_results.csv.gz";
 pub const SUMMARY: &str = "retro/data/model_results.json";
-<<<<<<< HEAD
-pub const REGISTRY: &str = "data/models.csv";
-=======
-pub const FIGURES: &str = "retro/figs";
->>>>>>> run2
 /// Has a workspace for each suite that was run, named by its hash.
 pub const SUITE_COPIES: &str = "data/suites";
 /// Says how the workspace's training tasks are made.
