@@ -3,9 +3,6 @@
 -- name: drop_models
 delete from internal.models where source = $1
 
--- name: drop_payments
-delete from internal.other_payments where source = $1 and path = $2
-
 -- name: registry
 select * from models
 

@@ -2,10 +2,10 @@
 
 -- name: files
 select
-    content_id, source, path,
+    content_id, source, path, benchmark, task_set,
     suite_id is not null as has_rule_sets,
-    regexp_replace(coalesce(folder, suite || '-' || task_set), '\.\.', '_', 'g') as folder,
-    coalesce(details ->> 'ground_truth_version', suite) as ground_truth_version,
+    regexp_replace(coalesce(folder, if(reader = 'journal', suite || '-' || task_set, reader || '-' || content_id)), '\.\.', '_', 'g') as folder,
+    coalesce(if(has_rule_sets, details, null) ->> 'ground_truth_version', suite) as ground_truth_version,
     if(has_rule_sets, spec, null) as sidecar,
     if(has_rule_sets, concat_ws('_', regexp_replace(model, '[/\\]', '-', 'g'), tool_selection, run_timestamp), '') as name
 from internal.parts

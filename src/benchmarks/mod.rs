@@ -1,4 +1,4 @@
-//! The one list of the built-in benchmarks, and what the library and its flags have for only one of them.
+//! The one list of the built-in benchmarks and readers, and what the library and its flags have for only one of them.
 
 mod flags;
 mod agentbench;
@@ -8,14 +8,40 @@ pub mod views;
 mod workbench;
 
 pub use flags::ParameterArgs;
+use workbench_agentbench::outputs::OutputReader;
 use workbench_core::episode::Registry;
 use workbench_core::error::Error;
+use workbench_core::folders;
+use workbench_core::import::{JournalReader, SuiteReader};
 use workbench_office::WorkBench;
 use workbench_office::generate::training;
+use workbench_office::import::WorkBenchReader;
 
-/// Every benchmark that a workspace has without being given any.
+/// Reads a workspace's own suites, and the results on them.
+pub const SUITE_READER: &dyn SuiteReader = &WorkBenchReader;
+/// Reads the journals of every other benchmark.
+pub const JOURNAL_READER: JournalReader = JournalReader { except: "workbench" };
+/// The folders in which a workspace has those journals.
+pub const JOURNAL_FOLDERS: [&str; 2] = [folders::AGENTBENCH_RUNS, folders::RUNS];
+
+/// Every benchmark and reader that a workspace has without being given any.
 pub fn built_in() -> Registry {
-    Registry::default().with(WorkBench::default()).and(workbench_agentbench::environments::all())
+    readers().with(WorkBench::default()).and(workbench_agentbench::environments::all())
+}
+
+/// The built-in formats of scored runs.
+pub fn readers() -> Registry {
+    Registry::default().with_reader(JOURNAL_READER).with_reader(OutputReader)
+}
+
+/// What `import` calls an episode and a task of these benchmarks.
+pub fn words_of(benchmarks: &[String]) -> [&'static str; 2] {
+    let environments = workbench_agentbench::environments::all();
+    if benchmarks.iter().all(|it| it == "unknown" || environments.named(it).is_some()) {
+        ["AgentBench sample", "AgentBench task"]
+    } else {
+        ["episode", "task"]
+    }
 }
 
 /// The error for a suite that cannot be run, since it is none of those that are `known`.

@@ -7,7 +7,8 @@ use clap::Args;
 
 use super::Location;
 use super::messages::{self, counted};
-use crate::import::{is_checkout, is_results_file};
+use crate::benchmarks::{self, SUITE_READER};
+use crate::import::is_self_contained;
 use crate::{Error, Imported, ToolSelection};
 
 #[derive(Args)]
@@ -37,7 +38,7 @@ pub struct Remove {
 impl Import {
     pub fn run(self, location: &Location) -> Result<()> {
         let mut options = location.options();
-        if self.targets.iter().any(|target| is_checkout(target)) {
+        if self.targets.iter().any(|target| is_self_contained(target)) {
             options = options.without_built_in();
         }
         let mut workspace = location.open_quietly(options)?;
@@ -45,7 +46,8 @@ impl Import {
         let model = self.model.as_deref().map(|model| (model, self.tool_selection));
         // Each update of the store has a fixed cost, so results files go in together.
         for targets in self.targets.chunk_by(|left, right| {
-            model.is_some() || (is_results_file(left) && is_results_file(right))
+            model.is_some()
+                || (SUITE_READER.is_results_file(left) && SUITE_READER.is_results_file(right))
         }) {
             match workspace.importer.import_all(targets, model, self.suite.as_deref()) {
                 Ok(imported) => {
@@ -86,14 +88,14 @@ fn describe(imported: &Imported) -> String {
         let files = counted(imported.num_results_files, "results file");
         parts.push(format!("{} from {files}", counted(imported.num_episodes, "episode")));
     }
-    let of_agentbench = [
-        (imported.num_samples, "AgentBench sample"),
-        (imported.num_labelled_tasks, "AgentBench task"),
+    let [episode, task] = benchmarks::words_of(&imported.benchmarks);
+    let counts = [
+        (imported.num_samples, episode),
+        (imported.num_labelled_tasks, task),
         (imported.num_flags, "flagged label"),
     ];
-    parts.extend(
-        of_agentbench.into_iter().filter(|it| it.0 > 0).map(|(count, noun)| counted(count, noun)),
-    );
+    parts
+        .extend(counts.into_iter().filter(|it| it.0 > 0).map(|(count, noun)| counted(count, noun)));
     parts.extend(imported.other_data.iter().cloned());
     if parts.is_empty() {
         "nothing new to import".to_owned()

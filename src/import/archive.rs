@@ -9,6 +9,8 @@ use tempfile::TempDir;
 use workbench_core::error::InputError;
 use workbench_core::limits::ARCHIVE_BYTES;
 
+use crate::benchmarks::SUITE_READER;
+
 const ENDINGS: [&str; 3] = [".tar.gz", ".tgz", ".zip"];
 
 pub fn is_archive(path: &Path) -> bool {
@@ -25,10 +27,10 @@ fn for_each_file(
         let mut archive = zip::ZipArchive::new(File::open(path)?)?;
         return (0..archive.len()).try_for_each(|at| {
             let mut entry = archive.by_index(at)?;
-            entry
-                .enclosed_name()
-                .filter(|_| entry.is_file())
-                .map_or(Ok(()), |name| keep(&name, &mut entry))
+            match entry.enclosed_name() {
+                Some(name) if entry.is_file() => keep(&name, &mut entry),
+                _ => Ok(()),
+            }
         });
     }
     tar::Archive::new(MultiGzDecoder::new(File::open(path)?)).entries()?.try_for_each(|entry| {
@@ -41,7 +43,8 @@ fn for_each_file(
 /// Returns the folder that its files are in, which is named after the archive, and what removes it.
 pub fn unpack(path: &Path) -> Result<(PathBuf, TempDir), InputError> {
     let unpack = || {
-        let (folder, mut bytes_left) = (tempfile::tempdir()?, ARCHIVE_BYTES);
+        let folder = tempfile::tempdir()?;
+        let mut bytes_left = ARCHIVE_BYTES;
         let root = folder.path().join("archive").join(
             ENDINGS
                 .iter()
@@ -74,7 +77,7 @@ pub fn unpack(path: &Path) -> Result<(PathBuf, TempDir), InputError> {
         let children: Vec<_> =
             root.read_dir()?.flatten().map(|it| it.path()).filter(|it| it.is_dir()).collect();
         match children.as_slice() {
-            [only] if super::find::is_checkout_root(only) => Ok((only.clone(), folder)),
+            [only] if SUITE_READER.is_checkout(only) => Ok((only.clone(), folder)),
             _ => Ok((root, folder)),
         }
     };

@@ -7,29 +7,25 @@ use std::path::Path;
 
 use flate2::{Compression, GzBuilder};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 use workbench_agent::secrets::{Variables, redacted};
 use workbench_core::episode::spending;
 use workbench_core::error::{Error, InputError, Result};
-use workbench_core::folders;
+use workbench_core::import::{BundleFiles, Input, Kind, RunFile, Source};
 use workbench_core::text_file::read_json;
-use workbench_core::{children, file_name, spreadsheet, whole_file};
-use workbench_office::files::{layout, results};
-use workbench_office::stored;
+use workbench_core::{children, file_name, folders, spreadsheet, whole_file};
 
 use super::Importer;
-use super::run_files::RunFile;
-use super::scan::Entry;
-use super::source_files::Kind;
-use super::update::Source;
+use crate::benchmarks::SUITE_READER;
 use crate::report::{Export, Reports, Run, tabular};
 
 const MANIFEST: &str = "bundle.json";
-/// They apply to the bundle's runs only.
+/// The prices of the bundle's runs, which apply to no others.
 const PRICES: &str = "prices.csv";
 const FORMAT: u32 = 1;
+/// The comment in a bundle's gzip header.
 const OUR_MARK: &[u8] = b"a bundle of workbench runs";
 
 #[derive(Deserialize, Serialize)]
@@ -39,8 +35,6 @@ struct Manifest {
     runs: Vec<String>,
     sha256: BTreeMap<String, String>,
 }
-
-type Files = BTreeMap<String, Vec<u8>>;
 
 impl Importer {
     pub fn write_bundle(&self, runs: &[Run], export: &Export) -> Result<()> {
@@ -54,32 +48,27 @@ impl Importer {
         }
         export.check_replaceable(&export.path, has_our_mark)?;
 
-        let (mut files, mut suite_name) = (Files::new(), String::new());
-        if let Some(name) = suites.first() {
-            let stored = self.choose_suite(Some(name))?;
-            files.extend(
-                stored::suite(&self.store, &stored)?.files(json!({"name": stored.wanted_name}))?,
-            );
-            suite_name = stored.wanted_name;
-        }
+        let mut files = BundleFiles::new();
+        let suite = suites.first().map(|it| it.as_str());
+        let suite_name = SUITE_READER.pack_suite(&self.intake(), suite, &mut files)?;
         let withheld = Reports::new(&self.store).withheld_text(export.includes_browsing_text)?;
         for run in runs {
             let (mut found, _scratch) = self.files_of_run(&run.run_id)?;
             // Such a file could be neither scored nor verified without its text, so it is left out whole.
-            found.retain(|it| !(it.is_agentbench && withheld.is_in_file(it.file_id)));
+            found.retain(|it| !withheld.is_in_file(it.content_id));
             if found.is_empty() && withheld.is_in_run(&run.run_id) {
                 return Err(Error::Setting(format!(
                     "run `{}` has only Web Browsing's samples, and Mind2Web's authors ask that its text not be shared; `--with-browsing-text` packs them",
                     run.run_id
                 )));
             }
-            found.iter().try_for_each(|it| self.add_file(it, &suite_name, &mut files))?;
-        }
-        for rules in workbench_office::scoring::rule_sets(&self.store)?
-            .into_iter()
-            .filter(|it| it.source.is_some())
-        {
-            files.insert(format!("{}/{}.sql", folders::RULES, rules.rules), rules.sql.into_bytes());
+            for file in &found {
+                if file.has_rule_sets {
+                    SUITE_READER.pack_results(&self.store, file, &suite_name, &mut files)?;
+                } else {
+                    self.pack_scored_runs(file, &mut files)?;
+                }
+            }
         }
         let runs: Vec<_> = runs.iter().map(|it| it.run_id.clone()).collect();
         let prices =
@@ -119,7 +108,7 @@ impl Importer {
     }
 
     /// A bundle is made to be shared, and another program or an earlier release may have written a key into these files.
-    fn refuse_keys(&self, files: &Files) -> Result<()> {
+    fn refuse_keys(&self, files: &BundleFiles) -> Result<()> {
         let secrets = Variables::load(&[Path::new("."), &self.root]).long_secrets();
         for (path, bytes) in files {
             let text = String::from_utf8_lossy(bytes);
@@ -133,76 +122,31 @@ impl Importer {
         Ok(())
     }
 
-    fn add_file(&self, file: &RunFile, suite_name: &str, files: &mut Files) -> Result<()> {
+    /// A journal goes where a run on its task set writes it, and what any other reader read goes under `outputs`.
+    fn pack_scored_runs(&self, file: &RunFile, files: &mut BundleFiles) -> Result<()> {
         let read = |path: &Path| fs::read(path).map_err(|cause| InputError::new(path, cause));
-        let (folder, name) = (
-            format!(
-                "{}/{}",
-                if file.is_agentbench { folders::AGENTBENCH_RUNS } else { folders::RESULTS },
-                file.folder
-            ),
-            &file.name,
-        );
-        match (&file.location, file.is_agentbench) {
-            (Some(path), true) if path.is_dir() => {
-                // Its `config.yaml` can hold a key.
-                let found = WalkDir::new(path)
-                    .into_iter()
-                    .flatten()
-                    .map(|it| it.into_path())
-                    .filter(|it| it.is_file() && !it.ends_with("config.yaml"));
-                for inner in found {
-                    files.insert(
-                        format!(
-                            "outputs/{}/{}",
-                            file.folder,
-                            inner.strip_prefix(path).unwrap_or(&inner).display()
-                        ),
-                        read(&inner)?,
-                    );
+        let Some(location) = &file.location else { return Err(file.gone()) };
+        if let Some(journal) = &file.journal {
+            let mut sets = self.benchmarks.task_sets();
+            let set =
+                sets.find(|(it, set)| it.name() == file.benchmark && set.name == file.task_set);
+            let top = set.map_or(folders::RUNS, |(_, set)| set.folder);
+            for path in [journal.clone(), spending::log_of(journal)] {
+                if path.exists() {
+                    let name = format!("{top}/{}/{}", file.folder, file_name(&path));
+                    files.insert(name, read(&path)?);
                 }
             }
-            (Some(path), true) => {
-                for path in [path.clone(), spending::log_of(path)].iter().filter(|it| it.exists()) {
-                    files.insert(format!("{folder}/{}", file_name(path)), read(path)?);
-                }
-            }
-            (None, true) => return Err(file.gone()),
-            (Some(path), false) => {
-                for path in [
-                    path.clone(),
-                    results::journal_of(path),
-                    spending::log_of(&results::journal_of(path)),
-                    results::sidecar_of(path),
-                    results::traces_of(path),
-                ]
-                .iter()
-                .filter(|it| it.exists())
-                {
-                    files.insert(format!("{folder}/{}", file_name(path)), read(path)?);
-                }
-            }
-            // The store has all that a results file has.
-            (None, false) => {
-                let rows =
-                    self.store.select(sql!("store/run_files", "episodes"), &[&file.file_id])?;
-                tabular::write_json::<arrow::json::writer::LineDelimited>(
-                    rows,
-                    files.entry(format!("{folder}/{name}.jsonl")).or_default(),
-                )?;
-            }
+            return Ok(());
         }
-        if !file.is_agentbench
-            && (file.location.is_none() || file.ground_truth_version != suite_name)
-        {
-            let mut sidecar: Map<String, Value> =
-                serde_json::from_str(file.sidecar.as_deref().unwrap_or("{}"))?;
-            sidecar.insert("ground_truth_version".to_owned(), json!(suite_name));
-            let stem = file.location.as_ref().map_or(name.clone(), |it| {
-                layout::results_stem(&file_name(it)).unwrap_or(name).to_owned()
-            });
-            files
-                .insert(format!("{folder}/{stem}_meta.json"), serde_json::to_vec_pretty(&sidecar)?);
+        let root = if location.is_dir() { Some(location.as_path()) } else { location.parent() };
+        for found in WalkDir::new(location).into_iter().flatten() {
+            let path = found.path();
+            // A `config.yaml` can hold a key.
+            if path.is_file() && !path.ends_with("config.yaml") {
+                let inner = root.and_then(|it| path.strip_prefix(it).ok()).unwrap_or(path);
+                files.insert(format!("outputs/{}/{}", file.folder, inner.display()), read(path)?);
+            }
         }
         Ok(())
     }
@@ -225,10 +169,8 @@ impl Importer {
             .sha256;
         for file in WalkDir::new(folder).into_iter().flatten().filter(|it| it.file_type().is_file())
         {
-            let (path, mut hasher) = (
-                file.path().strip_prefix(folder).unwrap_or(file.path()).to_string_lossy(),
-                Sha256::new(),
-            );
+            let path = file.path().strip_prefix(folder).unwrap_or(file.path()).to_string_lossy();
+            let mut hasher = Sha256::new();
             io::copy(&mut File::open(file.path())?, &mut hasher)?;
             if path != MANIFEST && sums.remove(&*path) != Some(format!("{:x}", hasher.finalize())) {
                 return Err(refuse(format!(
@@ -243,8 +185,8 @@ impl Importer {
             let path = format!("{}/{}", folders::RULES, file_name(&rules));
             self.notice(format!("the bundle has a rule set, and other people's SQL is not run unasked; `tar xzf` with the bundle and `{path}` adds it to this workspace"));
         }
-        Ok(Entry::single(Kind::Models, folder, &folder.join(PRICES))
-            .map(|entry| Source::new(name, folder, vec![entry])))
+        Ok(Input::single(Kind::Models, folder, &folder.join(PRICES))
+            .map(|input| Source::new(name, folder, vec![input])))
     }
 }
 

@@ -1,18 +1,17 @@
-//! Brings the store up to date, holding it for writing only when and while there is work.
+//! Brings the store up to date, locking it for writing only when and while there is work.
 
 use std::collections::HashMap;
 
-use workbench_core::episode::{Registry, FailedRuleSet, Scorer};
+use workbench_core::episode::{FailedRuleSet, Scorer};
 use workbench_core::error::{Error, InputError, Result};
-use workbench_core::event::{Event, Observer};
-use workbench_office::scoring::RuleScorer;
+use workbench_core::import::{Input, Intake, Kind, Source, SourceFile};
 
-use super::Importer;
 use super::built_in::{self, Need};
-use super::scan::{Entry, scan};
-use super::source_files::{Kind, SourceFile};
-use super::update::{Source, Update};
-use crate::store::{Store, WritersLock, engine_hash, install_engine};
+use super::scan::workspace_inputs;
+use super::update::Update;
+use super::{Importer, intake_of};
+use crate::benchmarks::SUITE_READER;
+use crate::store::{WritersLock, install_engine};
 
 impl Importer {
     /// Reads what is new or changed in the workspace, and forgets what was deleted from it.
@@ -49,19 +48,20 @@ impl Importer {
         let may_add_built_in = self.may_add_built_in;
         std::thread::scope(|scope| {
             if is_new {
-                scope.spawn(|| source.read_ahead.fill(&source.entries));
+                scope.spawn(|| SUITE_READER.read_ahead(&source));
             }
             self.write_under(&lock, |update| take_workspace(update, &source, may_add_built_in))
         })
     }
 
     fn scan_workspace(&self) -> Result<Source> {
-        Ok(Source::workspace(&self.source, &self.root, scan(&self.root)?.with_strays(&self.root)))
+        let source = Source::new(&self.source, &self.root, workspace_inputs(&self.root)?);
+        Ok(Source { prunes_deleted_files: true, is_workspace: true, ..source })
     }
 
     /// The store keeps a suite whose files have gone bad, since runs depend on it. Nothing may be answered from it.
     fn refuse_outdated_suite(&self) -> Result<()> {
-        let files = self.store.files_of(&self.source)?;
+        let files = self.intake().files_of(&[self.source.as_str()])?;
         let kept = files.into_iter().filter(|it| it.kind == Kind::Suite && it.content_id.is_some());
         match kept.filter_map(|it| it.problem).next() {
             Some(problem) => Err(Error::Unreadable(problem)),
@@ -70,7 +70,10 @@ impl Importer {
     }
 
     /// Changes what the store holds and scores what is new, all or nothing.
-    pub fn write<T>(&mut self, change: impl FnOnce(&mut Update<'_>) -> Result<T>) -> Result<T> {
+    pub(super) fn write<T>(
+        &mut self,
+        change: impl FnOnce(&mut Update<'_>) -> Result<T>,
+    ) -> Result<T> {
         let lock = self.store.lock_for_writing(&*self.observer)?;
         self.write_under(&lock, change)
     }
@@ -80,13 +83,18 @@ impl Importer {
         lock: &WritersLock,
         change: impl FnOnce(&mut Update<'_>) -> Result<T>,
     ) -> Result<T> {
-        let Importer { store, benchmarks, observer, source, .. } = self;
-        let outcome = store.write(lock, |store| {
-            let outcome = apply(store, benchmarks, &**observer, source, change)?;
-            score_by_users_rules(store, &**observer, source)?;
+        let benchmarks = &self.benchmarks;
+        let scorers = benchmarks.scorers();
+        let observer = &*self.observer;
+        let workspace = self.source.as_str();
+        let engine_hash = self.engine_hash.as_str();
+        let outcome = self.store.write(lock, |store| {
+            let update = Update::new(store, benchmarks, intake_of(store, observer, workspace));
+            let outcome = store.transaction(|| apply(update, &scorers, engine_hash, change))?;
+            score_by_users_rules(&intake_of(store, observer, workspace), &scorers)?;
             Ok(outcome)
         })?;
-        store.sweep_data_folder()?;
+        self.store.sweep_data_folder()?;
         Ok(outcome)
     }
 
@@ -94,18 +102,24 @@ impl Importer {
         if self.store.needs_migration()? {
             return Ok(false);
         }
-        let (state, files) = (self.store.state()?, self.store.files_of(&self.source)?);
-        let held: HashMap<_, _> = files.iter().map(|it| (&it.path, it)).collect();
-        let is_held = |entry: &Entry| held.get(&entry.path).is_some_and(|it| it.stands_for(entry));
-        if state.engine_hash != engine_hash(&[&RuleScorer])
+        let state = self.store.state()?;
+        let files = self.intake().files_of(&[self.source.as_str()])?;
+        let recorded: HashMap<_, _> = files.iter().map(|it| (&it.path, it)).collect();
+        let is_recorded =
+            |input: &Input| recorded.get(&input.path).is_some_and(|it| it.stands_for(input));
+        if state.engine_hash != self.engine_hash
             || state.scored_below != Some(state.next_id)
-            || held.len() != source.entries.len()
-            || !source.entries.iter().all(is_held)
-            || RuleScorer.needs_mending(&self.store)?
+            || recorded.len() != source.inputs.len()
+            || !source.inputs.iter().all(is_recorded)
         {
             return Ok(false);
         }
-        Ok(match self.store.built_in_need(source)? {
+        for scorer in self.benchmarks.scorers() {
+            if scorer.needs_mending(&self.store)? {
+                return Ok(false);
+            }
+        }
+        Ok(match built_in::need(&self.store, source)? {
             Need::Add => !self.may_add_built_in,
             Need::Drop => false,
             Need::Nothing => true,
@@ -113,63 +127,66 @@ impl Importer {
     }
 }
 
-/// `workspace` is the name under which the store knows the workspace.
+/// Upgrades the store if need be, makes the change, and scores what is new. The caller has a transaction open.
 fn apply<T>(
-    store: &Store,
-    benchmarks: &Registry,
-    observer: &Observer,
-    workspace: &str,
+    mut update: Update<'_>,
+    scorers: &[&dyn Scorer],
+    engine_hash: &str,
     change: impl FnOnce(&mut Update<'_>) -> Result<T>,
 ) -> Result<T> {
-    store.transaction(|| {
-        let is_upgrade =
-            store.needs_migration()? || store.state()?.engine_hash != engine_hash(&[&RuleScorer]);
-        store.migrate()?;
-        if RuleScorer.needs_mending(store)? {
+    let store = update.store;
+    let is_upgrade = store.needs_migration()? || store.state()?.engine_hash != engine_hash;
+    store.migrate()?;
+    for scorer in scorers {
+        if scorer.needs_mending(store)? {
             let notice = "the store lacks some verdicts, so everything is scored again";
-            observer(Event::Notice(notice.to_owned()));
-            RuleScorer.forget_scores(store)?;
+            update.intake.notice(notice.to_owned());
+            scorer.forget_scores(store)?;
         }
-        let mut update = Update::new(store, benchmarks, observer, workspace);
-        if is_upgrade {
-            install_engine(store, &[&RuleScorer])?;
-            update.form_runs_again();
-        }
-        let outcome = change(&mut update)?;
-        update.finish()?;
-        RuleScorer.score_new(store, observer)?;
-        Ok(outcome)
-    })
+    }
+    if is_upgrade {
+        install_engine(store, scorers, engine_hash)?;
+        update.form_runs_again();
+    }
+    let outcome = change(&mut update)?;
+    update.finish()?;
+    for scorer in scorers {
+        scorer.score_new(store, update.intake.observer)?;
+    }
+    Ok(outcome)
 }
 
 /// A rule set that fails is dropped, and its failure is recorded as its file's problem.
-fn score_by_users_rules(store: &Store, observer: &Observer, workspace: &str) -> Result<()> {
-    for FailedRuleSet { source, path, cause } in RuleScorer.score_by_users_rules(store, observer)? {
+fn score_by_users_rules(intake: &Intake<'_>, scorers: &[&dyn Scorer]) -> Result<()> {
+    let store = intake.store;
+    let mut failures = Vec::new();
+    for scorer in scorers {
+        failures.extend(scorer.score_by_users_rules(store, intake.observer)?);
+    }
+    for FailedRuleSet { source, path, cause } in failures {
         let problem = InputError::new(path.as_ref(), cause).to_string();
-        if source != workspace {
-            observer(Event::Notice(format!(
-                "another workspace's rule set fails, and is dropped: {problem}"
-            )));
+        if source != intake.workspace {
+            intake.notice(format!("another workspace's rule set fails, and is dropped: {problem}"));
         }
         store.transaction(|| {
             store
                 .execute(sql!("store/source_files", "set_problem"), &[&source, &path, &problem])?;
-            store.run_script(sql!("store/workbench/sweep"))
+            SUITE_READER.sweep(store)
         })?;
     }
     Ok(())
 }
 
 fn take_workspace(update: &mut Update<'_>, source: &Source, may_add_built_in: bool) -> Result<()> {
-    let store = update.store();
-    // It comes first and goes last, since the workspace's results may be for it.
-    if may_add_built_in && store.built_in_need(source)? == Need::Add {
+    let store = update.store;
+    // The built-in suite comes first and goes last, since the workspace's results may be for it.
+    if may_add_built_in && built_in::need(store, source)? == Need::Add {
         built_in::add(update)?;
     }
     update.take(&[source])?;
-    if store.built_in_need(source)? == Need::Drop {
-        let held = store.files_of(built_in::SOURCE)?;
-        update.forget(&held.iter().map(SourceFile::key).collect::<Vec<_>>())?;
+    if built_in::need(store, source)? == Need::Drop {
+        let files = update.intake.files_of(&[built_in::SOURCE])?;
+        update.forget(&files.iter().map(SourceFile::key).collect::<Vec<_>>())?;
     }
     Ok(())
 }

@@ -6,12 +6,11 @@ use std::path::Path;
 use serde::Deserialize;
 use workbench_core::error::{Error, Result};
 
-use super::Importer;
-use super::{built_in, git};
+use super::{Importer, built_in, git};
 
 /// A row of the `sources` view.
 #[derive(Deserialize)]
-struct Held {
+struct SourceRow {
     source: String,
     path: String,
     suite: Option<String>,
@@ -22,13 +21,13 @@ impl Importer {
     /// Forgets a run, a suite with its runs, or whatever came from a URL or from under a path.
     /// Returns how many files and suites that was.
     pub fn remove(&mut self, name: &str) -> Result<usize> {
-        let all: Vec<Held> = self.store.records(sql!("store/source_files", "sources"), &[])?;
+        let all: Vec<SourceRow> = self.store.records(sql!("store/source_files", "sources"), &[])?;
         let url = git::without_credentials(name);
         let path = Path::new(name).canonicalize().or_else(|_| std::path::absolute(name)).ok();
-        let home = self.store_folder().unwrap_or_default();
+        let home = self.store.home().unwrap_or_default();
         let is_named =
-            |it: &&Held| [&it.run_id, &it.suite].iter().any(|it| it.as_deref() == Some(name));
-        let is_from = |it: &&Held| {
+            |it: &&SourceRow| [&it.run_id, &it.suite].iter().any(|it| it.as_deref() == Some(name));
+        let is_from = |it: &&SourceRow| {
             // What follows a `#` tells the parts and versions of one file apart.
             let file = it.path.split_once('#').map_or(it.path.as_str(), |it| it.0);
             let locations = [file, &it.path].map(|path| home.join(&it.source).join(path));
@@ -65,9 +64,11 @@ impl Importer {
         }
         let keys: Vec<_> = chosen.iter().map(|it| (it.source.as_str(), it.path.as_str())).collect();
         self.write(|update| update.forget(&keys))?;
-        let left: Vec<Held> = self.store.records(sql!("store/source_files", "sources"), &[])?;
-        let has_copy =
-            |it: &&Held| it.run_id.is_some() && chosen.iter().any(|gone| gone.run_id == it.run_id);
+        let left: Vec<SourceRow> =
+            self.store.records(sql!("store/source_files", "sources"), &[])?;
+        let has_copy = |it: &&SourceRow| {
+            it.run_id.is_some() && chosen.iter().any(|gone| gone.run_id == it.run_id)
+        };
         for source in left.iter().filter(has_copy).map(|it| &it.source).collect::<BTreeSet<_>>() {
             self.notice(format!("`{source}` holds files of the same runs, and those stay"));
         }

@@ -4,58 +4,29 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry::{Occupied, Vacant};
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
 use tempfile::TempDir;
-use workbench_core::error::{Error, Result};
-use workbench_office::files::results;
+use workbench_core::episode::journal;
+use workbench_core::error::Result;
+use workbench_core::file_name;
+use workbench_core::import::RunFile;
 
 use super::{Importer, archive, git};
-
-/// A results file, a journal or an output folder.
-#[derive(Deserialize)]
-pub struct RunFile {
-    pub file_id: i64,
-    pub is_agentbench: bool,
-    /// What its folder and, without an ending, it itself would be called in a workspace.
-    pub folder: String,
-    pub name: String,
-    pub ground_truth_version: String,
-    pub sidecar: Option<String>,
-    /// `None` if it is gone, or was cut out of a larger file.
-    #[serde(skip)]
-    pub location: Option<PathBuf>,
-    source: String,
-    path: String,
-}
-
-impl RunFile {
-    /// The journal that it is, or that it was made from, if that is there.
-    pub fn journal(&self) -> Option<PathBuf> {
-        let location = self.location.as_ref()?;
-        let is_journal = results::of_journal(location).is_some();
-        let path = if is_journal { location.clone() } else { results::journal_of(location) };
-        path.is_file().then_some(path)
-    }
-
-    pub fn gone(&self) -> Error {
-        Error::Setting(format!(
-            "`{}` is no longer in `{}`, where it was imported from; import it again",
-            self.path, self.source
-        ))
-    }
-}
+use crate::benchmarks::SUITE_READER;
 
 impl Importer {
-    /// The folders hold what had to be unpacked.
+    /// The run's files, and the folders that hold those which had to be unpacked.
     pub fn files_of_run(&self, run_id: &str) -> Result<(Vec<RunFile>, Vec<TempDir>)> {
         let mut files: Vec<RunFile> =
             self.store.records(sql!("store/run_files", "files"), &[&run_id])?;
-        let (home, mut copies) = (self.store_folder().unwrap_or_default(), HashMap::new());
+        let home = self.store.home().unwrap_or_default();
+        let mut copies: HashMap<PathBuf, (PathBuf, TempDir)> = HashMap::new();
         for file in &mut files {
+            if git::is_url(&file.source) {
+                continue;
+            }
             let source = home.join(&file.source);
             let source = match source.ancestors().find(|it| archive::is_archive(it) && it.is_file())
             {
-                _ if git::is_url(&file.source) => continue,
                 Some(packed) => {
                     let (folder, _) = match copies.entry(packed.to_owned()) {
                         Occupied(copy) => copy.into_mut(),
@@ -67,7 +38,12 @@ impl Importer {
             };
             // A file that was imported by itself is its own source.
             let path = if source.ends_with(&file.path) { source } else { source.join(&file.path) };
-            file.location = Some(path).filter(|it| it.exists() || results::journal_of(it).exists());
+            let is_journal = file_name(&path).ends_with(journal::ENDING);
+            let journal = if is_journal { path.clone() } else { SUITE_READER.journal_of(&path) };
+            file.journal = Some(journal).filter(|it| it.is_file());
+            if path.exists() || file.journal.is_some() {
+                file.location = Some(path);
+            }
         }
         Ok((files, copies.into_values().map(|it| it.1).collect()))
     }

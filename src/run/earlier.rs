@@ -10,12 +10,12 @@ use workbench_core::episode::{RunSpec, SampleSpec, setting_changed, upgrade};
 use workbench_core::error::{Error, Result};
 use workbench_core::file_name;
 use workbench_core::folders::{RunName, file_safe};
+use workbench_core::import::listing::{children, with_subfolders};
 
 use super::new_run::results_to_carry_over;
 use super::options::Resume;
 use super::plan::Plan;
 use super::redaction::blank_out_spec;
-use crate::import::scan::{children, with_subfolders};
 
 /// Where a run's journals are, and the first line of one of them.
 pub struct RunOnDisk {

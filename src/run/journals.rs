@@ -14,6 +14,7 @@ use workbench_core::episode::{ClosedJournal, RunFiles, RunSpec};
 use workbench_core::error::{Error, Place, Result};
 use workbench_core::event::{Event, SharedObserver};
 use workbench_core::folders::{self, RunName};
+use workbench_core::import::listing::with_subfolders;
 use workbench_core::{file_name, whole_file};
 
 use super::earlier::{self, RunOnDisk};
@@ -21,7 +22,6 @@ use super::new_run;
 use super::plan::{Plan, PlannedTask};
 use super::redaction::{blank_out_spec, without_secrets};
 use super::suite::LoadedSet;
-use crate::import::scan::with_subfolders;
 
 /// A line is with the system at once, where no kill can lose it. A power cut can lose this much.
 const SYNC_INTERVAL: Duration = Duration::from_secs(1);

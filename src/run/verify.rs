@@ -45,7 +45,7 @@ struct RecordedRole(Mutex<VecDeque<RoleCall>>);
 
 pub fn verify(importer: &Importer, run: &Run) -> Result<Verification> {
     let (files, _scratch) = importer.files_of_run(&run.run_id)?;
-    let has_any_journal = files.iter().any(|it| it.journal().is_some());
+    let has_any_journal = files.iter().any(|it| it.journal.is_some());
     let mut verification = Verification::default();
     let mut num_asked_by_instance = HashMap::new();
     let mut num_found: u64 = 0;
@@ -53,7 +53,7 @@ pub fn verify(importer: &Importer, run: &Run) -> Result<Verification> {
         if file.location.is_none() {
             return Err(file.gone());
         }
-        let Some(path) = file.journal() else {
+        let Some(path) = file.journal.clone() else {
             // A run that another program began has journals only for the domains that were resumed here.
             let is_ours = file.sidecar.as_deref().and_then(RunSpec::of_json).is_some();
             if has_any_journal && !is_ours {

@@ -40,7 +40,7 @@ pub fn engine_hash(scorers: &[&dyn Scorer]) -> String {
 }
 
 /// Replaces the views and the built-in data. A scorer's scores stay, unless it has changed.
-pub fn install_engine(store: &Store, scorers: &[&dyn Scorer]) -> Result<()> {
+pub fn install_engine(store: &Store, scorers: &[&dyn Scorer], engine_hash: &str) -> Result<()> {
     store.run_script(sql!("store/forget_engine"))?;
     for rename in store.values::<String>(sql!("store/rename_users_views"), &[])? {
         store.run_script(&rename)?;
@@ -64,7 +64,7 @@ pub fn install_engine(store: &Store, scorers: &[&dyn Scorer]) -> Result<()> {
         }
         scorer.install(store)?;
     }
-    store.execute(sql!("store/state", "set_engine_hash"), &[&engine_hash(scorers)])
+    store.execute(sql!("store/state", "set_engine_hash"), &[&engine_hash])
 }
 
 /// Appends the rows of a CSV text to a table. A cell that reads as a number or a truth value is one, and an empty one is null.

@@ -19,6 +19,7 @@ impl Store {
     pub fn migrate(&self) -> Result<()> {
         for (done, migration) in MIGRATIONS.iter().enumerate().skip(self.schema_version()?) {
             self.run_script(migration)?;
+            self.forget_table_columns();
             self.execute(sql!("store/state", "set_schema_version"), &[&(done + 1)])?;
         }
         Ok(())

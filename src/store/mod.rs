@@ -27,7 +27,7 @@ pub struct Store {
 pub struct State {
     pub engine_hash: String,
     pub next_id: i64,
-    /// By the rule set that is furthest behind.
+    /// Every rule set has judged the episodes with ids below this.
     pub scored_below: Option<i64>,
 }
 
@@ -39,6 +39,11 @@ impl Store {
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// The full path of the folder that holds the file, if that folder is there.
+    pub fn home(&self) -> Option<PathBuf> {
+        std::path::absolute(&self.path).ok()?.parent()?.canonicalize().ok()
     }
 
     pub fn state(&self) -> Result<State> {

@@ -8,6 +8,7 @@ use workbench_core::database::Rows;
 use workbench_core::episode::{Benchmark, Registry, ToolSelection};
 use workbench_core::error::{InputError, Result};
 use workbench_core::event::{Event, SharedObserver};
+use workbench_core::import::Reader;
 use workbench_office::sandbox::Sandbox;
 use workbench_office::scoring::Judge;
 
@@ -53,6 +54,11 @@ impl Options {
     /// Adds a benchmark of your own to those that can be run.
     pub fn benchmark(self, benchmark: impl Benchmark) -> Self {
         Options { benchmarks: self.benchmarks.with(benchmark), ..self }
+    }
+
+    /// Adds a format of your own to those that can be imported.
+    pub fn reader(self, reader: impl Reader) -> Self {
+        Options { benchmarks: self.benchmarks.with_reader(reader), ..self }
     }
 }
 

@@ -37,6 +37,7 @@ mod mcp;
 mod mock;
 mod one_reading;
 mod outside_benchmark;
+mod outside_reader;
 mod own_tasks;
 mod play;
 mod properties;

@@ -34,6 +34,7 @@ pub mod event;
 pub mod folders;
 pub mod helper;
 pub mod http;
+pub mod import;
 pub mod json;
 pub mod json_stream;
 pub mod limits;

@@ -9,6 +9,7 @@ pub mod action;
 pub mod benchmark;
 pub mod files;
 pub mod generate;
+pub mod import;
 mod prompts;
 pub mod report;
 pub mod sandbox;

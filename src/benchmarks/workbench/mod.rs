@@ -5,5 +5,6 @@ pub mod call;
 pub mod export;
 pub mod generate;
 mod items;
+mod suites;
 mod summary;
 pub mod upstream;

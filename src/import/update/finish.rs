@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use workbench_core::error::Result;
+use workbench_core::import::{Kind, Source, SourceFile};
 
-use super::{Source, Update};
-use crate::import::source_files::{Kind, SourceFile};
+use super::Update;
+use crate::benchmarks::SUITE_READER;
 
 /// Added to the stored path of an overwritten file, so that its run is kept.
 const REPLACED_SUFFIX: &str = "#earlier-";
@@ -20,50 +21,53 @@ pub struct Replaced {
     name_identifies_run: bool,
 }
 
-pub fn is_earlier(file: &SourceFile) -> bool {
+/// Whether it is kept only for the sake of a run that a later file at its path does not have.
+pub fn is_overwritten(file: &SourceFile) -> bool {
     file.path.contains(REPLACED_SUFFIX)
 }
 
 impl Update<'_> {
     pub(super) fn replace(&mut self, source: &Source, old: &SourceFile) {
         let name_identifies_run =
-            source.is_read_again || (old.kind == Kind::Results && !source.is_cut);
+            source.is_read_again || (old.kind == Kind::Results && !source.is_split);
         self.replaced.push(Replaced { file: old.clone(), name_identifies_run });
     }
 
-    /// Another release may put the same files together differently.
+    /// Has the runs formed even if no file changes, since another release may put the same files together differently.
     pub fn form_runs_again(&mut self) {
         self.has_changed = true;
     }
 
-    /// Deletes what nothing holds any more, and puts the files together into runs.
-    pub fn finish(self) -> Result<()> {
+    /// Deletes what no source has any more, and puts the files together into runs.
+    pub fn finish(&self) -> Result<()> {
         if !self.has_changed {
             return Ok(());
         }
-        self.keep_displaced_runs()?;
+        self.keep_overwritten_runs()?;
         let mut needs_sweep = self.needs_sweep;
-        if self.store.values::<bool>(sql!("store/has_rivals"), &[])? == [true] {
-            for merge in [sql!("store/supersede"), sql!("store/merge_copies")] {
-                needs_sweep |= !self.store.values::<String>(merge, &[])?.is_empty();
-            }
+        if self.store.values::<bool>(sql!("store/may_have_copies"), &[])? == [true] {
+            needs_sweep |= SUITE_READER.merge_copies(self.store)?;
             self.tell_of_copies()?;
-            self.store.run_script(sql!("store/form_batches"))?;
         }
         if needs_sweep {
-            self.store.run_script(sql!("store/keep_runs_whole"))?;
+            SUITE_READER.before_sweep(self.store)?;
             self.store.run_script(sql!("store/sweep"))?;
+            SUITE_READER.sweep(self.store)?;
         }
-        if !self.store.values::<String>(sql!("agentbench/lookups", "suites"), &[])?.is_empty() {
-            self.store.run_script(sql!("store/fit_task_files"))?;
-            self.store.run_script(sql!("store/form_output_runs"))?;
+        SUITE_READER.before_forming_runs(self.store)?;
+        for reader in self.benchmarks.readers() {
+            reader.before_forming_runs(self.store)?;
         }
-        self.store.run_script(sql!("store/form_runs"))
+        self.store.run_script(sql!("store/form_runs"))?;
+        for reader in self.benchmarks.readers() {
+            reader.after_forming_runs(self.store)?;
+        }
+        Ok(())
     }
 
-    fn keep_displaced_runs(&self) -> Result<()> {
+    fn keep_overwritten_runs(&self) -> Result<()> {
         #[derive(Deserialize)]
-        struct Displaced {
+        struct Overwritten {
             source: String,
             path: String,
             run_id: Option<String>,
@@ -71,23 +75,23 @@ impl Update<'_> {
         if self.replaced.is_empty() {
             return Ok(());
         }
-        let displaced: Vec<Displaced> = self
+        let overwritten: Vec<Overwritten> = self
             .store
-            .records(sql!("store/displaced"), &[&serde_json::to_string(&self.replaced)?])?;
+            .records(sql!("store/overwritten_runs"), &[&serde_json::to_string(&self.replaced)?])?;
         let keys: BTreeSet<_> =
-            displaced.iter().map(|it| (it.source.as_str(), it.path.as_str())).collect();
+            overwritten.iter().map(|it| (it.source.as_str(), it.path.as_str())).collect();
         let kept = self.replaced.iter().map(|it| &it.file).filter(|it| keys.contains(&it.key()));
         let renamed = |it: &SourceFile| SourceFile {
             path: format!("{}{REPLACED_SUFFIX}{}", it.path, it.content_id.unwrap_or_default()),
             ..it.clone()
         };
         self.store.put_files(&kept.map(renamed).collect::<Vec<_>>())?;
-        for (source, run_id) in displaced
+        for (source, run_id) in overwritten
             .iter()
             .filter_map(|it| Some((&it.source, it.run_id.as_ref()?)))
             .collect::<BTreeSet<_>>()
         {
-            self.notice(format!("`{source}` held other results before; they stay in run `{run_id}` until you remove it"));
+            self.intake.notice(format!("`{source}` held other results before; they stay in run `{run_id}` until you remove it"));
         }
         Ok(())
     }
@@ -100,14 +104,14 @@ impl Update<'_> {
         }
         let copies: Vec<Copy> = self
             .store
-            .records(sql!("store/held_twice"), &[&serde_json::to_string(&self.arrivals)?])?;
+            .records(sql!("store/duplicate_files"), &[&serde_json::to_string(&self.arrivals)?])?;
         if let [Copy { copy, original }, rest @ ..] = copies.as_slice() {
             let more = if rest.is_empty() {
                 String::new()
             } else {
                 format!("; so do {} more copies", rest.len())
             };
-            self.notice(format!(
+            self.intake.notice(format!(
                 "`{copy}` has the same results as `{original}`, and they count once{more}"
             ));
         }

@@ -2,121 +2,38 @@
 //!
 //! A file is checked in full before any of it is stored, so a bad one changes nothing.
 
-mod agentbench;
-mod costs;
-mod episode_rows;
+mod contents;
 mod finish;
-mod own_runs;
-mod read_ahead;
-mod results;
-mod rules;
-mod suites;
+mod parts;
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
-use read_ahead::ReadAhead;
 use workbench_core::episode::Registry;
 use workbench_core::error::{InputError, Result};
-use workbench_core::event::{Event, Observer};
-use workbench_office::files::summary;
-use workbench_office::sandbox::Sandbox;
+use workbench_core::import::{Content, Input, Intake, Kind, Reading, Source, SourceFile, Stale};
 
-use super::scan::Entry;
-use super::source_files::{Kind, SourceFile};
+use crate::benchmarks::SUITE_READER;
 use crate::store::Store;
 
-/// A workspace, or something to import.
-pub struct Source {
-    pub name: String,
-    pub root: PathBuf,
-    pub entries: Vec<Entry>,
-    /// A file that is no longer in the source is removed from the store.
-    pub prunes_deleted_files: bool,
-    /// Unreadable files are recorded, so that every command warns of them.
-    pub is_workspace: bool,
-    /// It is read only because its reader has changed, and so its results keep their suites.
-    pub is_read_again: bool,
-    /// Its files were cut out of one whose name does not say which run it holds.
-    pub is_cut: bool,
-    /// The suite for all its results, whatever their sidecars say.
-    pub suite_id: Option<i64>,
-    /// The sandbox for task files that come without one.
-    pub sandbox: Option<Sandbox>,
-    pub read_ahead: ReadAhead,
-}
-
+/// One change to the store, which [`Update::finish`] settles.
 pub struct Update<'a> {
-    store: &'a Store,
+    pub store: &'a Store,
+    pub intake: Intake<'a>,
     benchmarks: &'a Registry,
-    observer: &'a Observer,
-    /// The source name of the workspace, whose suites are preferred to their namesakes.
-    workspace: &'a str,
     has_changed: bool,
     needs_sweep: bool,
-    /// The results and samples that were read, by their source and path.
+    /// The sources and paths of the new files that have episodes.
     arrivals: Vec<(String, String)>,
     replaced: Vec<finish::Replaced>,
 }
 
-/// An entry that is new or has changed, and what was held in its place.
-struct Stale<'a> {
-    source: &'a Source,
-    entry: &'a Entry,
-    old: Option<&'a SourceFile>,
-}
-
-/// What an entry turned out to hold, as in a [`SourceFile`].
-#[derive(Default)]
-struct Content {
-    id: Option<i64>,
-    names: Vec<String>,
-    /// Why a results file, which has not changed, stays with its suite as that was before an edit.
-    misfit: Option<InputError>,
-}
-
-/// Reading an entry can fail without stopping the others.
-type Reading = Result<Content, InputError>;
-
-impl Source {
-    pub fn new(name: &str, root: &Path, entries: Vec<Entry>) -> Self {
-        let (name, root) = (name.to_owned(), root.to_owned());
-        Source {
-            name,
-            root,
-            entries,
-            prunes_deleted_files: false,
-            is_workspace: false,
-            is_read_again: false,
-            is_cut: false,
-            suite_id: None,
-            sandbox: None,
-            read_ahead: ReadAhead::default(),
-        }
-    }
-
-    pub fn workspace(name: &str, root: &Path, entries: Vec<Entry>) -> Self {
-        Source {
-            prunes_deleted_files: true,
-            is_workspace: true,
-            ..Source::new(name, root, entries)
-        }
-    }
-}
-
 impl<'a> Update<'a> {
-    pub fn new(
-        store: &'a Store,
-        benchmarks: &'a Registry,
-        observer: &'a Observer,
-        workspace: &'a str,
-    ) -> Self {
+    pub fn new(store: &'a Store, benchmarks: &'a Registry, intake: Intake<'a>) -> Self {
         Update {
             store,
+            intake,
             benchmarks,
-            observer,
-            workspace,
             has_changed: false,
             needs_sweep: false,
             arrivals: Vec::new(),
@@ -124,78 +41,74 @@ impl<'a> Update<'a> {
         }
     }
 
-    pub fn store(&self) -> &'a Store {
-        self.store
-    }
+    /// Reads what is new or changed in these sources. Returns each input that could not be used, with its problem.
+    pub fn take<'s>(&mut self, sources: &[&'s Source]) -> Result<Vec<(&'s Input, InputError)>> {
+        let names: Vec<&str> = sources.iter().map(|it| it.name.as_str()).collect();
+        let before = self.intake.files_of(&names)?;
+        let recorded: HashMap<_, _> = before.iter().map(|it| (it.key(), it)).collect();
+        let mut inputs: IndexMap<(&str, &str), (&'s Source, &'s Input)> = IndexMap::new();
+        for &source in sources {
+            for input in &source.inputs {
+                inputs.insert((source.name.as_str(), input.path.as_str()), (source, input));
+            }
+        }
 
-    /// Returns each entry that could not be used, with its problem.
-    pub fn take<'s>(&mut self, sources: &[&'s Source]) -> Result<Vec<(&'s Entry, InputError)>> {
-        let before = self
-            .store
-            .files_of_sources(&sources.iter().map(|it| it.name.as_str()).collect::<Vec<_>>())?;
-        let held: HashMap<_, _> = before.iter().map(|it| (it.key(), it)).collect();
-        let entries = sources.iter().flat_map(|&source| {
-            source
-                .entries
-                .iter()
-                .map(move |entry| ((source.name.as_str(), entry.path.as_str()), (source, entry)))
-        });
-        let entries: IndexMap<_, _> = entries.collect();
-
-        let mirrored: HashMap<_, _> =
-            sources.iter().filter(|it| it.prunes_deleted_files).map(|it| (&it.name, it)).collect();
-        let is_gone = |old: &&SourceFile| {
-            mirrored.contains_key(&old.source)
-                && !entries.contains_key(&old.key())
-                && !finish::is_earlier(old)
-        };
-        let gone: Vec<_> = before.iter().filter(is_gone).collect();
-        gone.iter()
-            .filter(|old| mirrored[&old.source].is_cut)
-            .for_each(|old| self.replace(mirrored[&old.source], old));
-        self.forget(&gone.into_iter().map(SourceFile::key).collect::<Vec<_>>())?;
-
-        let (mut problems, mut edits) = (Vec::new(), Vec::new());
-        for kind in Kind::ALL {
-            let is_stale = |key, source: &Source, entry| {
-                source.suite_id.is_some() || held.get(key).is_none_or(|it| !it.stands_for(entry))
-            };
-            let chosen: Vec<_> = entries
-                .iter()
-                .filter(|(key, (source, entry))| {
-                    entry.kind == kind && is_stale(*key, source, entry)
-                })
-                .collect();
-            if chosen.is_empty() {
+        let pruning: HashMap<_, _> =
+            sources.iter().filter(|it| it.prunes_deleted_files).map(|it| (&it.name, *it)).collect();
+        let mut gone = Vec::new();
+        for old in &before {
+            let Some(&source) = pruning.get(&old.source) else { continue };
+            if inputs.contains_key(&old.key()) || finish::is_overwritten(old) {
                 continue;
             }
-            let stale: Vec<_> = chosen
-                .iter()
-                .map(|&(key, &(source, entry))| Stale {
-                    source,
-                    entry,
-                    old: held.get(key).copied(),
-                })
-                .collect();
+            if source.is_split {
+                self.replace(source, old);
+            }
+            gone.push(old.key());
+        }
+        self.forget(&gone)?;
+
+        let mut problems = Vec::new();
+        let mut edits = Vec::new();
+        for kind in Kind::ALL {
+            let mut stale = Vec::new();
+            // These outlive the records that `stale` borrows, and so can be returned.
+            let mut stale_inputs: Vec<&'s Input> = Vec::new();
+            for (key, &(source, input)) in &inputs {
+                if input.kind != kind {
+                    continue;
+                }
+                let old = recorded.get(key).copied();
+                if source.suite_id.is_some() || old.is_none_or(|it| !it.stands_for(input)) {
+                    stale.push(Stale { source, input, old });
+                    stale_inputs.push(input);
+                }
+            }
+            if stale.is_empty() {
+                continue;
+            }
+            let readings = self.read(kind, &stale)?;
             let mut files = Vec::new();
-            for ((it, (_, (_, entry))), reading) in
-                stale.iter().zip(chosen).zip(self.read(kind, &stale)?)
-            {
-                problems.extend(reading.as_ref().err().map(|problem| (*entry, problem.clone())));
+            for ((it, input), reading) in stale.iter().zip(stale_inputs).zip(readings) {
+                if let Err(problem) = &reading {
+                    problems.push((input, problem.clone()));
+                }
                 if reading.is_ok() || it.source.is_workspace {
-                    files.push(self.hold(it, reading));
+                    files.push(self.record_file(it, reading));
                 }
             }
             self.store.put_files(&files)?;
             if kind == Kind::Suite {
-                edits = self.name_suites(&files, &before)?;
+                edits = SUITE_READER.name_suites(&self.intake, &files, &before)?;
             }
         }
-        edits.iter().try_for_each(|edit| self.follow_edit(edit))?;
+        for edit in &edits {
+            SUITE_READER.follow_edit(&self.intake, edit)?;
+        }
         Ok(problems)
     }
 
-    /// Each is a source and a path.
+    /// Forgets the files with these sources and paths.
     pub fn forget(&mut self, keys: &[(&str, &str)]) -> Result<()> {
         self.has_changed |= !keys.is_empty();
         self.needs_sweep |= !keys.is_empty();
@@ -203,60 +116,53 @@ impl<'a> Update<'a> {
     }
 
     fn read(&self, kind: Kind, stale: &[Stale<'_>]) -> Result<Vec<Reading>> {
-        let each = |take: &dyn Fn(&Source, &Entry) -> Result<Reading>| {
-            stale.iter().map(|it| take(it.source, it.entry)).collect()
-        };
+        let each = stale.iter();
         match kind {
-            Kind::Suite => each(&|source, entry| self.take_suite(source, entry)),
-            Kind::Results => self.take_results(stale),
-            Kind::Traces => each(&|source, entry| self.take_traces(source, entry)),
-            Kind::Rules => each(&|source, entry| self.take_rules(source, entry)),
-            Kind::Models => each(&|source, entry| self.take_models(source, entry)),
-            Kind::Summary => each(&|_, entry| Ok(read_summary(entry))),
-            Kind::Samples => each(&|source, entry| self.take_samples(source, entry)),
-            Kind::Labels => each(&|_, entry| self.take_data(entry)),
+            Kind::Results => SUITE_READER.take_results(&self.intake, stale),
+            Kind::Suite | Kind::Traces | Kind::Rules | Kind::Summary => {
+                each.map(|it| SUITE_READER.take(&self.intake, it.source, it.input)).collect()
+            }
+            Kind::Models => each.map(|it| self.take_models(it.source, it.input)).collect(),
+            Kind::ScoredRuns => each.map(|it| self.take_parts(it.source, it.input)).collect(),
+            Kind::Dataset => each.map(|it| self.take_dataset(it.input)).collect(),
         }
     }
 
-    /// An entry that cannot be read holds nothing. A suite is the exception, so that its runs can follow it once it is mended.
-    fn hold(&mut self, &Stale { source, entry, old }: &Stale<'_>, reading: Reading) -> SourceFile {
+    /// The store's new record of an input. One that cannot be read has no content. A suite is the exception, so that its
+    /// runs can follow it once it is mended.
+    fn record_file(&mut self, stale: &Stale<'_>, reading: Reading) -> SourceFile {
+        let &Stale { source, input, old } = stale;
         let problem = match &reading {
             Ok(content) => content.misfit.clone(),
             Err(error) => Some(error.clone()),
         };
-        let problem = problem.map(|it| it.within(&source.root).to_string());
         let content = reading.unwrap_or_else(|_| match old {
-            _ if entry.kind != Kind::Suite => Content::default(),
+            _ if input.kind != Kind::Suite => Content::default(),
             Some(old) => Content { id: old.content_id, names: old.names.clone(), misfit: None },
-            None => Content { names: vec![entry.version()], ..Content::default() },
+            None => Content { names: vec![input.suite_name.clone()], ..Content::default() },
         });
         self.has_changed = true;
         self.needs_sweep |= old.is_some();
-        match old {
-            _ if !matches!(entry.kind, Kind::Results | Kind::Samples) => {}
-            None => self.arrivals.push((source.name.clone(), entry.path.clone())),
-            Some(old) if old.content_id != content.id && source.name != self.workspace => {
-                self.replace(source, old)
+        if input.kind.has_episodes() {
+            match old {
+                None => self.arrivals.push((source.name.clone(), input.path.clone())),
+                Some(old)
+                    if old.content_id != content.id && source.name != self.intake.workspace =>
+                {
+                    self.replace(source, old)
+                }
+                Some(_) => {}
             }
-            Some(_) => {}
         }
         SourceFile {
             source: source.name.clone(),
-            path: entry.path.clone(),
-            kind: entry.kind,
-            fingerprint: entry.fingerprint.clone(),
-            reader_version: entry.kind.reader_version(),
+            path: input.path.clone(),
+            kind: input.kind,
+            fingerprint: input.fingerprint.clone(),
+            reader_version: input.kind.reader_version(),
             content_id: content.id,
             names: content.names,
-            problem,
+            problem: problem.map(|it| it.within(&source.root).to_string()),
         }
     }
-
-    fn notice(&self, text: String) {
-        (self.observer)(Event::Notice(text));
-    }
-}
-
-fn read_summary(entry: &Entry) -> Reading {
-    Ok(Content { names: summary::read_sources(&entry.location)?, ..Content::default() })
 }

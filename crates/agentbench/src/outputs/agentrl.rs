@@ -11,12 +11,13 @@ use workbench_core::episode::transcript;
 use workbench_core::error::InputError;
 use workbench_core::{file_name, json, read_text};
 
-use super::client::{Sample, SampleSet, for_each_line, in_utc, index_of};
-use super::{Contents, evidence};
+use super::client::{for_each_line, index_of};
+use super::evidence;
+use super::sample_set::{Sample, SampleSet};
 
 pub const FILE: &str = "results.jsonl";
 
-/// Other programs write a file of that name too.
+/// Whether the folder has AgentRL's results. Other programs write a file of that name too.
 pub fn is_in(folder: &Path) -> bool {
     let mut start = Vec::new();
     let read =
@@ -24,25 +25,29 @@ pub fn is_in(folder: &Path) -> bool {
     read.is_ok() && String::from_utf8_lossy(&start).contains("\"metric_reward\"")
 }
 
-pub fn read(folder: &Path) -> Result<Contents, InputError> {
-    let (mut sets, mut samples) = (BTreeMap::new(), IndexMap::<_, Sample>::new());
+pub fn read(folder: &Path) -> Result<Vec<SampleSet>, InputError> {
+    let mut sets = BTreeMap::<(String, String), SampleSet>::new();
+    let mut samples = IndexMap::<((String, String), u32, String), Sample>::new();
     let num_torn_lines = for_each_line(&folder.join(FILE), |row| {
         let text = |name: &str| row[name].as_str().map(str::to_owned);
-        let (agent, task, status) = (text("model")?, text("task")?, text("status")?);
+        let agent = text("model")?;
+        let task = text("task")?;
+        let status = text("status")?;
         let sample_index = [&row["index"]["int_value"], &row["index"]["str_value"], &row["index"]]
             .into_iter()
             .find_map(index_of)?;
         let trial = u32::from(u16::try_from(row["run"].as_u64().unwrap_or(0)).ok()?) + 1;
-        let set = sets.entry((agent.clone(), task.clone())).or_insert_with(|| SampleSet {
+        let set_key = (agent.clone(), task.clone());
+        let set = sets.entry(set_key.clone()).or_insert_with(|| SampleSet {
             folder: file_name(folder),
-            release: "fc".to_owned(),
+            release: "fc",
             layout: "agentrl",
-            agent: agent.clone(),
-            task: task.clone(),
-            environment: evidence::environment_by_name(&task).map(str::to_owned),
+            environment: evidence::environment_by_name(&task),
+            agent,
+            task,
             ..SampleSet::default()
         });
-        let key = (agent.clone(), task.clone(), trial, sample_index.clone());
+        let key = (set_key, trial, sample_index.clone());
         // The first row counts, unless it has no reward and was tried again.
         if let Some(first) = samples.get(&key) {
             set.num_repeats += 1;
@@ -53,48 +58,40 @@ pub fn read(folder: &Path) -> Result<Contents, InputError> {
         let trace =
             text("raw_trace").or_else(|| text("task_trace")).map(|path| read_trace(folder, &path));
         set.num_unread_traces += usize::from(trace == Some(None));
-        let (ended_at, recorded_reward) = (
-            text("ts_end").and_then(|it| it.parse().ok()).and_then(in_utc),
-            row["metric_reward"].as_f64(),
-        );
-        let result = text("result")
-            .map(|text| json::parse(&text).unwrap_or(Value::String(text)).to_string());
         let messages = transcript::read(&trace.flatten().unwrap_or_default());
-        set.environment = evidence::environment(&messages, &Value::Null)
-            .map(str::to_owned)
-            .or(set.environment.take());
-        samples.insert(
-            key,
-            Sample {
-                agent,
-                task,
-                sample_index,
-                trial,
-                status,
-                ended_at,
-                recorded_reward,
-                result,
-                answer: None,
-                messages,
-                usage: Default::default(),
-                own: None,
-            },
-        );
+        set.environment = evidence::environment(&messages, &Value::Null).or(set.environment);
+        let sample = Sample {
+            sample_index,
+            trial,
+            status,
+            ended_at: text("ts_end").and_then(|it| it.parse().ok()),
+            recorded_reward: row["metric_reward"].as_f64(),
+            result: text("result").map(|text| json::parse(&text).unwrap_or(Value::String(text))),
+            answer: None,
+            messages,
+        };
+        samples.insert(key, sample);
         Some(())
     })?;
+    for ((set_key, _, _), sample) in samples {
+        if let Some(set) = sets.get_mut(&set_key) {
+            set.samples.push(sample);
+        }
+    }
     let mut sets: Vec<_> = sets.into_values().collect();
     let first = sets.first_mut().ok_or_else(|| {
         InputError::new(&folder.join(FILE), "no line of it is an AgentBench sample")
     })?;
     // A torn line does not say whose it was.
     first.num_torn_lines = num_torn_lines;
-    Ok(Contents { sets, samples: samples.into_values().collect(), other_payments: Vec::new() })
+    Ok(sets)
 }
 
 /// Nothing outside the folder is read, whether `..`, a full path or a link leads there.
 fn read_trace(folder: &Path, path: &str) -> Option<Value> {
-    let (folder, file) =
-        (folder.canonicalize().ok()?, folder.join(path.replace('\\', "/")).canonicalize().ok()?);
-    (file.starts_with(folder) && file.is_file())
-        .then(|| json::parse(&read_text(&file).ok()?).ok())?
+    let file = folder.join(path.replace('\\', "/")).canonicalize().ok()?;
+    if !file.starts_with(folder.canonicalize().ok()?) || !file.is_file() {
+        return None;
+    }
+    json::parse(&read_text(&file).ok()?).ok()
 }

@@ -10,10 +10,14 @@ use super::{
     RunSpec, Scorer, Services, Setup, StoredData, Task, TaskSet, Tasks, Texts, Turn,
 };
 use crate::error::{InputError, Result};
+use crate::import::Reader;
 
-/// Every benchmark that can be run.
+/// Every benchmark that can be run, and every format that can be imported.
 #[derive(Clone, Default)]
-pub struct Registry(Vec<Arc<dyn AnyBenchmark>>);
+pub struct Registry {
+    benchmarks: Vec<Arc<dyn AnyBenchmark>>,
+    readers: Vec<Arc<dyn Reader>>,
+}
 
 /// A task set, with the benchmark that loads it.
 pub type RegisteredSet<'a> = (&'a Arc<dyn AnyBenchmark>, TaskSet);
@@ -64,17 +68,39 @@ struct LoadedTask<B: Benchmark> {
 
 impl Registry {
     pub fn with(mut self, benchmark: impl Benchmark) -> Self {
-        self.0.push(Arc::new(benchmark));
+        self.benchmarks.push(Arc::new(benchmark));
         self
     }
 
     pub fn and(mut self, others: Registry) -> Self {
-        self.0.extend(others.0);
+        self.benchmarks.extend(others.benchmarks);
+        self.readers.extend(others.readers);
         self
     }
 
+    pub fn with_reader(mut self, reader: impl Reader) -> Self {
+        self.readers.push(Arc::new(reader));
+        self
+    }
+
+    /// The readers, in the order in which they are asked about a path.
+    pub fn readers(&self) -> &[Arc<dyn Reader>] {
+        &self.readers
+    }
+
+    /// The benchmarks' scorers. One that several of them share comes once.
+    pub fn scorers(&self) -> Vec<&dyn Scorer> {
+        let mut scorers: Vec<&dyn Scorer> = Vec::new();
+        for scorer in self.iter().filter_map(|it| it.scorer()) {
+            if scorers.iter().all(|it| it.scoring_hash() != scorer.scoring_hash()) {
+                scorers.push(scorer);
+            }
+        }
+        scorers
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &Arc<dyn AnyBenchmark>> {
-        self.0.iter()
+        self.benchmarks.iter()
     }
 
     pub fn named(&self, name: &str) -> Option<&Arc<dyn AnyBenchmark>> {

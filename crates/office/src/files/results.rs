@@ -39,25 +39,26 @@ pub struct ResultsFile {
     pub header: Header,
     pub episodes: Vec<RecordedEpisode>,
     #[serde(skip)]
-    pub part: Part,
+    pub split: Split,
     /// What its run paid for besides these episodes.
     #[serde(skip)]
     pub other_payments: Vec<Payment>,
 }
 
-/// Where episodes come from that were cut out of a larger file.
+/// Where episodes come from that were split out of a larger file.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
-pub struct Part {
+pub struct Split {
     #[serde(skip)]
     pub domain: Option<String>,
-    pub cut_from: Option<Whole>,
-    /// The same in the parts that are known to be one run.
-    pub unit: Option<String>,
+    pub split_from: Option<SplitFrom>,
+    /// The same in the splits that are known to be one run.
+    pub parent_file_hash: Option<String>,
 }
 
+/// The kind of file that episodes were split out of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Whole {
+pub enum SplitFrom {
     /// A file of any name, whose model was given and whose time is only that of its last change.
     Undated,
     /// An item-level file.
@@ -191,7 +192,7 @@ impl RecordedEpisode {
 }
 
 impl ResultsFile {
-    /// A journal supersedes its results file, which need not exist. Only a journal may have no episodes.
+    /// Reads a results file. A journal supersedes its results file, which need not exist. Only a journal may have no episodes.
     pub fn read(path: &Path) -> Result<Self, InputError> {
         Self::read_as(path, Header::read(path)?)
     }
@@ -209,7 +210,7 @@ impl ResultsFile {
             Self::read_episodes(path)?
         };
         header.num_trials = episodes.iter().map(|it| it.trial).fold(header.num_trials, u32::max);
-        Ok(ResultsFile { header, episodes, part: Part::default(), other_payments })
+        Ok(ResultsFile { header, episodes, split: Split::default(), other_payments })
     }
 
     fn read_episodes(path: &Path) -> Result<Vec<RecordedEpisode>, InputError> {
@@ -226,13 +227,13 @@ impl ResultsFile {
         Ok(episodes)
     }
 
-    /// The same for a file that was copied, zipped or quoted in another way.
+    /// Identifies its content, and so is the same for a file that was copied, zipped or quoted in another way.
     pub fn hash(&self) -> String {
         // Two runs may agree in one domain, and each needs a part of its own.
-        self.part
-            .unit
-            .as_ref()
-            .map_or_else(|| content_hash(self), |unit| content_hash(&(self, unit)))
+        match &self.split.parent_file_hash {
+            Some(parent) => content_hash(&(self, parent)),
+            None => content_hash(self),
+        }
     }
 
     /// Each episode with its place in the file.

@@ -2,18 +2,19 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, ListArray, StructArray};
+use arrow::array::{ArrayRef, ListArray, StructArray, new_null_array};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
-use arrow::datatypes::{Field, Float64Type, Int32Type, Int64Type};
+use arrow::datatypes::{DataType, Field, Float64Type, Int32Type, Int64Type, TimeUnit};
 use workbench_core::database::batches::{Columns, ids, numbers, text_lists, texts};
 use workbench_core::episode::journal::Usage;
 use workbench_core::error::Result;
-use workbench_office::files::results::RecordedEpisode;
+
+use crate::files::results::RecordedEpisode;
 
 pub struct EpisodeRow {
     pub episode_id: i64,
-    pub file_id: i64,
-    pub key_id: i64,
+    pub part_id: i64,
+    pub task_key: i64,
     pub episode: RecordedEpisode,
 }
 
@@ -25,25 +26,45 @@ impl Columns for EpisodeRow {
         let counts = |count: fn(&Usage) -> Option<u32>| {
             numbers::<Int64Type>(episodes().map(|it| count(&it.usage).map(i64::from)))
         };
+        let nulls = |kind: DataType| new_null_array(&kind, rows.len());
         Ok(vec![
             ids(rows.iter().map(|it| it.episode_id)),
-            ids(rows.iter().map(|it| it.file_id)),
-            ids(rows.iter().map(|it| it.key_id)),
+            ids(rows.iter().map(|it| it.part_id)),
+            ids(rows.iter().map(|it| it.task_key)),
             numbers::<Int32Type>(episodes().map(|it| i32::try_from(it.trial).ok())),
-            text_lists(episodes().map(|it| &it.actions)),
+            nulls(DataType::Utf8), // status
             texts(episodes().map(|it| it.error.as_str())),
             texts(episodes().map(|it| it.final_answer.as_deref())),
+            text_lists(episodes().map(|it| &it.actions)),
+            messages(rows)?,
             counts(|it| it.num_requests),
             counts(|it| it.input_tokens),
             counts(|it| it.output_tokens),
-            numbers::<Float64Type>(episodes().map(|it| it.usage.billed_usd)),
             counts(|it| it.cache_read_tokens),
             counts(|it| it.cache_write_tokens),
-            messages(rows)?,
+            numbers::<Float64Type>(episodes().map(|it| it.usage.billed_usd)),
             numbers::<Float64Type>(episodes().map(|it| it.usage.cost_usd)),
+            nulls(role_usage_type()),
+            nulls(DataType::Float64), // role_cost_usd
             numbers::<Int64Type>(episodes().map(|it| i64::try_from(it.duration_ms?).ok())),
+            nulls(DataType::Timestamp(TimeUnit::Microsecond, None)), // ended_at
+            nulls(DataType::Utf8),                                   // result
+            nulls(DataType::Utf8),                                   // details
         ])
     }
+}
+
+fn role_usage_type() -> DataType {
+    let fields = [
+        ("model", DataType::Utf8),
+        ("input_tokens", DataType::Int64),
+        ("output_tokens", DataType::Int64),
+        ("cache_read_tokens", DataType::Int64),
+        ("cache_write_tokens", DataType::Int64),
+        ("billed_usd", DataType::Float64),
+    ];
+    let fields = fields.into_iter().map(|(name, kind)| Field::new(name, kind, true));
+    DataType::new_list(DataType::Struct(fields.collect()), true)
 }
 
 fn messages(rows: &[EpisodeRow]) -> Result<ArrayRef> {

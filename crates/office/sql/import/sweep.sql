@@ -1,4 +1,4 @@
--- Deletes what no source has any more of WorkBench's, and what was derived from it. It follows `store/sweep`.
+-- Deletes what no source has any more of WorkBench's, and what was derived from it. It follows the store's own sweep.
 delete from internal.suites
 where suite_id not in (
     select content_id from internal.source_files where content_id is not null

@@ -5,12 +5,12 @@ use std::path::Path;
 
 use foldhash::fast::RandomState;
 use serde::Deserialize;
+use workbench_core::database::Database;
 use workbench_core::error::{InputError, Result};
 use workbench_core::{excerpt, spreadsheet};
-use workbench_office::files::results::{RecordedEpisode, ResultsFile};
-use workbench_office::stored;
 
-use crate::store::Store;
+use crate::files::results::{RecordedEpisode, ResultsFile};
+use crate::stored;
 
 /// A suite's tasks by their text.
 pub struct AnswerKeys {
@@ -22,12 +22,12 @@ pub struct AnswerKeys {
 /// A results file's domain, and the answer key for each of its episodes.
 pub struct Pairing {
     pub domain: String,
-    pub key_ids: Vec<i64>,
+    pub task_keys: Vec<i64>,
 }
 
 #[derive(Deserialize)]
 struct AnswerKey {
-    key_id: i64,
+    task_key: i64,
     domain: String,
     task_id: String,
     task: String,
@@ -47,8 +47,9 @@ impl AnswerKey {
 }
 
 impl AnswerKeys {
-    pub fn load(store: &Store, suite_id: i64, suite: &str) -> Result<Self> {
-        let (mut by_text, mut text_by_id) = (HashMap::<_, Vec<_>, _>::default(), HashMap::new());
+    pub fn load(store: &Database, suite_id: i64, suite: &str) -> Result<Self> {
+        let mut by_text = HashMap::<_, Vec<_>, _>::default();
+        let mut text_by_id = HashMap::new();
         for key in stored::answer_keys::<AnswerKey>(store, suite_id)? {
             text_by_id.insert(key.task_id.clone(), key.task.clone());
             by_text.entry(key.task.clone()).or_default().push(key);
@@ -84,7 +85,7 @@ impl AnswerKeys {
             let copies: Vec<_> = namesakes.iter().filter(has_its_key).collect();
             let Some(first) = copies.first() else { continue };
             if copies.iter().all(|it| it.is_interchangeable_with(first)) {
-                let count = num_dealt.entry(first.key_id).or_default();
+                let count = num_dealt.entry(first.task_key).or_default();
                 episode.task_id = Some(copies[*count % copies.len()].task_id.clone());
                 episode.task.clear();
                 episode.trial = (*count / copies.len() + 1) as u32;
@@ -94,42 +95,43 @@ impl AnswerKeys {
         !num_dealt.is_empty()
     }
 
-    /// The domain is the name of the file's folder if the suite has it, or else the first task's.
+    /// Pairs a file of one domain. That is the name of the file's folder if the suite has it, or else the first task's.
     pub fn pair(
         &self,
         path: &Path,
         folder: &str,
         file: &ResultsFile,
     ) -> Result<Pairing, InputError> {
-        let folder = file.part.domain.as_deref().unwrap_or(folder);
+        let folder = file.split.domain.as_deref().unwrap_or(folder);
         let known =
             self.by_text.values().flatten().map(|it| it.domain.as_str()).find(|it| *it == folder);
         let keys =
             self.keys_of(path, file, |keys| known.or(keys.first().map(|it| it.domain.as_str())))?;
         Ok(Pairing {
             domain: keys.first().map_or(folder, |it| &it.domain).to_owned(),
-            key_ids: keys.iter().map(|it| it.key_id).collect(),
+            task_keys: keys.iter().map(|it| it.task_key).collect(),
         })
     }
 
-    /// For a file that may hold any.
+    /// The domain of each episode, in a file that may hold several.
     pub fn domains_of(&self, path: &Path, file: &ResultsFile) -> Result<Vec<String>, InputError> {
         Ok(self.keys_of(path, file, |_| None)?.iter().map(|it| it.domain.clone()).collect())
     }
 
-    /// `domain` says, from the keys so far, which one the next must be in.
+    /// Each episode's answer key. `domain` says, from the keys so far, which one the next must be in.
     fn keys_of<'a>(
         &'a self,
         path: &Path,
         file: &ResultsFile,
         domain: impl Fn(&[&'a AnswerKey]) -> Option<&'a str>,
     ) -> Result<Vec<&'a AnswerKey>, InputError> {
-        let (mut keys, mut answered) = (Vec::new(), HashMap::<_, _, RandomState>::default());
+        let mut keys = Vec::new();
+        let mut answered = HashMap::<_, _, RandomState>::default();
         for (place, episode) in file.placed() {
             let fail = |cause| InputError::at(path, place, cause);
             let key = self.find(episode, domain(&keys)).map_err(fail)?;
             let task_id = &key.task_id;
-            if let Some(first) = answered.insert((key.key_id, episode.trial), place) {
+            if let Some(first) = answered.insert((key.task_key, episode.trial), place) {
                 return Err(fail(format!("task `{task_id}` is answered twice, first in {first}")));
             }
             if let Some(cause) = &key.key_error {
@@ -149,8 +151,8 @@ impl AnswerKeys {
                 return Err(format!("`task` is not the text of `{id}` in suite `{}`", self.suite));
             }
             (None, "") => {
-                let (id, example) =
-                    (episode.task_id.as_deref().unwrap_or_default(), self.text_by_id.keys().min());
+                let id = episode.task_id.as_deref().unwrap_or_default();
+                let example = self.text_by_id.keys().min();
                 return Err(format!(
                     "suite `{}` has no task `{}`; its ids are like `{}`",
                     self.suite,
@@ -162,7 +164,7 @@ impl AnswerKeys {
         };
         let Some(keys @ [any, ..]) = self.by_text.get(text).map(Vec::as_slice) else {
             let unknown = format!("the task `{}` is not in suite `{}`", excerpt(text), self.suite);
-            return Err(unknown + &self.likeness(text).unwrap_or_default());
+            return Err(unknown + &self.lookalike_hint(text).unwrap_or_default());
         };
         let keys = keys.iter().filter(|key| id.is_none_or(|(id, _)| key.task_id == *id));
         let mut keys = keys.filter(|key| domain.is_none_or(|domain| key.domain == domain));
@@ -191,7 +193,7 @@ impl AnswerKeys {
     }
 
     /// Names a task that an editor or a spreadsheet could have turned into this text.
-    fn likeness(&self, text: &str) -> Option<String> {
+    fn lookalike_hint(&self, text: &str) -> Option<String> {
         let letters =
             |text: &str| text.to_lowercase().replace(|it: char| !it.is_alphanumeric(), "");
         let wanted = letters(text);

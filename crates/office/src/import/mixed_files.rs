@@ -1,0 +1,157 @@
+//! Splits a file that holds several domains, or several runs, into the results files that the store keeps.
+
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use workbench_core::episode::ToolSelection;
+use workbench_core::error::{InputError, Result};
+use workbench_core::file_name;
+use workbench_core::folders::STAMP_FORMAT;
+use workbench_core::import::{Found, Input, Intake, Kind, Source};
+
+use super::matching::AnswerKeys;
+use super::results::HashedFile;
+use super::suites::chosen_or_current;
+use crate::files::gym;
+use crate::files::items::{self, StatedVerdict};
+use crate::files::results::{Header, ResultsFile, Split, SplitFrom};
+use crate::stored::StoredSuite;
+
+/// Whose results a file of any name holds, and on which suite.
+struct Owner {
+    model: String,
+    tool_selection: ToolSelection,
+    suite: StoredSuite,
+    answer_keys: AnswerKeys,
+}
+
+/// A single run is in a file that the user names a model for, or in NeMo Gym's rollouts, which name their own.
+pub fn find_single_runs(
+    intake: &Intake<'_>,
+    targets: &[PathBuf],
+    agent: Option<(&str, ToolSelection)>,
+    suite_id: Option<i64>,
+) -> Result<Vec<Option<Result<Found>>>> {
+    let owner = |model: &str, tool_selection: ToolSelection| -> Result<Owner> {
+        let suite = chosen_or_current(intake, suite_id)?;
+        let answer_keys = AnswerKeys::load(intake.store, suite.suite_id, &suite.suite)?;
+        Ok(Owner { model: model.to_owned(), tool_selection, suite, answer_keys })
+    };
+    let named = agent.map(|(model, tool_selection)| owner(model, tool_selection)).transpose()?;
+    let find = |target: &PathBuf| match (&named, gym::model_of_rollouts(target)) {
+        (Some(named), Some(_)) => Some(find_rollouts(intake, target, named)),
+        (None, Some(model)) => Some(
+            owner(&model, ToolSelection::All).and_then(|it| find_rollouts(intake, target, &it)),
+        ),
+        (Some(named), None) if !items::is_item_level_file(target) => {
+            Some(split_by_domain(target, named))
+        }
+        (Some(_), None) => {
+            let shown = target.display();
+            intake.notice(format!("`{shown}` names its own models, so `--model` is not used"));
+            None
+        }
+        (None, None) => None,
+    };
+    Ok(targets.iter().map(find).collect())
+}
+
+/// Adds the runs of an item-level file, and the verdicts that it states.
+pub fn add_items(found: &mut Found, file: &Path, suite_id: Option<i64>) {
+    match items::read(file) {
+        Ok(items) => {
+            let source = source_of(file, items.files);
+            let stated = items.verdicts.iter().map(|it| json!(it)).collect();
+            found.stated_verdicts.push((source.name.clone(), stated));
+            found.sources.push(Source { suite_id, ..source });
+        }
+        Err(problem) => found.problems.push(problem),
+    }
+}
+
+pub fn compare_verdicts(intake: &Intake<'_>, source: &str, stated: &[Value]) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Differences {
+        num_differing: u64,
+        first: String,
+    }
+    let verdicts = serde_json::to_string(stated)?;
+    let differences: Option<Differences> =
+        intake.store.record(sql!("import/stated_verdicts"), &[&source, &verdicts])?;
+    if let Some(Differences { num_differing, first }) = differences {
+        intake.notice(format!(
+            "our verdict under the 2026 rules differs from that of `{source}` in {num_differing} of its {} rows, first in {first}",
+            stated.len()
+        ));
+    }
+    Ok(())
+}
+
+/// The rewards of NeMo Gym's rollouts are compared with our verdicts.
+fn find_rollouts(intake: &Intake<'_>, file: &Path, owner: &Owner) -> Result<Found> {
+    let mut found = split_by_domain(file, owner)?;
+    let mut rollouts = gym::read_rollouts(file)?;
+    owner.answer_keys.name_repeated_tasks(rollouts.iter_mut().map(|it| &mut it.0));
+    let stated = rollouts.into_iter().map(|it| json!(StatedVerdict::of(it))).collect();
+    found.stated_verdicts.push((found.path.to_string_lossy().into_owned(), stated));
+    if owner.suite.mail_domain.as_deref() == Some(gym::MAIL_DOMAIN) {
+        intake.notice(gym::DIFFERENCES.to_owned());
+    }
+    Ok(found)
+}
+
+/// The run's time is when the file was last changed, in UTC.
+fn split_by_domain(target: &Path, owner: &Owner) -> Result<Found> {
+    let failed = |cause: std::io::Error| InputError::new(target, cause);
+    let path = target.canonicalize().map_err(failed)?;
+    let changed = path.metadata().and_then(|it| it.modified()).map_err(failed)?;
+    if owner.model.trim().is_empty() || path.is_dir() {
+        let cause = "`--model` takes a name, and is for files and not for folders";
+        return Err(InputError::new(target, cause).into());
+    }
+    let time =
+        jiff::Timestamp::try_from(changed).unwrap_or_default().strftime(STAMP_FORMAT).to_string();
+    let header =
+        Header::of([&owner.model, owner.tool_selection.name(), &time], &owner.suite.wanted_name);
+    let mut whole = ResultsFile::read_as(target, header)?;
+    owner.answer_keys.deal_out_repeats(&mut whole);
+
+    let domains = owner.answer_keys.domains_of(target, &whole)?;
+    let whole_hash = whole.hash();
+    let mut by_domain = IndexMap::<String, Vec<_>>::new();
+    for (episode, domain) in whole.episodes.into_iter().zip(domains) {
+        by_domain.entry(domain).or_default().push(episode);
+    }
+    let mut files = IndexMap::new();
+    for (domain, episodes) in by_domain {
+        let name = format!("{}#{domain}", file_name(&path));
+        let split = Split {
+            domain: Some(domain),
+            split_from: Some(SplitFrom::Undated),
+            parent_file_hash: Some(whole_hash.clone()),
+        };
+        let header = whole.header.clone();
+        files.insert(name, ResultsFile { header, episodes, split, other_payments: Vec::new() });
+    }
+    let source = Source {
+        suite_id: Some(owner.suite.suite_id),
+        prunes_deleted_files: true,
+        ..source_of(&path, files)
+    };
+    Ok(Found { path: source.name.clone().into(), sources: vec![source], ..Found::default() })
+}
+
+/// `splits` are the results files that `file` was split into, by the paths under which the store knows them.
+fn source_of(file: &Path, splits: IndexMap<String, ResultsFile>) -> Source {
+    let mut source = Source::new(&file.to_string_lossy(), file.parent().unwrap_or(file), vec![]);
+    source.is_split = true;
+    for (path, split) in splits {
+        let hashed: HashedFile = Ok((split.hash(), split));
+        source.read_ahead.fill([(path.clone(), hashed)]);
+        let whole = Input::new(Kind::Results, file, file, [file.to_owned()], "");
+        source.inputs.push(Input { path, ..whole });
+    }
+    source
+}
