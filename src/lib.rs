@@ -49,6 +49,7 @@ pub mod benchmark {
     pub use workbench_core::content_hash;
     pub use workbench_core::database::{DataFile, Database};
     pub use workbench_core::episode::journal::Entry;
+    pub use workbench_core::episode::{AnswerKeys, Explainer, Reward, Rewarder, UngradedEpisode};
     pub use workbench_core::episode::{
         Assignment, Benchmark, Call, ClosedJournal, Data, Definition, Ending, Environment,
         FailedRuleSet, Finish, Grade, Importing, Message, Observation, Outage, PlainResults,
@@ -78,8 +79,8 @@ pub use workbench_core::error::{Error, InputError, Place, Result};
 pub use workbench_core::event::Event;
 pub use workbench_office::action::Action;
 pub use workbench_office::generate::{Generated, Recipe};
-pub use workbench_office::scoring::{Attempt, Judge, Judgement};
 pub use workbench_office::sandbox;
+pub use workbench_office::scoring::{Attempt, Judge, Judgement};
 pub use workspace::{Options, Workspace};
 
 /// Lets this program stand in as the helper process that runs an agent's SQL. It returns unless it was started as one.

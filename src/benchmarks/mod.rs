@@ -1,12 +1,13 @@
 //! The one list of the built-in benchmarks, and what the library and its flags have for only one of them.
 
-mod flags;
 mod agentbench;
 pub mod commands;
+mod flags;
 pub mod scoreboards;
 pub mod views;
 mod workbench;
 
+pub use self::workbench::training_set::task_source;
 pub use flags::ParameterArgs;
 use workbench_core::episode::Registry;
 use workbench_core::error::Error;

@@ -25,7 +25,7 @@ mod terminal;
 mod verify;
 
 use std::ffi::OsString;
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -115,11 +115,13 @@ pub(crate) struct Location {
 
 /// Runs a command line, given without the program's name, in this process, and returns its exit status.
 ///
-/// The command knows the benchmarks of `options`, so a program with a benchmark of its own gets every command. What it
-/// would print to a pipe goes to `output`, and its messages go to standard error.
+/// The command knows the benchmarks of `options`, so a program with a benchmark of its own gets every command. `play`
+/// reads its replies from `input`. What a command would print to a pipe goes to `output`, and its messages go to
+/// standard error.
 pub fn run_with(
     options: Options,
     arguments: impl IntoIterator<Item: Into<OsString> + Clone>,
+    input: impl io::Read,
     output: &mut dyn Write,
 ) -> u8 {
     let mut line = vec![OsString::from("workbench")];
@@ -127,7 +129,9 @@ pub fn run_with(
         line.push(argument.into());
     }
     let outcome: Result<()> = match Cli::try_parse_from(line) {
-        Ok(Cli { command, location }) => command.run(Location { options, ..location }, output),
+        Ok(Cli { command, location }) => {
+            command.run(Location { options, ..location }, &mut BufReader::new(input), output)
+        }
         Err(error) if error.use_stderr() => Err(error.into()),
         Err(help) => write!(output, "{}", help.render()).map_err(Into::into),
     };
@@ -139,11 +143,16 @@ pub fn run_with(
 pub fn main() -> ExitCode {
     crate::init();
     let Cli { command, location } = Cli::parse();
-    execute(|output| command.run(location, output))
+    execute(|output| command.run(location, &mut BufReader::new(io::stdin()), output))
 }
 
 impl Command {
-    fn run(self, location: Location, output: &mut dyn Write) -> Result<()> {
+    fn run(
+        self,
+        location: Location,
+        input: &mut dyn BufRead,
+        output: &mut dyn Write,
+    ) -> Result<()> {
         match self {
             Command::Evaluate(command) => command.run(&location, output),
             Command::Explain(command) => command.run(&location, output),
@@ -158,7 +167,7 @@ impl Command {
             Command::Export(command) => command.run(&location, output),
             Command::Call(command) => command.run(&location, output),
             Command::Run(command) => command.run(&location, output),
-            Command::Play(command) => command.run(&location, output),
+            Command::Play(command) => command.run(&location, input, output),
             Command::Serve(command) => command.run(&location),
             Command::PrepareOs(command) => command.run(),
             Command::Generate(command) => command.run(&location),

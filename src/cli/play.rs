@@ -11,8 +11,8 @@ use workbench_core::{json, printable};
 use super::explanation::{section, write_explanation};
 use super::run::{EnvironmentArgs, EpisodeArgs};
 use super::{Location, messages};
-use crate::serve::play::{Game, Outcome};
-use crate::{Action, Explanation, RunOptions};
+use crate::serve::play::Game;
+use crate::{Action, RunOptions};
 
 #[derive(Args)]
 pub struct Play {
@@ -40,7 +40,12 @@ enum Format {
 }
 
 impl Play {
-    pub fn run(self, location: &Location, output: &mut dyn Write) -> Result<()> {
+    pub fn run(
+        self,
+        location: &Location,
+        input: &mut dyn BufRead,
+        output: &mut dyn Write,
+    ) -> Result<()> {
         let mut options = RunOptions {
             task_ids: vec![self.task_id.clone()],
             stops_on_signals: false,
@@ -55,19 +60,18 @@ impl Play {
             game.episode.limits().turns
         ));
         match self.format {
-            Format::Text => with_person(game, output),
-            Format::Jsonl => with_program(game, output),
+            Format::Text => with_person(game, input, output),
+            Format::Jsonl => with_program(game, input, output),
         }
     }
 }
 
-fn with_program(mut game: Game, output: &mut dyn Write) -> Result<()> {
-    let (mut lines, mut num_calls) = (io::stdin().lock().lines().zip(1..), 0);
+fn with_program(mut game: Game, input: &mut dyn BufRead, output: &mut dyn Write) -> Result<()> {
+    let mut lines = input.lines().zip(1..);
+    let mut num_calls = 0;
     while let Some(Turn { messages, tools, .. }) = game.turn() {
-        let (messages, tools): (Value, Value) = (
-            messages.iter().map(Message::to_chat).collect(),
-            tools.iter().map(|it| it.declaration()).collect(),
-        );
+        let messages: Value = messages.iter().map(Message::to_chat).collect();
+        let tools: Value = tools.iter().map(|it| it.declaration()).collect();
         writeln!(output, "{}", json!({"done": false, "messages": messages, "tools": tools}))?;
         output.flush()?;
         let Some((line, number)) =
@@ -85,21 +89,24 @@ fn with_program(mut game: Game, output: &mut dyn Write) -> Result<()> {
         num_calls += reply.calls.len();
         game.step(reply);
     }
-    let last = match game.finish()? {
-        Outcome::Graded(grade) => {
-            json!({"done": true, "status": grade.status, "reward": grade.reward, "result": grade.result, "cause": grade.cause})
-        }
-        Outcome::Judged(explanation) => {
-            let verdict = explanation.verdict(crate::report::SUITES_OWN_RULES).unwrap_or_default();
-            let mut result = json!({"correct": verdict == "correct", "unwanted_side_effects": verdict == "side effect"});
-            result["explanation"] = json!(explanation);
-            json!({"done": true, "status": explanation.status, "reward": explanation.reward, "result": result})
-        }
-    };
+    let explanation = game.finish()?;
+    let mut last =
+        json!({"done": true, "status": explanation.status, "reward": explanation.reward});
+    if explanation.replay.is_some() {
+        let verdict = explanation.verdict(crate::report::SUITES_OWN_RULES).unwrap_or_default();
+        last["result"] = json!({
+            "correct": verdict == "correct",
+            "unwanted_side_effects": verdict == "side effect",
+            "explanation": explanation,
+        });
+    } else {
+        last["result"] = explanation.result;
+        last["cause"] = json!(explanation.cause);
+    }
     Ok(writeln!(output, "{last}")?)
 }
 
-fn with_person(mut game: Game, output: &mut dyn Write) -> Result<()> {
+fn with_person(mut game: Game, input: &mut dyn BufRead, output: &mut dyn Write) -> Result<()> {
     let Turn { messages, tools, .. } = game.turn().unwrap_or_default();
     let lines = |text: &str| text.lines().map(str::to_owned).collect::<Vec<_>>();
     if let Some(Message::System(rules)) = messages.first() {
@@ -126,7 +133,8 @@ fn with_person(mut game: Game, output: &mut dyn Write) -> Result<()> {
     };
     writeln!(output, "\n{how} Ctrl-D gives up.")?;
 
-    let (mut input, mut num_calls) = (io::stdin().lock().lines(), 0);
+    let mut input = input.lines();
+    let mut num_calls = 0;
     while game.turn().is_some() {
         write!(output, "\n{}", if io::stdin().is_terminal() { "> " } else { "" })?;
         output.flush()?;
@@ -145,15 +153,11 @@ fn with_person(mut game: Game, output: &mut dyn Write) -> Result<()> {
             || Reply::saying(&text),
             |(name, arguments)| Reply::calling(num_calls, &name, arguments),
         );
-        game.step(reply)
-            .text
-            .lines()
-            .try_for_each(|line| writeln!(output, "{}", printable(line)))?;
+        for line in game.step(reply).text.lines() {
+            writeln!(output, "{}", printable(line))?;
+        }
     }
-    Ok(match game.finish()? {
-        Outcome::Judged(explanation) => write_explanation(&explanation, false, output),
-        Outcome::Graded(grade) => write_explanation(&Explanation::of_grade(grade), false, output),
-    }?)
+    Ok(write_explanation(&game.finish()?, false, output)?)
 }
 
 fn parameters(tool: &ToolSpec) -> Vec<&str> {
@@ -165,10 +169,10 @@ fn parameters(tool: &ToolSpec) -> Vec<&str> {
         .collect()
 }
 
-/// Or why they cannot be read.
+/// A call's arguments, or its text if they cannot be read.
 type Arguments = Result<Map<String, Value>, String>;
 
-/// A line that looks like a call is one, so that a slip of the pen does not end the episode.
+/// The call in a typed line. Any line that looks like a call is one, so that a typing mistake does not end the episode.
 fn call_in(line: &str, tools: &[std::sync::Arc<ToolSpec>]) -> Option<(String, Arguments)> {
     let (word, rest) = line.split_once(' ').unwrap_or((line, ""));
     let with_first = |tool: &ToolSpec, value: &str| {
@@ -181,14 +185,16 @@ fn call_in(line: &str, tools: &[std::sync::Arc<ToolSpec>]) -> Option<(String, Ar
     if let Some(tool) = tools.iter().find(|it| it.name == word || it.native_name == word) {
         return with_first(tool, rest.trim());
     }
-    match (regex!(r"^([\w.]+?)(?:\.func)?\(").captures(line).filter(|_| !tools.is_empty()), tools) {
-        (Some(found), _) => {
-            let arguments = line.parse::<Action>().map(|it| {
-                it.arguments.into_iter().map(|(name, value)| (name, json!(value))).collect()
-            });
-            Some((found[1].to_owned(), arguments.map_err(|_| line.to_owned())))
-        }
-        (None, [only]) => with_first(only, line),
-        (None, _) => None,
+    if !tools.is_empty()
+        && let Some(found) = regex!(r"^([\w.]+?)(?:\.func)?\(").captures(line)
+    {
+        let arguments = line
+            .parse::<Action>()
+            .map(|it| it.arguments.into_iter().map(|(name, value)| (name, json!(value))).collect());
+        return Some((found[1].to_owned(), arguments.map_err(|_| line.to_owned())));
+    }
+    match tools {
+        [only] => with_first(only, line),
+        _ => None,
     }
 }

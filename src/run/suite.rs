@@ -9,8 +9,8 @@ use serde_json::{Map, Value, json};
 use workbench_agent::Agent;
 use workbench_core::content_hash;
 use workbench_core::episode::{
-    AnyBenchmark, Limits, NoData, ReadyTask, RegisteredSet, Registry, Role, Roles, RunFiles,
-    Settings, Setup, StoredData, TaskSet, ToolSelection, upgrade,
+    AnswerKeys, AnyBenchmark, Limits, NoData, ReadyTask, RegisteredSet, Registry, Role, Roles,
+    RunFiles, Settings, Setup, StoredData, TaskSet, ToolSelection, upgrade,
 };
 use workbench_core::error::{Error, Result};
 
@@ -48,6 +48,8 @@ pub struct LoadedSet {
     pub opening_length: usize,
     /// How much memory an episode may take, where that is more than a little.
     pub episode_bytes: u64,
+    pub opens_files: bool,
+    pub why_unshareable: Option<&'static str>,
     /// The user's system prompt, where the benchmark has no text of its own for that to replace.
     pub imposed_system_prompt: Option<Arc<str>>,
     pub roles: Roles,
@@ -59,6 +61,7 @@ pub struct LoadedSet {
     pub conditions: Vec<String>,
     pub short_domain_names: &'static [(&'static str, &'static str)],
     pub files: Option<Arc<dyn RunFiles>>,
+    pub answer_keys: Option<Arc<dyn AnswerKeys>>,
 }
 
 /// What task sets are loaded with.
@@ -306,6 +309,8 @@ impl Loader<'_> {
             has_tools: set.needs_native_calls || !loaded.tools.is_empty(),
             opening_length,
             episode_bytes: loaded.episode_bytes,
+            opens_files: loaded.opens_files,
+            why_unshareable: loaded.why_unshareable,
             imposed_system_prompt,
             roles,
             settings,
@@ -314,6 +319,7 @@ impl Loader<'_> {
             conditions: loaded.conditions,
             short_domain_names: loaded.short_domain_names,
             files: loaded.files,
+            answer_keys: loaded.answer_keys,
         })
     }
 

@@ -15,7 +15,7 @@ use super::new_run::begin;
 use super::plan::{Plan, PlannedTask};
 use super::redaction::without_secrets;
 
-/// No file stays open, since there can be one for each of many thousands of companies.
+/// Appends episodes to their journals. No file stays open, since there can be one for each of thousands of suites.
 pub struct TrainingLog {
     root: PathBuf,
     run: RunOnDisk,
@@ -38,7 +38,9 @@ impl TrainingLog {
         let lock = root.join(folders::LOCKS).join(&log.run.stem);
         File::create(&lock).map_err(Error::writing(&lock))?;
         // This keeps any other run from taking the same name.
-        first.tasks().iter().take(1).try_for_each(|task| log.journal_of(first, task).map(drop))?;
+        if let Some(task) = first.tasks().first() {
+            log.journal_of(first, task)?;
+        }
         Ok(log)
     }
 

@@ -19,7 +19,7 @@ pub enum Transport {
     Http(SocketAddr),
 }
 
-/// `announce` is told an HTTP server's URL. With no client at all, the task stays open.
+/// Waits until the client has left. `announce` is told an HTTP server's URL. With no client at all, the task stays open.
 pub async fn await_client(
     episode: &Episode,
     mut server: Server,
@@ -57,7 +57,10 @@ pub async fn await_client(
     };
     let left = Ending::Answered(String::new());
     let ending = tokio::select! {
-        visited = tokio::time::timeout(episode.time_limit(), visit) => visited.map_or(Ok(episode.out_of_time()), |it| it.map(|()| left.clone()))?,
+        visited = tokio::time::timeout(episode.time_limit(), visit) => match visited {
+            Ok(outcome) => outcome.map(|()| left.clone())?,
+            Err(_) => episode.out_of_time(),
+        },
         () = interrupt => left.clone(),
     };
     Ok(if server.is_visited() {

@@ -9,11 +9,9 @@ pub mod training;
 
 pub use client::Transport;
 pub use task::one_task;
-use workbench_office::files::suite::Suite;
+use workbench_core::episode::journal::Entry;
 
-use crate::run::plan::Plan;
-
-/// The plan's suite with its answer keys, if it is WorkBench's.
-fn office_suite(plan: &Plan) -> Option<&Suite> {
-    workbench_office::suite_of(plan.first_set().files.as_deref()?)
+/// Why an episode that has ended can be given neither a verdict nor a reward.
+fn why_no_verdict(entry: &Entry) -> &str {
+    entry.outage.as_deref().unwrap_or("its benchmark gives neither a grade nor answer keys")
 }

@@ -1,54 +1,32 @@
 //! One episode in which the caller is the agent, a reply at a time. Nothing is stored.
 
 use tokio::runtime::Runtime;
-use workbench_core::episode::{Ending, Episode, Grade, Observation, Reply, Turn};
+use workbench_core::episode::{Ending, Episode, Explainer, Observation, Reply, Turn};
 use workbench_core::error::{Error, Result};
-use workbench_office::files::suite::Suite;
-use workbench_office::report::explanation::of_attempt;
-use workbench_office::scoring::{self, Attempt, RuleSet};
 
+use super::why_no_verdict;
 use crate::import::Importer;
 use crate::report::Explanation;
 use crate::run::RunOptions;
-use crate::run::plan::Plan;
+use crate::run::plan::{AgentSpec, Plan};
 
+/// An episode that is being played, with the name of its suite.
 pub struct Game {
     pub suite: String,
     pub episode: Episode,
-    /// For WorkBench, whose episodes are judged afterwards.
-    judging: Option<(Suite, Vec<RuleSet>, String)>,
+    /// Judges the episode if it ends without a grade.
+    explainer: Option<Explainer>,
     num_turns: u32,
     runtime: Runtime,
 }
 
-pub enum Outcome {
-    Judged(Box<Explanation>),
-    Graded(Grade),
-}
-
 impl Game {
-    /// `options` name one task. Without a suite, the first that has it is taken. The store is let go.
-    pub fn start(importer: &mut Importer, mut options: RunOptions) -> Result<Game> {
-        let task_id = options.task_ids.concat();
-        let registered =
-            importer.benchmarks.sets_of_task(&task_id).into_iter().filter_map(|(_, set)| {
-                let suite = options.suite.clone().map_or(set.suites.first().cloned(), |name| {
-                    set.suites.contains(&name).then_some(name)
-                })?;
-                Some((Some(suite), Some(set.split.to_owned())))
-            });
-        let mut places: Vec<_> = registered.collect();
-        // A WorkBench domain may be called like a task set, so the workspace's own suite is tried as well.
-        let at = if options.suite.is_some() { 0 } else { places.len() };
-        if places.is_empty()
-            || options.suite.as_ref().is_none_or(|name| importer.choose_suite(Some(name)).is_ok())
-        {
-            places.insert(at, (options.suite.clone(), None));
-        }
+    /// Starts the one task that `options` name, and lets go of the store. If they name no suite, the first that has the
+    /// task is taken.
+    pub fn start(importer: &mut Importer, options: RunOptions) -> Result<Game> {
         let mut first_error = None;
-        for (suite, split) in places {
-            (options.suite, options.split) = (suite, split);
-            match Plan::new(importer, &options, Default::default()) {
+        for options in ways_to_load(importer, options)? {
+            match Plan::new(importer, &options, AgentSpec::default()) {
                 Ok(plan) => return Game::of_plan(importer, plan),
                 Err(error) => first_error = first_error.or(Some(error)),
             }
@@ -59,33 +37,28 @@ impl Game {
     fn of_plan(importer: &mut Importer, plan: Plan) -> Result<Game> {
         let (task, trial) =
             plan.attempts().next().ok_or_else(|| Error::Nothing("task".to_owned()))?;
-        let rule_sets = scoring::rule_sets(&importer.store)?;
-        let default_rules = crate::report::Reports::new(&importer.store)
-            .rules_for(crate::report::SUITES_OWN_RULES, Some(&plan.suite.name))?;
+        let explainer = match plan.set_of(&task).answer_keys.clone() {
+            Some(answer_keys) => Some(answer_keys.explainer(&importer.store)?),
+            None => None,
+        };
         importer.store.detach()?;
         let runtime = Runtime::new()
             .map_err(|cause| Error::Setting(format!("cannot start workers: {cause}")))?;
         let episode = runtime
             .block_on(task.start(trial))
             .map_err(|cause| Error::Setting(cause.to_string()))?;
-        let judged_suite = super::office_suite(&plan).cloned();
-        Ok(Game {
-            suite: plan.suite.name,
-            episode,
-            judging: judged_suite.map(|suite| (suite, rule_sets, default_rules)),
-            num_turns: 0,
-            runtime,
-        })
+        Ok(Game { suite: plan.suite.name, episode, explainer, num_turns: 0, runtime })
     }
 
     /// What a model would be sent next, or `None` once the episode is over or at its cap.
     pub fn turn(&self) -> Option<Turn> {
-        self.runtime
-            .block_on(self.episode.turn())
-            .filter(|_| self.num_turns < self.episode.limits().turns)
+        if self.is_at_cap() {
+            return None;
+        }
+        self.runtime.block_on(self.episode.turn())
     }
 
-    /// Returns what the environment said to it.
+    /// Gives the environment a reply, and returns its answer.
     pub fn step(&mut self, reply: Reply) -> Observation {
         self.num_turns += 1;
         self.runtime.block_on(async {
@@ -94,26 +67,48 @@ impl Game {
         })
     }
 
-    pub fn finish(self) -> Result<Outcome> {
-        let ending = if self.num_turns < self.episode.limits().turns {
-            Ending::Answered(String::new())
-        } else {
+    /// Ends the episode, and explains its verdict.
+    pub fn finish(self) -> Result<Explanation> {
+        let ending = if self.is_at_cap() {
             self.episode.out_of_turns()
+        } else {
+            Ending::Answered(String::new())
         };
         let entry = self.runtime.block_on(self.episode.close(Ok(ending)));
-        match (entry.outage, entry.grade, self.judging) {
-            (None, Some(grade), _) => Ok(Outcome::Graded(grade)),
-            (None, None, Some((suite, rule_sets, default_rules))) => {
-                let mut attempt = Attempt::new(entry.task_id, entry.actions);
-                attempt.error = entry.error;
-                attempt.final_answer = entry.final_answer;
-                of_attempt(&self.suite, &suite, &rule_sets, default_rules, attempt)
-                    .map(|it| Outcome::Judged(Box::new(it)))
+        if entry.outage.is_none() {
+            if let Some(grade) = entry.grade {
+                return Ok(Explanation::of_grade(grade));
             }
-            (outage, ..) => Err(Error::Setting(format!(
-                "there is no verdict, because {}",
-                outage.unwrap_or_default()
-            ))),
+            if let Some(explain) = self.explainer {
+                return explain(entry);
+            }
+        }
+        Err(Error::Setting(format!("there is no verdict, because {}", why_no_verdict(&entry))))
+    }
+
+    fn is_at_cap(&self) -> bool {
+        self.num_turns >= self.episode.limits().turns
+    }
+}
+
+/// The options with each suite and split that the task could be in, the likeliest first.
+fn ways_to_load(importer: &Importer, options: RunOptions) -> Result<Vec<RunOptions>> {
+    let mut ways = Vec::new();
+    for (_, set) in importer.benchmarks.sets_of_task(&options.task_ids.concat()) {
+        if let Some(suite) = options.suite.as_ref().or(set.suites.first())
+            && set.is_in(suite)
+        {
+            let split = Some(set.split.to_owned());
+            ways.push(RunOptions { suite: Some(suite.clone()), split, ..options.clone() });
         }
     }
+    // The tasks of a suite in the store can have any ids, so such a suite is tried as well.
+    let stored = importer.benchmarks.stored_task_sets(&importer.store)?;
+    let is_stored = |name: &str| stored.iter().any(|(_, set)| set.is_in(name));
+    if ways.is_empty() || options.suite.is_none() {
+        ways.push(options);
+    } else if options.suite.as_deref().is_some_and(is_stored) {
+        ways.insert(0, options);
+    }
+    Ok(ways)
 }

@@ -16,6 +16,7 @@ use workbench_core::folders;
 
 use crate::run::plan::Plan;
 
+/// The file through which the processes that serve one task hand its episode on.
 pub struct Relay {
     path: PathBuf,
     /// Locked from the first call on, since such a client may make several at once.
@@ -41,8 +42,8 @@ impl Relay {
     /// Takes up the episode that the last process left, if any, and gives its calls.
     pub fn take_up(&self) -> Vec<ToolCall> {
         let read = || {
-            let (mut file, mut text) =
-                (File::options().read(true).write(true).open(&self.path).ok()?, String::new());
+            let mut file = File::options().read(true).write(true).open(&self.path).ok()?;
+            let mut text = String::new();
             // A file system without locks gets by without turns.
             let _ = file.lock();
             file.read_to_string(&mut text).ok()?;
@@ -56,7 +57,7 @@ impl Relay {
         Some(&self.taken.get()?.as_ref()?.1.stem)
     }
 
-    /// An episode whose first session made calls is whole, and is not handed on.
+    /// Leaves the calls for the next process. An episode whose first session made calls is whole, and is not handed on.
     pub fn hand_on(&self, stem: &str, calls: Vec<ToolCall>) -> Result<()> {
         let is_whole = self.stem().is_none() && !calls.is_empty();
         let text = if is_whole {

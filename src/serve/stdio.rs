@@ -17,9 +17,10 @@ const INVALID_REQUEST: i32 = -32600;
 
 /// What the server reads from and writes to, and the task that prints its answers, which ends once the server has closed that.
 pub fn streams() -> (DuplexStream, JoinHandle<()>) {
-    let ((ours, theirs), output) =
-        (tokio::io::duplex(64 << 10), Arc::new(Mutex::new(tokio::io::stdout())));
-    let ((from_server, mut to_server), replies) = (tokio::io::split(ours), output.clone());
+    let (ours, theirs) = tokio::io::duplex(64 << 10);
+    let (from_server, mut to_server) = tokio::io::split(ours);
+    let output = Arc::new(Mutex::new(tokio::io::stdout()));
+    let replies = output.clone();
     let printing = tokio::spawn(async move {
         let mut lines = BufReader::new(from_server).lines();
         while let Ok(Some(line)) = lines.next_line().await {

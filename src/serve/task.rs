@@ -15,6 +15,7 @@ use crate::run::journals::{Journals, lock_results_folder};
 use crate::run::plan::{AgentSpec, Plan};
 use crate::run::{self, RunOptions, earlier};
 
+/// Serves the first task that the options choose. Gives the id of the run that its episode joined, if a client came.
 pub fn one_task(
     importer: &mut Importer,
     options: &RunOptions,
@@ -33,8 +34,9 @@ pub fn one_task(
         let entry = run::block_on(async {
             let episode =
                 task.start(trial).await.map_err(|cause| Error::Setting(cause.to_string()))?;
-            let (mut server, earlier) = (Server::new(&episode), relay.clone());
+            let mut server = Server::new(&episode);
             if transport == Transport::Stdio {
+                let earlier = relay.clone();
                 server.earlier_calls = Some(Arc::new(move || earlier.take_up()));
             }
             match await_client(
@@ -55,7 +57,7 @@ pub fn one_task(
         })??;
         let Some((entry, calls)) = entry else { return Ok(String::new()) };
 
-        let _turn = lock_results_folder(root)?;
+        let _lock = lock_results_folder(root)?;
         let is_its_run = |run: &earlier::RunOnDisk| {
             run.fits(&plan) && relay.stem().is_none_or(|stem| stem == run.stem)
         };

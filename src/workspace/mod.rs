@@ -8,8 +8,6 @@ use workbench_core::database::Rows;
 use workbench_core::episode::{Benchmark, Registry, ToolSelection};
 use workbench_core::error::{InputError, Result};
 use workbench_core::event::{Event, SharedObserver};
-use workbench_office::sandbox::Sandbox;
-use workbench_office::scoring::Judge;
 
 use crate::import::{Imported, Importer};
 use crate::report::{Export, Figures, Reports, Selection};
@@ -142,24 +140,9 @@ impl Workspace {
         self.importer.problems()
     }
 
-    /// The fresh sandbox of the named suite, or of [`Workspace::current_suite`].
-    pub fn sandbox(&self, suite: Option<&str>) -> Result<Sandbox> {
-        self.importer.sandbox(suite)
-    }
-
     /// The suite at the top of the workspace's task folder, or else its only one, if it has any.
     pub fn current_suite(&self) -> Result<Option<String>> {
         self.importer.current_suite()
-    }
-
-    /// A judge of the named suite, or of the current one, under a rule set such as `2026`. It needs no store afterwards.
-    pub fn judge(&self, suite: Option<&str>, rules: &str) -> Result<Judge> {
-        let stored = self.importer.choose_suite(suite)?;
-        Judge::new(
-            &stored.suite,
-            workbench_office::stored::suite(&self.importer.store, &stored)?,
-            &self.reports().rule_set(rules)?,
-        )
     }
 
     /// Chooses the model's route from the registry and the keys that are set. Nothing is sent yet.

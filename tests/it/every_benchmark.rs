@@ -297,7 +297,7 @@ fn command<'a>(scratch: &Scratch, arguments: impl IntoIterator<Item = &'a str>) 
     let mut line = vec!["-C".to_owned(), scratch.arg("")];
     line.extend(arguments.into_iter().map(str::to_owned));
     let mut output: Vec<u8> = Vec::new();
-    let status = workbench::cli::run_with(options(), line, &mut output);
+    let status = workbench::cli::run_with(options(), line, std::io::empty(), &mut output);
     (status, String::from_utf8(output).unwrap())
 }
 

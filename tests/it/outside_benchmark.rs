@@ -126,6 +126,29 @@ fn guess_once(workspace: &mut Workspace, task_id: &str, guess: &str) {
     assert!(workspace.serve(&options, transport, start_client).unwrap().is_some());
 }
 
+/// What `play` prints when it is given this input.
+fn play(scratch: &Scratch, arguments: &[&str], input: &str) -> String {
+    let root = scratch.arg("");
+    let line = ["-C", root.as_str(), "play"].into_iter().chain(arguments.iter().copied());
+    let options = Options::default().benchmark(Guessing);
+    let mut output: Vec<u8> = Vec::new();
+    assert_eq!(workbench::cli::run_with(options, line, input.as_bytes(), &mut output), 0);
+    String::from_utf8(output).unwrap()
+}
+
+#[test]
+fn a_person_and_a_program_can_play_it() {
+    let scratch = Scratch::bakery_without_runs();
+    let shown = play(&scratch, &["numbers-1"], "7\n\n8\n\n");
+    assert_has(&shown, &[REQUEST, "No.", "status `completed`, reward 1"]);
+
+    let wrong_twice = "{\"content\": \"7\"}\n".repeat(2);
+    let printed = play(&scratch, &["numbers-1", "--format=jsonl"], &wrong_twice);
+    let last: Value = serde_json::from_str(printed.lines().last().unwrap()).unwrap();
+    assert_eq!(last["status"], "task limit reached");
+    assert_eq!(last["reward"], 0.0);
+}
+
 #[test]
 fn it_reports_a_bad_data_file_and_plays_a_good_one() {
     let scratch = Scratch::bakery_without_runs();

@@ -10,6 +10,7 @@ extern crate workbench_core;
 
 pub mod mcp;
 pub mod model;
+pub mod rollout;
 pub mod secrets;
 pub mod signals;
 

@@ -3,7 +3,7 @@
 //! A call is written down first and then executed from that text, so a replay cannot differ from it.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use serde_json::json;
@@ -66,7 +66,7 @@ impl WorkBench {
     /// The benchmark with only this suite, for which it needs no store.
     pub fn of_suite(name: &str, suite: Suite) -> Self {
         let stored = StoredSuite::of(name, &suite);
-        WorkBench { only_suite: Some(Arc::new(SuiteFiles { stored, suite })) }
+        WorkBench { only_suite: Some(Arc::new(SuiteFiles { stored, suite, key: OnceLock::new() })) }
     }
 
     fn suite_of(&self, set: &TaskSet, data: &dyn StoredData) -> Result<Arc<SuiteFiles>> {
@@ -77,7 +77,11 @@ impl WorkBench {
         let db = data.database().ok_or_else(missing)?;
         let found = stored::suites(db)?.into_iter().find(|it| set.is_in(&it.suite));
         let found = found.ok_or_else(missing)?;
-        Ok(Arc::new(SuiteFiles { suite: stored::suite(db, &found)?, stored: found }))
+        Ok(Arc::new(SuiteFiles {
+            suite: stored::suite(db, &found)?,
+            stored: found,
+            key: OnceLock::new(),
+        }))
     }
 }
 
@@ -94,6 +98,7 @@ impl Office {
             schema: tool.schema(),
             is_read_only: !tool.is_write(),
             is_destructive: [".delete_", ".update_"].iter().any(|verb| tool.name.contains(verb)),
+            copies_earlier_text: ["email.forward_email", "email.reply_email"].contains(&tool.name),
         };
         let own = |tool: &OwnTool| ToolSpec {
             schema: tool.schema(),
@@ -182,6 +187,8 @@ impl Benchmark for WorkBench {
             "datetime_prefix": with_clock(&prompts.system, suite.sandbox.clock()),
         }));
         tasks.short_domain_names = &layout::SHORT_DOMAIN_NAMES;
+        tasks.opens_files = !suite.sandbox.own.tools.is_empty();
+        tasks.answer_keys = Some(files.clone());
         tasks.files = Some(files);
         Ok(tasks)
     }

@@ -6,16 +6,16 @@
 extern crate workbench_core;
 
 pub mod action;
+mod answer_keys;
 pub mod benchmark;
 pub mod files;
 pub mod generate;
 mod prompts;
 pub mod report;
+mod run_files;
 pub mod sandbox;
 pub mod scoring;
-mod run_files;
 pub mod stored;
 
 pub use benchmark::{Office, WorkBench};
 pub use prompts::Prompts;
-pub use run_files::suite_of;

@@ -5,5 +5,7 @@ pub mod call;
 pub mod export;
 pub mod generate;
 mod items;
+mod library;
 mod summary;
+pub mod training_set;
 pub mod upstream;

@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::{ArgGroup, Args};
 use workbench_agent::mcp::http::LOOPBACK;
+use workbench_core::episode::Registry;
 
 use super::training::Training;
 use super::{EnvironmentArgs, EpisodeArgs, TrainedOn};
@@ -69,9 +70,6 @@ impl Serve {
         let task = self.task.unwrap_or_default();
         options.task_ids = vec![task.clone()];
         options.idle_limit = self.idle_limit.unwrap_or(options.idle_limit);
-        if task.contains("-dev-") && options.suite.as_deref() == Some("agentbench-v0.2") {
-            options.split = Some("dev".to_owned());
-        }
         if self.http.is_some_and(|address| !address.ip().is_loopback()) {
             messages::warning(
                 "other machines can reach this address, and the connection is not encrypted",
@@ -85,6 +83,11 @@ impl Serve {
             );
         };
         let mut workspace = location.open()?;
+        if let Some(suite) = &options.suite
+            && let Some(split) = unusual_split(&workspace.importer.benchmarks, suite, &task)
+        {
+            options.split = Some(split.to_owned());
+        }
         let Some(run_id) = workspace.serve(
             &options,
             self.http.map_or(Transport::Stdio, Transport::Http),
@@ -100,4 +103,11 @@ impl Serve {
         }
         Ok(())
     }
+}
+
+/// The split that a task's id belongs to, if that is not the one which its suite has by default.
+fn unusual_split(registry: &Registry, suite: &str, task_id: &str) -> Option<&'static str> {
+    let mut sets = registry.task_sets().map(|(_, set)| set).filter(|set| set.is_in(suite));
+    let usual = sets.next()?.split;
+    sets.find(|set| set.split != usual && set.could_have(task_id)).map(|set| set.split)
 }

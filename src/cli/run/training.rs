@@ -7,13 +7,12 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use clap::{Args, value_parser};
-use workbench_office::generate::training::USUAL_IDLE_SHARE;
 
 use super::{EnvironmentArgs, EpisodeArgs};
 use crate::RunOptions;
 use crate::cli::export_training::share;
 use crate::cli::{Location, messages, usage};
-use crate::serve::training::{self, Protocol, TrainingOptions};
+use crate::serve::training::{self, Protocol, TrainingOptions, USUAL_IDLE_SHARE};
 
 const USUAL_IDLE_LIMIT: Duration = Duration::from_secs(900);
 const A_DAY: Duration = Duration::from_secs(24 * 60 * 60);

@@ -5,17 +5,18 @@ use workbench_core::machine::spare_memory_bytes;
 
 use crate::run::plan::Plan;
 
-/// The default, where the machine has room for it.
+/// The default limit of live episodes, where the machine has room for it.
 const USUAL_MAX_EPISODES: usize = 4096;
-/// For the journal, the server's own files, helpers that are starting or idle, and brief episodes.
+/// The open files that are kept for the journal, the server's own files, helpers that are starting or idle, and brief episodes.
 const RESERVED_FILES: usize = 128;
 /// The pipes to an episode's process, or its connection to a second model.
 const FILES_PER_EPISODE: usize = 3;
-/// In a suite whose episodes open files.
+/// How many brief episodes may run at once, in a suite whose episodes open files.
 const MAX_BRIEF_EPISODES: usize = 4;
 /// It stands in for the limit of open files on a system that has none.
 const AMPLE_FILES: usize = 1 << 20;
 
+/// How many episodes and connections a server takes at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Capacity {
     pub max_episodes: usize,
@@ -61,12 +62,11 @@ impl Capacity {
 
 impl Needs {
     fn of(plan: &Plan) -> Self {
-        let memory_bytes = plan.suite.sets.iter().map(|it| it.episode_bytes).max().unwrap_or(0);
-        let has_own_tools =
-            crate::serve::office_suite(plan).is_some_and(|it| !it.sandbox.own.tools.is_empty());
-        let calls_a_server =
-            !plan.options.roles.is_empty() || plan.options.parameters.contains_key("sparql");
-        Needs { memory_bytes, opens_files: memory_bytes > 0 || has_own_tools || calls_a_server }
+        let sets = &plan.suite.sets;
+        let memory_bytes = sets.iter().map(|it| it.episode_bytes).max().unwrap_or(0);
+        let calls_a_model = !plan.options.roles.is_empty();
+        let opens_files = memory_bytes > 0 || calls_a_model || sets.iter().any(|it| it.opens_files);
+        Needs { memory_bytes, opens_files }
     }
 }
 
@@ -97,7 +97,7 @@ fn raise_open_file_limit() -> usize {
 mod tests {
     use super::{Capacity, Needs};
 
-    const OFFICE: Needs = Needs { memory_bytes: 0, opens_files: false };
+    const LIGHT: Needs = Needs { memory_bytes: 0, opens_files: false };
     const DATABASE: Needs = Needs { memory_bytes: 4 << 20, opens_files: true };
     const SHELL: Needs = Needs { memory_bytes: 3 << 29, opens_files: true };
 
@@ -109,7 +109,7 @@ mod tests {
 
     #[test]
     fn the_default_fits_the_memory() {
-        assert_eq!(limits(OFFICE, None, 1, 20_000).0, 4096);
+        assert_eq!(limits(LIGHT, None, 1, 20_000).0, 4096);
         assert_eq!(limits(DATABASE, None, 4, 20_000).0, 1024);
         assert_eq!(limits(DATABASE, None, 64, 20_000).0, 4096);
         assert_eq!(limits(SHELL, None, 8, 20_000).0, 5);
@@ -119,8 +119,8 @@ mod tests {
 
     #[test]
     fn episodes_and_connections_leave_files_in_reserve() {
-        assert_eq!(limits(OFFICE, None, 64, 1024), (4096, 896));
-        assert_eq!(limits(OFFICE, None, 64, 128), (4096, 64));
+        assert_eq!(limits(LIGHT, None, 64, 1024), (4096, 896));
+        assert_eq!(limits(LIGHT, None, 64, 128), (4096, 64));
         assert_eq!(limits(DATABASE, None, 64, 1024), (224, 224));
         assert_eq!(limits(DATABASE, Some(4096), 64, 1024), (224, 224));
     }

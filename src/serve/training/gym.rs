@@ -10,10 +10,9 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use serde_json::{Map, Value, json};
+use workbench_agent::rollout::{OUT_OF_STEPS, Rollout, drop_paging, request_of};
 use workbench_core::episode::{Ending, arguments_of};
 use workbench_core::{content_hash, json, limits};
-use workbench_office::files::gym;
-use workbench_office::files::rollout::{OUT_OF_STEPS, Rollout};
 
 use super::json_response;
 use super::live::{Live, Playing};
@@ -41,7 +40,8 @@ async fn answer(
     let cookie = cookies
         .flat_map(|it| it.split(';'))
         .find_map(|it| it.trim().strip_prefix(COOKIE)?.strip_prefix('='));
-    let (mut id, text) = (cookie.unwrap_or_default().to_owned(), String::from_utf8_lossy(&body));
+    let mut id = cookie.unwrap_or_default().to_owned();
+    let text = String::from_utf8_lossy(&body);
     let outcome = match (name.as_str(), json::parse(&text)) {
         ("seed_session", Ok(line)) => seed(&trainer, &line, &mut id).await,
         ("verify", Ok(line)) => verify(&trainer, line, &id).await,
@@ -79,14 +79,16 @@ async fn answer(
     response
 }
 
-/// `id` becomes that of the new session.
+/// Starts an episode of the task in the request. `id` becomes that of the new session.
 async fn seed(trainer: &Trainer, request: &Value, id: &mut String) -> Result<Value, Refusal> {
     let line = request.get("task_data").filter(|it| it.is_object()).unwrap_or(request);
-    let (served, chosen_id) = (task_of(trainer, line).await?, session_id(request));
+    let served = task_of(trainer, line).await?;
+    let chosen_id = session_id(request);
     let (mut live, _) = trainer.start(served).await?;
     live.has_gyms_tools = line["task_id"].is_null();
     let (new_id, session) = trainer.open_session(chosen_id.as_deref())?;
-    (session.lock().await.live, *id) = (Some(live), new_id);
+    session.lock().await.live = Some(live);
+    *id = new_id;
     Ok(chosen_id
         .map_or(json!({}), |_| json!({"resources_session_id": request["resources_session_id"]})))
 }
@@ -96,9 +98,9 @@ fn session_id(request: &Value) -> Option<String> {
     request.get("resources_session_id").filter(|it| !it.is_null()).map(content_hash)
 }
 
-/// By its `task_id` or, for a line of Gym's own, by its request.
+/// The task that a line means, by its `task_id` or, for a line of Gym's own, by its request.
 async fn task_of(trainer: &Trainer, line: &Value) -> Result<ServedTask, Refusal> {
-    let request = gym::request_of(line);
+    let request = request_of(line);
     let name = line["task_id"].as_str().or(request.as_deref());
     let name =
         name.ok_or_else(|| Refusal::invalid("the line has no `task_id`, and no user's message"))?;
@@ -106,7 +108,7 @@ async fn task_of(trainer: &Trainer, line: &Value) -> Result<ServedTask, Refusal>
     let is_other = match line["suite_hash"].as_str() {
         Some(hash) => hash != served.suite_hash(),
         None => {
-            served.suite.key.is_some()
+            served.answer_keys().is_some()
                 && request.as_ref().is_some_and(|it| *it != served.task.assignment().request)
         }
     };
@@ -119,7 +121,7 @@ async fn task_of(trainer: &Trainer, line: &Value) -> Result<ServedTask, Refusal>
     Ok(served)
 }
 
-/// `None` if the session has no episode.
+/// Makes a call in a session's episode, and gives its output. `None` if the session has no episode.
 async fn call(
     trainer: &Trainer,
     id: &str,
@@ -140,7 +142,11 @@ async fn call(
 async fn act(live: &mut Live, playing: &Playing, tool: &str, text: &str) -> String {
     let parsed = if text.trim().is_empty() { Ok(Value::Null) } else { json::parse(text) };
     let mut arguments = parsed.map_err(|_| text.to_owned()).and_then(arguments_of);
-    arguments.iter_mut().filter(|_| live.has_gyms_tools).for_each(|it| gym::drop_paging(tool, it));
+    if live.has_gyms_tools
+        && let Ok(arguments) = &mut arguments
+    {
+        drop_paging(tool, arguments);
+    }
     live.call(playing, tool, arguments).await.text
 }
 
@@ -150,8 +156,9 @@ async fn verify(trainer: &Trainer, mut line: Value, id: &str) -> Result<Value, R
     let rollout =
         Rollout::of(&line).ok_or_else(|| Refusal::invalid("the line has no `response.output`"))?;
     // A replay would pay a second model again, and a shell does not give the same output twice.
-    let ended = ended
-        .filter(|it| served.suite.key.is_none() && it.task_id == served.task.assignment().task_id);
+    let ended = ended.filter(|it| {
+        served.answer_keys().is_none() && it.task_id == served.task.assignment().task_id
+    });
     let (mut live, playing) = match ended {
         Some(mut live) => {
             let playing = live.resume(&trainer.catalogue).await?;

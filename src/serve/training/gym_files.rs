@@ -8,7 +8,6 @@ use workbench_core::episode::native_name;
 use workbench_core::error::{Error, Result};
 use workbench_core::event::Event;
 use workbench_core::{counted, whole_file};
-use workbench_office::action::Action;
 
 use super::Protocol;
 use super::live::Playing;
@@ -35,27 +34,34 @@ pub fn write_gym_files(
 ) -> Result<(String, u64)> {
     let catalogue = Catalogue::load(importer, options, Protocol::NemoGym, max_idle_share)?;
     let folder = &export.path;
-    if has_browsing_text(&catalogue) && !export.includes_browsing_text {
-        return Err(Error::Setting(
-            "Web Browsing's tasks hold Mind2Web's text, which its authors ask not to be shared; choose the others with `--environments`, or pass `--with-browsing-text`".to_owned(),
-        ));
+    let plan = &catalogue.first.plan;
+    // A row is useless without its task's text, so that cannot be left out.
+    if let Some(cause) = plan.tasks().iter().find_map(|task| plan.set_of(task).why_unshareable)
+        && !export.includes_browsing_text
+    {
+        return Err(Error::Setting(format!(
+            "{cause}; choose the others with `--environments`, or pass `--with-browsing-text`"
+        )));
     }
     let is_ours = |_: &Path| folder.join(SETTINGS).exists();
-    [TASKS, STUB[0].0, STUB[1].0, STUB[2].0]
-        .iter()
-        .try_for_each(|it| export.check_replaceable(&folder.join(it), is_ours))?;
-    // The workspace's usual suite can change.
-    let suite = options.suite.is_none().then(|| format!("--suite={}", catalogue.name()));
-    let arguments: Vec<_> = serve_arguments.iter().chain(&suite).collect();
+    for name in [TASKS, STUB[0].0, STUB[1].0, STUB[2].0] {
+        export.check_replaceable(&folder.join(name), is_ours)?;
+    }
+    let mut arguments = serve_arguments.to_vec();
+    // The suite is always named, since the workspace's usual one can change.
+    if options.suite.is_none() {
+        arguments.push(format!("--suite={}", catalogue.name()));
+    }
     let settings = format!("{:#}\n", json!({"arguments": arguments}));
     whole_file::write(&folder.join(SETTINGS), |file| Ok(file.write_all(settings.as_bytes())?))?;
     // Without a limit of steps, only its context window would end a model that loops.
-    let max_turns = catalogue.first.plan.suite.sets.iter().map(|it| it.limits.turns).max();
+    let max_turns = plan.suite.sets.iter().map(|it| it.limits.turns).max();
     for (name, text) in STUB {
         let text = text.replace("MAX_TURNS", &max_turns.unwrap_or(1).to_string());
         whole_file::write(&folder.join(name), |file| Ok(file.write_all(text.as_bytes())?))?;
     }
-    let (total, observer) = (catalogue.num_tasks(), &importer.observer);
+    let total = catalogue.num_tasks();
+    let observer = &importer.observer;
     let num_rows = whole_file::write(&folder.join(TASKS), |file| {
         run::block_on(async {
             let mut num_rows: u64 = 0;
@@ -63,7 +69,7 @@ pub fn write_gym_files(
             for index in 0..total {
                 observer(Event::Progress { stage: "writing", done: index, total });
                 let served = catalogue.at(index).await?;
-                if catalogue.is_idle(&served) {
+                if served.is_idle() {
                     // The share holds for the file as far as it is written, and so for the whole.
                     if (num_idle + 1) as f64 > max_idle_share * (num_rows + 1) as f64 {
                         continue;
@@ -88,23 +94,15 @@ pub fn write_gym_files(
     Ok((catalogue.name().to_owned(), num_rows))
 }
 
-/// A row is useless without its task's text. The starter suite's pages are ours.
-fn has_browsing_text(catalogue: &Catalogue) -> bool {
-    let plan = &catalogue.first.plan;
-    !plan.suite.name.starts_with("starter")
-        && plan.tasks().iter().any(|task| plan.set_of(task).benchmark == "wb")
-}
-
 fn row(index: u64, playing: &Playing) -> Value {
     let tools = playing.episode.tools().iter().map(|it| {
         json!({"type": "function", "name": it.native_name, "description": it.description, "parameters": it.schema, "strict": false})
     });
     let task = playing.episode.task();
-    let own = playing.served.office_task();
-    let key = own.into_iter().flat_map(|it| it.ground_truth_actions.iter().flatten());
-    let key = key.filter_map(|it| it.parse::<Action>().ok()).map(|it| {
-        json!({"name": native_name(&it.tool), "arguments": Value::from_iter(it.arguments).to_string()})
-    });
+    let calls = playing.served.answer_keys().map(|it| it.reference_calls(&task.task_id));
+    let key = calls.into_iter().flatten().map(
+        |(tool, arguments)| json!({"name": native_name(&tool), "arguments": arguments.to_string()}),
+    );
     json!({
         "id": index,
         "responses_create_params": {"input": playing.opening(), "tools": tools.collect::<Value>(), "parallel_tool_calls": false, "temperature": 1.0},

@@ -1,7 +1,7 @@
-//! An episode that is under way, in a form that does not keep its company in memory.
+//! An episode that is under way, in a form that does not keep its suite in memory.
 //!
-//! The episode itself belongs to its suite, and goes when the catalogue drops that company. A WorkBench episode follows
-//! from its task and its calls alone, so it is played again at its next call.
+//! The episode itself belongs to its suite, and goes when the catalogue drops that suite of a training set. Such an
+//! episode follows from its task and its calls alone, so it is played again at its next call.
 
 use std::sync::{Arc, Weak};
 use std::time::Instant;
@@ -14,14 +14,13 @@ use super::locked;
 use super::sessions::Refusal;
 use super::tasks::{Catalogue, ServedSuite, ServedTask};
 
-/// Of all an episode's arguments and results. It is about a million tokens.
+/// The limit on all of an episode's arguments and results. It is about a million tokens.
 const MAX_EPISODE_BYTES: usize = 4 << 20;
-/// These copy a mail, which can be as long as the longest arguments so far, and give only a few words back.
-const COPYING_TOOLS: [&str; 2] = ["email_forward_email", "email_reply_email"];
 
-/// The model's own text, if that is not a JSON object.
+/// A call's arguments, or the model's own text if that is not a JSON object.
 type Arguments = Result<Map<String, Value>, String>;
 
+/// What a session keeps of its episode between requests.
 pub struct Live {
     pub task_id: String,
     /// Whether the agent was offered NeMo Gym's own tools, whose searches take more arguments.
@@ -38,7 +37,7 @@ pub struct Live {
     _place: OwnedSemaphorePermit,
 }
 
-/// An episode with its task. It keeps its company in memory, so it is held for one request only.
+/// An episode with its task. It keeps its suite in memory, so it is held for one request only.
 pub struct Playing {
     pub served: ServedTask,
     pub episode: Episode,
@@ -59,7 +58,7 @@ impl Live {
             most_argument_bytes: 0,
             _place: place,
         };
-        live.leave_with_suite(playing);
+        live.store_in_suite(playing);
         live
     }
 
@@ -74,7 +73,7 @@ impl Live {
         for (tool, arguments) in &self.calls {
             playing.episode.call_with(tool, arguments.clone()).await;
         }
-        self.leave_with_suite(&playing);
+        self.store_in_suite(&playing);
         Ok(playing)
     }
 
@@ -89,7 +88,14 @@ impl Live {
             Err(text) => text.len(),
         };
         self.count_bytes(tool.len() + num_argument_bytes);
-        if COPYING_TOOLS.contains(&native_name(tool).as_str()) {
+        let wanted = native_name(tool);
+        // The copy can be as long as the longest arguments so far, though the tool gives only a few words back.
+        if playing
+            .episode
+            .tools()
+            .iter()
+            .any(|it| it.copies_earlier_text && it.native_name == wanted)
+        {
             self.count_bytes(self.most_argument_bytes);
         }
         self.most_argument_bytes = self.most_argument_bytes.max(num_argument_bytes);
@@ -128,7 +134,7 @@ impl Live {
         }
     }
 
-    fn leave_with_suite(&mut self, playing: &Playing) {
+    fn store_in_suite(&mut self, playing: &Playing) {
         let suite = &playing.served.suite;
         locked(&suite.episodes).insert(self.number, playing.episode.clone());
         self.suite = Arc::downgrade(suite);

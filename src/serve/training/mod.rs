@@ -10,6 +10,7 @@ mod openenv;
 mod openenv_tasks;
 mod rewards;
 mod sessions;
+mod task_source;
 mod tasks;
 
 use std::net::SocketAddr;
@@ -23,8 +24,10 @@ use axum::response::{IntoResponse, Response};
 use capacity::Capacity;
 use connections::BoundedListener;
 pub use gym_files::write_gym_files;
+use rewards::Rewards;
 use serde_json::{Value, json};
 use sessions::Trainer;
+pub use task_source::{MadeSuite, TaskSource};
 use tasks::Catalogue;
 use workbench_agent::signals::interrupt;
 use workbench_core::error::{Error, Result};
@@ -35,6 +38,9 @@ use crate::run::plan::AgentSpec;
 use crate::run::training_log::TrainingLog;
 use crate::run::{self, RunOptions};
 
+/// By default, the largest share of training data that doing nothing may pass.
+pub const USUAL_IDLE_SHARE: f64 = 0.1;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Protocol {
     /// OpenEnv's WebSocket and JSON-RPC routes
@@ -43,6 +49,7 @@ pub enum Protocol {
     NemoGym,
 }
 
+/// How a trainer's server listens, gives rewards and limits its episodes.
 pub struct TrainingOptions {
     pub protocol: Protocol,
     pub address: SocketAddr,
@@ -69,12 +76,11 @@ pub fn serve(
     announce: impl FnOnce(&str) + Send,
 ) -> Result<()> {
     let catalogue = Catalogue::load(importer, options, training.protocol, training.max_idle_share)?;
-    let rewards =
-        rewards::Rewards::start(importer, training, super::office_suite(&catalogue.first.plan))?;
+    let plan = &catalogue.first.plan;
+    let rewards = Rewards::start(&importer.store, plan, training)?;
     let log =
-        training.is_journalled.then(|| TrainingLog::new(&importer.root, &catalogue.first.plan));
-    let log = log.transpose()?;
-    let capacity = Capacity::claim(&catalogue.first.plan, training.max_episodes);
+        if training.is_journalled { Some(TrainingLog::new(&importer.root, plan)?) } else { None };
+    let capacity = Capacity::claim(plan, training.max_episodes);
     importer.notice(format!(
         "serving the {} tasks of suite `{}`, with room for {} and {}",
         catalogue.num_tasks(),

@@ -115,7 +115,8 @@ async fn reset(trainer: &Trainer, session: &mut Session, data: &Value) -> Result
     observation["metadata"] = observation.clone();
     session.episode_id =
         data["episode_id"].as_str().map(str::to_owned).or_else(|| random_token().ok());
-    (session.live, session.step_count) = (Some(live), 0);
+    session.live = Some(live);
+    session.step_count = 0;
     Ok(json!({"observation": observation, "reward": null, "done": false}))
 }
 
@@ -140,14 +141,15 @@ async fn step(trainer: &Trainer, session: &mut Session, action: &Value) -> Resul
     } else {
         json!({"tool_name": name, "result": {"data": text}, "error": null})
     };
-    let (is_done, parts) = (parts.is_some(), json!(parts.unwrap_or_default()));
+    let is_done = parts.is_some();
+    let parts = json!(parts.unwrap_or_default());
     if is_done {
         observation["metadata"] = parts.clone();
     }
     Ok(json!({"observation": observation, "reward": parts["reward"], "done": is_done}))
 }
 
-/// Before a reset, those of the first task.
+/// The tools of the session's episode or, before a reset, those of the first task.
 async fn tools(trainer: &Trainer, session: &mut Session) -> Result<Value, Refusal> {
     let mut tools = match &mut session.live {
         Some(live) => live.resume(&trainer.catalogue).await?.episode.tools().to_vec(),
@@ -157,7 +159,7 @@ async fn tools(trainer: &Trainer, session: &mut Session) -> Result<Value, Refusa
             playing.episode.tools().to_vec()
         }
     };
-    let mut finish = match trainer.catalogue.first.key {
+    let mut finish = match trainer.catalogue.first.plan.first_set().answer_keys {
         Some(_) => ToolSpec::new(
             FINISH,
             "Ends the task. Give `answer` if the user asked a question.",
@@ -195,7 +197,8 @@ async fn call(
         let observation = Observation::data(json!(parts).to_string());
         return Ok(Called { observation, error_type: None, parts: Some(parts) });
     }
-    let (wanted, arguments) = (native_name(name), arguments_of(arguments.clone()));
+    let wanted = native_name(name);
+    let arguments = arguments_of(arguments.clone());
     let error_type = match playing.episode.tools().iter().find(|it| it.native_name == wanted) {
         None => Some("tool_not_found"),
         Some(tool) if arguments.as_ref().is_ok_and(|it| fits(tool, it)) => None,
@@ -234,7 +237,8 @@ async fn remote_call(State(trainer): State<Arc<Trainer>>, body: Bytes) -> Respon
 }
 
 async fn dispatch(trainer: &Trainer, request: &Value) -> Result<Value, (i32, String)> {
-    let (parameters, failed) = (&request["params"], |it: Refusal| (-32000, it.to_string()));
+    let parameters = &request["params"];
+    let failed = |it: Refusal| (-32000, it.to_string());
     let id = parameters["session_id"].as_str().unwrap_or_default();
     let session = || trainer.session(id).ok_or((-32602, NO_SESSION.to_owned()));
     match request["method"].as_str() {
@@ -250,15 +254,18 @@ async fn dispatch(trainer: &Trainer, request: &Value) -> Result<Value, (i32, Str
         }
         Some("tools/list") => tools(trainer, &mut *session()?.lock().await).await.map_err(failed),
         Some("tools/call") => {
-            let (session, name) = (session()?, parameters["name"].as_str().unwrap_or_default());
+            let session = session()?;
+            let name = parameters["name"].as_str().unwrap_or_default();
             let session = &mut *session.lock().await;
             let called = call(trainer, session, name, &parameters["arguments"]).await;
             session.used_at = Instant::now();
             let Called { observation, parts, .. } = called.map_err(failed)?;
             // This route has no other place for the reward of an episode that ended by itself.
-            Ok(match parts.filter(|_| name != FINISH) {
-                Some(parts) => json!({"data": format!("{}\n\n{}", observation.text, json!(parts))}),
-                None => json!({"data": observation.text}),
+            Ok(match parts {
+                Some(parts) if name != FINISH => {
+                    json!({"data": format!("{}\n\n{}", observation.text, json!(parts))})
+                }
+                _ => json!({"data": observation.text}),
             })
         }
         Some(_) => Err((-32601, "there is no such method".to_owned())),

@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value, json};
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
-use workbench_core::episode::{Ending, Grade, Reply};
+use workbench_core::episode::journal::Entry;
+use workbench_core::episode::{Ending, Grade, Reply, UngradedEpisode};
 use workbench_core::error::Error;
 use workbench_core::json::object;
 use workbench_core::random_token;
-use workbench_office::scoring::Attempt;
 
 use super::capacity::Capacity;
 use super::live::{Live, Playing};
@@ -19,6 +19,7 @@ use super::locked;
 use super::rewards::Rewards;
 use super::tasks::{Catalogue, ServedTask};
 use crate::run::training_log::TrainingLog;
+use crate::serve::why_no_verdict;
 
 /// A session with no episode takes little memory, but not none.
 const MAX_IDLE_SESSIONS: usize = 100_000;
@@ -36,7 +37,8 @@ pub struct Trainer {
     next_index: AtomicU64,
     num_started: AtomicU64,
     /// Why the server must stop.
-    failure: (Mutex<Option<Error>>, Notify),
+    failure: Mutex<Option<Error>>,
+    has_failed: Notify,
 }
 
 pub type SharedSession = Arc<tokio::sync::Mutex<Session>>;
@@ -79,15 +81,16 @@ impl Trainer {
             idle_limit,
             next_index: AtomicU64::new(0),
             num_started: AtomicU64::new(0),
-            failure: Default::default(),
+            failure: Mutex::default(),
+            has_failed: Notify::new(),
         }
     }
 
     /// A new session, in the place of any that has this id.
     pub fn open_session(&self, id: Option<&str>) -> Result<(String, SharedSession), Refusal> {
         let id = id.map_or_else(random_token, |it| Ok(it.to_owned())).map_err(Refusal::failed)?;
-        let (session, mut sessions) =
-            (SharedSession::new(Session::new().into()), locked(&self.sessions));
+        let session = SharedSession::new(Session::new().into());
+        let mut sessions = locked(&self.sessions);
         if sessions.len() >= self.max_episodes + MAX_IDLE_SESSIONS {
             return Err(Refusal::Full(self.max_episodes));
         }
@@ -99,7 +102,7 @@ impl Trainer {
         locked(&self.sessions).get(id).cloned()
     }
 
-    /// Gives its episode, if one was under way.
+    /// Closes a session, and gives its episode if one was under way.
     pub async fn close_session(&self, id: &str) -> Option<Live> {
         let session = locked(&self.sessions).remove(id)?;
         session.lock().await.live.take()
@@ -109,7 +112,7 @@ impl Trainer {
         self.next_index.fetch_add(1, Ordering::Relaxed)
     }
 
-    /// An episode that counts towards the limit.
+    /// Starts an episode that counts towards the limit.
     pub async fn start(&self, served: ServedTask) -> Result<(Live, Playing), Refusal> {
         let place = self
             .places
@@ -119,7 +122,7 @@ impl Trainer {
         self.start_in(place, served).await
     }
 
-    /// An episode that ends with its request. It is never refused, but may wait for others like it.
+    /// Starts an episode that ends with its request. It is never refused, but may wait for others like it.
     pub async fn start_brief(&self, served: ServedTask) -> Result<(Live, Playing), Refusal> {
         let place = self.brief_places.clone().acquire_owned().await.map_err(Refusal::failed)?;
         self.start_in(place, served).await
@@ -144,7 +147,7 @@ impl Trainer {
     ) -> Result<Map<String, Value>, Refusal> {
         let last = reply.ending(false);
         // To the environments that grade themselves, no words are no move.
-        let is_heard = playing.served.suite.key.is_some() || !reply.whole_text().is_empty();
+        let is_heard = playing.served.answer_keys().is_some() || !reply.whole_text().is_empty();
         if is_heard && live.forced_ending(playing).await.is_none() {
             playing.episode.step(reply).await;
         }
@@ -158,7 +161,7 @@ impl Trainer {
         playing: &Playing,
         last: Ending,
     ) -> Result<Map<String, Value>, Refusal> {
-        let Playing { served: ServedTask { suite, task }, episode } = playing;
+        let Playing { served, episode } = playing;
         let ending = live.forced_ending(playing).await.unwrap_or(last);
         let mut entry = episode.close(Ok(ending)).await;
         entry.duration_ms = live.started_at.elapsed().as_millis() as u64;
@@ -169,48 +172,52 @@ impl Trainer {
                 *grade = Grade::failed("agent invalid action", cause);
             }
         }
-        let parts = match (&entry.outage, &entry.grade, &suite.key) {
-            // A grade's other fields can give the answer away.
-            (None, Some(grade), _) => json!({"reward": grade.reward, "status": grade.status}),
-            (None, None, Some(key)) => {
-                let mut attempt = Attempt::new(&entry.task_id, entry.actions.clone());
-                attempt.error = entry.error.clone();
-                attempt.final_answer = entry.final_answer.clone();
-                let mut judged =
-                    self.rewards.of(key.clone(), attempt).await.map_err(Refusal::failed)?;
+        let (entry, parts) = match (&entry.outage, &entry.grade, served.answer_keys()) {
+            (None, Some(grade), _) => {
+                // A grade's other fields can give the answer away.
+                let parts = json!({"reward": grade.reward, "status": grade.status});
+                (entry, parts)
+            }
+            (None, None, Some(answer_keys)) => {
+                let ungraded = UngradedEpisode { answer_keys: answer_keys.clone(), entry };
+                let (entry, mut judged) =
+                    self.rewards.of(ungraded).await.map_err(Refusal::failed)?;
                 if live.forfeit.is_some() {
                     // A shaped penalty stands, or a forfeit would be a way to escape it.
                     judged.reward = judged.reward.min(0.0);
                     judged.correct = false;
                     judged.progress = 0.0;
                 }
-                json!(judged)
+                (entry, json!(judged))
             }
-            (outage, ..) => {
-                let cause = outage.as_deref().unwrap_or_default();
+            _ => {
+                let cause = why_no_verdict(&entry);
                 return Err(Refusal::Failed(format!("there is no reward, because {cause}")));
             }
         };
-        let append = |log| {
-            tokio::task::block_in_place(|| {
-                locked::<TrainingLog>(log).append(&suite.plan, task, entry)
-            })
-        };
-        if let Some(Err(error)) = self.log.as_ref().map(append) {
+        self.journal(served, entry)?;
+        Ok(object(parts))
+    }
+
+    /// Appends to the journal, if there is one. If that fails, the server stops.
+    fn journal(&self, served: &ServedTask, entry: Entry) -> Result<(), Refusal> {
+        let Some(log) = &self.log else { return Ok(()) };
+        let append = || locked(log).append(&served.suite.plan, &served.task, entry);
+        if let Err(error) = tokio::task::block_in_place(append) {
             let refusal = Refusal::failed(&error);
-            locked(&self.failure.0).get_or_insert(error);
-            self.failure.1.notify_one();
+            locked(&self.failure).get_or_insert(error);
+            self.has_failed.notify_one();
             return Err(refusal);
         }
-        Ok(object(parts))
+        Ok(())
     }
 
     /// Frees abandoned episodes until something stops the server, and gives that.
     pub async fn free_abandoned_episodes(&self) -> Error {
         let pause = (self.idle_limit / 4).clamp(Duration::from_millis(10), Duration::from_secs(5));
         loop {
-            drop(tokio::time::timeout(pause, self.failure.1.notified()).await);
-            if let Some(error) = locked(&self.failure.0).take() {
+            drop(tokio::time::timeout(pause, self.has_failed.notified()).await);
+            if let Some(error) = locked(&self.failure).take() {
                 return error;
             }
             let mut abandoned = Vec::new();

@@ -1,4 +1,4 @@
-//! The tasks that a trainer can ask for: those of one suite, or of a training set's companies as they are needed.
+//! The tasks that a trainer can ask for: those of one suite, or of a training set's suites as they are needed.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -7,46 +7,44 @@ use std::sync::{Arc, Mutex};
 use indexmap::IndexMap;
 use tokio::sync::{OnceCell, Semaphore};
 use workbench_agent::secrets::Variables;
-use workbench_core::episode::{Episode, Registry};
+use workbench_core::episode::{AnswerKeys, Episode};
 use workbench_core::error::{Error, Result};
 use workbench_core::excerpt;
-use workbench_office::WorkBench;
-use workbench_office::files::suite::Task;
-use workbench_office::generate::training::{self, TrainingSet};
-use workbench_office::scoring::SuiteKey;
 
-use super::{Protocol, locked};
+use super::{Protocol, TaskSource, locked};
 use crate::import::Importer;
 use crate::run::RunOptions;
 use crate::run::plan::{Plan, PlannedTask};
 use crate::run::suite::LoadedSuite;
-use crate::serve::office_suite;
 
-/// How many companies are kept, besides those that a request is using. Each takes about 2 MB.
+/// How many of a training set's suites are kept, besides those that a request is using. Each takes about 2 MB.
 const NUM_KEPT: usize = 64;
 
+/// All the tasks that one server offers.
 pub struct Catalogue {
-    /// The only suite, or a training set's first company.
+    /// The only suite, or a training set's first.
     pub first: Arc<ServedSuite>,
-    training: Option<TrainingSet>,
+    training_set: Option<Box<dyn TaskSource>>,
     protocol: Protocol,
     max_idle_share: f64,
-    /// By number, with the one that was used last at the end.
-    companies: Mutex<IndexMap<u64, Arc<OnceCell<Arc<ServedSuite>>>>>,
-    /// One for each core, since a company takes memory while it is made.
+    /// The training set's other suites by their numbers, with the one that was used last at the end.
+    kept_suites: Mutex<IndexMap<u64, Arc<OnceCell<Arc<ServedSuite>>>>>,
+    /// Lets each core make one suite at a time, since a suite takes memory while it is made.
     makers: Semaphore,
 }
 
+/// A suite that is loaded.
 pub struct ServedSuite {
     pub plan: Plan,
-    /// For WorkBench, whose episodes are judged afterwards.
-    pub key: Option<Arc<SuiteKey>>,
-    /// Its live episodes, by their numbers. They hold its sandbox, and so are dropped with it.
+    /// Its live episodes, by their numbers. They hold its data, and so are dropped with it.
     pub episodes: Mutex<HashMap<u64, Episode>>,
-    /// Each task's place, by its id and by its request.
-    places: HashMap<String, usize>,
+    /// The index of each task by its id and, where it has an answer key, by its request.
+    index_by_name: HashMap<String, usize>,
+    /// The tasks that doing nothing passes, if it is a training set's. Any other suite is served whole.
+    idle_task_ids: Vec<String>,
 }
 
+/// A task, which keeps its suite in memory.
 #[derive(Clone)]
 pub struct ServedTask {
     pub suite: Arc<ServedSuite>,
@@ -55,102 +53,99 @@ pub struct ServedTask {
 
 impl Catalogue {
     pub fn load(
-        importer: &mut Importer,
+        importer: &Importer,
         options: &RunOptions,
         protocol: Protocol,
         max_idle_share: f64,
     ) -> Result<Self> {
-        // In upstream's fixed order, a model would learn the Card Game's hidden fish by heart.
         let mut options = options.clone();
-        options.parameters.insert("shuffle-fish".to_owned(), String::new());
-        let training = TrainingSet::chosen(&importer.root, options.suite.as_deref())?;
-        let plan = match &training {
-            Some(set) => {
+        for switch in importer.benchmarks.task_sets().flat_map(|(_, set)| set.training_switches) {
+            options.parameters.insert(switch.to_string(), String::new());
+        }
+        let training_set =
+            crate::benchmarks::task_source(&importer.root, options.suite.as_deref())?;
+        let first = match training_set.as_deref() {
+            Some(source) => {
                 let secrets = Variables::load(&[Path::new("."), &importer.root]).long_secrets();
-                plan_of(set, 0, &options, protocol, secrets)?
+                ServedSuite::make(source, 0, &options, protocol, secrets)?
             }
-            None => Plan::new(importer, &options, protocol.agent())?,
+            None => ServedSuite::new(Plan::new(importer, &options, protocol.agent())?, Vec::new()),
         };
-        let makers = Semaphore::new(rayon::current_num_threads());
         Ok(Catalogue {
-            first: ServedSuite::new(plan),
-            training,
+            first,
+            training_set,
             protocol,
             max_idle_share,
-            companies: Mutex::default(),
-            makers,
+            kept_suites: Mutex::default(),
+            makers: Semaphore::new(rayon::current_num_threads()),
         })
     }
 
     pub fn name(&self) -> &str {
-        if self.training.is_some() { training::NAME } else { &self.first.plan.suite.name }
+        match &self.training_set {
+            Some(source) => source.name(),
+            None => &self.first.plan.suite.name,
+        }
     }
 
-    /// What OpenEnv's clients call these tasks. AgentBench's suites have their own names for splits.
+    /// The split that OpenEnv's clients ask for to get these tasks.
     pub fn split(&self) -> &str {
-        if self.training.is_some() {
+        if self.training_set.is_some() {
             return "train";
         }
         self.first.plan.first_set().task_set.split
     }
 
     pub fn num_tasks(&self) -> u64 {
-        self.training.as_ref().map_or(self.first.plan.tasks().len() as u64, |it| it.num_tasks)
+        self.training_set.as_ref().map_or(self.first.plan.tasks().len() as u64, |it| it.num_tasks())
     }
 
-    /// Past the last task, the count starts again.
+    fn tasks_per_suite(&self) -> u64 {
+        self.training_set.as_ref().map_or(self.num_tasks(), |it| it.tasks_per_suite())
+    }
+
+    /// The task with this index. Past the last task, the count starts again.
     pub async fn at(&self, index: u64) -> Result<ServedTask> {
-        let size = self.training.as_ref().map_or(self.num_tasks(), TrainingSet::tasks_per_company);
+        let size = self.tasks_per_suite();
         let index = index % self.num_tasks();
-        let suite = self.company(index / size).await?;
+        let suite = self.suite(index / size).await?;
         suite.task((index % size) as usize).ok_or_else(|| Error::Nothing("task".to_owned()))
     }
 
-    /// The task in this place, unless it is an idle one beyond their share. The next that needs work then stands in.
+    /// The task with this index, unless it is an idle one beyond their share. The next that needs work then stands in.
     pub async fn for_seed(&self, seed: u64) -> Result<ServedTask> {
         let index = seed % self.num_tasks();
         let served = self.at(index).await?;
-        if !self.is_idle(&served) || self.has_room_for_idle(&served.suite, index) {
+        if !served.is_idle() || self.has_room_for_idle(&served.suite, index) {
             return Ok(served);
         }
         for later in (index + 1..self.num_tasks()).chain(0..index) {
             let stand_in = self.at(later).await?;
-            if !self.is_idle(&stand_in) {
+            if !stand_in.is_idle() {
                 return Ok(stand_in);
             }
         }
         Err(every_task_is_idle())
     }
 
-    /// Whether it is a training set's task that doing nothing passes. Any other suite is served whole.
-    pub fn is_idle(&self, served: &ServedTask) -> bool {
-        self.training.is_some() && served.office_task().is_some_and(training::is_idle)
-    }
-
-    /// Each company has the room that its own places earn, so that no earlier company has to be made.
-    fn has_room_for_idle(&self, company: &ServedSuite, index: u64) -> bool {
-        let (Some(set), Some(office)) = (&self.training, office_suite(&company.plan)) else {
-            return true;
-        };
-        let start = index - index % set.tasks_per_company();
-        let end = start + office.tasks.len() as u64;
+    /// Whether the idle task with this index is within their share. Each suite has the room that its own tasks earn,
+    /// so that no earlier suite has to be made.
+    fn has_room_for_idle(&self, suite: &ServedSuite, index: u64) -> bool {
+        let tasks = suite.plan.tasks();
+        let start = index - index % self.tasks_per_suite();
+        let end = start + tasks.len() as u64;
         let room_among = |num_tasks: u64| (self.max_idle_share * num_tasks as f64) as usize;
-        let earlier = office.tasks.iter().take((index - start) as usize);
-        earlier.filter(|it| training::is_idle(it)).count() < room_among(end) - room_among(start)
+        let earlier = tasks.iter().take((index - start) as usize);
+        earlier.filter(|it| suite.is_idle(it)).count() < room_among(end) - room_among(start)
     }
 
-    /// `name` is a task's id or, outside a training set, its request.
+    /// The task that has `name` as its id or, outside a training set, as its request.
     pub async fn find(&self, name: &str) -> Result<ServedTask> {
-        let number = self.training.as_ref().and_then(|it| it.company_of(name));
-        let suite = self.company(number.unwrap_or(0)).await?;
-        suite.places.get(name).and_then(|at| suite.task(*at)).ok_or_else(|| {
-            let example: String = suite
-                .plan
-                .tasks()
-                .iter()
-                .take(1)
-                .map(|it| it.assignment().task_id.as_str())
-                .collect();
+        let number = self.training_set.as_ref().and_then(|it| it.suite_of(name));
+        let suite = self.suite(number.unwrap_or(0)).await?;
+        suite.index_by_name.get(name).and_then(|index| suite.task(*index)).ok_or_else(|| {
+            let example =
+                suite.plan.tasks().first().map_or("", |it| it.assignment().task_id.as_str());
             Error::Setting(format!(
                 "suite `{}` has no task `{}`; its ids are like `{example}`",
                 self.name(),
@@ -159,36 +154,39 @@ impl Catalogue {
         })
     }
 
-    async fn company(&self, number: u64) -> Result<Arc<ServedSuite>> {
-        let Some(set) = self.training.as_ref().filter(|_| number > 0) else {
-            return Ok(self.first.clone());
+    /// The suite with this number, which is made unless it is kept.
+    async fn suite(&self, number: u64) -> Result<Arc<ServedSuite>> {
+        let source = match &self.training_set {
+            Some(source) if number > 0 => source,
+            _ => return Ok(self.first.clone()),
         };
         let cell = {
-            let mut companies = locked(&self.companies);
-            let cell = companies.shift_remove(&number).unwrap_or_default();
-            companies.insert(number, cell.clone());
+            let mut kept = locked(&self.kept_suites);
+            let cell = kept.shift_remove(&number).unwrap_or_default();
+            kept.insert(number, cell.clone());
             cell
         };
-        let make = async || {
-            let (_turn, options) = (self.makers.acquire().await, &self.first.plan.options);
-            tokio::task::block_in_place(|| {
-                plan_of(set, number, options, self.protocol, self.first.plan.secrets.clone())
-                    .map(ServedSuite::new)
-            })
-        };
-        let company = cell.get_or_try_init(make).await.cloned();
-        // This comes last, since a burst of requests all arrive before any of their companies is made.
-        self.drop_old_companies();
-        company
+        let suite = cell.get_or_try_init(|| self.make_suite(&**source, number)).await.cloned();
+        // This comes last, since a burst of requests all arrive before any of their suites is made.
+        self.drop_old_suites();
+        suite
     }
 
-    fn drop_old_companies(&self) {
+    async fn make_suite(&self, source: &dyn TaskSource, number: u64) -> Result<Arc<ServedSuite>> {
+        let _permit = self.makers.acquire().await;
+        let plan = &self.first.plan;
+        tokio::task::block_in_place(|| {
+            ServedSuite::make(source, number, &plan.options, self.protocol, plan.secrets.clone())
+        })
+    }
+
+    fn drop_old_suites(&self) {
         let is_used = |it: &Arc<OnceCell<Arc<ServedSuite>>>| {
             Arc::strong_count(it) > 1 || it.get().is_some_and(|it| Arc::strong_count(it) > 1)
         };
-        let mut companies = locked(&self.companies);
-        let mut num_spare = companies.len().saturating_sub(NUM_KEPT);
-        companies.retain(|_, it| {
+        let mut kept = locked(&self.kept_suites);
+        let mut num_spare = kept.len().saturating_sub(NUM_KEPT);
+        kept.retain(|_, it| {
             let is_old = num_spare > 0;
             num_spare = num_spare.saturating_sub(1);
             !is_old || is_used(it)
@@ -197,18 +195,41 @@ impl Catalogue {
 }
 
 impl ServedSuite {
-    fn new(plan: Plan) -> Arc<Self> {
-        let key = office_suite(&plan).cloned().map(|it| SuiteKey::new(&plan.suite.name, it).into());
-        let assignments = || plan.tasks().iter().map(|it| it.assignment()).zip(0..);
-        let requests =
-            assignments().filter(|_| key.is_some()).map(|(it, at)| (it.request.clone(), at));
-        let places =
-            requests.chain(assignments().map(|(it, at)| (it.task_id.clone(), at))).collect();
-        Arc::new(ServedSuite { plan, key, episodes: Mutex::default(), places })
+    fn new(plan: Plan, idle_task_ids: Vec<String>) -> Arc<Self> {
+        let mut index_by_name = HashMap::new();
+        for (index, task) in plan.tasks().iter().enumerate() {
+            if plan.set_of(task).answer_keys.is_some() {
+                index_by_name.insert(task.assignment().request.clone(), index);
+            }
+        }
+        // The ids come second, so that no request hides one.
+        for (index, task) in plan.tasks().iter().enumerate() {
+            index_by_name.insert(task.assignment().task_id.clone(), index);
+        }
+        Arc::new(ServedSuite { plan, episodes: Mutex::default(), index_by_name, idle_task_ids })
     }
 
-    fn task(self: &Arc<Self>, at: usize) -> Option<ServedTask> {
-        Some(ServedTask { task: self.plan.tasks().get(at)?.clone(), suite: self.clone() })
+    /// Makes and loads one of a training set's suites.
+    fn make(
+        source: &dyn TaskSource,
+        number: u64,
+        options: &RunOptions,
+        protocol: Protocol,
+        secrets: Vec<String>,
+    ) -> Result<Arc<Self>> {
+        let made = source.make(number)?;
+        let loaded = LoadedSuite::of_registry(&made.registry, &made.name, options)?;
+        let mut plan = Plan::of(loaded, options, protocol.agent())?;
+        plan.hide(secrets);
+        Ok(ServedSuite::new(plan, made.idle_task_ids))
+    }
+
+    fn task(self: &Arc<Self>, index: usize) -> Option<ServedTask> {
+        Some(ServedTask { task: self.plan.tasks().get(index)?.clone(), suite: self.clone() })
+    }
+
+    fn is_idle(&self, task: &PlannedTask) -> bool {
+        self.idle_task_ids.contains(&task.assignment().task_id)
     }
 }
 
@@ -218,10 +239,14 @@ impl ServedTask {
         format!("{:.16}", self.suite.plan.set_of(&self.task).hash)
     }
 
-    /// For WorkBench, the task with its answer key.
-    pub fn office_task(&self) -> Option<&Task> {
-        let office = office_suite(&self.suite.plan)?;
-        office.tasks.iter().find(|it| it.task_id == self.task.assignment().task_id)
+    /// What its episodes are judged against. `None` if its environment grades them itself.
+    pub fn answer_keys(&self) -> Option<&Arc<dyn AnswerKeys>> {
+        self.suite.plan.set_of(&self.task).answer_keys.as_ref()
+    }
+
+    /// Whether it is a training set's task that doing nothing passes.
+    pub fn is_idle(&self) -> bool {
+        self.suite.is_idle(&self.task)
     }
 }
 
@@ -229,19 +254,4 @@ pub fn every_task_is_idle() -> Error {
     Error::Setting(
         "every task passes by doing nothing; `--max-idle-share 1` keeps those".to_owned(),
     )
-}
-
-fn plan_of(
-    set: &TrainingSet,
-    number: u64,
-    options: &RunOptions,
-    protocol: Protocol,
-    secrets: Vec<String>,
-) -> Result<Plan> {
-    let company = set.company(number)?;
-    let registry = Registry::default().with(WorkBench::of_suite(&company.name, company.suite));
-    let loaded = LoadedSuite::of_registry(&registry, &company.name, options)?;
-    let mut plan = Plan::of(loaded, options, protocol.agent())?;
-    plan.hide(secrets);
-    Ok(plan)
 }

@@ -8,8 +8,8 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 
 use super::{
-    Data, Definition, Environment, Importing, Outage, RunFiles, RunSpec, Scorer, Services,
-    StoredData, Texts, ToolSelection, ToolSpec,
+    AnswerKeys, Data, Definition, Environment, Importing, Outage, RunFiles, RunSpec, Scorer,
+    Services, StoredData, Texts, ToolSelection, ToolSpec,
 };
 use crate::error::{InputError, Result};
 use crate::folders;
@@ -88,6 +88,9 @@ pub struct TaskSet {
     pub system_text: Option<&'static str>,
     /// Whether a model must use its endpoint's own tool calling, and so cannot run with `--loop text`.
     pub needs_native_calls: bool,
+    /// The [`Setup::parameters`] that are always switched on for a trainer, such as one that varies what a model could
+    /// learn by heart.
+    pub training_switches: &'static [&'static str],
     /// Set for a suite that is made of the workspace's files. Its tasks have their own domains.
     pub version: Option<SuiteVersion>,
 }
@@ -150,10 +153,16 @@ pub struct Tasks<T> {
     pub conditions: Vec<String>,
     /// How much memory an episode may take, where that is more than a little. It limits how many run at once.
     pub episode_bytes: u64,
+    /// Whether an episode keeps files open, such as the pipes to a process. It limits how many a trainer can have.
+    pub opens_files: bool,
+    /// Why the tasks' text must not be exported unless the user insists.
+    pub why_unshareable: Option<&'static str>,
     /// Domains, each with a shorter name that `--domains` takes too.
     pub short_domain_names: &'static [(&'static str, &'static str)],
     /// What its runs leave beside their journals.
     pub files: Option<Arc<dyn RunFiles>>,
+    /// What `play` and a trainer's server judge an episode against, if it ends without a grade.
+    pub answer_keys: Option<Arc<dyn AnswerKeys>>,
 }
 
 /// One task of a set.
@@ -190,6 +199,7 @@ impl TaskSet {
             folder: folders::RUNS,
             system_text: None,
             needs_native_calls: false,
+            training_switches: &[],
             version: None,
         }
     }
@@ -252,8 +262,11 @@ impl<T> Tasks<T> {
             details: Map::new(),
             conditions: Vec::new(),
             episode_bytes: 0,
+            opens_files: false,
+            why_unshareable: None,
             short_domain_names: &[],
             files: None,
+            answer_keys: None,
         }
     }
 
@@ -277,8 +290,11 @@ impl<T> Tasks<T> {
             details: self.details,
             conditions: self.conditions,
             episode_bytes: self.episode_bytes,
+            opens_files: self.opens_files,
+            why_unshareable: self.why_unshareable,
             short_domain_names: self.short_domain_names,
             files: self.files,
+            answer_keys: self.answer_keys,
         }
     }
 }

@@ -3,6 +3,7 @@
 //!
 //! It knows of no model and no store. Only [`upgrade`] names benchmarks, for journals that did not name their own.
 
+mod answer_keys;
 mod benchmark;
 mod data;
 mod environment;
@@ -26,6 +27,7 @@ pub mod transcript;
 pub mod upgrade;
 mod written_calls;
 
+pub use answer_keys::{AnswerKeys, Explainer, Reward, Rewarder, UngradedEpisode};
 pub use benchmark::{Assignment, Benchmark, Rerun, Setup, SuiteVersion, Task, TaskSet, Tasks};
 pub use data::{Data, Definition, Importing, NoData, StoredData, StoredTask};
 pub use environment::{CONTEXT_EXCEEDED, Ending, Environment, Grade, Outage, Record, Turn};

@@ -1,6 +1,5 @@
 //! The files that a benchmark keeps beside a run's journals, such as results in the form of its original harness.
 
-use std::any::Any;
 use std::path::{Path, PathBuf};
 
 use super::journal::Entry;
@@ -8,7 +7,7 @@ use super::{Assignment, RunSpec};
 use crate::error::Result;
 
 /// What a loaded task set adds to the files of its runs. Each method does nothing by default.
-pub trait RunFiles: Any + Send + Sync {
+pub trait RunFiles: Send + Sync {
     /// Is called before a journal is begun or taken up again. `root` is the workspace's.
     fn before_journal(&self, _root: &Path, _journal: &Path) -> Result<()> {
         Ok(())

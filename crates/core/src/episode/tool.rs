@@ -19,6 +19,8 @@ pub struct ToolSpec {
     pub is_read_only: bool,
     /// It can overwrite or remove what is there.
     pub is_destructive: bool,
+    /// It stores a copy of text that an earlier call gave, and so takes more memory than its own arguments show.
+    pub copies_earlier_text: bool,
 }
 
 /// What a call gives back to the agent.
@@ -40,6 +42,7 @@ impl ToolSpec {
             schema: json!({"type": "object", "properties": properties, "required": parameters}),
             is_read_only: false,
             is_destructive: false,
+            copies_earlier_text: false,
         }
     }
 

@@ -31,6 +31,9 @@ pub struct Explanation {
     pub cause: Option<String>,
     /// The transcript that was recorded, which may be empty.
     pub messages: Vec<TranscriptLine>,
+    /// The environment's own account of an episode that is in no store.
+    #[serde(skip)]
+    pub result: Value,
     /// Set if its actions are replayed and judged by rule sets.
     #[serde(skip)]
     pub replay: Option<Replay>,
@@ -114,6 +117,7 @@ impl Explanation {
             reference: Some(grade.expected),
             final_answer: grade.answer,
             cause: grade.cause,
+            result: grade.result,
             ..Explanation::default()
         }
     }

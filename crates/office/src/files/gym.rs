@@ -4,36 +4,21 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
+use workbench_agent::rollout::{OUT_OF_STEPS, REQUEST, Rollout, drop_paging, request_of};
 use workbench_core::episode::journal::Usage;
 use workbench_core::episode::{Ending, native_name, text_of, transcript};
 use workbench_core::error::InputError;
 use workbench_core::{json, limits, records};
 
 use super::results::RecordedEpisode;
-use super::rollout::Rollout;
 use super::task_lines::action_of;
+use crate::sandbox::Tool;
 
-const REQUEST: &str = "responses_create_params";
 /// That of upstream's company, which Gym's tasks are about.
 pub const MAIL_DOMAIN: &str = "atlas.com";
 pub const DIFFERENCES: &str = "NeMo Gym's tools are not quite ours, so verdicts here can differ from its rewards: its searches \
     are paged and take regular expressions, its replies gain `RE: `, it passes over failed calls, its clock is at 23:59, and its \
     customers and 15 of its visits differ from upstream's";
-
-/// The user's message.
-pub fn request_of(line: &Value) -> Option<String> {
-    let input = &line[REQUEST]["input"];
-    let message =
-        || Some(text_of(&input.as_array()?.iter().find(|it| it["role"] == "user")?["content"]));
-    input.as_str().map(str::to_owned).or_else(message)
-}
-
-/// Gym's searches are paged, and ours would fail on those arguments. A search changes nothing either way.
-pub fn drop_paging(tool: &str, arguments: &mut Map<String, Value>) {
-    arguments.retain(|name, _| {
-        !(tool.contains("_search_") && ["page", "page_size"].contains(&name.as_str()))
-    });
-}
 
 pub fn is_task_row(row: &Map<String, Value>) -> bool {
     row.contains_key(REQUEST) && row.get("response").is_none_or(Value::is_null)
@@ -78,7 +63,7 @@ pub fn read_rollouts(path: &Path) -> Result<Vec<(RecordedEpisode, Option<bool>)>
         let fail = |cause: &str| InputError::at(path, place, cause);
         let task = request_of(&row).ok_or_else(|| fail("it has no user's message"))?;
         let rollout = Rollout::of(&row).ok_or_else(|| fail("it has no list `response.output`"))?;
-        let ending = rollout.ending();
+        let ending = ending_of(&rollout, &row);
         let calls = rollout.calls;
         num_actions += calls.len();
         if calls.len() > limits::ACTIONS || num_actions > limits::ACTIONS_IN_FILE {
@@ -111,6 +96,41 @@ pub fn read_rollouts(path: &Path) -> Result<Vec<(RecordedEpisode, Option<bool>)>
         Ok((episode, row["correct"].as_bool().or(row["reward"].as_f64().map(|it| it >= 1.0))))
     };
     records::read(path)?.map(episode).collect()
+}
+
+/// How a rollout ended, as far as its line shows without its calls being played.
+fn ending_of(rollout: &Rollout, line: &Value) -> Ending {
+    if let Some(cause) = rollout.forfeit() {
+        return Ending::Failed(cause);
+    }
+    let Some(mut reply) = rollout.last_reply.clone() else {
+        return Ending::Failed(OUT_OF_STEPS.to_owned());
+    };
+    let tool_names: Vec<_> = Tool::all().map(|it| it.name).collect();
+    reply.flaw = reply.find_flaw(&tool_names);
+    reply.ending(has_changed(line))
+}
+
+/// Whether one of the built-in tools that write was called, and did not report an error.
+fn has_changed(line: &Value) -> bool {
+    let writing: Vec<_> =
+        Tool::all().filter(|it| it.is_write()).map(|it| native_name(it.name)).collect();
+    let error = regex!(r#"\A(\{"output":\s*")?Error|\A\{"error""#);
+    let mut write_ids = Vec::new();
+    for item in line["response"]["output"].as_array().into_iter().flatten() {
+        let id = &item["call_id"];
+        if item["type"] == "function_call" {
+            if writing.contains(&native_name(&text_of(&item["name"]))) {
+                write_ids.push(id);
+            }
+        } else if item["type"] == "function_call_output"
+            && error.is_match(&text_of(&item["output"]))
+            && let Some(at) = write_ids.iter().rposition(|it| *it == id)
+        {
+            write_ids.remove(at);
+        }
+    }
+    !write_ids.is_empty()
 }
 
 fn action((tool, text): &(String, String), has_gyms_tools: bool) -> String {

@@ -6,7 +6,6 @@ pub mod items;
 pub mod layout;
 pub mod own;
 pub mod results;
-pub mod rollout;
 pub mod sandbox_files;
 pub mod suite;
 pub mod suite_files;

@@ -18,8 +18,6 @@ use crate::files::suite::{Suite, Task};
 
 /// What `--suite` calls the workspace's training set. Each company is a suite whose name starts so too.
 pub const NAME: &str = "train";
-/// By default, the largest share of training data that doing nothing may pass.
-pub const USUAL_IDLE_SHARE: f64 = 0.1;
 const RECIPE: &str = "train-1";
 const MAX_TASKS_PER_COMPANY: u64 = 100;
 /// Even a small set is spread over this many companies.

@@ -3,9 +3,9 @@
 mod carry_over;
 mod traces;
 
-use std::any::Any;
 use std::io::Write;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use csv::QuoteStyle;
 use serde::{Deserialize, Serialize, Serializer};
@@ -23,13 +23,15 @@ use workbench_core::whole_file;
 
 use crate::files::suite::Suite;
 use crate::files::{layout, results};
-use crate::scoring::{Attempt, BUILT_IN_RULES, Judge};
+use crate::scoring::{Attempt, BUILT_IN_RULES, Judge, SuiteKey};
 use crate::stored::StoredSuite;
 
 /// The suite that a run is of, with its answer keys.
 pub(crate) struct SuiteFiles {
     pub stored: StoredSuite,
     pub suite: Suite,
+    /// The same in the form that the scorer needs. It is made for the first reward.
+    pub key: OnceLock<SuiteKey>,
 }
 
 /// What a sidecar says besides its journal's first line.
@@ -41,12 +43,6 @@ struct Closing {
     num_to_run_this_invocation: usize,
     num_resumed_from_prior_run: usize,
     finished_at: String,
-}
-
-/// The suite behind a loaded task set's files, if the set is WorkBench's.
-pub fn suite_of(files: &dyn RunFiles) -> Option<&Suite> {
-    let files: &dyn Any = files;
-    files.downcast_ref::<SuiteFiles>().map(|it| &it.suite)
 }
 
 impl RunFiles for SuiteFiles {

@@ -1,7 +1,7 @@
 //! Turns WorkBench's actions into verdicts: Rust replays them into row changes, and a rule set in SQL judges those.
 //!
 //! There is one path for it. A `Replayer` makes a batch of episodes into rows, and `JudgeTables` runs a rule set over
-//! them in memory. A [`Judge`] or a [`Rewarder`] returns the answers, and the [`RuleScorer`] appends them to the store
+//! them in memory. A [`Judge`] or a `RuleRewarder` returns the answers, and the [`RuleScorer`] appends them to the store
 //! with those rows. Only a user's rule set is run in the store itself, since it may read any view there.
 
 mod answer;
@@ -19,7 +19,7 @@ mod users_rules;
 
 pub use judge::{Attempt, Judge, Judgement};
 pub use replay::{is_read, key_error};
-pub use reward::{Reward, Rewarder};
+pub(crate) use reward::RuleRewarder;
 pub use rule_scorer::{RuleScorer, RuleSet, rule_sets};
 pub use suite_key::SuiteKey;
 

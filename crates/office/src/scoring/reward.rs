@@ -1,6 +1,6 @@
 //! Rewards for training: a rule set's verdict as a number, with its parts.
 
-use serde::Serialize;
+use workbench_core::episode::Reward;
 use workbench_core::error::{Error, Result};
 
 use super::judge::{Attempt, answer_each};
@@ -10,23 +10,13 @@ use super::suite_key::SuiteKey;
 use super::views;
 
 /// Gives rewards to episodes of any number of suites together.
-pub struct Rewarder {
+pub struct RuleRewarder {
     tables: JudgeTables,
     query: String,
     unit: Unit,
 }
 
-/// What an episode earned, and the parts that this was made of.
-#[derive(Clone, Copy, Debug, Serialize)]
-pub struct Reward {
-    pub reward: f64,
-    pub correct: bool,
-    pub side_effect: bool,
-    /// The share of the answer key's changes that were made.
-    pub progress: f64,
-}
-
-impl Rewarder {
+impl RuleRewarder {
     /// Rewards of 1 for what the rule set whose SQL is `rules` calls correct, and of 0 for the rest.
     pub fn new(rules: &str) -> Result<Self> {
         let tables = JudgeTables::new()?;
@@ -35,18 +25,18 @@ impl Rewarder {
         tables.database.run_script(&with_select(sql!("scoring/rewards", "parts"), rules))?;
         let query = sql!("scoring/rewards", "plain").to_owned();
         tables.plan(&query)?;
-        Ok(Rewarder { tables, query, unit: Unit::for_rules(rules) })
+        Ok(RuleRewarder { tables, query, unit: Unit::for_rules(rules) })
     }
 
     /// Takes the rewards from `select`, which gives each row of the view `parts` its `episode_id` and a `reward`.
     pub fn shaped_by(self, select: &str) -> Result<Self> {
         let query = with_select(sql!("scoring/rewards", "shaped"), select);
         self.tables.plan(&query)?;
-        Ok(Rewarder { tables: self.tables, query, unit: Unit::Episode })
+        Ok(RuleRewarder { tables: self.tables, query, unit: Unit::Episode })
     }
 
     /// The reward for each attempt, in order.
-    pub fn rewards(&self, attempts: &[(&SuiteKey, &Attempt)]) -> Result<Vec<Reward>> {
+    pub fn rewards_of(&self, attempts: &[(&SuiteKey, &Attempt)]) -> Result<Vec<Reward>> {
         let rewards = answer_each(&self.tables, &self.query, self.unit, attempts, |row| {
             Ok(Reward {
                 reward: row.get::<_, Option<f64>>(1)?.unwrap_or(f64::NAN),

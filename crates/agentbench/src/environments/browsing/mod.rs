@@ -87,6 +87,11 @@ impl Benchmark for WebBrowsing {
         if !is_known {
             tasks.conditions.push(format!("samples {hash:.8}, not AgentBench's"));
         }
+        if set.split != STARTER {
+            tasks.why_unshareable = Some(
+                "Web Browsing's tasks hold Mind2Web's text, which its authors ask not to be shared",
+            );
+        }
         tasks.hash = hash;
         Ok(tasks)
     }

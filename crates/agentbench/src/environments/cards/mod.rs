@@ -41,7 +41,12 @@ impl Benchmark for CardGame {
     }
 
     fn task_sets(&self) -> Vec<TaskSet> {
-        task_sets::task_sets("dcg", "cg", &[V0_2])
+        let mut sets = task_sets::task_sets("dcg", "cg", &[V0_2]);
+        for set in &mut sets {
+            // In upstream's fixed order, a model would learn the hidden fish by heart.
+            set.training_switches = &["shuffle-fish"];
+        }
+        sets
     }
 
     fn prompts(&self) -> Vec<(String, String)> {

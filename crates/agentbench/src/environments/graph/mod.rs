@@ -102,6 +102,7 @@ impl Benchmark for KnowledgeGraph {
         };
         let mut tasks = Tasks::new(definitions.iter().map(task).collect::<Result<_>>()?, ROUNDS);
         tasks.hash = content_hash(&definitions);
+        tasks.opens_files = matches!(graph.source, Source::Sparql(_));
         // A smaller graph has shorter lists, which makes every task easier.
         if let Some(name) = name {
             tasks.settings.insert("graph".to_owned(), json!(name));

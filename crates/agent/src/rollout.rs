@@ -1,12 +1,13 @@
 //! What a model did in one of NeMo Gym's rollouts. The training server and `import` read it the same way.
 
-use serde_json::{Value, json};
-use workbench_agent::model::responses_as_chat;
-use workbench_core::episode::{Ending, Reply, native_name, text_of};
+use serde_json::{Map, Value, json};
+use workbench_core::episode::{Reply, text_of};
 use workbench_core::{excerpt, records};
 
-use crate::sandbox::Tool;
+use crate::model::responses_as_chat;
 
+/// The field of a line that has the request to the model.
+pub const REQUEST: &str = "responses_create_params";
 /// The error of a rollout that ends in a call or its output, as one does at Gym's `max_steps`.
 pub const OUT_OF_STEPS: &str = "Stopped at the step limit";
 /// Each route of the training server that is not a tool's. The last three lead to `/`.
@@ -22,13 +23,12 @@ const OWN_ROUTES: [&str; 9] = [
     "..",
 ];
 
+/// The calls and the last reply of one rollout.
 pub struct Rollout {
     /// Each tool's name, with its arguments as text.
     pub calls: Vec<(String, String)>,
     /// What followed the last call. `None` if the model was given no turn after it.
     pub last_reply: Option<Reply>,
-    /// Whether one of the built-in tools that write was called, and did not report an error.
-    has_changed: bool,
 }
 
 impl Rollout {
@@ -38,11 +38,7 @@ impl Rollout {
         let items = response["output"].as_array()?;
         let calls = items.iter().filter(|it| it["type"] == "function_call");
         let calls = calls.map(|it| (text_of(&it["name"]), records::cell(it["arguments"].clone())));
-        Some(Rollout {
-            calls: calls.collect(),
-            last_reply: last_reply(response, items),
-            has_changed: has_changed(items),
-        })
+        Some(Rollout { calls: calls.collect(), last_reply: last_reply(response, items) })
     }
 
     /// Why it earns nothing, if it called a route of the server's own.
@@ -50,19 +46,21 @@ impl Rollout {
         let (name, _) = self.calls.iter().find(|it| could_reach_own_route(&it.0))?;
         Some(format!("It called `{}`, which is a path on the server and no tool", excerpt(name)))
     }
+}
 
-    /// How it ended, for a reader that does not play its calls.
-    pub fn ending(&self) -> Ending {
-        if let Some(cause) = self.forfeit() {
-            return Ending::Failed(cause);
-        }
-        let Some(mut reply) = self.last_reply.clone() else {
-            return Ending::Failed(OUT_OF_STEPS.to_owned());
-        };
-        let tool_names: Vec<_> = Tool::all().map(|it| it.name).collect();
-        reply.flaw = reply.find_flaw(&tool_names);
-        reply.ending(self.has_changed)
-    }
+/// The user's message in a task's or a rollout's line.
+pub fn request_of(line: &Value) -> Option<String> {
+    let input = &line[REQUEST]["input"];
+    let message =
+        || Some(text_of(&input.as_array()?.iter().find(|it| it["role"] == "user")?["content"]));
+    input.as_str().map(str::to_owned).or_else(message)
+}
+
+/// Gym's searches are paged, and ours would fail on those arguments. A search changes nothing either way.
+pub fn drop_paging(tool: &str, arguments: &mut Map<String, Value>) {
+    arguments.retain(|name, _| {
+        !(tool.contains("_search_") && ["page", "page_size"].contains(&name.as_str()))
+    });
 }
 
 /// Gym joins the items of all replies into the last one's response, so this takes that reply's own out again.
@@ -95,27 +93,6 @@ fn in_full(item: &Value) -> Value {
         full["type"] = json!("message");
     }
     full
-}
-
-fn has_changed(items: &[Value]) -> bool {
-    let writing: Vec<_> =
-        Tool::all().filter(|it| it.is_write()).map(|it| native_name(it.name)).collect();
-    let error = regex!(r#"\A(\{"output":\s*")?Error|\A\{"error""#);
-    let mut write_ids = Vec::new();
-    for item in items {
-        let id = &item["call_id"];
-        if item["type"] == "function_call" {
-            if writing.contains(&native_name(&text_of(&item["name"]))) {
-                write_ids.push(id);
-            }
-        } else if item["type"] == "function_call_output"
-            && error.is_match(&text_of(&item["output"]))
-            && let Some(at) = write_ids.iter().rposition(|it| *it == id)
-        {
-            write_ids.remove(at);
-        }
-    }
-    !write_ids.is_empty()
 }
 
 /// Gym's agent posts to `/NAME` for any name that the model gives, and we cannot tell that from Gym's own requests.
