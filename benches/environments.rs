@@ -6,8 +6,6 @@
 #[path = "../tests/it/mock.rs"]
 mod mock;
 mod support;
-#[path = "support/timer.rs"]
-mod timer;
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
@@ -18,8 +16,8 @@ use anyhow::{Context, Result, ensure};
 use flate2::read::GzDecoder;
 use mock::{Mock, saying};
 use serde_json::{Value, json};
-use support::{check, megabytes, spawn, watch};
-use timer::{median, time_calls};
+use support::timer::time_calls;
+use support::{check, median};
 use workbench::cards::{Player, Strategy, play_scripted};
 use workbench::{Options, Workspace};
 
@@ -43,9 +41,8 @@ fn main() -> Result<()> {
 
 /// The seconds and the megabytes that a command took.
 fn measure(folder: &Path, arguments: &[&str]) -> Result<(f64, u64)> {
-    let (started, mut peak) = (Instant::now(), 0);
-    watch(spawn(folder, arguments)?, |id| peak = peak.max(megabytes(id, "VmHWM")))?;
-    Ok((started.elapsed().as_secs_f64(), peak))
+    let cost = support::run(folder, arguments)?.cost;
+    Ok((cost.time.as_secs_f64(), cost.megabytes))
 }
 
 fn cards(_: &Path, _: &Path) -> Result<()> {

@@ -55,9 +55,10 @@ fn time_suite(delay: Duration, workers: u32, agent_loop: &str) -> Result<()> {
         "--workers",
         &workers.to_string(),
     ];
-    let (started, mut peak) = (Instant::now(), 0);
-    watch(spawn(folder.path(), &flags)?, |id| peak = peak.max(megabytes(id, "VmHWM")))?;
-    let (seconds, num_requests) = (started.elapsed().as_secs_f64(), mock.take_log().len());
+    let cost = support::run(folder.path(), &flags)?.cost;
+    let seconds = cost.time.as_secs_f64();
+    let peak = cost.megabytes;
+    let num_requests = mock.take_log().len();
     check(
         folder.path(),
         "select correct = 690 from leaderboard where model = 'mock' and rules = '2026'",

@@ -2,12 +2,9 @@
 //!
 //! `cargo bench --bench training`
 
-#[allow(dead_code, reason = "the other benchmarks use the rest")]
 mod support;
 
-use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::process::Child;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
@@ -15,15 +12,10 @@ use anyhow::{Context, Result, ensure};
 use futures::{SinkExt, StreamExt, future};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use support::{megabytes, spawn, watch};
+use support::{Server, megabytes, run};
 use workbench::{Action, Options, Workspace};
 
 const NUM_CLIENTS: usize = 256;
-
-struct Server {
-    url: String,
-    process: Child,
-}
 
 fn main() -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
@@ -84,7 +76,7 @@ async fn time_episodes(folder: &Path) -> Result<()> {
 /// Through NeMo Gym's routes, where nothing but its silence shows that an episode was abandoned.
 async fn watch_memory(folder: &Path, idle_limit: &str) -> Result<()> {
     const NUM_EPISODES: usize = 100_000;
-    watch(spawn(folder, &["generate", "--train", &NUM_EPISODES.to_string()])?, drop)?;
+    run(folder, &["generate", "--train", &NUM_EPISODES.to_string()])?;
     // The store is made beforehand, as on any start but the first.
     Workspace::open(folder, Options::default())?;
     let server =
@@ -131,7 +123,7 @@ async fn watch_memory(folder: &Path, idle_limit: &str) -> Result<()> {
 /// The worst case for memory: the server is full, and no two live episodes share a company.
 async fn fill_with_companies(folder: &Path) -> Result<()> {
     const NUM_EPISODES: usize = 4096;
-    watch(spawn(folder, &["generate", "--train=1000000"])?, drop)?;
+    run(folder, &["generate", "--train=1000000"])?;
     Workspace::open(folder, Options::default())?;
     let server = Server::start(folder, &["--protocol=nemo-gym"])?;
     let http = reqwest::Client::builder().no_proxy().build()?;
@@ -152,18 +144,4 @@ async fn fill_with_companies(folder: &Path) -> Result<()> {
         megabytes(server.process.id(), "VmHWM")
     );
     Ok(())
-}
-
-impl Server {
-    fn start(folder: &Path, flags: &[&str]) -> Result<Server> {
-        let mut process = spawn(folder, &[&["serve"], flags].concat())?;
-        let output = BufReader::new(process.stdout.take().context("no output")?);
-        Ok(Server { url: output.lines().next().context("no URL")??, process })
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        drop(self.process.kill().and_then(|()| self.process.wait()));
-    }
 }

@@ -44,8 +44,3 @@ pub fn time_calls(
     ensure!(outcome.num_open == 0, "a call failed: {:?}", outcome.stop);
     Ok(times.lock().map(|it| it.clone()).unwrap_or_default())
 }
-
-pub fn median(mut times: Vec<Duration>) -> Duration {
-    times.sort();
-    times[times.len() / 2]
-}
