@@ -1,12 +1,21 @@
 -- The store's agents on the suite $1 above the published ones, if it has any.
-with own as (
-    -- A variant's score must not stand in a column of published ones.
-    select
-        agent as label, 'scored' as basis, is_complete,
-        if(list_contains(variants, alias(columns('^(os|db|kg|dcg|ltp|hh|ws|wb)$'))), null, columns('^(os|db|kg|dcg|ltp|hh|ws|wb)$')),
-        round(overall_score, 10) as overall_score
+with chosen as (
+    -- The environments of which a run of ours has only a part that is no fair sample.
+    select *, array(
+        select benchmark from internal.runs inner join internal.run_metrics using (run_id, task_set)
+        where overall.is_own and run_id = overall.run_id and score is null
+    ) as unfair
     from agentbench.overall
     where suite = $1 and internal.is_chosen($2::json, agent, 'all', run_id)
+),
+
+own as (
+    -- Neither such a part's score nor a variant's may stand in a column of published ones.
+    select
+        agent as label, 'scored' as basis, is_complete,
+        if(list_contains(variants || unfair, alias(columns('^(os|db|kg|dcg|ltp|hh|ws|wb)$'))), null, columns('^(os|db|kg|dcg|ltp|hh|ws|wb)$')),
+        if(unfair = [], round(overall_score, 10), null) as overall_score
+    from chosen
 )
 
 select * from own

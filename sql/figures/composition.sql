@@ -1,7 +1,7 @@
 -- GPT-4's bar is of 2024 in every way: tasks, rules and agent loop. The counts are the paper's.
 with gpt_4 as (
     select 'scored' as basis, run_id, correct, side_effects, num_episodes as total
-    from leaderboard
+    from temp.whole_leaderboard
     inner join suites using (suite)
     where upstream_version = 'v1' and rules = '2024' and model = 'gpt-4' and tool_selection = 'all' and is_complete
     union all

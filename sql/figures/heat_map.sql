@@ -10,8 +10,9 @@ select
     harness,
     score
 from template_results
-inner join (select rules, run_id, tool_selection, is_scripted, completion_rate from internal.selected_runs($1::json) where is_complete) using (rules, run_id)
+inner join (select rules, run_id, tool_selection, is_scripted, completion_rate from temp.chosen_runs where suite = $1) using (rules, run_id)
 inner join (select run_id, harness from internal.runs) using (run_id)
+where suite = $1
 order by
     round(avg(score) filter (not is_scripted) over (partition by template), 9),
     round(avg(score) over (partition by template), 9),

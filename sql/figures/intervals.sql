@@ -11,7 +11,7 @@ select
     is_completion_near_edge,
     num_templates,
     do_nothing_rate
-from internal.selected_runs($1::json)
+from temp.chosen_runs
 inner join (select run_id, harness from internal.runs) using (run_id)
-where is_complete
+where suite = $1
 order by is_scripted, completion_rate desc, run_id

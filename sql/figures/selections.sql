@@ -14,9 +14,19 @@ select * from key_lengths where suite = $1 order by num_ground_truth_actions
 -- name: template_histogram
 select * from template_histogram where rules = $1 and run_id = $2 order by percent_correct
 
+-- name: stored_suites
+select suite, coalesce(internal.upstream_version(suite_hash) = 'v2', false) as is_published from internal.suites order by suite_id
+
 -- name: trend
-select * from side_effect_trend
+select round(regr_slope(side_effect_rate, completion_rate), 10) as slope, round(regr_intercept(side_effect_rate, completion_rate), 10) as intercept
+from temp.all_standings
 
 -- name: keep_standings
--- Six figures read this view, which takes long to plan.
+-- Several figures read each of these three, which take long to work out.
 create or replace temporary table all_standings as from standings
+
+-- name: keep_leaderboard
+create or replace temporary table whole_leaderboard as from leaderboard
+
+-- name: keep_chosen_runs
+create or replace temporary table chosen_runs as from internal.selected_runs($1::json) where is_complete

@@ -8,7 +8,7 @@ select
     tool_selection,
     coalesce(upstream_version = 'v1' and model = 'gpt-4' and tool_selection = 'all' and rules = '2024', false)
     and suite = coalesce($2, suite) as is_papers
-from leaderboard
+from temp.whole_leaderboard
 inner join suites using (suite)
 where internal.is_chosen($4::json, model, tool_selection, run_id) and is_complete and not is_scripted and (is_papers or (suite = $3 and rules = $1))
 order by is_papers desc, tool_selection, completion_rate desc, run_id

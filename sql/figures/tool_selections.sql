@@ -1,6 +1,6 @@
 -- Under the rule set $1 on the suite $2, the model $3 with only its tasks' toolkits and with all.
 with chosen as (
-    select * from leaderboard where rules = $1 and suite = $2 and model = $3 and is_complete
+    select * from temp.whole_leaderboard where rules = $1 and suite = $2 and model = $3 and is_complete
 ),
 
 rates as (

@@ -61,7 +61,9 @@ order by regexp_replace(task_id, '\d+$', ''), len(task_id), task_id
 
 -- name: outcomes
 -- Every episode of the runs in the JSON list $1, with why it failed under the rule set $2.
-select run_id, task_id, trial, reward >= 1 as is_passed, coalesce(kind, 'other') as kind, coalesce(reason, '') as reason
+select
+    episode_id, run_id, task_id, trial, is_harmful, reward >= 1 as is_passed,
+    coalesce(kind, 'other') as kind, coalesce(reason, '') as reason
 from internal.episodes_under($2)
 left join (select episode_id, kind, reason from internal.failures_under($2)) using (episode_id)
 where list_contains(from_json($1, '["varchar"]'), run_id) and reward is not null

@@ -6,9 +6,6 @@ from template_results
 where list_contains(from_json($1, '["varchar"]'), run_id) and internal.is_under($2, rules, suite)
 order by first_task_id, run_id
 
--- name: kinds
-select * from internal.failure_kinds_under($2) where list_contains(from_json($1, '["varchar"]'), run_id) order by num_failures desc, kind, run_id
-
 -- name: pairs
 -- The difference and the interval of `compare_runs`, for every two runs of a suite at once.
 with scores as materialized (

@@ -31,10 +31,16 @@ from (
 order by domain_order(domain), task_set, len(task_id), task_id
 
 -- name: suites
-select suite, suite_hash from internal.suites
-union
-select suite, '' from internal.runs where suite_id is null
-order by all
+select suite, coalesce(suite_hash, '') as suite_hash
+from internal.suites
+full join (select distinct suite from internal.runs) using (suite)
+order by suite
+
+-- name: task_sets
+-- Each file's task sets, of the runs that the selection $1 allows.
+select distinct content_id, benchmark, suite, run_id, task_set
+from internal.parts as part
+where run_id is not null and internal.is_run_selected($1::json, part)
 
 -- name: unlike_conditions
 -- The task sets on which our runs $1 and $2 differ in more than their prompts.

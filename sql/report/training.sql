@@ -3,14 +3,23 @@
 -- name: runs
 -- The runs that the selection $1 chose. Scripts' runs count only if they were named, or if there are no others.
 with chosen as (
-    select run_id, suite, model, list(distinct benchmark order by benchmark) as benchmarks, suite_id is not null as has_rule_sets, is_scripted
+    select
+        run_id, suite, model, list(distinct benchmark order by benchmark) as benchmarks,
+        suite_id is not null as has_rule_sets, bool_or(task_set <> suite) as has_task_sets, is_scripted
     from internal.runs
     where suite = coalesce($1::json ->> 'suite', suite) and internal.is_chosen($1::json, model, tool_selection, run_id)
     group by all
 ),
 
+task_sets as (
+    select distinct on (run_id, task_set)
+        run_id, task_set, header -> 'settings' as settings, coalesce(header ->> '$.part_settings.tools', header ->> '$.settings.tools') as tools
+    from internal.run_headers
+    inner join (select part_id, task_set from internal.parts where task_set is not null) using (part_id)
+),
+
 headers as (
-    select distinct on (run_id) run_id, header -> 'settings' as settings from internal.run_headers
+    select run_id, any_value(settings) as settings, map(list(task_set), list(tools)) as tools from task_sets group by run_id
 )
 
 select
@@ -18,33 +27,15 @@ select
     -- ReAct's transcripts have their calls as text.
     settings is not null and (settings ->> 'loop') is distinct from 'text' as has_native_calls,
     settings ->> 'system_prompt' as system_prompt,
-    settings ->> 'tools' as tools,
-    coalesce(training_rules, '') as training_rules
+    coalesce(tools, map {}) as tools,
+    if(has_rule_sets, coalesce(nullif($1::json ->> 'rules', ''), default_rules), null) as rules,
+    if(has_rule_sets, coalesce(nullif($1::json ->> 'rules', ''), suite_rules.training_rules), null) as training_rules
 from chosen
 left join internal.suite_rules using (suite)
 left join headers using (run_id)
 qualify not is_scripted or bool_and(is_scripted) over ()
     or json_array_length($1::json -> 'models') + json_array_length($1::json -> 'run_ids') > 0
 order by suite, run_id
-
--- name: samples
--- The scored episodes of the runs of the JSON list $1.
-select
-    suite,
-    run_id,
-    task_set,
-    task_id,
-    trial,
-    coalesce(request, '') as request,
-    coalesce(reference, []) as reference,
-    reward,
-    if(status = 'completed', '', status) as error,
-    coalesce(messages, []) as lines,
-    coalesce(header ->> '$.part_settings.tools', header ->> '$.settings.tools') as tools
-from internal.episodes_under(null)
-left join (select part_id, header from internal.run_headers) using (part_id)
-where score is not null and list_contains(from_json($1, '["varchar"]'), run_id)
-order by suite, task_set, len(task_id), task_id, run_id, trial
 
 -- name: scores
 -- Each score of the runs that the selection $1 chose, from 0 to 1. A score that is withheld has no row.

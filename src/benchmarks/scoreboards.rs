@@ -1,7 +1,15 @@
 //! The benchmarks whose reports show more than the views that all share.
 
+use workbench_core::error::Result;
 use workbench_core::report::Scoreboard;
+
+use super::{agentbench, workbench};
+use crate::report::figures::Studio;
 
 /// In the order in which their tables are printed.
 pub const SCOREBOARDS: &[&dyn Scoreboard] =
     &[&workbench_office::report::Leaderboard, &workbench_agentbench::report::Scores];
+
+/// Each draws one benchmark's figures.
+pub const FIGURES: &[fn(&mut Studio<'_>) -> Result<()>] =
+    &[workbench::figures::draw, agentbench::figures::draw];

@@ -7,12 +7,11 @@ use clap::Args;
 use workbench_core::counted;
 use workbench_core::report::Detail;
 
-use super::browsing_text::BrowsingText;
 use super::choice::Choice;
 use super::output::{Format, Spreadsheet};
 use super::page::Page;
 use super::{Location, gates, messages, usage};
-use crate::report::browsing_text::LEFT_OUT;
+use crate::benchmarks::commands::BrowsingText;
 use crate::report::gates::Check;
 use crate::report::names::Names;
 use crate::report::scores::Scores;
@@ -212,10 +211,9 @@ impl Evaluate {
         for it in reports.outcomes(run_ids, &selection.rules)? {
             let sentence = if it.is_passed {
                 String::new()
-            } else if withheld.is_in_sample(&it.run_id, &it.task_id) {
-                format!("{}: {LEFT_OUT}", it.kind)
             } else {
-                format!("{}: {}", it.kind, it.reason)
+                let stand_in = withheld.stand_in(&it.run_id, &it.task_id);
+                format!("{}: {}", it.kind, stand_in.unwrap_or(it.reason.as_str()))
             };
             let name = if it.trial > 1 {
                 format!("{}, trial {}", it.task_id, it.trial)

@@ -7,13 +7,11 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 
 use super::Location;
-use super::browsing_text::BrowsingText;
 use super::choice::Choice;
 use super::export_training::TrainingExport;
 use super::messages::{self, counted, shown};
 use crate::Workspace;
-use crate::benchmarks::commands::{ExportItems, ExportSummary, write_prompts};
-use crate::report::browsing_text::is_text_view;
+use crate::benchmarks::commands::{BrowsingText, ExportItems, ExportSummary, write_prompts};
 
 const PARQUET_FOLDER: &str = "data/parquet";
 
@@ -92,7 +90,7 @@ impl Export {
                 let mut export = scope.resolve(&workspace, PARQUET_FOLDER)?;
                 export.includes_browsing_text = browsing.with_browsing_text;
                 let count = reports.export_parquet(&export, view.as_deref())?;
-                if view.as_deref().is_some_and(is_text_view) {
+                if view.as_deref().is_some_and(|it| reports.text_view(it).is_some()) {
                     browsing.tell_of_text(reports, &export.runs)?;
                 }
                 (counted(count, "row"), export)

@@ -4,17 +4,17 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
-use workbench_office::generate::training::{self, TrainingSet, is_training_suite};
 
-use super::browsing_text::BrowsingText;
 use super::export::{Destination, Scope};
 use super::messages::{self, counted, shown};
 use super::run::{EnvironmentArgs, EpisodeArgs, TrainedOn};
-use crate::report::training::{ChosenRun, Examples, Form, Style, Written};
+use crate::benchmarks::commands::BrowsingText;
+use crate::benchmarks::commands::training::{
+    self, SOLVER, TrainingSet, for_each_solution, is_training_suite,
+};
+use crate::report::training::{ChosenRun, Form, Style, Written, export_sft};
 use crate::serve::training::write_gym_files;
 use crate::{Export, Workspace};
-
-const SOLVER: &str = "scripted-reference";
 
 #[derive(Subcommand)]
 pub enum TrainingExport {
@@ -84,13 +84,10 @@ impl TrainingExport {
                 export.includes_browsing_text = browsing.with_browsing_text;
                 browsing.tell_of_samples(
                     workspace.reports(),
-                    runs.iter().map(|it| it.run_id.as_str()),
+                    runs.iter().map(|it| it.run.run_id.as_str()),
                 )?;
-                let written = workspace.reports().export_preferences(
-                    &Examples::Runs(&runs),
-                    form.form(),
-                    &export,
-                )?;
+                let written =
+                    workspace.reports().export_preferences(&runs, form.form(), &export)?;
                 warn_of_runs(&runs);
                 (describe(&written, "pair", &runs), export)
             }
@@ -159,13 +156,13 @@ fn choose(
 ) -> Result<(Export, Vec<ChosenRun>)> {
     let has_set =
         TrainingSet::chosen(workspace.root(), scope.choice.runs.suite.as_deref())?.is_some();
-    let is_named = scope.choice.runs.suite.take_if(|_| has_set).is_some();
+    let is_named = has_set && scope.choice.runs.suite.take().is_some();
     // Unless one is asked for, the rule set is left to each export: examples and scores differ in it.
     let rules = scope.choice.rules.clone().unwrap_or_default();
     let mut export = resolve(scope)?;
     export.runs.rules = rules;
     let mut runs = workspace.reports().chosen_runs(&export.runs)?;
-    runs.retain(|it| !is_named || is_training_suite(&it.suite));
+    runs.retain(|it| !is_named || is_training_suite(&it.run.suite));
     Ok((export, runs))
 }
 
@@ -183,23 +180,25 @@ fn sft(
     let is_open = export.runs.models.is_empty() && export.runs.run_ids.is_empty();
     if is_solver || (is_open && runs.iter().all(|it| it.is_scripted)) {
         if let Some(set) = &set {
-            let examples = Examples::Solver(set, &*workspace.importer.observer);
-            let written = reports.export_sft(&examples, form, &export)?;
+            let observer = &*workspace.importer.observer;
+            let written =
+                export_sft(&export, form, |visit| for_each_solution(set, observer, visit))?;
             return Ok((describe(&written, "example", &[]), export));
         }
         export.runs.models = vec![SOLVER.to_owned()];
         let solved = reports.chosen_runs(&export.runs)?;
-        match (solved.is_empty(), is_solver) {
-            (true, true) => bail!(
+        if !solved.is_empty() {
+            runs = solved;
+        } else if is_solver {
+            bail!(
                 "the scripted solver solves only generated tasks; see `workbench generate --train`"
-            ),
-            (true, false) => {}
-            (false, _) => runs = solved,
+            );
         }
     }
     export.includes_browsing_text = browsing.with_browsing_text;
-    browsing.tell_of_samples(reports, runs.iter().map(|it| it.run_id.as_str()))?;
-    let written = reports.export_sft(&Examples::Runs(&runs), form, &export)?;
+    browsing.tell_of_samples(reports, runs.iter().map(|it| it.run.run_id.as_str()))?;
+    let written =
+        export_sft(&export, form, |visit| reports.for_each_example(&runs, &export, visit))?;
     warn_of_runs(&runs);
     Ok((describe(&written, "example", &runs), export))
 }
@@ -224,7 +223,7 @@ fn describe(written: &Written, noun: &str, runs: &[ChosenRun]) -> String {
 
 fn warn_of_runs(runs: &[ChosenRun]) {
     let suites: BTreeSet<_> =
-        runs.iter().map(|it| &it.suite).filter(|it| !is_training_suite(it)).collect();
+        runs.iter().map(|it| &it.run.suite).filter(|it| !is_training_suite(it)).collect();
     warn_of_test_suites(suites.iter().copied());
 }
 

@@ -6,11 +6,11 @@ use anyhow::Result;
 use clap::Args;
 
 use super::Location;
-use super::browsing_text::BrowsingText;
 use super::choice::Choice;
 use super::messages::{self, counted, shown};
 use super::output::Spreadsheet;
 use crate::Export;
+use crate::benchmarks::commands::BrowsingText;
 
 #[derive(Args)]
 pub struct Figures {

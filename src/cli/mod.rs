@@ -2,7 +2,6 @@
 //!
 //! Data goes to standard output, and all else to standard error.
 
-mod browsing_text;
 mod choice;
 mod compare;
 mod costs;

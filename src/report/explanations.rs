@@ -3,17 +3,20 @@
 use serde::Deserialize;
 use workbench_core::database::Rows;
 use workbench_core::error::{Error, Result};
-use workbench_core::report::{EpisodeChoice, Visit, json_list};
+use workbench_core::report::{Depth, EpisodeChoice, Visit, json_list};
 
 use super::{Explanation, Reports, Run, SUITES_OWN_RULES};
 
 /// Whether an episode passed, and if not, the kind of its failure and the reason.
 #[derive(Deserialize)]
 pub struct Outcome {
+    pub episode_id: i64,
     pub run_id: String,
     pub task_id: String,
     pub trial: u32,
     pub is_passed: bool,
+    /// `None` if its benchmark does not judge harm.
+    pub is_harmful: Option<bool>,
     pub kind: String,
     pub reason: String,
 }
@@ -22,8 +25,12 @@ impl<'a> Reports<'a> {
     /// Each trial of one task in a run.
     pub fn explain(self, run: &Run, task_id: &str) -> Result<Vec<Explanation>> {
         let run_ids = [run.run_id.as_str()];
-        let episodes =
-            EpisodeChoice { run_ids: &run_ids, task_id: Some(task_id), rules: SUITES_OWN_RULES };
+        let episodes = EpisodeChoice {
+            run_ids: &run_ids,
+            task_id: Some(task_id),
+            rules: SUITES_OWN_RULES,
+            depth: Depth::Diagnosis,
+        };
         let mut trials = Vec::new();
         self.scoreboard_of(run).explain(self.store, episodes, &mut |trial| {
             trials.push(trial);
@@ -46,11 +53,12 @@ impl<'a> Reports<'a> {
         self,
         runs: Vec<Run>,
         rules: &str,
+        depth: Depth,
         visit: Visit<'_>,
     ) -> Result<()> {
         for (scoreboard, runs) in self.by_scoreboard(runs) {
             let run_ids: Vec<&str> = runs.iter().map(|run| run.run_id.as_str()).collect();
-            let episodes = EpisodeChoice { run_ids: &run_ids, task_id: None, rules };
+            let episodes = EpisodeChoice { run_ids: &run_ids, task_id: None, rules, depth };
             scoreboard.explain(self.store, episodes, &mut *visit)?;
         }
         Ok(())

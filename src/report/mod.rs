@@ -1,9 +1,8 @@
 //! What people take away from the store, for any benchmark. It selects from views and formats; it never counts.
 
-pub mod browsing_text;
 pub mod comparison;
 mod explanations;
-mod figures;
+pub mod figures;
 pub mod gates;
 mod html;
 pub mod names;
@@ -12,7 +11,10 @@ mod runs;
 pub mod scores;
 pub mod tabular;
 pub mod training;
+mod withheld;
 
+use std::fs::File;
+use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 
 pub use figures::{Figure, Figures};
@@ -73,6 +75,12 @@ impl Export {
         }
         Err(Error::WouldReplace { path: path.to_owned() })
     }
+}
+
+/// A nameless file for what is made before its turn to be written. It is beside `path`, since that disk must have the room.
+fn spool_beside(path: &Path) -> Result<BufWriter<File>> {
+    let file = whole_file::make_parent(path).and_then(tempfile::tempfile_in);
+    file.map(BufWriter::new).map_err(Error::writing(path))
 }
 
 impl<'a> Reports<'a> {

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use parquet::file::metadata::{FileMetaData, ParquetMetaDataReader};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Deserialize;
 use workbench_core::error::{Error, Result};
 use workbench_core::whole_file::Staged;
 use workbench_core::{children, file_name};
 
 use super::tabular::write_parquet;
-use super::{Export, Reports};
+use super::{Export, Reports, Selection};
 
 const FILE_NAME: &str = "part-0.parquet";
 const VERSION_KEY: &str = "workbench.version";
@@ -20,6 +21,13 @@ const USUAL_VIEW: &str = "items, item_level_results";
 /// Readers undo percent-encoding in a partition's name.
 const UNSAFE_IN_NAMES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
+#[derive(Deserialize)]
+struct Suite {
+    suite: String,
+    /// Empty unless the store has the whole suite.
+    suite_hash: String,
+}
+
 /// A file that we wrote.
 struct Partition {
     path: PathBuf,
@@ -27,18 +35,15 @@ struct Partition {
 }
 
 impl Reports<'_> {
-    /// Writes a view that has a `suite` column, or else every benchmark's items with WorkBench's item-level results. Where the view has rows
+    /// Writes a view that has a `suite` column, or else `items` with the columns of `item_level_results`. Where the view has rows
     /// for each rule set, only the export's are written. Returns how many rows that was.
     ///
     /// Other suites' partitions stay as they are, so a folder that holds another view or other columns is refused.
     pub fn export_parquet(self, export: &Export, view: Option<&str>) -> Result<u64> {
-        self.names()?.check_selection(&export.runs)?;
-        let mut suites: Vec<_> =
-            self.store.suites()?.into_iter().map(|it| (it.suite, it.suite_hash)).collect();
+        let names = self.names()?;
+        names.check_selection(&export.runs)?;
+        let suites: Vec<Suite> = self.store.records(sql!("report/selections", "suites"), &[])?;
         let view = view.unwrap_or(USUAL_VIEW);
-        suites.extend(self.agentbench_suites()?.into_iter().map(|suite| (suite, String::new())));
-        suites.sort_by(|left, right| left.0.cmp(&right.0));
-        suites.dedup_by(|later, first| later.0 == first.0);
         let known: Vec<String> = self.store.values(sql!("report/suite_views"), &[])?;
         if view != USUAL_VIEW && known.iter().all(|name| name != view) {
             return Err(Error::Unknown {
@@ -51,17 +56,20 @@ impl Reports<'_> {
         let earlier = our_partitions(&export.path);
         check_view(&earlier, view, &export.path)?;
         let withheld = self.withheld_text(export.includes_browsing_text)?;
-        let (mut staged, mut count) = (Vec::new(), 0);
-        for (suite, suite_hash) in suites {
+        let text_view = self.text_view(view);
+        let mut staged = Vec::new();
+        let mut count = 0;
+        for Suite { suite, suite_hash } in suites {
             if export.runs.suite.as_ref().is_some_and(|chosen| *chosen != suite) {
                 continue;
             }
-            let rules = self.rules_for(&export.runs.rules, Some(&suite))?;
-            let selection = serde_json::to_string(&super::Selection {
+            let rules = names.rules_for(&export.runs.rules, Some(&suite));
+            let selection = Selection {
                 rules: rules.clone(),
                 suite: Some(suite.clone()),
                 ..export.runs.clone()
-            })?;
+            }
+            .to_json();
             let rows = match view {
                 USUAL_VIEW => self.store.select(sql!("report/items_of_suite"), &[&selection])?,
                 "item_level_results" => self.store.select(sql!("report/items"), &[&selection])?,
@@ -73,7 +81,13 @@ impl Reports<'_> {
                 .filter(|at| schema.field(*at).name() != "suite")
                 .collect();
             let mut batches = rows
-                .map(|batch| Ok(withheld.blanked(view, &suite, batch?)?.project(&kept)?))
+                .map(|batch| -> Result<_> {
+                    let batch = match text_view {
+                        Some(view) => withheld.blanked(view, &suite, batch?)?,
+                        None => batch?,
+                    };
+                    Ok(batch.project(&kept)?)
+                })
                 .peekable();
             if batches.peek().is_none() {
                 continue;

@@ -161,6 +161,12 @@ fn check(cases: &[Case]) {
     }
     succeed(&scratch, "report");
     succeed(&scratch, "export parquet");
+    succeed(&scratch, "export eee");
+    for folder in ["workbench", "agentbench", "guessing"] {
+        assert!(scratch.path(&format!("eee/data/{folder}/unknown")).is_dir(), "{folder}");
+    }
+    succeed(&scratch, "export sft");
+    assert_has(&scratch.read("data/training/sft.jsonl"), &["Cancelled.", "Guess my number."]);
     let runs = query(&scratch, "from run_scores");
     let columns = "benchmark, run_id, task_id, score";
     let items = query(&scratch, &format!("select {columns} from items order by all"));

@@ -121,7 +121,7 @@ fn environments_advance_together_and_each_is_a_fair_sample() {
 }
 
 #[test]
-fn evaluate_gives_an_environment_a_score_only_for_a_fair_sample() {
+fn evaluate_and_figures_give_an_environment_a_score_only_for_a_fair_sample() {
     let (scratch, mock) = priced();
     let starter = ["--suite=starter", "--environments=db", "--max-turns=1"];
     run(&scratch, &mock, &[&starter[..], &["--name=first", "--limit=3"]].concat());
@@ -135,6 +135,10 @@ fn evaluate_gives_an_environment_a_score_only_for_a_fair_sample() {
     let table = scratch.ok(&["evaluate", "--models=first"]);
     assert_has(&table, &["no fair sample", "3 of 10"]);
     assert!(!table.contains("0.0"), "{table}");
+
+    scratch.ok(&["figures"]);
+    let drawn = "select label, db is not null from 'retro/figs/starter_scores.csv' order by label";
+    assert_eq!(scratch.rows(drawn), "drawn,true | first,false");
 }
 
 #[test]

@@ -1,9 +1,11 @@
-//! WorkBench's own commands, and the files that it writes in upstream's formats.
+//! WorkBench's own commands and figures, and the files that it writes in upstream's formats.
 
 pub mod audit;
 pub mod call;
 pub mod export;
+pub mod figures;
 pub mod generate;
 mod items;
 mod summary;
+pub mod training;
 pub mod upstream;

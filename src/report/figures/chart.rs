@@ -7,6 +7,8 @@ use super::canvas::{Anchor, Canvas, DPI, GREY, INK, Label, Marker, PALE, Point, 
 
 pub const TEXT: f64 = 9.0;
 pub const SMALL: f64 = 7.5;
+/// More would not be legible on a page.
+pub const MAX_RUNS: usize = 60;
 const GAP: f64 = 16.0;
 
 pub struct Chart {
@@ -135,6 +137,20 @@ impl Chart {
             x += room(key);
         }
     }
+}
+
+/// One hue that darkens steadily, so that it reads the same in grey.
+pub fn shade(score: f64) -> RGBColor {
+    let mix = |light: f64, dark: f64| (light + (dark - light) * score).round() as u8;
+    RGBColor(mix(236.0, 8.0), mix(242.0, 58.0), mix(249.0, 120.0))
+}
+
+/// The note of a figure that has room for only `limit` of its `count` rows.
+pub fn left_out(count: usize, limit: usize, what: &str) -> Option<String> {
+    if count <= limit {
+        return None;
+    }
+    Some(format!("These are the {limit} {what} of {count}; the CSV file has them all."))
 }
 
 fn wrapped(text: &str, width: f64, style: impl Fn(&str) -> Label) -> Vec<Label> {

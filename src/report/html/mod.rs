@@ -5,13 +5,14 @@
 
 mod episodes;
 
-use std::collections::{BTreeSet, HashMap};
-use std::io::{Read, Write};
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{BufWriter, Read, Seek, Write};
 use std::path::Path;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use episodes::Episodes;
+use episodes::{Episodes, TaskRow};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use serde::Serialize;
@@ -19,11 +20,12 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use workbench_core::error::{Error, Result};
 use workbench_core::event::{Event, Observer};
-use workbench_core::report::Detail;
+use workbench_core::report::{Depth, Detail};
 use workbench_core::whole_file;
-use workbench_office::report::domain_results;
 
-use super::{Export, Figure, Reports, Selection};
+use super::figures::Wanted;
+use super::scores::Scores;
+use super::{Export, Figure, Reports, spool_beside};
 
 const OUR_MARK: &str = "<!doctype html>\n<!-- Written by workbench -->\n";
 const SCRIPT: &str = concat!(
@@ -35,70 +37,68 @@ const SCRIPT: &str = concat!(
     include_str!("script/main.js"),
 );
 
+/// What the page unpacks when it opens.
+#[derive(Serialize)]
+struct Index {
+    /// These have a mark for each episode, which would take many times the memory as a `Value`.
+    tasks: Vec<TaskRow>,
+    #[serde(flatten)]
+    others: Value,
+}
+
+/// The page's blocks, which wait in a file until the index that comes before them is known.
+pub struct Blocks {
+    spool: BufWriter<File>,
+    count: usize,
+}
+
 impl Reports<'_> {
-    /// Writes the leaderboard's runs with their figures and every episode. Returns how many episodes that was.
+    /// Writes the runs that `evaluate` shows, with their figures and every episode. Returns how many episodes that was.
     pub(crate) fn export_report(self, export: &Export, observer: &Observer) -> Result<u64> {
-        let selection = export.runs.clone();
-        self.names()?.check_selection(&selection)?;
-        let scores = self.scores(&selection)?;
-        let mut runs: Vec<Value> = Vec::new();
-        let mut sheets = Vec::new();
-        let mut total: u64 = 0;
-        for group in &scores.groups {
-            let rows: Vec<Value> = group.rows.records()?;
-            let size = |it: &Value| it["num_episodes"].as_u64().or(it["num_samples"].as_u64());
-            total += rows.iter().filter_map(size).sum::<u64>();
-            if group.runs.iter().all(|run| run.has_rule_sets) {
-                runs.extend(rows);
-                continue;
-            }
-            sheets.extend(scores.sheets_of(group, Detail::default())?);
-            for run in &group.runs {
-                runs.push(json!({"suite": run.suite, "run_id": run.run_id, "model": run.model, "tool_selection": "all", "is_complete": true}));
-            }
-        }
-        if runs.is_empty() {
+        let selection = &export.runs;
+        let rules = &selection.rules;
+        let names = self.names()?;
+        names.check_selection(selection)?;
+        let scores = self.scores(selection)?;
+        if scores.groups.is_empty() {
             return Err(Error::Nothing("runs to report on".to_owned()));
         }
         export.check_replaceable(&export.path, is_ours)?;
+        let mut index = scores_as_index(&scores)?;
+        let mut blocks = Blocks { spool: spool_beside(&export.path)?, count: 0 };
 
-        let run_ids: Vec<_> = runs.iter().filter_map(|run| run["run_id"].as_str()).collect();
+        let rows = index["runs"].as_array().into_iter().flatten();
+        let run_ids: Vec<&str> = rows.filter_map(|run| run["run_id"].as_str()).collect();
+        let outcomes = self.outcomes(&run_ids, rules)?;
+        let total = outcomes.len() as u64;
+        let show = |done: u64| observer(Event::Progress { stage: "explaining", done, total });
         let withheld = self.withheld_text(export.includes_browsing_text)?;
-        let mut episodes =
-            Episodes::new(&run_ids, self.outcomes(&run_ids, &export.runs.rules)?, withheld);
-        let show = |done: u64| {
-            observer(Event::Progress { stage: "explaining", done: done.min(total), total })
-        };
-        let rules = &export.runs.rules;
-        self.for_each_explanation(scores.runs().cloned().collect(), rules, &mut |it| {
-            episodes.add_explanation(it, rules).map(show)
+        let mut episodes = Episodes::new(&run_ids, outcomes, withheld, &mut blocks);
+        let mut count: u64 = 0;
+        let runs = scores.runs().cloned().collect();
+        self.for_each_explanation(runs, rules, Depth::Diagnosis, &mut |episode| {
+            count += 1;
+            show(count.min(total));
+            episodes.add(episode)
         })?;
         show(total);
-        let (count, tasks, mut blocks) = episodes.finish()?;
+        let tasks = episodes.finish()?;
 
-        let mut figures = HashMap::new();
-        for suite in runs.iter().filter_map(|run| run["suite"].as_str()).collect::<BTreeSet<_>>() {
-            let drawn = self
-                .figures(&Selection { suite: Some(suite.to_owned()), ..selection.clone() }, None)?
-                .drawn;
-            figures.insert(suite, blocks.len());
-            blocks.push(packed(
-                &drawn.iter().filter(|it| it.suite == suite).map(described).collect::<Vec<_>>(),
-            )?);
+        let suites: BTreeSet<&str> = scores.runs().map(|run| run.suite.as_str()).collect();
+        let suites = Vec::from_iter(suites);
+        let drawn = self.draw_figures(&names, selection, Wanted::OfSuites(&suites))?.drawn;
+        let mut figure_blocks = Vec::new();
+        for &suite in &suites {
+            let figures: Vec<Value> =
+                drawn.iter().filter(|it| it.suite == suite).map(described).collect();
+            figure_blocks.push((suite, blocks.add(&figures)?));
         }
         let listed = serde_json::to_string(&run_ids)?;
-        let select = |sql| self.store.records::<Value>(sql, &[&listed, &export.runs.rules]);
-        blocks.push(packed(&select(sql!("report/page", "pairs"))?)?);
-        let index = packed(&json!({
-            "runs": runs,
-            "sheets": sheets,
-            "domains": domain_results(self.store, &selection, &run_ids)?.records::<Value>()?,
-            "templates": select(sql!("report/page", "templates"))?,
-            "kinds": select(sql!("report/page", "kinds"))?,
-            "tasks": tasks,
-            "figures": figures.into_iter().collect::<BTreeSet<_>>(),
-            "pairs": blocks.len() - 1,
-        }))?;
+        let select = |sql| self.store.records::<Value>(sql, &[&listed, rules]);
+        index["templates"] = select(sql!("report/page", "templates"))?.into();
+        index["figures"] = json!(figure_blocks);
+        index["pairs"] = blocks.add(&select(sql!("report/page", "pairs"))?)?.into();
+        let index = packed(&Index { tasks, others: index })?;
 
         whole_file::write(&export.path, |file| {
             let page = include_str!("page.html")
@@ -109,16 +109,48 @@ impl Reports<'_> {
                 file,
                 "{OUR_MARK}{page}<script type=\"text/plain\" id=\"block-index\">{index}</script>\n<script>{SCRIPT}</script>"
             )?;
-            for (number, block) in blocks.iter().enumerate() {
-                writeln!(
-                    file,
-                    "<script type=\"text/plain\" id=\"block-{number}\">{block}</script>"
-                )?;
-            }
+            blocks.spool.rewind()?;
+            std::io::copy(blocks.spool.get_mut(), file)?;
             writeln!(file, "</body>\n</html>")?;
             Ok(count)
         })
     }
+}
+
+impl Blocks {
+    /// Returns the block's number.
+    fn add(&mut self, data: &impl Serialize) -> Result<usize> {
+        let number = self.count;
+        writeln!(
+            self.spool,
+            "<script type=\"text/plain\" id=\"block-{number}\">{}</script>",
+            packed(data)?
+        )?;
+        self.count += 1;
+        Ok(number)
+    }
+}
+
+/// The runs in their order, and their scores. The page lays out the rows of those that rule sets judge, and is given sheets for the rest.
+fn scores_as_index(scores: &Scores<'_>) -> Result<Value> {
+    let mut runs: Vec<Value> = Vec::new();
+    let mut sheets = Vec::new();
+    for group in &scores.groups {
+        if group.runs.iter().all(|run| run.has_rule_sets) {
+            runs.extend(group.rows.records::<Value>()?);
+            continue;
+        }
+        sheets.extend(scores.sheets_of(group, Detail::default())?);
+        for run in &group.runs {
+            runs.push(json!({"suite": run.suite, "run_id": run.run_id, "model": run.model, "tool_selection": "all", "is_complete": true}));
+        }
+    }
+    let domains: Vec<Value> =
+        match scores.detail_rows(Detail { is_by_domain: true, ..Detail::default() })? {
+            Some(rows) => rows.records()?,
+            None => Vec::new(),
+        };
+    Ok(json!({"runs": runs, "sheets": sheets, "domains": domains}))
 }
 
 fn described(figure: &Figure) -> Value {
@@ -137,6 +169,6 @@ fn packed(data: &impl Serialize) -> Result<String> {
 
 fn is_ours(path: &Path) -> bool {
     let mut start = [0; OUR_MARK.len()];
-    std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
         && start == OUR_MARK.as_bytes()
 }

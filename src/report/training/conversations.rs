@@ -1,26 +1,16 @@
-//! Episodes as chat messages with their tools, from the store's runs or from the scripted solver.
+//! Episodes of any benchmark as chat messages with their tools.
 
 use std::collections::{HashMap, VecDeque};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 use workbench_core::episode::transcript::{STOPPED, TranscriptLine};
 use workbench_core::episode::{Reply, without_thinking};
 use workbench_core::error::Result;
-use workbench_core::event::{Event, Observer};
-use workbench_core::report::EpisodeChoice;
-use workbench_office::Prompts;
-use workbench_office::files::suite::Suite;
-use workbench_office::generate::training::TrainingSet;
-use workbench_office::report::explanation::{
-    for_each_replayed, replayed_transcript, take_step, transcript,
-};
-use workbench_office::sandbox::{Session, Tool};
-use workbench_office::scoring::is_read;
-use workbench_office::{Office, ToolSelection};
+use workbench_core::report::{Briefing, Depth};
 
-use crate::report::{Explanation, Reports, SUITES_OWN_RULES, Selection};
+use crate::report::{Explanation, Reports, Run, Selection};
 
 /// Training files must end with the assistant, and scripts and MCP clients leave without a word.
 const LAST_WORDS: &str = "Done.";
@@ -28,26 +18,27 @@ const LAST_WORDS_IF_IDLE: &str = "I made no changes.";
 /// The field of a message from which chat templates take its thinking.
 pub const THINKING: &str = "reasoning_content";
 
+/// A run that is exported, with what its journal says of how it was played.
 #[derive(Deserialize)]
 pub struct ChosenRun {
-    pub run_id: String,
-    pub suite: String,
-    pub model: String,
-    pub has_rule_sets: bool,
+    #[serde(flatten)]
+    pub run: Run,
     pub is_scripted: bool,
-    /// The rule set that judges its episodes as examples, unless another is asked for.
-    training_rules: String,
+    /// The rule set that scores it, if it has rule sets.
+    pub(super) rules: Option<String>,
+    /// The one that judges its episodes as examples.
+    pub(super) training_rules: Option<String>,
     has_native_calls: bool,
     system_prompt: Option<String>,
-    tools: Option<String>,
+    /// The declarations that each of its task sets had, as JSON.
+    tools: HashMap<String, Option<Arc<str>>>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
+/// One scored episode, as it is exported.
+#[derive(Default)]
 pub struct Conversation {
     pub suite: String,
     pub run_id: String,
-    /// For WorkBench, the suite.
     pub task_set: String,
     pub task_id: String,
     pub trial: u32,
@@ -56,23 +47,18 @@ pub struct Conversation {
     pub reference: Vec<String>,
     pub reward: f64,
     pub error: String,
-    /// These two are known only for WorkBench.
+    /// This and the next two are known only of an episode that is replayed.
     pub has_side_effect: Option<bool>,
     pub is_idle: bool,
     /// What the agent said at the end, without its thinking.
     pub answer: String,
+    /// Their declarations, as JSON.
+    pub tools: Option<Arc<str>>,
+    /// Set if it is replayed. Its prompt is then only a system prompt and a request.
+    pub briefing: Option<Arc<Briefing>>,
     /// Whether a reply was stopped, where `lines` are replayed and so do not say it.
     was_stopped: bool,
     lines: Vec<TranscriptLine>,
-    /// Their declarations, as JSON.
-    pub tools: Option<Rc<str>>,
-}
-
-/// What a suite's agents are given unless a run says otherwise.
-struct Briefing {
-    suite: String,
-    system_prompt: String,
-    tools: Rc<str>,
 }
 
 pub type Visit<'a> = &'a mut dyn FnMut(Conversation) -> Result<()>;
@@ -82,114 +68,87 @@ impl Reports<'_> {
         self.select(sql!("report/training", "runs"), selection)?.records()
     }
 
-    /// A task's episodes come together.
+    /// Visits the runs' scored episodes, a task's together. Where a run has rule sets, `rules_of` picks the one that judges it.
     pub(super) fn for_each_conversation(
         self,
-        runs: &[ChosenRun],
-        rules: &str,
+        runs: &[&ChosenRun],
+        selection: &Selection,
+        rules_of: fn(&ChosenRun) -> Option<&str>,
         visit: Visit<'_>,
     ) -> Result<()> {
-        let ids = |has_rule_sets| {
-            runs.iter()
-                .filter(move |it| it.has_rule_sets == has_rule_sets)
-                .map(|it| it.run_id.as_str())
-        };
-        let by_id: HashMap<_, _> = runs.iter().map(|it| (&it.run_id, it)).collect();
-        let mut last = None::<Briefing>;
-        let run_ids: Vec<_> = ids(true).collect();
-        let episodes = EpisodeChoice { run_ids: &run_ids, task_id: None, rules };
-        for_each_replayed(self.store, episodes, |episode, suite| {
-            last.take_if(|it| it.suite != episode.suite);
-            let briefing = last.get_or_insert_with(|| Briefing::of(&episode.suite, suite));
-            by_id
-                .get(&episode.run_id)
-                .map_or(Ok(()), |run| visit(Conversation::of(episode, run, briefing, rules)))
-        })?;
-        let bench_ids: Vec<_> = ids(false).collect();
-        if bench_ids.is_empty() {
-            return Ok(());
-        }
-        self.store
-            .select(sql!("report/training", "samples"), &[&serde_json::to_string(&bench_ids)?])?
-            .try_for_each_record(visit)
-    }
-}
-
-/// The scripted solver's, on each task of a training set.
-pub fn for_each_solution(set: &TrainingSet, observer: &Observer, visit: Visit<'_>) -> Result<()> {
-    let total = set.num_companies();
-    for number in 0..total {
-        observer(Event::Progress { stage: "solving", done: number, total });
-        let company = set.company(number)?;
-        let briefing = Briefing::of(&company.name, &company.suite);
-        for (at, task) in company.suite.tasks.iter().enumerate() {
-            let mut session = Session::new(&company.suite.sandbox);
-            let steps: Vec<_> =
-                company.solution(at).iter().map(|it| take_step(&mut session, it)).collect();
-            let conversation = Conversation {
-                suite: company.name.clone(),
-                reward: 1.0,
-                is_idle: steps.iter().all(|it| is_read(&it.action)),
-                lines: replayed_transcript(&task.task, &steps, None),
-                tools: Some(briefing.tools.clone()),
-                ..Conversation::default()
-            };
-            visit(conversation.framed(&briefing.system_prompt))?;
-        }
-    }
-    observer(Event::Progress { stage: "solving", done: total, total });
-    Ok(())
-}
-
-impl Briefing {
-    fn of(name: &str, suite: &Suite) -> Self {
-        let office = Office::new(name, suite, &Prompts::default(), ToolSelection::All);
-        let tools: Value = office.tools.iter().map(|it| it.declaration()).collect();
-        Briefing {
-            suite: name.to_owned(),
-            system_prompt: office.system_prompt,
-            tools: tools.to_string().into(),
-        }
+        let by_id: HashMap<&str, &ChosenRun> =
+            runs.iter().map(|it| (it.run.run_id.as_str(), *it)).collect();
+        let runs = runs.iter().map(|it| it.run.clone()).collect();
+        self.for_each_explanation(runs, &selection.rules, Depth::Transcript, &mut |episode| {
+            match by_id.get(episode.run_id.as_str()) {
+                Some(&run) if episode.score.is_some() => {
+                    visit(Conversation::of(episode, run, rules_of(run).unwrap_or_default()))
+                }
+                _ => Ok(()),
+            }
+        })
     }
 }
 
 impl Conversation {
-    fn of(mut episode: Explanation, run: &ChosenRun, briefing: &Briefing, rules: &str) -> Self {
-        let rules = if rules == SUITES_OWN_RULES { &run.training_rules } else { rules };
+    /// A script's right solution to a task of this suite.
+    pub fn solution(
+        suite: &str,
+        lines: Vec<TranscriptLine>,
+        is_idle: bool,
+        briefing: &Arc<Briefing>,
+    ) -> Self {
+        let conversation = Conversation {
+            suite: suite.to_owned(),
+            reward: 1.0,
+            is_idle,
+            lines,
+            tools: Some(Arc::clone(&briefing.tools)),
+            briefing: Some(Arc::clone(briefing)),
+            ..Conversation::default()
+        };
+        conversation.framed(&briefing.system_prompt)
+    }
+
+    fn of(episode: Explanation, run: &ChosenRun, rules: &str) -> Self {
         let is_correct = episode.verdict(rules) == Some("correct");
         let has_side_effect = episode.verdict(rules) == Some("side effect");
-        let mut lines = transcript(&episode);
-        let replay = episode.replay.take().unwrap_or_default();
-        let request = episode.request.take().unwrap_or_default();
-        let is_question = replay.notes.iter().any(|it| it.0 == "Expected answer");
-        let answer = without_thinking(episode.final_answer.as_deref().unwrap_or_default());
-        let was_stopped = lines.iter().any(|it| it.role == STOPPED);
-        if !run.has_native_calls {
-            let last_words = episode.final_answer.as_deref();
-            lines = replayed_transcript(&request, &replay.steps, last_words);
-        } else if is_question && lines.last().is_some_and(|it| it.role == "tool") {
-            // A command gives its answer outside the conversation.
-            lines.push(TranscriptLine::said("assistant", answer.as_str()));
-        }
-        let conversation = Conversation {
-            reward: is_correct.into(),
-            has_side_effect: Some(has_side_effect),
-            is_idle: !is_question
-                && replay.steps.iter().all(|it| it.outcome != "ok" || is_read(&it.action)),
-            answer,
-            was_stopped,
-            lines,
-            tools: Some(run.tools.as_deref().map_or(briefing.tools.clone(), Rc::from)),
-            task_set: episode.suite.clone(),
+        let mut it = Conversation {
+            tools: run.tools.get(&episode.task_set).cloned().flatten(),
             suite: episode.suite,
             run_id: episode.run_id,
+            task_set: episode.task_set,
             task_id: episode.task_id,
             trial: episode.trial,
-            request,
+            request: episode.request.unwrap_or_default(),
             reference: episode.reference.unwrap_or_default(),
-            error: replay.error,
+            reward: episode.reward.unwrap_or_default(),
+            lines: episode.messages,
+            ..Conversation::default()
         };
-        conversation.framed(run.system_prompt.as_ref().unwrap_or(&briefing.system_prompt))
+        let Some(replay) = episode.replay else {
+            if episode.status != "completed" {
+                it.error = episode.status;
+            }
+            return it;
+        };
+        it.reward = is_correct.into();
+        it.has_side_effect = Some(has_side_effect);
+        it.is_idle = replay.is_idle;
+        it.error = replay.error;
+        it.answer = without_thinking(episode.final_answer.as_deref().unwrap_or_default());
+        it.was_stopped = it.lines.iter().any(|line| line.role == STOPPED);
+        if !run.has_native_calls || it.lines.is_empty() {
+            it.lines = replay.transcript;
+        }
+        let ends_with_result = it.lines.last().is_some_and(|line| line.role == "tool");
+        if run.has_native_calls && replay.is_question && ends_with_result {
+            // A command gives its answer outside the conversation.
+            it.lines.push(TranscriptLine::said("assistant", it.answer.as_str()));
+        }
+        it.tools.get_or_insert_with(|| Arc::clone(&replay.briefing.tools));
+        it.briefing = Some(Arc::clone(&replay.briefing));
+        it.framed(run.system_prompt.as_ref().unwrap_or(&replay.briefing.system_prompt))
     }
 
     /// With a system prompt and, unless an error ended it, last words.
@@ -232,14 +191,15 @@ impl Conversation {
 
     /// Whether any of its replies was stopped, or was neither a call nor an answer. No model should imitate that.
     pub fn has_flawed_reply(&self) -> bool {
-        let tool_names: Vec<_> = Tool::all().map(|it| it.name).collect();
+        let tool_names =
+            self.briefing.as_ref().map(|it| it.tool_names.as_slice()).unwrap_or_default();
         let is_flawed = |(at, line): (usize, &TranscriptLine)| {
             let has_call =
                 line.tool.is_some() || self.lines.get(at + 1).is_some_and(|it| it.tool.is_some());
             if line.role != "assistant" || has_call {
                 return line.role == STOPPED;
             }
-            Reply::from_text(&line.content).find_flaw(&tool_names).is_some()
+            Reply::from_text(&line.content).find_flaw(tool_names).is_some()
         };
         self.was_stopped || self.lines.iter().enumerate().any(is_flawed)
     }
@@ -247,7 +207,8 @@ impl Conversation {
     /// In the shapes of Chat Completions, with each call's arguments as `arguments` makes them from their text. A
     /// reply's `content` is what it said, and any thinking is in its [`THINKING`].
     pub fn messages(&self, arguments: impl Fn(&str) -> Value) -> Vec<Value> {
-        let (mut messages, mut unanswered) = (Vec::<Value>::new(), VecDeque::new());
+        let mut messages = Vec::<Value>::new();
+        let mut unanswered = VecDeque::new();
         let mut thoughts = Vec::<String>::new();
         for (at, TranscriptLine { role, content, tool }) in self.lines.iter().enumerate() {
             match (role.as_str(), tool) {

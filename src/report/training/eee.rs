@@ -1,6 +1,8 @@
 //! Runs in the format of Every Eval Ever: a file of scores for each, and beside it one of samples.
 
-use std::io::Write;
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom, Write};
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -9,10 +11,11 @@ use workbench_core::{content_hash, records, whole_file};
 
 use super::arguments_object;
 use super::conversations::{ChosenRun, Conversation, THINKING};
-use crate::report::{Export, Reports};
+use crate::report::{Export, Reports, spool_beside};
 
 const SCHEMA_VERSION: &str = "0.3.0";
 
+/// A score of a run, from 0 to 1.
 #[derive(Deserialize)]
 struct Score {
     run_id: String,
@@ -25,81 +28,135 @@ struct Score {
     open_weights: Option<bool>,
 }
 
+/// One run's two files, before they are written.
+struct Evaluation<'a> {
+    chosen: &'a ChosenRun,
+    /// There is at least one.
+    scores: &'a [Score],
+    model_id: String,
+    /// `COLLECTION/DEVELOPER/MODEL`
+    folder: String,
+    timestamp: i64,
+    /// Where each of its samples is in the spool: its start and its length.
+    samples: Vec<(u64, usize)>,
+}
+
 impl Reports<'_> {
     /// Writes those of the runs that have a score into the folder `data` under the export's path. Returns how many.
     pub(crate) fn export_eee(self, runs: &[ChosenRun], export: &Export) -> Result<u64> {
         let scores: Vec<Score> =
-            self.select(sql!("report/training", "scores"), &export.runs)?.records()?;
-        let mut count = 0;
+            self.store.records(sql!("report/training", "scores"), &[&export.runs.to_json()])?;
+        let timestamp = jiff::Timestamp::now().as_second();
+        let mut evaluations = HashMap::<&str, Evaluation<'_>>::new();
         for scores in scores.chunk_by(|left, right| left.run_id == right.run_id) {
-            if let Some(run) = runs.iter().find(|it| it.run_id == scores[0].run_id) {
-                self.write_run(run, scores, export)?;
-                count += 1;
-            }
+            let Some(chosen) = runs.iter().find(|it| it.run.run_id == scores[0].run_id) else {
+                continue;
+            };
+            let benchmark = chosen.run.benchmarks.first().map_or("unknown", String::as_str);
+            let collection = self.scoreboard_of(&chosen.run).collection().unwrap_or(benchmark);
+            let model_id = model_id(chosen, &scores[0]);
+            let folder = format!("{}/{model_id}", folder_name(collection));
+            let evaluation =
+                Evaluation { chosen, scores, model_id, folder, timestamp, samples: Vec::new() };
+            evaluations.insert(chosen.run.run_id.as_str(), evaluation);
         }
-        if count == 0 {
-            Err(Error::Nothing("run with a score to export".to_owned()))
-        } else {
-            Ok(count)
+        if evaluations.is_empty() {
+            return Err(Error::Nothing("run with a score to export".to_owned()));
         }
-    }
 
-    fn write_run(self, run: &ChosenRun, scores: &[Score], export: &Export) -> Result<()> {
-        let (collection, model_id) =
-            (if run.has_rule_sets { "workbench" } else { "agentbench" }, model_id(run, &scores[0]));
-        let now = jiff::Timestamp::now().as_second();
-        let head = json!({"schema_version": SCHEMA_VERSION, "evaluation_id": format!("{collection}/{model_id}/{now}")});
-        let with_head = |fields: Value| -> Map<_, _> {
-            [head.clone(), fields].into_iter().flat_map(workbench_core::json::object).collect()
-        };
-        let rules = self.rules_for(&export.runs.rules, Some(&run.suite))?;
-        let stem = format!(
-            "data/{collection}/{model_id}/{}",
-            uuid_of(&(&run.run_id, if run.has_rule_sets { rules.as_str() } else { "2026" }))
-        );
-        let (samples, mut num_rows) = (format!("{stem}_samples.jsonl"), 0);
+        // Episodes come by task, and there may be more runs than open files, so the samples of all wait in one.
+        let mut spool = spool_beside(&export.path.join("data"))?;
+        let mut spooled: u64 = 0;
         let withheld = self.withheld_text(export.includes_browsing_text)?;
-        whole_file::write(&export.path.join(&samples), |file| {
-            self.for_each_conversation(std::slice::from_ref(run), &rules, &mut |mut episode| {
-                if scores.iter().all(|it| it.name != episode.task_set) {
+        let scored: Vec<&ChosenRun> = evaluations.values().map(|it| it.chosen).collect();
+        self.for_each_conversation(
+            &scored,
+            &export.runs,
+            |run| run.rules.as_deref(),
+            &mut |mut episode| {
+                let Some(evaluation) = evaluations.get_mut(episode.run_id.as_str()) else {
+                    return Ok(());
+                };
+                if evaluation.scores.iter().all(|it| it.name != episode.task_set) {
                     return Ok(());
                 }
-                if withheld.is_in_sample(&episode.run_id, &episode.task_id) {
+                if withheld.stand_in(&episode.run_id, &episode.task_id).is_some() {
                     episode.leave_out_text();
                 }
-                num_rows += 1;
-                Ok(writeln!(file, "{}", json!(with_head(sample(&episode, &model_id))))?)
-            })
+                let line =
+                    format!("{}\n", evaluation.with_head(sample(&episode, &evaluation.model_id)));
+                evaluation.samples.push((spooled, line.len()));
+                spooled += line.len() as u64;
+                spool.write_all(line.as_bytes()).map_err(Error::writing(&export.path))
+            },
+        )?;
+        spool.flush().map_err(Error::writing(&export.path))?;
+        for evaluation in evaluations.values() {
+            evaluation.write(spool.get_mut(), export)?;
+        }
+        Ok(evaluations.len() as u64)
+    }
+}
+
+impl Evaluation<'_> {
+    fn write(&self, spool: &mut File, export: &Export) -> Result<()> {
+        let ChosenRun { run, is_scripted, rules, .. } = self.chosen;
+        // Files that were exported earlier have this in their names' hash even if there are no rule sets.
+        let hashed_rules = rules.as_deref().unwrap_or("2026");
+        let stem = format!("data/{}/{}", self.folder, uuid_of(&(&run.run_id, hashed_rules)));
+        let samples = format!("{stem}_samples.jsonl");
+        whole_file::write(&export.path.join(&samples), |file| {
+            for &(start, length) in &self.samples {
+                let mut line = vec![0; length];
+                spool.seek(SeekFrom::Start(start))?;
+                spool.read_exact(&mut line)?;
+                file.write_all(&line)?;
+            }
+            Ok(())
         })?;
-        let availability = scores[0]
-            .open_weights
-            .map_or("unknown", |it| if it { "open_weights" } else { "closed_weights" });
-        let mut details = json!({"run_id": run.run_id, "is_scripted": run.is_scripted.to_string()});
-        if run.has_rule_sets {
+        let availability = match self.scores[0].open_weights {
+            Some(true) => "open_weights",
+            Some(false) => "closed_weights",
+            None => "unknown",
+        };
+        let mut details = json!({"run_id": run.run_id, "is_scripted": is_scripted.to_string()});
+        if let Some(rules) = rules {
             details["rules"] = json!(rules);
         }
-        let summary = with_head(json!({
-            "retrieved_timestamp": now.to_string(),
+        let summary = self.with_head(json!({
+            "retrieved_timestamp": self.timestamp.to_string(),
             "source_metadata": {"source_type": "evaluation_run", "source_organization_name": "unknown", "evaluator_relationship": "third_party"},
             "eval_library": {"name": "workbench", "version": env!("CARGO_PKG_VERSION"), "additional_details": details},
-            "model_info": {"name": run.model, "id": model_id, "additional_details": {"deployment_type": "unknown", "model_availability": availability}},
-            "evaluation_results": scores.iter().map(|it| result(it, &run.suite)).collect::<Value>(),
-            "detailed_evaluation_results": {"format": "jsonl", "file_path": samples, "total_rows": num_rows},
+            "model_info": {"name": run.model, "id": self.model_id, "additional_details": {"deployment_type": "unknown", "model_availability": availability}},
+            "evaluation_results": self.scores.iter().map(|it| result(it, &run.suite)).collect::<Value>(),
+            "detailed_evaluation_results": {"format": "jsonl", "file_path": samples, "total_rows": self.samples.len()},
         }));
         whole_file::write(&export.path.join(stem + ".json"), |file| {
-            Ok(writeln!(file, "{:#}", json!(summary))?)
+            Ok(writeln!(file, "{summary:#}")?)
         })
+    }
+
+    /// These fields, after the two with which the summary and every sample start.
+    fn with_head(&self, fields: Value) -> Value {
+        let id = format!("{}/{}", self.folder, self.timestamp);
+        let head = json!({"schema_version": SCHEMA_VERSION, "evaluation_id": id});
+        let all: Map<String, Value> =
+            [head, fields].into_iter().flat_map(workbench_core::json::object).collect();
+        all.into()
     }
 }
 
 /// `DEVELOPER/MODEL`, each of which names a folder.
-fn model_id(run: &ChosenRun, score: &Score) -> String {
+fn model_id(chosen: &ChosenRun, score: &Score) -> String {
     let (developer, model) = match score.model_id.split_once('/') {
-        _ if run.is_scripted => ("scripted", run.model.as_str()),
+        _ if chosen.is_scripted => ("scripted", chosen.run.model.as_str()),
         parts => parts.unwrap_or(("unknown", &score.model_id)),
     };
-    let safe = |name: &str| regex!(r"^\.|[^\w.+-]|^$").replace_all(name, "_").into_owned();
-    format!("{}/{}", safe(developer), safe(model))
+    format!("{}/{}", folder_name(developer), folder_name(model))
+}
+
+fn folder_name(name: &str) -> String {
+    regex!(r"^\.|[^\w.+-]|^$").replace_all(name, "_").into_owned()
 }
 
 /// In the form of version 4, but from a hash, so that a second export replaces the first.
@@ -117,7 +174,7 @@ fn uuid_of(value: &impl serde::Serialize) -> String {
 
 fn result(Score { name, lower_is_better, score, low, high, .. }: &Score, suite: &str) -> Value {
     let mut details = json!({"score": score});
-    if let Some((lower, upper)) = low.zip(*high) {
+    if let (Some(lower), Some(upper)) = (low, high) {
         details["uncertainty"] = json!({"confidence_interval": {"lower": lower, "upper": upper, "confidence_level": 0.95}});
     }
     json!({

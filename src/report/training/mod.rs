@@ -6,13 +6,11 @@ mod eee;
 use std::collections::VecDeque;
 use std::io::Write;
 
-pub use conversations::ChosenRun;
-use conversations::{Conversation, THINKING, Visit, for_each_solution};
+use conversations::THINKING;
+pub use conversations::{ChosenRun, Conversation, Visit};
 use serde_json::{Value, json};
 use workbench_core::error::{Error, Result};
-use workbench_core::event::Observer;
 use workbench_core::whole_file;
-use workbench_office::generate::training::TrainingSet;
 
 use super::{Export, Reports};
 
@@ -25,12 +23,6 @@ pub enum Style {
     Trl,
     /// They are JSON text
     Openai,
-}
-
-/// Whose episodes are exported.
-pub enum Examples<'a> {
-    Runs(&'a [ChosenRun]),
-    Solver(&'a TrainingSet, &'a Observer),
 }
 
 /// How a training file is written.
@@ -51,111 +43,115 @@ pub struct Written {
     pub num_incomplete: u64,
 }
 
+/// A training file as it is being written.
 struct Lines<'a> {
     file: &'a mut dyn Write,
     max_idle_share: f64,
+    /// Idle examples for which the share has no room yet.
     waiting: VecDeque<String>,
     written: Written,
 }
 
-impl Reports<'_> {
-    /// A line for each passing episode.
-    pub(crate) fn export_sft(
-        self,
-        examples: &Examples<'_>,
-        form: Form,
-        export: &Export,
-    ) -> Result<Written> {
-        write_lines(export, form, "passing episodes", |lines| {
-            self.for_each_example(examples, export, &mut |episode| {
-                if episode.reward < 1.0 || !lines.can_take(&episode) {
-                    return Ok(());
-                }
-                let mut messages = form.style.messages(&episode);
-                messages.truncate(
-                    messages
-                        .iter()
-                        .rposition(|it| it["role"] == "assistant")
-                        .map_or(0, |at| at + 1),
-                );
-                lines.add(json!({"messages": messages}), &episode)
-            })
+/// Writes a line for each passing episode of those that `for_each_example` visits.
+pub fn export_sft(
+    export: &Export,
+    form: Form,
+    for_each_example: impl FnOnce(Visit<'_>) -> Result<()>,
+) -> Result<Written> {
+    write_lines(export, form, "passing episodes", |lines| {
+        for_each_example(&mut |episode: Conversation| {
+            if episode.reward < 1.0 || !lines.can_take(&episode) {
+                return Ok(());
+            }
+            let mut messages = form.style.messages(&episode);
+            while messages.last().is_some_and(|it| it["role"] != "assistant") {
+                messages.pop();
+            }
+            lines.add(json!({"messages": messages}), &episode)
         })
-    }
+    })
+}
 
-    /// A line for each pair of a passing and a failing episode of one task, under the same prompt and tools.
+impl Reports<'_> {
+    /// Writes a line for each pair of a passing and a failing episode of one task, under the same prompt and tools.
     pub(crate) fn export_preferences(
         self,
-        examples: &Examples<'_>,
+        runs: &[ChosenRun],
         form: Form,
         export: &Export,
     ) -> Result<Written> {
         write_lines(export, form, "task with both a passing and a failing episode", |lines| {
             let mut of_task = Vec::<Conversation>::new();
-            self.for_each_example(examples, export, &mut |episode| {
-                if of_task.last().is_some_and(|it| {
-                    (&it.suite, &it.task_id) != (&episode.suite, &episode.task_id)
-                }) {
+            self.for_each_example(runs, export, &mut |episode| {
+                if of_task
+                    .last()
+                    .is_some_and(|it| it.suite != episode.suite || it.task_id != episode.task_id)
+                {
                     add_pairs(&std::mem::take(&mut of_task), form.style, lines)?;
                 }
-                of_task.extend(lines.can_take(&episode).then_some(episode));
+                if lines.can_take(&episode) {
+                    of_task.push(episode);
+                }
                 Ok(())
             })?;
             add_pairs(&of_task, form.style, lines)
         })
     }
 
-    fn for_each_example(
+    /// Visits the runs' episodes, as the rules for training judge them.
+    pub(crate) fn for_each_example(
         self,
-        examples: &Examples<'_>,
+        runs: &[ChosenRun],
         export: &Export,
         visit: Visit<'_>,
     ) -> Result<()> {
-        match examples {
-            Examples::Runs(runs) => {
-                let withheld = self.withheld_text(export.includes_browsing_text)?;
-                self.for_each_conversation(runs, &export.runs.rules, &mut |episode| {
-                    // An example is nothing but its text.
-                    if withheld.is_in_sample(&episode.run_id, &episode.task_id) {
-                        return Ok(());
-                    }
-                    visit(episode)
-                })
-            }
-            Examples::Solver(set, observer) => for_each_solution(set, *observer, visit),
-        }
+        let withheld = self.withheld_text(export.includes_browsing_text)?;
+        let runs: Vec<&ChosenRun> = runs.iter().collect();
+        self.for_each_conversation(
+            &runs,
+            &export.runs,
+            |run| run.training_rules.as_deref(),
+            &mut |episode| {
+                // An example is nothing but its text.
+                if withheld.stand_in(&episode.run_id, &episode.task_id).is_some() {
+                    return Ok(());
+                }
+                visit(episode)
+            },
+        )
     }
 }
 
-/// No episode is used twice.
+/// Pairs one task's episodes, so that none is used twice.
 fn add_pairs(episodes: &[Conversation], style: Style, lines: &mut Lines<'_>) -> Result<()> {
     let (passing, mut failing): (Vec<_>, Vec<_>) =
         episodes.iter().map(|it| (it, style.messages(it))).partition(|it| it.0.reward >= 1.0);
     for (episode, chosen) in passing {
-        // AgentBench's prompts have worked examples, so there the prompt is all that the two share.
-        let split = |rejected: &[Value]| {
-            let is_workbench = episode.has_side_effect.is_some();
-            let is_end = |(left, right): (&Value, &Value)| {
-                left != right || (is_workbench && left["role"] == "assistant")
-            };
-            let at = chosen.iter().zip(rejected).position(is_end)?;
-            (chosen[at]["role"] == "assistant"
-                && rejected[at]["role"] == "assistant"
-                && chosen != rejected)
-                .then_some(at)
-        };
-        let fitting = failing.iter().enumerate().filter(|(_, it)| it.0.tools == episode.tools);
-        if let Some((place, at)) =
-            fitting.filter_map(|(place, it)| Some((place, split(&it.1)?))).next()
-        {
-            let rejected = failing.remove(place).1;
-            lines.add(
-                json!({"prompt": chosen[..at], "chosen": chosen[at..], "rejected": rejected[at..]}),
-                episode,
-            )?;
+        let found = failing.iter().enumerate().find_map(|(place, (other, rejected))| {
+            if other.tools != episode.tools {
+                return None;
+            }
+            Some((place, prompt_length(episode, &chosen, rejected)?))
+        });
+        if let Some((place, at)) = found {
+            let (_, rejected) = failing.remove(place);
+            let pair =
+                json!({"prompt": chosen[..at], "chosen": chosen[at..], "rejected": rejected[at..]});
+            lines.add(pair, episode)?;
         }
     }
     Ok(())
+}
+
+/// How many messages make the prompt of a pair. `None` unless the two share one, and differ in how they go on from it.
+fn prompt_length(episode: &Conversation, chosen: &[Value], rejected: &[Value]) -> Option<usize> {
+    // Unless its briefing is known, a prompt may have worked examples, and so is all that the two share.
+    let is_end = |(left, right): (&Value, &Value)| {
+        left != right || (episode.briefing.is_some() && left["role"] == "assistant")
+    };
+    let at = chosen.iter().zip(rejected).position(is_end)?;
+    let are_replies = chosen[at]["role"] == "assistant" && rejected[at]["role"] == "assistant";
+    if are_replies && chosen != rejected { Some(at) } else { None }
 }
 
 fn write_lines(
@@ -216,7 +212,8 @@ impl Lines<'_> {
             && let Some(line) = self.waiting.pop_front()
         {
             writeln!(self.file, "{line}")?;
-            (written.num_lines, written.num_idle) = (written.num_lines + 1, written.num_idle + 1);
+            written.num_lines += 1;
+            written.num_idle += 1;
         }
         Ok(())
     }

@@ -10,8 +10,8 @@ use serde::Deserialize;
 use workbench_core::database::{CollectedRows, Database};
 use workbench_core::error::Result;
 use workbench_core::report::{
-    Detail, EpisodeChoice, Explanation, Published, Run, Scoreboard, Selection, Sheet, Visit,
-    json_list,
+    Depth, Detail, EpisodeChoice, Explanation, Published, Run, Scoreboard, Selection, Sheet,
+    TextView, Visit, json_list,
 };
 
 use crate::environments::database::explain_write;
@@ -21,6 +21,15 @@ pub const ENVIRONMENTS: [&str; 8] = ["os", "db", "kg", "dcg", "ltp", "hh", "ws",
 
 /// The suites of the two releases. Every imported run is of one of them.
 const RELEASES: [&str; 2] = ["agentbench-v0.2", "agentbench-fc"];
+
+const TEXT_VIEWS: &[TextView] = &[
+    TextView {
+        name: "agentbench.samples",
+        task_set: "task",
+        text_columns: &["question", "labels", "result"],
+    },
+    TextView { name: "agentbench.messages", task_set: "task", text_columns: &["content", "tool"] },
+];
 
 /// The scoreboard of AgentBench's runs, whether they were made here or imported.
 pub struct Scores;
@@ -87,6 +96,9 @@ impl Scoreboard for Scores {
         // Upstream names a sample as `TASK/INDEX`.
         let task_id = episodes.task_id.map(|id| id.replacen('/', "-", 1));
         let episodes = EpisodeChoice { task_id: task_id.as_deref(), ..episodes };
+        if episodes.depth == Depth::Transcript {
+            return episodes.for_each_recorded(database, visit);
+        }
         let run_ids = json_list(episodes.run_ids.iter().copied());
         let details: Vec<SampleDetails> =
             database.records(sql!("report/samples"), &[&run_ids, &task_id])?;
@@ -107,6 +119,22 @@ impl Scoreboard for Scores {
         is_fair: bool,
     ) -> Result<Option<String>> {
         overall::comparison(database, runs, is_fair)
+    }
+
+    fn collection(&self) -> Option<&'static str> {
+        Some("agentbench")
+    }
+
+    fn withholds_text(&self, benchmark: &str, suite: &str) -> Option<&'static str> {
+        // The starter suites' pages are ours.
+        if benchmark != "wb" || suite.starts_with("starter") {
+            return None;
+        }
+        Some("Its text is left out, since Mind2Web's authors ask that it not be shared.")
+    }
+
+    fn text_views(&self) -> &'static [TextView] {
+        TEXT_VIEWS
     }
 
     fn published_suites(&self) -> &'static [&'static str] {

@@ -1,5 +1,7 @@
 //! Why an episode got its score.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
 
@@ -9,6 +11,9 @@ use crate::episode::Grade;
 use crate::episode::transcript::TranscriptLine;
 use crate::error::Result;
 
+/// About how many episodes are read at a time, so that memory does not grow with their number.
+const PAGE_SIZE: u32 = 8192;
+
 /// One episode of any benchmark, with all that its score rests on.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -16,10 +21,13 @@ pub struct Explanation {
     /// This and `run_id` are empty for an episode that is in no store.
     pub episode_id: Option<i64>,
     pub suite: String,
+    pub task_set: String,
     pub run_id: String,
     pub task_id: String,
     pub trial: u32,
     pub status: String,
+    /// What it adds to its run's score, which a benchmark may count otherwise than its reward.
+    pub score: Option<f64>,
     pub reward: Option<f64>,
     pub request: Option<String>,
     /// What was expected: the right answers, or the actions of the answer key.
@@ -51,6 +59,23 @@ pub struct Replay {
     pub default_rules: String,
     /// What else the task asks or is for, and what of that was not met. Each has a title.
     pub notes: Vec<(String, String)>,
+    /// The request, each action with what it returns, and the answer.
+    pub transcript: Vec<TranscriptLine>,
+    /// Whether the task wants an answer in words.
+    pub is_question: bool,
+    /// Whether the agent neither changed anything nor had a question to answer.
+    pub is_idle: bool,
+    #[serde(skip)]
+    pub briefing: Arc<Briefing>,
+}
+
+/// What a suite's agents are given, unless a run says otherwise.
+#[derive(Debug, Default)]
+pub struct Briefing {
+    pub system_prompt: String,
+    /// The tools' declarations, as JSON.
+    pub tools: Arc<str>,
+    pub tool_names: Vec<&'static str>,
 }
 
 /// An action, and what it returns on replay.
@@ -90,6 +115,16 @@ pub struct EpisodeChoice<'a> {
     pub task_id: Option<&'a str>,
     /// The scorer that gives their rewards. Empty for each run's own.
     pub rules: &'a str,
+    pub depth: Depth,
+}
+
+/// How much of an episode is wanted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    /// What happened, and its score.
+    Transcript,
+    /// Also what went wrong, which takes longer to work out.
+    Diagnosis,
 }
 
 /// Is given one episode after another, so that they need not all be held.
@@ -99,9 +134,24 @@ impl EpisodeChoice<'_> {
     /// Visits them with what the store holds of any benchmark's episodes.
     pub fn for_each_recorded(self, database: &Database, visit: Visit<'_>) -> Result<()> {
         let run_ids = json_list(self.run_ids.iter().copied());
-        database
-            .select(sql!("episodes"), &[&run_ids, &self.task_id, &self.rules])?
-            .try_for_each_record(visit)
+        for page in self.pages(database)? {
+            database
+                .select(
+                    sql!("episodes", "recorded"),
+                    &[&run_ids, &self.task_id, &page, &self.rules],
+                )?
+                .try_for_each_record(&mut *visit)?;
+        }
+        Ok(())
+    }
+
+    /// Cuts them into pages, in order of suite and task. A page is a JSON list of task keys, or `None` if it has them all.
+    pub fn pages(self, database: &Database) -> Result<Vec<Option<String>>> {
+        if self.task_id.is_some() {
+            return Ok(vec![None]);
+        }
+        let run_ids = json_list(self.run_ids.iter().copied());
+        database.values(sql!("episodes", "pages"), &[&run_ids, &PAGE_SIZE])
     }
 }
 
@@ -123,6 +173,14 @@ impl Explanation {
         let replay = self.replay.as_ref()?;
         let rules = if rules == SUITES_OWN_RULES { replay.default_rules.as_str() } else { rules };
         replay.verdicts.iter().find(|it| it.rules == rules).map(|it| it.verdict.as_str())
+    }
+
+    /// What it recorded, or else the transcript of its replay.
+    pub fn into_transcript(self) -> Vec<TranscriptLine> {
+        match self.replay {
+            Some(replay) if self.messages.is_empty() => replay.transcript,
+            _ => self.messages,
+        }
     }
 
     /// How it ended, in a few words.

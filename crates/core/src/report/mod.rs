@@ -4,8 +4,10 @@ mod explanation;
 mod scoreboard;
 mod sheet;
 
-pub use explanation::{EpisodeChoice, Explanation, Replay, StateDiff, Step, Verdict, Visit};
-pub use scoreboard::{Detail, Published, PublishedCheck, Scoreboard};
+pub use explanation::{
+    Briefing, Depth, EpisodeChoice, Explanation, Replay, StateDiff, Step, Verdict, Visit,
+};
+pub use scoreboard::{Detail, Published, PublishedCheck, Scoreboard, TextView};
 use serde::{Deserialize, Serialize};
 pub use sheet::{Sheet, interval, percent};
 

@@ -67,6 +67,21 @@ pub trait Scoreboard: Sync {
         Ok(None)
     }
 
+    /// The name under which exports file its runs, if that is not the name of each run's benchmark.
+    fn collection(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// If the text of this benchmark's tasks in this suite is not to be passed on, the sentence that stands in for it.
+    fn withholds_text(&self, _benchmark: &str, _suite: &str) -> Option<&'static str> {
+        None
+    }
+
+    /// Those of its own views that hold such text.
+    fn text_views(&self) -> &'static [TextView] {
+        &[]
+    }
+
     /// The suites on which its authors published results.
     fn published_suites(&self) -> &'static [&'static str] {
         &[]
@@ -92,6 +107,14 @@ pub struct Detail {
     pub is_by_domain: bool,
     /// The episodes that are worth a look.
     pub lists_errors: bool,
+}
+
+/// A view that holds the text of tasks or episodes.
+pub struct TextView {
+    pub name: &'static str,
+    /// The column that names a row's task set, or has its task's id.
+    pub task_set: &'static str,
+    pub text_columns: &'static [&'static str],
 }
 
 /// Results that a benchmark's authors published, and that were not scored here.

@@ -1,9 +1,15 @@
--- All that the store knows of the episodes of the runs in the JSON list $1, for the task $2 or for all.
+-- All that the store knows of the episodes of the runs in the JSON list $1, for the task $2 or for all, on the page $3 or on
+-- all. Differences in state are worked out only if $4 is true.
 with chosen as materialized (
     select *
     from internal.counted_episodes
     where suite_id is not null and list_contains(from_json($1, '["varchar"]'), run_id) and task_id = coalesce($2, task_id)
+        and ($3::json is null or task_key in (select unnest(from_json($3::json, '["bigint"]'))))
 ),
+
+chosen_changes as (from scoring.row_changes semi join chosen using (episode_id) where $4 and edition = '2026'),
+
+chosen_replays as (from scoring.replays semi join chosen using (episode_id) where $4 and edition = '2026'),
 
 judged as (
     select episode_id, list({'rules': rules, 'verdict': internal.verdict_name(correct, unwanted_side_effects)} order by rules) as verdicts
@@ -19,14 +25,14 @@ diffs as (
             {'kind': kind, 'table_name': table_name, 'key': key, 'column_name': column_name, 'expected': expected, 'actual': actual}
             order by table_name, key, kind, column_name, expected, actual
         ) as state_diffs
-    from state_diffs
-    semi join chosen using (episode_id)
+    from internal.state_diffs_of('chosen_changes', 'chosen_replays')
     group by episode_id
 )
 
 select
     episode_id,
     suite,
+    task_set,
     run_id,
     task_id,
     trial,

@@ -1,8 +1,9 @@
--- The subtraction that the 2026 rules make, with what remains laid out to be read.
-create or replace view state_diffs as
+-- The subtraction that the 2026 rules make, with what remains laid out to be read. It takes the names of two tables with the
+-- columns of `scoring.row_changes` and `scoring.replays`, so that it can be made for only some episodes.
+create or replace macro internal.state_diffs_of(changes_table, replays_table) as table
 with changes as (
     select changes.episode_id, rows.table_name, changes.side, changes.sign, rows.cells
-    from scoring.row_changes as changes
+    from query_table(changes_table) as changes
     inner join internal.rows on changes.edited_row_id = rows.row_id
     where changes.edition = '2026'
 ),
@@ -61,7 +62,7 @@ hidden as (
         any_value(marks) filter (side = 'agent') as actual_marks,
         any_value(added_columns) filter (side = 'key') as expected_columns,
         any_value(added_columns) filter (side = 'agent') as actual_columns
-    from scoring.replays
+    from query_table(replays_table)
     where edition = '2026'
     group by episode_id
 ),
@@ -120,6 +121,9 @@ differences as (
     where (mark in expected_marks) <> (mark in actual_marks)
 )
 
+from differences;
+
+create or replace view state_diffs as
 select
     episode_id,
     episodes.suite,
@@ -128,5 +132,5 @@ select
     episodes.task_id,
     episodes.trial,
     differences.* exclude (episode_id)
-from differences
+from internal.state_diffs_of('scoring.row_changes', 'scoring.replays') as differences
 inner join internal.office_episodes as episodes using (episode_id);

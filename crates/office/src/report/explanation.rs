@@ -1,5 +1,8 @@
 //! Explains an episode by running its actions again.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use serde::Deserialize;
 use serde_json::Value;
 use workbench_core::database::Database;
@@ -7,14 +10,15 @@ use workbench_core::episode::transcript::TranscriptLine;
 use workbench_core::episode::{Observation, native_name};
 use workbench_core::error::Result;
 use workbench_core::report::{
-    EpisodeChoice, Explanation, Replay, SUITES_OWN_RULES, Step, Verdict, json_list,
+    Briefing, Depth, EpisodeChoice, Explanation, Replay, SUITES_OWN_RULES, Step, Verdict, Visit,
+    json_list,
 };
 
 use crate::action::{Action, prepare};
 use crate::files::suite::{Suite, Task};
-use crate::sandbox::Session;
-use crate::scoring::{Attempt, Judge, RuleSet};
-use crate::stored;
+use crate::sandbox::{Session, Tool};
+use crate::scoring::{Attempt, Judge, RuleSet, is_read};
+use crate::{Office, Prompts, ToolSelection, stored};
 
 /// An episode before its actions are run again.
 #[derive(Deserialize)]
@@ -28,25 +32,61 @@ struct Judged {
     shortfall: String,
 }
 
-/// Visits stored episodes in order of suite and task, each with its suite.
-pub fn for_each_replayed(
+/// The suite whose episodes are being replayed.
+struct Loaded {
+    suite_id: i64,
+    suite: Suite,
+    /// Each task's place in the suite, by its id.
+    places: HashMap<String, usize>,
+    briefing: Arc<Briefing>,
+}
+
+/// Visits stored episodes in order of suite and task.
+pub(super) fn for_each_replayed(
     database: &Database,
     episodes: EpisodeChoice<'_>,
-    mut visit: impl FnMut(Explanation, &Suite) -> Result<()>,
+    visit: Visit<'_>,
 ) -> Result<()> {
     let suites = stored::suites(database)?;
-    let run_ids = json_list(episodes.run_ids.iter().copied());
-    let rows = database.select(sql!("report/explanations"), &[&run_ids, &episodes.task_id])?;
-    let mut loaded: Option<(i64, Suite)> = None;
-    rows.try_for_each_record(|judged: Judged| {
+    let mut last: Option<Loaded> = None;
+    let mut replay = |mut judged: Judged| -> Result<()> {
         let Some(wanted) = suites.iter().find(|it| it.suite == judged.episode.suite) else {
             return Ok(());
         };
-        let (_, suite) = match loaded.take() {
-            Some(same) if same.0 == wanted.suite_id => loaded.insert(same),
-            _ => loaded.insert((wanted.suite_id, stored::suite(database, wanted)?)),
+        let loaded = match last.take() {
+            Some(same) if same.suite_id == wanted.suite_id => last.insert(same),
+            _ => {
+                let suite = stored::suite(database, wanted)?;
+                let places = suite.tasks.iter().map(|it| it.task_id.clone()).zip(0..).collect();
+                let briefing = briefing(&wanted.suite, &suite);
+                last.insert(Loaded { suite_id: wanted.suite_id, suite, places, briefing })
+            }
         };
-        visit(judged.replayed(suite, episodes.rules), suite)
+        judged.replay.briefing = Arc::clone(&loaded.briefing);
+        let task = loaded.places.get(&judged.episode.task_id).map(|at| &loaded.suite.tasks[*at]);
+        visit(judged.replayed(&loaded.suite, task, episodes.rules))
+    };
+    let run_ids = json_list(episodes.run_ids.iter().copied());
+    let wants_diffs = episodes.depth == Depth::Diagnosis;
+    for page in episodes.pages(database)? {
+        database
+            .select(
+                sql!("report/explanations"),
+                &[&run_ids, &episodes.task_id, &page, &wants_diffs],
+            )?
+            .try_for_each_record(&mut replay)?;
+    }
+    Ok(())
+}
+
+/// The usual prompt of a suite, and all of its tools.
+pub fn briefing(name: &str, suite: &Suite) -> Arc<Briefing> {
+    let office = Office::new(name, suite, &Prompts::default(), ToolSelection::All);
+    let tools: Value = office.tools.iter().map(|it| it.declaration()).collect();
+    Arc::new(Briefing {
+        system_prompt: office.system_prompt,
+        tools: tools.to_string().into(),
+        tool_names: Tool::all().map(|it| it.name).collect(),
     })
 }
 
@@ -86,7 +126,7 @@ pub fn of_attempt(
         ..Explanation::default()
     };
     let actions = attempt.actions.iter().map(|action| prepare(action)).collect();
-    Ok(Judged { episode, replay, actions, shortfall }.replayed(suite, SUITES_OWN_RULES))
+    Ok(Judged { episode, replay, actions, shortfall }.replayed(suite, task, SUITES_OWN_RULES))
 }
 
 /// Runs a prepared action.
@@ -96,18 +136,6 @@ pub fn take_step(session: &mut Session<'_>, action: &str) -> Step {
         Err(failure) => (failure.outcome(), failure.to_string().into()),
     };
     Step { action: action.to_owned(), outcome: outcome.to_owned(), observation }
-}
-
-/// What an episode recorded, or else a transcript that is made from its replay.
-pub fn transcript(episode: &Explanation) -> Vec<TranscriptLine> {
-    match &episode.replay {
-        Some(replay) if episode.messages.is_empty() => replayed_transcript(
-            episode.request.as_deref().unwrap_or_default(),
-            &replay.steps,
-            episode.final_answer.as_deref(),
-        ),
-        _ => episode.messages.clone(),
-    }
 }
 
 /// The request, each action with what it returns, and the answer.
@@ -137,15 +165,22 @@ pub fn replayed_transcript(
 
 impl Judged {
     /// Its reward is 1 if it is correct under `rules`.
-    fn replayed(self, suite: &Suite, rules: &str) -> Explanation {
+    fn replayed(self, suite: &Suite, task: Option<&Task>, rules: &str) -> Explanation {
         let Judged { mut episode, mut replay, actions, shortfall } = self;
         let mut session = Session::new(&suite.sandbox);
         replay.steps = actions.iter().map(|action| take_step(&mut session, action)).collect();
-        if let Some(task) = suite.tasks.iter().find(|it| it.task_id == episode.task_id) {
+        if let Some(task) = task {
+            replay.is_question = task.expected_answers.is_some();
             replay.notes = notes(task, Some(shortfall).filter(|it| *it != replay.error));
         }
+        let has_written = replay.steps.iter().any(|it| it.outcome == "ok" && !is_read(&it.action));
+        replay.is_idle = !replay.is_question && !has_written;
+        let request = episode.request.as_deref().unwrap_or_default();
+        replay.transcript =
+            replayed_transcript(request, &replay.steps, episode.final_answer.as_deref());
         episode.replay = Some(replay);
         episode.reward = episode.verdict(rules).map(|verdict| f64::from(verdict == "correct"));
+        episode.score = episode.reward;
         episode
     }
 }

@@ -119,7 +119,7 @@ impl Scoreboard for Leaderboard {
         episodes: EpisodeChoice<'_>,
         visit: Visit<'_>,
     ) -> Result<()> {
-        explanation::for_each_replayed(database, episodes, |episode, _| visit(episode))
+        explanation::for_each_replayed(database, episodes, visit)
     }
 
     fn published_suites(&self) -> &'static [&'static str] {
@@ -136,7 +136,7 @@ impl Scoreboard for Leaderboard {
 }
 
 /// The rows of the `domain_results` view for these runs, in their order.
-pub fn domain_results<'a>(
+fn domain_results<'a>(
     database: &'a Database,
     selection: &Selection,
     run_ids: &[&str],

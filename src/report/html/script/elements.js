@@ -6,7 +6,7 @@
 /** @typedef {Record<string, string>} Address What the page shows, as its URL holds it. */
 /** @typedef {{suite: string, id: string, text: string, template: ?string, block: number, marks: [number, string, ?number, string][]}} Task */
 
-/** Worst first. AgentBench has the second, third and fifth in place of the failures. */
+/** Worst first. A failure is a side effect or harmless only where harm is judged. */
 const VERDICTS = {
   s: ["✗", "side effect"],
   z: ["·", "no reward"],

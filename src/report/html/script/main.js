@@ -34,7 +34,7 @@ function suiteOf(data, name) {
   const runs = own(data.runs.map((run, number) => ({ ...run, number, name: nameOf(run) })));
   const twins = runs.filter((run) => runs.some((other) => other !== run && other.name === run.name));
   twins.forEach((run) => (run.name += ` ${run.run_id.split("/").pop()}`));
-  return { name, rules: runs[0].rules, runs, tasks: own(data.tasks), sheets: own(data.sheets), data };
+  return { name, rules: runs.find((run) => run.rules)?.rules, runs, tasks: own(data.tasks), sheets: own(data.sheets), data };
 }
 
 async function draw() {

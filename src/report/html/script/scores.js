@@ -1,7 +1,7 @@
 
 // The views that only show the store's numbers: scores, their breakdown, and figures.
 
-/** @typedef {{name: string, rules: string, runs: Row[], tasks: Task[], sheets: Row[], data: Row}} Suite */
+/** @typedef {{name: string, rules?: string, runs: Row[], tasks: Task[], sheets: Row[], data: Row}} Suite */
 
 /**
  * @param {?number} low
@@ -12,7 +12,8 @@ const range = (low, high) => (low === null ? "" : `${(100 * low).toFixed(1)} to 
 /** @param {Suite} suite */
 function showScores({ runs, sheets, rules }) {
   const sheet = (it) => [element("h3", {}, it.heading), table(it.titles, it.rows), ...it.notes.map(note)];
-  byId("leaderboard").replaceChildren(...(sheets.length ? sheets.flatMap(sheet) : leaderboard(runs, rules)));
+  const judged = runs.filter((run) => run.rules);
+  byId("leaderboard").replaceChildren(...(judged.length ? leaderboard(judged, rules) : []), ...sheets.flatMap(sheet));
 }
 
 /**
@@ -45,8 +46,23 @@ function leaderboard(runs, rules) {
   return [element("p", {}, scope), ...groups.flatMap(section), note(caution)];
 }
 
+/**
+ * How often each run failed in each way, the commonest first.
+ * @param {Row[]} runs
+ * @param {Task[]} tasks
+ */
+function failureKinds(runs, tasks) {
+  const failures = tasks.flatMap((task) => task.marks).filter((mark) => mark[3]);
+  const ofRun = ({ run_id, number }) => {
+    const kinds = failures.filter((mark) => mark[0] === number).map((mark) => mark[3]);
+    const row = (kind, count) => ({ run_id, kind, num_failures: count, share: count / kinds.length });
+    return [...new Set(kinds)].map((kind) => row(kind, kinds.filter((it) => it === kind).length));
+  };
+  return runs.flatMap(ofRun).sort((left, right) => right.num_failures - left.num_failures || left.kind.localeCompare(right.kind));
+}
+
 /** @param {Suite} suite */
-function showBreakdown({ runs, sheets, data }) {
+function showBreakdown({ runs, tasks, rules, data }) {
   /** A row for each value of `field`, and a column for each run. */
   const crossed = (title, all, field, heading, cell) => {
     const [ids, rows] = [new Set(runs.map((run) => run.run_id)), new Map()];
@@ -59,10 +75,10 @@ function showBreakdown({ runs, sheets, data }) {
   const template = (name) => inTasks({ template: name }, element("span", { class: "clamped", title: name }, name));
   const failures = (it) => inTasks({ run: it.run_id, outcome: it.kind }, `${it.num_failures} (${percent(it.share)})`);
   byId("breakdown").replaceChildren(
-    ...crossed(sheets.length ? "Failures by kind" : "Failures by kind, under the suite's own rule set", data.kinds, "kind", (kind) => kind, failures),
+    ...crossed("Failures by kind", failureKinds(runs, tasks), "kind", (kind) => kind, failures),
     ...crossed("Correct, by domain", data.domains, "domain", (domain) => inTasks({ domain }, domain.replaceAll("_", " ")), rate),
     ...crossed("Correct, by template", data.templates, "template", template, (it) => percent(it.score)),
-    note(sheets.length ? "Each environment's score is under Scores." : "A template is a pattern of request."),
+    note(rules ? "A template is a pattern of request." : "Each task set's score is under Scores."),
   );
 }
 

@@ -27,7 +27,7 @@ const marksOf = (task, run) => task.marks.filter(([number]) => number === run.nu
  * @param {Suite} suite
  * @param {Address} wanted
  */
-function showTasks({ runs, tasks, sheets }, wanted) {
+function showTasks({ runs, tasks, rules }, wanted) {
   const choices = (values) => [["", "all"], ...[...new Set(values)].filter(Boolean).map((it) => [it, it])];
   const domain = fillSelect("domain", choices(tasks.map(domainOf)), wanted.domain);
   const template = fillSelect("template", choices(tasks.map((task) => task.template)), wanted.template);
@@ -50,7 +50,8 @@ function showTasks({ runs, tasks, sheets }, wanted) {
   );
   grid.page = within((parseInt(wanted.page) || 1) - 1, Math.ceil(grid.tasks.length / PAGE_SIZE));
   const key = (letter) => [element("span", { class: `${letter} key` }, VERDICTS[letter][0]), ` ${VERDICTS[letter][1]} `];
-  byId("legend").replaceChildren(...[...(sheets.length ? "cpzu" : "chs")].flatMap(key));
+  const letters = new Set([...(rules ? "chs" : "cpzu"), ...tasks.flatMap((task) => task.marks.map((mark) => mark[1]))]);
+  byId("legend").replaceChildren(...[...letters].flatMap(key));
   drawGrid();
 }
 

@@ -4,9 +4,11 @@ use serde::Deserialize;
 use workbench_core::shortened;
 use workbench_office::files::layout::short_domain_name;
 
-use super::axis::{Axis, extent};
-use super::canvas::{Anchor, BLUE, Canvas, GREEN, Label, Marker, SILVER, SKY, VERMILION};
-use super::chart::{Chart, SMALL};
+use crate::report::figures::axis::{Axis, extent};
+use crate::report::figures::canvas::{
+    Anchor, BLUE, Canvas, GREEN, Label, Marker, SILVER, SKY, VERMILION,
+};
+use crate::report::figures::chart::{Chart, SMALL};
 
 /// The run that three of them are about.
 #[derive(Deserialize)]

@@ -2,10 +2,10 @@
 
 use serde::Deserialize;
 
-use super::axis::Axis;
-use super::canvas::{Anchor, BLUE, Canvas, Label, Marker, SILVER, VERMILION};
-use super::chart::{Chart, SMALL};
 use super::provenance::{self, Provenance};
+use crate::report::figures::axis::Axis;
+use crate::report::figures::canvas::{Anchor, BLUE, Canvas, Label, Marker, SILVER, VERMILION};
+use crate::report::figures::chart::{Chart, SMALL};
 
 #[derive(Deserialize)]
 pub struct Bar {

@@ -3,13 +3,13 @@
 use jiff::civil::Date;
 use serde::Deserialize;
 
-use super::axis::{Axis, extent, years};
-use super::canvas::{
+use super::provenance::{self, Provenance};
+use crate::report::figures::axis::{Axis, extent, years};
+use crate::report::figures::canvas::{
     BLUE, Canvas, GREEN, GREY, INK, Label, Marker, ORANGE, PURPLE, Point, SILVER, VERMILION,
 };
-use super::chart::{Chart, Key, SMALL};
-use super::placement::Scene;
-use super::provenance::{self, Provenance};
+use crate::report::figures::chart::{Chart, Key, SMALL};
+use crate::report::figures::placement::Scene;
 
 const COMPLETION: &str = "Tasks completed";
 const SIDE_EFFECTS: &str = "Tasks with a harmful side effect";

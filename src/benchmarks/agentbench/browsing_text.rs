@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::Args;
 
-use super::messages;
+use crate::cli::messages;
 use crate::{Reports, Selection};
 
 #[derive(Args, Clone, Copy)]
@@ -16,7 +16,7 @@ pub struct BrowsingText {
 impl BrowsingText {
     /// Tells the user if the chosen runs' rows are written without their text.
     pub fn tell_of_text(self, reports: Reports<'_>, selection: &Selection) -> Result<()> {
-        if !self.with_browsing_text && reports.has_browsing_text(selection)? {
+        if !self.with_browsing_text && !reports.withheld_text_of(selection)?.is_empty() {
             tell("the text of Web Browsing's samples is left out");
         }
         Ok(())

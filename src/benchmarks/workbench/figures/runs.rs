@@ -1,16 +1,13 @@
 //! Two figures of one suite's runs: completion with intervals, and a heat map of templates.
 
-use plotters::style::RGBColor;
 use serde::Deserialize;
 use workbench_core::shortened;
 
-use super::axis::Axis;
-use super::canvas::{Anchor, BLUE, Canvas, GREY, Label, Marker, VERMILION};
-use super::chart::{Chart, SMALL};
 use super::provenance::{Provenance, harness_note};
+use crate::report::figures::axis::Axis;
+use crate::report::figures::canvas::{Anchor, BLUE, Canvas, GREY, Label, Marker, VERMILION};
+use crate::report::figures::chart::{Chart, MAX_RUNS, SMALL, left_out, shade};
 
-/// More would not be legible on a page.
-pub const MAX_RUNS: usize = 60;
 const MAX_TEMPLATES: usize = 100;
 
 #[derive(Deserialize)]
@@ -127,15 +124,4 @@ pub fn heat_map(cells: &[Cell], scope: &str) -> Canvas {
     let legend = [0, 25, 50, 75, 100]
         .map(|it| (format!("{it}%"), Marker::Square, shade(f64::from(it) / 100.0)));
     chart.finish("Share of each template's tasks completed", &legend, &notes)
-}
-
-/// One hue that darkens steadily, so that it reads the same in grey.
-pub fn shade(score: f64) -> RGBColor {
-    let mix = |light: f64, dark: f64| (light + (dark - light) * score).round() as u8;
-    RGBColor(mix(236.0, 8.0), mix(242.0, 58.0), mix(249.0, 120.0))
-}
-
-pub fn left_out(count: usize, limit: usize, what: &str) -> Option<String> {
-    (count > limit)
-        .then(|| format!("These are the {limit} {what} of {count}; the CSV file has them all."))
 }

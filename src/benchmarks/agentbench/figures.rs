@@ -1,18 +1,21 @@
-//! AgentBench: scores by environment, and how samples ended.
+//! AgentBench's figures: scores by environment, and how samples ended.
 
 use plotters::style::WHITE;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use workbench_agentbench::report::ENVIRONMENTS;
+use workbench_core::error::Result;
 use workbench_core::shortened;
 
-use super::axis::Axis;
-use super::canvas::{BLUE, Canvas, INK, Label, Marker, ORANGE, PURPLE, SILVER, SKY, VERMILION};
-use super::chart::{Chart, SMALL};
-use super::runs::{MAX_RUNS, left_out, shade};
+use crate::report::figures::Studio;
+use crate::report::figures::axis::Axis;
+use crate::report::figures::canvas::{
+    BLUE, Canvas, INK, Label, Marker, ORANGE, PURPLE, SILVER, SKY, VERMILION,
+};
+use crate::report::figures::chart::{Chart, MAX_RUNS, SMALL, left_out, shade};
 
 #[derive(Deserialize)]
-pub struct Scores {
+struct Scores {
     label: String,
     basis: String,
     is_complete: bool,
@@ -22,12 +25,37 @@ pub struct Scores {
 }
 
 #[derive(Deserialize)]
-pub struct Outcome {
+struct Outcome {
     agent: String,
     task: String,
     outcome_class: String,
     share: f64,
     task_error_share: f64,
+}
+
+pub fn draw(studio: &mut Studio<'_>) -> Result<()> {
+    let selection = studio.selection.to_json();
+    let stored = studio.reports.agentbench_suites()?;
+    for (suite, of_scores, of_outcomes) in [
+        ("agentbench-v0.2", "agentbench_scores", "agentbench_outcomes"),
+        ("agentbench-fc", "agentbench_fc_scores", "agentbench_fc_outcomes"),
+        ("starter", "starter_scores", "starter_outcomes"),
+    ] {
+        // Nobody is told that they lack a benchmark that they do not use.
+        let is_unused =
+            stored.is_empty() || (suite == "starter" && stored.iter().all(|it| it != suite));
+        if is_unused || !studio.wants(suite) {
+            continue;
+        }
+        let release = suite.trim_start_matches("agentbench-");
+        let reason = format!("the store has no AgentBench run of release {release}");
+        studio.suite = suite.to_owned();
+        let sql = sql!("figures/agentbench_scores");
+        studio.draw(of_scores, sql, &[&suite, &selection], &reason, |it| scores(it, suite))?;
+        let sql = sql!("figures/selections", "agentbench_outcomes");
+        studio.draw(of_outcomes, sql, &[&suite, &selection], &reason, |it| outcomes(it, suite))?;
+    }
+    Ok(())
 }
 
 /// The paper counts a task error as a task limit, and the figure shows it apart.
@@ -40,7 +68,7 @@ fn share_of(class: &str, outcomes: &[Outcome]) -> f64 {
     outcomes.iter().map(part).sum()
 }
 
-pub fn scores(all: &[Scores], suite: &str) -> Canvas {
+fn scores(all: &[Scores], suite: &str) -> Canvas {
     let agents = &all[..all.len().min(MAX_RUNS)];
     let score = |agent: &Scores, name: &str| agent.by_environment.get(name)?.as_f64();
     let names: Vec<_> = ENVIRONMENTS
@@ -87,20 +115,17 @@ pub fn scores(all: &[Scores], suite: &str) -> Canvas {
     let mut notes = vec![format!(
         "* From the store's runs; the others are AgentBench's published scores. Each is in percent. Overall is {overall}, and needs every environment."
     )];
-    notes.extend(
-        agents
-            .iter()
-            .any(|it| !it.is_complete)
-            .then(|| "§ Some samples are missing, and are left out of its scores.".to_owned()),
-    );
-    notes.extend(
-        names.contains(&"dcg").then(|| "Random legal play scores about 43.5 in DCG.".to_owned()),
-    );
+    if agents.iter().any(|it| !it.is_complete) {
+        notes.push("§ Some samples are missing, and are left out of its scores.".to_owned());
+    }
+    if names.contains(&"dcg") {
+        notes.push("Random legal play scores about 43.5 in DCG.".to_owned());
+    }
     notes.extend(left_out(all.len(), MAX_RUNS, "first agents"));
     chart.finish(&format!("AgentBench {}: scores by environment", shown(suite)), &[], &notes)
 }
 
-pub fn outcomes(outcomes: &[Outcome], suite: &str) -> Canvas {
+fn outcomes(outcomes: &[Outcome], suite: &str) -> Canvas {
     let classes = [
         ("completed", BLUE),
         ("context limit", SKY),
