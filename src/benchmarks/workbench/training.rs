@@ -20,7 +20,7 @@ pub fn for_each_solution(set: &TrainingSet, observer: &Observer, visit: Visit<'_
     for number in 0..total {
         observer(Event::Progress { stage: "solving", done: number, total });
         let company = set.company(number)?;
-        let briefing = briefing(&company.name, &company.suite);
+        let briefing = briefing(&company.suite);
         for (at, task) in company.suite.tasks.iter().enumerate() {
             let mut session = Session::new(&company.suite.sandbox);
             let steps: Vec<_> =

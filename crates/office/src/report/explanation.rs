@@ -18,7 +18,7 @@ use crate::action::{Action, prepare};
 use crate::files::suite::{Suite, Task};
 use crate::sandbox::{Session, Tool};
 use crate::scoring::{Attempt, Judge, RuleSet, is_read};
-use crate::{Office, Prompts, ToolSelection, stored};
+use crate::{Office, Prompts, stored};
 
 /// An episode before its actions are run again.
 #[derive(Deserialize)]
@@ -58,7 +58,7 @@ pub(super) fn for_each_replayed(
             _ => {
                 let suite = stored::suite(database, wanted)?;
                 let places = suite.tasks.iter().map(|it| it.task_id.clone()).zip(0..).collect();
-                let briefing = briefing(&wanted.suite, &suite);
+                let briefing = briefing(&suite);
                 last.insert(Loaded { suite_id: wanted.suite_id, suite, places, briefing })
             }
         };
@@ -80,8 +80,8 @@ pub(super) fn for_each_replayed(
 }
 
 /// The usual prompt of a suite, and all of its tools.
-pub fn briefing(name: &str, suite: &Suite) -> Arc<Briefing> {
-    let office = Office::new(name, suite, &Prompts::default(), ToolSelection::All);
+pub fn briefing(suite: &Suite) -> Arc<Briefing> {
+    let office = Office::new(suite, &Prompts::default());
     let tools: Value = office.tools.iter().map(|it| it.declaration()).collect();
     Arc::new(Briefing {
         system_prompt: office.system_prompt,
