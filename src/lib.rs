@@ -48,13 +48,16 @@ pub mod agent {
 pub mod benchmark {
     pub use workbench_core::content_hash;
     pub use workbench_core::database::{DataFile, Database};
-    pub use workbench_core::episode::journal::Entry;
+    pub use workbench_core::episode::journal::{Entry, Usage};
     pub use workbench_core::episode::{AnswerKeys, Explainer, Reward, Rewarder, UngradedEpisode};
     pub use workbench_core::episode::{
         Assignment, Benchmark, Call, ClosedJournal, Data, Definition, Ending, Environment,
         FailedRuleSet, Finish, Grade, Importing, Message, Observation, Outage, PlainResults,
         Record, Reply, Rerun, RunFiles, RunSpec, SampleSpec, Scorer, Services, Settings, Setup,
         StoredData, StoredTask, SuiteVersion, Task, TaskSet, Tasks, Texts, ToolSpec, Turn,
+    };
+    pub use workbench_core::reader::{
+        Reader, RecordedEpisode, RecordedPart, RecordedScore, RecordedTask,
     };
 }
 

@@ -2,7 +2,7 @@
 
 -- name: files
 select
-    content_id, source, path,
+    content_id, benchmark, source, path,
     suite_id is not null as has_rule_sets,
     regexp_replace(coalesce(folder, suite || '-' || task_set), '\.\.', '_', 'g') as folder,
     coalesce(details ->> 'ground_truth_version', suite) as ground_truth_version,

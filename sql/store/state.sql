@@ -3,9 +3,6 @@
 -- name: state
 select *, (select min(scored_below) from internal.rule_sets) as scored_below from internal.state
 
--- name: take_ids
-update internal.state set next_id = next_id + $1
-
 -- name: schema_version
 select schema_version from internal.state
 
@@ -20,11 +17,3 @@ update internal.state set engine_hash = $1
 set disabled_compression_methods = 'fsst,dict_fsst';
 -- A writer lets go straight after it commits, so a log would only be written twice.
 set wal_autocheckpoint = '64KB';
-
--- name: no_rows
-select * from query_table($1) limit 0
-
--- name: confine
--- For the database in which a suite's own SQL runs.
-create schema before;
-set lock_configuration = true;

@@ -7,16 +7,25 @@ pub mod scoreboards;
 pub mod views;
 mod workbench;
 
-pub use self::workbench::training_set::task_source;
 pub use flags::ParameterArgs;
 use workbench_core::episode::Registry;
 use workbench_core::error::Error;
+use workbench_core::reader::Journals;
 use workbench_office::WorkBench;
 use workbench_office::generate::training;
 
-/// Every benchmark that a workspace has without being given any.
+pub use self::workbench::training_set::task_source;
+
+/// WorkBench's journals are read with its results files.
+pub const JOURNALS: Journals = Journals { except: "workbench" };
+
+/// Every benchmark and reader that a workspace has without being given any.
 pub fn built_in() -> Registry {
-    Registry::default().with(WorkBench::default()).and(workbench_agentbench::environments::all())
+    Registry::default()
+        .with(WorkBench::default())
+        .and(workbench_agentbench::environments::all())
+        .with_reader(JOURNALS)
+        .with_reader(workbench_agentbench::outputs::Outputs)
 }
 
 /// The error for a suite that cannot be run, since it is none of those that are `known`.

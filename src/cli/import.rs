@@ -37,7 +37,8 @@ pub struct Remove {
 impl Import {
     pub fn run(self, location: &Location) -> Result<()> {
         let mut options = location.options();
-        if self.targets.iter().any(|target| is_checkout(target)) {
+        let registry = options.registry();
+        if self.targets.iter().any(|target| is_checkout(target, &registry)) {
             options = options.without_built_in();
         }
         let mut workspace = location.open_quietly(options)?;

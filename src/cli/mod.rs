@@ -193,7 +193,7 @@ impl Location {
     fn open_for_gate(&self, is_gated: bool) -> Result<Workspace> {
         let workspace = self.open_quietly(self.options())?;
         if is_gated {
-            let kinds = [Kind::Suite, Kind::Results, Kind::Samples, Kind::Rules];
+            let kinds = [Kind::Suite, Kind::Results, Kind::Log, Kind::Rules];
             workspace.importer.require_readable(&kinds)?;
         }
         self.report_problems(&workspace)?;

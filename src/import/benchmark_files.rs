@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use workbench_agentbench::outputs;
 use workbench_core::database::Database;
 use workbench_core::episode::{Definition, Registry, StoredData};
 use workbench_core::error::Result;
@@ -24,20 +23,17 @@ pub struct Claim {
 
 /// Links to folders are not followed.
 pub fn claims_under(path: &Path, benchmarks: &Registry) -> Vec<Claim> {
-    claims_within(outputs::folder_of(path), benchmarks, 0)
+    let folder = benchmarks.readers().find_map(|it| it.folder_of(path));
+    claims_within(folder.unwrap_or(path), benchmarks, 0)
 }
 
 fn claims_within(path: &Path, benchmarks: &Registry, depth: usize) -> Vec<Claim> {
-    let data = || {
-        benchmarks
-            .iter()
-            .find_map(|it| it.data_files(path, depth == 0))
-            .map(|inputs| (Kind::Labels, inputs))
-    };
-    if let Some((kind, inputs)) =
-        outputs::files_at(path).map(|inputs| (Kind::Samples, inputs)).or_else(data)
-    {
-        return vec![Claim { location: path.to_owned(), kind, inputs }];
+    let claim = |kind, inputs| vec![Claim { location: path.to_owned(), kind, inputs }];
+    if let Some(inputs) = benchmarks.readers().find_map(|it| it.files_at(path)) {
+        return claim(Kind::Log, inputs);
+    }
+    if let Some(inputs) = benchmarks.iter().find_map(|it| it.data_files(path, depth == 0)) {
+        return claim(Kind::Dataset, inputs);
     }
     let is_worth_a_look = |child: &&PathBuf| {
         depth < FOLDER_DEPTH
@@ -53,7 +49,7 @@ fn claims_within(path: &Path, benchmarks: &Registry, depth: usize) -> Vec<Claim>
 
 impl StoredData for Store {
     fn tasks(&self, benchmark: &str, release: &str, split: &str) -> Result<Vec<Definition>> {
-        self.records(sql!("agentbench/definitions"), &[&benchmark, &release, &split])
+        self.records(sql!("store/datasets", "definitions"), &[&benchmark, &release, &split])
     }
 
     fn assets(&self, benchmark: &str, prefix: &str) -> Result<BTreeMap<String, String>> {
@@ -63,7 +59,7 @@ impl StoredData for Store {
             content: String,
         }
         let assets: Vec<Asset> =
-            self.records(sql!("agentbench/lookups", "assets"), &[&benchmark, &prefix])?;
+            self.records(sql!("store/datasets", "assets"), &[&benchmark, &prefix])?;
         Ok(assets.into_iter().map(|it| (it.name, it.content)).collect())
     }
 
@@ -81,7 +77,7 @@ impl Store {
     pub(super) fn sweep_data_folder(&self) -> Result<()> {
         for file in children(&self.data_folder()) {
             if self
-                .values::<bool>(sql!("agentbench/lookups", "is_file_needed"), &[&file_name(&file)])?
+                .values::<bool>(sql!("store/datasets", "is_file_needed"), &[&file_name(&file)])?
                 .is_empty()
             {
                 // One that cannot be deleted now is tried again after the next change.

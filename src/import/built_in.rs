@@ -38,7 +38,7 @@ impl Store {
             return Ok(Need::Nothing);
         }
         let Some(state) =
-            self.record::<State>(sql!("store/built_in"), &[&SOURCE, &workspace.name])?
+            self.record::<State>(sql!("store/workbench/built_in"), &[&SOURCE, &workspace.name])?
         else {
             return Ok(Need::Nothing);
         };

@@ -66,7 +66,7 @@ impl Importer {
         for run in runs {
             let (mut found, _scratch) = self.files_of_run(&run.run_id)?;
             // Such a file could be neither scored nor verified without its text, so it is left out whole.
-            found.retain(|it| !(it.is_agentbench && withheld.is_in_file(it.file_id)));
+            found.retain(|it| !withheld.is_in_file(it.content_id));
             if found.is_empty() && withheld.is_in_run(&run.run_id) {
                 return Err(Error::Setting(format!(
                     "run `{}` has only Web Browsing's samples, and Mind2Web's authors ask that its text not be shared; `--with-browsing-text` packs them",
@@ -135,15 +135,15 @@ impl Importer {
 
     fn add_file(&self, file: &RunFile, suite_name: &str, files: &mut Files) -> Result<()> {
         let read = |path: &Path| fs::read(path).map_err(|cause| InputError::new(path, cause));
-        let (folder, name) = (
-            format!(
-                "{}/{}",
-                if file.is_agentbench { folders::AGENTBENCH_RUNS } else { folders::RESULTS },
-                file.folder
-            ),
-            &file.name,
-        );
-        match (&file.location, file.is_agentbench) {
+        let sets = self.benchmarks.named(&file.benchmark).map(|it| it.task_sets());
+        let top = match sets.unwrap_or_default().first() {
+            _ if file.has_rule_sets => folders::RESULTS,
+            Some(set) => set.folder,
+            None => folders::RUNS,
+        };
+        let folder = format!("{top}/{}", file.folder);
+        let name = &file.name;
+        match (&file.location, !file.has_rule_sets) {
             (Some(path), true) if path.is_dir() => {
                 // Its `config.yaml` can hold a key.
                 let found = WalkDir::new(path)
@@ -184,15 +184,17 @@ impl Importer {
             }
             // The store has all that a results file has.
             (None, false) => {
-                let rows =
-                    self.store.select(sql!("store/run_files", "episodes"), &[&file.file_id])?;
+                let rows = self.store.select(
+                    sql!("store/workbench/results_files", "episodes"),
+                    &[&file.content_id],
+                )?;
                 tabular::write_json::<arrow::json::writer::LineDelimited>(
                     rows,
                     files.entry(format!("{folder}/{name}.jsonl")).or_default(),
                 )?;
             }
         }
-        if !file.is_agentbench
+        if file.has_rule_sets
             && (file.location.is_none() || file.ground_truth_version != suite_name)
         {
             let mut sidecar: Map<String, Value> =

@@ -45,7 +45,7 @@ impl Found {
 
     /// Whether it was asked for, or only comes along. One task file stands for its whole suite.
     pub fn is_asked_for(&self, entry: &Entry) -> bool {
-        matches!(entry.kind, Kind::Samples | Kind::Labels)
+        matches!(entry.kind, Kind::Log | Kind::Dataset)
             || (matches!(entry.kind, Kind::Suite | Kind::Results) && is_within(entry, &self.path))
     }
 
@@ -119,7 +119,7 @@ impl Importer {
         found.verdicts.iter_mut().for_each(|(source, _)| *source = renamed(source));
         for source in &mut found.sources {
             source.name = match source.entries.as_mut_slice() {
-                [entry @ Entry { kind: Kind::Samples | Kind::Labels, .. }] => {
+                [entry @ Entry { kind: Kind::Log | Kind::Dataset, .. }] => {
                     entry.path = inner(&source.name);
                     name.to_owned()
                 }
@@ -234,7 +234,7 @@ impl Importer {
             Kind::Traces => entry.location.starts_with(path) || entry.location == traces_of(path),
             Kind::Summary => !versions.is_empty(),
             // Somebody else's SQL is not run unasked, and their prices do not replace one's own.
-            Kind::Rules | Kind::Models | Kind::Samples | Kind::Labels => false,
+            Kind::Rules | Kind::Models | Kind::Log | Kind::Dataset => false,
         });
 
         let name = self.source_name(root)?;

@@ -22,12 +22,12 @@ pub struct AnswerKeys {
 /// A results file's domain, and the answer key for each of its episodes.
 pub struct Pairing {
     pub domain: String,
-    pub key_ids: Vec<i64>,
+    pub task_keys: Vec<i64>,
 }
 
 #[derive(Deserialize)]
 struct AnswerKey {
-    key_id: i64,
+    task_key: i64,
     domain: String,
     task_id: String,
     task: String,
@@ -84,7 +84,7 @@ impl AnswerKeys {
             let copies: Vec<_> = namesakes.iter().filter(has_its_key).collect();
             let Some(first) = copies.first() else { continue };
             if copies.iter().all(|it| it.is_interchangeable_with(first)) {
-                let count = num_dealt.entry(first.key_id).or_default();
+                let count = num_dealt.entry(first.task_key).or_default();
                 episode.task_id = Some(copies[*count % copies.len()].task_id.clone());
                 episode.task.clear();
                 episode.trial = (*count / copies.len() + 1) as u32;
@@ -108,7 +108,7 @@ impl AnswerKeys {
             self.keys_of(path, file, |keys| known.or(keys.first().map(|it| it.domain.as_str())))?;
         Ok(Pairing {
             domain: keys.first().map_or(folder, |it| &it.domain).to_owned(),
-            key_ids: keys.iter().map(|it| it.key_id).collect(),
+            task_keys: keys.iter().map(|it| it.task_key).collect(),
         })
     }
 
@@ -129,7 +129,7 @@ impl AnswerKeys {
             let fail = |cause| InputError::at(path, place, cause);
             let key = self.find(episode, domain(&keys)).map_err(fail)?;
             let task_id = &key.task_id;
-            if let Some(first) = answered.insert((key.key_id, episode.trial), place) {
+            if let Some(first) = answered.insert((key.task_key, episode.trial), place) {
                 return Err(fail(format!("task `{task_id}` is answered twice, first in {first}")));
             }
             if let Some(cause) = &key.key_error {

@@ -8,7 +8,7 @@ use workbench_core::error::InputError;
 use workbench_core::file_name;
 use workbench_core::folders::STAMP_FORMAT;
 use workbench_office::files::items::{self, StatedVerdict};
-use workbench_office::files::results::{Header, Part, ResultsFile, Whole};
+use workbench_office::files::results::{Header, ResultsFile, Split, SplitFrom};
 use workbench_office::stored::StoredSuite;
 
 use super::matching::AnswerKeys;
@@ -50,8 +50,11 @@ pub fn cut_by_domain(target: &Path, owner: &Owner) -> Result<Source, InputError>
         .for_each(|(episode, domain)| parts.entry(domain).or_default().push(episode));
     let parts = parts.into_iter().map(|(domain, episodes)| {
         let name = format!("{}#{domain}", file_name(&path));
-        let part =
-            Part { domain: Some(domain), cut_from: Some(Whole::Undated), unit: Some(unit.clone()) };
+        let part = Split {
+            domain: Some(domain),
+            split_from: Some(SplitFrom::Undated),
+            parent_file_hash: Some(unit.clone()),
+        };
         (
             name,
             ResultsFile {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use workbench_core::episode::ToolSelection;
+use workbench_core::episode::{Registry, ToolSelection};
 use workbench_core::error::{Error, InputError, Result};
 use workbench_core::file_name;
 use workbench_office::files::{gym, items, layout, results, suite};
@@ -203,7 +203,7 @@ impl Importer {
         }
         let parameters: [&dyn duckdb::ToSql; 2] = [&source, &serde_json::to_string(stated)?];
         if let Some(Differences { num_differing, first }) =
-            self.store.record(sql!("store/stated_verdicts"), &parameters)?
+            self.store.record(sql!("store/workbench/stated_verdicts"), &parameters)?
         {
             self.notice(format!(
                 "our verdict under the 2026 rules differs from that of `{source}` in {num_differing} of its {} rows, first in {first}",
@@ -220,9 +220,9 @@ pub fn is_results_file(target: &Path) -> bool {
 }
 
 /// Whether importing this can do without the built-in suite.
-pub fn is_checkout(target: &Path) -> bool {
+pub fn is_checkout(target: &Path, registry: &Registry) -> bool {
     target.to_str().is_some_and(git::is_url)
         || archive::is_archive(target)
-        || !claims_under(target, &Default::default()).is_empty()
+        || claims_under(target, registry).iter().any(|it| it.kind == Kind::Log)
         || target.join(layout::SANDBOX_FILES[0].1).exists()
 }

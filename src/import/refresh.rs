@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use workbench_core::episode::{Registry, FailedRuleSet, Scorer};
+use workbench_core::episode::{FailedRuleSet, Registry, Scorer};
 use workbench_core::error::{Error, InputError, Result};
 use workbench_core::event::{Event, Observer};
-use workbench_office::scoring::RuleScorer;
 
 use super::Importer;
 use super::built_in::{self, Need};
@@ -83,7 +82,9 @@ impl Importer {
         let Importer { store, benchmarks, observer, source, .. } = self;
         let outcome = store.write(lock, |store| {
             let outcome = apply(store, benchmarks, &**observer, source, change)?;
-            score_by_users_rules(store, &**observer, source)?;
+            for scorer in benchmarks.scorers() {
+                score_by_users_rules(store, scorer, &**observer, source)?;
+            }
             Ok(outcome)
         })?;
         store.sweep_data_folder()?;
@@ -97,13 +98,18 @@ impl Importer {
         let (state, files) = (self.store.state()?, self.store.files_of(&self.source)?);
         let held: HashMap<_, _> = files.iter().map(|it| (&it.path, it)).collect();
         let is_held = |entry: &Entry| held.get(&entry.path).is_some_and(|it| it.stands_for(entry));
-        if state.engine_hash != engine_hash(&[&RuleScorer])
+        let scorers = self.benchmarks.scorers();
+        if state.engine_hash != engine_hash(&scorers)
             || state.scored_below != Some(state.next_id)
             || held.len() != source.entries.len()
             || !source.entries.iter().all(is_held)
-            || RuleScorer.needs_mending(&self.store)?
         {
             return Ok(false);
+        }
+        for scorer in scorers {
+            if scorer.needs_mending(&self.store)? {
+                return Ok(false);
+            }
         }
         Ok(match self.store.built_in_need(source)? {
             Need::Add => !self.may_add_built_in,
@@ -121,30 +127,38 @@ fn apply<T>(
     workspace: &str,
     change: impl FnOnce(&mut Update<'_>) -> Result<T>,
 ) -> Result<T> {
+    let scorers = benchmarks.scorers();
     store.transaction(|| {
         let is_upgrade =
-            store.needs_migration()? || store.state()?.engine_hash != engine_hash(&[&RuleScorer]);
+            store.needs_migration()? || store.state()?.engine_hash != engine_hash(&scorers);
         store.migrate()?;
-        if RuleScorer.needs_mending(store)? {
-            let notice = "the store lacks some verdicts, so everything is scored again";
-            observer(Event::Notice(notice.to_owned()));
-            RuleScorer.forget_scores(store)?;
+        for scorer in &scorers {
+            if scorer.needs_mending(store)? {
+                let notice = "the store lacks some verdicts, so everything is scored again";
+                observer(Event::Notice(notice.to_owned()));
+                scorer.forget_scores(store)?;
+            }
         }
         let mut update = Update::new(store, benchmarks, observer, workspace);
         if is_upgrade {
-            install_engine(store, &[&RuleScorer])?;
+            install_engine(store, &scorers)?;
             update.form_runs_again();
         }
         let outcome = change(&mut update)?;
         update.finish()?;
-        RuleScorer.score_new(store, observer)?;
+        scorers.iter().try_for_each(|it| it.score_new(store, observer))?;
         Ok(outcome)
     })
 }
 
 /// A rule set that fails is dropped, and its failure is recorded as its file's problem.
-fn score_by_users_rules(store: &Store, observer: &Observer, workspace: &str) -> Result<()> {
-    for FailedRuleSet { source, path, cause } in RuleScorer.score_by_users_rules(store, observer)? {
+fn score_by_users_rules(
+    store: &Store,
+    scorer: &dyn Scorer,
+    observer: &Observer,
+    workspace: &str,
+) -> Result<()> {
+    for FailedRuleSet { source, path, cause } in scorer.score_by_users_rules(store, observer)? {
         let problem = InputError::new(path.as_ref(), cause).to_string();
         if source != workspace {
             observer(Event::Notice(format!(

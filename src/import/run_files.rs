@@ -14,8 +14,10 @@ use super::{Importer, archive, git};
 /// A results file, a journal or an output folder.
 #[derive(Deserialize)]
 pub struct RunFile {
-    pub file_id: i64,
-    pub is_agentbench: bool,
+    pub content_id: i64,
+    pub benchmark: String,
+    /// Whether it is of one of the store's suites, whose rule sets score it.
+    pub has_rule_sets: bool,
     /// What its folder and, without an ending, it itself would be called in a workspace.
     pub folder: String,
     pub name: String,

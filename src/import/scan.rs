@@ -183,9 +183,8 @@ pub fn scan(root: &Path) -> Result<Scan, InputError> {
     for folder in journal_folders {
         let journals =
             children(&folder)?.into_iter().filter(|it| results::of_journal(it).is_some());
-        let entry = |it: PathBuf| {
-            Entry::new(Kind::Samples, root, &it, [it.clone(), spending::log_of(&it)], "")
-        };
+        let entry =
+            |it: PathBuf| Entry::new(Kind::Log, root, &it, [it.clone(), spending::log_of(&it)], "");
         entries.extend(journals.map(entry));
     }
 

@@ -33,10 +33,12 @@ pub enum Kind {
     Rules,
     Models,
     Summary,
-    /// An output folder of AgentBench's.
-    Samples,
-    /// A file of its tasks.
-    Labels,
+    /// What a reader claims, such as a journal or another harness's output.
+    #[serde(rename = "samples")]
+    Log,
+    /// A benchmark's own data, such as a file of its tasks.
+    #[serde(rename = "labels")]
+    Dataset,
 }
 
 impl Kind {
@@ -47,16 +49,16 @@ impl Kind {
         Kind::Rules,
         Kind::Models,
         Kind::Summary,
-        Kind::Samples,
-        Kind::Labels,
+        Kind::Log,
+        Kind::Dataset,
     ];
 
     /// Raise one with any change to what its reader makes of a file that it took before. Stores then read those again.
     pub fn reader_version(self) -> u32 {
         match self {
             Kind::Traces | Kind::Rules | Kind::Summary => 1,
-            Kind::Labels => 2,
-            Kind::Suite | Kind::Results | Kind::Models | Kind::Samples => 3,
+            Kind::Dataset => 2,
+            Kind::Suite | Kind::Results | Kind::Models | Kind::Log => 3,
         }
     }
 }
@@ -78,7 +80,7 @@ impl Store {
     }
 
     pub(super) fn files_of_sources(&self, sources: &[&str]) -> Result<Vec<SourceFile>> {
-        self.records(sql!("store/source_files", "holdings"), &[&serde_json::to_string(sources)?])
+        self.records(sql!("store/source_files", "of_sources"), &[&serde_json::to_string(sources)?])
     }
 
     /// What an earlier version of its reader read, outside the named sources.
@@ -93,7 +95,7 @@ impl Store {
     /// Records files, in place of any at the same paths.
     pub(super) fn put_files(&self, files: &[SourceFile]) -> Result<()> {
         self.drop_files(&files.iter().map(SourceFile::key).collect::<Vec<_>>())?;
-        self.append("holdings", files)
+        self.append("source_files", files)
     }
 
     /// Each is a source and a path.
@@ -101,7 +103,7 @@ impl Store {
         if keys.is_empty() {
             return Ok(());
         }
-        self.execute(sql!("store/source_files", "drop_holdings"), &[&serde_json::to_string(keys)?])
+        self.execute(sql!("store/source_files", "drop"), &[&serde_json::to_string(keys)?])
     }
 
     /// A message for each of the source's suites that has a broken answer key.
@@ -118,6 +120,10 @@ impl Store {
                 "suite `{suite}` has {count} broken answer keys, the first at {first_error}"
             ),
         };
-        Ok(self.records(sql!("store/broken_keys"), &[&source])?.into_iter().map(describe).collect())
+        Ok(self
+            .records(sql!("store/workbench/broken_keys"), &[&source])?
+            .into_iter()
+            .map(describe)
+            .collect())
     }
 }

@@ -51,7 +51,7 @@ impl Importer {
         })?;
         for source in left
             .iter()
-            .filter(|it| matches!(it.kind, Kind::Results | Kind::Samples))
+            .filter(|it| matches!(it.kind, Kind::Results | Kind::Log))
             .map(|it| &it.source)
             .collect::<BTreeSet<_>>()
         {

@@ -8,6 +8,7 @@ use workbench_core::database::Rows;
 use workbench_core::episode::{Benchmark, Registry, ToolSelection};
 use workbench_core::error::{InputError, Result};
 use workbench_core::event::{Event, SharedObserver};
+use workbench_core::reader::Reader;
 
 use crate::import::{Imported, Importer};
 use crate::report::{Export, Figures, Reports, Selection};
@@ -52,6 +53,16 @@ impl Options {
     pub fn benchmark(self, benchmark: impl Benchmark) -> Self {
         Options { benchmarks: self.benchmarks.with(benchmark), ..self }
     }
+
+    /// Adds a format of results to those that can be imported.
+    pub fn reader(self, reader: impl Reader) -> Self {
+        Options { benchmarks: self.benchmarks.with_reader(reader), ..self }
+    }
+
+    /// The built-in benchmarks and readers, and then these.
+    pub(crate) fn registry(&self) -> Registry {
+        crate::benchmarks::built_in().and(self.benchmarks.clone())
+    }
 }
 
 impl Workspace {
@@ -64,8 +75,8 @@ impl Workspace {
         if !root.is_dir() {
             return Err(InputError::new(root, "there is no such folder").into());
         }
+        let benchmarks = options.registry();
         let store = Store::new(&options.store.unwrap_or_else(|| root.join("workbench.duckdb")))?;
-        let benchmarks = crate::benchmarks::built_in().and(options.benchmarks);
         let observer = options.observer.unwrap_or_else(|| Arc::new(drop));
         let mut importer =
             Importer::new(root, store, benchmarks, observer, !options.is_without_built_in)?;

@@ -39,6 +39,7 @@ pub mod json_stream;
 pub mod limits;
 pub mod machine;
 pub mod python;
+pub mod reader;
 pub mod records;
 pub mod report;
 pub mod spreadsheet;

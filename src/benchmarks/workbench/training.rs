@@ -2,9 +2,7 @@
 
 use workbench_core::error::Result;
 use workbench_core::event::{Event, Observer};
-pub use workbench_office::generate::training::{
-    NAME, TrainingSet, USUAL_IDLE_SHARE, is_training_suite,
-};
+pub use workbench_office::generate::training::{NAME, TrainingSet, is_training_suite};
 use workbench_office::report::explanation::{briefing, replayed_transcript, take_step};
 use workbench_office::sandbox::Session;
 use workbench_office::scoring::is_read;

@@ -4,6 +4,7 @@ use serde::Serialize;
 use workbench_agent::model::registry;
 use workbench_core::episode::spending::Payment;
 use workbench_core::error::Result;
+use workbench_core::reader::RecordedPart;
 use workbench_office::files::traces;
 
 use super::{Content, Reading, Source, Update};
@@ -28,6 +29,20 @@ pub struct Payer<'a> {
     pub model: &'a str,
     pub tool_selection: &'a str,
     pub priced_as: Option<&'a str>,
+}
+
+impl<'a> Payer<'a> {
+    pub fn of(part: &'a RecordedPart) -> Self {
+        Payer {
+            instance: part.instance.as_deref(),
+            part: &part.task_set,
+            suite: &part.suite,
+            run_id: &part.run_id,
+            model: &part.model,
+            tool_selection: part.tool_selection.name(),
+            priced_as: part.priced_as.as_deref(),
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -61,7 +76,10 @@ impl Update<'_> {
             Ok(sizes) => sizes,
             Err(problem) => return Ok(Err(problem)),
         };
-        self.store.execute(sql!("store/contents", "drop_traces"), &[&source.name, &entry.path])?;
+        self.store.execute(
+            sql!("store/workbench/results_files", "drop_traces"),
+            &[&source.name, &entry.path],
+        )?;
         self.store.append("traces", &[Sourced { source: &source.name, path: &entry.path, row }])?;
         Ok(Ok(Content::default()))
     }

@@ -12,8 +12,8 @@ use workbench_office::files::results::RecordedEpisode;
 
 pub struct EpisodeRow {
     pub episode_id: i64,
-    pub file_id: i64,
-    pub key_id: i64,
+    pub part_id: i64,
+    pub task_key: i64,
     pub episode: RecordedEpisode,
 }
 
@@ -25,23 +25,31 @@ impl Columns for EpisodeRow {
         let counts = |count: fn(&Usage) -> Option<u32>| {
             numbers::<Int64Type>(episodes().map(|it| count(&it.usage).map(i64::from)))
         };
+        // For the status, the other models' usage and cost, the time of its end, the result and the details.
+        let nulls = || texts(rows.iter().map(|_| None));
         Ok(vec![
             ids(rows.iter().map(|it| it.episode_id)),
-            ids(rows.iter().map(|it| it.file_id)),
-            ids(rows.iter().map(|it| it.key_id)),
+            ids(rows.iter().map(|it| it.part_id)),
+            ids(rows.iter().map(|it| it.task_key)),
             numbers::<Int32Type>(episodes().map(|it| i32::try_from(it.trial).ok())),
-            text_lists(episodes().map(|it| &it.actions)),
+            nulls(),
             texts(episodes().map(|it| it.error.as_str())),
             texts(episodes().map(|it| it.final_answer.as_deref())),
+            text_lists(episodes().map(|it| &it.actions)),
+            messages(rows)?,
             counts(|it| it.num_requests),
             counts(|it| it.input_tokens),
             counts(|it| it.output_tokens),
-            numbers::<Float64Type>(episodes().map(|it| it.usage.billed_usd)),
             counts(|it| it.cache_read_tokens),
             counts(|it| it.cache_write_tokens),
-            messages(rows)?,
+            numbers::<Float64Type>(episodes().map(|it| it.usage.billed_usd)),
             numbers::<Float64Type>(episodes().map(|it| it.usage.cost_usd)),
+            nulls(),
+            nulls(),
             numbers::<Int64Type>(episodes().map(|it| i64::try_from(it.duration_ms?).ok())),
+            nulls(),
+            nulls(),
+            nulls(),
         ])
     }
 }

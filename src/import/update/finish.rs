@@ -43,22 +43,26 @@ impl Update<'_> {
         }
         self.keep_displaced_runs()?;
         let mut needs_sweep = self.needs_sweep;
-        if self.store.values::<bool>(sql!("store/has_rivals"), &[])? == [true] {
-            for merge in [sql!("store/supersede"), sql!("store/merge_copies")] {
+        if self.store.values::<bool>(sql!("store/may_have_copies"), &[])? == [true] {
+            let merges =
+                [sql!("store/workbench/prefer_fullest_copy"), sql!("store/workbench/merge_copies")];
+            for merge in merges {
                 needs_sweep |= !self.store.values::<String>(merge, &[])?.is_empty();
             }
             self.tell_of_copies()?;
-            self.store.run_script(sql!("store/form_batches"))?;
+            self.store.run_script(sql!("store/workbench/form_batches"))?;
         }
         if needs_sweep {
-            self.store.run_script(sql!("store/keep_runs_whole"))?;
+            self.store.run_script(sql!("store/workbench/keep_runs_whole"))?;
             self.store.run_script(sql!("store/sweep"))?;
+            self.store.run_script(sql!("store/workbench/sweep"))?;
         }
-        if !self.store.values::<String>(sql!("agentbench/lookups", "suites"), &[])?.is_empty() {
-            self.store.run_script(sql!("store/fit_task_files"))?;
-            self.store.run_script(sql!("store/form_output_runs"))?;
+        self.store.run_script(sql!("store/workbench/form_runs"))?;
+        for reader in self.benchmarks.readers() {
+            reader.before_runs_are_formed(self.store)?;
         }
-        self.store.run_script(sql!("store/form_runs"))
+        self.store.run_script(sql!("store/form_runs"))?;
+        self.benchmarks.readers().try_for_each(|it| it.after_runs_are_formed(self.store))
     }
 
     fn keep_displaced_runs(&self) -> Result<()> {
@@ -73,7 +77,7 @@ impl Update<'_> {
         }
         let displaced: Vec<Displaced> = self
             .store
-            .records(sql!("store/displaced"), &[&serde_json::to_string(&self.replaced)?])?;
+            .records(sql!("store/overwritten_runs"), &[&serde_json::to_string(&self.replaced)?])?;
         let keys: BTreeSet<_> =
             displaced.iter().map(|it| (it.source.as_str(), it.path.as_str())).collect();
         let kept = self.replaced.iter().map(|it| &it.file).filter(|it| keys.contains(&it.key()));
@@ -100,7 +104,7 @@ impl Update<'_> {
         }
         let copies: Vec<Copy> = self
             .store
-            .records(sql!("store/held_twice"), &[&serde_json::to_string(&self.arrivals)?])?;
+            .records(sql!("store/duplicate_files"), &[&serde_json::to_string(&self.arrivals)?])?;
         if let [Copy { copy, original }, rest @ ..] = copies.as_slice() {
             let more = if rest.is_empty() {
                 String::new()

@@ -2,10 +2,10 @@
 //!
 //! A file is checked in full before any of it is stored, so a bad one changes nothing.
 
-mod agentbench;
 mod costs;
 mod episode_rows;
 mod finish;
+mod logs;
 mod own_runs;
 mod read_ahead;
 mod results;
@@ -213,8 +213,8 @@ impl<'a> Update<'a> {
             Kind::Rules => each(&|source, entry| self.take_rules(source, entry)),
             Kind::Models => each(&|source, entry| self.take_models(source, entry)),
             Kind::Summary => each(&|_, entry| Ok(read_summary(entry))),
-            Kind::Samples => each(&|source, entry| self.take_samples(source, entry)),
-            Kind::Labels => each(&|_, entry| self.take_data(entry)),
+            Kind::Log => each(&|source, entry| self.take_log(source, entry)),
+            Kind::Dataset => each(&|_, entry| self.take_dataset(entry)),
         }
     }
 
@@ -233,7 +233,7 @@ impl<'a> Update<'a> {
         self.has_changed = true;
         self.needs_sweep |= old.is_some();
         match old {
-            _ if !matches!(entry.kind, Kind::Results | Kind::Samples) => {}
+            _ if !matches!(entry.kind, Kind::Results | Kind::Log) => {}
             None => self.arrivals.push((source.name.clone(), entry.path.clone())),
             Some(old) if old.content_id != content.id && source.name != self.workspace => {
                 self.replace(source, old)

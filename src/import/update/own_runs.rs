@@ -47,7 +47,9 @@ impl Update<'_> {
                     return Ok(Err(format!("the copy of its suite cannot be read: {problem}")));
                 }
             }
-            stored::claim_name(self.store, copied_id)?;
+            if let Some(id) = copied_id {
+                stored::claim_name(self.store, id)?;
+            }
             *suites = stored::suites(self.store)?;
         }
         // A later reader may give the same files another hash.

@@ -6,12 +6,13 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Map, Value, json};
 use workbench_core::database::batches::batches;
 use workbench_core::error::{InputError, Result};
 use workbench_core::event::Event;
 use workbench_core::file_name;
-use workbench_office::files::results::{Header, Part, ResultsFile};
+use workbench_core::json::object;
+use workbench_office::files::results::{Header, ResultsFile, Split};
 use workbench_office::stored::{self, StoredSuite};
 
 use super::costs::Payer;
@@ -37,9 +38,10 @@ struct Admissions<'a> {
     episodes: Vec<EpisodeRow>,
 }
 
+/// A results file as the store has it.
 #[derive(Deserialize, Serialize)]
 struct FileRow {
-    file_id: i64,
+    part_id: i64,
     suite_id: i64,
     domain: String,
     content_hash: String,
@@ -47,7 +49,7 @@ struct FileRow {
     #[serde(flatten)]
     header: Header,
     #[serde(flatten)]
-    part: Part,
+    part: Split,
 }
 
 impl Update<'_> {
@@ -166,7 +168,10 @@ impl Update<'_> {
     }
 
     fn note_empty_file(&self, source: &str, entry: &Entry, header: &Header) -> Result<()> {
-        self.store.execute(sql!("store/contents", "drop_empty_file"), &[&source, &entry.path])?;
+        self.store.execute(
+            sql!("store/workbench/results_files", "drop_empty_file"),
+            &[&source, &entry.path],
+        )?;
         let row = json!({
             "source": source,
             "path": entry.path,
@@ -186,7 +191,7 @@ impl Update<'_> {
             source: String,
             path: String,
             domain: String,
-            part: Part,
+            part: Split,
             #[serde(flatten)]
             file: ResultsFile,
         }
@@ -194,7 +199,9 @@ impl Update<'_> {
         let find = |id| suites.iter().find(|suite| suite.suite_id == id);
         let (Some(old), Some(new)) = (find(edit.old_id), find(edit.new_id)) else { return Ok(()) };
         let mut admissions = Admissions::new(self.store)?;
-        let files = self.store.records::<FileRow>(sql!("store/contents", "known_files"), &[])?;
+        let files = self
+            .store
+            .records::<FileRow>(sql!("store/workbench/results_files", "known_files"), &[])?;
         let can_follow = |it: &FileRow| {
             it.header.own.requests_hash.as_ref().is_none_or(|hash| *hash == new.requests_hash)
         };
@@ -204,9 +211,10 @@ impl Update<'_> {
         if files.iter().any(|it| it.suite_id == old.suite_id && can_follow(it)) {
             self.notice(format!("suite `{}` has changed, so its runs are scored again", new.suite));
         }
-        for it in
-            self.store.records::<ImportedFile>(sql!("store/imported_files"), &[&old.suite_id])?
-        {
+        for it in self.store.records::<ImportedFile>(
+            sql!("store/workbench/results_files", "of_suite"),
+            &[&old.suite_id],
+        )? {
             if it
                 .file
                 .header
@@ -226,7 +234,7 @@ impl Update<'_> {
                 file,
             )? {
                 Ok(id) => self.store.execute(
-                    sql!("store/source_files", "move_holding"),
+                    sql!("store/source_files", "set_content"),
                     &[&it.source, &it.path, &id],
                 )?,
                 Err(problem) => self.notice(format!(
@@ -239,17 +247,40 @@ impl Update<'_> {
     }
 }
 
+impl FileRow {
+    /// Its row of `parts`.
+    fn into_part(self) -> Map<String, Value> {
+        let mut row = object(json!(self));
+        let Header { ground_truth_version, sidecar, own, .. } = self.header;
+        let details = json!({
+            "ground_truth_version": ground_truth_version,
+            "suite_hash": own.suite_hash,
+            "requests_hash": own.requests_hash,
+            "is_journal": own.is_journal,
+        });
+        row.extend(object(json!({
+            "content_id": self.part_id,
+            "reader": "workbench",
+            "benchmark": "workbench",
+            "spec": sidecar,
+            "details": details.to_string(),
+        })));
+        row
+    }
+}
+
 impl<'a> Admissions<'a> {
     fn new(store: &'a Store) -> Result<Self> {
-        let files = store.records::<FileRow>(sql!("store/contents", "known_files"), &[])?;
+        let files =
+            store.records::<FileRow>(sql!("store/workbench/results_files", "known_files"), &[])?;
         Ok(Admissions {
             store,
             next_id: store.state()?.next_id,
             answer_keys: HashMap::new(),
-            hashes: files.iter().map(|it| (it.file_id, it.content_hash.clone())).collect(),
+            hashes: files.iter().map(|it| (it.part_id, it.content_hash.clone())).collect(),
             known: files
                 .into_iter()
-                .map(|it| ((it.suite_id, it.domain, it.content_hash), it.file_id))
+                .map(|it| ((it.suite_id, it.domain, it.content_hash), it.part_id))
                 .collect(),
             files: Vec::new(),
             episodes: Vec::new(),
@@ -257,12 +288,12 @@ impl<'a> Admissions<'a> {
     }
 
     /// Whether this stored file has this content.
-    fn has(&self, file_id: i64, content_hash: &str) -> bool {
-        self.hashes.get(&file_id).is_some_and(|it| it == content_hash)
+    fn has(&self, part_id: i64, content_hash: &str) -> bool {
+        self.hashes.get(&part_id).is_some_and(|it| it == content_hash)
     }
 
-    fn suite_of(&self, file_id: i64) -> Option<i64> {
-        self.known.iter().find(|(_, id)| **id == file_id).map(|(identity, _)| identity.0)
+    fn suite_of(&self, part_id: i64) -> Option<i64> {
+        self.known.iter().find(|(_, id)| **id == part_id).map(|(identity, _)| identity.0)
     }
 
     /// Takes a file for the first of the suites that it fits. Returns its id, or its problem with the first.
@@ -293,23 +324,23 @@ impl<'a> Admissions<'a> {
     fn add(
         &mut self,
         suite_id: i64,
-        Pairing { domain, key_ids }: Pairing,
+        Pairing { domain, task_keys }: Pairing,
         content_hash: String,
         file: ResultsFile,
     ) -> i64 {
         *self.known.entry((suite_id, domain.clone(), content_hash.clone())).or_insert_with(|| {
             let ResultsFile { header, episodes, part, .. } = file;
-            let (file_id, num_episodes) = (self.next_id, episodes.len());
+            let (part_id, num_episodes) = (self.next_id, episodes.len());
             self.next_id += 1 + num_episodes as i64;
-            let episodes = episodes.into_iter().zip(key_ids).zip(file_id + 1..);
-            self.episodes.extend(episodes.map(|((episode, key_id), episode_id)| EpisodeRow {
+            let episodes = episodes.into_iter().zip(task_keys).zip(part_id + 1..);
+            self.episodes.extend(episodes.map(|((episode, task_key), episode_id)| EpisodeRow {
                 episode_id,
-                file_id,
-                key_id,
+                part_id,
+                task_key,
                 episode,
             }));
             self.files.push(FileRow {
-                file_id,
+                part_id,
                 suite_id,
                 domain,
                 content_hash,
@@ -317,13 +348,14 @@ impl<'a> Admissions<'a> {
                 header,
                 part,
             });
-            file_id
+            part_id
         })
     }
 
     fn flush(&mut self) -> Result<()> {
         self.store.take_ids(self.files.len() + self.episodes.len())?;
-        self.store.append("results_files", &std::mem::take(&mut self.files))?;
+        let parts: Vec<_> = self.files.drain(..).map(FileRow::into_part).collect();
+        self.store.append("parts", &parts)?;
         self.store.append_batches(batches(&std::mem::take(&mut self.episodes))?)
     }
 }

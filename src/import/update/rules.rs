@@ -21,8 +21,8 @@ impl Update<'_> {
         };
         self.store
             .execute(sql!("store/source_files", "disown_rule_set"), &[&source.name, &entry.path])?;
-        self.store.execute(sql!("store/contents", "drop_rule_set"), &[&rules])?;
-        self.store.execute(sql!("store/contents", "drop_verdicts"), &[&rules])?;
+        self.store.execute(sql!("store/workbench/results_files", "drop_rule_set"), &[&rules])?;
+        self.store.execute(sql!("store/workbench/results_files", "drop_verdicts"), &[&rules])?;
         let (source, path) = (Some(source.name.clone()), Some(entry.path.clone()));
         self.store.append("rule_sets", &[RuleSet { rules, source, path, sql, scored_below: 0 }])?;
         Ok(Ok(Content::default()))

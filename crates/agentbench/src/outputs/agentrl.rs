@@ -9,10 +9,11 @@ use indexmap::IndexMap;
 use serde_json::Value;
 use workbench_core::episode::transcript;
 use workbench_core::error::InputError;
+use workbench_core::reader::in_utc;
 use workbench_core::{file_name, json, read_text};
 
-use super::client::{Sample, SampleSet, for_each_line, in_utc, index_of};
-use super::{Contents, evidence};
+use super::client::{for_each_line, index_of};
+use super::{Sample, SampleSet, evidence};
 
 pub const FILE: &str = "results.jsonl";
 
@@ -24,8 +25,9 @@ pub fn is_in(folder: &Path) -> bool {
     read.is_ok() && String::from_utf8_lossy(&start).contains("\"metric_reward\"")
 }
 
-pub fn read(folder: &Path) -> Result<Contents, InputError> {
-    let (mut sets, mut samples) = (BTreeMap::new(), IndexMap::<_, Sample>::new());
+pub(super) fn read(folder: &Path) -> Result<Vec<SampleSet>, InputError> {
+    let mut sets = BTreeMap::new();
+    let mut samples = IndexMap::<_, Sample>::new();
     let num_torn_lines = for_each_line(&folder.join(FILE), |row| {
         let text = |name: &str| row[name].as_str().map(str::to_owned);
         let (agent, task, status) = (text("model")?, text("task")?, text("status")?);
@@ -35,11 +37,11 @@ pub fn read(folder: &Path) -> Result<Contents, InputError> {
         let trial = u32::from(u16::try_from(row["run"].as_u64().unwrap_or(0)).ok()?) + 1;
         let set = sets.entry((agent.clone(), task.clone())).or_insert_with(|| SampleSet {
             folder: file_name(folder),
-            release: "fc".to_owned(),
+            release: "fc",
             layout: "agentrl",
             agent: agent.clone(),
             task: task.clone(),
-            environment: evidence::environment_by_name(&task).map(str::to_owned),
+            environment: evidence::environment_by_name(&task),
             ..SampleSet::default()
         });
         let key = (agent.clone(), task.clone(), trial, sample_index.clone());
@@ -53,42 +55,31 @@ pub fn read(folder: &Path) -> Result<Contents, InputError> {
         let trace =
             text("raw_trace").or_else(|| text("task_trace")).map(|path| read_trace(folder, &path));
         set.num_unread_traces += usize::from(trace == Some(None));
-        let (ended_at, recorded_reward) = (
-            text("ts_end").and_then(|it| it.parse().ok()).and_then(in_utc),
-            row["metric_reward"].as_f64(),
-        );
-        let result = text("result")
-            .map(|text| json::parse(&text).unwrap_or(Value::String(text)).to_string());
         let messages = transcript::read(&trace.flatten().unwrap_or_default());
-        set.environment = evidence::environment(&messages, &Value::Null)
-            .map(str::to_owned)
-            .or(set.environment.take());
-        samples.insert(
-            key,
-            Sample {
-                agent,
-                task,
-                sample_index,
-                trial,
-                status,
-                ended_at,
-                recorded_reward,
-                result,
-                answer: None,
-                messages,
-                usage: Default::default(),
-                own: None,
-            },
-        );
+        set.environment = evidence::environment(&messages, &Value::Null).or(set.environment);
+        let sample = Sample {
+            sample_index,
+            trial,
+            status,
+            ended_at: text("ts_end").and_then(|it| it.parse().ok()).and_then(in_utc),
+            recorded_reward: row["metric_reward"].as_f64(),
+            result: text("result").map(|text| json::parse(&text).unwrap_or(Value::String(text))),
+            answer: None,
+            messages,
+        };
+        samples.insert(key, sample);
         Some(())
     })?;
+    for ((agent, task, ..), sample) in samples {
+        sets.entry((agent, task)).or_default().samples.push(sample);
+    }
     let mut sets: Vec<_> = sets.into_values().collect();
     let first = sets.first_mut().ok_or_else(|| {
         InputError::new(&folder.join(FILE), "no line of it is an AgentBench sample")
     })?;
     // A torn line does not say whose it was.
     first.num_torn_lines = num_torn_lines;
-    Ok(Contents { sets, samples: samples.into_values().collect(), other_payments: Vec::new() })
+    Ok(sets)
 }
 
 /// Nothing outside the folder is read, whether `..`, a full path or a link leads there.

@@ -3,86 +3,17 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use jiff::civil::DateTime;
-use serde::Serialize;
 use serde_json::Value;
-use workbench_core::episode::journal::Usage;
 use workbench_core::episode::transcript::{self, TranscriptLine};
 use workbench_core::error::InputError;
+use workbench_core::reader::in_utc;
 use workbench_core::text_file::{not_utf8, open_log};
 use workbench_core::{children, file_name, json, lines, read_text};
 
-use super::{Contents, evidence};
+use super::{Sample, SampleSet, evidence};
 use crate::environments::database::answers::Answer;
 
 pub const FILES: [&str; 3] = ["runs.jsonl", "error.jsonl", "overall.json"];
-
-/// One agent on one task set in one folder.
-#[derive(Default, Serialize)]
-pub struct SampleSet {
-    pub suite: String,
-    pub run_id: String,
-    pub folder: String,
-    pub release: String,
-    pub layout: &'static str,
-    pub agent: String,
-    pub task: String,
-    pub environment: Option<String>,
-    pub num_torn_lines: usize,
-    pub num_repeats: usize,
-    pub num_error_rows: usize,
-    /// Samples that only ever met an error.
-    pub num_lost: usize,
-    pub num_unread_traces: usize,
-    pub overall: Option<String>,
-    /// Why its samples cannot be scored.
-    pub flaw: Option<String>,
-    /// These are recorded by our own runs only.
-    pub declared_split: Option<String>,
-    pub conditions: Option<String>,
-    pub header: Option<String>,
-    pub num_declared: Option<usize>,
-    pub instance: Option<String>,
-    pub priced_as: Option<String>,
-}
-
-#[derive(Serialize)]
-pub struct Sample {
-    pub agent: String,
-    pub task: String,
-    pub sample_index: String,
-    pub trial: u32,
-    pub status: String,
-    /// In UTC.
-    pub ended_at: Option<DateTime>,
-    pub recorded_reward: Option<f64>,
-    pub result: Option<String>,
-    #[serde(flatten)]
-    pub answer: Option<Answer>,
-    pub messages: Vec<TranscriptLine>,
-    #[serde(flatten)]
-    pub usage: Usage,
-    #[serde(flatten)]
-    pub own: Option<OwnSample>,
-}
-
-/// What only our own runs record.
-#[derive(Serialize)]
-pub struct OwnSample {
-    pub role_usage: Vec<RoleUsage>,
-    /// What that came to on its day, if the journal says.
-    pub role_cost_usd: Option<f64>,
-    pub transcript: String,
-    pub system_messages: Vec<TranscriptLine>,
-    pub duration_ms: u64,
-}
-
-#[derive(Serialize)]
-pub struct RoleUsage {
-    pub model: String,
-    #[serde(flatten)]
-    pub usage: Usage,
-}
 
 pub fn is_in(folder: &Path) -> bool {
     let [runs, errors, overall] = FILES.map(|name| folder.join(name));
@@ -91,25 +22,26 @@ pub fn is_in(folder: &Path) -> bool {
         || read_text(&overall).is_ok_and(|text| text.contains("\"custom\""))
 }
 
-pub fn read(folder: &Path) -> Result<Contents, InputError> {
+pub(super) fn read(folder: &Path) -> Result<SampleSet, InputError> {
     let [task, agent, run] =
         [0, 1, 2].map(|up| folder.ancestors().nth(up).map(file_name).unwrap_or_default());
     let [runs, errors, overall] = FILES.map(|name| folder.join(name));
     let mut set = SampleSet {
         folder: run,
-        release: "v0.2".to_owned(),
+        release: "v0.2",
         layout: "v0.2",
         agent,
         task,
         ..SampleSet::default()
     };
-    let (mut samples, mut results, mut seen, mut is_fc) =
-        (Vec::new(), Vec::new(), HashSet::new(), false);
+    let mut samples = Vec::new();
+    let mut seen = HashSet::new();
+    let mut is_fc = false;
 
     // As upstream does on resuming, a line that cannot be read is skipped and the first of an index counts.
     set.num_torn_lines = for_each_line(&runs, |mut line| {
-        let (sample_index, status) =
-            (index_of(&line["index"])?, line["output"]["status"].as_str()?.to_owned());
+        let sample_index = index_of(&line["index"])?;
+        let status = line["output"]["status"].as_str()?.to_owned();
         if !seen.insert(sample_index.clone()) {
             set.num_repeats += 1;
             return Some(());
@@ -117,8 +49,6 @@ pub fn read(folder: &Path) -> Result<Contents, InputError> {
         let (result, messages, has_calls) = take_apart(&mut line);
         is_fc |= has_calls;
         samples.push(Sample {
-            agent: set.agent.clone(),
-            task: set.task.clone(),
             sample_index,
             trial: 1,
             status,
@@ -128,12 +58,9 @@ pub fn read(folder: &Path) -> Result<Contents, InputError> {
                 .and_then(in_utc),
             recorded_reward: evidence::reward(&result),
             answer: None,
-            result: (!result.is_null()).then(|| result.to_string()),
+            result: Some(result).filter(|it| !it.is_null()),
             messages,
-            usage: Usage::default(),
-            own: None,
         });
-        results.push(result);
         Some(())
     })?;
     if samples.is_empty() && set.num_torn_lines > 0 {
@@ -157,29 +84,37 @@ pub fn read(folder: &Path) -> Result<Contents, InputError> {
         || (samples.is_empty()
             && folder.parent().map(children).iter().flatten().any(|it| starts_as_fc(it)))
     {
-        (set.release, set.layout) = ("fc".to_owned(), "hybrid");
+        set.release = "fc";
+        set.layout = "hybrid";
     }
-    let recorded = samples
-        .iter()
-        .zip(&results)
-        .find_map(|(it, result)| evidence::environment(&it.messages, result));
-    let environment = recorded.or(evidence::environment_by_name(&set.task));
-    set.environment = environment.map(str::to_owned);
+    let recorded = samples.iter().find_map(|it| {
+        evidence::environment(&it.messages, it.result.as_ref().unwrap_or(&Value::Null))
+    });
+    set.environment = recorded.or(evidence::environment_by_name(&set.task));
+    if !is_fc {
+        set.flaw = flaw_of(&samples, set.environment);
+        for sample in &mut samples {
+            sample.recorded_reward = None;
+            if set.environment == Some("db") {
+                sample.answer = result_field(sample, "answer").map(Answer::read);
+            }
+        }
+    }
+    set.samples = samples;
+    Ok(set)
+}
 
-    let mut completed =
-        samples.iter().zip(&results).filter(|(it, _)| it.status == "completed").peekable();
-    if let Some(key) =
-        environment.filter(|_| !is_fc && completed.peek().is_some()).and_then(evidence::scored_key)
-        && completed.all(|(_, result)| result.get(key).is_none())
-    {
-        set.flaw = Some(format!("its results have no `{key}`, which AgentBench's do"));
-    }
-    for (sample, result) in samples.iter_mut().zip(&results).filter(|_| !is_fc) {
-        sample.recorded_reward = None;
-        sample.answer =
-            result.get("answer").filter(|_| environment == Some("db")).map(Answer::read);
-    }
-    Ok(Contents { sets: vec![set], samples, other_payments: Vec::new() })
+/// Why v0.2's samples cannot be scored, if none that was completed has what its environment is scored by.
+fn flaw_of(samples: &[Sample], environment: Option<&str>) -> Option<String> {
+    let key = evidence::scored_key(environment?)?;
+    let completed: Vec<_> = samples.iter().filter(|it| it.status == "completed").collect();
+    let is_flawed =
+        !completed.is_empty() && completed.iter().all(|it| result_field(it, key).is_none());
+    is_flawed.then(|| format!("its results have no `{key}`, which AgentBench's do"))
+}
+
+fn result_field<'a>(sample: &'a Sample, key: &str) -> Option<&'a Value> {
+    sample.result.as_ref()?.get(key)
 }
 
 /// A line's result and its transcript, and whether they are of the function-calling release.
@@ -236,8 +171,4 @@ pub fn for_each_line(
 
 pub fn index_of(value: &Value) -> Option<String> {
     value.as_str().map(str::to_owned).or_else(|| value.as_i64().map(|number| number.to_string()))
-}
-
-pub fn in_utc(time: jiff::Timestamp) -> Option<DateTime> {
-    Some(jiff::tz::Offset::UTC.to_datetime(time)).filter(|it| it.year() > 1900)
 }

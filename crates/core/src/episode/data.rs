@@ -142,3 +142,9 @@ impl Importing<'_> {
         self.folder.join(name)
     }
 }
+
+/// A task's only label as a number, if it is a finite one.
+pub fn label_number(labels: &[String]) -> Option<f64> {
+    let [only] = labels else { return None };
+    only.trim().parse().ok().filter(|it: &f64| it.is_finite())
+}

@@ -29,7 +29,7 @@ mod written_calls;
 
 pub use answer_keys::{AnswerKeys, Explainer, Reward, Rewarder, UngradedEpisode};
 pub use benchmark::{Assignment, Benchmark, Rerun, Setup, SuiteVersion, Task, TaskSet, Tasks};
-pub use data::{Data, Definition, Importing, NoData, StoredData, StoredTask};
+pub use data::{Data, Definition, Importing, NoData, StoredData, StoredTask, label_number};
 pub use environment::{CONTEXT_EXCEEDED, Ending, Environment, Grade, Outage, Record, Turn};
 pub use finish::Finish;
 pub use handle::{Episode, Limits};

@@ -10,10 +10,14 @@ use super::{
     RunSpec, Scorer, Services, Setup, StoredData, Task, TaskSet, Tasks, Texts, Turn,
 };
 use crate::error::{InputError, Result};
+use crate::reader::Reader;
 
-/// Every benchmark that can be run.
+/// Every benchmark that can be run, and every format of results that can be read.
 #[derive(Clone, Default)]
-pub struct Registry(Vec<Arc<dyn AnyBenchmark>>);
+pub struct Registry {
+    benchmarks: Vec<Arc<dyn AnyBenchmark>>,
+    readers: Vec<Arc<dyn Reader>>,
+}
 
 /// A task set, with the benchmark that loads it.
 pub type RegisteredSet<'a> = (&'a Arc<dyn AnyBenchmark>, TaskSet);
@@ -64,17 +68,32 @@ struct LoadedTask<B: Benchmark> {
 
 impl Registry {
     pub fn with(mut self, benchmark: impl Benchmark) -> Self {
-        self.0.push(Arc::new(benchmark));
+        self.benchmarks.push(Arc::new(benchmark));
+        self
+    }
+
+    pub fn with_reader(mut self, reader: impl Reader) -> Self {
+        self.readers.push(Arc::new(reader));
         self
     }
 
     pub fn and(mut self, others: Registry) -> Self {
-        self.0.extend(others.0);
+        self.benchmarks.extend(others.benchmarks);
+        self.readers.extend(others.readers);
         self
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Arc<dyn AnyBenchmark>> {
-        self.0.iter()
+        self.benchmarks.iter()
+    }
+
+    pub fn readers(&self) -> impl Iterator<Item = &dyn Reader> {
+        self.readers.iter().map(|it| &**it)
+    }
+
+    /// The scorers of the benchmarks whose environments give no grade.
+    pub fn scorers(&self) -> Vec<&dyn Scorer> {
+        self.iter().filter_map(|it| it.scorer()).collect()
     }
 
     pub fn named(&self, name: &str) -> Option<&Arc<dyn AnyBenchmark>> {

@@ -12,7 +12,7 @@ use workbench_core::folders::{self, STAMP_FORMAT};
 use workbench_core::table_file::{Column, Row, has_header, read_rows};
 
 use super::layout;
-use super::results::{self, Header, Part, RecordedEpisode, ResultsFile, Whole};
+use super::results::{self, Header, RecordedEpisode, ResultsFile, Split, SplitFrom};
 
 /// They follow those of a results file.
 const COLUMNS: [Column<'_>; 10] = [
@@ -146,10 +146,10 @@ fn results_file(row: &Row<'_>, labels: &[String; 8]) -> Result<(String, ResultsF
         sidecar: Some(json!({"run_group": filled(4)}).to_string()),
         ..Header::of([model, selection, &time], filled(3).unwrap_or(layout::CURRENT_VERSION))
     };
-    let part = Part {
+    let part = Split {
         domain: domain.map(str::to_owned),
-        cut_from: Some(Whole::Items),
-        unit: filled(7).map(str::to_owned),
+        split_from: Some(SplitFrom::Items),
+        parent_file_hash: filled(7).map(str::to_owned),
     };
     let path = filled(5).map_or_else(usual_path, |it| it.trim_start_matches('/').to_owned());
     Ok((path, ResultsFile { header, episodes: Vec::new(), part, other_payments: Vec::new() }))
@@ -172,7 +172,7 @@ fn keep_runs_apart(files: &mut IndexMap<String, ResultsFile>) {
             if !seen.insert(file.part.domain.clone()) {
                 (seen, number) = (HashSet::from([file.part.domain.clone()]), number + 1);
             }
-            file.part.unit.get_or_insert(number.to_string());
+            file.part.parent_file_hash.get_or_insert(number.to_string());
         }
     }
 }

@@ -39,7 +39,7 @@ pub struct ResultsFile {
     pub header: Header,
     pub episodes: Vec<RecordedEpisode>,
     #[serde(skip)]
-    pub part: Part,
+    pub part: Split,
     /// What its run paid for besides these episodes.
     #[serde(skip)]
     pub other_payments: Vec<Payment>,
@@ -47,17 +47,17 @@ pub struct ResultsFile {
 
 /// Where episodes come from that were cut out of a larger file.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
-pub struct Part {
+pub struct Split {
     #[serde(skip)]
     pub domain: Option<String>,
-    pub cut_from: Option<Whole>,
+    pub split_from: Option<SplitFrom>,
     /// The same in the parts that are known to be one run.
-    pub unit: Option<String>,
+    pub parent_file_hash: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Whole {
+pub enum SplitFrom {
     /// A file of any name, whose model was given and whose time is only that of its last change.
     Undated,
     /// An item-level file.
@@ -209,7 +209,7 @@ impl ResultsFile {
             Self::read_episodes(path)?
         };
         header.num_trials = episodes.iter().map(|it| it.trial).fold(header.num_trials, u32::max);
-        Ok(ResultsFile { header, episodes, part: Part::default(), other_payments })
+        Ok(ResultsFile { header, episodes, part: Split::default(), other_payments })
     }
 
     fn read_episodes(path: &Path) -> Result<Vec<RecordedEpisode>, InputError> {
@@ -230,7 +230,7 @@ impl ResultsFile {
     pub fn hash(&self) -> String {
         // Two runs may agree in one domain, and each needs a part of its own.
         self.part
-            .unit
+            .parent_file_hash
             .as_ref()
             .map_or_else(|| content_hash(self), |unit| content_hash(&(self, unit)))
     }

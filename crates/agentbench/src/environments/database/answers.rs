@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 use serde_json::Value;
+use workbench_core::episode::label_number;
 use workbench_core::python::{self, Literal};
 
 /// An agent's answer, split into the items that are compared with a task's labels.
@@ -33,7 +34,7 @@ impl Answer {
         Answer { answer_items: items.into_iter().map(text).collect(), answer_number }
     }
 
-    /// Whether it equals the labels, as a number or as a set. `sql/views/agentbench.sql` grades imported answers alike.
+    /// Whether it equals the labels, as a number or as a set. `sql/store/grade.sql` grades imported answers alike.
     pub fn is_right(&self, labels: &[String]) -> bool {
         if let (Some(answer), Some(label)) = (self.answer_number, label_number(labels)) {
             return answer == label;
@@ -42,11 +43,6 @@ impl Answer {
         self.answer_items.iter().all(is_label)
             && labels.iter().all(|it| self.answer_items.iter().flatten().any(|item| item == it))
     }
-}
-
-/// The only label, if Python can make a float of it.
-pub fn label_number(labels: &[String]) -> Option<f64> {
-    if let [only] = labels { float(only) } else { None }
 }
 
 fn float(text: &str) -> Option<f64> {
