@@ -1,14 +1,13 @@
-//! The one list of the built-in benchmarks and readers, and what the library and its flags have for only one of them.
+//! The one list of the built-in benchmarks, and what the library and its flags have for only one of them.
 
-mod flags;
 mod agentbench;
 pub mod commands;
+mod flags;
 pub mod scoreboards;
 pub mod views;
 mod workbench;
 
 pub use flags::ParameterArgs;
-use workbench_agentbench::outputs::OutputReader;
 use workbench_core::episode::Registry;
 use workbench_core::error::Error;
 use workbench_core::folders;
@@ -16,6 +15,8 @@ use workbench_core::import::{JournalReader, SuiteReader};
 use workbench_office::WorkBench;
 use workbench_office::generate::training;
 use workbench_office::import::WorkBenchReader;
+
+pub use self::workbench::training_set::task_source;
 
 /// Reads a workspace's own suites, and the results on them.
 pub const SUITE_READER: &dyn SuiteReader = &WorkBenchReader;
@@ -26,12 +27,11 @@ pub const JOURNAL_FOLDERS: [&str; 2] = [folders::AGENTBENCH_RUNS, folders::RUNS]
 
 /// Every benchmark and reader that a workspace has without being given any.
 pub fn built_in() -> Registry {
-    readers().with(WorkBench::default()).and(workbench_agentbench::environments::all())
-}
-
-/// The built-in formats of scored runs.
-pub fn readers() -> Registry {
-    Registry::default().with_reader(JOURNAL_READER).with_reader(OutputReader)
+    Registry::default()
+        .with(WorkBench::default())
+        .and(workbench_agentbench::environments::all())
+        .with_reader(JOURNAL_READER)
+        .with_reader(workbench_agentbench::outputs::OutputReader)
 }
 
 /// What `import` calls an episode and a task of these benchmarks.

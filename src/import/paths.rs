@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use workbench_core::episode::ToolSelection;
+use workbench_core::episode::{Registry, ToolSelection};
 use workbench_core::error::{Error, InputError, Result};
 use workbench_core::import::{Found, Input, Source};
 
@@ -129,9 +129,9 @@ impl Importer {
 }
 
 /// Whether importing this can do without the built-in suite.
-pub fn is_self_contained(target: &Path) -> bool {
+pub fn is_self_contained(target: &Path, registry: &Registry) -> bool {
     target.to_str().is_some_and(git::is_url)
         || archive::is_archive(target)
-        || !claims_under(target, &crate::benchmarks::readers()).is_empty()
+        || !claims_under(target, registry).is_empty()
         || SUITE_READER.has_sandbox(target)
 }

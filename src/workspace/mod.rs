@@ -9,8 +9,6 @@ use workbench_core::episode::{Benchmark, Registry, ToolSelection};
 use workbench_core::error::{InputError, Result};
 use workbench_core::event::{Event, SharedObserver};
 use workbench_core::import::Reader;
-use workbench_office::sandbox::Sandbox;
-use workbench_office::scoring::Judge;
 
 use crate::import::{Imported, Importer};
 use crate::report::{Export, Figures, Reports, Selection};
@@ -56,9 +54,14 @@ impl Options {
         Options { benchmarks: self.benchmarks.with(benchmark), ..self }
     }
 
-    /// Adds a format of your own to those that can be imported.
+    /// Adds a format of results to those that can be imported.
     pub fn reader(self, reader: impl Reader) -> Self {
         Options { benchmarks: self.benchmarks.with_reader(reader), ..self }
+    }
+
+    /// The built-in benchmarks and readers, and then these.
+    pub(crate) fn registry(&self) -> Registry {
+        crate::benchmarks::built_in().and(self.benchmarks.clone())
     }
 }
 
@@ -72,8 +75,8 @@ impl Workspace {
         if !root.is_dir() {
             return Err(InputError::new(root, "there is no such folder").into());
         }
+        let benchmarks = options.registry();
         let store = Store::new(&options.store.unwrap_or_else(|| root.join("workbench.duckdb")))?;
-        let benchmarks = crate::benchmarks::built_in().and(options.benchmarks);
         let observer = options.observer.unwrap_or_else(|| Arc::new(drop));
         let mut importer =
             Importer::new(root, store, benchmarks, observer, !options.is_without_built_in)?;
@@ -148,24 +151,9 @@ impl Workspace {
         self.importer.problems()
     }
 
-    /// The fresh sandbox of the named suite, or of [`Workspace::current_suite`].
-    pub fn sandbox(&self, suite: Option<&str>) -> Result<Sandbox> {
-        self.importer.sandbox(suite)
-    }
-
     /// The suite at the top of the workspace's task folder, or else its only one, if it has any.
     pub fn current_suite(&self) -> Result<Option<String>> {
         self.importer.current_suite()
-    }
-
-    /// A judge of the named suite, or of the current one, under a rule set such as `2026`. It needs no store afterwards.
-    pub fn judge(&self, suite: Option<&str>, rules: &str) -> Result<Judge> {
-        let stored = self.importer.choose_suite(suite)?;
-        Judge::new(
-            &stored.suite,
-            workbench_office::stored::suite(&self.importer.store, &stored)?,
-            &self.reports().rule_set(rules)?,
-        )
     }
 
     /// Chooses the model's route from the registry and the keys that are set. Nothing is sent yet.

@@ -161,6 +161,12 @@ fn check(cases: &[Case]) {
     }
     succeed(&scratch, "report");
     succeed(&scratch, "export parquet");
+    succeed(&scratch, "export eee");
+    for folder in ["workbench", "agentbench", "guessing"] {
+        assert!(scratch.path(&format!("eee/data/{folder}/unknown")).is_dir(), "{folder}");
+    }
+    succeed(&scratch, "export sft");
+    assert_has(&scratch.read("data/training/sft.jsonl"), &["Cancelled.", "Guess my number."]);
     let runs = query(&scratch, "from run_scores");
     let columns = "benchmark, run_id, task_id, score";
     let items = query(&scratch, &format!("select {columns} from items order by all"));
@@ -297,7 +303,7 @@ fn command<'a>(scratch: &Scratch, arguments: impl IntoIterator<Item = &'a str>) 
     let mut line = vec!["-C".to_owned(), scratch.arg("")];
     line.extend(arguments.into_iter().map(str::to_owned));
     let mut output: Vec<u8> = Vec::new();
-    let status = workbench::cli::run_with(options(), line, &mut output);
+    let status = workbench::cli::run_with(options(), line, std::io::empty(), &mut output);
     (status, String::from_utf8(output).unwrap())
 }
 

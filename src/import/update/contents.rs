@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::json;
 use workbench_agent::model::registry;
 use workbench_core::content_hash;
-use workbench_core::episode::{Importing, StoredTask};
+use workbench_core::episode::{Importing, StoredTask, label_number};
 use workbench_core::error::{InputError, Result};
 use workbench_core::import::{Content, Input, Reading, Source, Sourced};
 
@@ -42,7 +42,7 @@ impl Update<'_> {
             let tasks = data.tasks.iter().map(|task| TaskRow {
                 content_id,
                 benchmark,
-                label_number: only_number(&task.labels),
+                label_number: label_number(&task.labels),
                 task,
             });
             self.store.append("dataset_tasks", &tasks.collect::<Vec<_>>())?;
@@ -88,9 +88,4 @@ impl Update<'_> {
         };
         Ok(Ok(Content { id: Some(id), ..Content::default() }))
     }
-}
-
-fn only_number(labels: &[String]) -> Option<f64> {
-    let [label] = labels else { return None };
-    label.trim().parse::<f64>().ok().filter(|it| it.is_finite())
 }
