@@ -1,4 +1,4 @@
-//! Scores workplace agents on the WorkBench benchmark, with DuckDB at the centre.
+//! Runs and scores agents on WorkBench, AgentBench and your own tasks, with DuckDB at the centre.
 //!
 //! A [`Workspace`] is a folder of suites and results. Opening one brings its store up to date, and
 //! every number can then be had with SQL:

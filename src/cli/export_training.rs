@@ -67,7 +67,7 @@ pub struct FormFlags {
     #[arg(long, value_enum, default_value = "trl")]
     style: Style,
     /// The largest share of examples that may pass by doing nothing, from 0 to 1
-    #[arg(long, value_name = "SHARE", default_value_t = crate::serve::training::USUAL_IDLE_SHARE, value_parser = share)]
+    #[arg(long, value_name = "SHARE", default_value_t = crate::serve::training::DEFAULT_MAX_IDLE_SHARE, value_parser = share)]
     max_idle_share: f64,
 }
 

@@ -43,7 +43,7 @@ impl Importer {
         suites.dedup();
         if let [first, second, ..] = suites[..] {
             return Err(Error::Setting(format!(
-                "a bundle holds one WorkBench suite, and these runs are of `{first}` and `{second}`"
+                "a bundle holds one suite with its sandbox, and these runs are of `{first}` and `{second}`"
             )));
         }
         export.check_replaceable(&export.path, has_our_mark)?;

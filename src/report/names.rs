@@ -25,11 +25,6 @@ impl Reports<'_> {
     pub(crate) fn check_default_rules(self, suite: Option<&str>) -> Result<()> {
         self.names()?.check_scope(SUITES_OWN_RULES, suite)
     }
-
-    /// As [`Names::rules_for`].
-    pub(crate) fn rules_for(self, asked: &str, suite: Option<&str>) -> Result<String> {
-        Ok(self.names()?.rules_for(asked, suite))
-    }
 }
 
 impl Names {

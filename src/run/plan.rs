@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value, json};
 use workbench_agent::Agent;
 use workbench_agent::model::registry::Model;
-use workbench_agent::secrets::{Variables, blank_out_fields, other_than};
+use workbench_agent::secrets::{Variables, blank_out_fields, without_public_names};
 use workbench_core::episode::journal::Usage;
 use workbench_core::episode::meter::Meter;
 use workbench_core::episode::{
@@ -188,7 +188,7 @@ impl Plan {
     pub fn hide(&mut self, secrets: Vec<String>) {
         let mut names = vec![self.options.name.as_str(), self.suite.name.as_str(), HARNESS];
         names.extend(self.tasks.iter().map(|it| it.assignment().domain.as_str()));
-        let secrets = other_than(secrets, &names);
+        let secrets = without_public_names(secrets, &names);
         blank_out_fields(&mut self.settings.0, &secrets);
         for set in &mut self.suite.sets {
             blank_out_fields(&mut set.settings.0, &secrets);

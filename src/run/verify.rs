@@ -228,7 +228,7 @@ async fn replay(task: &PlannedTask, mut entry: Entry, is_react: bool) -> Result<
         position = at + 1;
         let reply = Reply::from_journal(&recorded[at]);
         if is_react {
-            react::take_turn(&episode, reply).await;
+            react::apply_reply(&episode, reply).await;
         } else {
             episode.step(reply).await;
         }

@@ -28,7 +28,7 @@ pub async fn await_client(
     announce: impl FnOnce(&str),
     interrupt: impl Future<Output = ()>,
 ) -> Result<Result<Ending, Outage>> {
-    server.needs_farewell = transport != Transport::Stdio;
+    server.needs_session_end = transport != Transport::Stdio;
     let visit = async {
         match transport {
             Transport::Stdio => {
@@ -48,7 +48,7 @@ pub async fn await_client(
                     Error::Setting(format!("cannot listen on {address}: {cause}"))
                 })?;
                 announce(&secret.url);
-                secret.farewell(idle_limit).await;
+                secret.wait_until_gone(idle_limit).await;
                 // Lets the answer to that last request leave.
                 tokio::time::sleep(Duration::from_millis(50)).await;
             }
@@ -63,7 +63,7 @@ pub async fn await_client(
         },
         () = interrupt => left.clone(),
     };
-    Ok(if server.is_visited() {
+    Ok(if server.was_connected() {
         Ok(ending)
     } else {
         Err(Outage::Passing("no client came".to_owned()))

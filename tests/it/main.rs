@@ -31,6 +31,7 @@ mod import;
 mod items;
 mod judge;
 mod keys;
+mod layout;
 mod limits;
 mod manual;
 mod mcp;

@@ -467,7 +467,7 @@ fn named_solution(file: &str) -> String {
 fn reference_solutions_pass_and_submitting_nothing_does_not() {
     let scratch = Scratch::bakery_without_runs();
     scratch.ok(&["import", &reference("../agentbench/os_interaction")]);
-    let definitions = "select 'os-std-' || sample_index as task_id, definition from internal.bench_tasks where release = 'fc'";
+    let definitions = "select 'os-std-' || sample_index as task_id, definition from internal.dataset_tasks where release = 'fc'";
     let tasks = json_lines(&scratch.ok(&["query", "--format", "jsonl", definitions]));
     play(&scratch, ["agentbench-os", "reference"], &[], move |episode| {
         let task = tasks.iter().find(|it| it["task_id"] == episode.task().task_id).unwrap();

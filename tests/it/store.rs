@@ -99,8 +99,8 @@ fn an_import_of_several_batches_gives_every_episode_its_verdicts() {
 fn what_an_earlier_reader_imported_is_read_again() {
     let scratch = Scratch::case("fc-fork-read-as-v02");
     scratch.ok(&["import", "outputs"]);
-    let as_before = "update internal.holdings set reader_version = 1; update internal.bench_files set content_hash = ''; \
-                     update internal.bench_sets set suite = 'agentbench-v0.2'";
+    let as_before = "update internal.source_files set reader_version = 1; \
+                     update internal.parts set content_hash = '', suite = 'agentbench-v0.2'";
     edit_store(&scratch, as_before);
     assert_eq!(scratch.rows("select suite from agentbench.scores"), "agentbench-fc");
 
@@ -123,7 +123,7 @@ fn an_imported_run_stays_when_its_file_can_no_longer_be_decoded() {
     let mut windows_1252 = results.into_bytes();
     windows_1252.extend_from_slice(b"caf\xe9\n");
     scratch.write(name, windows_1252);
-    edit_store(&scratch, "update internal.holdings set reader_version = 1");
+    edit_store(&scratch, "update internal.source_files set reader_version = 1");
     assert!(scratch.says(&["evaluate"]).contains("stays as an earlier release read it"));
     assert_eq!(scratch.rows(episodes), before);
 }

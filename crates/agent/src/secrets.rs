@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use workbench_core::read_text;
 
 /// What is written in a secret's place.
-pub const STAND_IN: &str = "[key]";
+pub const REDACTED: &str = "[key]";
 /// The shortest secret that is blanked out. Anything shorter would also match ordinary words.
 const MIN_LENGTH: usize = 8;
 
@@ -86,7 +86,7 @@ pub fn redacted(text: &str, secrets: &[String]) -> String {
     for range in found {
         if range.start >= done {
             shown += text.get(done..range.start).unwrap_or_default();
-            shown += STAND_IN;
+            shown += REDACTED;
         }
         done = done.max(range.end);
     }
@@ -114,7 +114,7 @@ pub fn blank_out_fields(fields: &mut Map<String, Value>, secrets: &[String]) {
 }
 
 /// The secrets that are no part of the run's own `names`. Such a part is public, and the run is known by it.
-pub fn other_than(mut secrets: Vec<String>, names: &[&str]) -> Vec<String> {
+pub fn without_public_names(mut secrets: Vec<String>, names: &[&str]) -> Vec<String> {
     let names = names.join("\n").to_lowercase();
     secrets.retain(|it| !names.contains(&it.to_lowercase()));
     secrets

@@ -100,7 +100,7 @@ pub fn tool(texts: &Texts, name: &str, parameters: &[&str]) -> ToolSpec {
 }
 
 /// The value of a call's first argument, whatever its name, or what to tell the agent.
-pub fn sole_argument<'a>(
+pub fn first_argument<'a>(
     call: &'a Call,
     tools: &[Arc<ToolSpec>],
 ) -> Result<&'a Value, Observation> {
@@ -119,6 +119,6 @@ pub fn calling(tool: &str, parameter: &str, value: &str) -> Reply {
     Reply::calling(0, tool, Ok([(parameter.to_owned(), value.into())].into_iter().collect()))
 }
 
-pub fn not_made() -> Observation {
+pub fn extra_call_error() -> Observation {
     Observation::error("only the first call of a reply is made")
 }

@@ -93,7 +93,7 @@ impl Database {
             table.fields.push(self.field(name, data_type, options.iter().map(|it| &it.option))?);
         }
         if !create.constraints.is_empty() {
-            self.approximated = Some("A key or constraint".to_owned());
+            self.unlike_mysql = Some("A key or constraint".to_owned());
         }
         if let Some(CreateTableLikeKind::Plain(like) | CreateTableLikeKind::Parenthesized(like)) =
             &create.like
@@ -132,7 +132,7 @@ impl Database {
                 ColumnOption::Default(value) => field.default = Some(value.clone()),
                 ColumnOption::Null | ColumnOption::Comment(_) | ColumnOption::CharacterSet(_) => {}
                 _ if option.to_string() == "AUTO_INCREMENT" => field.is_auto_increment = true,
-                other => self.approximated = Some(format!("A column with {other}")),
+                other => self.unlike_mysql = Some(format!("A column with {other}")),
             }
         }
         Ok(field)

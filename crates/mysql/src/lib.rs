@@ -56,7 +56,7 @@ pub struct Database {
     /// Whether the statement changes data, so that what would be a warning is an error.
     is_strict: std::cell::Cell<bool>,
     /// Names what the latest call did differently from MySQL, if it did so without an error.
-    pub approximated: Option<String>,
+    pub unlike_mysql: Option<String>,
 }
 
 #[derive(Clone, Default)]
@@ -113,7 +113,7 @@ impl Database {
                     match failure {
                         // The client reads no further than the second result.
                         _ if at < 2 => outcome = Err(failure),
-                        Failure::Unsupported(what) => self.approximated = Some(what),
+                        Failure::Unsupported(what) => self.unlike_mysql = Some(what),
                         Failure::Refused(_) => {}
                     }
                     break;
@@ -208,7 +208,7 @@ impl Database {
                 .iter()
                 .any(|it| name.contains(it))
             {
-                self.approximated = Some(format!("SET {name}"));
+                self.unlike_mysql = Some(format!("SET {name}"));
             }
         }
         Ok(())

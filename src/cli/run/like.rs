@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use workbench_agent::secrets::STAND_IN;
+use workbench_agent::secrets::REDACTED;
 use workbench_agent::{Api, Loop};
 use workbench_core::episode::{Registry, RunSpec, upgrade};
 
@@ -184,7 +184,7 @@ fn fill_requests(flags: &mut Run, agent: &AgentSettings) {
         if endpoint.request_field.iter().any(|given| given.0 == *name) {
             continue;
         }
-        if value.to_string().contains(STAND_IN) {
+        if value.to_string().contains(REDACTED) {
             messages::notice(format!("its request field `{name}` held a key, and is left out"));
         } else {
             endpoint.request_field.insert(0, (name.clone(), value.clone()));
@@ -199,7 +199,7 @@ fn fill<T>(flag: &mut Option<T>, recorded: Option<T>) {
 }
 
 fn require_no_key(recorded: &str, flag: &str) -> Result<()> {
-    if recorded.contains(STAND_IN) {
+    if recorded.contains(REDACTED) {
         bail!("a key was blanked out of that run's `{flag}`, so give that flag again");
     }
     Ok(())

@@ -12,7 +12,7 @@ use super::{EnvironmentArgs, EpisodeArgs};
 use crate::RunOptions;
 use crate::cli::export_training::share;
 use crate::cli::{Location, messages, usage};
-use crate::serve::training::{self, Protocol, TrainingOptions, USUAL_IDLE_SHARE};
+use crate::serve::training::{self, DEFAULT_MAX_IDLE_SHARE, Protocol, TrainingOptions};
 
 const USUAL_IDLE_LIMIT: Duration = Duration::from_secs(900);
 const A_DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -54,7 +54,7 @@ pub struct TrainedOn {
     #[arg(long, value_name = "std|dev")]
     split: Option<String>,
     /// The largest share of a training set's tasks that may pass by doing nothing, from 0 to 1
-    #[arg(long, value_name = "SHARE", default_value_t = USUAL_IDLE_SHARE, value_parser = share)]
+    #[arg(long, value_name = "SHARE", default_value_t = DEFAULT_MAX_IDLE_SHARE, value_parser = share)]
     pub max_idle_share: f64,
 }
 

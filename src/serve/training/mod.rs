@@ -39,7 +39,7 @@ use crate::run::training_log::TrainingLog;
 use crate::run::{self, RunOptions};
 
 /// By default, the largest share of training data that doing nothing may pass.
-pub const USUAL_IDLE_SHARE: f64 = 0.1;
+pub const DEFAULT_MAX_IDLE_SHARE: f64 = 0.1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Protocol {

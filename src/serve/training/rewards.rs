@@ -33,7 +33,7 @@ impl Rewards {
             std::thread::spawn(move || reward_in_batches(&*rewarder, &requests));
         } else if rules.is_some() || reward_file.is_some() {
             return Err(Error::Setting(
-                "`--rules` and `--reward` are for WorkBench; this suite's environments give their own rewards".to_owned(),
+                "`--rules` and `--reward` are for a suite that rule sets score; this suite's environments give their own rewards".to_owned(),
             ));
         }
         Ok(Rewards(sender))

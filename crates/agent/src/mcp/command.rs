@@ -32,7 +32,7 @@ pub struct CommandAgent {
     secrets: Vec<String>,
     listener: OnceCell<Listener>,
     /// How many times it succeeded without ever reaching its server.
-    pub num_absences: Arc<AtomicU64>,
+    pub num_never_connected: Arc<AtomicU64>,
 }
 
 impl CommandAgent {
@@ -43,7 +43,7 @@ impl CommandAgent {
             command_line: command_line.into(),
             secrets,
             listener: OnceCell::new(),
-            num_absences: Arc::default(),
+            num_never_connected: Arc::default(),
         }
     }
 
@@ -79,10 +79,10 @@ impl CommandAgent {
         let is_untouched = episode.is_untouched().await;
         if is_untouched {
             episode.log().suspected_setup_fault =
-                Some(if server.is_visited() { NEVER_CALLED } else { NEVER_CONNECTED });
+                Some(if server.was_connected() { NEVER_CALLED } else { NEVER_CONNECTED });
         }
         if status.success() {
-            self.num_absences.fetch_add((!server.is_visited()).into(), Ordering::Relaxed);
+            self.num_never_connected.fetch_add((!server.was_connected()).into(), Ordering::Relaxed);
             let written = self.read_tail(&output, ANSWER_BYTES)?;
             return Ok(Ok(answer(episode, &written).await));
         }
@@ -94,7 +94,7 @@ impl CommandAgent {
             cause = format!("{cause}: {text}");
         }
         // The shell's own statuses for a program that it cannot find or run.
-        if !server.is_visited() && matches!(status.code(), Some(126 | 127)) {
+        if !server.was_connected() && matches!(status.code(), Some(126 | 127)) {
             return Ok(Err(Outage::Fatal(format!("the command cannot start; {cause}"))));
         }
         if let Some(outage) = provider_outage(&output_tails, &cause) {
@@ -104,7 +104,7 @@ impl CommandAgent {
             return Ok(Ok(Ending::Failed(format!("The command ended with {cause}"))));
         }
         // Agents connect before they first ask their model, so a visit does not show that the model ever answered.
-        let stage = if server.is_visited() { "made a call" } else { "reached the server" };
+        let stage = if server.was_connected() { "made a call" } else { "reached the server" };
         Ok(Err(Outage::Passing(format!("the command ended before it {stage}, with {cause}"))))
     }
 

@@ -97,7 +97,7 @@ impl Listener {
 
 impl Address {
     /// Waits until the client has gone, or has stayed away for `idle_limit`.
-    pub async fn farewell(&self, idle_limit: Duration) {
+    pub async fn wait_until_gone(&self, idle_limit: Duration) {
         self.route.sessions.wait_until_gone(idle_limit).await;
     }
 }
@@ -128,7 +128,7 @@ async fn answer(State(listener): State<Listener>, request: Request) -> Response 
     match (request.method(), &session) {
         (&Method::DELETE, Some(id)) => route.sessions.set_open(id, false),
         (&Method::DELETE, None) => route.sessions.end(),
-        (&Method::GET, Some(id)) if route.server.needs_farewell => {
+        (&Method::GET, Some(id)) if route.server.needs_session_end => {
             return keep_alive_stream(route, id);
         }
         _ => return forward_to_service(&route, request, session).await,
@@ -160,7 +160,7 @@ async fn forward_to_service(
     }
     // A client that is given a session id says when it leaves. The secret is in the path.
     if message["method"] == "initialize"
-        && route.server.needs_farewell
+        && route.server.needs_session_end
         && let Ok(id) = HeaderValue::from_str(&route.sessions.open())
     {
         response.headers_mut().insert(SESSION_HEADER, id);

@@ -30,9 +30,9 @@ pub struct Server {
     episode: Episode,
     /// Whether a client must say when it leaves. If so, the protocol of July 2026 is not offered: it has no sessions,
     /// so over HTTP its clients never say so.
-    pub needs_farewell: bool,
+    pub needs_session_end: bool,
     /// Whether any client has come.
-    is_visited: Arc<AtomicBool>,
+    was_connected: Arc<AtomicBool>,
     /// Gives the calls that earlier processes made in this episode. It is asked once, if a client calls a tool
     /// without having listed them, as one does that starts a server for each call.
     pub earlier_calls: Option<Arc<dyn Fn() -> Vec<ToolCall> + Send + Sync>>,
@@ -48,8 +48,8 @@ impl Server {
     pub fn new(episode: &Episode) -> Self {
         Server {
             episode: episode.clone(),
-            needs_farewell: false,
-            is_visited: Arc::default(),
+            needs_session_end: false,
+            was_connected: Arc::default(),
             earlier_calls: None,
             is_caught_up: Arc::default(),
             calls: Arc::default(),
@@ -68,11 +68,11 @@ impl Server {
 
     /// Records that a client has come.
     pub fn visit(&self) {
-        self.is_visited.store(true, Ordering::Relaxed);
+        self.was_connected.store(true, Ordering::Relaxed);
     }
 
-    pub fn is_visited(&self) -> bool {
-        self.is_visited.load(Ordering::Relaxed)
+    pub fn was_connected(&self) -> bool {
+        self.was_connected.load(Ordering::Relaxed)
     }
 }
 
@@ -85,7 +85,7 @@ impl ServerHandler for Server {
 
     fn supported_protocol_versions(&self) -> Cow<'static, [ProtocolVersion]> {
         let is_usable = |version: &&ProtocolVersion| {
-            !self.needs_farewell
+            !self.needs_session_end
                 || version.as_str() <= ProtocolVersion::LATEST_WITH_INITIALIZE.as_str()
         };
         ProtocolVersion::KNOWN_VERSIONS.iter().filter(is_usable).cloned().collect()

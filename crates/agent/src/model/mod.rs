@@ -35,7 +35,8 @@ use workbench_core::json::object;
 
 use super::Agent;
 use super::secrets::{
-    STAND_IN, Variables, blank_out_fields, in_fields, names_a_secret, other_than, redacted,
+    REDACTED, Variables, blank_out_fields, in_fields, names_a_secret, redacted,
+    without_public_names,
 };
 
 const TOO_SMALL: &str = "the first request of every task overflowed the model's context window, so the server is too small; give it a larger window";
@@ -122,7 +123,7 @@ impl ModelAgent {
         let route = Route::choose(&options, registry, &variables)?;
         let secrets =
             [route.secrets(), in_fields(&options.request_fields), variables.long_secrets()];
-        let secrets = other_than(secrets.concat(), &[&options.model, &route.model_id]);
+        let secrets = without_public_names(secrets.concat(), &[&options.model, &route.model_id]);
         let temperature = match options.request_fields.get("temperature") {
             Some(given) => given.as_f64(),
             // Models that reason refuse one.
@@ -227,7 +228,7 @@ fn new_session() -> String {
 
 async fn act(episode: &Episode, reply: Reply, is_react: bool) {
     if is_react {
-        react::take_turn(episode, reply).await;
+        react::apply_reply(episode, reply).await;
     } else {
         episode.step(reply).await;
     }
@@ -290,7 +291,7 @@ impl Agent for ModelAgent {
     fn settings(&self) -> Map<String, Value> {
         let ModelOptions { model, agent_loop, request_fields, max_turns, .. } = &self.options;
         let shown = |(name, value): (&String, &Value)| {
-            (name.clone(), if names_a_secret(name) { json!(STAND_IN) } else { value.clone() })
+            (name.clone(), if names_a_secret(name) { json!(REDACTED) } else { value.clone() })
         };
         let mut settings = object(json!({
             "model": model,

@@ -57,7 +57,7 @@ fn up_to_action(reply: &str) -> &str {
 }
 
 /// Takes the reply's action, or gives the episode its answer.
-pub async fn take_turn(episode: &Episode, mut reply: Reply) {
+pub async fn apply_reply(episode: &Episode, mut reply: Reply) {
     let written = reply.written_text();
     let message = Reply::saying(&written).ended(reply.finish).to_journal();
     episode.log().transcript.messages.push(message);

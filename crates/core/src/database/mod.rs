@@ -132,7 +132,7 @@ impl Database {
     }
 
     /// Runs `work` in a transaction that is always rolled back.
-    pub fn try_out<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub fn rolled_back<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let _rolled_back = self.connection.unchecked_transaction()?;
         work()
     }

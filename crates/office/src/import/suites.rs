@@ -166,7 +166,9 @@ fn read(
     let mut tasks = suite::read_tasks(&input.task_files, &source.root)?;
     for tool in &sandbox.own.tools {
         let file = source.root.join(layout::TOOLS).join(format!("{}.sql", tool.name));
-        Session::new(&sandbox).try_own(tool).map_err(|cause| InputError::new(&file, cause))?;
+        Session::new(&sandbox)
+            .check_own_tool(tool)
+            .map_err(|cause| InputError::new(&file, cause))?;
     }
     cases::read(&input.location, &mut tasks)?;
     tasks.iter_mut().for_each(|task| task.key_error = scoring::key_error(&sandbox, task));

@@ -164,7 +164,7 @@ impl Sandbox {
 
 impl<'s> Session<'s> {
     /// Checks that the tool's SQL fits the tables and its parameters, without running it.
-    pub fn try_own(&self, tool: &OwnTool) -> Result<(), Failure> {
+    pub fn check_own_tool(&self, tool: &OwnTool) -> Result<(), Failure> {
         let arguments = tool.parameters.iter().map(|it| (it.name.clone(), Value::Null)).collect();
         sql::run(&Request { is_dry_run: true, ..self.request(&tool.text, arguments) }).map(drop)
     }

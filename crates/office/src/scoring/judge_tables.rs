@@ -31,7 +31,7 @@ impl JudgeTables {
 
     /// Runs `work` while the tables hold these rows.
     pub fn holding<T>(&self, rows: Vec<Batch>, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.database.try_out(|| {
+        self.database.rolled_back(|| {
             self.database.append_batches(rows)?;
             work()
         })

@@ -48,7 +48,7 @@ fn server() -> impl FnMut(&str) -> String {
             Ok(Request::Execute(sql)) => database.call(&sql),
             Err(cause) => Err(Failure::Refused(cause.to_string())),
         };
-        let mut unlike_mysql = database.approximated.take();
+        let mut unlike_mysql = database.unlike_mysql.take();
         let mut size = 0;
         let fits = |row: &&Vec<Value>| {
             let fits = size <= MAX_RESULT_BYTES;

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use engine::HELPER;
-use play::Attempt;
+use play::DatabaseEpisode;
 use serde_json::Value;
 use task::TableTask;
 pub use task::explain_write;
@@ -43,7 +43,7 @@ pub struct Database;
 impl Benchmark for Database {
     /// A task and the release that it is played under.
     type Task = (&'static str, Arc<TableTask>);
-    type Environment = Attempt;
+    type Environment = DatabaseEpisode;
 
     fn name(&self) -> &'static str {
         "db"
@@ -82,8 +82,8 @@ impl Benchmark for Database {
         &self,
         (release, task): &Self::Task,
         services: Services,
-    ) -> Result<Attempt, Outage> {
-        Attempt::start(task.clone(), release, services.texts).await
+    ) -> Result<DatabaseEpisode, Outage> {
+        DatabaseEpisode::start(task.clone(), release, services.texts).await
     }
 
     fn data_files(&self, path: &Path, is_named: bool) -> Option<Vec<PathBuf>> {

@@ -18,7 +18,7 @@ pub const MAX_ROUNDS: u32 = 15;
 const MAX_CHARACTERS: usize = 800;
 
 /// One episode: the agent's conversation, and the database that its statements run on.
-pub struct Attempt {
+pub struct DatabaseEpisode {
     task: Arc<TableTask>,
     is_fc: bool,
     texts: Texts,
@@ -44,7 +44,7 @@ pub fn statement_in(reply: &str) -> Option<String> {
     Some(regex!("(?s)```sql\n(.*?)\n```").captures(reply)?[1].trim().replace('\n', " "))
 }
 
-impl Attempt {
+impl DatabaseEpisode {
     pub async fn start(task: Arc<TableTask>, release: &str, texts: Texts) -> Result<Self, Outage> {
         let is_fc = release == FC;
         let mut database = Connection::new(task.table());
@@ -62,7 +62,7 @@ impl Attempt {
                 &task.request(),
             ])
         };
-        Ok(Attempt { task, is_fc, texts, database, turn, num_statements: 0 })
+        Ok(DatabaseEpisode { task, is_fc, texts, database, turn, num_statements: 0 })
     }
 
     async fn step_in_fc(&mut self, reply: &Reply) -> Result<Option<Grade>, Outage> {
@@ -70,7 +70,7 @@ impl Attempt {
             self.turn.say(self.texts.get("fc.no_call"));
         }
         for call in &reply.calls {
-            let observation = match task_sets::sole_argument(call, &self.turn.tools) {
+            let observation = match task_sets::first_argument(call, &self.turn.tools) {
                 Err(complaint) => complaint,
                 Ok(query) if call.name == "execute_sql" => {
                     Observation::data(self.execute(&Literal::from(query).into_text()).await?)
@@ -157,7 +157,7 @@ impl Attempt {
     }
 }
 
-impl Environment for Attempt {
+impl Environment for DatabaseEpisode {
     fn idle_reply(&self) -> Option<Reply> {
         Some(if self.is_fc {
             task_sets::calling("commit_final_answer", "answers", "")

@@ -14,7 +14,7 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 use game::{Game, GameFile};
-use play::Attempt;
+use play::HouseholdEpisode;
 use serde::Deserialize;
 use workbench_core::content_hash;
 use workbench_core::episode::{
@@ -27,7 +27,7 @@ use crate::task_sets::{self, FC, STARTER, V0_2};
 pub struct HouseHolding;
 
 /// A task: a game, and the kind of goal that it has.
-pub struct Errand {
+pub struct HouseholdTask {
     file: GameFile,
     kind: String,
     is_fc: bool,
@@ -46,8 +46,8 @@ struct Entry {
 }
 
 impl Benchmark for HouseHolding {
-    type Task = Errand;
-    type Environment = Attempt;
+    type Task = HouseholdTask;
+    type Environment = HouseholdEpisode;
 
     fn name(&self) -> &'static str {
         "hh"
@@ -61,7 +61,7 @@ impl Benchmark for HouseHolding {
         prompts::all()
     }
 
-    fn load(&self, set: &TaskSet, setup: &Setup<'_>) -> Result<Tasks<Errand>> {
+    fn load(&self, set: &TaskSet, setup: &Setup<'_>) -> Result<Tasks<HouseholdTask>> {
         let definitions =
             task_sets::definitions(set, setup, include_str!("starter/games.json"), "alfworld")?;
         let games = if set.split == STARTER { Default::default() } else { setup.assets("")? };
@@ -77,7 +77,7 @@ impl Benchmark for HouseHolding {
             let goal = file
                 .goal_sentence()
                 .map_err(|cause| task_sets::cannot_run(set, sample_index, cause))?;
-            Ok(set.task(sample_index, goal, Errand { file, kind, is_fc: set.release == FC }))
+            Ok(set.task(sample_index, goal, HouseholdTask { file, kind, is_fc: set.release == FC }))
         };
         let mut tasks = Tasks::new(
             definitions.iter().map(task).collect::<Result<_>>()?,
@@ -93,9 +93,13 @@ impl Benchmark for HouseHolding {
         Ok(tasks)
     }
 
-    async fn start(&self, errand: &Errand, services: Services) -> Result<Attempt, Outage> {
+    async fn start(
+        &self,
+        errand: &HouseholdTask,
+        services: Services,
+    ) -> Result<HouseholdEpisode, Outage> {
         let unusable = |cause| Outage::Passing(format!("its game cannot be played: {cause}"));
-        Attempt::new(
+        HouseholdEpisode::new(
             Game::new(&errand.file).map_err(unusable)?,
             &errand.kind,
             errand.is_fc,

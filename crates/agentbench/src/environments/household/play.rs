@@ -14,7 +14,7 @@ use crate::task_sets;
 const LIST_TITLE: &str = "AVAILABLE ACTIONS";
 
 /// One episode: a game, and the agent's conversation about it.
-pub struct Attempt {
+pub struct HouseholdEpisode {
     game: Game,
     is_fc: bool,
     texts: Texts,
@@ -36,7 +36,7 @@ struct Round {
     done: bool,
 }
 
-impl Attempt {
+impl HouseholdEpisode {
     pub fn new(game: Game, kind: &str, is_fc: bool, texts: Texts) -> Result<Self, String> {
         // The first paragraph is a banner.
         let opening = game.opening()?.split("\n\n").skip(1).collect::<Vec<_>>().join("\n");
@@ -50,7 +50,7 @@ impl Attempt {
             let example = texts.messages(&format!("v0.2.example.{kind}"));
             Turn::of_texts([rules.to_vec(), example, vec![init_prompt.clone()]].concat())
         };
-        Ok(Attempt {
+        Ok(HouseholdEpisode {
             game,
             is_fc,
             texts,
@@ -119,7 +119,7 @@ impl Attempt {
         };
         self.turn.answer(call, observation);
         for call in others {
-            self.turn.answer(call, task_sets::not_made());
+            self.turn.answer(call, task_sets::extra_call_error());
         }
         Ok(grade)
     }
@@ -163,7 +163,7 @@ impl Attempt {
     }
 }
 
-impl Environment for Attempt {
+impl Environment for HouseholdEpisode {
     fn turn(&self) -> &Turn {
         &self.turn
     }

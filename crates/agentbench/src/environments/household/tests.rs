@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use workbench_core::episode::Reply;
 
 use super::game::{Game, GameFile};
-use super::{Attempt, files, snapping};
+use super::{HouseholdEpisode, files, snapping};
 use crate::environments::testing::{self, calling, each};
 
 #[test]
@@ -94,7 +94,8 @@ fn check_episode(game: Game, walk: &Value) {
         )
     };
     let attempt =
-        Attempt::new(game, "pick_and_place", is_fc, testing::texts(&super::HouseHolding)).unwrap();
+        HouseholdEpisode::new(game, "pick_and_place", is_fc, testing::texts(&super::HouseHolding))
+            .unwrap();
     let grade = testing::play(
         attempt,
         each(&walk["replies"]).map(reply).map(Some).take(if is_fc { 20 } else { 35 }),

@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 use jobs::Job;
 pub use machine::Machine;
-use play::Attempt;
+use play::ShellEpisode;
 use task::{Grading, ShellTask};
 use workbench_core::content_hash;
 use workbench_core::episode::{
@@ -36,7 +36,7 @@ pub struct OperatingSystem;
 
 impl Benchmark for OperatingSystem {
     type Task = Arc<ShellTask>;
-    type Environment = Attempt;
+    type Environment = ShellEpisode;
 
     fn name(&self) -> &'static str {
         "os"
@@ -73,8 +73,8 @@ impl Benchmark for OperatingSystem {
         Ok(tasks)
     }
 
-    async fn start(&self, task: &Self::Task, services: Services) -> Result<Attempt, Outage> {
-        Attempt::start(task.clone(), services.texts).await
+    async fn start(&self, task: &Self::Task, services: Services) -> Result<ShellEpisode, Outage> {
+        ShellEpisode::start(task.clone(), services.texts).await
     }
 
     fn rerun(&self, _: &RunSpec) -> Rerun {

@@ -20,7 +20,7 @@ const MAX_OUTPUT_CHARACTERS: usize = 800;
 const CUT_OUTPUT_CHARACTERS: usize = 780;
 
 /// One episode: the agent's conversation, and the sandbox that its commands run in.
-pub struct Attempt {
+pub struct ShellEpisode {
     task: Arc<ShellTask>,
     texts: Texts,
     sandbox: Arc<Mutex<Sandbox>>,
@@ -48,7 +48,7 @@ pub fn tools(texts: &Texts) -> Vec<Arc<ToolSpec>> {
     .into()
 }
 
-impl Attempt {
+impl ShellEpisode {
     pub async fn start(task: Arc<ShellTask>, texts: Texts) -> Result<Self, Outage> {
         let machine = task.machine.clone();
         let sandbox = spawn_blocking(move || Sandbox::start(&machine))
@@ -61,7 +61,7 @@ impl Attempt {
             let request = texts.fill("v0.2.task", &[("task", &task.description)]);
             Turn::of_texts([texts.messages("v0.2.opening"), vec![request]].concat())
         };
-        let mut attempt = Attempt {
+        let mut attempt = ShellEpisode {
             task,
             texts,
             killer: sandbox.killer(),
@@ -139,7 +139,7 @@ impl Attempt {
             self.turn.say(self.texts.get("fc.no_call"));
             return None;
         };
-        let outcome = match task_sets::sole_argument(call, &self.turn.tools)
+        let outcome = match task_sets::first_argument(call, &self.turn.tools)
             .map(|it| Literal::from(it).into_text())
         {
             Ok(script) if call.name == "bash_action" => {
@@ -159,7 +159,7 @@ impl Attempt {
             },
         );
         for call in others {
-            self.turn.answer(call, task_sets::not_made());
+            self.turn.answer(call, task_sets::extra_call_error());
         }
         outcome.err()
     }
@@ -175,7 +175,7 @@ impl Attempt {
     }
 }
 
-impl Environment for Attempt {
+impl Environment for ShellEpisode {
     fn idle_reply(&self) -> Option<Reply> {
         Some(if self.task.is_fc {
             task_sets::calling("finish_action", "thought", "")

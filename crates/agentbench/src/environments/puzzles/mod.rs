@@ -8,7 +8,7 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
-use play::Inquiry;
+use play::PuzzleEpisode;
 use serde::{Deserialize, Serialize};
 use workbench_core::content_hash;
 use workbench_core::episode::{
@@ -36,7 +36,7 @@ pub struct Puzzle {
 
 impl Benchmark for Puzzles {
     type Task = Puzzle;
-    type Environment = Inquiry;
+    type Environment = PuzzleEpisode;
 
     fn name(&self) -> &'static str {
         "ltp"
@@ -70,8 +70,8 @@ impl Benchmark for Puzzles {
         Ok(tasks)
     }
 
-    async fn start(&self, puzzle: &Puzzle, services: Services) -> Result<Inquiry, Outage> {
-        Ok(Inquiry::new(puzzle.clone(), services))
+    async fn start(&self, puzzle: &Puzzle, services: Services) -> Result<PuzzleEpisode, Outage> {
+        Ok(PuzzleEpisode::new(puzzle.clone(), services))
     }
 
     fn data_files(&self, path: &Path, is_named: bool) -> Option<Vec<PathBuf>> {

@@ -24,7 +24,7 @@ const LEAVING_PHRASES: [&str; 10] = [
 ];
 
 /// One episode: the player's questions so far, and the keys that they have found.
-pub struct Inquiry {
+pub struct PuzzleEpisode {
     puzzle: Puzzle,
     services: Services,
     turn: Turn,
@@ -51,9 +51,9 @@ enum Fault {
     Key(String),
 }
 
-impl Inquiry {
+impl PuzzleEpisode {
     pub fn new(puzzle: Puzzle, services: Services) -> Self {
-        Inquiry {
+        PuzzleEpisode {
             turn: Turn::of_texts([services.texts.fill("rules", &[("story", &puzzle.story)])]),
             round: 0,
             num_reminders: 0,
@@ -194,7 +194,7 @@ impl Inquiry {
     }
 }
 
-impl Environment for Inquiry {
+impl Environment for PuzzleEpisode {
     fn turn(&self) -> &Turn {
         &self.turn
     }

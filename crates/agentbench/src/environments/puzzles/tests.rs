@@ -12,7 +12,7 @@ use workbench_core::episode::{
     CONTEXT_EXCEEDED, Ending, Environment, Message, Outage, Record, Reply, Role, Services,
 };
 
-use super::play::Inquiry;
+use super::play::PuzzleEpisode;
 use crate::environments::testing::{each, records};
 
 /// Prompts that give their kind and their inputs, and nothing else.
@@ -74,7 +74,7 @@ async fn replay(record: &Value) {
     services.texts =
         PROMPTS.iter().map(|(name, text)| (name.to_string(), text.to_string())).collect();
     let puzzle = serde_json::from_value(record["puzzle"].clone()).unwrap();
-    let mut inquiry = Inquiry::new(puzzle, services);
+    let mut inquiry = PuzzleEpisode::new(puzzle, services);
     let mut end = Ok(None);
     for reply in each(&record["replies"]) {
         assert!(matches!(end, Ok(None)), "{id} ended early");

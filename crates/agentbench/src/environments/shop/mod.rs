@@ -34,14 +34,14 @@ pub struct WebShopping;
 
 /// A task: a shopper's goal, and the catalogue to meet it from.
 #[derive(Clone)]
-pub struct Wish {
+pub struct ShoppingTask {
     goal: Goal,
     is_fc: bool,
     catalogue: Arc<Catalogue>,
 }
 
 impl Benchmark for WebShopping {
-    type Task = Wish;
+    type Task = ShoppingTask;
     type Environment = Shopping;
 
     fn name(&self) -> &'static str {
@@ -56,7 +56,7 @@ impl Benchmark for WebShopping {
         prompts::all()
     }
 
-    fn load(&self, set: &TaskSet, setup: &Setup<'_>) -> Result<Tasks<Wish>> {
+    fn load(&self, set: &TaskSet, setup: &Setup<'_>) -> Result<Tasks<ShoppingTask>> {
         let mut conditions = Vec::new();
         let mut file_name = None;
         let (file, goals) = if set.split == STARTER {
@@ -85,7 +85,11 @@ impl Benchmark for WebShopping {
         let is_fc = set.release == FC;
         let hash = content_hash(&goals);
         let task = |(index, goal): (String, Goal)| {
-            set.task(index, goal.text.clone(), Wish { goal, is_fc, catalogue: catalogue.clone() })
+            set.task(
+                index,
+                goal.text.clone(),
+                ShoppingTask { goal, is_fc, catalogue: catalogue.clone() },
+            )
         };
         let mut tasks =
             Tasks::new(goals.into_iter().map(task).collect(), if is_fc { 20 } else { 10 });
@@ -97,7 +101,7 @@ impl Benchmark for WebShopping {
         Ok(tasks)
     }
 
-    async fn start(&self, wish: &Wish, services: Services) -> Result<Shopping, Outage> {
+    async fn start(&self, wish: &ShoppingTask, services: Services) -> Result<Shopping, Outage> {
         Ok(Shopping::new(wish.clone(), services))
     }
 

@@ -7,7 +7,7 @@ use workbench_core::episode::{
 use workbench_core::python::{Literal, print_list};
 
 use super::pages::{Effect, Visit};
-use super::{Wish, catalogue, reward};
+use super::{ShoppingTask, catalogue, reward};
 use crate::task_sets;
 
 const SEARCH: &str = "search_action";
@@ -15,7 +15,7 @@ const CLICK: &str = "click_action";
 
 /// One episode: the agent's conversation, and its visit to the shop.
 pub struct Shopping {
-    wish: Wish,
+    wish: ShoppingTask,
     pub(super) visit: Visit,
     texts: Texts,
     seed: u64,
@@ -26,7 +26,7 @@ pub struct Shopping {
 }
 
 impl Shopping {
-    pub fn new(wish: Wish, services: Services) -> Self {
+    pub fn new(wish: ShoppingTask, services: Services) -> Self {
         let Services { texts, seed, .. } = services;
         let visit = Visit::default();
         let observation = visit.observation(&wish.goal.text);
@@ -167,7 +167,7 @@ impl Shopping {
         };
         self.turn.answer(call, observation);
         for call in others {
-            self.turn.answer(call, task_sets::not_made());
+            self.turn.answer(call, task_sets::extra_call_error());
         }
         Ok(grade)
     }

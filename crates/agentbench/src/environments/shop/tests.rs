@@ -11,7 +11,7 @@ use workbench_core::read_text;
 use super::catalogue::{Catalogue, product};
 use super::play::Shopping;
 use super::product::Goal;
-use super::{WebShopping, Wish, files, reward, similarity, terms};
+use super::{ShoppingTask, WebShopping, files, reward, similarity, terms};
 use crate::environments::testing::{self, calling, each, records, reference};
 
 /// The recorded shop, with or without spaCy's nouns, and the goals that a run can have.
@@ -35,7 +35,10 @@ fn recorded_shop(has_nouns: bool) -> (tempfile::TempDir, Arc<Catalogue>, Vec<Goa
 fn shopping(catalogue: &Arc<Catalogue>, goal: &Goal, is_fc: bool) -> Shopping {
     let mut services = Services::default();
     services.texts = testing::texts(&WebShopping);
-    Shopping::new(Wish { goal: goal.clone(), is_fc, catalogue: catalogue.clone() }, services)
+    Shopping::new(
+        ShoppingTask { goal: goal.clone(), is_fc, catalogue: catalogue.clone() },
+        services,
+    )
 }
 
 fn strings(list: &Value) -> Vec<String> {
