@@ -97,11 +97,11 @@ roles as (
     select run_id, if(count(cost_usd) = count(*), round(fsum(cost_usd), 12), null) as cost from spending where is_role group by run_id
 ),
 
--- A script costs nothing, unless its environment asked a model.
+-- A suite's scripted baselines cost nothing. Another script's environment may ask a model.
 runs as (
     select suite, run_id, model, tool_selection, sum(num_episodes)::bigint as num_episodes, coalesce(min(priced_as), model) as priced_as
     from internal.runs
-    where not is_scripted or run_id in (select run_id from spending where is_role or episode_id is null)
+    where not is_scripted or suite_id is null
     group by suite, run_id, model, tool_selection
     union all
     select distinct suite, run_id, model, tool_selection, 0, coalesce(priced_as, model)

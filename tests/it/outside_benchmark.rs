@@ -155,8 +155,8 @@ fn it_reports_a_bad_data_file_and_plays_a_good_one() {
     scratch.write("bad.secret", "twelve");
     scratch.write("good.secret", "12");
     let mut workspace = open(&scratch);
-    let problems = workspace.import(scratch.path("bad.secret"), None).unwrap().problems;
-    assert_has(&problems[0].to_string(), &["bad.secret", "a secret must be a number"]);
+    let problem = workspace.import(scratch.path("bad.secret"), None).unwrap_err();
+    assert_has(&problem.to_string(), &["bad.secret", "a secret must be a number"]);
 
     workspace.import(scratch.path("good.secret"), None).unwrap();
     guess_once(&mut workspace, "numbers-3", "12");

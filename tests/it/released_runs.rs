@@ -74,7 +74,8 @@ fn a_models_half_done_runs_resume_with_only_their_open_tasks_and_then_verify() {
 #[test]
 fn the_runs_of_a_bundle_verify() {
     let scratch = Scratch::empty();
-    scratch.ok(&["import", &released("schema-2-models").arg("bundle.tar.gz")]);
+    let source = released("schema-2-models");
+    scratch.ok(&["import", &source.arg("bundle.tar.gz")]);
     assert_has(&scratch.ok(&["verify", "bakery/rye"]), &["Replayed 12 episodes"]);
     assert_has(&scratch.ok(&["verify", "starter/rye"]), &["Replayed 21 episodes"]);
 }
