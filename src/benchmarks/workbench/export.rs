@@ -64,7 +64,7 @@ impl ExportSummary {
 
 /// WorkBench's own prompts are the file's top level, and every other benchmark's are under its name.
 pub fn write_prompts(workspace: &Workspace, output: &mut dyn Write) -> Result<()> {
-    let benchmarks = workspace.importer.benchmarks.iter();
+    let benchmarks = workspace.importer.benchmarks.iter().filter(|it| !it.prompts().is_empty());
     let texts = benchmarks.map(|it| (it.name().to_owned(), it.prompts().into_iter().collect()));
     let prompts = Prompts { benchmarks: texts.collect(), ..Default::default() };
     Ok(writeln!(output, "{:#}", serde_json::json!(prompts))?)
