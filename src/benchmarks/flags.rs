@@ -17,7 +17,7 @@ pub struct ParameterArgs {
 }
 
 impl ParameterArgs {
-    /// Those that were given, by the names of their flags. A switch has an empty value.
+    /// The parameters that were given, by the names of their flags. A switch has an empty value.
     pub fn parameters(&self) -> BTreeMap<String, String> {
         let mut parameters = BTreeMap::new();
         if let Some(url) = &self.sparql {
@@ -29,7 +29,7 @@ impl ParameterArgs {
         parameters
     }
 
-    /// The same as they are typed.
+    /// The parameters that were given, as they are typed on a command line.
     pub fn arguments(&self) -> Vec<String> {
         let argument = |(name, value): (String, String)| {
             if value.is_empty() { format!("--{name}") } else { format!("--{name}={value}") }

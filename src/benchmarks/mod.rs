@@ -35,7 +35,7 @@ pub fn built_in() -> Registry {
 }
 
 /// What `import` calls an episode and a task of these benchmarks.
-pub fn words_of(benchmarks: &[String]) -> [&'static str; 2] {
+pub fn episode_and_task_nouns(benchmarks: &[String]) -> [&'static str; 2] {
     let environments = workbench_agentbench::environments::all();
     if benchmarks.iter().all(|it| it == "unknown" || environments.named(it).is_some()) {
         ["AgentBench sample", "AgentBench task"]

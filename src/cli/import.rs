@@ -89,14 +89,16 @@ fn describe(imported: &Imported) -> String {
         let files = counted(imported.num_results_files, "results file");
         parts.push(format!("{} from {files}", counted(imported.num_episodes, "episode")));
     }
-    let [episode, task] = benchmarks::words_of(&imported.benchmarks);
-    let counts = [
+    let [episode, task] = benchmarks::episode_and_task_nouns(&imported.benchmarks);
+    for (count, noun) in [
         (imported.num_samples, episode),
         (imported.num_labelled_tasks, task),
         (imported.num_flags, "flagged label"),
-    ];
-    parts
-        .extend(counts.into_iter().filter(|it| it.0 > 0).map(|(count, noun)| counted(count, noun)));
+    ] {
+        if count > 0 {
+            parts.push(counted(count, noun));
+        }
+    }
     parts.extend(imported.other_data.iter().cloned());
     if parts.is_empty() {
         "nothing new to import".to_owned()

@@ -9,9 +9,9 @@ use super::update::Update;
 use crate::benchmarks::SUITE_READER;
 use crate::store::Store;
 
-/// Its name among the sources.
+/// The built-in suite's name among the sources.
 pub const SOURCE: &str = "built-in";
-/// Its fingerprint, since another release may generate another suite.
+/// The fingerprint of its files, since another release may generate another suite.
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// What has to be done about the built-in suite.
@@ -48,7 +48,7 @@ pub fn need(store: &Store, workspace: &Source) -> Result<Need> {
     })
 }
 
-/// Its files exist only while they are read, so that no command writes to the workspace unasked.
+/// Generates and stores the built-in suite. Its files exist only while they are read, so that no command writes to the workspace unasked.
 pub fn add(update: &mut Update<'_>) -> Result<()> {
     let folder = tempfile::tempdir().map_err(Error::writing(&std::env::temp_dir()))?;
     SUITE_READER.write_built_in(folder.path())?;

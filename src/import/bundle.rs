@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
+use flate2::read::GzDecoder;
 use flate2::{Compression, GzBuilder};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -26,7 +27,7 @@ const MANIFEST: &str = "bundle.json";
 const PRICES: &str = "prices.csv";
 const FORMAT: u32 = 1;
 /// The comment in a bundle's gzip header.
-const OUR_MARK: &[u8] = b"a bundle of workbench runs";
+const BUNDLE_MARK: &[u8] = b"a bundle of workbench runs";
 
 #[derive(Deserialize, Serialize)]
 struct Manifest {
@@ -46,7 +47,7 @@ impl Importer {
                 "a bundle holds one suite with its sandbox, and these runs are of `{first}` and `{second}`"
             )));
         }
-        export.check_replaceable(&export.path, has_our_mark)?;
+        export.check_replaceable(&export.path, has_bundle_mark)?;
 
         let mut files = BundleFiles::new();
         let suite = suites.first().map(|it| it.as_str());
@@ -73,13 +74,8 @@ impl Importer {
         let runs: Vec<_> = runs.iter().map(|it| it.run_id.clone()).collect();
         let prices =
             self.store.select(sql!("store/run_files", "prices"), &[&json!(runs).to_string()])?;
-        tabular::write_csv(
-            &prices.schema(),
-            prices,
-            files.entry(PRICES.to_owned()).or_default(),
-            spreadsheet::escaped,
-        )?;
-
+        let prices_file = files.entry(PRICES.to_owned()).or_default();
+        tabular::write_csv(&prices.schema(), prices, prices_file, spreadsheet::escaped)?;
         self.refuse_keys(&files)?;
 
         let sha256 = files
@@ -95,7 +91,7 @@ impl Importer {
         files.insert(MANIFEST.to_owned(), serde_json::to_vec_pretty(&manifest)?);
         whole_file::write(&export.path, |file| {
             let mut archive = tar::Builder::new(
-                GzBuilder::new().comment(OUR_MARK).write(file, Compression::default()),
+                GzBuilder::new().comment(BUNDLE_MARK).write(file, Compression::default()),
             );
             for (path, bytes) in &files {
                 let mut header = tar::Header::new_gnu();
@@ -107,7 +103,8 @@ impl Importer {
         })
     }
 
-    /// A bundle is made to be shared, and another program or an earlier release may have written a key into these files.
+    /// Fails if a file holds an API key. A bundle is made to be shared, and another program or an earlier release may
+    /// have written one there.
     fn refuse_keys(&self, files: &BundleFiles) -> Result<()> {
         let secrets = Variables::load(&[Path::new("."), &self.root]).long_secrets();
         for (path, bytes) in files {
@@ -122,7 +119,7 @@ impl Importer {
         Ok(())
     }
 
-    /// A journal goes where a run on its task set writes it, and what any other reader read goes under `outputs`.
+    /// Adds what a `Reader` read. A journal goes where a run on its task set writes it, and all else under `outputs`.
     fn pack_scored_runs(&self, file: &RunFile, files: &mut BundleFiles) -> Result<()> {
         let read = |path: &Path| fs::read(path).map_err(|cause| InputError::new(path, cause));
         let Some(location) = &file.location else { return Err(file.gone()) };
@@ -190,9 +187,9 @@ impl Importer {
     }
 }
 
-pub fn has_our_mark(path: &Path) -> bool {
-    File::open(path).is_ok_and(|file| {
-        flate2::read::GzDecoder::new(file.take(1 << 10)).header().and_then(|it| it.comment())
-            == Some(OUR_MARK)
-    })
+/// Whether the file is a bundle that we wrote, whatever its name.
+pub fn has_bundle_mark(path: &Path) -> bool {
+    let Ok(file) = File::open(path) else { return false };
+    let start = GzDecoder::new(file.take(1 << 10));
+    start.header().and_then(|it| it.comment()) == Some(BUNDLE_MARK)
 }

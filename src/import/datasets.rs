@@ -40,10 +40,10 @@ impl Store {
     /// Deletes the files beside the store that no asset names any more.
     pub(super) fn sweep_data_folder(&self) -> Result<()> {
         for file in children(&self.data_folder()) {
-            if self
-                .values::<bool>(sql!("store/datasets", "is_file_needed"), &[&file_name(&file)])?
-                .is_empty()
-            {
+            let name = file_name(&file);
+            let uses: Vec<bool> =
+                self.values(sql!("store/datasets", "is_file_needed"), &[&name])?;
+            if uses.is_empty() {
                 // One that cannot be deleted now is tried again after the next change.
                 drop(std::fs::remove_file(&file).or_else(|_| std::fs::remove_dir_all(&file)));
             }

@@ -12,7 +12,7 @@ use super::{Importer, archive, git};
 use crate::benchmarks::{JOURNAL_FOLDERS, SUITE_READER};
 
 impl Importer {
-    /// `suite_id` is the suite that the user chose for the results and the task files.
+    /// What there is to import at the target. `suite_id` is the suite that the user chose for the results and the task files.
     pub fn find(&self, target: &Path, suite_id: Option<i64>) -> Result<Found> {
         if let Some(url) = target.to_str().filter(|text| git::is_url(text)) {
             let name = git::without_credentials(url);
@@ -40,10 +40,9 @@ impl Importer {
         let folder = folder.canonicalize().map_err(|cause| InputError::new(folder, cause))?;
         let prices = self.open_bundle(name, &folder)?;
         let mut found = Found { scratch: Some(scratch), ..self.find_at(&folder, suite_id)? };
-        let inner = |source: &str| {
-            Path::new(source)
-                .strip_prefix(&folder)
-                .map_or_else(|_| String::new(), |it| it.to_string_lossy().into_owned())
+        let inner = |source: &str| match Path::new(source).strip_prefix(&folder) {
+            Ok(path) => path.to_string_lossy().into_owned(),
+            Err(_) => String::new(),
         };
         let renamed =
             |source: &str| format!("{name}/{}", inner(source)).trim_end_matches('/').to_owned();

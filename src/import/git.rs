@@ -32,7 +32,8 @@ pub fn shallow_clone(url: &str) -> Result<TempDir> {
     let folder = tempfile::tempdir().map_err(|cause| failed(cause.to_string()))?;
     // A link in somebody's repository must not lead us to read files of this machine.
     let settings = ["-c", "core.symlinks=false", "-c", "core.autocrlf=false"];
-    let output = (Command::new("git").args(settings))
+    let output = Command::new("git")
+        .args(settings)
         .args(["clone", "--quiet", "--depth=1", "--", url])
         .arg(folder.path())
         .output()

@@ -47,7 +47,7 @@ pub struct Importer {
 }
 
 impl Importer {
-    /// Nothing is read until [`Importer::refresh`].
+    /// Makes an importer. Nothing is read until [`Importer::refresh`].
     pub fn new(
         root: &Path,
         store: Store,
@@ -90,7 +90,7 @@ impl Importer {
         (self.observer)(Event::Notice(text));
     }
 
-    /// For a notice that one command can come upon several times.
+    /// Gives a notice unless it has been given before, since one command can come upon it several times.
     pub fn notice_once(&self, text: String) {
         let is_new =
             self.said_once.lock().unwrap_or_else(PoisonError::into_inner).insert(text.clone());

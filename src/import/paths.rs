@@ -55,7 +55,7 @@ impl Importer {
                 Err(other) => return Err(other),
             }
         }
-        let mut imported = self.take_in(&all)?;
+        let mut imported = self.store_found(&all)?;
         imported.problems.extend(problems);
         Ok(imported)
     }
@@ -77,14 +77,15 @@ impl Importer {
                 shown.strip_prefix(".").unwrap_or(&shown).display()
             ));
         }
-        if found.asked_for().count() > 0 {
+        if found.asked_for().next().is_some() {
             return Ok(found);
         }
         let nothing = InputError::new(target, "it holds no task files and no results files");
         Err(found.problems.pop().unwrap_or(nothing).into())
     }
 
-    fn take_in(&mut self, all: &[Found]) -> Result<Imported> {
+    /// Stores all that was found in one update, and says what was new.
+    fn store_found(&mut self, all: &[Found]) -> Result<Imported> {
         let sources: Vec<&Source> = all.iter().flat_map(|it| &it.sources).collect();
         let asked_for: Vec<&Input> = all.iter().flat_map(|it| it.asked_for()).collect();
         let copies: Vec<_> = all.iter().filter(|it| it.scratch.is_some()).collect();
@@ -96,20 +97,17 @@ impl Importer {
         let mut problems = self.write(|update| {
             let failed = update.take(&sources)?;
             let is_one_file = asked_for.windows(2).all(|pair| pair[0].location == pair[1].location);
-            let num_failed = failed
-                .iter()
-                .filter(|(input, _)| {
-                    asked_for.first().is_some_and(|it| it.location == input.location)
-                })
-                .count();
+            let is_first = |input: &Input| {
+                asked_for.first().is_some_and(|first| first.location == input.location)
+            };
+            let num_failed = failed.iter().filter(|(input, _)| is_first(input)).count();
             let mut problems: Vec<_> =
                 failed.into_iter().map(|(_, problem)| shown(problem)).collect();
             // A suite that came along for the sake of one bad file does not stay either.
             if is_one_file && num_failed > 0 && num_failed == asked_for.len() {
-                Err(problems.remove(0).into())
-            } else {
-                Ok(problems)
+                return Err(problems.remove(0).into());
             }
+            Ok(problems)
         })?;
         problems.extend(all.iter().flat_map(|it| &it.problems).cloned().map(shown));
 

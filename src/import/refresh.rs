@@ -59,11 +59,13 @@ impl Importer {
         Ok(Source { prunes_deleted_files: true, is_workspace: true, ..source })
     }
 
-    /// The store keeps a suite whose files have gone bad, since runs depend on it. Nothing may be answered from it.
+    /// Fails if the files of a stored suite have gone bad. The store keeps it, since runs depend on it, but nothing may be
+    /// answered from it.
     fn refuse_outdated_suite(&self) -> Result<()> {
         let files = self.intake().files_of(&[self.source.as_str()])?;
-        let kept = files.into_iter().filter(|it| it.kind == Kind::Suite && it.content_id.is_some());
-        match kept.filter_map(|it| it.problem).next() {
+        let mut kept =
+            files.into_iter().filter(|it| it.kind == Kind::Suite && it.content_id.is_some());
+        match kept.find_map(|it| it.problem) {
             Some(problem) => Err(Error::Unreadable(problem)),
             None => Ok(()),
         }
@@ -106,7 +108,7 @@ impl Importer {
         let files = self.intake().files_of(&[self.source.as_str()])?;
         let recorded: HashMap<_, _> = files.iter().map(|it| (&it.path, it)).collect();
         let is_recorded =
-            |input: &Input| recorded.get(&input.path).is_some_and(|it| it.stands_for(input));
+            |input: &Input| recorded.get(&input.path).is_some_and(|it| it.is_current_for(input));
         if state.engine_hash != self.engine_hash
             || state.scored_below != Some(state.next_id)
             || recorded.len() != source.inputs.len()
@@ -156,7 +158,7 @@ fn apply<T>(
     Ok(outcome)
 }
 
-/// A rule set that fails is dropped, and its failure is recorded as its file's problem.
+/// Runs the users' rule sets. One that fails is dropped, and its failure is recorded as its file's problem.
 fn score_by_users_rules(intake: &Intake<'_>, scorers: &[&dyn Scorer]) -> Result<()> {
     let store = intake.store;
     let mut failures = Vec::new();

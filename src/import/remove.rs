@@ -17,6 +17,19 @@ struct SourceRow {
     run_id: Option<String>,
 }
 
+impl SourceRow {
+    /// Whether it was read from a file at or under this path. `home` is the folder that holds the store.
+    fn lies_under(&self, path: &Path, home: &Path) -> bool {
+        if git::is_url(&self.source) || self.source == built_in::SOURCE {
+            return false;
+        }
+        // What follows a `#` tells the parts and versions of one file apart.
+        let file = self.path.split_once('#').map_or(self.path.as_str(), |it| it.0);
+        let source = home.join(&self.source);
+        source.join(file).starts_with(path) || source.join(&self.path).starts_with(path)
+    }
+}
+
 impl Importer {
     /// Forgets a run, a suite with its runs, or whatever came from a URL or from under a path.
     /// Returns how many files and suites that was.
@@ -28,16 +41,9 @@ impl Importer {
         let is_named =
             |it: &&SourceRow| [&it.run_id, &it.suite].iter().any(|it| it.as_deref() == Some(name));
         let is_from = |it: &&SourceRow| {
-            // What follows a `#` tells the parts and versions of one file apart.
-            let file = it.path.split_once('#').map_or(it.path.as_str(), |it| it.0);
-            let locations = [file, &it.path].map(|path| home.join(&it.source).join(path));
-            Path::new(&it.source).starts_with(&url) && git::is_url(&url)
-                || it.source == url
-                || (!git::is_url(&it.source)
-                    && it.source != built_in::SOURCE
-                    && path
-                        .as_ref()
-                        .is_some_and(|path| locations.iter().any(|it| it.starts_with(path))))
+            it.source == url
+                || (git::is_url(&url) && Path::new(&it.source).starts_with(&url))
+                || path.as_ref().is_some_and(|path| it.lies_under(path, &home))
         };
         let mut chosen: Vec<_> = all.iter().filter(is_named).collect();
         if chosen.is_empty() {

@@ -1,4 +1,4 @@
-//! Finds the files that a stored run was read from, in an archive or a repository if need be.
+//! Finds the files that a stored run was read from, in an archive if need be.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry::{Occupied, Vacant};
@@ -25,8 +25,8 @@ impl Importer {
                 continue;
             }
             let source = home.join(&file.source);
-            let source = match source.ancestors().find(|it| archive::is_archive(it) && it.is_file())
-            {
+            let packed = source.ancestors().find(|it| archive::is_archive(it) && it.is_file());
+            let source = match packed {
                 Some(packed) => {
                     let (folder, _) = match copies.entry(packed.to_owned()) {
                         Occupied(copy) => copy.into_mut(),

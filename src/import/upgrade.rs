@@ -9,8 +9,9 @@ use workbench_core::import::{Input, SourceFile};
 use super::{Importer, built_in, git};
 
 impl Importer {
-    /// What is no longer where it was stays as it is, with a notice if it is a run.
-    pub fn read_imports_again(&mut self) -> Result<()> {
+    /// Reads again what an earlier version of its reader read. A file that has gone stays as it was read, with a notice
+    /// if it holds a run.
+    pub(super) fn read_imports_again(&mut self) -> Result<()> {
         let outdated = self.store.outdated_files([&self.source, built_in::SOURCE])?;
         if outdated.is_empty() {
             return Ok(());
@@ -38,20 +39,17 @@ impl Importer {
             source.is_read_again = true;
         }
 
-        let except = self.source.clone();
+        let workspace = self.source.clone();
         let left = self.write(|update| {
             update.take(&found.iter().flat_map(|it| &it.sources).collect::<Vec<_>>())?;
-            let mut left = update.store.outdated_files([&except, built_in::SOURCE])?;
+            let mut left = update.store.outdated_files([&workspace, built_in::SOURCE])?;
             left.iter_mut().for_each(|it| it.reader_version = it.kind.reader_version());
             update.store.put_files(&left)?;
             Ok(left)
         })?;
-        for source in left
-            .iter()
-            .filter(|it| it.kind.has_episodes())
-            .map(|it| &it.source)
-            .collect::<BTreeSet<_>>()
-        {
+        let sources: BTreeSet<_> =
+            left.iter().filter(|it| it.kind.has_episodes()).map(|it| &it.source).collect();
+        for source in sources {
             self.notice(format!("`{source}` stays as an earlier release read it; import it again for this release's corrections"));
         }
         Ok(())

@@ -29,8 +29,8 @@ const COMMON_VIEWS: &[&str] = &[
 
 const MODELS: &str = include_str!("../../data/models.csv");
 
-/// Differs between any two builds that could score or report differently. It starts with the scorers' own hashes, so
-/// that a store can tell whether its scores still hold.
+/// A hash that differs between any two builds that could score or report differently. It starts with the scorers' own
+/// hashes, so that a store can tell whether its scores still hold.
 pub fn engine_hash(scorers: &[&dyn Scorer]) -> String {
     let scoring_hashes: String = scorers.iter().map(|it| it.scoring_hash()).collect();
     let install_hashes: Vec<_> = scorers.iter().map(|it| it.install_hash()).collect();

@@ -23,7 +23,7 @@ use super::Store;
 const EMPTY_STORE: &[u8] = include_bytes!("../../data/empty-store.gz");
 
 /// How long another program gets to let go of the file.
-const PATIENCE: Duration = Duration::from_secs(2);
+const WAIT_FOR_HOLDER: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Access {
@@ -44,13 +44,13 @@ impl Store {
         }
     }
 
-    /// The same for a caller that has the writers' lock, so that whoever holds the file is another program.
+    /// Attaches the file for reading. The caller must hold the writers' lock, so whoever holds the file is another program.
     pub(super) fn open_under_lock(&mut self) -> Result<()> {
         let path = self.path.clone();
         let start = Instant::now();
         loop {
             match self.attach(&path, Access::Read) {
-                Err(Error::StoreHeld { .. }) if start.elapsed() < PATIENCE => {
+                Err(Error::StoreHeld { .. }) if start.elapsed() < WAIT_FOR_HOLDER => {
                     sleep(Duration::from_millis(25))
                 }
                 other => return other,
@@ -58,7 +58,7 @@ impl Store {
         }
     }
 
-    /// `path` is the store's file, or a copy that is to replace it.
+    /// Attaches `path`, which is the store's file or a copy that is to replace it.
     pub(super) fn attach(&mut self, path: &Path, access: Access) -> Result<()> {
         self.detach()?;
         if !path.is_file() {
@@ -136,7 +136,7 @@ impl Store {
         draft.map_err(|cause| self.failed_write(cause))
     }
 
-    /// Makes the file under another name first, or a second process could take it for damaged.
+    /// Makes an empty store. It is written under another name first, or a second process could take it for damaged.
     pub(super) fn create(&self) -> Result<()> {
         let folder = self.draft_folder(&self.path)?;
         let draft = folder.path().join("draft.duckdb");
@@ -151,7 +151,7 @@ impl Store {
         }
     }
 
-    /// `attach` reads no row, so its errors quote nobody's data.
+    /// Our error for DuckDB's refusal to attach. Its wording can be trusted, since `attach` reads no row that it could quote.
     fn failure_to_attach(&self, error: Error) -> Error {
         let Error::Sql { message, .. } = error else { return error };
         if let Some(holder) = holder_in(&message) {

@@ -4,7 +4,7 @@ use workbench_core::error::{Error, Result};
 
 use super::Store;
 
-/// A store's schema version is how many of these it has had. A released one is never edited.
+/// The scripts that build the schema. A store's schema version is how many it has had, so a released one is never edited.
 const MIGRATIONS: &[&str] = &[
     sql!("schema/001_initial"),
     sql!("schema/002_readers_and_parts"),

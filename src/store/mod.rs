@@ -22,7 +22,7 @@ pub struct Store {
     attached: Option<PathBuf>,
 }
 
-/// How far the store has come.
+/// What a store records of itself: which program set it up, and how far its ids and its scoring have come.
 #[derive(Debug, Deserialize)]
 pub struct State {
     pub engine_hash: String,
@@ -65,7 +65,7 @@ impl Store {
     }
 
     /// The views and tables that a user can query, their own included.
-    pub fn public_tables(&self) -> Result<Vec<String>> {
+    fn public_tables(&self) -> Result<Vec<String>> {
         self.values(sql!("store/public_tables"), &[])
     }
 }

@@ -14,11 +14,11 @@ use workbench_core::whole_file::make_parent;
 use super::Store;
 use super::file::{Access, log_folders, log_of, with_suffix};
 
-/// A longer wait for the lock gets a notice.
+/// How long we wait for the lock before the user is told.
 const QUIET_WAIT: Duration = Duration::from_secs(2);
 
-/// While it lives, no other `workbench` changes the store. DuckDB's own lock cannot see to that, since two processes
-/// could each change a copy.
+/// A lock that keeps every other `workbench` from changing the store. DuckDB's own lock cannot see to that, since two
+/// processes could each change a copy.
 pub struct WritersLock {
     file: File,
     path: PathBuf,
@@ -50,7 +50,7 @@ impl Store {
                 .map_err(|cause| self.failed_write(cause))?;
             // On a file system without locks, DuckDB's own refusal is all there is.
             let is_taken = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
-            if !is_taken && is_still_named(&file) {
+            if !is_taken && is_still_linked(&file) {
                 return Ok(WritersLock { file, path });
             }
             if start.elapsed() > QUIET_WAIT && !has_told {
@@ -81,7 +81,7 @@ impl Store {
         outcome.and_then(|outcome| reopened.map(|()| outcome))
     }
 
-    /// Fails with `held` if the file's holder is a writer.
+    /// Runs `work` on a copy, and renames that into place. It fails with `held` if the file's holder is a writer.
     fn write_to_copy<T>(
         &mut self,
         held: Error,
@@ -113,12 +113,12 @@ impl Store {
 
 /// Whether the lock's last holder has not removed this file since we opened it.
 #[cfg(unix)]
-fn is_still_named(file: &File) -> bool {
+fn is_still_linked(file: &File) -> bool {
     !file.metadata().is_ok_and(|it| std::os::unix::fs::MetadataExt::nlink(&it) == 0)
 }
 
 #[cfg(not(unix))]
-fn is_still_named(_: &File) -> bool {
+fn is_still_linked(_: &File) -> bool {
     true
 }
 
@@ -136,7 +136,7 @@ fn open_as_reader(_: &Path) -> io::Result<File> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
-/// A writer that was killed leaves its last commits in the log.
+/// Copies the store with its log, in which a writer that was killed leaves its last commits.
 fn copy_with_log(original: &mut File, path: &Path, draft: &Path) -> io::Result<()> {
     let mut copy = File::create(draft)?;
     io::copy(original, &mut copy)?;

@@ -11,7 +11,7 @@ use workbench_core::event::{Event, SharedObserver};
 use workbench_core::import::Reader;
 
 use crate::import::{Imported, Importer};
-use crate::report::{Export, Figures, Reports, Selection};
+use crate::report::{Export, Figures, Reports, Run, Selection};
 use crate::run::verify::{self, Verification};
 use crate::run::{self, RunOptions, RunOutcome};
 use crate::serve::{self, Transport};
@@ -44,7 +44,7 @@ impl Options {
         Options { is_without_built_in: true, ..self }
     }
 
-    /// Is told of notices and progress.
+    /// Sets the function that is told of notices and progress.
     pub fn observer(self, observer: impl Fn(Event) + Send + Sync + 'static) -> Self {
         Options { observer: Some(Arc::new(observer)), ..self }
     }
@@ -130,7 +130,7 @@ impl Workspace {
         Reports::new(&self.importer.store)
     }
 
-    /// The six figures of 2026 are always of upstream's `v2` under the 2026 rules. The selection's
+    /// Draws the figures. The six of 2026 are always of upstream's `v2` under the 2026 rules, and the selection's
     /// rule set and suite are for the others.
     pub fn figures(&self, selection: &Selection) -> Result<Figures> {
         self.reports().figures(selection, self.current_suite()?.as_deref())
@@ -142,7 +142,7 @@ impl Workspace {
     }
 
     /// Packs the files of these runs, with their suite, the workspace's rule sets, the prices and checksums.
-    pub fn export_bundle(&self, runs: &[crate::report::Run], export: &Export) -> Result<()> {
+    pub fn export_bundle(&self, runs: &[Run], export: &Export) -> Result<()> {
         self.importer.write_bundle(runs, export)
     }
 
@@ -163,7 +163,8 @@ impl Workspace {
 
     /// Runs the agent, journals each episode as it ends, and scores the run. It blocks until then.
     pub fn run<A: Agent>(&mut self, agent: A, options: &RunOptions) -> Result<RunOutcome> {
-        self.run_side_by_side(vec![(agent, options)]).map(|mut outcomes| outcomes.swap_remove(0))
+        let mut outcomes = self.run_side_by_side(vec![(agent, options)])?;
+        Ok(outcomes.swap_remove(0))
     }
 
     /// Like [`Workspace::run`], for several runs that advance together, task by task. They share the first one's
@@ -181,7 +182,7 @@ impl Workspace {
     }
 
     /// Plays a run's recorded replies again, and checks that they lead to what it recorded. Nothing is sent or written.
-    pub fn verify(&mut self, run: &crate::report::Run) -> Result<Verification> {
+    pub fn verify(&mut self, run: &Run) -> Result<Verification> {
         verify::verify(&self.importer, run)
     }
 

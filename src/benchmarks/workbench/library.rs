@@ -3,22 +3,20 @@
 use workbench_core::error::Result;
 use workbench_office::sandbox::Sandbox;
 use workbench_office::scoring::Judge;
+use workbench_office::stored;
 
 use crate::Workspace;
 
 impl Workspace {
     /// The fresh sandbox of the named suite, or of [`Workspace::current_suite`].
     pub fn sandbox(&self, suite: Option<&str>) -> Result<Sandbox> {
-        self.importer.sandbox(suite)
+        stored::sandbox(&self.importer.store, &self.importer.choose_suite(suite)?)
     }
 
     /// A judge of the named suite, or of the current one, under a rule set such as `2026`. It needs no store afterwards.
     pub fn judge(&self, suite: Option<&str>, rules: &str) -> Result<Judge> {
-        let stored = self.importer.choose_suite(suite)?;
-        Judge::new(
-            &stored.suite,
-            workbench_office::stored::suite(&self.importer.store, &stored)?,
-            &self.reports().rule_set(rules)?,
-        )
+        let chosen = self.importer.choose_suite(suite)?;
+        let suite = stored::suite(&self.importer.store, &chosen)?;
+        Judge::new(&chosen.suite, suite, &self.reports().rule_set(rules)?)
     }
 }

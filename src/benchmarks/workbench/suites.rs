@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use workbench_core::error::{InputError, Result};
 use workbench_office::files::suite;
 use workbench_office::import;
-use workbench_office::sandbox::Sandbox;
 use workbench_office::stored::{self, StoredSuite};
 
 use crate::import::Importer;
@@ -19,10 +18,6 @@ impl Importer {
     /// The named suite, or the current one, or the only one.
     pub fn choose_suite(&self, name: Option<&str>) -> Result<StoredSuite> {
         import::choose_suite(&self.intake(), name)
-    }
-
-    pub fn sandbox(&self, suite: Option<&str>) -> Result<Sandbox> {
-        stored::sandbox(&self.store, &self.choose_suite(suite)?)
     }
 
     /// The files in `data/results` itself that hold results, but whose names do not say whose.
@@ -46,9 +41,10 @@ impl Importer {
         let files = self.intake().files_of(&[source.name.as_str()])?;
         let recorded = files.iter().find(|it| it.path == input.path && it.problem.is_none());
         let suite_id = recorded.and_then(|it| it.content_id);
-        let found =
-            stored::suites(&self.store)?.into_iter().find(|it| Some(it.suite_id) == suite_id);
-        let found = found.ok_or_else(|| InputError::new(&file, "its suite cannot be read"))?;
-        Ok((found.suite, suite::domain_of(&path)))
+        let mut suites = stored::suites(&self.store)?.into_iter();
+        let Some(stored) = suites.find(|it| Some(it.suite_id) == suite_id) else {
+            return Err(InputError::new(&file, "its suite cannot be read").into());
+        };
+        Ok((stored.suite, suite::domain_of(&path)))
     }
 }

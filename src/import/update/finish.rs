@@ -21,13 +21,14 @@ pub struct Replaced {
     name_identifies_run: bool,
 }
 
-/// Whether it is kept only for the sake of a run that a later file at its path does not have.
+/// Whether this record is kept only for the sake of a run that a later file at its path does not have.
 pub fn is_overwritten(file: &SourceFile) -> bool {
     file.path.contains(REPLACED_SUFFIX)
 }
 
 impl Update<'_> {
-    pub(super) fn replace(&mut self, source: &Source, old: &SourceFile) {
+    /// Notes that a file's earlier results have given way, so that `finish` can keep their run.
+    pub(super) fn note_replaced(&mut self, source: &Source, old: &SourceFile) {
         let name_identifies_run =
             source.is_read_again || (old.kind == Kind::Results && !source.is_split);
         self.replaced.push(Replaced { file: old.clone(), name_identifies_run });
@@ -65,6 +66,7 @@ impl Update<'_> {
         Ok(())
     }
 
+    /// Records each replaced file under a new path if it holds a run that its successor does not.
     fn keep_overwritten_runs(&self) -> Result<()> {
         #[derive(Deserialize)]
         struct Overwritten {
@@ -86,11 +88,9 @@ impl Update<'_> {
             ..it.clone()
         };
         self.store.put_files(&kept.map(renamed).collect::<Vec<_>>())?;
-        for (source, run_id) in overwritten
-            .iter()
-            .filter_map(|it| Some((&it.source, it.run_id.as_ref()?)))
-            .collect::<BTreeSet<_>>()
-        {
+        let runs: BTreeSet<_> =
+            overwritten.iter().filter_map(|it| Some((&it.source, it.run_id.as_ref()?))).collect();
+        for (source, run_id) in runs {
             self.intake.notice(format!("`{source}` held other results before; they stay in run `{run_id}` until you remove it"));
         }
         Ok(())
@@ -98,14 +98,14 @@ impl Update<'_> {
 
     fn tell_of_copies(&self) -> Result<()> {
         #[derive(Deserialize)]
-        struct Copy {
+        struct Duplicate {
             copy: String,
             original: String,
         }
-        let copies: Vec<Copy> = self
+        let copies: Vec<Duplicate> = self
             .store
-            .records(sql!("store/duplicate_files"), &[&serde_json::to_string(&self.arrivals)?])?;
-        if let [Copy { copy, original }, rest @ ..] = copies.as_slice() {
+            .records(sql!("store/duplicate_files"), &[&serde_json::to_string(&self.new_files)?])?;
+        if let [Duplicate { copy, original }, rest @ ..] = copies.as_slice() {
             let more = if rest.is_empty() {
                 String::new()
             } else {

@@ -22,9 +22,10 @@ pub struct Update<'a> {
     pub intake: Intake<'a>,
     benchmarks: &'a Registry,
     has_changed: bool,
+    /// Some stored content may have lost its last source, and is then to be deleted.
     needs_sweep: bool,
     /// The sources and paths of the new files that have episodes.
-    arrivals: Vec<(String, String)>,
+    new_files: Vec<(String, String)>,
     replaced: Vec<finish::Replaced>,
 }
 
@@ -36,7 +37,7 @@ impl<'a> Update<'a> {
             benchmarks,
             has_changed: false,
             needs_sweep: false,
-            arrivals: Vec::new(),
+            new_files: Vec::new(),
             replaced: Vec::new(),
         }
     }
@@ -62,7 +63,7 @@ impl<'a> Update<'a> {
                 continue;
             }
             if source.is_split {
-                self.replace(source, old);
+                self.note_replaced(source, old);
             }
             gone.push(old.key());
         }
@@ -79,7 +80,7 @@ impl<'a> Update<'a> {
                     continue;
                 }
                 let old = recorded.get(key).copied();
-                if source.suite_id.is_some() || old.is_none_or(|it| !it.stands_for(input)) {
+                if source.suite_id.is_some() || old.is_none_or(|it| !it.is_current_for(input)) {
                     stale.push(Stale { source, input, old });
                     stale_inputs.push(input);
                 }
@@ -145,11 +146,11 @@ impl<'a> Update<'a> {
         self.needs_sweep |= old.is_some();
         if input.kind.has_episodes() {
             match old {
-                None => self.arrivals.push((source.name.clone(), input.path.clone())),
+                None => self.new_files.push((source.name.clone(), input.path.clone())),
                 Some(old)
                     if old.content_id != content.id && source.name != self.intake.workspace =>
                 {
-                    self.replace(source, old)
+                    self.note_replaced(source, old)
                 }
                 Some(_) => {}
             }

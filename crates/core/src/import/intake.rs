@@ -29,7 +29,7 @@ pub struct Sourced<'a, T> {
     pub row: T,
 }
 
-/// The run that a journal is of. The store may have no other trace of it, if no episode has finished.
+/// The run that a journal's payments are charged to. The store may have no other trace of it, if no episode has finished.
 #[derive(Serialize)]
 pub struct Payer<'a> {
     pub instance: Option<&'a str>,
@@ -55,7 +55,8 @@ impl Intake<'_> {
         (self.observer)(Event::Notice(text));
     }
 
-    /// A source is known by its full path. The folder that holds the store is `.`, so that the two can be moved together.
+    /// The name under which the store knows a source, which is its full path. The folder that holds the store is `.`, so
+    /// that the two can be moved together.
     pub fn source_name(&self, path: &Path) -> Result<String> {
         let path = path.canonicalize().map_err(|cause| InputError::new(path, cause))?;
         let is_home = self.home.as_ref() == Some(&path);

@@ -111,7 +111,8 @@ fn described_part(path: &Path, spec: &RunSpec) -> Result<RunPart, InputError> {
     })
 }
 
-/// An entry without a grade has no score until its benchmark's scorer gives one, which finds its actions in `details`.
+/// A journal's entry as an episode. One without a grade has no score until its benchmark's scorer gives one, which
+/// finds its actions in `details`.
 fn episode_of(entry: Entry, spec: &RunSpec) -> PartEpisode {
     let mut episode = PartEpisode::new(entry.task_id.as_str(), entry.trial);
     episode.set_end(upgrade::ended_at(spec, &entry));

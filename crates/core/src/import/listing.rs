@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::error::InputError;
-use crate::{file_name, limits};
+use crate::file_name;
+use crate::limits::FOLDER_DEPTH;
 
 /// The folder and all below it in name order, without hidden ones or any that `enters` refuses.
 pub fn folders_under(
@@ -22,24 +23,17 @@ pub fn folders_under(
     let mut folders = Vec::new();
     for found in WalkDir::new(top).follow_links(true).into_iter().filter_entry(is_wanted) {
         match found {
-            Ok(folder) if folder.depth() > limits::FOLDER_DEPTH => {
-                return Err(InputError::new(
-                    folder.path(),
-                    format!(
-                        "it lies over {} folders down, which is the limit",
-                        limits::FOLDER_DEPTH
-                    ),
-                ));
+            Ok(folder) if folder.depth() > FOLDER_DEPTH => {
+                let cause = format!("it lies over {FOLDER_DEPTH} folders down, which is the limit");
+                return Err(InputError::new(folder.path(), cause));
             }
             Ok(folder) => folders.push(folder.into_path()),
             // Links that lead nowhere, or in a circle, hide nothing.
             Err(error)
                 if error.io_error().is_none_or(|it| it.kind() != ErrorKind::PermissionDenied) => {}
             Err(error) => {
-                return Err(InputError::new(
-                    error.path().unwrap_or(top),
-                    ErrorKind::PermissionDenied,
-                ));
+                let path = error.path().unwrap_or(top);
+                return Err(InputError::new(path, ErrorKind::PermissionDenied));
             }
         }
     }

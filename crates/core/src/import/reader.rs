@@ -36,7 +36,7 @@ pub trait Reader: Send + Sync + 'static {
         Ok(())
     }
 
-    /// The same for what depends on the runs.
+    /// Settles what depends on the runs, once they have been formed.
     fn after_forming_runs(&self, _store: &Database) -> Result<()> {
         Ok(())
     }
@@ -62,7 +62,7 @@ pub struct RunPart {
     pub harness: Option<String>,
     /// What the parts of one try at a run share. A later try has a greater one.
     pub run_key: Option<String>,
-    /// The same in a journal and in every copy of it.
+    /// An id that a journal shares with every copy of it.
     pub instance: Option<String>,
     pub shard: Option<String>,
     /// The time by which it takes its place among its model's runs, as `YYYY-MM-DD_HH-MM-SS`.

@@ -24,7 +24,7 @@ pub struct Found {
     pub passed_over: Vec<PathBuf>,
     /// Files that had to be read to be listed, and could not be.
     pub problems: Vec<InputError>,
-    /// The verdicts that a source states, by its name, to be compared with ours.
+    /// Each source's name with the verdicts that it states, which are to be compared with ours.
     pub stated_verdicts: Vec<(String, Vec<Value>)>,
     /// Holds a clone or an unpacked archive, whose path means nothing to the user.
     pub scratch: Option<TempDir>,
@@ -67,7 +67,7 @@ pub struct Input {
     pub task_files: Vec<PathBuf>,
     /// What a suite is called by where it lies, which is known even if it cannot be read.
     pub suite_name: String,
-    /// For a task file that is no part of the suite beside it. Its `path` is then its own.
+    /// The domain of a task file that is a suite by itself, and no part of the one beside it. `path` then names the file.
     pub extra_domain: Option<String>,
 }
 
@@ -98,8 +98,8 @@ pub struct SourceFile {
     pub kind: Kind,
     pub fingerprint: String,
     pub reader_version: u32,
-    /// What was stored of it. Beside a problem, it is the last suite that could be read, or results that have not
-    /// changed but no longer fit their suite.
+    /// The id of what was stored of it. A file with a problem has one in two cases: a suite keeps its last readable
+    /// version, and results that have not changed stay although they no longer fit their suite.
     pub content_id: Option<i64>,
     /// The names that a sidecar may use for a suite, or the files that a summary lists.
     pub names: Vec<String>,
@@ -155,7 +155,7 @@ impl Source {
 }
 
 impl Input {
-    /// Its fingerprint covers `files`, which it is read from, and any `context` that it is read against.
+    /// The input at `location`. Its fingerprint covers `files`, which it is read from, and any `context` that it is read against.
     pub fn new(
         kind: Kind,
         root: &Path,
@@ -203,7 +203,8 @@ impl Kind {
         Kind::Dataset,
     ];
 
-    /// Raise one with any change to what its reader makes of a file that it took before. Stores then read those again.
+    /// The version of the code that reads this kind. Raise it with any change to what that code makes of a file that it
+    /// took before, so that stores read those files again.
     pub fn reader_version(self) -> u32 {
         match self {
             Kind::Traces | Kind::Rules | Kind::Summary => 1,
@@ -224,13 +225,13 @@ impl SourceFile {
     }
 
     /// Whether reading the input again would give the same.
-    pub fn stands_for(&self, input: &Input) -> bool {
+    pub fn is_current_for(&self, input: &Input) -> bool {
         self.fingerprint == input.fingerprint && self.reader_version == self.kind.reader_version()
     }
 }
 
 impl ReadAhead {
-    /// Until `contents` has ended, [`ReadAhead::take`] waits, so that no file is read twice.
+    /// Keeps each content under its path. [`ReadAhead::take`] waits until `contents` has ended, so that no file is read twice.
     pub fn fill<T: Any + Send>(&self, contents: impl IntoIterator<Item = (String, T)>) {
         if let Ok(mut ready) = self.0.lock() {
             for (path, content) in contents {
@@ -245,6 +246,7 @@ impl ReadAhead {
     }
 }
 
+/// A text that changes whenever the file does.
 fn stamp(metadata: &Metadata) -> String {
     // Copying can keep a file's size and modification time, but not its change time.
     #[cfg(unix)]

@@ -14,7 +14,7 @@ use crate::error::{Error, InputError, Result};
 /// Reads the suites that the store keeps, and the results, traces, summaries and rule sets that go with them.
 ///
 /// Unlike a [`Reader`](super::Reader)'s, these files depend on one another: results are paired with a suite's tasks, and
-/// follow it when it is edited. The methods stand in the order in which an import calls them.
+/// follow it when it is edited. The methods stand in the order in which an import calls them. Those for bundles come last.
 pub trait SuiteReader: Sync {
     /// Whether its name says that this is a results file, which brings nothing that another import could need.
     fn is_results_file(&self, path: &Path) -> bool;
@@ -25,7 +25,7 @@ pub trait SuiteReader: Sync {
     /// Whether this folder has a sandbox, and so needs no suite of the store's.
     fn has_sandbox(&self, folder: &Path) -> bool;
 
-    /// Its files in a workspace.
+    /// Lists the inputs that it reads from a workspace.
     fn list_workspace(&self, root: &Path) -> Result<Vec<Input>, InputError>;
 
     /// Writes the suite and the runs that a store has while it has no others, as a workspace.
@@ -43,7 +43,7 @@ pub trait SuiteReader: Sync {
         suite_id: Option<i64>,
     ) -> Result<Vec<Option<Result<Found>>>>;
 
-    /// Adds its files at `found.path`, but for those that another reader has claimed.
+    /// Adds to `found` the files that it can read at `found.path`, but for those that another reader has claimed.
     fn find(
         &self,
         intake: &Intake<'_>,
@@ -81,7 +81,7 @@ pub trait SuiteReader: Sync {
     /// Keeps what a run still needs from being deleted.
     fn before_sweep(&self, store: &Database) -> Result<()>;
 
-    /// Deletes what no source has any more from its own tables.
+    /// Deletes from this reader's own tables what no source has any more.
     fn sweep(&self, store: &Database) -> Result<()>;
 
     /// Gives each results file its run.
