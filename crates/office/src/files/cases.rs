@@ -12,6 +12,7 @@ use super::layout;
 use super::suite::Task;
 use crate::sandbox::Table;
 
+/// What one task of a hard suite tests.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Case {
     /// Such as `HL1`.
@@ -51,18 +52,19 @@ impl Goal {
 /// Gives each task its case, if the folder has them.
 pub fn read(folder: &Path, tasks: &mut [Task]) -> Result<(), InputError> {
     let path = folder.join(layout::CASES);
-    if path.exists() {
-        let mut cases: BTreeMap<String, Case> = read_json(&path)?;
-        for task in tasks {
-            task.hard_case = cases.remove(&task.task_id);
-            let mut said = task.hard_case.iter().flat_map(|it| it.parameters.values());
-            if let Some(value) = said.find(|it| !task.task.contains(*it)) {
-                let cause = format!(
-                    "the request of `{}` does not say `{value}`, so the task files have been edited; delete this file",
-                    task.task_id
-                );
-                return Err(InputError::new(&path, cause));
-            }
+    if !path.exists() {
+        return Ok(());
+    }
+    let mut cases: BTreeMap<String, Case> = read_json(&path)?;
+    for task in tasks {
+        task.hard_case = cases.remove(&task.task_id);
+        let Some(case) = &task.hard_case else { continue };
+        if let Some(value) = case.parameters.values().find(|it| !task.task.contains(*it)) {
+            let cause = format!(
+                "the request of `{}` does not say `{value}`, so the task files have been edited; delete this file",
+                task.task_id
+            );
+            return Err(InputError::new(&path, cause));
         }
     }
     Ok(())

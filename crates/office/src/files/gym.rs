@@ -14,8 +14,9 @@ use super::results::RecordedEpisode;
 use super::task_lines::action_of;
 use crate::sandbox::Tool;
 
-/// That of upstream's company, which Gym's tasks are about.
+/// The mail domain of upstream's company, which Gym's tasks are about.
 pub const MAIL_DOMAIN: &str = "atlas.com";
+/// The notice that comes with Gym's tasks and rollouts.
 pub const DIFFERENCES: &str = "NeMo Gym's tools are not quite ours, so verdicts here can differ from its rewards: its searches \
     are paged and take regular expressions, its replies gain `RE: `, it passes over failed calls, its clock is at 23:59, and its \
     customers and 15 of its visits differ from upstream's";
@@ -46,20 +47,17 @@ pub fn as_task_line(row: Map<String, Value>) -> Result<Value, &'static str> {
 /// The model that made them, if this is a file of rollouts.
 pub fn model_of_rollouts(path: &Path) -> Option<String> {
     let row = first_row(path).filter(|it| it.contains_key(REQUEST) && !is_task_row(it))?;
-    Some(
-        row["response"]["model"]
-            .as_str()
-            .filter(|it| !it.trim().is_empty())
-            .unwrap_or("unknown")
-            .to_owned(),
-    )
+    let model = row["response"]["model"].as_str().filter(|it| !it.trim().is_empty());
+    Some(model.unwrap_or("unknown").to_owned())
 }
 
 /// Each rollout, with whether Gym gave it the full reward. A task that comes again is its next trial.
 pub fn read_rollouts(path: &Path) -> Result<Vec<(RecordedEpisode, Option<bool>)>, InputError> {
-    let (mut trials, mut num_actions) = (HashMap::new(), 0);
+    let mut trials = HashMap::new();
+    let mut num_actions = 0;
     let episode = |record: Result<records::Record, InputError>| {
-        let (place, row) = record.map(|(place, row)| (place, Value::Object(row)))?;
+        let (place, row) = record?;
+        let row = Value::Object(row);
         let fail = |cause: &str| InputError::at(path, place, cause);
         let task = request_of(&row).ok_or_else(|| fail("it has no user's message"))?;
         let rollout = Rollout::of(&row).ok_or_else(|| fail("it has no list `response.output`"))?;
@@ -67,9 +65,10 @@ pub fn read_rollouts(path: &Path) -> Result<Vec<(RecordedEpisode, Option<bool>)>
         let calls = rollout.calls;
         num_actions += calls.len();
         if calls.len() > limits::ACTIONS || num_actions > limits::ACTIONS_IN_FILE {
-            let (each, all) = (limits::ACTIONS, limits::ACTIONS_IN_FILE);
             return Err(fail(&format!(
-                "the limits are {each} calls for a rollout, and {all} for a file"
+                "the limits are {} calls for a rollout, and {} for a file",
+                limits::ACTIONS,
+                limits::ACTIONS_IN_FILE
             )));
         }
         let trial: &mut u16 = trials.entry(task.clone()).or_default();
@@ -84,7 +83,7 @@ pub fn read_rollouts(path: &Path) -> Result<Vec<(RecordedEpisode, Option<bool>)>
             actions: calls.iter().map(|it| action(it, row["task_id"].is_null())).collect(),
             error: ending.error().to_owned(),
             final_answer: if let Ending::Answered(text) = ending { Some(text) } else { None },
-            // A rollout has only its last request's.
+            // A rollout has only the usage of its last request.
             usage: Usage::default(),
             messages: Some(messages),
             duration_ms: None,
@@ -108,11 +107,11 @@ fn ending_of(rollout: &Rollout, line: &Value) -> Ending {
     };
     let tool_names: Vec<_> = Tool::all().map(|it| it.name).collect();
     reply.flaw = reply.find_flaw(&tool_names);
-    reply.ending(has_changed(line))
+    reply.ending(has_written(line))
 }
 
 /// Whether one of the built-in tools that write was called, and did not report an error.
-fn has_changed(line: &Value) -> bool {
+fn has_written(line: &Value) -> bool {
     let writing: Vec<_> =
         Tool::all().filter(|it| it.is_write()).map(|it| native_name(it.name)).collect();
     let error = regex!(r#"\A(\{"output":\s*")?Error|\A\{"error""#);
@@ -133,6 +132,7 @@ fn has_changed(line: &Value) -> bool {
     !write_ids.is_empty()
 }
 
+/// A call as an action. Gym's own tools take arguments for paging, which ours lack.
 fn action((tool, text): &(String, String), has_gyms_tools: bool) -> String {
     let mut arguments = match json::parse(text) {
         Ok(Value::Object(arguments)) => arguments,
@@ -145,7 +145,11 @@ fn action((tool, text): &(String, String), has_gyms_tools: bool) -> String {
     action_of(&json!({"name": native_name(tool), "arguments": arguments})).unwrap_or_default()
 }
 
-fn first_row(path: &Path) -> Option<Map<String, Value>> {
-    let rows = records::is_records_file(path).then(|| records::read(path))?;
-    Some(rows.ok()?.next()?.ok()?.1)
+/// The first row of a JSON Lines or Parquet file, if that can be read.
+pub(super) fn first_row(path: &Path) -> Option<Map<String, Value>> {
+    if !records::is_records_file(path) {
+        return None;
+    }
+    let (_, row) = records::read(path).ok()?.next()?.ok()?;
+    Some(row)
 }

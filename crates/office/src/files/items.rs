@@ -14,7 +14,7 @@ use workbench_core::table_file::{Column, Row, has_header, read_rows};
 use super::layout;
 use super::results::{self, Header, RecordedEpisode, ResultsFile, Split, SplitFrom};
 
-/// They follow those of a results file.
+/// The columns that an item-level file has after those of a results file. The first eight say which file a row is from.
 const COLUMNS: [Column<'_>; 10] = [
     Column::required(&["model"]),
     Column::optional(&["tool_selection"]),
@@ -27,15 +27,17 @@ const COLUMNS: [Column<'_>; 10] = [
     Column::optional(&["correct"]),
     Column::optional(&["unwanted_side_effects"]),
 ];
+/// The index in a row of the first of [`COLUMNS`].
 const FIRST: usize = results::COLUMNS.len();
 
-/// The results files that it was made from, by their paths, and what it says of each episode.
+/// The results files that an item-level file was made from, by their paths, and its verdict on each episode.
 #[derive(Default)]
 pub struct Items {
     pub files: IndexMap<String, ResultsFile>,
     pub verdicts: Vec<StatedVerdict>,
 }
 
+/// The verdict that a file gives an episode, to be compared with ours.
 #[derive(Serialize)]
 pub struct StatedVerdict {
     /// `None` if the source is one run, in which the task and the trial tell the episode.
@@ -49,7 +51,7 @@ pub struct StatedVerdict {
 }
 
 impl StatedVerdict {
-    pub fn of((episode, correct): (RecordedEpisode, Option<bool>)) -> Self {
+    pub fn of_rollout((episode, correct): (RecordedEpisode, Option<bool>)) -> Self {
         let RecordedEpisode { task, task_id, trial, place, .. } = episode;
         let row = place.map_or(0, |it| it.row);
         StatedVerdict {
@@ -69,8 +71,10 @@ pub fn is_item_level_file(path: &Path) -> bool {
 }
 
 pub fn read(path: &Path) -> Result<Items, InputError> {
-    let (mut items, mut paths, mut trials, mut num_actions) =
-        (Items::default(), HashMap::new(), HashMap::new(), 0);
+    let mut items = Items::default();
+    let mut paths = HashMap::new();
+    let mut trials = HashMap::new();
+    let mut num_actions = 0;
     read_rows(path, &columns(), |row| {
         let row = &results::unescaped(row);
         let labels: [String; 8] = std::array::from_fn(|at| row.text(FIRST + at).trim().to_owned());
@@ -82,7 +86,8 @@ pub fn read(path: &Path) -> Result<Items, InputError> {
             items.files.insert(path.clone(), file);
             paths.insert(labels.clone(), path);
         }
-        let (path, mut episode) = (&paths[&labels], RecordedEpisode::read(row, &mut num_actions)?);
+        let path = &paths[&labels];
+        let mut episode = RecordedEpisode::read(row, &mut num_actions)?;
         // Upstream's columns have no trial, so a task that comes again is its next one.
         let count = trials
             .entry((path.clone(), episode.task_id.clone(), episode.task.clone()))
@@ -120,13 +125,14 @@ fn columns() -> Vec<Column<'static>> {
 
 /// The path and the header of the results file that a row is from.
 fn results_file(row: &Row<'_>, labels: &[String; 8]) -> Result<(String, ResultsFile), InputError> {
-    let filled = |at: usize| Some(labels[at].as_str()).filter(|it| !it.is_empty());
-    let model = filled(0).ok_or_else(|| row.error("`model` is empty"))?;
-    let selection = filled(1).unwrap_or("all");
+    let [model, selection, stamp, version, run_group, file, domain, run_id] =
+        labels.each_ref().map(|label| Some(label.as_str()).filter(|it| !it.is_empty()));
+    let model = model.ok_or_else(|| row.error("`model` is empty"))?;
+    let selection = selection.unwrap_or("all");
     if !["all", "domains"].contains(&selection) {
         return Err(row.error("`tool_selection` is not `all` or `domains`"));
     }
-    let written = filled(2).unwrap_or("1970-01-01_00-00-00");
+    let written = stamp.unwrap_or("1970-01-01_00-00-00");
     let time = jiff::civil::DateTime::strptime(STAMP_FORMAT, written)
         .ok()
         .or_else(|| cells::date_time(written).ok());
@@ -134,7 +140,7 @@ fn results_file(row: &Row<'_>, labels: &[String; 8]) -> Result<(String, ResultsF
         .ok_or_else(|| row.error("`run_timestamp` is not `YYYY-MM-DD_HH-MM-SS`"))?
         .strftime(STAMP_FORMAT)
         .to_string();
-    let domain = filled(6).or_else(|| Some(row.text(7).rsplit_once('-')?.0));
+    let domain = domain.or_else(|| Some(row.text(7).rsplit_once('-')?.0));
     let usual_path = || {
         format!(
             "{}/{}/{model}_{selection}_{time}.csv",
@@ -143,20 +149,20 @@ fn results_file(row: &Row<'_>, labels: &[String; 8]) -> Result<(String, ResultsF
         )
     };
     let header = Header {
-        sidecar: Some(json!({"run_group": filled(4)}).to_string()),
-        ..Header::of([model, selection, &time], filled(3).unwrap_or(layout::CURRENT_VERSION))
+        sidecar: Some(json!({"run_group": run_group}).to_string()),
+        ..Header::of([model, selection, &time], version.unwrap_or(layout::CURRENT_VERSION))
     };
     let split = Split {
         domain: domain.map(str::to_owned),
         split_from: Some(SplitFrom::Items),
-        parent_file_hash: filled(7).map(str::to_owned),
+        parent_file_hash: run_id.map(str::to_owned),
     };
-    let path = filled(5).map_or_else(usual_path, |it| it.trim_start_matches('/').to_owned());
+    let path = file.map_or_else(usual_path, |it| it.trim_start_matches('/').to_owned());
     Ok((path, ResultsFile { header, episodes: Vec::new(), split, other_payments: Vec::new() }))
 }
 
-/// `export items` writes one run after another, and that order is all that says which files of a model belong
-/// together. A file that is in order of domains instead is left to the usual rule.
+/// Marks which files of a model are one run. `export items` writes one run after another, and that order is all that
+/// says so. A file that is in order of domains instead is left to the usual rule.
 fn keep_runs_apart(files: &mut IndexMap<String, ResultsFile>) {
     let agent = |it: &ResultsFile| {
         [&it.header.model, &it.header.tool_selection, &it.header.ground_truth_version]
@@ -167,10 +173,12 @@ fn keep_runs_apart(files: &mut IndexMap<String, ResultsFile>) {
         if files.windows(2).any(|pair| pair[0].split.domain == pair[1].split.domain) {
             continue;
         }
-        let (mut seen, mut number) = (HashSet::new(), 0);
+        let mut seen = HashSet::new();
+        let mut number = 0;
         for file in files {
             if !seen.insert(file.split.domain.clone()) {
-                (seen, number) = (HashSet::from([file.split.domain.clone()]), number + 1);
+                seen = HashSet::from([file.split.domain.clone()]);
+                number += 1;
             }
             file.split.parent_file_hash.get_or_insert(number.to_string());
         }

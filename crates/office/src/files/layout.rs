@@ -4,12 +4,12 @@ use crate::sandbox::Table;
 
 pub const ITEM_LEVEL_RESULTS: &str = "data/results/item_level_results.csv.gz";
 pub const SUMMARY: &str = "retro/data/model_results.json";
-/// Has a workspace for each suite that was run, named by its hash.
+/// The folder that has a workspace for each suite that was run, named by its hash.
 pub const SUITE_COPIES: &str = "data/suites";
-/// Says how the workspace's training tasks are made.
+/// The file that says how the workspace's training tasks are made.
 pub const TRAINING: &str = "data/training.json";
 pub const TABLES: &str = "data/processed";
-/// A suite's own, each a SQL file.
+/// The folder of a suite's own tools, each a SQL file.
 pub const TOOLS: &str = "data/tools";
 
 /// The current suite's task files. Each subfolder holds another suite.
@@ -17,7 +17,7 @@ pub const TASKS: &str = "data/processed/tasks_and_outcomes";
 pub const TASKS_IN_2024: &str = "data/processed/queries_and_answers";
 pub const TASK_FILE_ENDINGS: [&str; 2] = ["_tasks_and_outcomes", "_queries_and_answers"];
 
-/// Upstream's six, each of which has a task file.
+/// Upstream's six domains, each of which has a task file.
 pub const DOMAINS: [&str; 6] = [
     "calendar",
     "email",
@@ -27,10 +27,10 @@ pub const DOMAINS: [&str; 6] = [
     "multi_domain",
 ];
 
-/// Beside a suite's task files, where it has a name or a clock of its own.
+/// The file beside a suite's task files that gives it a name or a clock of its own.
 pub const MANIFEST: &str = "manifest.json";
 
-/// Beside a hard suite's task files.
+/// The file beside a hard suite's task files that says what each task tests.
 pub const CASES: &str = "cases.json";
 
 /// What upstream calls the suite in [`TASKS`].
@@ -58,7 +58,7 @@ pub fn csv_stem(file_name: &str) -> Option<&str> {
     name.strip_suffix(".csv").or_else(|| name.strip_suffix(".CSV"))
 }
 
-/// The same for a results file, which may also be JSON Lines or Parquet.
+/// A results file's name without its ending, which may be that of CSV, JSON Lines or Parquet.
 pub fn results_stem(file_name: &str) -> Option<&str> {
     let name = file_name.strip_suffix(".gz").unwrap_or(file_name);
     csv_stem(file_name).or_else(|| {
@@ -69,7 +69,7 @@ pub fn results_stem(file_name: &str) -> Option<&str> {
 pub(crate) const SHORT_DOMAIN_NAMES: [(&str, &str); 2] =
     [("customer_relationship_manager", "crm"), ("project_management", "projects")];
 
-/// For where space is short.
+/// A domain's name for where space is short.
 pub fn short_domain_name(domain: &str) -> &str {
     SHORT_DOMAIN_NAMES.iter().find(|it| it.0 == domain).map_or(domain, |it| it.1)
 }

@@ -23,7 +23,7 @@ pub fn table_files(root: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-/// Without a tool, nothing could read a table, so none is a part of the suite.
+/// Reads the own tools and tables under a workspace's root.
 pub fn read(root: &Path, is_escaped: bool) -> Result<Own, InputError> {
     let mut own = Own::default();
     for path in tool_files(root) {
@@ -43,7 +43,11 @@ pub fn read(root: &Path, is_escaped: bool) -> Result<Own, InputError> {
         own.tools
             .push(OwnTool::parse(&name, &text).map_err(|cause| InputError::new(&path, cause))?);
     }
-    for path in table_files(root).into_iter().filter(|_| !own.tools.is_empty()) {
+    // Without a tool, nothing could read a table, so none is a part of the suite.
+    if own.tools.is_empty() {
+        return Ok(own);
+    }
+    for path in table_files(root) {
         let name = plain_name(layout::csv_stem(&file_name(&path)).unwrap_or_default());
         if Table::all().any(|it| it.name() == name) || own.tables.iter().any(|it| it.name == name) {
             return Err(InputError::new(&path, format!("there is a table `{name}` already")));
@@ -66,22 +70,21 @@ fn read_table(path: &Path, name: String, is_escaped: bool) -> Result<OwnTable, I
             "its first row must name its columns, and none may be `rowid`",
         ));
     }
-    let (names, mut size) = (columns.iter().map(String::as_str).collect::<Vec<_>>(), 0);
-    let rows =
-        read_rows(path, &names.chunks(1).map(Column::required).collect::<Vec<_>>(), |row| {
-            let row = &row.unescaped_if(is_escaped);
-            size += (0..names.len()).map(|at| row.text(at).len() + 1).sum::<usize>();
-            match size {
-                ..=limits::OWN_TABLE_BYTES => {
-                    let cells = (0..names.len()).map(|at| row.text(at).trim());
-                    Ok(cells.map(|it| (!it.is_empty()).then(|| it.to_owned())).collect())
-                }
-                _ => Err(row.error(format!(
-                    "the table has over {} MiB, which is the limit",
-                    limits::OWN_TABLE_BYTES >> 20
-                ))),
-            }
-        })?;
+    let names: Vec<_> = columns.iter().map(String::as_str).collect();
+    let required: Vec<_> = names.chunks(1).map(Column::required).collect();
+    let mut size = 0;
+    let rows = read_rows(path, &required, |row| {
+        let row = &row.unescaped_if(is_escaped);
+        size += (0..names.len()).map(|at| row.text(at).len() + 1).sum::<usize>();
+        if size > limits::OWN_TABLE_BYTES {
+            let mebibytes = limits::OWN_TABLE_BYTES >> 20;
+            return Err(
+                row.error(format!("the table has over {mebibytes} MiB, which is the limit"))
+            );
+        }
+        let cells = (0..names.len()).map(|at| row.text(at).trim());
+        Ok(cells.map(|it| (!it.is_empty()).then(|| it.to_owned())).collect())
+    })?;
     if is_escaped {
         columns = columns.iter().map(|it| spreadsheet::unescaped(it).to_owned()).collect();
     }

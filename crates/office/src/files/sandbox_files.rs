@@ -23,7 +23,9 @@ pub fn read_sandbox(root: &Path) -> Result<Sandbox, InputError> {
         } else {
             read_table(&path, table, is_escaped)
         };
-        rows?.into_iter().for_each(|row| sandbox.push(table, row));
+        for row in rows? {
+            sandbox.push(table, row);
+        }
     }
     sandbox.own = super::own::read(root, is_escaped)?;
     Ok(sandbox)

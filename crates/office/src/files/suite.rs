@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
-use workbench_core::content_hash;
 use workbench_core::error::InputError;
 use workbench_core::table_file::{Column, has_header, read_rows};
 use workbench_core::text_file::read_json;
+use workbench_core::{content_hash, file_name, records};
 
 use super::cases::Case;
 use super::{layout, results, task_lines};
@@ -16,11 +16,11 @@ use crate::action;
 use crate::sandbox::{Sandbox, Table};
 
 const TASK_COLUMNS: [Column<'_>; 5] = [
-    Column { names: &["task", "query"], is_required: true },
-    Column { names: &["outcome", "answer"], is_required: true },
-    Column { names: &["base_template"], is_required: false },
-    Column { names: &["chosen_template"], is_required: false },
-    Column { names: &["domains"], is_required: false },
+    Column::required(&["task", "query"]),
+    Column::required(&["outcome", "answer"]),
+    Column::optional(&["base_template"]),
+    Column::optional(&["chosen_template"]),
+    Column::optional(&["domains"]),
 ];
 
 /// A sandbox with its tasks.
@@ -42,7 +42,7 @@ pub struct Caps {
     pub time_limit_s: Option<u32>,
 }
 
-/// A field that is left out when it is empty does not change the hash of a suite that lacks it.
+/// A request with its answer key. Later fields are not serialised when empty, so a suite that lacks them keeps its hash.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Task {
     pub domain: String,
@@ -90,16 +90,15 @@ pub struct Manifest {
 }
 
 impl Suite {
-    /// Covers what the files say and not how they are laid out or quoted.
+    /// A hash of what the files say, and not of how they are laid out or quoted.
     pub fn hash(&self) -> String {
         self.hash_with(&self.tasks)
     }
 
-    /// Covers all that an agent meets, and so not the answer keys.
+    /// A hash of all that an agent meets, and so not of the answer keys.
     pub fn requests_hash(&self) -> String {
-        self.hash_with(
-            self.tasks.iter().map(|task| (&task.task_id, &task.task)).collect::<Vec<_>>(),
-        )
+        let requests: Vec<_> = self.tasks.iter().map(|task| (&task.task_id, &task.task)).collect();
+        self.hash_with(requests)
     }
 
     fn hash_with(&self, tasks: impl Serialize) -> String {
@@ -108,10 +107,10 @@ impl Suite {
             Table::ALL.map(|table| self.sandbox.rows(table)),
             tasks,
         );
-        match self.sandbox.own.tools.is_empty() && self.caps == Caps::default() {
-            true => content_hash(&usual),
-            false => content_hash(&(usual, &self.sandbox.own, self.caps)),
+        if self.sandbox.own.tools.is_empty() && self.caps == Caps::default() {
+            return content_hash(&usual);
         }
+        content_hash(&(usual, &self.sandbox.own, self.caps))
     }
 }
 
@@ -169,11 +168,13 @@ pub fn extra_files(folder: &Path, files: &[PathBuf]) -> Vec<PathBuf> {
     let (requests, keys): (HashSet<_>, HashSet<_>) =
         tasks.iter().map(|it| (&it.task, &it.ground_truth_actions)).unzip();
     others.retain(|file| {
-        let own = read_task_file(file, "", folder).unwrap_or_default();
-        let is_telling =
+        let tasks = read_task_file(file, "", folder).unwrap_or_default();
+        // An empty answer key is in most suites, so by itself it is no sign of a copy.
+        let may_be_copy =
             |it: &Task| requests.contains(&it.task) || it.ground_truth_actions != Some(Vec::new());
-        let own: Vec<_> = if own.iter().any(Task::has_requirement) { Vec::new() } else { own };
-        own.iter().any(is_telling) && own.iter().all(|it| keys.contains(&it.ground_truth_actions))
+        !tasks.iter().any(Task::has_requirement)
+            && tasks.iter().any(may_be_copy)
+            && tasks.iter().all(|it| keys.contains(&it.ground_truth_actions))
     });
     others
 }
@@ -193,7 +194,7 @@ pub fn read_tasks(files: &[PathBuf], root: &Path) -> Result<Vec<Task>, InputErro
 
 /// Whether the file is named like a task file or has the header of one.
 pub fn is_task_file(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let name = file_name(path);
     layout::TASK_FILE_ENDINGS.iter().any(|ending| name.contains(ending))
         || (results::name_parts(&name).is_none()
             && (has_header(path, &TASK_COLUMNS)
@@ -201,18 +202,17 @@ pub fn is_task_file(path: &Path) -> bool {
 }
 
 pub fn domain_of(task_file: &Path) -> String {
-    let name = task_file.file_name().unwrap_or_default().to_string_lossy();
+    let name = file_name(task_file);
     let stem = layout::results_stem(&name).unwrap_or(&name);
     layout::TASK_FILE_ENDINGS.iter().find_map(|it| stem.strip_suffix(it)).unwrap_or(stem).to_owned()
 }
 
 fn read_task_file(path: &Path, domain: &str, root: &Path) -> Result<Vec<Task>, InputError> {
-    let read = if workbench_core::records::is_records_file(path) {
-        task_lines::read
+    let tasks = if records::is_records_file(path) {
+        task_lines::read(path, domain, root)?
     } else {
-        read_task_table
+        read_task_table(path, domain, root)?
     };
-    let tasks = read(path, domain, root)?;
     if tasks.is_empty() { Err(InputError::new(path, "it holds no tasks")) } else { Ok(tasks) }
 }
 

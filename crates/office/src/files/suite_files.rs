@@ -14,68 +14,56 @@ pub type File = (String, Vec<u8>);
 
 /// Writes a suite's CSV files, and notes whether any cell had to be made safe for a spreadsheet.
 #[derive(Default)]
-struct Tables {
+struct CsvWriter {
     has_escaped_formulas: bool,
 }
 
 impl Suite {
-    /// The manifest comes last, so that its presence shows that the rest is there.
+    /// The suite's files, with `manifest` filled in. That comes last, so that its presence shows that the rest is there.
     pub fn files(&self, mut manifest: Value) -> Result<Vec<File>> {
-        let mut files = Vec::new();
-        let mut tables = Tables::default();
+        let mut files: Vec<File> = Vec::new();
+        let mut writer = CsvWriter::default();
         for (table, path) in layout::SANDBOX_FILES {
-            let header = (table != Table::Directory).then(|| table.columns().to_vec());
-            let rows = self
-                .sandbox
-                .rows(table)
-                .iter()
-                .map(|row| row.iter().map(|it| it.as_deref().unwrap_or_default()).collect());
-            files.push((
-                path.to_owned(),
-                tables.text(header.into_iter().chain(rows), QuoteStyle::Necessary)?,
-            ));
+            let mut rows: Vec<Vec<&str>> = Vec::new();
+            if table != Table::Directory {
+                rows.push(table.columns().to_vec());
+            }
+            for row in self.sandbox.rows(table) {
+                rows.push(row.iter().map(|it| it.as_deref().unwrap_or_default()).collect());
+            }
+            files.push((path.to_owned(), writer.text(rows, QuoteStyle::Necessary)?));
         }
         for table in &self.sandbox.own.tables {
-            let rows = table
-                .rows
-                .iter()
-                .map(|row| row.iter().map(|it| it.clone().unwrap_or_default()).collect());
-            files.push((
-                format!("{}/{}.csv", layout::TABLES, table.name),
-                tables.text([table.columns.clone()].into_iter().chain(rows), QuoteStyle::Always)?,
-            ));
+            let mut rows = vec![table.columns.clone()];
+            for row in &table.rows {
+                rows.push(row.iter().map(|it| it.clone().unwrap_or_default()).collect());
+            }
+            let path = format!("{}/{}.csv", layout::TABLES, table.name);
+            files.push((path, writer.text(rows, QuoteStyle::Always)?));
         }
-        files.extend(
-            self.sandbox
-                .own
-                .tools
-                .iter()
-                .map(|it| (format!("{}/{}.sql", layout::TOOLS, it.name), it.text.clone().into())),
-        );
+        for tool in &self.sandbox.own.tools {
+            files.push((format!("{}/{}.sql", layout::TOOLS, tool.name), tool.text.clone().into()));
+        }
         let cases: serde_json::Map<_, _> = self
             .tasks
             .iter()
             .filter_map(|it| Some((it.task_id.clone(), json!(it.hard_case.as_ref()?))))
             .collect();
         if !cases.is_empty() {
-            files.push((
-                format!("{}/{}", layout::TASKS, layout::CASES),
-                format!("{:#}\n", Value::Object(cases)).into(),
-            ));
+            let path = format!("{}/{}", layout::TASKS, layout::CASES);
+            files.push((path, format!("{:#}\n", Value::Object(cases)).into()));
         }
         for tasks in self.tasks.chunk_by(|left, right| left.domain == right.domain) {
             if tasks.iter().any(Task::has_requirement) {
-                files.push((
-                    format!("{}/{}.jsonl", layout::TASKS, tasks[0].domain),
-                    tasks.iter().map(task_lines::line).collect::<String>().into(),
-                ));
+                let path = format!("{}/{}.jsonl", layout::TASKS, tasks[0].domain);
+                files.push((path, tasks.iter().map(task_lines::line).collect::<String>().into()));
                 continue;
             }
             let header = ["task", "outcome", "base_template", "chosen_template", "domains"]
                 .map(str::to_owned);
-            let text = tables
-                .text([header].into_iter().chain(tasks.iter().map(cells)), QuoteStyle::Always)?;
-            files.push((layout::task_file(&tasks[0].domain), text));
+            let rows = [header].into_iter().chain(tasks.iter().map(cells));
+            let path = layout::task_file(&tasks[0].domain);
+            files.push((path, writer.text(rows, QuoteStyle::Always)?));
         }
         for (name, cap) in workbench_core::json::object(json!(self.caps)) {
             manifest[name] = cap;
@@ -84,19 +72,17 @@ impl Suite {
             manifest["rules"] = json!(rules);
         }
         // Most suites have no formula, and their files then need no word in the manifest.
-        if tables.has_escaped_formulas {
+        if writer.has_escaped_formulas {
             manifest["has_escaped_formulas"] = json!(true);
         }
         manifest["clock"] = json!(self.sandbox.clock().to_string().replace('T', " "));
-        files.push((
-            format!("{}/{}", layout::TASKS, layout::MANIFEST),
-            format!("{manifest:#}\n").into(),
-        ));
+        let path = format!("{}/{}", layout::TASKS, layout::MANIFEST);
+        files.push((path, format!("{manifest:#}\n").into()));
         Ok(files)
     }
 }
 
-impl Tables {
+impl CsvWriter {
     fn text<R: IntoIterator<Item: AsRef<str>>>(
         &mut self,
         rows: impl IntoIterator<Item = R>,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use workbench_core::error::InputError;
 use workbench_core::text_file::read_json;
 
-/// Fields stand in the order of upstream's keys.
+/// The whole file. Fields stand in the order of upstream's keys.
 #[derive(Debug, Serialize)]
 pub struct Summary {
     pub description: String,

@@ -14,7 +14,7 @@ use super::suite::Task;
 use crate::action::{Action, prepare};
 use crate::sandbox::Tool;
 
-/// A misspelt field would otherwise leave a task that anything passes.
+/// One task's line. Unknown fields are refused, since a misspelt one would leave a task that anything passes.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Line {
@@ -31,31 +31,30 @@ struct Line {
 
 /// Whether it is JSON Lines, and not plainly of something else.
 pub fn is_task_lines(path: &Path) -> bool {
-    let first = || records::read(path).ok()?.next()?.ok();
-    records::is_records_file(path)
-        && first().is_none_or(|(_, row)| {
-            let is_ours = ["task", "outcome", "expected_answer", "check"]
-                .iter()
-                .any(|it| row.contains_key(*it));
-            gym::is_task_row(&row) || (is_ours && !row.contains_key("function_calls"))
-        })
+    if !records::is_records_file(path) {
+        return false;
+    }
+    let Some(row) = gym::first_row(path) else { return true };
+    let is_ours =
+        ["task", "outcome", "expected_answer", "check"].iter().any(|it| row.contains_key(*it));
+    gym::is_task_row(&row) || (is_ours && !row.contains_key("function_calls"))
 }
 
 pub fn read(path: &Path, domain: &str, root: &Path) -> Result<Vec<Task>, InputError> {
     let task = |record: Result<records::Record, InputError>| {
         let (place, fields) = record?;
         let fail = |cause: &dyn std::fmt::Display| InputError::at(path, place, cause);
-        let fields = match gym::is_task_row(&fields) {
-            true => gym::as_task_line(fields).map_err(|cause| fail(&cause))?,
-            false => fields.into(),
+        let fields = if gym::is_task_row(&fields) {
+            gym::as_task_line(fields).map_err(|cause| fail(&cause))?
+        } else {
+            Value::Object(fields)
         };
         let line: Line = serde_json::from_value(fields).map_err(|cause| fail(&cause))?;
-        let expected_answers = line.expected_answer.map(|it| {
-            if let Value::Array(all) = it { all } else { vec![it] }
-                .into_iter()
-                .map(records::cell)
-                .collect::<Vec<_>>()
-        });
+        let expected_answers: Option<Vec<String>> = match line.expected_answer {
+            Some(Value::Array(all)) => Some(all.into_iter().map(records::cell).collect()),
+            Some(only) => Some(vec![records::cell(only)]),
+            None => None,
+        };
         if line.task.trim().is_empty()
             || (line.outcome.is_none() && expected_answers.is_none() && line.check.is_none())
         {
@@ -110,22 +109,17 @@ pub fn action_of(call: &Value) -> Option<String> {
     let arguments: Map<_, _> = match call.get("arguments") {
         Some(Value::String(text)) => serde_json::from_str(text).ok()?,
         Some(other) => other.as_object()?.clone(),
-        None => call.as_object().filter(|it| it.len() == 1).map(|_| Map::new())?,
+        None if call.as_object()?.len() == 1 => Map::new(),
+        None => return None,
     };
     let tool =
         Tool::all().find(|it| native_name(it.name) == name).map_or(name, |it| it.name).to_owned();
     let given = arguments.into_iter().filter(|it| !it.1.is_null());
-    Some(
-        Action {
-            tool,
-            arguments: given
-                .map(|(name, value)| (name, Literal::from(&value).into_text()))
-                .collect(),
-        }
-        .to_string(),
-    )
+    let arguments = given.map(|(name, value)| (name, Literal::from(&value).into_text())).collect();
+    Some(Action { tool, arguments }.to_string())
 }
 
+/// A task as a line of such a file.
 pub fn line(task: &Task) -> String {
     let fields = json!({
         "task": task.task, "outcome": task.ground_truth_actions, "expected_answer": task.expected_answers, "check": task.check_sql,

@@ -21,9 +21,9 @@ struct Trace {
 
 #[derive(Deserialize)]
 struct Step {
-    #[serde(deserialize_with = "characters")]
+    #[serde(deserialize_with = "count_characters")]
     llm_input: usize,
-    #[serde(deserialize_with = "characters")]
+    #[serde(deserialize_with = "count_characters")]
     llm_output: usize,
     /// Where a trace of ours has stopped repeating itself, how much each of the two leaves out.
     #[serde(default)]
@@ -47,8 +47,8 @@ pub fn measure(path: &Path) -> Result<TraceSizes, InputError> {
     })
 }
 
-/// Read as bytes, since Python writes lone surrogates, which no Rust string can hold.
-fn characters<'de, D: Deserializer<'de>>(deserializer: D) -> Result<usize, D::Error> {
+/// Counts a string's characters. It is read as bytes, since Python writes lone surrogates, which no Rust string can hold.
+fn count_characters<'de, D: Deserializer<'de>>(deserializer: D) -> Result<usize, D::Error> {
     struct Counter;
     impl serde::de::Visitor<'_> for Counter {
         type Value = usize;

@@ -21,6 +21,7 @@ pub fn is_checkout_root(folder: &Path) -> bool {
     CHECKOUT_FOLDERS.iter().any(|it| folder.join(it).is_dir())
 }
 
+/// Adds to `found` the suites and results at its path, but for the `claimed` files.
 pub fn find(
     intake: &Intake<'_>,
     found: &mut Found,
@@ -35,13 +36,14 @@ pub fn find(
         return Ok(());
     }
 
-    let is_around = |root: &&Path| {
+    // A checkout whose results or tasks lie inside the path, or the path inside them.
+    let is_checkout_around = |root: &&Path| {
         CHECKOUT_FOLDERS
             .iter()
             .map(|it| root.join(it))
             .any(|it| it.is_dir() && (path.starts_with(&it) || it.starts_with(&path)))
     };
-    match path.ancestors().find(is_around) {
+    match path.ancestors().find(is_checkout_around) {
         Some(root) => {
             add_checkout(intake, found, root, suite_id)?;
             if root != path {
@@ -82,7 +84,7 @@ pub fn find(
     Ok(())
 }
 
-/// Each file is a source of its own, so that it is the same one however much was imported around it.
+/// Adds a results file as a source of its own, so that it is the same one however much was imported around it.
 fn add_results(found: &mut Found, file: &Path, suite_id: Option<i64>) {
     let root = file.parent().unwrap_or(file);
     let source = Source::new(&file.to_string_lossy(), root, scan::results_inputs(root, file, ""));

@@ -57,7 +57,7 @@ impl AnswerKeys {
         Ok(AnswerKeys { suite: suite.to_owned(), by_text, text_by_id })
     }
 
-    /// [`AnswerKeys::name_repeated_tasks`], for a whole file.
+    /// Applies [`AnswerKeys::name_repeated_tasks`] to a file's episodes, and counts its trials again.
     pub fn deal_out_repeats(&self, file: &mut ResultsFile) {
         if self.name_repeated_tasks(&mut file.episodes) {
             file.header.num_trials = file.episodes.iter().map(|it| it.trial).max().unwrap_or(1);
@@ -129,7 +129,7 @@ impl AnswerKeys {
         let mut answered = HashMap::<_, _, RandomState>::default();
         for (place, episode) in file.placed() {
             let fail = |cause| InputError::at(path, place, cause);
-            let key = self.find(episode, domain(&keys)).map_err(fail)?;
+            let key = self.key_of(episode, domain(&keys)).map_err(fail)?;
             let task_id = &key.task_id;
             if let Some(first) = answered.insert((key.task_key, episode.trial), place) {
                 return Err(fail(format!("task `{task_id}` is answered twice, first in {first}")));
@@ -142,7 +142,12 @@ impl AnswerKeys {
         Ok(keys)
     }
 
-    fn find(&self, episode: &RecordedEpisode, domain: Option<&str>) -> Result<&AnswerKey, String> {
+    /// An episode's answer key, within `domain` if one is given, or else why it has none.
+    fn key_of(
+        &self,
+        episode: &RecordedEpisode,
+        domain: Option<&str>,
+    ) -> Result<&AnswerKey, String> {
         // Beside the text, an id that we do not know is the user's own.
         let id = episode.task_id.as_ref().and_then(|id| self.text_by_id.get_key_value(id));
         let text = match (id, episode.task.as_str()) {

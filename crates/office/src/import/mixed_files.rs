@@ -27,7 +27,8 @@ struct Owner {
     answer_keys: AnswerKeys,
 }
 
-/// A single run is in a file that the user names a model for, or in NeMo Gym's rollouts, which name their own.
+/// For each target, what it holds if it is a single run: a file that the user names a model for, or NeMo Gym's rollouts,
+/// which name their own.
 pub fn find_single_runs(
     intake: &Intake<'_>,
     targets: &[PathBuf],
@@ -89,12 +90,12 @@ pub fn compare_verdicts(intake: &Intake<'_>, source: &str, stated: &[Value]) -> 
     Ok(())
 }
 
-/// The rewards of NeMo Gym's rollouts are compared with our verdicts.
+/// The run in a file of NeMo Gym's rollouts, with their rewards as the verdicts that it states.
 fn find_rollouts(intake: &Intake<'_>, file: &Path, owner: &Owner) -> Result<Found> {
     let mut found = split_by_domain(file, owner)?;
     let mut rollouts = gym::read_rollouts(file)?;
     owner.answer_keys.name_repeated_tasks(rollouts.iter_mut().map(|it| &mut it.0));
-    let stated = rollouts.into_iter().map(|it| json!(StatedVerdict::of(it))).collect();
+    let stated = rollouts.into_iter().map(|it| json!(StatedVerdict::of_rollout(it))).collect();
     found.stated_verdicts.push((found.path.to_string_lossy().into_owned(), stated));
     if owner.suite.mail_domain.as_deref() == Some(gym::MAIL_DOMAIN) {
         intake.notice(gym::DIFFERENCES.to_owned());
@@ -102,7 +103,7 @@ fn find_rollouts(intake: &Intake<'_>, file: &Path, owner: &Owner) -> Result<Foun
     Ok(found)
 }
 
-/// The run's time is when the file was last changed, in UTC.
+/// The run in a file of any name, as one results file for each domain. Its time is when the file was last changed, in UTC.
 fn split_by_domain(target: &Path, owner: &Owner) -> Result<Found> {
     let failed = |cause: std::io::Error| InputError::new(target, cause);
     let path = target.canonicalize().map_err(failed)?;
@@ -143,7 +144,7 @@ fn split_by_domain(target: &Path, owner: &Owner) -> Result<Found> {
     Ok(Found { path: source.name.clone().into(), sources: vec![source], ..Found::default() })
 }
 
-/// `splits` are the results files that `file` was split into, by the paths under which the store knows them.
+/// The source of the results files that `file` was split into. `splits` has them by their paths in the store.
 fn source_of(file: &Path, splits: IndexMap<String, ResultsFile>) -> Source {
     let mut source = Source::new(&file.to_string_lossy(), file.parent().unwrap_or(file), vec![]);
     source.is_split = true;

@@ -46,7 +46,7 @@ impl SuiteReader for WorkBenchReader {
     }
 
     fn list_workspace(&self, root: &Path) -> Result<Vec<Input>, InputError> {
-        Ok(scan::scan(root)?.with_strays(root))
+        Ok(scan::scan(root)?.into_workspace_inputs(root))
     }
 
     fn write_built_in(&self, root: &Path) -> Result<()> {

@@ -9,8 +9,8 @@ use crate::files::layout;
 use crate::files::results::Header;
 use crate::stored::{self, StoredSuite};
 
-/// Its own suite as its keys were last corrected, or as it was, or else the copy that the run kept, which is then
-/// added to `suites`. The inner error says why there is none.
+/// The suite that a run of ours is scored on: the stored one that fits it best, or else the copy that the run kept, which
+/// is then stored and added to `suites`. The inner error says why there is none.
 pub fn suite_of_own_run(
     intake: &Intake<'_>,
     source: &Source,
@@ -49,7 +49,8 @@ pub fn suite_of_own_run(
     Ok(best_fit(header, suites).or(copied).ok_or(missing))
 }
 
-/// A suite fits if it is the very one that was run, or a namesake that a source has and that asks the same.
+/// The suite that fits a run best. One fits if it is the very one that was run, or a namesake that a source has and that
+/// asks the same. The namesake is preferred, since its answer keys may have been corrected.
 fn best_fit(header: &Header, suites: &[StoredSuite]) -> Option<StoredSuite> {
     let is_same = |it: &StoredSuite| Some(&it.suite_hash) == header.own.suite_hash.as_ref();
     let is_namesake = |it: &StoredSuite| it.wanted_name == header.ground_truth_version;

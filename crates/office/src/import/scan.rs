@@ -23,8 +23,8 @@ pub struct Scan {
 }
 
 impl Scan {
-    /// For a workspace, where any CSV file in a domain's folder is meant as results, and gets a warning if it is not.
-    pub fn with_strays(mut self, root: &Path) -> Vec<Input> {
+    /// The inputs of a workspace, where any CSV file in a domain's folder is meant as results, and gets a warning if it is not.
+    pub fn into_workspace_inputs(mut self, root: &Path) -> Vec<Input> {
         let task_files = self.inputs.iter().flat_map(|it| &it.task_files);
         let folders: Vec<_> =
             task_files.map(|it| root.join(folders::RESULTS).join(suite::domain_of(it))).collect();
@@ -41,10 +41,9 @@ impl Scan {
 pub fn scan(root: &Path) -> Result<Scan, InputError> {
     let mut inputs = Vec::new();
     let mut passed_over = Vec::new();
-    for folder in with_subfolders(&root.join(layout::TASKS))?
-        .into_iter()
-        .chain([root.join(layout::TASKS_IN_2024)])
-    {
+    let mut task_folders = with_subfolders(&root.join(layout::TASKS))?;
+    task_folders.push(root.join(layout::TASKS_IN_2024));
+    for folder in task_folders {
         let task_files = task_files(&folder)?;
         if !task_files.is_empty() {
             inputs.extend(suite_inputs(root, &folder, task_files));
@@ -91,8 +90,8 @@ fn csv_files(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
         .collect())
 }
 
-/// The folder's results files, with those that its journals stand for, which a run writes only as it ends.
-/// Then its other tables.
+/// The folder's results files, and its other tables. A journal stands for its results file, which a run writes only as
+/// it ends.
 pub fn results_files(folder: &Path) -> Result<(Vec<PathBuf>, Vec<PathBuf>), InputError> {
     let mut tables = csv_files(folder)?;
     let all = children(folder)?;

@@ -36,15 +36,14 @@ pub fn choose_suite(intake: &Intake<'_>, name: Option<&str>) -> Result<StoredSui
     if !suites.iter().any(|it| Some(&it.suite) == name.as_ref() && it.has_source) {
         intake.require_readable(&[Kind::Suite])?;
     }
-    match (name, suites.as_slice()) {
-        (Some(name), _) => suites
-            .iter()
-            .find(|it| it.suite == name)
-            .cloned()
-            .ok_or(Error::Unknown { kind: "suite", name, known }),
-        (None, []) => Err(Error::Nothing("suite".to_owned())),
-        (None, [only]) => Ok(only.clone()),
-        (None, _) => Err(Error::SuiteNeeded { known }),
+    if let Some(name) = name {
+        let named = suites.into_iter().find(|it| it.suite == name);
+        return named.ok_or(Error::Unknown { kind: "suite", name, known });
+    }
+    match suites.as_slice() {
+        [] => Err(Error::Nothing("suite".to_owned())),
+        [only] => Ok(only.clone()),
+        _ => Err(Error::SuiteNeeded { known }),
     }
 }
 
@@ -85,9 +84,9 @@ pub fn take_suite(intake: &Intake<'_>, source: &Source, input: &Input) -> Result
     };
     if input.extra_domain.is_some() {
         intake.notice(format!(
-                "`{}` is no part of the suite beside it, so it is a suite of its own, `{name}`; `domains` in `manifest.json` can say otherwise",
-                input.path
-            ));
+            "`{}` is no part of the suite beside it, so it is a suite of its own, `{name}`; `domains` in `manifest.json` can say otherwise",
+            input.path
+        ));
     }
     if suite.sandbox.own.tools.is_empty() && source.sandbox_suite_id.is_none() {
         for table in own::table_files(&source.root) {
@@ -121,18 +120,17 @@ pub fn name_suites(
         if old_id == Some(new.suite_id) {
             continue;
         }
-        for namesake in
-            suites.iter().filter(|it| !it.has_source && it.wanted_name == new.wanted_name)
-        {
+        let namesakes = suites.iter().filter(|it| it.wanted_name == new.wanted_name);
+        for namesake in namesakes.filter(|it| !it.has_source) {
             stored::give_up_name(intake.store, namesake.suite_id)?;
             if old_id == Some(namesake.suite_id) {
                 edits.push(SuiteEdit { old_id: namesake.suite_id, new_id: new.suite_id });
             }
         }
         stored::claim_name(intake.store, new.suite_id)?;
-        if let Some(it) = stored::suites(intake.store)?
-            .iter()
-            .find(|it| it.suite_id == new.suite_id && it.suite != it.wanted_name)
+        let renamed = stored::suites(intake.store)?;
+        if let Some(it) = renamed.iter().find(|it| it.suite_id == new.suite_id)
+            && it.suite != it.wanted_name
         {
             intake.notice(format!(
                 "another suite is called `{}`, so this one is `{}`",
@@ -160,7 +158,10 @@ fn read(
         Manifest::default()
     };
     let manifest = Manifest::read(&input.location)?;
-    let sandbox = lent_sandbox.map_or_else(|| sandbox_files::read_sandbox(&source.root), Ok)?;
+    let sandbox = match lent_sandbox {
+        Some(sandbox) => sandbox,
+        None => sandbox_files::read_sandbox(&source.root)?,
+    };
     let clock = manifest.clock.or(above.clock).unwrap_or(sandbox.clock());
     let sandbox = sandbox.at(clock);
     let mut tasks = suite::read_tasks(&input.task_files, &source.root)?;
@@ -171,11 +172,12 @@ fn read(
             .map_err(|cause| InputError::new(&file, cause))?;
     }
     cases::read(&input.location, &mut tasks)?;
-    tasks.iter_mut().for_each(|task| task.key_error = scoring::key_error(&sandbox, task));
-    Ok((
-        manifest
-            .name
-            .map_or_else(|| input.suite_name.clone(), |name| with_extra_domain(input, &name)),
-        Suite { sandbox, tasks, caps: manifest.caps, rules: manifest.rules },
-    ))
+    for task in &mut tasks {
+        task.key_error = scoring::key_error(&sandbox, task);
+    }
+    let name = match &manifest.name {
+        Some(name) => with_extra_domain(input, name),
+        None => input.suite_name.clone(),
+    };
+    Ok((name, Suite { sandbox, tasks, caps: manifest.caps, rules: manifest.rules }))
 }
