@@ -1,4 +1,4 @@
-//! AgentBench: its environments, to run, and other people's output folders, to score in `sql/views/agentbench.sql`.
+//! AgentBench: its environments, to run, and other people's output folders, which `sql/outputs` grades.
 //!
 //! It knows nothing of WorkBench. No `config.yaml` is ever opened, since one can hold an API key.
 

@@ -16,6 +16,7 @@ pub const FC: &str = "fc";
 /// The split of our own tasks.
 pub const STARTER: &str = "starter";
 
+/// What the agent is told once it has handed in its answer.
 pub const SUBMITTED: &str = "Submitted. The task is over.";
 
 /// An environment's sets: v0.2's two, the other release's if `releases` has it, and our own, which is played as in
@@ -31,15 +32,15 @@ pub fn task_sets(environment: &str, stem: &str, releases: &[&'static str]) -> Ve
         needs_native_calls: release == FC,
         ..TaskSet::new(name)
     };
-    let upstreams = |release: &'static str, split: &'static str| TaskSet {
+    let upstream_set = |release: &'static str, split: &'static str| TaskSet {
         suites: vec![format!("agentbench-{release}")],
         split,
         label: "AgentBench tasks and grading, our prompts",
         ..set(&format!("{stem}-{split}"), release)
     };
-    let mut sets = vec![upstreams(V0_2, "std"), upstreams(V0_2, "dev")];
+    let mut sets = vec![upstream_set(V0_2, "std"), upstream_set(V0_2, "dev")];
     if releases.contains(&FC) {
-        let mut standard = upstreams(FC, "std");
+        let mut standard = upstream_set(FC, "std");
         standard.suites.push(format!("agentbench-{environment}"));
         sets.push(standard);
     }
@@ -52,7 +53,8 @@ pub fn task_sets(environment: &str, stem: &str, releases: &[&'static str]) -> Ve
     sets
 }
 
-/// The set's tasks: those that were imported from `file`, or else ours, from a JSON list or JSON Lines.
+/// The set's tasks. Ours are in `starter`, as a JSON list or JSON Lines. Upstream's are in the store, once they have been
+/// imported from its `data/{file}`.
 pub fn definitions(
     set: &TaskSet,
     setup: &Setup<'_>,
@@ -66,13 +68,11 @@ pub fn definitions(
         let tasks = values
             .iter()
             .flat_map(|it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice));
-        return Ok(tasks
-            .enumerate()
-            .map(|(at, task)| Definition {
-                sample_index: at.to_string(),
-                definition: task.to_string(),
-            })
-            .collect());
+        let definition = |(at, task): (usize, &Value)| Definition {
+            sample_index: at.to_string(),
+            definition: task.to_string(),
+        };
+        return Ok(tasks.enumerate().map(definition).collect());
     }
     let stored = setup.stored_tasks(set.release, set.split)?;
     if stored.is_empty() {

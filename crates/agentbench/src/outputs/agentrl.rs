@@ -31,20 +31,20 @@ pub fn read(folder: &Path) -> Result<Vec<SampleSet>, InputError> {
     let num_torn_lines = for_each_line(&folder.join(FILE), |row| {
         let text = |name: &str| row[name].as_str().map(str::to_owned);
         let agent = text("model")?;
-        let task = text("task")?;
+        let task_set = text("task")?;
         let status = text("status")?;
         let sample_index = [&row["index"]["int_value"], &row["index"]["str_value"], &row["index"]]
             .into_iter()
             .find_map(index_of)?;
         let trial = u32::from(u16::try_from(row["run"].as_u64().unwrap_or(0)).ok()?) + 1;
-        let set_key = (agent.clone(), task.clone());
+        let set_key = (agent.clone(), task_set.clone());
         let set = sets.entry(set_key.clone()).or_insert_with(|| SampleSet {
             folder: file_name(folder),
             release: "fc",
             layout: "agentrl",
-            environment: evidence::environment_by_name(&task),
+            environment: evidence::environment_by_name(&task_set),
             agent,
-            task,
+            task_set,
             ..SampleSet::default()
         });
         let key = (set_key, trial, sample_index.clone());
@@ -87,7 +87,7 @@ pub fn read(folder: &Path) -> Result<Vec<SampleSet>, InputError> {
     Ok(sets)
 }
 
-/// Nothing outside the folder is read, whether `..`, a full path or a link leads there.
+/// A sample's trace file. Nothing outside the folder is read, whether `..`, a full path or a link leads there.
 fn read_trace(folder: &Path, path: &str) -> Option<Value> {
     let file = folder.join(path.replace('\\', "/")).canonicalize().ok()?;
     if !file.starts_with(folder.canonicalize().ok()?) || !file.is_file() {

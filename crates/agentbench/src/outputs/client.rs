@@ -23,7 +23,7 @@ pub fn is_in(folder: &Path) -> bool {
 }
 
 pub fn read(folder: &Path) -> Result<SampleSet, InputError> {
-    let [task, agent, run] =
+    let [task_set, agent, run] =
         [0, 1, 2].map(|up| folder.ancestors().nth(up).map(file_name).unwrap_or_default());
     let [runs, errors, overall] = FILES.map(|name| folder.join(name));
     let mut set = SampleSet {
@@ -31,7 +31,7 @@ pub fn read(folder: &Path) -> Result<SampleSet, InputError> {
         release: "v0.2",
         layout: "v0.2",
         agent,
-        task,
+        task_set,
         ..SampleSet::default()
     };
     let mut samples: Vec<Sample> = Vec::new();
@@ -46,7 +46,7 @@ pub fn read(folder: &Path) -> Result<SampleSet, InputError> {
             set.num_repeats += 1;
             return Some(());
         }
-        let (result, messages, has_calls) = take_apart(&mut line);
+        let (result, messages, has_calls) = split_line(&mut line);
         is_fc |= has_calls;
         samples.push(Sample {
             sample_index,
@@ -79,17 +79,15 @@ pub fn read(folder: &Path) -> Result<SampleSet, InputError> {
         set.num_torn_lines += usize::from(set.overall.is_none());
     }
     // Errors alone do not tell the release, but the agent's other task sets do.
-    if is_fc
-        || (samples.is_empty()
-            && folder.parent().map(children).iter().flatten().any(|it| starts_as_fc(it)))
-    {
+    let has_fc_sibling = |agent: &Path| children(agent).iter().any(|it| starts_as_fc(it));
+    if is_fc || (samples.is_empty() && folder.parent().is_some_and(has_fc_sibling)) {
         set.release = "fc";
         set.layout = "hybrid";
     }
     let recorded = samples.iter().find_map(|it| {
         evidence::environment(&it.messages, it.result.as_ref().unwrap_or(&Value::Null))
     });
-    set.environment = recorded.or(evidence::environment_by_name(&set.task));
+    set.environment = recorded.or(evidence::environment_by_name(&set.task_set));
 
     if !is_fc {
         set.flaw = lacking_key(&samples, set.environment)
@@ -116,7 +114,7 @@ fn lacking_key(samples: &[Sample], environment: Option<&str>) -> Option<&'static
 }
 
 /// A line's result and its transcript, and whether they are of the function-calling release.
-fn take_apart(line: &mut Value) -> (Value, Vec<TranscriptLine>, bool) {
+fn split_line(line: &mut Value) -> (Value, Vec<TranscriptLine>, bool) {
     let mut result = line.pointer_mut("/output/result").map(Value::take).unwrap_or_default();
     let history = &line["output"]["history"];
     match evidence::take_transcript(&mut result) {
@@ -127,14 +125,13 @@ fn take_apart(line: &mut Value) -> (Value, Vec<TranscriptLine>, bool) {
     }
 }
 
+/// Whether the first sample in this folder is of the function-calling release.
 fn starts_as_fc(folder: &Path) -> bool {
-    let first = || {
-        json::parse(&String::from_utf8_lossy(
-            &lines(open_log(&folder.join(FILES[0])).ok()?).next()?.ok()?,
-        ))
-        .ok()
-    };
-    first().is_some_and(|mut line| take_apart(&mut line).2)
+    let Ok(log) = open_log(&folder.join(FILES[0])) else { return false };
+    let Some(Ok(first)) = lines(log).next() else { return false };
+    let Ok(mut line) = json::parse(&String::from_utf8_lossy(&first)) else { return false };
+    let (_, _, is_fc) = split_line(&mut line);
+    is_fc
 }
 
 /// Visits each line of a file that may be absent. Returns how many were not JSON, or made the visit give up.
@@ -150,7 +147,7 @@ pub fn for_each_line(
     for (number, line) in (1..).zip(lines(open_log(path)?)) {
         let line = line.map_err(failed)?;
         let text = String::from_utf8_lossy(&line);
-        // Files that were joined end to end have a mark at the start of each part.
+        // Files that were joined end to end have a byte order mark at the start of each part.
         let text = text.trim_start_matches('\u{feff}').trim();
         if text.is_empty() {
             continue;
@@ -168,6 +165,7 @@ pub fn for_each_line(
     Ok(num_torn)
 }
 
+/// A sample's index as text, which a file may give as a string or as a whole number.
 pub fn index_of(value: &Value) -> Option<String> {
     value.as_str().map(str::to_owned).or_else(|| value.as_i64().map(|number| number.to_string()))
 }

@@ -26,7 +26,7 @@ const REWARDS: [&str; 7] = [
     "/success",
 ];
 
-/// By its tools, or else by the form of its result.
+/// A sample's environment, told by the tools that it calls, or else by the keys of its result.
 pub fn environment(messages: &[TranscriptLine], result: &Value) -> Option<&'static str> {
     let calls = |tools: &[&str]| {
         messages.iter().filter_map(|it| it.tool.as_deref()).any(|it| tools.contains(&it))
@@ -46,22 +46,20 @@ pub fn reward(result: &Value) -> Option<f64> {
     REWARDS.iter().find_map(|path| number(result.pointer(path)?)).or_else(|| number(result))
 }
 
-/// Takes a chat transcript out of a result, under whatever key. It says whether this is the function-calling release.
+/// Takes a chat transcript out of a result, under whatever key, with whether it is of the function-calling release.
 pub fn take_transcript(result: &mut Value) -> Option<(Value, bool)> {
     let is_hybrid = result.get("reward").is_some() && result.get("messages").is_some();
     let entries = result.as_object_mut()?;
     let is_chat = |value: &Value| {
         value.as_array().is_some_and(|items| items.iter().any(|it| it.get("role").is_some()))
     };
-    let own =
+    let chats =
         entries.iter().filter(|(key, value)| is_chat(value) || (is_hybrid && *key == "messages"));
-    match own.max_by_key(|(_, value)| has_calls(value)).map(|(key, _)| key.clone()) {
-        Some(key) => entries
-            .shift_remove(&key)
-            .map(|transcript| (has_calls(&transcript), transcript))
-            .map(|(has_calls, it)| (it, is_hybrid || has_calls)),
-        None => entries.values_mut().find_map(take_transcript),
-    }
+    let key = chats.max_by_key(|(_, value)| has_calls(value)).map(|(key, _)| key.clone());
+    let Some(key) = key else { return entries.values_mut().find_map(take_transcript) };
+    let transcript = entries.shift_remove(&key)?;
+    let is_fc = is_hybrid || has_calls(&transcript);
+    Some((transcript, is_fc))
 }
 
 pub fn has_calls(transcript: &Value) -> bool {
@@ -86,5 +84,9 @@ pub fn environment_by_name(task: &str) -> Option<&'static str> {
     let task = task.to_lowercase();
     let named =
         STARTS.iter().find(|(_, starts)| starts.iter().any(|start| task.starts_with(start)));
-    named.map(|it| it.0).or(task.contains("card").then_some("dcg"))
+    match named {
+        Some((environment, _)) => Some(*environment),
+        None if task.contains("card") => Some("dcg"),
+        None => None,
+    }
 }

@@ -27,11 +27,14 @@ impl Reader for OutputReader {
         if agentrl::is_in(path) {
             return Some(vec![path.join(agentrl::FILE)]);
         }
+        if !client::is_in(path) {
+            return None;
+        }
         // A folder of folders can have a summary that is called `overall.json` too.
-        let has_inner =
-            || !path.join(client::FILES[0]).exists() && children(path).iter().any(|it| it.is_dir());
-        (client::is_in(path) && !has_inner())
-            .then(|| client::FILES.map(|name| path.join(name)).to_vec())
+        if !path.join(client::FILES[0]).exists() && children(path).iter().any(|it| it.is_dir()) {
+            return None;
+        }
+        Some(client::FILES.map(|name| path.join(name)).to_vec())
     }
 
     fn read(&self, path: &Path) -> Result<Vec<RunPart>, InputError> {

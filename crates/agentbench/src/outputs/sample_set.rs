@@ -13,9 +13,10 @@ pub struct SampleSet {
     /// The name of the run's folder.
     pub folder: String,
     pub release: &'static str,
+    /// Which client wrote the folder: `v0.2`, `agentrl`, or `hybrid` for v0.2's client on the function-calling release.
     pub layout: &'static str,
     pub agent: String,
-    pub task: String,
+    pub task_set: String,
     pub environment: Option<&'static str>,
     pub samples: Vec<Sample>,
     pub num_torn_lines: usize,
@@ -44,9 +45,9 @@ pub struct Sample {
 }
 
 impl SampleSet {
-    /// Its episodes have no scores yet, since those depend on the task files that the store has.
+    /// The set as a part of a run. Its episodes have no scores yet, since those depend on the task files that the store has.
     pub fn into_part(self) -> RunPart {
-        let name = format!("{}/{}/{}", self.folder, self.agent, self.task);
+        let name = format!("{}/{}/{}", self.folder, self.agent, self.task_set);
         let skipped = [
             (self.num_torn_lines, "lines that cannot be read"),
             (self.num_repeats, "repeated samples"),
@@ -66,13 +67,13 @@ impl SampleSet {
             "num_unread_traces": self.num_unread_traces,
             "overall": self.overall,
         });
-        let episodes = self.samples.into_iter().map(|it| it.into_episode(&self.task)).collect();
+        let episodes = self.samples.into_iter().map(|it| it.into_episode(&self.task_set)).collect();
         let suite = format!("agentbench-{}", self.release);
         RunPart {
             benchmark: self.environment.unwrap_or("unknown").to_owned(),
             run_id: format!("{suite}/{}", self.agent),
             suite,
-            task_set: self.task,
+            task_set: self.task_set,
             model: self.agent,
             scorer: ENVIRONMENT_SCORER.to_owned(),
             run_key: Some(self.folder),
@@ -108,7 +109,7 @@ impl Sample {
     }
 }
 
-/// The set's name and the index. v0.2's shell tasks have their split in both, and their ids have it once.
+/// A task's id: the set's name and the index. v0.2's shell tasks have their split in both, and their ids have it once.
 fn task_id(task_set: &str, index: &str) -> String {
     match index.split_once('-') {
         Some((split, rest)) if split.len() == 3 && task_set.ends_with(&format!("-{split}")) => {
