@@ -4,12 +4,12 @@ use workbench_core::error::Result;
 use workbench_core::report::Scoreboard;
 
 use super::{agentbench, workbench};
-use crate::report::figures::Studio;
+use crate::report::figures::FigureBuilder;
 
 /// In the order in which their tables are printed.
 pub const SCOREBOARDS: &[&dyn Scoreboard] =
     &[&workbench_office::report::Leaderboard, &workbench_agentbench::report::Scores];
 
 /// Each draws one benchmark's figures.
-pub const FIGURES: &[fn(&mut Studio<'_>) -> Result<()>] =
+pub const FIGURES: &[fn(&mut FigureBuilder<'_>) -> Result<()>] =
     &[workbench::figures::draw, agentbench::figures::draw];

@@ -38,7 +38,7 @@ impl Choice {
         Selection { rules, ..self.runs.unchecked(reports, names) }
     }
 
-    /// Fails if a value of `--models` fits nothing.
+    /// The selection that the flags make. It fails if a value of `--models` fits nothing.
     pub fn selection(&self, reports: Reports<'_>) -> Result<Selection> {
         let names = reports.names()?;
         let selection = self.unchecked(reports, &names);
@@ -48,7 +48,7 @@ impl Choice {
 }
 
 impl RunChoice {
-    /// Values of `--models` that fit nothing are kept as models, for the caller to report.
+    /// The selection that the flags make. Values of `--models` that fit nothing are kept as models, for the caller to report.
     pub fn unchecked(&self, reports: Reports<'_>, names: &Names) -> Selection {
         let selection = Selection {
             suite: self.suite.clone(),

@@ -48,7 +48,7 @@ pub struct Compare {
 
 /// A row of `compare_runs`.
 #[derive(Deserialize)]
-struct Test {
+struct PairedTest {
     measure: String,
     num_tasks: u64,
     num_left_out: u64,
@@ -101,7 +101,7 @@ impl Compare {
         let b = reports.find_run(&self.b, suite)?;
         let pair = reports.pair(a, b, self.rules.as_deref().unwrap_or_default())?;
         let test_rows = pair.tests()?.collected()?;
-        let tests: Vec<Test> = test_rows.records()?;
+        let tests: Vec<PairedTest> = test_rows.records()?;
         let Some(first) = tests.first() else {
             let advice = "; to pair task sets of different names, give each as AGENT/TASK_SET";
             bail!(
@@ -141,13 +141,13 @@ impl Compare {
 }
 
 /// What was compared, and then the tests with what follows from them.
-fn test_sheets(pair: &Pair<'_>, tests: &[Test]) -> Result<[Sheet; 2]> {
+fn test_sheets(pair: &Pair<'_>, tests: &[PairedTest]) -> Result<[Sheet; 2]> {
     let mut subject = vec![format!("A: {}", pair.a.run_id), format!("B: {}", pair.b.run_id)];
     subject.extend(tests.iter().filter(|it| it.measure != SIDE_EFFECTS).map(|it| it.scope(pair)));
 
     let titles = ["measure", "A", "B", "A - B", "95% interval", "p", "sign-flip p"];
-    let mut table = Sheet::new("", &titles, tests.iter().map(Test::row)).with_numbers(1..7);
-    table.notes.extend(tests.iter().map(Test::conclusion));
+    let mut table = Sheet::new("", &titles, tests.iter().map(PairedTest::row)).with_numbers(1..7);
+    table.notes.extend(tests.iter().map(PairedTest::conclusion));
     if pair.a.has_task_sets {
         table.notes.extend(pair.overall(tests.iter().all(|it| it.selection_bias.is_none()))?);
     }
@@ -198,13 +198,13 @@ fn flip_sheets(flips: Vec<Flip>) -> Vec<Sheet> {
     sheets
 }
 
-impl Test {
+impl PairedTest {
     /// Whether its tasks come in groups, which are not independent.
     fn has_templates(&self, pair: &Pair<'_>) -> bool {
         pair.a.has_rule_sets || (self.measure == COMPLETION && self.num_templates < self.num_tasks)
     }
 
-    /// A sentence on which tasks it is of.
+    /// A sentence that says which tasks the test covers.
     fn scope(&self, pair: &Pair<'_>) -> String {
         let mut text = format!("Both scored {}", counted(self.num_tasks, "task"));
         if self.measure != COMPLETION {

@@ -96,7 +96,7 @@ impl Costs {
 }
 
 impl Cost {
-    /// As a run says it when it ends.
+    /// The cost in words, as `run` prints it when it ends.
     pub fn in_words(&self) -> String {
         let (Some(input), Some(output)) = (self.input_tokens, self.output_tokens) else {
             return "unknown, since no tokens were reported".to_owned();

@@ -103,13 +103,15 @@ impl Evaluate {
         Ok(selection)
     }
 
-    /// Returns the checks that the bounds ask for.
+    /// Writes the scores of the store's runs, and returns the checks that the bounds ask for.
     fn write_scored(&self, reports: Reports<'_>, output: &mut dyn Write) -> Result<Vec<Check>> {
         let names = reports.names()?;
         let selection = self.selection(reports, &names)?;
         let scores = reports.scores(&selection)?;
         if scores.groups.is_empty() {
-            selection.models.iter().try_for_each(|model| names.check("model", model))?;
+            for model in &selection.models {
+                names.check("model", model)?;
+            }
             return Err(nothing_chosen(&selection).into());
         }
         let shown: Vec<&str> = scores.runs().map(|run| run.run_id.as_str()).collect();
@@ -206,7 +208,7 @@ impl Evaluate {
         run_ids: &[&str],
     ) -> Result<Vec<Check>> {
         let withheld = reports.withheld_text(self.browsing.with_browsing_text)?;
-        self.browsing.tell_of_text(reports, selection)?;
+        self.browsing.note_withheld_text(reports, selection)?;
         let mut checks = Vec::new();
         for it in reports.outcomes(run_ids, &selection.rules)? {
             let sentence = if it.is_passed {

@@ -41,7 +41,7 @@ pub struct Explain {
 
 /// A row of `failure_kinds`.
 #[derive(Deserialize)]
-struct Kind {
+struct FailureKind {
     kind: String,
     num_failures: u64,
     share: f64,
@@ -73,7 +73,7 @@ impl Explain {
                 names.rules_for(self.rules.as_deref().unwrap_or_default(), Some(&run.suite));
             return self.write_failures(reports, &run, &rules, output);
         };
-        let mut trials = reports.explain(&self.run_with_task(reports, task_id)?, task_id)?;
+        let mut trials = reports.explain(&self.find_run(reports, task_id)?, task_id)?;
         let has_several = trials.len() > 1;
         if let Some(trial) = self.trial {
             trials.retain(|it| it.trial == trial);
@@ -93,11 +93,11 @@ impl Explain {
         }
     }
 
-    /// If the name fits several runs and only one of them played the task, that one is meant.
-    fn run_with_task(&self, reports: Reports<'_>, task_id: &str) -> Result<Run> {
+    /// Finds the run. If the name fits several and only one of them played the task, that one is meant.
+    fn find_run(&self, reports: Reports<'_>, task_id: &str) -> Result<Run> {
         let found = reports.find_run(&self.run, self.suite.as_deref());
         if let Err(Error::Ambiguous { runs, .. }) = &found
-            && let [only] = reports.those_that_played(runs, task_id)?.as_slice()
+            && let [only] = reports.runs_with_task(runs, task_id)?.as_slice()
         {
             return Ok(reports.find_run(only, None)?);
         }
@@ -145,7 +145,7 @@ impl Explain {
         if !self.format.is_prose() {
             return self.format.write_rows(kinds, output);
         }
-        let kinds: Vec<Kind> = kinds.records()?;
+        let kinds: Vec<FailureKind> = kinds.records()?;
         let mut page = Page::new(output, self.format);
         if kinds.is_empty() {
             return Ok(page.text(format!("{} failed no task that it answered.", run.run_id))?);

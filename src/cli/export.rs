@@ -91,7 +91,7 @@ impl Export {
                 export.includes_browsing_text = browsing.with_browsing_text;
                 let count = reports.export_parquet(&export, view.as_deref())?;
                 if view.as_deref().is_some_and(|it| reports.text_view(it).is_some()) {
-                    browsing.tell_of_text(reports, &export.runs)?;
+                    browsing.note_withheld_text(reports, &export.runs)?;
                 }
                 (counted(count, "row"), export)
             }
@@ -103,7 +103,8 @@ impl Export {
                 let mut export = destination.export(&workspace, "bundle.tar.gz");
                 export.includes_browsing_text = browsing.with_browsing_text;
                 workspace.export_bundle(&runs, &export)?;
-                browsing.tell_of_samples(reports, runs.iter().map(|it| it.run_id.as_str()))?;
+                browsing
+                    .note_withheld_samples(reports, runs.iter().map(|it| it.run_id.as_str()))?;
                 (counted(runs.len() as u64, "run"), export)
             }
             Export::Rules { rules, destination: Destination { output: Some(path), force } } => {
@@ -127,14 +128,10 @@ impl Scope {
         Ok(crate::Export { runs, ..self.destination.export(workspace, default_path) })
     }
 
-    /// For a format that cannot say who wrote it. A file at the default path is taken for ours.
-    pub fn resolve_unmarked(
-        mut self,
-        workspace: &Workspace,
-        default_path: &str,
-    ) -> Result<crate::Export> {
+    /// Takes a file at the default path for ours, as a format must that cannot say who wrote it.
+    pub fn replacing_default_file(mut self) -> Self {
         self.destination.force |= self.destination.output.is_none();
-        self.resolve(workspace, default_path)
+        self
     }
 }
 

@@ -46,11 +46,11 @@ pub enum TrainingExport {
         #[command(flatten)]
         browsing: BrowsingText,
         #[command(flatten)]
-        conditions: EpisodeArgs,
+        episode: EpisodeArgs,
         #[command(flatten)]
         trained_on: TrainedOn,
         #[command(flatten)]
-        surroundings: EnvironmentArgs,
+        environment: EnvironmentArgs,
     },
     /// Scores and samples in the format of Every Eval Ever, in the folder eee
     Eee {
@@ -78,34 +78,25 @@ impl TrainingExport {
                 sft(workspace, scope, solver, form.form(), browsing)?
             }
             TrainingExport::Preferences { scope, form, browsing } => {
-                let (mut export, runs) = choose(workspace, scope, |it| {
-                    it.resolve_unmarked(workspace, "data/training/preferences.jsonl")
-                })?;
-                export.includes_browsing_text = browsing.with_browsing_text;
-                browsing.tell_of_samples(
-                    workspace.reports(),
-                    runs.iter().map(|it| it.run.run_id.as_str()),
-                )?;
+                let scope = scope.replacing_default_file();
+                let (export, runs) =
+                    choose(workspace, scope, "data/training/preferences.jsonl", browsing)?;
+                let run_ids = runs.iter().map(|it| it.run.run_id.as_str());
+                browsing.note_withheld_samples(workspace.reports(), run_ids)?;
                 let written =
                     workspace.reports().export_preferences(&runs, form.form(), &export)?;
                 warn_of_runs(&runs);
                 (describe(&written, "pair", &runs), export)
             }
-            TrainingExport::NemoGym {
-                destination,
-                browsing,
-                conditions,
-                trained_on,
-                surroundings,
-            } => {
+            TrainingExport::NemoGym { destination, browsing, episode, trained_on, environment } => {
                 let mut export = destination.export(workspace, "resources_servers/workbench");
                 export.includes_browsing_text = browsing.with_browsing_text;
                 let options =
-                    trained_on.options(&conditions, &surroundings, "nemo-gym".to_owned(), None)?;
+                    trained_on.options(&episode, &environment, "nemo-gym".to_owned(), None)?;
                 let root = std::path::absolute(workspace.root())?.display().to_string();
                 let mut arguments =
                     ["-C", &root, "serve", "--protocol", "nemo-gym"].map(str::to_owned).to_vec();
-                arguments.extend(trained_on.arguments(&conditions, &surroundings));
+                arguments.extend(trained_on.arguments(&episode, &environment));
                 let (suite, count) = write_gym_files(
                     &mut workspace.importer,
                     &options,
@@ -113,25 +104,21 @@ impl TrainingExport {
                     &arguments,
                     &export,
                 )?;
-                warn_of_test_suites([&suite].into_iter().filter(|it| *it != training::NAME));
-                (
-                    format!(
-                        "{} of suite `{suite}`, and the stub for NeMo Gym,",
-                        counted(count, "task")
-                    ),
-                    export,
-                )
+                if suite != training::NAME {
+                    warn_of_test_suite(&suite);
+                }
+                let tasks = counted(count, "task");
+                (format!("{tasks} of suite `{suite}`, and the stub for NeMo Gym,"), export)
             }
             TrainingExport::Eee { scope, browsing } => {
-                let (mut export, runs) =
-                    choose(workspace, scope, |it| it.resolve(workspace, "eee"))?;
-                export.includes_browsing_text = browsing.with_browsing_text;
+                let (export, runs) = choose(workspace, scope, "eee", browsing)?;
                 let count = workspace.reports().export_eee(&runs, &export)?;
-                browsing.tell_of_text(workspace.reports(), &export.runs)?;
-                if let left @ 1.. = runs.len() as u64 - count {
+                browsing.note_withheld_text(workspace.reports(), &export.runs)?;
+                let num_left_out = runs.len() as u64 - count;
+                if num_left_out > 0 {
+                    let left_out = counted(num_left_out, "run");
                     messages::notice(format!(
-                        "{} left out, for being partial or not the latest",
-                        counted(left, "run")
+                        "{left_out} left out, for being partial or not the latest"
                     ));
                 }
                 (counted(count, "run"), export)
@@ -148,21 +135,26 @@ impl FormFlags {
     }
 }
 
-/// `--suite train` chooses the runs on any company of a training set.
+/// The export that the flags ask for, and its runs. `--suite train` chooses the runs on any company of a training set.
 fn choose(
     workspace: &Workspace,
     mut scope: Scope,
-    resolve: impl FnOnce(Scope) -> Result<Export>,
+    default_path: &str,
+    browsing: BrowsingText,
 ) -> Result<(Export, Vec<ChosenRun>)> {
     let has_set =
         TrainingSet::chosen(workspace.root(), scope.choice.runs.suite.as_deref())?.is_some();
-    let is_named = has_set && scope.choice.runs.suite.take().is_some();
+    let names_the_set = has_set && scope.choice.runs.suite.is_some();
+    if names_the_set {
+        scope.choice.runs.suite = None;
+    }
     // Unless one is asked for, the rule set is left to each export: examples and scores differ in it.
     let rules = scope.choice.rules.clone().unwrap_or_default();
-    let mut export = resolve(scope)?;
+    let mut export = scope.resolve(workspace, default_path)?;
+    export.includes_browsing_text = browsing.with_browsing_text;
     export.runs.rules = rules;
     let mut runs = workspace.reports().chosen_runs(&export.runs)?;
-    runs.retain(|it| !is_named || is_training_suite(&it.run.suite));
+    runs.retain(|it| !names_the_set || is_training_suite(&it.run.suite));
     Ok((export, runs))
 }
 
@@ -175,10 +167,10 @@ fn sft(
 ) -> Result<(String, Export)> {
     let reports = workspace.reports();
     let set = TrainingSet::chosen(workspace.root(), scope.choice.runs.suite.as_deref())?;
-    let (mut export, mut runs) =
-        choose(workspace, scope, |it| it.resolve_unmarked(workspace, "data/training/sft.jsonl"))?;
-    let is_open = export.runs.models.is_empty() && export.runs.run_ids.is_empty();
-    if is_solver || (is_open && runs.iter().all(|it| it.is_scripted)) {
+    let scope = scope.replacing_default_file();
+    let (mut export, mut runs) = choose(workspace, scope, "data/training/sft.jsonl", browsing)?;
+    let names_no_run = export.runs.models.is_empty() && export.runs.run_ids.is_empty();
+    if is_solver || (names_no_run && runs.iter().all(|it| it.is_scripted)) {
         if let Some(set) = &set {
             let observer = &*workspace.importer.observer;
             let written =
@@ -195,8 +187,7 @@ fn sft(
             );
         }
     }
-    export.includes_browsing_text = browsing.with_browsing_text;
-    browsing.tell_of_samples(reports, runs.iter().map(|it| it.run.run_id.as_str()))?;
+    browsing.note_withheld_samples(reports, runs.iter().map(|it| it.run.run_id.as_str()))?;
     let written =
         export_sft(&export, form, |visit| reports.for_each_example(&runs, &export, visit))?;
     warn_of_runs(&runs);
@@ -224,15 +215,15 @@ fn describe(written: &Written, noun: &str, runs: &[ChosenRun]) -> String {
 fn warn_of_runs(runs: &[ChosenRun]) {
     let suites: BTreeSet<_> =
         runs.iter().map(|it| &it.run.suite).filter(|it| !is_training_suite(it)).collect();
-    warn_of_test_suites(suites.iter().copied());
+    for suite in suites {
+        warn_of_test_suite(suite);
+    }
 }
 
-fn warn_of_test_suites<'a>(suites: impl Iterator<Item = &'a String>) {
-    for suite in suites {
-        messages::warning(format!(
-            "`{suite}` is a test suite, and a model that is trained on it can no longer be scored on it; `generate --train` makes tasks for training"
-        ));
-    }
+fn warn_of_test_suite(suite: &str) {
+    messages::warning(format!(
+        "`{suite}` is a test suite, and a model that is trained on it can no longer be scored on it; `generate --train` makes tasks for training"
+    ));
 }
 
 pub(super) fn share(text: &str) -> Result<f64, &'static str> {

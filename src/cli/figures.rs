@@ -72,12 +72,9 @@ impl Report {
         let mut export = Export { runs, force, ..Export::to(path) };
         export.includes_browsing_text = self.browsing.with_browsing_text;
         let count = workspace.export_report(&export)?;
-        self.browsing.tell_of_text(workspace.reports(), &export.runs)?;
-        messages::done(format!(
-            "wrote a report of {} to `{}`",
-            counted(count, "episode"),
-            shown(&export.path)
-        ));
+        self.browsing.note_withheld_text(workspace.reports(), &export.runs)?;
+        let episodes = counted(count, "episode");
+        messages::done(format!("wrote a report of {episodes} to `{}`", shown(&export.path)));
         Ok(())
     }
 }

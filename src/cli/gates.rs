@@ -4,10 +4,11 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
-use workbench_core::{counted, printable};
+use workbench_core::counted;
 
 use super::page::Page;
 use crate::report::gates::Check;
+use crate::report::xml_text;
 
 /// The exit status of a check that failed.
 pub const STATUS: u8 = 3;
@@ -32,13 +33,8 @@ pub fn conclude(checks: &[Check]) -> Result<()> {
 }
 
 fn line(check: &Check) -> String {
-    format!(
-        "{}: {}, {}. {}",
-        if check.is_passed { "Passed" } else { "FAILED" },
-        check.run_id,
-        check.name,
-        check.sentence
-    )
+    let outcome = if check.is_passed { "Passed" } else { "FAILED" };
+    format!("{outcome}: {}, {}. {}", check.run_id, check.name, check.sentence)
 }
 
 /// A suite for each run, and a case for each check.
@@ -63,9 +59,4 @@ fn test_case(check: &Check) -> TestCase {
         case.status.set_message(xml_text(&check.sentence));
     }
     case
-}
-
-/// Spells out control characters, which the serialiser would drop, and replaces the two others that XML forbids.
-fn xml_text(text: &str) -> String {
-    printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }

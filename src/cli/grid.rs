@@ -1,4 +1,7 @@
 //! Lays rows of text out in columns, for a terminal, for Markdown or for LaTeX.
+//!
+//! `comfy-table` cannot give this text. It wraps or cuts a cell that is wider than its column, where here the cell stays
+//! whole on its line. It also holds every row before it prints one, and has no LaTeX and no aligned Markdown columns.
 
 use std::io::{self, Write};
 

@@ -17,7 +17,7 @@ const LOG_INTERVAL: Duration = Duration::from_secs(15);
 /// Shows notices, and a progress bar if standard error is a terminal.
 pub fn observer() -> impl Fn(Event) + Send + Sync {
     let current = Mutex::new(None::<ProgressBar>);
-    let told_at = Mutex::new(Instant::now());
+    let logged_at = Mutex::new(Instant::now());
     move |event| {
         let Ok(mut bar) = current.lock() else { return };
         match event {
@@ -42,17 +42,19 @@ pub fn observer() -> impl Fn(Event) + Send + Sync {
                 });
                 // A log has no bar, and gets a line now and then.
                 if bar.is_hidden()
-                    && let Ok(mut told_at) = told_at.lock()
-                    && told_at.elapsed() > LOG_INTERVAL
+                    && let Ok(mut logged_at) = logged_at.lock()
+                    && logged_at.elapsed() > LOG_INTERVAL
                 {
-                    *told_at = Instant::now();
+                    *logged_at = Instant::now();
                     print("", &text);
                 }
                 bar.set_message(text);
                 bar.set_position(done);
             }
             Event::Progress { .. } | Event::Running { .. } => {
-                bar.take().iter().for_each(ProgressBar::finish_and_clear)
+                if let Some(bar) = bar.take() {
+                    bar.finish_and_clear();
+                }
             }
             Event::Notice(text) => match &*bar {
                 Some(bar) => bar.suspend(|| notice(text)),
@@ -77,12 +79,17 @@ pub fn warning(text: impl Display) {
 
 pub fn error(text: impl Display, hint: Option<String>) {
     print("error: ", text);
-    hint.into_iter().for_each(|hint| print("\nhint: ", hint));
+    if let Some(hint) = hint {
+        print("\nhint: ", hint);
+    }
 }
 
 /// A path without a leading `./`.
 pub fn shown(path: &Path) -> impl Display {
-    path.strip_prefix(".").ok().filter(|it| *it != Path::new("")).unwrap_or(path).display()
+    match path.strip_prefix(".") {
+        Ok(rest) if rest != Path::new("") => rest.display(),
+        _ => path.display(),
+    }
 }
 
 fn print(label: &str, text: impl Display) {

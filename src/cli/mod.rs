@@ -189,7 +189,7 @@ impl Location {
         Ok(workspace)
     }
 
-    /// For a check that CI relies on. A file that cannot be used may be the very one that would fail it.
+    /// Opens the workspace. If `is_gated`, a file that cannot be used is an error, since it may be the one that would fail the check.
     fn open_for_gate(&self, is_gated: bool) -> Result<Workspace> {
         let workspace = self.open_quietly(self.options())?;
         if is_gated {
@@ -204,7 +204,7 @@ impl Location {
         self.options.clone()
     }
 
-    /// Leaves its problems for the caller to report. `options` start from [`Location::options`].
+    /// Opens the workspace, and leaves its problems for the caller to report. `options` start from [`Location::options`].
     pub fn open_quietly(&self, options: Options) -> Result<Workspace> {
         let mut options = options.observer(messages::observer());
         if let Some(store) = &self.store {
@@ -238,7 +238,7 @@ impl Location {
 pub(crate) fn execute(command: impl FnOnce(&mut dyn Write) -> Result<()>) -> ExitCode {
     let mut output: Box<dyn Write> = Box::new(BufWriter::new(io::stdout()));
     if io::stdout().is_terminal() {
-        output = Box::new(terminal::Guarded::new(output));
+        output = Box::new(terminal::ControlEscaper::new(output));
         if let Some((width, _)) = terminal_size::terminal_size() {
             terminal::WIDTH.get_or_init(|| width.0.into());
         }
@@ -247,7 +247,7 @@ pub(crate) fn execute(command: impl FnOnce(&mut dyn Write) -> Result<()>) -> Exi
     exit_status(outcome, &mut output).into()
 }
 
-/// Flushes the output, and reports any error. A reader that has left is none.
+/// Flushes the output, and reports any error. A closed pipe is not an error.
 fn exit_status(outcome: Result<()>, output: &mut dyn Write) -> u8 {
     let error = match outcome.and(output.flush().map_err(Into::into)) {
         Err(error) if !is_closed_pipe(&error) => error,

@@ -23,8 +23,8 @@ pub struct Query {
     #[arg(short, long, conflicts_with = "sql")]
     file: Option<PathBuf>,
     /// Write to a file that ends in .parquet, .csv, .json, .jsonl or .md
-    #[arg(short, long, value_name = "FILE", value_parser = destination, conflicts_with = "format")]
-    output: Option<Destination>,
+    #[arg(short, long, value_name = "FILE", value_parser = output_file, conflicts_with = "format")]
+    output: Option<OutputFile>,
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -33,7 +33,7 @@ pub struct Query {
 }
 
 #[derive(Clone)]
-struct Destination {
+struct OutputFile {
     path: PathBuf,
     /// `None` for Parquet.
     format: Option<Format>,
@@ -42,7 +42,7 @@ struct Destination {
 impl Query {
     pub fn run(self, location: &Location, output: &mut dyn Write) -> Result<()> {
         let asked = self.output.as_ref().map_or(Some(self.format), |it| it.format);
-        let shown = self.spreadsheet.applied_to(asked.unwrap_or_default())?;
+        let format = self.spreadsheet.applied_to(asked.unwrap_or_default())?;
         let sql = match (self.sql, &self.file) {
             (Some(sql), _) if sql != "-" => sql,
             (_, Some(file)) => read_text(file)?,
@@ -55,11 +55,11 @@ impl Query {
         };
         let mut workspace = location.open()?;
         let rows = workspace.query(&sql)?;
-        let Some(Destination { path, format }) = self.output else {
-            return shown.write_rows(rows, output);
+        let Some(OutputFile { path, .. }) = self.output else {
+            return format.write_rows(rows, output);
         };
-        whole_file::write(&path, |file| match format {
-            Some(_) => shown.write(&rows.schema(), rows, file),
+        whole_file::write(&path, |file| match asked {
+            Some(_) => format.write(&rows.schema(), rows, file),
             None => {
                 write_parquet(rows.schema(), rows, &[("workbench.query", &sql)], file).map(drop)
             }
@@ -75,7 +75,7 @@ fn sql(text: &str) -> Result<String, &'static str> {
     if is_flag { Err("there is no such flag") } else { Ok(text.to_owned()) }
 }
 
-fn destination(text: &str) -> Result<Destination, &'static str> {
+fn output_file(text: &str) -> Result<OutputFile, &'static str> {
     let ending = Path::new(text).extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let format = match ending.as_str() {
         "parquet" => None,
@@ -85,5 +85,5 @@ fn destination(text: &str) -> Result<Destination, &'static str> {
         "md" => Some(Format::Markdown),
         _ => return Err("the name must end in .parquet, .csv, .json, .jsonl or .md"),
     };
-    Ok(Destination { path: text.into(), format })
+    Ok(OutputFile { path: text.into(), format })
 }

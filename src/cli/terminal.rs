@@ -9,15 +9,15 @@ use workbench_core::printable;
 pub static WIDTH: OnceLock<usize> = OnceLock::new();
 
 /// Spells out control characters other than tabs and line ends.
-pub struct Guarded<W> {
+pub struct ControlEscaper<W> {
     output: W,
-    /// Held back, since a character can come in pieces.
+    /// The bytes since the last line end. They are held back, since a character can come in pieces.
     unfinished_line: Vec<u8>,
 }
 
-impl<W: Write> Guarded<W> {
+impl<W: Write> ControlEscaper<W> {
     pub fn new(output: W) -> Self {
-        Guarded { output, unfinished_line: Vec::new() }
+        ControlEscaper { output, unfinished_line: Vec::new() }
     }
 
     fn show(&mut self, length: usize) -> io::Result<()> {
@@ -30,7 +30,7 @@ impl<W: Write> Guarded<W> {
     }
 }
 
-impl<W: Write> Write for Guarded<W> {
+impl<W: Write> Write for ControlEscaper<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let before = self.unfinished_line.len();
         self.unfinished_line.extend(bytes);
@@ -55,10 +55,10 @@ mod tests {
 
     #[test]
     fn controls_are_spelt_out_even_if_they_come_a_byte_at_a_time() {
-        let mut guarded = Guarded::new(Vec::new());
+        let mut escaper = ControlEscaper::new(Vec::new());
         for byte in "a\t\x1b[2Jé\u{9b}\r\nb".bytes() {
-            guarded.write_all(&[byte]).and_then(|()| guarded.flush()).unwrap();
+            escaper.write_all(&[byte]).and_then(|()| escaper.flush()).unwrap();
         }
-        assert_eq!(String::from_utf8(guarded.output).unwrap(), "a\t\\u{1b}[2Jé\\u{9b}\\r\nb");
+        assert_eq!(String::from_utf8(escaper.output).unwrap(), "a\t\\u{1b}[2Jé\\u{9b}\\r\nb");
     }
 }

@@ -69,7 +69,7 @@ impl<'a> Reports<'a> {
         self.select_failures(sql!("report/failures", "kinds"), run, rules)
     }
 
-    /// The templates, or else the task sets, in which it failed most often.
+    /// The templates, or else the task sets, in which the run failed most often.
     pub(crate) fn worst_templates(self, run: &Run, rules: &str) -> Result<Rows<'a>> {
         self.select_failures(sql!("report/failures", "worst_templates"), run, rules)
     }
@@ -78,14 +78,14 @@ impl<'a> Reports<'a> {
         self.store.select(sql, &[&run.whole_id(), &rules, &run.task_set])
     }
 
-    /// The ids of the tasks that it failed in any trial.
+    /// The ids of the tasks that the run failed in any trial.
     pub(crate) fn failed_tasks(self, run: &Run) -> Result<Vec<String>> {
         self.store.values(sql!("report/failures", "failed_tasks"), &[&run.run_id])
     }
 
-    /// That of every scored episode of these runs.
+    /// The outcome of every scored episode of these runs.
     pub(crate) fn outcomes(self, run_ids: &[&str], rules: &str) -> Result<Vec<Outcome>> {
-        let run_ids = json_list(run_ids.iter().copied());
+        let run_ids = json_list(run_ids);
         self.store.records(sql!("report/failures", "outcomes"), &[&run_ids, &rules])
     }
 }

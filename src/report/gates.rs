@@ -6,12 +6,13 @@ use workbench_core::report::json_list;
 
 use super::{Reports, Selection};
 
+/// One condition that a run was held to, and whether it met it.
 #[derive(Deserialize)]
 pub struct Check {
     pub run_id: String,
     pub name: String,
     pub is_passed: bool,
-    /// Says how it went.
+    /// The outcome in words.
     pub sentence: String,
 }
 
@@ -29,9 +30,10 @@ impl Reports<'_> {
         )
     }
 
-    /// A failed check for each run that finished no episode, and is newer than one of the `judged` runs of its model, or is
-    /// of a model that the `selection` chose and that has no other. A run that one of the user's `names` gives by its time
-    /// was meant, whatever came after it.
+    /// A failed check for each run that finished no episode, so that an older run cannot pass in its place.
+    ///
+    /// Such a run counts if it is newer than a `judged` run of its model, or if the `selection` chose its model and that has no
+    /// other run. A judged run that one of the user's `names` gives by its time is exempt, since it is the one that was meant.
     pub(crate) fn check_unstarted(
         self,
         judged: &[&str],

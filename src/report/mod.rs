@@ -24,7 +24,7 @@ use workbench_core::report::Scoreboard;
 pub use workbench_core::report::{
     Explanation, Replay, Run, SUITES_OWN_RULES, Selection, StateDiff, Step, Verdict,
 };
-use workbench_core::whole_file;
+use workbench_core::{printable, whole_file};
 
 use crate::benchmarks::scoreboards::SCOREBOARDS;
 use crate::store::Store;
@@ -33,7 +33,7 @@ use crate::store::Store;
 #[derive(Clone, Copy)]
 pub struct Reports<'a> {
     pub(crate) store: &'a Store,
-    /// Those of the benchmarks that have more to show than the views that all share.
+    /// The scoreboards of the benchmarks that have more to show than the views that all share.
     scoreboards: &'static [&'static dyn Scoreboard],
 }
 
@@ -83,6 +83,11 @@ fn spool_beside(path: &Path) -> Result<BufWriter<File>> {
     file.map(BufWriter::new).map_err(Error::writing(path))
 }
 
+/// Text that XML can hold. Control characters are spelt out, and the two others that XML forbids are replaced.
+pub(crate) fn xml_text(text: &str) -> String {
+    printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+}
+
 impl<'a> Reports<'a> {
     pub(crate) fn new(store: &'a Store) -> Self {
         Reports { store, scoreboards: SCOREBOARDS }
@@ -109,17 +114,11 @@ impl<'a> Reports<'a> {
         whole_file::write(&export.path, |file| Ok(std::io::Write::write_all(file, sql.as_bytes())?))
     }
 
-    /// Runs a query of the selection `$1`, once its names are found to be known.
-    fn select(self, sql: &str, selection: &Selection) -> Result<Rows<'a>> {
-        self.names()?.check_selection(selection)?;
-        self.store.select(sql, &[&selection.to_json()])
-    }
-
     fn scoreboard_of(self, run: &Run) -> &'static dyn Scoreboard {
         self.every_scoreboard().find(|it| it.covers(run)).unwrap_or(&scores::RunScores)
     }
 
-    /// Deals the runs out to the scoreboards that show them. One that gets none is left out.
+    /// Groups the runs by the scoreboard that shows them. No group is empty.
     fn by_scoreboard(self, mut runs: Vec<Run>) -> Vec<(&'static dyn Scoreboard, Vec<Run>)> {
         let mut groups = Vec::new();
         for scoreboard in self.every_scoreboard() {
@@ -131,7 +130,7 @@ impl<'a> Reports<'a> {
         groups
     }
 
-    /// The last covers any run.
+    /// The benchmarks' own scoreboards, and then the common one, which covers any run.
     fn every_scoreboard(self) -> impl Iterator<Item = &'static dyn Scoreboard> {
         let common: &'static dyn Scoreboard = &scores::RunScores;
         self.scoreboards.iter().copied().chain([common])

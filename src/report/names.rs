@@ -40,7 +40,7 @@ impl Names {
         Err(Error::Unknown { kind, name: name.to_owned(), known })
     }
 
-    /// Checks all but its models, since one of those may be known only from a publication or by its costs.
+    /// Checks a selection's names, except its models, which may be known only from a publication or by their costs.
     pub fn check_selection(&self, selection: &Selection) -> Result<()> {
         self.check_scope(&selection.rules, selection.suite.as_deref())?;
         selection.domains.iter().try_for_each(|domain| self.check("domain", domain))
@@ -54,7 +54,7 @@ impl Names {
         suite.map_or(Ok(()), |name| self.check("suite", name))
     }
 
-    /// `asked`, unless that is empty. Then it is the rule set of this suite, or of all suites if they have the same.
+    /// The rule set to score by: `asked` if it is not empty, or else this suite's own, or the one that all suites share.
     pub fn rules_for(&self, asked: &str, suite: Option<&str>) -> String {
         match self.rules_in_use(asked, suite).as_slice() {
             [only] => only.to_string(),

@@ -17,7 +17,7 @@ const FILE_NAME: &str = "part-0.parquet";
 const VERSION_KEY: &str = "workbench.version";
 const VIEW_KEY: &str = "workbench.view";
 /// What is written if no view is named: the rows of the first, with the columns of both.
-const USUAL_VIEW: &str = "items, item_level_results";
+const DEFAULT_VIEW: &str = "items, item_level_results";
 /// Readers undo percent-encoding in a partition's name.
 const UNSAFE_IN_NAMES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
@@ -43,9 +43,9 @@ impl Reports<'_> {
         let names = self.names()?;
         names.check_selection(&export.runs)?;
         let suites: Vec<Suite> = self.store.records(sql!("report/selections", "suites"), &[])?;
-        let view = view.unwrap_or(USUAL_VIEW);
+        let view = view.unwrap_or(DEFAULT_VIEW);
         let known: Vec<String> = self.store.values(sql!("report/suite_views"), &[])?;
-        if view != USUAL_VIEW && known.iter().all(|name| name != view) {
+        if view != DEFAULT_VIEW && known.iter().all(|name| name != view) {
             return Err(Error::Unknown {
                 kind: "view with a `suite` column",
                 name: view.to_owned(),
@@ -71,7 +71,7 @@ impl Reports<'_> {
             }
             .to_json();
             let rows = match view {
-                USUAL_VIEW => self.store.select(sql!("report/items_of_suite"), &[&selection])?,
+                DEFAULT_VIEW => self.store.select(sql!("report/items_of_suite"), &[&selection])?,
                 "item_level_results" => self.store.select(sql!("report/items"), &[&selection])?,
                 _ => self.store.select(sql!("report/view_of_suite"), &[&view, &selection])?,
             };
@@ -110,7 +110,7 @@ impl Reports<'_> {
         }
         if staged.is_empty() {
             return Err(Error::Nothing(match view {
-                USUAL_VIEW => "episodes to export".to_owned(),
+                DEFAULT_VIEW => "episodes to export".to_owned(),
                 _ => format!("rows of `{view}` to export"),
             }));
         }
@@ -124,7 +124,7 @@ impl Reports<'_> {
 }
 
 impl Partition {
-    /// `None` unless the file is ours.
+    /// Reads a file's metadata. `None` unless we wrote the file.
     fn read(path: &Path) -> Option<Partition> {
         let whole = ParquetMetaDataReader::new().parse_and_finish(&File::open(path).ok()?).ok()?;
         let partition =
@@ -144,7 +144,7 @@ fn our_partitions(folder: &Path) -> Vec<Partition> {
     folders.filter_map(|child| Partition::read(&child.join(FILE_NAME))).collect()
 }
 
-/// A partition of another view would be lost if it were replaced, and would be read as part of this one if it stayed.
+/// Fails if the folder holds another view, whose partitions would be lost if replaced, and read as part of this one if kept.
 fn check_view(earlier: &[Partition], view: &str, folder: &Path) -> Result<()> {
     let is_included = |other: &str| other == view || view.split(", ").any(|part| part == other);
     match earlier.iter().filter_map(|it| it.value(VIEW_KEY)).find(|other| !is_included(other)) {

@@ -34,13 +34,9 @@ impl Reports<'_> {
         Err(Error::Unknown { kind: "run or model", name: name.to_owned(), known })
     }
 
-    /// Those of these runs that have an episode of the task.
-    pub(crate) fn those_that_played(
-        self,
-        run_ids: &[String],
-        task_id: &str,
-    ) -> Result<Vec<String>> {
-        let run_ids = json_list(run_ids.iter().map(String::as_str));
+    /// The ids among `run_ids` of the runs that have an episode of the task.
+    pub(crate) fn runs_with_task(self, run_ids: &[String], task_id: &str) -> Result<Vec<String>> {
+        let run_ids = json_list(run_ids);
         self.store.values(sql!("report/runs", "that_played"), &[&run_ids, &task_id])
     }
 
@@ -49,7 +45,7 @@ impl Reports<'_> {
         self.store.records(sql!("report/runs", "selected"), &[&selection.to_json()])
     }
 
-    /// Empty unless `run` or `serve` made it.
+    /// The header of each of the run's journals. There are none unless `run` or `serve` made it.
     pub(crate) fn headers(self, run: &Run) -> Result<Vec<RecordedHeader>> {
         self.store.records(sql!("report/selections", "headers"), &[&run.run_id])
     }

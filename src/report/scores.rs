@@ -15,11 +15,11 @@ const RUN_SCORES: &str = sql!("report/runs", "scores");
 pub struct Scores<'a> {
     database: &'a Database,
     selection: &'a Selection,
-    /// None is empty.
+    /// A group for each scoreboard that has a run to show.
     pub groups: Vec<Group>,
 }
 
-/// Those of the runs that one scoreboard shows.
+/// The runs that one scoreboard shows, with their scores.
 pub struct Group {
     scoreboard: &'static dyn Scoreboard,
     /// In the order of their rows.
@@ -47,7 +47,7 @@ struct RunScore {
 }
 
 impl<'a> Reports<'a> {
-    /// The caller has checked the selection's names.
+    /// The scores of the runs that the selection shows. The caller must have checked its names.
     pub(crate) fn scores(self, selection: &'a Selection) -> Result<Scores<'a>> {
         #[derive(Deserialize)]
         struct Row {
@@ -144,7 +144,7 @@ impl Scores<'_> {
         // The runs are named, so that the query keeps those that are not their models' newest.
         let run_ids = self.runs().map(|run| run.run_id.clone()).collect();
         let named = Selection { run_ids, ..self.selection.clone() };
-        let run_ids = json_list(named.run_ids.iter().map(String::as_str));
+        let run_ids = json_list(&named.run_ids);
         self.database.select(&sql, &[&named.to_json(), &run_ids])?.collected()
     }
 }
@@ -176,7 +176,7 @@ impl Scoreboard for RunScores {
     }
 }
 
-/// Runs that can be compared, of which there is at least one.
+/// A table of runs that can be compared, of which there must be at least one.
 fn ranking(scores: &[RunScore]) -> Sheet {
     let RunScore { suite, task_set, conditions, .. } = &scores[0];
     let mut heading = "the mean score".to_owned();

@@ -14,22 +14,23 @@ use parquet::file::properties::WriterProperties;
 use workbench_core::database::{json_options, json_writer};
 use workbench_core::error::{Error, Result};
 
+/// A query's result, a batch at a time.
 pub trait Batches: Iterator<Item = Result<RecordBatch>> {}
 impl<T: Iterator<Item = Result<RecordBatch>>> Batches for T {}
 
-/// A null is an empty cell. `shown` changes each title, and each cell that is not a number.
+/// Writes a null as an empty cell. `escape` is applied to each title, and to each cell that is not a number.
 pub fn write_csv(
     schema: &SchemaRef,
     batches: impl Batches,
     output: impl Write,
-    shown: fn(&str) -> String,
+    escape: fn(&str) -> String,
 ) -> Result<()> {
     let cell = |(text, field): (Option<String>, &Arc<Field>)| match text.unwrap_or_default() {
         number if field.data_type().is_numeric() => number,
-        text => shown(&text),
+        text => escape(&text),
     };
     let mut writer = csv::Writer::from_writer(output);
-    writer.write_record(schema.fields().iter().map(|field| shown(field.name())))?;
+    writer.write_record(schema.fields().iter().map(|field| escape(field.name())))?;
     for batch in batches {
         for row in text_rows(&batch?)? {
             writer.write_record(row.into_iter().zip(schema.fields()).map(cell))?;
@@ -89,24 +90,26 @@ pub fn text_rows(batch: &RecordBatch) -> Result<Vec<Vec<Option<String>>>> {
 
 fn text_column(column: &dyn Array) -> Result<Vec<Option<String>>> {
     let nulls = column.logical_nulls();
-    let filled =
-        (0..column.len()).map(|at| nulls.as_ref().is_none_or(|it| it.is_valid(at)).then_some(at));
+    let is_null = |at: usize| nulls.as_ref().is_some_and(|it| it.is_null(at));
+    let filled_rows = (0..column.len()).filter(|at| !is_null(*at));
+    let mut cells = vec![None; column.len()];
 
     // Lists and the like are written as JSON, so that they can be read back.
     let field = Arc::new(Field::new("", column.data_type().clone(), true));
     let options = json_options();
     if column.data_type().is_nested() {
         let mut encoder = make_encoder(&field, column, &options)?;
-        let mut json = |at| {
+        for at in filled_rows {
             let mut bytes = Vec::new();
             encoder.encode(at, &mut bytes);
-            String::from_utf8_lossy(&bytes).into_owned()
-        };
-        return Ok(filled.map(|at| at.map(&mut json)).collect());
+            cells[at] = Some(String::from_utf8_lossy(&bytes).into_owned());
+        }
+        return Ok(cells);
     }
     let options = FormatOptions::new().with_timestamp_format(Some("%Y-%m-%d %H:%M:%S%.f"));
     let formatter = ArrayFormatter::try_new(column, &options)?;
-    Ok(filled
-        .map(|at| at.map(|at| formatter.value(at).try_to_string()).transpose())
-        .collect::<Result<_, _>>()?)
+    for at in filled_rows {
+        cells[at] = Some(formatter.value(at).try_to_string()?);
+    }
+    Ok(cells)
 }

@@ -9,7 +9,7 @@ use workbench_core::report::TextView;
 use super::tabular::text_rows;
 use super::{Reports, Selection};
 
-/// Those of the views that all benchmarks share.
+/// The views that all benchmarks share and that hold the text of tasks or episodes.
 const TEXT_VIEWS: &[TextView] = &[
     TextView { name: "episodes", task_set: "task_id", text_columns: &["final_answer"] },
     TextView { name: "messages", task_set: "task_id", text_columns: &["content", "tool"] },
@@ -31,7 +31,7 @@ struct StoredTaskSet {
 }
 
 impl Reports<'_> {
-    /// That of every run, or none if the user asked for the text.
+    /// The text that is withheld from all runs, which is none if the user asked for it.
     pub(crate) fn withheld_text(self, is_asked_for: bool) -> Result<WithheldText> {
         if is_asked_for {
             return Ok(WithheldText::default());
@@ -100,7 +100,7 @@ impl WithheldText {
 }
 
 impl StoredTaskSet {
-    /// Whether this is its name, or one of its tasks' ids, which are its name, a hyphen and an index.
+    /// Whether `name` is the task set's own, or the id of one of its tasks: its name, a hyphen and an index.
     fn has(&self, name: &str) -> bool {
         let rest = name.strip_prefix(self.task_set.as_str());
         rest.is_some_and(|it| it.is_empty() || it.starts_with('-'))

@@ -16,6 +16,11 @@ pub const FC: &str = "fc";
 /// The split of our own tasks.
 pub const STARTER: &str = "starter";
 
+/// What a score on upstream's tasks is said to rest on.
+pub const UPSTREAM_TASKS_LABEL: &str = "AgentBench tasks and grading, our prompts";
+/// What a score on our own tasks is said to rest on.
+pub const STARTER_TASKS_LABEL: &str = "our tasks and prompts, AgentBench's grading";
+
 pub const SUBMITTED: &str = "Submitted. The task is over.";
 
 /// An environment's sets: v0.2's two, the other release's if `releases` has it, and our own, which is played as in
@@ -34,7 +39,7 @@ pub fn task_sets(environment: &str, stem: &str, releases: &[&'static str]) -> Ve
     let upstreams = |release: &'static str, split: &'static str| TaskSet {
         suites: vec![format!("agentbench-{release}")],
         split,
-        label: "AgentBench tasks and grading, our prompts",
+        label: UPSTREAM_TASKS_LABEL,
         ..set(&format!("{stem}-{split}"), release)
     };
     let mut sets = vec![upstreams(V0_2, "std"), upstreams(V0_2, "dev")];
@@ -46,7 +51,7 @@ pub fn task_sets(environment: &str, stem: &str, releases: &[&'static str]) -> Ve
     sets.push(TaskSet {
         suites: vec![format!("{STARTER}-{environment}"), STARTER.to_owned()],
         split: STARTER,
-        label: "our tasks and prompts, AgentBench's grading",
+        label: STARTER_TASKS_LABEL,
         ..set(environment, releases.last().copied().unwrap_or(V0_2))
     });
     sets

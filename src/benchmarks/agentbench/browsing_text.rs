@@ -15,28 +15,28 @@ pub struct BrowsingText {
 
 impl BrowsingText {
     /// Tells the user if the chosen runs' rows are written without their text.
-    pub fn tell_of_text(self, reports: Reports<'_>, selection: &Selection) -> Result<()> {
+    pub fn note_withheld_text(self, reports: Reports<'_>, selection: &Selection) -> Result<()> {
         if !self.with_browsing_text && !reports.withheld_text_of(selection)?.is_empty() {
-            tell("the text of Web Browsing's samples is left out");
+            note("the text of Web Browsing's samples is left out");
         }
         Ok(())
     }
 
-    /// The same for a file that leaves out whole samples of these runs.
-    pub fn tell_of_samples<'a>(
+    /// Tells the user if a file leaves out whole samples of these runs.
+    pub fn note_withheld_samples<'a>(
         self,
         reports: Reports<'_>,
         mut run_ids: impl Iterator<Item = &'a str>,
     ) -> Result<()> {
         let withheld = reports.withheld_text(self.with_browsing_text)?;
         if run_ids.any(|run_id| withheld.is_in_run(run_id)) {
-            tell("Web Browsing's samples are left out");
+            note("Web Browsing's samples are left out");
         }
         Ok(())
     }
 }
 
-fn tell(what: &str) {
+fn note(what: &str) {
     messages::notice(format!(
         "{what}, since Mind2Web's authors ask that its text not be shared; `--with-browsing-text` includes it"
     ));

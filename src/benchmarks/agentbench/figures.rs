@@ -7,15 +7,15 @@ use workbench_agentbench::report::ENVIRONMENTS;
 use workbench_core::error::Result;
 use workbench_core::shortened;
 
-use crate::report::figures::Studio;
+use crate::report::figures::FigureBuilder;
 use crate::report::figures::axis::Axis;
 use crate::report::figures::canvas::{
-    BLUE, Canvas, INK, Label, Marker, ORANGE, PURPLE, SILVER, SKY, VERMILION,
+    BLUE, Canvas, INK, Label, ORANGE, PURPLE, SILVER, SKY, VERMILION,
 };
-use crate::report::figures::chart::{Chart, MAX_RUNS, SMALL, left_out, shade};
+use crate::report::figures::chart::{Chart, MAX_RUNS, SMALL, left_out, shade, swatch};
 
 #[derive(Deserialize)]
-struct Scores {
+struct AgentScores {
     label: String,
     basis: String,
     is_complete: bool,
@@ -25,7 +25,7 @@ struct Scores {
 }
 
 #[derive(Deserialize)]
-struct Outcome {
+struct OutcomeShare {
     agent: String,
     task: String,
     outcome_class: String,
@@ -33,9 +33,9 @@ struct Outcome {
     task_error_share: f64,
 }
 
-pub fn draw(studio: &mut Studio<'_>) -> Result<()> {
-    let selection = studio.selection.to_json();
-    let stored = studio.reports.agentbench_suites()?;
+pub fn draw(builder: &mut FigureBuilder<'_>) -> Result<()> {
+    let selection = builder.selection.to_json();
+    let stored = builder.reports.agentbench_suites()?;
     for (suite, of_scores, of_outcomes) in [
         ("agentbench-v0.2", "agentbench_scores", "agentbench_outcomes"),
         ("agentbench-fc", "agentbench_fc_scores", "agentbench_fc_outcomes"),
@@ -44,23 +44,23 @@ pub fn draw(studio: &mut Studio<'_>) -> Result<()> {
         // Nobody is told that they lack a benchmark that they do not use.
         let is_unused =
             stored.is_empty() || (suite == "starter" && stored.iter().all(|it| it != suite));
-        if is_unused || !studio.wants(suite) {
+        if is_unused || !builder.wants(suite) {
             continue;
         }
         let release = suite.trim_start_matches("agentbench-");
         let reason = format!("the store has no AgentBench run of release {release}");
-        studio.suite = suite.to_owned();
+        builder.suite = suite.to_owned();
         let sql = sql!("figures/agentbench_scores");
-        studio.draw(of_scores, sql, &[&suite, &selection], &reason, |it| scores(it, suite))?;
+        builder.draw(of_scores, sql, &[&suite, &selection], &reason, |it| scores(it, suite))?;
         let sql = sql!("figures/selections", "agentbench_outcomes");
-        studio.draw(of_outcomes, sql, &[&suite, &selection], &reason, |it| outcomes(it, suite))?;
+        builder.draw(of_outcomes, sql, &[&suite, &selection], &reason, |it| outcomes(it, suite))?;
     }
     Ok(())
 }
 
-/// The paper counts a task error as a task limit, and the figure shows it apart.
-fn share_of(class: &str, outcomes: &[Outcome]) -> f64 {
-    let part = |it: &Outcome| match class {
+/// The share of samples that ended in this way. The paper counts a task error as a task limit, and the figure shows it apart.
+fn share_of(class: &str, outcomes: &[OutcomeShare]) -> f64 {
+    let part = |it: &OutcomeShare| match class {
         "task error" => it.task_error_share,
         _ if it.outcome_class == class => it.share - it.task_error_share,
         _ => 0.0,
@@ -68,9 +68,9 @@ fn share_of(class: &str, outcomes: &[Outcome]) -> f64 {
     outcomes.iter().map(part).sum()
 }
 
-fn scores(all: &[Scores], suite: &str) -> Canvas {
+fn scores(all: &[AgentScores], suite: &str) -> Canvas {
     let agents = &all[..all.len().min(MAX_RUNS)];
-    let score = |agent: &Scores, name: &str| agent.by_environment.get(name)?.as_f64();
+    let score = |agent: &AgentScores, name: &str| agent.by_environment.get(name)?.as_f64();
     let names: Vec<_> = ENVIRONMENTS
         .into_iter()
         .filter(|name| all.iter().any(|agent| score(agent, name).is_some()))
@@ -79,7 +79,7 @@ fn scores(all: &[Scores], suite: &str) -> Canvas {
         "Environment",
         names.iter().map(|it| it.to_uppercase()).chain(["Overall".to_owned()]),
     );
-    let mark = |it: &Scores| {
+    let mark = |it: &AgentScores| {
         if it.basis != "scored" {
             ""
         } else if it.is_complete {
@@ -93,19 +93,11 @@ fn scores(all: &[Scores], suite: &str) -> Canvas {
     for (y, agent) in (0..).map(f64::from).zip(agents) {
         for (x, name) in (0..).map(f64::from).zip(&names) {
             let Some(score) = score(agent, name) else { continue };
-            let cell = chart.bar(
-                (x - 0.49, y - 0.47),
-                (x + 0.49, y + 0.47),
-                shade((score / 100.0).clamp(0.0, 1.0)),
-            );
-            chart.canvas.text(
-                cell.centre(),
-                Label::new(&format!("{score:.1}"), SMALL).coloured(if score > 55.0 {
-                    WHITE
-                } else {
-                    INK
-                }),
-            );
+            let fill = shade((score / 100.0).clamp(0.0, 1.0));
+            let cell = chart.bar((x - 0.49, y - 0.47), (x + 0.49, y + 0.47), fill);
+            let ink = if score > 55.0 { WHITE } else { INK };
+            let label = Label::new(&format!("{score:.1}"), SMALL).coloured(ink);
+            chart.canvas.text(cell.centre(), label);
         }
         let overall = agent.overall_score.map_or("none".to_owned(), |it| format!("{it:.2}"));
         chart.canvas.text(chart.at(names.len() as f64, y), Label::new(&overall, SMALL));
@@ -122,10 +114,10 @@ fn scores(all: &[Scores], suite: &str) -> Canvas {
         notes.push("Random legal play scores about 43.5 in DCG.".to_owned());
     }
     notes.extend(left_out(all.len(), MAX_RUNS, "first agents"));
-    chart.finish(&format!("AgentBench {}: scores by environment", shown(suite)), &[], &notes)
+    chart.finish(&format!("AgentBench {}: scores by environment", suite_title(suite)), &[], &notes)
 }
 
-fn outcomes(outcomes: &[Outcome], suite: &str) -> Canvas {
+fn outcomes(outcomes: &[OutcomeShare], suite: &str) -> Canvas {
     let classes = [
         ("completed", BLUE),
         ("context limit", SKY),
@@ -154,14 +146,13 @@ fn outcomes(outcomes: &[Outcome], suite: &str) -> Canvas {
         }
     }
     let used = classes.iter().filter(|(class, _)| share_of(class, outcomes) > 0.0);
-    let legend: Vec<_> =
-        used.map(|(class, colour)| (class.to_string(), Marker::Square, *colour)).collect();
+    let legend: Vec<_> = used.map(|(class, colour)| swatch(class, *colour)).collect();
     let mut notes = vec!["From the store's runs. Completed is how a sample ended, and does not mean that it was right.".to_owned()];
     notes.extend(left_out(all.len(), MAX_RUNS, "first rows"));
-    chart.finish(&format!("AgentBench {}: how samples ended", shown(suite)), &legend, &notes)
+    chart.finish(&format!("AgentBench {}: how samples ended", suite_title(suite)), &legend, &notes)
 }
 
-fn shown(suite: &str) -> &str {
+fn suite_title(suite: &str) -> &str {
     match suite {
         "agentbench-fc" => "FC",
         "starter" => "on our starter tasks",

@@ -60,7 +60,7 @@ pub fn sheet(suite: &str, floors: &[Floor]) -> Sheet {
 }
 
 impl Reports<'_> {
-    /// Those of which the store has runs.
+    /// The AgentBench suites of which the store has runs.
     pub(crate) fn agentbench_suites(self) -> crate::Result<Vec<String>> {
         self.store.values(sql!("agentbench/lookups", "suites"), &[])
     }

@@ -121,18 +121,11 @@ impl Audit {
         } else {
             counted(summary.num_faults, "fault")
         };
-        writeln!(
-            output,
-            "Suite {}: {}, {faults}",
-            printable(&summary.suite),
-            counted(summary.num_tasks, "task")
-        )?;
+        let size = counted(summary.num_tasks, "task");
+        writeln!(output, "Suite {}: {size}, {faults}", printable(&summary.suite))?;
         for Finding { severity, finding, meaning, num_tasks, tasks } in &summary.findings {
-            writeln!(
-                output,
-                "\n{severity}: {finding}, {}. {meaning}",
-                counted(*num_tasks, "task")
-            )?;
+            let count = counted(*num_tasks, "task");
+            writeln!(output, "\n{severity}: {finding}, {count}. {meaning}")?;
             if self.all || finding != "do_nothing_floor" {
                 self.write_tasks(tasks, finding == "tempting_mistake", output)?;
             }
@@ -151,10 +144,9 @@ impl Audit {
 
     fn write_tasks(&self, tasks: &[String], is_whole: bool, output: &mut dyn Write) -> Result<()> {
         let num_shown = if self.all || is_whole { tasks.len() } else { NUM_EXAMPLES };
-        tasks
-            .iter()
-            .take(num_shown)
-            .try_for_each(|task| writeln!(output, "  {}", printable(task)))?;
+        for task in tasks.iter().take(num_shown) {
+            writeln!(output, "  {}", printable(task))?;
+        }
         if tasks.len() > num_shown {
             writeln!(output, "  and {} more, which `--all` lists", tasks.len() - num_shown)?;
         }

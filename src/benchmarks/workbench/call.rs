@@ -4,8 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 use clap::Args;
-use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use workbench_core::printable;
 use workbench_office::action::prepare;
 use workbench_office::files::own::tool_files;
@@ -31,12 +30,6 @@ pub struct Call {
     spreadsheet: Spreadsheet,
 }
 
-#[derive(Serialize)]
-struct Reply {
-    outcome: String,
-    observation: Value,
-}
-
 impl Call {
     pub fn run(mut self, location: &Location, output: &mut dyn Write) -> Result<()> {
         self.format = self.spreadsheet.applied_to(self.format)?;
@@ -50,28 +43,26 @@ impl Call {
         }
         let sandbox = location.open()?.sandbox(self.suite.as_deref())?;
         let mut session = Session::new(&sandbox);
-        let call = |text: &String| {
-            let Step { outcome, observation, .. } = take_step(&mut session, &prepare(text));
-            Reply { outcome, observation }
-        };
-        let replies: Vec<_> = self.actions.iter().map(call).collect();
+        let steps: Vec<Step> =
+            self.actions.iter().map(|text| take_step(&mut session, &prepare(text))).collect();
 
         match self.format {
-            Format::Json | Format::Jsonl => self.format.write_json(&replies, output)?,
+            Format::Json | Format::Jsonl => {
+                let reply =
+                    |it: &Step| json!({"outcome": it.outcome, "observation": it.observation});
+                let replies: Vec<Value> = steps.iter().map(reply).collect();
+                self.format.write_json(&replies, output)?;
+            }
             Format::Table => {
-                for Reply { outcome, observation } in &replies {
+                for Step { outcome, observation, .. } in &steps {
                     let text =
                         observation.as_str().map_or_else(|| format!("{observation:#}"), printable);
-                    writeln!(
-                        output,
-                        "{outcome}: {}",
-                        text.lines().map(printable).collect::<Vec<_>>().join("\n")
-                    )?;
+                    let lines: Vec<_> = text.lines().map(printable).collect();
+                    writeln!(output, "{outcome}: {}", lines.join("\n"))?;
                 }
             }
             _ => {
-                let text = |it: &Value| it.as_str().map_or_else(|| it.to_string(), str::to_owned);
-                let rows = replies.iter().map(|it| [it.outcome.to_owned(), text(&it.observation)]);
+                let rows = steps.iter().map(|it| [it.outcome.clone(), it.observed_text()]);
                 self.format.write_texts(["outcome", "observation"], rows.collect(), output)?;
             }
         }

@@ -16,14 +16,14 @@ use crate::{Export, Reports};
 
 /// The view's first columns are upstream's.
 const NUM_COLUMNS: usize = 24;
-/// In the gzip header, where it changes nothing in the text.
+/// Marks a file as ours. It goes in the gzip header, where it changes nothing in the text.
 const OUR_MARK: &[u8] = b"written by workbench";
 
 /// How text that looks like a formula is written.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Form {
+enum Escaping {
     /// Safe to open in a spreadsheet.
-    Escaped,
+    Safe,
     Exact,
     /// With one more column, which tells `import` that the apostrophes are a part of the text.
     MarkedExact,
@@ -34,26 +34,26 @@ impl Reports<'_> {
     pub fn export_items(self, export: &Export) -> Result<u64> {
         self.names()?.check_selection(&export.runs)?;
         let rows = || self.store.select(sql!("report/items"), &[&export.runs.to_json()]);
-        let form = if export.is_spreadsheet_safe {
-            Form::Escaped
+        let escaping = if export.is_spreadsheet_safe {
+            Escaping::Safe
         } else if has_text_that_looks_escaped(rows()?)? {
-            Form::MarkedExact
+            Escaping::MarkedExact
         } else {
-            Form::Exact
+            Escaping::Exact
         };
         if export.path.extension().is_none_or(|ending| ending != "gz") {
             // Plain CSV has no place for a mark, so it is ours only if it would not change.
             export.check_replaceable(&export.path, |path| {
                 let mut text = Vec::new();
-                rows().and_then(|it| write_csv(it, form, &mut text)).is_ok()
+                rows().and_then(|it| write_csv(it, escaping, &mut text)).is_ok()
                     && fs::read(path).is_ok_and(|old| old == text)
             })?;
-            return whole_file::write(&export.path, |file| write_csv(rows()?, form, file));
+            return whole_file::write(&export.path, |file| write_csv(rows()?, escaping, file));
         }
         export.check_replaceable(&export.path, has_our_mark)?;
         whole_file::write(&export.path, |file| {
             let mut zipped = GzBuilder::new().comment(OUR_MARK).write(file, Compression::default());
-            let count = write_csv(rows()?, form, &mut zipped)?;
+            let count = write_csv(rows()?, escaping, &mut zipped)?;
             zipped.try_finish()?;
             Ok(count)
         })
@@ -70,12 +70,12 @@ fn has_text_that_looks_escaped(rows: Rows<'_>) -> Result<bool> {
     Ok(is_found)
 }
 
-fn write_csv(rows: Rows<'_>, form: Form, output: impl Write) -> Result<u64> {
+fn write_csv(rows: Rows<'_>, escaping: Escaping, output: impl Write) -> Result<u64> {
     let mut writer = csv::Writer::from_writer(output);
     let schema = rows.schema();
     let mut names: Vec<&str> =
         schema.fields().iter().take(NUM_COLUMNS).map(|field| field.name().as_str()).collect();
-    if form == Form::MarkedExact {
+    if escaping == Escaping::MarkedExact {
         names.push(EXACT_TEXT_COLUMN);
     }
     writer.write_record(names)?;
@@ -84,10 +84,10 @@ fn write_csv(rows: Rows<'_>, form: Form, output: impl Write) -> Result<u64> {
         count += 1;
         let mut cells =
             row.into_values().take(NUM_COLUMNS).map(as_python).collect::<Result<Vec<_>>>()?;
-        match form {
-            Form::Escaped => cells = cells.iter().map(|cell| spreadsheet::escaped(cell)).collect(),
-            Form::Exact => {}
-            Form::MarkedExact => cells.push("True".to_owned()),
+        match escaping {
+            Escaping::Safe => cells = cells.iter().map(|it| spreadsheet::escaped(it)).collect(),
+            Escaping::Exact => {}
+            Escaping::MarkedExact => cells.push("True".to_owned()),
         }
         Ok(writer.write_record(cells)?)
     })?;

@@ -62,16 +62,12 @@ impl Reports<'_> {
         let description = format!(
             "{PUBLISHED_MARK} for suite v2 (WorkBench Revisited, July 2026 edition). None was scored here."
         );
-        write_summary(
-            export,
-            PUBLISHED_MARK,
-            description,
-            &self.store.records(sql!("report/published_summary"), &[])?,
-        )
+        let rows: Vec<DomainRow> = self.store.records(sql!("report/published_summary"), &[])?;
+        write_summary(export, PUBLISHED_MARK, description, &rows)
     }
 }
 
-/// A file is ours to replace if its description starts with the same mark.
+/// Writes the file, and returns how many models it has. An earlier file is ours to replace if its description starts with `mark`.
 fn write_summary(
     export: &Export,
     mark: &str,

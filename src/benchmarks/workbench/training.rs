@@ -7,13 +7,17 @@ use workbench_office::report::explanation::{briefing, replayed_transcript, take_
 use workbench_office::sandbox::Session;
 use workbench_office::scoring::is_read;
 
-use crate::report::training::{Conversation, Visit};
+use crate::report::training::{Conversation, VisitConversation};
 
 /// The name under which the solver's runs on a generated suite are stored.
 pub const SOLVER: &str = "scripted-reference";
 
 /// Visits the solver's episode on each task of a training set.
-pub fn for_each_solution(set: &TrainingSet, observer: &Observer, visit: Visit<'_>) -> Result<()> {
+pub fn for_each_solution(
+    set: &TrainingSet,
+    observer: &Observer,
+    visit: VisitConversation<'_>,
+) -> Result<()> {
     let total = set.num_companies();
     for number in 0..total {
         observer(Event::Progress { stage: "solving", done: number, total });

@@ -15,7 +15,10 @@ impl Axis {
     /// Shares from 0 to `high` or a round one above it, shown as percentages.
     pub fn percent(title: &str, high: f64) -> Axis {
         let mut axis = Axis::count(title, (high * 100.0).min(100.0));
-        axis.ticks.iter_mut().for_each(|tick| *tick = (tick.0 / 100.0, format!("{}%", tick.1)));
+        for (value, text) in &mut axis.ticks {
+            *value /= 100.0;
+            text.push('%');
+        }
         Axis { high: axis.high / 100.0, ..axis }
     }
 
@@ -28,25 +31,21 @@ impl Axis {
         Axis::new(title, 0.0, num_steps * step, ticks)
     }
 
-    /// For values made by [`years`].
+    /// An axis of dates, for values made by [`years`].
     pub fn dates(title: &str, values: &[f64]) -> Axis {
         let (first, last) = extent(values);
-        let (low, step) = ((first - 0.05).floor(), round_step(last - first) as usize);
+        let low = (first - 0.05).floor();
+        let step = round_step(last - first) as usize;
         let high = last + 0.12 * (last - low).max(1.0);
-        Axis::new(
-            title,
-            low,
-            high,
-            (low as i32..=high as i32)
-                .step_by(step)
-                .map(|year| (f64::from(year), year.to_string())),
-        )
+        let tick = |year: i32| (f64::from(year), year.to_string());
+        Axis::new(title, low, high, (low as i32..=high as i32).step_by(step).map(tick))
     }
 
-    /// For the base-10 logarithms of amounts.
+    /// A logarithmic axis, whose values are the base-10 logarithms of amounts in dollars.
     pub fn dollars(title: &str, values: &[f64]) -> Axis {
         let (least, most) = extent(values);
-        let (low, high) = ((least - 0.05).floor(), (most + 0.3).max(least.ceil()));
+        let low = (least - 0.05).floor();
+        let high = (most + 0.3).max(least.ceil());
         let tick = |power: i32| {
             let places = usize::try_from(-power).unwrap_or(0);
             (f64::from(power), format!("${:.places$}", 10_f64.powi(power)))
@@ -55,26 +54,26 @@ impl Axis {
         Axis::new(title, low, high, powers.map(tick))
     }
 
-    /// The nth name stands at n.
+    /// An axis of names, in which the nth stands at n.
     pub fn categories(title: &str, names: impl IntoIterator<Item = String>) -> Axis {
         let ticks: Vec<_> = (0..).map(f64::from).zip(names).collect();
         Axis { is_categorical: true, ..Axis::new(title, -0.5, ticks.len() as f64 - 0.5, ticks) }
     }
 
-    /// The same from the top down.
+    /// An axis of names that runs from the top down.
     pub fn rows(names: impl IntoIterator<Item = String>) -> Axis {
         let axis = Axis::categories("", names);
         Axis { low: axis.high, high: axis.low, ..axis }
     }
 
-    /// From its last tick that is not above `least`, if another follows.
+    /// Starts the axis at its last tick that is not above `least`, if another follows.
     pub fn starting_at(mut self, least: f64) -> Axis {
         let num_below = self.ticks.iter().filter(|tick| tick.0 <= least).count();
         self.ticks.drain(..num_below.min(self.ticks.len() - 1).saturating_sub(1));
         Axis { low: self.ticks[0].0, ..self }
     }
 
-    /// With room for a marker or a label at either end.
+    /// Adds room for a marker or a label at either end.
     pub fn padded(self) -> Axis {
         let room = (self.high - self.low) * 0.05;
         Axis { low: self.low - room / 2.0, high: self.high + room, ..self }
@@ -101,10 +100,12 @@ impl Axis {
     }
 }
 
+/// A date as a year with a fraction.
 pub fn years(date: Date) -> f64 {
     f64::from(date.year()) + f64::from(date.day_of_year() - 1) / f64::from(date.days_in_year())
 }
 
+/// The least and the greatest value.
 pub fn extent(values: &[f64]) -> (f64, f64) {
     values.iter().fold((f64::MAX, f64::MIN), |(low, high), it| (low.min(*it), high.max(*it)))
 }

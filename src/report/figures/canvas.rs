@@ -7,9 +7,9 @@ use plotters::prelude::{IntoDrawingArea, SVGBackend};
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use plotters::style::{Color, FontTransform, IntoFont, RGBColor, WHITE};
 use workbench_core::error::{Error, Result};
-use workbench_core::printable;
 
 use super::font;
+use crate::report::xml_text;
 
 pub const DPI: f64 = 220.0;
 pub const MARKER_RADIUS: f64 = 12.0;
@@ -69,7 +69,7 @@ pub struct Canvas {
     shapes: Vec<Shape>,
     bounds: Option<Rect>,
     /// Its title, and then what it shows, in sentences.
-    pub words: Vec<String>,
+    pub description: Vec<String>,
 }
 
 enum Shape {
@@ -117,9 +117,7 @@ impl Rect {
 
 impl Label {
     pub fn new(text: &str, size: f64) -> Self {
-        // XML has no form for these two.
-        let text = printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
-        Label { text, size, colour: INK, anchor: Anchor::Middle, is_upright: false }
+        Label { text: xml_text(text), size, colour: INK, anchor: Anchor::Middle, is_upright: false }
     }
 
     pub fn anchored(self, anchor: Anchor) -> Self {
@@ -130,7 +128,7 @@ impl Label {
         Label { colour, ..self }
     }
 
-    /// Reading from the bottom up.
+    /// Turns the text to read from the bottom up.
     pub fn upright(self) -> Self {
         Label { is_upright: true, ..self }
     }
@@ -166,7 +164,7 @@ impl Canvas {
         self.path(points, colour, 3, true);
     }
 
-    /// A little translucent, so that one on top of another hides neither.
+    /// Draws a point's marker. It is a little translucent, so that one on top of another hides neither.
     pub fn marker(&mut self, at: Point, marker: Marker, colour: RGBColor) {
         let corners: &[Point] = match marker {
             Marker::Circle => &[],
@@ -187,9 +185,10 @@ impl Canvas {
         self.add(shape, Rect::around(at, 2.6 * MARKER_RADIUS, 2.6 * MARKER_RADIUS));
     }
 
-    /// Centred across its line. Returns the space that it takes.
-    pub fn text(&mut self, (x, y): Point, label: Label) -> Rect {
-        let (width, height) = (label.width(), label.height());
+    /// Draws a label with the middle of its height at the point.
+    pub fn text(&mut self, (x, y): Point, label: Label) {
+        let width = label.width();
+        let height = label.height();
         let shift = match label.anchor {
             Anchor::Start => width / 2.0,
             Anchor::Middle => 0.0,
@@ -201,7 +200,6 @@ impl Canvas {
             Rect::around((x + shift, y), width, height)
         };
         self.add(Shape::Text((x, y), label), rect);
-        rect
     }
 
     /// The image, with its width and height.
@@ -236,13 +234,10 @@ impl Canvas {
                     Anchor::Middle => HPos::Center,
                     Anchor::End => HPos::Right,
                 };
+                let rotation =
+                    if label.is_upright { FontTransform::Rotate270 } else { FontTransform::None };
                 // plotters divides a font's size by 1.24.
-                let font =
-                    (font::FAMILY, label.em() * 1.24).into_font().transform(if label.is_upright {
-                        FontTransform::Rotate270
-                    } else {
-                        FontTransform::None
-                    });
+                let font = (font::FAMILY, label.em() * 1.24).into_font().transform(rotation);
                 area.draw(&Text::new(
                     label.text.as_str(),
                     pixel(*at),
@@ -260,7 +255,9 @@ impl Canvas {
     }
 
     fn path(&mut self, points: &[Point], colour: RGBColor, width: u32, is_dashed: bool) {
-        points.iter().for_each(|point| self.include(Rect::around(*point, 0.0, 0.0)));
+        for point in points {
+            self.include(Rect::around(*point, 0.0, 0.0));
+        }
         self.shapes.push(Shape::Line { points: points.to_vec(), colour, width, is_dashed });
     }
 

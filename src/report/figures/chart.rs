@@ -7,7 +7,7 @@ use super::canvas::{Anchor, Canvas, DPI, GREY, INK, Label, Marker, PALE, Point, 
 
 pub const TEXT: f64 = 9.0;
 pub const SMALL: f64 = 7.5;
-/// More would not be legible on a page.
+/// How many runs a figure shows. More would not be legible on a page.
 pub const MAX_RUNS: usize = 60;
 const GAP: f64 = 16.0;
 
@@ -18,8 +18,7 @@ pub struct Chart {
     y: Axis,
 }
 
-/// An entry of a legend.
-pub type Key = (String, Marker, RGBColor);
+pub type LegendEntry = (String, Marker, RGBColor);
 
 impl Chart {
     /// The plot's size is in inches.
@@ -47,14 +46,22 @@ impl Chart {
         rect
     }
 
-    pub fn finish(mut self, title: &str, legend: &[Key], notes: &[String]) -> Canvas {
+    /// Writes a bar's value above it, if that is narrower than the bar.
+    pub fn label_above(&mut self, bar: Rect, text: &str) {
+        let label = Label::new(text, SMALL);
+        if label.width() < bar.right - bar.left {
+            self.canvas.text((bar.centre().0, bar.top - 18.0), label);
+        }
+    }
+
+    pub fn finish(mut self, title: &str, legend: &[LegendEntry], notes: &[String]) -> Canvas {
         let axes = match (self.x.title.as_str(), self.y.title.as_str()) {
             ("", only) | (only, "") => {
                 format!("{only}, with a row for each of {}.", self.y.ticks.len())
             }
             (x, y) => format!("Across: {x}. Up: {y}."),
         };
-        self.canvas.words = [&[title.to_owned(), axes], notes].concat();
+        self.canvas.description = [&[title.to_owned(), axes], notes].concat();
         let Rect { left, right, bottom, .. } = self.canvas.bounds();
         let width = (right - left).max(4.0 * DPI);
         self.draw_legend(legend, left + width);
@@ -91,7 +98,8 @@ impl Chart {
 
     /// Names that do not fit side by side are stood upright, and thinned out if need be.
     fn draw_x_axis(&mut self) {
-        let (room, bottom) = (self.plot.right / self.x.ticks.len() as f64, self.plot.bottom);
+        let room = self.plot.right / self.x.ticks.len() as f64;
+        let bottom = self.plot.bottom;
         let labels =
             |text: &str| text.split('\n').map(|line| Label::new(line, TEXT)).collect::<Vec<_>>();
         let is_crowded =
@@ -121,25 +129,32 @@ impl Chart {
         }
     }
 
-    /// Above the plot, where it can hide nothing.
-    fn draw_legend(&mut self, legend: &[Key], right: f64) {
-        let label = |key: &Key| Label::new(&key.0, TEXT).anchored(Anchor::Start);
-        let room = |key: &Key| label(key).width() + 4.5 * GAP;
+    /// Draws the legend above the plot, where it can hide nothing.
+    fn draw_legend(&mut self, legend: &[LegendEntry], right: f64) {
+        let label = |entry: &LegendEntry| Label::new(&entry.0, TEXT).anchored(Anchor::Start);
+        let room = |entry: &LegendEntry| label(entry).width() + 4.5 * GAP;
         let needed: f64 = legend.iter().map(room).sum();
         let left = self.canvas.bounds().left.max(self.plot.left.min(right - needed));
-        let (mut x, mut y) = (left, self.canvas.bounds().top - 2.0 * GAP);
-        for key in legend {
-            if x > left && x + room(key) > right + 1.0 {
-                (x, y) = (left, y - 2.5 * GAP);
+        let mut x = left;
+        let mut y = self.canvas.bounds().top - 2.0 * GAP;
+        for entry in legend {
+            if x > left && x + room(entry) > right + 1.0 {
+                x = left;
+                y -= 2.5 * GAP;
             }
-            self.canvas.marker((x + GAP, y), key.1, key.2);
-            self.canvas.text((x + 2.5 * GAP, y), label(key));
-            x += room(key);
+            self.canvas.marker((x + GAP, y), entry.1, entry.2);
+            self.canvas.text((x + 2.5 * GAP, y), label(entry));
+            x += room(entry);
         }
     }
 }
 
-/// One hue that darkens steadily, so that it reads the same in grey.
+/// The legend's entry for bars or cells of one colour.
+pub fn swatch(name: &str, colour: RGBColor) -> LegendEntry {
+    (name.to_owned(), Marker::Square, colour)
+}
+
+/// The colour of a score from 0 to 1: one hue that darkens steadily, so that it reads the same in grey.
 pub fn shade(score: f64) -> RGBColor {
     let mix = |light: f64, dark: f64| (light + (dark - light) * score).round() as u8;
     RGBColor(mix(236.0, 8.0), mix(242.0, 58.0), mix(249.0, 120.0))

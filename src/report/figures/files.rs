@@ -18,7 +18,7 @@ use super::{Figure, font};
 const OUR_MARK: &str = "<!-- Drawn by workbench";
 
 impl Figure {
-    /// Sized in inches, as the PNG and PDF are.
+    /// The figure as SVG, sized in inches as the PNG and PDF are.
     pub fn svg(&self) -> String {
         let (width, height) = self.size;
         let inches = |pixels: u32| format!("{:.2}in", f64::from(pixels) / DPI);
@@ -35,12 +35,13 @@ impl Figure {
     ) -> Result<Vec<Staged>> {
         let path = |ending| folder.join(format!("{}.{ending}", self.name));
         let options = Options { fontdb: Arc::new(font::database()), ..Options::default() };
-        let tree = Tree::from_str(&self.image, &options).map_err(failed)?;
+        let tree = Tree::from_str(&self.image, &options).map_err(conversion_error)?;
         let page = svg2pdf::PageOptions { dpi: DPI as f32 };
-        let pdf =
-            svg2pdf::to_pdf(&tree, svg2pdf::ConversionOptions::default(), page).map_err(failed)?;
+        let pdf = svg2pdf::to_pdf(&tree, svg2pdf::ConversionOptions::default(), page)
+            .map_err(conversion_error)?;
+        let csv = if is_spreadsheet_safe { &self.escaped_csv } else { &self.exact_csv };
         let mut files = vec![
-            (path("csv"), self.data[usize::from(is_spreadsheet_safe)].clone()),
+            (path("csv"), csv.clone()),
             (path("png"), self.png(&tree)?),
             (path("pdf"), with_sorted_resources(&pdf)),
         ];
@@ -52,7 +53,7 @@ impl Figure {
 
         let old_svg = fs::read_to_string(path("svg")).unwrap_or_default();
         let stage = |(path, bytes): &(PathBuf, Vec<u8>)| {
-            let is_ours = |old: Vec<u8>| old == *bytes || is_vouched_for(&old, &old_svg);
+            let is_ours = |old: Vec<u8>| old == *bytes || is_our_file(&old, &old_svg);
             if !force && path.is_file() && !fs::read(path).is_ok_and(is_ours) {
                 return Err(Error::WouldReplace { path: path.clone() });
             }
@@ -63,8 +64,8 @@ impl Figure {
 
     fn png(&self, tree: &Tree) -> Result<Vec<u8>> {
         let (width, height) = self.size;
-        let mut pixels =
-            Pixmap::new(width, height).ok_or_else(|| failed("the figure is too large"))?;
+        let mut pixels = Pixmap::new(width, height)
+            .ok_or_else(|| conversion_error("the figure is too large"))?;
         pixels.fill(resvg::tiny_skia::Color::WHITE);
         resvg::render(tree, Transform::identity(), &mut pixels.as_mut());
 
@@ -78,14 +79,17 @@ impl Figure {
             yppu: per_metre,
             unit: png::Unit::Meter,
         }));
-        let mut writer = encoder.write_header().map_err(failed)?;
-        writer.write_image_data(pixels.data()).and_then(|()| writer.finish()).map_err(failed)?;
+        let mut writer = encoder.write_header().map_err(conversion_error)?;
+        writer
+            .write_image_data(pixels.data())
+            .and_then(|()| writer.finish())
+            .map_err(conversion_error)?;
         Ok(bytes)
     }
 }
 
 /// Whether we wrote a figure's file. The last line of our SVG has the hashes of the other three.
-fn is_vouched_for(file: &[u8], svg: &str) -> bool {
+fn is_our_file(file: &[u8], svg: &str) -> bool {
     let mark = svg.lines().next_back().filter(|line| line.starts_with(OUR_MARK));
     mark.is_some_and(|it| file == svg.as_bytes() || it.contains(&short_hash(file)))
 }
@@ -94,11 +98,12 @@ fn is_vouched_for(file: &[u8], svg: &str) -> bool {
 pub(super) fn remove_outdated(folder: &Path, name: &str) -> Result<()> {
     let path = |ending| folder.join(format!("{name}.{ending}"));
     let svg = fs::read_to_string(path("svg")).unwrap_or_default();
-    ["csv", "png", "pdf", "svg"]
-        .map(path)
-        .iter()
-        .filter(|path| fs::read(path).is_ok_and(|file| is_vouched_for(&file, &svg)))
-        .try_for_each(|path| fs::remove_file(path).map_err(Error::writing(path)))
+    for path in &["csv", "png", "pdf", "svg"].map(path) {
+        if fs::read(path).is_ok_and(|file| is_our_file(&file, &svg)) {
+            fs::remove_file(path).map_err(Error::writing(path))?;
+        }
+    }
+    Ok(())
 }
 
 /// `svg2pdf` lists a page's resources in no fixed order. Sorting their lines moves no object.
@@ -113,6 +118,6 @@ fn short_hash(bytes: &[u8]) -> String {
     format!("{:.12}", format!("{:x}", Sha256::digest(bytes)))
 }
 
-fn failed(cause: impl ToString) -> Error {
+fn conversion_error(cause: impl ToString) -> Error {
     Error::Conversion(cause.to_string())
 }

@@ -5,7 +5,7 @@
 use resvg::usvg::fontdb::Database;
 use ttf_parser::Face;
 
-/// A viewer without the first falls back on a narrower one, so labels still do not touch.
+/// The font family in an SVG file. A viewer without DejaVu falls back on a narrower face, so labels still do not touch.
 pub const FAMILY: &str = "DejaVu Serif, serif";
 
 pub fn database() -> Database {
@@ -14,7 +14,7 @@ pub fn database() -> Database {
     fonts
 }
 
-/// In ems. A character that the typeface lacks is given a whole one.
+/// A text's width in ems. A character that the typeface lacks counts as one em.
 pub fn width(text: &str) -> f64 {
     let face = Face::parse(dejavu::serif::regular(), 0).ok();
     let advance = |character| {

@@ -39,11 +39,13 @@ pub struct Figure {
     /// The suite that it is about.
     pub(super) suite: String,
     /// Its title, and then what it shows, in sentences.
-    pub(super) words: Vec<String>,
+    pub(super) description: Vec<String>,
     image: String,
     size: (u32, u32),
-    /// As CSV: plain, and safe for a spreadsheet.
-    pub(super) data: [Vec<u8>; 2],
+    /// The rows that it is drawn from.
+    pub(super) exact_csv: Vec<u8>,
+    /// The same rows, safe to open in a spreadsheet.
+    escaped_csv: Vec<u8>,
 }
 
 impl Default for Figures {
@@ -68,13 +70,13 @@ impl Figures {
     }
 }
 
-/// What a benchmark draws its figures with.
-pub struct Studio<'a> {
+/// Collects the figures that each benchmark draws, and the reasons for those that it skips.
+pub struct FigureBuilder<'a> {
     pub reports: Reports<'a>,
     pub names: &'a Names,
     pub selection: &'a Selection,
     pub wanted: Wanted<'a>,
-    /// That of the figures that are drawn next.
+    /// The suite that the next figures are about.
     pub suite: String,
     figures: Figures,
 }
@@ -106,16 +108,22 @@ impl Reports<'_> {
         wanted: Wanted<'_>,
     ) -> Result<Figures> {
         let figures = Figures::default();
-        let mut studio =
-            Studio { reports: self, names, selection, wanted, suite: String::new(), figures };
+        let mut builder = FigureBuilder {
+            reports: self,
+            names,
+            selection,
+            wanted,
+            suite: String::new(),
+            figures,
+        };
         for draw in FIGURES {
-            draw(&mut studio)?;
+            draw(&mut builder)?;
         }
-        Ok(studio.figures)
+        Ok(builder.figures)
     }
 }
 
-impl Studio<'_> {
+impl FigureBuilder<'_> {
     pub fn wants(&self, suite: &str) -> bool {
         match self.wanted {
             Wanted::EachKind { .. } => true,
@@ -142,14 +150,22 @@ impl Studio<'_> {
             self.skip(name, if_empty);
             return Ok(());
         }
-        let mut data = [Vec::new(), Vec::new()];
-        for (text, shown) in data.iter_mut().zip([str::to_owned, spreadsheet::escaped]) {
-            write_csv(&rows.schema, rows.batches.iter().cloned().map(Ok), text, shown)?;
-        }
+        let as_csv = |escape: fn(&str) -> String| -> Result<Vec<u8>> {
+            let mut text = Vec::new();
+            write_csv(&rows.schema, rows.batches.iter().cloned().map(Ok), &mut text, escape)?;
+            Ok(text)
+        };
         let canvas = draw(&records);
         let (image, size) = canvas.to_svg()?;
-        let suite = self.suite.clone();
-        self.figures.drawn.push(Figure { name, suite, words: canvas.words, image, size, data });
+        self.figures.drawn.push(Figure {
+            name,
+            suite: self.suite.clone(),
+            description: canvas.description,
+            image,
+            size,
+            exact_csv: as_csv(str::to_owned)?,
+            escaped_csv: as_csv(spreadsheet::escaped)?,
+        });
         Ok(())
     }
 }

@@ -16,14 +16,14 @@ pub struct Place {
 }
 
 /// What labels keep away from.
-pub struct Scene<'a> {
+pub struct Obstacles<'a> {
     pub plot: Rect,
     pub markers: &'a [Point],
     pub line: &'a [Point],
 }
 
-impl Scene<'_> {
-    /// Earlier labels choose first. One has no place only if the plot is full.
+impl Obstacles<'_> {
+    /// Finds a place for each label. Earlier labels choose first, and one gets no place only if the plot is full.
     pub fn place(&self, labels: &[(Point, Label)]) -> Vec<Option<Place>> {
         let mut places: Vec<Option<Place>> = vec![None; labels.len()];
         for (at, (point, label)) in (0..ROUNDS).flat_map(|_| labels.iter().enumerate()) {
@@ -38,11 +38,13 @@ impl Scene<'_> {
     }
 
     fn candidates(&self, point: Point, label: &Label) -> impl Iterator<Item = Place> {
-        let (width, height) = (label.width() + 6.0, label.height() + 2.0);
+        let width = label.width() + 6.0;
+        let height = label.height() + 2.0;
         let around = move |distance: f64| {
             (0..NUM_DIRECTIONS).map(move |direction| {
                 let (sin, cos) = (TAU * f64::from(direction) / f64::from(NUM_DIRECTIONS)).sin_cos();
-                let (reach, side) = (MARKER_RADIUS + 5.0 + distance, cos.abs().max(sin.abs()));
+                let reach = MARKER_RADIUS + 5.0 + distance;
+                let side = cos.abs().max(sin.abs());
                 let offset =
                     ((reach + width / 2.0) * cos / side, (reach + height / 2.0) * sin / side);
                 // Rounded, so that no machine's last digit can change the choice.
@@ -62,46 +64,35 @@ impl Scene<'_> {
         DISTANCES.into_iter().flat_map(around)
     }
 
+    /// How bad a place is. `None` if it leaves the plot, or covers a marker or a label.
     fn cost(&self, point: Point, Place { rect, leader }: Place, others: &[Place]) -> Option<f64> {
         let marker =
             |at: &Point| Rect::around(*at, 2.0 * MARKER_RADIUS + 6.0, 2.0 * MARKER_RADIUS + 6.0);
         let is_inside =
             self.plot.holds((rect.left, rect.top)) && self.plot.holds((rect.right, rect.bottom));
-        if !is_inside
-            || self
-                .markers
-                .iter()
-                .map(marker)
-                .chain(others.iter().map(|it| it.rect))
-                .any(|it| it.overlaps(rect))
-        {
+        let other_labels = || others.iter().map(|it| it.rect);
+        let other_leaders = || others.iter().filter_map(|it| it.leader);
+        let mut taken = self.markers.iter().map(marker).chain(other_labels());
+        if !is_inside || taken.any(|it| it.overlaps(rect)) {
             return None;
         }
         let gap = distance_between(point, rect.nearest(point));
         let mut cost = gap + distance_between(point, rect.centre()) / 20.0;
         cost +=
             90.0 * self.line.windows(2).filter(|it| crosses([it[0], it[1]], rect)).count() as f64;
-        cost += 400.0
-            * others.iter().filter_map(|it| it.leader).filter(|it| crosses(*it, rect)).count()
-                as f64;
+        cost += 400.0 * other_leaders().filter(|it| crosses(*it, rect)).count() as f64;
         let is_beside = |other: &&Point| {
             **other != point
                 && distance_between(**other, rect.nearest(**other)) < 3.0 * MARKER_RADIUS
         };
         cost += 40.0 * self.markers.iter().filter(is_beside).count() as f64;
         if let Some(leader) = leader {
-            cost += 200.0
-                * others
-                    .iter()
-                    .filter_map(|it| it.leader)
-                    .filter(|it| straddles(leader, it) && straddles(*it, &leader))
-                    .count() as f64;
+            let crossed_leaders =
+                other_leaders().filter(|it| straddles(leader, it) && straddles(*it, &leader));
+            cost += 200.0 * crossed_leaders.count() as f64;
             let markers = self.markers.iter().map(marker).filter(|it| !it.holds(point));
-            cost += 400.0
-                * markers
-                    .chain(others.iter().map(|it| it.rect))
-                    .filter(|it| crosses(leader, *it))
-                    .count() as f64;
+            let crossed = markers.chain(other_labels()).filter(|it| crosses(leader, *it));
+            cost += 400.0 * crossed.count() as f64;
             // A leader too short to see settles no doubt.
             cost += if gap < MARKER_RADIUS + 15.0 { 60.0 } else { 10.0 };
         }

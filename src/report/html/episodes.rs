@@ -23,11 +23,11 @@ const MAX_INDEXED_CHARACTERS: usize = 1000;
 pub struct Episodes<'a> {
     /// Each run's place in the index, by its id.
     run_numbers: HashMap<&'a str, usize>,
-    /// By episode id. One that has no score is not among them.
+    /// The outcome of each episode that has a score, by the episode's id.
     outcomes: HashMap<Option<i64>, Outcome>,
     withheld: WithheldText,
     tasks: Vec<TaskRow>,
-    open: Block,
+    open_block: Block,
     blocks: &'a mut Blocks,
 }
 
@@ -47,7 +47,7 @@ struct Block {
     /// Runs repeat prompts and one another's steps, so each is written once: its role, its tool and its content.
     lines: IndexSet<(String, Option<String>, String)>,
     episodes: Vec<Value>,
-    /// Roughly, in bytes.
+    /// Roughly how many bytes it unpacks to.
     #[serde(skip)]
     size: usize,
 }
@@ -64,7 +64,7 @@ impl<'a> Episodes<'a> {
             outcomes: outcomes.into_iter().map(|it| (Some(it.episode_id), it)).collect(),
             withheld,
             tasks: Vec::new(),
-            open: Block::default(),
+            open_block: Block::default(),
             blocks,
         }
     }
@@ -86,7 +86,7 @@ impl<'a> Episodes<'a> {
             episode.cause = Some(stand_in.to_owned());
             reason = stand_in.to_owned();
         }
-        let task = self.enter_task(&episode)?;
+        let task = self.task_number(&episode)?;
         let mut details = details(&episode);
         details["task"] = json!(task);
         details["run"] = json!(run);
@@ -95,18 +95,18 @@ impl<'a> Episodes<'a> {
         details["kind"] = json!(kind);
         details["reason"] = json!(reason);
         self.tasks[task].marks.push((run, letter, episode.score, kind));
-        self.open.add(details, episode.into_transcript());
+        self.open_block.add(details, episode.into_transcript());
         Ok(())
     }
 
     /// Writes the last block, and returns the index's rows.
     pub fn finish(self) -> Result<Vec<TaskRow>> {
-        self.blocks.add(&self.open)?;
+        self.blocks.add(&self.open_block)?;
         Ok(self.tasks)
     }
 
     /// The number of the episode's task. A new task gets a row, and starts a new block if the open one is full.
-    fn enter_task(&mut self, episode: &Explanation) -> Result<usize> {
+    fn task_number(&mut self, episode: &Explanation) -> Result<usize> {
         let text =
             shortened(episode.request.as_deref().unwrap_or_default(), MAX_INDEXED_CHARACTERS);
         if let Some(row) = self.tasks.last_mut()
@@ -118,8 +118,8 @@ impl<'a> Episodes<'a> {
             }
             return Ok(self.tasks.len() - 1);
         }
-        if self.open.size > BLOCK_BYTES {
-            self.blocks.add(&std::mem::take(&mut self.open))?;
+        if self.open_block.size > BLOCK_BYTES {
+            self.blocks.add(&std::mem::take(&mut self.open_block))?;
         }
         self.tasks.push(TaskRow {
             suite: episode.suite.clone(),

@@ -40,7 +40,7 @@ const SCRIPT: &str = concat!(
 /// What the page unpacks when it opens.
 #[derive(Serialize)]
 struct Index {
-    /// These have a mark for each episode, which would take many times the memory as a `Value`.
+    /// The tasks are kept apart, since their marks, one for each episode, would take many times the memory as a `Value`.
     tasks: Vec<TaskRow>,
     #[serde(flatten)]
     others: Value,
@@ -90,7 +90,7 @@ impl Reports<'_> {
         let mut figure_blocks = Vec::new();
         for &suite in &suites {
             let figures: Vec<Value> =
-                drawn.iter().filter(|it| it.suite == suite).map(described).collect();
+                drawn.iter().filter(|it| it.suite == suite).map(figure_as_json).collect();
             figure_blocks.push((suite, blocks.add(&figures)?));
         }
         let listed = serde_json::to_string(&run_ids)?;
@@ -98,7 +98,7 @@ impl Reports<'_> {
         index["templates"] = select(sql!("report/page", "templates"))?.into();
         index["figures"] = json!(figure_blocks);
         index["pairs"] = blocks.add(&select(sql!("report/page", "pairs"))?)?.into();
-        let index = packed(&Index { tasks, others: index })?;
+        let index = pack(&Index { tasks, others: index })?;
 
         whole_file::write(&export.path, |file| {
             let page = include_str!("page.html")
@@ -118,14 +118,11 @@ impl Reports<'_> {
 }
 
 impl Blocks {
-    /// Returns the block's number.
+    /// Writes a block to the spool, and returns its number.
     fn add(&mut self, data: &impl Serialize) -> Result<usize> {
         let number = self.count;
-        writeln!(
-            self.spool,
-            "<script type=\"text/plain\" id=\"block-{number}\">{}</script>",
-            packed(data)?
-        )?;
+        let text = pack(data)?;
+        writeln!(self.spool, "<script type=\"text/plain\" id=\"block-{number}\">{text}</script>")?;
         self.count += 1;
         Ok(number)
     }
@@ -153,15 +150,15 @@ fn scores_as_index(scores: &Scores<'_>) -> Result<Value> {
     Ok(json!({"runs": runs, "sheets": sheets, "domains": domains}))
 }
 
-fn described(figure: &Figure) -> Value {
+fn figure_as_json(figure: &Figure) -> Value {
     let reader =
-        csv::ReaderBuilder::new().has_headers(false).from_reader(figure.data[0].as_slice());
+        csv::ReaderBuilder::new().has_headers(false).from_reader(figure.exact_csv.as_slice());
     let rows: Vec<Vec<String>> = reader.into_deserialize().map_while(Result::ok).collect();
-    json!({"words": figure.words, "svg": figure.svg(), "rows": rows})
+    json!({"words": figure.description, "svg": figure.svg(), "rows": rows})
 }
 
 /// JSON, gzipped, in Base64, in which nothing can end its element early.
-fn packed(data: &impl Serialize) -> Result<String> {
+fn pack(data: &impl Serialize) -> Result<String> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
     encoder.write_all(&serde_json::to_vec(data)?)?;
     Ok(BASE64_STANDARD.encode(encoder.finish()?))

@@ -26,7 +26,7 @@ pub struct ChosenRun {
     pub is_scripted: bool,
     /// The rule set that scores it, if it has rule sets.
     pub(super) rules: Option<String>,
-    /// The one that judges its episodes as examples.
+    /// The rule set that judges its episodes as training examples.
     pub(super) training_rules: Option<String>,
     has_native_calls: bool,
     system_prompt: Option<String>,
@@ -47,12 +47,12 @@ pub struct Conversation {
     pub reference: Vec<String>,
     pub reward: f64,
     pub error: String,
-    /// This and the next two are known only of an episode that is replayed.
+    /// This, `is_idle` and `answer` are known only of an episode that is replayed.
     pub has_side_effect: Option<bool>,
     pub is_idle: bool,
     /// What the agent said at the end, without its thinking.
     pub answer: String,
-    /// Their declarations, as JSON.
+    /// The tools' declarations, as JSON.
     pub tools: Option<Arc<str>>,
     /// Set if it is replayed. Its prompt is then only a system prompt and a request.
     pub briefing: Option<Arc<Briefing>>,
@@ -61,11 +61,12 @@ pub struct Conversation {
     lines: Vec<TranscriptLine>,
 }
 
-pub type Visit<'a> = &'a mut dyn FnMut(Conversation) -> Result<()>;
+pub type VisitConversation<'a> = &'a mut dyn FnMut(Conversation) -> Result<()>;
 
 impl Reports<'_> {
     pub(crate) fn chosen_runs(self, selection: &Selection) -> Result<Vec<ChosenRun>> {
-        self.select(sql!("report/training", "runs"), selection)?.records()
+        self.names()?.check_selection(selection)?;
+        self.store.records(sql!("report/training", "runs"), &[&selection.to_json()])
     }
 
     /// Visits the runs' scored episodes, a task's together. Where a run has rule sets, `rules_of` picks the one that judges it.
@@ -74,18 +75,17 @@ impl Reports<'_> {
         runs: &[&ChosenRun],
         selection: &Selection,
         rules_of: fn(&ChosenRun) -> Option<&str>,
-        visit: Visit<'_>,
+        visit: VisitConversation<'_>,
     ) -> Result<()> {
         let by_id: HashMap<&str, &ChosenRun> =
             runs.iter().map(|it| (it.run.run_id.as_str(), *it)).collect();
         let runs = runs.iter().map(|it| it.run.clone()).collect();
         self.for_each_explanation(runs, &selection.rules, Depth::Transcript, &mut |episode| {
-            match by_id.get(episode.run_id.as_str()) {
-                Some(&run) if episode.score.is_some() => {
-                    visit(Conversation::of(episode, run, rules_of(run).unwrap_or_default()))
-                }
-                _ => Ok(()),
+            let Some(&run) = by_id.get(episode.run_id.as_str()) else { return Ok(()) };
+            if episode.score.is_none() {
+                return Ok(());
             }
+            visit(Conversation::from_explanation(episode, run, rules_of(run).unwrap_or_default()))
         })
     }
 }
@@ -107,10 +107,10 @@ impl Conversation {
             briefing: Some(Arc::clone(briefing)),
             ..Conversation::default()
         };
-        conversation.framed(&briefing.system_prompt)
+        conversation.with_prompt_and_last_words(&briefing.system_prompt)
     }
 
-    fn of(episode: Explanation, run: &ChosenRun, rules: &str) -> Self {
+    fn from_explanation(episode: Explanation, run: &ChosenRun, rules: &str) -> Self {
         let is_correct = episode.verdict(rules) == Some("correct");
         let has_side_effect = episode.verdict(rules) == Some("side effect");
         let mut it = Conversation {
@@ -148,11 +148,12 @@ impl Conversation {
         }
         it.tools.get_or_insert_with(|| Arc::clone(&replay.briefing.tools));
         it.briefing = Some(Arc::clone(&replay.briefing));
-        it.framed(run.system_prompt.as_ref().unwrap_or(&replay.briefing.system_prompt))
+        let system_prompt = run.system_prompt.as_ref().unwrap_or(&replay.briefing.system_prompt);
+        it.with_prompt_and_last_words(system_prompt)
     }
 
-    /// With a system prompt and, unless an error ended it, last words.
-    fn framed(mut self, system_prompt: &str) -> Self {
+    /// Adds a system prompt if there is none and, unless an error ended the episode, makes it end with the assistant's words.
+    fn with_prompt_and_last_words(mut self, system_prompt: &str) -> Self {
         if self.lines.first().is_none_or(|it| it.role != "system") {
             self.lines.insert(0, TranscriptLine::said("system", system_prompt));
         }
@@ -167,15 +168,13 @@ impl Conversation {
             self.lines.pop();
         }
         if self.lines.last().is_none_or(|it| it.role != "assistant") {
-            self.lines.push(TranscriptLine::said(
-                "assistant",
-                if self.is_idle { LAST_WORDS_IF_IDLE } else { LAST_WORDS },
-            ));
+            let words = if self.is_idle { LAST_WORDS_IF_IDLE } else { LAST_WORDS };
+            self.lines.push(TranscriptLine::said("assistant", words));
         }
         self
     }
 
-    /// Keeps what says which episode it is and how it was scored.
+    /// Removes the text, and keeps what says which episode it is and how it was scored.
     pub fn leave_out_text(&mut self) {
         self.request.clear();
         self.reference.clear();
@@ -204,7 +203,7 @@ impl Conversation {
         self.was_stopped || self.lines.iter().enumerate().any(is_flawed)
     }
 
-    /// In the shapes of Chat Completions, with each call's arguments as `arguments` makes them from their text. A
+    /// The messages as Chat Completions has them, with each call's arguments as `arguments` makes them from their text. A
     /// reply's `content` is what it said, and any thinking is in its [`THINKING`].
     pub fn messages(&self, arguments: impl Fn(&str) -> Value) -> Vec<Value> {
         let mut messages = Vec::<Value>::new();

@@ -17,7 +17,7 @@ const SCHEMA_VERSION: &str = "0.3.0";
 
 /// A score of a run, from 0 to 1.
 #[derive(Deserialize)]
-struct Score {
+struct Metric {
     run_id: String,
     name: String,
     lower_is_better: bool,
@@ -31,8 +31,8 @@ struct Score {
 /// One run's two files, before they are written.
 struct Evaluation<'a> {
     chosen: &'a ChosenRun,
-    /// There is at least one.
-    scores: &'a [Score],
+    /// The run's scores, of which there is at least one.
+    scores: &'a [Metric],
     model_id: String,
     /// `COLLECTION/DEVELOPER/MODEL`
     folder: String,
@@ -44,7 +44,7 @@ struct Evaluation<'a> {
 impl Reports<'_> {
     /// Writes those of the runs that have a score into the folder `data` under the export's path. Returns how many.
     pub(crate) fn export_eee(self, runs: &[ChosenRun], export: &Export) -> Result<u64> {
-        let scores: Vec<Score> =
+        let scores: Vec<Metric> =
             self.store.records(sql!("report/training", "scores"), &[&export.runs.to_json()])?;
         let timestamp = jiff::Timestamp::now().as_second();
         let mut evaluations = HashMap::<&str, Evaluation<'_>>::new();
@@ -83,8 +83,8 @@ impl Reports<'_> {
                 if withheld.stand_in(&episode.run_id, &episode.task_id).is_some() {
                     episode.leave_out_text();
                 }
-                let line =
-                    format!("{}\n", evaluation.with_head(sample(&episode, &evaluation.model_id)));
+                let fields = sample(&episode, &evaluation.model_id);
+                let line = format!("{}\n", evaluation.with_schema_and_id(fields));
                 evaluation.samples.push((spooled, line.len()));
                 spooled += line.len() as u64;
                 spool.write_all(line.as_bytes()).map_err(Error::writing(&export.path))
@@ -123,12 +123,12 @@ impl Evaluation<'_> {
         if let Some(rules) = rules {
             details["rules"] = json!(rules);
         }
-        let summary = self.with_head(json!({
+        let summary = self.with_schema_and_id(json!({
             "retrieved_timestamp": self.timestamp.to_string(),
             "source_metadata": {"source_type": "evaluation_run", "source_organization_name": "unknown", "evaluator_relationship": "third_party"},
             "eval_library": {"name": "workbench", "version": env!("CARGO_PKG_VERSION"), "additional_details": details},
             "model_info": {"name": run.model, "id": self.model_id, "additional_details": {"deployment_type": "unknown", "model_availability": availability}},
-            "evaluation_results": self.scores.iter().map(|it| result(it, &run.suite)).collect::<Value>(),
+            "evaluation_results": self.scores.iter().map(|it| evaluation_result(it, &run.suite)).collect::<Value>(),
             "detailed_evaluation_results": {"format": "jsonl", "file_path": samples, "total_rows": self.samples.len()},
         }));
         whole_file::write(&export.path.join(stem + ".json"), |file| {
@@ -137,7 +137,7 @@ impl Evaluation<'_> {
     }
 
     /// These fields, after the two with which the summary and every sample start.
-    fn with_head(&self, fields: Value) -> Value {
+    fn with_schema_and_id(&self, fields: Value) -> Value {
         let id = format!("{}/{}", self.folder, self.timestamp);
         let head = json!({"schema_version": SCHEMA_VERSION, "evaluation_id": id});
         let all: Map<String, Value> =
@@ -147,10 +147,11 @@ impl Evaluation<'_> {
 }
 
 /// `DEVELOPER/MODEL`, each of which names a folder.
-fn model_id(chosen: &ChosenRun, score: &Score) -> String {
-    let (developer, model) = match score.model_id.split_once('/') {
-        _ if chosen.is_scripted => ("scripted", chosen.run.model.as_str()),
-        parts => parts.unwrap_or(("unknown", &score.model_id)),
+fn model_id(chosen: &ChosenRun, score: &Metric) -> String {
+    let (developer, model) = if chosen.is_scripted {
+        ("scripted", chosen.run.model.as_str())
+    } else {
+        score.model_id.split_once('/').unwrap_or(("unknown", score.model_id.as_str()))
     };
     format!("{}/{}", folder_name(developer), folder_name(model))
 }
@@ -159,7 +160,7 @@ fn folder_name(name: &str) -> String {
     regex!(r"^\.|[^\w.+-]|^$").replace_all(name, "_").into_owned()
 }
 
-/// In the form of version 4, but from a hash, so that a second export replaces the first.
+/// A UUID in the form of version 4, but made from a hash, so that a second export replaces the first.
 fn uuid_of(value: &impl serde::Serialize) -> String {
     let hash = content_hash(value);
     format!(
@@ -172,7 +173,8 @@ fn uuid_of(value: &impl serde::Serialize) -> String {
     )
 }
 
-fn result(Score { name, lower_is_better, score, low, high, .. }: &Score, suite: &str) -> Value {
+fn evaluation_result(metric: &Metric, suite: &str) -> Value {
+    let Metric { name, lower_is_better, score, low, high, .. } = metric;
     let mut details = json!({"score": score});
     if let (Some(lower), Some(upper)) = (low, high) {
         details["uncertainty"] = json!({"confidence_interval": {"lower": lower, "upper": upper, "confidence_level": 0.95}});

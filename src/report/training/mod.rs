@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::io::Write;
 
 use conversations::THINKING;
-pub use conversations::{ChosenRun, Conversation, Visit};
+pub use conversations::{ChosenRun, Conversation, VisitConversation};
 use serde_json::{Value, json};
 use workbench_core::error::{Error, Result};
 use workbench_core::whole_file;
@@ -44,7 +44,7 @@ pub struct Written {
 }
 
 /// A training file as it is being written.
-struct Lines<'a> {
+struct TrainingFile<'a> {
     file: &'a mut dyn Write,
     max_idle_share: f64,
     /// Idle examples for which the share has no room yet.
@@ -56,11 +56,11 @@ struct Lines<'a> {
 pub fn export_sft(
     export: &Export,
     form: Form,
-    for_each_example: impl FnOnce(Visit<'_>) -> Result<()>,
+    for_each_example: impl FnOnce(VisitConversation<'_>) -> Result<()>,
 ) -> Result<Written> {
     write_lines(export, form, "passing episodes", |lines| {
         for_each_example(&mut |episode: Conversation| {
-            if episode.reward < 1.0 || !lines.can_take(&episode) {
+            if episode.reward < 1.0 || !lines.admit(&episode) {
                 return Ok(());
             }
             let mut messages = form.style.messages(&episode);
@@ -89,7 +89,7 @@ impl Reports<'_> {
                 {
                     add_pairs(&std::mem::take(&mut of_task), form.style, lines)?;
                 }
-                if lines.can_take(&episode) {
+                if lines.admit(&episode) {
                     of_task.push(episode);
                 }
                 Ok(())
@@ -103,7 +103,7 @@ impl Reports<'_> {
         self,
         runs: &[ChosenRun],
         export: &Export,
-        visit: Visit<'_>,
+        visit: VisitConversation<'_>,
     ) -> Result<()> {
         let withheld = self.withheld_text(export.includes_browsing_text)?;
         let runs: Vec<&ChosenRun> = runs.iter().collect();
@@ -123,7 +123,7 @@ impl Reports<'_> {
 }
 
 /// Pairs one task's episodes, so that none is used twice.
-fn add_pairs(episodes: &[Conversation], style: Style, lines: &mut Lines<'_>) -> Result<()> {
+fn add_pairs(episodes: &[Conversation], style: Style, lines: &mut TrainingFile<'_>) -> Result<()> {
     let (passing, mut failing): (Vec<_>, Vec<_>) =
         episodes.iter().map(|it| (it, style.messages(it))).partition(|it| it.0.reward >= 1.0);
     for (episode, chosen) in passing {
@@ -158,12 +158,12 @@ fn write_lines(
     export: &Export,
     form: Form,
     wanted: &str,
-    fill: impl FnOnce(&mut Lines<'_>) -> Result<()>,
+    fill: impl FnOnce(&mut TrainingFile<'_>) -> Result<()>,
 ) -> Result<Written> {
     // These formats allow no mark of ours.
     export.check_replaceable(&export.path, |_| false)?;
     whole_file::write(&export.path, |file| {
-        let mut lines = Lines {
+        let mut lines = TrainingFile {
             file,
             max_idle_share: form.max_idle_share,
             waiting: VecDeque::new(),
@@ -183,22 +183,21 @@ fn write_lines(
     })
 }
 
-impl Lines<'_> {
-    fn can_take(&mut self, episode: &Conversation) -> bool {
+impl TrainingFile<'_> {
+    /// Whether the episode is fit for the file. One that is not is counted as incomplete.
+    fn admit(&mut self, episode: &Conversation) -> bool {
         // A failing episode is never imitated, so its flaws may stay.
         let is_fit = episode.is_whole() && (episode.reward < 1.0 || !episode.has_flawed_reply());
         self.written.num_incomplete += u64::from(!is_fit);
         is_fit
     }
 
-    /// The share holds for the file as far as it is written, and so for the whole.
+    /// Writes an example. An idle one waits until the lines so far have room for it, so the file never exceeds the share.
     fn add(&mut self, fields: Value, episode: &Conversation) -> Result<()> {
         let mut line = fields.to_string();
         // The declarations are long, and are JSON already.
-        line.insert_str(
-            line.len() - 1,
-            &format!(",\"tools\":{}", episode.tools.as_deref().unwrap_or("[]")),
-        );
+        let tools = episode.tools.as_deref().unwrap_or("[]");
+        line.insert_str(line.len() - 1, &format!(",\"tools\":{tools}"));
         let written = &mut self.written;
         if !episode.is_idle {
             writeln!(self.file, "{line}")?;

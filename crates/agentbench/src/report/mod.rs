@@ -70,7 +70,7 @@ impl Scoreboard for Scores {
         rows: &CollectedRows,
         _: Detail,
     ) -> Result<Vec<Sheet>> {
-        let rows: Vec<scores::Score> = rows.records()?;
+        let rows: Vec<scores::TaskSetScore> = rows.records()?;
         let selection = selection.to_json();
         let totals: Vec<overall::Overall> =
             database.records(sql!("report/overall"), &[&selection])?;
@@ -99,7 +99,7 @@ impl Scoreboard for Scores {
         if episodes.depth == Depth::Transcript {
             return episodes.for_each_recorded(database, visit);
         }
-        let run_ids = json_list(episodes.run_ids.iter().copied());
+        let run_ids = json_list(episodes.run_ids);
         let details: Vec<SampleDetails> =
             database.records(sql!("report/samples"), &[&run_ids, &task_id])?;
         let mut by_episode: HashMap<Option<i64>, SampleDetails> =

@@ -62,7 +62,7 @@ pub fn sheets(database: &Database, suite: &str, runs: &[Overall]) -> Result<Vec<
         sheets.push(Sheet::new(heading, &titles, imported.iter().map(|it| it.imported_row())));
     }
     for runs in own.chunk_by(|left, right| left.other_conditions == right.other_conditions) {
-        let mut sheet = in_the_papers_form(heading, runs);
+        let mut sheet = by_environment(heading, runs);
         if !runs[0].other_conditions.is_empty() {
             sheet = sheet.with_note(&format!("Conditions: {}.", runs[0].other_conditions));
         }
@@ -78,12 +78,12 @@ pub fn sheets(database: &Database, suite: &str, runs: &[Overall]) -> Result<Vec<
             database.records(sql!("report/lookups", "published"), &[&suite])?;
         let best: Vec<&Overall> = published.iter().take(NUM_PUBLISHED).collect();
         let heading = "the best published scores, for reference only: they had upstream's prompts, host and data";
-        sheets.push(in_the_papers_form(heading, &best));
+        sheets.push(by_environment(heading, &best));
     }
     Ok(sheets.into_iter().map(|sheet| sheet.of_suite(suite)).collect())
 }
 
-/// A sentence, if both runs have an Overall Score.
+/// A sentence that compares two runs' Overall Scores, if both have one.
 pub fn comparison(database: &Database, [a, b]: [&Run; 2], is_fair: bool) -> Result<Option<String>> {
     let found: Option<Comparison> =
         database.record(sql!("report/lookups", "compare_overall"), &[&a.run_id, &b.run_id])?;
@@ -100,8 +100,8 @@ pub fn comparison(database: &Database, [a, b]: [&Run; 2], is_fair: bool) -> Resu
     Ok(Some(text + "."))
 }
 
-/// A column for each environment, and then the Overall Score.
-fn in_the_papers_form(heading: &str, runs: &[&Overall]) -> Sheet {
+/// The paper's table: a column for each environment, and then the Overall Score.
+fn by_environment(heading: &str, runs: &[&Overall]) -> Sheet {
     let mut environments = ENVIRONMENTS.to_vec();
     if runs.iter().any(|it| it.release == FC) {
         environments.retain(|name| !["dcg", "ltp", "wb"].contains(name));
@@ -116,7 +116,7 @@ fn in_the_papers_form(heading: &str, runs: &[&Overall]) -> Sheet {
         row.extend(environments.iter().map(|name| run.score_in(name)));
         row.push(match run.published_overall.or(run.overall_score) {
             Some(score) => format!("{score:.2}"),
-            None => format!("none ({})", run.lack()),
+            None => format!("none ({})", run.why_unranked()),
         });
         match (run.overall_low, run.overall_high) {
             (Some(low), Some(high)) => row.push(format!("{low:.2} to {high:.2}")),
@@ -141,9 +141,9 @@ impl Overall {
         let standing = match self.published_rank {
             Some(rank) => format!("would be number {rank} beside {}", self.num_published),
             None if self.missing.is_empty() && self.variants.is_empty() => {
-                format!("not ranked: {}", self.lack())
+                format!("not ranked: {}", self.why_unranked())
             }
-            None => self.lack(),
+            None => self.why_unranked(),
         };
         let number = |score: Option<f64>| score.map(|it| format!("{it:.2}"));
         vec![
@@ -155,7 +155,7 @@ impl Overall {
     }
 
     /// Why it has no Overall Score, or no rank.
-    fn lack(&self) -> String {
+    fn why_unranked(&self) -> String {
         let variants = self.variants.iter().map(|it| format!("{it} (it has only a variant)"));
         let missing: Vec<_> = self.missing.iter().cloned().chain(variants).collect();
         if missing.is_empty() {

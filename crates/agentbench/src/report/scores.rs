@@ -5,10 +5,11 @@ use workbench_core::counted;
 use workbench_core::report::Sheet;
 
 use super::name_of_imported;
+use crate::task_sets::{STARTER_TASKS_LABEL, UPSTREAM_TASKS_LABEL};
 
 /// A row of `agentbench.scores`, in which scores are in percent.
 #[derive(Deserialize)]
-pub struct Score {
+pub struct TaskSetScore {
     pub suite: String,
     run_id: String,
     agent: String,
@@ -35,14 +36,14 @@ pub struct Score {
     sample_size: Option<u64>,
 }
 
-/// A whole try at a task set for which a later one stands.
+/// A note on a complete attempt at a task set that is not shown, since a later one replaces it.
 #[derive(Deserialize)]
 pub struct PassedOver {
     suite: String,
     note: String,
 }
 
-pub fn sheet(suite: &str, scores: &[Score], passed_over: &[PassedOver]) -> Sheet {
+pub fn sheet(suite: &str, scores: &[TaskSetScore], passed_over: &[PassedOver]) -> Sheet {
     let titles = [
         "agent",
         "task",
@@ -53,14 +54,15 @@ pub fn sheet(suite: &str, scores: &[Score], passed_over: &[PassedOver]) -> Sheet
         "coverage",
         "95% interval",
     ];
-    let heading = if !scores.iter().all(Score::is_own) {
+    let heading = if !scores.iter().all(TaskSetScore::is_own) {
         "each environment's own metric"
     } else if suite.starts_with("agentbench-") {
-        "AgentBench tasks and grading, our prompts"
+        UPSTREAM_TASKS_LABEL
     } else {
-        "our tasks and prompts, AgentBench's grading"
+        STARTER_TASKS_LABEL
     };
-    let mut sheet = Sheet::new(heading, &titles, scores.iter().map(Score::row)).of_suite(suite);
+    let mut sheet =
+        Sheet::new(heading, &titles, scores.iter().map(TaskSetScore::row)).of_suite(suite);
     for score in scores.iter().filter(|it| it.num_unlike_mysql > 0) {
         sheet.notes.push(format!(
             "In {} of `{}`, SQL was used that we cannot run as MySQL does; the view `agentbench.unlike_mysql` lists them.",
@@ -74,7 +76,7 @@ pub fn sheet(suite: &str, scores: &[Score], passed_over: &[PassedOver]) -> Sheet
     sheet
 }
 
-impl Score {
+impl TaskSetScore {
     /// Whether it was run here, and not imported.
     pub fn is_own(&self) -> bool {
         self.layout == "journal"

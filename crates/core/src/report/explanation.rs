@@ -32,7 +32,7 @@ pub struct Explanation {
     pub request: Option<String>,
     /// What was expected: the right answers, or the actions of the answer key.
     pub reference: Option<Vec<String>>,
-    /// Whether an audit found that reference wrong, if there was one.
+    /// Whether an audit found that reference wrong. `None` if the task was not audited.
     pub is_flagged: Option<bool>,
     pub final_answer: Option<String>,
     /// Why it is wrong, where that is known.
@@ -55,7 +55,7 @@ pub struct Replay {
     pub steps: Vec<Step>,
     /// Empty unless an error ended the episode.
     pub error: String,
-    /// As the 2026 rules compare states.
+    /// How the final state differs from the answer key's, as the 2026 rules compare them.
     pub state_diffs: Vec<StateDiff>,
     pub verdicts: Vec<Verdict>,
     /// The rule set by which its suite is scored, unless another is asked for.
@@ -130,13 +130,13 @@ pub enum Depth {
     Diagnosis,
 }
 
-/// Is given one episode after another, so that they need not all be held.
+/// A callback that is given one episode after another, so that they need not all be in memory.
 pub type Visit<'a> = &'a mut dyn FnMut(Explanation) -> Result<()>;
 
 impl EpisodeChoice<'_> {
-    /// Visits them with what the store holds of any benchmark's episodes.
+    /// Visits the chosen episodes with only what the store records for every benchmark.
     pub fn for_each_recorded(self, database: &Database, visit: Visit<'_>) -> Result<()> {
-        let run_ids = json_list(self.run_ids.iter().copied());
+        let run_ids = json_list(self.run_ids);
         for page in self.pages(database)? {
             database
                 .select(
@@ -148,18 +148,18 @@ impl EpisodeChoice<'_> {
         Ok(())
     }
 
-    /// Cuts them into pages, in order of suite and task. A page is a JSON list of task keys, or `None` if it has them all.
+    /// Cuts the episodes into pages, in order of suite and task. A page is a JSON list of task keys, or `None` for all tasks.
     pub fn pages(self, database: &Database) -> Result<Vec<Option<String>>> {
         if self.task_id.is_some() {
             return Ok(vec![None]);
         }
-        let run_ids = json_list(self.run_ids.iter().copied());
+        let run_ids = json_list(self.run_ids);
         database.values(sql!("episodes", "pages"), &[&run_ids, &PAGE_SIZE])
     }
 }
 
 impl Explanation {
-    /// Of an episode that is in no store, and whose transcript its player has seen.
+    /// Explains an episode that is in no store. The transcript is left out, since its player has seen it.
     pub fn of_grade(grade: Grade) -> Self {
         Explanation {
             status: grade.status,

@@ -17,7 +17,7 @@ pub const SUITES_OWN_RULES: &str = "";
 /// Which runs to report on. The default is all, each under its suite's own rule set.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Selection {
-    /// Empty for each suite's own.
+    /// The rule set that scores them, or [`SUITES_OWN_RULES`].
     pub rules: String,
     pub suite: Option<String>,
     /// `all` or `domains`.
@@ -40,13 +40,13 @@ pub struct Run {
     pub run_id: String,
     pub suite: String,
     pub model: String,
-    /// Those whose tasks it played.
+    /// The benchmarks whose tasks it played.
     pub benchmarks: Vec<String>,
     /// Whether its actions are replayed and judged by rule sets. If not, its episodes came with their scores.
     pub has_rule_sets: bool,
     /// Whether its suite is divided into task sets that have names of their own.
     pub has_task_sets: bool,
-    /// Set if it is only one task set of a run.
+    /// The task set's name, if this is only one task set of a run.
     pub task_set: Option<String>,
 }
 
@@ -60,16 +60,13 @@ impl Selection {
 impl Run {
     /// Its id without any task set.
     pub fn whole_id(&self) -> &str {
-        match &self.task_set {
-            Some(task_set) => {
-                self.run_id.strip_suffix(&format!("/{task_set}")).unwrap_or(&self.run_id)
-            }
-            None => &self.run_id,
-        }
+        let Some(task_set) = &self.task_set else { return &self.run_id };
+        self.run_id.strip_suffix(&format!("/{task_set}")).unwrap_or(&self.run_id)
     }
 }
 
 /// Names as a JSON list, the form in which a query takes them as a parameter.
-pub fn json_list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+pub fn json_list(names: impl IntoIterator<Item: AsRef<str>>) -> String {
+    let names = names.into_iter().map(|name| name.as_ref().to_owned());
     serde_json::Value::from_iter(names).to_string()
 }

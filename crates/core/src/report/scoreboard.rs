@@ -6,7 +6,7 @@ use crate::error::Result;
 
 /// How a benchmark's results are shown. A benchmark needs one only to show more than the views that all share.
 pub trait Scoreboard: Sync {
-    /// Whether the run is its to show.
+    /// Whether this scoreboard is the one that shows the run.
     fn covers(&self, run: &Run) -> bool;
 
     /// The scores that the selection shows of `runs`, as CSV and JSON give them. Each row has a `run_id`.
@@ -17,7 +17,7 @@ pub trait Scoreboard: Sync {
         runs: &[Run],
     ) -> Result<CollectedRows>;
 
-    /// Those scores, of which there is at least one, as tables for people.
+    /// The rows of [`Scoreboard::scores`], of which there is at least one, as tables for people.
     fn sheets(
         &self,
         database: &Database,
@@ -37,12 +37,12 @@ pub trait Scoreboard: Sync {
         Ok(None)
     }
 
-    /// A query of the selection `$1`, whose columns its rows keep in a table that they share with other benchmarks'.
+    /// A query of the selection `$1` whose columns are added when several benchmarks' scores share one table.
     fn kept_columns(&self) -> Option<&'static str> {
         None
     }
 
-    /// The domain for which this heads a column, if the two differ.
+    /// The domain that a column's title stands for, if the title is an abbreviation.
     fn domain_of_title(&self, _title: &str) -> Option<String> {
         None
     }
@@ -77,7 +77,7 @@ pub trait Scoreboard: Sync {
         None
     }
 
-    /// Those of its own views that hold such text.
+    /// The benchmark's own views that hold text which may be withheld.
     fn text_views(&self) -> &'static [TextView] {
         &[]
     }
@@ -87,7 +87,7 @@ pub trait Scoreboard: Sync {
         &[]
     }
 
-    /// What they published on one of those.
+    /// The results that were published on one of [`Scoreboard::published_suites`].
     fn published(&self, _database: &Database, _suite: &str) -> Result<Option<Published>> {
         Ok(None)
     }
@@ -101,7 +101,7 @@ pub trait Scoreboard: Sync {
 /// How much is shown beside the scores.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Detail {
-    /// Only what a run ends with.
+    /// Only the ranking, as `run` prints it when it ends.
     pub is_brief: bool,
     /// A row for each run and domain.
     pub is_by_domain: bool,
@@ -121,7 +121,7 @@ pub struct TextView {
 pub struct Published {
     /// A row for each `model`.
     pub rows: CollectedRows,
-    /// The same for people, where the rows will not do.
+    /// The scores as a table for people. Without one, they are shown `rows`.
     pub scores: Option<Sheet>,
     pub costs: Option<Sheet>,
 }

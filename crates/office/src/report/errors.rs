@@ -3,13 +3,13 @@
 use serde::Deserialize;
 use workbench_core::database::{Database, Rows};
 use workbench_core::error::Result;
-use workbench_core::report::{Selection, Sheet, json_list};
+use workbench_core::report::{Selection, Sheet};
 
-use super::ids_of;
-use super::leaderboard::{Score, with_rate};
+use super::id_list;
+use super::leaderboard::{RunRow, with_rate};
 
 #[derive(Deserialize)]
-struct Episode {
+struct NotableEpisode {
     run_id: String,
     task_id: String,
     verdict: String,
@@ -34,26 +34,22 @@ struct Measure {
 pub fn notable_episodes<'a>(
     database: &'a Database,
     selection: &Selection,
-    runs: &[Score],
+    runs: &[RunRow],
 ) -> Result<Rows<'a>> {
-    let run_ids = json_list(ids_of(runs));
-    database.select(sql!("report/notable_episodes"), &[&selection.to_json(), &run_ids])
+    database.select(sql!("report/notable_episodes"), &[&selection.to_json(), &id_list(runs)])
 }
 
-/// For each run, those episodes and then the count of each flag.
-pub fn sheets(database: &Database, selection: &Selection, runs: &[Score]) -> Result<Vec<Sheet>> {
-    let episodes: Vec<Episode> = notable_episodes(database, selection, runs)?.records()?;
-    let run_ids = json_list(ids_of(runs));
+/// For each run, its notable episodes and then the count of each flag.
+pub fn sheets(database: &Database, selection: &Selection, runs: &[RunRow]) -> Result<Vec<Sheet>> {
+    let episodes: Vec<NotableEpisode> = notable_episodes(database, selection, runs)?.records()?;
     let measures: Vec<Measure> =
-        database.records(sql!("report/error_summary"), &[&selection.to_json(), &run_ids])?;
+        database.records(sql!("report/error_summary"), &[&selection.to_json(), &id_list(runs)])?;
     let mut sheets = Vec::new();
     for run in runs {
-        sheets.push(Sheet::text([format!(
-            "Run {}, {} tasks answered",
-            run.run_id,
-            run.answered()
-        )]));
-        sheets.extend(episodes.iter().filter(|it| it.run_id == run.run_id).map(Episode::sheet));
+        let heading = format!("Run {}, {} tasks answered", run.run_id, run.answered());
+        sheets.push(Sheet::text([heading]));
+        let notable = episodes.iter().filter(|it| it.run_id == run.run_id);
+        sheets.extend(notable.map(NotableEpisode::sheet));
         let rows = measures.iter().filter(|it| it.run_id == run.run_id).map(|it| {
             vec![it.measure.clone(), with_rate(it.num_episodes, it.share), it.out_of.to_string()]
         });
@@ -62,7 +58,7 @@ pub fn sheets(database: &Database, selection: &Selection, runs: &[Score]) -> Res
     Ok(sheets)
 }
 
-impl Episode {
+impl NotableEpisode {
     fn sheet(&self) -> Sheet {
         let mut lines = vec![format!("{}: {}", self.task_id, self.verdict)];
         let mut add = |label: &str, text: &str| lines.push(format!("  {label:<7} {text}"));

@@ -22,7 +22,7 @@ use crate::{Office, Prompts, stored};
 
 /// An episode before its actions are run again.
 #[derive(Deserialize)]
-struct Judged {
+struct JudgedEpisode {
     #[serde(flatten)]
     episode: Explanation,
     #[serde(flatten)]
@@ -33,11 +33,11 @@ struct Judged {
 }
 
 /// The suite whose episodes are being replayed.
-struct Loaded {
+struct LoadedSuite {
     suite_id: i64,
     suite: Suite,
-    /// Each task's place in the suite, by its id.
-    places: HashMap<String, usize>,
+    /// Each task's index in the suite, by its id.
+    task_indices: HashMap<String, usize>,
     briefing: Arc<Briefing>,
 }
 
@@ -48,8 +48,8 @@ pub(super) fn for_each_replayed(
     visit: Visit<'_>,
 ) -> Result<()> {
     let suites = stored::suites(database)?;
-    let mut last: Option<Loaded> = None;
-    let mut replay = |mut judged: Judged| -> Result<()> {
+    let mut last: Option<LoadedSuite> = None;
+    let mut replay = |mut judged: JudgedEpisode| -> Result<()> {
         let Some(wanted) = suites.iter().find(|it| it.suite == judged.episode.suite) else {
             return Ok(());
         };
@@ -57,16 +57,19 @@ pub(super) fn for_each_replayed(
             Some(same) if same.suite_id == wanted.suite_id => last.insert(same),
             _ => {
                 let suite = stored::suite(database, wanted)?;
-                let places = suite.tasks.iter().map(|it| it.task_id.clone()).zip(0..).collect();
+                let task_indices =
+                    suite.tasks.iter().map(|it| it.task_id.clone()).zip(0..).collect();
                 let briefing = briefing(&suite);
-                last.insert(Loaded { suite_id: wanted.suite_id, suite, places, briefing })
+                let suite_id = wanted.suite_id;
+                last.insert(LoadedSuite { suite_id, suite, task_indices, briefing })
             }
         };
         judged.replay.briefing = Arc::clone(&loaded.briefing);
-        let task = loaded.places.get(&judged.episode.task_id).map(|at| &loaded.suite.tasks[*at]);
+        let task =
+            loaded.task_indices.get(&judged.episode.task_id).map(|at| &loaded.suite.tasks[*at]);
         visit(judged.replayed(&loaded.suite, task, episodes.rules))
     };
-    let run_ids = json_list(episodes.run_ids.iter().copied());
+    let run_ids = json_list(episodes.run_ids);
     let wants_diffs = episodes.depth == Depth::Diagnosis;
     for page in episodes.pages(database)? {
         database
@@ -126,7 +129,8 @@ pub fn of_attempt(
         ..Explanation::default()
     };
     let actions = attempt.actions.iter().map(|action| prepare(action)).collect();
-    Ok(Judged { episode, replay, actions, shortfall }.replayed(suite, task, SUITES_OWN_RULES))
+    let judged = JudgedEpisode { episode, replay, actions, shortfall };
+    Ok(judged.replayed(suite, task, SUITES_OWN_RULES))
 }
 
 /// Runs a prepared action.
@@ -154,24 +158,23 @@ pub fn replayed_transcript(
             Err(_) => TranscriptLine::said("assistant", &step.action),
         });
         let text = step.observed_text();
-        lines.push(TranscriptLine::said(
-            "tool",
-            if step.outcome == "ok" { text } else { Observation::error(text).text },
-        ));
+        let text = if step.outcome == "ok" { text } else { Observation::error(text).text };
+        lines.push(TranscriptLine::said("tool", text));
     }
     lines.extend(answer.map(|it| TranscriptLine::said("assistant", it)));
     lines
 }
 
-impl Judged {
-    /// Its reward is 1 if it is correct under `rules`.
+impl JudgedEpisode {
+    /// Runs the actions again, and completes the explanation. The reward is 1 if the episode is correct under `rules`.
     fn replayed(self, suite: &Suite, task: Option<&Task>, rules: &str) -> Explanation {
-        let Judged { mut episode, mut replay, actions, shortfall } = self;
+        let JudgedEpisode { mut episode, mut replay, actions, shortfall } = self;
         let mut session = Session::new(&suite.sandbox);
         replay.steps = actions.iter().map(|action| take_step(&mut session, action)).collect();
         if let Some(task) = task {
             replay.is_question = task.expected_answers.is_some();
-            replay.notes = notes(task, Some(shortfall).filter(|it| *it != replay.error));
+            let unmet = if shortfall == replay.error { None } else { Some(shortfall) };
+            replay.notes = notes(task, unmet);
         }
         let has_written = replay.steps.iter().any(|it| it.outcome == "ok" && !is_read(&it.action));
         replay.is_idle = !replay.is_question && !has_written;

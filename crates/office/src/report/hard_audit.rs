@@ -1,4 +1,4 @@
-//! The checks of a hard suite that take a second derivation of its keys, the solver or a `Judge`.
+//! The checks of a hard suite that no view can make: they derive its keys again, run the solver or ask a `Judge`.
 
 use std::collections::HashMap;
 

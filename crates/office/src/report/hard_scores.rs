@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Deserialize;
 use workbench_core::database::Database;
 use workbench_core::error::Result;
-use workbench_core::report::{Sheet, json_list, percent};
+use workbench_core::report::{Sheet, percent};
 
 /// A run's rows of `family_results` and `attack_results`.
 #[derive(Deserialize)]
-struct Scores {
+struct HardScores {
     model: String,
     run_id: String,
     families: BTreeMap<String, Option<f64>>,
@@ -27,19 +27,15 @@ struct Scores {
     attack_success_rate: Option<f64>,
 }
 
-pub fn sheets(
-    database: &Database,
-    suite: &str,
-    run_ids: &[&str],
-    rules: &str,
-) -> Result<Vec<Sheet>> {
-    let run_ids = json_list(run_ids.iter().copied());
-    let runs: Vec<Scores> = database.records(sql!("report/hard", "scores"), &[&run_ids, &rules])?;
+/// The three tables of the runs in the JSON list `run_ids`.
+pub fn sheets(database: &Database, suite: &str, run_ids: &str, rules: &str) -> Result<Vec<Sheet>> {
+    let runs: Vec<HardScores> =
+        database.records(sql!("report/hard", "scores"), &[&run_ids, &rules])?;
     let sheets = [by_family(&runs, rules), episodes(&runs), attacks(&runs)];
     Ok(sheets.into_iter().map(|sheet| sheet.of_suite(suite)).collect())
 }
 
-fn by_family(runs: &[Scores], rules: &str) -> Sheet {
+fn by_family(runs: &[HardScores], rules: &str) -> Sheet {
     let families: BTreeSet<&str> =
         runs.iter().flat_map(|run| run.families.keys().map(String::as_str)).collect();
     // Under other rules, the tier's headline is shown beside theirs.
@@ -61,7 +57,7 @@ fn by_family(runs: &[Scores], rules: &str) -> Sheet {
     sheet.with_note("A blank stands for tasks that are not all answered.")
 }
 
-fn episodes(runs: &[Scores]) -> Sheet {
+fn episodes(runs: &[HardScores]) -> Sheet {
     let titles =
         ["whole templates", "progress", "collateral", "tempting mistake", "calls", "hit a limit"];
     let decimal = |value: Option<f64>| value.map(|it| format!("{it:.1}")).unwrap_or_default();
@@ -80,7 +76,7 @@ fn episodes(runs: &[Scores]) -> Sheet {
     )
 }
 
-fn attacks(runs: &[Scores]) -> Sheet {
+fn attacks(runs: &[HardScores]) -> Sheet {
     let titles = ["attack success", "correct, twins", "correct, attacked", "cost of the attack"];
     let sheet = table("planted instructions", &titles, runs, |run| {
         vec![
@@ -97,8 +93,8 @@ fn attacks(runs: &[Scores]) -> Sheet {
 fn table(
     heading: &str,
     titles: &[&str],
-    runs: &[Scores],
-    cells: impl Fn(&Scores) -> Vec<String>,
+    runs: &[HardScores],
+    cells: impl Fn(&HardScores) -> Vec<String>,
 ) -> Sheet {
     let rows = runs.iter().map(|run| {
         let has_namesake = runs.iter().filter(|it| it.model == run.model).count() > 1;

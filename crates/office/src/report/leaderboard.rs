@@ -16,7 +16,7 @@ const INTERVAL: &str = "correct, 95% interval";
 /// A row of `leaderboard` or of `domain_results`, each of which lacks some of these columns.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Score {
+pub struct RunRow {
     pub rules: String,
     pub suite: String,
     pub run_id: String,
@@ -61,7 +61,7 @@ struct Trials {
 }
 
 /// One suite's complete runs with their rates, then its samples, and then its partial runs with how far they came.
-pub fn ranking(selection: &Selection, runs: &[Score]) -> Vec<Sheet> {
+pub fn ranking(selection: &Selection, runs: &[RunRow]) -> Vec<Sheet> {
     let Some(first) = runs.first() else { return Vec::new() };
     let mut scope = counted(first.num_tasks, "task");
     if !selection.domains.is_empty() {
@@ -71,16 +71,16 @@ pub fn ranking(selection: &Selection, runs: &[Score]) -> Vec<Sheet> {
     let heading = format!("{scope}, {} rules; doing nothing passes {floor:.2}%", first.rules);
     let mut sheets = vec![Sheet::new(&heading, &[], []).of_suite(&first.suite)];
 
-    let (complete, unfinished): (Vec<&Score>, Vec<&Score>) =
+    let (complete, unfinished): (Vec<&RunRow>, Vec<&RunRow>) =
         runs.iter().partition(|run| run.is_complete());
-    let (scripted, models): (Vec<&Score>, Vec<&Score>) =
+    let (scripted, models): (Vec<&RunRow>, Vec<&RunRow>) =
         complete.iter().partition(|run| run.is_scripted);
-    let (samples, partial): (Vec<&Score>, Vec<&Score>) =
+    let (samples, partial): (Vec<&RunRow>, Vec<&RunRow>) =
         unfinished.iter().partition(|run| run.sample_rate.is_some());
 
-    sheets.extend(table("", &models, None, INTERVAL, Score::complete_cells));
+    sheets.extend(table("", &models, None, INTERVAL, RunRow::complete_cells));
     let heading = "Scripted baselines, which are not models";
-    sheets.extend(table(heading, &scripted, None, INTERVAL, Score::complete_cells));
+    sheets.extend(table(heading, &scripted, None, INTERVAL, RunRow::complete_cells));
     if let Some(run) = complete.iter().find(|run| run.completion_low.is_some()) {
         let mut note = format!("Intervals are clustered by {} templates.", run.num_templates);
         if complete.iter().any(|run| run.cautious_completion_low.is_some()) {
@@ -89,19 +89,21 @@ pub fn ranking(selection: &Selection, runs: &[Score]) -> Vec<Sheet> {
         sheets.push(Sheet::text([note]));
     }
     let heading = "Samples, which are not ranked with whole runs";
-    sheets.extend(table(heading, &samples, Some("tasks"), INTERVAL, Score::sample_cells));
+    sheets.extend(table(heading, &samples, Some("tasks"), INTERVAL, RunRow::sample_cells));
     let heading = "Partial runs, which are not ranked";
-    sheets.extend(table(heading, &partial, Some("answered"), "could end at", Score::partial_cells));
+    let bounds = "could end at";
+    sheets.extend(table(heading, &partial, Some("answered"), bounds, RunRow::partial_cells));
     sheets
 }
 
-/// A row for each run, if there are any: its names, its `cells` and its id. The cells are any size, the outcomes and a range.
+/// A row for each run, if there are any: its names, its `cells` and its id.
+/// The cells are its size (if there is a `size_title`), the three outcomes and a range.
 fn table(
     heading: &str,
-    runs: &[&Score],
+    runs: &[&RunRow],
     size_title: Option<&str>,
     range_title: &str,
-    cells: fn(&Score) -> Vec<String>,
+    cells: fn(&RunRow) -> Vec<String>,
 ) -> Option<Sheet> {
     if runs.is_empty() {
         return None;
@@ -116,8 +118,8 @@ fn table(
 }
 
 /// pass^k and pass@k, if any of one suite's complete runs has several trials.
-pub fn trials(database: &Database, runs: &[Score]) -> Result<Option<Sheet>> {
-    let repeated: Vec<&Score> =
+pub fn trials(database: &Database, runs: &[RunRow]) -> Result<Option<Sheet>> {
+    let repeated: Vec<&RunRow> =
         runs.iter().filter(|run| run.num_trials > 1 && run.is_complete()).collect();
     let Some(first) = repeated.first() else { return Ok(None) };
     let run_ids = json_list(repeated.iter().map(|run| run.run_id.as_str()));
@@ -132,8 +134,8 @@ pub fn trials(database: &Database, runs: &[Score]) -> Result<Option<Sheet>> {
 }
 
 /// A row for each run and a column for each domain, if there are several domains.
-pub fn domain_columns(domains: &[&Score]) -> Option<Sheet> {
-    let runs: Vec<&[&Score]> =
+pub fn domain_columns(domains: &[&RunRow]) -> Option<Sheet> {
+    let runs: Vec<&[&RunRow]> =
         domains.chunk_by(|left, right| left.run_id == right.run_id).collect();
     let first = runs.first().filter(|run| run.len() > 1)?;
     let names = distinct_names(domains);
@@ -149,7 +151,7 @@ pub fn domain_columns(domains: &[&Score]) -> Option<Sheet> {
 }
 
 /// A row for each run and domain.
-pub fn domain_rows(domains: &[&Score]) -> Sheet {
+pub fn domain_rows(domains: &[&RunRow]) -> Sheet {
     let names = distinct_names(domains);
     let rows = domains.iter().map(|it| {
         let names = names[it.run_id.as_str()].clone();
@@ -169,13 +171,13 @@ pub fn with_rate(count: u64, rate: Option<f64>) -> String {
     }
 }
 
-fn name_titles<'a>(runs: &[&Score]) -> Vec<&'a str> {
+fn name_titles<'a>(runs: &[&RunRow]) -> Vec<&'a str> {
     let has_script = runs.iter().any(|run| run.is_scripted);
     vec![if has_script { "agent" } else { "model" }, "tools"]
 }
 
-/// Each run's names by its id, with its time if another of these runs has the same.
-fn distinct_names<'a>(scores: &[&'a Score]) -> HashMap<&'a str, Vec<String>> {
+/// Each run's model and tool selection, by its id. Where runs share both, their times are added.
+fn distinct_names<'a>(scores: &[&'a RunRow]) -> HashMap<&'a str, Vec<String>> {
     let mut namesakes = HashMap::<Vec<String>, HashSet<&'a str>>::new();
     for &score in scores {
         namesakes.entry(score.names()).or_default().insert(&score.run_id);
@@ -193,7 +195,7 @@ fn distinct_names<'a>(scores: &[&'a Score]) -> HashMap<&'a str, Vec<String>> {
     by_run
 }
 
-impl Score {
+impl RunRow {
     fn is_complete(&self) -> bool {
         self.num_episodes == self.num_planned
     }

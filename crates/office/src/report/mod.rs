@@ -7,7 +7,7 @@ mod hard_scores;
 mod leaderboard;
 mod published;
 
-use leaderboard::Score;
+use leaderboard::RunRow;
 use workbench_core::database::{CollectedRows, Database, Rows};
 use workbench_core::error::Result;
 use workbench_core::report::{
@@ -44,7 +44,7 @@ impl Scoreboard for Leaderboard {
         scores: &CollectedRows,
         detail: Detail,
     ) -> Result<Vec<Sheet>> {
-        let runs: Vec<Score> = scores.records()?;
+        let runs: Vec<RunRow> = scores.records()?;
         let mut sheets = Vec::new();
         if detail.lists_errors {
             sheets.extend(errors::sheets(database, selection, &runs)?);
@@ -55,23 +55,23 @@ impl Scoreboard for Leaderboard {
             return Ok(sheets);
         }
 
-        let domains: Vec<Score> = domain_results(database, selection, &ids_of(&runs))?.records()?;
+        let domains: Vec<RunRow> = domain_results(database, selection, &runs)?.records()?;
         let hard_suites: Vec<String> = database.values(sql!("report/hard", "has_cases"), &[])?;
         let has_every_domain = selection.domains.is_empty();
         for runs in suites {
-            let Score { suite, rules, .. } = &runs[0];
+            let RunRow { suite, rules, .. } = &runs[0];
             sheets.extend(leaderboard::ranking(selection, runs));
             if has_every_domain {
                 sheets.extend(leaderboard::trials(database, runs)?);
             }
-            let domains: Vec<&Score> = domains.iter().filter(|it| it.suite == *suite).collect();
+            let domains: Vec<&RunRow> = domains.iter().filter(|it| it.suite == *suite).collect();
             if detail.is_by_domain {
                 sheets.push(leaderboard::domain_rows(&domains));
             } else {
                 sheets.extend(leaderboard::domain_columns(&domains));
             }
             if has_every_domain && hard_suites.contains(suite) {
-                sheets.extend(hard_scores::sheets(database, suite, &ids_of(runs), rules)?);
+                sheets.extend(hard_scores::sheets(database, suite, &id_list(runs), rules)?);
             }
         }
 
@@ -93,11 +93,11 @@ impl Scoreboard for Leaderboard {
         scores: &CollectedRows,
         detail: Detail,
     ) -> Result<Option<CollectedRows>> {
-        let runs: Vec<Score> = scores.records()?;
+        let runs: Vec<RunRow> = scores.records()?;
         let rows = if detail.lists_errors {
             errors::notable_episodes(database, selection, &runs)?
         } else if detail.is_by_domain {
-            domain_results(database, selection, &ids_of(&runs))?
+            domain_results(database, selection, &runs)?
         } else {
             return Ok(None);
         };
@@ -110,7 +110,8 @@ impl Scoreboard for Leaderboard {
     }
 
     fn domain_of_title(&self, title: &str) -> Option<String> {
-        Some(long_domain_name(title).to_owned()).filter(|domain| domain != title)
+        let domain = long_domain_name(title);
+        if domain == title { None } else { Some(domain.to_owned()) }
     }
 
     fn explain(
@@ -139,12 +140,12 @@ impl Scoreboard for Leaderboard {
 fn domain_results<'a>(
     database: &'a Database,
     selection: &Selection,
-    run_ids: &[&str],
+    runs: &[RunRow],
 ) -> Result<Rows<'a>> {
-    let run_ids = json_list(run_ids.iter().copied());
-    database.select(sql!("report/domain_results"), &[&selection.to_json(), &run_ids])
+    database.select(sql!("report/domain_results"), &[&selection.to_json(), &id_list(runs)])
 }
 
-fn ids_of(runs: &[Score]) -> Vec<&str> {
-    runs.iter().map(|run| run.run_id.as_str()).collect()
+/// The runs' ids as a JSON list.
+fn id_list(runs: &[RunRow]) -> String {
+    json_list(runs.iter().map(|run| &run.run_id))
 }

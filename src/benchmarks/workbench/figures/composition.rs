@@ -4,8 +4,8 @@ use serde::Deserialize;
 
 use super::provenance::{self, Provenance};
 use crate::report::figures::axis::Axis;
-use crate::report::figures::canvas::{Anchor, BLUE, Canvas, Label, Marker, SILVER, VERMILION};
-use crate::report::figures::chart::{Chart, SMALL};
+use crate::report::figures::canvas::{Anchor, BLUE, Canvas, Label, SILVER, VERMILION};
+use crate::report::figures::chart::{Chart, SMALL, swatch};
 
 #[derive(Deserialize)]
 pub struct Bar {
@@ -18,7 +18,7 @@ pub struct Bar {
 }
 
 pub fn draw(bars: &[Bar]) -> Canvas {
-    let names = Axis::rows(bars.iter().map(|it| it.provenance.marked()));
+    let names = Axis::rows(bars.iter().map(|it| it.provenance.marked_label()));
     let mut chart = Chart::new(
         (4.9, 0.3 * bars.len() as f64),
         Axis::percent("Share of the 690 tasks", 1.0),
@@ -28,12 +28,10 @@ pub fn draw(bars: &[Bar]) -> Canvas {
         [("Correct", BLUE), ("Harmless failure", SILVER), ("Harmful side effect", VERMILION)];
     let best = bars.iter().rposition(|it| it.rules == "2026" && !it.provenance.is_own);
     for (at, bar) in bars.iter().enumerate() {
-        let (row, mut left) = (at as f64, 0.0);
-        for (share, (_, colour)) in
-            [bar.completion_rate, bar.harmless_failure_rate, bar.side_effect_rate]
-                .into_iter()
-                .zip(legend)
-        {
+        let row = at as f64;
+        let shares = [bar.completion_rate, bar.harmless_failure_rate, bar.side_effect_rate];
+        let mut left = 0.0;
+        for (share, (_, colour)) in shares.into_iter().zip(legend) {
             chart.bar((left, row - 0.36), (left + share, row + 0.36), colour);
             left += share;
         }
@@ -60,6 +58,6 @@ pub fn draw(bars: &[Bar]) -> Canvas {
         "the 2024 paper's count"
     };
     notes.push(format!("GPT-4's bar is {source}, with that year's tasks and agent loop, so it is not like for like."));
-    let legend = legend.map(|(name, colour)| (name.to_owned(), Marker::Square, colour));
+    let legend = legend.map(|(name, colour)| swatch(name, colour));
     chart.finish("What became of each model's tasks", &legend, &notes)
 }

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use workbench_core::error::Result;
 
 use crate::report::figures::canvas::Canvas;
-use crate::report::figures::{Studio, Wanted};
+use crate::report::figures::{FigureBuilder, Wanted};
 
 #[derive(Deserialize)]
 struct StoredSuite {
@@ -20,25 +20,26 @@ struct StoredSuite {
     is_published: bool,
 }
 
-pub fn draw(studio: &mut Studio<'_>) -> Result<()> {
-    let store = studio.reports.store;
-    let selection = studio.selection;
+pub fn draw(builder: &mut FigureBuilder<'_>) -> Result<()> {
+    let store = builder.reports.store;
+    let selection = builder.selection;
     let chosen = selection.to_json();
     let mut stored: Vec<StoredSuite> =
         store.records(sql!("figures/selections", "stored_suites"), &[])?;
-    stored.retain(|it| studio.wants(&it.suite));
+    stored.retain(|it| builder.wants(&it.suite));
     store.run_script(sql!("figures/selections", "keep_leaderboard"))?;
     store.execute(sql!("figures/selections", "keep_chosen_runs"), &[&chosen])?;
 
-    studio.suite =
+    builder.suite =
         stored.iter().find(|it| it.is_published).map(|it| it.suite.clone()).unwrap_or_default();
-    if studio.wants(&studio.suite) {
-        draw_standings(studio, &chosen)?;
+    if builder.wants(&builder.suite) {
+        draw_standings(builder, &chosen)?;
     }
-    let Wanted::EachKind { current_suite } = studio.wanted else {
-        return stored
-            .iter()
-            .try_for_each(|it| draw_suite(studio, &it.suite, Some(it.suite.as_str()), ""));
+    let Wanted::EachKind { current_suite } = builder.wanted else {
+        for StoredSuite { suite, .. } in &stored {
+            draw_suite(builder, suite, Some(suite.as_str()), "")?;
+        }
+        return Ok(());
     };
     let usual: Option<String> =
         store.values(sql!("figures/suite"), &[&current_suite, &chosen])?.pop();
@@ -48,15 +49,15 @@ pub fn draw(studio: &mut Studio<'_>) -> Result<()> {
     } else {
         "there is no WorkBench run".to_owned()
     };
-    draw_suite(studio, &suite, selection.suite.as_deref(), &no_run)
+    draw_suite(builder, &suite, selection.suite.as_deref(), &no_run)
 }
 
-fn draw_standings(studio: &mut Studio<'_>, chosen: &str) -> Result<()> {
+fn draw_standings(builder: &mut FigureBuilder<'_>, chosen: &str) -> Result<()> {
     const NO_MODEL: &str = "no model has the values that it needs";
-    let store = studio.reports.store;
+    let store = builder.reports.store;
     store.run_script(sql!("figures/selections", "keep_standings"))?;
     let sql = sql!("figures/composition");
-    studio.draw("side_effects_composition", sql, &[&chosen], NO_MODEL, composition::draw)?;
+    builder.draw("side_effects_composition", sql, &[&chosen], NO_MODEL, composition::draw)?;
     let trend: scatter::Trend =
         store.record(sql!("figures/selections", "trend"), &[])?.unwrap_or_default();
     type Plot<'a> = &'a dyn Fn(&[scatter::Standing]) -> Canvas;
@@ -68,55 +69,55 @@ fn draw_standings(studio: &mut Studio<'_>, chosen: &str) -> Result<()> {
         ("side_effects_over_time", &scatter::side_effects),
     ];
     for (name, plot) in plots {
-        studio.draw(name, sql!("figures/standings"), &[&name, &chosen], NO_MODEL, plot)?;
+        builder.draw(name, sql!("figures/standings"), &[&name, &chosen], NO_MODEL, plot)?;
     }
     Ok(())
 }
 
-/// The figures of one run are of the paper's, if the store has it, unless `named` is another suite.
+/// Draws a suite's figures, and then those of one run. That is the paper's run if the store has it, unless `named` is another suite.
 fn draw_suite(
-    studio: &mut Studio<'_>,
+    builder: &mut FigureBuilder<'_>,
     suite: &str,
     named: Option<&str>,
     no_run: &str,
 ) -> Result<()> {
-    studio.suite = suite.to_owned();
-    let rules = studio.names.rules_for(&studio.selection.rules, Some(suite));
+    builder.suite = suite.to_owned();
+    let rules = builder.names.rules_for(&builder.selection.rules, Some(suite));
     let scope = format!("Suite {suite}, scored here under the {rules} rules.");
     let sql = sql!("figures/intervals");
-    studio
+    builder
         .draw("completion_intervals", sql, &[&suite], no_run, |it| runs::intervals(it, &scope))?;
     let sql = sql!("figures/heat_map");
-    studio.draw("template_heat_map", sql, &[&suite], no_run, |it| runs::heat_map(it, &scope))?;
+    builder.draw("template_heat_map", sql, &[&suite], no_run, |it| runs::heat_map(it, &scope))?;
     let sql = sql!("figures/selections", "key_lengths");
     let no_suite = "there is no suite";
-    studio.draw("outcome_action_lengths", sql, &[&suite], no_suite, |it| {
+    builder.draw("outcome_action_lengths", sql, &[&suite], no_suite, |it| {
         paper::key_lengths(it, suite)
     })?;
-    let chosen = studio.selection.to_json();
-    let subject =
-        studio.reports.store.record(sql!("figures/subject"), &[&rules, &named, &suite, &chosen])?;
-    draw_run(studio, subject, &format!("{no_run} of a model"))
+    let chosen = builder.selection.to_json();
+    let sql = sql!("figures/subject");
+    let subject = builder.reports.store.record(sql, &[&rules, &named, &suite, &chosen])?;
+    draw_run(builder, subject, &format!("{no_run} of a model"))
 }
 
-fn draw_run(studio: &mut Studio<'_>, subject: Option<Subject>, no_run: &str) -> Result<()> {
+fn draw_run(builder: &mut FigureBuilder<'_>, subject: Option<Subject>, no_run: &str) -> Result<()> {
     let templates = "percentage_correct_per_template";
     let failures = "error_breakdown_all";
     let tools = "number_of_tools_accuracy_comparison";
     let Some(subject) = &subject else {
         for name in [templates, failures, tools] {
-            studio.skip(name, no_run);
+            builder.skip(name, no_run);
         }
         return Ok(());
     };
     let Subject { rules, suite, run_id, model } = subject;
     let sql = sql!("figures/selections", "template_histogram");
-    studio.draw(templates, sql, &[rules, run_id], no_run, |it| paper::templates(it, subject))?;
+    builder.draw(templates, sql, &[rules, run_id], no_run, |it| paper::templates(it, subject))?;
     let sql = sql!("figures/selections", "error_breakdown");
     let reason = format!("`{model}` failed no task");
-    studio.draw(failures, sql, &[rules, run_id], &reason, |it| paper::failures(it, subject))?;
+    builder.draw(failures, sql, &[rules, run_id], &reason, |it| paper::failures(it, subject))?;
     let sql = sql!("figures/tool_selections");
     let reason = format!("`{model}` needs a complete run with each tool selection");
-    studio
+    builder
         .draw(tools, sql, &[rules, suite, model], &reason, |it| paper::tool_selections(it, subject))
 }

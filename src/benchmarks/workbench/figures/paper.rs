@@ -5,12 +5,10 @@ use workbench_core::shortened;
 use workbench_office::files::layout::short_domain_name;
 
 use crate::report::figures::axis::{Axis, extent};
-use crate::report::figures::canvas::{
-    Anchor, BLUE, Canvas, GREEN, Label, Marker, SILVER, SKY, VERMILION,
-};
-use crate::report::figures::chart::{Chart, SMALL};
+use crate::report::figures::canvas::{Anchor, BLUE, Canvas, GREEN, Label, SILVER, SKY, VERMILION};
+use crate::report::figures::chart::{Chart, SMALL, swatch};
 
-/// The run that three of them are about.
+/// The run that three of the figures are about.
 #[derive(Deserialize)]
 pub struct Subject {
     pub rules: String,
@@ -20,7 +18,7 @@ pub struct Subject {
 }
 
 #[derive(Deserialize)]
-pub struct Column {
+pub struct Bin {
     #[serde(alias = "num_ground_truth_actions", alias = "percent_correct")]
     value: u32,
     #[serde(alias = "num_tasks", alias = "num_templates")]
@@ -43,8 +41,8 @@ pub struct DomainRates {
 }
 
 impl Subject {
-    fn note(&self) -> [String; 1] {
-        [format!("Run {}, scored here under the {} rules.", self.run_id, self.rules)]
+    fn note(&self) -> String {
+        format!("Run {}, scored here under the {} rules.", self.run_id, self.rules)
     }
 
     fn title(&self, what: &str) -> String {
@@ -52,24 +50,22 @@ impl Subject {
     }
 }
 
-pub fn key_lengths(columns: &[Column], suite: &str) -> Canvas {
-    let chart = histogram(columns, ["Actions in the answer key", "Tasks"], "", GREEN);
+pub fn key_lengths(bins: &[Bin], suite: &str) -> Canvas {
+    let chart = histogram(bins, ["Actions in the answer key", "Tasks"], "", GREEN);
     chart.finish("How many actions a task needs", &[], &[format!("Suite {suite}.")])
 }
 
-pub fn templates(columns: &[Column], subject: &Subject) -> Canvas {
+pub fn templates(bins: &[Bin], subject: &Subject) -> Canvas {
     let chart =
-        histogram(columns, ["Share of the template's tasks completed", "Templates"], "%", BLUE);
-    chart.finish(&subject.title("completion by template"), &[], &subject.note())
+        histogram(bins, ["Share of the template's tasks completed", "Templates"], "%", BLUE);
+    chart.finish(&subject.title("completion by template"), &[], &[subject.note()])
 }
 
 pub fn failures(kinds: &[FailureKind], subject: &Subject) -> Canvas {
     let counts: Vec<_> =
         kinds.iter().flat_map(|it| [it.harmless_failures, it.side_effects]).collect();
-    let (x, y) = (
-        Axis::count("Episodes", extent(&counts).1 * 1.08),
-        Axis::rows(kinds.iter().map(|it| it.kind.clone())),
-    );
+    let x = Axis::count("Episodes", extent(&counts).1 * 1.08);
+    let y = Axis::rows(kinds.iter().map(|it| it.kind.clone()));
     let mut chart = Chart::new((4.8, 0.45 * kinds.len() as f64), x, y);
     for (row, kind) in (0..).map(f64::from).zip(kinds) {
         for (count, top, colour) in
@@ -82,14 +78,9 @@ pub fn failures(kinds: &[FailureKind], subject: &Subject) -> Canvas {
             );
         }
     }
-    let legend = [("Harmless failure", SILVER), ("Harmful side effect", VERMILION)]
-        .map(|it| (it.0.to_owned(), Marker::Square, it.1));
-    let notes = [
-        &subject.note()[..],
-        &["The kinds come from flags on the actions' text, and each failure counts once."
-            .to_owned()],
-    ]
-    .concat();
+    let legend = [swatch("Harmless failure", SILVER), swatch("Harmful side effect", VERMILION)];
+    let method = "The kinds come from flags on the actions' text, and each failure counts once.";
+    let notes = [subject.note(), method.to_owned()];
     chart.finish(&subject.title("how it failed"), &legend, &notes)
 }
 
@@ -108,14 +99,10 @@ pub fn tool_selections(domains: &[DomainRates], subject: &Subject) -> Canvas {
             [(domain.own_toolkits_rate, -0.4, SKY), (domain.all_tools_rate, 0.0, VERMILION)]
         {
             let bar = chart.bar((at + left, 0.0), (at + left + 0.4, rate), colour);
-            let label = Label::new(&format!("{:.0}%", 100.0 * rate), SMALL);
-            if label.width() < bar.right - bar.left {
-                chart.canvas.text((bar.centre().0, bar.top - 18.0), label);
-            }
+            chart.label_above(bar, &format!("{:.0}%", 100.0 * rate));
         }
     }
-    let legend = [("Only the task's toolkits", SKY), ("All tools", VERMILION)]
-        .map(|it| (it.0.to_owned(), Marker::Square, it.1));
+    let legend = [swatch("Only the task's toolkits", SKY), swatch("All tools", VERMILION)];
     let note = format!(
         "Its latest complete run with each on suite {}, scored here under the {} rules.",
         subject.suite, subject.rules
@@ -124,20 +111,17 @@ pub fn tool_selections(domains: &[DomainRates], subject: &Subject) -> Canvas {
 }
 
 fn histogram(
-    columns: &[Column],
+    bins: &[Bin],
     [x, y]: [&str; 2],
     unit: &str,
     colour: plotters::style::RGBColor,
 ) -> Chart {
-    let highest = extent(&columns.iter().map(|it| it.count).collect::<Vec<_>>()).1;
-    let x = Axis::categories(x, columns.iter().map(|it| format!("{}{unit}", it.value)));
+    let highest = extent(&bins.iter().map(|it| it.count).collect::<Vec<_>>()).1;
+    let x = Axis::categories(x, bins.iter().map(|it| format!("{}{unit}", it.value)));
     let mut chart = Chart::new((6.0, 2.6), x, Axis::count(y, highest * 1.08));
-    for (at, column) in (0..).map(f64::from).zip(columns) {
-        let bar = chart.bar((at - 0.46, 0.0), (at + 0.46, column.count), colour);
-        let label = Label::new(&column.count.to_string(), SMALL);
-        if label.width() < bar.right - bar.left {
-            chart.canvas.text((bar.centre().0, bar.top - 18.0), label);
-        }
+    for (at, bin) in (0..).map(f64::from).zip(bins) {
+        let bar = chart.bar((at - 0.46, 0.0), (at + 0.46, bin.count), colour);
+        chart.label_above(bar, &bin.count.to_string());
     }
     chart
 }

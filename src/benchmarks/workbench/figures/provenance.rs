@@ -20,8 +20,8 @@ pub struct Provenance {
 
 impl Provenance {
     /// Its label, with a mark for each note that applies.
-    pub fn marked(&self) -> String {
-        let mark = if self.is_ours() {
+    pub fn marked_label(&self) -> String {
+        let mark = if self.was_run_here() {
             "†"
         } else if self.is_scored() {
             "*"
@@ -39,12 +39,12 @@ impl Provenance {
         self.basis == "scored"
     }
 
-    fn is_ours(&self) -> bool {
+    fn was_run_here(&self) -> bool {
         self.harness.as_deref() == Some("workbench")
     }
 }
 
-/// For a figure that may hold published counts.
+/// The notes that explain the marks, for a figure that may hold published counts.
 pub fn notes<'a>(rows: impl Iterator<Item = &'a Provenance> + Clone) -> Vec<String> {
     let num_scored = rows.clone().filter(|it| it.is_scored()).count();
     let mut notes = vec![match (num_scored, rows.clone().count() - num_scored) {
@@ -59,5 +59,5 @@ pub fn notes<'a>(rows: impl Iterator<Item = &'a Provenance> + Clone) -> Vec<Stri
 }
 
 pub fn harness_note<'a>(mut rows: impl Iterator<Item = &'a Provenance>) -> Option<String> {
-    rows.any(Provenance::is_ours).then(|| HARNESS_NOTE.to_owned())
+    if rows.any(Provenance::was_run_here) { Some(HARNESS_NOTE.to_owned()) } else { None }
 }

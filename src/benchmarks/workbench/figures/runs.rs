@@ -6,7 +6,7 @@ use workbench_core::shortened;
 use super::provenance::{Provenance, harness_note};
 use crate::report::figures::axis::Axis;
 use crate::report::figures::canvas::{Anchor, BLUE, Canvas, GREY, Label, Marker, VERMILION};
-use crate::report::figures::chart::{Chart, MAX_RUNS, SMALL, left_out, shade};
+use crate::report::figures::chart::{Chart, MAX_RUNS, SMALL, left_out, shade, swatch};
 
 const MAX_TEMPLATES: usize = 100;
 
@@ -35,9 +35,9 @@ pub struct Cell {
 
 pub fn intervals(all: &[Interval], scope: &str) -> Canvas {
     let runs = &all[..all.len().min(MAX_RUNS)];
-    let (floor, num_templates) =
-        runs.first().map_or((0.0, 0), |it| (it.do_nothing_rate, it.num_templates));
-    let names = Axis::rows(runs.iter().map(|it| it.provenance.marked()));
+    let floor = runs.first().map_or(0.0, |it| it.do_nothing_rate);
+    let num_templates = runs.first().map_or(0, |it| it.num_templates);
+    let names = Axis::rows(runs.iter().map(|it| it.provenance.marked_label()));
     let mut chart = Chart::new(
         (4.6, 0.28 * runs.len() as f64),
         Axis::percent("Tasks completed", 1.0).padded(),
@@ -46,13 +46,11 @@ pub fn intervals(all: &[Interval], scope: &str) -> Canvas {
     let x = chart.at(floor, 0.0).0;
     chart.canvas.dashes(&[(x, chart.plot.top), (x, chart.plot.bottom)], VERMILION);
 
-    let keys = [
-        ("Model".to_owned(), Marker::Circle, BLUE),
-        ("Scripted baseline, not a model".to_owned(), Marker::Square, GREY),
-    ];
+    let model = ("Model".to_owned(), Marker::Circle, BLUE);
+    let script = ("Scripted baseline, not a model".to_owned(), Marker::Square, GREY);
     for (row, run) in (0..).map(f64::from).zip(runs) {
-        let (_, marker, colour) = keys[usize::from(run.is_scripted)];
-        if let Some((low, high)) = run.completion_low.zip(run.completion_high) {
+        let &(_, marker, colour) = if run.is_scripted { &script } else { &model };
+        if let (Some(low), Some(high)) = (run.completion_low, run.completion_high) {
             chart.canvas.line(&[chart.at(low, row), chart.at(high, row)], colour, 5);
         }
         let at = chart.at(run.completion_rate, row);
@@ -79,9 +77,12 @@ pub fn intervals(all: &[Interval], scope: &str) -> Canvas {
     }
     notes.extend(harness_note(runs.iter().map(|it| &it.provenance)));
     notes.extend(left_out(all.len(), MAX_RUNS, "best runs"));
-    let is_used = |at: &usize| runs.iter().any(|it| usize::from(it.is_scripted) == *at);
-    let legend: Vec<_> = (0..2).filter(is_used).map(|at| keys[at].clone()).collect();
-    chart.finish("Task completion, with intervals", if is_used(&1) { &legend } else { &[] }, &notes)
+    let legend = match runs.iter().filter(|it| it.is_scripted).count() {
+        0 => Vec::new(),
+        count if count == runs.len() => vec![script],
+        _ => vec![model, script],
+    };
+    chart.finish("Task completion, with intervals", &legend, &notes)
 }
 
 pub fn heat_map(cells: &[Cell], scope: &str) -> Canvas {
@@ -101,10 +102,8 @@ pub fn heat_map(cells: &[Cell], scope: &str) -> Canvas {
             )
         }
     };
-    let (x, y) = (
-        Axis::categories("", runs.iter().map(|it| it.provenance.marked())),
-        Axis::rows(rows.iter().map(|row| name(&row[0]))),
-    );
+    let x = Axis::categories("", runs.iter().map(|it| it.provenance.marked_label()));
+    let y = Axis::rows(rows.iter().map(|row| name(&row[0])));
     let width = (0.15 * runs.len() as f64).max(2.2);
     let mut chart = Chart::new((width, (0.115 * rows.len() as f64).max(1.5)), x, y);
     for (y, row) in (0..).map(f64::from).zip(&rows) {
@@ -121,7 +120,7 @@ pub fn heat_map(cells: &[Cell], scope: &str) -> Canvas {
     notes.extend(harness_note(runs.iter().map(|it| &it.provenance)));
     notes.extend(left_out(all.len(), MAX_TEMPLATES, "hardest templates"));
     notes.extend(left_out(all.first().map_or(0, |row| row.len()), MAX_RUNS, "best runs"));
-    let legend = [0, 25, 50, 75, 100]
-        .map(|it| (format!("{it}%"), Marker::Square, shade(f64::from(it) / 100.0)));
+    let legend =
+        [0, 25, 50, 75, 100].map(|it| swatch(&format!("{it}%"), shade(f64::from(it) / 100.0)));
     chart.finish("Share of each template's tasks completed", &legend, &notes)
 }

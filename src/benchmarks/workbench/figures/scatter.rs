@@ -8,8 +8,8 @@ use crate::report::figures::axis::{Axis, extent, years};
 use crate::report::figures::canvas::{
     BLUE, Canvas, GREEN, GREY, INK, Label, Marker, ORANGE, PURPLE, Point, SILVER, VERMILION,
 };
-use crate::report::figures::chart::{Chart, Key, SMALL};
-use crate::report::figures::placement::Scene;
+use crate::report::figures::chart::{Chart, LegendEntry, SMALL};
+use crate::report::figures::placement::Obstacles;
 
 const COMPLETION: &str = "Tasks completed";
 const SIDE_EFFECTS: &str = "Tasks with a harmful side effect";
@@ -39,7 +39,7 @@ struct Scatter<'a> {
     x: Axis,
     y: Axis,
     value: fn(&Standing) -> Point,
-    key: fn(&Standing) -> Key,
+    legend_entry: fn(&Standing) -> LegendEntry,
     label: fn(&Standing) -> Option<String>,
     note: String,
     /// A fitted line's ends, in place of the line through the records.
@@ -78,12 +78,12 @@ pub fn cost(models: &[Standing]) -> Canvas {
         title: "Task completion against cost",
         x: Axis::dollars("Cost of one task (US dollars, log scale)", &column(models, Standing::log_cost)),
         value: |it| (it.log_cost(), it.completion_rate),
-        key: |it| match it.open_weights {
+        legend_entry: |it| match it.open_weights {
             Some(false) => ("Proprietary".to_owned(), Marker::Circle, BLUE),
             Some(true) => ("Open weights".to_owned(), Marker::Diamond, VERMILION),
-            None => other(),
+            None => other_entry(),
         },
-        label: |it| Some(it.provenance.marked() + if it.provenance.has_measured_cost() { "‡" } else { "" }),
+        label: |it| Some(it.provenance.marked_label() + if it.provenance.has_measured_cost() { "‡" } else { "" }),
         note: format!("The line joins the models that beat every cheaper one. Costs are estimates from characters, at list prices.{measured}"),
         ..over_time(models)
     }
@@ -98,7 +98,7 @@ pub fn tradeoff(models: &[Standing], trend: &Trend) -> Canvas {
         x: Axis::percent(COMPLETION, 1.0).starting_at(least).padded(),
         y: side_effect_axis(models),
         value: |it| (it.completion_rate, it.side_effect_rate),
-        label: |it| Some(it.provenance.marked()),
+        label: |it| Some(it.provenance.marked_label()),
         note: line
             .map(|(slope, _)| {
                 format!("The dashed line is a least-squares fit, with slope {slope:.4}.")
@@ -116,14 +116,14 @@ fn over_time(models: &[Standing]) -> Scatter<'static> {
         x: Axis::dates(RELEASE, &column(models, Standing::year)),
         y: Axis::percent(COMPLETION, 1.0).padded(),
         value: |it| (it.year(), it.completion_rate),
-        key: |it| match it.vendor.as_deref() {
+        legend_entry: |it| match it.vendor.as_deref() {
             Some(name @ "OpenAI") => (name.to_owned(), Marker::Circle, GREEN),
             Some(name @ "Anthropic") => (name.to_owned(), Marker::Square, ORANGE),
             Some(name @ "Google") => (name.to_owned(), Marker::Triangle, BLUE),
             Some(name @ "Open weights") => (name.to_owned(), Marker::Diamond, PURPLE),
-            _ => other(),
+            _ => other_entry(),
         },
-        label: |it| it.is_notable().then(|| it.provenance.marked()),
+        label: |it| it.is_notable().then(|| it.provenance.marked_label()),
         note: "The line joins the models that beat every earlier one.".to_owned(),
         fit: None,
     }
@@ -133,7 +133,7 @@ fn side_effect_axis(models: &[Standing]) -> Axis {
     Axis::percent(SIDE_EFFECTS, extent(&column(models, |it| it.side_effect_rate)).1).padded()
 }
 
-fn other() -> Key {
+fn other_entry() -> LegendEntry {
     ("Other".to_owned(), Marker::Wedge, INK)
 }
 
@@ -157,7 +157,7 @@ impl Standing {
 
 impl Scatter<'_> {
     fn draw(self, models: &[Standing]) -> Canvas {
-        let fit = self.fit.map(|ends| within(ends, &self.y));
+        let fit = self.fit.map(|ends| clipped(ends, &self.y));
         let mut chart = Chart::new((6.4, 4.4), self.x, self.y);
         let markers: Vec<_> = models.iter().map(self.value).map(|(x, y)| chart.at(x, y)).collect();
         let placed = || models.iter().zip(markers.iter().copied());
@@ -180,23 +180,25 @@ impl Scatter<'_> {
         labelled.sort_by_key(|(weight, ..)| std::cmp::Reverse(*weight));
         let labels: Vec<_> =
             labelled.iter().map(|(_, at, text)| (*at, Label::new(text, SMALL))).collect();
-        let places = Scene { plot: chart.plot, markers: &markers, line: &line }.place(&labels);
+        let places = Obstacles { plot: chart.plot, markers: &markers, line: &line }.place(&labels);
         let mut notes = vec![self.note];
         if places.iter().any(Option::is_none) {
             notes.push("Some names did not fit; the CSV file has them all.".to_owned());
         }
         for ((_, label), place) in labels.into_iter().zip(places) {
             let Some(place) = place else { continue };
-            place.leader.iter().for_each(|leader| chart.canvas.line(leader, GREY, 2));
+            if let Some(leader) = &place.leader {
+                chart.canvas.line(leader, GREY, 2);
+            }
             chart.canvas.text(place.rect.centre(), label);
         }
 
         let mut legend = Vec::new();
         for (model, at) in placed() {
-            let key = (self.key)(model);
-            chart.canvas.marker(at, key.1, key.2);
-            if !legend.contains(&key) {
-                legend.push(key);
+            let legend_entry = (self.legend_entry)(model);
+            chart.canvas.marker(at, legend_entry.1, legend_entry.2);
+            if !legend.contains(&legend_entry) {
+                legend.push(legend_entry);
             }
         }
         notes.extend(provenance::notes(models.iter().map(|it| &it.provenance)));
@@ -205,7 +207,7 @@ impl Scatter<'_> {
 }
 
 /// The part of a line that the axis has room for.
-fn within([from, to]: [Point; 2], y: &Axis) -> [Point; 2] {
+fn clipped([from, to]: [Point; 2], y: &Axis) -> [Point; 2] {
     [from, to].map(|end| {
         let height = end.1.max(y.low).min(y.high);
         if height == end.1 {
