@@ -137,7 +137,8 @@ impl Importer {
             return Ok(());
         }
         let root = if location.is_dir() { Some(location.as_path()) } else { location.parent() };
-        for found in WalkDir::new(location).into_iter().flatten() {
+        for found in WalkDir::new(location) {
+            let found = found.map_err(|cause| InputError::new(location, cause))?;
             let path = found.path();
             // A `config.yaml` can hold a key.
             if path.is_file() && !path.ends_with("config.yaml") {

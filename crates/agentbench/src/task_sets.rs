@@ -16,6 +16,11 @@ pub const FC: &str = "fc";
 /// The split of our own tasks.
 pub const STARTER: &str = "starter";
 
+/// What a score on upstream's tasks is said to rest on.
+pub const UPSTREAM_TASKS_LABEL: &str = "AgentBench tasks and grading, our prompts";
+/// What a score on our own tasks is said to rest on.
+pub const STARTER_TASKS_LABEL: &str = "our tasks and prompts, AgentBench's grading";
+
 /// What the agent is told once it has handed in its answer.
 pub const SUBMITTED: &str = "Submitted. The task is over.";
 
@@ -35,7 +40,7 @@ pub fn task_sets(environment: &str, stem: &str, releases: &[&'static str]) -> Ve
     let upstream_set = |release: &'static str, split: &'static str| TaskSet {
         suites: vec![format!("agentbench-{release}")],
         split,
-        label: "AgentBench tasks and grading, our prompts",
+        label: UPSTREAM_TASKS_LABEL,
         ..set(&format!("{stem}-{split}"), release)
     };
     let mut sets = vec![upstream_set(V0_2, "std"), upstream_set(V0_2, "dev")];
@@ -47,7 +52,7 @@ pub fn task_sets(environment: &str, stem: &str, releases: &[&'static str]) -> Ve
     sets.push(TaskSet {
         suites: vec![format!("{STARTER}-{environment}"), STARTER.to_owned()],
         split: STARTER,
-        label: "our tasks and prompts, AgentBench's grading",
+        label: STARTER_TASKS_LABEL,
         ..set(environment, releases.last().copied().unwrap_or(V0_2))
     });
     sets
