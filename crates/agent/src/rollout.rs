@@ -32,7 +32,7 @@ pub struct Rollout {
 }
 
 impl Rollout {
-    /// `None` if the line has no list `response.output`.
+    /// Reads a rollout's line. It gives `None` if the line has no list `response.output`.
     pub fn of(line: &Value) -> Option<Self> {
         let response = &line["response"];
         let items = response["output"].as_array()?;
@@ -56,7 +56,7 @@ pub fn request_of(line: &Value) -> Option<String> {
     input.as_str().map(str::to_owned).or_else(message)
 }
 
-/// Gym's searches are paged, and ours would fail on those arguments. A search changes nothing either way.
+/// Takes the paging arguments out of a search. Gym's searches have them, and ours would fail on them.
 pub fn drop_paging(tool: &str, arguments: &mut Map<String, Value>) {
     arguments.retain(|name, _| {
         !(tool.contains("_search_") && ["page", "page_size"].contains(&name.as_str()))
@@ -68,7 +68,7 @@ fn last_reply(response: &Value, items: &[Value]) -> Option<Reply> {
     let is_of_call =
         |item: &Value| item["type"] == "function_call" || item["type"] == "function_call_output";
     let start = items.iter().rposition(is_of_call).map_or(0, |at| at + 1);
-    let output: Vec<_> = items[start..].iter().map(in_full).collect();
+    let output: Vec<_> = items[start..].iter().map(with_type).collect();
     let details = &response["incomplete_details"];
     // Gym marks a reply that has no message as incomplete, though the model ended it by itself.
     let is_silent = response["metadata"]["ng_termination_reason"].is_string();
@@ -86,8 +86,8 @@ fn last_reply(response: &Value, items: &[Value]) -> Option<Reply> {
     Some(Reply::from_choice(&responses_as_chat(&alone)["choices"][0], 0))
 }
 
-/// A message may be written in short, with no `type`.
-fn in_full(item: &Value) -> Value {
+/// An item with its `type`, which a message may leave out.
+fn with_type(item: &Value) -> Value {
     let mut full = item.clone();
     if item["role"] == "assistant" {
         full["type"] = json!("message");

@@ -71,6 +71,7 @@ pub fn csv_text<R: IntoIterator<Item: AsRef<str>>>(
     }
     Ok(writer.into_inner().map_err(|error| error.into_error())?)
 }
+
 /// The last part of a path.
 pub fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
@@ -87,13 +88,17 @@ pub fn children(folder: &Path) -> Vec<PathBuf> {
 /// The part of a SQL file from `marker` to the next one. A marker that is not there stops the build.
 pub const fn named_statement(file: &'static str, marker: &str) -> &'static str {
     const fn find(text: &str, part: &str) -> usize {
-        let (text, part, mut start, mut length) = (text.as_bytes(), part.as_bytes(), 0, 0);
+        let text = text.as_bytes();
+        let part = part.as_bytes();
+        let mut start = 0;
+        let mut length = 0;
         while length < part.len() && start + length < text.len() {
-            (start, length) = if text[start + length] == part[length] {
-                (start, length + 1)
+            if text[start + length] == part[length] {
+                length += 1;
             } else {
-                (start + 1, 0)
-            };
+                start += 1;
+                length = 0;
+            }
         }
         if length == part.len() { start } else { text.len() }
     }

@@ -260,7 +260,8 @@ impl Workplace {
                 self.session.with_dependent_mut(|_, session| action.call(session))
             })
         };
-        match if is_slow { tokio::task::block_in_place(call) } else { call() } {
+        let outcome = if is_slow { tokio::task::block_in_place(call) } else { call() };
+        match outcome {
             Ok(observed) => {
                 self.has_changed |= !tool.is_read_only;
                 Ok(Observation::data(
@@ -300,15 +301,17 @@ fn tasks_of(
     office: &Arc<Office>,
     selection: ToolSelection,
 ) -> Vec<Task<(Arc<Office>, Assignment)>> {
-    let mut texts = HashMap::new();
-    suite.tasks.iter().for_each(|task| *texts.entry((&task.domain, &task.task)).or_insert(0) += 1);
+    let mut count_by_text = HashMap::new();
+    for task in &suite.tasks {
+        *count_by_text.entry((&task.domain, &task.task)).or_insert(0) += 1;
+    }
     let task = |task: &suite::Task| {
         // A task that lists no toolkits has the one that its domain is named after.
         let listed = || task.task_domains.clone().unwrap_or_else(|| vec![task.domain.clone()]);
         let toolkits = (selection == ToolSelection::Domains).then(listed);
         let obstacle = match &task.key_error {
             Some(cause) => Some(format!("has a broken answer key: {cause}")),
-            None if texts.get(&(&task.domain, &task.task)) > Some(&1) => {
+            None if count_by_text.get(&(&task.domain, &task.task)) > Some(&1) => {
                 Some("has the same text as another".to_owned())
             }
             None if toolkits

@@ -30,11 +30,11 @@ pub(super) const HOW_TO_ANSWER: &str = "End your final reply with a line that st
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Prompts {
-    /// `{now}` stands for the suite's weekday, date and time.
+    /// The system prompt, in which `{now}` stands for the suite's weekday, date and time.
     pub system: String,
-    /// Follows it, unless the agent may ask for confirmation.
+    /// The instruction to act without asking, which follows the system prompt unless it is empty.
     pub autonomy: String,
-    /// Follows both in the text loop. It has `{tools}` and `{tool_names}`.
+    /// How to write calls in the text loop, which follows both. It has `{tools}` and `{tool_names}`.
     pub protocol: String,
     /// Descriptions by the tool's dotted name. A tool that is left out keeps ours.
     pub tools: BTreeMap<String, String>,
@@ -74,11 +74,9 @@ impl Prompts {
         }
         let prompts: Prompts =
             serde_json::from_str(&text).map_err(|cause| InputError::new(path, cause))?;
-        prompts
-            .tools
-            .keys()
-            .try_for_each(|name| Tool::named(name).map(drop))
-            .map_err(|cause| InputError::new(path, cause))?;
+        for name in prompts.tools.keys() {
+            Tool::named(name).map_err(|cause| InputError::new(path, cause))?;
+        }
         Ok(prompts)
     }
 
@@ -90,7 +88,8 @@ impl Prompts {
         all
     }
 
-    pub fn system_at(&self, clock: DateTime) -> String {
+    /// The whole system prompt of a suite with this clock.
+    pub(crate) fn system_at(&self, clock: DateTime) -> String {
         with_clock(format!("{} {}", self.system, self.autonomy).trim_end(), clock)
     }
 }

@@ -41,7 +41,7 @@ use super::secrets::{
 
 const TOO_SMALL: &str = "the first request of every task overflowed the model's context window, so the server is too small; give it a larger window";
 
-/// Made by `Workspace::model_agent`.
+/// A model with its route and its client. `Workspace::model_agent` makes one.
 pub struct ModelAgent {
     options: ModelOptions,
     route: Route,
@@ -49,7 +49,7 @@ pub struct ModelAgent {
     client: Client,
 }
 
-/// The defaults are the settings of upstream's published 2026 runs.
+/// Which model is asked, where and how. The defaults are the settings of upstream's published 2026 runs.
 #[derive(Clone, Debug)]
 pub struct ModelOptions {
     /// A name in the registry or, with `base_url`, any id that the endpoint knows.
@@ -64,10 +64,11 @@ pub struct ModelOptions {
     pub request_fields: Map<String, Value>,
     /// How many replies an episode may have. `None` is each benchmark's own cap, and one that is a rule is never raised.
     pub max_turns: Option<u32>,
+    /// How often a request is tried before its task is left open.
     pub max_attempts: u32,
     /// How long the endpoint may be silent in one attempt at a request.
     pub request_timeout: Duration,
-    /// In place of the one that the registry gives the model.
+    /// The API to speak, in place of the one that the registry gives the model.
     pub api: Option<Api>,
     /// Such as `low` or `high`. `None` leaves it to the model.
     pub reasoning_effort: Option<String>,
@@ -124,12 +125,12 @@ impl ModelAgent {
         let secrets =
             [route.secrets(), in_fields(&options.request_fields), variables.long_secrets()];
         let secrets = without_public_names(secrets.concat(), &[&options.model, &route.model_id]);
+        // Models that reason refuse a temperature.
+        let is_reasoning = options.reasoning_effort.as_ref().is_some_and(|it| it != "none");
         let temperature = match options.request_fields.get("temperature") {
             Some(given) => given.as_f64(),
-            // Models that reason refuse one.
-            None => (route.supports_temperature
-                && options.reasoning_effort.as_ref().is_none_or(|it| it == "none"))
-            .then_some(0.0),
+            None if route.supports_temperature && !is_reasoning => Some(0.0),
+            None => None,
         };
         let client = Client::new(&route, &options, temperature, secrets, observer)?;
         Ok(ModelAgent { options, route, temperature, client })
@@ -144,8 +145,7 @@ impl ModelAgent {
         let over = Ending::Answered(String::new());
         let Some(Turn { tools, .. }) = episode.turn().await else { return Ok(over) };
         let is_react = self.options.agent_loop == Loop::Text && !tools.is_empty();
-        let declared: Vec<_> =
-            tools.iter().filter(|_| !is_react).map(|it| it.declaration()).collect();
+        let mut declared: Vec<Value> = Vec::new();
         let session = new_session();
         let mut previous = Previous::default();
         if is_react {
@@ -158,6 +158,8 @@ impl ModelAgent {
                 [Message::System(system), Message::User(episode.task().request.clone())]
                     .map(|it| it.to_chat())
                     .into();
+        } else {
+            declared.extend(tools.iter().map(|it| it.declaration()));
         }
 
         // Waiting to try again is not the model's time.
@@ -171,10 +173,12 @@ impl ModelAgent {
             if time_used > episode.time_limit() {
                 return Ok(episode.out_of_time());
             }
-            let messages = match (is_react, is_windowed) {
-                (true, _) => react::request(&episode.log().transcript.messages),
-                (_, true) => window::windowed(messages).iter().map(Message::to_chat).collect(),
-                _ => messages.iter().map(Message::to_chat).collect(),
+            let messages = if is_react {
+                react::request(&episode.log().transcript.messages)
+            } else if is_windowed {
+                window::windowed(messages).iter().map(Message::to_chat).collect()
+            } else {
+                messages.iter().map(Message::to_chat).collect()
             };
             let time_left = episode.time_limit().saturating_sub(time_used);
             let request = Request { messages, tools: &declared, session: &session, time_left };
@@ -202,6 +206,7 @@ impl ModelAgent {
 
             let started = Instant::now();
             let step = act(episode, reply, is_react);
+            // Waiting for the models in other roles is not this model's time either.
             let is_in_time = if episode.has_roles() {
                 step.await;
                 true

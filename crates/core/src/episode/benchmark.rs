@@ -36,10 +36,10 @@ pub trait Benchmark: Send + Sync + 'static {
         Vec::new()
     }
 
-    /// Fails, saying what is missing and how to get it, unless the set can be run.
+    /// Loads a set's tasks. It fails, saying what is missing and how to get it, unless the set can be run.
     fn load(&self, set: &TaskSet, setup: &Setup<'_>) -> Result<Tasks<Self::Task>>;
 
-    /// Slow set-up belongs here, before anything is paid for.
+    /// Makes the environment of one episode. Slow set-up belongs here, before anything is paid for.
     fn start(
         &self,
         task: &Self::Task,
@@ -121,11 +121,11 @@ pub struct Setup<'a> {
     pub texts: Texts,
     /// All of the user's changes to the prompts, as a file for `--prompts` has them.
     pub changed_prompts: &'a Map<String, Value>,
-    /// With any but `All`, each task must list its [`Assignment::toolkits`].
+    /// Which tools the tasks offer. With any but `All`, each task must list its [`Assignment::toolkits`].
     pub tool_selection: ToolSelection,
     /// What the user chose for this run, such as `sparql`.
     pub parameters: &'a BTreeMap<String, String>,
-    /// Each episode's seed follows from it.
+    /// The run's seed, from which each episode's follows.
     pub seed: u64,
     pub benchmark: &'static str,
     pub data: &'a dyn StoredData,
@@ -142,7 +142,7 @@ pub struct Tasks<T> {
     pub time_limit: Option<Duration>,
     /// Identifies the tasks, so that a run is not resumed on others.
     pub hash: String,
-    /// These two are recorded with the run, where all tasks have the same.
+    /// The system prompt and the tools to record with the run, where all tasks have the same.
     pub system_prompt: String,
     pub tools: Vec<Arc<ToolSpec>>,
     /// What else must stay the same for a run to be resumed.
@@ -182,7 +182,7 @@ pub struct Assignment {
     pub task_id: String,
     pub domain: String,
     pub request: String,
-    /// `None` for every toolkit.
+    /// The toolkits that the agent gets, or `None` for all.
     pub toolkits: Option<Vec<String>>,
 }
 
@@ -246,7 +246,7 @@ impl Setup<'_> {
 }
 
 impl<T> Tasks<T> {
-    /// Their hash covers their ids and requests, unless another is set.
+    /// These tasks with the defaults. Their hash covers their ids and requests, unless another is set.
     pub fn new(tasks: Vec<Task<T>>, max_turns: u32) -> Self {
         let requests: Vec<_> =
             tasks.iter().map(|it| [&it.assignment.task_id, &it.assignment.request]).collect();

@@ -52,7 +52,7 @@ pub struct Importing<'a> {
     pub folder: &'a Path,
 }
 
-/// The store, as far as benchmarks see it.
+/// The store, as far as benchmarks see it. They read it through the methods of [`Setup`](super::Setup).
 pub trait StoredData {
     fn tasks(&self, benchmark: &str, release: &str, split: &str) -> Result<Vec<Definition>>;
 
@@ -86,13 +86,13 @@ impl StoredData for NoData {
 }
 
 /// A file that tells how many of its bytes have been read.
-struct Watched<F> {
+struct ProgressReader<F> {
     file: File,
     done: u64,
     show: F,
 }
 
-impl<F: Fn(u64)> Read for Watched<F> {
+impl<F: Fn(u64)> Read for ProgressReader<F> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.file.read(buffer)?;
         self.done += length as u64;
@@ -114,7 +114,7 @@ impl Importing<'_> {
             let total = file.metadata()?.len().div_ceil(1 << 20);
             let mut bytes = BufReader::with_capacity(
                 1 << 20,
-                Watched {
+                ProgressReader {
                     file,
                     done: 0,
                     show: move |done: u64| self.progress(stage, done.div_ceil(1 << 20), total),

@@ -74,7 +74,7 @@ pub enum Record {
 /// The verdict of an environment that grades itself.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Grade {
-    /// One of AgentBench's, such as `completed`. It says how the episode ended, and not whether it was right.
+    /// How the episode ended, and not whether it was right. It is one of AgentBench's statuses, such as `completed`.
     pub status: String,
     /// From 0 to 1.
     pub reward: f64,
@@ -99,7 +99,7 @@ pub enum Ending {
 /// A failure that is not the agent's. The task stays open, and has no verdict.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Outage {
-    /// Other tasks may fare better.
+    /// The failure may not last, so the run goes on with other tasks.
     #[error("{0}")]
     Passing(String),
     /// Every task would meet it, so the run stops.
@@ -199,7 +199,7 @@ impl Ending {
         self.error().starts_with(OUT_OF_TIME)
     }
 
-    /// Empty unless it failed.
+    /// Why the attempt failed, or nothing if it did not.
     pub fn error(&self) -> &str {
         match self {
             Ending::Answered(_) => "",

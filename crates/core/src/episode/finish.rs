@@ -93,6 +93,7 @@ impl Finish {
         }
     }
 
+    /// Reads a `finish_reason`, in any endpoint's words.
     pub fn of_reason(reason: &str) -> Finish {
         let reason = reason.trim().to_lowercase();
         if GOOD_REASONS.contains(&reason.as_str()) {

@@ -30,6 +30,7 @@ const NO_SCORER: &str = "the environment gave `Record::Actions`, but its benchma
 #[derive(Clone)]
 pub struct Episode(Arc<Shared>);
 
+/// The most time, calls and turns that an episode may take.
 #[derive(Clone, Copy)]
 pub struct Limits {
     pub time: Duration,
@@ -53,7 +54,7 @@ struct Shared {
     tools: Vec<Arc<ToolSpec>>,
     services: Services,
     runtime: Handle,
-    is_closed: CancellationToken,
+    halted: CancellationToken,
     state: tokio::sync::Mutex<State>,
     log: Mutex<Log>,
 }
@@ -73,7 +74,7 @@ struct State {
 #[derive(Default)]
 pub struct Log {
     pub usage: Usage,
-    /// Its messages stand in for the environment's, if it has any.
+    /// The agent's own record of the conversation. If it has messages, they take the place of the environment's.
     pub transcript: Transcript,
     pub suspected_setup_fault: Option<&'static str>,
 }
@@ -129,7 +130,7 @@ impl Episode {
             tools,
             services,
             runtime: Handle::current(),
-            is_closed: CancellationToken::new(),
+            halted: CancellationToken::new(),
             state: state.into(),
             log: Mutex::default(),
         })))
@@ -140,7 +141,7 @@ impl Episode {
         &self.0.task
     }
 
-    /// From 1.
+    /// Which attempt at the task this is, from 1.
     pub fn trial(&self) -> u32 {
         self.0.trial
     }
@@ -181,13 +182,17 @@ impl Episode {
 
     /// Adds one reply's tokens to the episode's cost.
     pub fn count_tokens(&self, input_tokens: u32, output_tokens: u32) {
-        let (input_tokens, output_tokens) = (Some(input_tokens), Some(output_tokens));
-        let usage =
-            Usage { num_requests: Some(1), input_tokens, output_tokens, ..Usage::default() };
+        let usage = Usage {
+            num_requests: Some(1),
+            input_tokens: Some(input_tokens),
+            output_tokens: Some(output_tokens),
+            ..Usage::default()
+        };
         let usage = self.meter().record(None, usage);
         self.log().usage.add(usage);
     }
 
+    /// Like [`Episode::call_async`], for arguments that may be a text which could not be read as a JSON object.
     pub async fn call_with(
         &self,
         tool: &str,
@@ -195,21 +200,18 @@ impl Episode {
     ) -> Observation {
         let state = &mut *self.0.state.lock().await;
         let Limits { calls, turns, is_cap_fixed, .. } = self.0.limits;
-        let Some(environment) = state.environment.as_ref().filter(|_| state.outcome.is_none())
-        else {
+        let Some(turn) = state.open_turn() else {
             return Observation::error("the episode is over");
         };
         if is_cap_fixed && state.num_turns >= turns {
             return Observation::error(format!("an episode may make only {turns} calls"));
         }
-        let reply = match arguments.as_ref().ok().and_then(|it| it.values().next()?.as_str()) {
-            Some(text)
-                if tool == REPLY_TOOL
-                    && (environment.turn().reads_text || environment.turn().takes_answer) =>
-            {
+        let first_text = arguments.as_ref().ok().and_then(|it| it.values().next()?.as_str());
+        let reply = match first_text {
+            Some(text) if tool == REPLY_TOOL && (turn.reads_text || turn.takes_answer) => {
                 Reply::from_text(text)
             }
-            _ if environment.turn().tools.is_empty() => {
+            _ if turn.tools.is_empty() => {
                 return Observation::error("the only tool is `reply`, which takes `text`");
             }
             _ => Reply::calling(state.num_calls, tool, arguments),
@@ -224,8 +226,10 @@ impl Episode {
     /// The conversation as it stands, or `None` if the episode is over.
     pub async fn turn(&self) -> Option<Turn> {
         let state = self.0.state.lock().await;
-        let is_going = state.outcome.is_none() && state.num_calls <= self.0.limits.calls;
-        let turn = state.environment.as_ref().filter(|_| is_going)?.turn();
+        if state.num_calls > self.0.limits.calls {
+            return None;
+        }
+        let turn = state.open_turn()?;
         Some(Turn {
             messages: self.0.services.as_sent(&turn.messages),
             tools: turn.tools.clone(),
@@ -242,11 +246,14 @@ impl Episode {
             Some(Ending::Answered(String::new()))
         } else if limits.is_cap_fixed && state.num_turns >= limits.turns {
             Some(self.out_of_turns())
+        } else if self.0.started.elapsed() > limits.time {
+            Some(self.out_of_time())
         } else {
-            (self.0.started.elapsed() > limits.time).then(|| self.out_of_time())
+            None
         }
     }
 
+    /// Gives the environment a reply. It does nothing once the episode is over.
     pub async fn step(&self, reply: Reply) {
         self.advance(&mut *self.0.state.lock().await, reply).await;
     }
@@ -262,6 +269,7 @@ impl Episode {
         &self.0.services.react_protocol
     }
 
+    /// What has been said since the agent last spoke, as one text.
     pub async fn unread_messages(&self) -> Observation {
         self.0.state.lock().await.unread_messages()
     }
@@ -303,10 +311,10 @@ impl Episode {
 
     /// Drops any step that is under way, and takes no more.
     pub fn halt(&self) {
-        self.0.is_closed.cancel();
+        self.0.halted.cancel();
     }
 
-    /// Ends it. What a step decided stands, whatever befell the agent afterwards.
+    /// Ends the episode, and gives its journal entry. What a step decided stands, whatever befell the agent afterwards.
     pub async fn close(&self, outcome: Result<Ending, Outage>) -> Entry {
         self.halt();
         let Shared { task, question, trial, limits, started, services, .. } = &*self.0;
@@ -330,10 +338,10 @@ impl Episode {
         });
         let is_agents_ending = state.outcome.is_none();
         match (state.outcome.take(), outcome) {
-            (Some(Ok(record)), _) => entry.set(record),
+            (Some(Ok(record)), _) => entry.set_record(record),
             (None, Ok(ending)) => {
                 entry.error = ending.error().to_owned();
-                entry.set(environment.finish(ending).await);
+                entry.set_record(environment.finish(ending).await);
             }
             (Some(Err(outage)), _) | (None, Err(outage)) => {
                 if let Some(Record::Actions { actions, .. }) =
@@ -367,10 +375,10 @@ impl Episode {
     }
 
     async fn advance(&self, state: &mut State, mut reply: Reply) {
-        let Some(environment) = state.environment.as_mut().filter(|_| state.outcome.is_none())
-        else {
+        if state.outcome.is_some() {
             return;
-        };
+        }
+        let Some(environment) = state.environment.as_mut() else { return };
         let allowed = self.0.limits.calls.saturating_sub(state.num_calls);
         state.num_calls += reply.calls.len();
         state.num_turns += 1;
@@ -379,14 +387,21 @@ impl Episode {
         }
         reply.calls.truncate(allowed);
         reply.flaw = self.flaw_of(&reply);
-        if let Some(outcome) = self.0.is_closed.run_until_cancelled(environment.step(reply)).await {
+        if let Some(outcome) = self.0.halted.run_until_cancelled(environment.step(reply)).await {
             state.outcome = outcome.transpose();
         }
     }
 }
 
 impl State {
-    /// What has been said since the agent last spoke, as one text.
+    /// The environment's conversation, unless a step has ended the episode or it is closed.
+    fn open_turn(&self) -> Option<&Turn> {
+        if self.outcome.is_some() {
+            return None;
+        }
+        Some(self.environment.as_ref()?.turn())
+    }
+
     fn unread_messages(&mut self) -> Observation {
         let messages = self.environment.as_ref().map_or(&[][..], |it| &it.turn().messages);
         let start = messages
@@ -402,6 +417,7 @@ impl State {
                     is_error |= observation.is_error;
                     texts.push(observation.text.clone());
                 }
+                // A text that was shown before is left out, unless it is the last.
                 _ if !self.shown.insert(message.text().to_owned()) && at + 1 < messages.len() => {}
                 Message::Example(text) => texts.push(format!("Example reply:\n{text}")),
                 other => texts.push(other.text().to_owned()),

@@ -20,14 +20,14 @@ use crate::{json, whole_file};
 pub const FORMAT: u64 = 2;
 /// How the name of a journal ends.
 pub const ENDING: &str = "_journal.jsonl";
-/// A line holds what was parsed at up to 128 levels, a few levels further down.
+/// How deep a line may be nested. It holds JSON that was parsed at up to 128 levels, a few levels further down.
 const MAX_DEPTH: usize = 256;
 
 /// An attempt at a task. With an `outage` it has no verdict, and the task is still open.
 #[derive(Debug, Deserialize, Serialize)]
 pub struct Entry {
     pub task_id: String,
-    #[serde(deserialize_with = "trial")]
+    #[serde(deserialize_with = "trial_from_1")]
     pub trial: u32,
     pub task: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -36,7 +36,7 @@ pub struct Entry {
     pub error: String,
     pub final_answer: Option<String>,
     pub usage: Usage,
-    /// What its requests have in the log of spending.
+    /// The id under which the log of spending has its requests.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub attempt_id: Option<String>,
     pub duration_ms: u64,
@@ -66,7 +66,7 @@ pub struct Usage {
     /// In dollars: for each request what was billed, or else its tokens at that day's prices.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cost_usd: Option<f64>,
-    /// Parts of `input_tokens`.
+    /// How many of `input_tokens` were read from a cache, and how many were written to one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cache_read_tokens: Option<u32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -89,7 +89,7 @@ pub struct Receipt {
     pub finish_reason: Option<String>,
     pub latency_ms: u64,
     pub num_attempts: u32,
-    /// As it was sent.
+    /// The reply's `usage`, as the endpoint sent it.
     pub usage: Value,
 }
 
@@ -97,7 +97,7 @@ pub struct Receipt {
 #[derive(Debug, Deserialize, Serialize)]
 pub struct RoleCall {
     pub role: String,
-    /// Its name in the registry.
+    /// The model's name in the registry.
     pub model: String,
     pub messages: Vec<Value>,
     pub text: String,
@@ -108,7 +108,7 @@ pub struct RoleCall {
 #[derive(Deserialize)]
 pub struct Outline<T: Default = RoleSpending> {
     pub task_id: String,
-    #[serde(deserialize_with = "trial")]
+    #[serde(deserialize_with = "trial_from_1")]
     pub trial: u32,
     pub outage: Option<String>,
     pub task: String,
@@ -135,6 +135,7 @@ pub struct RoleUsage {
     pub usage: Usage,
 }
 
+/// A journal that has been read, with each entry as a `T`.
 pub struct Journal<T> {
     /// Its first line as the file has it. [`RunSpec::of_header`](super::RunSpec::of_header) reads that.
     pub header: Map<String, Value>,
@@ -144,7 +145,7 @@ pub struct Journal<T> {
 }
 
 impl Entry {
-    /// An attempt that got nowhere.
+    /// An attempt that got nowhere, and so leaves its task open.
     pub fn open(task_id: &str, trial: u32, request: &str, outage: &Outage) -> Self {
         Entry {
             task_id: task_id.to_owned(),
@@ -173,7 +174,7 @@ impl Entry {
         self.is_fatal = matches!(outage, Outage::Fatal(_));
     }
 
-    pub(super) fn set(&mut self, record: Record) {
+    pub(super) fn set_record(&mut self, record: Record) {
         self.outage = None;
         match record {
             Record::Actions { actions, ending: Ending::Answered(text) } => {
@@ -237,7 +238,8 @@ impl Journal<Outline> {
 /// A header or an entry as a line. It fails on any that could not be read back.
 pub fn line(value: &impl Serialize) -> serde_json::Result<String> {
     let text = serde_json::to_string(value)?;
-    check_depth(text.as_bytes()).map(|()| text + "\n")
+    check_depth(text.as_bytes())?;
+    Ok(text + "\n")
 }
 
 pub fn read_header(path: &Path) -> Result<Map<String, Value>, InputError> {
@@ -285,6 +287,7 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Journal<T>, InputError> 
     Ok(journal)
 }
 
+/// Parses a line, even one that is nested deeper than serde's own limit.
 fn parse<T: DeserializeOwned>(line: &[u8]) -> serde_json::Result<T> {
     serde_json::from_slice(line).or_else(|_| {
         check_depth(line)?;
@@ -302,7 +305,7 @@ fn check_depth(line: &[u8]) -> serde_json::Result<()> {
     }
 }
 
-fn trial<'de, D: Deserializer<'de>>(field: D) -> Result<u32, D::Error> {
+fn trial_from_1<'de, D: Deserializer<'de>>(field: D) -> Result<u32, D::Error> {
     NonZeroU16::deserialize(field).map(|it| it.get().into())
 }
 

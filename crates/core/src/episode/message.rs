@@ -26,7 +26,7 @@ pub enum Message {
 pub struct Call {
     pub id: String,
     pub name: String,
-    /// The agent's own text, if that is not a JSON object.
+    /// Its arguments, or the agent's own text if that is not a JSON object.
     pub arguments: Result<Map<String, Value>, String>,
 }
 
@@ -92,7 +92,7 @@ pub(super) fn is_thinking_part(part: &Value) -> bool {
     part["type"] == "thinking" || part["type"] == "reasoning"
 }
 
-/// Mistral's models take nothing but nine letters and digits.
+/// An id for a call that has none. Mistral's models take nothing but nine letters and digits.
 pub(super) fn call_id(number: usize) -> String {
     format!("c{number:08}")
 }
@@ -111,6 +111,7 @@ pub(super) fn calls_in(message: &mut Map<String, Value>, first_number: usize) ->
     calls
 }
 
+/// Reads one call, and rewrites it with an id, a name and arguments that every endpoint takes back.
 fn mend(id: String, written: &mut Value) -> Call {
     let mut fields = object(written.take());
     let mut function = object(fields.get("function").cloned().unwrap_or_default());
@@ -145,7 +146,7 @@ fn mend(id: String, written: &mut Value) -> Call {
     Call { id, name, arguments }
 }
 
-/// A null stands for no arguments.
+/// A value as a call's arguments, or its text if it is no object. A null stands for no arguments.
 pub fn arguments_of(value: Value) -> Result<Map<String, Value>, String> {
     match value {
         Value::Object(arguments) => Ok(arguments),

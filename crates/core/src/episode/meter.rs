@@ -23,7 +23,7 @@ pub trait Account: Send + Sync {
     fn record(&self, model: Option<&str>, usage: Usage) -> Usage;
 }
 
-/// An episode's account, if anybody keeps one.
+/// An episode's [`Account`], if anybody keeps one. Without one, every request is admitted and none is counted.
 #[derive(Clone, Default)]
 pub struct Meter(pub Option<Arc<dyn Account>>);
 

@@ -11,7 +11,7 @@ const BETWEEN_MESSAGES: &str = "\n---\n";
 pub struct Texts(Arc<BTreeMap<String, String>>);
 
 impl Texts {
-    /// Empty for a name that the benchmark does not have.
+    /// The text of this name, which is empty if the benchmark has none.
     pub fn get(&self, name: &str) -> &str {
         self.0.get(name).map_or("", String::as_str)
     }

@@ -21,6 +21,7 @@ pub trait Role: Send + Sync {
     ) -> Result<RoleCall, Outage>;
 }
 
+/// The model in each role, by the role's name.
 pub type Roles = Arc<BTreeMap<String, Arc<dyn Role>>>;
 
 /// What an episode's environment may use.
@@ -29,10 +30,10 @@ pub type Roles = Arc<BTreeMap<String, Arc<dyn Role>>>;
 pub struct Services {
     /// The benchmark's prompts, with the user's in place of its own.
     pub texts: Texts,
-    /// The same whenever this trial of this task is run with the same `--seed`.
+    /// The episode's seed, which is the same whenever this trial of this task is run with the same `--seed`.
     pub seed: u64,
     pub react_protocol: Arc<str>,
-    /// The user's, which takes the place of any that the environment has.
+    /// The user's system prompt, which takes the place of any that the environment has.
     pub system_prompt: Option<Arc<str>>,
     pub meter: Meter,
     roles: Roles,

@@ -41,7 +41,7 @@ pub struct RunSpec {
     pub run_key: Option<String>,
     /// The same in the journals that one command began, and in every file and copy that was made from them.
     pub instance: Option<String>,
-    /// Such as `1/4`.
+    /// Which shard of the run this is, such as `1/4`.
     pub shard: Option<String>,
     pub num_trials: Option<u32>,
     /// What must be the same for episodes to belong to one run.
@@ -78,7 +78,7 @@ pub struct RunSpec {
     #[serde(rename = "part_settings")]
     pub set_settings: Settings,
 
-    /// In local time, as upstream's sidecars have it.
+    /// When the run began, in local time, as upstream's sidecars have it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub started_at: Option<String>,
     /// The time, as in a file's name, by which the run takes its place among the others of its name. That is later than
@@ -124,7 +124,7 @@ impl RunSpec {
         (spec.harness == HARNESS).then_some(spec)
     }
 
-    /// As a journal's first line has it. A detail that is named like a field gives way to that field.
+    /// The spec as a journal's first line. A detail that is named like a field gives way to that field.
     pub fn to_header(&self) -> Map<String, Value> {
         crate::json::object(serde_json::json!(self))
     }

@@ -14,6 +14,7 @@ use super::journal::{self, Usage};
 use crate::error::{Error, InputError, Place, Result};
 use crate::{file_name, whole_file};
 
+/// One line of the log: what a request used.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Payment {
     /// The same as in its episode's entry.
@@ -29,7 +30,7 @@ pub struct Payment {
 pub struct Settled {
     /// The attempts whose whole usage is in an entry with a verdict.
     attempt_ids: HashSet<String>,
-    /// Of open entries that were made with no log.
+    /// The spending of open entries that were made with no log.
     unlogged: Vec<Payment>,
 }
 
@@ -40,6 +41,7 @@ pub fn log_of(journal: &Path) -> PathBuf {
 }
 
 impl Settled {
+    /// Takes note of one entry. It is open if it has no verdict.
     pub fn add(&mut self, attempt_id: Option<&str>, is_open: bool, usage: Usage) {
         match attempt_id {
             Some(id) if !is_open && usage.input_tokens.is_some() => {
@@ -74,9 +76,10 @@ impl Settled {
         let mut payments = self.unsettled(&path)?;
         if !payments.is_empty() {
             whole_file::write(&path, |file| {
-                payments
-                    .iter()
-                    .try_for_each(|it| Ok(file.write_all(journal::line(it)?.as_bytes())?))
+                for payment in &payments {
+                    file.write_all(journal::line(payment)?.as_bytes())?;
+                }
+                Ok(())
             })?;
         } else if let Err(cause) = fs::remove_file(&path)
             && cause.kind() != ErrorKind::NotFound
@@ -87,7 +90,7 @@ impl Settled {
         Ok(payments)
     }
 
-    /// A line that a crash tore is passed over.
+    /// The log's payments that no finished entry accounts for. A line that a crash tore is passed over.
     fn unsettled(&self, log: &Path) -> Result<Vec<Payment>, InputError> {
         let text = match fs::read(log) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => Vec::new(),

@@ -33,6 +33,7 @@ impl TranscriptLine {
     }
 }
 
+/// The lines of a list of messages or items.
 pub fn read(transcript: &Value) -> Vec<TranscriptLine> {
     transcript.as_array().into_iter().flatten().flat_map(of_item).collect()
 }
@@ -69,6 +70,7 @@ fn of_item(item: &Value) -> Vec<TranscriptLine> {
     messages
 }
 
+/// Unlike [`super::text_of`], this keeps what is not text, as JSON, so that a reader misses nothing.
 fn text_of(value: &Value) -> String {
     match value {
         Value::Null => String::new(),

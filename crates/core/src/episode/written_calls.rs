@@ -2,7 +2,8 @@
 
 use super::native_name;
 
-/// Families differ in their syntax, but each has marks of its own, or else a tool's name with arguments.
+/// Whether the text has a call in it. Families of models differ in their syntax, but each has marks of its own, or else
+/// a tool's name with arguments.
 pub fn has_call(text: &str, tool_names: &[&str]) -> bool {
     let marks = regex!(
         r"(?i)<[|｜]?(\w+:)?(tool[_▁](call|use)|(start_)?function_call|python_tag|function[= ]|invoke )|\[TOOL_(CALLS|REQUEST)\]|to=functions\."
@@ -20,7 +21,8 @@ pub fn has_call(text: &str, tool_names: &[&str]) -> bool {
         r#"(?i)(["'](name|tool|tool_name|function|action)["']\s*:\s*["'](functions\.)?|<)\z"#
     );
     let is_call = |(at, name): (usize, &str)| {
-        let (before, after) = (&text[..at], &text[at + name.len()..]);
+        let before = &text[..at];
+        let after = &text[at + name.len()..];
         let is_alone = after.starts_with("()")
             && !before.rsplit('\n').next().unwrap_or_default().contains(' ');
         is_alone || arguments.is_match(after) || label.is_match(before)

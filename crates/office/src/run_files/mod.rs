@@ -37,7 +37,7 @@ pub(crate) struct SuiteFiles {
 /// What a sidecar says besides its journal's first line.
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default)]
-struct Closing {
+struct SidecarExtras {
     tasks_path: String,
     num_tasks: usize,
     num_to_run_this_invocation: usize,
@@ -70,14 +70,14 @@ impl RunFiles for SuiteFiles {
         let is_native = !RunSpec::of_header(closed.path, &header)?.settings.is_text_loop();
 
         // The sidecar goes first, since without it the results would be taken for another suite's.
-        let closing = Closing {
+        let extras = SidecarExtras {
             tasks_path: layout::task_file(closed.domain),
             num_tasks: self.suite.tasks.iter().filter(|it| it.domain == closed.domain).count(),
             num_to_run_this_invocation: entries.len().saturating_sub(closed.num_resumed),
             num_resumed_from_prior_run: closed.num_resumed,
             finished_at: local_time(),
         };
-        header.extend(object(json!(closing)));
+        header.extend(object(json!(extras)));
         whole_file::write(&results::sidecar_of(&path), |file| {
             Ok(serde_json::to_writer_pretty(file, &header)?)
         })?;
@@ -93,8 +93,8 @@ impl RunFiles for SuiteFiles {
 
     fn num_episodes_written(&self, journal: &Path) -> u64 {
         let Some(path) = results::of_journal(journal) else { return 0 };
-        let closing = read_json::<Closing>(&results::sidecar_of(&path)).unwrap_or_default();
-        closing.num_to_run_this_invocation.saturating_add(closing.num_resumed_from_prior_run) as u64
+        let extras = read_json::<SidecarExtras>(&results::sidecar_of(&path)).unwrap_or_default();
+        extras.num_to_run_this_invocation.saturating_add(extras.num_resumed_from_prior_run) as u64
     }
 
     fn to_carry_over(
@@ -157,8 +157,12 @@ fn write_results(entries: &[Entry], closed: &ClosedJournal<'_>, output: impl Wri
 
     let mut writer = csv::WriterBuilder::new().quote_style(QuoteStyle::Always).from_writer(output);
     let mut header = vec!["task", "function_calls", "full_response", "error"];
-    header.extend(has_trials.then_some("trial"));
-    header.extend(is_marked_exact.then_some(EXACT_TEXT_COLUMN));
+    if has_trials {
+        header.push("trial");
+    }
+    if is_marked_exact {
+        header.push(EXACT_TEXT_COLUMN);
+    }
     writer.write_record(header)?;
     for Entry { task, actions, final_answer, error, trial, .. } in entries {
         let response = final_answer
@@ -170,8 +174,12 @@ fn write_results(entries: &[Entry], closed: &ClosedJournal<'_>, output: impl Wri
             response.unwrap_or_default(),
             error.clone(),
         ];
-        cells.extend(has_trials.then(|| trial.to_string()));
-        cells.extend(is_marked_exact.then(|| "True".to_owned()));
+        if has_trials {
+            cells.push(trial.to_string());
+        }
+        if is_marked_exact {
+            cells.push("True".to_owned());
+        }
         if closed.is_spreadsheet_safe {
             cells = cells.iter().map(|cell| spreadsheet::escaped(cell)).collect();
         }

@@ -17,15 +17,21 @@ const LEFT_OUT: &str = "[left out; the journal has every message]";
 
 struct Steps {
     all: Vec<Value>,
+    /// How much more the steps may repeat.
     bytes_left: usize,
-    /// The conversation so far, as a step's `llm_input` has it, and its length in characters.
-    input: (String, usize),
+    /// The conversation so far, as a step's `llm_input` has it.
+    input: String,
+    num_input_characters: usize,
 }
 
 pub fn trace(entry: &Entry, is_native: bool) -> Value {
     let messages = &entry.transcript.messages;
-    let mut steps =
-        Steps { all: Vec::new(), bytes_left: MAX_REPEATED_BYTES, input: (String::new(), 0) };
+    let mut steps = Steps {
+        all: Vec::new(),
+        bytes_left: MAX_REPEATED_BYTES,
+        input: String::new(),
+        num_input_characters: 0,
+    };
     if is_native {
         add_native(&mut steps, messages)
     } else {
@@ -82,32 +88,29 @@ fn add_react(steps: &mut Steps, messages: &[Value]) {
 
 impl Steps {
     fn extend_input(&mut self, text: &str) {
-        self.input.0 += text;
-        self.input.1 += text.chars().count();
+        self.input += text;
+        self.num_input_characters += text.chars().count();
     }
 
-    /// `output` is the step's own part of what the model said, and the part that other steps repeat.
+    /// Adds a step. What the model said comes in two parts: the step's own, and the one that other steps repeat.
     fn add(
         &mut self,
         input_end: &str,
-        output: (&str, &str),
+        (own_output, repeated_output): (&str, &str),
         action: &str,
         action_input: Value,
         observation: &str,
     ) {
-        let mut step = json!({"llm_input": LEFT_OUT, "llm_output": output.0, "action": action, "action_input": action_input, "observation": observation});
-        match self.bytes_left.checked_sub(self.input.0.len() + output.1.len()) {
-            Some(left) => {
-                self.bytes_left = left;
-                (step["llm_input"], step["llm_output"]) =
-                    (json!(self.input.0.clone() + input_end), json!([output.0, output.1].concat()));
-            }
-            None => {
-                step["omitted_characters"] = json!([
-                    (self.input.1 + input_end.len()).saturating_sub(LEFT_OUT.len()),
-                    output.1.chars().count()
-                ])
-            }
+        let mut step = json!({"llm_input": LEFT_OUT, "llm_output": own_output, "action": action, "action_input": action_input, "observation": observation});
+        if let Some(left) = self.bytes_left.checked_sub(self.input.len() + repeated_output.len()) {
+            self.bytes_left = left;
+            step["llm_input"] = json!(self.input.clone() + input_end);
+            step["llm_output"] = json!([own_output, repeated_output].concat());
+        } else {
+            step["omitted_characters"] = json!([
+                (self.num_input_characters + input_end.len()).saturating_sub(LEFT_OUT.len()),
+                repeated_output.chars().count()
+            ]);
         }
         self.all.push(step);
     }
