@@ -28,9 +28,9 @@ pub struct Play {
     #[arg(long, value_name = "FILE")]
     prompts: Option<std::path::PathBuf>,
     #[command(flatten)]
-    conditions: EpisodeArgs,
+    episode_args: EpisodeArgs,
     #[command(flatten)]
-    surroundings: EnvironmentArgs,
+    environment_args: EnvironmentArgs,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -49,9 +49,9 @@ impl Play {
         let mut options = RunOptions {
             task_ids: vec![self.task_id.clone()],
             stops_on_signals: false,
-            ..self.conditions.options("you".to_owned(), self.prompts.as_ref())?
+            ..self.episode_args.options("you".to_owned(), self.prompts.as_ref())?
         };
-        self.surroundings.apply(&mut options, self.base_url.as_deref(), None, &[]);
+        self.environment_args.apply(&mut options, self.base_url.as_deref(), None, &[]);
         let game = Game::start(&mut location.open()?.importer, options)?;
         messages::notice(format!(
             "`{}` of suite `{}`, with at most {} turns",
@@ -60,13 +60,17 @@ impl Play {
             game.episode.limits().turns
         ));
         match self.format {
-            Format::Text => with_person(game, input, output),
-            Format::Jsonl => with_program(game, input, output),
+            Format::Text => play_with_person(game, input, output),
+            Format::Jsonl => play_with_program(game, input, output),
         }
     }
 }
 
-fn with_program(mut game: Game, input: &mut dyn BufRead, output: &mut dyn Write) -> Result<()> {
+fn play_with_program(
+    mut game: Game,
+    input: &mut dyn BufRead,
+    output: &mut dyn Write,
+) -> Result<()> {
     let mut lines = input.lines().zip(1..);
     let mut num_calls = 0;
     while let Some(Turn { messages, tools, .. }) = game.turn() {
@@ -106,7 +110,7 @@ fn with_program(mut game: Game, input: &mut dyn BufRead, output: &mut dyn Write)
     Ok(writeln!(output, "{last}")?)
 }
 
-fn with_person(mut game: Game, input: &mut dyn BufRead, output: &mut dyn Write) -> Result<()> {
+fn play_with_person(mut game: Game, input: &mut dyn BufRead, output: &mut dyn Write) -> Result<()> {
     let Turn { messages, tools, .. } = game.turn().unwrap_or_default();
     let lines = |text: &str| text.lines().map(str::to_owned).collect::<Vec<_>>();
     if let Some(Message::System(rules)) = messages.first() {
@@ -176,11 +180,13 @@ type Arguments = Result<Map<String, Value>, String>;
 fn call_in(line: &str, tools: &[std::sync::Arc<ToolSpec>]) -> Option<(String, Arguments)> {
     let (word, rest) = line.split_once(' ').unwrap_or((line, ""));
     let with_first = |tool: &ToolSpec, value: &str| {
-        let arguments = parameters(tool)
-            .first()
-            .filter(|_| !value.is_empty())
-            .map(|name| (name.to_string(), json!(value)));
-        Some((tool.name.clone(), Ok(arguments.into_iter().collect())))
+        let mut arguments = Map::new();
+        if let Some(name) = parameters(tool).first()
+            && !value.is_empty()
+        {
+            arguments.insert(name.to_string(), json!(value));
+        }
+        Some((tool.name.clone(), Ok(arguments)))
     };
     if let Some(tool) = tools.iter().find(|it| it.name == word || it.native_name == word) {
         return with_first(tool, rest.trim());

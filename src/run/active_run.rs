@@ -18,8 +18,8 @@ use super::tally::Tally;
 
 /// So many outages in a row mean that nothing is getting through.
 const MAX_OUTAGES_IN_A_ROW: usize = 20;
-/// So many doubtful episodes, with no sound one, mean that the set-up is at fault.
-const MAX_DOUBTFUL: usize = 8;
+/// So many episodes with a suspected set-up fault, and no sound one, mean that the set-up is at fault.
+const MAX_SUSPECT: usize = 8;
 
 pub struct ActiveRun<'a, A> {
     pub agent: Arc<A>,
@@ -31,13 +31,14 @@ pub struct ActiveRun<'a, A> {
     pub stop: Option<Stop>,
     /// Cuts off its episodes.
     pub halt: CancellationToken,
-    /// By this call, if its model has a price.
+    /// What this command has spent on it, if its model has a price.
     pub spent_usd: Option<f64>,
     /// What the budget knows each of the suite's task sets by.
     cost_groups: Vec<CostGroup>,
     outages_in_a_row: usize,
-    /// Their verdicts wait for an episode that shows the set-up to work. `None` once one has.
-    doubtful: Option<Vec<(Arc<PlannedTask>, Entry)>>,
+    /// The episodes with a suspected set-up fault, whose verdicts wait for one that shows the set-up to work. It is
+    /// `None` once one has.
+    suspect: Option<Vec<(Arc<PlannedTask>, Entry)>>,
 }
 
 impl<'a, A> ActiveRun<'a, A> {
@@ -58,16 +59,16 @@ impl<'a, A> ActiveRun<'a, A> {
             spent_usd: plan.prices.contains_key(&plan.priced_as).then_some(0.0),
             cost_groups: Vec::new(),
             outages_in_a_row: 0,
-            doubtful: (!is_trusted).then(Vec::new),
+            suspect: (!is_trusted).then(Vec::new),
         }
     }
 
     /// The place of the attempt that it may start now.
     pub fn next_place(&self) -> Option<usize> {
         let is_paused = self
-            .doubtful
+            .suspect
             .as_ref()
-            .is_some_and(|held| !held.is_empty() && held.len() + self.num_running >= MAX_DOUBTFUL);
+            .is_some_and(|held| !held.is_empty() && held.len() + self.num_running >= MAX_SUSPECT);
         if self.stop.is_some() || is_paused {
             return None;
         }
@@ -75,7 +76,7 @@ impl<'a, A> ActiveRun<'a, A> {
     }
 
     /// Tells the budget what its episodes may cost, and what those of earlier commands did. This comes before any starts.
-    pub fn join(&mut self, budget: &Budget) {
+    pub fn report_costs(&mut self, budget: &Budget) {
         let bounds = forecast::episode_bounds(self.plan);
         self.cost_groups = bounds.into_iter().map(|it| budget.add_group(it)).collect();
         for task in self.plan.tasks() {
@@ -141,24 +142,26 @@ impl<'a, A> ActiveRun<'a, A> {
         }
 
         let is_open = entry.outage.is_some();
-        let is_doubtful = entry.suspected_setup_fault.is_some();
+        let is_suspect = entry.suspected_setup_fault.is_some();
         let has_moved = entry.has_moved;
         let mut entries = vec![(task, entry)];
-        match &mut self.doubtful {
-            Some(held) if !is_open && is_doubtful => held.append(&mut entries),
+        match &mut self.suspect {
+            Some(held) if !is_open && is_suspect => held.append(&mut entries),
             // An episode that was over at its start shows nothing.
             Some(_) if !is_open && has_moved => {
-                entries.extend(self.doubtful.take().into_iter().flatten())
+                entries.extend(self.suspect.take().into_iter().flatten())
             }
             _ => {}
         }
-        entries.into_iter().try_for_each(|(task, entry)| self.append(&task, entry, tally))?;
+        for (task, entry) in entries {
+            self.append(&task, entry, tally)?;
+        }
         Ok(is_stopped)
     }
 
-    /// With nothing more to come, what is still in doubt gets no verdict.
-    pub fn give_up_doubtful(&mut self, tally: &mut Tally<'_>) -> Result<()> {
-        for (task, mut entry) in self.doubtful.take().into_iter().flatten() {
+    /// Journals the episodes that are still suspect without a verdict, since no more will come to clear them.
+    pub fn leave_suspect_open(&mut self, tally: &mut Tally<'_>) -> Result<()> {
+        for (task, mut entry) in self.suspect.take().into_iter().flatten() {
             let cause = entry.suspected_setup_fault.unwrap_or_default().to_owned();
             entry.leave_open(&Outage::Fatal(cause.clone()));
             self.stop.get_or_insert(Stop::Outage(cause));

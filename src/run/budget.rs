@@ -14,21 +14,21 @@ use workbench_core::episode::meter::Reservation;
 
 /// The share of a budget by which it may be passed, so that the last episode is not cut off for a few cents.
 const SLACK: f64 = 0.04;
-/// While more than this share of a budget is left, one freak request does not end the run.
-const WORTH_GOING_ON: f64 = 0.25;
+/// While more than this share of a budget is left, one unusually dear request does not end the run.
+const OUTLIER_SHARE: f64 = 0.25;
 /// A reply that has taken twice as long as any before it may be this many times as long as was reckoned with.
 const OVERDUE_FACTOR: f64 = 4.0;
 /// After this many episodes, the dry run's bound for one counts for a quarter.
 const EPISODES_TO_LEARN: f64 = 8.0;
-/// Sums of prices are a hair off.
-const HAIR_USD: f64 = 1e-9;
+/// By how much rounding may have put a sum of prices off.
+const ROUNDING_USD: f64 = 1e-9;
 pub const SPENT: &str = "the budget is spent";
 
 pub struct Budget {
-    /// `None` for no limit.
+    /// The most that may be spent, or `None` for no limit.
     allowed_usd: Option<f64>,
     state: Mutex<State>,
-    has_changed: Notify,
+    room_freed: Notify,
 }
 
 /// The episodes of one run in one task set, which are taken to cost alike.
@@ -47,11 +47,12 @@ struct State {
     num_sent: u64,
     /// How long the slowest request so far took.
     slowest: Duration,
-    /// By model, its dearest request and the next dearest. Until one is known, that model is sent one request at a time.
+    /// By model, its dearest request and the next dearest.
     dearest_requests_usd: HashMap<String, [f64; 2]>,
-    models_on_trial: HashSet<String>,
+    /// The models whose first request is in flight. Until its cost is known, they are sent no other.
+    models_being_probed: HashSet<String>,
     cost_groups: Vec<EpisodeCosts>,
-    /// Each with what it has spent.
+    /// The episodes under way, each with its group and what it has spent.
     running: BTreeMap<Ticket, (CostGroup, f64)>,
     num_started: u64,
     /// Set once an episode or a request has found no room, with nothing left to wait for.
@@ -60,12 +61,12 @@ struct State {
 
 #[derive(Default)]
 struct EpisodeCosts {
-    /// The dry run's.
+    /// The dry run's bound for one episode.
     bound_usd: f64,
     num_finished: u32,
     total_usd: f64,
     least_usd: f64,
-    /// Of any, finished or not.
+    /// The most that an episode has spent, finished or not.
     most_usd: f64,
 }
 
@@ -78,7 +79,7 @@ struct InFlight {
 
 impl Budget {
     pub fn new(allowed_usd: Option<f64>) -> Arc<Self> {
-        Arc::new(Budget { allowed_usd, state: Mutex::default(), has_changed: Notify::new() })
+        Arc::new(Budget { allowed_usd, state: Mutex::default(), room_freed: Notify::new() })
     }
 
     pub fn is_limited(&self) -> bool {
@@ -93,7 +94,7 @@ impl Budget {
         self.state().spent_usd
     }
 
-    /// `bound_usd` is the dry run's bound for one such episode.
+    /// Adds a group, for one of whose episodes the dry run's bound is `bound_usd`.
     pub fn add_group(&self, bound_usd: f64) -> CostGroup {
         let mut state = self.state();
         state.cost_groups.push(EpisodeCosts { bound_usd, ..EpisodeCosts::default() });
@@ -117,9 +118,9 @@ impl Budget {
             let left = allowed - state.spent_usd;
             let costs = &state.cost_groups[group.0];
             if state.running.is_empty() {
-                let usually_fits = costs.mean_usd() <= left + HAIR_USD;
+                let usually_fits = costs.mean_usd() <= left + ROUNDING_USD;
                 let may_fit = left > allowed * SLACK && costs.least_usd <= left + allowed * SLACK;
-                state.is_spent |= left < HAIR_USD || !(usually_fits || may_fit);
+                state.is_spent |= left < ROUNDING_USD || !(usually_fits || may_fit);
             } else if state.owed_before(Ticket(u64::MAX)) + costs.reserve_usd() > left {
                 return None;
             }
@@ -140,7 +141,7 @@ impl Budget {
         if is_finished {
             state.cost_groups[group.0].add_finished(usd);
         }
-        self.has_changed.notify_waiters();
+        self.room_freed.notify_waiters();
         usd
     }
 
@@ -153,22 +154,24 @@ impl Budget {
     ) -> Result<Reservation, Outage> {
         let Some(allowed) = self.allowed_usd else { return Ok(Box::new(())) };
         loop {
-            let change = self.has_changed.notified();
+            let change = self.room_freed.notified();
             {
                 let mut state = self.state();
                 let known = state.dearest_requests_usd.get(model).copied();
                 let [dearest, next_dearest] = known.unwrap_or_default();
                 let worst_usd = longest_usd.max(2.0 * dearest);
                 let left = allowed - state.spent_usd;
-                let is_freak = next_dearest > 0.0 && left > allowed * WORTH_GOING_ON;
-                let needed_usd = match (state.in_flight.len(), is_freak) {
-                    (0, true) => next_dearest,
-                    (0, false) => dearest,
-                    _ => state.in_flight_usd() + worst_usd,
+                let ignores_dearest = next_dearest > 0.0 && left > allowed * OUTLIER_SHARE;
+                let needed_usd = if !state.in_flight.is_empty() {
+                    state.in_flight_usd() + worst_usd
+                } else if ignores_dearest {
+                    next_dearest
+                } else {
+                    dearest
                 };
                 // Earlier episodes are served first, so that those which finish are the start of the sample.
                 let fits = state.owed_before(ticket) + needed_usd <= left + allowed * SLACK;
-                if fits && (known.is_some() || state.models_on_trial.insert(model.to_owned())) {
+                if fits && (known.is_some() || state.models_being_probed.insert(model.to_owned())) {
                     state.num_sent += 1;
                     let number = state.num_sent;
                     state.in_flight.insert(number, (Instant::now(), worst_usd));
@@ -233,8 +236,8 @@ impl Drop for InFlight {
         if let Some((sent_at, _)) = state.in_flight.remove(&self.number) {
             state.slowest = state.slowest.max(sent_at.elapsed());
         }
-        state.models_on_trial.remove(&self.model);
-        self.budget.has_changed.notify_waiters();
+        state.models_being_probed.remove(&self.model);
+        self.budget.room_freed.notify_waiters();
     }
 }
 
@@ -248,8 +251,8 @@ impl EpisodeCosts {
 
     /// What to set aside for such an episode. At first that is the dry run's bound, which gives way to the dearest so far.
     fn reserve_usd(&self) -> f64 {
-        let doubt = EPISODES_TO_LEARN / (EPISODES_TO_LEARN + f64::from(self.num_finished));
-        self.most_usd.max(self.bound_usd * doubt * doubt)
+        let weight = EPISODES_TO_LEARN / (EPISODES_TO_LEARN + f64::from(self.num_finished));
+        self.most_usd.max(self.bound_usd * weight * weight)
     }
 
     fn mean_usd(&self) -> f64 {

@@ -21,6 +21,7 @@ pub struct Choice {
     pub is_drawn_fairly: bool,
 }
 
+/// A task of a run, with its place in the draw.
 pub struct Chosen {
     pub task: Arc<PlannedTask>,
     /// Where it stands in its task set, from 0.
@@ -107,13 +108,16 @@ pub fn choose(
     })
 }
 
-/// Each stratum's tasks are shuffled and spread evenly from 0 to 1, and the lowest of all are taken. So every task is as
-/// likely as any other, and a smaller sample is a part of a larger one. Hashes stand in for a generator, which could change.
+/// Draws `size` of the tasks, each of which comes after its index. Each stratum's tasks are shuffled and spread evenly
+/// from 0 to 1, and the lowest of all are taken. So every task is as likely as any other, and a smaller sample is a
+/// part of a larger one. Hashes stand in for a generator, which could change.
 fn draw(tasks: Vec<(usize, Arc<PlannedTask>)>, size: usize, seed: u64) -> Vec<Chosen> {
     let random =
         |name: &str| u32::from_str_radix(&content_hash(&(seed, name))[..8], 16).unwrap_or_default();
     let mut strata = IndexMap::<_, Vec<_>>::new();
-    tasks.into_iter().for_each(|it| strata.entry(it.1.task.stratum.clone()).or_default().push(it));
+    for (index, planned) in tasks {
+        strata.entry(planned.task.stratum.clone()).or_default().push((index, planned));
+    }
     let mut spread = Vec::new();
     // Steps of the golden ratio keep neighbours apart, so that a sample of few strata still has every domain.
     let offsets = std::iter::successors(Some(random("")), |it| Some(it.wrapping_add(0x9e37_79b9)));

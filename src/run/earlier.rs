@@ -27,7 +27,7 @@ pub struct RunOnDisk {
 }
 
 /// The run that the plan resumes, if any. One of its name whose settings differ is an error, unless another fits.
-pub fn to_carry_on(root: &Path, plan: &Plan) -> Result<Option<RunOnDisk>> {
+pub fn to_resume(root: &Path, plan: &Plan) -> Result<Option<RunOnDisk>> {
     let name = &plan.options.name;
     if plan.options.resume.is_none() && plan.options.shard.is_none() {
         return Ok(None);
@@ -197,9 +197,10 @@ impl RunOnDisk {
             given.set_sample(&sample);
         }
         let Some(change) = settings.change_to(&given, run_id) else {
-            let is_same_shard = *shard == plan.shard();
-            return (!is_same_shard)
-                .then(|| setting_changed(run_id, "shard", &json!(shard), &json!(plan.shard())));
+            if *shard == plan.shard() {
+                return None;
+            }
+            return Some(setting_changed(run_id, "shard", &json!(shard), &json!(plan.shard())));
         };
         // A suite is shown by the name that `--suite` takes, if the store still has it.
         if matches!(&change, Error::SettingChanged { name, .. } if name == "suite")

@@ -23,7 +23,7 @@ pub struct Played {
     reward: Option<f64>,
 }
 
-/// Empty if the registry has no such suite.
+/// Plays each task of a suite idly and at random. It gives nothing if the registry has no such suite.
 pub fn play_without_skill(importer: &Importer, suite: &str) -> Result<Vec<Played>> {
     let mut all = Vec::new();
     let sets =
@@ -73,7 +73,7 @@ pub fn play_without_skill(importer: &Importer, suite: &str) -> Result<Vec<Played
     Ok(all)
 }
 
-/// Trial 0 does nothing. The others are random, where the environment has random moves.
+/// Plays one task's trials. Trial 0 does nothing, and the others are random, where the environment has random moves.
 async fn play_task(
     task: &ReadyTask,
     max_turns: u32,

@@ -10,17 +10,25 @@ pub const ASSUMPTIONS: &str = "the estimate takes a usual number of replies of 1
      with 1,000 tokens in each reply and in each result; neither counts on a cache, and only a budget is a hard limit";
 /// What a windowed conversation and its first message come to.
 const WINDOW_TOKENS: usize = 5000;
-/// How often a model in another role is taken to be asked for each reply: as a rule, and at most.
-const ROLE_CALLS: [u32; 2] = [4, 16];
 
-/// In dollars.
+/// How an episode is taken to go.
+#[derive(Clone, Copy)]
+struct Assumed {
+    num_replies: u32,
+    /// How many tokens each reply has, and each result.
+    tokens: u32,
+    /// How often a model in another role is asked for each reply.
+    role_calls: u32,
+}
+
+/// What a run will probably cost, and the most that it should, in dollars.
 #[derive(Clone, Copy)]
 pub struct Forecast {
     pub estimate: f64,
     pub bound: f64,
 }
 
-/// Of the attempts that are not among the `finished`.
+/// The forecast for the attempts that are not among the `finished`, or `None` if a model has no price.
 pub fn of(plan: &Plan, finished: &HashSet<(String, u32)>) -> Option<Forecast> {
     plan.prices.get(&plan.priced_as)?;
     let mut forecast = Forecast { estimate: 0.0, bound: 0.0 };
@@ -30,9 +38,11 @@ pub fn of(plan: &Plan, finished: &HashSet<(String, u32)>) -> Option<Forecast> {
     {
         let cap = task.limits.turns;
         let opening = (plan.set_of(&task).opening_length + task.assignment().request.len()) / 4;
-        let usual = if task.limits.is_cap_fixed { cap.div_ceil(2).min(15) } else { cap.min(4) };
-        forecast.estimate += cost(plan, &task, opening, [usual, 150, ROLE_CALLS[0]])?;
-        forecast.bound += cost(plan, &task, opening, [cap, 1000, ROLE_CALLS[1]])?;
+        let num_replies =
+            if task.limits.is_cap_fixed { cap.div_ceil(2).min(15) } else { cap.min(4) };
+        let usual = Assumed { num_replies, tokens: 150, role_calls: 4 };
+        forecast.estimate += cost(plan, &task, opening, usual)?;
+        forecast.bound += cost(plan, &task, opening, at_worst(&task))?;
     }
     Some(forecast)
 }
@@ -41,14 +51,13 @@ pub fn of(plan: &Plan, finished: &HashSet<(String, u32)>) -> Option<Forecast> {
 pub fn episode_bounds(plan: &Plan) -> Vec<f64> {
     let bound = |set_index: usize| {
         let task = plan.tasks().iter().find(|it| it.set_index == set_index)?;
-        cost(
-            plan,
-            task,
-            plan.set_of(task).opening_length / 4,
-            [task.limits.turns, 1000, ROLE_CALLS[1]],
-        )
+        cost(plan, task, plan.set_of(task).opening_length / 4, at_worst(task))
     };
     (0..plan.suite.sets.len()).map(|it| bound(it).unwrap_or(0.0)).collect()
+}
+
+fn at_worst(task: &PlannedTask) -> Assumed {
+    Assumed { num_replies: task.limits.turns, tokens: 1000, role_calls: 16 }
 }
 
 /// In dollars, an episode whose requests start with `opening` tokens.
@@ -56,7 +65,7 @@ fn cost(
     plan: &Plan,
     task: &PlannedTask,
     opening: usize,
-    [replies, tokens, role_calls]: [u32; 3],
+    Assumed { num_replies, tokens, role_calls }: Assumed,
 ) -> Option<f64> {
     let set = plan.set_of(task);
     let price = |model: &str, input: usize, output: u32| {
@@ -67,14 +76,14 @@ fn cost(
         })
     };
     let mean_input = if set.has_tools {
-        opening + replies.saturating_sub(1) as usize * tokens as usize
+        opening + num_replies.saturating_sub(1) as usize * tokens as usize
     } else {
         WINDOW_TOKENS
     };
     let roles = plan.options.roles.iter().filter(|(role, _)| set.roles.contains_key(*role));
     let of_roles: Option<f64> = roles.map(|(_, role)| price(&role.model, 1000, 100)).sum();
     Some(
-        f64::from(replies)
+        f64::from(num_replies)
             * (price(&plan.priced_as, mean_input, tokens)? + f64::from(role_calls) * of_roles?),
     )
 }

@@ -26,6 +26,7 @@ use super::suite::LoadedSet;
 /// A line is with the system at once, where no kill can lose it. A power cut can lose this much.
 const SYNC_INTERVAL: Duration = Duration::from_secs(1);
 
+/// The open journals of a run, and what they had when they were opened.
 pub struct Journals {
     pub run: RunOnDisk,
     by_domain: BTreeMap<String, OpenJournal>,
@@ -54,12 +55,12 @@ struct OpenJournal {
 }
 
 impl Journals {
-    /// Starts a run, or carries one on.
-    pub fn open(root: &Path, plan: &Plan, observer: &SharedObserver) -> Result<Self> {
+    /// Opens the journals of the run that the plan resumes, or else of a new one, and tells the user which it is.
+    pub fn begin_or_resume(root: &Path, plan: &Plan, observer: &SharedObserver) -> Result<Self> {
         let _lock = lock_results_folder(root)?;
         let earlier = match new_run::results_to_carry_over(root, plan)? {
             Some(results) => Some(new_run::carry_over(root, plan, &results, observer)?),
-            None => earlier::to_carry_on(root, plan)?,
+            None => earlier::to_resume(root, plan)?,
         };
         if plan.options.resume.is_some() && earlier.is_none() {
             observer(Event::Notice(format!(
@@ -81,13 +82,13 @@ impl Journals {
             }
             _ => None,
         };
-        let mut journals = Journals::take_up(root, plan, earlier)?;
+        let mut journals = Journals::open(root, plan, earlier)?;
         journals.record_what_is_asked(plan, ordered_at)?;
         Ok(journals)
     }
 
     /// Opens the journals of an earlier run, or of a new one. The caller must hold the lock on the results folder.
-    pub fn take_up(root: &Path, plan: &Plan, earlier: Option<RunOnDisk>) -> Result<Self> {
+    pub fn open(root: &Path, plan: &Plan, earlier: Option<RunOnDisk>) -> Result<Self> {
         let run = earlier.map_or_else(|| new_run::begin(root, plan), Ok)?;
         let lock_path = root.join(folders::LOCKS).join(&run.stem);
         let lock = File::create(&lock_path).map_err(Error::writing(&lock_path))?;

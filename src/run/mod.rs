@@ -14,7 +14,7 @@ mod new_run;
 mod options;
 pub mod plan;
 mod redaction;
-pub mod runner;
+mod runner;
 pub mod suite;
 mod tally;
 pub mod training_log;
@@ -31,6 +31,7 @@ pub use options::{Resume, RunOptions, Shard};
 use plan::{AgentSpec, Plan};
 pub use runner::Stop;
 use tally::Tally;
+use tokio::runtime::Runtime;
 use workbench_agent::model::registry::Model;
 use workbench_agent::signals::interrupt;
 use workbench_agent::{Agent, ModelAgent, ModelOptions};
@@ -42,7 +43,7 @@ use crate::import::{Importer, Kind};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct RunOutcome {
-    /// `None` if no episode has finished.
+    /// The run's id in the store, or `None` if no episode has finished.
     pub run_id: Option<String>,
     /// Of the attempts that were asked for, how many have a verdict, earlier ones included.
     pub num_finished: usize,
@@ -59,7 +60,7 @@ pub struct Description {
     pub settings_hash: String,
     /// A line for each of its environments, if it has several.
     pub ready: Vec<String>,
-    /// `None` if a model has no price.
+    /// What it would cost, or `None` if a model has no price.
     pub cost: Option<forecast::Forecast>,
 }
 
@@ -75,7 +76,8 @@ pub fn model_agent(importer: &Importer, options: ModelOptions) -> Result<ModelAg
     Ok(agent)
 }
 
-/// The workers, the budget and the handling of signals are the first run's, and are shared.
+/// Works through several runs together, and scores them. They share the first one's workers, budget and handling of
+/// signals.
 pub fn side_by_side<A: Agent>(
     importer: &mut Importer,
     runs: Vec<(A, &RunOptions)>,
@@ -85,8 +87,11 @@ pub fn side_by_side<A: Agent>(
     let plans = plans.collect::<Result<Vec<_>>>()?;
     let mut active_runs = Vec::new();
     for ((agent, _), plan) in runs.into_iter().zip(&plans) {
-        let run =
-            ActiveRun::new(agent, plan, Journals::open(&importer.root, plan, &importer.observer)?);
+        let run = ActiveRun::new(
+            agent,
+            plan,
+            Journals::begin_or_resume(&importer.root, plan, &importer.observer)?,
+        );
         importer.notice(plan.announcement(plan.attempts().count() - run.waiting.len()));
         active_runs.push(run);
     }
@@ -95,7 +100,9 @@ pub fn side_by_side<A: Agent>(
         let spent_before: f64 = active_runs.iter().map(|it| it.journals.spent_usd).sum();
         let left = shared.total_budget_usd.map(|total| total - spent_before);
         let budget = Budget::new(left.into_iter().chain(shared.budget_usd).reduce(f64::min));
-        active_runs.iter_mut().for_each(|it| it.join(&budget));
+        for run in &mut active_runs {
+            run.report_costs(&budget);
+        }
         let has_price = active_runs.iter().any(|it| it.spent_usd.is_some());
         let total = active_runs.iter().map(|it| it.waiting.len()).sum();
         let mut tally = Tally::new(has_price.then_some(&*budget), total, &*importer.observer);
@@ -121,11 +128,11 @@ pub fn side_by_side<A: Agent>(
 
 fn plan_for(importer: &Importer, agent: &impl Agent, options: &RunOptions) -> Result<Plan> {
     let mut plan = Plan::new(importer, options, AgentSpec::of(agent))?;
-    plan.hide(agent.secrets());
+    plan.add_secrets(agent.secrets());
     Ok(plan)
 }
 
-/// How a run stands, and what tells its files from any other's.
+/// Closes a run's journals. Gives its outcome, and the `instance` by which the store finds its files.
 fn close<A>(
     ActiveRun { plan, journals, spent_usd, stop, .. }: ActiveRun<'_, A>,
 ) -> Result<(RunOutcome, String)> {
@@ -137,13 +144,14 @@ fn close<A>(
     Ok((outcome, journals.close(plan)?))
 }
 
+/// What a run would do, for a dry run. Nothing is sent or written.
 pub fn describe(
     importer: &mut Importer,
     agent: &impl Agent,
     options: &RunOptions,
 ) -> Result<Description> {
     let plan = plan_for(importer, agent, options)?;
-    let finished = match earlier::to_carry_on(&importer.root, &plan)? {
+    let finished = match earlier::to_resume(&importer.root, &plan)? {
         Some(run) => run.finished(&plan)?,
         None => HashSet::new(),
     };
@@ -181,8 +189,7 @@ fn known_models(importer: &Importer) -> Result<Vec<Model>> {
 /// Runs a future to its end on a thread of its own, so that a caller inside another runtime does not panic.
 pub fn block_on<T: Send>(work: impl Future<Output = T> + Send) -> Result<T> {
     let run = || {
-        let runtime = tokio::runtime::Runtime::new()
-            .map_err(|cause| Error::Setting(format!("cannot start workers: {cause}")))?;
+        let runtime = new_runtime()?;
         let outcome = runtime.block_on(work);
         // A read of standard input cannot be cancelled, and is not waited for.
         runtime.shutdown_timeout(Duration::from_millis(200));
@@ -190,4 +197,8 @@ pub fn block_on<T: Send>(work: impl Future<Output = T> + Send) -> Result<T> {
     };
     std::thread::scope(|scope| scope.spawn(run).join())
         .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+pub fn new_runtime() -> Result<Runtime> {
+    Runtime::new().map_err(|cause| Error::Setting(format!("cannot start workers: {cause}")))
 }

@@ -9,7 +9,8 @@ use workbench_core::episode::ToolSelection;
 
 use crate::agent::Prompts;
 
-/// The defaults are a whole suite, with the settings of upstream's published 2026 runs.
+/// What is run, and within which limits. The defaults are a whole suite, with the settings of upstream's published 2026
+/// runs.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct RunOptions {
@@ -43,7 +44,7 @@ pub struct RunOptions {
     pub workers: usize,
     /// Whether fewer than `workers` episodes run at once where so many might not fit in the machine's free memory.
     pub fits_in_memory: bool,
-    /// For each episode. `None` is the suite's own limit, or else 600 s.
+    /// How long each episode may take. `None` is the suite's own limit, or else 600 s.
     pub time_limit: Option<Duration>,
     pub max_calls: usize,
     /// How long an episode that is served over HTTP waits for its client to open another session.

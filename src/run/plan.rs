@@ -60,7 +60,7 @@ pub struct PlannedTask {
     pub(super) limits: Limits,
     pub(super) episode_bytes: u64,
     seed: u64,
-    roles: Roles,
+    pub(super) roles: Roles,
     react_protocol: Arc<str>,
     system_prompt: Option<Arc<str>>,
 }
@@ -70,20 +70,17 @@ impl PlannedTask {
         &self.task.assignment
     }
 
+    /// Starts an episode whose spending nobody counts.
     pub async fn start(&self, trial: u32) -> Result<Episode, Outage> {
-        self.start_metered(trial, Meter::default()).await
+        self.start_with(trial, self.roles.clone(), Meter::default()).await
     }
 
-    pub async fn start_metered(&self, trial: u32, meter: Meter) -> Result<Episode, Outage> {
-        self.begin(trial, self.roles.clone(), meter).await
-    }
-
-    /// With other models in the roles.
-    pub async fn start_with(&self, trial: u32, roles: Roles) -> Result<Episode, Outage> {
-        self.begin(trial, roles, Meter::default()).await
-    }
-
-    async fn begin(&self, trial: u32, roles: Roles, meter: Meter) -> Result<Episode, Outage> {
+    pub(super) async fn start_with(
+        &self,
+        trial: u32,
+        roles: Roles,
+        meter: Meter,
+    ) -> Result<Episode, Outage> {
         let mut services = Services::new(roles, self.seed, &self.assignment().task_id, trial);
         services.meter = meter;
         services.react_protocol = self.react_protocol.clone();
@@ -125,7 +122,7 @@ impl Plan {
                 "`{model}` has no price to keep a budget by; add it to the workspace's `data/models.csv`"
             )));
         }
-        plan.hide(Variables::load(&[Path::new("."), &importer.root]).long_secrets());
+        plan.add_secrets(Variables::load(&[Path::new("."), &importer.root]).long_secrets());
         Ok(plan)
     }
 
@@ -185,7 +182,7 @@ impl Plan {
     }
 
     /// Keeps these out of all that the run writes. Its settings are compared without them too, so a key can be changed.
-    pub fn hide(&mut self, secrets: Vec<String>) {
+    pub fn add_secrets(&mut self, secrets: Vec<String>) {
         let mut names = vec![self.options.name.as_str(), self.suite.name.as_str(), HARNESS];
         names.extend(self.tasks.iter().map(|it| it.assignment().domain.as_str()));
         let secrets = without_public_names(secrets, &names);
@@ -222,7 +219,8 @@ impl Plan {
         in_domain.map(|(task, place)| (task.assignment().task_id.clone(), json!(place))).collect()
     }
 
-    /// In dollars, as recorded or else at the registry's prices. `None` if a request's cost is not known.
+    /// What an agent's usage and that of other roles cost in dollars, as recorded or else at the registry's prices. It
+    /// is `None` if a request's cost is not known.
     pub fn cost_of<'u>(
         &self,
         own: Usage,
@@ -249,7 +247,7 @@ impl Plan {
         groups.map(|tasks| (tasks[0].assignment().domain.as_str(), self.set_of(&tasks[0])))
     }
 
-    /// As [`RunSpec::shard`] has it.
+    /// The shard as [`RunSpec::shard`] has it, such as `1/4`.
     pub fn shard(&self) -> Option<String> {
         self.options.shard.map(|Shard { index, count }| format!("{index}/{count}"))
     }

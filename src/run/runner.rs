@@ -43,7 +43,8 @@ struct Started {
     account: Arc<EpisodeAccount>,
 }
 
-/// The run that is furthest behind always goes next, so that whenever they stop, all have done the same tasks.
+/// Does the runs' waiting attempts. The run that is furthest behind always goes next, so that whenever they stop, all
+/// have done the same tasks.
 pub(super) async fn work_through<A: Agent>(
     runs: &mut [ActiveRun<'_, A>],
     options: &RunOptions,
@@ -79,22 +80,23 @@ pub(super) async fn work_through<A: Agent>(
             ended = running.join_next_with_id() => ended,
         };
         let Some(ended) = ended else { break };
-        let Some(Started { run_index: at, task, trial, account }) =
-            started.remove(&ended.as_ref().map_or_else(|it| it.id(), |it| it.0))
-        else {
+        let id = ended.as_ref().map_or_else(|it| it.id(), |it| it.0);
+        let Some(Started { run_index, task, trial, account }) = started.remove(&id) else {
             continue;
         };
         let crashed = |cause| {
             left_open(&task, trial, &Outage::Passing(format!("its environment crashed: {cause}")))
         };
         let entry = ended.map_or_else(crashed, |it| it.1);
-        if runs[at].record(task, entry, &account, budget, tally)? {
-            halt_soon(&runs[at].halt);
+        if runs[run_index].record(task, entry, &account, budget, tally)? {
+            halt_soon(&runs[run_index].halt);
         }
     }
     for run in runs {
-        run.stop = run.stop.take().or(budget.is_spent().then_some(Stop::Budget));
-        run.give_up_doubtful(tally)?;
+        if budget.is_spent() {
+            run.stop.get_or_insert(Stop::Budget);
+        }
+        run.leave_suspect_open(tally)?;
     }
     Ok(())
 }
@@ -136,11 +138,9 @@ async fn attempt<A: Agent>(
     halt: CancellationToken,
 ) -> Entry {
     let stopped = || Outage::Passing("the run was stopped".to_owned());
-    let episode = match halt
-        .run_until_cancelled(task.start_metered(trial, meter))
-        .await
-        .unwrap_or_else(|| Err(stopped()))
-    {
+    let starting = task.start_with(trial, task.roles.clone(), meter);
+    let started = halt.run_until_cancelled(starting).await;
+    let episode = match started.unwrap_or_else(|| Err(stopped())) {
         Ok(episode) => episode,
         Err(outage) => return left_open(&task, trial, &outage),
     };
@@ -148,7 +148,8 @@ async fn attempt<A: Agent>(
         return episode.close(Ok(Ending::Answered(String::new()))).await;
     }
     // As a task of its own, so that an agent that blocks or panics cannot take its limits down with it.
-    let (mut solving, handle) = (JoinSet::new(), episode.clone());
+    let mut solving = JoinSet::new();
+    let handle = episode.clone();
     solving.spawn(async move { agent.solve(&handle).await });
     let outcome = tokio::select! {
         biased;

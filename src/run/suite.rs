@@ -70,12 +70,13 @@ struct Loader<'a> {
     options: &'a RunOptions,
     /// The agent's cap on replies.
     max_turns: Option<u32>,
-    /// Without it there is no stored data, and no model can have a role.
+    /// The workspace. Without it there is no stored data, and no model can have a role.
     importer: Option<&'a Importer>,
 }
 
 impl LoadedSuite {
-    /// `max_turns` is the agent's cap on replies.
+    /// Loads the suite that the options name, or else the workspace's current one. `max_turns` is the agent's cap on
+    /// replies.
     pub fn load(importer: &Importer, options: &RunOptions, max_turns: Option<u32>) -> Result<Self> {
         let name = match &options.suite {
             Some(name) => name.clone(),
@@ -117,15 +118,12 @@ impl LoadedSuite {
 
     /// A line for each chosen benchmark, where the suite has several.
     pub fn readiness(&self) -> Vec<String> {
+        let line = |set: &LoadedSet| {
+            let conditions: String = set.conditions.iter().map(|it| format!("; {it}")).collect();
+            format!("  {}: ready, with {} tasks{conditions}", set.benchmark, set.tasks.len())
+        };
         let chosen = self.sets.iter().filter(|it| self.chosen_benchmarks.contains(&it.benchmark));
-        chosen.map(LoadedSet::readiness).collect()
-    }
-}
-
-impl LoadedSet {
-    fn readiness(&self) -> String {
-        let conditions: String = self.conditions.iter().map(|it| format!("; {it}")).collect();
-        format!("  {}: ready, with {} tasks{conditions}", self.benchmark, self.tasks.len())
+        chosen.map(line).collect()
     }
 }
 
@@ -170,7 +168,7 @@ impl Loader<'_> {
         Ok(suite)
     }
 
-    /// By default that is the split of the first set.
+    /// The sets of the split that the options name, or else of the first set's.
     fn in_chosen_split<'r>(
         &self,
         mut sets: Vec<RegisteredSet<'r>>,
@@ -206,7 +204,7 @@ impl Loader<'_> {
         Ok(chosen)
     }
 
-    /// `domain` names the folder of its journal, unless its tasks have domains of their own.
+    /// Loads one set. `domain` names the folder of its journal, unless its tasks have domains of their own.
     fn load_set(
         &self,
         benchmark: &Arc<dyn AnyBenchmark>,

@@ -21,12 +21,12 @@ pub struct TrainingLog {
     run: RunOnDisk,
     /// For each journal, how many trials each of its tasks has had.
     trials: HashMap<PathBuf, HashMap<Box<str>, u16>>,
-    /// A write that failed may have left half a line, which nothing may follow.
+    /// Set once a write has failed. That may have left half a line, which nothing may follow.
     is_broken: bool,
 }
 
 impl TrainingLog {
-    /// `first` is the plan of any of the run's suites.
+    /// Begins a run. `first` is the plan of any of its suites.
     pub fn new(root: &Path, first: &Plan) -> Result<Self> {
         let _lock = lock_results_folder(root)?;
         let mut log = TrainingLog {
@@ -44,7 +44,7 @@ impl TrainingLog {
         Ok(log)
     }
 
-    /// The entry becomes its task's next trial.
+    /// Journals the entry as its task's next trial.
     pub fn append(&mut self, plan: &Plan, task: &PlannedTask, mut entry: Entry) -> Result<()> {
         if self.is_broken {
             return Err(Error::Setting("the journal cannot be written".to_owned()));

@@ -209,7 +209,8 @@ fn recorded_roles(calls: Vec<RoleCall>) -> Roles {
 /// Gives an episode its recorded replies. It fails with the first thing that comes out otherwise than was recorded.
 async fn replay(task: &PlannedTask, mut entry: Entry, is_react: bool) -> Result<(), String> {
     let roles = recorded_roles(std::mem::take(&mut entry.transcript.role_calls));
-    let episode = task.start_with(entry.trial, roles).await.map_err(|it| it.to_string())?;
+    let episode =
+        task.start_with(entry.trial, roles, Meter::default()).await.map_err(|it| it.to_string())?;
     let recorded = &entry.transcript.messages;
     let is_react = is_react && episode.turn().await.is_some_and(|it| !it.tools.is_empty());
     if is_react {
@@ -241,33 +242,29 @@ async fn replay(task: &PlannedTask, mut entry: Entry, is_react: bool) -> Result<
     };
     let again = episode.close(Ok(ending)).await;
 
-    let said = |messages: &[Value]| {
-        messages
-            .iter()
-            .filter(|it| it["role"] != "system")
-            .map(|it| json!([it["role"], it["content"]]))
-            .collect::<Vec<_>>()
+    let said = |messages: &[Value]| -> Vec<Value> {
+        let spoken = messages.iter().filter(|it| it["role"] != "system");
+        spoken.map(|it| json!([it["role"], it["content"]])).collect()
     };
-    let grade = |it: &Entry| {
-        it.grade.iter().map(|grade| json!((grade.reward * 1e9).round() / 1e9)).collect::<Vec<_>>()
+    let actions =
+        |it: &Entry| -> Vec<Value> { it.actions.iter().map(|action| json!(action)).collect() };
+    let reward = |it: &Entry| -> Vec<Value> {
+        it.grade.iter().map(|grade| json!((grade.reward * 1e9).round() / 1e9)).collect()
     };
     if let Some(cause) = &again.outage {
         return Err(format!("it cannot be replayed, because {cause}"));
     }
     compare("request", &[json!(entry.task)], &[json!(again.task)])?;
-    compare(
-        "action",
-        &entry.actions.iter().map(|it| json!(it)).collect::<Vec<_>>(),
-        &again.actions.iter().map(|it| json!(it)).collect::<Vec<_>>(),
-    )?;
+    compare("action", &actions(&entry), &actions(&again))?;
     compare("message", &said(recorded), &said(&again.transcript.messages))?;
-    compare("reward", &grade(&entry), &grade(&again))?;
+    compare("reward", &reward(&entry), &reward(&again))?;
     if is_cut_off && entry.error.is_empty() && !entry.transcript.replies.is_empty() {
         return Err("its transcript breaks off, but it records no error".to_owned());
     }
     Ok(())
 }
 
+/// Fails with the first place at which two lists differ. A long text is shown from shortly before the difference.
 fn compare(what: &str, recorded: &[Value], replayed: &[Value]) -> Result<(), String> {
     let Some(at) =
         (0..recorded.len().max(replayed.len())).find(|at| recorded.get(*at) != replayed.get(*at))

@@ -6,7 +6,7 @@ use std::time::Duration;
 use rmcp::ServiceExt;
 use workbench_agent::mcp::Server;
 use workbench_agent::mcp::http::Listener;
-use workbench_core::episode::{Ending, Episode, Outage};
+use workbench_core::episode::{Ending, Episode};
 use workbench_core::error::{Error, Result};
 
 /// How a client reaches a served task.
@@ -19,7 +19,7 @@ pub enum Transport {
     Http(SocketAddr),
 }
 
-/// Waits until the client has left. `announce` is told an HTTP server's URL. With no client at all, the task stays open.
+/// Waits until the client has left. `announce` is told an HTTP server's URL. It gives `None` if no client came.
 pub async fn await_client(
     episode: &Episode,
     mut server: Server,
@@ -27,7 +27,7 @@ pub async fn await_client(
     idle_limit: Duration,
     announce: impl FnOnce(&str),
     interrupt: impl Future<Output = ()>,
-) -> Result<Result<Ending, Outage>> {
+) -> Result<Option<Ending>> {
     server.needs_session_end = transport != Transport::Stdio;
     let visit = async {
         match transport {
@@ -63,9 +63,5 @@ pub async fn await_client(
         },
         () = interrupt => left.clone(),
     };
-    Ok(if server.was_connected() {
-        Ok(ending)
-    } else {
-        Err(Outage::Passing("no client came".to_owned()))
-    })
+    Ok(server.was_connected().then_some(ending))
 }

@@ -7,8 +7,8 @@ use workbench_core::error::{Error, Result};
 use super::why_no_verdict;
 use crate::import::Importer;
 use crate::report::Explanation;
-use crate::run::RunOptions;
 use crate::run::plan::{AgentSpec, Plan};
+use crate::run::{RunOptions, new_runtime};
 
 /// An episode that is being played, with the name of its suite.
 pub struct Game {
@@ -42,8 +42,7 @@ impl Game {
             None => None,
         };
         importer.store.detach()?;
-        let runtime = Runtime::new()
-            .map_err(|cause| Error::Setting(format!("cannot start workers: {cause}")))?;
+        let runtime = new_runtime()?;
         let episode = runtime
             .block_on(task.start(trial))
             .map_err(|cause| Error::Setting(cause.to_string()))?;

@@ -19,7 +19,7 @@ use crate::run::plan::Plan;
 /// The file through which the processes that serve one task hand its episode on.
 pub struct Relay {
     path: PathBuf,
-    /// Locked from the first call on, since such a client may make several at once.
+    /// The file with what it held. It is locked from the first call on, since such a client may make several at once.
     taken: OnceLock<Option<(File, Handover)>>,
 }
 

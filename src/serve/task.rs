@@ -31,7 +31,7 @@ pub fn one_task(
 
     let instance = run::without_store(importer, |Importer { root, .. }| {
         let relay = Arc::new(Relay::new(root, &plan, &task.assignment().task_id));
-        let entry = run::block_on(async {
+        let played = run::block_on(async {
             let episode =
                 task.start(trial).await.map_err(|cause| Error::Setting(cause.to_string()))?;
             let mut server = Server::new(&episode);
@@ -39,45 +39,40 @@ pub fn one_task(
                 let earlier = relay.clone();
                 server.earlier_calls = Some(Arc::new(move || earlier.take_up()));
             }
-            match await_client(
+            let interrupt = interrupt(options.stops_on_signals);
+            let ending = await_client(
                 &episode,
                 server.clone(),
                 transport,
                 options.idle_limit,
                 announce,
-                interrupt(options.stops_on_signals),
+                interrupt,
             )
-            .await?
-            {
-                Ok(ending) => {
-                    Ok::<_, Error>(Some((episode.close(Ok(ending)).await, server.calls())))
-                }
-                Err(_) => Ok(None),
-            }
+            .await?;
+            let Some(ending) = ending else { return Ok(None) };
+            Ok::<_, Error>(Some((episode.close(Ok(ending)).await, server.calls())))
         })??;
-        let Some((entry, calls)) = entry else { return Ok(String::new()) };
+        let Some((entry, calls)) = played else { return Ok(String::new()) };
 
         let _lock = lock_results_folder(root)?;
         let is_its_run = |run: &earlier::RunOnDisk| {
             run.fits(&plan) && relay.stem().is_none_or(|stem| stem == run.stem)
         };
-        let mut journals = Journals::take_up(
-            root,
-            &plan,
-            earlier::all(root, &plan)?.into_iter().find(is_its_run),
-        )?;
+        let its_run = earlier::all(root, &plan)?.into_iter().find(is_its_run);
+        let mut journals = Journals::open(root, &plan, its_run)?;
         if relay.stem().is_some() {
             journals.replace(&plan, &task, entry)?;
         } else {
             if journals.has_finished(&task, trial) {
                 drop(journals);
-                journals = Journals::take_up(root, &plan, None)?;
+                journals = Journals::open(root, &plan, None)?;
             }
             journals.append(&plan, &task, entry)?;
         }
         let stem = journals.run.stem.clone();
         let instance = journals.close(&plan)?;
-        relay.hand_on(&stem, calls).map(|()| instance)
+        relay.hand_on(&stem, calls)?;
+        Ok(instance)
     })?;
     run::score(importer, &instance)
 }

@@ -119,7 +119,8 @@ pub struct Endpoint {
 }
 
 impl EnvironmentArgs {
-    /// A role's model is at the agent's endpoint unless it names its own, to which no key of the agent's goes.
+    /// Puts these flags into the options. A role's model is at the agent's endpoint unless it names its own, to which
+    /// no key of the agent's goes.
     pub fn apply(
         &self,
         options: &mut RunOptions,

@@ -115,10 +115,11 @@ impl Run {
         if let Some(command) = &self.agent_cmd {
             let runs: Vec<_> =
                 runs.iter().map(|(_, options)| (CommandAgent::new(command), options)).collect();
-            let absences: Vec<_> = runs.iter().map(|it| it.0.num_never_connected.clone()).collect();
+            let never_connected: Vec<_> =
+                runs.iter().map(|it| it.0.num_never_connected.clone()).collect();
             start(&mut workspace, runs, self.dry_run, output)?;
             if let count @ 1.. =
-                absences.iter().map(|it| it.load(std::sync::atomic::Ordering::Relaxed)).sum()
+                never_connected.iter().map(|it| it.load(std::sync::atomic::Ordering::Relaxed)).sum()
             {
                 let episodes = messages::counted(count, "episode");
                 messages::warning(format!(

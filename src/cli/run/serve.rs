@@ -38,9 +38,9 @@ pub struct Serve {
     #[arg(long, value_name = "FILE")]
     prompts: Option<std::path::PathBuf>,
     #[command(flatten)]
-    conditions: EpisodeArgs,
+    episode_args: EpisodeArgs,
     #[command(flatten)]
-    surroundings: EnvironmentArgs,
+    environment_args: EnvironmentArgs,
     #[command(flatten)]
     training: Training,
     #[command(flatten)]
@@ -52,8 +52,8 @@ impl Serve {
         let usual_name = if self.task.is_some() { "mcp-client" } else { "trainer" };
         let name = self.name.unwrap_or_else(|| usual_name.to_owned());
         let mut options = self.trained_on.options(
-            &self.conditions,
-            &self.surroundings,
+            &self.episode_args,
+            &self.environment_args,
             name,
             self.prompts.as_ref(),
         )?;
@@ -70,10 +70,8 @@ impl Serve {
         let task = self.task.unwrap_or_default();
         options.task_ids = vec![task.clone()];
         options.idle_limit = self.idle_limit.unwrap_or(options.idle_limit);
-        if self.http.is_some_and(|address| !address.ip().is_loopback()) {
-            messages::warning(
-                "other machines can reach this address, and the connection is not encrypted",
-            );
+        if let Some(address) = self.http {
+            warn_if_exposed(address);
         }
         let announce = |url: &str| {
             // With nobody to read it, the time limit ends the wait.
@@ -102,6 +100,15 @@ impl Serve {
             messages::done(format!("`{task}` in run `{run_id}`: {}", trial.outcome()));
         }
         Ok(())
+    }
+}
+
+/// Warns of an address that is not on loopback.
+pub(super) fn warn_if_exposed(address: SocketAddr) {
+    if !address.ip().is_loopback() {
+        messages::warning(
+            "other machines can reach this address, and the connection is not encrypted",
+        );
     }
 }
 

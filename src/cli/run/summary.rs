@@ -15,34 +15,36 @@ const HOW_TO_RESUME: &str = "the same command with `--resume` runs only those";
 
 pub fn write_forecast(runs: &[Description]) {
     let in_words =
-        |[estimate, bound]: [f64; 2]| format!("about ${estimate:.2}, and at most ${bound:.2}");
-    let costs: Vec<_> =
-        runs.iter().map(|it| it.cost.map(|cost| [cost.estimate, cost.bound])).collect();
-    for (run, cost) in runs.iter().zip(&costs) {
+        |estimate: f64, bound: f64| format!("about ${estimate:.2}, and at most ${bound:.2}");
+    for run in runs {
         messages::notice([std::slice::from_ref(&run.announcement), &run.ready].concat().join("\n"));
-        messages::notice(cost.map_or(
-            "its cost is not known, since `data/models.csv` lacks a price".to_owned(),
-            |it| format!("it would cost {}", in_words(it)),
-        ));
+        messages::notice(match run.cost {
+            Some(cost) => format!("it would cost {}", in_words(cost.estimate, cost.bound)),
+            None => "its cost is not known, since `data/models.csv` lacks a price".to_owned(),
+        });
     }
-    if runs.len() > 1 && costs.iter().all(Option::is_some) {
+    let costs: Vec<_> = runs.iter().filter_map(|it| it.cost).collect();
+    if runs.len() > 1 && costs.len() == runs.len() {
+        let estimate: f64 = costs.iter().map(|it| it.estimate).sum();
+        let bound: f64 = costs.iter().map(|it| it.bound).sum();
         messages::notice(format!(
             "all {} runs would cost {}",
             runs.len(),
-            in_words([0, 1].map(|at| costs.iter().flatten().map(|it| it[at]).sum()))
+            in_words(estimate, bound)
         ));
     }
-    if costs.iter().any(Option::is_some) {
+    if !costs.is_empty() {
         messages::notice(ASSUMPTIONS);
     }
 }
 
-/// Their scores and their costs.
+/// Prints the runs' scores and their costs.
 pub fn write(workspace: &Workspace, outcomes: &[RunOutcome], output: &mut dyn Write) -> Result<()> {
     if outcomes.iter().any(|it| it.run_id.is_none() && it.num_finished > 0) {
         workspace.problems()?.iter().for_each(messages::warning);
     }
-    let (reports, page) = (workspace.reports(), &mut Page::plain(output));
+    let reports = workspace.reports();
+    let mut page = Page::plain(output);
     let selection = Selection {
         run_ids: outcomes.iter().filter_map(|it| it.run_id.clone()).collect(),
         ..Selection::default()
@@ -64,7 +66,7 @@ pub fn write(workspace: &Workspace, outcomes: &[RunOutcome], output: &mut dyn Wr
     Ok(output.flush()?)
 }
 
-/// Open tasks are a failure, unless the user's budget is the cause.
+/// Says what was left open. That is a failure, unless the user's budget is the cause.
 pub fn conclude(names: &[String], outcomes: &[RunOutcome]) -> Result<()> {
     let spent: f64 = outcomes.iter().filter_map(|it| it.spent_usd).sum();
     let num_open: usize = outcomes.iter().map(|it| it.num_open).sum();

@@ -8,10 +8,11 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use clap::{Args, value_parser};
 
+use super::serve::warn_if_exposed;
 use super::{EnvironmentArgs, EpisodeArgs};
 use crate::RunOptions;
 use crate::cli::export_training::share;
-use crate::cli::{Location, messages, usage};
+use crate::cli::{Location, usage};
 use crate::serve::training::{self, DEFAULT_MAX_IDLE_SHARE, Protocol, TrainingOptions};
 
 const USUAL_IDLE_LIMIT: Duration = Duration::from_secs(900);
@@ -72,16 +73,10 @@ impl Training {
         if !self.token.iter().all(is_fit) {
             return Err(usage("a token is made of letters, digits, `-`, `_`, `.` and `~`"));
         }
-        if !address.ip().is_loopback() {
-            if self.token.is_none() && !self.trust_network {
-                bail!(
-                    "other machines could reach {address}; give a `--token`, or `--trust-network`"
-                );
-            }
-            messages::warning(
-                "other machines can reach this address, and the connection is not encrypted",
-            );
+        if !address.ip().is_loopback() && self.token.is_none() && !self.trust_network {
+            bail!("other machines could reach {address}; give a `--token`, or `--trust-network`");
         }
+        warn_if_exposed(address);
         let training = TrainingOptions {
             protocol,
             address,
@@ -102,30 +97,30 @@ impl Training {
 impl TrainedOn {
     pub fn options(
         &self,
-        conditions: &EpisodeArgs,
-        surroundings: &EnvironmentArgs,
+        episode_args: &EpisodeArgs,
+        environment_args: &EnvironmentArgs,
         name: String,
         prompts: Option<&PathBuf>,
     ) -> Result<RunOptions> {
         let mut options = RunOptions {
             environments: self.environments.clone(),
             split: self.split.clone(),
-            time_limit: Some(conditions.time_limit.unwrap_or(A_DAY)),
-            ..conditions.options(name, prompts)?
+            time_limit: Some(episode_args.time_limit.unwrap_or(A_DAY)),
+            ..episode_args.options(name, prompts)?
         };
-        surroundings.apply(&mut options, None, None, &[]);
+        environment_args.apply(&mut options, None, None, &[]);
         Ok(options)
     }
 
     /// The flags that give `serve` the same options.
     pub fn arguments(
         &self,
-        conditions: &EpisodeArgs,
-        surroundings: &EnvironmentArgs,
+        episode_args: &EpisodeArgs,
+        environment_args: &EnvironmentArgs,
     ) -> Vec<String> {
-        let EnvironmentArgs { role, seed, parameter_args } = surroundings;
+        let EnvironmentArgs { role, seed, parameter_args } = environment_args;
         let EpisodeArgs { suite, tool_selection, allow_confirmation, time_limit, max_calls } =
-            conditions;
+            episode_args;
         let valued = [
             ("suite", suite.clone()),
             ("environments", Some(self.environments.join(",")).filter(|it| !it.is_empty())),

@@ -8,7 +8,8 @@ use axum::response::{IntoResponse, Response};
 use workbench_agent::mcp::http::is_local;
 use workbench_core::content_hash;
 
-/// With a token, a request must have it as its bearer token or as the first part of its path.
+/// Refuses pages of other origins. With a token, a request must also have it as its bearer token or as the first part
+/// of its path.
 pub fn guarded(routes: Router, token: Option<&str>) -> Router {
     // Hashes are compared, so that the time of a refusal tells nothing of the token.
     let hash = token.map(|it| content_hash(&it));
@@ -27,7 +28,7 @@ async fn check(State(hash): State<Option<String>>, mut request: Request, next: N
         bearer.and_then(|it| it.to_str().ok()?.strip_prefix("Bearer ")).is_some_and(is_token);
     let rest = request.uri().path_and_query().and_then(|path| {
         let (first, rest) = path.as_str().get(1..)?.split_once('/')?;
-        format!("/{rest}").parse().ok().filter(|_| is_token(first))
+        if is_token(first) { format!("/{rest}").parse().ok() } else { None }
     });
     match rest {
         Some(rest) => *request.uri_mut() = rest,

@@ -33,7 +33,7 @@ struct Needs {
 }
 
 impl Capacity {
-    /// `asked` is `--max-episodes`. This raises the process's limit of open files as far as it may.
+    /// Raises the process's limit of open files as far as it may, and says what then fits. `asked` is `--max-episodes`.
     pub fn claim(plan: &Plan, asked: Option<usize>) -> Self {
         Capacity::within(Needs::of(plan), asked, spare_memory_bytes(), raise_open_file_limit())
     }

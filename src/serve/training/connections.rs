@@ -11,13 +11,13 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-/// Further clients wait in the system's queue until a connection closes.
+/// A listener whose further clients wait in the system's queue until a connection closes.
 pub struct BoundedListener {
     socket: TcpListener,
     places: Arc<Semaphore>,
 }
 
-/// It holds its place for as long as it is open, as a WebSocket too.
+/// A connection that holds its place for as long as it is open, as a WebSocket too.
 pub struct Connection {
     stream: TcpStream,
     _place: Option<OwnedSemaphorePermit>,

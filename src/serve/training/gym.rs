@@ -7,21 +7,21 @@ use axum::Router;
 use axum::body::Bytes;
 use axum::extract::{Path, State};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use axum::routing::{get, post};
 use serde_json::{Map, Value, json};
 use workbench_agent::rollout::{OUT_OF_STEPS, Rollout, drop_paging, request_of};
 use workbench_core::episode::{Ending, arguments_of};
 use workbench_core::{content_hash, json, limits};
 
-use super::json_response;
-use super::live::{Live, Playing};
-use super::sessions::{Refusal, Trainer};
+use super::live::{LiveEpisode, LoadedEpisode};
+use super::sessions::{Refusal, TrainingServer};
 use super::tasks::ServedTask;
+use super::{error_response, json_response};
 
 const COOKIE: &str = "workbench_session";
 
-pub fn routes() -> Router<Arc<Trainer>> {
+pub fn routes() -> Router<Arc<TrainingServer>> {
     let health = || get(async || json_response(json!({"status": "ok"})));
     Router::new()
         .route("/", health())
@@ -31,7 +31,7 @@ pub fn routes() -> Router<Arc<Trainer>> {
 }
 
 async fn answer(
-    State(trainer): State<Arc<Trainer>>,
+    State(server): State<Arc<TrainingServer>>,
     Path(name): Path<String>,
     headers: HeaderMap,
     body: Bytes,
@@ -43,22 +43,21 @@ async fn answer(
     let mut id = cookie.unwrap_or_default().to_owned();
     let text = String::from_utf8_lossy(&body);
     let outcome = match (name.as_str(), json::parse(&text)) {
-        ("seed_session", Ok(line)) => seed(&trainer, &line, &mut id).await,
-        ("verify", Ok(line)) => verify(&trainer, line, &id).await,
+        ("seed_session", Ok(line)) => seed(&server, &line, &mut id).await,
+        ("verify", Ok(line)) => verify(&server, line, &id).await,
         ("aggregate_metrics", Ok(request)) => Ok(metrics(&request)),
         ("close_session", Ok(request)) => {
-            trainer.close_session(&session_id(&request).unwrap_or(id.clone())).await;
+            server.close_session(&session_id(&request).unwrap_or(id.clone())).await;
             Ok(json!({"resources_session_id": request["resources_session_id"]}))
         }
         ("seed_session" | "verify" | "aggregate_metrics" | "close_session", Err(cause)) => {
             Err(Refusal::Invalid(format!("the body is not JSON: {cause}")))
         }
-        (tool, _) => match call(&trainer, &id, tool, &text).await {
+        (tool, _) => match call(&server, &id, tool, &text).await {
             Some(output) => output.map(|output| json!({"output": output})),
             None => {
                 let detail = "there is no session, or it was idle for too long; post the task to /seed_session first";
-                return (StatusCode::BAD_REQUEST, json_response(json!({"detail": detail})))
-                    .into_response();
+                return error_response(StatusCode::BAD_REQUEST, detail);
             }
         },
     };
@@ -68,7 +67,7 @@ async fn answer(
             Refusal::Failed(_) => StatusCode::INTERNAL_SERVER_ERROR,
             Refusal::Full(_) => StatusCode::SERVICE_UNAVAILABLE,
         };
-        (status, json_response(json!({"detail": refusal.to_string()}))).into_response()
+        error_response(status, refusal)
     });
     // Gym's agent keeps only the cookies of the last response.
     if let Ok(cookie) = HeaderValue::from_str(&format!("{COOKIE}={id}; Path=/"))
@@ -80,31 +79,33 @@ async fn answer(
 }
 
 /// Starts an episode of the task in the request. `id` becomes that of the new session.
-async fn seed(trainer: &Trainer, request: &Value, id: &mut String) -> Result<Value, Refusal> {
+async fn seed(server: &TrainingServer, request: &Value, id: &mut String) -> Result<Value, Refusal> {
     let line = request.get("task_data").filter(|it| it.is_object()).unwrap_or(request);
-    let served = task_of(trainer, line).await?;
+    let served = task_of(server, line).await?;
     let chosen_id = session_id(request);
-    let (mut live, _) = trainer.start(served).await?;
+    let (mut live, _) = server.start(served).await?;
     live.has_gyms_tools = line["task_id"].is_null();
-    let (new_id, session) = trainer.open_session(chosen_id.as_deref())?;
+    let (new_id, session) = server.open_session(chosen_id.as_deref())?;
     session.lock().await.live = Some(live);
     *id = new_id;
-    Ok(chosen_id
-        .map_or(json!({}), |_| json!({"resources_session_id": request["resources_session_id"]})))
+    if chosen_id.is_none() {
+        return Ok(json!({}));
+    }
+    Ok(json!({"resources_session_id": request["resources_session_id"]}))
 }
 
-/// Gym's newer runner chooses the id, which need not be fit for a cookie.
+/// The id that Gym's newer runner chose for a session. It is hashed, since it need not be fit for a cookie.
 fn session_id(request: &Value) -> Option<String> {
     request.get("resources_session_id").filter(|it| !it.is_null()).map(content_hash)
 }
 
 /// The task that a line means, by its `task_id` or, for a line of Gym's own, by its request.
-async fn task_of(trainer: &Trainer, line: &Value) -> Result<ServedTask, Refusal> {
+async fn task_of(server: &TrainingServer, line: &Value) -> Result<ServedTask, Refusal> {
     let request = request_of(line);
     let name = line["task_id"].as_str().or(request.as_deref());
     let name =
         name.ok_or_else(|| Refusal::invalid("the line has no `task_id`, and no user's message"))?;
-    let served = trainer.catalogue.find(name).await.map_err(Refusal::invalid)?;
+    let served = server.catalogue.find(name).await.map_err(Refusal::invalid)?;
     let is_other = match line["suite_hash"].as_str() {
         Some(hash) => hash != served.suite_hash(),
         None => {
@@ -113,7 +114,7 @@ async fn task_of(trainer: &Trainer, line: &Value) -> Result<ServedTask, Refusal>
         }
     };
     if is_other {
-        let suite = trainer.catalogue.name();
+        let suite = server.catalogue.name();
         return Err(Refusal::Invalid(format!(
             "the line is of another suite than the one served, `{suite}`; export the tasks again"
         )));
@@ -123,23 +124,23 @@ async fn task_of(trainer: &Trainer, line: &Value) -> Result<ServedTask, Refusal>
 
 /// Makes a call in a session's episode, and gives its output. `None` if the session has no episode.
 async fn call(
-    trainer: &Trainer,
+    server: &TrainingServer,
     id: &str,
     tool: &str,
     arguments: &str,
 ) -> Option<Result<String, Refusal>> {
-    let session = trainer.session(id)?;
+    let session = server.session(id)?;
     let mut session = session.lock().await;
     let live = session.live.as_mut()?;
-    let output = match live.resume(&trainer.catalogue).await {
-        Ok(playing) => Ok(act(live, &playing, tool, arguments).await),
+    let output = match live.resume(&server.catalogue).await {
+        Ok(loaded) => Ok(act(live, &loaded, tool, arguments).await),
         Err(refusal) => Err(refusal),
     };
     session.used_at = Instant::now();
     Some(output)
 }
 
-async fn act(live: &mut Live, playing: &Playing, tool: &str, text: &str) -> String {
+async fn act(live: &mut LiveEpisode, loaded: &LoadedEpisode, tool: &str, text: &str) -> String {
     let parsed = if text.trim().is_empty() { Ok(Value::Null) } else { json::parse(text) };
     let mut arguments = parsed.map_err(|_| text.to_owned()).and_then(arguments_of);
     if live.has_gyms_tools
@@ -147,38 +148,39 @@ async fn act(live: &mut Live, playing: &Playing, tool: &str, text: &str) -> Stri
     {
         drop_paging(tool, arguments);
     }
-    live.call(playing, tool, arguments).await.text
+    live.call(loaded, tool, arguments).await.text
 }
 
-async fn verify(trainer: &Trainer, mut line: Value, id: &str) -> Result<Value, Refusal> {
-    let ended = trainer.close_session(id).await;
-    let served = task_of(trainer, &line).await?;
+/// Adds its reward to a rollout's line. The rollout is played again, unless its session's episode must be used.
+async fn verify(server: &TrainingServer, mut line: Value, id: &str) -> Result<Value, Refusal> {
+    let ended = server.close_session(id).await;
+    let served = task_of(server, &line).await?;
     let rollout =
         Rollout::of(&line).ok_or_else(|| Refusal::invalid("the line has no `response.output`"))?;
     // A replay would pay a second model again, and a shell does not give the same output twice.
     let ended = ended.filter(|it| {
         served.answer_keys().is_none() && it.task_id == served.task.assignment().task_id
     });
-    let (mut live, playing) = match ended {
+    let (mut live, loaded) = match ended {
         Some(mut live) => {
-            let playing = live.resume(&trainer.catalogue).await?;
-            (live, playing)
+            let loaded = live.resume(&server.catalogue).await?;
+            (live, loaded)
         }
         None => {
-            let (mut live, playing) = trainer.start_brief(served).await?;
+            let (mut live, loaded) = server.start_brief(served).await?;
             live.has_gyms_tools = line["task_id"].is_null();
             for (tool, arguments) in rollout.calls.iter().take(limits::ACTIONS + 1) {
-                act(&mut live, &playing, tool, arguments).await;
+                act(&mut live, &loaded, tool, arguments).await;
             }
-            (live, playing)
+            (live, loaded)
         }
     };
     if let Some(cause) = rollout.forfeit() {
         live.forfeit = Some(cause);
     }
     let parts = match rollout.last_reply {
-        Some(reply) => trainer.finish_with_reply(live, &playing, reply).await?,
-        None => trainer.finish(live, &playing, Ending::Failed(OUT_OF_STEPS.to_owned())).await?,
+        Some(reply) => server.finish_with_reply(live, &loaded, reply).await?,
+        None => server.finish(live, &loaded, Ending::Failed(OUT_OF_STEPS.to_owned())).await?,
     };
     for (name, value) in parts {
         line[name] = value;
@@ -186,7 +188,8 @@ async fn verify(trainer: &Trainer, mut line: Value, id: &str) -> Result<Value, R
     Ok(line)
 }
 
-/// Like Gym, it leaves out masked rows, whose rewards measure a fault and not the model.
+/// The mean of each part of the rewards. Like Gym, it leaves out masked rows, whose rewards measure a fault and not the
+/// model.
 fn metrics(request: &Value) -> Value {
     let mean = |name: &str| {
         let rows = request["verify_responses"].as_array()?.iter();

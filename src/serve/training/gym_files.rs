@@ -10,7 +10,7 @@ use workbench_core::event::Event;
 use workbench_core::{counted, whole_file};
 
 use super::Protocol;
-use super::live::Playing;
+use super::live::LoadedEpisode;
 use super::tasks::{Catalogue, every_task_is_idle};
 use crate::import::Importer;
 use crate::report::Export;
@@ -76,9 +76,9 @@ pub fn write_gym_files(
                     }
                     num_idle += 1;
                 }
-                let started = Playing::start(served).await;
-                let playing = started.map_err(|it| Error::Setting(it.to_string()))?;
-                writeln!(file, "{}", row(index, &playing))?;
+                let started = LoadedEpisode::start(served).await;
+                let loaded = started.map_err(|it| Error::Setting(it.to_string()))?;
+                writeln!(file, "{}", row(index, &loaded))?;
                 num_rows += 1;
             }
             if num_rows == 0 { Err(every_task_is_idle()) } else { Ok(num_rows) }
@@ -94,22 +94,22 @@ pub fn write_gym_files(
     Ok((catalogue.name().to_owned(), num_rows))
 }
 
-fn row(index: u64, playing: &Playing) -> Value {
-    let tools = playing.episode.tools().iter().map(|it| {
+fn row(index: u64, loaded: &LoadedEpisode) -> Value {
+    let tools = loaded.episode.tools().iter().map(|it| {
         json!({"type": "function", "name": it.native_name, "description": it.description, "parameters": it.schema, "strict": false})
     });
-    let task = playing.episode.task();
-    let calls = playing.served.answer_keys().map(|it| it.reference_calls(&task.task_id));
+    let task = loaded.episode.task();
+    let calls = loaded.served.answer_keys().map(|it| it.reference_calls(&task.task_id));
     let key = calls.into_iter().flatten().map(
         |(tool, arguments)| json!({"name": native_name(&tool), "arguments": arguments.to_string()}),
     );
     json!({
         "id": index,
-        "responses_create_params": {"input": playing.opening(), "tools": tools.collect::<Value>(), "parallel_tool_calls": false, "temperature": 1.0},
+        "responses_create_params": {"input": loaded.opening(), "tools": tools.collect::<Value>(), "parallel_tool_calls": false, "temperature": 1.0},
         "ground_truth": key.collect::<Value>(),
         "category": task.domain,
         "environment_name": "workbench",
         "task_id": task.task_id,
-        "suite_hash": playing.served.suite_hash(),
+        "suite_hash": loaded.served.suite_hash(),
     })
 }

@@ -21,7 +21,7 @@ const MAX_EPISODE_BYTES: usize = 4 << 20;
 type Arguments = Result<Map<String, Value>, String>;
 
 /// What a session keeps of its episode between requests.
-pub struct Live {
+pub struct LiveEpisode {
     pub task_id: String,
     /// Whether the agent was offered NeMo Gym's own tools, whose searches take more arguments.
     pub has_gyms_tools: bool,
@@ -33,21 +33,21 @@ pub struct Live {
     suite: Weak<ServedSuite>,
     calls: Vec<(String, Arguments)>,
     num_bytes: usize,
-    most_argument_bytes: usize,
+    longest_arguments_bytes: usize,
     _place: OwnedSemaphorePermit,
 }
 
 /// An episode with its task. It keeps its suite in memory, so it is held for one request only.
-pub struct Playing {
+pub struct LoadedEpisode {
     pub served: ServedTask,
     pub episode: Episode,
 }
 
-impl Live {
-    /// No two episodes of a server may have the same `number`.
-    pub fn new(playing: &Playing, number: u64, place: OwnedSemaphorePermit) -> Self {
-        let mut live = Live {
-            task_id: playing.episode.task().task_id.clone(),
+impl LiveEpisode {
+    /// Makes a loaded episode live. No two episodes of a server may have the same `number`.
+    pub fn new(loaded: &LoadedEpisode, number: u64, place: OwnedSemaphorePermit) -> Self {
+        let mut live = LiveEpisode {
+            task_id: loaded.episode.task().task_id.clone(),
             has_gyms_tools: false,
             forfeit: None,
             started_at: Instant::now(),
@@ -55,31 +55,31 @@ impl Live {
             suite: Weak::new(),
             calls: Vec::new(),
             num_bytes: 0,
-            most_argument_bytes: 0,
+            longest_arguments_bytes: 0,
             _place: place,
         };
-        live.store_in_suite(playing);
+        live.store_in_suite(loaded);
         live
     }
 
     /// The episode as its last call left it.
-    pub async fn resume(&mut self, catalogue: &Catalogue) -> Result<Playing, Refusal> {
+    pub async fn resume(&mut self, catalogue: &Catalogue) -> Result<LoadedEpisode, Refusal> {
         let served = catalogue.find(&self.task_id).await.map_err(Refusal::failed)?;
         let kept = locked(&served.suite.episodes).get(&self.number).cloned();
         if let Some(episode) = kept {
-            return Ok(Playing { served, episode });
+            return Ok(LoadedEpisode { served, episode });
         }
-        let playing = Playing::start(served).await?;
+        let loaded = LoadedEpisode::start(served).await?;
         for (tool, arguments) in &self.calls {
-            playing.episode.call_with(tool, arguments.clone()).await;
+            loaded.episode.call_with(tool, arguments.clone()).await;
         }
-        self.store_in_suite(&playing);
-        Ok(playing)
+        self.store_in_suite(&loaded);
+        Ok(loaded)
     }
 
     pub async fn call(
         &mut self,
-        playing: &Playing,
+        loaded: &LoadedEpisode,
         tool: &str,
         arguments: Arguments,
     ) -> Observation {
@@ -90,19 +90,19 @@ impl Live {
         self.count_bytes(tool.len() + num_argument_bytes);
         let wanted = native_name(tool);
         // The copy can be as long as the longest arguments so far, though the tool gives only a few words back.
-        if playing
+        if loaded
             .episode
             .tools()
             .iter()
             .any(|it| it.copies_earlier_text && it.native_name == wanted)
         {
-            self.count_bytes(self.most_argument_bytes);
+            self.count_bytes(self.longest_arguments_bytes);
         }
-        self.most_argument_bytes = self.most_argument_bytes.max(num_argument_bytes);
+        self.longest_arguments_bytes = self.longest_arguments_bytes.max(num_argument_bytes);
         if let Some(cause) = &self.forfeit {
             return Observation::error(cause);
         }
-        let observation = playing.episode.call_with(tool, arguments.clone()).await;
+        let observation = loaded.episode.call_with(tool, arguments.clone()).await;
         self.calls.push((tool.to_owned(), arguments));
         self.count_bytes(observation.text.len());
         match &self.forfeit {
@@ -112,11 +112,11 @@ impl Live {
     }
 
     /// How it ends, if a step has ended it or it has met a limit.
-    pub async fn forced_ending(&self, playing: &Playing) -> Option<Ending> {
+    pub async fn forced_ending(&self, loaded: &LoadedEpisode) -> Option<Ending> {
         if let Some(cause) = &self.forfeit {
             return Some(Ending::Failed(cause.clone()));
         }
-        let episode = &playing.episode;
+        let episode = &loaded.episode;
         if let Some(ending) = episode.forced_ending().await {
             return Some(ending);
         }
@@ -134,14 +134,14 @@ impl Live {
         }
     }
 
-    fn store_in_suite(&mut self, playing: &Playing) {
-        let suite = &playing.served.suite;
-        locked(&suite.episodes).insert(self.number, playing.episode.clone());
+    fn store_in_suite(&mut self, loaded: &LoadedEpisode) {
+        let suite = &loaded.served.suite;
+        locked(&suite.episodes).insert(self.number, loaded.episode.clone());
         self.suite = Arc::downgrade(suite);
     }
 }
 
-impl Drop for Live {
+impl Drop for LiveEpisode {
     fn drop(&mut self) {
         if let Some(suite) = self.suite.upgrade() {
             let episode = locked(&suite.episodes).remove(&self.number);
@@ -151,11 +151,11 @@ impl Drop for Live {
     }
 }
 
-impl Playing {
+impl LoadedEpisode {
     /// Every episode is its task's first trial, so that all attempts at a task meet the same luck.
     pub async fn start(served: ServedTask) -> Result<Self, Refusal> {
         let episode = served.task.start(1).await.map_err(Refusal::failed)?;
-        Ok(Playing { served, episode })
+        Ok(LoadedEpisode { served, episode })
     }
 
     /// What a model is sent first.

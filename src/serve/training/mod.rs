@@ -19,14 +19,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use axum::extract::DefaultBodyLimit;
-use axum::http::header;
+use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use capacity::Capacity;
 use connections::BoundedListener;
 pub use gym_files::write_gym_files;
 use rewards::Rewards;
 use serde_json::{Value, json};
-use sessions::Trainer;
+use sessions::TrainingServer;
 pub use task_source::{MadeSuite, TaskSource};
 use tasks::Catalogue;
 use workbench_agent::signals::interrupt;
@@ -59,7 +59,7 @@ pub struct TrainingOptions {
     pub rules: Option<String>,
     /// A select that shapes the reward.
     pub reward_file: Option<PathBuf>,
-    /// By default, as many as fit the machine.
+    /// How many episodes may be live at once. By default, as many as fit the machine.
     pub max_episodes: Option<usize>,
     /// The largest share of a training set's seeds that may give a task which doing nothing passes.
     pub max_idle_share: f64,
@@ -68,7 +68,7 @@ pub struct TrainingOptions {
     pub is_journalled: bool,
 }
 
-/// Blocks until it is interrupted, or a journal cannot be written. `announce` is told the URL.
+/// Serves until it is interrupted, or a journal cannot be written. `announce` is told the URL.
 pub fn serve(
     importer: &mut Importer,
     options: &RunOptions,
@@ -88,7 +88,8 @@ pub fn serve(
         counted(capacity.max_episodes as u64, "live episode"),
         counted(capacity.max_connections as u64, "connection")
     ));
-    let trainer = Arc::new(Trainer::new(catalogue, rewards, log, capacity, training.idle_limit));
+    let server =
+        Arc::new(TrainingServer::new(catalogue, rewards, log, capacity, training.idle_limit));
     importer.store.detach()?;
     run::block_on(async {
         let stop = interrupt(options.stops_on_signals);
@@ -100,13 +101,13 @@ pub fn serve(
             Protocol::NemoGym => (gym::routes(), None),
         };
         let routes = routes.layer(DefaultBodyLimit::max(limits::DOCUMENT_BYTES as usize));
-        let routes = access::guarded(routes.with_state(trainer.clone()), training.token.as_deref());
+        let routes = access::guarded(routes.with_state(server.clone()), training.token.as_deref());
         let path: String = prefix.iter().map(|it| format!("/{it}")).collect();
         announce(&format!("http://{}{path}", socket.local_addr().map_err(failed)?));
         let socket = BoundedListener::new(socket, capacity.max_connections);
         tokio::select! {
             served = axum::serve(socket, routes).into_future() => served.map_err(failed),
-            failure = trainer.free_abandoned_episodes() => Err(failure),
+            failure = server.free_abandoned_episodes() => Err(failure),
             () = stop => Ok(()),
         }
     })?
@@ -126,4 +127,9 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 fn json_response(value: Value) -> Response {
     ([(header::CONTENT_TYPE, "application/json")], value.to_string()).into_response()
+}
+
+/// An error in the form that both protocols' clients expect, which is FastAPI's.
+fn error_response(status: StatusCode, cause: impl ToString) -> Response {
+    (status, json_response(json!({"detail": cause.to_string()}))).into_response()
 }

@@ -13,27 +13,27 @@ use serde_json::{Map, Value, json};
 use workbench_core::episode::{Ending, Observation, Reply, ToolSpec, arguments_of, native_name};
 use workbench_core::{json, random_token};
 
-use super::sessions::{Refusal, Session, SharedSession, Trainer};
+use super::sessions::{Refusal, Session, SharedSession, TrainingServer};
 use super::{json_response, openenv_tasks};
 
 const FINISH: &str = "finish";
 const MAX_MESSAGE_BYTES: usize = 1 << 20;
 /// A message that is too long is still read, up to this size, since the socket could not go on otherwise.
 const MAX_READ_BYTES: usize = 16 << 20;
-/// The default is 128 kB for each socket.
+/// The size of each socket's buffer, which would otherwise be 128 kB.
 const READ_BUFFER_BYTES: usize = 4096;
 const NO_SESSION: &str =
     "there is no such session; it may have been closed, or left idle for too long";
 
 /// What a call gave and, if it ended the episode, the reward with its parts.
-struct Called {
+struct CallResult {
     observation: Observation,
     /// OpenEnv's name for what was wrong with the call itself. A tool's own refusal is an ordinary result.
     error_type: Option<&'static str>,
     parts: Option<Map<String, Value>>,
 }
 
-pub fn routes() -> Router<Arc<Trainer>> {
+pub fn routes() -> Router<Arc<TrainingServer>> {
     let fixed = |value: Value| get(async move || json_response(value.clone()));
     let version = env!("CARGO_PKG_VERSION");
     let any = json!({"type": "object"});
@@ -47,7 +47,7 @@ pub fn routes() -> Router<Arc<Trainer>> {
 }
 
 async fn upgrade(
-    State(trainer): State<Arc<Trainer>>,
+    State(server): State<Arc<TrainingServer>>,
     RawQuery(query): RawQuery,
     socket: WebSocketUpgrade,
 ) -> Response {
@@ -56,13 +56,13 @@ async fn upgrade(
     });
     let socket = socket.max_message_size(MAX_READ_BYTES).read_buffer_size(READ_BUFFER_BYTES);
     socket.on_upgrade(async move |mut socket| {
-        let refusal = match id.map(|id| trainer.session(&id)) {
-            Some(Some(session)) => return converse(&trainer, &session, &mut socket).await,
+        let refusal = match id.map(|id| server.session(&id)) {
+            Some(Some(session)) => return converse(&server, &session, &mut socket).await,
             Some(None) => error("SESSION_ERROR", NO_SESSION),
-            None => match trainer.open_session(None) {
+            None => match server.open_session(None) {
                 Ok((id, session)) => {
-                    converse(&trainer, &session, &mut socket).await;
-                    return drop(trainer.close_session(&id).await);
+                    converse(&server, &session, &mut socket).await;
+                    return drop(server.close_session(&id).await);
                 }
                 Err(refusal) => refused(refusal),
             },
@@ -71,7 +71,7 @@ async fn upgrade(
     })
 }
 
-async fn converse(trainer: &Trainer, session: &SharedSession, socket: &mut WebSocket) {
+async fn converse(server: &TrainingServer, session: &SharedSession, socket: &mut WebSocket) {
     while let Some(received) = socket.recv().await {
         let reply = match received {
             // The socket gives nothing more after this.
@@ -83,7 +83,7 @@ async fn converse(trainer: &Trainer, session: &SharedSession, socket: &mut WebSo
                 Ok(message) if message["type"] == "close" => {
                     return drop(socket.send(Message::Close(None)).await);
                 }
-                Ok(message) => answer(trainer, &mut *session.lock().await, &message).await,
+                Ok(message) => answer(server, &mut *session.lock().await, &message).await,
                 Err(cause) => error("INVALID_JSON", cause),
             },
         };
@@ -93,10 +93,10 @@ async fn converse(trainer: &Trainer, session: &SharedSession, socket: &mut WebSo
     }
 }
 
-async fn answer(trainer: &Trainer, session: &mut Session, message: &Value) -> Value {
+async fn answer(server: &TrainingServer, session: &mut Session, message: &Value) -> Value {
     let data = match message["type"].as_str() {
-        Some("reset") => reset(trainer, session, &message["data"]).await,
-        Some("step") => step(trainer, session, &message["data"]).await,
+        Some("reset") => reset(server, session, &message["data"]).await,
+        Some("step") => step(server, session, &message["data"]).await,
         Some("state") => {
             return json!({"type": "state", "data": {"episode_id": session.episode_id, "step_count": session.step_count}});
         }
@@ -106,11 +106,15 @@ async fn answer(trainer: &Trainer, session: &mut Session, message: &Value) -> Va
     data.map_or_else(refused, |data| json!({"type": "observation", "data": data}))
 }
 
-async fn reset(trainer: &Trainer, session: &mut Session, data: &Value) -> Result<Value, Refusal> {
-    let served = openenv_tasks::chosen(trainer, data).await?;
+async fn reset(
+    server: &TrainingServer,
+    session: &mut Session,
+    data: &Value,
+) -> Result<Value, Refusal> {
+    let served = openenv_tasks::chosen(server, data).await?;
     session.live = None;
-    let (live, playing) = trainer.start(served).await?;
-    let mut observation = json!({"task_id": live.task_id, "messages": playing.opening()});
+    let (live, loaded) = server.start(served).await?;
+    let mut observation = json!({"task_id": live.task_id, "messages": loaded.opening()});
     // One of the clients keeps nothing but `metadata`.
     observation["metadata"] = observation.clone();
     session.episode_id =
@@ -120,12 +124,16 @@ async fn reset(trainer: &Trainer, session: &mut Session, data: &Value) -> Result
     Ok(json!({"observation": observation, "reward": null, "done": false}))
 }
 
-async fn step(trainer: &Trainer, session: &mut Session, action: &Value) -> Result<Value, Refusal> {
+async fn step(
+    server: &TrainingServer,
+    session: &mut Session,
+    action: &Value,
+) -> Result<Value, Refusal> {
     let name = match (action["type"].as_str(), action["tool_name"].as_str()) {
         (Some("call_tool"), Some(name)) => name,
         (Some("list_tools"), _) => {
             return Ok(
-                json!({"observation": tools(trainer, session).await?, "reward": null, "done": false}),
+                json!({"observation": tools(server, session).await?, "reward": null, "done": false}),
             );
         }
         _ => {
@@ -134,8 +142,8 @@ async fn step(trainer: &Trainer, session: &mut Session, action: &Value) -> Resul
             ));
         }
     };
-    let Called { observation: Observation { text, is_error }, error_type, parts } =
-        call(trainer, session, name, &action["arguments"]).await?;
+    let CallResult { observation: Observation { text, is_error }, error_type, parts } =
+        call(server, session, name, &action["arguments"]).await?;
     let mut observation = if is_error && error_type.is_some() {
         json!({"tool_name": name, "result": null, "error": {"error_type": error_type, "message": text}})
     } else {
@@ -150,16 +158,16 @@ async fn step(trainer: &Trainer, session: &mut Session, action: &Value) -> Resul
 }
 
 /// The tools of the session's episode or, before a reset, those of the first task.
-async fn tools(trainer: &Trainer, session: &mut Session) -> Result<Value, Refusal> {
+async fn tools(server: &TrainingServer, session: &mut Session) -> Result<Value, Refusal> {
     let mut tools = match &mut session.live {
-        Some(live) => live.resume(&trainer.catalogue).await?.episode.tools().to_vec(),
+        Some(live) => live.resume(&server.catalogue).await?.episode.tools().to_vec(),
         None => {
-            let served = trainer.catalogue.at(0).await.map_err(Refusal::failed)?;
-            let (_live, playing) = trainer.start_brief(served).await?;
-            playing.episode.tools().to_vec()
+            let served = server.catalogue.at(0).await.map_err(Refusal::failed)?;
+            let (_live, loaded) = server.start_brief(served).await?;
+            loaded.episode.tools().to_vec()
         }
     };
-    let mut finish = match trainer.catalogue.first.plan.first_set().answer_keys {
+    let mut finish = match server.catalogue.first.plan.first_set().answer_keys {
         Some(_) => ToolSpec::new(
             FINISH,
             "Ends the task. Give `answer` if the user asked a question.",
@@ -175,57 +183,57 @@ async fn tools(trainer: &Trainer, session: &mut Session) -> Result<Value, Refusa
 }
 
 async fn call(
-    trainer: &Trainer,
+    server: &TrainingServer,
     session: &mut Session,
     name: &str,
     arguments: &Value,
-) -> Result<Called, Refusal> {
+) -> Result<CallResult, Refusal> {
     let mut live = session.live.take().ok_or_else(|| {
         Refusal::failed("no episode is under way: none was started, it has ended, or it was idle for too long; reset first")
     })?;
-    let playing = live.resume(&trainer.catalogue).await?;
+    let loaded = live.resume(&server.catalogue).await?;
     session.step_count += 1;
     if name == FINISH {
         let parts = match &arguments["answer"] {
             // The call itself then says that the model has finished.
-            Value::Null => trainer.finish(live, &playing, Ending::Answered(String::new())).await?,
+            Value::Null => server.finish(live, &loaded, Ending::Answered(String::new())).await?,
             answer => {
                 let reply = Reply::from_text(&workbench_core::records::cell(answer.clone()));
-                trainer.finish_with_reply(live, &playing, reply).await?
+                server.finish_with_reply(live, &loaded, reply).await?
             }
         };
         let observation = Observation::data(json!(parts).to_string());
-        return Ok(Called { observation, error_type: None, parts: Some(parts) });
+        return Ok(CallResult { observation, error_type: None, parts: Some(parts) });
     }
     let wanted = native_name(name);
     let arguments = arguments_of(arguments.clone());
-    let error_type = match playing.episode.tools().iter().find(|it| it.native_name == wanted) {
+    let error_type = match loaded.episode.tools().iter().find(|it| it.native_name == wanted) {
         None => Some("tool_not_found"),
-        Some(tool) if arguments.as_ref().is_ok_and(|it| fits(tool, it)) => None,
+        Some(tool) if arguments.as_ref().is_ok_and(|it| matches_schema(tool, it)) => None,
         Some(_) => Some("invalid_args"),
     };
-    let observation = live.call(&playing, name, arguments).await;
-    if let Some(ending) = live.forced_ending(&playing).await {
-        let parts = Some(trainer.finish(live, &playing, ending).await?);
-        return Ok(Called { observation, error_type, parts });
+    let observation = live.call(&loaded, name, arguments).await;
+    if let Some(ending) = live.forced_ending(&loaded).await {
+        let parts = Some(server.finish(live, &loaded, ending).await?);
+        return Ok(CallResult { observation, error_type, parts });
     }
     session.live = Some(live);
-    Ok(Called { observation, error_type, parts: None })
+    Ok(CallResult { observation, error_type, parts: None })
 }
 
-fn fits(ToolSpec { schema, .. }: &ToolSpec, arguments: &Map<String, Value>) -> bool {
+fn matches_schema(ToolSpec { schema, .. }: &ToolSpec, arguments: &Map<String, Value>) -> bool {
     let mut required =
         schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
     required.all(|name| arguments.contains_key(name))
         && arguments.keys().all(|name| schema["properties"].get(name).is_some())
 }
 
-/// JSON-RPC, whose answers have either a `result` or an `error`.
-async fn remote_call(State(trainer): State<Arc<Trainer>>, body: Bytes) -> Response {
+/// Answers a request in JSON-RPC, with either a `result` or an `error`.
+async fn remote_call(State(server): State<Arc<TrainingServer>>, body: Bytes) -> Response {
     let request = json::parse(&String::from_utf8_lossy(&body));
     let id = request.as_ref().map_or(Value::Null, |it| it["id"].clone());
     let outcome = match request {
-        Ok(request) => dispatch(&trainer, &request).await,
+        Ok(request) => dispatch(&server, &request).await,
         Err(cause) => Err((-32700, cause.to_string())),
     };
     json_response(match outcome {
@@ -236,30 +244,30 @@ async fn remote_call(State(trainer): State<Arc<Trainer>>, body: Bytes) -> Respon
     })
 }
 
-async fn dispatch(trainer: &Trainer, request: &Value) -> Result<Value, (i32, String)> {
+async fn dispatch(server: &TrainingServer, request: &Value) -> Result<Value, (i32, String)> {
     let parameters = &request["params"];
     let failed = |it: Refusal| (-32000, it.to_string());
     let id = parameters["session_id"].as_str().unwrap_or_default();
-    let session = || trainer.session(id).ok_or((-32602, NO_SESSION.to_owned()));
+    let session = || server.session(id).ok_or((-32602, NO_SESSION.to_owned()));
     match request["method"].as_str() {
         Some("openenv/session/create") => {
-            Ok(json!({"session_id": trainer.open_session(None).map_err(failed)?.0}))
+            Ok(json!({"session_id": server.open_session(None).map_err(failed)?.0}))
         }
         Some("openenv/session/close") => {
-            trainer.close_session(id).await;
+            server.close_session(id).await;
             Ok(json!({"session_id": id, "closed": true}))
         }
         Some("tools/list") if id.is_empty() => {
-            tools(trainer, &mut Session::new()).await.map_err(failed)
+            tools(server, &mut Session::new()).await.map_err(failed)
         }
-        Some("tools/list") => tools(trainer, &mut *session()?.lock().await).await.map_err(failed),
+        Some("tools/list") => tools(server, &mut *session()?.lock().await).await.map_err(failed),
         Some("tools/call") => {
             let session = session()?;
             let name = parameters["name"].as_str().unwrap_or_default();
             let session = &mut *session.lock().await;
-            let called = call(trainer, session, name, &parameters["arguments"]).await;
+            let called = call(server, session, name, &parameters["arguments"]).await;
             session.used_at = Instant::now();
-            let Called { observation, parts, .. } = called.map_err(failed)?;
+            let CallResult { observation, parts, .. } = called.map_err(failed)?;
             // This route has no other place for the reward of an episode that ended by itself.
             Ok(match parts {
                 Some(parts) if name != FINISH => {

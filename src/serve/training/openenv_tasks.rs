@@ -6,18 +6,18 @@ use axum::Router;
 use axum::body::Bytes;
 use axum::extract::State;
 use axum::http::StatusCode;
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use axum::routing::{get, post};
 use serde_json::{Value, json};
 use workbench_core::{excerpt, json};
 
-use super::json_response;
-use super::sessions::{Refusal, Trainer};
+use super::sessions::{Refusal, TrainingServer};
 use super::tasks::{Catalogue, ServedTask};
+use super::{error_response, json_response};
 
 const RESET_FIELDS: [&str; 5] = ["task_id", "split", "index", "seed", "episode_id"];
 
-pub fn routes() -> Router<Arc<Trainer>> {
+pub fn routes() -> Router<Arc<TrainingServer>> {
     Router::new()
         .route("/list_environments", get(async || json_response(json!(["workbench"]))))
         .route("/workbench/splits", get(splits))
@@ -26,7 +26,7 @@ pub fn routes() -> Router<Arc<Trainer>> {
 }
 
 /// The task that a `reset` asks for. Any other field is refused, since the client may have meant it to choose one.
-pub async fn chosen(trainer: &Trainer, data: &Value) -> Result<ServedTask, Refusal> {
+pub async fn chosen(server: &TrainingServer, data: &Value) -> Result<ServedTask, Refusal> {
     if !data.is_object() && !data.is_null() {
         return Err(Refusal::invalid("the `data` of a reset must be an object"));
     }
@@ -39,11 +39,11 @@ pub async fn chosen(trainer: &Trainer, data: &Value) -> Result<ServedTask, Refus
             )));
         }
     }
-    let catalogue = &trainer.catalogue;
+    let catalogue = &server.catalogue;
     check_split(catalogue, data)?;
     let served = match (&data["task_id"], &data["index"], &data["seed"]) {
         (Value::String(id), Value::Null, _) => catalogue.find(id).await,
-        (Value::Null, Value::Null, Value::Null) => catalogue.for_seed(trainer.next_index()).await,
+        (Value::Null, Value::Null, Value::Null) => catalogue.for_seed(server.next_index()).await,
         (Value::Null, Value::Null, Value::Number(seed)) if !seed.is_f64() => {
             let index = seed.as_i128().unwrap_or(0).rem_euclid(catalogue.num_tasks().into());
             catalogue.for_seed(index as u64).await
@@ -58,8 +58,8 @@ pub async fn chosen(trainer: &Trainer, data: &Value) -> Result<ServedTask, Refus
     served.map_err(Refusal::invalid)
 }
 
-async fn splits(State(trainer): State<Arc<Trainer>>) -> Response {
-    let name = trainer.catalogue.split();
+async fn splits(State(server): State<Arc<TrainingServer>>) -> Response {
+    let name = server.catalogue.split();
     let kind = match name {
         "train" => "train",
         "dev" => "validation",
@@ -68,13 +68,13 @@ async fn splits(State(trainer): State<Arc<Trainer>>) -> Response {
     json_response(json!([{"name": name, "type": kind}]))
 }
 
-async fn num_tasks(State(trainer): State<Arc<Trainer>>, body: Bytes) -> Response {
-    let request = request_in(&trainer.catalogue, &body);
-    respond(request.map(|_| json!({"num_tasks": trainer.catalogue.num_tasks()})))
+async fn num_tasks(State(server): State<Arc<TrainingServer>>, body: Bytes) -> Response {
+    let request = request_in(&server.catalogue, &body);
+    respond(request.map(|_| json!({"num_tasks": server.catalogue.num_tasks()})))
 }
 
-async fn task(State(trainer): State<Arc<Trainer>>, body: Bytes) -> Response {
-    respond(describe_task(&trainer.catalogue, &body).await)
+async fn task(State(server): State<Arc<TrainingServer>>, body: Bytes) -> Response {
+    respond(describe_task(&server.catalogue, &body).await)
 }
 
 async fn describe_task(catalogue: &Catalogue, body: &[u8]) -> Result<Value, Refusal> {
@@ -119,6 +119,6 @@ fn respond(outcome: Result<Value, Refusal>) -> Response {
             Refusal::Invalid(_) => StatusCode::BAD_REQUEST,
             Refusal::Failed(_) | Refusal::Full(_) => StatusCode::INTERNAL_SERVER_ERROR,
         };
-        (status, json_response(json!({"detail": refusal.to_string()}))).into_response()
+        error_response(status, refusal)
     })
 }

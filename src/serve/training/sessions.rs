@@ -14,7 +14,7 @@ use workbench_core::json::object;
 use workbench_core::random_token;
 
 use super::capacity::Capacity;
-use super::live::{Live, Playing};
+use super::live::{LiveEpisode, LoadedEpisode};
 use super::locked;
 use super::rewards::Rewards;
 use super::tasks::{Catalogue, ServedTask};
@@ -25,11 +25,12 @@ use crate::serve::why_no_verdict;
 const MAX_IDLE_SESSIONS: usize = 100_000;
 
 /// All that a training server's requests share.
-pub struct Trainer {
+pub struct TrainingServer {
     pub catalogue: Catalogue,
     rewards: Rewards,
     log: Option<Mutex<TrainingLog>>,
     sessions: Mutex<HashMap<String, SharedSession>>,
+    /// A permit for each episode that may be live, and for each that may last for one request.
     places: Arc<Semaphore>,
     brief_places: Arc<Semaphore>,
     max_episodes: usize,
@@ -45,7 +46,7 @@ pub type SharedSession = Arc<tokio::sync::Mutex<Session>>;
 
 /// One client's place, which holds one episode at a time.
 pub struct Session {
-    pub live: Option<Live>,
+    pub live: Option<LiveEpisode>,
     pub episode_id: Option<String>,
     pub step_count: u64,
     pub used_at: Instant,
@@ -62,7 +63,7 @@ pub enum Refusal {
     Full(usize),
 }
 
-impl Trainer {
+impl TrainingServer {
     pub fn new(
         catalogue: Catalogue,
         rewards: Rewards,
@@ -70,7 +71,7 @@ impl Trainer {
         capacity: Capacity,
         idle_limit: Duration,
     ) -> Self {
-        Trainer {
+        TrainingServer {
             catalogue,
             rewards,
             log: log.map(Mutex::new),
@@ -103,17 +104,18 @@ impl Trainer {
     }
 
     /// Closes a session, and gives its episode if one was under way.
-    pub async fn close_session(&self, id: &str) -> Option<Live> {
+    pub async fn close_session(&self, id: &str) -> Option<LiveEpisode> {
         let session = locked(&self.sessions).remove(id)?;
         session.lock().await.live.take()
     }
 
+    /// The index of the task for a client that names none. Such clients get the tasks in turn.
     pub fn next_index(&self) -> u64 {
         self.next_index.fetch_add(1, Ordering::Relaxed)
     }
 
     /// Starts an episode that counts towards the limit.
-    pub async fn start(&self, served: ServedTask) -> Result<(Live, Playing), Refusal> {
+    pub async fn start(&self, served: ServedTask) -> Result<(LiveEpisode, LoadedEpisode), Refusal> {
         let place = self
             .places
             .clone()
@@ -123,7 +125,10 @@ impl Trainer {
     }
 
     /// Starts an episode that ends with its request. It is never refused, but may wait for others like it.
-    pub async fn start_brief(&self, served: ServedTask) -> Result<(Live, Playing), Refusal> {
+    pub async fn start_brief(
+        &self,
+        served: ServedTask,
+    ) -> Result<(LiveEpisode, LoadedEpisode), Refusal> {
         let place = self.brief_places.clone().acquire_owned().await.map_err(Refusal::failed)?;
         self.start_in(place, served).await
     }
@@ -132,37 +137,37 @@ impl Trainer {
         &self,
         place: OwnedSemaphorePermit,
         served: ServedTask,
-    ) -> Result<(Live, Playing), Refusal> {
-        let playing = Playing::start(served).await?;
+    ) -> Result<(LiveEpisode, LoadedEpisode), Refusal> {
+        let loaded = LoadedEpisode::start(served).await?;
         let number = self.num_started.fetch_add(1, Ordering::Relaxed);
-        Ok((Live::new(&playing, number, place), playing))
+        Ok((LiveEpisode::new(&loaded, number, place), loaded))
     }
 
-    /// Like [`Trainer::finish`], for an agent that ended with a reply. The environment takes that as it does in a run.
+    /// Like [`TrainingServer::finish`], for an agent that ended with a reply. The environment takes that as it does in a run.
     pub async fn finish_with_reply(
         &self,
-        live: Live,
-        playing: &Playing,
+        live: LiveEpisode,
+        loaded: &LoadedEpisode,
         reply: Reply,
     ) -> Result<Map<String, Value>, Refusal> {
         let last = reply.ending(false);
         // To the environments that grade themselves, no words are no move.
-        let is_heard = playing.served.answer_keys().is_some() || !reply.whole_text().is_empty();
-        if is_heard && live.forced_ending(playing).await.is_none() {
-            playing.episode.step(reply).await;
+        let is_heard = loaded.served.answer_keys().is_some() || !reply.whole_text().is_empty();
+        if is_heard && live.forced_ending(loaded).await.is_none() {
+            loaded.episode.step(reply).await;
         }
-        self.finish(live, playing, last).await
+        self.finish(live, loaded, last).await
     }
 
     /// Ends an episode as the agent did, unless it has ended already. Gives its `reward`, and that reward's parts.
     pub async fn finish(
         &self,
-        live: Live,
-        playing: &Playing,
+        live: LiveEpisode,
+        loaded: &LoadedEpisode,
         last: Ending,
     ) -> Result<Map<String, Value>, Refusal> {
-        let Playing { served, episode } = playing;
-        let ending = live.forced_ending(playing).await.unwrap_or(last);
+        let LoadedEpisode { served, episode } = loaded;
+        let ending = live.forced_ending(loaded).await.unwrap_or(last);
         let mut entry = episode.close(Ok(ending)).await;
         entry.duration_ms = live.started_at.elapsed().as_millis() as u64;
         // A forfeit overrules even what a step has decided.

@@ -220,7 +220,7 @@ impl ServedSuite {
         let made = source.make(number)?;
         let loaded = LoadedSuite::of_registry(&made.registry, &made.name, options)?;
         let mut plan = Plan::of(loaded, options, protocol.agent())?;
-        plan.hide(secrets);
+        plan.add_secrets(secrets);
         Ok(ServedSuite::new(plan, made.idle_task_ids))
     }
 
