@@ -478,3 +478,19 @@ create table internal.unusual_calls (
     outcome varchar not null,
     message varchar
 );
+
+-- A training set is one suite with a sandbox for each domain, and has in `tasks` only those that were played.
+create table internal.companies (
+    suite_id bigint not null,
+    domain varchar not null,
+    -- The name and the hash by which its journals know it.
+    company varchar not null,
+    company_hash varchar not null,
+    -- The companies of one lot are in memory together while they are scored.
+    lot bigint not null,
+    clock timestamp not null,
+    mail_domain varchar,
+    -- Its tables and all of its tasks, each as gzipped JSON.
+    packed_sandbox blob not null,
+    packed_tasks blob not null
+);

@@ -21,7 +21,8 @@ news as (
 answers as (
     select
         content_id,
-        to_json((coalesce(wanted_name, parts.task_set), model, tool_selection, task_id, trial, status)) as attempt,
+        -- An earlier release stored each company of a training set as a suite, such as `train-1-7` of `train-1`.
+        to_json((coalesce(regexp_replace(wanted_name, '^(train-\d+)-\d+$', '\1'), parts.task_set), model, tool_selection, task_id, trial, status)) as attempt,
         to_json((actions, error, ended_at, result)) as answer
     from internal.episodes
     inner join internal.parts using (part_id)

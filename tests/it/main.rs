@@ -62,4 +62,5 @@ mod support;
 mod trainer;
 mod training;
 mod training_data;
+mod training_journal;
 mod update;

@@ -27,7 +27,7 @@ fn cancel(socket: &mut Socket, events: &[u8]) -> Value {
     socket.finish()
 }
 
-fn key_of(line: &Value) -> Vec<(String, Value)> {
+pub fn key_of(line: &Value) -> Vec<(String, Value)> {
     let call = |it: &Value| {
         (
             it["name"].as_str().unwrap().to_owned(),
@@ -266,9 +266,9 @@ fn a_training_set_spans_companies_and_tiers_and_keeps_templates_back() {
     let trained = "from verdicts where rules = '2026' and model = 'trainer'";
     assert_eq!(
         scratch.rows(&format!("select count(distinct suite), sum(correct::integer) {trained}")),
-        "20,60"
+        "1,60"
     );
-    assert_has(&scratch.says(&["export", "eee", "--suite=train"]), &["20 runs"]);
+    assert_has(&scratch.says(&["export", "eee", "--suite=train"]), &["1 run"]);
     let (set, test_suite) = (scratch.read("data/training.json"), Scratch::empty());
     let held_out = set.parse::<Value>().unwrap()["held_out"].take();
     let templates =
@@ -277,12 +277,12 @@ fn a_training_set_spans_companies_and_tiers_and_keeps_templates_back() {
     assert!(
         held_out.as_object().unwrap().values().all(|it| !templates.contains(it.as_str().unwrap()))
     );
-    let staff = "select distinct list(distinct participant_email order by participant_email) from sandbox.calendar_events group by suite";
-    assert!(
-        !scratch
-            .rows(&format!("{staff} having suite like 'train-%'"))
-            .contains(&test_suite.rows(staff))
-    );
+    let events = "data/processed/calendar_events.csv";
+    test_suite.ok(&["generate"]);
+    for line in &lines {
+        let copy = format!("data/suites/{}/{events}", line["suite_hash"].as_str().unwrap());
+        assert!(scratch.read(&copy) != test_suite.read(events));
+    }
 }
 
 #[test]

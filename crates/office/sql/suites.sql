@@ -13,6 +13,7 @@ select
     max_turns,
     time_limit_s,
     rules,
+    suite_id in (select suite_id from internal.companies) as is_training_set,
     suite_id in (select content_id from internal.source_files where content_id is not null) as has_source
 from internal.suites
 order by suite_id
@@ -21,7 +22,11 @@ order by suite_id
 select *, request as task from internal.tasks where suite_id = $1 order by task_key
 
 -- name: answer_keys
-select task_key, domain, task_id, request as task, key_error, ground_truth_actions, expected_answers, check_sql from internal.tasks where suite_id = $1 order by task_key
+-- Of the suite $1, or only of its domain $2.
+select task_key, domain, task_id, request as task, key_error, ground_truth_actions, expected_answers, check_sql
+from internal.tasks
+where suite_id = $1 and domain = coalesce($2::varchar, domain)
+order by task_key
 
 -- name: sandbox_rows
 select * from internal.sandbox_rows where suite_id = $1 order by position

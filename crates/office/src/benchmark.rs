@@ -9,9 +9,9 @@ use std::time::Duration;
 use serde_json::json;
 use tokio::runtime::{Handle, RuntimeFlavor};
 use workbench_core::episode::{
-    Assignment, Benchmark, Call, Ending, Environment, Observation, Outage, Record, Reply, Scorer,
-    Services, Setup, StoredData, SuiteVersion, Task, TaskSet, Tasks, ToolSelection, ToolSpec, Turn,
-    native_name,
+    Assignment, Benchmark, Call, Ending, Environment, Observation, Outage, Record, Reply, Rerun,
+    RunSpec, Scorer, Services, Setup, StoredData, SuiteVersion, Task, TaskSet, Tasks,
+    ToolSelection, ToolSpec, Turn, native_name,
 };
 use workbench_core::error::{Error, Result};
 use workbench_core::folders;
@@ -22,6 +22,7 @@ use crate::Prompts;
 use crate::action::Action;
 use crate::files::layout;
 use crate::files::suite::{self, Suite};
+use crate::generate::training::{self, COMPANY};
 use crate::prompts::HOW_TO_ANSWER;
 use crate::run_files::SuiteFiles;
 use crate::sandbox::{Failure, OwnTool, Sandbox, Session, Tool, with_clock};
@@ -69,19 +70,19 @@ impl WorkBench {
         WorkBench { only_suite: Some(Arc::new(SuiteFiles { stored, suite, key: OnceLock::new() })) }
     }
 
-    fn suite_of(&self, set: &TaskSet, data: &dyn StoredData) -> Result<Arc<SuiteFiles>> {
+    fn suite_of(&self, set: &TaskSet, setup: &Setup<'_>) -> Result<Arc<SuiteFiles>> {
         if let Some(only) = &self.only_suite {
             return Ok(only.clone());
         }
         let missing = || Error::Nothing(format!("suite `{}`", set.name));
-        let db = data.database().ok_or_else(missing)?;
+        let db = setup.data.database().ok_or_else(missing)?;
         let found = stored::suites(db)?.into_iter().find(|it| set.is_in(&it.suite));
         let found = found.ok_or_else(missing)?;
-        Ok(Arc::new(SuiteFiles {
-            suite: stored::suite(db, &found)?,
-            stored: found,
-            key: OnceLock::new(),
-        }))
+        let suite = match setup.parameters.get(COMPANY) {
+            Some(domain) => stored::suite_of_domain(db, &found, domain)?,
+            None => stored::suite(db, &found)?,
+        };
+        Ok(Arc::new(SuiteFiles { suite, stored: found, key: OnceLock::new() }))
     }
 }
 
@@ -169,7 +170,7 @@ impl Benchmark for WorkBench {
     }
 
     fn load(&self, set: &TaskSet, setup: &Setup<'_>) -> Result<Tasks<Self::Task>> {
-        let files = self.suite_of(set, setup.data)?;
+        let files = self.suite_of(set, setup)?;
         let suite = &files.suite;
         let prompts: Prompts = serde_json::from_value(json!(setup.changed_prompts))?;
         let office = Arc::new(Office::new(suite, &prompts));
@@ -196,6 +197,15 @@ impl Benchmark for WorkBench {
     async fn start(&self, task: &Self::Task, _: Services) -> Result<Workplace, Outage> {
         let (office, assignment) = task;
         Ok(office.workplace_for(assignment))
+    }
+
+    /// A trainer's journal is played again in its own company.
+    fn rerun(&self, spec: &RunSpec) -> Rerun {
+        let mut rerun = Rerun::default();
+        if let Some((_, domain)) = training::set_and_domain(&spec.suite) {
+            rerun.parameters.insert(COMPANY.to_owned(), domain);
+        }
+        rerun
     }
 
     fn scorer(&self) -> Option<&dyn Scorer> {

@@ -8,6 +8,7 @@ extern crate workbench_core;
 pub mod action;
 mod answer_keys;
 pub mod benchmark;
+mod companies;
 pub mod files;
 pub mod generate;
 pub mod import;

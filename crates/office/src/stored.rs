@@ -4,8 +4,9 @@ use jiff::civil::DateTime;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use workbench_core::database::Database;
-use workbench_core::error::Result;
+use workbench_core::error::{Error, Result};
 
+use crate::companies;
 use crate::files::suite::{Caps, Suite, Task};
 use crate::sandbox::{Row, Sandbox, Table};
 
@@ -23,6 +24,8 @@ pub struct StoredSuite {
     pub mail_domain: Option<String>,
     /// Whether a source still has it. If not, it stays only for the sake of its runs.
     pub has_source: bool,
+    /// Whether each of its domains is a company with a sandbox of its own.
+    pub is_training_set: bool,
     /// The rule set that its manifest names.
     pub rules: Option<String>,
     #[serde(flatten)]
@@ -68,6 +71,7 @@ impl StoredSuite {
             clock: suite.sandbox.clock(),
             mail_domain: suite.sandbox.mail_domain().map(str::to_owned),
             has_source: true,
+            is_training_set: false,
             rules: suite.rules.clone(),
             caps: suite.caps,
         }
@@ -88,7 +92,33 @@ pub fn suite(db: &Database, stored: &StoredSuite) -> Result<Suite> {
     })
 }
 
+/// The suite on which the tasks of `domain` are played. In a training set, that is their company.
+pub fn suite_of_domain(db: &Database, stored: &StoredSuite, domain: &str) -> Result<Suite> {
+    if stored.is_training_set {
+        return companies::as_played(db, stored.suite_id, domain);
+    }
+    suite(db, stored)
+}
+
+/// A domain for each of a suite's sandboxes, or of one lot of them. It is empty where all domains share one.
+pub fn sandbox_domains(
+    db: &Database,
+    stored: &StoredSuite,
+    lot: Option<i64>,
+) -> Result<Vec<String>> {
+    if stored.is_training_set {
+        return companies::domains(db, stored.suite_id, lot);
+    }
+    Ok(vec![String::new()])
+}
+
 pub fn sandbox(db: &Database, stored: &StoredSuite) -> Result<Sandbox> {
+    if stored.is_training_set {
+        return Err(Error::Setting(format!(
+            "`{}` holds what a trainer played in many companies, and has no one sandbox; choose another suite",
+            stored.suite
+        )));
+    }
     let mut sandbox = Sandbox::new(stored.clock);
     for row in db.records::<SandboxRow>(sql!("suites", "sandbox_rows"), &[&stored.suite_id])? {
         if let Some(table) = Table::ALL.into_iter().find(|it| it.name() == row.table_name) {
@@ -101,9 +131,13 @@ pub fn sandbox(db: &Database, stored: &StoredSuite) -> Result<Sandbox> {
     Ok(sandbox)
 }
 
-/// Each of a suite's tasks with its key in the store and its answer key, as rows of the caller's type.
-pub fn answer_keys<T: DeserializeOwned>(db: &Database, suite_id: i64) -> Result<Vec<T>> {
-    db.records(sql!("suites", "answer_keys"), &[&suite_id])
+/// Each task of a suite or of one domain, with its key in the store and its answer key, as rows of the caller's type.
+pub fn answer_keys<T: DeserializeOwned>(
+    db: &Database,
+    suite_id: i64,
+    domain: Option<&str>,
+) -> Result<Vec<T>> {
+    db.records(sql!("suites", "answer_keys"), &[&suite_id, &domain])
 }
 
 /// The names of the rule sets by which this suite, or every suite, is scored unless another is asked for.
@@ -119,7 +153,7 @@ pub fn add_suite(db: &Database, wanted_name: &str, suite: &Suite) -> Result<i64>
     if let Some(known) = suites(db)?.into_iter().find(is_same) {
         return Ok(known.suite_id);
     }
-    let suite_id = db.take_ids(1 + suite.tasks.len())?;
+    let suite_id = db.take_ids(1)?;
     let long_name = format!("{wanted_name}-{:.8}", stored.suite_hash);
     let stored = StoredSuite { suite_id, suite: long_name, ..stored };
     let own = &suite.sandbox.own;
@@ -135,8 +169,35 @@ pub fn add_suite(db: &Database, wanted_name: &str, suite: &Suite) -> Result<i64>
         })
     });
     db.append("sandbox_rows", &rows.collect::<Vec<_>>())?;
+    add_tasks(db, suite_id, &suite.tasks)?;
+    Ok(suite_id)
+}
 
-    let tasks = suite.tasks.iter().zip(suite_id + 1..).map(|(task, task_key)| TaskRow {
+/// Adds a training set that has no companies yet, and returns its id.
+pub fn add_training_set(db: &Database, name: &str, hash: &str) -> Result<i64> {
+    let suite_id = db.take_ids(1)?;
+    let suite = StoredSuite {
+        suite_id,
+        suite: format!("{name}-{hash:.8}"),
+        wanted_name: name.to_owned(),
+        suite_hash: hash.to_owned(),
+        requests_hash: hash.to_owned(),
+        upstream_version: None,
+        clock: Sandbox::DEFAULT_CLOCK,
+        mail_domain: None,
+        has_source: false,
+        is_training_set: true,
+        rules: None,
+        caps: Caps::default(),
+    };
+    db.append("suites", &[SuiteRow { own: None, suite }])?;
+    claim_name(db, suite_id)?;
+    Ok(suite_id)
+}
+
+pub fn add_tasks(db: &Database, suite_id: i64, tasks: &[Task]) -> Result<()> {
+    let first_key = db.take_ids(tasks.len())?;
+    let rows = tasks.iter().zip(first_key..).map(|(task, task_key)| TaskRow {
         task_key,
         suite_id,
         request: &task.task,
@@ -144,8 +205,7 @@ pub fn add_suite(db: &Database, wanted_name: &str, suite: &Suite) -> Result<i64>
         origin: &task.origin,
         task,
     });
-    db.append("tasks", &tasks.collect::<Vec<_>>())?;
-    Ok(suite_id)
+    db.append("tasks", &rows.collect::<Vec<_>>())
 }
 
 /// Records the rule set that a suite's manifest names. Only the workspace's own manifest replaces one that is there.

@@ -20,8 +20,8 @@ select
     end as moved_actions
 from internal.tasks
 inner join (
-    select suite_id, mail_domain, clock::date::varchar as today, (clock::date - 1)::varchar as yesterday from internal.suites
-) using (suite_id);
+    select task_key, mail_domain, clock::date::varchar as today, (clock::date - 1)::varchar as yesterday from internal.task_companies
+) using (task_key);
 
 -- Upstream's five flags depend on the actions' text alone. Each `case` spares most episodes a search.
 create or replace view verdicts as

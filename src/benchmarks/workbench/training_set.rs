@@ -1,4 +1,4 @@
-//! WorkBench's training set as a source of tasks for a trainer. Each of its companies is a suite.
+//! WorkBench's training set as a source of tasks for a trainer. Each of its companies is served as a suite.
 
 use std::path::Path;
 

@@ -19,6 +19,11 @@ delete from internal.empty_files
 where (source, path) not in (select (source, path) from internal.source_files where content_id is null and problem is null);
 delete from internal.sandbox_rows where suite_id not in (select suite_id from internal.suites);
 delete from internal.tasks where suite_id is not null and suite_id not in (select suite_id from internal.suites);
+-- A training set has only the tasks that were played, and their companies.
+delete from internal.tasks
+where suite_id in (select suite_id from internal.companies) and task_key not in (select task_key from internal.episodes);
+delete from internal.companies
+where not exists (from internal.tasks where tasks.suite_id = companies.suite_id and tasks.domain = companies.domain);
 
 delete from internal.episode_replays where episode_id not in (select episode_id from internal.episodes);
 delete from internal.task_replays where task_key not in (select task_key from internal.tasks);

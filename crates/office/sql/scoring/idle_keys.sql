@@ -1,4 +1,4 @@
--- Notes which answer keys of the suite $1 leave the sandbox as it was, as the 2026 rules see it. Their replays have
+-- Notes which newly replayed answer keys of the suite $1 leave the sandbox as it was, as the 2026 rules see it. Their replays have
 -- ids from $2, and their rows from $3.
 with changes as (
     select replay_id, sign, edited_row_id as row_id from internal.row_changes where replay_id >= $2 and is_in_2026
@@ -24,4 +24,4 @@ busy as (
 
 update internal.tasks
 set is_idle = key_error is null and task_key not in (select task_key from internal.task_replays where key_replay_id in (from busy))
-where suite_id = $1
+where suite_id = $1 and task_key in (select task_key from internal.task_replays where key_replay_id >= $2)

@@ -37,19 +37,37 @@ select
     (select coalesce(max(row_id) + 1, 0) from internal.rows) as row_id
 
 -- name: task_keys
-select task_key, task_id from internal.tasks where suite_id = $1 order by task_key
+-- Of the suite $1, or only of its lot $2 if it is a training set.
+select task_key, task_id, coalesce(companies.domain, '') as sandbox_domain
+from internal.tasks
+left join internal.companies using (suite_id, domain)
+where suite_id = $1 and lot is not distinct from $2::bigint
+order by task_key
+
+-- name: lots
+-- Those that have a task or an episode with an id from $1. Any suite but a training set is one lot, without a number.
+select distinct suite_id, lot
+from (
+    select suite_id, domain from internal.tasks where task_key >= $1::bigint
+    union all
+    select suite_id, domain from internal.parts semi join (from internal.episodes where episode_id >= $1::bigint) using (part_id)
+)
+left join internal.companies using (suite_id, domain)
+where suite_id is not null
+order by suite_id, lot
 
 -- name: batches
--- Cuts the episodes with ids from $1 into ranges of at most $2 ids, each for one suite.
-select suite_id, min(first_id) as first_id, max(last_id) as last_id, sum(num_found)::bigint as num_episodes
+-- Cuts the episodes with ids from $1 into ranges of at most $2 ids, each for one lot of one suite.
+select suite_id, lot, min(first_id) as first_id, max(last_id) as last_id, sum(num_found)::bigint as num_episodes
 from (
     select part_id, (episode_id - $1::bigint) // $2::bigint as stretch, min(episode_id) as first_id, max(episode_id) as last_id, count(*) as num_found
     from internal.episodes
     where episode_id >= $1::bigint
     group by part_id, stretch
 )
-inner join (select part_id, suite_id from internal.parts where suite_id is not null) using (part_id)
-group by suite_id, stretch
+inner join (select part_id, suite_id, domain from internal.parts where suite_id is not null) using (part_id)
+left join internal.companies using (suite_id, domain)
+group by suite_id, lot, stretch
 order by first_id
 
 -- name: episodes

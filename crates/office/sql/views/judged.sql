@@ -9,6 +9,13 @@ inner join internal.task_replays using (task_key)
 where episode_id >= coalesce(getvariable('first_judged_id')::bigint, 0)
     and episode_id <= coalesce(getvariable('last_judged_id')::bigint, 9223372036854775807);
 
+-- The company that each task is set in. In a training set, each domain has its own.
+create or replace view internal.task_companies as
+select task_key, coalesce(companies.clock, suites.clock) as clock, coalesce(companies.mail_domain, suites.mail_domain) as mail_domain
+from internal.tasks
+inner join internal.suites using (suite_id)
+left join internal.companies using (suite_id, domain);
+
 create or replace view internal.judged_episodes as
 select
     episode_id,
@@ -21,13 +28,14 @@ select
     unmet,
     episodes.actions as predicted_actions,
     tasks.ground_truth_actions,
-    suites.clock,
-    suites.mail_domain,
+    task_companies.clock,
+    task_companies.mail_domain,
     episodes.final_answer
 from internal.judged_pairs
 left join (select replay_id, unmet from internal.replays where unmet is not null) using (replay_id)
 inner join internal.episodes using (episode_id)
 inner join internal.tasks using (task_key)
+inner join internal.task_companies using (task_key)
 inner join internal.suites using (suite_id);
 
 create or replace view internal.row_uses as

@@ -16,8 +16,10 @@ use super::{Generated, MAX_COMPANIES, Recipe, hard, sampling, suite_task, templa
 use crate::files::layout;
 use crate::files::suite::{Suite, Task};
 
-/// What `--suite` calls the workspace's training set. Each company is a suite whose name starts so too.
+/// What `--suite` calls the workspace's training set. The store's name for it, and each company's, start so too.
 pub const NAME: &str = "train";
+/// A company's domain is this and its number.
+pub const COMPANY: &str = "company";
 const RECIPE: &str = "train-1";
 const MAX_TASKS_PER_COMPANY: u64 = 100;
 /// Even a small set is spread over this many companies.
@@ -124,7 +126,7 @@ impl TrainingSet {
 
     /// The number of the company that a task with this id would be of.
     pub fn company_of(&self, task_id: &str) -> Option<u64> {
-        let number = task_id.strip_prefix("company")?.split_once('-')?.0.parse().ok();
+        let number = task_id.strip_prefix(COMPANY)?.split_once('-')?.0.parse().ok();
         number.filter(|it| *it < self.num_companies())
     }
 
@@ -146,7 +148,7 @@ impl TrainingSet {
                 ))
             })?;
         let mut suite = generated.suite()?.clone();
-        let domain = format!("company{number}");
+        let domain = format!("{COMPANY}{number}");
         for (row, task) in suite.tasks.iter_mut().enumerate() {
             task.task_id = format!("{domain}-{row:03}");
             // The hard case is dropped because it names a twin task, which may not have been drawn.
@@ -221,9 +223,15 @@ impl TrainingCompany {
     }
 }
 
-/// Whether a suite is one company of a training set.
+/// Whether a suite is a training set, or one company of one.
 pub fn is_training_suite(name: &str) -> bool {
-    regex!(r"^train-\d+-\d+").is_match(name)
+    regex!(r"^train-\d+($|-\d+|-[0-9a-f]{8}$)").is_match(name)
+}
+
+/// The name of a company's training set and its domain there, such as `train-1` and `company7` for `train-1-7`.
+pub fn set_and_domain(company: &str) -> Option<(String, String)> {
+    let parts = regex!(r"^(train-\d+)-(\d+)$").captures(company)?;
+    Some((parts[1].to_owned(), format!("{COMPANY}{}", &parts[2])))
 }
 
 /// Whether doing nothing passes a generated task. None of them asks a question, and a key has only real changes.

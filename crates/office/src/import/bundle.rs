@@ -1,6 +1,7 @@
 //! WorkBench's files in a bundle, which has them in a workspace's layout.
 
 use arrow::json::writer::LineDelimited;
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use workbench_core::database::{Database, json_writer};
 use workbench_core::episode::spending;
@@ -10,7 +11,7 @@ use workbench_core::{file_name, folders};
 
 use super::choose_suite;
 use crate::files::{layout, results};
-use crate::{scoring, stored};
+use crate::{companies, scoring, stored};
 
 pub fn pack_suite(
     intake: &Intake<'_>,
@@ -27,7 +28,12 @@ pub fn pack_suite(
         return Ok(String::new());
     }
     let chosen = choose_suite(intake, suite)?;
-    files.extend(stored::suite(intake.store, &chosen)?.files(json!({"name": chosen.wanted_name}))?);
+    // A training set's companies are packed with their journals.
+    if !chosen.is_training_set {
+        files.extend(
+            stored::suite(intake.store, &chosen)?.files(json!({"name": chosen.wanted_name}))?,
+        );
+    }
     Ok(chosen.wanted_name)
 }
 
@@ -37,6 +43,8 @@ pub fn pack_results(
     suite_name: &str,
     files: &mut BundleFiles,
 ) -> Result<()> {
+    let company = pack_company(store, file, files)?;
+    let suite_name = company.as_deref().unwrap_or(suite_name);
     let folder = format!("{}/{}", folders::RESULTS, file.folder);
     let mut stem = file.name.clone();
     if let Some(location) = &file.location {
@@ -73,4 +81,26 @@ pub fn pack_results(
     sidecar.insert("ground_truth_version".to_owned(), json!(suite_name));
     files.insert(format!("{folder}/{stem}_meta.json"), serde_json::to_vec_pretty(&sidecar)?);
     Ok(())
+}
+
+/// If the file is of a training set, packs the copy of its company that a run keeps, and returns the company's name.
+fn pack_company(
+    store: &Database,
+    file: &RunFile,
+    files: &mut BundleFiles,
+) -> Result<Option<String>> {
+    #[derive(Deserialize)]
+    struct Company {
+        suite_id: i64,
+        domain: String,
+        company: String,
+        company_hash: String,
+    }
+    let found: Option<Company> = store.record(sql!("companies", "of_part"), &[&file.content_id])?;
+    let Some(Company { suite_id, domain, company, company_hash }) = found else { return Ok(None) };
+    let suite = companies::whole(store, suite_id, &domain)?;
+    for (path, bytes) in suite.files(json!({"name": company}))? {
+        files.insert(format!("{}/{company_hash}/{path}", layout::SUITE_COPIES), bytes);
+    }
+    Ok(Some(company))
 }

@@ -48,9 +48,19 @@ impl AnswerKey {
 
 impl AnswerKeys {
     pub fn load(store: &Database, suite_id: i64, suite: &str) -> Result<Self> {
+        Self::of_domain(store, suite_id, suite, None)
+    }
+
+    /// Only the tasks of `domain`, if there is one.
+    pub fn of_domain(
+        store: &Database,
+        suite_id: i64,
+        suite: &str,
+        domain: Option<&str>,
+    ) -> Result<Self> {
         let mut by_text = HashMap::<_, Vec<_>, _>::default();
         let mut text_by_id = HashMap::new();
-        for key in stored::answer_keys::<AnswerKey>(store, suite_id)? {
+        for key in stored::answer_keys::<AnswerKey>(store, suite_id, domain)? {
             text_by_id.insert(key.task_id.clone(), key.task.clone());
             by_text.entry(key.task.clone()).or_default().push(key);
         }

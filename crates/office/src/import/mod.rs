@@ -10,6 +10,7 @@ mod results;
 mod rules;
 mod scan;
 mod suites;
+mod training_runs;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};

@@ -19,6 +19,7 @@ use workbench_core::import::{
 use super::episode_rows::EpisodeRow;
 use super::matching::{AnswerKeys, Pairing};
 use super::own_runs::suite_of_own_run;
+use super::training_runs::TrainingRuns;
 use crate::files::results::{Header, ResultsFile, Split};
 use crate::stored::{self, StoredSuite};
 
@@ -77,6 +78,7 @@ pub fn read_ahead(source: &Source) {
 }
 
 pub fn take_results(intake: &Intake<'_>, stale: &[Stale<'_>]) -> Result<Vec<Reading>> {
+    let training_runs = TrainingRuns::take(intake.store, stale)?;
     let mut suites = stored::suites(intake.store)?;
     let sources = stale.iter().map(|it| it.source.name.as_str()).chain([intake.workspace]);
     let mut suite_files = intake.files_of(&sources.collect::<Vec<_>>())?;
@@ -102,6 +104,10 @@ pub fn take_results(intake: &Intake<'_>, stale: &[Stale<'_>]) -> Result<Vec<Read
                 }
                 if file.episodes.is_empty() {
                     note_empty_file(intake.store, it, &file.header)?;
+                } else if let Some(set) =
+                    training_runs.set_of(intake.store, &it.input.location, file, &suites)?
+                {
+                    suite = Some(Ok(set));
                 } else if let Some(fixed) = admissions.fixed_suite(it, &suites) {
                     suite = Some(Ok(fixed));
                 } else if file.header.own.suite_hash.is_some() {
@@ -260,8 +266,14 @@ impl<'a> Admissions<'a> {
         mut file: ResultsFile,
     ) -> Result<Result<i64, InputError>> {
         let mut problem = None;
-        for StoredSuite { suite_id, suite, .. } in suites {
+        for StoredSuite { suite_id, suite, is_training_set, .. } in suites {
+            let mut of_company;
             let answer_keys = match self.answer_keys.entry(*suite_id) {
+                // A training set gains tasks with each file, and a file has only one company's.
+                _ if *is_training_set => {
+                    of_company = AnswerKeys::of_domain(self.store, *suite_id, suite, Some(folder))?;
+                    &mut of_company
+                }
                 Occupied(loaded) => loaded.into_mut(),
                 Vacant(slot) => slot.insert(AnswerKeys::load(self.store, *suite_id, suite)?),
             };
@@ -339,7 +351,7 @@ fn known_files(store: &Database) -> Result<Vec<KnownFile>> {
 }
 
 /// The name of the folder that a results file lies in, which is usually its domain.
-fn folder_name(input: &Input) -> String {
+pub(super) fn folder_name(input: &Input) -> String {
     input.location.parent().map(file_name).unwrap_or_default()
 }
 

@@ -35,6 +35,8 @@ struct Judged {
 /// The suite whose episodes are being replayed.
 struct Loaded {
     suite_id: i64,
+    /// Its company, if it is a training set. Otherwise it is empty.
+    domain: String,
     suite: Suite,
     /// Each task's place in the suite, by its id.
     places: HashMap<String, usize>,
@@ -53,13 +55,20 @@ pub(super) fn for_each_replayed(
         let Some(wanted) = suites.iter().find(|it| it.suite == judged.episode.suite) else {
             return Ok(());
         };
+        // A training task's id is its company's domain and a number.
+        let domain = match judged.episode.task_id.rsplit_once('-') {
+            Some((domain, _)) if wanted.is_training_set => domain.to_owned(),
+            _ => String::new(),
+        };
         let loaded = match last.take() {
-            Some(same) if same.suite_id == wanted.suite_id => last.insert(same),
+            Some(same) if same.suite_id == wanted.suite_id && same.domain == domain => {
+                last.insert(same)
+            }
             _ => {
-                let suite = stored::suite(database, wanted)?;
+                let suite = stored::suite_of_domain(database, wanted, &domain)?;
                 let places = suite.tasks.iter().map(|it| it.task_id.clone()).zip(0..).collect();
                 let briefing = briefing(&suite);
-                last.insert(Loaded { suite_id: wanted.suite_id, suite, places, briefing })
+                last.insert(Loaded { suite_id: wanted.suite_id, domain, suite, places, briefing })
             }
         };
         judged.replay.briefing = Arc::clone(&loaded.briefing);

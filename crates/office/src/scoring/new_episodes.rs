@@ -1,7 +1,7 @@
 //! Replays the answer keys and episodes that are new in the store, and judges them under the built-in rule sets.
 //!
-//! It takes one suite at a time, and its episodes in batches. One batch is replayed while the one before it is judged
-//! and an earlier one is appended.
+//! It takes one suite at a time, or one lot of a training set's companies, and its episodes in batches. One batch is
+//! replayed while the one before it is judged and an earlier one is appended.
 
 use std::collections::HashMap;
 use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
@@ -31,10 +31,18 @@ const BATCH_SIZE: i64 = 16_384;
 
 const NUM_RULE_SETS: usize = BUILT_IN_RULES.len();
 
-/// A range of ids that holds one batch of a suite's episodes, and perhaps episodes of other suites between them.
+/// What is in memory together: a suite, or the companies of a training set that have this number.
+#[derive(Deserialize)]
+struct Lot {
+    suite_id: i64,
+    lot: Option<i64>,
+}
+
+/// A range of ids that holds one batch of a lot's episodes, and perhaps episodes of other lots between them.
 #[derive(Deserialize)]
 struct IdRange {
     suite_id: i64,
+    lot: Option<i64>,
     first_id: i64,
     last_id: i64,
     num_episodes: u64,
@@ -44,15 +52,19 @@ struct IdRange {
 struct TaskIds {
     task_key: i64,
     task_id: String,
+    /// As [`stored::sandbox_domains`] has it.
+    sandbox_domain: String,
 }
 
-/// A suite's tasks, by their `task_key`.
-type Tasks<'a> = indexmap::IndexMap<i64, &'a KeyedTask, RandomState>;
+/// A lot's tasks by their `task_key`, each with the suite that it is played on.
+type Tasks<'a> = indexmap::IndexMap<i64, (&'a SuiteKey, &'a KeyedTask), RandomState>;
 
-/// What lasts from one suite to the next.
+/// What lasts from one lot to the next.
 struct Scoring<'a> {
     store: &'a Database,
     observer: &'a Observer,
+    /// Tasks and episodes with ids from this one are new.
+    first_id: i64,
     next_ids: NextIds,
     /// It is started for the first episode, since an update may have none.
     judge: Option<BuiltInJudge>,
@@ -85,7 +97,7 @@ struct ReplayedTask {
     tempting: Option<Replay>,
 }
 
-/// The least id of a suite or an episode that has not been replayed.
+/// The least id of a task or an episode that has not been replayed.
 pub(super) fn first_new_id(store: &Database) -> Result<i64> {
     Ok(store.values(sql!("scoring/store", "replayed_below"), &[])?.pop().unwrap_or_default())
 }
@@ -97,10 +109,14 @@ pub(super) fn score(store: &Database, observer: &Observer) -> Result<()> {
     let num_episodes: u64 = ranges.iter().map(|it| it.num_episodes).sum();
     let next_ids = store.record(sql!("scoring/store", "next_ids"), &[])?.unwrap_or_default();
     let mut scoring =
-        Scoring { store, observer, next_ids, judge: None, num_started: 0, num_episodes };
-    let outcome = stored::suites(store)?.iter().try_for_each(|suite| {
-        let ranges: Vec<_> = ranges.iter().filter(|it| it.suite_id == suite.suite_id).collect();
-        scoring.score_suite(suite, suite.suite_id >= first_id, &ranges)
+        Scoring { store, observer, first_id, next_ids, judge: None, num_started: 0, num_episodes };
+    let suites = stored::suites(store)?;
+    let lots: Vec<Lot> = store.records(sql!("scoring/store", "lots"), &[&first_id])?;
+    let outcome = lots.into_iter().try_for_each(|Lot { suite_id, lot }| {
+        let Some(suite) = suites.iter().find(|it| it.suite_id == suite_id) else { return Ok(()) };
+        let ranges: Vec<_> =
+            ranges.iter().filter(|it| it.suite_id == suite_id && it.lot == lot).collect();
+        scoring.score_lot(suite, lot, &ranges)
     });
     if num_episodes > 0 {
         observer(Event::Progress { stage: "scoring", done: num_episodes, total: num_episodes });
@@ -116,44 +132,44 @@ pub(super) fn score(store: &Database, observer: &Observer) -> Result<()> {
 }
 
 impl Scoring<'_> {
-    fn score_suite(
+    fn score_lot(
         &mut self,
         stored_suite: &StoredSuite,
-        is_new: bool,
+        lot: Option<i64>,
         ranges: &[&IdRange],
     ) -> Result<()> {
-        if !is_new && ranges.is_empty() {
-            return Ok(());
-        }
         let suite_id = stored_suite.suite_id;
-        let suite = SuiteKey::new(&stored_suite.suite, stored::suite(self.store, stored_suite)?);
+        let mut suite_by_domain = HashMap::new();
+        for domain in stored::sandbox_domains(self.store, stored_suite, lot)? {
+            let suite = stored::suite_of_domain(self.store, stored_suite, &domain)?;
+            suite_by_domain.insert(domain, SuiteKey::new(&stored_suite.suite, suite));
+        }
         let mut tasks = Tasks::default();
         for ids in
-            self.store.records::<TaskIds>(sql!("scoring/store", "task_keys"), &[&suite_id])?
+            self.store.records::<TaskIds>(sql!("scoring/store", "task_keys"), &[&suite_id, &lot])?
         {
-            tasks.insert(ids.task_key, suite.task(&ids.task_id)?);
+            if let Some(suite) = suite_by_domain.get(&ids.sandbox_domain) {
+                tasks.insert(ids.task_key, (suite, suite.task(&ids.task_id)?));
+            }
         }
-        if is_new {
+        let mut new_tasks = tasks.clone();
+        new_tasks.retain(|task_key, _| *task_key >= self.first_id);
+        if !new_tasks.is_empty() {
             let NextIds { replay_id, row_id } = self.next_ids;
-            self.store.append_batches(replay_tasks(&suite.sandbox, &tasks, &mut self.next_ids)?)?;
+            self.store.append_batches(replay_tasks(&new_tasks, &mut self.next_ids)?)?;
             self.store.execute(sql!("scoring/idle_keys"), &[&suite_id, &replay_id, &row_id])?;
         }
         if ranges.is_empty() {
             return Ok(());
         }
-        self.score_episodes(&suite, &tasks, ranges)
+        self.score_episodes(&tasks, ranges)
     }
 
     /// This thread reads and appends, since it has the store's transaction. If any stage fails, its channels close and
     /// the others stop.
-    fn score_episodes(
-        &mut self,
-        suite: &SuiteKey,
-        tasks: &Tasks<'_>,
-        ranges: &[&IdRange],
-    ) -> Result<()> {
-        let Scoring { store, observer, next_ids, judge, num_started, num_episodes } = self;
-        let needs_replies = tasks.values().any(|it| it.task.expected_answers.is_some());
+    fn score_episodes(&mut self, tasks: &Tasks<'_>, ranges: &[&IdRange]) -> Result<()> {
+        let Scoring { store, observer, next_ids, judge, num_started, num_episodes, .. } = self;
+        let needs_replies = tasks.values().any(|(_, it)| it.task.expected_answers.is_some());
         std::thread::scope(|scope| -> Result<()> {
             let (to_replayer, unreplayed) = sync_channel::<Vec<RecordBatch>>(1);
             let (to_judge, unjudged) = sync_channel(1);
@@ -161,7 +177,7 @@ impl Scoring<'_> {
             scope.spawn(move || {
                 let mut replayer = Replayer::default();
                 for stored in unreplayed {
-                    let batch = replay_batch(&stored, suite, tasks, &mut replayer, next_ids);
+                    let batch = replay_batch(&stored, tasks, &mut replayer, next_ids);
                     if to_judge.send(batch).is_err() {
                         break;
                     }
@@ -198,15 +214,11 @@ impl Scoring<'_> {
 }
 
 /// The store's rows for the replays of each task's answer key, of that key in reverse, and of its tempting answer.
-fn replay_tasks(
-    sandbox: &Sandbox,
-    tasks: &Tasks<'_>,
-    next_ids: &mut NextIds,
-) -> Result<Vec<Batch>> {
+fn replay_tasks(tasks: &Tasks<'_>, next_ids: &mut NextIds) -> Result<Vec<Batch>> {
     let tasks: Vec<_> = tasks.iter().collect();
     let replayed: Vec<_> = tasks
         .into_par_iter()
-        .map(|(task_key, task)| replay_task(sandbox, *task_key, task))
+        .map(|(task_key, (suite, task))| replay_task(&suite.sandbox, *task_key, task))
         .collect::<Result<_>>()?;
     let mut recorder = Recorder::new(next_ids);
     let mut task_replays = Vec::new();
@@ -250,14 +262,13 @@ fn replay_task(sandbox: &Sandbox, task_key: i64, keyed: &KeyedTask) -> Result<Re
 
 fn replay_batch(
     stored: &[RecordBatch],
-    suite: &SuiteKey,
     tasks: &Tasks<'_>,
     replayer: &mut Replayer,
     next_ids: &mut NextIds,
 ) -> Result<Unjudged> {
     let mut numbered = Vec::new();
     for rows in stored {
-        let found = episodes_in(rows, suite, tasks)
+        let found = episodes_in(rows, tasks)
             .ok_or_else(|| Error::Conversion("the stored actions have other types".to_owned()))?;
         numbered.extend(found);
     }
@@ -280,13 +291,9 @@ fn replay_batch(
     Ok(Unjudged { episodes: episode_replays, for_judge, for_store })
 }
 
-/// The suite's episodes among these rows, each with its id. They are read in place, since actions are most of an
+/// The lot's episodes among these rows, each with its id. They are read in place, since actions are most of an
 /// import's bytes.
-fn episodes_in<'a>(
-    rows: &'a RecordBatch,
-    suite: &'a SuiteKey,
-    tasks: &Tasks<'a>,
-) -> Option<Vec<(i64, Episode<'a>)>> {
+fn episodes_in<'a>(rows: &'a RecordBatch, tasks: &Tasks<'a>) -> Option<Vec<(i64, Episode<'a>)>> {
     let [ids, task_keys, errors, replies, actions] = rows.columns() else { return None };
     let ids = ids.as_primitive_opt::<Int64Type>()?;
     let task_keys = task_keys.as_primitive_opt::<Int64Type>()?;
@@ -296,7 +303,7 @@ fn episodes_in<'a>(
     let texts = actions.values().as_string_opt::<i32>()?;
     let mut episodes = Vec::new();
     for (row, span) in actions.value_offsets().windows(2).enumerate() {
-        let Some(&task) = tasks.get(&task_keys.value(row)) else { continue };
+        let Some(&(suite, task)) = tasks.get(&task_keys.value(row)) else { continue };
         let episode = Episode {
             suite,
             task,
@@ -309,7 +316,7 @@ fn episodes_in<'a>(
     Some(episodes)
 }
 
-/// Judges each batch of one suite as it comes, and sends on its rows for the store.
+/// Judges each batch of one lot as it comes, and sends on its rows for the store.
 fn judge_batches(
     judge: &mut Option<BuiltInJudge>,
     unjudged: Receiver<Result<Unjudged>>,

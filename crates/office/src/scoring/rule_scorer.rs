@@ -72,14 +72,16 @@ impl Scorer for RuleScorer {
     fn forget_scores(&self, store: &Database) -> Result<()> {
         store.run_script(sql!("scoring/store", "forget_scores"))?;
         for stored_suite in stored::suites(store)? {
-            let suite = stored::suite(store, &stored_suite)?;
-            for task in &suite.tasks {
-                let error = key_error(&suite.sandbox, task);
-                if error != task.key_error {
-                    store.execute(
-                        sql!("scoring/store", "set_key_error"),
-                        &[&stored_suite.suite_id, &task.task_id, &error],
-                    )?;
+            for domain in stored::sandbox_domains(store, &stored_suite, None)? {
+                let suite = stored::suite_of_domain(store, &stored_suite, &domain)?;
+                for task in &suite.tasks {
+                    let error = key_error(&suite.sandbox, task);
+                    if error != task.key_error {
+                        store.execute(
+                            sql!("scoring/store", "set_key_error"),
+                            &[&stored_suite.suite_id, &task.task_id, &error],
+                        )?;
+                    }
                 }
             }
         }
