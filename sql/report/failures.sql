@@ -7,8 +7,8 @@ select
     count(*) as num_failures,
     count(*) / sum(count(*)) over () as share,
     list_sort(list(distinct task_id))[:3] as example_ids
-from internal.failures_under($2)
-where run_id = $1 and template is not distinct from coalesce($3, template)
+from internal.failures_under($2, only_runs := [$1::varchar])
+where template is not distinct from coalesce($3, template)
 group by suite, run_id, model, kind
 order by num_failures desc, kind
 
@@ -16,8 +16,8 @@ order by num_failures desc, kind
 -- Of the same.
 with kinds as (
     select template, kind, count(*) as size, min(task_id) as example_id
-    from internal.failures_under($2)
-    where run_id = $1 and template is not distinct from coalesce($3, template)
+    from internal.failures_under($2, only_runs := [$1::varchar])
+    where template is not distinct from coalesce($3, template)
     group by all
 ),
 
@@ -55,7 +55,11 @@ select
     coalesce(arg_min(reason, trial), '') as reason,
     is_more_harmful
 from tasks
-left join (select * exclude (template) from internal.failures_under($3) where $2 in (run_id, run_id || '/' || template)) using (task_id)
+left join (
+    select * exclude (template)
+    from internal.failures_under($3, only_runs := (select list(run_id) from internal.runs where starts_with($2, run_id)))
+    where $2 in (run_id, run_id || '/' || template)
+) using (task_id)
 group by task_id, score_a, score_b, is_more_harmful
 order by regexp_replace(task_id, '\d+$', ''), len(task_id), task_id
 
@@ -65,6 +69,6 @@ select
     episode_id, run_id, task_id, trial, is_harmful, reward >= 1 as is_passed,
     coalesce(kind, 'other') as kind, coalesce(reason, '') as reason
 from internal.episodes_under($2)
-left join (select episode_id, kind, reason from internal.failures_under($2)) using (episode_id)
+left join (select episode_id, kind, reason from internal.failures_under($2, only_runs := from_json($1, '["varchar"]'))) using (episode_id)
 where list_contains(from_json($1, '["varchar"]'), run_id) and reward is not null
 order by run_id, task_id, trial

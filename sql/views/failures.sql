@@ -1,8 +1,9 @@
 -- What a benchmark can tell of a failure beyond its status and its score's cause. One that can tell more replaces this.
-create or replace macro internal.diagnoses(asked) as table
+create or replace macro internal.diagnoses(asked, only_runs) as table
 select null::bigint as episode_id, null::varchar as kind, null::varchar as reason where false;
 
-create or replace macro internal.failures_under(asked) as table
+-- Diagnoses are costly, and no filter on the result reaches them. `only_runs` spares those of other runs.
+create or replace macro internal.failures_under(asked, only_runs := []::varchar[]) as table
 select
     episode_id, suite, run_id, model, task_id, trial,
     if(task_set = suite, cluster, task_set) as template,
@@ -19,8 +20,8 @@ select
         else 'It finished, but what it gave was not what was expected.'
     end) as reason
 from internal.episodes_under(asked)
-left join internal.diagnoses(asked) as diagnoses using (episode_id)
-where reward < 1;
+left join internal.diagnoses(asked, only_runs) as diagnoses using (episode_id)
+where reward < 1 and internal.is_among(only_runs, run_id);
 
 create or replace view failures as
 select * exclude (episode_id) from internal.failures_under(null);

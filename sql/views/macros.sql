@@ -11,6 +11,9 @@ create or replace macro internal.is_chosen(selection, model, tool_selection, run
     and internal.allows(selection, 'run_ids', run_id)
     and tool_selection is not distinct from coalesce(selection ->> 'tool_selection', tool_selection);
 
+-- Whether a name is in a list. An empty list means all.
+create or replace macro internal.is_among(names, name) as len(names) = 0 or list_contains(names, name);
+
 create or replace macro internal.is_in_domains(selection, domain) as
     internal.allows(selection, 'domains', domain);
 

@@ -1,14 +1,14 @@
--- What each side of a failed episode did that the other did not, a row at a time. A new row has no `key`, since
--- its id only tells the order in which it was made.
-create or replace macro internal.unmatched_effects(asked) as table
+-- What each side of an episode did that the other did not, a row at a time. `sides` names a table like `internal.sides`.
+-- A new row has no `key`, since its id only tells the order in which it was made.
+create or replace macro internal.unmatched_effects(sides) as table
 with changes as (
     select
         episode_id, table_name, side, sign, fold_case(cells) as folded, map_values(cells)[1] as id,
         min(sign) over (partition by episode_id, side, table_name, id) < 0 as was_there
-    from scoring.row_changes as changes
+    from query_table(sides)
+    inner join internal.row_changes as changes using (replay_id)
     inner join internal.rows on changes.edited_row_id = rows.row_id
-    semi join internal.failed_episodes(asked) using (episode_id)
-    where edition = '2026'
+    where is_in_2026
 ),
 
 effects as (
@@ -28,9 +28,23 @@ select
 from effects
 group by episode_id, table_name, key, content;
 
--- A failure under the rule set that is asked for is of the first kind that holds.
-create or replace macro internal.diagnoses(asked) as table
-with by_row as (
+-- A failure is of the first kind that holds. To ask for no rule set, or for '', is to ask for each suite's own.
+create or replace macro internal.diagnoses(asked, only_runs) as table
+with failed as materialized (
+    select episode_id, task_key, error, replay_id, key_replay_id, tempting_replay_id
+    from internal.verdicts
+    inner join internal.episodes using (episode_id)
+    inner join (
+        select part_id, coalesce(nullif(asked::varchar, ''), scorer) as rules from internal.parts where internal.is_among(only_runs, run_id)
+    ) using (part_id, rules)
+    inner join internal.episode_replays using (episode_id)
+    inner join internal.task_replays using (task_key)
+    where not correct
+),
+
+failed_sides as (from internal.sides_of('failed')),
+
+by_row as (
     select
         episode_id, table_name, key,
         bool_or(num_wanted > num_made) as is_missing,
@@ -39,7 +53,7 @@ with by_row as (
         sum(num_made) as num_made,
         sum(least(num_wanted, num_made)) as num_right,
         if(key is null, 'a new row of ', key || ' in ') || table_name as place
-    from internal.unmatched_effects(asked)
+    from internal.unmatched_effects('failed_sides')
     group by episode_id, table_name, key
 ),
 
@@ -62,13 +76,25 @@ bad_calls as (
         arg_min(format('call {} failed: {}', position, message), position) filter (outcome = 'raised') as raised,
         arg_max(format('call {} was refused: {}', position, message), position) filter (outcome = 'refused' and is_write) as refused
     from internal.unusual_calls
+    semi join failed on owner_id = failed.episode_id
     left join internal.any_tools using (tool)
     where outcome <> 'ok'
     group by owner_id
 ),
 
 extra_mail as (
-    select episode_id, true as has_sent_more from scoring.sent_mail group by episode_id having sum(if(side = 'agent', 1, -1)) > 0
+    select episode_id, true as has_sent_more
+    from failed_sides
+    inner join internal.replays using (replay_id)
+    group by episode_id
+    having sum(if(side = 'agent', 1, -1) * len(sent_row_ids)) > 0
+),
+
+traps as (
+    select episode_id, replay_id, tempting_replay_id as wanted_id, hard_case.trap
+    from failed
+    inner join internal.tasks using (task_key)
+    where internal.has_trap(hard_case)
 ),
 
 classified as (
@@ -86,9 +112,8 @@ classified as (
             when missing is not null then 'did nothing'
             else 'other'
         end as kind
-    from internal.office_episodes as episodes
-    semi join internal.failed_episodes(asked) using (episode_id)
-    inner join (select episode_id, error as shortfall from scoring.episodes) using (episode_id)
+    from failed
+    left join (select replay_id, unmet as shortfall from internal.replays where unmet is not null) using (replay_id)
     left join states using (episode_id)
     left join bad_calls using (episode_id)
     left join extra_mail using (episode_id)
@@ -111,4 +136,6 @@ select
         else if(error = '', 'Its rows are right, but it added a column, or changed how one is stored by a write that it then undid', 'Its rows are right')
     end || '.' || coalesce(' That is the tempting mistake: it ' || trap || '.', '') || if(error = '', '', ' It ended with an error: ' || error) as reason
 from classified
-left join (select episode_id, trap from hard_episodes where is_trapped) using (episode_id);
+left join (
+    select episode_id, trap from traps inner join internal.overlap('traps') using (episode_id) where progress = 1 and collateral = 0
+) using (episode_id);

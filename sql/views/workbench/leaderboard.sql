@@ -1,12 +1,13 @@
-create or replace view internal.file_results as
+-- A join with this counts only the verdicts of the files that a query asks about.
+create or replace macro internal.results_of_file(file_id) as table
 select
     verdicts.rules,
-    episodes.part_id,
     count(*) filter (verdicts.correct) as correct,
     count(*) filter (not verdicts.correct and not verdicts.unwanted_side_effects) as harmless_failures,
     count(*) filter (verdicts.unwanted_side_effects) as side_effects
 from internal.verdicts
 inner join internal.episodes using (episode_id)
+where episodes.part_id = file_id
 group by all;
 
 -- A partial count has no rate, since it would be compared with whole ones.
@@ -34,7 +35,7 @@ with totals as (
     cross join internal.rule_sets
     inner join internal.suite_domains using (suite_id)
     left join internal.results_files as files on runs.run_id = files.run_id and suite_domains.domain = files.domain
-    left join internal.file_results on files.part_id = file_results.part_id and rule_sets.rules = file_results.rules
+    left join internal.results_of_file(files.part_id) as file_results on rule_sets.rules = file_results.rules
     group by all
 )
 
@@ -45,8 +46,8 @@ select
     internal.rate(side_effects, num_episodes, num_planned) as side_effect_rate
 from totals;
 
--- The leaderboard over some domains, or over all if the list is empty. Or else the rows of the runs that are named.
-create or replace macro leaderboard_of(domains, only_runs := []::varchar[]) as table
+-- The leaderboard over some domains, or over all if the list is empty. Or else the rows of the runs or models that are named.
+create or replace macro leaderboard_of(domains, only_runs := []::varchar[], only_models := []::varchar[]) as table
 with tasks as (
     select task_key, suite_id, task_id, hash(cluster) as template, is_idle
     from internal.tasks
@@ -59,7 +60,9 @@ sizes as (
 
 -- Millions of verdicts are grouped faster by a number than by a run's id.
 files as (
-    select part_id, run_id, min(part_id) over (partition by run_id) as run_number from internal.results_files
+    select part_id, run_id, min(part_id) over (partition by run_id) as run_number
+    from internal.results_files
+    where internal.is_among(only_runs, run_id) and internal.is_among(only_models, model)
 ),
 
 templates as (
@@ -154,7 +157,6 @@ rates as (
         select run_id, suite_id, suite, model, tool_selection, recency, num_trials, is_scripted, sample_size from internal.runs
     ) as runs using (run_id)
     inner join sizes using (suite_id)
-    where len(only_runs) = 0 or list_contains(only_runs, run_id)
     -- The latest complete run, and the partial ones that are newer.
     qualify len(only_runs) > 0 or recency <= coalesce(
         min(recency) filter (completion_rate is not null) over (partition by rules, suite, model, tool_selection),
@@ -220,5 +222,7 @@ select * from leaderboard_of([]::varchar[]);
 -- The rows of the leaderboard that a command's flags chose, in its order.
 create or replace macro internal.selected_runs(selection) as table
 select *, row_number() over () as place
-from leaderboard_of(internal.chosen(selection, 'domains'), only_runs := internal.chosen(selection, 'run_ids'))
+from leaderboard_of(
+    internal.chosen(selection, 'domains'), only_runs := internal.chosen(selection, 'run_ids'), only_models := internal.chosen(selection, 'models')
+)
 where internal.is_selected(selection, rules, suite, model, tool_selection, run_id);

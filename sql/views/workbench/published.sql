@@ -51,6 +51,6 @@ select
     (scored.correct, scored.side_effects, files.num_episodes) = (published.correct, published.side_effects, published.total) as agrees
 from internal.results_files as files
 inner join internal.published_counts as published using (model, domain, run_timestamp)
-inner join internal.file_results as scored using (part_id)
+cross join internal.results_of_file(files.part_id) as scored
 inner join internal.suites using (suite_id)
 where files.tool_selection = 'all' and scored.rules = '2026';

@@ -7,8 +7,8 @@ with totals as (
         sum(side_effects)::bigint as side_effects,
         sum(num_episodes)::bigint as total,
         bool_and(published_counts.model is not null and tool_selection = 'all') as is_published_run
-    from internal.results_files
-    inner join internal.file_results using (part_id)
+    from internal.results_files as files
+    cross join internal.results_of_file(files.part_id)
     left join (select model, domain, run_timestamp from internal.published_counts) as published_counts using (model, domain, run_timestamp)
     where rules = '2026'
     group by run_id

@@ -105,14 +105,6 @@ select * exclude (episode_id, rules)
 from internal.item_level
 where internal.is_under(null, rules, suite);
 
--- The episodes that fail under a rule set. To ask for none, or for '', is to ask for each suite's own.
-create or replace macro internal.failed_episodes(asked) as table
-select episode_id
-from internal.verdicts
-inner join internal.episodes using (episode_id)
-semi join (select part_id, coalesce(nullif(asked::varchar, ''), scorer) as rules from internal.parts) using (part_id, rules)
-where not correct;
-
 -- Trials are averaged first, so that every task weighs the same.
 create or replace view task_scores as
 select

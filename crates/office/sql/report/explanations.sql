@@ -3,13 +3,20 @@
 with chosen as materialized (
     select *
     from internal.counted_episodes
+    inner join internal.episode_replays using (episode_id)
+    inner join internal.task_replays using (task_key)
     where suite_id is not null and list_contains(from_json($1, '["varchar"]'), run_id) and task_id = coalesce($2, task_id)
         and ($3::json is null or task_key in (select unnest(from_json($3::json, '["bigint"]'))))
 ),
 
-chosen_changes as (from scoring.row_changes semi join chosen using (episode_id) where $4 and edition = '2026'),
+-- An episode that has its key's replay has no differences.
+differing as (from chosen where $4 and replay_id <> key_replay_id),
 
-chosen_replays as (from scoring.replays semi join chosen using (episode_id) where $4 and edition = '2026'),
+chosen_changes as (
+    select *, '2026' as edition from internal.sides_of('differing') inner join internal.row_changes using (replay_id) where is_in_2026
+),
+
+chosen_replays as (select *, '2026' as edition from internal.sides_of('differing') inner join internal.replays using (replay_id)),
 
 judged as (
     select episode_id, list({'rules': rules, 'verdict': internal.verdict_name(correct, unwanted_side_effects)} order by rules) as verdicts
@@ -47,9 +54,9 @@ select
     default_rules,
     coalesce(state_diffs, []) as state_diffs,
     coalesce(messages, []) as messages,
-    shortfall
+    coalesce(nullif(error, ''), unmet, '') as shortfall
 from chosen
-inner join (select episode_id, error as shortfall from scoring.episodes) using (episode_id)
+left join (select replay_id, unmet from internal.replays where unmet is not null) using (replay_id)
 inner join (select task_key, ground_truth_actions from internal.tasks) using (task_key)
 inner join internal.suite_rules using (suite)
 inner join judged using (episode_id)

@@ -1,8 +1,9 @@
--- What a replay did, a row at a time. A new row is known without its id, which only tells the order in which it was made.
-create or replace view internal.effects as
+-- What each replay did whose id is in the table `chosen`, a row at a time. A new row is known without its id, which only
+-- tells the order in which it was made.
+create or replace macro internal.effects_of(chosen) as table
 with changes as (
     select replay_id, table_name, origin_row, sign, cells
-    from internal.row_changes
+    from (from internal.row_changes semi join query_table(chosen) using (replay_id))
     inner join internal.rows on edited_row_id = rows.row_id
     where is_in_2026
 )
@@ -16,10 +17,14 @@ select replay_id, table_name, null, false, cells, fold_case(cells)[least(cardina
 
 -- Compares the two replays of each row of `pairs`, which has `episode_id`, `replay_id` and `wanted_id`.
 create or replace macro internal.overlap(pairs) as table
-with tallies as (
+with compared as (
+    select episode_id, unnest([replay_id, wanted_id]) as replay_id, unnest([false, true]) as is_wanted from query_table(pairs)
+),
+
+tallies as (
     select episode_id, count_if(is_wanted) as num_wanted, count_if(not is_wanted) as num_made
-    from (select episode_id, unnest([replay_id, wanted_id]) as replay_id, unnest([false, true]) as is_wanted from query_table(pairs))
-    inner join internal.effects using (replay_id)
+    from compared
+    inner join internal.effects_of('compared') using (replay_id)
     group by episode_id, table_name, origin_row, is_deleted, content
 )
 

@@ -1,9 +1,12 @@
 -- What a rule set reads, in the store and in a Judge alike.
 
 -- Each episode has two sides: the agent's replay and its answer key's.
-create or replace view internal.sides as
+create or replace macro internal.sides_of(pairs) as table
 select episode_id, unnest(['agent', 'key']) as side, unnest([replay_id, key_replay_id]) as replay_id
-from internal.judged_pairs;
+from query_table(pairs);
+
+create or replace view internal.sides as
+from internal.sides_of('internal.judged_pairs');
 
 create or replace view scoring.episodes as
 select
