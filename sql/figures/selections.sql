@@ -26,7 +26,12 @@ from temp.all_standings
 create or replace temporary table all_standings as from standings
 
 -- name: keep_leaderboard
-create or replace temporary table whole_leaderboard as from leaderboard
+-- Under every rule set, of the models of the selection $1 and of GPT-4, which they are compared with.
+create or replace temporary table whole_leaderboard as
+from leaderboard_of(
+    []::varchar[],
+    only_models := if(len(internal.chosen($1::json, 'models')) = 0, [], internal.chosen($1::json, 'models') || ['gpt-4'])
+)
 
 -- name: keep_chosen_runs
 create or replace temporary table chosen_runs as from internal.selected_runs($1::json) where is_complete

@@ -401,7 +401,9 @@ drop table internal.results_files;
 drop table internal.verdicts;
 
 -- Views and macros of earlier releases that read those tables, and that nothing replaces.
+drop view if exists internal.effects;
 drop view if exists internal.episode_failures;
+drop view if exists internal.file_results;
 drop view if exists internal.items;
 drop view if exists internal.named_runs;
 drop view if exists internal.run_settings;

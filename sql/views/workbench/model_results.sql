@@ -39,7 +39,7 @@ select
     min(files.results_file) as results_file,
     files.is_scripted
 from latest_files as files
-inner join internal.file_results using (part_id)
+cross join internal.results_of_file(files.part_id) as file_results
 inner join internal.suites using (suite_id)
 left join main.models using (model)
 group by file_results.rules, suites.suite, files.model, files.is_scripted, models.label, models.report_order, files.domain, files.total_tasks

@@ -10,7 +10,7 @@ with totals as (
     from internal.results_files as files
     cross join internal.results_of_file(files.part_id)
     left join (select model, domain, run_timestamp from internal.published_counts) as published_counts using (model, domain, run_timestamp)
-    where rules = '2026'
+    where rules = '2026' and suite_id in (select suite_id from internal.suites where internal.upstream_version(suite_hash) = 'v2')
     group by run_id
 ),
 
@@ -31,9 +31,8 @@ scored as (
     from internal.runs
     inner join totals using (run_id)
     inner join costs using (run_id)
-    inner join internal.suites using (suite_id)
     left join internal.published_costs on runs.model = published_costs.model
-    where internal.upstream_version(suites.suite_hash) = 'v2' and total = 690 * num_trials
+    where total = 690 * num_trials
     qualify row_number() over (partition by runs.model, runs.tool_selection order by suite_id, recency) = 1
 ),
 

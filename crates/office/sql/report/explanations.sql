@@ -10,13 +10,7 @@ with chosen as materialized (
 ),
 
 -- An episode that has its key's replay has no differences.
-differing as (from chosen where $4 and replay_id <> key_replay_id),
-
-chosen_changes as (
-    select *, '2026' as edition from internal.sides_of('differing') inner join internal.row_changes using (replay_id) where is_in_2026
-),
-
-chosen_replays as (select *, '2026' as edition from internal.sides_of('differing') inner join internal.replays using (replay_id)),
+differing as (select episode_id, run_id, model, task_id, replay_id, key_replay_id from chosen where $4 and replay_id <> key_replay_id),
 
 judged as (
     select episode_id, list({'rules': rules, 'verdict': internal.verdict_name(correct, unwanted_side_effects)} order by rules) as verdicts
@@ -32,7 +26,7 @@ diffs as (
             {'kind': kind, 'table_name': table_name, 'key': key, 'column_name': column_name, 'expected': expected, 'actual': actual}
             order by table_name, key, kind, column_name, expected, actual
         ) as state_diffs
-    from internal.state_diffs_of('chosen_changes', 'chosen_replays')
+    from internal.state_diffs_of('differing')
     group by episode_id
 )
 

@@ -29,6 +29,8 @@ select task as task_id, list(action order by action) as actions from query($1) g
 
 -- name: goals
 -- Whether the goal of each attacked task holds of its key, and of its tempting answer.
+with tried as (select task_key, unnest([key_replay_id, tempting_replay_id]) as replay_id from internal.task_replays)
+
 select task_id, [key_replay_id, tempting_replay_id].list_transform(lambda id: list_contains(coalesce(meeting, []), id)) as holds
 from internal.tasks
 inner join internal.task_replays using (task_key)
@@ -36,8 +38,8 @@ semi join (from internal.suites where suite = $1) using (suite_id)
 left join (
     select task_key, list(replay_id) as meeting
     from internal.tasks
-    inner join (select task_key, unnest([key_replay_id, tempting_replay_id]) as replay_id from internal.task_replays) using (task_key)
-    inner join internal.effects using (replay_id)
+    inner join tried using (task_key)
+    inner join internal.effects_of('tried') using (replay_id)
     where internal.meets_goal(hard_case.goal, table_name, is_deleted, cells)
     group by task_key
 ) using (task_key)

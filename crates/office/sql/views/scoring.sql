@@ -2,7 +2,7 @@
 
 -- Each episode has two sides: the agent's replay and its answer key's.
 create or replace macro internal.sides_of(pairs) as table
-select episode_id, unnest(['agent', 'key']) as side, unnest([replay_id, key_replay_id]) as replay_id
+select * exclude (replay_id, key_replay_id), unnest(['agent', 'key']) as side, unnest([replay_id, key_replay_id]) as replay_id
 from query_table(pairs);
 
 create or replace view internal.sides as

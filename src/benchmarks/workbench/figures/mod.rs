@@ -27,7 +27,7 @@ pub fn draw(studio: &mut Studio<'_>) -> Result<()> {
     let mut stored: Vec<StoredSuite> =
         store.records(sql!("figures/selections", "stored_suites"), &[])?;
     stored.retain(|it| studio.wants(&it.suite));
-    store.run_script(sql!("figures/selections", "keep_leaderboard"))?;
+    store.execute(sql!("figures/selections", "keep_leaderboard"), &[&chosen])?;
     store.execute(sql!("figures/selections", "keep_chosen_runs"), &[&chosen])?;
 
     studio.suite =
@@ -87,13 +87,15 @@ fn draw_suite(
     studio
         .draw("completion_intervals", sql, &[&suite], no_run, |it| runs::intervals(it, &scope))?;
     let sql = sql!("figures/heat_map");
-    studio.draw("template_heat_map", sql, &[&suite], no_run, |it| runs::heat_map(it, &scope))?;
+    let chosen = studio.selection.to_json();
+    studio.draw("template_heat_map", sql, &[&suite, &chosen], no_run, |it| {
+        runs::heat_map(it, &scope)
+    })?;
     let sql = sql!("figures/selections", "key_lengths");
     let no_suite = "there is no suite";
     studio.draw("outcome_action_lengths", sql, &[&suite], no_suite, |it| {
         paper::key_lengths(it, suite)
     })?;
-    let chosen = studio.selection.to_json();
     let subject =
         studio.reports.store.record(sql!("figures/subject"), &[&rules, &named, &suite, &chosen])?;
     draw_run(studio, subject, &format!("{no_run} of a model"))
