@@ -27,7 +27,7 @@ pub fn draw(builder: &mut FigureBuilder<'_>) -> Result<()> {
     let mut stored: Vec<StoredSuite> =
         store.records(sql!("figures/selections", "stored_suites"), &[])?;
     stored.retain(|it| builder.wants(&it.suite));
-    store.run_script(sql!("figures/selections", "keep_leaderboard"))?;
+    store.execute(sql!("figures/selections", "keep_leaderboard"), &[&chosen])?;
     store.execute(sql!("figures/selections", "keep_chosen_runs"), &[&chosen])?;
 
     builder.suite =
@@ -88,15 +88,19 @@ fn draw_suite(
     builder
         .draw("completion_intervals", sql, &[&suite], no_run, |it| runs::intervals(it, &scope))?;
     let sql = sql!("figures/heat_map");
-    builder.draw("template_heat_map", sql, &[&suite], no_run, |it| runs::heat_map(it, &scope))?;
+    let chosen = builder.selection.to_json();
+    builder.draw("template_heat_map", sql, &[&suite, &chosen], no_run, |it| {
+        runs::heat_map(it, &scope)
+    })?;
     let sql = sql!("figures/selections", "key_lengths");
     let no_suite = "there is no suite";
     builder.draw("outcome_action_lengths", sql, &[&suite], no_suite, |it| {
         paper::key_lengths(it, suite)
     })?;
-    let chosen = builder.selection.to_json();
-    let sql = sql!("figures/subject");
-    let subject = builder.reports.store.record(sql, &[&rules, &named, &suite, &chosen])?;
+    let subject = builder
+        .reports
+        .store
+        .record(sql!("figures/subject"), &[&rules, &named, &suite, &chosen])?;
     draw_run(builder, subject, &format!("{no_run} of a model"))
 }
 
