@@ -9,9 +9,16 @@ use serde::Deserialize;
 use crate::store::released;
 use crate::support::{Scratch, reference, repository};
 
-/// These views have gained the rows of other benchmarks, and are compared on WorkBench's.
-const WIDENED_VIEWS: [&str; 4] = ["runs", "tasks", "episodes", "messages"];
-const OF_WORKBENCH: &str = "suite in (select suite from suites)";
+/// The rows of a view that are compared. Some have gained those of other benchmarks.
+fn released_rows(view: &str) -> &'static str {
+    match view {
+        "runs" | "tasks" | "episodes" | "messages" | "trial_results" => {
+            "suite in (select suite from suites)"
+        }
+        "costs" => "run_id not in (select run_id from agentbench.scores where layout <> 'journal')",
+        _ => "true",
+    }
+}
 
 /// Some cells that are meant to differ from the release's. The test fails if they no longer do.
 struct Change {
@@ -315,7 +322,7 @@ fn statements_of(view: &View, snapshot: &str) -> String {
     let applies = |change: &&Change| {
         change.view == view.name && change.snapshots.iter().any(|it| snapshot.starts_with(it))
     };
-    let scope = if WIDENED_VIEWS.contains(&view.name.as_str()) { OF_WORKBENCH } else { "true" };
+    let scope = released_rows(&view.name);
     let mut kept_rows = scope.to_owned();
     let mut kept_cells: Vec<String> = view.columns.iter().map(stable_value).collect();
     let mut sql = String::new();

@@ -8,7 +8,8 @@ use workbench_core::episode::journal::Entry;
 use workbench_core::episode::{Assignment, Outage, PlainResults, RunSpec, setting_changed};
 use workbench_core::error::{Error, InputError, Result};
 use workbench_core::folders::file_safe;
-use workbench_core::{children, excerpt, file_name};
+use workbench_core::import::listing::children;
+use workbench_core::{excerpt, file_name};
 
 use crate::benchmark::MAX_TURNS;
 use crate::files::results::{self, Header, RecordedEpisode, ResultsFile};
@@ -28,7 +29,7 @@ pub fn find(
     spec: &RunSpec,
     tasks: &[&Assignment],
 ) -> Result<Option<PlainResults>> {
-    let Some(path) = newest_file(folder, spec) else { return Ok(None) };
+    let Some(path) = newest_file(folder, spec)? else { return Ok(None) };
     if results::journal_of(&path).exists() {
         return Ok(None);
     }
@@ -67,7 +68,7 @@ pub fn find(
 
 /// The latest results file of the run's model and tool selection, which need not exist if its journal does. Like upstream,
 /// this passes over zipped files, which are published runs.
-fn newest_file(folder: &Path, spec: &RunSpec) -> Option<PathBuf> {
+fn newest_file(folder: &Path, spec: &RunSpec) -> Result<Option<PathBuf>> {
     let model = file_safe(&spec.name);
     let is_candidate = |path: &PathBuf| {
         let name = file_name(path);
@@ -77,8 +78,8 @@ fn newest_file(folder: &Path, spec: &RunSpec) -> Option<PathBuf> {
             && name.ends_with(".csv")
             && (results::journal_of(path).exists() || !path.with_extension("csv.gz").exists())
     };
-    let files = children(folder).into_iter().map(|it| results::of_journal(&it).unwrap_or(it));
-    files.filter(is_candidate).max()
+    let files = children(folder)?.into_iter().map(|it| results::of_journal(&it).unwrap_or(it));
+    Ok(files.filter(is_candidate).max())
 }
 
 /// Two suites can ask the same things of different sandboxes, so matching the tasks' texts is not enough.
