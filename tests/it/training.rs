@@ -277,11 +277,13 @@ fn a_training_set_spans_companies_and_tiers_and_keeps_templates_back() {
     assert!(
         held_out.as_object().unwrap().values().all(|it| !templates.contains(it.as_str().unwrap()))
     );
-    let events = "data/processed/calendar_events.csv";
+    let staff = "data/raw/email_addresses.csv";
     test_suite.ok(&["generate"]);
-    for line in &lines {
-        let copy = format!("data/suites/{}/{events}", line["suite_hash"].as_str().unwrap());
-        assert!(scratch.read(&copy) != test_suite.read(events));
+    let companies: Vec<_> = std::fs::read_dir(scratch.path("data/suites")).unwrap().collect();
+    assert_eq!(companies.len(), 20);
+    for company in companies {
+        let its_staff = std::fs::read_to_string(company.unwrap().path().join(staff)).unwrap();
+        assert_ne!(its_staff, test_suite.read(staff));
     }
 }
 
