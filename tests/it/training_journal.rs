@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::scripted::json_lines;
-use crate::support::{Scratch, assert_has};
+use crate::support::{Scratch, assert_has, copy_folder};
 use crate::trainer::{Server, rollout};
 use crate::training::{GYM_TASKS, key_of};
 
@@ -65,4 +65,23 @@ fn sets_of_one_seed_with_other_tasks_are_kept_apart() {
     }
     let sql = "select count(distinct run_id), count(distinct suite), bool_and(correct) from verdicts where suite like 'train-%' and rules = 'robust'";
     assert_eq!(scratch.rows(sql), "2,2,true");
+}
+
+#[test]
+fn a_journal_counts_once_beside_a_copy_whose_company_is_a_suite_of_its_own() {
+    let scratch = Scratch::empty();
+    let lines = one_task_of_each_company(&scratch, "--train=100");
+    solve(&Server::start(&scratch, "nemo-gym", &["--journal"]), &lines);
+
+    // A bundle of an earlier release is laid out so.
+    let earlier = Scratch::empty();
+    let company = std::fs::read_dir(scratch.path("data/suites")).unwrap().next().unwrap();
+    copy_folder(&company.unwrap().path(), earlier.root());
+    copy_folder(&scratch.path("data/results"), &earlier.path("data/results"));
+
+    let both = Scratch::empty();
+    both.ok(&["import", &earlier.arg("")]);
+    assert_eq!(both.rows(RUNS), "train-1-0,1");
+    both.ok(&["import", &scratch.arg("")]);
+    assert_eq!(both.rows(RUNS), "train-1,1");
 }
