@@ -70,8 +70,9 @@ fn sets_of_one_seed_with_other_tasks_are_kept_apart() {
 #[test]
 fn a_journal_counts_once_beside_a_copy_whose_company_is_a_suite_of_its_own() {
     let scratch = Scratch::empty();
-    let lines = one_task_of_each_company(&scratch, "--train=100");
-    solve(&Server::start(&scratch, "nemo-gym", &["--journal"]), &lines[..1]);
+    let mut lines = one_task_of_each_company(&scratch, "--train=100");
+    lines.retain(|it| it["task_id"].as_str().unwrap().starts_with("company0-"));
+    solve(&Server::start(&scratch, "nemo-gym", &["--journal"]), &lines);
 
     // A bundle of an earlier release is laid out so.
     let earlier = Scratch::empty();
@@ -81,7 +82,7 @@ fn a_journal_counts_once_beside_a_copy_whose_company_is_a_suite_of_its_own() {
 
     let both = Scratch::empty();
     both.ok(&["import", &earlier.arg("")]);
-    assert_has(&both.rows(RUNS), &["train-1-", ",1"]);
+    assert_eq!(both.rows(RUNS), "train-1-0,1");
     both.ok(&["import", &scratch.arg("")]);
     assert_eq!(both.rows(RUNS), "train-1,1");
 }
