@@ -111,7 +111,7 @@ impl<'a> Reports<'a> {
         export.check_replaceable(&export.path, |path| {
             std::fs::read(path).is_ok_and(|it| it == sql.as_bytes())
         })?;
-        whole_file::write(&export.path, |file| Ok(std::io::Write::write_all(file, sql.as_bytes())?))
+        whole_file::write_bytes(&export.path, sql.as_bytes())
     }
 
     fn scoreboard_of(self, run: &Run) -> &'static dyn Scoreboard {

@@ -159,7 +159,7 @@ impl Journals {
             }
         }
         text += &journal::line(&without_secrets(&entry, plan.set_of(task), &plan.secrets)?)?;
-        whole_file::write(&open.path, |file| Ok(file.write_all(text.as_bytes())?))?;
+        whole_file::write_bytes(&open.path, text.as_bytes())?;
         open.reopen()
     }
 
@@ -192,7 +192,7 @@ impl Journals {
             let line = journal::line(&spec.to_header()).map_err(|cause| {
                 Error::Setting(format!("the run's settings cannot be recorded: {cause}"))
             })?;
-            whole_file::write(&path, |file| Ok(file.write_all(line.as_bytes())?))?;
+            whole_file::write_bytes(&path, line.as_bytes())?;
         }
         let journal = journal::read::<Outline>(&path)?;
         let mut spec = RunSpec::of_header(&path, &journal.header)?;

@@ -1,6 +1,5 @@
 //! Begins a run: names its files, and carries another program's finished rows over into its journal.
 
-use std::io::Write;
 use std::path::Path;
 
 use jiff::civil::DateTime;
@@ -76,7 +75,7 @@ pub fn carry_over(
         text += &journal::line(&without_secrets(entry, plan.first_set(), &plan.secrets)?)?;
     }
     let path = results.path.with_file_name(run.stem.clone() + journal::ENDING);
-    whole_file::write(&path, |file| Ok(file.write_all(text.as_bytes())?))?;
+    whole_file::write_bytes(&path, text.as_bytes())?;
     observer(Event::Notice(format!(
         "carried over {} from `{name}`, and left out {} with an error; that file stays as it is, and this run takes its place",
         counted(results.finished.len() as u64, "finished row"),

@@ -85,7 +85,7 @@ impl TrainingLog {
         spec.started_at = self.run.spec.started_at.clone();
         spec.num_asked = None;
         let line = journal::line(&spec.to_header())?;
-        whole_file::write(&path, |file| Ok(file.write_all(line.as_bytes())?))?;
+        whole_file::write_bytes(&path, line.as_bytes())?;
         self.trials.insert(path.clone(), HashMap::new());
         Ok(path)
     }

@@ -21,6 +21,11 @@ pub fn write<T>(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> Result<T
     Ok(outcome)
 }
 
+/// Replaces the file at `path` with these bytes, whole or not at all.
+pub fn write_bytes(path: &Path, bytes: &[u8]) -> Result<()> {
+    write(path, |file| Ok(std::io::Write::write_all(file, bytes)?))
+}
+
 /// The folder that holds `path`, made if need be.
 pub fn make_parent(path: &Path) -> std::io::Result<&Path> {
     let parent = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));

@@ -1,6 +1,5 @@
 //! `model_results.json`, in upstream's structure.
 
-use std::io::Write;
 use std::path::Path;
 
 use indexmap::IndexMap;
@@ -85,7 +84,7 @@ fn write_summary(
         summary.models.insert(label, model_summary(first, domains));
     }
     export.check_replaceable(&export.path, |path| has_mark(path, mark))?;
-    whole_file::write(&export.path, |file| Ok(file.write_all(summary.to_text()?.as_bytes())?))?;
+    whole_file::write_bytes(&export.path, summary.to_text()?.as_bytes())?;
     Ok(summary.models.len())
 }
 

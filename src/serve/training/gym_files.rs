@@ -53,12 +53,12 @@ pub fn write_gym_files(
         arguments.push(format!("--suite={}", catalogue.name()));
     }
     let settings = format!("{:#}\n", json!({"arguments": arguments}));
-    whole_file::write(&folder.join(SETTINGS), |file| Ok(file.write_all(settings.as_bytes())?))?;
+    whole_file::write_bytes(&folder.join(SETTINGS), settings.as_bytes())?;
     // Without a limit of steps, only its context window would end a model that loops.
     let max_turns = plan.suite.sets.iter().map(|it| it.limits.turns).max();
     for (name, text) in STUB {
         let text = text.replace("MAX_TURNS", &max_turns.unwrap_or(1).to_string());
-        whole_file::write(&folder.join(name), |file| Ok(file.write_all(text.as_bytes())?))?;
+        whole_file::write_bytes(&folder.join(name), text.as_bytes())?;
     }
     let total = catalogue.num_tasks();
     let observer = &importer.observer;

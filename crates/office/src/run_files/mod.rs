@@ -141,9 +141,9 @@ impl SuiteFiles {
             return Ok(());
         }
         let files = self.suite.files(json!({"name": self.stored.wanted_name}))?;
-        files.iter().try_for_each(|(path, bytes)| {
-            whole_file::write(&folder.join(path), |file| Ok(file.write_all(bytes)?))
-        })
+        files
+            .iter()
+            .try_for_each(|(path, bytes)| whole_file::write_bytes(&folder.join(path), bytes))
     }
 }
 
