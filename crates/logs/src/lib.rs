@@ -1,0 +1,3 @@
+//! Readers of other harnesses' logs, one for each format. Such runs cannot be replayed, so their scores are their owners'.
+
+mod part;
