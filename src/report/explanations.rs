@@ -7,6 +7,9 @@ use workbench_core::report::{Depth, EpisodeChoice, Visit, json_list};
 
 use super::{Explanation, Reports, Run, SUITES_OWN_RULES};
 
+/// How many runs' failures are diagnosed together, which bounds memory.
+const RUNS_AT_ONCE: usize = 24;
+
 /// Whether an episode passed, and if not, the kind of its failure and the reason.
 #[derive(Deserialize)]
 pub struct Outcome {
@@ -85,7 +88,12 @@ impl<'a> Reports<'a> {
 
     /// The outcome of every scored episode of these runs.
     pub(crate) fn outcomes(self, run_ids: &[&str], rules: &str) -> Result<Vec<Outcome>> {
-        let run_ids = json_list(run_ids);
-        self.store.records(sql!("report/failures", "outcomes"), &[&run_ids, &rules])
+        let mut outcomes = Vec::new();
+        for some_ids in run_ids.chunks(RUNS_AT_ONCE) {
+            let listed = json_list(some_ids);
+            outcomes
+                .extend(self.store.records(sql!("report/failures", "outcomes"), &[&listed, &rules])?);
+        }
+        Ok(outcomes)
     }
 }

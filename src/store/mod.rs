@@ -37,6 +37,11 @@ impl Store {
         Ok(Store { database: Database::new()?, path: path.to_owned(), attached: None })
     }
 
+    /// The same store for another thread to read, while this one stays attached.
+    pub fn another_reader(&self) -> Result<Store> {
+        Ok(Store { database: self.another_connection()?, path: self.path.clone(), attached: None })
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }

@@ -25,7 +25,8 @@ use workbench_core::whole_file;
 
 use super::figures::Wanted;
 use super::scores::Scores;
-use super::{Export, Figure, Reports, spool_beside};
+use super::names::Names;
+use super::{Export, Figure, Reports, Run, Selection, spool_beside};
 
 const OUR_MARK: &str = "<!doctype html>\n<!-- Written by workbench -->\n";
 const SCRIPT: &str = concat!(
@@ -46,6 +47,14 @@ struct Index {
     others: Value,
 }
 
+/// What the page shows of whole runs. It is worked out while the episodes are explained.
+#[derive(Default)]
+struct Summaries {
+    figures: Vec<Figure>,
+    templates: Vec<Value>,
+    pairs: Vec<Value>,
+}
+
 /// The page's blocks, which wait in a file until the index that comes before them is known.
 pub struct Blocks {
     spool: BufWriter<File>,
@@ -56,7 +65,6 @@ impl Reports<'_> {
     /// Writes the runs that `evaluate` shows, with their figures and every episode. Returns how many episodes that was.
     pub(crate) fn export_report(self, export: &Export, observer: &Observer) -> Result<u64> {
         let selection = &export.runs;
-        let rules = &selection.rules;
         let names = self.names()?;
         names.check_selection(selection)?;
         let scores = self.scores(selection)?;
@@ -69,35 +77,30 @@ impl Reports<'_> {
 
         let rows = index["runs"].as_array().into_iter().flatten();
         let run_ids: Vec<&str> = rows.filter_map(|run| run["run_id"].as_str()).collect();
-        let outcomes = self.outcomes(&run_ids, rules)?;
-        let total = outcomes.len() as u64;
-        let show = |done: u64| observer(Event::Progress { stage: "explaining", done, total });
-        let withheld = self.withheld_text(export.includes_browsing_text)?;
-        let mut episodes = Episodes::new(&run_ids, outcomes, withheld, &mut blocks);
-        let mut count: u64 = 0;
-        let runs = scores.runs().cloned().collect();
-        self.for_each_explanation(runs, rules, Depth::Diagnosis, &mut |episode| {
-            count += 1;
-            show(count.min(total));
-            episodes.add(episode)
-        })?;
-        show(total);
-        let tasks = episodes.finish()?;
-
         let suites: BTreeSet<&str> = scores.runs().map(|run| run.suite.as_str()).collect();
         let suites = Vec::from_iter(suites);
-        let drawn = self.draw_figures(&names, selection, Wanted::OfSuites(&suites))?.drawn;
+        let runs = scores.runs().cloned().collect();
+        let reader = self.store.another_reader()?;
+        let mut summaries = Ok(Summaries::default());
+        let explained = std::thread::scope(|scope| {
+            scope.spawn(|| {
+                let reader = reader;
+                summaries = Reports::new(&reader).summaries(&names, selection, &suites, &run_ids);
+            });
+            self.add_episodes(runs, &run_ids, export, &mut blocks, observer)
+        });
+        let (tasks, count) = explained?;
+        let Summaries { figures, templates, pairs } = summaries?;
+
         let mut figure_blocks = Vec::new();
         for &suite in &suites {
             let figures: Vec<Value> =
-                drawn.iter().filter(|it| it.suite == suite).map(figure_as_json).collect();
+                figures.iter().filter(|it| it.suite == suite).map(figure_as_json).collect();
             figure_blocks.push((suite, blocks.add(&figures)?));
         }
-        let listed = serde_json::to_string(&run_ids)?;
-        let select = |sql| self.store.records::<Value>(sql, &[&listed, rules]);
-        index["templates"] = select(sql!("report/page", "templates"))?.into();
+        index["templates"] = templates.into();
         index["figures"] = json!(figure_blocks);
-        index["pairs"] = blocks.add(&select(sql!("report/page", "pairs"))?)?.into();
+        index["pairs"] = blocks.add(&pairs)?.into();
         let index = pack(&Index { tasks, others: index })?;
 
         whole_file::write(&export.path, |file| {
@@ -113,6 +116,47 @@ impl Reports<'_> {
             std::io::copy(blocks.spool.get_mut(), file)?;
             writeln!(file, "</body>\n</html>")?;
             Ok(count)
+        })
+    }
+
+    /// Writes every episode of the runs to the blocks. Returns the index's rows, and how many episodes there were.
+    fn add_episodes(
+        self,
+        runs: Vec<Run>,
+        run_ids: &[&str],
+        export: &Export,
+        blocks: &mut Blocks,
+        observer: &Observer,
+    ) -> Result<(Vec<TaskRow>, u64)> {
+        let rules = &export.runs.rules;
+        let outcomes = self.outcomes(run_ids, rules)?;
+        let total = outcomes.len() as u64;
+        let show = |done: u64| observer(Event::Progress { stage: "explaining", done, total });
+        let withheld = self.withheld_text(export.includes_browsing_text)?;
+        let mut episodes = Episodes::new(run_ids, outcomes, withheld, blocks);
+        let mut count: u64 = 0;
+        self.for_each_explanation(runs, rules, Depth::Diagnosis, &mut |episode| {
+            count += 1;
+            show(count.min(total));
+            episodes.add(episode)
+        })?;
+        show(total);
+        Ok((episodes.finish()?, count))
+    }
+
+    fn summaries(
+        self,
+        names: &Names,
+        selection: &Selection,
+        suites: &[&str],
+        run_ids: &[&str],
+    ) -> Result<Summaries> {
+        let listed = serde_json::to_string(run_ids)?;
+        let select = |sql| self.store.records::<Value>(sql, &[&listed, &selection.rules]);
+        Ok(Summaries {
+            figures: self.draw_figures(names, selection, Wanted::OfSuites(suites))?.drawn,
+            templates: select(sql!("report/page", "templates"))?,
+            pairs: select(sql!("report/page", "pairs"))?,
         })
     }
 }

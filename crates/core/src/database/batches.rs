@@ -30,11 +30,17 @@ pub struct Batch {
 
 /// Cuts rows into batches of the size that DuckDB works with.
 pub fn batches<T: Columns>(rows: &[T]) -> Result<Vec<Batch>> {
-    let batch = |rows| {
-        let named = T::columns(rows)?.into_iter().map(|column| ("", column, true));
-        Ok(Batch { table: T::TABLE, rows: RecordBatch::try_from_iter_with_nullable(named)? })
-    };
     rows.chunks(ROWS_PER_BATCH).map(batch).collect()
+}
+
+/// A batch with a table's columns and no rows.
+pub fn empty_batch<T: Columns>() -> Result<Batch> {
+    batch::<T>(&[])
+}
+
+fn batch<T: Columns>(rows: &[T]) -> Result<Batch> {
+    let named = T::columns(rows)?.into_iter().map(|column| ("", column, true));
+    Ok(Batch { table: T::TABLE, rows: RecordBatch::try_from_iter_with_nullable(named)? })
 }
 
 pub fn numbers<T: ArrowPrimitiveType>(

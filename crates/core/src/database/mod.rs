@@ -7,6 +7,7 @@ mod data_file;
 #[cfg(feature = "polars")]
 mod data_frame;
 mod error;
+mod held_rows;
 mod json;
 mod rows;
 
@@ -19,6 +20,7 @@ use arrow::json::ReaderBuilder;
 use batches::Batch;
 pub use data_file::DataFile;
 use duckdb::{Config, Connection, ToSql};
+pub use held_rows::HeldRows;
 use indexmap::IndexMap;
 pub use json::{json_options, json_writer};
 use rayon::prelude::*;
@@ -65,6 +67,14 @@ impl Database {
     pub fn in_memory() -> Result<Database> {
         let database = Database::new()?;
         database.run_script(&format!("attach ':memory:' as {CATALOG}; use {CATALOG}"))?;
+        Ok(database)
+    }
+
+    /// A second connection to the attached store, for another thread.
+    pub fn another_connection(&self) -> Result<Database> {
+        let database =
+            Database { connection: self.connection.try_clone()?, schemas: RefCell::default() };
+        database.run_script(&format!("use {CATALOG}"))?;
         Ok(database)
     }
 
@@ -191,7 +201,16 @@ impl Database {
         for (table, batches) in tables {
             self.append_to(table, batches)?;
         }
-        Ok(())
+        self.trim_cache()
+    }
+
+    /// Has DuckDB drop most of the blocks that it has read or written, which it would keep until the machine's memory is
+    /// full. A lasting limit would make a query fail that needs more.
+    fn trim_cache(&self) -> Result<()> {
+        // This fails if more is in use, and on a connection of its own that does not end our transaction.
+        let connection = self.connection.try_clone()?;
+        drop(connection.execute_batch(sql!("database", "lower_memory_limit")));
+        Ok(connection.execute_batch(sql!("database", "reset_memory_limit"))?)
     }
 
     fn append_to(&self, table: &str, batches: impl IntoIterator<Item = RecordBatch>) -> Result<()> {

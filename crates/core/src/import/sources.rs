@@ -209,7 +209,8 @@ impl Kind {
         match self {
             Kind::Traces | Kind::Rules | Kind::Summary => 1,
             Kind::Dataset => 2,
-            Kind::Suite | Kind::Results | Kind::Models | Kind::ScoredRuns => 3,
+            Kind::Suite | Kind::Models | Kind::ScoredRuns => 3,
+            Kind::Results => 4,
         }
     }
 

@@ -27,7 +27,10 @@ update internal.source_files set fingerprint = '' where kind = 'results' and pro
 select part_id, suite_id, domain, content_hash, requests_hash from internal.results_files
 
 -- name: episodes
-select request as task, actions as function_calls, error, to_json({'output': final_answer})::varchar as full_response, trial, input_tokens, output_tokens
+select
+    request as task, actions as function_calls, error,
+    if(messages is null, to_json({'output': final_answer}), to_json({'output': final_answer, 'messages': messages}))::varchar as full_response,
+    trial, input_tokens, output_tokens
 from internal.episodes
 inner join internal.tasks using (task_key)
 where part_id = $1

@@ -9,50 +9,50 @@ create schema internal;
 create schema scoring;
 
 -- These three are as in the store, which is given the same batches.
-create table internal.replays (
-    replay_id bigint,
-    num_failed_actions integer,
-    marks varchar[],
-    added_columns varchar[],
-    sent_row_ids bigint[],
-    unmet varchar,
-    num_failed_actions_2024 integer,
-    added_columns_2024 varchar[],
-    row_order_2024 varchar[]
-);
+create view internal.replays (
+    replay_id,
+    num_failed_actions,
+    marks,
+    added_columns,
+    sent_row_ids,
+    unmet,
+    num_failed_actions_2024,
+    added_columns_2024,
+    row_order_2024
+) as from held_rows('replays');
 
-create table internal.row_changes (
-    replay_id bigint,
-    is_in_2026 boolean,
-    is_in_2024 boolean,
-    sign tinyint,
-    origin_row integer,
-    row_id bigint,
-    edited_row_id bigint
-);
+create view internal.row_changes (
+    replay_id,
+    is_in_2026,
+    is_in_2024,
+    sign,
+    origin_row,
+    row_id,
+    edited_row_id
+) as from held_rows('row_changes');
 
-create table internal.rows (
-    row_id bigint,
-    table_name varchar,
-    cells map(varchar, varchar)
-);
+create view internal.rows (
+    row_id,
+    table_name,
+    cells
+) as from held_rows('rows');
 
 -- In the store, the rest are the views of `views/judged.sql`.
-create table internal.judged_episodes (
-    episode_id bigint,
-    replay_id bigint,
-    key_replay_id bigint,
-    suite varchar,
-    domain varchar,
-    task_id varchar,
-    error varchar,
-    unmet varchar,
-    predicted_actions varchar[],
-    ground_truth_actions varchar[],
-    clock timestamp,
-    mail_domain varchar,
-    final_answer varchar
-);
+create view internal.judged_episodes (
+    episode_id,
+    replay_id,
+    key_replay_id,
+    suite,
+    domain,
+    task_id,
+    error,
+    unmet,
+    predicted_actions,
+    ground_truth_actions,
+    clock,
+    mail_domain,
+    final_answer
+) as from held_rows('judged_episodes');
 
 create view internal.judged_rows as from internal.rows;
 

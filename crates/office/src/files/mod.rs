@@ -1,6 +1,7 @@
 //! Upstream's files, from bytes to typed values and back. Nothing here runs a tool or opens the store.
 
 pub mod cases;
+mod dump;
 pub mod gym;
 pub mod items;
 pub mod layout;

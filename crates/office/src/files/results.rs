@@ -16,9 +16,9 @@ use workbench_core::folders::RunName;
 use workbench_core::spreadsheet::EXACT_TEXT_COLUMN;
 use workbench_core::table_file::{Column, NO_VALUE, Row, has_header, read_rows};
 use workbench_core::text_file::read_json;
-use workbench_core::{content_hash, file_name, limits, python};
+use workbench_core::{content_hash, file_name, limits};
 
-use super::{gym, layout};
+use super::{dump, gym, layout};
 use crate::action;
 
 /// [`RecordedEpisode::read`] takes them in this order.
@@ -111,7 +111,6 @@ pub struct RecordedEpisode {
     pub final_answer: Option<String>,
     #[serde(flatten)]
     pub usage: Usage,
-    /// Only a journal has them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub messages: Option<Vec<TranscriptLine>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -174,7 +173,7 @@ impl RecordedEpisode {
             task_id,
             actions,
             error: row.filled(2).filter(|it| is_error(it)).unwrap_or_default(),
-            final_answer: final_answer(row.text(3)),
+            final_answer: dump::final_answer(row.text(3)),
             trial: row
                 .parsed::<NonZeroU16>(4, "a whole number from 1")?
                 .map_or(1, |it| it.get().into()),
@@ -183,7 +182,7 @@ impl RecordedEpisode {
                 output_tokens: row.parsed(6, "a whole number")?,
                 ..Usage::default()
             },
-            messages: None,
+            messages: dump::transcript(row.text(3), row.text(0)),
             duration_ms: None,
             place: Some(row.place),
             stated_key: None,
@@ -393,15 +392,4 @@ pub fn name_parts(file_name: &str) -> Option<[&str; 3]> {
     let stem = layout::results_stem(file_name)?;
     let name = RunName::of_file(stem)?;
     (name.stem == stem).then_some([name.model, name.tool_selection, name.stamp])
-}
-
-/// The agent's last words: the `output` of a printed Python object or of JSON, or else the whole text.
-fn final_answer(full_response: &str) -> Option<String> {
-    let after = |key: &str| python::leading_string(full_response.split_once(key)?.1.trim_start());
-    if regex!(r"\A\s*(\{|\w+\()").is_match(full_response)
-        && let Some(output) = ["(output=", "'output':", "\"output\":"].into_iter().find_map(after)
-    {
-        return Some(output);
-    }
-    (!full_response.is_empty()).then(|| full_response.to_owned())
 }

@@ -187,6 +187,10 @@ impl JudgedEpisode {
         }
         let has_written = replay.steps.iter().any(|it| it.outcome == "ok" && !is_read(&it.action));
         replay.is_idle = !replay.is_question && !has_written;
+        // Some results files record the calls, and only the two ends of the conversation.
+        if !replay.steps.is_empty() && episode.messages.len() <= 2 {
+            episode.messages.clear();
+        }
         let request = episode.request.as_deref().unwrap_or_default();
         replay.transcript =
             replayed_transcript(request, &replay.steps, episode.final_answer.as_deref());

@@ -92,12 +92,13 @@ impl Judge {
     pub fn state_diffs<T: DeserializeOwned>(&self, attempt: &Attempt) -> Result<Vec<T>> {
         let (_, rows) = replayed(&[(&self.suite, attempt)], self.unit)?;
         let database = &self.tables.database;
-        // The views are rolled back with the rows. Few judges need them, and they are slow to make.
-        self.tables.holding(rows, || {
+        // Few judges need these views, and they are slow to make. They are rolled back, so that the plans stay good.
+        let select = || {
             database.run_script(sql!("scoring/judge", "office_episodes"))?;
             database.run_script(views::STATE_DIFFS)?;
             database.records(sql!("scoring/judge", "state_diffs"), &[])
-        })
+        };
+        self.tables.holding(rows, || database.rolled_back(select))
     }
 
     /// Why the attempt cannot be correct, however well its rows match the key's. It is empty if it can be.

@@ -3,24 +3,27 @@
 use std::collections::HashMap;
 
 use duckdb::Row;
-use workbench_core::database::Database;
 use workbench_core::database::batches::Batch;
+use workbench_core::database::{Database, HeldRows};
 use workbench_core::error::{Error, Result};
 
+use super::record::judged_tables;
 use super::views;
 
 /// The `scoring` views over tables that are empty between batches. They serve for any suite and any rule set.
 pub(super) struct JudgeTables {
     pub database: Database,
+    held: HeldRows,
 }
 
 impl JudgeTables {
     pub fn new() -> Result<Self> {
         let database = Database::in_memory()?;
+        let held = HeldRows::register(&database, judged_tables()?)?;
         for script in [sql!("scoring/judge_tables"), views::RULE_MACROS, views::SCORING] {
             database.run_script(script)?;
         }
-        Ok(JudgeTables { database })
+        Ok(JudgeTables { database, held })
     }
 
     /// Plans a query once for all batches, and fails if it cannot be run. No view may be made afterwards, or DuckDB
@@ -31,10 +34,7 @@ impl JudgeTables {
 
     /// Runs `work` while the tables hold these rows.
     pub fn holding<T>(&self, rows: Vec<Batch>, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.database.rolled_back(|| {
-            self.database.append_batches(rows)?;
-            work()
-        })
+        self.held.holding(rows, work)
     }
 
     /// The rows of a planned query, by their first column, which is `episode_id`.

@@ -5,6 +5,7 @@
 
 use std::collections::HashMap;
 use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
+use std::thread::JoinHandle;
 
 use arrow::array::{Array, AsArray, RecordBatch};
 use arrow::datatypes::Int64Type;
@@ -66,8 +67,7 @@ struct Scoring<'a> {
     /// Tasks and episodes with ids from this one are new.
     first_id: i64,
     next_ids: NextIds,
-    /// It is started for the first episode, since an update may have none.
-    judge: Option<BuiltInJudge>,
+    judge: LateJudge,
     num_started: u64,
     num_episodes: u64,
 }
@@ -83,6 +83,13 @@ struct Unjudged {
 struct BuiltInJudge {
     tables: JudgeTables,
     queries: [String; NUM_RULE_SETS],
+}
+
+/// A judge that starts on another thread while the answer keys are replayed.
+#[derive(Default)]
+struct LateJudge {
+    starting: Option<JoinHandle<Result<BuiltInJudge>>>,
+    started: Option<BuiltInJudge>,
 }
 
 /// The verdicts of the built-in rule sets, in their order, by replay.
@@ -108,8 +115,12 @@ pub(super) fn score(store: &Database, observer: &Observer) -> Result<()> {
         store.records(sql!("scoring/store", "batches"), &[&first_id, &BATCH_SIZE])?;
     let num_episodes: u64 = ranges.iter().map(|it| it.num_episodes).sum();
     let next_ids = store.record(sql!("scoring/store", "next_ids"), &[])?.unwrap_or_default();
+    let mut judge = LateJudge::default();
+    if num_episodes > 0 {
+        judge.starting = Some(std::thread::spawn(BuiltInJudge::new));
+    }
     let mut scoring =
-        Scoring { store, observer, first_id, next_ids, judge: None, num_started: 0, num_episodes };
+        Scoring { store, observer, first_id, next_ids, judge, num_started: 0, num_episodes };
     let suites = stored::suites(store)?;
     let lots: Vec<Lot> = store.records(sql!("scoring/store", "lots"), &[&first_id])?;
     let outcome = lots.into_iter().try_for_each(|Lot { suite_id, lot }| {
@@ -318,15 +329,11 @@ fn episodes_in<'a>(rows: &'a RecordBatch, tasks: &Tasks<'a>) -> Option<Vec<(i64,
 
 /// Judges each batch of one lot as it comes, and sends on its rows for the store.
 fn judge_batches(
-    judge: &mut Option<BuiltInJudge>,
+    judge: &mut LateJudge,
     unjudged: Receiver<Result<Unjudged>>,
     to_store: &Sender<Result<Vec<Batch>>>,
 ) -> Result<()> {
-    let started = match judge.take() {
-        Some(started) => started,
-        None => BuiltInJudge::new()?,
-    };
-    let judge = judge.insert(started);
+    let judge = judge.ready()?;
     let mut verdicts = Verdicts::default();
     for batch in unjudged {
         let Unjudged { episodes, for_judge, mut for_store } = batch?;
@@ -350,6 +357,22 @@ fn verdict_rows(episodes: &[EpisodeReplay], verdicts: &Verdicts) -> Vec<VerdictR
         }
     }
     rows
+}
+
+impl LateJudge {
+    fn ready(&mut self) -> Result<&BuiltInJudge> {
+        if let Some(starting) = self.starting.take() {
+            self.started = starting.join().ok().transpose()?;
+        }
+        self.started.as_ref().ok_or_else(|| Error::Setting("the judge did not start".to_owned()))
+    }
+}
+
+impl Drop for LateJudge {
+    /// DuckDB must not be starting while the program ends.
+    fn drop(&mut self) {
+        drop(self.starting.take().map(JoinHandle::join));
+    }
 }
 
 impl BuiltInJudge {

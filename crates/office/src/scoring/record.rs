@@ -10,7 +10,7 @@ use foldhash::fast::RandomState;
 use jiff::civil::{DateTime, date};
 use serde::Deserialize;
 use workbench_core::database::batches::{
-    Batch, Columns, batches, id_lists, ids, numbers, text_lists, text_maps, texts,
+    Batch, Columns, batches, empty_batch, id_lists, ids, numbers, text_lists, text_maps, texts,
 };
 use workbench_core::error::Result;
 
@@ -91,6 +91,16 @@ pub(super) struct VerdictRow {
     pub episode_id: i64,
     pub rules: &'static str,
     pub judgement: Judgement,
+}
+
+/// An empty batch for each table that a Judge reads.
+pub(super) fn judged_tables() -> Result<Vec<Batch>> {
+    Ok(vec![
+        empty_batch::<ReplayRow<'_>>()?,
+        empty_batch::<ChangeRow<'_>>()?,
+        empty_batch::<ContentRow<'_>>()?,
+        empty_batch::<JudgedEpisode<'_>>()?,
+    ])
 }
 
 impl NextIds {
