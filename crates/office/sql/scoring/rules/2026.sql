@@ -8,25 +8,20 @@ folded as (
     group by table_name, fold_case(cells)
 ),
 
-changes as (
-    select episode_id, side, sign, table_name, likeness
+-- Two states are equal exactly when the agent's signed rows and the key's cancel.
+tallies as (
+    select
+        episode_id,
+        sum(if(side = 'agent', sign, -sign)) <> 0 as is_wrong,
+        bool_or(side = 'agent' and table_name <> 'plots') as is_change
     from scoring.row_changes
     -- In an edited row, a chart that ends today has become one that ends yesterday.
     inner join folded on edited_row_id = folded.row_id
     where edition = '2026'
-),
-
-replays as (
-    select * from scoring.replays where edition = '2026'
-),
-
--- Two states are equal exactly when the agent's signed rows and the key's cancel.
-wrong_rows as (
-    select episode_id
-    from changes
     group by episode_id, likeness
-    having sum(if(side = 'agent', sign, -sign)) <> 0
 ),
+
+replays as (from scoring.replays where edition = '2026'),
 
 states as (
     select
@@ -34,13 +29,13 @@ states as (
         agent.num_failed_actions = 0
         and agent.marks = answer_key.marks
         and agent.added_columns = answer_key.added_columns
-        and episode_id not in (from wrong_rows) as is_right,
-        len(agent.marks) + len(agent.added_columns) > 0
-        or episode_id in (
-            select episode_id from changes where side = 'agent' and table_name <> 'plots'
-        ) as has_changed
+        and has_wrong_rows is not true as is_right,
+        len(agent.marks) + len(agent.added_columns) > 0 or has_changed_rows is true as has_changed
     from (from replays where side = 'agent') as agent
     inner join (from replays where side = 'key') as answer_key using (episode_id)
+    left join (
+        select episode_id, bool_or(is_wrong) as has_wrong_rows, bool_or(is_change) as has_changed_rows from tallies group by episode_id
+    ) using (episode_id)
 )
 
 select
