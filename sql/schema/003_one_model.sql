@@ -91,6 +91,8 @@ create table internal.tasks (
     kind varchar,
     -- What its scorer expected, to be shown beside an answer.
     reference varchar[],
+    -- Its harness's hash of the task, which tells two versions of it apart.
+    checksum varchar,
     -- The rest are for a stored suite's tasks.
     domain varchar,
     base_template varchar,

@@ -34,6 +34,7 @@ struct TaskRow<'a> {
     sample_index: &'a str,
     request: Option<&'a str>,
     reference: Option<&'a [String]>,
+    checksum: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -125,6 +126,7 @@ impl Update<'_> {
                     sample_index: task.sample_index.as_deref().unwrap_or(usual_index),
                     request: task.request.as_deref(),
                     reference: task.reference.as_deref(),
+                    checksum: task.checksum.as_deref(),
                 });
             }
             episodes.push(EpisodeRow { episode_id, part_id, task_key, episode });

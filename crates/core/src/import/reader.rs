@@ -19,6 +19,11 @@ pub trait Reader: Send + Sync + 'static {
     /// Its short name, which the store keeps with all that it read.
     fn name(&self) -> &'static str;
 
+    /// What users call its format, such as `Inspect logs`. The message for a file that no reader knows lists it.
+    fn format_name(&self) -> Option<&'static str> {
+        None
+    }
+
     /// The files to read, if this file or folder is in its format. `import` asks about every path under a folder, and
     /// reads a path again when one of these files has changed.
     fn files_at(&self, path: &Path) -> Option<Vec<PathBuf>>;
@@ -132,6 +137,8 @@ pub struct PartTask {
     pub request: Option<String>,
     /// What its scorer expected, to be shown beside an answer.
     pub reference: Option<Vec<String>>,
+    /// Its harness's hash of the task, which tells two versions of it apart.
+    pub checksum: Option<String>,
 }
 
 /// What one scorer made of an episode.
