@@ -56,7 +56,9 @@ pub mod benchmark {
         Record, Reply, Rerun, RunFiles, RunSpec, SampleSpec, Scorer, Services, Settings, Setup,
         StoredData, StoredTask, SuiteVersion, Task, TaskSet, Tasks, Texts, ToolSpec, Turn,
     };
-    pub use workbench_core::import::{ModelUsage, PartEpisode, PartTask, Reader, RunPart, Score};
+    pub use workbench_core::import::{
+        ModelUsage, PartEpisode, PartTask, Reader, RunNames, RunPart, Score,
+    };
 }
 
 /// Scripted games of AgentBench's Card Game, which show what a model's score is worth.

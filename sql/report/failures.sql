@@ -70,5 +70,5 @@ select
     coalesce(kind, 'other') as kind, coalesce(reason, '') as reason
 from internal.episodes_under($2)
 left join (select episode_id, kind, reason from internal.failures_under($2, only_runs := from_json($1, '["varchar"]'))) using (episode_id)
-where list_contains(from_json($1, '["varchar"]'), run_id) and reward is not null
+where list_contains(from_json($1, '["varchar"]'), run_id) and reward is not null and run_id not in (from internal.scaled_runs($2))
 order by run_id, task_id, trial

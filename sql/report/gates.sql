@@ -24,6 +24,8 @@ newest as (
         partition by wanted_name, model, tool_selection, if(len(environments) > 0, benchmark, null)
         order by suite <> wanted_name, started_at desc nulls first, recency
     )
+        -- Any table or log that has no time could be the newest.
+        or started_at is null and run_id in (select run_id from internal.parts where given_suite is not null)
 ),
 
 -- A stored suite's scripted baselines count only if they are named, or if there is nothing else.
@@ -35,6 +37,7 @@ chosen as (
     select
         run_id,
         if(task_set = suite, '', ' on ' || task_set) as task,
+        judged.score not between 0 and 1 or run_id in (from internal.scaled_runs($1::json ->> 'rules')) as is_scaled,
         num_side_effects as side_effects,
         if(len(internal.chosen($1::json, 'domains')) > 0, num_scored, num_answered) as num_done,
         coalesce(if(sample_size > num_tasks, num_tasks, sample_size) * num_trials, num_planned) as num_wanted,
@@ -62,7 +65,15 @@ select run_id, 'every environment', false, format('The run lacks {}; `--environm
 from lacking
 where len(missing) > 0
 union all
-select run_id, 'correct' || task, round(score, 9) >= $2, format('{:.2f}% is correct{}, and the least allowed is {:g}%.', score, task, $2::double)
+select
+    run_id,
+    'correct' || task,
+    round(score, 9) >= $2 and not is_scaled,
+    if(
+        is_scaled,
+        'Its scores are not all from 0 to 1, so no share of it is correct; `compare --check` takes any scale.',
+        format('{:.2f}% is correct{}, and the least allowed is {:g}%.', score, task, $2::double)
+    )
 from chosen
 where score + $2 is not null
 union all

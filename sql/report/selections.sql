@@ -20,6 +20,9 @@ select distinct model from internal.runs where suite = coalesce($1, suite) order
 -- name: rule_set
 select sql from rule_sets where rules = $1
 
+-- name: scaled_runs
+select run_id from internal.scaled_runs($1)
+
 -- name: task_ids
 -- Every task of the stored suite $1, or else the tasks that the run $2 played.
 select task_id

@@ -38,7 +38,7 @@ qualify not is_scripted or bool_and(is_scripted) over ()
 order by suite, run_id
 
 -- name: scores
--- Each score of the runs that the selection $1 chose, from 0 to 1. A score that is withheld has no row.
+-- Each score of the runs that the selection $1 chose, with the ends of its scale. A score that is withheld has no row.
 with chosen as materialized (
     from internal.scored_runs($1::json ->> 'rules', internal.chosen($1::json, 'domains')) as run
     where internal.is_run_selected($1::json, run) and score is not null and not is_reported and (suite_id is null or num_scored = num_planned)
@@ -46,10 +46,22 @@ with chosen as materialized (
     qualify suite_id is null or len(internal.chosen($1::json, 'run_ids')) > 0 or recency = min(recency) over (partition by suite, model, tool_selection)
 ),
 
+-- A scale of its own is known only by the scores that were given on it.
+scales as (
+    select suite, task_set, min(score) as lowest, max(score) as highest
+    from internal.episodes_under($1::json ->> 'rules')
+    where run_id in (from internal.scaled_runs($1::json ->> 'rules'))
+    group by suite, task_set
+),
+
 scores as (
-    select run_id, model, task_set as name, false as lower_is_better, score, score_low as low, score_high as high from chosen
+    select
+        run_id, model, task_set as name, false as lower_is_better, score, score_low as low, score_high as high,
+        least(lowest, 0) as min_score, greatest(highest, 1) as max_score
+    from chosen
+    left join scales using (suite, task_set)
     union all
-    select run_id, model, task_set || ' side effects', true, harm_rate, harm_low, harm_high from chosen where harm_rate is not null
+    select run_id, model, task_set || ' side effects', true, harm_rate, harm_low, harm_high, 0, 1 from chosen where harm_rate is not null
 )
 
 -- The format wants `DEVELOPER/MODEL`.

@@ -27,6 +27,8 @@ create table internal.parts (
     run_id varchar,
     -- The scorer that counts unless another is asked for.
     scorer varchar,
+    -- Set for another harness's log or a table: what its suite is called, unless another suite has that name.
+    given_suite varchar,
     split varchar,
     model varchar not null,
     tool_selection varchar not null,

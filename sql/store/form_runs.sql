@@ -220,3 +220,26 @@ set
 from coverage
 left join samples using (run_id, task_set)
 where runs.run_id = coverage.run_id and runs.task_set = coverage.task_set;
+
+-- A log's tasks need not all have the same number of trials. And a scorer that is asked for counts for every run of a suite
+-- or for none, so that a run which lacks it is never ranked by another.
+with logged as materialized (
+    from internal.runs semi join (from internal.parts where given_suite is not null) using (run_id, task_set)
+),
+
+played as (
+    select run_id, task_set, count(distinct task_id) as num_played
+    from internal.counted_episodes
+    semi join logged using (run_id, task_set)
+    group by run_id, task_set
+),
+
+offered as (
+    select suite, task_set, list_sort(list_distinct(flatten(list(scorers)))) as all_scorers from logged group by suite, task_set
+)
+
+update internal.runs
+set num_tasks = greatest(runs.num_tasks, num_played), scorers = all_scorers
+from played
+inner join offered using (task_set)
+where runs.run_id = played.run_id and runs.task_set = played.task_set and runs.suite = offered.suite;

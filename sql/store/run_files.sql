@@ -4,6 +4,7 @@
 select
     content_id, source, path, benchmark, task_set,
     suite_id is not null as has_rule_sets,
+    given_suite is not null as is_log,
     regexp_replace(coalesce(folder, if(reader = 'journal', suite || '-' || task_set, reader || '-' || content_id)), '\.\.', '_', 'g') as folder,
     coalesce(if(has_rule_sets, details, null) ->> 'ground_truth_version', suite) as ground_truth_version,
     if(has_rule_sets, spec, null) as sidecar,

@@ -124,7 +124,7 @@ usage as (
         round(fsum(cost_usd) filter (episode_id is null), 12) as open_cost,
         case count(billed_usd) when count(*) then 'billed' when 0 then 'prices' else 'mixed' end as price_basis
     from spending
-    where not is_role and ((input_tokens is not null and output_tokens is not null) or (cost_usd is not null and episode_id is null))
+    where not is_role and ((input_tokens is not null and output_tokens is not null) or billed_usd is not null or cost_usd > 0 or (cost_usd is not null and episode_id is null))
     group by run_id
 ),
 

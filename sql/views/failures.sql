@@ -21,7 +21,7 @@ select
     end) as reason
 from internal.episodes_under(asked)
 left join internal.diagnoses(asked, only_runs) as diagnoses using (episode_id)
-where reward < 1 and internal.is_among(only_runs, run_id);
+where reward < 1 and internal.is_among(only_runs, run_id) and run_id not in (from internal.scaled_runs(asked));
 
 create or replace view failures as
 select * exclude (episode_id) from internal.failures_under(null);

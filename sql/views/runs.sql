@@ -44,3 +44,16 @@ create or replace macro internal.scorer_of(run, asked) as coalesce(
 create or replace macro internal.is_run_selected(selection, run) as
     run.suite = coalesce(selection ->> 'suite', run.suite)
     and internal.is_chosen(selection, run.model, if(run.suite_id is null, selection ->> 'tool_selection', run.tool_selection), run.run_id);
+
+-- The runs whose scores under the scorer `asked` have a scale of their own, such as 1 to 10, so that an episode neither passes nor
+-- fails. One score outside 0 to 1 shows that for all the runs of its task set.
+create or replace macro internal.scaled_runs(asked) as table
+select run.run_id
+from internal.runs as run
+semi join (
+    select parts.suite, parts.task_set, scores.scorer
+    from internal.scores
+    inner join internal.episodes using (episode_id)
+    inner join internal.parts using (part_id)
+    where score not between 0 and 1 and given_suite is not null
+) as scaled on scaled.suite = run.suite and scaled.task_set = run.task_set and scaled.scorer = internal.scorer_of(run, asked);

@@ -7,12 +7,15 @@ pub mod scoreboards;
 pub mod views;
 mod workbench;
 
+use std::path::Path;
+
 pub use flags::ParameterArgs;
 use workbench_core::episode::Registry;
 use workbench_core::error::Error;
 use workbench_core::folders;
-use workbench_core::import::{JournalReader, SuiteReader};
+use workbench_core::import::{JournalReader, PackedReader, Reader, SuiteReader};
 use workbench_office::WorkBench;
+use workbench_office::files::layout;
 use workbench_office::generate::training;
 use workbench_office::import::WorkBenchReader;
 
@@ -20,6 +23,8 @@ pub use self::workbench::training_set::task_source;
 
 /// Reads a workspace's own suites, and the results on them.
 pub const SUITE_READER: &dyn SuiteReader = &WorkBenchReader;
+/// What that reads, for the message that lists every format.
+pub const SUITE_FORMATS: &str = "WorkBench's checkouts, task files and results";
 /// Reads the journals of every other benchmark.
 pub const JOURNAL_READER: JournalReader = JournalReader { except: "workbench" };
 /// The folders in which a workspace has those journals.
@@ -30,6 +35,7 @@ pub fn built_in() -> Registry {
     Registry::default()
         .with(WorkBench::default())
         .and(workbench_agentbench::environments::all())
+        .with_reader(PackedReader)
         .with_reader(JOURNAL_READER)
         .with_reader(workbench_agentbench::outputs::OutputReader)
 }
@@ -42,6 +48,19 @@ pub fn episode_and_task_nouns(benchmarks: &[String]) -> [&'static str; 2] {
     } else {
         ["episode", "task"]
     }
+}
+
+/// Whether it reads another harness's logs, or tables. The runs of the other readers have names and files that must stay as they are.
+pub fn reads_logs(reader: &dyn Reader) -> bool {
+    ![JOURNAL_READER.name(), workbench_agentbench::outputs::OutputReader.name()]
+        .contains(&reader.name())
+}
+
+/// Whether a file is a workspace's labels or a table of its sandbox, which may have any columns.
+pub fn is_workspace_table(file: &Path) -> bool {
+    let is_in_sandbox = file.parent().is_some_and(|it| it.ends_with(layout::TABLES))
+        && file.ancestors().nth(3).is_some_and(|root| SUITE_READER.has_sandbox(root));
+    is_in_sandbox || file.ends_with("data/labels.csv")
 }
 
 /// The error for a suite that cannot be run, since it is none of those that are `known`.

@@ -9,7 +9,7 @@ use crate::{Error, Reports, Selection};
 /// Which runs, and the rule set that scores them.
 #[derive(Args)]
 pub struct Choice {
-    /// The rule set: 2026, 2024, robust, or one of the workspace's [default: each suite's own]
+    /// The rule set: 2026, 2024, robust, one of the workspace's, or a scorer of a log [default: each suite's own]
     #[arg(long, value_name = "NAME")]
     pub rules: Option<String>,
     #[command(flatten)]

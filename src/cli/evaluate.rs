@@ -207,6 +207,7 @@ impl Evaluate {
         selection: &Selection,
         run_ids: &[&str],
     ) -> Result<Vec<Check>> {
+        reports.require_pass_mark(run_ids, &selection.rules)?;
         let withheld = reports.withheld_text(self.browsing.with_browsing_text)?;
         self.browsing.note_withheld_text(reports, selection)?;
         let mut checks = Vec::new();

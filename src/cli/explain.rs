@@ -20,7 +20,7 @@ pub struct Explain {
     run: String,
     /// Such as calendar-007, or dbbench-std-17. Without one, the run's failures are counted by kind
     task_id: Option<String>,
-    /// The rule set: 2026, 2024, robust, or one of the workspace's [default: the suite's own; with a task, all]
+    /// The rule set: 2026, 2024, robust, one of the workspace's, or a scorer of a log [default: the suite's own; with a task, all]
     #[arg(long, value_name = "NAME")]
     rules: Option<String>,
     /// Look for the run in this suite only
@@ -65,7 +65,7 @@ impl Explain {
         let reports = workspace.reports();
         let names = reports.names()?;
         if let Some(rules) = &self.rules {
-            names.check("rule set", rules)?;
+            names.check_rules(rules, self.suite.as_deref())?;
         }
         let Some(task_id) = &self.task_id else {
             let run = reports.find_run(&self.run, self.suite.as_deref())?;
@@ -73,7 +73,10 @@ impl Explain {
                 names.rules_for(self.rules.as_deref().unwrap_or_default(), Some(&run.suite));
             return self.write_failures(reports, &run, &rules, output);
         };
-        let mut trials = reports.explain(&self.find_run(reports, task_id)?, task_id)?;
+        let run = self.find_run(reports, task_id)?;
+        // A replay is shown with its verdict under every rule set.
+        let scorer = if run.has_rule_sets { None } else { self.rules.as_deref() };
+        let mut trials = reports.explain_under(&run, task_id, scorer.unwrap_or_default())?;
         let has_several = trials.len() > 1;
         if let Some(trial) = self.trial {
             trials.retain(|it| it.trial == trial);
@@ -141,6 +144,7 @@ impl Explain {
         rules: &str,
         output: &mut dyn Write,
     ) -> Result<()> {
+        reports.require_pass_mark(&[run.whole_id()], rules)?;
         let kinds = reports.failure_kinds(run, rules)?;
         if !self.format.is_prose() {
             return self.format.write_rows(kinds, output);

@@ -13,19 +13,22 @@ use crate::{Error, Imported, ToolSelection};
 
 #[derive(Args)]
 pub struct Import {
-    /// A checkout or a folder of one, task files, results files, an item-level file, AgentBench's outputs, an archive or a git URL
+    /// A checkout or a folder of one, task files, results files, an item-level file, AgentBench's outputs, another harness's logs, a table of scores, an archive or a git URL
     #[arg(required = true, value_name = "PATH_OR_GIT_URL")]
     targets: Vec<PathBuf>,
     /// Score results against this suite, whatever their sidecars say; give its sandbox to task
-    /// files that have none
+    /// files that have none; name the suite of logs and tables
     #[arg(long, value_name = "NAME")]
     suite: Option<String>,
-    /// Take results files of any name, in CSV, JSON Lines or Parquet, as this model's
+    /// Take results files of any name, in CSV, JSON Lines or Parquet, as this model's; name the model of logs and tables
     #[arg(long, value_name = "NAME")]
     model: Option<String>,
     /// Which tools that model had
     #[arg(long, value_enum, value_name = "SELECTION", default_value = "all", requires = "model")]
     tool_selection: ToolSelection,
+    /// Name each file that is passed over in a folder, and say why
+    #[arg(long)]
+    list_left_out: bool,
 }
 
 #[derive(Args)]
@@ -43,6 +46,7 @@ impl Import {
             options = options.without_built_in();
         }
         let mut workspace = location.open_quietly(options)?;
+        workspace.importer.lists_left_out = self.list_left_out;
         let mut problems = Vec::new();
         let model = self.model.as_deref().map(|model| (model, self.tool_selection));
         // Each update of the store has a fixed cost, so results files go in together.
@@ -89,7 +93,11 @@ fn describe(imported: &Imported) -> String {
         let files = counted(imported.num_results_files, "results file");
         parts.push(format!("{} from {files}", counted(imported.num_episodes, "episode")));
     }
-    let [episode, task] = benchmarks::episode_and_task_nouns(&imported.benchmarks);
+    let [episode, task] = if imported.has_logs {
+        ["episode", "task"]
+    } else {
+        benchmarks::episode_and_task_nouns(&imported.benchmarks)
+    };
     for (count, noun) in [
         (imported.num_samples, episode),
         (imported.num_labelled_tasks, task),

@@ -14,7 +14,7 @@ use walkdir::WalkDir;
 use workbench_agent::secrets::{Variables, redacted};
 use workbench_core::episode::spending;
 use workbench_core::error::{Error, InputError, Result};
-use workbench_core::import::{BundleFiles, Input, Kind, RunFile, Source};
+use workbench_core::import::{BundleFiles, Input, Kind, RunFile, RunPart, Source, pack_parts};
 use workbench_core::text_file::read_json;
 use workbench_core::{children, file_name, folders, spreadsheet, whole_file};
 
@@ -25,7 +25,9 @@ use crate::report::{Export, Reports, Run, tabular};
 const MANIFEST: &str = "bundle.json";
 /// The prices of the bundle's runs, which apply to no others.
 const PRICES: &str = "prices.csv";
-const FORMAT: u32 = 1;
+/// The folder of the runs that came from logs and tables. A bundle that has it is of format 2, and any other of format 1.
+const PARTS: &str = "parts/";
+const NEWEST_FORMAT: u32 = 2;
 /// The comment in a bundle's gzip header.
 const BUNDLE_MARK: &[u8] = b"a bundle of workbench runs";
 
@@ -53,7 +55,7 @@ impl Importer {
         let suite = suites.first().map(|it| it.as_str());
         let suite_name = SUITE_READER.pack_suite(&self.intake(), suite, &mut files)?;
         let withheld = Reports::new(&self.store).withheld_text(export.includes_browsing_text)?;
-        for run in runs {
+        for (at, run) in runs.iter().enumerate() {
             let (mut found, _scratch) = self.files_of_run(&run.run_id)?;
             // Such a file could be neither scored nor verified without its text, so it is left out whole.
             found.retain(|it| !withheld.is_in_file(it.content_id));
@@ -63,7 +65,10 @@ impl Importer {
                     run.run_id
                 )));
             }
-            for file in &found {
+            if found.iter().any(|it| it.is_log) {
+                files.insert(format!("{PARTS}{at}.jsonl"), self.pack_log(&run.run_id)?);
+            }
+            for file in found.iter().filter(|it| !it.is_log) {
                 if file.has_rule_sets {
                     SUITE_READER.pack_results(&self.store, file, &suite_name, &mut files)?;
                 } else {
@@ -83,7 +88,7 @@ impl Importer {
             .map(|(path, bytes)| (path.clone(), format!("{:x}", Sha256::digest(bytes))))
             .collect();
         let manifest = Manifest {
-            bundle_format: FORMAT,
+            bundle_format: if files.keys().any(|it| it.starts_with(PARTS)) { 2 } else { 1 },
             harness_version: env!("CARGO_PKG_VERSION").to_owned(),
             runs,
             sha256,
@@ -119,7 +124,26 @@ impl Importer {
         Ok(())
     }
 
-    /// Adds what a `Reader` read. A journal goes where a run on its task set writes it, and all else under `outputs`.
+    /// What the store has of a run from a log or a table. The file itself can hold keys, and other runs.
+    fn pack_log(&self, run_id: &str) -> Result<Vec<u8>> {
+        #[derive(Deserialize)]
+        struct StoredPart {
+            part_id: i64,
+            #[serde(flatten)]
+            part: RunPart,
+        }
+        let stored: Vec<StoredPart> =
+            self.store.records(sql!("store/logs", "parts_of_run"), &[&run_id])?;
+        let mut parts = Vec::new();
+        for StoredPart { part_id, mut part } in stored {
+            part.episodes =
+                self.store.records(sql!("store/logs", "episodes_of_part"), &[&part_id])?;
+            parts.push(part);
+        }
+        Ok(pack_parts(parts)?)
+    }
+
+    /// Adds the files of any other run that came with its scores. A journal goes where a run on its task set writes it, and all else under `outputs`.
     fn pack_scored_runs(&self, file: &RunFile, files: &mut BundleFiles) -> Result<()> {
         let read = |path: &Path| fs::read(path).map_err(|cause| InputError::new(path, cause));
         let Some(location) = &file.location else { return Err(file.gone()) };
@@ -156,9 +180,9 @@ impl Importer {
             return Ok(None);
         };
         let refuse = |cause: String| Error::from(InputError::new(Path::new(name), cause));
-        if manifest["bundle_format"] != FORMAT {
+        if !(1..=NEWEST_FORMAT).any(|it| manifest["bundle_format"] == it) {
             return Err(refuse(format!(
-                "it is a bundle of format {}, and this release reads {FORMAT}; upgrade",
+                "it is a bundle of format {}, and this release reads up to {NEWEST_FORMAT}; upgrade",
                 manifest["bundle_format"]
             )));
         }

@@ -8,7 +8,7 @@ use workbench_core::error::{InputError, Result};
 use workbench_core::import::{Found, Input, Kind, Source};
 
 use super::scan::claims_under;
-use super::{Importer, archive, git};
+use super::{Importer, archive, git, tables};
 use crate::benchmarks::{JOURNAL_FOLDERS, SUITE_READER};
 
 impl Importer {
@@ -79,9 +79,20 @@ impl Importer {
             let root = claim.location.parent().unwrap_or(path).to_owned();
             found.sources.push(Source::new(&name, &root, vec![claim.into_input(&root)]));
         }
-        if !claimed.contains(path) {
-            SUITE_READER.find(&self.intake(), &mut found, claimed, suite_id)?;
+        if claimed.contains(path) {
+            return Ok(found);
         }
+        if tables::is_table(path) {
+            found.sources.push(tables::source_of_table(path));
+            return Ok(found);
+        }
+        let is_unclaimed_file = claimed.is_empty() && !path.is_dir();
+        SUITE_READER.find(&self.intake(), &mut found, claimed, suite_id)?;
+        let is_in_suite = found.asked_for().any(|it| it.kind == Kind::Suite);
+        if is_unclaimed_file && !is_in_suite && !tables::is_suite_file(path) {
+            return Err(self.unknown_format(path, None).into());
+        }
+        tables::add_tables(&mut found);
         Ok(found)
     }
 }

@@ -14,6 +14,7 @@ mod remove;
 mod run_files;
 mod scan;
 mod source_files;
+mod tables;
 mod update;
 mod upgrade;
 
@@ -39,6 +40,8 @@ pub struct Importer {
     pub store: Store,
     pub benchmarks: Registry,
     pub observer: SharedObserver,
+    /// Whether an import names each file that it passes over, in place of counting them.
+    pub lists_left_out: bool,
     /// What a store records once it has this program's views and scorers.
     engine_hash: String,
     may_add_built_in: bool,
@@ -63,6 +66,7 @@ impl Importer {
             store,
             benchmarks,
             observer,
+            lists_left_out: false,
             engine_hash,
             may_add_built_in,
             said_once: Mutex::default(),

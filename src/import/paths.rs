@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use workbench_core::episode::{Registry, ToolSelection};
 use workbench_core::error::{Error, InputError, Result};
-use workbench_core::import::{Found, Input, Source};
+use workbench_core::import::{Found, Input, Kind, RunNames, Source};
 
 use super::scan::claims_under;
-use super::{Importer, archive, git};
-use crate::benchmarks::SUITE_READER;
+use super::{Importer, archive, git, tables};
+use crate::benchmarks::{SUITE_READER, reads_logs};
 
 /// What an import added to the store, and what it could not use.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -22,6 +22,8 @@ pub struct Imported {
     pub num_episodes: u64,
     /// The episodes of any other format, which come with their scores.
     pub num_samples: u64,
+    /// Whether some of those are from another harness's log, or from a table.
+    pub(crate) has_logs: bool,
     /// The tasks in benchmarks' own data.
     pub num_labelled_tasks: u64,
     /// The tasks that such data flags as wrongly labelled.
@@ -42,13 +44,17 @@ impl Importer {
         agent: Option<(&str, ToolSelection)>,
         suite: Option<&str>,
     ) -> Result<Imported> {
-        let suite_id = suite.map(|name| SUITE_READER.suite_id(&self.intake(), name)).transpose()?;
-        let single_runs =
-            SUITE_READER.find_single_runs(&self.intake(), targets, agent, suite_id)?;
+        let model = agent.map(|(model, _)| model);
+        if [model, suite].iter().flatten().any(|name| name.trim().is_empty()) {
+            return Err(Error::Setting("`--model` and `--suite` each take a name".to_owned()));
+        }
+        let names = RunNames { model: model.map(str::to_owned), suite: suite.map(str::to_owned) };
+        // A name that no stored suite has is still good for a log.
+        let suite_id = suite.and_then(|name| SUITE_READER.suite_id(&self.intake(), name).ok());
         let mut all = Vec::new();
         let mut problems = Vec::new();
-        for (target, single_run) in targets.iter().zip(single_runs) {
-            let found = single_run.unwrap_or_else(|| self.find(target, suite_id));
+        for target in targets {
+            let found = self.find_named(target, agent, &names, suite_id);
             match found.and_then(|found| self.check_found(target, found)) {
                 Ok(found) => all.push(found),
                 Err(Error::Input(problem)) if targets.len() > 1 => problems.push(problem),
@@ -60,27 +66,61 @@ impl Importer {
         Ok(imported)
     }
 
-    /// Names what is passed over, and fails if that is all there is.
-    fn check_found(&self, target: &Path, mut found: Found) -> Result<Found> {
-        for file in &found.passed_over {
-            let advice = match SUITE_READER.advice_on(file) {
-                Some(advice) => format!("; {advice}"),
-                None if archive::is_archive(file) => "; it can be imported by itself".to_owned(),
-                None => String::new(),
-            };
-            let shown = match file.strip_prefix(&found.path) {
-                Ok(inner) if inner != Path::new("") => target.join(inner),
-                _ => target.to_owned(),
-            };
-            self.notice(format!(
-                "`{}` is not named like a results file, and is left out{advice}",
-                shown.strip_prefix(".").unwrap_or(&shown).display()
-            ));
+    /// What there is to import at a target, under the user's names. `suite_id` is set if a stored suite has the given name.
+    fn find_named(
+        &self,
+        target: &Path,
+        agent: Option<(&str, ToolSelection)>,
+        names: &RunNames,
+        suite_id: Option<i64>,
+    ) -> Result<Found> {
+        let require_suite = || -> Result<()> {
+            match (&names.suite, suite_id) {
+                (Some(name), None) => SUITE_READER.suite_id(&self.intake(), name).map(drop),
+                _ => Ok(()),
+            }
+        };
+        let is_plain_file = target.is_file() && !archive::is_archive(target);
+        let is_suite_file = is_plain_file && tables::is_suite_file(target);
+        let is_claimed = || !claims_under(target, &self.benchmarks).is_empty();
+        if is_suite_file || (is_plain_file && !is_claimed() && !tables::is_table(target)) {
+            let targets = [target.to_owned()];
+            let runs = SUITE_READER.find_single_runs(&self.intake(), &targets, agent, suite_id);
+            match runs.and_then(|mut it| it.pop().flatten().transpose()) {
+                Ok(None) => {}
+                Ok(Some(found)) => return require_suite().map(|()| found),
+                Err(error) if is_suite_file => return require_suite().and(Err(error)),
+                Err(Error::Input(it)) => return Err(self.unknown_format(target, Some(it)).into()),
+                Err(_) => return Err(self.unknown_format(target, None).into()),
+            }
         }
+
+        let mut found = self.find(target, suite_id)?;
+        let is_log = |input: &Input| input.reader.as_deref().is_some_and(reads_logs);
+        let needs_suite =
+            found.asked_for().any(|it| matches!(it.kind, Kind::Suite | Kind::Results));
+        if needs_suite || !found.asked_for().any(is_log) {
+            require_suite()?;
+        }
+        let has_named_runs = found.asked_for().any(|it| it.kind.has_episodes() && !is_log(it));
+        if agent.is_some() && has_named_runs && !is_suite_file {
+            let cause = "it holds runs that `--model` cannot name; that is for logs, tables and single results files";
+            return Err(InputError::new(target, cause).into());
+        }
+        for source in found.sources.iter_mut().filter(|it| it.inputs.iter().any(is_log)) {
+            source.names = names.clone();
+        }
+        Ok(found)
+    }
+
+    /// Tells of what is passed over, and fails if that is all there is.
+    fn check_found(&self, target: &Path, mut found: Found) -> Result<Found> {
+        self.tell_of_left_out(target, &found);
         if found.asked_for().next().is_some() {
             return Ok(found);
         }
-        let nothing = InputError::new(target, "it holds no task files and no results files");
+        let nothing =
+            InputError::new(target, format!("it holds nothing to import; {}", self.formats()));
         Err(found.problems.pop().unwrap_or(nothing).into())
     }
 
@@ -132,4 +172,5 @@ pub fn is_self_contained(target: &Path, registry: &Registry) -> bool {
         || archive::is_archive(target)
         || !claims_under(target, registry).is_empty()
         || SUITE_READER.has_sandbox(target)
+        || tables::is_table(target)
 }

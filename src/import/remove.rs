@@ -18,6 +18,10 @@ struct SourceRow {
 }
 
 impl SourceRow {
+    fn key(&self) -> (&str, &str) {
+        (&self.source, &self.path)
+    }
+
     /// Whether it was read from a file at or under this path. `home` is the folder that holds the store.
     fn lies_under(&self, path: &Path, home: &Path) -> bool {
         if git::is_url(&self.source) || self.source == built_in::SOURCE {
@@ -68,8 +72,19 @@ impl Importer {
         if chosen.iter().any(|it| it.source == built_in::SOURCE) {
             return Err(Error::BuiltIn { name: name.to_owned() });
         }
-        let keys: Vec<_> = chosen.iter().map(|it| (it.source.as_str(), it.path.as_str())).collect();
-        self.write(|update| update.forget(&keys))?;
+        // A table or a log can hold other runs too, and those stay.
+        let chosen_runs: BTreeSet<_> = chosen.iter().map(|it| &it.run_id).collect();
+        let others = all.iter().filter(|it| !chosen_runs.contains(&it.run_id));
+        let kept_files: BTreeSet<_> = others.map(SourceRow::key).collect();
+        let (in_kept_files, in_own_files): (Vec<&SourceRow>, Vec<&SourceRow>) =
+            chosen.iter().copied().partition(|it| kept_files.contains(&it.key()));
+        let keys: Vec<_> = in_own_files.into_iter().map(SourceRow::key).collect();
+        self.write(|update| {
+            for run_id in in_kept_files.iter().filter_map(|it| it.run_id.as_deref()) {
+                update.forget_run(run_id)?;
+            }
+            update.forget(&keys)
+        })?;
         let left: Vec<SourceRow> =
             self.store.records(sql!("store/source_files", "sources"), &[])?;
         let has_copy = |it: &&SourceRow| {

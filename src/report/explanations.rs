@@ -24,11 +24,21 @@ pub struct Outcome {
 impl<'a> Reports<'a> {
     /// Each trial of one task in a run.
     pub fn explain(self, run: &Run, task_id: &str) -> Result<Vec<Explanation>> {
+        self.explain_under(run, task_id, SUITES_OWN_RULES)
+    }
+
+    /// The same, with the scores of this scorer.
+    pub(crate) fn explain_under(
+        self,
+        run: &Run,
+        task_id: &str,
+        rules: &str,
+    ) -> Result<Vec<Explanation>> {
         let run_ids = [run.run_id.as_str()];
         let episodes = EpisodeChoice {
             run_ids: &run_ids,
             task_id: Some(task_id),
-            rules: SUITES_OWN_RULES,
+            rules,
             depth: Depth::Diagnosis,
         };
         let mut trials = Vec::new();
@@ -81,6 +91,21 @@ impl<'a> Reports<'a> {
     /// The ids of the tasks that the run failed in any trial.
     pub(crate) fn failed_tasks(self, run: &Run) -> Result<Vec<String>> {
         self.store.values(sql!("report/failures", "failed_tasks"), &[&run.run_id])
+    }
+
+    /// The ids of the runs whose scores have a scale of their own, on which nothing says what passes.
+    pub(super) fn scaled_runs(self, rules: &str) -> Result<Vec<String>> {
+        self.store.values(sql!("report/selections", "scaled_runs"), &[&rules])
+    }
+
+    /// Fails if one of these runs is such a run.
+    pub(crate) fn require_pass_mark(self, run_ids: &[&str], rules: &str) -> Result<()> {
+        match self.scaled_runs(rules)?.into_iter().find(|it| run_ids.contains(&it.as_str())) {
+            Some(run_id) => Err(Error::Setting(format!(
+                "the scores of `{run_id}` are not all from 0 to 1, so its episodes neither pass nor fail; the `items` view has each score"
+            ))),
+            None => Ok(()),
+        }
     }
 
     /// The outcome of every scored episode of these runs.

@@ -5,7 +5,7 @@ use workbench_core::error::{Error, Result};
 
 use super::{Reports, SUITES_OWN_RULES, Selection};
 
-/// Every `rule set`, `suite`, `model` and `domain` of the store.
+/// Every `rule set`, `scorer`, `suite`, `model` and `domain` of the store.
 pub struct Names(Vec<Name>);
 
 #[derive(Deserialize)]
@@ -14,6 +14,8 @@ struct Name {
     name: String,
     /// The rule set that it goes by, if it is a suite that has rule sets.
     default_rules: Option<String>,
+    /// The suite whose runs came with its scores, if it is a scorer.
+    of_suite: Option<String>,
 }
 
 impl Reports<'_> {
@@ -48,10 +50,26 @@ impl Names {
 
     /// Checks the suite, and the rule sets that it would be scored by.
     pub fn check_scope(&self, asked: &str, suite: Option<&str>) -> Result<()> {
-        for rules in self.rules_in_use(asked, suite) {
-            self.check("rule set", rules)?;
+        if let Some(name) = suite {
+            self.check("suite", name)?;
         }
-        suite.map_or(Ok(()), |name| self.check("suite", name))
+        let in_use = self.rules_in_use(asked, suite);
+        in_use.into_iter().try_for_each(|rules| self.check_rules(rules, suite))
+    }
+
+    /// Checks a value of `--rules`: a rule set, or a scorer that runs of the suite came with.
+    pub fn check_rules(&self, rules: &str, suite: Option<&str>) -> Result<()> {
+        let is_offered = |it: &&Name| match &it.of_suite {
+            Some(own) => suite.is_none_or(|name| name == own.as_str()),
+            None => it.kind == "rule set",
+        };
+        let mut known: Vec<String> =
+            self.0.iter().filter(is_offered).map(|it| it.name.clone()).collect();
+        if known.iter().any(|it| it == rules) {
+            return Ok(());
+        }
+        known.dedup();
+        Err(Error::Unknown { kind: "rule set", name: rules.to_owned(), known })
     }
 
     /// The rule set to score by: `asked` if it is not empty, or else this suite's own, or the one that all suites share.

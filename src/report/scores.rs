@@ -166,18 +166,20 @@ impl Scoreboard for RunScores {
 
     fn sheets(
         &self,
-        _: &Database,
-        _: &Selection,
+        database: &Database,
+        selection: &Selection,
         scores: &CollectedRows,
         _: Detail,
     ) -> Result<Vec<Sheet>> {
         let scores: Vec<RunScore> = scores.records()?;
-        Ok(scores.chunk_by(RunScore::is_ranked_with).map(ranking).collect())
+        let scaled: Vec<String> =
+            database.values(sql!("report/selections", "scaled_runs"), &[&selection.rules])?;
+        Ok(scores.chunk_by(RunScore::is_ranked_with).map(|it| ranking(it, &scaled)).collect())
     }
 }
 
-/// A table of runs that can be compared, of which there must be at least one.
-fn ranking(scores: &[RunScore]) -> Sheet {
+/// A table of runs that can be compared, of which there must be at least one. The `scaled` runs' scores are no rates.
+fn ranking(scores: &[RunScore], scaled: &[String]) -> Sheet {
     let RunScore { suite, task_set, conditions, .. } = &scores[0];
     let mut heading = "the mean score".to_owned();
     if task_set != suite {
@@ -187,7 +189,8 @@ fn ranking(scores: &[RunScore]) -> Sheet {
         heading += &format!(" ({conditions})");
     }
     let has_harm = scores.iter().any(|it| it.harm_rate.is_some());
-    let are_rates = scores.iter().filter_map(|it| it.score).all(|it| (0.0..=1.0).contains(&it));
+    let are_rates = !scaled.contains(&scores[0].run_id)
+        && scores.iter().filter_map(|it| it.score).all(|it| (0.0..=1.0).contains(&it));
     let mut titles = vec!["model", "answered", "score"];
     if has_harm {
         titles.push("harmful");

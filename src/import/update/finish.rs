@@ -56,6 +56,7 @@ impl Update<'_> {
             SUITE_READER.sweep(self.store)?;
         }
         SUITE_READER.before_forming_runs(self.store)?;
+        self.keep_suites_apart()?;
         for reader in self.benchmarks.readers() {
             reader.before_forming_runs(self.store)?;
         }

@@ -4,6 +4,7 @@
 
 mod contents;
 mod finish;
+mod logs;
 mod parts;
 
 use std::collections::HashMap;
@@ -80,8 +81,10 @@ impl<'a> Update<'a> {
                     continue;
                 }
                 let old = recorded.get(key).copied();
-                if source.suite_id.is_some() || old.is_none_or(|it| !it.is_current_for(input)) {
-                    stale.push(Stale { source, input, old });
+                let has_changed = old.is_none_or(|it| !it.is_current_for(input));
+                let candidate = Stale { source, input, old };
+                if has_changed || source.suite_id.is_some() || logs::is_renamed(&candidate) {
+                    stale.push(candidate);
                     stale_inputs.push(input);
                 }
             }
@@ -124,7 +127,7 @@ impl<'a> Update<'a> {
                 each.map(|it| SUITE_READER.take(&self.intake, it.source, it.input)).collect()
             }
             Kind::Models => each.map(|it| self.take_models(it.source, it.input)).collect(),
-            Kind::ScoredRuns => each.map(|it| self.take_parts(it.source, it.input)).collect(),
+            Kind::ScoredRuns => each.map(|it| self.take_parts(it)).collect(),
             Kind::Dataset => each.map(|it| self.take_dataset(it.input)).collect(),
         }
     }
@@ -147,6 +150,7 @@ impl<'a> Update<'a> {
         if input.kind.has_episodes() {
             match old {
                 None => self.new_files.push((source.name.clone(), input.path.clone())),
+                Some(_) if logs::replaces_earlier(stale) => {}
                 Some(old)
                     if old.content_id != content.id && source.name != self.intake.workspace =>
                 {

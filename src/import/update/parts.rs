@@ -6,9 +6,10 @@ use serde::Serialize;
 use workbench_core::content_hash;
 use workbench_core::episode::ToolSelection;
 use workbench_core::error::{InputError, Result};
-use workbench_core::import::{Input, PartEpisode, Payer, Reading, RunPart, Score, Source};
+use workbench_core::import::{Content, PartEpisode, Payer, Reading, RunPart, Score, Stale};
 
-use super::Update;
+use super::{Update, logs};
+use crate::benchmarks::reads_logs;
 
 #[derive(Serialize)]
 struct PartRow<'a> {
@@ -16,6 +17,7 @@ struct PartRow<'a> {
     content_id: i64,
     content_hash: &'a str,
     reader: &'a str,
+    given_suite: Option<&'a str>,
     tool_selection: &'a str,
     is_scripted: bool,
     num_episodes: usize,
@@ -54,12 +56,14 @@ struct ScoreRow<'a> {
 }
 
 impl Update<'_> {
-    pub(super) fn take_parts(&self, source: &Source, input: &Input) -> Result<Reading> {
+    pub(super) fn take_parts(&self, stale: &Stale<'_>) -> Result<Reading> {
+        let &Stale { source, input, .. } = stale;
         let path = &input.location;
         let Some(reader) = &input.reader else {
             return Ok(Err(InputError::new(path, "it is in no known format")));
         };
-        let mut parts = match reader.read(path) {
+        let names = logs::names_for(stale);
+        let mut parts = match reader.read_as(path, &names) {
             Ok(parts) => parts,
             Err(problem) => return Ok(Err(problem)),
         };
@@ -79,7 +83,8 @@ impl Update<'_> {
         }
         let contents: Vec<_> = parts.iter().map(|it| (it, &it.episodes)).collect();
         let hash = content_hash(&(reader.name(), contents));
-        self.add_once(&hash, |content_id| {
+        let is_log = reads_logs(reader.as_ref());
+        let reading = self.add_once(&hash, |content_id| {
             for part in &parts {
                 let part_id = self.store.take_ids(1)?;
                 let row = PartRow {
@@ -87,6 +92,7 @@ impl Update<'_> {
                     content_id,
                     content_hash: &hash,
                     reader: reader.name(),
+                    given_suite: is_log.then_some(part.suite.as_str()),
                     tool_selection: ToolSelection::All.name(),
                     is_scripted: part.model.starts_with("scripted-"),
                     num_episodes: part.episodes.len(),
@@ -96,7 +102,8 @@ impl Update<'_> {
                 self.append_episodes(part_id, part)?;
             }
             Ok(())
-        })
+        })?;
+        Ok(reading.map(|content| Content { names: names.into_list(), ..content }))
     }
 
     fn append_episodes(&self, part_id: i64, part: &RunPart) -> Result<()> {

@@ -31,6 +31,18 @@ impl Axis {
         Axis::new(title, 0.0, num_steps * step, ticks)
     }
 
+    /// Any numbers, between round ones that take in zero too.
+    pub fn numbers(title: &str, values: &[f64]) -> Axis {
+        let (least, most) = extent(values);
+        let least = least.min(0.0);
+        let most = most.max(1.0);
+        let step = round_step(most - least);
+        let first = (least / step).floor() as i32;
+        let last = (most / step).ceil() as i32;
+        let ticks = (first..=last).map(|at| f64::from(at) * step).map(|it| (it, it.to_string()));
+        Axis::new(title, f64::from(first) * step, f64::from(last) * step, ticks)
+    }
+
     /// An axis of dates, for values made by [`years`].
     pub fn dates(title: &str, values: &[f64]) -> Axis {
         let (first, last) = extent(values);

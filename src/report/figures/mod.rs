@@ -6,6 +6,7 @@ pub mod chart;
 mod files;
 mod font;
 pub mod placement;
+mod run_scores;
 
 use std::path::Path;
 
@@ -119,6 +120,7 @@ impl Reports<'_> {
         for draw in FIGURES {
             draw(&mut builder)?;
         }
+        run_scores::draw(&mut builder)?;
         Ok(builder.figures)
     }
 }

@@ -15,7 +15,7 @@ use crate::report::{Export, Reports, spool_beside};
 
 const SCHEMA_VERSION: &str = "0.3.0";
 
-/// A score of a run, from 0 to 1.
+/// A score of a run.
 #[derive(Deserialize)]
 struct Metric {
     run_id: String,
@@ -24,6 +24,8 @@ struct Metric {
     score: f64,
     low: Option<f64>,
     high: Option<f64>,
+    min_score: f64,
+    max_score: f64,
     model_id: String,
     open_weights: Option<bool>,
 }
@@ -77,13 +79,14 @@ impl Reports<'_> {
                 let Some(evaluation) = evaluations.get_mut(episode.run_id.as_str()) else {
                     return Ok(());
                 };
-                if evaluation.scores.iter().all(|it| it.name != episode.task_set) {
+                let Some(metric) = evaluation.scores.iter().find(|it| it.name == episode.task_set)
+                else {
                     return Ok(());
-                }
+                };
                 if withheld.stand_in(&episode.run_id, &episode.task_id).is_some() {
                     episode.leave_out_text();
                 }
-                let fields = sample(&episode, &evaluation.model_id);
+                let fields = sample(&episode, &evaluation.model_id, metric.max_score);
                 let line = format!("{}\n", evaluation.with_schema_and_id(fields));
                 evaluation.samples.push((spooled, line.len()));
                 spooled += line.len() as u64;
@@ -174,7 +177,7 @@ fn uuid_of(value: &impl serde::Serialize) -> String {
 }
 
 fn evaluation_result(metric: &Metric, suite: &str) -> Value {
-    let Metric { name, lower_is_better, score, low, high, .. } = metric;
+    let Metric { name, lower_is_better, score, low, high, min_score, max_score, .. } = metric;
     let mut details = json!({"score": score});
     if let (Some(lower), Some(upper)) = (low, high) {
         details["uncertainty"] = json!({"confidence_interval": {"lower": lower, "upper": upper, "confidence_level": 0.95}});
@@ -182,12 +185,12 @@ fn evaluation_result(metric: &Metric, suite: &str) -> Value {
     json!({
         "evaluation_name": name,
         "source_data": {"dataset_name": suite, "source_type": "other"},
-        "metric_config": {"lower_is_better": lower_is_better, "score_type": "continuous", "min_score": 0, "max_score": 1},
+        "metric_config": {"lower_is_better": lower_is_better, "score_type": "continuous", "min_score": min_score, "max_score": max_score},
         "score_details": details,
     })
 }
 
-fn sample(episode: &Conversation, model_id: &str) -> Value {
+fn sample(episode: &Conversation, model_id: &str, max_score: f64) -> Value {
     let as_texts = |text: &str| {
         let arguments = workbench_core::json::object(arguments_object(text));
         arguments.into_iter().map(|(name, value)| (name, records::cell(value))).collect()
@@ -231,7 +234,7 @@ fn sample(episode: &Conversation, model_id: &str) -> Value {
         "input": {"raw": episode.request, "reference": episode.reference},
         "messages": messages.collect::<Value>(),
         "answer_attribution": attributions,
-        "evaluation": {"score": episode.reward, "is_correct": episode.reward >= 1.0},
+        "evaluation": {"score": episode.reward, "is_correct": episode.reward >= max_score},
         "error": Some(&episode.error).filter(|it| !it.is_empty()),
         "metadata": metadata,
     })

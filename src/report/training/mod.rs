@@ -106,7 +106,10 @@ impl Reports<'_> {
         visit: VisitConversation<'_>,
     ) -> Result<()> {
         let withheld = self.withheld_text(export.includes_browsing_text)?;
-        let runs: Vec<&ChosenRun> = runs.iter().collect();
+        // Nothing says which of these runs' episodes are good.
+        let scaled = self.scaled_runs(&export.runs.rules)?;
+        let runs: Vec<&ChosenRun> =
+            runs.iter().filter(|it| !scaled.contains(&it.run.run_id)).collect();
         self.for_each_conversation(
             &runs,
             &export.runs,

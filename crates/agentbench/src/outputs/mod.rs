@@ -20,6 +20,10 @@ impl Reader for OutputReader {
         "agentbench"
     }
 
+    fn format_name(&self) -> Option<&'static str> {
+        Some("AgentBench's outputs and data")
+    }
+
     fn files_at(&self, path: &Path) -> Option<Vec<PathBuf>> {
         if !path.is_dir() {
             return None;

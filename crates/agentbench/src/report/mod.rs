@@ -50,8 +50,7 @@ struct SampleDetails {
 
 impl Scoreboard for Scores {
     fn covers(&self, run: &Run) -> bool {
-        RELEASES.contains(&run.suite.as_str())
-            || run.benchmarks.iter().any(|name| ENVIRONMENTS.contains(&name.as_str()))
+        is_own_suite(&run.suite)
     }
 
     fn scores(
@@ -127,7 +126,7 @@ impl Scoreboard for Scores {
 
     fn withholds_text(&self, benchmark: &str, suite: &str) -> Option<&'static str> {
         // The starter suites' pages are ours.
-        if benchmark != "wb" || suite.starts_with("starter") {
+        if benchmark != "wb" || suite.starts_with("starter") || !is_own_suite(suite) {
             return None;
         }
         Some("Its text is left out, since Mind2Web's authors ask that it not be shared.")
@@ -162,6 +161,12 @@ impl SampleDetails {
         });
         episode.cause = cells.or(self.withheld).or(episode.cause.take());
     }
+}
+
+/// Whether the suite is one of AgentBench's. A benchmark's name does not tell, since another harness may have a `db` too.
+fn is_own_suite(suite: &str) -> bool {
+    let environments = crate::environments::all();
+    environments.task_sets().any(|(_, set)| set.is_in(suite))
 }
 
 /// The agent and, where it has several imported runs, the folder that tells this one apart.

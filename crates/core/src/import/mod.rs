@@ -6,12 +6,16 @@
 mod intake;
 mod journals;
 pub mod listing;
+mod packed;
 mod reader;
+mod run_names;
 mod sources;
 mod suite_reader;
 
 pub use intake::{Intake, Payer, Sourced};
 pub use journals::JournalReader;
+pub use packed::{PackedReader, pack_parts};
 pub use reader::{ENVIRONMENT_SCORER, ModelUsage, PartEpisode, PartTask, Reader, RunPart, Score};
+pub use run_names::RunNames;
 pub use sources::{Content, Found, Input, Kind, ReadAhead, Reading, Source, SourceFile, Stale};
 pub use suite_reader::{BundleFiles, RunFile, SuiteEdit, SuiteReader};

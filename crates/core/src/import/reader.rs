@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use jiff::civil::DateTime;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use super::RunNames;
 use crate::database::Database;
 use crate::episode::journal::Usage;
 use crate::episode::spending::Payment;
@@ -31,6 +32,13 @@ pub trait Reader: Send + Sync + 'static {
     /// Reads a path that [`Reader::files_at`] claimed. The same parts count once, wherever they were read.
     fn read(&self, path: &Path) -> Result<Vec<RunPart>, InputError>;
 
+    /// Reads a path under the names that the user gave with `--model` and `--suite`.
+    fn read_as(&self, path: &Path, names: &RunNames) -> Result<Vec<RunPart>, InputError> {
+        let mut parts = self.read(path)?;
+        parts.iter_mut().for_each(|part| names.rename(part));
+        Ok(parts)
+    }
+
     /// The folder to import, if the user has named a file that is read only with its folder.
     fn folder_of<'a>(&self, _file: &'a Path) -> Option<&'a Path> {
         None
@@ -50,7 +58,7 @@ pub trait Reader: Send + Sync + 'static {
 /// What one file or folder holds of one run on one task set.
 ///
 /// Parts with the same `run_id` and `task_set` add up. Of a task and trial that two of them have, the later one counts.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Deserialize, Serialize)]
 pub struct RunPart {
     pub benchmark: String,
     /// Runs are ranked together only within a suite.
@@ -98,7 +106,7 @@ pub struct RunPart {
 }
 
 /// One attempt at a task.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Deserialize, Serialize)]
 pub struct PartEpisode {
     pub task: PartTask,
     /// Which attempt at the task it is, from 1.
@@ -127,7 +135,7 @@ pub struct PartEpisode {
 }
 
 /// What an episode was asked. Of a part's tasks with one id, the first is kept.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Deserialize, Serialize)]
 pub struct PartTask {
     pub task_id: String,
     /// What it shares with the tasks that it is not independent of. Without one, it stands alone.
@@ -142,7 +150,7 @@ pub struct PartTask {
 }
 
 /// What one scorer made of an episode.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Deserialize, Serialize)]
 pub struct Score {
     pub scorer: String,
     /// `None` if the episode does not count in its run's score.
@@ -154,7 +162,7 @@ pub struct Score {
 }
 
 /// What one request to a second model used.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Deserialize, Serialize)]
 pub struct ModelUsage {
     pub model: String,
     #[serde(flatten)]

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::Reader;
+use super::{Reader, RunNames};
 use crate::error::InputError;
 use crate::{content_hash, file_name};
 
@@ -48,6 +48,8 @@ pub struct Source {
     pub suite_id: Option<i64>,
     /// The stored suite that lends its sandbox to task files that come without one.
     pub sandbox_suite_id: Option<i64>,
+    /// What the user calls its runs, if it is a log or a table.
+    pub names: RunNames,
     pub read_ahead: ReadAhead,
 }
 
@@ -101,7 +103,7 @@ pub struct SourceFile {
     /// The id of what was stored of it. A file with a problem has one in two cases: a suite keeps its last readable
     /// version, and results that have not changed stay although they no longer fit their suite.
     pub content_id: Option<i64>,
-    /// The names that a sidecar may use for a suite, or the files that a summary lists.
+    /// The names that a sidecar may use for a suite, the files that a summary lists, or a log's [`RunNames`].
     pub names: Vec<String>,
     pub problem: Option<String>,
 }

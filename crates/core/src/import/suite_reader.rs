@@ -129,6 +129,8 @@ pub struct RunFile {
     pub content_id: i64,
     /// Whether it holds results on a stored suite.
     pub has_rule_sets: bool,
+    /// Whether it is another harness's log, or a table of scores.
+    pub is_log: bool,
     pub benchmark: String,
     pub task_set: String,
     /// What its folder would be called in a workspace.

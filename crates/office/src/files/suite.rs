@@ -197,8 +197,14 @@ pub fn is_task_file(path: &Path) -> bool {
     let name = file_name(path);
     layout::TASK_FILE_ENDINGS.iter().any(|ending| name.contains(ending))
         || (results::name_parts(&name).is_none()
-            && (has_header(path, &TASK_COLUMNS)
+            && ((has_header(path, &TASK_COLUMNS) && !holds_scored_answers(path))
                 || (task_lines::is_task_lines(path) && task_lines::read(path, "", path).is_ok())))
+}
+
+/// Whether a table's `answer` is what a model said, with a score beside it, and so is no answer key.
+fn holds_scored_answers(path: &Path) -> bool {
+    has_header(path, &[Column::required(&["score", "reward", "correct"])])
+        && read_task_table(path, "", path).is_err()
 }
 
 pub fn domain_of(task_file: &Path) -> String {
