@@ -57,8 +57,9 @@ select
         when margin is null then 'the templates do not vary'
     end as withheld,
     if(a.conditions = b.conditions, gap, null) as difference,
-    if(withheld is null, greatest(-1, gap - margin), null) as low,
-    if(withheld is null, least(1, gap + margin), null) as high
+    run_a not in (from internal.scaled_runs($2)) as is_rate,
+    if(withheld is null, greatest(if(is_rate, -1, null), gap - margin), null) as low,
+    if(withheld is null, least(if(is_rate, 1, null), gap + margin), null) as high
 from pairs
 inner join sizes as a on a.run_id = run_a and a.measure = pairs.measure
 inner join sizes as b on b.run_id = run_b and b.measure = pairs.measure

@@ -49,7 +49,7 @@ means as (
         internal.clustered_error(residual, size) as standard_error,
         student_t_975(count(*) - 1) as t,
         -- Scores that all lie from 0 to 1 are taken for rates, and get Wilson's interval. Any others get Student's.
-        if(bool_and(is_rate), internal.effective_size(mean, standard_error, sum(size)), null) as worth,
+        if(bool_and(is_rate) and run_id not in (from internal.scaled_runs(asked)), internal.effective_size(mean, standard_error, sum(size)), null) as worth,
         internal.effective_size(harm_rate, internal.clustered_error(harm_residual, size), sum(size)) as harm_worth
     from clusters
     group by run_id, task_set

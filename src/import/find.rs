@@ -90,7 +90,8 @@ impl Importer {
         SUITE_READER.find(&self.intake(), &mut found, claimed, suite_id)?;
         let is_in_suite = found.asked_for().any(|it| it.kind == Kind::Suite);
         if is_unclaimed_file && !is_in_suite && !tables::is_suite_file(path) {
-            return Err(self.unknown_format(path, None).into());
+            let problems = vec![self.unknown_format(path, None)];
+            return Ok(Found { path: path.to_owned(), problems, ..Found::default() });
         }
         tables::add_tables(&mut found);
         Ok(found)

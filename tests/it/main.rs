@@ -59,6 +59,7 @@ mod starter;
 mod statistics;
 mod store;
 mod support;
+mod tables;
 mod trainer;
 mod training;
 mod training_data;

@@ -165,6 +165,15 @@ fn the_pages_on_the_built_in_suite_work() {
 }
 
 #[test]
+fn the_page_on_tables_works() {
+    let page = "docs/guides/tables.md";
+    let text = fs::read_to_string(repository().join(page)).unwrap();
+    let scratch = Scratch::empty();
+    scratch.write("spelling.csv", blocks_of(&text, "csv").next().unwrap());
+    follow(page, &scratch, &[]);
+}
+
+#[test]
 fn the_page_on_the_hard_tier_works() {
     follow(
         "docs/concepts/hard-tier.md",

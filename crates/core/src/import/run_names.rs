@@ -48,6 +48,9 @@ impl RunNames {
         for notice in &mut part.notices {
             *notice = notice.replace(&part.run_id, &run_id);
         }
+        // A new name is mostly a label, and the model is priced as before, unless the log did not know it.
+        let priced_as = part.priced_as.take().unwrap_or_else(|| part.model.clone());
+        part.priced_as = (priced_as != "unknown").then_some(priced_as);
         if part.task_set == part.suite {
             part.task_set = suite.clone();
         }

@@ -37,7 +37,7 @@ async function showComparison({ runs, tasks, data }, wanted) {
 function differences(pairs, first) {
   const row = (it) => {
     const sign = it.run_a === first ? 1 : -1;
-    const points = (value) => (100 * value + 0).toFixed(1);
+    const points = (value) => (it.is_rate ? (100 * value + 0).toFixed(1) : (value + 0).toFixed(3));
     const bounds = () => [sign * it.low, sign * it.high].sort((left, right) => left - right).map(points).join(" to ");
     return [it.measure, `${it.num_tasks}`, it.difference === null ? "" : points(sign * it.difference), it.withheld ? `none, since ${it.withheld}` : bounds()];
   };
