@@ -39,6 +39,7 @@ pairs as (
     select
         run_a, run_b, measure, sum(size)::bigint as shared, sum(failed_a) as failed_a, sum(failed_b) as failed_b,
         round(any_value(difference), 12) + 0 as gap,
+        run_a not in (from internal.scaled_runs($2)) as is_rate,
         count(*) filter (round(total, 9) <> 0) as num_differing_templates,
         student_t_975(count(*) - 1) * nullif(internal.clustered_error(total - size * difference, size), 0) as margin
     from templates
@@ -57,7 +58,7 @@ select
         when margin is null then 'the templates do not vary'
     end as withheld,
     if(a.conditions = b.conditions, gap, null) as difference,
-    run_a not in (from internal.scaled_runs($2)) as is_rate,
+    is_rate,
     if(withheld is null, greatest(if(is_rate, -1, null), gap - margin), null) as low,
     if(withheld is null, least(if(is_rate, 1, null), gap + margin), null) as high
 from pairs
