@@ -27,6 +27,8 @@ create table internal.parts (
     run_id varchar,
     -- The scorer that counts unless another is asked for.
     scorer varchar,
+    -- Set for another harness's log or a table: what its suite is called, unless another suite has that name.
+    given_suite varchar,
     split varchar,
     model varchar not null,
     tool_selection varchar not null,
@@ -91,6 +93,8 @@ create table internal.tasks (
     kind varchar,
     -- What its scorer expected, to be shown beside an answer.
     reference varchar[],
+    -- Its harness's hash of the task, which tells two versions of it apart.
+    checksum varchar,
     -- The rest are for a stored suite's tasks.
     domain varchar,
     base_template varchar,
