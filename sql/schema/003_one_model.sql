@@ -48,6 +48,10 @@ create table internal.parts (
     num_episodes bigint not null,
     -- Episodes that were started, and of which only an error was kept.
     num_lost bigint,
+    -- Its harness's score is the mean of all the episodes that have one, however many each task has.
+    pools_trials boolean,
+    -- What its harness says that the whole run scored.
+    stated_scores struct(scorer varchar, score double)[],
     -- What sets its scores apart from others on the same tasks.
     conditions varchar,
     -- Its journal's header or its sidecar, as JSON.
@@ -218,7 +222,9 @@ create table internal.run_metrics (
     score_high double,
     num_scored bigint not null,
     -- The harness reported it, so it needs no episodes.
-    is_reported boolean not null
+    is_reported boolean not null,
+    -- Null if the run has only one.
+    scorer varchar
 );
 
 -- Episodes that a later part of the same run has too, as when a journal and an older copy of it are both imported.

@@ -71,7 +71,8 @@ select
 from internal.runs
 left join sizes using (run_id, task_set)
 left join means using (run_id, task_set)
-left join internal.run_metrics as metrics using (run_id, task_set)
+left join internal.run_metrics as metrics
+    on metrics.run_id = runs.run_id and metrics.task_set = runs.task_set and coalesce(metrics.scorer = internal.scorer_of(runs, asked), true)
 where len(domains) = 0 or sizes.num_scored > 0;
 
 create or replace macro internal.run_scores_under(asked) as table

@@ -32,6 +32,11 @@ pub fn built_in() -> Registry {
         .and(workbench_agentbench::environments::all())
         .with_reader(JOURNAL_READER)
         .with_reader(workbench_agentbench::outputs::OutputReader)
+        .with_reader(workbench_logs::HarborReader)
+        .with_reader(workbench_logs::TauBenchReader)
+        .with_reader(workbench_logs::Tau2Reader)
+        .with_reader(workbench_logs::LmEvalReader)
+        .with_reader(workbench_logs::GymReader)
 }
 
 /// What `import` calls an episode and a task of these benchmarks.

@@ -70,6 +70,9 @@ impl Importer {
         let mut claimed = HashSet::new();
         let own_folders = JOURNAL_FOLDERS.map(|it| self.root.join(it).canonicalize());
         for claim in claims_under(path, &self.benchmarks) {
+            if SUITE_READER.can_replay(&self.intake(), &claim.location)? {
+                continue;
+            }
             claimed.extend(claim.files.iter().chain([&claim.location]).cloned());
             // The workspace's own journals have been read already.
             if own_folders.iter().flatten().any(|own| claim.location.starts_with(own)) {

@@ -130,6 +130,6 @@ impl Importer {
 pub fn is_self_contained(target: &Path, registry: &Registry) -> bool {
     target.to_str().is_some_and(git::is_url)
         || archive::is_archive(target)
-        || !claims_under(target, registry).is_empty()
+        || !(claims_under(target, registry).is_empty() || SUITE_READER.may_replay(target))
         || SUITE_READER.has_sandbox(target)
 }

@@ -1,5 +1,6 @@
 //! Lists what there is to read in a workspace, and what the registry's readers and benchmarks claim under a path.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -66,12 +67,16 @@ fn claims_within(path: &Path, registry: &Registry, depth: usize) -> Vec<Claim> {
         return vec![Claim { location: path.to_owned(), files, reader: None }];
     }
     let mut claims = Vec::new();
+    let mut read_with_another: HashSet<PathBuf> = HashSet::new();
     if depth < FOLDER_DEPTH {
         for child in children(path) {
             let is_hidden = file_name(&child).starts_with('.');
             let is_linked_folder = child.is_symlink() && child.is_dir();
-            if !is_hidden && !is_linked_folder {
-                claims.extend(claims_within(&child, registry, depth + 1));
+            if !is_hidden && !is_linked_folder && !read_with_another.contains(&child) {
+                for claim in claims_within(&child, registry, depth + 1) {
+                    read_with_another.extend(claim.files.iter().cloned());
+                    claims.push(claim);
+                }
             }
         }
     }

@@ -33,6 +33,7 @@ mod judge;
 mod keys;
 mod layout;
 mod limits;
+mod logs;
 mod manual;
 mod mcp;
 mod mock;

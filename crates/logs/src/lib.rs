@@ -1,3 +1,19 @@
 //! Readers of other harnesses' logs, one for each format. Such runs cannot be replayed, so their scores are their owners'.
 
+mod atif;
+mod chat;
+mod fields;
+mod gym;
+mod harbor;
+mod lm_eval;
 mod part;
+mod peek;
+mod tally;
+mod tau2;
+mod tau_bench;
+
+pub use gym::GymReader;
+pub use harbor::HarborReader;
+pub use lm_eval::LmEvalReader;
+pub use tau_bench::TauBenchReader;
+pub use tau2::Tau2Reader;

@@ -60,6 +60,7 @@ impl Update<'_> {
             reader.before_forming_runs(self.store)?;
         }
         self.store.run_script(sql!("store/form_runs"))?;
+        self.store.run_script(sql!("store/owners_scores"))?;
         for reader in self.benchmarks.readers() {
             reader.after_forming_runs(self.store)?;
         }

@@ -1,5 +1,5 @@
 -- Gives the views of every benchmark AgentBench's own score of each run, once the runs are formed.
-insert into internal.run_metrics
+insert into internal.run_metrics (run_id, task_set, score, score_low, score_high, num_scored, is_reported)
 with scores as (
     select
         run_id, task_set, own.score, score_low, score_high,

@@ -74,6 +74,10 @@ pub struct RunPart {
     pub num_planned: Option<usize>,
     /// Episodes that were started, and of which only an error was kept.
     pub num_lost: usize,
+    /// Whether its harness's score is the mean of all the episodes that have one, however many each task has.
+    pub pools_trials: bool,
+    /// Its harness's scores of the whole run. One is shown where some episodes lack a score by that scorer.
+    pub stated_scores: Vec<StatedScore>,
     /// What sets its scores apart from others on the same tasks.
     pub conditions: Option<String>,
     /// Its own description, as JSON. It must hold no key.
@@ -144,6 +148,13 @@ pub struct Score {
     pub is_harmful: Option<bool>,
     /// Why it fell short, or why it has no score.
     pub cause: Option<String>,
+}
+
+/// What a harness says that a whole run scored.
+#[derive(Debug, Serialize)]
+pub struct StatedScore {
+    pub scorer: String,
+    pub score: f64,
 }
 
 /// What one request to a second model used.

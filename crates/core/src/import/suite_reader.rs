@@ -34,6 +34,12 @@ pub trait SuiteReader: Sync {
     /// The id of the stored suite of this name.
     fn suite_id(&self, intake: &Intake<'_>, name: &str) -> Result<i64>;
 
+    /// Whether this file has its own scores, and yet would be replayed if the store had its tasks.
+    fn may_replay(&self, file: &Path) -> bool;
+
+    /// Whether it is such a file and its tasks are known, so that no other reader should take it.
+    fn can_replay(&self, intake: &Intake<'_>, file: &Path) -> Result<bool>;
+
     /// For each target, what it holds if it is one run in a file of any name. `agent` is what the user says made it.
     fn find_single_runs(
         &self,

@@ -51,6 +51,17 @@ pub fn model_of_rollouts(path: &Path) -> Option<String> {
     Some(model.unwrap_or("unknown").to_owned())
 }
 
+pub fn has_rewards(path: &Path) -> bool {
+    first_row(path).is_some_and(|row| row.contains_key("reward"))
+}
+
+/// Whether every rollout that can be read is of a known task.
+pub fn asks_only(path: &Path, is_known: impl Fn(&str) -> bool) -> bool {
+    let Ok(rows) = records::read(path) else { return false };
+    rows.map_while(Result::ok)
+        .all(|(_, row)| request_of(&Value::Object(row)).is_some_and(|task| is_known(&task)))
+}
+
 /// Each rollout, with whether Gym gave it the full reward. A task that comes again is its next trial.
 pub fn read_rollouts(path: &Path) -> Result<Vec<(RecordedEpisode, Option<bool>)>, InputError> {
     let mut trials = HashMap::new();

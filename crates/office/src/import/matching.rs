@@ -199,7 +199,7 @@ impl AnswerKeys {
 
     /// The suite's own text for the task that a file gives so. In a file that another program wrote, a task that
     /// starts with an apostrophe of its own may have been read without it.
-    fn task_text(&self, given: &str) -> Option<&String> {
+    pub fn task_text(&self, given: &str) -> Option<&String> {
         let known = |text: &str| self.by_text.get_key_value(text).map(|(text, _)| text);
         if let Some(text) = known(given) {
             return Some(text);

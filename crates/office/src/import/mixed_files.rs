@@ -16,8 +16,8 @@ use super::results::HashedFile;
 use super::suites::chosen_or_current;
 use crate::files::gym;
 use crate::files::items::{self, StatedVerdict};
-use crate::files::results::{Header, ResultsFile, Split, SplitFrom};
-use crate::stored::StoredSuite;
+use crate::files::results::{Header, ResultsFile, Split, SplitFrom, name_parts};
+use crate::stored::{self, StoredSuite};
 
 /// Whose results a file of any name holds, and on which suite.
 struct Owner {
@@ -40,23 +40,38 @@ pub fn find_single_runs(
         let answer_keys = AnswerKeys::load(intake.store, suite.suite_id, &suite.suite)?;
         Ok(Owner { model: model.to_owned(), tool_selection, suite, answer_keys })
     };
-    let named = agent.map(|(model, tool_selection)| owner(model, tool_selection)).transpose()?;
-    let find = |target: &PathBuf| match (&named, gym::model_of_rollouts(target)) {
-        (Some(named), Some(_)) => Some(find_rollouts(intake, target, named)),
-        (None, Some(model)) => Some(
-            owner(&model, ToolSelection::All).and_then(|it| find_rollouts(intake, target, &it)),
-        ),
-        (Some(named), None) if !items::is_item_level_file(target) => {
-            Some(split_by_domain(target, named))
+    let find = |target: &PathBuf| -> Result<Option<Result<Found>>> {
+        if let Some(model) = gym::model_of_rollouts(target) {
+            if suite_id.is_none() && keeps_its_rewards(intake, target)? {
+                return Ok(None);
+            }
+            let (model, tool_selection) = agent.unwrap_or((model.as_str(), ToolSelection::All));
+            return Ok(Some(find_rollouts(intake, target, &owner(model, tool_selection)?)));
         }
-        (Some(_), None) => {
+        let Some((model, tool_selection)) = agent else { return Ok(None) };
+        if items::is_item_level_file(target) {
             let shown = target.display();
             intake.notice(format!("`{shown}` names its own models, so `--model` is not used"));
-            None
+            return Ok(None);
         }
-        (None, None) => None,
+        Ok(Some(split_by_domain(target, &owner(model, tool_selection)?)))
     };
-    Ok(targets.iter().map(find).collect())
+    targets.iter().map(find).collect()
+}
+
+/// Whether a file of rollouts has rewards, and no stored suite has all its tasks. Such a file is left to the reader of NeMo Gym's logs.
+pub fn keeps_its_rewards(intake: &Intake<'_>, file: &Path) -> Result<bool> {
+    // A results file's suite may be part of the same import.
+    if !gym::has_rewards(file) || name_parts(&file_name(file)).is_some() {
+        return Ok(false);
+    }
+    for suite in stored::suites(intake.store)? {
+        let answer_keys = AnswerKeys::load(intake.store, suite.suite_id, &suite.suite)?;
+        if gym::asks_only(file, |task| answer_keys.task_text(task).is_some()) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 /// Adds the runs of an item-level file, and the verdicts that it states.

@@ -58,6 +58,14 @@ impl SuiteReader for WorkBenchReader {
         Ok(choose_suite(intake, Some(name))?.suite_id)
     }
 
+    fn may_replay(&self, file: &Path) -> bool {
+        gym::model_of_rollouts(file).is_some()
+    }
+
+    fn can_replay(&self, intake: &Intake<'_>, file: &Path) -> Result<bool> {
+        Ok(self.may_replay(file) && !mixed_files::keeps_its_rewards(intake, file)?)
+    }
+
     fn find_single_runs(
         &self,
         intake: &Intake<'_>,
