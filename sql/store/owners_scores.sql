@@ -1,5 +1,9 @@
 -- Gives another harness's run its owner's score, where that is not the mean over tasks that `run_scores` takes of a whole run.
 
+-- name: is_needed
+select true from internal.parts where pools_trials or len(stated_scores) > 0 limit 1
+
+-- name: set
 -- A harness that pools its trials leaves out those with no score. A run that was stopped part of the way gets none.
 insert into internal.run_metrics by name
 with finished as (

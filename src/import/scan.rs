@@ -74,7 +74,9 @@ fn claims_within(path: &Path, registry: &Registry, depth: usize) -> Vec<Claim> {
             let is_linked_folder = child.is_symlink() && child.is_dir();
             if !is_hidden && !is_linked_folder && !read_with_another.contains(&child) {
                 for claim in claims_within(&child, registry, depth + 1) {
-                    read_with_another.extend(claim.files.iter().cloned());
+                    if claim.reader.is_some() {
+                        read_with_another.extend(claim.files.iter().cloned());
+                    }
                     claims.push(claim);
                 }
             }

@@ -194,6 +194,13 @@ fn the_page_on_scaling_works_and_its_query_gives_the_leaderboard() {
 }
 
 #[test]
+fn the_page_on_the_formats_of_logs_works() {
+    let scratch = Scratch::empty();
+    crate::logs::write_job(&scratch, "first", 4);
+    follow("docs/reference/logs.md", &scratch, &[]);
+}
+
+#[test]
 fn the_page_on_training_works() {
     follow("docs/guides/training.md", &Scratch::bakery_without_runs(), &[]);
 }

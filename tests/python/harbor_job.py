@@ -49,8 +49,8 @@ def trial(number: int, task: str, rewards: dict[str, float] | None, error: str |
             "config": {"task": {"path": task}, "agent": AGENT},
             "agent_info": {"name": "terminus-2", "version": "2", "model_info": {"name": "wren", "provider": "openai"}},
             "agent_result": {"n_input_tokens": 100 + number, "n_output_tokens": 10, "cost_usd": 0.25},
-            "verifier_result": rewards and {"rewards": rewards},
-            "exception_info": error and exception,
+            "verifier_result": {"rewards": rewards} if rewards else None,
+            "exception_info": exception if error else None,
             "started_at": start,
             "finished_at": start + timedelta(seconds=30),
         }

@@ -16,7 +16,8 @@ use crate::{chat, peek};
 
 pub(crate) const FILE: &str = "trajectory.json";
 /// The folders of a trial in which its trajectory may lie.
-const FOLDERS: [&str; 4] = ["agent", "artifacts", "artifacts/logs/agent", "artifacts/logs/artifacts"];
+const FOLDERS: [&str; 4] =
+    ["agent", "artifacts", "artifacts/logs/agent", "artifacts/logs/artifacts"];
 
 pub(crate) fn is_trajectory(path: &Path) -> bool {
     let version = peek::field(path, "schema_version");
@@ -58,7 +59,13 @@ pub(crate) fn read_alone(path: &Path) -> Result<RunPart, InputError> {
     let agent = &trajectory["agent"];
     let model = text(&agent["model_name"]).map(|it| it.split_once('/').map_or(it, |it| it.1));
     let name = agent_name(text(&agent["name"]).unwrap_or(UNKNOWN), model);
-    let run = LoggedRun { harness: "harbor", benchmark: "trajectories", version: None, model: &name, key: &key };
+    let run = LoggedRun {
+        harness: "harbor",
+        benchmark: "trajectories",
+        version: None,
+        model: &name,
+        key: &key,
+    };
     let notice = format!(
         "`{}` is a transcript with no score; import its job's folder to get the rewards",
         path.display()
@@ -87,7 +94,11 @@ fn lines_of(path: &Path, trajectory: &Value) -> Result<Vec<TranscriptLine>, Inpu
     };
     let mut messages = Vec::new();
     for step in steps {
-        let role = if step["source"] == "agent" { "assistant" } else { text(&step["source"]).unwrap_or(UNKNOWN) };
+        let role = if step["source"] == "agent" {
+            "assistant"
+        } else {
+            text(&step["source"]).unwrap_or(UNKNOWN)
+        };
         let call = |it: &Value| json!({"function": {"name": it["function_name"], "arguments": it["arguments"]}});
         let calls: Vec<Value> = items(&step["tool_calls"]).iter().map(call).collect();
         messages.push(json!({

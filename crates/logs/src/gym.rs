@@ -41,7 +41,8 @@ impl Reader for GymReader {
     fn files_at(&self, path: &Path) -> Option<Vec<PathBuf>> {
         let row = peek::first_row(path, REQUEST).or_else(|| peek::first_row(path, "response"))?;
         let has_response = row.get("response").is_some_and(Value::is_object);
-        (has_response && row.contains_key(REQUEST) && row.contains_key(REWARD)).then(|| vec![path.to_owned()])
+        (has_response && row.contains_key(REQUEST) && row.contains_key(REWARD))
+            .then(|| vec![path.to_owned()])
     }
 
     fn read(&self, path: &Path) -> Result<Vec<RunPart>, InputError> {
@@ -52,7 +53,8 @@ impl Reader for GymReader {
             rollouts.push(rollout.map_err(|cause| InputError::at(path, place, cause))?);
         }
         // A rollout that failed early names no model, and is still part of the run.
-        let usual_model = rollouts.iter().find_map(|it| it.model.clone()).unwrap_or_else(|| UNKNOWN.to_owned());
+        let usual_model =
+            rollouts.iter().find_map(|it| it.model.clone()).unwrap_or_else(|| UNKNOWN.to_owned());
         let mut runs: IndexMap<(Option<String>, String), Vec<PartEpisode>> = IndexMap::new();
         for Rollout { environment, model, episode } in rollouts {
             let model = model.unwrap_or_else(|| usual_model.clone());
@@ -75,10 +77,20 @@ fn part_of(environment: Option<String>, model: &str, mut episodes: Vec<PartEpiso
     });
     let started_at = episodes.iter().filter_map(|it| it.ended_at).min();
     let key = tally::run_key(started_at, &episodes);
-    let run = LoggedRun { harness: "nemo-gym", benchmark: &benchmark, version: None, model, key: &key };
-    let mut part = RunPart { scorer: REWARD.to_owned(), pools_trials: true, started_at, episodes, ..run.into_part() };
+    let run =
+        LoggedRun { harness: "nemo-gym", benchmark: &benchmark, version: None, model, key: &key };
+    let mut part = RunPart {
+        scorer: REWARD.to_owned(),
+        pools_trials: true,
+        started_at,
+        episodes,
+        ..run.into_part()
+    };
     part.priced_as = model.rsplit('/').next().map(str::to_owned);
-    part.notices.push(format!("run `{}` is not replayed, so its scores are NeMo Gym's own rewards", part.run_id));
+    part.notices.push(format!(
+        "run `{}` is not replayed, so its scores are NeMo Gym's own rewards",
+        part.run_id
+    ));
     tally::tell_of_gaps(&mut part);
     part
 }
@@ -89,7 +101,8 @@ fn rollout_of(row: &Value) -> Result<Rollout, String> {
     if input.is_null() {
         return Err(format!("it has no `{REQUEST}.input`"));
     }
-    let prompt = if input.is_string() { json!([{"role": "user", "content": input}]) } else { input.clone() };
+    let prompt =
+        if input.is_string() { json!([{"role": "user", "content": input}]) } else { input.clone() };
     let mut messages = chat::lines_of(prompt);
 
     // Some agents put their conversation into the input, which then differs between the rollouts of a task.
@@ -98,8 +111,11 @@ fn rollout_of(row: &Value) -> Result<Rollout, String> {
         None if row["task"].is_object() => content_hash(&row["task"]),
         None => content_hash(input),
     };
-    let own_id = ["instance_id", "_ng_task_index", "task_id"].into_iter().find_map(|it| fields::id(&row[it]));
-    let mut episode = PartEpisode::new(own_id.unwrap_or_else(|| checksum.chars().take(16).collect()), 1);
+    let own_id = ["instance_id", "_ng_task_index", "task_id"]
+        .into_iter()
+        .find_map(|it| fields::id(&row[it]));
+    let mut episode =
+        PartEpisode::new(own_id.unwrap_or_else(|| checksum.chars().take(16).collect()), 1);
     episode.task.checksum = Some(checksum);
     episode.task.request = chat::request_in(&messages);
     messages.extend(chat::lines_of(response["output"].clone()));
@@ -107,15 +123,18 @@ fn rollout_of(row: &Value) -> Result<Rollout, String> {
     episode.messages = messages;
     episode.usage = usage_of(row);
     episode.error = text(&response["error"]["message"]).map(str::to_owned);
-    let created = response["created_at"].as_f64().and_then(|it| Timestamp::from_second(it as i64).ok());
-    episode.ended_at = created.filter(|it| it.as_second() > 0).map(|it| Offset::UTC.to_datetime(it));
+    let created =
+        response["created_at"].as_f64().and_then(|it| Timestamp::from_second(it as i64).ok());
+    episode.ended_at =
+        created.filter(|it| it.as_second() > 0).map(|it| Offset::UTC.to_datetime(it));
 
     let mut reward = fields::reward(&row[REWARD])?;
     if reward.is_none() || row["mask_sample"] == true {
         episode.status = Some(LEFT_OUT.to_owned());
         reward = None;
     }
-    episode.scores = vec![tally::score_or(REWARD, reward, "The rollout is masked, or has no reward.")];
+    episode.scores =
+        vec![tally::score_or(REWARD, reward, "The rollout is masked, or has no reward.")];
 
     let names = [&row["agent_ref"]["name"], &row["environment_name"], &row["metadata"]["source"]];
     Ok(Rollout {
@@ -130,7 +149,10 @@ fn usage_of(row: &Value) -> Usage {
     if row["metadata"]["agent_result"].is_object() {
         return harbor::usage_of(&row["metadata"]);
     }
-    if items(&row["response"]["output"]).iter().any(|it| it["type"] == "function_call_output" || it["role"] == "user") {
+    if items(&row["response"]["output"])
+        .iter()
+        .any(|it| it["type"] == "function_call_output" || it["role"] == "user")
+    {
         return Usage::default();
     }
     let usage = &row["response"]["usage"];

@@ -109,7 +109,10 @@ fn read_job(folder: &Path) -> Result<Vec<RunPart>, InputError> {
         runs.entry(entrant).or_default().push(trial);
     }
     if runs.is_empty() {
-        return Err(InputError::new(folder, "it is a Harbor job, but no trial in it has a `result.json`"));
+        return Err(InputError::new(
+            folder,
+            "it is a Harbor job, but no trial in it has a `result.json`",
+        ));
     }
 
     let num_in_job = fields::count(&job["n_total_trials"]).unwrap_or(0) as usize;
@@ -137,7 +140,8 @@ fn read_job(folder: &Path) -> Result<Vec<RunPart>, InputError> {
 
 fn part_of(job: &Value, config: &Value, entrant: &Entrant, mut trials: Vec<Trial>) -> RunPart {
     let started_at = fields::time(&job["started_at"]);
-    let dataset = items(&config["datasets"]).iter().find(|it| it["name"] == entrant.benchmark.as_str());
+    let dataset =
+        items(&config["datasets"]).iter().find(|it| it["name"] == entrant.benchmark.as_str());
     let mut part = LoggedRun {
         harness: "harbor",
         benchmark: &entrant.benchmark,
@@ -210,7 +214,11 @@ fn read_trial(folder: &Path) -> Result<(Entrant, Trial), InputError> {
     }
 
     let steps = items(&result["step_results"]);
-    let exception = [&result].into_iter().chain(steps).map(|it| &it["exception_info"]).find(|it| it.is_object());
+    let exception = [&result]
+        .into_iter()
+        .chain(steps)
+        .map(|it| &it["exception_info"])
+        .find(|it| it.is_object());
     episode.error = exception.map(|it| error_of(it, &result["config"]));
     // A Harbor that writes `reward_valid` leaves out the trials for which it is false. An earlier one counts them all.
     if exception.is_some_and(|it| it["exception_type"] == "CancelledError") {
@@ -221,7 +229,9 @@ fn read_trial(folder: &Path) -> Result<(Entrant, Trial), InputError> {
     let is_counted = episode.status.is_none();
 
     let mut step_folders = children(&folder.join("steps"));
-    step_folders.sort_by_key(|it| steps.iter().position(|step| step["step_name"] == file_name(it).as_str()));
+    step_folders.sort_by_key(|it| {
+        steps.iter().position(|step| step["step_name"] == file_name(it).as_str())
+    });
     let mut trajectories = atif::files_in(folder);
     trajectories.extend(step_folders.iter().flat_map(|it| atif::files_in(it)));
     let mut notices = Vec::new();

@@ -52,7 +52,8 @@ impl Reader for LmEvalReader {
         }
         let results: Value = read_json(path)?;
         let files = written_with(path, is_samples);
-        let mut parts = files.iter().map(|it| read_samples(it, &results)).collect::<Result<Vec<_>, _>>()?;
+        let mut parts =
+            files.iter().map(|it| read_samples(it, &results)).collect::<Result<Vec<_>, _>>()?;
         let Some(first) = parts.first_mut() else {
             let cause = "no `samples_TASK_TIME.jsonl` of the same time lies beside it; run lm-eval with `--log_samples`";
             return Err(InputError::new(path, cause));
@@ -60,7 +61,9 @@ impl Reader for LmEvalReader {
         let num_tasks = results["configs"].as_object().map_or(0, |it| it.len());
         if num_tasks > files.len() {
             let tasks = counted((num_tasks - files.len()) as u64, "task");
-            first.notices.push(format!("left out {tasks} of `{}`, for lack of samples", path.display()));
+            first
+                .notices
+                .push(format!("left out {tasks} of `{}`, for lack of samples", path.display()));
         }
         Ok(parts)
     }
@@ -73,7 +76,8 @@ fn is_results(file: &Path) -> bool {
 }
 
 fn is_samples(file: &Path) -> bool {
-    peek::first_row(file, "doc_id").is_some_and(|row| row.contains_key("doc_id") && row.contains_key("filtered_resps"))
+    peek::first_row(file, "doc_id")
+        .is_some_and(|row| row.contains_key("doc_id") && row.contains_key("filtered_resps"))
 }
 
 /// The files of a kind that lie beside this one and have the same time in their names, which is all that links them.
@@ -87,7 +91,9 @@ fn written_with(file: &Path, is_of_kind: fn(&Path) -> bool) -> Vec<PathBuf> {
 /// The task and the time in a file's name.
 fn split_name(file: &Path) -> (String, Option<String>) {
     let name = file_name(file);
-    let pattern = regex!(r"(?s)\A(?:samples_)?(.+?)(?:_([0-9-]{10}T[0-9-]{8}(?:\.[0-9]+)?))?(?:\.jsonl?|\.parquet)?(?:\.gz)?\z");
+    let pattern = regex!(
+        r"(?s)\A(?:samples_)?(.+?)(?:_([0-9-]{10}T[0-9-]{8}(?:\.[0-9]+)?))?(?:\.jsonl?|\.parquet)?(?:\.gz)?\z"
+    );
     match pattern.captures(&name) {
         Some(found) => (found[1].to_owned(), found.get(2).map(|it| it.as_str().to_owned())),
         None => (UNKNOWN.to_owned(), None),
@@ -104,9 +110,13 @@ fn read_samples(path: &Path, results: &Value) -> Result<RunPart, InputError> {
         let (place, row) = record?;
         let row = Value::Object(row);
         let fail = |cause: &str| InputError::at(path, place, cause);
-        let doc_id = fields::count(&row["doc_id"]).ok_or_else(|| fail("it has no whole number `doc_id`"))?;
-        let (Some(filter), Some(metrics)) = (text(&row["filter"]), row["metrics"].as_array()) else {
-            return Err(fail("it lacks `filter` or `metrics`, which only early releases of lm-eval leave out"));
+        let doc_id =
+            fields::count(&row["doc_id"]).ok_or_else(|| fail("it has no whole number `doc_id`"))?;
+        let (Some(filter), Some(metrics)) = (text(&row["filter"]), row["metrics"].as_array())
+        else {
+            return Err(fail(
+                "it lacks `filter` or `metrics`, which only early releases of lm-eval leave out",
+            ));
         };
         let episode = episodes.entry(doc_id).or_insert_with(|| episode_of(doc_id, &row));
         for metric in metrics.iter().filter_map(text) {
@@ -117,18 +127,34 @@ fn read_samples(path: &Path, results: &Value) -> Result<RunPart, InputError> {
             let value = &row[metric];
             let number = value.as_f64().or(value.as_bool().map(|it| f64::from(u8::from(it))));
             let score = if is_averaged(&results["configs"][task], metric) { number } else { None };
-            episode.scores.push(tally::score_or(&scorer, score, "The metric has no score for one document."));
+            episode.scores.push(tally::score_or(
+                &scorer,
+                score,
+                "The metric has no score for one document.",
+            ));
             scorers.insert((metric.to_owned(), filter.to_owned()));
         }
     }
 
     let num_numbered = episodes.keys().max().map_or(0, |it| *it as usize + 1);
     let episodes: Vec<PartEpisode> = episodes.into_values().collect();
-    let started_at = time.as_deref().and_then(|it| DateTime::strptime("%Y-%m-%dT%H-%M-%S", it.get(..19)?).ok());
-    let key = if results.is_null() { tally::run_key(started_at, &episodes) } else { tally::run_key(started_at, &(&time, &results["date"])) };
+    let started_at =
+        time.as_deref().and_then(|it| DateTime::strptime("%Y-%m-%dT%H-%M-%S", it.get(..19)?).ok());
+    let key = if results.is_null() {
+        tally::run_key(started_at, &episodes)
+    } else {
+        tally::run_key(started_at, &(&time, &results["date"]))
+    };
     let model = text(&results["model_name"]).unwrap_or(UNKNOWN);
     let version = fields::id(&results["versions"][task]).filter(|it| it != "N/A");
-    let mut part = LoggedRun { harness: "lm-eval", benchmark: task, version: version.as_deref(), model, key: &key }.into_part();
+    let mut part = LoggedRun {
+        harness: "lm-eval",
+        benchmark: task,
+        version: version.as_deref(),
+        model,
+        key: &key,
+    }
+    .into_part();
     part.episodes = episodes;
     part.started_at = started_at;
     part.conditions = conditions_of(results, task);
@@ -146,15 +172,23 @@ fn read_samples(path: &Path, results: &Value) -> Result<RunPart, InputError> {
 }
 
 /// Chooses the default scorer, and sets each one's stated score beside ours.
-fn set_scorers(part: &mut RunPart, scorers: &IndexSet<(String, String)>, results: &Value, task: &str) {
+fn set_scorers(
+    part: &mut RunPart,
+    scorers: &IndexSet<(String, String)>,
+    results: &Value,
+    task: &str,
+) {
     // Runs are ranked by the default, highest first.
     let can_rank = |(metric, filter): &&(String, String)| {
-        results["higher_is_better"][task][metric] != false && !tally::scores_by(part, &scorer_name(metric, filter)).is_empty()
+        results["higher_is_better"][task][metric] != false
+            && !tally::scores_by(part, &scorer_name(metric, filter)).is_empty()
     };
     let default = scorers.iter().find(can_rank).or(scorers.first());
     part.scorer = default.map(|(metric, filter)| scorer_name(metric, filter)).unwrap_or_default();
     for (metric, filter) in scorers {
-        let Some(score) = results["results"][task][format!("{metric},{filter}")].as_f64() else { continue };
+        let Some(score) = results["results"][task][format!("{metric},{filter}")].as_f64() else {
+            continue;
+        };
         let scorer = scorer_name(metric, filter);
         if Some(part.episodes.len()) >= part.num_planned {
             tally::check_stated(part, &scorer, score);
@@ -183,7 +217,8 @@ fn conditions_of(results: &Value, task: &str) -> Option<String> {
         conditions.push(format!("{num_shots}-shot"));
     }
     let sizes = &results["n-samples"][task];
-    if let (Some(used), Some(all)) = (fields::count(&sizes["effective"]), fields::count(&sizes["original"]))
+    if let (Some(used), Some(all)) =
+        (fields::count(&sizes["effective"]), fields::count(&sizes["original"]))
         && used < all
     {
         conditions.push(format!("limited to {used} of {all} documents"));
@@ -199,13 +234,16 @@ fn episode_of(doc_id: u32, row: &Value) -> PartEpisode {
     episode.task.checksum = text(&row["doc_hash"]).map(str::to_owned);
     episode.task.reference = Some(vec![cell(&row["target"])]);
     episode.task.request = Some(prompt.clone());
-    episode.final_answer = row["filtered_resps"][0].is_string().then(|| cell(&row["filtered_resps"][0]));
+    episode.final_answer =
+        row["filtered_resps"][0].is_string().then(|| cell(&row["filtered_resps"][0]));
     episode.messages.push(TranscriptLine::said("user", prompt));
     for (at, responses) in items(&row["resps"]).iter().enumerate() {
         for response in items(responses) {
             // A multiple-choice task has the model rate each choice, and not write.
             let said = match request(at)["arg_1"].as_str() {
-                Some(choice) if response.is_array() => format!("{} (log-likelihood {})", choice.trim(), cell(&response[0])),
+                Some(choice) if response.is_array() => {
+                    format!("{} (log-likelihood {})", choice.trim(), cell(&response[0]))
+                }
                 _ => cell(response),
             };
             episode.messages.push(TranscriptLine::said("assistant", said));

@@ -92,7 +92,8 @@ fn read_results(path: &Path) -> Result<(Value, Vec<PartEpisode>), InputError> {
         };
         for entry in Entries::of_list(path, &field.text.as_bytes()[start.end()..]) {
             let entry = entry?;
-            episodes.push(episode_of(&entry.parse::<Value>()?).map_err(|cause| entry.error(cause))?);
+            episodes
+                .push(episode_of(&entry.parse::<Value>()?).map_err(|cause| entry.error(cause))?);
         }
     }
     Ok((Value::Object(results), episodes))
@@ -102,8 +103,10 @@ fn part_of(results: &Value, mut episodes: Vec<PartEpisode>) -> RunPart {
     let info = &results["info"];
     let model = text(&info["agent_info"]["llm"]).unwrap_or(UNKNOWN);
     let user_model = text(&info["user_info"]["llm"]).unwrap_or(UNKNOWN);
-    let tasks: HashMap<String, &Value> =
-        items(&results["tasks"]).iter().filter_map(|it| Some((fields::id(&it["id"])?, it))).collect();
+    let tasks: HashMap<String, &Value> = items(&results["tasks"])
+        .iter()
+        .filter_map(|it| Some((fields::id(&it["id"])?, it)))
+        .collect();
     for episode in &mut episodes {
         if let Some(task) = tasks.get(&episode.task.task_id) {
             describe_task(&mut episode.task, task);
@@ -115,13 +118,15 @@ fn part_of(results: &Value, mut episodes: Vec<PartEpisode>) -> RunPart {
 
     let started_at = fields::time(&results["timestamp"]);
     // A run that is carried on keeps its time and its first simulation, and so stays the same run.
-    let first = episodes.iter().filter_map(|it| it.details.as_ref().map(|id| (it.ended_at, id))).min();
+    let first =
+        episodes.iter().filter_map(|it| it.details.as_ref().map(|id| (it.ended_at, id))).min();
     let key = match first {
         Some((_, id)) => tally::run_key(started_at, id),
         None => tally::run_key(started_at, &episodes),
     };
     let benchmark = text(&info["environment_info"]["domain_name"]).unwrap_or(UNKNOWN);
-    let mut part = LoggedRun { harness: "tau2", benchmark, version: None, model, key: &key }.into_part();
+    let mut part =
+        LoggedRun { harness: "tau2", benchmark, version: None, model, key: &key }.into_part();
     let played: HashSet<&str> = episodes.iter().map(|it| it.task.task_id.as_str()).collect();
     let last_trial = episodes.iter().map(|it| it.trial).max();
     let num_trials = fields::count(&info["num_trials"]).max(last_trial).unwrap_or(1);
@@ -140,10 +145,14 @@ fn part_of(results: &Value, mut episodes: Vec<PartEpisode>) -> RunPart {
 fn describe_task(described: &mut PartTask, task: &Value) {
     let instructions = &task["user_scenario"]["instructions"];
     let parts = ["reason_for_call", "known_info", "unknown_info", "task_instructions"];
-    let paragraphs: Vec<&str> =
-        text(instructions).into_iter().chain(parts.into_iter().filter_map(|it| text(&instructions[it]))).collect();
-    let action = |it: &Value| format!("{}({})", text(&it["name"]).unwrap_or_default(), it["arguments"]);
-    let actions: Vec<String> = items(&task["evaluation_criteria"]["actions"]).iter().map(action).collect();
+    let paragraphs: Vec<&str> = text(instructions)
+        .into_iter()
+        .chain(parts.into_iter().filter_map(|it| text(&instructions[it])))
+        .collect();
+    let action =
+        |it: &Value| format!("{}({})", text(&it["name"]).unwrap_or_default(), it["arguments"]);
+    let actions: Vec<String> =
+        items(&task["evaluation_criteria"]["actions"]).iter().map(action).collect();
     // Only these two are hashed, since each release of tau2 adds other fields to the same tasks.
     described.checksum = Some(content_hash(&(&paragraphs, &actions)));
     described.request = (!paragraphs.is_empty()).then(|| paragraphs.join("\n\n"));
@@ -167,7 +176,8 @@ fn episode_of(simulation: &Value) -> Result<PartEpisode, String> {
     }
     episode.scores = vec![tally::score_or(REWARD, reward, "The simulation was not scored.")];
     episode.details = text(&simulation["id"]).map(|id| json!({"id": id}).to_string());
-    episode.duration_ms = simulation["duration"].as_f64().map(|seconds| (seconds * 1000.0).round() as u64);
+    episode.duration_ms =
+        simulation["duration"].as_f64().map(|seconds| (seconds * 1000.0).round() as u64);
     episode.ended_at = fields::time(&simulation["end_time"]);
 
     let messages = items(&simulation["messages"]);
@@ -177,7 +187,10 @@ fn episode_of(simulation: &Value) -> Result<PartEpisode, String> {
         messages.iter().flat_map(lines_of).collect()
     };
     episode.final_answer = chat::answer_in(&episode.messages);
-    episode.usage = Usage { cost_usd: fields::cost(&simulation["agent_cost"]), ..usage_of(messages, "assistant") };
+    episode.usage = Usage {
+        cost_usd: fields::cost(&simulation["agent_cost"]),
+        ..usage_of(messages, "assistant")
+    };
     episode.role_cost_usd = fields::cost(&simulation["user_cost"]);
     let user = ModelUsage { model: UNKNOWN.to_owned(), usage: usage_of(messages, "user") };
     if episode.role_cost_usd.is_some() || user.usage.input_tokens.is_some() {
@@ -187,7 +200,12 @@ fn episode_of(simulation: &Value) -> Result<PartEpisode, String> {
 }
 
 fn usage_of(messages: &[Value], role: &str) -> Usage {
-    let usages = || messages.iter().filter(|it| it["role"] == role && it["usage"].is_object()).map(|it| &it["usage"]);
+    let usages = || {
+        messages
+            .iter()
+            .filter(|it| it["role"] == role && it["usage"].is_object())
+            .map(|it| &it["usage"])
+    };
     Usage {
         num_requests: u32::try_from(usages().count()).ok().filter(|it| *it > 0),
         input_tokens: fields::total(usages().map(|it| &it["prompt_tokens"])),
@@ -230,7 +248,9 @@ fn spoken_lines(ticks: &[Value]) -> Vec<TranscriptLine> {
             } else if goes_on && let Some(last) = lines.last_mut() {
                 last.content.push_str(words);
             }
-            lines.extend(items(&tick[format!("{side}_tool_calls")]).iter().map(|it| call_of(role, it)));
+            lines.extend(
+                items(&tick[format!("{side}_tool_calls")]).iter().map(|it| call_of(role, it)),
+            );
             lines.extend(items(&tick[format!("{side}_tool_results")]).iter().flat_map(lines_of));
         }
     }

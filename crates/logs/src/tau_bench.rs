@@ -101,7 +101,8 @@ fn episode_of(mut item: Value, user_model: &str) -> Result<PartEpisode, String> 
     let info = &item["info"];
     episode.error = text(&info["error"]).map(str::to_owned);
     episode.task.request = text(&info["task"]["instruction"]).map(str::to_owned);
-    let action = |it: &Value| format!("{}({})", text(&it["name"]).unwrap_or_default(), it["kwargs"]);
+    let action =
+        |it: &Value| format!("{}({})", text(&it["name"]).unwrap_or_default(), it["kwargs"]);
     let actions: Vec<String> = items(&info["task"]["actions"]).iter().map(action).collect();
     episode.task.reference = (!actions.is_empty()).then_some(actions);
     if let Some(cost) = fields::cost(&info["user_cost"]) {
@@ -114,6 +115,7 @@ fn episode_of(mut item: Value, user_model: &str) -> Result<PartEpisode, String> 
 
 /// The domain, which only the title of the agent's policy names.
 fn domain_of(episode: &PartEpisode) -> Option<String> {
-    let found = regex!(r"(?i)#\s*(\w+) agent policy").captures(&episode.messages.first()?.content)?;
+    let found =
+        regex!(r"(?i)#\s*(\w+) agent policy").captures(&episode.messages.first()?.content)?;
     Some(found[1].to_lowercase())
 }

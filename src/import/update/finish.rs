@@ -60,7 +60,9 @@ impl Update<'_> {
             reader.before_forming_runs(self.store)?;
         }
         self.store.run_script(sql!("store/form_runs"))?;
-        self.store.run_script(sql!("store/owners_scores"))?;
+        if !self.store.values::<bool>(sql!("store/owners_scores", "is_needed"), &[])?.is_empty() {
+            self.store.run_script(sql!("store/owners_scores", "set"))?;
+        }
         for reader in self.benchmarks.readers() {
             reader.after_forming_runs(self.store)?;
         }

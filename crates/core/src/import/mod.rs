@@ -12,6 +12,8 @@ mod suite_reader;
 
 pub use intake::{Intake, Payer, Sourced};
 pub use journals::JournalReader;
-pub use reader::{ENVIRONMENT_SCORER, ModelUsage, PartEpisode, PartTask, Reader, RunPart, Score, StatedScore};
+pub use reader::{
+    ENVIRONMENT_SCORER, ModelUsage, PartEpisode, PartTask, Reader, RunPart, Score, StatedScore,
+};
 pub use sources::{Content, Found, Input, Kind, ReadAhead, Reading, Source, SourceFile, Stale};
 pub use suite_reader::{BundleFiles, RunFile, SuiteEdit, SuiteReader};
