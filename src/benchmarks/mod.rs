@@ -32,6 +32,7 @@ pub fn built_in() -> Registry {
         .and(workbench_agentbench::environments::all())
         .with_reader(JOURNAL_READER)
         .with_reader(workbench_agentbench::outputs::OutputReader)
+        .with_reader(workbench_logs::InspectReader)
 }
 
 /// What `import` calls an episode and a task of these benchmarks.

@@ -28,6 +28,7 @@ mod generate;
 mod hard;
 mod household;
 mod import;
+mod inspect;
 mod items;
 mod judge;
 mod keys;

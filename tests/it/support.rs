@@ -169,6 +169,8 @@ impl Scratch {
     pub fn python(&self, script: &str, arguments: &[&str]) -> String {
         // These packages cannot be installed beside the others.
         let own = ["langchain", "newest", "trainer"].into_iter().find(|it| script.starts_with(it));
+        let is_harness = script.starts_with("inspect") || script.starts_with("harbor");
+        let own = if is_harness { Some("harnesses") } else { own };
         let own = own.and_then(|it| std::env::var(format!("WORKBENCH_{}", it.to_uppercase())).ok());
         let script = repository().join("tests/python").join(script);
         let mut command = self.command(
