@@ -17,6 +17,14 @@ from copies
 left join (select instance, min(run_id) as run_id from internal.parts where instance is not null group by instance) as stored using (instance)
 qualify dense_rank() over (partition by instance, part order by size desc, source, path) = 1;
 
+-- A model's id at its provider, in one spelling. Harnesses differ in a route, a vendor's name, and whether Anthropic's ids have a date.
+create or replace macro internal.provider_id(name) as name
+    .regexp_replace('^openrouter/', '')
+    .regexp_replace('^(grok|xai)/', 'x-ai/')
+    .regexp_replace('^mistral/', 'mistralai/')
+    .regexp_replace('^gemini/', 'google/')
+    .regexp_replace('^(anthropic/.*?)(-0|-\d{8})?$', '\1');
+
 -- The prices of the models that each run used: those of its own day, or else its bundle's, or else the registry's.
 create or replace view internal.run_prices as
 with used as (
@@ -29,6 +37,16 @@ with used as (
 
 recorded as (
     select run_id, unnest(prices, max_depth := 2) from internal.runs
+),
+
+-- Another harness names a model as its provider does, such as `openai/gpt-4o`.
+logged as (
+    select distinct on (run_id, used.model) run_id, used.model, models.* exclude (model)
+    from used
+    semi join (from internal.runs where suite_id is null and harness <> 'workbench') using (run_id)
+    anti join main.models as named on named.model = used.model
+    inner join main.models on internal.provider_id(used.model) in (internal.provider_id(models.model_id), internal.provider_id(models.openrouter_id))
+    order by report_order, models.model
 ),
 
 bundled as (
@@ -46,7 +64,8 @@ from (
     select *, 2 as precedence from bundled
     union all by name
     -- Our prices must not stand in for those of a user's registry that cannot be read.
-    select *, 3 as precedence from used inner join main.models using (model)
+    select *, 3 as precedence
+    from (from used inner join main.models using (model) union all by name from logged)
     where not exists (from internal.source_files where kind = 'models' and problem is not null)
 )
 order by run_id, model, precedence;
