@@ -64,9 +64,12 @@ pub fn run(folder: &Path, arguments: &[&str]) -> Result<Finished> {
     run_with_input(folder, arguments, "")
 }
 
-/// The input must be short, since it is written before any output is read.
 pub fn run_with_input(folder: &Path, arguments: &[&str], input: &str) -> Result<Finished> {
-    let mut command = command(folder, arguments)?;
+    run_command(command(folder, arguments)?, input)
+}
+
+/// Runs any program. The input must be short, since it is written before any output is read.
+pub fn run_command(mut command: Command, input: &str) -> Result<Finished> {
     let started = Instant::now();
     let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     child.stdin.take().context("no input")?.write_all(input.as_bytes())?;
@@ -77,7 +80,7 @@ pub fn run_with_input(folder: &Path, arguments: &[&str], input: &str) -> Result<
     let time = started.elapsed();
     let megabytes = watcher.join().ok().context("the memory was not measured")?;
     let stderr = String::from_utf8(output.stderr)?;
-    ensure!(output.status.success(), "`{}` failed: {stderr}", arguments.join(" "));
+    ensure!(output.status.success(), "{command:?} failed: {stderr}");
     let stdout = String::from_utf8(output.stdout)?;
     Ok(Finished { cost: Cost { time, megabytes }, stdout, stderr })
 }

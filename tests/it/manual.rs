@@ -179,6 +179,11 @@ fn the_page_on_experiments_works() {
 }
 
 #[test]
+fn the_page_on_logs_works() {
+    follow("docs/guides/logs.md", &crate::inspect::two_logs(), &[]);
+}
+
+#[test]
 fn the_page_on_scaling_works_and_its_query_gives_the_leaderboard() {
     let (scratch, page) = (Scratch::empty(), "docs/guides/scaling.md");
     follow(page, &scratch, &[]);
