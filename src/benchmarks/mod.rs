@@ -43,6 +43,7 @@ pub fn built_in() -> Registry {
         .with_reader(workbench_logs::Tau2Reader)
         .with_reader(workbench_logs::LmEvalReader)
         .with_reader(workbench_logs::GymReader)
+        .with_reader(workbench_logs::InspectReader)
 }
 
 /// What `import` calls an episode and a task of these benchmarks.

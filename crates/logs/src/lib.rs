@@ -5,21 +5,22 @@ mod chat;
 mod fields;
 mod gym;
 mod harbor;
+mod inspect;
 mod lm_eval;
 mod part;
+mod peek;
 mod table;
 mod table_header;
 mod table_numbers;
-
-pub use table::TableReader;
-pub use table_header::{is_plainly_scores, missing_column};
-mod peek;
 mod tally;
 mod tau2;
 mod tau_bench;
 
 pub use gym::GymReader;
 pub use harbor::HarborReader;
+pub use inspect::InspectReader;
 pub use lm_eval::LmEvalReader;
-pub use tau_bench::TauBenchReader;
+pub use table::TableReader;
+pub use table_header::{is_plainly_scores, missing_column};
 pub use tau2::Tau2Reader;
+pub use tau_bench::TauBenchReader;
