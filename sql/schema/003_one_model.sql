@@ -496,3 +496,19 @@ create table internal.companies (
     packed_sandbox blob not null,
     packed_tasks blob not null
 );
+
+-- The rows of each workspace's `data/labels.csv`.
+create table internal.labels (
+    source varchar not null,
+    row_number bigint not null,
+    line bigint,
+    run varchar not null,
+    task_id varchar not null,
+    trial bigint,
+    label varchar not null,
+    note varchar,
+    -- What the row last matched. These stay while it has a problem, so that it cannot pass to another run unnoticed.
+    run_id varchar,
+    episode_ids bigint[],
+    problem varchar
+);

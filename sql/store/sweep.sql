@@ -13,3 +13,4 @@ delete from internal.other_payments
 where (source, path) not in (select (source, path) from internal.source_files where problem is null or content_id is not null);
 delete from internal.models
 where source not in (select source from internal.source_files where kind = 'models' and problem is null) and source is not null;
+delete from internal.labels where source not in (select source from internal.source_files where kind = 'episode_labels');

@@ -9,7 +9,7 @@ use workbench_core::report::{Sheet, percent};
 use workbench_core::{printable, shortened};
 
 use super::Location;
-use super::explanation::{DIFF_TITLES, diff_cells, write_explanation};
+use super::explanation::{DIFF_TITLES, diff_cells, section, write_explanation};
 use super::output::{Format, Spreadsheet};
 use super::page::Page;
 use crate::{Error, Explanation, Reports, Run};
@@ -87,8 +87,8 @@ impl Explain {
             }
         }
         match self.format {
-            Format::Json | Format::Jsonl => self.format.write_json(&trials, output),
-            Format::Table => self.write_trials(&trials, has_several, output),
+            Format::Json | Format::Jsonl => self.write_json(reports, &trials, output),
+            Format::Table => self.write_trials(reports, &trials, has_several, output),
             _ => self.write_rows(&trials, output),
         }
     }
@@ -104,8 +104,28 @@ impl Explain {
         Ok(found?)
     }
 
+    /// Labels are under `user_labels`, since `labels` are what an environment's grading expects.
+    fn write_json(
+        &self,
+        reports: Reports<'_>,
+        trials: &[Explanation],
+        output: &mut dyn Write,
+    ) -> Result<()> {
+        let mut values = Vec::new();
+        for trial in trials {
+            let mut value = serde_json::to_value(trial)?;
+            let labels = reports.labels_of(trial)?;
+            if !labels.is_empty() {
+                value["user_labels"] = serde_json::to_value(labels)?;
+            }
+            values.push(value);
+        }
+        self.format.write_json(&values, output)
+    }
+
     fn write_trials(
         &self,
+        reports: Reports<'_>,
         trials: &[Explanation],
         has_several: bool,
         output: &mut dyn Write,
@@ -117,6 +137,14 @@ impl Explain {
             }
             writeln!(output, "{}{}", if at > 0 { "\n" } else { "" }, printable(&heading))?;
             write_explanation(trial, self.full, output)?;
+            let mut lines = Vec::new();
+            for label in reports.labels_of(trial)? {
+                lines.push(label.label);
+                lines.extend(label.note.unwrap_or_default().lines().map(|it| format!("  {it}")));
+            }
+            if !lines.is_empty() {
+                section(output, "Your labels", lines, "")?;
+            }
         }
         Ok(())
     }
@@ -148,7 +176,8 @@ impl Explain {
         let kinds: Vec<FailureKind> = kinds.records()?;
         let mut page = Page::new(output, self.format);
         if kinds.is_empty() {
-            return Ok(page.text(format!("{} failed no task that it answered.", run.run_id))?);
+            page.text(format!("{} failed no task that it answered.", run.run_id))?;
+            return write_label_counts(reports, run, rules, &mut page);
         }
         let mut heading = format!("How {} failed", run.run_id);
         if run.has_rule_sets {
@@ -168,6 +197,26 @@ impl Explain {
         });
         let titles = ["failures", "mostly", "example", group];
         let worst = Sheet::new(&format!("The worst {group}s"), &titles, rows);
-        Ok(page.sheets(&[by_kind.with_numbers(1..3), worst.with_numbers(0..1)])?)
+        page.sheets(&[by_kind.with_numbers(1..3), worst.with_numbers(0..1)])?;
+        write_label_counts(reports, run, rules, &mut page)
     }
+}
+
+/// Writes nothing if none of the run's episodes has a label.
+fn write_label_counts(
+    reports: Reports<'_>,
+    run: &Run,
+    rules: &str,
+    page: &mut Page<'_>,
+) -> Result<()> {
+    let counts = reports.label_counts(run, rules)?;
+    if counts.is_empty() {
+        return Ok(());
+    }
+    let rows = counts.into_iter().map(|it| {
+        let examples = it.example_ids.join(" ");
+        vec![it.label, it.num_episodes.to_string(), it.num_failures.to_string(), examples]
+    });
+    let sheet = Sheet::new("Your labels", &["label", "episodes", "failures", "examples"], rows);
+    Ok(page.sheets(&[sheet.with_numbers(1..3)])?)
 }

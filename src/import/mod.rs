@@ -8,6 +8,7 @@ mod bundle;
 mod datasets;
 mod find;
 mod git;
+mod labels;
 mod paths;
 mod refresh;
 mod remove;
@@ -77,6 +78,7 @@ impl Importer {
     pub fn problems(&self) -> Result<Vec<String>> {
         let mut problems = SUITE_READER.flaws_of_suites(&self.store, &self.source)?;
         problems.extend(self.intake().unreadable_files(&Kind::ALL)?);
+        problems.extend(labels::problems(&self.store, &self.source)?);
         Ok(problems)
     }
 

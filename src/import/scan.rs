@@ -43,6 +43,7 @@ pub fn workspace_inputs(root: &Path) -> Result<Vec<Input>, InputError> {
         }
     }
     inputs.extend(Input::single(Kind::Models, root, &root.join(folders::MODELS_FILE)));
+    inputs.extend(Input::single(Kind::Labels, root, &root.join(folders::LABELS_FILE)));
     Ok(inputs)
 }
 

@@ -5,6 +5,7 @@ mod explanations;
 pub mod figures;
 pub mod gates;
 mod html;
+mod labels;
 pub mod names;
 mod parquet;
 mod runs;

@@ -21,6 +21,7 @@ const COMMON_VIEWS: &[&str] = &[
     sql!("views/costs"),
     sql!("views/failures"),
     sql!("views/items"),
+    sql!("views/labels"),
     sql!("views/run_scores"),
     sql!("views/trials"),
     sql!("views/pairs"),

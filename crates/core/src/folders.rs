@@ -14,6 +14,8 @@ pub const LOCKS: &str = "data/results/.locks";
 pub const RULES: &str = "rules";
 /// The user's routes and prices.
 pub const MODELS_FILE: &str = "data/models.csv";
+/// The user's labels on episodes.
+pub const LABELS_FILE: &str = "data/labels.csv";
 
 /// The time in the name of a run's file.
 pub const STAMP_FORMAT: &str = "%Y-%m-%d_%H-%M-%S";

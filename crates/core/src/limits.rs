@@ -30,5 +30,7 @@ pub const NESTING: usize = 100;
 pub const SQL_BYTES: usize = 64 << 10;
 /// The size of a suite's own table, which is copied for each call that names it.
 pub const OWN_TABLE_BYTES: usize = 4 << 20;
+/// The different names of runs in a file of labels, each of which is looked up whenever the store changes.
+pub const LABELLED_RUNS: usize = 1000;
 /// How many folders down a search for files goes.
 pub const FOLDER_DEPTH: usize = 16;

@@ -8,6 +8,7 @@ use workbench_core::import::{Kind, Source, SourceFile};
 
 use super::Update;
 use crate::benchmarks::SUITE_READER;
+use crate::import::labels;
 
 /// Added to the stored path of an overwritten file, so that its run is kept.
 const REPLACED_SUFFIX: &str = "#earlier-";
@@ -63,7 +64,7 @@ impl Update<'_> {
         for reader in self.benchmarks.readers() {
             reader.after_forming_runs(self.store)?;
         }
-        Ok(())
+        labels::match_episodes(self.store)
     }
 
     /// Records each replaced file under a new path if it holds a run that its successor does not.

@@ -13,6 +13,7 @@ use workbench_core::episode::Registry;
 use workbench_core::error::{InputError, Result};
 use workbench_core::import::{Content, Input, Intake, Kind, Reading, Source, SourceFile, Stale};
 
+use super::labels;
 use crate::benchmarks::SUITE_READER;
 use crate::store::Store;
 
@@ -126,6 +127,7 @@ impl<'a> Update<'a> {
             Kind::Models => each.map(|it| self.take_models(it.source, it.input)).collect(),
             Kind::ScoredRuns => each.map(|it| self.take_parts(it.source, it.input)).collect(),
             Kind::Dataset => each.map(|it| self.take_dataset(it.input)).collect(),
+            Kind::Labels => each.map(|it| labels::take(self.store, it.source, it.input)).collect(),
         }
     }
 

@@ -88,6 +88,9 @@ pub enum Kind {
     /// A benchmark's own data, such as its tasks.
     #[serde(rename = "labels")]
     Dataset,
+    /// The user's labels on episodes.
+    #[serde(rename = "episode_labels")]
+    Labels,
 }
 
 /// The store's record of an input, as it was when it was last read.
@@ -135,7 +138,7 @@ impl Found {
         match input.kind {
             Kind::ScoredRuns | Kind::Dataset => true,
             Kind::Suite | Kind::Results => input.is_within(&self.path),
-            Kind::Traces | Kind::Rules | Kind::Models | Kind::Summary => false,
+            Kind::Traces | Kind::Rules | Kind::Models | Kind::Summary | Kind::Labels => false,
         }
     }
 
@@ -192,7 +195,7 @@ impl Input {
 }
 
 impl Kind {
-    pub const ALL: [Kind; 8] = [
+    pub const ALL: [Kind; 9] = [
         Kind::Suite,
         Kind::Results,
         Kind::Traces,
@@ -201,13 +204,14 @@ impl Kind {
         Kind::Summary,
         Kind::ScoredRuns,
         Kind::Dataset,
+        Kind::Labels,
     ];
 
     /// The version of the code that reads this kind. Raise it with any change to what that code makes of a file that it
     /// took before, so that stores read those files again.
     pub fn reader_version(self) -> u32 {
         match self {
-            Kind::Traces | Kind::Rules | Kind::Summary => 1,
+            Kind::Traces | Kind::Rules | Kind::Summary | Kind::Labels => 1,
             Kind::Dataset => 2,
             Kind::Suite | Kind::Models | Kind::ScoredRuns => 3,
             Kind::Results => 4,

@@ -117,7 +117,7 @@ fn add_checkout(
         Kind::Traces => input.location.starts_with(path) || input.location == traces_of(path),
         Kind::Summary => !versions.is_empty(),
         // Somebody else's SQL is not run unasked.
-        Kind::Rules | Kind::Models | Kind::ScoredRuns | Kind::Dataset => false,
+        Kind::Rules | Kind::Models | Kind::ScoredRuns | Kind::Dataset | Kind::Labels => false,
     });
 
     let name = intake.source_name(root)?;

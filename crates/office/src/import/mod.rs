@@ -99,7 +99,7 @@ impl SuiteReader for WorkBenchReader {
             Kind::Rules => rules::take_rules(intake.store, source, input),
             Kind::Summary => Ok(summary::read_sources(&input.location)
                 .map(|names| Content { names, ..Content::default() })),
-            Kind::Results | Kind::Models | Kind::ScoredRuns | Kind::Dataset => {
+            Kind::Results | Kind::Models | Kind::ScoredRuns | Kind::Dataset | Kind::Labels => {
                 Ok(Err(InputError::new(&input.location, "it is no part of a suite")))
             }
         }
