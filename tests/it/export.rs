@@ -49,6 +49,36 @@ fn the_summary_uses_the_registrys_labels_and_order() {
 }
 
 #[test]
+fn published_counts_are_not_replaced_by_runs_on_other_tasks() {
+    let scratch = Scratch::bakery();
+    scratch.ok(&["export", "summary", "--published"]);
+    let published = scratch.read("retro/data/model_results.json");
+    let error = scratch.fails(&["export", "summary"]);
+    assert!(error.contains("`-o`") && !error.contains("--force"), "{error}");
+    assert_eq!(scratch.read("retro/data/model_results.json"), published);
+    let said = scratch.says(&["export", "summary", "--with-published"]);
+    assert!(said.contains("24 published models and 0 scored here"), "{said}");
+    assert!(scratch.fails(&["export", "summary", "--published"]).contains("--force"));
+}
+
+#[test]
+#[ignore = "needs reference data"]
+fn runs_on_v2_join_the_published_counts_as_in_the_figures() {
+    let scratch = Scratch::empty();
+    scratch.ok(&["import", &crate::support::reference("upstream-2026")]);
+    scratch.ok(&["export", "summary", "--published"]);
+    assert!(scratch.says(&["export", "summary"]).contains("24 published models and 3 scored"));
+    let summary: serde_json::Value =
+        serde_json::from_str(&scratch.read("retro/data/model_results.json")).unwrap();
+    let drawn = scratch.rows("select label, correct, basis = 'scored' from standings");
+    for row in drawn.split(" | ") {
+        let model = &summary["models"][row.split(',').next().unwrap()];
+        let written = format!(",{},{}", model["correct"], model["basis"] == "scored");
+        assert!(row.ends_with(&written), "{row}: {model}");
+    }
+}
+
+#[test]
 fn only_our_own_files_are_replaced_unasked() {
     let scratch = Scratch::bakery();
     for (kind, output, file) in [

@@ -13,6 +13,7 @@ use crate::{Export, Reports};
 /// How our description starts, by which we know a file of ours.
 const OUR_MARK: &str = "Scored by workbench";
 const PUBLISHED_MARK: &str = "Upstream's published counts";
+const JOINT_MARK: &str = "Published and scored counts";
 
 /// A row of the `model_results` view.
 #[derive(Deserialize)]
@@ -20,6 +21,8 @@ struct DomainRow {
     suite: String,
     model: String,
     label: String,
+    /// Set only where published and scored counts stand together.
+    basis: Option<String>,
     domain: String,
     #[serde(flatten)]
     counts: Counts,
@@ -53,7 +56,7 @@ impl Reports<'_> {
 
         let rules = names.rules_for(&export.runs.rules, Some(&suite));
         let description = format!("{OUR_MARK} on suite {suite} under the {rules} rules.");
-        Ok((suite, write_summary(export, OUR_MARK, description, &rows)?))
+        Ok((suite, write_summary(export, &[OUR_MARK], description, &rows)?))
     }
 
     /// Writes upstream's published counts in the same form. Returns how many models that was.
@@ -62,14 +65,37 @@ impl Reports<'_> {
             "{PUBLISHED_MARK} for suite v2 (WorkBench Revisited, July 2026 edition). None was scored here."
         );
         let rows: Vec<DomainRow> = self.store.records(sql!("report/published_summary"), &[])?;
-        write_summary(export, PUBLISHED_MARK, description, &rows)
+        write_summary(export, &[PUBLISHED_MARK], description, &rows)
+    }
+
+    /// Writes the published counts and the store's all-tools runs on the same tasks, as the `standings` view has them.
+    /// Returns how many models that was.
+    pub fn export_joint_summary(self, export: &Export) -> Result<usize> {
+        let description = format!(
+            "{JOINT_MARK} for suite v2 under the 2026 rules. Each model's basis says whether upstream published it (WorkBench Revisited, July 2026 edition) or workbench scored it."
+        );
+        let rows: Vec<DomainRow> = self.store.records(sql!("report/joint_summary"), &[])?;
+        let ours_on_v2 = format!("{OUR_MARK} on suite v2 under the 2026 rules");
+        let marks = [JOINT_MARK, PUBLISHED_MARK, ours_on_v2.as_str()];
+        write_summary(export, &marks, description, &rows)
+    }
+
+    /// How many of the joint summary's models were scored here.
+    pub(super) fn num_scored_beside_published(self) -> Result<u64> {
+        let mut counts = self.store.values::<u64>(sql!("report/scored_standings"), &[])?;
+        Ok(counts.pop().unwrap_or_default())
     }
 }
 
-/// Writes the file, and returns how many models it has. An earlier file is ours to replace if its description starts with `mark`.
+/// Whether the file is a summary of ours with upstream's published counts in it.
+pub(super) fn has_published_counts(path: &Path) -> bool {
+    has_mark(path, &[PUBLISHED_MARK, JOINT_MARK])
+}
+
+/// Writes the file, and returns how many models it has. An earlier file is ours to replace if its description starts with one of `marks`.
 fn write_summary(
     export: &Export,
-    mark: &str,
+    marks: &[&str],
     description: String,
     rows: &[DomainRow],
 ) -> Result<usize> {
@@ -83,7 +109,7 @@ fn write_summary(
         summary.total_tasks = first.num_tasks;
         summary.models.insert(label, model_summary(first, domains));
     }
-    export.check_replaceable(&export.path, |path| has_mark(path, mark))?;
+    export.check_replaceable(&export.path, |path| has_mark(path, marks))?;
     whole_file::write_bytes(&export.path, summary.to_text()?.as_bytes())?;
     Ok(summary.models.len())
 }
@@ -91,6 +117,7 @@ fn write_summary(
 fn model_summary(first: &DomainRow, domains: &[DomainRow]) -> ModelSummary {
     ModelSummary {
         model_name: first.model.clone(),
+        basis: first.basis.clone(),
         counts: Counts {
             correct: first.model_correct,
             side_effects: first.model_side_effects,
@@ -102,6 +129,7 @@ fn model_summary(first: &DomainRow, domains: &[DomainRow]) -> ModelSummary {
     }
 }
 
-fn has_mark(path: &Path, mark: &str) -> bool {
-    read_text(path).is_ok_and(|text| text.starts_with(&format!("{{\n  \"description\": \"{mark}")))
+fn has_mark(path: &Path, marks: &[&str]) -> bool {
+    let Ok(text) = read_text(path) else { return false };
+    marks.iter().any(|mark| text.starts_with(&format!("{{\n  \"description\": \"{mark}")))
 }

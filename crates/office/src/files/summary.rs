@@ -19,6 +19,9 @@ pub struct Summary {
 #[derive(Debug, Serialize)]
 pub struct ModelSummary {
     pub model_name: String,
+    /// `published` or `scored`, in a file that has both kinds. Upstream's has no such key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub basis: Option<String>,
     #[serde(flatten)]
     pub counts: Counts,
     pub ground_truth_version: String,

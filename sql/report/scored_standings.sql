@@ -1,0 +1,1 @@
+select count(*) from standings where basis = 'scored' and tool_selection = 'all'
