@@ -14,7 +14,7 @@ use super::output::Format;
 const MAX_PADDED_WIDTH: usize = 100;
 /// No column is cut narrower than this to fit a terminal.
 const MIN_CUT_WIDTH: usize = 12;
-const GAP: &str = "  ";
+pub const GAP: &str = "  ";
 
 /// Columns whose widths are settled, so that any number of rows can follow.
 pub struct Grid {
@@ -136,7 +136,7 @@ fn in_latex(text: &str) -> String {
     printable(text).chars().map(escape).collect()
 }
 
-fn cut(cell: String, width: usize) -> String {
+pub fn cut(cell: String, width: usize) -> String {
     if cell.width() <= width {
         return cell;
     }

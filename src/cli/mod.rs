@@ -20,6 +20,8 @@ pub(crate) mod page;
 mod play;
 mod query;
 pub(crate) mod run;
+mod search;
+mod shell;
 mod terminal;
 mod verify;
 
@@ -57,6 +59,8 @@ enum Command {
     Evaluate(evaluate::Evaluate),
     /// Show why one episode got its verdict, or how a whole run failed
     Explain(explain::Explain),
+    /// Find text in transcripts
+    Search(search::Search),
     /// Test whether one run is really better than another
     Compare(compare::Compare),
     /// Replay a run's transcripts, and check them against what it recorded
@@ -71,7 +75,7 @@ enum Command {
     Import(import::Import),
     /// Forget what was imported; no file is deleted
     Remove(import::Remove),
-    /// Run SQL on the store, read-only
+    /// Run SQL on the store, read-only, or open a shell for it
     Query(query::Query),
     /// Write results as CSV, JSON or Parquet, training data, or a rule set as SQL
     #[command(subcommand)]
@@ -156,6 +160,7 @@ impl Command {
             Command::Evaluate(command) => command.run(&location, output),
             Command::Explain(command) => command.run(&location, output),
             Command::Compare(command) => command.run(&location, output),
+            Command::Search(command) => command.run(&location, output),
             Command::Verify(command) => command.run(&location, output),
             Command::Costs(command) => command.run(&location, output),
             Command::Figures(command) => command.run(&location),
@@ -257,6 +262,10 @@ fn exit_status(outcome: Result<()>, output: &mut dyn Write) -> u8 {
         // If standard error is closed, there is nowhere left to say so.
         let _ = usage.print();
         return WRONG_USAGE;
+    }
+    if error.is::<search::NoHit>() {
+        messages::notice(&error);
+        return gates::STATUS;
     }
     messages::error(&error, error.downcast_ref().and_then(Error::hint));
     if error.is::<gates::Failed>() { gates::STATUS } else { ERROR }

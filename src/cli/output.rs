@@ -19,7 +19,7 @@ use crate::Rows;
 use crate::report::tabular::{Batches, text_rows, write_csv, write_json};
 
 /// A table's columns are measured on its first rows, so that the rest can stream.
-const MEASURED_ROWS: usize = 1000;
+pub const MEASURED_ROWS: usize = 1000;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -178,7 +178,7 @@ fn write_plan(batches: impl Batches, output: &mut dyn Write) -> crate::Result<()
     Ok(())
 }
 
-fn shown_rows(batch: &RecordBatch) -> crate::Result<Vec<Vec<String>>> {
+pub fn shown_rows(batch: &RecordBatch) -> crate::Result<Vec<Vec<String>>> {
     let shown = |row: Vec<Option<String>>| {
         row.into_iter().map(|it| it.unwrap_or_else(|| "NULL".to_owned())).collect()
     };

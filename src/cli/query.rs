@@ -8,7 +8,7 @@ use clap::Args;
 use workbench_core::{read_text, whole_file};
 
 use super::output::{Format, Spreadsheet};
-use super::{Location, messages};
+use super::{Location, messages, shell};
 use crate::report::tabular::write_parquet;
 
 #[derive(Args)]
@@ -16,7 +16,7 @@ use crate::report::tabular::write_parquet;
     after_help = "`workbench query 'show tables'` lists the views, and `describe NAME` their columns."
 )]
 pub struct Query {
-    /// The SQL [default: standard input]
+    /// The SQL [default: a shell in a terminal, and otherwise standard input]
     #[arg(allow_hyphen_values = true, value_parser = sql)]
     sql: Option<String>,
     /// Read the SQL from a file
@@ -43,6 +43,10 @@ impl Query {
     pub fn run(self, location: &Location, output: &mut dyn Write) -> Result<()> {
         let asked = self.output.as_ref().map_or(Some(self.format), |it| it.format);
         let format = self.spreadsheet.applied_to(asked.unwrap_or_default())?;
+        let is_bare = self.sql.is_none() && self.file.is_none() && self.output.is_none();
+        if is_bare && shell::is_possible() {
+            return shell::run(location, format, output);
+        }
         let sql = match (self.sql, &self.file) {
             (Some(sql), _) if sql != "-" => sql,
             (_, Some(file)) => read_text(file)?,
@@ -53,10 +57,11 @@ impl Query {
                 io::read_to_string(io::stdin()).context("standard input is not UTF-8")?
             }
         };
+        let sql = if self.output.is_none() { shell::described(sql, format) } else { sql };
         let mut workspace = location.open()?;
         let rows = workspace.query(&sql)?;
         let Some(OutputFile { path, .. }) = self.output else {
-            return format.write_rows(rows, output);
+            return shell::write_rows(rows, format, output);
         };
         whole_file::write(&path, |file| match asked {
             Some(_) => format.write(&rows.schema(), rows, file),

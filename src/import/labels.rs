@@ -135,7 +135,8 @@ fn read(path: &Path, source: &str) -> Result<Vec<Label>, InputError> {
     labels.retain(|it| !it.label.is_empty() || it.note.is_some());
     let num_names = labels.iter().map(|it| &it.run).collect::<HashSet<_>>().len();
     if num_names > limits::LABELLED_RUNS {
-        let cause = format!("it names {num_names} runs, and the limit is {}", limits::LABELLED_RUNS);
+        let cause =
+            format!("it names {num_names} runs, and the limit is {}", limits::LABELLED_RUNS);
         return Err(InputError::new(path, cause));
     }
     Ok(labels)

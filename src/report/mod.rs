@@ -10,6 +10,7 @@ pub mod names;
 mod parquet;
 mod runs;
 pub mod scores;
+pub mod search;
 pub mod tabular;
 pub mod training;
 mod withheld;

@@ -97,6 +97,11 @@ impl Database {
         Ok(Rows::new(statement))
     }
 
+    /// A handle by which another thread can stop the query that is running.
+    pub fn interrupt_handle(&self) -> std::sync::Arc<duckdb::InterruptHandle> {
+        self.connection.interrupt_handle()
+    }
+
     /// Runs a query to its end, so that others can run while its rows are read.
     pub fn select(&self, sql: &str, parameters: Parameters<'_>) -> Result<Rows<'_>> {
         let mut statement = self.connection.prepare(sql)?;
