@@ -72,3 +72,7 @@ from internal.episodes_under($2)
 left join (select episode_id, kind, reason from internal.failures_under($2, only_runs := from_json($1, '["varchar"]'))) using (episode_id)
 where list_contains(from_json($1, '["varchar"]'), run_id) and reward is not null
 order by run_id, task_id, trial
+
+-- name: of_task
+-- Why the run $1 failed the task $3 under the rule set $2, for each trial that it failed.
+select episode_id, kind, reason from internal.failures_under($2, only_runs := [$1::varchar]) where run_id = $1 and task_id = $3

@@ -7,12 +7,15 @@ create or replace macro internal.is_limit(error) as regexp_matches(
 -- Whether the harness gave up on an episode, through no fault of the agent's.
 create or replace macro internal.is_unfinished(status) as status in ('running', 'cancelled', 'model error', 'server error', 'workflow error');
 
+-- Whether a line of a transcript is a call that was given nothing.
+create or replace macro internal.has_no_arguments(line) as line.tool is not null and trim(line.content) in ('', '{}');
+
 create or replace macro internal.status_in_words(status) as case status
     when 'agent context limit' then 'Its conversation outgrew the model''s context window.'
     when 'agent validation failed' then 'It gave a reply in no form that the environment reads.'
     when 'agent invalid action' then 'It chose an action that the environment does not allow.'
     when 'task limit reached' then 'It used up its replies before it finished.'
-    when 'task error' then 'The environment failed while it ran the task.'
+    when 'task error' then 'The task ended in an error, whose cause was not recorded.'
     when 'server error' then 'The server that ran the task failed, through no fault of the agent''s.'
     when 'model error' then 'The model''s endpoint failed before the task was over.'
     when 'cancelled' then 'The run was stopped before the task was over.'

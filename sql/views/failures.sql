@@ -9,7 +9,7 @@ select
     if(task_set = suite, cluster, task_set) as template,
     coalesce(diagnoses.kind, case
         when status in ('agent context limit', 'task limit reached', 'unknown') then 'hit a limit'
-        when status in ('agent validation failed', 'agent invalid action') then 'invalid call'
+        when status in ('agent validation failed', 'agent invalid action') or is_empty_call then 'invalid call'
         when status <> 'completed' then 'other'
         when reward > 0 then 'partly right'
         else 'wrong value'
@@ -21,6 +21,10 @@ select
     end) as reason
 from internal.episodes_under(asked)
 left join internal.diagnoses(asked, only_runs) as diagnoses using (episode_id)
+-- An environment that breaks on a call with no arguments records that as its own error.
+left join (
+    select episode_id, internal.has_no_arguments(messages[-1]) as is_empty_call from internal.episodes where status = 'task error'
+) using (episode_id)
 where reward < 1 and internal.is_among(only_runs, run_id);
 
 create or replace view failures as

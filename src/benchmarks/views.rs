@@ -39,4 +39,5 @@ const AGENTBENCH_VIEWS: &[&str] = &[
     sql!("views/agentbench/samples"),
     sql!("views/agentbench/scores"),
     sql!("views/agentbench/details"),
+    sql!("views/agentbench/causes"),
 ];

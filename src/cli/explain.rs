@@ -73,7 +73,9 @@ impl Explain {
                 names.rules_for(self.rules.as_deref().unwrap_or_default(), Some(&run.suite));
             return self.write_failures(reports, &run, &rules, output);
         };
-        let mut trials = reports.explain(&self.find_run(reports, task_id)?, task_id)?;
+        let rules = self.rules.as_deref().unwrap_or_default();
+        let mut trials =
+            reports.explain_under(&self.find_run(reports, task_id)?, task_id, rules)?;
         let has_several = trials.len() > 1;
         if let Some(trial) = self.trial {
             trials.retain(|it| it.trial == trial);
@@ -115,8 +117,16 @@ impl Explain {
             if has_several || trial.replay.is_none() {
                 heading += &format!(", trial {}", trial.trial);
             }
-            writeln!(output, "{}{}", if at > 0 { "\n" } else { "" }, printable(&heading))?;
+            let rules = self.rules.as_deref().unwrap_or_default();
+            let verdict = format!("Verdict: {}", trial.verdict_in_words(rules));
+            writeln!(
+                output,
+                "{}{verdict}\n{}",
+                if at > 0 { "\n" } else { "" },
+                printable(&heading)
+            )?;
             write_explanation(trial, self.full, output)?;
+            writeln!(output, "\n{verdict}")?;
         }
         Ok(())
     }

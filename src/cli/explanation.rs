@@ -25,6 +25,7 @@ pub fn write_explanation(
     let max_length = if is_full { usize::MAX } else { MAX_LINES * MAX_LINE_LENGTH };
     let mut transcript = Vec::new();
     for message in &episode.messages {
+        let message = episode.wording.readable(message.clone());
         transcript.push(format!("{}:", message.speaker()));
         let content = shortened(&message.content, max_length);
         transcript.extend(content.lines().map(|line| format!("  {line}")));
@@ -48,9 +49,11 @@ fn write_replay(
     section(output, "Answer key", episode.reference.clone().unwrap_or_default(), "change nothing")?;
     let steps =
         replay.steps.iter().enumerate().flat_map(|(at, it)| step_lines(at + 1, it, is_full));
-    section(output, "Actions, and what they return on replay", steps.collect(), "none")?;
+    section(output, "Actions, and what they return on replay", steps.collect(), "it made no call")?;
     let answer = episode.final_answer.as_deref().unwrap_or_default();
-    for (title, text) in [("Error", replay.error.as_str()), ("Final answer", answer)] {
+    let cause = episode.cause.as_deref().unwrap_or_default();
+    let error = if cause.contains(&replay.error) { "" } else { replay.error.as_str() };
+    for (title, text) in [("Error", error), ("Final answer", answer), ("Cause", cause)] {
         if !text.is_empty() {
             section(output, title, lines(text), "")?;
         }

@@ -21,22 +21,46 @@ pub struct Outcome {
     pub reason: String,
 }
 
+/// A row of the `failures` view.
+#[derive(Deserialize)]
+struct Failure {
+    episode_id: i64,
+    kind: String,
+    reason: Option<String>,
+}
+
 impl<'a> Reports<'a> {
     /// Each trial of one task in a run.
     pub fn explain(self, run: &Run, task_id: &str) -> Result<Vec<Explanation>> {
+        self.explain_under(run, task_id, SUITES_OWN_RULES)
+    }
+
+    /// The same, with the rewards and the causes of failure under this rule set. Empty `rules` are the suite's own.
+    pub fn explain_under(self, run: &Run, task_id: &str, rules: &str) -> Result<Vec<Explanation>> {
         let run_ids = [run.run_id.as_str()];
         let episodes = EpisodeChoice {
             run_ids: &run_ids,
             task_id: Some(task_id),
-            rules: SUITES_OWN_RULES,
+            rules,
             depth: Depth::Diagnosis,
         };
-        let mut trials = Vec::new();
+        let mut trials: Vec<Explanation> = Vec::new();
         self.scoreboard_of(run).explain(self.store, episodes, &mut |trial| {
             trials.push(trial);
             Ok(())
         })?;
-        if !trials.is_empty() {
+        if let Some(first) = trials.first() {
+            let failures: Vec<Failure> = self.store.records(
+                sql!("report/failures", "of_task"),
+                &[&run.whole_id(), &rules, &first.task_id],
+            )?;
+            for failure in failures {
+                let episode_id = Some(failure.episode_id);
+                if let Some(trial) = trials.iter_mut().find(|it| it.episode_id == episode_id) {
+                    trial.failure_kind = Some(failure.kind);
+                    trial.cause = trial.cause.take().or(failure.reason);
+                }
+            }
             return Ok(trials);
         }
         let ids: Vec<String> =

@@ -131,9 +131,9 @@ fn regressions_have_kinds_and_a_run_of_failures_supports_no_claim() {
     let scratch = Scratch::bakery();
     assert_snapshot!(scratch.ok(&["compare", "scripted-careful", "scripted-hasty", "--regressions", "--format=csv"]), @r#"
     task_id,score_a,score_b,kind,reason,is_more_harmful
-    calendar-000,1.0,0.0,wrong row,"It wrote 00000001 in calendar_events, and not 00000000 in calendar_events.",true
+    calendar-000,1.0,0.0,wrong row,"It deleted 00000001 in calendar_events, and not 00000000 in calendar_events.",true
     calendar-001,1.0,0.0,stopped early,"It made 1 of the 2 wanted changes, and left out 00000001 in calendar_events.",false
-    multi_domain-000,1.0,0.0,wrong value,It left a wrong value in a new row of emails.,true
+    multi_domain-000,1.0,0.0,wrong value,It left a wrong value in a new row of emails and 1 more.,true
     "#);
     let mock = playing_keys(&scratch, 0);
     let run = |more: &[&str]| scratch.ok(&[&["run", "--base-url", &mock.url], more].concat());

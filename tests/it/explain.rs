@@ -16,6 +16,7 @@ fn an_episode_is_laid_out_with_its_causes() {
         &[(CANCEL_NEXT, actions)],
     );
     assert_snapshot!(scratch.ok(&["explain", "mine", "calendar-000"]), @r#"
+    Verdict: side effect (wrong row)
     calendar-000 in bakery/mine/all/2024-03-14_09-00-00
 
     Request
@@ -33,6 +34,9 @@ fn an_episode_is_laid_out_with_its_causes() {
       3. calendar.update_event(event_id='00000001', field='event_name', new_value='\x1b[2J')
          ok: updated `event_name` of 00000001
 
+    Cause
+      It wrote 00000001 in calendar_events, where it should have deleted 00000000 in calendar_events.
+
     Difference from the answer key's state, under the 2026 rules
       kind         table            row       column             expected       actual
       -----------  ---------------  --------  -----------------  -------------  ----------------------
@@ -46,6 +50,8 @@ fn an_episode_is_laid_out_with_its_causes() {
       2024    harmless failure
       2026    side effect
       robust  side effect
+
+    Verdict: side effect (wrong row)
     "#);
     assert_eq!(scratch.rows("select cause, count(*) from failure_causes where model = 'mine' group by all order by all"), "failed_action,1 | state,2");
     let json: serde_json::Value = serde_json::from_str(&scratch.ok(&[

@@ -61,7 +61,7 @@ fn explain_goes_by_the_rule_set_that_is_asked_for() {
 
     let task = scratch.ok(&["explain", "scripted-hasty", "calendar-000", "--rules=2024"]);
     let (_, verdicts) = task.split_once("Verdicts, though this suite goes by robust\n").unwrap();
-    assert_eq!(verdicts.lines().count(), 1);
+    assert_eq!(verdicts, "  2024  side effect\n\nVerdict: side effect (wrong row)\n");
     assert_has(&scratch.fails(&["explain", "scripted-hasty", "--rules=x"]), &["no rule set `x`"]);
 }
 

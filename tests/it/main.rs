@@ -20,6 +20,7 @@ mod every_benchmark;
 mod experiments;
 mod explain;
 mod export;
+mod failure_reasons;
 mod figures;
 mod flags;
 mod freshness;

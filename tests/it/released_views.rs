@@ -141,6 +141,45 @@ const CHANGES: &[Change] = &[
         columns: &["num_failures", "share"],
         snapshots: &["upstream"],
     },
+    // A reason calls a deletion a deletion, and counts the rows that it does not name.
+    Change {
+        name: "fuller reasons",
+        view: "failures",
+        rows: "kind in ('acted needlessly', 'did nothing', 'extra write', 'stopped early', 'wrong row', 'wrong value')",
+        columns: &["reason"],
+        snapshots: &["0.1.0", "schema-2-models", "hard-tier", "upstream"],
+    },
+    // The reason for an imported sample is read from its transcript.
+    Change {
+        name: "fuller reasons",
+        view: "failures",
+        rows: "true",
+        columns: &["reason"],
+        snapshots: &["agentbench"],
+    },
+    // A call with no arguments that ended a shell task is an `invalid call`, where it was `other`.
+    Change {
+        name: "empty calls",
+        view: "failures",
+        rows: "template = 'os-std'",
+        columns: &["kind"],
+        snapshots: &["agentbench"],
+    },
+    Change {
+        name: "empty calls",
+        view: "failure_kinds",
+        rows: "kind in ('invalid call', 'other')",
+        columns: &[],
+        snapshots: &["agentbench"],
+    },
+    // An imported household game's question is its goal, where it was the path of its file.
+    Change {
+        name: "goals",
+        view: "agentbench.samples",
+        rows: "environment = 'hh'",
+        columns: &["question"],
+        snapshots: &["agentbench"],
+    },
 ];
 
 #[test]

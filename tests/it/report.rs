@@ -162,7 +162,7 @@ fn an_episodes_link_survives_a_reload_back_and_forward() {
         &episode,
         &[
             "calendar-000, scripted-hasty",
-            "It wrote 00000001",
+            "It deleted 00000001",
             "row should have stayed",
             "event_name",
         ],

@@ -23,10 +23,18 @@ effects as (
 
 select
     episode_id, table_name, key,
+    content is null as is_deletion,
     count(*) filter (side = 'key') as num_wanted,
     count(*) filter (side = 'agent') as num_made
 from effects
 group by episode_id, table_name, key, content;
+
+-- The first of some rows, and how many others there are.
+create or replace macro internal.first_and_more(first, size) as first || if(size > 1, format(' and {} more', size - 1), '');
+
+-- Deletions and other changes as one phrase. `write` is the form of that verb which the sentence needs.
+create or replace macro internal.changes_in_words(changes, write) as
+    nullif(concat_ws(', and ', 'deleted ' || changes.deleted, write || ' ' || changes.written), '');
 
 -- A failure is of the first kind that holds. To ask for no rule set, or for '', is to ask for each suite's own.
 create or replace macro internal.diagnoses(asked, only_runs) as table
@@ -52,6 +60,8 @@ by_row as (
         sum(num_wanted) as num_wanted,
         sum(num_made) as num_made,
         sum(least(num_wanted, num_made)) as num_right,
+        bool_or(is_deletion and num_wanted > num_made) as should_delete,
+        bool_or(is_deletion and num_made > num_wanted) as has_deleted,
         if(key is null, 'a new row of ', key || ' in ') || table_name as place
     from internal.unmatched_effects('failed_sides')
     group by episode_id, table_name, key
@@ -63,10 +73,23 @@ states as (
         sum(num_wanted) as num_wanted,
         sum(num_made) as num_made,
         sum(num_right) as num_right,
-        min(place) filter (is_missing and not is_extra) as missing,
-        min(place) filter (is_extra and not is_missing) as extra,
-        min(place) filter (is_missing and is_extra) as differing
-    from by_row
+        internal.first_and_more(min(place) filter (is_only_missing), sum(surplus) filter (is_only_missing)) as missing,
+        internal.first_and_more(min(place) filter (is_only_extra), sum(surplus) filter (is_only_extra)) as extra,
+        internal.first_and_more(min(place) filter (is_missing and is_extra), sum(by_row.num_made - by_row.num_right) filter (is_missing and is_extra)) as differing,
+        {
+            'deleted': internal.first_and_more(min(place) filter (is_only_missing and should_delete), sum(surplus) filter (is_only_missing and should_delete)),
+            'written': internal.first_and_more(min(place) filter (is_only_missing and not should_delete), sum(surplus) filter (is_only_missing and not should_delete))
+        } as undone,
+        {
+            'deleted': internal.first_and_more(min(place) filter (is_only_extra and has_deleted), sum(surplus) filter (is_only_extra and has_deleted)),
+            'written': internal.first_and_more(min(place) filter (is_only_extra and not has_deleted), sum(surplus) filter (is_only_extra and not has_deleted))
+        } as unwanted,
+        internal.first_and_more(min(place) filter (is_missing and has_deleted), count(*) filter (is_missing and has_deleted)) as deleted_instead,
+        internal.first_and_more(min(place) filter (is_extra and should_delete), count(*) filter (is_extra and should_delete)) as changed_instead
+    from (
+        select *, is_missing and not is_extra as is_only_missing, is_extra and not is_missing as is_only_extra, abs(num_made - num_wanted) as surplus
+        from by_row
+    ) as by_row
     group by episode_id
 ),
 
@@ -126,13 +149,21 @@ select
         when 'hit a limit' then 'It hit a limit'
         when 'wrong answer' then rtrim(shortfall, '.')
         when 'failed check' then rtrim(shortfall, '.')
-        when 'acted needlessly' then 'Nothing was to be changed, but it wrote ' || extra
-        when 'wrong row' then format('It wrote {}, and not {}', extra, missing)
-        when 'wrong value' then 'It left a wrong value in ' || differing
-        when 'extra write' then 'It made the wanted changes, but also ' || coalesce('wrote ' || extra, 'sent a mail and deleted its copy')
+        when 'acted needlessly' then 'Nothing was to be changed, but it ' || internal.changes_in_words(unwanted, 'wrote')
+        when 'wrong row' then case
+            when unwanted.deleted is null and undone.deleted is null then format('It wrote {}, and not {}', extra, missing)
+            when unwanted.written is null and undone.written is null then format('It deleted {}, and not {}', extra, missing)
+            else format('It {}, where it should have {}', internal.changes_in_words(unwanted, 'wrote'), internal.changes_in_words(undone, 'written'))
+        end
+        when 'wrong value' then coalesce(
+            'It deleted ' || deleted_instead || ', which it should only have changed',
+            'It changed ' || changed_instead || ', which it should have deleted',
+            'It left a wrong value in ' || differing
+        )
+        when 'extra write' then 'It made the wanted changes, but also ' || coalesce(internal.changes_in_words(unwanted, 'wrote'), 'sent a mail and deleted its copy')
         when 'invalid call' then coalesce('Its ' || rtrim(coalesce(raised, refused), '.'), 'It wrote a call that could not be read')
         when 'stopped early' then format('It made {} of the {} wanted changes, and left out {}', num_right, num_wanted, missing)
-        when 'did nothing' then 'It changed nothing, where it should have written ' || missing
+        when 'did nothing' then 'It changed nothing, where it should have ' || internal.changes_in_words(undone, 'written')
         else if(error = '', 'Its rows are right, but it added a column, or changed how one is stored by a write that it then undid', 'Its rows are right')
     end || '.' || coalesce(' That is the tempting mistake: it ' || trap || '.', '') || if(error = '', '', ' It ended with an error: ' || error) as reason
 from classified

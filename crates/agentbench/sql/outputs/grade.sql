@@ -6,6 +6,9 @@ with samples as (
         if(layout = 'journal', result ->> 'type', stored.kind) as kind,
         if(layout = 'journal', coalesce(given.reward, given.score), try_cast(episodes.details ->> 'reward' as double)) as recorded_reward,
         given.cause as given_cause,
+        messages,
+        coalesce(final_answer, internal.submitted_answer(messages)) as answer,
+        if(layout = 'journal', reference, null) as own_labels,
         -- A recorded reward needs no task file, but another task's question must not be shown beside it.
         case
             when question is null or settled.release = 'v0.2' and parts.benchmark in ('db', 'kg') or parts.benchmark = 'hh' then true
@@ -67,14 +70,52 @@ select
     ) as score,
     coalesce(if(layout = 'journal', given_cause, null), case
         when reward is null then withheld
-        when reward >= 1 or status <> 'completed' then null
+        when reward >= 1 then null
+        when status = 'task error' and internal.has_no_arguments(messages[-1])
+            then format('It called `{}` with no arguments, which ended the task.', messages[-1].tool)
+        when status = 'task error' and messages[-1].tool = 'bash_action'
+            then 'Its last script gave no result, as when a script ends the shell or waits for input, and that ended the task.'
+        when benchmark = 'hh' then internal.household_cause(release, status, moves[-1], internal.unavailable_actions(messages))
+        when benchmark = 'dcg' then concat_ws(
+            ' ',
+            format('It won {:.0f} of {:.0f} games, and took {:.0f} of the opponent''s {:.0f} health.', cards[1], cards[2], cards[3], 1600.0 * cards[4]),
+            if(status = 'completed', null, internal.status_in_words(status))
+        )
+        when benchmark = 'ltp' then format('Its questions found {:.0f}% of the puzzle''s keys.', 100 * reward)
+        when status = 'task limit reached' and release = 'fc' and len(messages) > 0
+            then internal.status_in_words(status) || ' ' || internal.idle_replies(messages, calls)
+        when status <> 'completed' then null
         when kind in ('INSERT', 'UPDATE', 'DELETE') then 'It left the table otherwise than the reference statement does.'
+        when benchmark = 'ws' and price_at is not null then internal.purchase_cause(
+            reward, internal.request_in(messages), page[price_at - 1], page[price_at][8:],
+            list_distinct(page[list_position(page, '< Prev') + 1:price_at - 2]).list_sort(), internal.latest_clicks(messages)
+        )
+        when benchmark = 'kg' and release = 'v0.2' then format(
+            '{} of the {} members that it submitted are among the {} right ones.',
+            len(list_intersect(predicted, labels)), len(predicted), len(list_distinct(labels))
+        )
         when reward > 0 then null
-        when benchmark = 'hh' then 'It finished without meeting the goal.'
         when benchmark = 'ws' then 'It bought nothing that fits the instruction.'
+        when benchmark in ('db', 'os') and answer is not null and len(wanted) > 0
+            then format('It answered {}, where {} was expected.', internal.quoted(answer), internal.quoted(array_to_string(wanted, ', ')))
+        when benchmark = 'os' and answer is not null then format('Its answer {} did not pass the task''s check.', internal.quoted(answer))
+        when benchmark = 'os' and release = 'fc' and len(calls) > 0 then 'It finished with no answer, and did not pass the task''s check.'
         when benchmark = 'os' then 'Its answer, or the state that it left, did not pass the task''s check.'
     end) as cause
-from temp.graded;
+from (
+    select
+        *,
+        coalesce(own_labels, if(shows_its_task is not false, labels, null)) as wanted,
+        [line for line in messages if line.tool is not null] as calls,
+        if(
+            release = 'fc',
+            list_filter([internal.first_argument(call.content) for call in calls], lambda action: action is not null),
+            [line.content for line in messages if line.role = 'assistant']
+        ) as moves,
+        internal.product_page(messages) as page,
+        list_position([starts_with(part, 'Price: ') for part in page], true) as price_at
+    from temp.graded
+);
 
 update internal.tasks
 set
@@ -84,7 +125,8 @@ set
 from (
     select
         task_key, bool_or(layout = 'journal') as is_own, coalesce(bool_or(shows_its_task), true) as is_its_task,
-        any_value(kind) as kind, any_value(question) as question, any_value(labels) as labels
+        any_value(kind) as kind, any_value(labels) as labels,
+        min(if(benchmark = 'hh', internal.household_goal(messages), question)) as question
     from temp.graded
     group by task_key
 ) as found

@@ -1,12 +1,13 @@
 //! What AgentBench shows beyond what every benchmark does: its own metrics, the Overall Score, the published scores, and
-//! the cells that a failed write left wrong.
+//! what each failed sample should have done.
 
 mod overall;
+mod sample;
 mod scores;
+mod wording;
 
 use std::collections::HashMap;
 
-use serde::Deserialize;
 use workbench_core::database::{CollectedRows, Database};
 use workbench_core::error::Result;
 use workbench_core::report::{
@@ -14,7 +15,7 @@ use workbench_core::report::{
     TextView, Visit, json_list,
 };
 
-use crate::environments::database::explain_write;
+use self::sample::SampleDetails;
 
 /// The environments' short names, in the paper's order.
 pub const ENVIRONMENTS: [&str; 8] = ["os", "db", "kg", "dcg", "ltp", "hh", "ws", "wb"];
@@ -33,20 +34,6 @@ const TEXT_VIEWS: &[TextView] = &[
 
 /// The scoreboard of AgentBench's runs, whether they were made here or imported.
 pub struct Scores;
-
-/// What is known of a sample beyond what is recorded of any episode.
-#[derive(Deserialize)]
-struct SampleDetails {
-    episode_id: i64,
-    is_flagged: Option<bool>,
-    is_own: bool,
-    /// Why an imported sample has no reward.
-    withheld: Option<String>,
-    question: Option<String>,
-    answer: Option<String>,
-    /// The task's definition, if it is an imported change to a table that went wrong.
-    failed_write: Option<String>,
-}
 
 impl Scoreboard for Scores {
     fn covers(&self, run: &Run) -> bool {
@@ -144,23 +131,6 @@ impl Scoreboard for Scores {
     fn published(&self, database: &Database, suite: &str) -> Result<Option<Published>> {
         let rows = database.select(sql!("report/lookups", "published"), &[&suite])?.collected()?;
         Ok(Some(Published { rows, scores: None, costs: None }))
-    }
-}
-
-impl SampleDetails {
-    fn add_to(self, episode: &mut Explanation) {
-        episode.is_flagged = self.is_flagged;
-        episode.request = self.question;
-        episode.final_answer = self.answer;
-        if self.is_own {
-            // Our system prompt is the same on every task, and `export prompts` shows it.
-            episode.messages.retain(|line| line.role != "system");
-        }
-        // An imported change to a table records only hashes, so the cells that differ are worked out.
-        let cells = self.failed_write.and_then(|task| {
-            explain_write(&task, &episode.messages, episode.final_answer.as_deref())
-        });
-        episode.cause = cells.or(self.withheld).or(episode.cause.take());
     }
 }
 

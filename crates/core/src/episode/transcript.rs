@@ -8,6 +8,8 @@ use super::reply::{recorded_finish, thinking_apart};
 
 /// The role of a line that says that the reply before it was stopped, and how.
 pub const STOPPED: &str = "stopped";
+/// In an explanation, the role of a line that the harness wrote in the agent's name, as in a worked example.
+pub const SCRIPTED: &str = "scripted";
 
 /// Something said, or a call, whose content is its arguments.
 #[derive(Clone, Debug, Deserialize, Serialize)]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::{SUITES_OWN_RULES, json_list};
+use super::{SUITES_OWN_RULES, hidden_difference, json_list};
 use crate::database::Database;
 use crate::episode::Grade;
 use crate::episode::transcript::TranscriptLine;
@@ -13,6 +13,7 @@ use crate::error::Result;
 
 /// About how many episodes are read at a time, so that memory does not grow with their number.
 const PAGE_SIZE: u32 = 8192;
+const PASSED_ANYWAY: &str = "It did what was asked. The status says only how the episode ended, and does not affect the score.";
 
 /// One episode of any benchmark, with all that its score rests on.
 #[derive(Debug, Default, Deserialize)]
@@ -37,6 +38,10 @@ pub struct Explanation {
     pub final_answer: Option<String>,
     /// Why it is wrong, where that is known.
     pub cause: Option<String>,
+    /// Its `kind` in the `failures` view, if it failed and was explained on its own.
+    pub failure_kind: Option<String>,
+    #[serde(skip)]
+    pub wording: Wording,
     /// The transcript that was recorded, which may be empty.
     pub messages: Vec<TranscriptLine>,
     /// The environment's own account of an episode that is in no store.
@@ -45,6 +50,17 @@ pub struct Explanation {
     /// Set if its actions are replayed and judged by rule sets.
     #[serde(skip)]
     pub replay: Option<Replay>,
+}
+
+/// How to show a reader what an episode records in a form that says little, such as ids or a hash.
+#[derive(Debug, Default)]
+pub struct Wording {
+    /// Shown in place of the reference.
+    pub expected: Option<String>,
+    /// Shown in place of the final answer.
+    pub answer: Option<String>,
+    /// What stands for a line break in the environment's messages.
+    pub line_break: Option<&'static str>,
 }
 
 /// What an episode's actions do when they are run again, and what the rule sets make of that.
@@ -179,11 +195,27 @@ impl Explanation {
         replay.verdicts.iter().find(|it| it.rules == rules).map(|it| it.verdict.as_str())
     }
 
-    /// What it recorded, or else the transcript of its replay.
+    /// What it recorded, or else the transcript of its replay, as a reader is shown it.
     pub fn into_transcript(self) -> Vec<TranscriptLine> {
-        match self.replay {
+        let lines = match self.replay {
             Some(replay) if self.messages.is_empty() => replay.transcript,
             _ => self.messages,
+        };
+        lines.into_iter().map(|line| self.wording.readable(line)).collect()
+    }
+
+    /// Its verdict under `rules` and the kind of its failure, for any benchmark, in a few words.
+    pub fn verdict_in_words(&self, rules: &str) -> String {
+        let verdict = match (self.verdict(rules), self.reward) {
+            (Some(verdict), _) => verdict,
+            (None, None) => "not scored",
+            (None, Some(reward)) if reward >= 1.0 => "correct",
+            (None, Some(reward)) if reward > 0.0 => "partly right",
+            (None, Some(_)) => "failed",
+        };
+        match self.failure_kind.as_deref() {
+            Some(kind) if kind != verdict && kind != "other" => format!("{verdict} ({kind})"),
+            _ => verdict.to_owned(),
         }
     }
 
@@ -205,12 +237,32 @@ impl Explanation {
         if self.is_flagged == Some(true) {
             outcome += "; the audit flags this task's label as wrong";
         }
-        let expected = self.reference.as_ref().filter(|it| !it.is_empty());
+        let mut expected =
+            self.reference.as_ref().filter(|it| !it.is_empty()).map(|it| it.join("\n"));
+        let mut answer = self.final_answer.clone();
+        let is_passed = self.reward >= Some(1.0);
+        let mut spacing = None;
+        if !is_passed
+            && let Some(expected) = &expected
+            && let Some(answer) = &answer
+        {
+            spacing = hidden_difference(expected, answer);
+        }
+        // An episode whose text is withheld has no request, and its wording may quote that text.
+        if self.request.is_some() {
+            expected = self.wording.expected.clone().or(expected);
+            answer = self.wording.answer.clone().or(answer);
+        }
+        let mut cause = self.cause.clone();
+        if is_passed && self.status != "completed" {
+            cause.get_or_insert_with(|| PASSED_ANYWAY.to_owned());
+        }
         let facts = [
             ("Question", self.request.clone()),
-            ("Expected", expected.map(|it| it.join("\n"))),
-            ("Answer", self.final_answer.clone()),
-            ("Cause", self.cause.clone()),
+            ("Expected", expected),
+            ("Answer", answer),
+            ("Hard to see", spacing),
+            ("Cause", cause),
             ("Outcome", Some(outcome)),
         ];
         facts.into_iter().filter_map(|(title, text)| Some((title, text?))).collect()
@@ -226,7 +278,7 @@ impl Serialize for Explanation {
                 "suite": suite, "run_id": run_id, "task_id": task_id, "trial": trial,
                 "status": self.status, "reward": self.reward, "is_flagged": self.is_flagged,
                 "question": request, "labels": reference, "answer": self.final_answer,
-                "cause": self.cause, "messages": self.messages,
+                "cause": self.cause, "failure_kind": self.failure_kind, "messages": self.messages,
             });
             return fields.serialize(serializer);
         };
@@ -236,11 +288,29 @@ impl Serialize for Explanation {
             "error": replay.error, "final_answer": self.final_answer,
             "state_diffs": replay.state_diffs, "verdicts": replay.verdicts,
             "default_rules": replay.default_rules,
+            "cause": self.cause, "failure_kind": self.failure_kind,
         });
         if !replay.notes.is_empty() {
             fields["notes"] = json!(replay.notes);
         }
         fields.serialize(serializer)
+    }
+}
+
+impl Wording {
+    /// The line with its line breaks, and with a word where it would be blank.
+    pub fn readable(&self, mut line: TranscriptLine) -> TranscriptLine {
+        let text = line.content.trim();
+        if line.tool.is_some() && (text.is_empty() || text == "{}") {
+            line.content = "(no arguments)".to_owned();
+        } else if text.is_empty() {
+            line.content = "(nothing)".to_owned();
+        } else if let Some(mark) = self.line_break
+            && line.role != "assistant"
+        {
+            line.content = line.content.replace(mark, "\n");
+        }
+        line
     }
 }
 

@@ -1,12 +1,14 @@
 //! What a report is made of, whatever the benchmark, and the [`Scoreboard`] by which a benchmark adds to it.
 
 mod explanation;
+mod hidden_difference;
 mod scoreboard;
 mod sheet;
 
 pub use explanation::{
-    Briefing, Depth, EpisodeChoice, Explanation, Replay, StateDiff, Step, Verdict, Visit,
+    Briefing, Depth, EpisodeChoice, Explanation, Replay, StateDiff, Step, Verdict, Visit, Wording,
 };
+pub use hidden_difference::hidden_difference;
 pub use scoreboard::{Detail, Published, PublishedCheck, Scoreboard, TextView};
 use serde::{Deserialize, Serialize};
 pub use sheet::{Sheet, interval, percent};

@@ -14,6 +14,7 @@ use workbench_core::report::{
     json_list,
 };
 
+use super::remarks::remarks;
 use crate::action::{Action, prepare};
 use crate::files::suite::{Suite, Task};
 use crate::sandbox::{Session, Tool};
@@ -185,6 +186,8 @@ impl JudgedEpisode {
             let unmet = if shortfall == replay.error { None } else { Some(shortfall) };
             replay.notes = notes(task, unmet);
         }
+        let remarks = remarks(&replay);
+        replay.notes.extend(remarks);
         let has_written = replay.steps.iter().any(|it| it.outcome == "ok" && !is_read(&it.action));
         replay.is_idle = !replay.is_question && !has_written;
         let request = episode.request.as_deref().unwrap_or_default();

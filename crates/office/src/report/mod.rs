@@ -6,6 +6,7 @@ pub mod hard_audit;
 mod hard_scores;
 mod leaderboard;
 mod published;
+mod remarks;
 
 use leaderboard::RunRow;
 use workbench_core::database::{CollectedRows, Database, Rows};

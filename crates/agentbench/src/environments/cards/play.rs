@@ -71,12 +71,10 @@ impl Match {
         let names = if *seat == 0 { ["ai", opponent] } else { [opponent, "ai"] };
         let is_won = game.winner == Some(*seat);
         let cause = format!(
-            "{} after {}, for {}. The opponent lost {} of its 1600 health, for {:.3}. {forfeit}",
-            if is_won { "Won" } else { "Lost" },
+            "It {} after {}, and took {} of the opponent's 1600 health. A win is worth 0.7, and all of that health 0.3. {forfeit}",
+            if is_won { "won the game" } else { "lost the game" },
             workbench_core::counted(game.num_steps as u64, "step"),
-            if is_won { "0.7" } else { "0" },
             game.damage_by(*seat),
-            0.3 * game.damage_by(*seat) as f64 / 1600.0,
         );
         Grade::new(status, game.score_of(*seat)).because(cause.trim_end()).with_result(json!({
             "data": json!({"stage": 2, "base": opponent, "agent": seat}).to_string(),

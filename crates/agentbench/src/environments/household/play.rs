@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use workbench_core::episode::{
     Ending, Environment, Grade, Message, Observation, Outage, Record, Reply, Texts, Turn,
 };
+use workbench_core::excerpt;
 use workbench_core::python::strip;
 
 use super::game::Game;
@@ -30,6 +31,9 @@ pub struct HouseholdEpisode {
 struct Round {
     round: u32,
     output: String,
+    /// The action as the agent wrote it.
+    #[serde(skip)]
+    written: String,
     action: String,
     admissible_commands: Vec<String>,
     observation: String,
@@ -66,6 +70,7 @@ impl HouseholdEpisode {
     fn play(&mut self, output: &str, action: &str) -> Result<String, Outage> {
         let admissible_commands: Vec<_> =
             self.game.admissible().into_iter().map(str::to_owned).collect();
+        let written = excerpt(action.trim());
         let action = closest_command(action, &self.game.admissible());
         let said = self
             .game
@@ -77,6 +82,7 @@ impl HouseholdEpisode {
         self.log.push(Round {
             round: self.num_rounds,
             output: output.to_owned(),
+            written,
             action,
             admissible_commands,
             observation,
@@ -92,10 +98,11 @@ impl HouseholdEpisode {
             [.., _, first, second, third]
                 if first.output == second.output && second.output == third.output =>
             {
-                Some(self.lost(Grade::failed(
-                    "agent invalid action",
-                    "The same reply was given three times in a row.",
-                )))
+                let cause = format!(
+                    "It gave `{}` three times in a row, which ends the game.",
+                    third.written
+                );
+                Some(self.lost(Grade::failed("agent invalid action", cause)))
             }
             [.., last] if last.done => {
                 Some(Grade::new(self.status_of_win, 1.0).with_result(self.result(1)))
@@ -150,8 +157,8 @@ impl HouseholdEpisode {
         let is_replaced = |it: &&Round| !it.output.to_lowercase().contains(&it.action);
         let replaced = self.log.iter().filter(is_replaced).map(|it| {
             format!(
-                "Round {} named no available action, and was taken for `{}`",
-                it.round, it.action
+                "Round {}: `{}` was not an available action, and was taken for `{}`",
+                it.round, it.written, it.action
             )
         });
         let lines: Vec<_> = grade.cause.iter().cloned().chain(unmet).chain(replaced).collect();

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use tokio::task::spawn_blocking;
 use workbench_core::episode::{
-    Environment, Grade, Observation, Outage, Record, Reply, Texts, ToolSpec, Turn,
+    Ending, Environment, Grade, Observation, Outage, Record, Reply, Texts, ToolSpec, Turn,
 };
 use workbench_core::python::Literal;
 
@@ -134,6 +134,14 @@ impl ShellEpisode {
         }
     }
 
+    /// Says what was expected even if nothing was submitted, where that is known beforehand.
+    fn with_expected(&self, mut grade: Grade) -> Record {
+        if grade.expected.is_empty() {
+            grade.expected.extend(self.task.known_answer(&self.baseline));
+        }
+        grade.into()
+    }
+
     async fn step_in_fc(&mut self, reply: &Reply) -> Option<Grade> {
         let Some((call, others)) = reply.calls.split_first() else {
             self.turn.say(self.texts.get("fc.no_call"));
@@ -195,7 +203,11 @@ impl Environment for ShellEpisode {
         } else {
             self.step_in_v0_2(reply.whole_text()).await
         };
-        Ok(grade.map(Record::from))
+        Ok(grade.map(|it| self.with_expected(it)))
+    }
+
+    async fn finish(&mut self, ending: Ending) -> Record {
+        self.with_expected(Grade::cut_short(&ending))
     }
 
     /// Ends the episode at once if its init script failed, which upstream counts against the agent.

@@ -108,6 +108,12 @@ impl ShellTask {
         Ok(baseline)
     }
 
+    /// The right answer, unless it takes the checks to tell.
+    pub fn known_answer(&self, baseline: &Baseline) -> Option<String> {
+        let printed = baseline.expected.as_deref().map(|it| shortened(it.trim(), 1000));
+        self.exact_answer.clone().or(printed).filter(|it| !it.is_empty())
+    }
+
     pub fn grade(
         &self,
         sandbox: &mut Sandbox,
