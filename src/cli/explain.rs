@@ -73,10 +73,9 @@ impl Explain {
                 names.rules_for(self.rules.as_deref().unwrap_or_default(), Some(&run.suite));
             return self.write_failures(reports, &run, &rules, output);
         };
-        let run = self.find_run(reports, task_id)?;
-        // A replay is shown with its verdict under every rule set.
-        let scorer = if run.has_rule_sets { None } else { self.rules.as_deref() };
-        let mut trials = reports.explain_under(&run, task_id, scorer.unwrap_or_default())?;
+        let rules = self.rules.as_deref().unwrap_or_default();
+        let mut trials =
+            reports.explain_under(&self.find_run(reports, task_id)?, task_id, rules)?;
         let has_several = trials.len() > 1;
         if let Some(trial) = self.trial {
             trials.retain(|it| it.trial == trial);
@@ -138,7 +137,14 @@ impl Explain {
             if has_several || trial.replay.is_none() {
                 heading += &format!(", trial {}", trial.trial);
             }
-            writeln!(output, "{}{}", if at > 0 { "\n" } else { "" }, printable(&heading))?;
+            let rules = self.rules.as_deref().unwrap_or_default();
+            let verdict = format!("Verdict: {}", trial.verdict_in_words(rules));
+            writeln!(
+                output,
+                "{}{verdict}\n{}",
+                if at > 0 { "\n" } else { "" },
+                printable(&heading)
+            )?;
             write_explanation(trial, self.full, output)?;
             let mut lines = Vec::new();
             for label in reports.labels_of(trial)? {
@@ -148,6 +154,7 @@ impl Explain {
             if !lines.is_empty() {
                 section(output, "Your labels", lines, "")?;
             }
+            writeln!(output, "\n{verdict}")?;
         }
         Ok(())
     }
