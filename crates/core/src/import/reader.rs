@@ -166,7 +166,7 @@ pub struct Score {
 }
 
 /// What a harness says that a whole run scored.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Deserialize, Serialize)]
 pub struct StatedScore {
     pub scorer: String,
     pub score: f64,
