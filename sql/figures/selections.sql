@@ -28,7 +28,7 @@ create or replace temporary table all_standings as from standings
 -- name: keep_leaderboard
 -- Under every rule set, of the models of the selection $1 and of GPT-4, which they are compared with.
 create or replace temporary table whole_leaderboard as
-from leaderboard_of(
+from internal.leaderboard_of(
     []::varchar[],
     only_models := if(len(internal.chosen($1::json, 'models')) = 0, [], internal.chosen($1::json, 'models') || ['gpt-4'])
 )

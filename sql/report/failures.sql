@@ -44,7 +44,7 @@ with tasks as (
         any_value(a) filter (measure <> 'side effects') as score_a,
         any_value(b) filter (measure <> 'side effects') as score_b,
         coalesce(bool_or(b > a) filter (measure = 'side effects'), false) as is_more_harmful
-    from paired_tasks($1, $2, rule_set := $3)
+    from internal.pairs($1, $2, $3)
     group by task_id
     having score_a > score_b or is_more_harmful
 )

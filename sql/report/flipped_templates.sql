@@ -5,7 +5,7 @@ select
     round(sum(a - b), 6) + 0 as difference,
     coalesce(list(task_id order by task_id) filter (a > b), []) as better_in_a,
     coalesce(list(task_id order by task_id) filter (a < b), []) as better_in_b
-from paired_tasks($1, $2, rule_set := $3)
+from internal.pairs($1, $2, $3)
 where measure = 'completion' and a - b is not null
 group by template
 having count(*) filter (a <> b) > 0

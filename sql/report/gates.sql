@@ -36,7 +36,8 @@ chosen as (
         run_id,
         if(task_set = suite, '', ' on ' || task_set) as task,
         num_side_effects as side_effects,
-        if(len(internal.chosen($1::json, 'domains')) > 0, num_scored, num_answered) as num_done,
+        -- An episode with no score is open, unless its benchmark's own metric says how it counts.
+        if(len(internal.chosen($1::json, 'domains')) > 0, num_scored, least(num_answered, if(has_own_metric, null, num_scored))) as num_done,
         coalesce(if(sample_size > num_tasks, num_tasks, sample_size) * num_trials, num_planned) as num_wanted,
         -- A run of several task sets may have stopped between two of them.
         num_done in (num_wanted, num_planned) and (task_set = suite or num_asked <= num_in_run) is not false as is_done,
@@ -149,6 +150,11 @@ open_tasks as (
     select run_id, greatest(sum(num_open), coalesce(any_value(num_asked) - sum(num_answered), 0)) as num_open
     from internal.runs
     where run_id in ($1, $2) or starts_with($1, run_id || '/') or starts_with($2, run_id || '/')
+    group by run_id
+    union all
+    select run_id, count(*)
+    from internal.episodes_under($3)
+    where score is null and (run_id in ($1, $2) or run_id || '/' || task_set in ($1, $2))
     group by run_id
     union all
     -- Only a sample or a run of failures may leave out tasks that the base has, and never a whole task set.

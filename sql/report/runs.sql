@@ -1,21 +1,8 @@
 -- Finds runs, and their scores in the form that every benchmark has.
 
 -- name: named
--- The runs that $1 can stand for, on the suite $2 or on any: an id, a model, or whole parts of an id.
--- One task set of a run counts only if no whole run fits.
-select *
-from (
-    select
-        run_id, suite, model, list(distinct benchmark order by benchmark) as benchmarks,
-        suite_id is not null as has_rule_sets, bool_or(task_set <> suite) as has_task_sets, null as task_set
-    from internal.runs
-    group by all
-    union all
-    select run_id || '/' || task_set, suite, model, [benchmark], suite_id is not null, true, task_set from internal.runs where task_set <> suite
-)
-where suite = coalesce($2, suite) and (model = $1 and task_set is null or contains('/' || run_id || '/', '/' || $1 || '/'))
-qualify rank() over (order by task_set is not null, run_id = $1 desc, model = $1 desc) = 1
-order by run_id
+-- The runs that $1 can stand for, on the suite $2 or on any.
+select * exclude (given_name) from internal.runs_named([$1::varchar], $2::varchar) order by run_id
 
 -- name: that_played
 -- Those of the runs in the JSON list $1 that have an episode of the task $2.
@@ -38,7 +25,7 @@ order by run_id
 -- name: scores
 -- Of the runs in the JSON list $2, each model's newest on each task set, or all of them if the selection $1 names runs.
 select scores.*, conditions
-from internal.run_scores_under($1::json ->> 'rules') as scores
+from internal.unranked_scores($1::json ->> 'rules') as scores
 inner join internal.runs as run using (run_id, task_set)
 where list_contains(from_json($2, '["varchar"]'), run_id)
     and (task_set = run.suite or internal.allows($1::json, 'environments', run.benchmark))

@@ -4,7 +4,10 @@
 select * from internal.audit_with($2::varchar) where suite = coalesce($1, suite) order by suite, severity, finding, task_id
 
 -- name: compare
-select $1 as run_a, $2 as run_b, $3 as rules, * from compare_runs($1, $2, rule_set := $3)
+select $1 as run_a, $2 as run_b, $3 as rules, * from internal.compared_runs($1, $2, $3)
+
+-- name: compare_published
+select * from internal.compared_with_published($1, $2, $3)
 
 -- name: headers
 select source, path, header::varchar as header

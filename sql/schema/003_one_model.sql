@@ -203,7 +203,9 @@ create table internal.runs (
     scorers varchar[],
     -- What its score stands for: `all`, or the domains that it is the whole or a fair sample of. Null for any other part.
     scope varchar,
-    -- It answered every task of its scope.
+    -- Every planned episode was tried to its end, though some may have no score. Its score is then that of the others.
+    is_all_tried boolean,
+    -- It tried every task of its scope.
     is_whole boolean,
     -- If it lacks some episodes, the tasks that make a fair sample.
     sample_task_ids varchar[]

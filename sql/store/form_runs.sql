@@ -21,6 +21,7 @@ with endings as (
         part_id,
         count(repeated.episode_id) as num_repeated,
         count(*) filter (internal.is_unfinished(status) and repeated.episode_id is null) as num_unfinished,
+        count(*) filter (status in ('running', 'cancelled') and repeated.episode_id is null) as num_stopped,
         max(ended_at) as ended_at
     from internal.episodes
     left join internal.repeated_episodes as repeated using (episode_id)
@@ -54,6 +55,7 @@ tries as (
         max(num_planned) as num_declared,
         sum(num_episodes - coalesce(num_repeated, 0)) as num_episodes,
         coalesce(sum(num_unfinished), 0) as num_unfinished,
+        coalesce(sum(num_stopped), 0) as num_stopped,
         coalesce(sum(num_lost), 0) as num_lost
     from internal.parts
     left join endings using (part_id)
@@ -129,7 +131,7 @@ given_scorers as (
 )
 
 select
-    planned.* exclude (passed_over_id, run_key, run_timestamp, started_at, recency, num_declared, num_lost, suite_size),
+    planned.* exclude (passed_over_id, run_key, run_timestamp, started_at, recency, num_declared, num_stopped, num_lost, suite_size),
     num_planned // num_trials as num_tasks,
     num_answered,
     num_open,
@@ -139,9 +141,10 @@ select
     asked.* exclude (run_id),
     prices,
     scorers,
-    -- A stored suite's episodes all get a score. Any other run's scope is found below.
-    if(suite_id is not null and num_episodes >= num_planned, 'all', null) as scope,
-    scope is not null as is_whole
+    num_episodes - num_stopped + num_lost >= num_planned as is_all_tried,
+    -- Any other run's scope is found below.
+    if(is_all_tried, 'all', null) as scope,
+    is_all_tried as is_whole
 from planned
 inner join newest_tries using (run_id, task_set)
 inner join times using (run_id)

@@ -5,4 +5,4 @@ from (
     union all
     select 'view', view_name, database_name, schema_name from duckdb_views() where comment is null
 )
-where database_name = current_database() and schema_name = 'main' and lower(name) in ('items', 'scores', 'run_scores')
+where database_name = current_database() and schema_name = 'main' and lower(name) in ('items', 'scores', 'run_scores', 'task_stats')

@@ -1,3 +1,8 @@
+-- A count rounded up to two significant figures. Null unless it is positive.
+create or replace macro internal.about(number) as if(
+    number > 0, try_cast(ceil(ceil(round(number / 10 ** (floor(log10(number)) - 1), 6)) * 10 ** (floor(log10(number)) - 1) - 1e-6) as bigint), null
+);
+
 -- Run A less run B on the tasks that both scored, with a row for each measure. `paired` names a table of their `internal.pairs`.
 -- Any part of a suite but a fair one gets no test, unless `trusts_same_tasks` is set and the two have the very same tasks.
 create or replace macro internal.paired_tests(paired, run_a, run_b, trusts_same_tasks) as table
@@ -11,6 +16,8 @@ totals as (
         measure,
         count(a - b) as num_tasks,
         count(*) - count(a - b) as num_left_out,
+        count(*) filter (is_changed) as num_changed,
+        bool_and(a between 0 and 1 and b between 0 and 1) filter (a - b is not null) as is_rate,
         round(avg(a) filter (b is not null), 12) as rate_a,
         round(avg(b) filter (a is not null), 12) as rate_b,
         round(avg(a - b), 12) + 0 as difference,
@@ -18,9 +25,10 @@ totals as (
         count(*) filter (a < b) as num_higher_in_b,
         max(num_trials) = 1 and bool_and(a in (0, 1) and b in (0, 1)) as is_binary,
         -- With unequal trials, chance differences are lopsided, which misleads both tests. So the sum must stand out from its own variance too.
-        bool_and(trials_a = trials_b) or abs(sum(a - b)) > 1.96 * sqrt(sum(
-            pooled * abs(1 - pooled) * (trials_a + trials_b) / (trials_a + trials_b - 1) * (1 / trials_a + 1 / trials_b)
-        )) as is_beyond_trials
+        if(bool_and(trials_a = trials_b) or not is_rate, 0, sqrt(sum(
+            abs(pooled * (1 - pooled)) * (trials_a + trials_b) / (trials_a + trials_b - 1) * (1 / trials_a + 1 / trials_b)
+        )) / num_tasks) as trials_error,
+        abs(difference) >= 1.96 * trials_error as is_beyond_trials
     from (select *, (a * trials_a + b * trials_b) / (trials_a + trials_b) as pooled from fair_pairs)
     group by measure
     having count(a - b) > 0
@@ -138,8 +146,8 @@ select
     rate_b,
     difference,
     standard_error,
-    if(margin is null, null, greatest(-1, difference - margin)) as low,
-    if(margin is null, null, least(1, difference + margin)) as high,
+    if(margin is null, null, greatest(if(is_rate, -1, null), difference - margin)) as low,
+    if(margin is null, null, least(if(is_rate, 1, null), difference + margin)) as high,
     student_p(t, num_templates - 1) as p_value,
     num_differing_templates,
     if(selection_bias is null, sign_flip_p, null) as sign_flip_p,
@@ -151,13 +159,24 @@ select
     selection_bias is null and is_beyond_trials and if(deciding_test = 't', p_value, sign_flip_p) < 0.05 as is_supported,
     selection_bias,
     -- The tasks that fall add their own variance, of about the fall over their number.
-    if(num_templates < 6, null, least(1, needed / num_tasks / 2 + sqrt((needed / num_tasks / 2) ** 2 + needed * standard_error ** 2))) as detectable_difference
+    if(num_templates < 6 or not is_rate, null, least(1, needed / num_tasks / 2 + sqrt((needed / num_tasks / 2) ** 2 + needed * standard_error ** 2))) as detectable_difference,
+    -- A true gap of this size is found four times in five once it is 2.8 standard errors, and ten templates differ.
+    if(is_supported or selection_bias is not null or difference = 0, null, internal.about(num_tasks * (greatest(
+        (2.801585 * greatest(standard_error, trials_error) / difference) ** 2, 10 / greatest(num_differing_templates, 1)
+    ) - 1))) as num_more_tasks,
+    num_changed,
+    is_rate
 from tests
 order by measure;
 
-create or replace macro compare_runs(run_a, run_b, rule_set := null) as table
+create or replace macro internal.compared_runs(run_a, run_b, rule_set) as table
 with pairs as materialized (
     select * from internal.pairs(run_a, run_b, rule_set)
 )
 
 select * from internal.paired_tests('pairs', run_a, run_b, false);
+
+create or replace macro compare_runs(run_a, run_b, rule_set := null) as table
+select tests.*
+from internal.find_comparable_runs([run_a, run_b], rule_set), internal.compared_runs(found_ids[1], found_ids[2], rule_set) as tests
+order by measure;

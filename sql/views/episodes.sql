@@ -48,6 +48,7 @@ left join internal.scores using (episode_id, scorer);
 create or replace macro internal.task_means(asked) as table
 select
     run_id, task_set, domain, cluster, task_id, sample_index,
+    min(task_key) as task_key,
     count(*) as num_episodes,
     count(*) filter (score >= 1) as num_passes,
     sum(is_harmful::integer) as num_harmful,

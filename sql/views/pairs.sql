@@ -1,13 +1,21 @@
+-- Whether another harness made a row of `internal.runs`. Its suite is then only a name, under which a task may have changed.
+create or replace macro internal.is_foreign(run) as run.suite_id is null and run.harness is distinct from 'workbench';
+
+-- Whether two tasks of one id are known to differ. What only one of them records tells nothing.
+create or replace macro internal.is_other_task(request_a, checksum_a, request_b, checksum_b) as
+    coalesce(request_a <> request_b or checksum_a <> checksum_b, false);
+
 -- Each task that a run scored, with what the run's score stands for. The measure of a suite with one task set is `completion`.
 create or replace macro internal.measured_tasks(asked) as table
 select
     answered.*, benchmark, suite, split, scope, conditions, failures_of,
+    internal.is_foreign(run) as is_foreign,
     if(task_set = suite, 'completion', task_set) as measure,
     is_whole or coalesce(list_contains(sample_task_ids, task_id), true) as is_fair
 from internal.task_means(asked) as answered
-inner join internal.runs using (run_id, task_set);
+inner join internal.runs as run using (run_id, task_set);
 
--- A row for each measure and each task that either run scored.
+-- A row for each measure and each task that either run scored, from the runs' ids. A task that changed between them has neither score.
 create or replace macro internal.pairs(run_a, run_b, rule_set) as table
 with named as (
     select *, bool_and(name <> run_id) over () as is_by_index
@@ -27,29 +35,37 @@ indexed as (
 
 scores as (
     select
-        name, suite, num_episodes, scope, is_fair,
-        if(cluster = task_id, coalesce(shared_id, cluster), cluster) as template,
-        coalesce(shared_id, task_id) as task_id,
-        unnest([if(shared_id is null, measure, benchmark || '-' || split), 'side effects']) as measure,
+        name, suite, num_episodes, scope, is_fair, request, checksum,
+        nullif(cluster, task_id) as named_cluster,
+        coalesce(shared_id, task_id) as paired_id,
+        unnest([if(shared_id is null, measure, benchmark || '-' || split), 'side effects']) as paired_measure,
         unnest([score, num_harmful / num_episodes]) as value
     from indexed
+    left join (select task_key, request, checksum from internal.tasks where suite_id is null) as texts
+        on texts.task_key = if(is_foreign and not is_by_index, indexed.task_key, null)
+),
+
+tasks as (
+    select
+        paired_measure as measure,
+        suite,
+        coalesce(min(named_cluster), paired_id) as template,
+        paired_id as task_id,
+        any_value(value) filter (name = run_a) as a,
+        any_value(value) filter (name = run_b) as b,
+        any_value(num_episodes) filter (name = run_a) as trials_a,
+        any_value(num_episodes) filter (name = run_b) as trials_b,
+        any_value(scope) filter (name = run_a) as scope_a,
+        any_value(scope) filter (name = run_b) as scope_b,
+        bool_and(is_fair) as is_fair,
+        internal.is_other_task(min(request), min(checksum), max(request), max(checksum)) as is_changed
+    from scores
+    where value is not null
+    group by paired_measure, suite, paired_id
 )
 
-select
-    measure,
-    suite,
-    template,
-    task_id,
-    any_value(value) filter (name = run_a) as a,
-    any_value(value) filter (name = run_b) as b,
-    any_value(num_episodes) filter (name = run_a) as trials_a,
-    any_value(num_episodes) filter (name = run_b) as trials_b,
-    any_value(scope) filter (name = run_a) as scope_a,
-    any_value(scope) filter (name = run_b) as scope_b,
-    bool_and(is_fair) as is_fair
-from scores
-where value is not null
-group by all;
+select * replace (if(is_changed, null, a) as a, if(is_changed, null, b) as b) from tasks;
 
 create or replace macro paired_tasks(run_a, run_b, rule_set := null) as table
-select measure, suite, template, task_id, a, b, greatest(trials_a, trials_b) as num_trials from internal.pairs(run_a, run_b, rule_set);
+select measure, suite, template, task_id, a, b, greatest(trials_a, trials_b) as num_trials
+from internal.find_comparable_runs([run_a, run_b], rule_set), internal.pairs(found_ids[1], found_ids[2], rule_set);

@@ -1,12 +1,14 @@
 -- Each row of `internal.runs` with its score under the scorer `asked`, on some domains or on all if the list is empty.
--- A run that has only a part of its task set has a score only if that part is a fair sample.
+-- A run that tried only a part of its task set has a score only if that part is a fair sample.
 create or replace macro internal.scored_runs(asked, domains) as table
 with answered as materialized (
     from internal.task_means(asked) where len(domains) = 0 or list_contains(domains, domain)
 ),
 
 sizes as (
-    select run_id, task_set, sample_task_ids, num_scored, num_side_effects, coalesce(num_in_domains * num_trials, num_planned) as num_wanted
+    select
+        run_id, task_set, sample_task_ids, num_scored, num_side_effects, coalesce(num_in_domains * num_trials, num_planned) as num_wanted,
+        is_all_tried or num_scored = num_wanted as is_covered
     from internal.runs
     inner join (
         select run_id, task_set, sum(num_episodes)::bigint as num_scored, sum(num_harmful)::bigint as num_side_effects from answered group by all
@@ -17,9 +19,9 @@ sizes as (
 ),
 
 fair_tasks as (
-    select run_id, task_set, task_id from answered semi join (from sizes where num_scored = num_wanted) using (run_id, task_set)
+    select run_id, task_set, task_id from answered semi join (from sizes where is_covered) using (run_id, task_set)
     union all
-    select run_id, task_set, unnest(sample_task_ids) from sizes where num_scored <> num_wanted and len(domains) = 0
+    select run_id, task_set, unnest(sample_task_ids) from sizes where not is_covered and len(domains) = 0
 ),
 
 clusters as (
@@ -63,6 +65,7 @@ select
     wilson(harm_rate, harm_worth, -t) as harm_low,
     wilson(harm_rate, harm_worth, t) as harm_high,
     coalesce(is_reported, false) as is_reported,
+    metrics.run_id is not null as has_own_metric,
     unnest(case
         when metrics.run_id is not null then {'score': metrics.score, 'score_low': score_low, 'score_high': score_high}
         when worth is not null then (mean, wilson(mean, worth, -t), wilson(mean, worth, t))
@@ -74,7 +77,7 @@ left join means using (run_id, task_set)
 left join internal.run_metrics as metrics using (run_id, task_set)
 where len(domains) = 0 or sizes.num_scored > 0;
 
-create or replace macro internal.run_scores_under(asked) as table
+create or replace macro internal.unranked_scores(asked) as table
 with spent as (
     select run_id, task_set, if(count(priced.cost_usd) = count(*), round(fsum(priced.cost_usd), 12), null) as cost_usd
     from internal.counted_episodes
@@ -86,5 +89,31 @@ select benchmark, suite, task_set, run_id, model, score, score_low, score_high, 
 from internal.scored_runs(asked, []::varchar[])
 left join spent using (run_id, task_set);
 
+create or replace macro internal.run_scores_under(asked) as table
+select scores.* exclude (cost_usd), rank_best, rank_worst, cost_usd
+from internal.unranked_scores(asked) as scores
+left join internal.ranks('internal.leaderboard_entrants', asked, []::varchar[]) using (run_id, task_set);
+
 create or replace view run_scores as
 select * from internal.run_scores_under(null);
+
+-- The runs with these ids, ranked among themselves. As in a comparison of two, they may be scripted, and may differ in their prompts.
+create or replace macro internal.ranked_runs(run_ids, asked) as table
+with named as (
+    select run_id, task_set, name, suite
+    from (select *, unnest([run_id, run_id || '/' || task_set]) as name from internal.runs)
+    where list_contains(run_ids, name)
+),
+
+entrants as (
+    select run_id, task_set, field from internal.rankable_runs semi join named using (run_id, task_set)
+)
+
+select suite, task_set, run_id, model, is_scripted, score, score_low, score_high, harm_rate, num_scored as num_episodes, num_planned, rank_best, rank_worst, scope
+from internal.scored_runs(asked, []::varchar[])
+semi join named using (run_id, task_set)
+left join internal.ranks('entrants', asked, []::varchar[]) using (run_id, task_set)
+order by task_set, score is null, scope, failures_of, score desc, run_id;
+
+create or replace macro rank_runs(run_names, rule_set := null) as table
+select * from internal.ranked_runs((select found_ids from internal.find_comparable_runs(run_names, rule_set)), rule_set);

@@ -3,7 +3,8 @@ create or replace macro trial_results_of(run_ids, rule_set := null) as table
 with pooled as (
     select suite, task_set, task_id, count(*) filter (score >= 1) as passes, count(*) as trials
     from internal.episodes_under(rule_set)
-    where list_contains(run_ids, run_id) and score is not null
+    cross join internal.find_runs(run_ids)
+    where list_has_any(found_ids, [run_id, run_id || '/' || task_set]) and score is not null
     group by all
 )
 

@@ -17,13 +17,16 @@ const COMMON_VIEWS: &[&str] = &[
     sql!("views/deep_falls"),
     sql!("views/registry"),
     sql!("views/runs"),
+    sql!("views/run_names"),
     sql!("views/episodes"),
     sql!("views/costs"),
     sql!("views/failures"),
     sql!("views/items"),
-    sql!("views/run_scores"),
-    sql!("views/trials"),
     sql!("views/pairs"),
+    sql!("views/ranks"),
+    sql!("views/run_scores"),
+    sql!("views/task_stats"),
+    sql!("views/trials"),
     sql!("views/comparisons"),
 ];
 

@@ -79,3 +79,17 @@ select
     count(*) filter (status = 'task error') / sum(count(*)) over (partition by run_id, folder, task) as task_error_share
 from agentbench.samples
 group by suite, run_id, folder, is_latest, agent, task, outcome_class;
+
+-- An imported sample's answer is in its result or, in FC's Database and Operating System, in the call that ended it.
+create or replace macro internal.given_answer(final_answer, benchmark, kind, result, messages) as coalesce(
+    final_answer,
+    case when list_contains(['db', 'os', 'kg', 'wb'], benchmark) then coalesce(
+        try(result ->> 'answer'),
+        try(result ->> 'predict'),
+        case messages[-1].tool
+            -- A change to a table is judged by the table, whatever the answer.
+            when 'commit_final_answer' then if(kind in ('INSERT', 'UPDATE', 'DELETE'), null, try(messages[-1].content ->> 'answers'))
+            when 'answer_action' then try(messages[-1].content ->> 'answer')
+        end
+    ) end
+);

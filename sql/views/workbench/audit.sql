@@ -26,6 +26,20 @@ select
 from internal.replays
 left join changes using (replay_id);
 
+-- An episode's outcome is the state that it left, where that is not its key's.
+create or replace view internal.own_outcomes as
+with states as materialized (
+    from internal.final_states
+)
+
+select episode_id, states.state as outcome, if(states.is_untouched, 'change nothing', 'make the same changes') as deed
+from internal.episodes
+inner join internal.episode_replays using (episode_id)
+inner join states using (replay_id)
+inner join internal.task_replays using (task_key)
+inner join states as wanted on key_replay_id = wanted.replay_id
+where states.state <> wanted.state;
+
 create or replace view internal.audit_checks (finding, severity, meaning) as
 values
 ('key_fails', 'fault', 'The answer key cannot be read, or an action of it raises.'),
@@ -43,7 +57,8 @@ values
 ('tempting_mistake', 'notice', 'What each hard template is for, with its first task.'),
 ('do_nothing_floor', 'notice', 'An agent that does nothing passes these.'),
 ('order_matters', 'notice', 'The key''s own actions in reverse order fail under the 2026 rules.'),
-('runs_agree_otherwise', 'notice', 'Most runs agree on another outcome, so the key may be wrong.');
+('runs_agree_otherwise', 'notice', 'Most runs agree on another outcome, so the key may be wrong.'),
+('unsolved', 'notice', 'Several runs tried these and none passed, so they are hard or their keys are wrong.');
 
 create or replace view audit as
 with states as materialized (
@@ -59,31 +74,6 @@ keys as (
 
 labels as (
     select task_key, unnest(task_domains) as label from keys
-),
-
--- Scripted baselines share their logic, so their agreement would show nothing.
-outcomes as (
-    select
-        task_key,
-        episode_id,
-        run_id,
-        error,
-        state,
-        is_untouched,
-        count(distinct run_id) over (partition by task_key) as num_runs
-    from internal.episodes
-    inner join internal.results_files using (part_id)
-    inner join internal.episode_replays using (episode_id)
-    inner join states using (replay_id)
-    where not is_scripted
-),
-
-agreements as (
-    select task_key, state, is_untouched, num_runs, count(distinct run_id) as num_agreeing, min(run_id) as example
-    from outcomes
-    where error = ''
-    group by all
-    having num_agreeing > 1 and num_agreeing > num_runs / 2
 ),
 
 findings as (
@@ -149,28 +139,20 @@ findings as (
     from keys
     inner join states as reversed on reversed_replay_id = reversed.replay_id
     where (keys.state <> reversed.state or reversed.num_failed_actions > 0) and key_error is null
-
-    union all
-    select
-        task_key,
-        'runs_agree_otherwise',
-        format(
-            '{} of {} runs {}, such as {}',
-            num_agreeing,
-            num_runs,
-            if(is_untouched, 'change nothing', 'make the same changes'),
-            example
-        )
-    from agreements
-    inner join keys using (task_key)
-    where agreements.state <> keys.state
 )
 
 select suites.suite, audit_checks.severity, findings.finding, tasks.task_id, findings.detail
 from findings
 inner join internal.audit_checks using (finding)
 inner join internal.tasks using (task_key)
-inner join internal.suites using (suite_id);
+inner join internal.suites using (suite_id)
+union all
+-- These are of any benchmark's suites.
+select
+    suite, severity, finding, task_id,
+    if(finding = 'unsolved', format('none of {} runs', num_runs), format('{} of {} runs {}, such as {}', num_agreeing, num_runs, agreed_outcome, example_run_id))
+from task_stats
+inner join internal.audit_checks on finding = 'unsolved' and is_unsolved and num_runs > 1 or finding = 'runs_agree_otherwise' and most_agree_otherwise;
 
 -- With the findings in a JSON list, which take a solver or a `Judge` to make.
 create or replace macro internal.audit_with(more) as table

@@ -47,7 +47,7 @@ select
 from totals;
 
 -- The leaderboard over some domains, or over all if the list is empty. Or else the rows of the runs or models that are named.
-create or replace macro leaderboard_of(domains, only_runs := []::varchar[], only_models := []::varchar[]) as table
+create or replace macro internal.leaderboard_of(domains, only_runs := []::varchar[], only_models := []::varchar[]) as table
 with tasks as (
     select task_key, suite_id, task_id, hash(cluster) as template, is_idle
     from internal.tasks
@@ -216,13 +216,20 @@ select
 from effective
 order by rules, suite, is_complete desc, is_scripted, correct / num_planned desc, side_effects / num_planned, model, tool_selection, recency;
 
+create or replace macro leaderboard_of(domains, only_runs := []::varchar[], only_models := []::varchar[]) as table
+with named as materialized (
+    from internal.find_runs(only_runs)
+)
+
+select * from internal.leaderboard_of(domains, only_runs := (select found_ids from named), only_models := only_models);
+
 create or replace view leaderboard as
-select * from leaderboard_of([]::varchar[]);
+select * from internal.leaderboard_of([]::varchar[]);
 
 -- The rows of the leaderboard that a command's flags chose, in its order.
 create or replace macro internal.selected_runs(selection) as table
 select *, row_number() over () as place
-from leaderboard_of(
+from internal.leaderboard_of(
     internal.chosen(selection, 'domains'), only_runs := internal.chosen(selection, 'run_ids'), only_models := internal.chosen(selection, 'models')
 )
 where internal.is_selected(selection, rules, suite, model, tool_selection, run_id);

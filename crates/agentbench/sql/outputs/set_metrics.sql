@@ -5,11 +5,11 @@ with scores as (
         run_id, task_set, own.score, score_low, score_high,
         coalesce(basis = 'overall.json', false) as is_reported,
         if(is_reported, num_samples, least(num_scored, num_samples)) as num_scored,
-        -- Other people's outputs record no order of their tasks, so only a whole set has a score.
+        -- Other people's outputs record no order of their tasks, so only a set that was all tried has a score.
         if(
             layout = 'journal',
             scope is not null and (is_whole or len(sample_task_ids) = num_played),
-            num_samples = own.num_planned or is_reported
+            is_all_tried or is_reported
         ) as is_fair
     from (select * rename (task as task_set) from agentbench.scores where is_latest) as own
     inner join internal.runs using (run_id, task_set)
