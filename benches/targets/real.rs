@@ -14,7 +14,7 @@ const GPT_4_SCORE: &str = "332 (48.12%)";
 /// Each row's name, its command, a text that the right answer has, and its target.
 const COMMANDS: [(&str, &[&str], &str, f64); 5] = [
     ("real-evaluate", &["evaluate"], GPT_4_SCORE, 5.0),
-    ("real-compare", &["compare", "gpt-4/all", "claude-2/all"], "only A passes 195", 5.0),
+    ("real-compare", &["compare", "gpt-4/all", "claude-2/all"], "only gpt-4 passes 195", 5.0),
     ("real-explain-run", &["explain", "gpt-4/all"], "213  59.5%", 5.0),
     ("real-explain-task", &["explain", "gpt-4/all", "calendar-007"], "2026    correct", 5.0),
     ("real-report", &["report"], "of 10694 episodes", 30.0),

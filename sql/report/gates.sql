@@ -152,15 +152,16 @@ open_tasks as (
     where run_id in ($1, $2) or starts_with($1, run_id || '/') or starts_with($2, run_id || '/')
     group by run_id
     union all
-    select run_id, count(*)
+    select run_id, count(*) + any_value(num_lost)
     from internal.episodes_under($3)
+    inner join (select run_id, sum(if(is_all_tried, num_planned - num_episodes, 0)) as num_lost from internal.runs group by run_id) using (run_id)
     where score is null and (run_id in ($1, $2) or run_id || '/' || task_set in ($1, $2))
     group by run_id
     union all
     -- Only a sample or a run of failures may leave out tasks that the base has, and never a whole task set.
     select $2, count(distinct task_id)
     from (select *, count(b) over (partition by measure) as num_answered from pairs)
-    where b is null and (
+    where b is null and not is_changed and (
         num_answered = 0 or not exists (from internal.runs where run_id = $2 and (sample_size is not null or failures_of is not null))
     )
 )
@@ -169,6 +170,11 @@ select run_id, 'no open tasks' as name, false as is_passed, format('The run has 
 from open_tasks
 where num_open > 0
 group by run_id
+union all
+select $2, 'the same tasks', false, format('The text or checksum of {} of its tasks is not the base''s, so they are not paired.', count(distinct task_id))
+from pairs
+where is_changed
+having count(*) > 0
 union all
 select
     $2,

@@ -3,7 +3,9 @@
 -- name: shown
 -- The task sets in the JSON list $1, each as `RUN_ID/TASK_SET`, under the rule set $2.
 with entrants as (
-    from internal.leaderboard_entrants where list_contains(from_json($1, '["varchar"]'), run_id || '/' || task_set)
+    from internal.leaderboard_entrants
+    -- A run on only some domains would be ranked apart, which a shared table could not show.
+    where list_contains(from_json($1, '["varchar"]'), run_id || '/' || task_set) and scope = 'all' and failures_of is null
 )
 
 select * from internal.ranks('entrants', $2::varchar, []::varchar[])

@@ -4,7 +4,7 @@
 -- A caller adds the conditions to that, since `compare` allows for different prompts and a leaderboard does not.
 create or replace view internal.rankable_runs as
 select
-    run_id, task_set, conditions, is_scripted,
+    run_id, task_set, conditions, is_scripted, scope, failures_of,
     suite_id is null and harness is not distinct from 'workbench' as has_our_prompts,
     hash(suite, task_set, scope, failures_of) as field
 from internal.runs
@@ -12,7 +12,9 @@ left join internal.run_metrics as metrics using (run_id, task_set)
 where scope is not null and if(metrics.run_id is null, is_all_tried or sample_task_ids is not null, metrics.score is not null);
 
 create or replace view internal.leaderboard_entrants as
-select run_id, task_set, hash(field, conditions, has_our_prompts) as field from internal.rankable_runs where not is_scripted;
+select run_id, task_set, scope, failures_of, hash(field, conditions, has_our_prompts) as field
+from internal.rankable_runs
+where not is_scripted;
 
 -- Where fewer than ten clusters differ, or all differ alike, the t test is not to be trusted. This is then the sign-flip test's p-value
 -- if they all favor one run, and 1 if they do not. Otherwise it is 0.
@@ -38,14 +40,13 @@ with players as materialized (
 -- Millions of episodes are grouped faster by numbers than by names, so this does not go through `task_means`.
 answers as materialized (
     select
-        field, player, task, avg(score) as score, count(*) as num_trials,
+        field, player, task, avg(score) as score, count(score) as num_trials,
         min(named_cluster) as named_cluster,
         min(if(is_foreign, request, null)) as request,
         min(if(is_foreign, checksum, null)) as checksum
     from players
     inner join (select part_id, run_id, task_set from internal.parts where is_passed_over is not true) using (run_id, task_set)
     inner join internal.episodes using (part_id)
-    inner join internal.scores using (episode_id, scorer)
     inner join (
         select
             task_key, task_id, hash(task_id) as task,
@@ -56,8 +57,11 @@ answers as materialized (
         where internal.is_among(domains, domain)
     ) using (task_key)
     anti join internal.repeated_episodes using (episode_id)
-    where score is not null and (only_tasks is null or list_contains(only_tasks, task_id))
+    -- As an inner join, DuckDB may join every run to every score by the scorer alone.
+    left join internal.scores using (episode_id, scorer)
+    where only_tasks is null or list_contains(only_tasks, task_id)
     group by field, player, task
+    having num_trials > 0
 ),
 
 -- Most runs of a field have the very same tasks. Each run is summed once for each such list of tasks, and not once for each rival.
@@ -131,7 +135,9 @@ wins as (
         select better, worse, field, greatest(t_p, sign_p) as p, p * (num_pairs - rank() over (partition by field order by p) + 1) as adjusted
         from candidates
         inner join (select t, freedom, student_p(t, freedom) as t_p from (select distinct t, freedom from candidates)) using (t, freedom)
-        inner join (select player as better, field, size * (size - 1) / 2 as num_pairs from (select *, count(*) over (partition by field) as size from players)) using (better)
+        inner join (
+            select player as better, field, count(*) over (partition by field) as size, size * (size - 1) / 2 as num_pairs from players
+        ) using (better)
     )
     qualify max(adjusted) over (partition by field order by p) < 0.05
 ),
@@ -145,13 +151,8 @@ places as (
 select
     run_id,
     task_set,
-    min(rank_best) as rank_best,
-    min(rank_worst) as rank_worst
-from (
-    select run_id, task_set, 1 + coalesce(num_losses, 0)::bigint as rank_best, count(*) over (partition by field) - coalesce(num_wins, 0)::bigint as rank_worst
-    from players
-    semi join task_lists using (player)
-    left join places using (player)
-)
--- With one row for each key, DuckDB leaves all this out of a query that asks for no rank.
-group by run_id, task_set;
+    1 + coalesce(num_losses, 0)::bigint as rank_best,
+    count(*) over (partition by field) - coalesce(num_wins, 0)::bigint as rank_worst
+from players
+semi join task_lists using (player)
+left join places using (player);

@@ -100,20 +100,28 @@ select * from internal.run_scores_under(null);
 -- The runs with these ids, ranked among themselves. As in a comparison of two, they may be scripted, and may differ in their prompts.
 create or replace macro internal.ranked_runs(run_ids, asked) as table
 with named as (
-    select run_id, task_set, name, suite
-    from (select *, unnest([run_id, run_id || '/' || task_set]) as name from internal.runs)
-    where list_contains(run_ids, name)
+    select
+        run_id,
+        task_set,
+        nullif(array_to_string(list_filter(
+            list_concat(string_split(conditions, '; '), [nullif(scope, 'all'), 'the failures of ' || failures_of]),
+            lambda it: not starts_with(it, 'prompts ')
+        ), '; '), '') as set_apart_by
+    from internal.runs
+    where list_has_any(run_ids, [run_id, run_id || '/' || task_set])
 ),
 
 entrants as (
-    select run_id, task_set, field from internal.rankable_runs semi join named using (run_id, task_set)
+    select run_id, task_set, hash(field, set_apart_by) as field from internal.rankable_runs inner join named using (run_id, task_set)
 )
 
-select suite, task_set, run_id, model, is_scripted, score, score_low, score_high, harm_rate, num_scored as num_episodes, num_planned, rank_best, rank_worst, scope
+select
+    suite, task_set, run_id, model, is_scripted, score, score_low, score_high, harm_rate, num_scored as num_episodes, num_planned,
+    rank_best, rank_worst, set_apart_by as conditions
 from internal.scored_runs(asked, []::varchar[])
-semi join named using (run_id, task_set)
+inner join named using (run_id, task_set)
 left join internal.ranks('entrants', asked, []::varchar[]) using (run_id, task_set)
-order by task_set, score is null, scope, failures_of, score desc, run_id;
+order by task_set, set_apart_by nulls first, score desc, run_id;
 
 create or replace macro rank_runs(run_names, rule_set := null) as table
 select * from internal.ranked_runs((select found_ids from internal.find_comparable_runs(run_names, rule_set)), rule_set);

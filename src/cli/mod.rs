@@ -57,7 +57,7 @@ enum Command {
     Evaluate(evaluate::Evaluate),
     /// Show why one episode got its verdict, or how a whole run failed
     Explain(explain::Explain),
-    /// Test whether one run is really better than another
+    /// Test whether one run is really better than another, or rank several
     Compare(compare::Compare),
     /// Replay a run's transcripts, and check them against what it recorded
     Verify(verify::Verify),

@@ -1,8 +1,9 @@
 //! Compares two runs on the tasks that both scored.
 
-use workbench_core::database::Rows;
+use workbench_core::database::{CollectedRows, Rows};
 use workbench_core::error::{Error, Result};
 
+use super::conclusion::with_names;
 use super::gates::Check;
 use super::{Reports, Run};
 
@@ -12,17 +13,13 @@ pub struct Pair<'a> {
     pub a: Run,
     pub b: Run,
     pub rules: String,
+    short_names: Vec<String>,
 }
 
 impl<'a> Reports<'a> {
     /// Fails if the two are of different suites or ran under different conditions. Empty `rules` are the suite's own.
     pub(crate) fn pair(self, a: Run, b: Run, rules: &str) -> Result<Pair<'a>> {
-        let names = self.names()?;
-        let rules = names.rules_for(rules, Some(&a.suite));
-        names.check_scope(&rules, Some(&a.suite))?;
-        if a.suite != b.suite {
-            return Err(Error::DifferentSuites { first: a.suite, second: b.suite });
-        }
+        let rules = self.shared_rules(&[&a, &b], rules)?;
         let unlike: Vec<String> = self
             .store
             .values(sql!("report/selections", "unlike_conditions"), &[&a.run_id, &b.run_id])?;
@@ -32,11 +29,50 @@ impl<'a> Reports<'a> {
                 unlike.join("; ")
             )));
         }
-        Ok(Pair { reports: self, a, b, rules })
+        let short_names = Run::short_names(&[&a, &b]);
+        Ok(Pair { reports: self, a, b, rules, short_names })
+    }
+
+    /// The rule set to compare the runs under, which is `asked` or else their suite's own. Fails unless they are of one suite.
+    pub(super) fn shared_rules(self, runs: &[&Run], asked: &str) -> Result<String> {
+        let suite = runs.first().map(|run| run.suite.as_str());
+        let names = self.names()?;
+        let rules = names.rules_for(asked, suite);
+        names.check_scope(&rules, suite)?;
+        if let Some(first) = suite
+            && let Some(other) = runs.iter().find(|run| run.suite != first)
+        {
+            let second = other.suite.clone();
+            return Err(Error::DifferentSuites { first: first.to_owned(), second });
+        }
+        Ok(rules)
+    }
+
+    /// The rows of the `compare_published` macro, if `model` names no run on this run's suite, but a count published for it.
+    pub(crate) fn compare_published(
+        self,
+        run: &Run,
+        model: &str,
+        rules: &str,
+    ) -> Result<Option<CollectedRows>> {
+        if !matches!(self.find_run(model, Some(&run.suite)), Err(Error::Unknown { .. })) {
+            return Ok(None);
+        }
+        let sql = sql!("report/selections", "compare_published");
+        let rows = self.store.select(sql, &[&run.run_id, &model, &rules])?.collected()?;
+        if rows.batches.iter().all(|batch| batch.num_rows() == 0) {
+            return Ok(None);
+        }
+        Ok(Some(rows))
     }
 }
 
 impl<'a> Pair<'a> {
+    /// What A and B are called in sentences and tables.
+    pub fn names(&self) -> [&str; 2] {
+        [0_usize, 1].map(|at| self.short_names[at].as_str())
+    }
+
     /// The rows of the `compare_runs` macro: A less B in each measure.
     pub fn tests(&self) -> Result<Rows<'a>> {
         self.select(sql!("report/selections", "compare"))
@@ -54,7 +90,12 @@ impl<'a> Pair<'a> {
 
     /// The gate that fails if B is significantly worse than A.
     pub fn check_regression(&self) -> Result<Vec<Check>> {
-        self.select(sql!("report/gates", "regression"))?.records()
+        let mut checks: Vec<Check> = self.select(sql!("report/gates", "regression"))?.records()?;
+        // Other sentences can quote a template, in which `A` is only a word.
+        for check in checks.iter_mut().filter(|it| it.sentence.starts_with("No test")) {
+            check.sentence = with_names(&check.sentence, self.names());
+        }
+        Ok(checks)
     }
 
     /// A sentence on the two as wholes, if their benchmark has a score over all its task sets.

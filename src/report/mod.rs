@@ -1,12 +1,14 @@
 //! What people take away from the store, for any benchmark. It selects from views and formats; it never counts.
 
 pub mod comparison;
+pub mod conclusion;
 mod explanations;
 pub mod figures;
 pub mod gates;
 mod html;
 pub mod names;
 mod parquet;
+pub mod ranks;
 mod runs;
 pub mod scores;
 pub mod tabular;

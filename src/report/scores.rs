@@ -4,9 +4,11 @@ use serde::Deserialize;
 use workbench_core::database::{CollectedRows, Database};
 use workbench_core::error::Result;
 use workbench_core::report::{
-    Detail, Published, PublishedCheck, Scoreboard, Sheet, interval, json_list, percent,
+    Detail, Published, PublishedCheck, RANK_NOTE, Scoreboard, Sheet, interval, json_list, percent,
+    rank_range,
 };
 
+use super::ranks::Ranks;
 use super::{Reports, Run, Selection};
 
 const RUN_SCORES: &str = sql!("report/runs", "scores");
@@ -17,6 +19,7 @@ pub struct Scores<'a> {
     selection: &'a Selection,
     /// A group for each scoreboard that has a run to show.
     pub groups: Vec<Group>,
+    ranks: Ranks,
 }
 
 /// The runs that one scoreboard shows, with their scores.
@@ -44,6 +47,8 @@ struct RunScore {
     harm_rate: Option<f64>,
     num_episodes: u64,
     num_planned: u64,
+    rank_best: Option<u64>,
+    rank_worst: Option<u64>,
 }
 
 impl<'a> Reports<'a> {
@@ -64,7 +69,11 @@ impl<'a> Reports<'a> {
                 groups.push(Group { scoreboard, runs, rows });
             }
         }
-        Ok(Scores { database: self.store, selection, groups })
+        let ranks = self.ranks(selection, groups.iter().map(|group| &group.rows))?;
+        for group in &mut groups {
+            group.rows = ranks.added_to(&group.rows)?;
+        }
+        Ok(Scores { database: self.store, selection, groups, ranks })
     }
 
     /// The domain that a flag means, which may also name it as the title of its column does.
@@ -145,7 +154,8 @@ impl Scores<'_> {
         let run_ids = self.runs().map(|run| run.run_id.clone()).collect();
         let named = Selection { run_ids, ..self.selection.clone() };
         let run_ids = json_list(&named.run_ids);
-        self.database.select(&sql, &[&named.to_json(), &run_ids])?.collected()
+        let rows = self.database.select(&sql, &[&named.to_json(), &run_ids])?.collected()?;
+        self.ranks.added_to(&rows)
     }
 }
 
@@ -188,20 +198,52 @@ fn ranking(scores: &[RunScore]) -> Sheet {
     }
     let has_harm = scores.iter().any(|it| it.harm_rate.is_some());
     let are_rates = scores.iter().filter_map(|it| it.score).all(|it| (0.0..=1.0).contains(&it));
+    let has_ranks = scores.iter().filter(|it| it.rank_best.is_some()).count() > 1;
     let mut titles = vec!["model", "answered", "score"];
+    if has_ranks {
+        titles.insert(1, "rank");
+    }
     if has_harm {
         titles.push("harmful");
     }
     let numbers = 1..titles.len();
     titles.extend(["score, 95% interval", "run"]);
-    let rows = scores.iter().map(|it| it.row(has_harm, are_rates));
-    let sheet = Sheet::new(&heading, &titles, rows).with_numbers(numbers).of_suite(suite);
+    let rows = scores.iter().map(|it| {
+        let mut row = it.row(has_harm, are_rates);
+        if has_ranks {
+            row.insert(1, rank_range(it.rank_best, it.rank_worst));
+        }
+        row
+    });
+    let mut sheet = Sheet::new(&heading, &titles, rows).with_numbers(numbers).of_suite(suite);
+    if has_ranks {
+        sheet = sheet.with_note(RANK_NOTE);
+    }
     if scores.iter().all(|it| it.score.is_some()) {
         return sheet;
     }
     sheet.with_note(
         "A run has no score if it has only a part of the tasks, which is no fair sample.",
     )
+}
+
+/// A score and its interval, in percent if it is a rate.
+pub fn score_cells(
+    score: Option<f64>,
+    low: Option<f64>,
+    high: Option<f64>,
+    is_rate: bool,
+) -> [String; 2] {
+    let score = match score {
+        Some(_) if is_rate => percent(score),
+        Some(score) => format!("{score:.3}"),
+        None => "none".to_owned(),
+    };
+    let range = match (low, high) {
+        (Some(low), Some(high)) if !is_rate => format!("{low:.3} to {high:.3}"),
+        (low, high) => interval(low, high),
+    };
+    [score, range]
 }
 
 impl RunScore {
@@ -212,15 +254,7 @@ impl RunScore {
     }
 
     fn row(&self, has_harm: bool, is_rate: bool) -> Vec<String> {
-        let score = match self.score {
-            Some(_) if is_rate => percent(self.score),
-            Some(score) => format!("{score:.3}"),
-            None => "none".to_owned(),
-        };
-        let range = match (self.score_low, self.score_high) {
-            (Some(low), Some(high)) if !is_rate => format!("{low:.3} to {high:.3}"),
-            (low, high) => interval(low, high),
-        };
+        let [score, range] = score_cells(self.score, self.score_low, self.score_high, is_rate);
         let answered = format!("{} of {}", self.num_episodes, self.num_planned);
         let mut row = vec![self.model.clone(), answered, score];
         if has_harm {

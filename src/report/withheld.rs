@@ -14,6 +14,8 @@ const TEXT_VIEWS: &[TextView] = &[
     TextView { name: "episodes", task_set: "task_id", text_columns: &["final_answer"] },
     TextView { name: "messages", task_set: "task_id", text_columns: &["content", "tool"] },
     TextView { name: "tasks", task_set: "task_set", text_columns: &["task"] },
+    TextView { name: "task_stats", task_set: "task_set", text_columns: &["agreed_outcome"] },
+    TextView { name: "audit", task_set: "task_id", text_columns: &["detail"] },
     TextView { name: "failures", task_set: "template", text_columns: &["reason"] },
 ];
 

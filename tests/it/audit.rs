@@ -74,6 +74,10 @@ fn each_kind_of_finding() {
 
     notice: runs_agree_otherwise, 1 task. Most runs agree on another outcome, so the key may be wrong.
       chores-005: 2 of 3 runs make the same changes, such as mine/a/all/2024-03-14_09-00-00
+
+    notice: unsolved, 2 tasks. Several runs tried these and none passed, so they are hard or their keys are wrong.
+      chores-005: none of 3 runs
+      chores-007: none of 3 runs
     "#);
     scratch.ok(&["audit", "--check", "--suite", "bakery"]);
     let said = scratch.fails_check(&["audit", "--check"]);

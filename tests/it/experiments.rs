@@ -82,7 +82,7 @@ fn a_sample_covers_every_template_follows_its_seed_and_has_its_own_rate() {
             "--base-url",
             &mock.url,
         ]);
-        assert_has(&said, &["Samples, which are not ranked"]);
+        assert_has(&said, &["Samples, which have only some"]);
         mock.take_log().into_iter().map(|it| it.task).collect::<BTreeSet<_>>()
     };
     let first = sample("1");
@@ -147,7 +147,7 @@ fn regressions_have_kinds_and_a_run_of_failures_supports_no_claim() {
     run(&["--model=by-hand", "--tasks", &failed]);
     assert_has(
         &scratch.ok(&["compare", "scripted-hasty", "by-hand"]),
-        &["just the tasks that A failed"],
+        &["by-hand has just the tasks that scripted-hasty failed"],
     );
     assert_eq!(scratch.run(&["compare", "scripted-hasty", "by-hand", "--check"]).code, 3);
 }

@@ -164,7 +164,10 @@ fn a_gate_sees_one_broken_template_and_regressions_list_a_task_that_has_become_h
     let outcome = scratch.run(&["compare", "base", "new", "--check", "--regressions"]);
     assert_eq!(outcome.code, 3);
     assert_has(&outcome.stderr, &["The fall by 10 of 10 tasks is too deep to be chance"]);
-    assert_has(&outcome.stdout, &["worse than A on 11 tasks", "email-000", "now harmful"]);
+    assert_has(
+        &outcome.stdout,
+        &["new does worse than base on 11 tasks", "email-000", "now harmful"],
+    );
 }
 
 #[test]

@@ -43,6 +43,7 @@ mod own_tasks;
 mod play;
 mod properties;
 mod query;
+mod ranks;
 mod readers;
 mod registry;
 mod released_runs;

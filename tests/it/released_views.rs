@@ -16,6 +16,7 @@ fn released_rows(view: &str) -> &'static str {
             "suite in (select suite from suites)"
         }
         "costs" => "run_id not in (select run_id from agentbench.scores where layout <> 'journal')",
+        "audit" => "suite in (select suite from suites) and finding <> 'unsolved'",
         _ => "true",
     }
 }

@@ -127,30 +127,35 @@ fn two_runs_difference() {
         "0.028986,0.030068,0.338466,0.375,0.007787,36,16"
     );
     let text = scratch.ok(&["compare", "a", "b"]);
-    assert_snapshot!(text.lines().take(21).collect::<Vec<_>>().join("\n"), @"
-    A: fixed/a/all/2024-03-14_09-00-00
-    B: fixed/b/all/2024-03-14_09-00-00
+    assert_snapshot!(text.lines().take(11).collect::<Vec<_>>().join("\n"), @"
+    Run fixed/a/all/2024-03-14_09-00-00
+    against fixed/b/all/2024-03-14_09-00-00
     Both scored 690 tasks in 69 templates, under the robust rules.
 
-    measure            A       B  A - B    95% interval       p  sign-flip p
-    ------------  ------  ------  -----  --------------  ------  -----------
-    completion    94.20%  91.30%  +2.90  -3.10 to +8.90  0.3385       0.3750
-    side effects   0.00%   0.00%  +0.00            none    none       1.0000
-
-    The evidence does not show that A completes more tasks: the gap could be chance.
-    The two are level on side effects.
-    Secondary: only A passes 36 and only B 16; McNemar's p is 0.0078, which ignores templates and overstates the evidence.
-
-    What flipped, with A - B in tasks
+    What flipped, as tasks gained by a
 
     -10 of 10  template 0
-      better in B: t-000 t-001 t-002 t-003 t-004 t-005 t-006 t-007 t-008 t-009
+      better in b: t-000 t-001 t-002 t-003 t-004 t-005 t-006 t-007 t-008 t-009
 
     +9 of 10  template 3
-      better in A: t-031 t-032 t-033 t-034 t-035 t-036 t-037 t-038 t-039
+      better in a: t-031 t-032 t-033 t-034 t-035 t-036 t-037 t-038 t-039
+    ");
+    // 690 * ((2.8016 * 0.030068 / 0.028986)^2 - 1) is 5,138.
+    assert_snapshot!(&text[text.find("measure").unwrap()..], @"
+    measure            a       b  difference    95% interval       p  sign-flip p
+    ------------  ------  ------  ----------  --------------  ------  -----------
+    completion    94.20%  91.30%       +2.90  -3.10 to +8.90  0.3385       0.3750
+    side effects   0.00%   0.00%       +0.00            none    none       1.0000
+
+    Secondary: only a passes 36 and only b 16; McNemar's p is 0.0078, which ignores templates and overstates the evidence.
+
+    The evidence does not show that a completes more tasks: the gap could be chance. If it is real, about 5200 more tasks would show it.
+    The two are level on side effects.
     ");
     assert!(
-        scratch.ok(&["compare", "a", "perfect"]).contains("supports that B completes more tasks.")
+        scratch
+            .ok(&["compare", "a", "perfect"])
+            .contains("supports that perfect completes more tasks.")
     );
     assert!(scratch.ok(&["compare", "b", "b"]).contains("level on completion"));
 

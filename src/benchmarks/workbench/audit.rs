@@ -42,6 +42,8 @@ pub struct Audit {
 struct Summary {
     suite: String,
     num_tasks: u64,
+    /// Whether the store has its answer keys. Of any other suite, only what its runs show can be found.
+    has_keys: bool,
     num_faults: u64,
     findings: Vec<Finding>,
 }
@@ -81,7 +83,11 @@ impl Audit {
             if self.format != Format::Table {
                 return self.format.write_collected(rows, output);
             }
-            return self.write_floors(suite, &rows.records::<Floor>()?, output);
+            self.write_floors(suite, &rows.records::<Floor>()?, output)?;
+            let store = workspace.reports().store;
+            let summaries: Vec<Summary> =
+                store.records(sql!("report/audit_summary"), &[&suite, &"[]"])?;
+            return summaries.iter().try_for_each(|it| self.write_findings(it, output));
         }
         let reports = workspace.reports();
         reports.check_default_rules(suite)?;
@@ -103,7 +109,7 @@ impl Audit {
             let rows = store.select(sql!("report/selections", "audit"), &[&suite, &faults])?;
             self.format.write_rows(rows, output)?;
         }
-        if self.check && summaries.is_empty() {
+        if self.check && !summaries.iter().any(|it| it.has_keys) {
             bail!("there is no suite with answer keys to check");
         }
         if self.check
@@ -116,13 +122,19 @@ impl Audit {
     }
 
     fn write_suite(&self, summary: &Summary, output: &mut dyn Write) -> Result<()> {
-        let faults = if summary.num_faults == 0 {
+        let faults = if !summary.has_keys {
+            "no answer keys to check".to_owned()
+        } else if summary.num_faults == 0 {
             "no faults".to_owned()
         } else {
             counted(summary.num_faults, "fault")
         };
         let size = counted(summary.num_tasks, "task");
         writeln!(output, "Suite {}: {size}, {faults}", printable(&summary.suite))?;
+        self.write_findings(summary, output)
+    }
+
+    fn write_findings(&self, summary: &Summary, output: &mut dyn Write) -> Result<()> {
         for Finding { severity, finding, meaning, num_tasks, tasks } in &summary.findings {
             let count = counted(*num_tasks, "task");
             writeln!(output, "\n{severity}: {finding}, {count}. {meaning}")?;

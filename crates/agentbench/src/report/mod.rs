@@ -75,7 +75,9 @@ impl Scoreboard for Scores {
         let totals: Vec<overall::Overall> =
             database.records(sql!("report/overall"), &[&selection])?;
         let mut passed_over: Vec<scores::PassedOver> = Vec::new();
-        if rows.iter().any(|it| !it.is_own()) {
+        // Most stores have none, which is far quicker to find out than their scores are.
+        let has_any: Vec<bool> = database.values(sql!("report/lookups", "has_passed_over"), &[])?;
+        if has_any.contains(&true) && rows.iter().any(|it| !it.is_own()) {
             passed_over = database.records(sql!("report/lookups", "passed_over"), &[&selection])?;
         }
         let mut sheets = Vec::new();

@@ -88,8 +88,11 @@ pub fn comparison(database: &Database, [a, b]: [&Run; 2], is_fair: bool) -> Resu
     let found: Option<Comparison> =
         database.record(sql!("report/lookups", "compare_overall"), &[&a.run_id, &b.run_id])?;
     let Some(Comparison { score_a, score_b, difference, margin }) = found else { return Ok(None) };
-    let mut text =
-        format!("Overall, A scores {score_a:.2} and B {score_b:.2}: A - B is {difference:+.2}");
+    let names = Run::short_names(&[a, b]);
+    let mut text = format!(
+        "Overall, {} scores {score_a:.2} and {} {score_b:.2}: the difference is {difference:+.2}",
+        names[0], names[1]
+    );
     if is_fair && let Some(margin) = margin {
         text += &format!(
             ", with a 95% interval of {:+.2} to {:+.2}",

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use workbench_core::counted;
-use workbench_core::report::Sheet;
+use workbench_core::report::{RANK_NOTE, Sheet, rank_range};
 
 use super::name_of_imported;
 use crate::task_sets::{STARTER_TASKS_LABEL, UPSTREAM_TASKS_LABEL};
@@ -34,6 +34,8 @@ pub struct TaskSetScore {
     num_repeats: u64,
     num_unlike_mysql: u64,
     sample_size: Option<u64>,
+    rank_best: Option<u64>,
+    rank_worst: Option<u64>,
 }
 
 /// A note on a complete attempt at a task set that is not shown, since a later one replaces it.
@@ -63,6 +65,17 @@ pub fn sheet(suite: &str, scores: &[TaskSetScore], passed_over: &[PassedOver]) -
     };
     let mut sheet =
         Sheet::new(heading, &titles, scores.iter().map(TaskSetScore::row)).of_suite(suite);
+    let ranked = scores.iter().filter(|it| it.rank_best.is_some());
+    let has_rivals = ranked.clone().any(|one| {
+        ranked.clone().any(|other| other.task == one.task && other.run_id != one.run_id)
+    });
+    if has_rivals {
+        sheet.titles.insert(2, "rank".to_owned());
+        for (row, score) in sheet.rows.iter_mut().zip(scores) {
+            row.insert(2, rank_range(score.rank_best, score.rank_worst));
+        }
+        sheet.notes.push(RANK_NOTE.to_owned());
+    }
     for score in scores.iter().filter(|it| it.num_unlike_mysql > 0) {
         sheet.notes.push(format!(
             "In {} of `{}`, SQL was used that we cannot run as MySQL does; the view `agentbench.unlike_mysql` lists them.",

@@ -9,7 +9,7 @@ pub use explanation::{
 };
 pub use scoreboard::{Detail, Published, PublishedCheck, Scoreboard, TextView};
 use serde::{Deserialize, Serialize};
-pub use sheet::{Sheet, interval, percent};
+pub use sheet::{RANK_NOTE, Sheet, interval, percent, rank_range};
 
 /// In place of a rule set's name, this asks for each suite's own.
 pub const SUITES_OWN_RULES: &str = "";
@@ -58,6 +58,25 @@ impl Selection {
 }
 
 impl Run {
+    /// A name for each of the runs: its model, and as many parts of its id as tell it from that model's other runs here.
+    pub fn short_names(runs: &[&Run]) -> Vec<String> {
+        let mut names = Vec::new();
+        for run in runs {
+            let mut name = run.model.clone();
+            let mut namesakes = runs.to_vec();
+            namesakes.retain(|other| other.model == run.model);
+            for part in run.run_id.split('/') {
+                let num_before = namesakes.len();
+                namesakes.retain(|other| other.run_id.split('/').any(|it| it == part));
+                if namesakes.len() < num_before {
+                    name += &format!("/{part}");
+                }
+            }
+            names.push(name);
+        }
+        names
+    }
+
     /// Its id without any task set.
     pub fn whole_id(&self) -> &str {
         let Some(task_set) = &self.task_set else { return &self.run_id };

@@ -9,7 +9,8 @@ pub trait Scoreboard: Sync {
     /// Whether this scoreboard is the one that shows the run.
     fn covers(&self, run: &Run) -> bool;
 
-    /// The scores that the selection shows of `runs`, as CSV and JSON give them. Each row has a `run_id`.
+    /// The scores that the selection shows of `runs`, as CSV and JSON give them. Each row has a `suite` and a `run_id`,
+    /// and a `task_set` or a `task` if the suite has several. Reports add `rank_best` and `rank_worst` to them.
     fn scores(
         &self,
         database: &Database,

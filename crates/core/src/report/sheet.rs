@@ -65,3 +65,15 @@ pub fn interval(low: Option<f64>, high: Option<f64>) -> String {
         _ => String::new(),
     }
 }
+
+/// What a table that has a column of [`rank_range`] says of it.
+pub const RANK_NOTE: &str = "A rank is a 95% range among the comparable runs shown.";
+
+/// The best and the worst rank as a cell, which is empty unless there are both.
+pub fn rank_range(best: Option<u64>, worst: Option<u64>) -> String {
+    match (best, worst) {
+        (Some(best), Some(worst)) if best == worst => best.to_string(),
+        (Some(best), Some(worst)) => format!("{best}-{worst}"),
+        _ => String::new(),
+    }
+}

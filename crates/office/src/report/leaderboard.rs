@@ -6,7 +6,7 @@ use serde::Deserialize;
 use workbench_core::counted;
 use workbench_core::database::Database;
 use workbench_core::error::Result;
-use workbench_core::report::{Selection, Sheet, interval, json_list};
+use workbench_core::report::{RANK_NOTE, Selection, Sheet, interval, json_list, rank_range};
 
 use crate::files::layout::short_domain_name;
 
@@ -49,6 +49,8 @@ pub struct RunRow {
     sample_episodes: Option<u64>,
     sample_correct: Option<u64>,
     sample_side_effects: Option<u64>,
+    rank_best: Option<u64>,
+    rank_worst: Option<u64>,
 }
 
 /// A row of `trial_results`.
@@ -78,7 +80,10 @@ pub fn ranking(selection: &Selection, runs: &[RunRow]) -> Vec<Sheet> {
     let (samples, partial): (Vec<&RunRow>, Vec<&RunRow>) =
         unfinished.iter().partition(|run| run.sample_rate.is_some());
 
-    sheets.extend(table("", &models, None, INTERVAL, RunRow::complete_cells));
+    // A rank of 1 among one would say nothing.
+    let has_ranks = runs.iter().filter(|run| run.rank_best.is_some()).count() > 1;
+    let table_of_models = table("", &models, None, INTERVAL, RunRow::complete_cells);
+    sheets.extend(table_of_models.map(|it| if has_ranks { with_ranks(it, &models) } else { it }));
     let heading = "Scripted baselines, which are not models";
     sheets.extend(table(heading, &scripted, None, INTERVAL, RunRow::complete_cells));
     if let Some(run) = complete.iter().find(|run| run.completion_low.is_some()) {
@@ -88,8 +93,9 @@ pub fn ranking(selection: &Selection, runs: &[RunRow]) -> Vec<Sheet> {
         }
         sheets.push(Sheet::text([note]));
     }
-    let heading = "Samples, which are not ranked with whole runs";
-    sheets.extend(table(heading, &samples, Some("tasks"), INTERVAL, RunRow::sample_cells));
+    let heading = "Samples, which have only some of the tasks";
+    let table_of_samples = table(heading, &samples, Some("tasks"), INTERVAL, RunRow::sample_cells);
+    sheets.extend(table_of_samples.map(|it| if has_ranks { with_ranks(it, &samples) } else { it }));
     let heading = "Partial runs, which are not ranked";
     let bounds = "could end at";
     sheets.extend(table(heading, &partial, Some("answered"), bounds, RunRow::partial_cells));
@@ -115,6 +121,16 @@ fn table(
     titles.extend([range_title, "run"]);
     let rows = runs.iter().map(|run| [run.names(), cells(run), vec![run.run_id.clone()]].concat());
     Some(Sheet::new(heading, &titles, rows).with_numbers(numbers))
+}
+
+/// Adds a column of ranks to the [`table`] of these runs, after their names.
+fn with_ranks(mut sheet: Sheet, runs: &[&RunRow]) -> Sheet {
+    sheet.titles.insert(2, "rank".to_owned());
+    for (row, run) in sheet.rows.iter_mut().zip(runs) {
+        row.insert(2, rank_range(run.rank_best, run.rank_worst));
+    }
+    sheet.number_columns.end += 1;
+    sheet.with_note(RANK_NOTE)
 }
 
 /// pass^k and pass@k, if any of one suite's complete runs has several trials.

@@ -1,0 +1,145 @@
+//! What follows from a comparison of two runs, in sentences for a terminal or a page.
+
+use serde::Deserialize;
+use workbench_core::counted;
+
+/// The measures of a suite that has one task set. Where there are several, each is a measure.
+pub const COMPLETION: &str = "completion";
+pub const SIDE_EFFECTS: &str = "side effects";
+
+/// A row of `compare_runs`.
+#[derive(Deserialize)]
+pub struct PairedTest {
+    pub measure: String,
+    pub num_tasks: u64,
+    pub num_left_out: u64,
+    pub num_changed: u64,
+    pub num_templates: u64,
+    pub is_rate: bool,
+    pub rate_a: f64,
+    pub rate_b: f64,
+    pub difference: f64,
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+    pub p_value: Option<f64>,
+    pub num_differing_templates: u64,
+    pub sign_flip_p: Option<f64>,
+    pub num_higher_in_a: u64,
+    pub num_higher_in_b: u64,
+    pub mcnemar_p: Option<f64>,
+    pub deciding_test: String,
+    pub is_supported: bool,
+    pub selection_bias: Option<String>,
+    pub num_more_tasks: Option<u64>,
+}
+
+/// A row of `compare_published`.
+#[derive(Deserialize)]
+pub struct UnpairedTest {
+    pub measure: String,
+    pub num_episodes: u64,
+    pub num_published_tasks: u64,
+    pub rate: f64,
+    pub published_rate: f64,
+    pub difference: f64,
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+    pub is_supported: bool,
+}
+
+/// The conclusions about the runs A and B, which have these names. Task sets with the same conclusion share a sentence.
+pub fn conclusions(tests: &[PairedTest], names: [&str; 2]) -> Vec<String> {
+    let (whole, task_sets): (Vec<&PairedTest>, Vec<&PairedTest>) =
+        tests.iter().partition(|it| it.measure == COMPLETION || it.measure == SIDE_EFFECTS);
+    let mut groups: Vec<(String, Vec<String>)> = Vec::new();
+    for test in task_sets {
+        let (opening, item) = test.finding_on_task_set(names);
+        match groups.iter_mut().find(|group| group.0 == opening) {
+            Some((_, items)) => items.push(item),
+            None => groups.push((opening, vec![item])),
+        }
+    }
+    let grouped = groups.iter().map(|(opening, items)| format!("{opening} {}.", items.join(", ")));
+    grouped.chain(whole.iter().map(|test| test.conclusion(names))).collect()
+}
+
+/// A sentence of the views' about selection bias, with the runs' names in place of the words `A` and `B`.
+pub fn with_names(sentence: &str, [a, b]: [&str; 2]) -> String {
+    let words = sentence.split(' ').map(|word| match word {
+        "A" => a,
+        "B" => b,
+        other => other,
+    });
+    words.collect::<Vec<_>>().join(" ")
+}
+
+impl PairedTest {
+    fn conclusion(&self, names: [&str; 2]) -> String {
+        if let Some(bias) = &self.selection_bias {
+            let bias = with_names(bias, names);
+            return format!("Nothing follows about {}, since {bias}.", self.measure);
+        }
+        let measure = if self.is_rate { self.measure.as_str() } else { "score" };
+        let mut text = verdict(measure, self.difference, self.is_supported, names);
+        if self.difference != 0.0 && self.deciding_test != "t" {
+            let differing = counted(self.num_differing_templates, "template");
+            if self.num_differing_templates < 6 {
+                text += &format!(" With only {differing} differing, no gap could show it.");
+            } else {
+                text += &format!(" With {differing} differing, the sign-flip test decides.");
+            }
+        }
+        if let Some(count) = self.num_more_tasks {
+            text +=
+                &format!(" If it is real, about {} would show it.", counted(count, "more task"));
+        }
+        text
+    }
+
+    /// The start of a sentence, and this task set as an item of the list that ends it.
+    fn finding_on_task_set(&self, names: [&str; 2]) -> (String, String) {
+        let mut item = self.measure.clone();
+        if let Some(count) = self.num_more_tasks {
+            item += &format!(" (about {} would tell)", counted(count, "more task"));
+        }
+        let opening = if let Some(bias) = &self.selection_bias {
+            format!("Nothing follows, since {}, on", with_names(bias, names))
+        } else if self.difference == 0.0 {
+            "The two are level on".to_owned()
+        } else if self.is_supported {
+            let higher = higher_of(names, self.difference);
+            format!("The evidence supports that {higher} has the higher mean reward on")
+        } else {
+            "The gap could be chance on".to_owned()
+        };
+        (opening, item)
+    }
+}
+
+impl UnpairedTest {
+    /// The names are the run's and the published model's.
+    pub fn conclusion(&self, names: [&str; 2]) -> String {
+        verdict(&self.measure, self.difference, self.is_supported, names)
+    }
+}
+
+fn verdict(measure: &str, difference: f64, is_supported: bool, names: [&str; 2]) -> String {
+    if difference == 0.0 {
+        return format!("The two are level on {measure}.");
+    }
+    let higher = higher_of(names, difference);
+    let claim = match measure {
+        COMPLETION => format!("{higher} completes more tasks"),
+        SIDE_EFFECTS => format!("{higher} has more side effects"),
+        other => format!("{higher} has the higher mean {other}"),
+    };
+    if is_supported {
+        format!("The evidence supports that {claim}.")
+    } else {
+        format!("The evidence does not show that {claim}: the gap could be chance.")
+    }
+}
+
+fn higher_of([a, b]: [&str; 2], difference: f64) -> &str {
+    if difference > 0.0 { a } else { b }
+}
