@@ -61,7 +61,7 @@ enum Command {
     Explain(explain::Explain),
     /// Find text in transcripts
     Search(search::Search),
-    /// Test whether one run is really better than another
+    /// Test whether one run is really better than another, or rank several
     Compare(compare::Compare),
     /// Replay a run's transcripts, and check them against what it recorded
     Verify(verify::Verify),

@@ -1,6 +1,7 @@
 //! What people take away from the store, for any benchmark. It selects from views and formats; it never counts.
 
 pub mod comparison;
+pub mod conclusion;
 mod explanations;
 pub mod figures;
 pub mod gates;
@@ -8,6 +9,7 @@ mod html;
 mod labels;
 pub mod names;
 mod parquet;
+pub mod ranks;
 mod runs;
 pub mod scores;
 pub mod search;

@@ -48,6 +48,7 @@ mod play;
 mod properties;
 mod query;
 mod query_shell;
+mod ranks;
 mod readers;
 mod registry;
 mod released_runs;
