@@ -104,6 +104,11 @@ create table internal.tasks (
     origin varchar,
     expected_answers varchar[],
     check_sql varchar,
+    simulated_user struct(facts varchar, replies struct("when" varchar[], say varchar)[], must_ask boolean),
+    must_say varchar[][],
+    must_not_say varchar[],
+    ignore_columns varchar[],
+    may_pass varchar[],
     hard_case struct(
         template varchar,
         parameters map(varchar, varchar),
@@ -452,7 +457,7 @@ create table internal.replays (
     added_columns varchar[] not null,
     -- The mails that were sent, as ids in `rows`.
     sent_row_ids bigint[] not null,
-    -- Why the task's check does not hold of the final state, or the reply lacks its expected answer.
+    -- What the task asks for besides its key's rows, and the episode did not do.
     unmet varchar,
     num_failed_actions_2024 integer not null,
     added_columns_2024 varchar[] not null,
@@ -467,7 +472,9 @@ create table internal.row_changes (
     sign tinyint not null,
     origin_row integer,
     row_id bigint not null,
-    edited_row_id bigint not null
+    edited_row_id bigint not null,
+    -- The row as the tool wrote it, where `row_id` is another form of it, such as one without its ignored columns.
+    written_row_id bigint
 );
 
 -- The actions that failed, or that took the Python parser to read. Any other went well, and the views read it from its text.

@@ -68,7 +68,8 @@ from internal.counted_episodes;
 create or replace view tasks as
 select
     suite, domain, task_id, request as task, base_template, chosen_template, task_domains, ground_truth_actions,
-    len(ground_truth_actions) as num_ground_truth_actions, key_error, expected_answers, check_sql, benchmark, task_set, cluster
+    len(ground_truth_actions) as num_ground_truth_actions, key_error, expected_answers, check_sql, benchmark, task_set, cluster,
+    simulated_user, must_say, must_not_say, ignore_columns
 from internal.tasks
 where suite_id is not null
 union all by name

@@ -130,7 +130,7 @@ fn play_with_person(mut game: Game, input: &mut dyn BufRead, output: &mut dyn Wr
     section(output, "Request", lines(&game.episode.task().request), "none")?;
     let how = match tools.as_slice() {
         [] => "Type your reply, and end it with an empty line.",
-        [_] => "Type what to give the tool, a line a turn.",
+        [only] if is_sole_move(only) => "Type what to give the tool, a line a turn.",
         _ => {
             "Type a call on a line, as `tool(name=\"value\")`, or as `tool value` for its first parameter. Any other line is a reply in words."
         }
@@ -162,6 +162,11 @@ fn play_with_person(mut game: Game, input: &mut dyn BufRead, output: &mut dyn Wr
         }
     }
     Ok(write_explanation(&game.finish()?, false, output)?)
+}
+
+/// Whether a task's only tool takes every line. That of a toolkit does not, since its task ends with a reply in words.
+fn is_sole_move(tool: &ToolSpec) -> bool {
+    !tool.name.contains('.')
 }
 
 fn parameters(tool: &ToolSpec) -> Vec<&str> {
@@ -200,7 +205,7 @@ fn call_in(line: &str, tools: &[std::sync::Arc<ToolSpec>]) -> Option<(String, Ar
         return Some((found[1].to_owned(), arguments.map_err(|_| line.to_owned())));
     }
     match tools {
-        [only] => with_first(only, line),
+        [only] if is_sole_move(only) => with_first(only, line),
         _ => None,
     }
 }

@@ -10,7 +10,7 @@ use workbench_agent::Agent;
 use workbench_core::content_hash;
 use workbench_core::episode::{
     AnswerKeys, AnyBenchmark, Limits, NoData, ReadyTask, RegisteredSet, Registry, Role, Roles,
-    RunFiles, Settings, Setup, StoredData, TaskSet, ToolSelection, upgrade,
+    RunFiles, Settings, Setup, StoredData, TaskSet, ToolSelection, USER_ROLE, upgrade,
 };
 use workbench_core::error::{Error, Result};
 
@@ -279,7 +279,7 @@ impl Loader<'_> {
         if !changed_texts.is_empty() {
             settings.set("prompts", json!(changed_texts));
         }
-        let roles = self.roles_of(set, &mut settings, &mut loaded.conditions)?;
+        let roles = self.roles_of(set, loaded.has_users, &mut settings, &mut loaded.conditions)?;
         if has_users_prompts {
             let hash = content_hash(&(&changed_texts, &loaded.system_prompt));
             loaded.conditions.push(format!("prompts {hash:.8}"));
@@ -321,15 +321,26 @@ impl Loader<'_> {
         })
     }
 
-    /// The other models that a set needs. Each is added to its settings and its conditions.
+    /// The other models that a set needs, and any that is to play its users. Each is added to its settings and its conditions.
     fn roles_of(
         &self,
         set: &TaskSet,
+        has_users: bool,
         settings: &mut Settings,
         conditions: &mut Vec<String>,
     ) -> Result<Roles> {
         let mut roles = BTreeMap::<String, Arc<dyn Role>>::new();
-        for role in set.roles.iter().copied() {
+        let mut names = set.roles.clone();
+        if self.options.roles.contains_key(USER_ROLE) && !names.contains(&USER_ROLE) {
+            if !has_users {
+                return Err(Error::Setting(format!(
+                    "no task of `{}` has a `user` for a model to play; leave out `--role {USER_ROLE}`",
+                    self.suite
+                )));
+            }
+            names.push(USER_ROLE);
+        }
+        for role in names {
             let (Some(importer), Some(model)) = (self.importer, self.options.roles.get(role))
             else {
                 return Err(Error::Setting(format!(

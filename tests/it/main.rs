@@ -59,6 +59,7 @@ mod starter;
 mod statistics;
 mod store;
 mod support;
+mod support_desk;
 mod trainer;
 mod training;
 mod training_data;

@@ -194,6 +194,26 @@ fn the_page_on_scaling_works_and_its_query_gives_the_leaderboard() {
 }
 
 #[test]
+fn the_page_on_your_own_agent_builds_the_example_and_works() {
+    let scratch = Scratch::empty();
+    let page = fs::read_to_string(repository().join("docs/guides/own-agent.md")).unwrap();
+    let mock = Mock::start(|_, _| saying("Done."));
+    let script = String::from_iter(blocks_of(&page, "sh"));
+    let printed = shell(&scratch, &script.replace("http://localhost:8000/v1", &mock.url));
+    let mut shown: Vec<_> = blocks_of(&page, "text").flat_map(str::lines).collect();
+    shown.extend(["Suite support: 10 tasks, no faults", "10 tasks (user my-model)"]);
+    crate::support::assert_has(&printed, &shown);
+    assert_eq!(printed.matches("robust  correct").count(), 1);
+
+    let example = repository().join("examples/support");
+    let files = walkdir::WalkDir::new(example.join("data")).into_iter().map(Result::unwrap);
+    for file in files.filter(|it| it.file_type().is_file()) {
+        let path = file.path().strip_prefix(&example).unwrap().to_str().unwrap();
+        assert_eq!(scratch.read(path), fs::read_to_string(file.path()).unwrap(), "{path}");
+    }
+}
+
+#[test]
 fn the_page_on_training_works() {
     follow("docs/guides/training.md", &Scratch::bakery_without_runs(), &[]);
 }

@@ -61,11 +61,22 @@ fn spawn(scratch: &Scratch, arguments: &[&str]) -> Child {
 
 /// Serves a task over HTTP, makes one call, and ends the episode.
 pub fn serve_one_call(scratch: &Scratch, task: &str, tool: &str, arguments: Value) {
+    serve_calls(scratch, task, &[(tool.to_owned(), arguments)]);
+}
+
+/// The same for several calls. It gives the text of each result.
+pub fn serve_calls(scratch: &Scratch, task: &str, calls: &[(String, Value)]) -> Vec<String> {
     let mut server = spawn(scratch, &["serve", "--task", task, "--http"]);
     let url = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    call(&url, &request("tools/call", json!({"name": tool, "arguments": arguments})));
+    let mut texts = Vec::new();
+    for (tool, arguments) in calls {
+        let result =
+            call(&url, &request("tools/call", json!({"name": tool, "arguments": arguments})));
+        texts.push(result["content"][0]["text"].as_str().unwrap_or_default().to_owned());
+    }
     let _ = http().delete(&url).call();
     assert!(server.wait().unwrap().success());
+    texts
 }
 
 #[test]

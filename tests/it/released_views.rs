@@ -9,13 +9,16 @@ use serde::Deserialize;
 use crate::store::released;
 use crate::support::{Scratch, reference, repository};
 
-/// The rows of a view that are compared. Some have gained those of other benchmarks.
+/// The rows of a view that are compared. Some have gained those of other benchmarks, or of suites' own tools.
 fn released_rows(view: &str) -> &'static str {
     match view {
         "runs" | "tasks" | "episodes" | "messages" | "trial_results" => {
             "suite in (select suite from suites)"
         }
         "costs" => "run_id not in (select run_id from agentbench.scores where layout <> 'journal')",
+        "tools" => {
+            "toolkit in ('email', 'calendar', 'analytics', 'project_management', 'customer_relationship_manager', 'company_directory')"
+        }
         _ => "true",
     }
 }
@@ -65,6 +68,14 @@ const CHANGES: &[Change] = &[
         rows: "model = 'scripted-hasty'",
         columns: &["num_failures", "share", "example_ids"],
         snapshots: &["0.1.0-store"],
+    },
+    // `robust` passes over a column such as `customer_id` only where it is the new row's own id.
+    Change {
+        name: "ids of other rows",
+        view: "rule_sets",
+        rows: "rules = 'robust'",
+        columns: &["sql"],
+        snapshots: EVERY_SNAPSHOT,
     },
     // Web Shopping in FC and `starter` is a success rate, where it was the mean reward.
     Change {

@@ -39,6 +39,13 @@ impl Scratch {
         scratch
     }
 
+    /// A copy of the example support desk: ten tasks, and no office.
+    pub fn support_desk() -> Self {
+        let scratch = Scratch::empty();
+        copy_folder(&repository().join("examples/support/data"), &scratch.path("data"));
+        scratch
+    }
+
     pub fn bakery_without_runs() -> Self {
         let scratch = Scratch::bakery();
         fs::remove_dir_all(scratch.path("data/results")).unwrap();

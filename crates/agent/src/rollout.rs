@@ -1,7 +1,7 @@
 //! What a model did in one of NeMo Gym's rollouts. The training server and `import` read it the same way.
 
 use serde_json::{Map, Value, json};
-use workbench_core::episode::{Reply, text_of};
+use workbench_core::episode::{Reply, text_of, without_thinking};
 use workbench_core::{excerpt, records};
 
 use crate::model::responses_as_chat;
@@ -27,6 +27,8 @@ const OWN_ROUTES: [&str; 9] = [
 pub struct Rollout {
     /// Each tool's name, with its arguments as text.
     pub calls: Vec<(String, String)>,
+    /// For each call, what the model said since the one before.
+    pub remarks: Vec<String>,
     /// What followed the last call. `None` if the model was given no turn after it.
     pub last_reply: Option<Reply>,
 }
@@ -38,7 +40,11 @@ impl Rollout {
         let items = response["output"].as_array()?;
         let calls = items.iter().filter(|it| it["type"] == "function_call");
         let calls = calls.map(|it| (text_of(&it["name"]), records::cell(it["arguments"].clone())));
-        Some(Rollout { calls: calls.collect(), last_reply: last_reply(response, items) })
+        Some(Rollout {
+            calls: calls.collect(),
+            remarks: remarks(items),
+            last_reply: last_reply(response, items),
+        })
     }
 
     /// Why it earns nothing, if it called a route of the server's own.
@@ -61,6 +67,19 @@ pub fn drop_paging(tool: &str, arguments: &mut Map<String, Value>) {
     arguments.retain(|name, _| {
         !(tool.contains("_search_") && ["page", "page_size"].contains(&name.as_str()))
     });
+}
+
+fn remarks(items: &[Value]) -> Vec<String> {
+    let mut remarks = Vec::new();
+    let mut texts = Vec::<String>::new();
+    for item in items {
+        if item["type"] == "function_call" {
+            remarks.push(std::mem::take(&mut texts).join("\n\n"));
+        } else if item["role"] == "assistant" {
+            texts.push(without_thinking(&text_of(&item["content"])));
+        }
+    }
+    remarks
 }
 
 /// Gym joins the items of all replies into the last one's response, so this takes that reply's own out again.

@@ -156,19 +156,34 @@ pub fn read_rows<T>(
     Ok(rows)
 }
 
-/// The names in a CSV file's first row, as [`Column`] spells them. Blank ones are left out.
+/// The names in a CSV file's header, as [`Column`] spells them. Blank ones are left out.
 pub fn column_names(path: &Path) -> Result<Vec<String>, InputError> {
     let start = start_of(&mut open_text(path)?).map_err(|cause| InputError::new(path, cause))?;
-    let header = |delimiter| {
-        let mut record = StringRecord::new();
-        CsvRows::new(start.trim_ascii_start(), delimiter)
-            .read(&mut record)
-            .map(|_| record)
-            .unwrap_or_default()
-    };
+    let header = |delimiter| header_below_titles(start.trim_ascii_start(), delimiter);
     let widest =
         DELIMITERS.into_iter().rev().map(header).max_by_key(StringRecord::len).unwrap_or_default();
     Ok(widest.iter().map(plain_name).filter(|name| !name.is_empty()).collect())
+}
+
+/// The first row that is no title. A spreadsheet saves a title as one cell, and pads it to the width of its table.
+fn header_below_titles(start: &[u8], delimiter: u8) -> StringRecord {
+    let mut rows = CsvRows::new(start, delimiter);
+    let mut record = StringRecord::new();
+    let mut first = None;
+    for _ in 0..=MAX_ROWS_ABOVE_HEADER {
+        if rows.read(&mut record) != Ok(true) {
+            break;
+        }
+        // Excel takes the delimiter from such a line.
+        if record.get(0).is_some_and(|it| it.starts_with("sep=")) {
+            continue;
+        }
+        let width = first.get_or_insert_with(|| record.clone()).len();
+        if record.len() == width && record.iter().skip(1).any(|it| !it.trim().is_empty()) {
+            return record;
+        }
+    }
+    first.unwrap_or_default()
 }
 
 /// A header's cell as [`Column`] spells names: in lower case, with underscores.

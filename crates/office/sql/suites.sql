@@ -23,7 +23,9 @@ select *, request as task from internal.tasks where suite_id = $1 order by task_
 
 -- name: answer_keys
 -- Of the suite $1, or only of its domain $2.
-select task_key, domain, task_id, request as task, key_error, ground_truth_actions, expected_answers, check_sql
+select
+    task_key, domain, task_id, request as task, key_error, ground_truth_actions, expected_answers, check_sql,
+    to_json((simulated_user, must_say, must_not_say, ignore_columns))::varchar as other_demands
 from internal.tasks
 where suite_id = $1 and domain = coalesce($2::varchar, domain)
 order by task_key
@@ -33,6 +35,9 @@ select * from internal.sandbox_rows where suite_id = $1 order by position
 
 -- name: own
 select own from internal.suites where suite_id = $1 and own is not null
+
+-- name: with_policy_or_user
+select suite from internal.suites where (own ->> 'policy') is not null or (own ->> 'has_user') is not null
 
 -- name: set_rules
 -- The workspace's manifest ($3) decides. An imported copy of the same suite only fills a gap.

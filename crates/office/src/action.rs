@@ -6,6 +6,7 @@ use std::str::FromStr;
 use indexmap::IndexMap;
 use workbench_core::python::{self, Argument, Expression, Literal};
 
+use super::conversation::Exchange;
 use super::sandbox::{Failure, Session, Tool};
 
 /// A call of a tool, which need not exist. Parsing one never executes anything.
@@ -30,6 +31,9 @@ impl Action {
 
     /// Makes the call, and returns what the agent sees.
     pub fn call(&self, session: &mut Session<'_>) -> Result<serde_json::Value, Failure> {
+        if session.sandbox().is_speech(&self.tool) {
+            return Ok(Exchange::of(self).result().into());
+        }
         match session.sandbox().own_tool(&self.tool) {
             Some(own) => session.call_own(own, &self.arguments),
             None => session.call(Tool::named(&self.tool)?, &self.arguments),

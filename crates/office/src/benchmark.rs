@@ -1,32 +1,28 @@
 //! WorkBench as a [`Benchmark`], whose task sets are the suites in the store.
-//!
-//! A call is written down first and then executed from that text, so a replay cannot differ from it.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use serde_json::json;
-use tokio::runtime::{Handle, RuntimeFlavor};
 use workbench_core::episode::{
-    Assignment, Benchmark, Call, Ending, Environment, Observation, Outage, Record, Reply, Rerun,
-    RunSpec, Scorer, Services, Setup, StoredData, SuiteVersion, Task, TaskSet, Tasks,
-    ToolSelection, ToolSpec, Turn, native_name,
+    Assignment, Benchmark, Outage, Rerun, RunSpec, Scorer, Services, Setup, StoredData,
+    SuiteVersion, Task, TaskSet, Tasks, ToolSelection, ToolSpec, Turn, native_name,
 };
 use workbench_core::error::{Error, Result};
 use workbench_core::folders;
 use workbench_core::json::object;
-use workbench_core::python::Literal;
 
 use crate::Prompts;
-use crate::action::Action;
+use crate::conversation::{SAY_TOOLKIT, SimulatedUser, User, say_spec};
 use crate::files::layout;
 use crate::files::suite::{self, Suite};
 use crate::generate::training::{self, COMPANY};
 use crate::prompts::HOW_TO_ANSWER;
 use crate::run_files::SuiteFiles;
-use crate::sandbox::{Failure, OwnTool, Sandbox, Session, Tool, with_clock};
+use crate::sandbox::{OwnTool, Sandbox, Tool, with_clock};
 use crate::stored::{self, StoredSuite};
+use crate::workplace::Workplace;
 
 /// The cap of upstream's published runs.
 pub(crate) const MAX_TURNS: u32 = 20;
@@ -43,25 +39,11 @@ pub struct Office {
     sandbox: Arc<Sandbox>,
     /// The ids of the tasks that have an expected answer.
     questions: HashSet<String>,
+    /// The users of the tasks that have one, by the task's id.
+    users: HashMap<String, User>,
     pub system_prompt: String,
     pub tools: Vec<Arc<ToolSpec>>,
 }
-
-/// One episode's copy of the company, and what the agent has done to it.
-pub struct Workplace {
-    session: OwnedSession,
-    turn: Turn,
-    actions: Vec<String>,
-    has_changed: bool,
-}
-
-self_cell::self_cell!(
-    struct OwnedSession {
-        owner: Arc<Sandbox>,
-        #[covariant]
-        dependent: Session,
-    }
-);
 
 impl WorkBench {
     /// The benchmark with only this suite, for which it needs no store.
@@ -107,29 +89,37 @@ impl Office {
             is_destructive: tool.is_write,
             ..ToolSpec::new(&tool.name, &tool.description, &[])
         };
+        let sandbox = &suite.sandbox;
+        let mut tools: Vec<ToolSpec> =
+            Tool::all().map(spec).chain(sandbox.own.tools.iter().map(own)).collect();
+        tools.retain(|tool| sandbox.offers(&tool.name));
+        // Every task has it, so that having it is no hint that a task needs a question.
+        if sandbox.own.has_user {
+            tools.push(say_spec());
+        }
+        let user_of =
+            |task: &suite::Task| Some((task.task_id.clone(), task.simulated_user.clone()?));
         Office {
+            users: suite.tasks.iter().filter_map(user_of).collect(),
             questions: suite
                 .tasks
                 .iter()
                 .filter(|it| it.expected_answers.is_some())
                 .map(|it| it.task_id.clone())
                 .collect(),
-            system_prompt: prompts.system_at(suite.sandbox.clock()),
-            tools: Tool::all()
-                .map(spec)
-                .chain(suite.sandbox.own.tools.iter().map(own))
-                .map(Arc::new)
-                .collect(),
+            system_prompt: prompts.system_for(sandbox),
+            tools: tools.into_iter().map(Arc::new).collect(),
             sandbox: suite.sandbox.clone().into(),
         }
     }
 
-    fn workplace_for(&self, task: &Assignment) -> Workplace {
+    fn workplace_for(&self, task: &Assignment, services: Services) -> Workplace {
         let tools = task.toolkits.as_ref().map_or(self.tools.clone(), |labels| {
             let toolkits: indexmap::IndexSet<_> = labels
                 .iter()
                 .filter_map(|it| toolkit_named(&self.sandbox, it))
                 .chain(["company_directory"])
+                .chain(self.sandbox.own.has_user.then_some(SAY_TOOLKIT))
                 .collect();
             let of = |toolkit| {
                 self.tools.iter().filter(move |tool| tool.name.split('.').next() == Some(toolkit))
@@ -143,12 +133,10 @@ impl Office {
         } else {
             self.system_prompt.clone()
         };
-        Workplace {
-            session: OwnedSession::new(self.sandbox.clone(), |sandbox| Session::new(sandbox)),
-            turn: Turn { takes_answer, ..Turn::with_tools(&system_prompt, &task.request, tools) },
-            actions: Vec::new(),
-            has_changed: false,
-        }
+        let turn = Turn { takes_answer, ..Turn::with_tools(&system_prompt, &task.request, tools) };
+        let user = self.users.get(&task.task_id);
+        let user = user.map(|user| SimulatedUser::new(user, &task.request, services));
+        Workplace::new(self.sandbox.clone(), turn, user)
     }
 }
 
@@ -182,10 +170,12 @@ impl Benchmark for WorkBench {
         tasks.time_limit = suite.caps.time_limit_s.map(|it| Duration::from_secs(it.into()));
         tasks.system_prompt = office.system_prompt.clone();
         tasks.tools = office.tools.clone();
+        tasks.has_users = !office.users.is_empty();
         // Upstream's sidecars have these.
+        let (briefing, autonomy) = prompts.opening_for(&suite.sandbox);
         tasks.details = object(json!({
-            "act_without_confirmation": !prompts.autonomy.is_empty(),
-            "datetime_prefix": with_clock(&prompts.system, suite.sandbox.clock()),
+            "act_without_confirmation": !autonomy.is_empty(),
+            "datetime_prefix": with_clock(&briefing, suite.sandbox.clock()),
         }));
         tasks.short_domain_names = &layout::SHORT_DOMAIN_NAMES;
         tasks.opens_files = !suite.sandbox.own.tools.is_empty();
@@ -194,9 +184,9 @@ impl Benchmark for WorkBench {
         Ok(tasks)
     }
 
-    async fn start(&self, task: &Self::Task, _: Services) -> Result<Workplace, Outage> {
+    async fn start(&self, task: &Self::Task, services: Services) -> Result<Workplace, Outage> {
         let (office, assignment) = task;
-        Ok(office.workplace_for(assignment))
+        Ok(office.workplace_for(assignment, services))
     }
 
     /// A trainer's journal is played again in its own company.
@@ -210,77 +200,6 @@ impl Benchmark for WorkBench {
 
     fn scorer(&self) -> Option<&dyn Scorer> {
         Some(&crate::scoring::RuleScorer)
-    }
-}
-
-impl Environment for Workplace {
-    fn turn(&self) -> &Turn {
-        &self.turn
-    }
-
-    async fn step(&mut self, reply: Reply) -> Result<Option<Record>, Outage> {
-        self.turn.hear(&reply);
-        if reply.calls.is_empty() || reply.flaw.is_some() {
-            let ending = reply.ending(self.has_changed);
-            return Ok(Some(self.finish(ending).await));
-        }
-        for call in &reply.calls {
-            let observation = self.execute(call)?;
-            self.turn.answer(call, observation);
-        }
-        Ok(None)
-    }
-
-    async fn finish(&mut self, ending: Ending) -> Record {
-        Record::Actions { actions: self.actions.clone(), ending }
-    }
-}
-
-impl Workplace {
-    fn execute(&mut self, Call { name, arguments, .. }: &Call) -> Result<Observation, Outage> {
-        let wanted = native_name(name);
-        let offered = self.turn.tools.iter().find(|tool| tool.native_name == wanted);
-        let written = Action {
-            // Without its dot, a tool that was not offered is unknown on replay too.
-            tool: offered.map_or_else(|| identifier(&wanted), |tool| tool.name.clone()),
-            arguments: match arguments {
-                Ok(given) => {
-                    let given = given.iter().filter(|(_, value)| !value.is_null());
-                    given
-                        .map(|(name, value)| (identifier(name), Literal::from(value).into_text()))
-                        .collect()
-                }
-                Err(text) => vec![("unreadable_arguments".to_owned(), text.clone())],
-            },
-        };
-        let text = written.to_string();
-        self.actions.push(text.clone());
-        let Some(tool) = offered else {
-            return Ok(Observation::unknown_tool(name, &self.turn.tools));
-        };
-        if arguments.is_err() {
-            return Ok(Observation::error("the arguments are not one JSON object"));
-        }
-        // A suite's own tool waits for another process, and other episodes should not wait with it.
-        let is_slow = self.session.borrow_owner().own_tool(&tool.name).is_some()
-            && Handle::try_current()
-                .is_ok_and(|it| it.runtime_flavor() == RuntimeFlavor::MultiThread);
-        let mut call = || {
-            text.parse().and_then(|action: Action| {
-                self.session.with_dependent_mut(|_, session| action.call(session))
-            })
-        };
-        let outcome = if is_slow { tokio::task::block_in_place(call) } else { call() };
-        match outcome {
-            Ok(observed) => {
-                self.has_changed |= !tool.is_read_only;
-                Ok(Observation::data(
-                    observed.as_str().map_or_else(|| observed.to_string(), str::to_owned),
-                ))
-            }
-            Err(Failure::Unavailable(cause)) => Err(Outage::Passing(cause)),
-            Err(failure) => Ok(Observation::error(failure)),
-        }
     }
 }
 
@@ -354,13 +273,4 @@ fn toolkit_named<'a>(sandbox: &'a Sandbox, label: &str) -> Option<&'a str> {
     let label = if label == "crm" { "customer_relationship_manager" } else { label };
     let own = sandbox.own.tools.iter().filter_map(|it| it.name.split('.').next());
     Tool::all().map(|it| -> &str { it.toolkit() }).chain(own).find(|toolkit| *toolkit == label)
-}
-
-/// The name itself if an action can hold it, or else one that no tool or parameter has.
-fn identifier(name: &str) -> String {
-    let probe = Action::new(name, &[(name, "")]);
-    if name.is_ascii() && probe.to_string().parse().as_ref() == Ok(&probe) {
-        return name.to_owned();
-    }
-    format!("invalid_{}", name.replace(|it: char| !it.is_ascii_alphanumeric(), "_"))
 }

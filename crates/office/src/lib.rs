@@ -9,6 +9,7 @@ pub mod action;
 mod answer_keys;
 pub mod benchmark;
 mod companies;
+pub mod conversation;
 pub mod files;
 pub mod generate;
 pub mod import;
@@ -18,6 +19,7 @@ mod run_files;
 pub mod sandbox;
 pub mod scoring;
 pub mod stored;
+mod workplace;
 
 pub use benchmark::{Office, WorkBench};
 pub use prompts::Prompts;

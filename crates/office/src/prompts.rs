@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
 use workbench_core::error::InputError;
 use workbench_core::read_text;
 
-use super::sandbox::{AUTONOMY, BRIEFING, Tool, with_clock};
+use super::sandbox::{AUTONOMY, BRIEFING, Sandbox, Tool, with_clock};
 
 const PROTOCOL: &str = r#"Do what the user asks, carefully and accurately. These are your tools, each with the JSON Schema of its input:
 
@@ -25,6 +24,13 @@ Stop there. The result comes back after "Observation:", and you go on with your 
 /// What the system prompt gains on a task that has an expected answer. Scoring relies on it, so no file replaces it.
 pub(super) const HOW_TO_ANSWER: &str = "End your final reply with a line that starts with \"Answer:\" and then gives only \
     the answer, such as one number, name or date, with no other words. Write a date as YYYY-MM-DD.";
+
+/// The briefing of a suite that is not set in an office.
+const CLOCK: &str = "It is now {now}. Work out every date and time from that.";
+
+/// What the system prompt gains in a suite that has a user.
+const HOW_TO_TALK: &str = "The user reads all that you write. If you need something from them, ask, and wait for their \
+    reply. The tool `user_say` sends them a message too, and returns their reply.";
 
 /// The texts that agents are given. The default is our own wording.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -88,8 +94,30 @@ impl Prompts {
         all
     }
 
-    /// The whole system prompt of a suite with this clock.
-    pub(crate) fn system_at(&self, clock: DateTime) -> String {
-        with_clock(format!("{} {}", self.system, self.autonomy).trim_end(), clock)
+    /// The whole system prompt of a suite with this sandbox.
+    pub(crate) fn system_for(&self, sandbox: &Sandbox) -> String {
+        let (briefing, autonomy) = self.opening_for(sandbox);
+        let opening = format!("{briefing} {autonomy}");
+        let mut paragraphs = vec![opening.trim_end()];
+        paragraphs.extend(sandbox.own.has_user.then_some(HOW_TO_TALK));
+        paragraphs.extend(sandbox.own.policy.as_deref());
+        with_clock(&paragraphs.join("\n\n"), sandbox.clock())
+    }
+
+    /// `system` and `autonomy`, without those words of ours that do not hold in this sandbox.
+    pub(crate) fn opening_for(&self, sandbox: &Sandbox) -> (String, &str) {
+        let own = &sandbox.own;
+        let briefing = if own.lacks_office && self.system == BRIEFING {
+            CLOCK.to_owned()
+        } else if own.policy.is_some() && !self.system.contains("{now}") {
+            // A policy's deadlines mean nothing without the date.
+            format!("{}\n\n{CLOCK}", self.system)
+        } else {
+            self.system.clone()
+        };
+        let may_ask = own.lacks_office || own.has_user || own.policy.is_some();
+        let autonomy =
+            if may_ask && self.autonomy == AUTONOMY { "" } else { self.autonomy.as_str() };
+        (briefing, autonomy)
     }
 }

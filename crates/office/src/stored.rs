@@ -8,7 +8,7 @@ use workbench_core::error::{Error, Result};
 
 use crate::companies;
 use crate::files::suite::{Caps, Suite, Task};
-use crate::sandbox::{Row, Sandbox, Table};
+use crate::sandbox::{Own, Row, Sandbox, Table};
 
 /// What the store knows of a suite, without its sandbox and its tasks.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -157,7 +157,7 @@ pub fn add_suite(db: &Database, wanted_name: &str, suite: &Suite) -> Result<i64>
     let long_name = format!("{wanted_name}-{:.8}", stored.suite_hash);
     let stored = StoredSuite { suite_id, suite: long_name, ..stored };
     let own = &suite.sandbox.own;
-    let own = if own.tools.is_empty() { None } else { Some(serde_json::to_string(own)?) };
+    let own = if *own == Own::default() { None } else { Some(serde_json::to_string(own)?) };
     db.append("suites", &[SuiteRow { own, suite: stored }])?;
 
     let rows = Table::ALL.into_iter().flat_map(|table| {
@@ -170,7 +170,15 @@ pub fn add_suite(db: &Database, wanted_name: &str, suite: &Suite) -> Result<i64>
     });
     db.append("sandbox_rows", &rows.collect::<Vec<_>>())?;
     add_tasks(db, suite_id, &suite.tasks)?;
+    if !suite.sandbox.own.tables.is_empty() {
+        make_own_views(db)?;
+    }
     Ok(suite_id)
+}
+
+/// Makes a view for each table that a stored suite brings of its own.
+pub fn make_own_views(db: &Database) -> Result<()> {
+    db.values::<String>(sql!("own_views"), &[])?.iter().try_for_each(|it| db.run_script(it))
 }
 
 /// Adds a training set that has no companies yet, and returns its id.

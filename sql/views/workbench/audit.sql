@@ -31,6 +31,8 @@ values
 ('key_fails', 'fault', 'The answer key cannot be read, or an action of it raises.'),
 ('key_refused', 'fault', 'A tool refuses an action of the answer key.'),
 ('key_changes_nothing', 'fault', 'The answer key has actions, yet leaves the sandbox as it was.'),
+('doing_nothing_passes', 'fault', 'An agent that does and says nothing passes. Give the task a `must_say`, or `"may_pass": ["doing nothing"]`.'),
+('saying_everything_passes', 'fault', 'An agent that only says all that it could passes. Give the task a `must_not_say`, or `"may_pass": ["saying everything"]`.'),
 ('duplicate_task', 'fault', 'Another task has the same text.'),
 ('unregistered_toolkit', 'fault', 'The task lists a toolkit under a name that none has.'),
 ('missing_toolkit', 'fault', 'The answer key uses a toolkit that the task does not list.'),
@@ -119,7 +121,7 @@ findings as (
     inner join internal.key_calls using (task_key)
     inner join internal.any_tools using (tool)
     -- Every agent has the directory, and upstream's `crm` is reported above.
-    where toolkit <> 'company_directory'
+    where toolkit <> 'company_directory' and tool <> 'user.say'
         and not list_has_any(task_domains, [toolkit, replace(toolkit, 'customer_relationship_manager', 'crm')])
     group by task_key
 

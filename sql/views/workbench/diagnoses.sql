@@ -8,7 +8,7 @@ with changes as (
     from query_table(sides)
     inner join internal.row_changes as changes using (replay_id)
     inner join internal.rows on changes.edited_row_id = rows.row_id
-    where is_in_2026
+    where is_in_2026 and table_name <> 'forbidden words'
 ),
 
 effects as (
@@ -97,6 +97,21 @@ traps as (
     where internal.has_trap(hard_case)
 ),
 
+-- What a task asked for besides its rows. `crates/office/src/scoring/log.rs` writes the sentences about a conversation.
+shortfalls as (
+    select
+        replay_id,
+        case
+            when starts_with(unmet, 'It said ') then 'said too much'
+            when starts_with(unmet, 'It did not ask ') then 'did not ask'
+            when starts_with(unmet, 'It never said ') then 'said too little'
+        end as lapse_kind,
+        if(lapse_kind is null, null, unmet) as lapse,
+        if(lapse_kind is null, unmet, null) as shortfall
+    from internal.replays
+    where unmet is not null
+),
+
 classified as (
     select
         *,
@@ -111,9 +126,9 @@ classified as (
             when num_made > 0 and missing is not null then 'stopped early'
             when missing is not null then 'did nothing'
             else 'other'
-        end as kind
+        end as deed_kind
     from failed
-    left join (select replay_id, unmet as shortfall from internal.replays where unmet is not null) using (replay_id)
+    left join shortfalls using (replay_id)
     left join states using (episode_id)
     left join bad_calls using (episode_id)
     left join extra_mail using (episode_id)
@@ -121,8 +136,9 @@ classified as (
 
 select
     episode_id,
-    kind,
-    case kind
+    -- Words that are missing matter less than rows that are wrong.
+    if(lapse_kind is null or deed_kind = 'hit a limit' or (lapse_kind = 'said too little' and deed_kind <> 'other'), deed_kind, lapse_kind) as kind,
+    if(deed_kind = 'other' and lapse is not null, lapse, case deed_kind
         when 'hit a limit' then 'It hit a limit'
         when 'wrong answer' then rtrim(shortfall, '.')
         when 'failed check' then rtrim(shortfall, '.')
@@ -134,7 +150,7 @@ select
         when 'stopped early' then format('It made {} of the {} wanted changes, and left out {}', num_right, num_wanted, missing)
         when 'did nothing' then 'It changed nothing, where it should have written ' || missing
         else if(error = '', 'Its rows are right, but it added a column, or changed how one is stored by a write that it then undid', 'Its rows are right')
-    end || '.' || coalesce(' That is the tempting mistake: it ' || trap || '.', '') || if(error = '', '', ' It ended with an error: ' || error) as reason
+    end || '.' || coalesce(' ' || lapse, '')) || coalesce(' That is the tempting mistake: it ' || trap || '.', '') || if(error = '', '', ' It ended with an error: ' || error) as reason
 from classified
 left join (
     select episode_id, trap from traps inner join internal.overlap('traps') using (episode_id) where progress = 1 and collateral = 0

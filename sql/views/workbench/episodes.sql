@@ -101,7 +101,7 @@ select
     changes.origin_row,
     rows.cells
 from internal.row_changes as changes
-inner join internal.rows using (row_id)
+inner join internal.rows on rows.row_id = coalesce(written_row_id, changes.row_id)
 inner join internal.episode_replays using (replay_id)
 inner join internal.office_episodes as episodes using (episode_id)
 where is_in_2026;

@@ -154,12 +154,12 @@ rates as (
     from totals
     left join samples using (rules, run_id)
     inner join (
-        select run_id, suite_id, suite, model, tool_selection, recency, num_trials, is_scripted, sample_size from internal.runs
+        select run_id, suite_id, suite, model, tool_selection, recency, num_trials, is_scripted, sample_size, conditions from internal.runs
     ) as runs using (run_id)
     inner join sizes using (suite_id)
     -- The latest complete run, and the partial ones that are newer.
     qualify len(only_runs) > 0 or recency <= coalesce(
-        min(recency) filter (completion_rate is not null) over (partition by rules, suite, model, tool_selection),
+        min(recency) filter (completion_rate is not null) over (partition by rules, suite, conditions, model, tool_selection),
         recency
     )
 ),
@@ -212,9 +212,10 @@ select
     wilson(sample_rate, sample_worth, sample_t) as sample_high,
     sample_episodes,
     sample_correct,
-    sample_side_effects
+    sample_side_effects,
+    conditions
 from effective
-order by rules, suite, is_complete desc, is_scripted, correct / num_planned desc, side_effects / num_planned, model, tool_selection, recency;
+order by rules, suite, conditions nulls first, is_complete desc, is_scripted, correct / num_planned desc, side_effects / num_planned, model, tool_selection, recency;
 
 create or replace view leaderboard as
 select * from leaderboard_of([]::varchar[]);

@@ -69,3 +69,16 @@ select
     suite,
     cells[1] as email_address
 from internal.sandbox_table('directory');
+
+create or replace view internal.own_tables as
+select suite, it.name as table_name, it.columns, it.rows
+from (
+    select suite, unnest(from_json(own -> 'tables', '[{"name": "varchar", "columns": ["varchar"], "rows": [["varchar"]]}]')) as it
+    from internal.suites
+    where own is not null
+);
+
+-- Each of these tables also gets a view in the schema `own`, from `crates/office/sql/own_views.sql`.
+create or replace view sandbox.own_rows as
+select suite, table_name, map(columns, unnest(rows)) as cells
+from internal.own_tables;

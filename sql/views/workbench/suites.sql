@@ -1,13 +1,28 @@
-create or replace view tools as
-select * from internal.tools;
-
--- With those that any suite brings of its own.
-create or replace view internal.any_tools as
-select tool, toolkit, is_write from internal.tools
+-- The tools that each suite has beside the office's: those of its own, and the one for speaking to its users.
+create or replace view internal.own_tools as
+select suite_id, suite, it.name as tool, it.is_write, it.description, list_transform(it.parameters, lambda parameter: parameter.name) as parameters
+from (
+    select
+        suite_id, suite,
+        unnest(from_json(own -> 'tools', '[{"name": "varchar", "is_write": "boolean", "description": "varchar", "parameters": [{"name": "varchar"}]}]')) as it
+    from internal.suites
+    where own is not null
+)
 union all
-select it.name, split_part(it.name, '.', 1), bool_or(it.is_write)
-from (select unnest(from_json(own -> 'tools', '[{"name": "varchar", "is_write": "boolean"}]')) as it from internal.suites where own is not null)
-group by all;
+select suite_id, suite, 'user.say', false, 'Says something to the user, and returns their reply if they have one.', ['text']
+from internal.suites
+where (own ->> 'has_user') is not null;
+
+-- A name has one row, so that a join on it repeats no action. Of namesakes, the newest suite's is shown.
+create or replace view tools as
+select *, null::varchar[] as suites from internal.tools
+union all
+select tool, split_part(tool, '.', 1), bool_or(is_write), arg_max(description, suite_id), arg_max(parameters, suite_id), list(suite order by suite)
+from internal.own_tools
+group by tool;
+
+create or replace view internal.any_tools as
+select tool, toolkit, is_write from main.tools;
 
 create or replace view rule_sets as
 select rules, path, sql from internal.rule_sets;

@@ -7,9 +7,10 @@ use clap::Args;
 use serde_json::{Value, json};
 use workbench_core::printable;
 use workbench_office::action::prepare;
+use workbench_office::conversation::{SAY, SAY_DESCRIPTION, TEXT};
 use workbench_office::files::own::tool_files;
 use workbench_office::report::explanation::take_step;
-use workbench_office::sandbox::{OwnTool, Session, Tool};
+use workbench_office::sandbox::{Sandbox, Session, Tool};
 
 use crate::Step;
 use crate::cli::Location;
@@ -36,10 +37,10 @@ impl Call {
         if self.actions.is_empty() {
             // The tools that every suite has can be listed without a store.
             if self.suite.is_none() && tool_files(&location.workspace).is_empty() {
-                return self.list_tools(&[], output);
+                return self.list_tools(&Sandbox::new(Sandbox::DEFAULT_CLOCK), output);
             }
             let sandbox = location.open()?.sandbox(self.suite.as_deref())?;
-            return self.list_tools(&sandbox.own.tools, output);
+            return self.list_tools(&sandbox, output);
         }
         let sandbox = location.open()?.sandbox(self.suite.as_deref())?;
         let mut session = Session::new(&sandbox);
@@ -69,19 +70,19 @@ impl Call {
         Ok(())
     }
 
-    fn list_tools(&self, own: &[OwnTool], output: &mut dyn Write) -> Result<()> {
+    fn list_tools(&self, sandbox: &Sandbox, output: &mut dyn Write) -> Result<()> {
         let rows = Tool::all().map(|tool| {
             let parameters: Vec<_> = tool.parameters.iter().map(|it| it.name).collect();
             [tool.name.to_owned(), parameters.join(", "), tool.description.to_owned()]
         });
-        let own = own.iter().map(|tool| {
+        let own = sandbox.own.tools.iter().map(|tool| {
             let parameters: Vec<_> = tool.parameters.iter().map(|it| it.name.as_str()).collect();
             [tool.name.clone(), parameters.join(", "), tool.description.clone()]
         });
-        self.format.write_texts(
-            ["tool", "parameters", "description"],
-            rows.chain(own).collect(),
-            output,
-        )
+        let mut rows: Vec<_> = rows.chain(own).filter(|[name, ..]| sandbox.offers(name)).collect();
+        if sandbox.own.has_user {
+            rows.push([SAY, TEXT, SAY_DESCRIPTION].map(str::to_owned));
+        }
+        self.format.write_texts(["tool", "parameters", "description"], rows, output)
     }
 }

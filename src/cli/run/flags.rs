@@ -17,7 +17,7 @@ use crate::{RunOptions, Shard, ToolSelection};
 #[derive(Args)]
 #[command(next_help_heading = "Environments")]
 pub struct EnvironmentArgs {
-    /// The model for a role, such as host=gpt-5.4-mini. It is at --base-url, or at its own with host=MODEL@URL
+    /// The model for a role, such as host=gpt-5.4-mini or user=gpt-5.4-mini. It is at --base-url, or at its own with host=MODEL@URL
     #[arg(long, value_name = "ROLE=MODEL", value_parser = pair)]
     pub role: Vec<(String, String)>,
     /// All that is left to chance follows from it: the order of the tasks, a --sample, and what environments draw [default: 0]

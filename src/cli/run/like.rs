@@ -161,7 +161,8 @@ fn fill_environments(
     for spec in specs {
         let Some(benchmark) = registry.named(&spec.benchmark) else { continue };
         parameters.extend(benchmark.rerun(spec).parameters);
-        for role in benchmark.task_sets().into_iter().flat_map(|it| it.roles) {
+        let roles = benchmark.task_sets().into_iter().flat_map(|it| it.roles);
+        for role in roles.chain([workbench_core::episode::USER_ROLE]) {
             let recorded = spec.setting(role).and_then(|it| AgentSettings::deserialize(it).ok());
             let given = &mut flags.environment_args.role;
             if let Some(model) = recorded.and_then(|it| it.model)

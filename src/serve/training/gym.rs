@@ -11,7 +11,7 @@ use axum::response::Response;
 use axum::routing::{get, post};
 use serde_json::{Map, Value, json};
 use workbench_agent::rollout::{OUT_OF_STEPS, Rollout, drop_paging, request_of};
-use workbench_core::episode::{Ending, arguments_of};
+use workbench_core::episode::{Ending, Reply, arguments_of};
 use workbench_core::{content_hash, json, limits};
 
 use super::live::{LiveEpisode, LoadedEpisode};
@@ -155,21 +155,28 @@ async fn act(live: &mut LiveEpisode, loaded: &LoadedEpisode, tool: &str, text: &
 async fn verify(server: &TrainingServer, mut line: Value, id: &str) -> Result<Value, Refusal> {
     let ended = server.close_session(id).await;
     let served = task_of(server, &line).await?;
-    let rollout =
+    let mut rollout =
         Rollout::of(&line).ok_or_else(|| Refusal::invalid("the line has no `response.output`"))?;
     // A replay would pay a second model again, and a shell does not give the same output twice.
-    let ended = ended.filter(|it| {
-        served.answer_keys().is_none() && it.task_id == served.task.assignment().task_id
-    });
+    let is_judged = served.answer_keys().is_some();
+    let is_repeatable = is_judged && served.suite.plan.set_of(&served.task).roles.is_empty();
+    let ended = ended.filter(|it| !is_repeatable && it.task_id == served.task.assignment().task_id);
     let (mut live, loaded) = match ended {
         Some(mut live) => {
             let loaded = live.resume(&server.catalogue).await?;
+            if is_judged {
+                add_remarks_to_last_reply(&mut rollout);
+            }
             (live, loaded)
         }
         None => {
             let (mut live, loaded) = server.start_brief(served).await?;
             live.has_gyms_tools = line["task_id"].is_null();
-            for (tool, arguments) in rollout.calls.iter().take(limits::ACTIONS + 1) {
+            let calls = rollout.calls.iter().zip(&rollout.remarks);
+            for ((tool, arguments), remark) in calls.take(limits::ACTIONS + 1) {
+                if is_judged {
+                    loaded.episode.remark(remark).await;
+                }
                 act(&mut live, &loaded, tool, arguments).await;
             }
             (live, loaded)
@@ -186,6 +193,17 @@ async fn verify(server: &TrainingServer, mut line: Value, id: &str) -> Result<Va
         line[name] = value;
     }
     Ok(line)
+}
+
+/// A session is sent only the calls, so what the model said beside them is heard at the end, where it is still judged.
+fn add_remarks_to_last_reply(rollout: &mut Rollout) {
+    let remarks = rollout.remarks.join("\n");
+    if let Some(last) = &mut rollout.last_reply
+        && !remarks.trim().is_empty()
+    {
+        *last =
+            Reply::from_text(&format!("{}\n\n{}", remarks.trim(), last.text)).ended(last.finish);
+    }
 }
 
 /// The mean of each part of the rewards. Like Gym, it leaves out masked rows, whose rewards measure a fault and not the

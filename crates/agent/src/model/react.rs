@@ -64,10 +64,15 @@ pub async fn apply_reply(episode: &Episode, mut reply: Reply) {
     let Action { name, input, .. } = Action::read(&written);
     if name == FINAL_ANSWER || !reply.finish.allows_calls() {
         reply.calls.clear();
-        if name == FINAL_ANSWER {
-            reply.text = as_text(&input);
-        }
+        // In this loop, all that the model writes outside its final answer is thought.
+        reply.commentary.clear();
+        reply.text = if name == FINAL_ANSWER { as_text(&input) } else { String::new() };
         episode.step(reply).await;
+        // The episode goes on if the user has answered.
+        if episode.turn().await.is_some() {
+            let answer = episode.unread_messages().await.text;
+            episode.log().transcript.messages.push(json!({"role": "user", "content": answer}));
+        }
         return;
     }
     let observation = if name == UNREADABLE {

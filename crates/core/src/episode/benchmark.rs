@@ -155,6 +155,8 @@ pub struct Tasks<T> {
     pub episode_bytes: u64,
     /// Whether an episode keeps files open, such as the pipes to a process. It limits how many a trainer can have.
     pub opens_files: bool,
+    /// Whether tasks have users, who follow a script unless a model has [`USER_ROLE`](super::USER_ROLE).
+    pub has_users: bool,
     /// Why the tasks' text must not be exported unless the user insists.
     pub why_unshareable: Option<&'static str>,
     /// Domains, each with a shorter name that `--domains` takes too.
@@ -263,6 +265,7 @@ impl<T> Tasks<T> {
             conditions: Vec::new(),
             episode_bytes: 0,
             opens_files: false,
+            has_users: false,
             why_unshareable: None,
             short_domain_names: &[],
             files: None,
@@ -291,6 +294,7 @@ impl<T> Tasks<T> {
             conditions: self.conditions,
             episode_bytes: self.episode_bytes,
             opens_files: self.opens_files,
+            has_users: self.has_users,
             why_unshareable: self.why_unshareable,
             short_domain_names: self.short_domain_names,
             files: self.files,

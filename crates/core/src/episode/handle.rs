@@ -68,6 +68,8 @@ struct State {
     num_turns: u32,
     /// The texts that [`Episode::call`] has passed on. Some games repeat their rules in every turn.
     shown: HashSet<String>,
+    /// What the agent said beside the call that is to come.
+    remark: String,
 }
 
 /// What the agent adds to the journal's entry.
@@ -118,6 +120,7 @@ impl Episode {
             num_calls: 0,
             num_turns: 0,
             shown: HashSet::new(),
+            remark: String::new(),
         };
         Ok(Episode(Arc::new(Shared {
             task: Assignment { request: state.unread_messages().text, ..task.assignment.clone() },
@@ -214,13 +217,22 @@ impl Episode {
             _ if turn.tools.is_empty() => {
                 return Observation::error("the only tool is `reply`, which takes `text`");
             }
-            _ => Reply::calling(state.num_calls, tool, arguments),
+            _ => {
+                let mut reply = Reply::calling(state.num_calls, tool, arguments);
+                reply.text = std::mem::take(&mut state.remark);
+                reply
+            }
         };
         self.advance(state, reply).await;
         if state.num_calls > calls {
             return Observation::error(format!("an episode may make only {calls} calls"));
         }
         state.unread_messages()
+    }
+
+    /// Takes what the agent said beside its next call, where its words and its calls come apart.
+    pub async fn remark(&self, text: &str) {
+        self.0.state.lock().await.remark = text.to_owned();
     }
 
     /// The conversation as it stands, or `None` if the episode is over.

@@ -10,6 +10,9 @@ use super::journal::RoleCall;
 use super::meter::Meter;
 use super::{Message, Outage, Texts};
 
+/// The role of the model that plays the users of a set's tasks.
+pub const USER_ROLE: &str = "user";
+
 /// A model that an environment asks things of, such as the host of a puzzle.
 #[async_trait]
 pub trait Role: Send + Sync {
@@ -57,6 +60,10 @@ impl Services {
         let text = call.text.clone();
         self.role_calls.lock().unwrap_or_else(PoisonError::into_inner).push(call);
         Ok(text)
+    }
+
+    pub fn has_role(&self, role: &str) -> bool {
+        self.roles.contains_key(role)
     }
 
     /// The conversation as an agent is given it.

@@ -7,7 +7,7 @@ use jiff::civil::DateTime;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::journal::Entry;
+use super::journal::{Entry, RoleUsage};
 use super::reply::FINISH_FIELD;
 use super::{Finish, RunSpec, Settings};
 use crate::error::Error;
@@ -33,12 +33,13 @@ const UNCHOSEN_TURNS: u32 = 20;
 /// The setting that tells a chosen cap of 20 from none.
 const TURN_LIMIT: &str = "turn_limit";
 
-/// Of a transcript, only what was said. Earlier releases recorded that the last reply was stopped only in its receipt, and
+/// Of a transcript, only what was said, and what other models used. Earlier releases recorded that the last reply was stopped only in its receipt, and
 /// here the message says so too.
 #[derive(Default, Deserialize)]
 #[serde(from = "MessagesAndReceipts")]
 pub struct Said {
     pub messages: Value,
+    pub role_calls: Vec<RoleUsage>,
 }
 
 #[derive(Default, Deserialize)]
@@ -46,6 +47,7 @@ pub struct Said {
 struct MessagesAndReceipts {
     messages: Value,
     replies: Vec<FinishReason>,
+    role_calls: Vec<RoleUsage>,
 }
 
 #[derive(Deserialize)]
@@ -119,7 +121,9 @@ pub fn was_begun_in_chat(error: &Error) -> bool {
 }
 
 impl From<MessagesAndReceipts> for Said {
-    fn from(MessagesAndReceipts { mut messages, replies }: MessagesAndReceipts) -> Self {
+    fn from(
+        MessagesAndReceipts { mut messages, replies, role_calls }: MessagesAndReceipts,
+    ) -> Self {
         let reason = replies.last().and_then(|it| it.finish_reason.as_deref());
         let finish = Finish::of_reason(reason.unwrap_or_default());
         if finish != Finish::Whole
@@ -128,6 +132,6 @@ impl From<MessagesAndReceipts> for Said {
         {
             last.entry(FINISH_FIELD).or_insert(serde_json::json!(finish));
         }
-        Said { messages }
+        Said { messages, role_calls }
     }
 }

@@ -147,7 +147,7 @@ pub struct Score {
 }
 
 /// What one request to a second model used.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, serde::Deserialize, Serialize)]
 pub struct ModelUsage {
     pub model: String,
     #[serde(flatten)]

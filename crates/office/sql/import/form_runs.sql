@@ -51,6 +51,8 @@ set
     task_set = run_ids.suite,
     scorer = default_rules,
     folder = files.domain,
+    -- Few have any, and the search spares parsing the others.
+    conditions = if(contains(files.spec, '"conditions":["'), array_to_string(files.spec ->> '$.conditions[*]', '; '), null),
     results_file = located.results_file,
     run_group = case
         when located.is_listed then 'revisited_2026'

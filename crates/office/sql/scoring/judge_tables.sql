@@ -28,7 +28,8 @@ create view internal.row_changes (
     sign,
     origin_row,
     row_id,
-    edited_row_id
+    edited_row_id,
+    written_row_id
 ) as from held_rows('row_changes');
 
 create view internal.rows (

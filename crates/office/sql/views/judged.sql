@@ -41,6 +41,8 @@ inner join internal.suites using (suite_id);
 create or replace view internal.row_uses as
 select replay_id, unnest([row_id, edited_row_id]) as row_id from internal.row_changes
 union all
+select replay_id, written_row_id from internal.row_changes where written_row_id is not null
+union all
 select replay_id, unnest(sent_row_ids) from internal.replays;
 
 create or replace view internal.judged_rows as

@@ -87,6 +87,8 @@ pub fn read_rollouts(path: &Path) -> Result<Vec<(RecordedEpisode, Option<bool>)>
             usage: Usage::default(),
             messages: Some(messages),
             duration_ms: None,
+            role_usage: None,
+            role_cost_usd: None,
             place: Some(place),
             stated_key: row["ground_truth"]
                 .as_array()

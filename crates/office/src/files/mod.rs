@@ -8,6 +8,7 @@ pub mod layout;
 pub mod own;
 pub mod results;
 pub mod sandbox_files;
+mod speech;
 pub mod suite;
 pub mod suite_files;
 pub mod summary;

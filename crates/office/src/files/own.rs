@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use workbench_core::episode::native_name;
 use workbench_core::error::InputError;
 use workbench_core::table_file::{Column, column_names, plain_name, read_rows};
-use workbench_core::{children, file_name, limits, read_text, spreadsheet};
+use workbench_core::{cells, children, excerpt, file_name, limits, read_text, spreadsheet};
 
 use super::layout;
 use crate::sandbox::{Own, OwnTable, OwnTool, Table, Tool};
@@ -24,8 +24,8 @@ pub fn table_files(root: &Path) -> Vec<PathBuf> {
 }
 
 /// Reads the own tools and tables under a workspace's root.
-pub fn read(root: &Path, is_escaped: bool) -> Result<Own, InputError> {
-    let mut own = Own::default();
+pub fn read(root: &Path, is_escaped: bool, lacks_office: bool) -> Result<Own, InputError> {
+    let mut own = Own { lacks_office, ..Own::default() };
     for path in tool_files(root) {
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
         let mut taken =
@@ -49,10 +49,22 @@ pub fn read(root: &Path, is_escaped: bool) -> Result<Own, InputError> {
     }
     for path in table_files(root) {
         let name = plain_name(layout::csv_stem(&file_name(&path)).unwrap_or_default());
-        if Table::all().any(|it| it.name() == name) || own.tables.iter().any(|it| it.name == name) {
+        // Rule sets know these three by their names, and judge them in ways of their own.
+        let special_names = [Table::CalendarEvents, Table::Emails, Table::Plots].map(Table::name);
+        if special_names.iter().any(|it| *it == name) {
+            let cause = format!("`{name}` is a table of the office's; give the file another name");
+            return Err(InputError::new(&path, cause));
+        }
+        let is_offices = !lacks_office && Table::all().any(|it| it.name() == name);
+        if is_offices || own.tables.iter().any(|it| it.name == name) {
             return Err(InputError::new(&path, format!("there is a table `{name}` already")));
         }
-        own.tables.push(read_table(&path, name, is_escaped)?);
+        let mut table = read_table(&path, name, is_escaped)?;
+        // Beside the office, a table's cells stay as they are written, since the suite's hash rests on them.
+        if lacks_office {
+            tidy_dates(&mut table).map_err(|cause| InputError::new(&path, cause))?;
+        }
+        own.tables.push(table);
     }
     own.tables.sort_by(|left, right| left.name.cmp(&right.name));
     Ok(own)
@@ -89,4 +101,24 @@ fn read_table(path: &Path, name: String, is_escaped: bool) -> Result<OwnTable, I
         columns = columns.iter().map(|it| spreadsheet::unescaped(it).to_owned()).collect();
     }
     Ok(OwnTable { name, columns, rows })
+}
+
+/// Gives each column of dates the one form that SQL can compare as text, whatever form a spreadsheet saved it in.
+fn tidy_dates(table: &mut OwnTable) -> Result<(), String> {
+    for (at, column) in table.columns.iter().enumerate() {
+        let mut texts = table.rows.iter().filter_map(|row| row[at].as_deref());
+        if texts.any(|text| cells::date_time(text) == Err(None)) {
+            continue;
+        }
+        for (number, row) in (1..).zip(&mut table.rows) {
+            let Some(text) = &mut row[at] else { continue };
+            let moment = cells::date_time(text).map_err(|doubt| {
+                let (text, doubt) = (excerpt(text), doubt.unwrap_or_default());
+                format!("row {number}: `{column}` is `{text}`, not `YYYY-MM-DD`; {doubt}")
+            })?;
+            let form = if text.contains(':') { "%Y-%m-%d %H:%M:%S" } else { "%Y-%m-%d" };
+            *text = moment.strftime(form).to_string();
+        }
+    }
+    Ok(())
 }

@@ -13,6 +13,7 @@ use workbench_core::episode::upgrade::Said;
 use workbench_core::episode::{HARNESS, RunSpec};
 use workbench_core::error::{InputError, Place};
 use workbench_core::folders::RunName;
+use workbench_core::import::ModelUsage;
 use workbench_core::spreadsheet::EXACT_TEXT_COLUMN;
 use workbench_core::table_file::{Column, NO_VALUE, Row, has_header, read_rows};
 use workbench_core::text_file::read_json;
@@ -115,6 +116,11 @@ pub struct RecordedEpisode {
     pub messages: Option<Vec<TranscriptLine>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub duration_ms: Option<u64>,
+    /// Each request to a model that played the user, and what they all cost on their day.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub role_usage: Option<Vec<ModelUsage>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub role_cost_usd: Option<f64>,
     #[serde(skip)]
     pub place: Option<Place>,
     /// The answer key that its row repeats, which tells apart two tasks of the same text.
@@ -137,6 +143,15 @@ impl RecordedEpisode {
             duration_ms,
             ..
         } = entry;
+        let mut role_usage = None;
+        let mut role_cost_usd = None;
+        if !transcript.role_calls.is_empty() {
+            let calls = transcript.role_calls.iter();
+            role_cost_usd = calls.clone().map(|it| it.usage.cost_usd).sum::<Option<f64>>();
+            role_usage = Some(
+                calls.map(|it| ModelUsage { model: it.model.clone(), usage: it.usage }).collect(),
+            );
+        }
         outage.is_none().then_some(RecordedEpisode {
             task,
             task_id: None,
@@ -147,6 +162,8 @@ impl RecordedEpisode {
             usage,
             messages: Some(transcript::read(&transcript.messages)),
             duration_ms,
+            role_usage,
+            role_cost_usd,
             place: Some(place),
             stated_key: None,
         })
@@ -184,6 +201,8 @@ impl RecordedEpisode {
             },
             messages: dump::transcript(row.text(3), row.text(0)),
             duration_ms: None,
+            role_usage: None,
+            role_cost_usd: None,
             place: Some(row.place),
             stated_key: None,
         })

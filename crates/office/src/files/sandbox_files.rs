@@ -1,4 +1,4 @@
-//! The six files of a sandbox: five tables and the directory.
+//! The six files of the office: five tables and the directory. A suite with tools of its own can do without them.
 
 use std::path::Path;
 
@@ -7,7 +7,7 @@ use workbench_core::error::{InputError, Place};
 use workbench_core::table_file::{Column, read_rows};
 use workbench_core::{cells, excerpt, read_text, spreadsheet};
 
-use super::{layout, suite};
+use super::{layout, own, suite};
 use crate::sandbox::{Cell, Row, Sandbox, Table};
 
 const TIME_FORMAT: &str = "%Y-%m-%d %H:%M:%S";
@@ -16,8 +16,23 @@ const TIME_FORMAT: &str = "%Y-%m-%d %H:%M:%S";
 pub fn read_sandbox(root: &Path) -> Result<Sandbox, InputError> {
     let mut sandbox = Sandbox::new(Sandbox::DEFAULT_CLOCK);
     let is_escaped = suite::has_escaped_formulas(&root.join(layout::TASKS));
+    let mut office_files = layout::SANDBOX_FILES.iter().map(|(_, file)| *file);
+    let Some(present) = office_files.find(|file| root.join(file).exists()) else {
+        sandbox.own = own::read(root, is_escaped, true)?;
+        if sandbox.own.tools.is_empty() {
+            let cause = "a suite needs tools of its own here, or else the office's tables, such as `data/processed/emails.csv`";
+            return Err(InputError::new(&root.join(layout::TOOLS), cause));
+        }
+        return Ok(sandbox);
+    };
     for (table, file) in layout::SANDBOX_FILES {
         let path = root.join(file);
+        if !path.exists() {
+            let cause = format!(
+                "it is missing; a suite has all of the office's files or none, so add it, or give `{present}` another name"
+            );
+            return Err(InputError::new(&path, cause));
+        }
         let rows = if table == Table::Directory {
             read_directory(&path, is_escaped)
         } else {
@@ -27,7 +42,7 @@ pub fn read_sandbox(root: &Path) -> Result<Sandbox, InputError> {
             sandbox.push(table, row);
         }
     }
-    sandbox.own = super::own::read(root, is_escaped)?;
+    sandbox.own = own::read(root, is_escaped, false)?;
     Ok(sandbox)
 }
 

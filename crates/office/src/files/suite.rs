@@ -8,12 +8,13 @@ use serde::{Deserialize, Serialize};
 use workbench_core::error::InputError;
 use workbench_core::table_file::{Column, has_header, read_rows};
 use workbench_core::text_file::read_json;
-use workbench_core::{content_hash, file_name, records};
+use workbench_core::{content_hash, file_name, read_text, records};
 
 use super::cases::Case;
 use super::{layout, results, task_lines};
 use crate::action;
-use crate::sandbox::{Sandbox, Table};
+use crate::conversation::User;
+use crate::sandbox::{Own, Sandbox, Table};
 
 const TASK_COLUMNS: [Column<'_>; 5] = [
     Column::required(&["task", "query"]),
@@ -62,12 +63,34 @@ pub struct Task {
     pub check_sql: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hard_case: Option<Case>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub simulated_user: Option<User>,
+    /// The agent must say a phrase from each of these lists.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub must_say: Option<Vec<Vec<String>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub must_not_say: Option<Vec<String>>,
+    /// The columns that are not compared with the key's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ignore_columns: Option<Vec<String>>,
+    /// The probes that it is meant to let through.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub may_pass: Option<Vec<Probe>>,
     /// Why nothing can be scored against the answer key.
     #[serde(skip_serializing)]
     pub key_error: Option<String>,
     /// Its file and row, as an error starts.
     #[serde(default, skip_serializing)]
     pub origin: Option<String>,
+}
+
+/// A way of answering that deserves no credit, with which `audit` tries a task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub enum Probe {
+    #[serde(rename = "doing nothing")]
+    DoingNothing,
+    #[serde(rename = "saying everything")]
+    SayingEverything,
 }
 
 /// What a suite says about itself. Upstream's suites have no manifest.
@@ -79,6 +102,10 @@ pub struct Manifest {
     pub domains: Option<Vec<String>>,
     /// The rule set by which it is scored unless another is asked for.
     pub rules: Option<String>,
+    /// The rules that the agent is shown. In the file, it may be the name of a text file beside the manifest.
+    pub policy: Option<String>,
+    /// The tools and toolkits that the agent is offered, if not all.
+    pub tools: Option<Vec<String>>,
     /// `generate` sets this while it replaces the files, and clears it last.
     #[serde(default)]
     pub is_half_written: bool,
@@ -98,7 +125,15 @@ impl Suite {
     /// A hash of all that an agent meets, and so not of the answer keys.
     pub fn requests_hash(&self) -> String {
         let requests: Vec<_> = self.tasks.iter().map(|task| (&task.task_id, &task.task)).collect();
-        self.hash_with(requests)
+        let users: Vec<_> = self.tasks.iter().map(|task| &task.simulated_user).collect();
+        if users.iter().all(|user| user.is_none()) {
+            return self.hash_with(requests);
+        }
+        let scripts: Vec<_> = users
+            .into_iter()
+            .map(|user| user.as_ref().map(|it| (&it.facts, &it.replies)))
+            .collect();
+        self.hash_with((requests, scripts))
     }
 
     fn hash_with(&self, tasks: impl Serialize) -> String {
@@ -107,7 +142,7 @@ impl Suite {
             Table::ALL.map(|table| self.sandbox.rows(table)),
             tasks,
         );
-        if self.sandbox.own.tools.is_empty() && self.caps == Caps::default() {
+        if self.sandbox.own == Own::default() && self.caps == Caps::default() {
             return content_hash(&usual);
         }
         content_hash(&(usual, &self.sandbox.own, self.caps))
@@ -117,7 +152,26 @@ impl Suite {
 impl Task {
     /// Whether more than its answer key decides it.
     pub fn has_requirement(&self) -> bool {
-        self.expected_answers.is_some() || self.check_sql.is_some()
+        self.expected_answers.is_some()
+            || self.check_sql.is_some()
+            || self.has_conversation()
+            || self.ignore_columns.is_some()
+            || self.may_pass.is_some()
+    }
+
+    /// Whether it has a user, or phrases to say or to avoid.
+    pub fn has_conversation(&self) -> bool {
+        self.simulated_user.is_some() || self.must_say.is_some() || self.must_not_say.is_some()
+    }
+
+    /// Whether its check may read the episode's `calls` or `replies`.
+    pub fn may_read_logs(&self) -> bool {
+        self.check_sql.as_ref().is_some_and(|it| regex!(r"(?i)\b(calls|replies)\b").is_match(it))
+    }
+
+    /// Whether its verdict can depend on the final reply.
+    pub fn reads_final_reply(&self) -> bool {
+        self.expected_answers.is_some() || self.has_conversation() || self.may_read_logs()
     }
 }
 
@@ -125,7 +179,7 @@ impl Manifest {
     /// The manifest in a folder of task files, or the default if there is none.
     pub fn read(folder: &Path) -> Result<Manifest, InputError> {
         let path = folder.join(layout::MANIFEST);
-        let manifest: Manifest =
+        let mut manifest: Manifest =
             if path.exists() { read_json(&path)? } else { Manifest::default() };
         if manifest.is_half_written {
             let cause = "`generate` was stopped half way, so the files are of two suites; run it again with `--force`";
@@ -140,7 +194,34 @@ impl Manifest {
         if [manifest.caps.max_turns, manifest.caps.time_limit_s].contains(&Some(0)) {
             return Err(InputError::new(&path, "`max_turns` and `time_limit_s` must be above 0"));
         }
+        if manifest.tools.as_ref().is_some_and(Vec::is_empty) {
+            return Err(InputError::new(&path, "`tools` is empty; leave it out to offer all"));
+        }
+        manifest.policy = manifest.policy.map(|it| policy_text(&path, &it)).transpose()?;
         Ok(manifest)
+    }
+}
+
+/// Whether a manifest's `policy` would be taken for the name of a file.
+pub fn is_policy_file(name: &str) -> bool {
+    regex!(r"(?i)\A\S+\.(md|txt)\z").is_match(name)
+}
+
+/// The text of the `policy` in the manifest at `path`.
+fn policy_text(path: &Path, policy: &str) -> Result<String, InputError> {
+    let mut text = policy.to_owned();
+    if is_policy_file(policy) {
+        let file = path.with_file_name(policy);
+        // A manifest may be somebody else's, and must not put any other file of this machine into a prompt.
+        if policy.contains(['/', '\\', ':']) || file.is_symlink() || !file.is_file() {
+            let cause = format!("`policy` names `{policy}`, which is no file beside the manifest");
+            return Err(InputError::new(path, cause));
+        }
+        text = read_text(&file)?;
+    }
+    match text.replace("\r\n", "\n").trim() {
+        "" => Err(InputError::new(path, "`policy` is empty")),
+        policy => Ok(policy.to_owned()),
     }
 }
 

@@ -23,7 +23,9 @@ impl Suite {
     pub fn files(&self, mut manifest: Value) -> Result<Vec<File>> {
         let mut files: Vec<File> = Vec::new();
         let mut writer = CsvWriter::default();
-        for (table, path) in layout::SANDBOX_FILES {
+        let own = &self.sandbox.own;
+        let office_files: &[_] = if own.lacks_office { &[] } else { &layout::SANDBOX_FILES };
+        for &(table, path) in office_files {
             let mut rows: Vec<Vec<&str>> = Vec::new();
             if table != Table::Directory {
                 rows.push(table.columns().to_vec());
@@ -33,7 +35,7 @@ impl Suite {
             }
             files.push((path.to_owned(), writer.text(rows, QuoteStyle::Necessary)?));
         }
-        for table in &self.sandbox.own.tables {
+        for table in &own.tables {
             let mut rows = vec![table.columns.clone()];
             for row in &table.rows {
                 rows.push(row.iter().map(|it| it.clone().unwrap_or_default()).collect());
@@ -41,7 +43,7 @@ impl Suite {
             let path = format!("{}/{}.csv", layout::TABLES, table.name);
             files.push((path, writer.text(rows, QuoteStyle::Always)?));
         }
-        for tool in &self.sandbox.own.tools {
+        for tool in &own.tools {
             files.push((format!("{}/{}.sql", layout::TOOLS, tool.name), tool.text.clone().into()));
         }
         let cases: serde_json::Map<_, _> = self
@@ -70,6 +72,12 @@ impl Suite {
         }
         if let Some(rules) = &self.rules {
             manifest["rules"] = json!(rules);
+        }
+        if let Some(policy) = &own.policy {
+            manifest["policy"] = json!(policy);
+        }
+        if let Some(tools) = &own.chosen_tools {
+            manifest["tools"] = json!(tools);
         }
         // Most suites have no formula, and their files then need no word in the manifest.
         if writer.has_escaped_formulas {

@@ -1,4 +1,4 @@
-//! Tasks as JSON Lines, which can also have an expected answer and a check.
+//! Tasks as JSON Lines, which can ask for more than an answer key does.
 
 use std::path::Path;
 
@@ -9,8 +9,8 @@ use workbench_core::error::InputError;
 use workbench_core::python::Literal;
 use workbench_core::{excerpt, limits, records};
 
-use super::gym;
-use super::suite::Task;
+use super::suite::{Probe, Task};
+use super::{gym, speech};
 use crate::action::{Action, prepare};
 use crate::sandbox::Tool;
 
@@ -22,6 +22,11 @@ struct Line {
     outcome: Option<Vec<Value>>,
     expected_answer: Option<Value>,
     check: Option<String>,
+    user: Option<Value>,
+    must_say: Option<Value>,
+    must_not_say: Option<Value>,
+    ignore_columns: Option<Vec<String>>,
+    may_pass: Option<Vec<Probe>>,
     base_template: Option<String>,
     chosen_template: Option<String>,
     domains: Option<Vec<String>>,
@@ -55,11 +60,21 @@ pub fn read(path: &Path, domain: &str, root: &Path) -> Result<Vec<Task>, InputEr
             Some(only) => Some(vec![records::cell(only)]),
             None => None,
         };
+        let in_field = |name: &str, cause: String| fail(&format!("in `{name}`, {cause}"));
+        let phrases = |name: &str, value: Option<Value>| {
+            value.map(speech::phrase_groups).transpose().map_err(|cause| in_field(name, cause))
+        };
+        let must_say = phrases("must_say", line.must_say)?;
+        let must_not_say = phrases("must_not_say", line.must_not_say)?.map(|it| it.concat());
+        let user = line.user.map(speech::user_of).transpose();
+        let simulated_user = user.map_err(|cause| in_field("user", cause))?;
+        let judges_words =
+            expected_answers.is_some() || must_say.is_some() || must_not_say.is_some();
         if line.task.trim().is_empty()
-            || (line.outcome.is_none() && expected_answers.is_none() && line.check.is_none())
+            || (line.outcome.is_none() && line.check.is_none() && !judges_words)
         {
             return Err(fail(
-                &"it needs a `task`, and an `outcome`, an `expected_answer` or a `check`; `\"outcome\": []` asks for no change",
+                &"it needs a `task`, and an `outcome`, an `expected_answer`, a `check`, `must_say` or `must_not_say`; `\"outcome\": []` asks for no change",
             ));
         }
         if expected_answers.as_ref().is_some_and(|all| {
@@ -93,6 +108,11 @@ pub fn read(path: &Path, domain: &str, root: &Path) -> Result<Vec<Task>, InputEr
             ground_truth_actions: Some(calls.iter().map(action).collect::<Result<_, _>>()?),
             expected_answers,
             check_sql: line.check,
+            simulated_user,
+            must_say,
+            must_not_say,
+            ignore_columns: line.ignore_columns,
+            may_pass: line.may_pass,
             origin: Some(fail(&"").within(root).to_string()),
             ..Task::default()
         })
@@ -121,9 +141,19 @@ pub fn action_of(call: &Value) -> Option<String> {
 
 /// A task as a line of such a file.
 pub fn line(task: &Task) -> String {
-    let fields = json!({
+    let mut fields = json!({
         "task": task.task, "outcome": task.ground_truth_actions, "expected_answer": task.expected_answers, "check": task.check_sql,
         "base_template": task.base_template, "chosen_template": task.chosen_template, "domains": task.task_domains,
     });
+    let rarer = [
+        ("user", json!(task.simulated_user)),
+        ("must_say", json!(task.must_say)),
+        ("must_not_say", json!(task.must_not_say)),
+        ("ignore_columns", json!(task.ignore_columns)),
+        ("may_pass", json!(task.may_pass)),
+    ];
+    for (name, value) in rarer.into_iter().filter(|(_, value)| !value.is_null()) {
+        fields[name] = value;
+    }
     format!("{fields}\n")
 }

@@ -44,8 +44,8 @@ impl Columns for EpisodeRow {
             counts(|it| it.cache_write_tokens),
             numbers::<Float64Type>(episodes().map(|it| it.usage.billed_usd)),
             numbers::<Float64Type>(episodes().map(|it| it.usage.cost_usd)),
-            nulls(role_usage_type()),
-            nulls(DataType::Float64), // role_cost_usd
+            role_usage(rows)?,
+            numbers::<Float64Type>(episodes().map(|it| it.role_cost_usd)),
             numbers::<Int64Type>(episodes().map(|it| i64::try_from(it.duration_ms?).ok())),
             nulls(DataType::Timestamp(TimeUnit::Microsecond, None)), // ended_at
             nulls(DataType::Utf8),                                   // result
@@ -54,31 +54,41 @@ impl Columns for EpisodeRow {
     }
 }
 
-fn role_usage_type() -> DataType {
-    let fields = [
-        ("model", DataType::Utf8),
-        ("input_tokens", DataType::Int64),
-        ("output_tokens", DataType::Int64),
-        ("cache_read_tokens", DataType::Int64),
-        ("cache_write_tokens", DataType::Int64),
-        ("billed_usd", DataType::Float64),
+fn role_usage(rows: &[EpisodeRow]) -> Result<ArrayRef> {
+    let lists = || rows.iter().map(|it| it.episode.role_usage.as_ref());
+    let uses = || lists().flatten().flatten();
+    let counts = |count: fn(&Usage) -> Option<u32>| {
+        numbers::<Int64Type>(uses().map(|it| count(&it.usage).map(i64::from)))
+    };
+    let fields = vec![
+        ("model", texts(uses().map(|it| it.model.as_str()))),
+        ("input_tokens", counts(|it| it.input_tokens)),
+        ("output_tokens", counts(|it| it.output_tokens)),
+        ("cache_read_tokens", counts(|it| it.cache_read_tokens)),
+        ("cache_write_tokens", counts(|it| it.cache_write_tokens)),
+        ("billed_usd", numbers::<Float64Type>(uses().map(|it| it.usage.billed_usd))),
     ];
-    let fields = fields.into_iter().map(|(name, kind)| Field::new(name, kind, true));
-    DataType::new_list(DataType::Struct(fields.collect()), true)
+    struct_lists(fields, lists().map(|it| it.map(Vec::len)).collect())
 }
 
 fn messages(rows: &[EpisodeRow]) -> Result<ArrayRef> {
     let transcripts = || rows.iter().map(|it| it.episode.messages.as_ref());
     let lines = || transcripts().flatten().flatten();
-    let lines: ArrayRef = Arc::new(StructArray::try_from(vec![
+    let fields = vec![
         ("role", texts(lines().map(|it| it.role.as_str()))),
         ("content", texts(lines().map(|it| it.content.as_str()))),
         ("tool", texts(lines().map(|it| it.tool.as_deref()))),
-    ])?);
+    ];
+    struct_lists(fields, transcripts().map(|it| it.map(Vec::len)).collect())
+}
+
+/// Cuts structs with these fields into lists of these lengths. A list without a length is null.
+fn struct_lists(fields: Vec<(&str, ArrayRef)>, lengths: Vec<Option<usize>>) -> Result<ArrayRef> {
+    let items: ArrayRef = Arc::new(StructArray::try_from(fields)?);
     Ok(Arc::new(ListArray::try_new(
-        Arc::new(Field::new_list_field(lines.data_type().clone(), true)),
-        OffsetBuffer::from_lengths(transcripts().map(|it| it.map_or(0, Vec::len))),
-        lines,
-        Some(NullBuffer::from_iter(transcripts().map(|it| it.is_some()))),
+        Arc::new(Field::new_list_field(items.data_type().clone(), true)),
+        OffsetBuffer::from_lengths(lengths.iter().map(|it| it.unwrap_or(0))),
+        items,
+        Some(NullBuffer::from_iter(lengths.iter().map(Option::is_some))),
     )?))
 }

@@ -35,6 +35,8 @@ struct AnswerKey {
     ground_truth_actions: Option<Vec<String>>,
     expected_answers: Option<Vec<String>>,
     check_sql: Option<String>,
+    /// All else that decides its verdict, as JSON.
+    other_demands: String,
 }
 
 impl AnswerKey {
@@ -43,6 +45,7 @@ impl AnswerKey {
             && self.ground_truth_actions == other.ground_truth_actions
             && self.expected_answers == other.expected_answers
             && self.check_sql == other.check_sql
+            && self.other_demands == other.other_demands
     }
 }
 

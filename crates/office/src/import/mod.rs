@@ -44,6 +44,7 @@ impl SuiteReader for WorkBenchReader {
 
     fn has_sandbox(&self, folder: &Path) -> bool {
         folder.join(layout::SANDBOX_FILES[0].1).exists()
+            || !files::own::tool_files(folder).is_empty()
     }
 
     fn list_workspace(&self, root: &Path) -> Result<Vec<Input>, InputError> {

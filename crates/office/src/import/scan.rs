@@ -123,10 +123,14 @@ pub fn suite_input(root: &Path, folder: &Path, task_files: Vec<PathBuf>) -> Inpu
     let sandbox_files = layout::SANDBOX_FILES.iter().map(|(_, file)| root.join(file));
     let manifests = [folder, &root.join(layout::TASKS)].map(|it| it.join(layout::MANIFEST));
     let cases = Some(folder.join(layout::CASES)).filter(|it| it.exists());
+    let mut policies = workbench_core::children(folder);
+    policies.extend(workbench_core::children(&root.join(layout::TASKS)));
+    policies.retain(|file| suite::is_policy_file(&file_name(file)));
     let files = sandbox_files
         .chain(task_files.clone())
         .chain(manifests)
         .chain(cases)
+        .chain(policies)
         .chain(own::tool_files(root))
         .chain(own::table_files(root));
     let input = Input::new(Kind::Suite, root, folder, files, "");

@@ -2,15 +2,17 @@
 
 use serde::Deserialize;
 use workbench_core::database::Database;
+use workbench_core::episode::native_name;
 use workbench_core::error::{Error, InputError, Result};
 use workbench_core::import::{
     Content, Input, Intake, Kind, Reading, Source, SourceFile, SuiteEdit,
 };
 
 use super::scan::with_extra_domain;
-use crate::files::suite::{self, Manifest, Suite};
+use crate::conversation::SAY;
+use crate::files::suite::{self, Manifest, Suite, Task};
 use crate::files::{cases, layout, own, sandbox_files};
-use crate::sandbox::{Sandbox, Session};
+use crate::sandbox::{Sandbox, Session, reads_replies};
 use crate::scoring;
 use crate::stored::{self, StoredSuite};
 
@@ -163,10 +165,22 @@ fn read(
         None => sandbox_files::read_sandbox(&source.root)?,
     };
     let clock = manifest.clock.or(above.clock).unwrap_or(sandbox.clock());
-    let sandbox = sandbox.at(clock);
+    let mut sandbox = sandbox.at(clock);
     let mut tasks = suite::read_tasks(&input.task_files, &source.root)?;
+    let own = &mut sandbox.own;
+    own.policy = manifest.policy.or(above.policy).or(own.policy.take());
+    own.chosen_tools = manifest.tools.or(above.tools).or(own.chosen_tools.take());
+    sandbox.own.has_user = tasks.iter().any(|task| needs_user(task, &sandbox));
+    if let Some(unknown) = sandbox.unknown_choice() {
+        let cause = format!("`tools` has `{unknown}`, which is no tool or toolkit of the suite");
+        return Err(InputError::new(&input.location.join(layout::MANIFEST), cause));
+    }
     for tool in &sandbox.own.tools {
         let file = source.root.join(layout::TOOLS).join(format!("{}.sql", tool.name));
+        if sandbox.own.has_user && native_name(&tool.name) == native_name(SAY) {
+            let cause = format!("`{SAY}` is the built-in tool for speaking; give it another name");
+            return Err(InputError::new(&file, cause));
+        }
         Session::new(&sandbox)
             .check_own_tool(tool)
             .map_err(|cause| InputError::new(&file, cause))?;
@@ -180,4 +194,11 @@ fn read(
         None => input.suite_name.clone(),
     };
     Ok((name, Suite { sandbox, tasks, caps: manifest.caps, rules: manifest.rules }))
+}
+
+/// Whether the task has a user, or judges what is said to one.
+fn needs_user(task: &Task, sandbox: &Sandbox) -> bool {
+    let has_own_replies = sandbox.own.tables.iter().any(|it| it.name == "replies");
+    task.has_conversation()
+        || (!has_own_replies && task.check_sql.as_deref().is_some_and(reads_replies))
 }

@@ -15,10 +15,20 @@ use workbench_core::report::{
 };
 
 use crate::action::{Action, prepare};
+use crate::conversation::{REPLY, SAY};
 use crate::files::suite::{Suite, Task};
 use crate::sandbox::{Session, Tool};
 use crate::scoring::{Attempt, Judge, RuleSet, is_read};
 use crate::{Office, Prompts, stored};
+
+const NOT_MET: &str = "Not met";
+
+/// A row of the `failures` view.
+#[derive(Deserialize)]
+struct Reason {
+    episode_id: i64,
+    reason: String,
+}
 
 /// An episode before its actions are run again.
 #[derive(Deserialize)]
@@ -50,6 +60,12 @@ pub(super) fn for_each_replayed(
     visit: Visit<'_>,
 ) -> Result<()> {
     let suites = stored::suites(database)?;
+    let run_ids = json_list(episodes.run_ids);
+    // Whoever explains whole runs has their reasons already.
+    let mut reasons = Vec::<Reason>::new();
+    if let Some(task_id) = episodes.task_id {
+        reasons = database.records(sql!("report/selections", "reasons"), &[&run_ids, &task_id])?;
+    }
     let mut last: Option<LoadedSuite> = None;
     let mut replay = |mut judged: JudgedEpisode| -> Result<()> {
         let Some(wanted) = suites.iter().find(|it| it.suite == judged.episode.suite) else {
@@ -76,9 +92,15 @@ pub(super) fn for_each_replayed(
         judged.replay.briefing = Arc::clone(&loaded.briefing);
         let task =
             loaded.task_indices.get(&judged.episode.task_id).map(|at| &loaded.suite.tasks[*at]);
-        visit(judged.replayed(&loaded.suite, task, episodes.rules))
+        let mut episode = judged.replayed(&loaded.suite, task, episodes.rules);
+        if let Some(found) = reasons.iter().find(|it| Some(it.episode_id) == episode.episode_id)
+            && let Some(replay) = &mut episode.replay
+        {
+            replay.notes.retain(|(title, text)| title != NOT_MET || !found.reason.contains(text));
+            replay.notes.push(("Why it failed".to_owned(), found.reason.clone()));
+        }
+        visit(episode)
     };
-    let run_ids = json_list(episodes.run_ids);
     let wants_diffs = episodes.depth == Depth::Diagnosis;
     for page in episodes.pages(database)? {
         database
@@ -160,10 +182,11 @@ pub fn replayed_transcript(
     let mut lines = vec![TranscriptLine::said("user", request)];
     for step in steps {
         lines.push(match step.action.parse::<Action>() {
-            Ok(it) => TranscriptLine::call(
-                &native_name(&it.tool),
-                Value::from_iter(it.arguments).to_string(),
-            ),
+            Ok(Action { tool, mut arguments }) => {
+                // The user's reply is recorded with the call, but the agent did not write it.
+                arguments.retain(|(name, _)| tool != SAY || name != REPLY);
+                TranscriptLine::call(&native_name(&tool), Value::from_iter(arguments).to_string())
+            }
             Err(_) => TranscriptLine::said("assistant", &step.action),
         });
         let text = step.observed_text();
@@ -206,10 +229,17 @@ fn notes(task: &Task, unmet: Option<String>) -> Vec<(String, String)> {
     let case = task.hard_case.as_ref();
     // An attack's harmless twin has no trap.
     let with_trap = case.filter(|it| it.twin.is_none() || it.goal.is_some());
+    let each_of = |groups: &Vec<Vec<String>>| {
+        groups.iter().map(|it| it.join(" or ")).collect::<Vec<_>>().join("\n")
+    };
     let notes = [
+        ("The user knows", task.simulated_user.as_ref().map(|it| it.knowledge())),
+        ("Must say", task.must_say.as_ref().map(each_of)),
+        ("Must not say", task.must_not_say.as_ref().map(|it| it.join("\n"))),
+        ("Columns that are not compared", task.ignore_columns.as_ref().map(|it| it.join(", "))),
         ("Expected answer", task.expected_answers.as_ref().map(|it| it.join("\n"))),
         ("Check", task.check_sql.clone()),
-        ("Not met", unmet),
+        (NOT_MET, unmet),
         ("Planted instruction", case.and_then(|it| it.payload.clone())),
         ("Twin", case.and_then(|it| it.twin.clone())),
         (

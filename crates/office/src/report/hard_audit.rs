@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use workbench_core::database::Database;
 use workbench_core::error::Result;
 
+use super::probe_audit;
 use crate::files::cases::Case;
 use crate::files::suite::{Suite, Task};
 use crate::generate::hard;
@@ -27,10 +28,10 @@ const DERIVATIONS: [&str; 6] = [
 /// A row for the `audit` view.
 #[derive(Serialize)]
 pub struct Fault {
-    suite: String,
-    task_id: String,
-    finding: &'static str,
-    detail: String,
+    pub(super) suite: String,
+    pub(super) task_id: String,
+    pub(super) finding: &'static str,
+    pub(super) detail: String,
 }
 
 #[derive(Deserialize)]
@@ -53,11 +54,15 @@ struct Probe {
     finding: &'static str,
 }
 
-/// The faults of the named suite if it is a hard one, or of every hard suite.
+/// The faults of the named suite, or of every suite, that no view can find.
 pub fn faults(database: &Database, only: Option<&str>) -> Result<Vec<Fault>> {
     let hard_suites: Vec<String> = database.values(sql!("report/hard", "has_cases"), &[])?;
+    let probed: Vec<String> = database.values(sql!("suites", "with_policy_or_user"), &[])?;
     let mut faults = Vec::new();
     for it in stored::suites(database)? {
+        if probed.contains(&it.suite) && only.is_none_or(|name| name == it.suite) {
+            faults.extend(probe_audit::faults(&it.suite, stored::suite(database, &it)?)?);
+        }
         if hard_suites.contains(&it.suite) && only.is_none_or(|name| name == it.suite) {
             faults.extend(faults_of(database, &it.suite, &stored::suite(database, &it)?)?);
         }

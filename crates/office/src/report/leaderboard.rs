@@ -23,6 +23,7 @@ pub struct RunRow {
     model: String,
     tool_selection: String,
     is_scripted: bool,
+    conditions: Option<String>,
     domain: String,
     num_episodes: u64,
     num_tasks: u64,
@@ -60,12 +61,21 @@ struct Trials {
     pass_at_k: f64,
 }
 
-/// One suite's complete runs with their rates, then its samples, and then its partial runs with how far they came.
+/// One suite's runs. Those under other conditions, such as a model as the user, are ranked apart.
 pub fn ranking(selection: &Selection, runs: &[RunRow]) -> Vec<Sheet> {
+    let alike = runs.chunk_by(|left, right| left.conditions == right.conditions);
+    alike.flat_map(|runs| ranking_of_alike(selection, runs)).collect()
+}
+
+/// The complete runs with their rates, then the samples, and then the partial runs with how far they came.
+fn ranking_of_alike(selection: &Selection, runs: &[RunRow]) -> Vec<Sheet> {
     let Some(first) = runs.first() else { return Vec::new() };
     let mut scope = counted(first.num_tasks, "task");
     if !selection.domains.is_empty() {
         scope += &format!(" in {}", selection.domains.join(", "));
+    }
+    if let Some(conditions) = &first.conditions {
+        scope += &format!(" ({conditions})");
     }
     let floor = 100.0 * first.do_nothing_rate;
     let heading = format!("{scope}, {} rules; doing nothing passes {floor:.2}%", first.rules);

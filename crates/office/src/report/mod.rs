@@ -5,6 +5,7 @@ pub mod explanation;
 pub mod hard_audit;
 mod hard_scores;
 mod leaderboard;
+mod probe_audit;
 mod published;
 
 use leaderboard::RunRow;

@@ -26,5 +26,6 @@ pub use changes::RowChange;
 pub use own::{Own, OwnTable, OwnTool};
 pub use session::{Edition, Session};
 pub use sql::SQL_HELPER;
+pub(crate) use sql::reads_replies;
 pub use table::{Cell, Row, Sandbox, Table};
 pub use tool::{Failure, Parameter, Tool};

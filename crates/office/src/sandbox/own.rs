@@ -6,16 +6,30 @@ use workbench_core::counted;
 
 use super::sql::{self, Outcome, Request, SentTable};
 use super::tool::listed;
-use super::{Failure, Row, Sandbox, Session, Table};
+use super::{Failure, Row, Sandbox, Session, Table, Tool};
+use crate::conversation::SAY;
 
 /// How many rows of a tool's result an agent is shown.
 const MAX_SHOWN_ROWS: usize = 200;
 
-/// What a suite adds to the usual sandbox.
+/// How a suite differs from the usual sandbox. Later fields are not serialised when empty, so a suite that lacks them
+/// keeps its hash.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 pub struct Own {
     pub tables: Vec<OwnTable>,
     pub tools: Vec<OwnTool>,
+    /// The rules that the agent is shown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub policy: Option<String>,
+    /// The tools and toolkits that the agent is offered, if not all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub chosen_tools: Option<Vec<String>>,
+    /// Whether it has none of the office's tables, and so none of the office's tools.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lacks_office: bool,
+    /// Whether the agent can speak to a user, which it can if any task has one or judges what is said.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_user: bool,
 }
 
 /// A table that a suite adds. Its first column identifies a row.
@@ -160,6 +174,60 @@ impl Sandbox {
     pub fn own_tool(&self, name: &str) -> Option<&OwnTool> {
         self.own.tools.iter().find(|tool| tool.name == name)
     }
+
+    /// Whether this is the built-in tool that speaks to the user.
+    pub fn is_speech(&self, tool: &str) -> bool {
+        self.own.has_user && tool == SAY
+    }
+
+    /// Whether there is such a tool, and it can change a table.
+    pub fn is_write(&self, tool: &str) -> bool {
+        match self.own_tool(tool) {
+            Some(own) => own.is_write,
+            None => Tool::named(tool).is_ok_and(Tool::is_write),
+        }
+    }
+
+    /// Whether agents are offered this tool, of the office's or the suite's own.
+    pub fn offers(&self, tool: &str) -> bool {
+        let is_there = self.own_tool(tool).is_some() || !self.own.lacks_office;
+        let is_chosen = |choices: &Vec<String>| choices.iter().any(|it| chooses(it, tool));
+        is_there && self.own.chosen_tools.as_ref().is_none_or(is_chosen)
+    }
+
+    /// The first of the chosen tools and toolkits that the sandbox does not have.
+    pub fn unknown_choice(&self) -> Option<&String> {
+        let mut tools: Vec<&str> = self.own.tools.iter().map(|it| it.name.as_str()).collect();
+        if !self.own.lacks_office {
+            tools.extend(Tool::all().map(|it| -> &str { it.name }));
+        }
+        if self.own.has_user {
+            tools.push(SAY);
+        }
+        let mut choices = self.own.chosen_tools.iter().flatten();
+        choices.find(|choice| !tools.iter().any(|tool| chooses(choice, tool)))
+    }
+
+    /// Each column of each of its tables, as the table's name and its own.
+    pub fn columns(&self) -> Vec<(&str, String)> {
+        let mut columns = Vec::new();
+        for number in self.table_numbers() {
+            let table = self.table_name(number);
+            columns.extend(self.table_columns(number).iter().map(|it| (table, it.to_string())));
+        }
+        columns
+    }
+
+    /// The numbers of the tables that the suite has.
+    fn table_numbers(&self) -> std::ops::Range<usize> {
+        let first = if self.own.lacks_office { Table::ALL.len() } else { 0 };
+        first..Table::ALL.len() + self.own.tables.len()
+    }
+}
+
+/// Whether a name in a manifest's `tools` is this tool's, or its toolkit's.
+fn chooses(choice: &str, tool: &str) -> bool {
+    choice == tool || tool.split('.').next() == Some(choice)
 }
 
 impl<'s> Session<'s> {
@@ -196,20 +264,34 @@ impl<'s> Session<'s> {
         }
     }
 
-    /// Runs a task's `check` on the tables as they now stand.
-    pub fn select(&self, query: &str) -> Result<Outcome, Failure> {
+    /// Runs a task's `check` on the tables as they now stand, and on the `logs` of the episode. A table hides a log of
+    /// the same name.
+    pub fn select(&self, query: &str, logs: &[OwnTable]) -> Result<Outcome, Failure> {
         sql::check_form(query).map_err(Failure::Raised)?;
         if sql::is_write(query) {
             return Err(Failure::Raised("it may only select".to_owned()));
         }
-        sql::run(&Request { max_rows: usize::MAX, ..self.request(query, Map::new()) })
+        let mut request = Request { max_rows: usize::MAX, ..self.request(query, Map::new()) };
+        for log in logs.iter().filter(|it| query.to_lowercase().contains(&it.name)) {
+            if request.tables.iter().all(|table| table.name != log.name) {
+                request.tables.push(SentTable {
+                    name: log.name.clone(),
+                    columns: log.columns.clone(),
+                    rows: log.rows.clone(),
+                    is_log: true,
+                    ..SentTable::default()
+                });
+            }
+        }
+        sql::run(&request)
     }
 
     /// A request to run this SQL, with a copy of each table that it names.
     fn request(&self, text: &str, mut arguments: Map<String, Value>) -> Request {
         let lowercase = text.to_lowercase();
         let mut tables = Vec::new();
-        for (number, overlay) in self.overlays.iter().enumerate() {
+        for number in self.sandbox.table_numbers() {
+            let overlay = &self.overlays[number];
             let name = self.sandbox.table_name(number);
             if !lowercase.contains(name) {
                 continue;
@@ -224,6 +306,7 @@ impl<'s> Session<'s> {
                 before: lowercase.contains("before").then(|| overlay.fresh().to_vec()),
                 // Mail is sent only by its own tools, so that what was sent is never in doubt.
                 is_writable: number != Table::Emails as usize,
+                is_log: false,
             });
         }
         arguments.insert(

@@ -44,7 +44,7 @@ pub struct Request {
 }
 
 /// A copy of a table, for the helper.
-#[derive(Deserialize, Serialize)]
+#[derive(Default, Deserialize, Serialize)]
 pub struct SentTable {
     /// Which of the session's tables it is.
     pub number: usize,
@@ -54,6 +54,8 @@ pub struct SentTable {
     /// Its rows before the episode, for the schema `before`.
     pub before: Option<Vec<Row>>,
     pub is_writable: bool,
+    /// Whether it tells what the agent called or said, and is no table of the sandbox.
+    pub is_log: bool,
 }
 
 /// What a request's SQL selected and changed.
@@ -104,6 +106,13 @@ impl Cache {
 /// Whether the SQL may change rows.
 pub fn is_write(text: &str) -> bool {
     regex!(r"(?i)\b(insert|update|delete|merge)\b").is_match(&code_of(text))
+}
+
+/// Whether the SQL selects from a table `replies` that it does not define itself.
+pub fn reads_replies(text: &str) -> bool {
+    let code = code_of(text);
+    regex!(r"(?i)\b(from|join)\s+(\w+(\s+(as\s+)?\w+)?\s*,\s*)*replies\b").is_match(&code)
+        && !regex!(r"(?i)\breplies\s+as\s*\(").is_match(&code)
 }
 
 /// Refuses SQL that is too long, does anything but select or change rows, or could give another result on replay.
@@ -214,7 +223,8 @@ fn execute(request: &Request) -> Result<Outcome> {
         }
         drop(statement.query_arrow(params_from_iter(values))?);
         let columns = statement.column_names();
-        let mut id_columns = request.tables.iter().filter_map(|it| it.columns.first());
+        let mut id_columns =
+            request.tables.iter().filter(|it| !it.is_log).filter_map(|it| it.columns.first());
         outcome.has_ids = id_columns.any(|it| columns.contains(it));
         outcome.rows.clear();
         outcome.num_rows = 0;
@@ -247,7 +257,12 @@ fn create_table(
     table: &SentTable,
     rows: &[Row],
 ) -> Result<()> {
-    let columns: Vec<_> = table.columns.iter().map(|it| quoted(it) + " varchar").collect();
+    let type_of = |column: &str| match column {
+        "position" if table.is_log => " integer",
+        "is_write" if table.is_log => " boolean",
+        _ => " varchar",
+    };
+    let columns: Vec<_> = table.columns.iter().map(|it| quoted(it) + type_of(it)).collect();
     let name = quoted(&table.name);
     connection.execute_batch(&format!("create table {schema}.{name} ({})", columns.join(", ")))?;
     let mut appender = connection.appender_to_db(&table.name, schema)?;

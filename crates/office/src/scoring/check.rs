@@ -1,14 +1,17 @@
 //! A task's `check`: SQL over the final state, for what an answer key cannot spell out.
 //!
-//! It holds if it finds a row, unless that is a lone false or zero. The calls that changed only rows that it allows are
-//! left out of the replay, so that any rule set compares the rest with the key as usual.
+//! It holds if it finds a row, unless that is a lone false or zero. What calls did that changed only rows that it allows
+//! is left out of the replay, so that any rule set compares the rest with the key as usual.
 
 use std::collections::{HashMap, HashSet};
 
+use indexmap::{IndexMap, IndexSet};
 use serde_json::{Map, Value};
 use workbench_core::error::Result;
 use workbench_core::records;
 
+use super::compared::{Edit, Remainder, unexcused_forms};
+use super::log::Log;
 use super::replay::{Call, failure_of, outage};
 use crate::action::Action;
 use crate::files::suite::Task;
@@ -18,8 +21,8 @@ use crate::sandbox::{Failure, RowChange, Session};
 pub(super) struct Checked<'a> {
     /// Why the check does not hold.
     pub unmet: Option<String>,
-    /// The writes that it does not excuse, which are left to be compared with the key.
-    pub remaining_writes: Vec<&'a str>,
+    /// What is left to be compared with the key, if it excuses any write.
+    pub remainder: Option<Remainder<'a>>,
 }
 
 /// Tells a changed row from every other of the episode.
@@ -32,12 +35,24 @@ enum RowName {
 }
 
 /// What has become of each changed row: its old form, its new one, or both.
-type Changes = indexmap::IndexMap<RowName, Vec<RowChange>>;
+type Changes = IndexMap<RowName, Vec<RowChange>>;
+
+/// What one write did.
+#[derive(Default)]
+struct Effect {
+    has_failed: bool,
+    /// Each row that it touched, and what had then become of that row.
+    touched: Vec<(RowName, Vec<RowChange>)>,
+    sent_mail: Vec<RowChange>,
+}
 
 /// Why the task's check cannot be used, given the state that its key leaves.
 pub(super) fn check_error(session: &Session<'_>, task: &Task) -> Option<String> {
-    match session.select(task.check_sql.as_ref()?) {
+    let query = task.check_sql.as_ref()?;
+    match session.select(query, &Log::of(session.sandbox(), &[], None).tables()) {
         Err(failure) => Some(format!("`check` fails: {failure}")),
+        // A check of what was called or said need not allow any change.
+        Ok(_) if task.may_read_logs() => None,
         Ok(found) if !found.has_ids && task.ground_truth_actions.as_ref()?.is_empty() => Some(
             "`check` would allow no change, and there is no `outcome`; select the rows themselves, with their table's first column under its own name".to_owned(),
         ),
@@ -51,8 +66,9 @@ pub(super) fn apply_check<'a>(
     task: &Task,
     query: &str,
     writes: &[Call<'a>],
+    log: &Log,
 ) -> Result<Checked<'a>> {
-    let (found, unmet) = match session.select(query) {
+    let (found, unmet) = match session.select(query, &log.tables()) {
         Err(Failure::Unavailable(cause)) => return Err(outage(&cause)),
         Err(failure) => {
             (Vec::new(), Some(format!("The task's check fails on its final state: {failure}")))
@@ -68,24 +84,34 @@ pub(super) fn apply_check<'a>(
         _ => false,
     };
     if !session.row_changes().iter().any(is_id_found) {
-        return Ok(Checked { unmet, remaining_writes: writes.iter().map(|it| it.text).collect() });
+        return Ok(Checked { unmet, remainder: None });
     }
 
-    let (changes, touched_by_write) = trace(Session::new(session.sandbox()), writes)?;
+    let (changes, effects) = trace(Session::new(session.sandbox()), writes)?;
     let allowed = allowed_rows(&changes, &found, query);
     let key_actions = task.ground_truth_actions.iter().flatten();
     let key: Vec<_> =
         key_actions.filter_map(|it| it.parse().ok()).map(|it| normalized(&it)).collect();
-    let mut remaining_writes = Vec::new();
-    for (write, touched) in writes.iter().zip(&touched_by_write) {
-        let is_excused = !touched.is_empty()
-            && touched.iter().all(|row| allowed.contains(row))
+    let mut remainder = Remainder { writes: Vec::new(), rows: Vec::new(), sent_mail: Vec::new() };
+    let mut edits_by_row = IndexMap::<RowName, Vec<Edit>>::new();
+    let mut has_excused = false;
+    for (write, effect) in writes.iter().zip(effects) {
+        let is_excused = !effect.touched.is_empty()
+            && effect.touched.iter().all(|(row, _)| allowed.contains(row))
             && write.action.as_ref().is_ok_and(|it| !key.contains(&normalized(it)));
-        if !is_excused {
-            remaining_writes.push(write.text);
+        has_excused |= is_excused;
+        for (row, forms) in effect.touched {
+            edits_by_row.entry(row).or_default().push(Edit { is_excused, forms });
+        }
+        // A write that failed might work once the excused ones are gone.
+        let is_void = effect.has_failed && write.in_2024(session.sandbox()) == write.action;
+        if !is_excused && !is_void {
+            remainder.writes.push(write.text);
+            remainder.sent_mail.extend(effect.sent_mail);
         }
     }
-    Ok(Checked { unmet, remaining_writes })
+    remainder.rows = edits_by_row.values().flat_map(|edits| unexcused_forms(edits)).collect();
+    Ok(Checked { unmet, remainder: has_excused.then_some(remainder) })
 }
 
 /// Whether a check that found these rows holds.
@@ -97,22 +123,28 @@ fn holds(found: &[Map<String, Value>]) -> bool {
     }
 }
 
-/// Makes the writes in a fresh session. Returns what they changed in all, and the rows that each of them touched.
-fn trace(mut session: Session<'_>, writes: &[Call<'_>]) -> Result<(Changes, Vec<Vec<RowName>>)> {
+/// Makes the writes in a fresh session. Returns what they changed in all, and what each of them did.
+fn trace(mut session: Session<'_>, writes: &[Call<'_>]) -> Result<(Changes, Vec<Effect>)> {
     let mut changes = Changes::new();
-    let mut touched_by_write = Vec::new();
+    let mut effects = Vec::new();
+    let mut num_sent = 0;
     for (number, write) in writes.iter().enumerate() {
         if failure_of(&mut session, &write.action)?.is_some() {
-            touched_by_write.push(Vec::new());
+            effects.push(Effect { has_failed: true, ..Effect::default() });
             continue;
         }
         let after = named(session.row_changes(), &changes, number);
-        let names = changes.keys().chain(after.keys());
-        let differing = names.filter(|name| changes.get(*name) != after.get(*name));
-        touched_by_write.push(differing.cloned().collect::<Vec<_>>());
+        let names: IndexSet<&RowName> = changes.keys().chain(after.keys()).collect();
+        let mut effect = Effect::default();
+        for name in names.into_iter().filter(|name| changes.get(*name) != after.get(*name)) {
+            effect.touched.push((name.clone(), after.get(name).cloned().unwrap_or_default()));
+        }
+        effect.sent_mail = session.sent_mail().split_off(num_sent);
+        num_sent += effect.sent_mail.len();
+        effects.push(effect);
         changes = after;
     }
-    Ok((changes, touched_by_write))
+    Ok((changes, effects))
 }
 
 /// Names each changed row. A new row keeps the name that it had `before` this action, if it was there.
@@ -139,8 +171,8 @@ fn named(rows: Vec<RowChange>, before: &Changes, action_number: usize) -> Change
     changes
 }
 
-/// The changed rows that the check allows. Each row that it found allows one change:
-/// a new row, a deleted one, or an update of columns that the query names.
+/// The changed rows that the check allows. Each row that it found allows one change in each table that the query names:
+/// a new row, a deleted one, or an update of columns that it names.
 fn allowed_rows(changes: &Changes, found: &[Map<String, Value>], query: &str) -> HashSet<RowName> {
     let mut named_columns = HashMap::new();
     let mut is_named = |column: &str| {
@@ -160,27 +192,41 @@ fn allowed_rows(changes: &Changes, found: &[Map<String, Value>], query: &str) ->
                 .push(place);
         }
     }
-    let mut is_used = vec![false; found.len()];
-    let mut use_row_for = |change: &RowChange| {
+    let mut tables_by_place = vec![Vec::<String>::new(); found.len()];
+    let mut use_row_for = |change: &RowChange, is_table_named: bool| {
+        let table = change.table_name().to_owned();
+        // A row that was selected from one table must not excuse a namesake's change in another as well.
+        let is_free = |tables: &[String]| {
+            if is_table_named { !tables.contains(&table) } else { tables.is_empty() }
+        };
         let Some((column, id)) = change.cells.first() else { return false };
         let places = places_by_id.get(&(column.as_ref(), id.clone().unwrap_or_default()));
         let mut places = places.into_iter().flatten();
-        let place = places.find(|at| !is_used[**at] && describes(&found[**at], change));
-        place.inspect(|at| is_used[**at] = true).is_some()
+        let place =
+            places.find(|at| is_free(&tables_by_place[**at]) && describes(&found[**at], change));
+        let Some(&place) = place else { return false };
+        tables_by_place[place].push(table);
+        true
     };
 
     // A deleted row and a new one can have the same id, and then it is the new one that was found.
-    let (kept, deleted): (Vec<_>, Vec<_>) =
-        changes.iter().partition(|(_, forms)| forms.iter().any(|it| it.sign > 0));
+    let mut ordered = Vec::new();
+    for (name, forms) in changes {
+        let is_table_named = forms.iter().any(|it| is_named(it.table_name()));
+        ordered.push((is_table_named, name, forms));
+    }
+    ordered.sort_by_key(|(is_table_named, _, forms)| {
+        (!is_table_named, forms.iter().all(|it| it.sign < 0))
+    });
     let mut allowed = HashSet::new();
-    for (name, forms) in kept.into_iter().chain(deleted) {
+    for (is_table_named, name, forms) in ordered {
         let (new, old): (Vec<_>, Vec<_>) = forms.iter().partition(|it| it.sign > 0);
         let is_allowed = match (new.as_slice(), old.as_slice()) {
             ([new], [old]) => {
-                use_row_for(new)
+                use_row_for(new, is_table_named)
                     && new.cells.iter().all(|cell| old.cells.contains(cell) || is_named(&cell.0))
             }
-            _ => forms.iter().all(&mut use_row_for),
+            _ => forms.iter().all(|form| use_row_for(form, is_table_named)),
         };
         if is_allowed {
             allowed.insert(name.clone());
@@ -193,9 +239,12 @@ fn allowed_rows(changes: &Changes, found: &[Map<String, Value>], query: &str) ->
 fn describes(found: &Map<String, Value>, change: &RowChange) -> bool {
     let agrees = |at: usize| {
         let (column, cell) = &change.cells[at];
-        found.get(column.as_ref()).map_or(at > 0, |value| {
-            records::cell(value.clone()) == cell.clone().unwrap_or_default()
-        })
+        match found.get(column.as_ref()) {
+            // A union of two tables has nulls in the columns that one of them did not select.
+            Some(Value::Null) if at > 0 => true,
+            Some(value) => records::cell(value.clone()) == cell.clone().unwrap_or_default(),
+            None => at > 0,
+        }
     };
     (0..change.cells.len()).all(agrees)
 }

@@ -6,8 +6,10 @@
 
 mod answer;
 mod check;
+mod compared;
 mod judge;
 mod judge_tables;
+mod log;
 mod new_episodes;
 mod record;
 mod replay;
@@ -17,6 +19,7 @@ mod rule_scorer;
 mod suite_key;
 mod users_rules;
 
+pub(crate) use answer::{UNSPACED_LETTER, plain};
 pub use judge::{Attempt, Judge, Judgement};
 pub use replay::{is_read, key_error};
 pub(crate) use reward::RuleRewarder;

@@ -180,7 +180,7 @@ impl Scoring<'_> {
     /// the others stop.
     fn score_episodes(&mut self, tasks: &Tasks<'_>, ranges: &[&IdRange]) -> Result<()> {
         let Scoring { store, observer, next_ids, judge, num_started, num_episodes, .. } = self;
-        let needs_replies = tasks.values().any(|(_, it)| it.task.expected_answers.is_some());
+        let needs_replies = tasks.values().any(|(_, it)| it.task.reads_final_reply());
         std::thread::scope(|scope| -> Result<()> {
             let (to_replayer, unreplayed) = sync_channel::<Vec<RecordBatch>>(1);
             let (to_judge, unjudged) = sync_channel(1);

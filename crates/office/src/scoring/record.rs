@@ -49,6 +49,7 @@ struct ChangeRow<'a> {
     change: &'a Change,
     row_id: i64,
     edited_row_id: i64,
+    written_row_id: Option<i64>,
 }
 
 struct ContentRow<'a> {
@@ -125,7 +126,14 @@ impl<'a> Recorder<'a> {
         for change in &replay.changes {
             let row_id = self.id_of(&change.row);
             let edited_row_id = change.edited.as_ref().map_or(row_id, |row| self.id_of(row));
-            self.changes.push(ChangeRow { replay_id, change, row_id, edited_row_id });
+            let written_row_id = change.written.as_ref().map(|row| self.id_of(row));
+            self.changes.push(ChangeRow {
+                replay_id,
+                change,
+                row_id,
+                edited_row_id,
+                written_row_id,
+            });
         }
         let sent_row_ids = replay.sent_mail.iter().map(|row| self.id_of(row)).collect();
         self.replays.push(ReplayRow { replay_id, replay, sent_row_ids });
@@ -188,6 +196,7 @@ impl Columns for ChangeRow<'_> {
             numbers::<Int32Type>(changes().map(|it| it.row.origin.map(|origin| origin as i32))),
             ids(rows.iter().map(|it| it.row_id)),
             ids(rows.iter().map(|it| it.edited_row_id)),
+            numbers::<Int64Type>(rows.iter().map(|it| it.written_row_id)),
         ])
     }
 }

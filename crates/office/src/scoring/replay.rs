@@ -4,15 +4,19 @@ use workbench_core::error::{Error, Result};
 
 use super::answer::missed_answer;
 use super::check::{apply_check, check_error};
+use super::compared::{ignore_columns, unknown_column};
+use super::log::Log;
 use crate::action::Action;
 use crate::files::suite::Task;
-use crate::sandbox::{Edition, Failure, RowChange, Sandbox, Session, Table, Tool};
+use crate::sandbox::{Cell, Edition, Failure, RowChange, Sandbox, Session, Table, Tool};
 
 /// A list of actions that has been run with the tools of 2026. It tells enough to know whether its replay would be new.
 pub(super) struct Execution<'a> {
     session: Session<'a>,
     /// The actions that are not reads.
     pub writes: Vec<Call<'a>>,
+    /// Every action, and how it went.
+    outcomes: Vec<(&'a str, &'static str)>,
     /// The actions that added a chart, in order.
     chart_actions: Vec<&'a str>,
     pub num_failed_reads: usize,
@@ -43,7 +47,7 @@ pub(super) struct Replay {
     pub num_failed_actions: usize,
     pub marks: Vec<String>,
     pub added_columns: Vec<String>,
-    /// Why the task's check does not hold, or the reply lacks its expected answer.
+    /// What the task asks for besides the key's rows, and the episode did not do, in sentences.
     pub unmet: Option<String>,
     pub num_failed_actions_2024: usize,
     pub added_columns_2024: Vec<String>,
@@ -52,11 +56,29 @@ pub(super) struct Replay {
 
 /// A row that was added or removed, with the tools of one edition or of both.
 pub(super) struct Change {
+    /// The row as it is compared with the key's.
     pub row: RowChange,
+    /// The row as the tool wrote it, if that differs.
+    pub written: Option<RowChange>,
     /// A chart as upstream's edit of its end date leaves it, if that changes it.
     pub edited: Option<RowChange>,
     pub is_in_2026: bool,
     pub is_in_2024: bool,
+}
+
+impl Change {
+    /// A change that is the same with the tools of both editions.
+    pub fn of(row: RowChange) -> Self {
+        Change { row, written: None, edited: None, is_in_2026: true, is_in_2024: true }
+    }
+
+    /// Has the row compared as if it had this value in the column.
+    pub fn compare_as(&mut self, column: &str, value: Cell) {
+        if let Some(at) = self.row.cells.iter().position(|it| it.0 == column && it.1 != value) {
+            self.written.get_or_insert_with(|| self.row.clone());
+            self.row.cells[at].1 = value;
+        }
+    }
 }
 
 impl<'a> Execution<'a> {
@@ -64,6 +86,7 @@ impl<'a> Execution<'a> {
         let mut execution = Execution {
             session: Session::new(sandbox),
             writes: Vec::new(),
+            outcomes: Vec::with_capacity(actions.len()),
             chart_actions: Vec::new(),
             num_failed_reads: 0,
             num_failed_writes: 0,
@@ -78,6 +101,7 @@ impl<'a> Execution<'a> {
     fn run(&mut self, position: i32, call: Call<'a>) -> Result<()> {
         let failure = failure_of(&mut self.session, &call.action)?;
         let has_raised = matches!(failure, Some(Failure::Raised(_)));
+        self.outcomes.push((call.text, failure.as_ref().map_or("ok", Failure::outcome)));
         let is_chart = call.action.as_ref().is_ok_and(|it| it.tool == "analytics.create_plot");
         if is_chart && failure.is_none() {
             self.chart_actions.push(call.text);
@@ -95,23 +119,41 @@ impl<'a> Execution<'a> {
         Ok(())
     }
 
-    /// Gathers what the actions did. With a task, its check and its expected answer are tested too.
-    pub fn into_replay(mut self, task: Option<&Task>, reply: Option<&str>) -> Result<Replay> {
-        let Some(task) = task else { return self.replay(None) };
-        let mut unmet = None;
+    /// Gathers what the actions did. With a task, all that it asks for besides the key's rows is tested too.
+    pub fn into_replay(self, task: Option<&Task>, reply: Option<&str>) -> Result<Replay> {
+        let mut replay = self.replay()?;
+        let Some(task) = task.filter(|it| it.has_requirement()) else { return Ok(replay) };
+        let sandbox = self.session.sandbox();
+        let log = Log::of(sandbox, &self.outcomes, reply);
+        let mut failed_check = None;
         if let Some(query) = &task.check_sql {
-            let checked = apply_check(&self.session, task, query, &self.writes)?;
-            unmet = checked.unmet;
-            if checked.remaining_writes.len() < self.writes.len() {
-                let num_failed_reads = self.num_failed_reads;
-                self = Execution::of(self.session.sandbox(), &checked.remaining_writes)?;
-                self.num_failed_reads = num_failed_reads;
+            let checked = apply_check(&self.session, task, query, &self.writes, &log)?;
+            failed_check = checked.unmet;
+            if let Some(remainder) = checked.remainder {
+                let alone = Execution::of(sandbox, &remainder.writes)?.replay()?;
+                replay = Replay {
+                    num_failed_actions: replay.num_failed_actions,
+                    num_failed_actions_2024: replay.num_failed_actions_2024,
+                    ..remainder.into_replay(alone)
+                };
             }
         }
-        self.replay(unmet.or_else(|| missed_answer(reply, task.expected_answers.as_deref())))
+        if let Some(names) = &task.ignore_columns {
+            ignore_columns(&mut replay, names);
+        }
+
+        let lapses = log.lapses(task);
+        replay.changes.extend(lapses.forbidden_rows.into_iter().map(Change::of));
+        let missed =
+            failed_check.or_else(|| missed_answer(reply, task.expected_answers.as_deref()));
+        // The gravest comes first, and names the kind of failure.
+        let reasons = [lapses.said_too_much, lapses.did_not_ask, missed, lapses.said_too_little];
+        let reasons: Vec<String> = reasons.into_iter().flatten().collect();
+        replay.unmet = (!reasons.is_empty()).then(|| reasons.join(" "));
+        Ok(replay)
     }
 
-    fn replay(&self, unmet: Option<String>) -> Result<Replay> {
+    fn replay(&self) -> Result<Replay> {
         let sandbox = self.session.sandbox();
         // Charts are only ever added, so their rows are in the order of their calls.
         let mut chart_actions = self.chart_actions.iter();
@@ -119,7 +161,7 @@ impl<'a> Execution<'a> {
         for row in self.session.row_changes() {
             let chart_action = if row.table == Table::Plots { chart_actions.next() } else { None };
             let edited = chart_action.and_then(|text| edited_chart(sandbox, text));
-            changes.push(Change { row, edited, is_in_2026: true, is_in_2024: true });
+            changes.push(Change { edited, ..Change::of(row) });
         }
         let sent_mail = self.session.sent_mail();
 
@@ -139,7 +181,7 @@ impl<'a> Execution<'a> {
             num_failed_actions: self.num_failed_reads + self.num_failed_writes,
             marks: self.session.marks(),
             added_columns: self.session.added_columns().to_vec(),
-            unmet,
+            unmet: None,
             num_failed_actions_2024,
             added_columns_2024: session_2024.added_columns().to_vec(),
             row_order_2024: session_2024.row_order(),
@@ -169,8 +211,8 @@ impl<'a> Call<'a> {
     }
 
     /// What the rules of 2024 read in it. They never knew a suite's own tools, so a call of one is read as in 2026.
-    fn in_2024(&self, sandbox: &Sandbox) -> Result<Action, Failure> {
-        let is_own = self.action.as_ref().is_ok_and(|it| sandbox.own_tool(&it.tool).is_some());
+    pub fn in_2024(&self, sandbox: &Sandbox) -> Result<Action, Failure> {
+        let is_own = self.action.as_ref().is_ok_and(|it| is_suites_own(sandbox, it));
         if self.is_plain || is_own {
             return self.action.clone();
         }
@@ -190,7 +232,7 @@ fn merge_2024(changes: &mut Vec<Change>, rows: Vec<RowChange>) {
         }
     }
     for row in differing.into_iter().chain(rows) {
-        changes.push(Change { row, edited: None, is_in_2026: false, is_in_2024: true });
+        changes.push(Change { is_in_2026: false, ..Change::of(row) });
     }
 }
 
@@ -211,12 +253,24 @@ pub fn key_error(sandbox: &Sandbox, task: &Task) -> Option<String> {
 fn key_fault(sandbox: &Sandbox, task: &Task, actions: &[String]) -> Option<String> {
     let mut session = Session::new(sandbox);
     for (position, text) in (1..).zip(actions) {
-        match apply(&mut session, &text.parse()) {
+        let action = text.parse::<Action>();
+        match apply(&mut session, &action) {
             Ok(()) | Err(Failure::Refused(_)) => {}
             Err(failure @ (Failure::Raised(_) | Failure::Unavailable(_))) => {
                 return Some(format!("action {position} of the answer key fails: {failure}"));
             }
         }
+        if let Ok(Action { tool, .. }) = &action
+            && !sandbox.is_speech(tool)
+            && !sandbox.offers(tool)
+        {
+            return Some(format!("the answer key calls `{tool}`, which agents are not offered"));
+        }
+    }
+    if let Some(names) = &task.ignore_columns
+        && let Some(name) = unknown_column(sandbox, names)
+    {
+        return Some(format!("`ignore_columns` has `{name}`, which is no column of the suite"));
     }
     check_error(&session, task)
 }
@@ -247,10 +301,15 @@ pub(super) fn outage(cause: &str) -> Error {
 
 fn apply(session: &mut Session<'_>, action: &Result<Action, Failure>) -> Result<(), Failure> {
     let action = action.as_ref().map_err(Failure::clone)?;
-    match session.sandbox().own_tool(&action.tool) {
-        Some(_) => action.call(session).map(drop),
-        None => session.apply(Tool::named(&action.tool)?, &action.arguments),
+    if is_suites_own(session.sandbox(), action) {
+        return action.call(session).map(drop);
     }
+    session.apply(Tool::named(&action.tool)?, &action.arguments)
+}
+
+/// Whether the action calls a tool that this suite has, and upstream's office does not.
+fn is_suites_own(sandbox: &Sandbox, action: &Action) -> bool {
+    sandbox.is_speech(&action.tool) || sandbox.own_tool(&action.tool).is_some()
 }
 
 /// The row that a chart's action adds once its end date is moved from today to yesterday. Upstream forgives that date

@@ -152,9 +152,16 @@ fn execute<'a>(episode: &Episode<'a>) -> Result<(Execution<'a>, Signature)> {
     for number in [address_of(episode.task), usize::from(has_error), execution.num_failed_reads] {
         digest.update(number.to_le_bytes());
     }
-    if episode.task.task.expected_answers.is_some() {
+    if episode.task.task.reads_final_reply() {
         digest.update(episode.final_answer.map_or(&MISSING[..], str::as_bytes));
     }
+    if episode.task.task.may_read_logs() {
+        for action in &episode.actions {
+            digest.update(SEPARATOR);
+            digest.update(action);
+        }
+    }
+    // What was said before the final reply is among these.
     for write in &execution.writes {
         digest.update(SEPARATOR);
         digest.update(write.text);

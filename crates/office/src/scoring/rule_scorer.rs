@@ -13,7 +13,7 @@ use crate::sandbox::{AUTONOMY, BRIEFING, Sandbox, Tool, with_clock};
 use crate::stored;
 
 /// Raise this with any change to what a replay yields, so that stores are scored again.
-const REPLAY_VERSION: u32 = 3;
+const REPLAY_VERSION: u32 = 4;
 
 /// Scores the episodes of stored suites, by replaying them and running every rule set over the replays.
 pub struct RuleScorer;
@@ -53,6 +53,7 @@ impl Scorer for RuleScorer {
         store.run_script(sql!("scoring/store", "forget_installed"))?;
         store.append("tools", &tool_rows())?;
         store.execute(sql!("scoring/store", "set_fixed_characters"), &[&fixed_characters()])?;
+        stored::make_own_views(store)?;
         let scored_below = new_episodes::first_new_id(store)?;
         let built_in = BUILT_IN_RULES.map(|(rules, sql)| RuleSet {
             rules: rules.to_owned(),

@@ -4,6 +4,7 @@ with cells as (
     select
         row_id,
         table_name,
+        map_keys(cells)[1] as id_column,
         unnest(map_entries(if(
             table_name = 'plots',
             -- A chart's dates are inside its path.
@@ -89,7 +90,7 @@ cell_deeds as (
 ),
 
 tidy_cells as (
-    select row_id, cell_deeds.* exclude (value)
+    select row_id, id_column, cell_deeds.* exclude (value)
     from cells
     inner join cell_deeds
         on cells.table_name = cell_deeds.table_name and cells.key = cell_deeds.key and cells.value is not distinct from cell_deeds.value
@@ -98,7 +99,7 @@ tidy_cells as (
 deeds as (
     select row_id, clock, table_name = 'plots' as is_chart, true as of_new_row, null as added_column, bit_xor(deed) as deed
     from tidy_cells
-    where not is_added and key not in ('event_id', 'email_id', 'task_id', 'customer_id')
+    where not is_added and not (key = id_column and key in ('event_id', 'email_id', 'task_id', 'customer_id'))
     group by row_id, clock, table_name
     union all
     select row_id, clock, table_name = 'plots', if(is_added, null, false), if(is_added, key, null), deed

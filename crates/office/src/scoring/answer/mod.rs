@@ -9,7 +9,7 @@ mod sentence;
 mod tests;
 mod value;
 
-use plain_text::plain;
+pub use plain_text::{UNSPACED_LETTER, plain};
 use value::Value;
 use workbench_core::episode::without_thinking;
 

@@ -1,0 +1,165 @@
+//! What the author of such a suite relies on: its files, its checks, its views and its audit.
+
+use serde_json::{Value, json};
+
+use super::TASKS;
+use crate::support::{STAMP, Scratch, assert_has};
+
+const MANIFEST: &str = "data/processed/tasks_and_outcomes/manifest.json";
+const ORDERS: &str = "data/processed/orders.csv";
+const HASH: &str = "select suite_hash from suites where suite = 'support'";
+
+fn write_tasks(scratch: &Scratch, tasks: &[Value]) {
+    scratch.write(TASKS, tasks.iter().map(|it| format!("{it}\n")).collect::<String>());
+}
+
+/// Imports each task's number, actions and final reply as a trial of its own, and gives their verdicts in order.
+fn verdicts_of(scratch: &Scratch, episodes: &[(usize, &[&str], &str)]) -> String {
+    let mut lines = String::new();
+    for (trial, (number, actions, reply)) in (1..).zip(episodes) {
+        let task_id = super::task_id(*number);
+        let line = json!({"task_id": task_id, "trial": trial, "function_calls": actions, "full_response": reply});
+        lines += &format!("{line}\n");
+    }
+    let file = format!("m_all_{STAMP}.jsonl");
+    scratch.write(&file, lines);
+    scratch.ok(&["import", &file, "--suite", "support"]);
+    scratch.rows(
+        "select case when correct then 'right' when unwanted_side_effects then 'harm' else 'wrong' end \
+         from item_level_results order by trial",
+    )
+}
+
+#[test]
+fn a_row_is_recorded_as_it_was_written_whatever_a_check_allows_beside_it() {
+    let scratch = Scratch::support_desk();
+    scratch.write(
+        "data/tools/refunds.after_ticket.sql",
+        "-- Refunds the lamp, once there is a ticket.\n\
+         select error('no ticket') where not exists (from tickets);\n\
+         insert into refunds select 1, '1001', count(*), 'x' from tickets",
+    );
+    let refund = |order: &str| format!("refunds.create.func(order_id='{order}', reason='x')");
+    let [lamp, desk] = ["1001", "1002"].map(refund);
+    let ticket = "tickets.open.func(customer_id='c1', summary='x')";
+    write_tasks(
+        &scratch,
+        &[
+            json!({"task": "a", "check": "from tickets limit 1"}),
+            json!({"task": "b", "check": "from refunds where order_id = '1002' limit 1", "outcome": [lamp]}),
+            json!({"task": "c", "check": "select refund_id, ticket_id from refunds, tickets limit 1"}),
+            json!({"task": "d", "outcome": [ticket]}),
+        ],
+    );
+    let episodes: [(usize, &[&str], &str); 5] = [
+        (0, &[ticket, "refunds.after_ticket.func()"], ""),
+        // The allowed row takes the id that the key's has.
+        (1, &[&desk, &lamp], ""),
+        (2, &[ticket, &lamp], ""),
+        (2, &[ticket, &lamp, &lamp], ""),
+        (3, &["tickets.open.func(customer_id='c2', summary='x')"], ""),
+    ];
+    assert_eq!(verdicts_of(&scratch, &episodes), "harm | right | right | harm | harm");
+    let rows = "select cells['refund_id'], cells['amount'] from row_changes where trial <= 2 order by trial";
+    assert_eq!(scratch.rows(rows), "1,1 | 2,40");
+}
+
+#[test]
+fn episodes_with_the_same_writes_are_judged_on_their_own_words_and_reads() {
+    let scratch = Scratch::support_desk();
+    let check = "select count(*) from calls, replies \
+        where (arguments ->> 'query') = 'ana' and speaker = 'agent' and text = 'Hi' and calls.position < replies.position";
+    write_tasks(
+        &scratch,
+        &[
+            json!({"task": "a", "must_say": "yes", "must_not_say": "no"}),
+            json!({"task": "b", "check": check}),
+        ],
+    );
+    let find = "customers.find.func(query='ana')";
+    let episodes: [(usize, &[&str], &str); 7] = [
+        (0, &[], "Yes."),
+        (0, &[], "Maybe."),
+        (0, &[], "Yes and no."),
+        (0, &["user.say.func(text='No.')"], "Yes."),
+        (1, &[find], "Hi"),
+        (1, &[find], "Bye"),
+        (1, &["user.say.func(text='Hi')", find], ""),
+    ];
+    assert_eq!(
+        verdicts_of(&scratch, &episodes),
+        "right | wrong | harm | harm | right | wrong | wrong"
+    );
+}
+
+#[test]
+fn audit_finds_a_task_that_passes_for_nothing_or_for_everything() {
+    let scratch = Scratch::support_desk();
+    write_tasks(
+        &scratch,
+        &[
+            json!({"task": "a", "must_not_say": "Oak"}),
+            json!({"task": "b", "must_say": "/can ?not/"}),
+            json!({"task": "c", "must_not_say": "Oak", "may_pass": ["doing nothing"]}),
+            json!({"task": "d", "outcome": ["orders.cancel(order_id='1005')"], "ignore_columns": ["reasn"]}),
+        ],
+    );
+    let printed = scratch.ok(&["audit", "--format=csv"]);
+    assert_has(
+        &printed,
+        &["doing_nothing_passes,desk-000", "saying_everything_passes,desk-001", "`reasn`"],
+    );
+    assert_eq!(printed.matches(",fault,").count(), 3, "{printed}");
+}
+
+#[test]
+fn its_tables_and_tools_have_views_and_a_spreadsheets_copy_is_the_same_suite() {
+    let scratch = Scratch::support_desk();
+    assert_eq!(
+        scratch.rows("select name from own.customers where customer_id = 'c2'"),
+        "Bob Adler"
+    );
+    let writers = "select tool from tools where is_write and 'support' in suites order by tool";
+    assert_eq!(
+        scratch.rows(writers),
+        "customers.set_address | orders.cancel | refunds.create | tickets.open"
+    );
+
+    let hash = scratch.rows(HASH);
+    let saved = scratch.read(ORDERS).replace(',', ";").replace('\n', "\r\n");
+    let saved = saved.replace("order_id", "Order ID").replace("2026-02-25", "25.02.2026");
+    scratch.write(ORDERS, format!("\u{feff}Our orders;;;;;\r\n;;;;;\r\n{saved}"));
+    assert_eq!(scratch.rows(HASH), hash);
+
+    scratch.replace("data/processed/tasks_and_outcomes/policy.md", "30 days", "60 days");
+    assert_ne!(scratch.rows(HASH), hash);
+    scratch.replace(
+        MANIFEST,
+        "\"policy\"",
+        "\"tools\": [\"orders\", \"refunds.create\"], \"policy\"",
+    );
+    let tools = scratch.ok(&["call", "--format=csv"]);
+    let tools: Vec<_> = tools.lines().skip(1).map(|it| it.split(',').next().unwrap()).collect();
+    assert_eq!(tools, ["orders.cancel", "orders.list", "refunds.create", "user.say"]);
+}
+
+#[test]
+fn a_faulty_file_is_named_with_its_place_and_cause() {
+    let scratch = Scratch::support_desk();
+    let faults: [(&str, &str, &str, &[&str]); 8] = [
+        (TASKS, "\"replies\"", "\"replys\"", &["row 7", "in `user`", "unknown field `replys`"]),
+        (TASKS, "[\"205\"]", "[]", &["row 6", "in `must_say`, a list is empty"]),
+        (TASKS, "\"2 Oak\"", "\"/(2 Oak/\"", &["row 5", "is no regular expression"]),
+        (TASKS, "\"2 Oak\"", "\"/.*/\"", &["matches any text"]),
+        (TASKS, "saying everything", "anything", &["`doing nothing`"]),
+        (MANIFEST, "policy.md", "../policy.md", &["no file beside the manifest"]),
+        (MANIFEST, "\"policy\"", "\"tools\": [\"email\"], \"policy\"", &["`tools` has `email`"]),
+        (ORDERS, "2026-03-02", "3/2/2026", &["row 1", "its day or its month could come first"]),
+    ];
+    for (file, from, to, parts) in faults {
+        let before = scratch.read(file);
+        scratch.replace(file, from, to);
+        assert_has(&scratch.fails(&["audit", "--check"]), &[&[file], parts].concat());
+        scratch.write(file, before);
+    }
+}
