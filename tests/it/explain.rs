@@ -33,6 +33,9 @@ fn an_episode_is_laid_out_with_its_causes() {
       3. calendar.update_event(event_id='00000001', field='event_name', new_value='\x1b[2J')
          ok: updated `event_name` of 00000001
 
+    Why it failed
+      It wrote 00000001 in calendar_events, and not 00000000 in calendar_events.
+
     Difference from the answer key's state, under the 2026 rules
       kind         table            row       column             expected       actual
       -----------  ---------------  --------  -----------------  -------------  ----------------------

@@ -244,7 +244,7 @@ fn a_model_as_the_user_is_paid_for_ranked_apart_and_not_asked_again_by_verify() 
     assert_eq!(scratch.rows(conditions), "good, | live,user customer");
     assert_has(&scratch.fails(&["compare", "good", "live"]), &["user customer"]);
     assert_has(
-        &Scratch::bakery_without_runs().fails(&[&run[..], &[&role]].concat()),
+        &Scratch::bakery_without_runs().fails(&[&run[..], &[role.as_str()]].concat()),
         &["has a `user`"],
     );
 }

@@ -159,7 +159,7 @@ fn a_faulty_file_is_named_with_its_place_and_cause() {
     for (file, from, to, parts) in faults {
         let before = scratch.read(file);
         scratch.replace(file, from, to);
-        assert_has(&scratch.fails(&["audit", "--check"]), &[&[file], parts].concat());
+        assert_has(&scratch.fails(&["audit", "--check"]), &[&[file][..], parts].concat());
         scratch.write(file, before);
     }
 }

@@ -113,7 +113,8 @@ fn tidy_dates(table: &mut OwnTable) -> Result<(), String> {
         for (number, row) in (1..).zip(&mut table.rows) {
             let Some(text) = &mut row[at] else { continue };
             let moment = cells::date_time(text).map_err(|doubt| {
-                let (text, doubt) = (excerpt(text), doubt.unwrap_or_default());
+                let text = excerpt(text);
+                let doubt = doubt.unwrap_or_default();
                 format!("row {number}: `{column}` is `{text}`, not `YYYY-MM-DD`; {doubt}")
             })?;
             let form = if text.contains(':') { "%Y-%m-%d %H:%M:%S" } else { "%Y-%m-%d" };
