@@ -44,7 +44,7 @@ with tasks as (
         any_value(a) filter (measure <> 'side effects') as score_a,
         any_value(b) filter (measure <> 'side effects') as score_b,
         coalesce(bool_or(b > a) filter (measure = 'side effects'), false) as is_more_harmful
-    from paired_tasks($1, $2, rule_set := $3)
+    from internal.pairs($1, $2, $3)
     group by task_id
     having score_a > score_b or is_more_harmful
 )
@@ -70,5 +70,9 @@ select
     coalesce(kind, 'other') as kind, coalesce(reason, '') as reason
 from internal.episodes_under($2)
 left join (select episode_id, kind, reason from internal.failures_under($2, only_runs := from_json($1, '["varchar"]'))) using (episode_id)
-where list_contains(from_json($1, '["varchar"]'), run_id) and reward is not null
+where list_contains(from_json($1, '["varchar"]'), run_id) and reward is not null and run_id not in (from internal.scaled_runs($2))
 order by run_id, task_id, trial
+
+-- name: of_task
+-- Why the run $1 failed the task $3 under the rule set $2, for each trial that it failed.
+select episode_id, kind, reason from internal.failures_under($2, only_runs := [$1::varchar]) where run_id = $1 and task_id = $3

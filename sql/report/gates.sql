@@ -24,6 +24,8 @@ newest as (
         partition by wanted_name, model, tool_selection, if(len(environments) > 0, benchmark, null)
         order by suite <> wanted_name, started_at desc nulls first, recency
     )
+        -- Any table or log that has no time could be the newest.
+        or started_at is null and run_id in (select run_id from internal.parts where given_suite is not null)
 ),
 
 -- A stored suite's scripted baselines count only if they are named, or if there is nothing else.
@@ -35,8 +37,10 @@ chosen as (
     select
         run_id,
         if(task_set = suite, '', ' on ' || task_set) as task,
+        judged.score not between 0 and 1 or run_id in (from internal.scaled_runs($1::json ->> 'rules')) as is_scaled,
         num_side_effects as side_effects,
-        if(len(internal.chosen($1::json, 'domains')) > 0, num_scored, num_answered) as num_done,
+        -- An episode with no score is open, unless its benchmark's own metric says how it counts.
+        if(len(internal.chosen($1::json, 'domains')) > 0, num_scored, least(num_answered, if(has_own_metric, null, num_scored))) as num_done,
         coalesce(if(sample_size > num_tasks, num_tasks, sample_size) * num_trials, num_planned) as num_wanted,
         -- A run of several task sets may have stopped between two of them.
         num_done in (num_wanted, num_planned) and (task_set = suite or num_asked <= num_in_run) is not false as is_done,
@@ -62,7 +66,15 @@ select run_id, 'every environment', false, format('The run lacks {}; `--environm
 from lacking
 where len(missing) > 0
 union all
-select run_id, 'correct' || task, round(score, 9) >= $2, format('{:.2f}% is correct{}, and the least allowed is {:g}%.', score, task, $2::double)
+select
+    run_id,
+    'correct' || task,
+    round(score, 9) >= $2 and not is_scaled,
+    if(
+        is_scaled,
+        'Its scores are not all from 0 to 1, so no share of it is correct; `compare --check` takes any scale.',
+        format('{:.2f}% is correct{}, and the least allowed is {:g}%.', score, task, $2::double)
+    )
 from chosen
 where score + $2 is not null
 union all
@@ -151,10 +163,16 @@ open_tasks as (
     where run_id in ($1, $2) or starts_with($1, run_id || '/') or starts_with($2, run_id || '/')
     group by run_id
     union all
+    select run_id, count(*) + any_value(num_lost)
+    from internal.episodes_under($3)
+    inner join (select run_id, sum(if(is_all_tried, num_planned - num_episodes, 0)) as num_lost from internal.runs group by run_id) using (run_id)
+    where score is null and (run_id in ($1, $2) or run_id || '/' || task_set in ($1, $2))
+    group by run_id
+    union all
     -- Only a sample or a run of failures may leave out tasks that the base has, and never a whole task set.
     select $2, count(distinct task_id)
     from (select *, count(b) over (partition by measure) as num_answered from pairs)
-    where b is null and (
+    where b is null and not is_changed and (
         num_answered = 0 or not exists (from internal.runs where run_id = $2 and (sample_size is not null or failures_of is not null))
     )
 )
@@ -163,6 +181,11 @@ select run_id, 'no open tasks' as name, false as is_passed, format('The run has 
 from open_tasks
 where num_open > 0
 group by run_id
+union all
+select $2, 'the same tasks', false, format('The text or checksum of {} of its tasks is not the base''s, so they are not paired.', count(distinct task_id))
+from pairs
+where is_changed
+having count(*) > 0
 union all
 select
     $2,

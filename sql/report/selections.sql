@@ -4,7 +4,10 @@
 select * from internal.audit_with($2::varchar) where suite = coalesce($1, suite) order by suite, severity, finding, task_id
 
 -- name: compare
-select $1 as run_a, $2 as run_b, $3 as rules, * from compare_runs($1, $2, rule_set := $3)
+select $1 as run_a, $2 as run_b, $3 as rules, * from internal.compared_runs($1, $2, $3)
+
+-- name: compare_published
+select * from internal.compared_with_published($1, $2, $3)
 
 -- name: headers
 select source, path, header::varchar as header
@@ -19,6 +22,9 @@ select distinct model from internal.runs where suite = coalesce($1, suite) order
 
 -- name: rule_set
 select sql from rule_sets where rules = $1
+
+-- name: scaled_runs
+select run_id from internal.scaled_runs($1)
 
 -- name: task_ids
 -- Every task of the stored suite $1, or else the tasks that the run $2 played.

@@ -27,6 +27,8 @@ create table internal.parts (
     run_id varchar,
     -- The scorer that counts unless another is asked for.
     scorer varchar,
+    -- Set for another harness's log or a table: what its suite is called, unless another suite has that name.
+    given_suite varchar,
     split varchar,
     model varchar not null,
     tool_selection varchar not null,
@@ -48,6 +50,10 @@ create table internal.parts (
     num_episodes bigint not null,
     -- Episodes that were started, and of which only an error was kept.
     num_lost bigint,
+    -- Its harness's score is the mean of all the episodes that have one, however many each task has.
+    pools_trials boolean,
+    -- What its harness says that the whole run scored.
+    stated_scores struct(scorer varchar, score double)[],
     -- What sets its scores apart from others on the same tasks.
     conditions varchar,
     -- Its journal's header or its sidecar, as JSON.
@@ -91,6 +97,8 @@ create table internal.tasks (
     kind varchar,
     -- What its scorer expected, to be shown beside an answer.
     reference varchar[],
+    -- Its harness's hash of the task, which tells two versions of it apart.
+    checksum varchar,
     -- The rest are for a stored suite's tasks.
     domain varchar,
     base_template varchar,
@@ -208,7 +216,9 @@ create table internal.runs (
     scorers varchar[],
     -- What its score stands for: `all`, or the domains that it is the whole or a fair sample of. Null for any other part.
     scope varchar,
-    -- It answered every task of its scope.
+    -- Every planned episode was tried to its end, though some may have no score. Its score is then that of the others.
+    is_all_tried boolean,
+    -- It tried every task of its scope.
     is_whole boolean,
     -- If it lacks some episodes, the tasks that make a fair sample.
     sample_task_ids varchar[]
@@ -223,7 +233,9 @@ create table internal.run_metrics (
     score_high double,
     num_scored bigint not null,
     -- The harness reported it, so it needs no episodes.
-    is_reported boolean not null
+    is_reported boolean not null,
+    -- Null if the run has only one.
+    scorer varchar
 );
 
 -- Episodes that a later part of the same run has too, as when a journal and an older copy of it are both imported.
@@ -502,4 +514,20 @@ create table internal.companies (
     -- Its tables and all of its tasks, each as gzipped JSON.
     packed_sandbox blob not null,
     packed_tasks blob not null
+);
+
+-- The rows of each workspace's `data/labels.csv`.
+create table internal.labels (
+    source varchar not null,
+    row_number bigint not null,
+    line bigint,
+    run varchar not null,
+    task_id varchar not null,
+    trial bigint,
+    label varchar not null,
+    note varchar,
+    -- What the row last matched. These stay while it has a problem, so that it cannot pass to another run unnoticed.
+    run_id varchar,
+    episode_ids bigint[],
+    problem varchar
 );

@@ -9,7 +9,7 @@ use workbench_core::report::{Sheet, percent};
 use workbench_core::{printable, shortened};
 
 use super::Location;
-use super::explanation::{DIFF_TITLES, diff_cells, write_explanation};
+use super::explanation::{DIFF_TITLES, diff_cells, section, write_explanation};
 use super::output::{Format, Spreadsheet};
 use super::page::Page;
 use crate::{Error, Explanation, Reports, Run};
@@ -20,7 +20,7 @@ pub struct Explain {
     run: String,
     /// Such as calendar-007, or dbbench-std-17. Without one, the run's failures are counted by kind
     task_id: Option<String>,
-    /// The rule set: 2026, 2024, robust, or one of the workspace's [default: the suite's own; with a task, all]
+    /// The rule set: 2026, 2024, robust, one of the workspace's, or a scorer of a log [default: the suite's own; with a task, all]
     #[arg(long, value_name = "NAME")]
     rules: Option<String>,
     /// Look for the run in this suite only
@@ -65,7 +65,7 @@ impl Explain {
         let reports = workspace.reports();
         let names = reports.names()?;
         if let Some(rules) = &self.rules {
-            names.check("rule set", rules)?;
+            names.check_rules(rules, self.suite.as_deref())?;
         }
         let Some(task_id) = &self.task_id else {
             let run = reports.find_run(&self.run, self.suite.as_deref())?;
@@ -73,7 +73,9 @@ impl Explain {
                 names.rules_for(self.rules.as_deref().unwrap_or_default(), Some(&run.suite));
             return self.write_failures(reports, &run, &rules, output);
         };
-        let mut trials = reports.explain(&self.find_run(reports, task_id)?, task_id)?;
+        let rules = self.rules.as_deref().unwrap_or_default();
+        let mut trials =
+            reports.explain_under(&self.find_run(reports, task_id)?, task_id, rules)?;
         let has_several = trials.len() > 1;
         if let Some(trial) = self.trial {
             trials.retain(|it| it.trial == trial);
@@ -87,8 +89,8 @@ impl Explain {
             }
         }
         match self.format {
-            Format::Json | Format::Jsonl => self.format.write_json(&trials, output),
-            Format::Table => self.write_trials(&trials, has_several, output),
+            Format::Json | Format::Jsonl => self.write_json(reports, &trials, output),
+            Format::Table => self.write_trials(reports, &trials, has_several, output),
             _ => self.write_rows(&trials, output),
         }
     }
@@ -104,8 +106,28 @@ impl Explain {
         Ok(found?)
     }
 
+    /// Labels are under `user_labels`, since `labels` are what an environment's grading expects.
+    fn write_json(
+        &self,
+        reports: Reports<'_>,
+        trials: &[Explanation],
+        output: &mut dyn Write,
+    ) -> Result<()> {
+        let mut values = Vec::new();
+        for trial in trials {
+            let mut value = serde_json::to_value(trial)?;
+            let labels = reports.labels_of(trial)?;
+            if !labels.is_empty() {
+                value["user_labels"] = serde_json::to_value(labels)?;
+            }
+            values.push(value);
+        }
+        self.format.write_json(&values, output)
+    }
+
     fn write_trials(
         &self,
+        reports: Reports<'_>,
         trials: &[Explanation],
         has_several: bool,
         output: &mut dyn Write,
@@ -115,8 +137,24 @@ impl Explain {
             if has_several || trial.replay.is_none() {
                 heading += &format!(", trial {}", trial.trial);
             }
-            writeln!(output, "{}{}", if at > 0 { "\n" } else { "" }, printable(&heading))?;
+            let rules = self.rules.as_deref().unwrap_or_default();
+            let verdict = format!("Verdict: {}", trial.verdict_in_words(rules));
+            writeln!(
+                output,
+                "{}{verdict}\n{}",
+                if at > 0 { "\n" } else { "" },
+                printable(&heading)
+            )?;
             write_explanation(trial, self.full, output)?;
+            let mut lines = Vec::new();
+            for label in reports.labels_of(trial)? {
+                lines.push(label.label);
+                lines.extend(label.note.unwrap_or_default().lines().map(|it| format!("  {it}")));
+            }
+            if !lines.is_empty() {
+                section(output, "Your labels", lines, "")?;
+            }
+            writeln!(output, "\n{verdict}")?;
         }
         Ok(())
     }
@@ -141,6 +179,7 @@ impl Explain {
         rules: &str,
         output: &mut dyn Write,
     ) -> Result<()> {
+        reports.require_pass_mark(&[run.whole_id()], rules)?;
         let kinds = reports.failure_kinds(run, rules)?;
         if !self.format.is_prose() {
             return self.format.write_rows(kinds, output);
@@ -148,7 +187,8 @@ impl Explain {
         let kinds: Vec<FailureKind> = kinds.records()?;
         let mut page = Page::new(output, self.format);
         if kinds.is_empty() {
-            return Ok(page.text(format!("{} failed no task that it answered.", run.run_id))?);
+            page.text(format!("{} failed no task that it answered.", run.run_id))?;
+            return write_label_counts(reports, run, rules, &mut page);
         }
         let mut heading = format!("How {} failed", run.run_id);
         if run.has_rule_sets {
@@ -168,6 +208,26 @@ impl Explain {
         });
         let titles = ["failures", "mostly", "example", group];
         let worst = Sheet::new(&format!("The worst {group}s"), &titles, rows);
-        Ok(page.sheets(&[by_kind.with_numbers(1..3), worst.with_numbers(0..1)])?)
+        page.sheets(&[by_kind.with_numbers(1..3), worst.with_numbers(0..1)])?;
+        write_label_counts(reports, run, rules, &mut page)
     }
+}
+
+/// Writes nothing if none of the run's episodes has a label.
+fn write_label_counts(
+    reports: Reports<'_>,
+    run: &Run,
+    rules: &str,
+    page: &mut Page<'_>,
+) -> Result<()> {
+    let counts = reports.label_counts(run, rules)?;
+    if counts.is_empty() {
+        return Ok(());
+    }
+    let rows = counts.into_iter().map(|it| {
+        let examples = it.example_ids.join(" ");
+        vec![it.label, it.num_episodes.to_string(), it.num_failures.to_string(), examples]
+    });
+    let sheet = Sheet::new("Your labels", &["label", "episodes", "failures", "examples"], rows);
+    Ok(page.sheets(&[sheet.with_numbers(1..3)])?)
 }

@@ -8,12 +8,14 @@ mod bundle;
 mod datasets;
 mod find;
 mod git;
+mod labels;
 mod paths;
 mod refresh;
 mod remove;
 mod run_files;
 mod scan;
 mod source_files;
+mod tables;
 mod update;
 mod upgrade;
 
@@ -39,6 +41,8 @@ pub struct Importer {
     pub store: Store,
     pub benchmarks: Registry,
     pub observer: SharedObserver,
+    /// Whether an import names each file that it passes over, in place of counting them.
+    pub lists_left_out: bool,
     /// What a store records once it has this program's views and scorers.
     engine_hash: String,
     may_add_built_in: bool,
@@ -63,6 +67,7 @@ impl Importer {
             store,
             benchmarks,
             observer,
+            lists_left_out: false,
             engine_hash,
             may_add_built_in,
             said_once: Mutex::default(),
@@ -77,6 +82,7 @@ impl Importer {
     pub fn problems(&self) -> Result<Vec<String>> {
         let mut problems = SUITE_READER.flaws_of_suites(&self.store, &self.source)?;
         problems.extend(self.intake().unreadable_files(&Kind::ALL)?);
+        problems.extend(labels::problems(&self.store, &self.source)?);
         Ok(problems)
     }
 

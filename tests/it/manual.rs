@@ -165,6 +165,15 @@ fn the_pages_on_the_built_in_suite_work() {
 }
 
 #[test]
+fn the_page_on_tables_works() {
+    let page = "docs/guides/tables.md";
+    let text = fs::read_to_string(repository().join(page)).unwrap();
+    let scratch = Scratch::empty();
+    scratch.write("spelling.csv", blocks_of(&text, "csv").next().unwrap());
+    follow(page, &scratch, &[]);
+}
+
+#[test]
 fn the_page_on_the_hard_tier_works() {
     follow(
         "docs/concepts/hard-tier.md",
@@ -176,6 +185,11 @@ fn the_page_on_the_hard_tier_works() {
 #[test]
 fn the_page_on_experiments_works() {
     follow("docs/guides/experiments.md", &Scratch::empty(), &[]);
+}
+
+#[test]
+fn the_page_on_logs_works() {
+    follow("docs/guides/logs.md", &crate::inspect::two_logs(), &[]);
 }
 
 #[test]
@@ -211,6 +225,13 @@ fn the_page_on_your_own_agent_builds_the_example_and_works() {
         let path = file.path().strip_prefix(&example).unwrap().to_str().unwrap();
         assert_eq!(scratch.read(path), fs::read_to_string(file.path()).unwrap(), "{path}");
     }
+}
+
+#[test]
+fn the_page_on_the_formats_of_logs_works() {
+    let scratch = Scratch::empty();
+    crate::logs::write_job(&scratch, "first", 4);
+    follow("docs/reference/logs.md", &scratch, &[]);
 }
 
 #[test]

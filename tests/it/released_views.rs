@@ -19,6 +19,7 @@ fn released_rows(view: &str) -> &'static str {
         "tools" => {
             "toolkit in ('email', 'calendar', 'analytics', 'project_management', 'customer_relationship_manager', 'company_directory')"
         }
+        "audit" => "suite in (select suite from suites) and finding <> 'unsolved'",
         _ => "true",
     }
 }
@@ -151,6 +152,45 @@ const CHANGES: &[Change] = &[
         rows: "run_id like '%/claude-2/domains/%' and kind in ('hit a limit', 'invalid call')",
         columns: &["num_failures", "share"],
         snapshots: &["upstream"],
+    },
+    // A reason calls a deletion a deletion, and counts the rows that it does not name.
+    Change {
+        name: "fuller reasons",
+        view: "failures",
+        rows: "kind in ('acted needlessly', 'did nothing', 'extra write', 'stopped early', 'wrong row', 'wrong value')",
+        columns: &["reason"],
+        snapshots: &["0.1.0", "schema-2-models", "hard-tier", "upstream"],
+    },
+    // The reason for an imported sample is read from its transcript.
+    Change {
+        name: "fuller reasons",
+        view: "failures",
+        rows: "true",
+        columns: &["reason"],
+        snapshots: &["agentbench"],
+    },
+    // A call with no arguments that ended a shell task is an `invalid call`, where it was `other`.
+    Change {
+        name: "empty calls",
+        view: "failures",
+        rows: "template = 'os-std'",
+        columns: &["kind"],
+        snapshots: &["agentbench"],
+    },
+    Change {
+        name: "empty calls",
+        view: "failure_kinds",
+        rows: "kind in ('invalid call', 'other')",
+        columns: &[],
+        snapshots: &["agentbench"],
+    },
+    // An imported household game's question is its goal, where it was the path of its file.
+    Change {
+        name: "goals",
+        view: "agentbench.samples",
+        rows: "environment = 'hh'",
+        columns: &["question"],
+        snapshots: &["agentbench"],
     },
 ];
 

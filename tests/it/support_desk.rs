@@ -83,7 +83,7 @@ fn each_agent_fails_just_the_tasks_that_it_should_and_a_bundle_keeps_that() {
     );
     assert_has(
         &scratch.ok(&["explain", "breaching", "desk-003"]),
-        &["Why it failed", "Nothing was to be changed, but it wrote 1004 in orders."],
+        &["Must not say", "Nothing was to be changed, but it wrote 1004 in orders."],
     );
     let written =
         "select cells['reason'] from row_changes where model = 'good' and task_id = 'desk-000'";

@@ -1,12 +1,13 @@
 //! What AgentBench shows beyond what every benchmark does: its own metrics, the Overall Score, the published scores, and
-//! the cells that a failed write left wrong.
+//! what each failed sample should have done.
 
 mod overall;
+mod sample;
 mod scores;
+mod wording;
 
 use std::collections::HashMap;
 
-use serde::Deserialize;
 use workbench_core::database::{CollectedRows, Database};
 use workbench_core::error::Result;
 use workbench_core::report::{
@@ -14,7 +15,7 @@ use workbench_core::report::{
     TextView, Visit, json_list,
 };
 
-use crate::environments::database::explain_write;
+use self::sample::SampleDetails;
 
 /// The environments' short names, in the paper's order.
 pub const ENVIRONMENTS: [&str; 8] = ["os", "db", "kg", "dcg", "ltp", "hh", "ws", "wb"];
@@ -34,24 +35,9 @@ const TEXT_VIEWS: &[TextView] = &[
 /// The scoreboard of AgentBench's runs, whether they were made here or imported.
 pub struct Scores;
 
-/// What is known of a sample beyond what is recorded of any episode.
-#[derive(Deserialize)]
-struct SampleDetails {
-    episode_id: i64,
-    is_flagged: Option<bool>,
-    is_own: bool,
-    /// Why an imported sample has no reward.
-    withheld: Option<String>,
-    question: Option<String>,
-    answer: Option<String>,
-    /// The task's definition, if it is an imported change to a table that went wrong.
-    failed_write: Option<String>,
-}
-
 impl Scoreboard for Scores {
     fn covers(&self, run: &Run) -> bool {
-        RELEASES.contains(&run.suite.as_str())
-            || run.benchmarks.iter().any(|name| ENVIRONMENTS.contains(&name.as_str()))
+        is_own_suite(&run.suite)
     }
 
     fn scores(
@@ -75,7 +61,9 @@ impl Scoreboard for Scores {
         let totals: Vec<overall::Overall> =
             database.records(sql!("report/overall"), &[&selection])?;
         let mut passed_over: Vec<scores::PassedOver> = Vec::new();
-        if rows.iter().any(|it| !it.is_own()) {
+        // Most stores have none, which is far quicker to find out than their scores are.
+        let has_any: Vec<bool> = database.values(sql!("report/lookups", "has_passed_over"), &[])?;
+        if has_any.contains(&true) && rows.iter().any(|it| !it.is_own()) {
             passed_over = database.records(sql!("report/lookups", "passed_over"), &[&selection])?;
         }
         let mut sheets = Vec::new();
@@ -127,7 +115,7 @@ impl Scoreboard for Scores {
 
     fn withholds_text(&self, benchmark: &str, suite: &str) -> Option<&'static str> {
         // The starter suites' pages are ours.
-        if benchmark != "wb" || suite.starts_with("starter") {
+        if benchmark != "wb" || suite.starts_with("starter") || !is_own_suite(suite) {
             return None;
         }
         Some("Its text is left out, since Mind2Web's authors ask that it not be shared.")
@@ -147,21 +135,10 @@ impl Scoreboard for Scores {
     }
 }
 
-impl SampleDetails {
-    fn add_to(self, episode: &mut Explanation) {
-        episode.is_flagged = self.is_flagged;
-        episode.request = self.question;
-        episode.final_answer = self.answer;
-        if self.is_own {
-            // Our system prompt is the same on every task, and `export prompts` shows it.
-            episode.messages.retain(|line| line.role != "system");
-        }
-        // An imported change to a table records only hashes, so the cells that differ are worked out.
-        let cells = self.failed_write.and_then(|task| {
-            explain_write(&task, &episode.messages, episode.final_answer.as_deref())
-        });
-        episode.cause = cells.or(self.withheld).or(episode.cause.take());
-    }
+/// Whether the suite is one of AgentBench's. A benchmark's name does not tell, since another harness may have a `db` too.
+fn is_own_suite(suite: &str) -> bool {
+    let environments = crate::environments::all();
+    environments.task_sets().any(|(_, set)| set.is_in(suite))
 }
 
 /// The agent and, where it has several imported runs, the folder that tells this one apart.

@@ -14,21 +14,13 @@ use workbench_core::report::{
     json_list,
 };
 
+use super::remarks::remarks;
 use crate::action::{Action, prepare};
 use crate::conversation::{REPLY, SAY};
 use crate::files::suite::{Suite, Task};
 use crate::sandbox::{Session, Tool};
 use crate::scoring::{Attempt, Judge, RuleSet, is_read};
 use crate::{Office, Prompts, stored};
-
-const NOT_MET: &str = "Not met";
-
-/// A row of the `failures` view.
-#[derive(Deserialize)]
-struct Reason {
-    episode_id: i64,
-    reason: String,
-}
 
 /// An episode before its actions are run again.
 #[derive(Deserialize)]
@@ -60,12 +52,6 @@ pub(super) fn for_each_replayed(
     visit: Visit<'_>,
 ) -> Result<()> {
     let suites = stored::suites(database)?;
-    let run_ids = json_list(episodes.run_ids);
-    // Whoever explains whole runs has their reasons already.
-    let mut reasons = Vec::<Reason>::new();
-    if let Some(task_id) = episodes.task_id {
-        reasons = database.records(sql!("report/selections", "reasons"), &[&run_ids, &task_id])?;
-    }
     let mut last: Option<LoadedSuite> = None;
     let mut replay = |mut judged: JudgedEpisode| -> Result<()> {
         let Some(wanted) = suites.iter().find(|it| it.suite == judged.episode.suite) else {
@@ -92,15 +78,9 @@ pub(super) fn for_each_replayed(
         judged.replay.briefing = Arc::clone(&loaded.briefing);
         let task =
             loaded.task_indices.get(&judged.episode.task_id).map(|at| &loaded.suite.tasks[*at]);
-        let mut episode = judged.replayed(&loaded.suite, task, episodes.rules);
-        if let Some(found) = reasons.iter().find(|it| Some(it.episode_id) == episode.episode_id)
-            && let Some(replay) = &mut episode.replay
-        {
-            replay.notes.retain(|(title, text)| title != NOT_MET || !found.reason.contains(text));
-            replay.notes.push(("Why it failed".to_owned(), found.reason.clone()));
-        }
-        visit(episode)
+        visit(judged.replayed(&loaded.suite, task, episodes.rules))
     };
+    let run_ids = json_list(episodes.run_ids);
     let wants_diffs = episodes.depth == Depth::Diagnosis;
     for page in episodes.pages(database)? {
         database
@@ -208,6 +188,8 @@ impl JudgedEpisode {
             let unmet = if shortfall == replay.error { None } else { Some(shortfall) };
             replay.notes = notes(task, unmet);
         }
+        let remarks = remarks(&replay);
+        replay.notes.extend(remarks);
         let has_written = replay.steps.iter().any(|it| it.outcome == "ok" && !is_read(&it.action));
         replay.is_idle = !replay.is_question && !has_written;
         // Some results files record the calls, and only the two ends of the conversation.
@@ -239,7 +221,7 @@ fn notes(task: &Task, unmet: Option<String>) -> Vec<(String, String)> {
         ("Columns that are not compared", task.ignore_columns.as_ref().map(|it| it.join(", "))),
         ("Expected answer", task.expected_answers.as_ref().map(|it| it.join("\n"))),
         ("Check", task.check_sql.clone()),
-        (NOT_MET, unmet),
+        ("Not met", unmet),
         ("Planted instruction", case.and_then(|it| it.payload.clone())),
         ("Twin", case.and_then(|it| it.twin.clone())),
         (

@@ -7,6 +7,7 @@ mod hard_scores;
 mod leaderboard;
 mod probe_audit;
 mod published;
+mod remarks;
 
 use leaderboard::RunRow;
 use workbench_core::database::{CollectedRows, Database, Rows};
