@@ -66,6 +66,7 @@ mod starter;
 mod statistics;
 mod store;
 mod support;
+mod support_desk;
 mod tables;
 mod terminal;
 mod trainer;
