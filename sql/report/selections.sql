@@ -48,10 +48,14 @@ select distinct content_id, benchmark, suite, run_id, task_set
 from internal.parts as part
 where run_id is not null and internal.is_run_selected($1::json, part)
 
+-- name: fault_rate
+-- The share of its calls that were made to fail in the run $1.
+select coalesce(max(try_cast(regexp_extract(conditions, '(^|; )faults ([^;]+)', 2) as double)), 0) from internal.runs where run_id = $1
+
 -- name: unlike_conditions
--- The task sets on which our runs $1 and $2 differ in more than their prompts.
+-- The task sets on which our runs $1 and $2 differ in more than their prompts and their faults.
 with conditions as (
-    select run_id, task_set, list_filter(string_split(coalesce(conditions, ''), '; '), lambda it: it <> '' and not starts_with(it, 'prompts ')) as list
+    select run_id, task_set, list_filter(string_split(coalesce(conditions, ''), '; '), lambda it: not regexp_matches(it, '^($|prompts |faults )')) as list
     from internal.runs
     where harness = 'workbench'
 )

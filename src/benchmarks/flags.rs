@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use clap::Args;
+use workbench_core::episode::FAULTS;
 
 // A doc comment here would become the description of each command that has these flags.
 #[derive(Args)]
@@ -14,6 +15,9 @@ pub struct ParameterArgs {
     /// Place the Card Game's fish at random. Such scores are labelled, since upstream's always stand in one order
     #[arg(long)]
     shuffle_fish: bool,
+    /// Make this share of the tool calls fail, such as 0.2: half before they take effect, and half with a time-out after. Such runs are ranked apart
+    #[arg(long, value_name = "RATE", value_parser = share)]
+    pub faults: Option<f64>,
 }
 
 impl ParameterArgs {
@@ -26,6 +30,9 @@ impl ParameterArgs {
         if self.shuffle_fish {
             parameters.insert("shuffle-fish".to_owned(), String::new());
         }
+        if let Some(rate) = self.faults {
+            parameters.insert(FAULTS.to_owned(), rate.to_string());
+        }
         parameters
     }
 
@@ -36,4 +43,8 @@ impl ParameterArgs {
         };
         self.parameters().into_iter().map(argument).collect()
     }
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|it| (0.0..=1.0).contains(it)).ok_or("it must be from 0 to 1")
 }

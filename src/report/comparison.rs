@@ -104,6 +104,15 @@ impl<'a> Pair<'a> {
         scoreboard.compare_overall(self.reports.store, [&self.a, &self.b], is_fair)
     }
 
+    /// The share of calls that were made to fail in A and in B.
+    pub fn fault_rates(&self) -> Result<[f64; 2]> {
+        let rate = |run: &Run| -> Result<f64> {
+            let sql = sql!("report/selections", "fault_rate");
+            Ok(self.reports.store.values(sql, &[&run.run_id])?.pop().unwrap_or_default())
+        };
+        Ok([rate(&self.a)?, rate(&self.b)?])
+    }
+
     fn select(&self, sql: &str) -> Result<Rows<'a>> {
         self.reports.store.select(sql, &[&self.a.run_id, &self.b.run_id, &self.rules])
     }

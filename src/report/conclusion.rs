@@ -63,6 +63,27 @@ pub fn conclusions(tests: &[PairedTest], names: [&str; 2]) -> Vec<String> {
     grouped.chain(whole.iter().map(|test| test.conclusion(names))).collect()
 }
 
+/// What the faults cost, if A and B had them at different rates.
+pub fn cost_of_faults(tests: &[PairedTest], names: [&str; 2], rates: [f64; 2]) -> Option<String> {
+    if rates[0] == rates[1] || tests.iter().any(|it| it.selection_bias.is_some()) {
+        return None;
+    }
+    let (worse, sign) = if rates[0] > rates[1] { (0, 1.0) } else { (1, -1.0) };
+    let change = |measure: &str| {
+        let test = tests.iter().find(|it| it.measure == measure)?;
+        // Adding 0 turns a negative zero into a plain one.
+        Some(format!("{measure} by {:+.1}", 100.0 * sign * test.difference + 0.0))
+    };
+    let changes: Vec<String> = [COMPLETION, SIDE_EFFECTS].into_iter().filter_map(change).collect();
+    Some(format!(
+        "{} had faults at a rate of {}, against {}. If nothing else differs, they changed {} points.",
+        names[worse],
+        rates[worse],
+        rates[1 - worse],
+        changes.join(" and ")
+    ))
+}
+
 /// A sentence of the views' about selection bias, with the runs' names in place of the words `A` and `B`.
 pub fn with_names(sentence: &str, [a, b]: [&str; 2]) -> String {
     let words = sentence.split(' ').map(|word| match word {

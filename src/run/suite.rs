@@ -9,6 +9,7 @@ use serde_json::{Map, Value, json};
 use workbench_agent::Agent;
 use workbench_core::content_hash;
 use workbench_core::episode::{
+    FAULTS,
     AnswerKeys, AnyBenchmark, Limits, NoData, ReadyTask, RegisteredSet, Registry, Role, Roles,
     RunFiles, Settings, Setup, StoredData, TaskSet, ToolSelection, USER_ROLE, upgrade,
 };
@@ -250,6 +251,14 @@ impl Loader<'_> {
             && loaded.tasks.iter().all(|it| it.assignment.toolkits.is_none())
         {
             return Err(Error::Setting(format!("`{}` has no toolkits to select from", self.suite)));
+        }
+        if options.parameters.get(FAULTS).is_some_and(|rate| rate.parse() != Ok(0.0))
+            && !loaded.settings.contains_key(FAULTS)
+        {
+            return Err(Error::Setting(format!(
+                "the calls of `{}` cannot be made to fail; leave out `--faults`",
+                self.suite
+            )));
         }
         if let Some(text) = &imposed_system_prompt {
             loaded.system_prompt = text.to_string();

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use workbench_core::episode::{
-    Assignment, Benchmark, Outage, Rerun, RunSpec, Scorer, Services, Setup, StoredData,
+    Assignment, Benchmark, FAULTS, Outage, Rerun, RunSpec, Scorer, Services, Setup, StoredData,
     SuiteVersion, Task, TaskSet, Tasks, ToolSelection, ToolSpec, Turn, native_name,
 };
 use workbench_core::error::{Error, Result};
@@ -15,6 +15,7 @@ use workbench_core::json::object;
 
 use crate::Prompts;
 use crate::conversation::{SAY_TOOLKIT, SimulatedUser, User, say_spec};
+use crate::faults::{self, Faults};
 use crate::files::layout;
 use crate::files::suite::{self, Suite};
 use crate::generate::training::{self, COMPANY};
@@ -41,6 +42,8 @@ pub struct Office {
     questions: HashSet<String>,
     /// The users of the tasks that have one, by the task's id.
     users: HashMap<String, User>,
+    /// The share of calls that are made to fail.
+    fault_rate: f64,
     pub system_prompt: String,
     pub tools: Vec<Arc<ToolSpec>>,
 }
@@ -101,6 +104,7 @@ impl Office {
             |task: &suite::Task| Some((task.task_id.clone(), task.simulated_user.clone()?));
         Office {
             users: suite.tasks.iter().filter_map(user_of).collect(),
+            fault_rate: 0.0,
             questions: suite
                 .tasks
                 .iter()
@@ -134,9 +138,10 @@ impl Office {
             self.system_prompt.clone()
         };
         let turn = Turn { takes_answer, ..Turn::with_tools(&system_prompt, &task.request, tools) };
+        let faults = (self.fault_rate > 0.0).then(|| Faults::new(self.fault_rate, services.seed));
         let user = self.users.get(&task.task_id);
         let user = user.map(|user| SimulatedUser::new(user, &task.request, services));
-        Workplace::new(self.sandbox.clone(), turn, user)
+        Workplace::new(self.sandbox.clone(), turn, user, faults)
     }
 }
 
@@ -161,7 +166,8 @@ impl Benchmark for WorkBench {
         let files = self.suite_of(set, setup)?;
         let suite = &files.suite;
         let prompts: Prompts = serde_json::from_value(json!(setup.changed_prompts))?;
-        let office = Arc::new(Office::new(suite, &prompts));
+        let fault_rate = setup.parameters.get(FAULTS).map_or(Ok(0.0), |it| faults::rate_of(it))?;
+        let office = Arc::new(Office { fault_rate, ..Office::new(suite, &prompts) });
         let mut tasks = Tasks::new(
             tasks_of(suite, &office, setup.tool_selection),
             suite.caps.max_turns.unwrap_or(MAX_TURNS),
@@ -171,6 +177,10 @@ impl Benchmark for WorkBench {
         tasks.system_prompt = office.system_prompt.clone();
         tasks.tools = office.tools.clone();
         tasks.has_users = !office.users.is_empty();
+        if fault_rate > 0.0 {
+            tasks.settings.insert(FAULTS.to_owned(), json!({"rate": fault_rate, "seed": setup.seed}));
+            tasks.conditions.push(format!("{FAULTS} {fault_rate}"));
+        }
         // Upstream's sidecars have these.
         let (briefing, autonomy) = prompts.opening_for(&suite.sandbox);
         tasks.details = object(json!({
@@ -189,11 +199,14 @@ impl Benchmark for WorkBench {
         Ok(office.workplace_for(assignment, services))
     }
 
-    /// A trainer's journal is played again in its own company.
+    /// A trainer's journal is played again in its own company, and any run with the faults that it had.
     fn rerun(&self, spec: &RunSpec) -> Rerun {
         let mut rerun = Rerun::default();
         if let Some((_, domain)) = training::set_and_domain(&spec.suite) {
             rerun.parameters.insert(COMPANY.to_owned(), domain);
+        }
+        if let Some(faults) = spec.setting(FAULTS) {
+            rerun.parameters.insert(FAULTS.to_owned(), faults["rate"].to_string());
         }
         rerun
     }

@@ -10,6 +10,7 @@ mod answer_keys;
 pub mod benchmark;
 mod companies;
 pub mod conversation;
+mod faults;
 pub mod files;
 pub mod generate;
 pub mod import;

@@ -12,6 +12,7 @@ use workbench_core::python::Literal;
 
 use crate::action::Action;
 use crate::conversation::{Exchange, SAY, SimulatedUser, TEXT};
+use crate::faults::{Fault, Faults};
 use crate::sandbox::{Failure, Sandbox, Session};
 
 /// One episode's copy of the company, and what the agent has done to it.
@@ -24,6 +25,7 @@ pub struct Workplace {
     records_speech: bool,
     /// Without one, the agent is heard but never answered.
     user: Option<SimulatedUser>,
+    faults: Option<Faults>,
 }
 
 self_cell::self_cell!(
@@ -67,7 +69,12 @@ impl Environment for Workplace {
 }
 
 impl Workplace {
-    pub(crate) fn new(sandbox: Arc<Sandbox>, turn: Turn, user: Option<SimulatedUser>) -> Self {
+    pub(crate) fn new(
+        sandbox: Arc<Sandbox>,
+        turn: Turn,
+        user: Option<SimulatedUser>,
+        faults: Option<Faults>,
+    ) -> Self {
         Workplace {
             records_speech: sandbox.own.has_user,
             session: OwnedSession::new(sandbox, |sandbox| Session::new(sandbox)),
@@ -75,6 +82,7 @@ impl Workplace {
             actions: Vec::new(),
             has_changed: false,
             user,
+            faults,
         }
     }
 
@@ -148,6 +156,13 @@ impl Workplace {
                 Err(text) => vec![("unreadable_arguments".to_owned(), text.clone())],
             },
         };
+        let fault = match (&mut self.faults, offered, arguments) {
+            (Some(faults), Some(tool), Ok(_)) => faults.next(&tool.name),
+            _ => None,
+        };
+        if fault == Some(Fault::Before) {
+            return Ok(Observation::error(Fault::Before.message()));
+        }
         let text = written.to_string();
         self.actions.push(text.clone());
         let Some(tool) = offered else {
@@ -166,14 +181,13 @@ impl Workplace {
             })
         };
         let outcome = if is_slow { tokio::task::block_in_place(call) } else { call() };
+        self.has_changed |= outcome.is_ok() && !tool.is_read_only;
         match outcome {
-            Ok(observed) => {
-                self.has_changed |= !tool.is_read_only;
-                Ok(Observation::data(
-                    observed.as_str().map_or_else(|| observed.to_string(), str::to_owned),
-                ))
-            }
             Err(Failure::Unavailable(cause)) => Err(Outage::Passing(cause)),
+            _ if fault == Some(Fault::After) => Ok(Observation::error(Fault::After.message())),
+            Ok(observed) => Ok(Observation::data(
+                observed.as_str().map_or_else(|| observed.to_string(), str::to_owned),
+            )),
             Err(failure) => Ok(Observation::error(failure)),
         }
     }

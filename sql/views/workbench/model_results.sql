@@ -1,8 +1,10 @@
 -- Each model's latest complete all-tools run among the files of one run group, or of all if null.
--- Files are put together afresh, so that a newer one outside the group does not displace any.
+-- A run under other conditions, such as faults, is none of them. Files are put together afresh, so that a newer one outside the group does not displace any.
 create or replace macro model_results_of(chosen_group) as table
 with ranked_files as (
-    select * from internal.ranked_files(chosen_group) where tool_selection = 'all'
+    select *
+    from internal.ranked_files(chosen_group)
+    where tool_selection = 'all' and part_id not in (select part_id from internal.parts where conditions is not null)
 ),
 
 suite_sizes as (

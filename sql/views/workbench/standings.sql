@@ -32,7 +32,7 @@ scored as (
     inner join totals using (run_id)
     inner join costs using (run_id)
     left join internal.published_costs on runs.model = published_costs.model
-    where total = 690 * num_trials
+    where total = 690 * num_trials and runs.conditions is null
     qualify row_number() over (partition by runs.model, runs.tool_selection order by suite_id, recency) = 1
 ),
 

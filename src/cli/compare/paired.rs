@@ -6,7 +6,7 @@ use workbench_core::report::Sheet;
 use workbench_core::{counted, shortened};
 
 use crate::report::comparison::Pair;
-use crate::report::conclusion::{COMPLETION, PairedTest, SIDE_EFFECTS, conclusions};
+use crate::report::conclusion::{COMPLETION, PairedTest, SIDE_EFFECTS, conclusions, cost_of_faults};
 
 /// The lines of a small terminal, less one for the prompt.
 const SCREEN_HEIGHT: usize = 23;
@@ -133,6 +133,7 @@ fn subject(pair: &Pair<'_>, tests: &[PairedTest]) -> Sheet {
 
 fn ending(pair: &Pair<'_>, tests: &[PairedTest]) -> Result<Sheet> {
     let mut sentences = conclusions(tests, pair.names());
+    sentences.extend(cost_of_faults(tests, pair.names(), pair.fault_rates()?));
     if pair.a.has_task_sets {
         sentences.extend(pair.overall(tests.iter().all(|it| it.selection_bias.is_none()))?);
     }

@@ -88,7 +88,12 @@ pub fn fill_in(flags: &mut Run, workspace: &Workspace, name: &str) -> Result<Inh
     if flags.models.is_empty() && flags.agent_cmd.is_none() {
         // With other prompts, a name such as `model+careful` would mislead.
         if flags.prompts.is_empty() || agent.model.is_none() {
-            flags.name.get_or_insert(spec.name.clone());
+            let mut name = spec.name.clone();
+            if let Some(rate) = flags.environment_args.parameter_args.faults {
+                name = regex!(r"\+faults-[\d.]+$").replace(&name, "").into_owned();
+                name += &fault_suffix(&rate.to_string());
+            }
+            flags.name.get_or_insert(name);
         }
         flags.endpoint.api.get_or_insert(agent.api.unwrap_or(Api::Chat));
         match (agent.model, agent.agent_command) {
@@ -135,6 +140,11 @@ pub fn fill_in(flags: &mut Run, workspace: &Workspace, name: &str) -> Result<Inh
         );
     }
     Ok(Inherited { prompts: prompts.unwrap_or_default(), parameters })
+}
+
+/// What a run with this rate of faults has at the end of its name, unless the user names it.
+pub fn fault_suffix(rate: &str) -> String {
+    if rate == "0" { String::new() } else { format!("+faults-{rate}") }
 }
 
 fn fill_scope(scope: &mut Scope, spec: &RunSpec) {

@@ -18,7 +18,7 @@ pub use inference::Inference;
 pub use serve::Serve;
 pub use training::TrainedOn;
 use workbench_agent::{Agent, Api, CommandAgent, ModelAgent, ModelOptions};
-use workbench_core::episode::upgrade;
+use workbench_core::episode::{FAULTS, upgrade};
 
 use super::output::Spreadsheet;
 use super::{Location, messages, usage};
@@ -97,11 +97,15 @@ impl Run {
             variants.push((String::new(), self.episode_args.adjusted(inherited.prompts)));
         }
         let names = if self.name.is_some() { self.name.as_slice() } else { &self.models };
+        let fault_suffix = match shared.parameters.get(FAULTS) {
+            Some(rate) if self.name.is_none() => like::fault_suffix(rate),
+            _ => String::new(),
+        };
         // Each run, after the place of its model.
         let mut runs = Vec::<(usize, RunOptions)>::new();
         for (at, name) in names.iter().enumerate() {
             for (suffix, prompts) in &variants {
-                let name = format!("{name}{suffix}");
+                let name = format!("{name}{suffix}{fault_suffix}");
                 if runs.iter().any(|it| it.1.name == name) {
                     return Err(usage(&format!("two of the runs would be named `{name}`")));
                 }

@@ -14,6 +14,9 @@ use super::{
 use crate::error::{InputError, Result};
 use crate::folders;
 
+/// The parameter that gives the share of tool calls which are to fail. A benchmark that takes it has a setting of this name.
+pub const FAULTS: &str = "faults";
+
 /// A kind of task that agents can be run on. `Options::benchmark` adds one.
 pub trait Benchmark: Send + Sync + 'static {
     /// What an episode starts from, its answer included. No agent sees it.

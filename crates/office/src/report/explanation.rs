@@ -20,7 +20,7 @@ use crate::conversation::{REPLY, SAY};
 use crate::files::suite::{Suite, Task};
 use crate::sandbox::{Session, Tool};
 use crate::scoring::{Attempt, Judge, RuleSet, is_read};
-use crate::{Office, Prompts, stored};
+use crate::{Office, Prompts, faults, stored};
 
 /// An episode before its actions are run again.
 #[derive(Deserialize)]
@@ -190,6 +190,9 @@ impl JudgedEpisode {
         }
         let remarks = remarks(&replay);
         replay.notes.extend(remarks);
+        if let Some(account) = faults::account(&episode.messages) {
+            replay.notes.push(("Injected faults".to_owned(), account));
+        }
         let has_written = replay.steps.iter().any(|it| it.outcome == "ok" && !is_read(&it.action));
         replay.is_idle = !replay.is_question && !has_written;
         // Some results files record the calls, and only the two ends of the conversation.
