@@ -12,6 +12,10 @@ fn main() {
         Ok("macos") => "@loader_path",
         _ => "$ORIGIN",
     };
-    println!("cargo:rustc-link-arg=-Wl,-rpath,{folder}");
+    // A binary for other machines must not look in a folder of this one. `release/build` sets this.
+    println!("cargo:rerun-if-env-changed=WORKBENCH_PORTABLE");
+    if env::var_os("WORKBENCH_PORTABLE").is_none() {
+        println!("cargo:rustc-link-arg=-Wl,-rpath,{folder}");
+    }
     println!("cargo:rustc-link-arg=-Wl,-rpath,{beside_binary}");
 }

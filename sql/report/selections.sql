@@ -6,6 +6,9 @@ select * from internal.audit_with($2::varchar) where suite = coalesce($1, suite)
 -- name: compare
 select $1 as run_a, $2 as run_b, $3 as rules, * from compare_runs($1, $2, rule_set := $3)
 
+-- name: run_scores
+select * from run_scores where list_contains($1::json::varchar[], run_id) order by run_id, task_set
+
 -- name: headers
 select source, path, header::varchar as header
 from internal.run_headers

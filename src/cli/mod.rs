@@ -17,6 +17,7 @@ mod import;
 pub(crate) mod messages;
 pub(crate) mod output;
 pub(crate) mod page;
+mod parameters;
 mod play;
 mod query;
 pub(crate) mod run;
@@ -27,6 +28,7 @@ use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::atomic::Ordering;
 
 use anyhow::{Result, bail};
 use clap::{Args, CommandFactory, Parser, Subcommand};
@@ -141,6 +143,9 @@ pub fn run_with(
 #[doc(hidden)]
 pub fn main() -> ExitCode {
     crate::init();
+    if let Some(command) = upstream::named_by_program() {
+        return command();
+    }
     let Cli { command, location } = Cli::parse();
     execute(|output| command.run(location, &mut BufReader::new(io::stdin()), output))
 }
@@ -239,6 +244,7 @@ pub(crate) fn execute(command: impl FnOnce(&mut dyn Write) -> Result<()>) -> Exi
     let mut output: Box<dyn Write> = Box::new(BufWriter::new(io::stdout()));
     if io::stdout().is_terminal() {
         output = Box::new(terminal::ControlEscaper::new(output));
+        terminal::IS_OUTPUT.store(true, Ordering::Relaxed);
         if let Some((width, _)) = terminal_size::terminal_size() {
             terminal::WIDTH.get_or_init(|| width.0.into());
         }

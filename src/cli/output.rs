@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use anyhow::Result;
 use arrow::array::{ArrayRef, RecordBatch, StringArray};
@@ -16,6 +17,7 @@ use workbench_core::{printable, spreadsheet};
 use super::grid::Grid;
 use super::{messages, terminal};
 use crate::Rows;
+use crate::report::arrow_stream::write_arrow;
 use crate::report::tabular::{Batches, text_rows, write_csv, write_json};
 
 /// A table's columns are measured on its first rows, so that the rest can stream.
@@ -30,6 +32,7 @@ pub enum Format {
     Jsonl,
     Markdown,
     Latex,
+    Arrow,
     /// Only the commands that make checks take it, through `Format::parser_with_junit`.
     #[value(skip)]
     Junit,
@@ -128,6 +131,12 @@ impl Format {
                 Ok(writeln!(output)?)
             }
             Format::Jsonl => write_json::<LineDelimited>(batches, output),
+            Format::Arrow if terminal::IS_OUTPUT.load(Ordering::Relaxed) => {
+                Err(crate::Error::Setting(
+                    "`--format arrow` is not text, so send it to a pipe or a file".to_owned(),
+                ))
+            }
+            Format::Arrow => write_arrow(schema, batches, output),
             Format::Junit => Err(crate::Error::Setting(
                 "`--format junit` is for checks, and not for rows".to_owned(),
             )),

@@ -8,6 +8,7 @@ use clap::Args;
 use workbench_core::{read_text, whole_file};
 
 use super::output::{Format, Spreadsheet};
+use super::parameters::Parameters;
 use super::{Location, messages};
 use crate::report::tabular::write_parquet;
 
@@ -22,6 +23,8 @@ pub struct Query {
     /// Read the SQL from a file
     #[arg(short, long, conflicts_with = "sql")]
     file: Option<PathBuf>,
+    #[command(flatten)]
+    parameters: Parameters,
     /// Write to a file that ends in .parquet, .csv, .json, .jsonl or .md
     #[arg(short, long, value_name = "FILE", value_parser = output_file, conflicts_with = "format")]
     output: Option<OutputFile>,
@@ -53,8 +56,9 @@ impl Query {
                 io::read_to_string(io::stdin()).context("standard input is not UTF-8")?
             }
         };
+        let values = self.parameters.values()?;
         let mut workspace = location.open()?;
-        let rows = workspace.query(&sql)?;
+        let rows = workspace.query_with(&sql, &values)?;
         let Some(OutputFile { path, .. }) = self.output else {
             return format.write_rows(rows, output);
         };

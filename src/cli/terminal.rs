@@ -2,8 +2,12 @@
 
 use std::io::{self, Write};
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
 
 use workbench_core::printable;
+
+/// Whether the command's output goes to a terminal.
+pub static IS_OUTPUT: AtomicBool = AtomicBool::new(false);
 
 /// How wide the terminal is. It is set only if the command's output goes to one.
 pub static WIDTH: OnceLock<usize> = OnceLock::new();

@@ -1,5 +1,6 @@
 //! What people take away from the store, for any benchmark. It selects from views and formats; it never counts.
 
+pub mod arrow_stream;
 pub mod comparison;
 mod explanations;
 pub mod figures;

@@ -88,7 +88,7 @@ pub fn text_rows(batch: &RecordBatch) -> Result<Vec<Vec<Option<String>>>> {
     Ok(rows)
 }
 
-fn text_column(column: &dyn Array) -> Result<Vec<Option<String>>> {
+pub fn text_column(column: &dyn Array) -> Result<Vec<Option<String>>> {
     let nulls = column.logical_nulls();
     let is_null = |at: usize| nulls.as_ref().is_some_and(|it| it.is_null(at));
     let filled_rows = (0..column.len()).filter(|at| !is_null(*at));

@@ -125,6 +125,16 @@ impl Workspace {
         self.importer.store.stream(sql)
     }
 
+    /// Like [`Workspace::query`], for one statement in which `$name` stands for a value. The first `?` is named `1`.
+    pub fn query_with(
+        &mut self,
+        sql: &str,
+        values: &serde_json::Map<String, serde_json::Value>,
+    ) -> Result<Rows<'_>> {
+        let bound = self.importer.store.bind(sql, values)?;
+        self.query(&bound)
+    }
+
     /// Leaderboards and exports.
     pub fn reports(&self) -> Reports<'_> {
         Reports::new(&self.importer.store)

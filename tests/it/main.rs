@@ -2,6 +2,7 @@
 
 mod agentbench;
 mod apis;
+mod arrow_stream;
 mod audit;
 mod browser;
 mod browsing_text;

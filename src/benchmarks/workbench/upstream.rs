@@ -1,5 +1,6 @@
 //! Commands under upstream's names, with its flags and defaults, for scripts that call them.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -37,6 +38,17 @@ struct UpstreamInference {
     command: Inference,
     #[command(flatten)]
     location: Location,
+}
+
+/// The command whose name this program was started under. The wheel and the archive have one binary for all of them.
+pub fn named_by_program() -> Option<fn() -> ExitCode> {
+    let program = PathBuf::from(std::env::args_os().next()?);
+    match program.file_stem()?.to_str()? {
+        "workbench-inference" => Some(inference),
+        "workbench-generate-data" => Some(generate_data),
+        "workbench-evaluate" => Some(evaluate),
+        _ => None,
+    }
 }
 
 /// The `workbench-inference` command.

@@ -10,7 +10,7 @@ use workbench_agent::Loop;
 use super::{Endpoint, model_agent, start};
 use crate::agent::Prompts;
 use crate::cli::Location;
-use crate::cli::output::Spreadsheet;
+use crate::cli::output::{Format, Spreadsheet};
 use crate::{RunOptions, ToolSelection};
 
 #[derive(Args)]
@@ -77,6 +77,6 @@ impl Inference {
             ..RunOptions::new(self.model)
         };
         let agent = model_agent(&mut workspace, model, &options)?;
-        start(&mut workspace, vec![(agent, &options)], false, output)
+        start(&mut workspace, vec![(agent, &options)], false, Format::Table, output)
     }
 }

@@ -20,7 +20,7 @@ pub use training::TrainedOn;
 use workbench_agent::{Agent, Api, CommandAgent, ModelAgent, ModelOptions};
 use workbench_core::episode::upgrade;
 
-use super::output::Spreadsheet;
+use super::output::{Format, Spreadsheet};
 use super::{Location, messages, usage};
 use crate::{Resume, RunOptions, Workspace};
 
@@ -56,6 +56,9 @@ pub struct Run {
     no_traces: bool,
     #[command(flatten)]
     spreadsheet: Spreadsheet,
+    /// How to print the scores. Any format but `table` gives the rows of `run_scores`
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
     /// Say what would be run, by which route and at what cost, and send nothing
     #[arg(long)]
     dry_run: bool,
@@ -117,7 +120,7 @@ impl Run {
                 runs.iter().map(|(_, options)| (CommandAgent::new(command), options)).collect();
             let never_connected: Vec<_> =
                 runs.iter().map(|it| it.0.num_never_connected.clone()).collect();
-            start(&mut workspace, runs, self.dry_run, output)?;
+            start(&mut workspace, runs, self.dry_run, self.format, output)?;
             if let count @ 1.. =
                 never_connected.iter().map(|it| it.load(std::sync::atomic::Ordering::Relaxed)).sum()
             {
@@ -136,6 +139,7 @@ impl Run {
             &mut workspace,
             agents.into_iter().zip(runs.iter().map(|it| &it.1)).collect(),
             self.dry_run,
+            self.format,
             output,
         )
     }
@@ -222,6 +226,7 @@ fn start(
     workspace: &mut Workspace,
     runs: Vec<(impl Agent, &RunOptions)>,
     is_dry: bool,
+    format: Format,
     output: &mut dyn Write,
 ) -> Result<()> {
     // Every plan is checked before any run has a file.
@@ -251,6 +256,6 @@ fn start(
     }
     let names: Vec<_> = runs.iter().map(|it| it.1.name.clone()).collect();
     let outcomes = workspace.run_side_by_side(runs)?;
-    summary::write(workspace, &outcomes, output)?;
+    summary::write(workspace, &outcomes, format, output)?;
     summary::conclude(&names, &outcomes)
 }

@@ -7,6 +7,7 @@ use workbench_core::report::Detail;
 
 use crate::cli::costs::Cost;
 use crate::cli::messages::{self, counted};
+use crate::cli::output::Format;
 use crate::cli::page::Page;
 use crate::run::{ASSUMPTIONS, Description};
 use crate::{RunOutcome, Selection, Stop, Workspace};
@@ -39,19 +40,29 @@ pub fn write_forecast(runs: &[Description]) {
 }
 
 /// Prints the runs' scores and their costs.
-pub fn write(workspace: &Workspace, outcomes: &[RunOutcome], output: &mut dyn Write) -> Result<()> {
+pub fn write(
+    workspace: &Workspace,
+    outcomes: &[RunOutcome],
+    format: Format,
+    output: &mut dyn Write,
+) -> Result<()> {
     if outcomes.iter().any(|it| it.run_id.is_none() && it.num_finished > 0) {
         workspace.problems()?.iter().for_each(messages::warning);
     }
     let reports = workspace.reports();
-    let mut page = Page::plain(output);
     let selection = Selection {
         run_ids: outcomes.iter().filter_map(|it| it.run_id.clone()).collect(),
         ..Selection::default()
     };
+    if format != Format::Table {
+        let run_ids = serde_json::to_string(&selection.run_ids)?;
+        let rows = reports.store.select(sql!("report/selections", "run_scores"), &[&run_ids])?;
+        return format.write_rows(rows, output);
+    }
     if selection.run_ids.is_empty() {
         return Ok(());
     }
+    let mut page = Page::plain(output);
     let brief = Detail { is_brief: true, ..Detail::default() };
     page.sheets(&reports.scores(&selection)?.sheets(brief)?)?;
     let costs = reports.costs(&selection)?.records::<Cost>()?.into_iter();

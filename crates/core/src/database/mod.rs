@@ -8,6 +8,7 @@ mod data_file;
 mod data_frame;
 mod error;
 mod json;
+mod parameters;
 mod rows;
 
 use std::cell::RefCell;
