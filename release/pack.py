@@ -11,11 +11,10 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import tomllib
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-
-import tomllib
 
 ROOT = Path(__file__).resolve().parent.parent
 GLIBC = "2.28"
@@ -61,7 +60,9 @@ def compile_binary(checkout: Path, profile: str) -> Built:
         "MACOSX_DEPLOYMENT_TARGET": MACOS,
         "WORKBENCH_PORTABLE": "1",
     }
-    command = ["cargo", "zigbuild", f"--target={target}.{GLIBC}"] if IS_LINUX else ["cargo", "build", f"--target={target}"]
+    command = (
+        ["cargo", "zigbuild", f"--target={target}.{GLIBC}"] if IS_LINUX else ["cargo", "build", f"--target={target}"]
+    )
     command += ["--locked", f"--profile={profile}", "--package=workbench", "--bin=workbench"]
     printed = output_of([*command, "--message-format=json-render-diagnostics"], checkout, variables)
 

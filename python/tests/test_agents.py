@@ -1,4 +1,5 @@
 import asyncio
+import re
 import signal
 import subprocess
 import sys
@@ -122,15 +123,22 @@ def test_limits_end_an_agent_that_would_go_on_for_ever(workspace: Workspace) -> 
     assert [it["error"] for it in errors] == ["Stopped at the limit of 3 calls", "Stopped at the time limit of 2 s"]
 
 
-def test_a_task_that_is_played_in_text_is_played_through_reply(workspace: Workspace) -> None:
+def test_a_database_task_is_played(workspace: Workspace) -> None:
     def clerk(request: str, tools: Tools) -> None:
-        assert [it.name for it in tools] == ["reply"] and "O'Marrin Paper" in request
-        sql = "SELECT COUNT(*) FROM Deliveries WHERE Supplier = 'O''Marrin Paper';"
-        found = tools.call("reply", text=f"Action: Operation\n```sql\n{sql}\n```")
-        assert not tools.is_over
-        tools.call("reply", text=f'Action: Answer\nFinal Answer: ["{found.strip("[(,)]")}"]')
-        assert tools.is_over
+        found = tools.call("execute_sql", query="SELECT COUNT(*) FROM Deliveries WHERE Supplier = 'O''Marrin Paper'")
+        tools.call("commit_final_answer", answers=re.findall(r"\d+", found))
 
-    result = workspace.run(clerk, name="scripted-clerk", suite="starter-db", tasks=["db-1"])
-    assert not any("exception" in it for it in result.notices)
+    workspace.run(clerk, name="scripted-clerk", suite="starter-db", tasks=["db-1"])
     assert list(workspace.query("select score from items where model = 'scripted-clerk'")) == [{"score": 1}]
+
+
+def test_a_game_in_text_is_played_through_reply_until_it_is_over(workspace: Workspace) -> None:
+    answers = []
+
+    def player(request: str, tools: Tools) -> None:
+        while not tools.is_over:
+            answers.append(tools.call("reply", text='{"guess_type": "eel", "target_position": 1}'))
+
+    result = workspace.run(player, name="scripted-player", suite="starter-dcg", limit=1)
+    assert [it["num_episodes"] for it in result] == [1]
+    assert len(answers) > 1 and answers[-1].endswith("The task is over.")

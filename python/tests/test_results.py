@@ -8,7 +8,6 @@ from decimal import Decimal
 from pathlib import Path
 
 import duckdb
-import pandas
 import polars
 import pyarrow
 import pytest
@@ -33,7 +32,7 @@ VALUES = {
     "date '1969-12-31'": date(1969, 12, 31),
     "time '01:02:03'": time(1, 2, 3),
     "timestamp '2024-02-29 01:02:03.000004'": datetime.fromisoformat("2024-02-29 01:02:03.000004"),
-    "timestamptz '2024-02-29 01:00+01'": datetime(2024, 2, 29, tzinfo=timezone.utc),
+    "timestamptz '2024-02-29 01:00:00+01'": datetime(2024, 2, 29, tzinfo=timezone.utc),
     "interval 36 hours": timedelta(hours=36),
     "['a', null]": ["a", None],
     "[]::integer[]": [],
@@ -57,7 +56,7 @@ def test_every_type_reaches_every_library(built_in: Workspace) -> None:
     table.validate(full=True)
     assert table.to_pylist(maps_as_pydicts="strict") == rows
     assert result.pl().equals(polars.DataFrame(result))
-    assert result.df().shape == pandas.DataFrame.from_arrow(result).shape == (5000, len(VALUES))
+    assert result.df().shape == (5000, len(VALUES))
     assert duckdb.sql("select count(*), sum(c8), max(c9) from result").fetchall() == [(5000, 17500, "é😀")]
     assert list(built_in.query("select [1, 2]::integer[2] as pair")) == [{"pair": [1, 2]}]
 
@@ -84,10 +83,17 @@ def test_what_a_library_took_outlives_the_result_and_is_then_freed(built_in: Wor
 @pytest.mark.parametrize(
     ("library", "check"),
     [
-        ("duckdb", "kept = duckdb.sql('select sum(c8), max(c9) from result'); assert kept.fetchall() == [(17500, 'é😀')]"),
-        ("pandas", "kept = result.df(); assert (kept.c8.sum(), kept.c8.dtype, kept.c9[0]) == (17500, 'float64', 'é😀')"),
+        (
+            "duckdb",
+            "kept = duckdb.sql('select sum(c8), max(c9) from result'); assert kept.fetchall() == [(17500, 'é😀')]",
+        ),
+        (
+            "pandas",
+            "kept = result.df(); assert (kept.c8.sum(), kept.c8.dtype, kept.c9[0]) == (17500, 'float64', 'é😀')",
+        ),
         ("polars", "kept = polars.DataFrame(result); assert kept.equals(result.pl()) and kept['c8'].sum() == 17500"),
     ],
+    ids=["duckdb", "pandas", "polars"],
 )
 def test_each_library_needs_no_other(built_in: Workspace, library: str, check: str) -> None:
     others = {"duckdb", "pandas", "polars", "pyarrow"} - {library}
@@ -96,15 +102,20 @@ import {library}, workbench_eval
 result = workbench_eval.open(sys.argv[1]).query(sys.argv[2])
 {check}"""
     # The library still has the rows when Python shuts down, which must be quiet.
-    finished = subprocess.run([sys.executable, "-c", script, built_in.path, EVERY_TYPE], capture_output=True, check=False)
+    finished = subprocess.run(
+        [sys.executable, "-c", script, built_in.path, EVERY_TYPE], capture_output=True, check=False
+    )
     assert (finished.returncode, finished.stderr) == (0, b"")
 
 
 def test_values_are_parameters(built_in: Workspace) -> None:
     text = "'); select error('spliced'); --" + "x" * 200_000
-    sql = "select $text as text, 3 > $n as more, 'a' in $names as listed, date '2024-01-02' > $day as later"
-    result = built_in.query(sql, {"text": text, "n": 2.6}, names=polars.Series(["ab"]), day=date(2024, 1, 1))
-    assert list(result) == [{"text": text, "more": True, "listed": False, "later": True}]
+    sql = "select $text as text, 3 > $n as more, date '2024-01-02' > $day as later"
+    result = built_in.query(sql, {"text": text, "n": 2.6}, day=date(2024, 1, 1))
+    assert list(result) == [{"text": text, "more": True, "later": True}]
+    sql = "select 'a' in $names as part, $text in $names as whole, 'a' in $none as found -- the end"
+    result = built_in.query(sql, names=polars.Series(["ab", text]), none=[], text=text)
+    assert list(result) == [{"part": False, "whole": True, "found": False}]
     assert len(built_in.query("from items where model = ? limit ?;", ["scripted-reference", 3])) == 3
     with pytest.raises(TypeError, match="`n` cannot be nan"):
         built_in.query("select $n", n=float("nan"))

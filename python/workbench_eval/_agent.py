@@ -91,7 +91,9 @@ class _Host(ThreadingUnixStreamServer):
     def warnings(self) -> list[str]:
         if not self.crashes:
             return []
-        return [f"warning: the agent raised an exception in {len(self.crashes)} of its episodes, first in {self.crashes[0]}"]
+        return [
+            f"warning: the agent raised an exception in {len(self.crashes)} of its episodes, first in {self.crashes[0]}"
+        ]
 
     def _play(self, variables: dict[str, str], relay: socket.socket) -> tuple[bool, str]:
         """Whether the function failed, and its answer or else its traceback."""

@@ -75,7 +75,7 @@ def _array(stream: bytes, array: Array) -> ArrowArray:
     children = [_array(stream, it) for it in array.children]
     pointers = (c_void_p * len(children))(*map(addressof, children))
     base = ctypes.cast(c_char_p(stream), c_void_p).value or 0
-    buffers = (c_void_p * len(array.buffers))(*(base + start for start, _ in array.buffers))
+    buffers = (c_void_p * len(array.buffers))(*(base + start if size else ZEROS for start, size in array.buffers))
     if not array.null_count:
         buffers[0] = None
     sizes = array.length, array.null_count, 0, len(buffers), len(children)
@@ -128,6 +128,8 @@ def _for_ever(thing: Any) -> int:
 
 _new_capsule = PYFUNCTYPE(py_object, c_void_p, c_char_p, c_void_p)(("PyCapsule_New", ctypes.pythonapi))
 _for_ever(CAPSULE_NAME)
+# An empty column may come with no offsets, but a library reads the first.
+ZEROS = _for_ever(bytes(64))
 LAST_ERROR = _for_ever(b"reading the result was interrupted")
 GET_LAST_ERROR = _for_ever(CFUNCTYPE(c_void_p, c_void_p)(lambda _: LAST_ERROR))
 GET_SCHEMA = _getter(lambda _stream, schema, _batches: _schema(schema))

@@ -14,7 +14,7 @@ from ._command import WorkbenchError
 
 # What the server tells any agent at the end of its task, and when it takes no more calls.
 TASK_IS_OVER = "The task is over."
-NO_MORE_CALLS = re.compile(r"the episode is over|an episode may make only \d+ calls")
+NO_MORE_CALLS = re.compile(r"Error: (the episode is over|an episode may make only \d+ calls)")
 MAX_BODY_BYTES = 1 << 20
 
 

@@ -82,7 +82,7 @@ def _time_reader(format: str) -> Callable[[int], object]:
         try:
             found = EPOCH + span(count)
         except OverflowError:
-            found = datetime.max if count > 0 else datetime.min  # noqa: DTZ901
+            found = datetime.max if count > 0 else datetime.min
         return found.replace(tzinfo=None if format.endswith(":") else timezone.utc)
 
     if format.startswith("tt"):

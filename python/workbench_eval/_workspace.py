@@ -47,7 +47,7 @@ class Workspace:
 
     def import_(self, *sources: StrPath, **options: object) -> None:
         """Takes in checkouts, suites, results files, logs or git URLs."""
-        self._execute("import", *flags(options), "--", *map(os.path.expanduser, sources))
+        self._execute("import", *flags(options), "--", *(os.path.expanduser(it) for it in sources))
 
     def query(self, sql: str, parameters: Mapping[str, object] | Sequence[object] = (), /, **named: object) -> Result:
         """Runs SQL on the store, read-only. A mapping or keywords give the values of `$name`, and a list those of `?`."""

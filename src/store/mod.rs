@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 pub use engine::{engine_hash, install_engine};
 use serde::Deserialize;
+use serde_json::{Map, Value};
 use workbench_core::database::{Database, Rows};
 use workbench_core::error::{Error, Result};
 pub use writing::WritersLock;
@@ -53,7 +54,12 @@ impl Store {
 
     /// Runs a user's SQL and streams the result of its last statement.
     pub fn stream(&mut self, sql: &str) -> Result<Rows<'_>> {
-        self.database.stream(sql).map_err(|error| match error {
+        self.stream_with(sql, &Map::new())
+    }
+
+    /// The same with values for its placeholders.
+    pub fn stream_with(&mut self, sql: &str, values: &Map<String, Value>) -> Result<Rows<'_>> {
+        self.database.stream_with(sql, values).map_err(|error| match error {
             Error::Sql { message, .. } if message.starts_with("Catalog Error: Table with name") => {
                 Error::Sql { message, tables: self.public_tables().unwrap_or_default() }
             }

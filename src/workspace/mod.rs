@@ -131,8 +131,7 @@ impl Workspace {
         sql: &str,
         values: &serde_json::Map<String, serde_json::Value>,
     ) -> Result<Rows<'_>> {
-        let bound = self.importer.store.bind(sql, values)?;
-        self.query(&bound)
+        self.importer.store.stream_with(sql, values)
     }
 
     /// Leaderboards and exports.

@@ -1,23 +1,48 @@
-//! Values for the placeholders in a user's SQL.
-//!
-//! DuckDB's client cannot bind a list. So each value is bound into a variable, and the statement is executed with those.
+//! Values for the placeholders in a user's SQL. They are bound, and never become a part of its text.
 
 use duckdb::params_from_iter;
 use duckdb::types::Value as SqlValue;
 use serde_json::{Map, Value};
 
-use super::Database;
+use super::{Database, Rows};
 use crate::error::{Error, Result};
 
 impl Database {
-    /// Gives DuckDB the values, and returns SQL that runs the statement with them. No value is a part of that text.
-    pub fn bind(&self, statement: &str, values: &Map<String, Value>) -> Result<String> {
-        if values.is_empty() {
-            return Ok(statement.to_owned());
+    /// Like [`Database::stream`], for one statement in which `$name` stands for a value. The first `?` is named `1`.
+    pub fn stream_with(&self, sql: &str, values: &Map<String, Value>) -> Result<Rows<'_>> {
+        if values.values().any(Value::is_array) {
+            return self.stream(&self.through_variables(sql, values)?);
         }
+        let mut statement = self.connection.prepare(sql)?;
+        let mut names = Vec::new();
+        let mut bound = Vec::new();
+        for number in 1..=statement.parameter_count() {
+            let name = statement.parameter_name(number)?;
+            let Some(value) = values.get(&name) else {
+                return Err(Error::Setting(format!("the parameter `{name}` was given no value")));
+            };
+            bound.push(scalar(&name, value)?);
+            names.push(name);
+        }
+        if let Some(unused) = values.keys().find(|name| !names.contains(name)) {
+            return Err(Error::Setting(format!("the SQL has no parameter `{unused}`")));
+        }
+        drop(statement.stream_arrow(params_from_iter(bound))?);
+        Ok(Rows::new(statement))
+    }
+
+    /// DuckDB's client cannot bind a list. So this binds each value's items into a variable, and returns SQL that runs
+    /// the statement with those.
+    fn through_variables(&self, sql: &str, values: &Map<String, Value>) -> Result<String> {
         let mut arguments = Vec::new();
         for (at, (name, value)) in values.iter().enumerate() {
+            let quoted_name = format!("\"{}\"", name.replace('"', "\"\""));
             let (placeholders, items) = match value {
+                // In a variable it would be a list of integers.
+                Value::Array(items) if items.is_empty() => {
+                    arguments.push(format!("{quoted_name} := []"));
+                    continue;
+                }
                 Value::Array(items) => {
                     (format!("[{}]", vec!["?"; items.len()].join(", ")), items.as_slice())
                 }
@@ -27,11 +52,10 @@ impl Database {
             let variable = format!("workbench_parameter_{at}");
             let assignment = format!("set variable {variable} = {placeholders}");
             self.connection.execute(&assignment, params_from_iter(items))?;
-            let quoted_name = name.replace('"', "\"\"");
-            arguments.push(format!("\"{quoted_name}\" := getvariable('{variable}')"));
+            arguments.push(format!("{quoted_name} := getvariable('{variable}')"));
         }
         // The statement may end in a comment, so its semicolon has a line of its own.
-        Ok(format!("prepare given as {statement}\n;\nexecute given({})", arguments.join(", ")))
+        Ok(format!("prepare given as {sql}\n;\nexecute given({})", arguments.join(", ")))
     }
 }
 
