@@ -98,7 +98,7 @@ class Workspace:
 
     def command(self, *arguments: StrPath, **options: object) -> str:
         """Runs any other command, such as `command("explain", "my-agent", "email-003")`, and gives what it prints."""
-        return self._execute(*map(os.fspath, arguments), *flags(options))[0].decode()
+        return self._execute(*(os.fspath(it) for it in arguments), *flags(options))[0].decode()
 
     def _execute(self, *arguments: str, given: str = "") -> tuple[bytes, tuple[str, ...]]:
         return execute([*self._location, *arguments], given)
