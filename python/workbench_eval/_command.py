@@ -1,5 +1,6 @@
 """Runs the `workbench` command. Each call is a process of its own, so no lock on the store outlasts it."""
 
+import json
 import os
 import signal
 import subprocess
@@ -68,7 +69,8 @@ def flags(options: Mapping[str, object]) -> list[str]:
             # This is the one switch that is on by default.
             arguments.append(f"{flag}=false")
         elif isinstance(value, Mapping):
-            arguments += [f"{flag}={key}={item}" for key, item in value.items()]
+            for key, item in value.items():
+                arguments.append(f"{flag}={key}={item if isinstance(item, str) else json.dumps(item)}")
         elif isinstance(value, str | int | float | os.PathLike):
             if value is not False:
                 arguments.append(f"{flag}={value}")
