@@ -8,7 +8,7 @@ use workbench_core::error::{InputError, Result};
 use workbench_core::import::{Found, Input, Kind, Source};
 
 use super::scan::claims_under;
-use super::{Importer, archive, git};
+use super::{Importer, archive, git, tables};
 use crate::benchmarks::{JOURNAL_FOLDERS, SUITE_READER};
 
 impl Importer {
@@ -70,6 +70,9 @@ impl Importer {
         let mut claimed = HashSet::new();
         let own_folders = JOURNAL_FOLDERS.map(|it| self.root.join(it).canonicalize());
         for claim in claims_under(path, &self.benchmarks) {
+            if SUITE_READER.can_replay(&self.intake(), &claim.location)? {
+                continue;
+            }
             claimed.extend(claim.files.iter().chain([&claim.location]).cloned());
             // The workspace's own journals have been read already.
             if own_folders.iter().flatten().any(|own| claim.location.starts_with(own)) {
@@ -79,9 +82,21 @@ impl Importer {
             let root = claim.location.parent().unwrap_or(path).to_owned();
             found.sources.push(Source::new(&name, &root, vec![claim.into_input(&root)]));
         }
-        if !claimed.contains(path) {
-            SUITE_READER.find(&self.intake(), &mut found, claimed, suite_id)?;
+        if claimed.contains(path) {
+            return Ok(found);
         }
+        if tables::is_table(path) {
+            found.sources.push(tables::source_of_table(path));
+            return Ok(found);
+        }
+        let is_unclaimed_file = claimed.is_empty() && !path.is_dir();
+        SUITE_READER.find(&self.intake(), &mut found, claimed, suite_id)?;
+        let is_in_suite = found.asked_for().any(|it| it.kind == Kind::Suite);
+        if is_unclaimed_file && !is_in_suite && !tables::is_suite_file(path) {
+            let problems = vec![self.unknown_format(path, None)];
+            return Ok(Found { path: path.to_owned(), problems, ..Found::default() });
+        }
+        tables::add_tables(&mut found);
         Ok(found)
     }
 }

@@ -2,14 +2,18 @@
 
 pub mod arrow_stream;
 pub mod comparison;
+pub mod conclusion;
 mod explanations;
 pub mod figures;
 pub mod gates;
 mod html;
+mod labels;
 pub mod names;
 mod parquet;
+pub mod ranks;
 mod runs;
 pub mod scores;
+pub mod search;
 pub mod tabular;
 pub mod training;
 mod withheld;

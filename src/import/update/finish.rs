@@ -8,6 +8,7 @@ use workbench_core::import::{Kind, Source, SourceFile};
 
 use super::Update;
 use crate::benchmarks::SUITE_READER;
+use crate::import::labels;
 
 /// Added to the stored path of an overwritten file, so that its run is kept.
 const REPLACED_SUFFIX: &str = "#earlier-";
@@ -56,14 +57,18 @@ impl Update<'_> {
             SUITE_READER.sweep(self.store)?;
         }
         SUITE_READER.before_forming_runs(self.store)?;
+        self.keep_suites_apart()?;
         for reader in self.benchmarks.readers() {
             reader.before_forming_runs(self.store)?;
         }
         self.store.run_script(sql!("store/form_runs"))?;
+        if !self.store.values::<bool>(sql!("store/owners_scores", "is_needed"), &[])?.is_empty() {
+            self.store.run_script(sql!("store/owners_scores", "set"))?;
+        }
         for reader in self.benchmarks.readers() {
             reader.after_forming_runs(self.store)?;
         }
-        Ok(())
+        labels::match_episodes(self.store)
     }
 
     /// Records each replaced file under a new path if it holds a run that its successor does not.

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use jiff::civil::DateTime;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use super::RunNames;
 use crate::database::Database;
 use crate::episode::journal::Usage;
 use crate::episode::spending::Payment;
@@ -19,12 +20,24 @@ pub trait Reader: Send + Sync + 'static {
     /// Its short name, which the store keeps with all that it read.
     fn name(&self) -> &'static str;
 
+    /// What users call its format, such as `Inspect logs`. The message for a file that no reader knows lists it.
+    fn format_name(&self) -> Option<&'static str> {
+        None
+    }
+
     /// The files to read, if this file or folder is in its format. `import` asks about every path under a folder, and
     /// reads a path again when one of these files has changed.
     fn files_at(&self, path: &Path) -> Option<Vec<PathBuf>>;
 
     /// Reads a path that [`Reader::files_at`] claimed. The same parts count once, wherever they were read.
     fn read(&self, path: &Path) -> Result<Vec<RunPart>, InputError>;
+
+    /// Reads a path under the names that the user gave with `--model` and `--suite`.
+    fn read_as(&self, path: &Path, names: &RunNames) -> Result<Vec<RunPart>, InputError> {
+        let mut parts = self.read(path)?;
+        parts.iter_mut().for_each(|part| names.rename(part));
+        Ok(parts)
+    }
 
     /// The folder to import, if the user has named a file that is read only with its folder.
     fn folder_of<'a>(&self, _file: &'a Path) -> Option<&'a Path> {
@@ -45,7 +58,7 @@ pub trait Reader: Send + Sync + 'static {
 /// What one file or folder holds of one run on one task set.
 ///
 /// Parts with the same `run_id` and `task_set` add up. Of a task and trial that two of them have, the later one counts.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Deserialize, Serialize)]
 pub struct RunPart {
     pub benchmark: String,
     /// Runs are ranked together only within a suite.
@@ -74,6 +87,10 @@ pub struct RunPart {
     pub num_planned: Option<usize>,
     /// Episodes that were started, and of which only an error was kept.
     pub num_lost: usize,
+    /// Whether its harness's score is the mean of all the episodes that have one, however many each task has.
+    pub pools_trials: bool,
+    /// Its harness's scores of the whole run. One is shown where some episodes lack a score by that scorer.
+    pub stated_scores: Vec<StatedScore>,
     /// What sets its scores apart from others on the same tasks.
     pub conditions: Option<String>,
     /// Its own description, as JSON. It must hold no key.
@@ -93,7 +110,7 @@ pub struct RunPart {
 }
 
 /// One attempt at a task.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Deserialize, Serialize)]
 pub struct PartEpisode {
     pub task: PartTask,
     /// Which attempt at the task it is, from 1.
@@ -122,7 +139,7 @@ pub struct PartEpisode {
 }
 
 /// What an episode was asked. Of a part's tasks with one id, the first is kept.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Deserialize, Serialize)]
 pub struct PartTask {
     pub task_id: String,
     /// What it shares with the tasks that it is not independent of. Without one, it stands alone.
@@ -132,10 +149,12 @@ pub struct PartTask {
     pub request: Option<String>,
     /// What its scorer expected, to be shown beside an answer.
     pub reference: Option<Vec<String>>,
+    /// Its harness's hash of the task, which tells two versions of it apart.
+    pub checksum: Option<String>,
 }
 
 /// What one scorer made of an episode.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Deserialize, Serialize)]
 pub struct Score {
     pub scorer: String,
     /// `None` if the episode does not count in its run's score.
@@ -146,8 +165,15 @@ pub struct Score {
     pub cause: Option<String>,
 }
 
+/// What a harness says that a whole run scored.
+#[derive(Debug, Deserialize, Serialize)]
+pub struct StatedScore {
+    pub scorer: String,
+    pub score: f64,
+}
+
 /// What one request to a second model used.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Deserialize, Serialize)]
 pub struct ModelUsage {
     pub model: String,
     #[serde(flatten)]

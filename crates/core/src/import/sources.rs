@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::Reader;
+use super::{Reader, RunNames};
 use crate::error::InputError;
 use crate::{content_hash, file_name};
 
@@ -48,6 +48,8 @@ pub struct Source {
     pub suite_id: Option<i64>,
     /// The stored suite that lends its sandbox to task files that come without one.
     pub sandbox_suite_id: Option<i64>,
+    /// What the user calls its runs, if it is a log or a table.
+    pub names: RunNames,
     pub read_ahead: ReadAhead,
 }
 
@@ -88,6 +90,9 @@ pub enum Kind {
     /// A benchmark's own data, such as its tasks.
     #[serde(rename = "labels")]
     Dataset,
+    /// The user's labels on episodes.
+    #[serde(rename = "episode_labels")]
+    Labels,
 }
 
 /// The store's record of an input, as it was when it was last read.
@@ -101,7 +106,7 @@ pub struct SourceFile {
     /// The id of what was stored of it. A file with a problem has one in two cases: a suite keeps its last readable
     /// version, and results that have not changed stay although they no longer fit their suite.
     pub content_id: Option<i64>,
-    /// The names that a sidecar may use for a suite, or the files that a summary lists.
+    /// The names that a sidecar may use for a suite, the files that a summary lists, or a log's [`RunNames`].
     pub names: Vec<String>,
     pub problem: Option<String>,
 }
@@ -135,7 +140,7 @@ impl Found {
         match input.kind {
             Kind::ScoredRuns | Kind::Dataset => true,
             Kind::Suite | Kind::Results => input.is_within(&self.path),
-            Kind::Traces | Kind::Rules | Kind::Models | Kind::Summary => false,
+            Kind::Traces | Kind::Rules | Kind::Models | Kind::Summary | Kind::Labels => false,
         }
     }
 
@@ -192,7 +197,7 @@ impl Input {
 }
 
 impl Kind {
-    pub const ALL: [Kind; 8] = [
+    pub const ALL: [Kind; 9] = [
         Kind::Suite,
         Kind::Results,
         Kind::Traces,
@@ -201,15 +206,17 @@ impl Kind {
         Kind::Summary,
         Kind::ScoredRuns,
         Kind::Dataset,
+        Kind::Labels,
     ];
 
     /// The version of the code that reads this kind. Raise it with any change to what that code makes of a file that it
     /// took before, so that stores read those files again.
     pub fn reader_version(self) -> u32 {
         match self {
-            Kind::Traces | Kind::Rules | Kind::Summary => 1,
+            Kind::Traces | Kind::Rules | Kind::Summary | Kind::Labels => 1,
             Kind::Dataset => 2,
-            Kind::Suite | Kind::Results | Kind::Models | Kind::ScoredRuns => 3,
+            Kind::Suite | Kind::Models | Kind::ScoredRuns => 3,
+            Kind::Results => 4,
         }
     }
 
