@@ -9,6 +9,9 @@ select $1 as run_a, $2 as run_b, $3 as rules, * from internal.compared_runs($1, 
 -- name: compare_published
 select * from internal.compared_with_published($1, $2, $3)
 
+-- name: run_scores
+select * from run_scores where list_contains($1::json::varchar[], run_id) order by run_id, task_set
+
 -- name: headers
 select source, path, header::varchar as header
 from internal.run_headers
