@@ -1,4 +1,4 @@
--- The store's agents on the suite $1 above the published ones, if it has any.
+-- The store's agents that have a score on the suite $1, above the published ones, if it has any.
 with chosen as (
     -- The environments of which a run of ours has only a part that is no fair sample.
     select *, array(
@@ -12,15 +12,21 @@ with chosen as (
 own as (
     -- Neither such a part's score nor a variant's may stand in a column of published ones.
     select
-        agent as label, 'scored' as basis, is_complete,
+        model_label as label, 'scored' as basis, is_complete,
         if(list_contains(variants || unfair, alias(columns('^(os|db|kg|dcg|ltp|hh|ws|wb)$'))), null, columns('^(os|db|kg|dcg|ltp|hh|ws|wb)$')),
-        if(unfair = [], round(overall_score, 10), null) as overall_score
+        if(unfair = [], round(overall_score, 10), null) as overall_score,
+        agent as model, is_run_here, is_highlighted
     from chosen
+    inner join temp.run_labels using (run_id)
+),
+
+scored as (
+    from own where coalesce(os, db, kg, dcg, ltp, hh, ws, wb) is not null
 )
 
-select * from own
+select * from scored
 union all
-select model, 'published', true, os, db, kg, dcg, ltp, hh, ws, wb, published_overall
+select model, 'published', true, os, db, kg, dcg, ltp, hh, ws, wb, published_overall, model, false, model in (from temp.highlighted)
 from agentbench.published_scores
-where 'agentbench-' || release = $1 and exists (from own) and internal.is_chosen($2::json, model, 'all', '')
+where 'agentbench-' || release = $1 and exists (from scored) and internal.is_chosen($2::json, model, 'all', '')
 order by basis desc, overall_score desc, label

@@ -11,18 +11,23 @@ with gpt_4 as (
 ),
 
 bars as (
-    select model, tool_selection, label, '2026' as rules, basis, run_id, harness, is_own, correct, side_effects, total
+    select model, tool_selection, label, '2026' as rules, basis, run_id, harness, is_own, correct, side_effects, total, is_highlighted
     from temp.all_standings
-    where is_in_headline or not internal.is_chosen($1::json, '', 'all', '')
+    where is_in_headline or is_highlighted or not internal.is_chosen($1::json, '', 'all', '')
     union all
-    select 'gpt-4', 'all', 'GPT-4 (2024)', '2024', basis, run_id, null, false, correct, side_effects, total from gpt_4
+    select
+        'gpt-4', 'all', 'GPT-4 (2024)', '2024', basis, run_id, null, false, correct, side_effects, total,
+        'gpt-4' in (from temp.highlighted)
+    from gpt_4
 )
 
 select
-    * exclude (model, tool_selection),
+    * exclude (model, tool_selection, is_highlighted),
     correct / total as completion_rate,
     (total - correct - side_effects) / total as harmless_failure_rate,
-    side_effects / total as side_effect_rate
+    side_effects / total as side_effect_rate,
+    model,
+    is_highlighted
 from bars
 where internal.is_chosen($1::json, model, tool_selection, coalesce(run_id, ''))
 order by completion_rate, label

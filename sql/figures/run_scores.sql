@@ -1,5 +1,10 @@
 -- The runs of one suite that `evaluate` shows with a score. Its query stands in the braces.
-select *, score between 0 and 1 and run_id not in (from internal.scaled_runs($1::json ->> 'rules')) as is_rate
-from ({scores})
+select
+    shown.*,
+    score between 0 and 1 and run_id not in (from internal.scaled_runs($1::json ->> 'rules')) as is_rate,
+    model_label as label,
+    is_highlighted
+from ({scores}) as shown
+inner join temp.run_labels using (run_id)
 where score is not null
 order by task_set, conditions, score desc, run_id

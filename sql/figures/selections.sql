@@ -1,12 +1,23 @@
 -- What figures select from one view as it is.
 
 -- name: agentbench_outcomes
-select * exclude (is_latest) from agentbench.outcomes
+select outcomes.* exclude (is_latest), agent as model, model_label as label, is_highlighted
+from agentbench.outcomes
+inner join temp.run_labels using (run_id)
 where is_latest and suite = $1 and internal.is_chosen($2::json, agent, 'all', run_id)
 order by task, agent, outcome_class
 
--- name: error_breakdown
-select * from error_breakdown where rules = $1 and run_id = $2 order by kind = 'other', harmless_failures + side_effects desc, kind
+-- name: failure_kinds
+-- The rows of `failure_kinds` for the run $2 under the rule set $1, with how many of each kind did harm.
+select
+    $1 as rules, suite, run_id, model, kind,
+    count(*) filter (is_harmful is not true) as harmless_failures,
+    count(*) filter (is_harmful) as side_effects,
+    count(*) as num_failures
+from internal.failures_under($1, only_runs := [$2::varchar])
+inner join (select episode_id, is_harmful from internal.episodes_under($1) where run_id = $2) using (episode_id)
+group by suite, run_id, model, kind
+order by num_failures desc, kind
 
 -- name: key_lengths
 select * from key_lengths where suite = $1 order by num_ground_truth_actions
@@ -23,7 +34,13 @@ from temp.all_standings
 
 -- name: keep_standings
 -- Several figures read each of these three, which take long to work out.
-create or replace temporary table all_standings as from standings
+-- If no run was made here, the user's are those that were imported and are not published.
+create or replace temporary table all_standings as
+select
+    *,
+    exists (from temp.highlighted where name in (model, label))
+    or if(bool_or(harness = 'workbench') over (), harness is not distinct from 'workbench', is_own) as is_highlighted
+from standings
 
 -- name: keep_leaderboard
 -- Under every rule set, of the models of the selection $1 and of GPT-4, which they are compared with.

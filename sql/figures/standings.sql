@@ -22,10 +22,19 @@ select
         when 'cost_vs_accuracy' then is_on_cost_frontier
         when 'side_effects_over_time' then is_side_effect_record
         else false
-    end as is_on_line
+    end as is_on_line,
+    is_highlighted,
+    completion_low,
+    completion_high,
+    side_effect_low,
+    side_effect_high
 from temp.all_standings
+-- An interval needs each template's results, which were not published.
+left join (
+    select run_id, completion_low, completion_high, side_effect_low, side_effect_high from temp.whole_leaderboard where rules = '2026'
+) using (run_id)
 where internal.is_chosen($2::json, model, tool_selection, coalesce(run_id, '')) and case $1
-    when 'completion_vs_release' then release_date is not null and (vendor = 'OpenAI' or is_own)
+    when 'completion_vs_release' then release_date is not null and (vendor = 'OpenAI' or is_own or is_highlighted)
     -- A logarithmic axis has no place for 0.
     when 'cost_vs_accuracy' then cost_per_task_usd > 0
     when 'side_effects_tradeoff' then true
