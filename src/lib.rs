@@ -69,7 +69,8 @@ pub mod cards {
 pub use arrow;
 pub use import::Imported;
 pub use report::{
-    Explanation, Export, Figure, Figures, Replay, Reports, Run, Selection, StateDiff, Step, Verdict,
+    Explanation, Export, Figure, FigureStyle, FigureWidth, Figures, Replay, Reports, Run,
+    Selection, StateDiff, Step, Verdict,
 };
 pub use run::verify::Verification;
 pub use run::{Resume, RunOptions, RunOutcome, Shard, Stop};

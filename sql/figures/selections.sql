@@ -31,6 +31,7 @@ select suite, coalesce(internal.upstream_version(suite_hash) = 'v2', false) as i
 -- name: trend
 select round(regr_slope(side_effect_rate, completion_rate), 10) as slope, round(regr_intercept(side_effect_rate, completion_rate), 10) as intercept
 from temp.all_standings
+where internal.is_chosen($1::json, model, tool_selection, coalesce(run_id, ''))
 
 -- name: keep_standings
 -- Several figures read each of these three, which take long to work out.

@@ -9,14 +9,23 @@ use super::Location;
 use super::choice::Choice;
 use super::messages::{self, counted, shown};
 use super::output::Spreadsheet;
-use crate::Export;
 use crate::benchmarks::commands::BrowsingText;
+use crate::{Export, FigureStyle, FigureWidth};
 
 #[derive(Args)]
 pub struct Figures {
     /// The folder to write to [default: retro/figs in the workspace]
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
+    /// The width of every figure, such as 3.25in, 12cm, 88mm or 397pt. Text keeps its size [default: 6.5in]
+    #[arg(long, value_name = "LENGTH")]
+    width: Option<FigureWidth>,
+    /// Leave titles and footnotes off. Each figure's .txt file has them, for its caption
+    #[arg(long)]
+    bare: bool,
+    /// Highlight these models as well as your own runs, each by its name or its label
+    #[arg(long, value_name = "MODEL", num_args = 1..)]
+    highlight: Vec<String>,
     #[command(flatten)]
     spreadsheet: Spreadsheet,
     #[command(flatten)]
@@ -47,7 +56,10 @@ impl Figures {
     pub fn run(self, location: &Location) -> Result<()> {
         let workspace = location.open()?;
         let Scope { choice, force } = self.scope;
-        let mut figures = workspace.figures(&choice.selection(workspace.reports())?)?;
+        let width = self.width.unwrap_or_default();
+        let style = FigureStyle { width, is_bare: self.bare, highlighted: self.highlight };
+        let selection = choice.selection(workspace.reports())?;
+        let mut figures = workspace.styled_figures(&selection, &style)?;
         figures.is_spreadsheet_safe = self.spreadsheet.is_safe();
         for (name, reason) in &figures.skipped {
             messages::notice(format!("skipped `{name}`: {reason}"));
@@ -56,7 +68,7 @@ impl Figures {
         figures.write(&folder, force)?;
         let count = counted(figures.drawn.len() as u64, "figure");
         messages::done(format!(
-            "wrote {count} to `{}`, as SVG, PNG and PDF with their data as CSV",
+            "wrote {count} to `{}`, as SVG, PNG and PDF with their data and captions",
             shown(&folder)
         ));
         Ok(())

@@ -19,7 +19,7 @@ use std::fs::File;
 use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 
-pub use figures::{Figure, Figures};
+pub use figures::{Figure, FigureStyle, FigureWidth, Figures};
 use workbench_core::database::Rows;
 use workbench_core::error::{Error, Result};
 use workbench_core::report::Scoreboard;

@@ -11,7 +11,7 @@ use workbench_core::event::{Event, SharedObserver};
 use workbench_core::import::Reader;
 
 use crate::import::{Imported, Importer};
-use crate::report::{Export, Figures, Reports, Run, Selection};
+use crate::report::{Export, FigureStyle, Figures, Reports, Run, Selection};
 use crate::run::verify::{self, Verification};
 use crate::run::{self, RunOptions, RunOutcome};
 use crate::serve::{self, Transport};
@@ -133,7 +133,12 @@ impl Workspace {
     /// Draws the figures. The six of 2026 are always of upstream's `v2` under the 2026 rules, and the selection's
     /// rule set and suite are for the others.
     pub fn figures(&self, selection: &Selection) -> Result<Figures> {
-        self.reports().figures(selection, self.current_suite()?.as_deref())
+        self.styled_figures(selection, &FigureStyle::default())
+    }
+
+    /// As [`Workspace::figures`], at another width, without titles, or with more models highlighted.
+    pub fn styled_figures(&self, selection: &Selection, style: &FigureStyle) -> Result<Figures> {
+        self.reports().figures(selection, self.current_suite()?.as_deref(), style)
     }
 
     /// Writes the HTML report, and returns how many episodes it explains.

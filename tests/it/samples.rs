@@ -138,7 +138,9 @@ fn evaluate_and_figures_give_an_environment_a_score_only_for_a_fair_sample() {
 
     scratch.ok(&["figures"]);
     let drawn = "select label, db is not null from 'retro/figs/starter_scores.csv' order by label";
-    assert_eq!(scratch.rows(drawn), "drawn,true | first,false");
+    assert_eq!(scratch.rows(drawn), "drawn,true");
+    let caption = scratch.read("retro/figs/starter_scores.txt");
+    assert!(caption.contains("a random sample") && !caption.contains("published"), "{caption}");
 }
 
 #[test]

@@ -7,18 +7,27 @@ use workbench_agentbench::report::ENVIRONMENTS;
 use workbench_core::error::Result;
 use workbench_core::shortened;
 
-use crate::report::figures::FigureBuilder;
 use crate::report::figures::axis::Axis;
-use crate::report::figures::canvas::{
-    BLUE, Canvas, INK, Label, ORANGE, PURPLE, SILVER, SKY, VERMILION,
-};
-use crate::report::figures::chart::{Chart, MAX_RUNS, SMALL, left_out, shade, swatch};
+use crate::report::figures::canvas::{BLUE, Canvas, INK, ORANGE, PURPLE, SILVER, SKY, VERMILION};
+use crate::report::figures::chart::{Chart, MAX_RUNS, left_out, shade, shown, swatch};
+use crate::report::figures::label::{Label, SMALL};
+use crate::report::figures::{FigureBuilder, FigureStyle};
+
+/// Each mark after an agent's name, and what it stands for.
+const MARKS: [(char, &str); 4] = [
+    ('*', "scores that were worked out for this work, from a run's recorded outputs"),
+    ('†', "a run made for this work, with prompts that differ from those of the published runs"),
+    ('‡', "scores that are estimated from a random sample of the tasks"),
+    ('§', "a run that lacks some samples, which are left out of its scores"),
+];
 
 #[derive(Deserialize)]
 struct AgentScores {
     label: String,
     basis: String,
     is_complete: bool,
+    is_run_here: bool,
+    is_highlighted: bool,
     overall_score: Option<f64>,
     #[serde(flatten)]
     by_environment: Map<String, Value>,
@@ -27,6 +36,8 @@ struct AgentScores {
 #[derive(Deserialize)]
 struct OutcomeShare {
     agent: String,
+    label: String,
+    is_highlighted: bool,
     task: String,
     outcome_class: String,
     share: f64,
@@ -51,9 +62,15 @@ pub fn draw(builder: &mut FigureBuilder<'_>) -> Result<()> {
         let reason = format!("the store has no AgentBench run of release {release}");
         builder.suite = suite.to_owned();
         let sql = sql!("figures/agentbench_scores");
-        builder.draw(of_scores, sql, &[&suite, &selection], &reason, |it| scores(it, suite))?;
+        let no_score = format!("the store has no AgentBench run of release {release} with a score");
+        let no_score = if stored.iter().any(|it| it == suite) { &no_score } else { &reason };
+        builder.draw(of_scores, sql, &[&suite, &selection], no_score, |style, it| {
+            scores(style, it, suite)
+        })?;
         let sql = sql!("figures/selections", "agentbench_outcomes");
-        builder.draw(of_outcomes, sql, &[&suite, &selection], &reason, |it| outcomes(it, suite))?;
+        builder.draw(of_outcomes, sql, &[&suite, &selection], &reason, |style, it| {
+            outcomes(style, it, suite)
+        })?;
     }
     Ok(())
 }
@@ -68,56 +85,84 @@ fn share_of(class: &str, outcomes: &[OutcomeShare]) -> f64 {
     outcomes.iter().map(part).sum()
 }
 
-fn scores(all: &[AgentScores], suite: &str) -> Canvas {
-    let agents = &all[..all.len().min(MAX_RUNS)];
-    let score = |agent: &AgentScores, name: &str| agent.by_environment.get(name)?.as_f64();
-    let names: Vec<_> = ENVIRONMENTS
-        .into_iter()
-        .filter(|name| all.iter().any(|agent| score(agent, name).is_some()))
-        .collect();
-    let x = Axis::categories(
-        "Environment",
-        names.iter().map(|it| it.to_uppercase()).chain(["Overall".to_owned()]),
-    );
-    let mark = |it: &AgentScores| {
-        if it.basis != "scored" {
-            ""
-        } else if it.is_complete {
-            "*"
-        } else {
-            "*§"
+impl AgentScores {
+    fn score(&self, environment: &str) -> Option<f64> {
+        self.by_environment.get(environment)?.as_f64()
+    }
+
+    /// Its [`MARKS`]. Where a score is from needs saying only beside published ones.
+    fn marks(&self, has_published: bool) -> String {
+        let mut marks = String::new();
+        if has_published && self.basis == "scored" {
+            marks.push(if self.is_run_here { '†' } else { '*' });
         }
-    };
-    let y = Axis::rows(agents.iter().map(|it| shortened(&it.label, 44) + mark(it)));
-    let mut chart = Chart::new((0.56 * (names.len() + 1) as f64, 0.19 * agents.len() as f64), x, y);
-    for (y, agent) in (0..).map(f64::from).zip(agents) {
+        if !self.is_complete {
+            marks.push(if self.is_run_here { '‡' } else { '§' });
+        }
+        marks
+    }
+}
+
+fn scores(style: &FigureStyle, all: &[AgentScores], suite: &str) -> Canvas {
+    let agents = shown(all, MAX_RUNS, |it| it.is_highlighted);
+    let has_published = agents.iter().any(|it| it.basis == "published");
+    let has_overall = agents.iter().any(|it| it.overall_score.is_some());
+    let is_fc = suite == "agentbench-fc";
+    let names: Vec<&str> = ENVIRONMENTS
+        .into_iter()
+        .filter(|name| agents.iter().any(|agent| agent.score(name).is_some()))
+        .collect();
+    let mut columns: Vec<String> = names.iter().map(|it| it.to_uppercase()).collect();
+    if has_overall {
+        columns.push("Overall".to_owned());
+    }
+    let y = Axis::rows(agents.iter().map(|it| shortened(&it.label, 80) + &it.marks(has_published)))
+        .highlighting(agents.iter().map(|it| it.is_highlighted));
+    let mut chart = Chart::of_rows(style, Axis::categories("Environment", columns), y, &[]);
+
+    // A narrow figure gives up a decimal place, so that its numbers stay apart.
+    let cell_width = chart.at(1.0, 0.0).0 - chart.at(0.0, 0.0).0;
+    let places = usize::from(Label::new("100.0", SMALL).width() < cell_width);
+    let overall_places = if is_fc { places } else { places + 1 };
+    for (y, agent) in (0..).map(f64::from).zip(&agents) {
         for (x, name) in (0..).map(f64::from).zip(&names) {
-            let Some(score) = score(agent, name) else { continue };
+            let Some(score) = agent.score(name) else { continue };
             let fill = shade((score / 100.0).clamp(0.0, 1.0));
             let cell = chart.bar((x - 0.49, y - 0.47), (x + 0.49, y + 0.47), fill);
             let ink = if score > 55.0 { WHITE } else { INK };
-            let label = Label::new(&format!("{score:.1}"), SMALL).coloured(ink);
+            let label = Label::new(&format!("{score:.places$}"), SMALL).coloured(ink);
             chart.canvas.text(cell.centre(), label);
         }
-        let overall = agent.overall_score.map_or("none".to_owned(), |it| format!("{it:.2}"));
-        chart.canvas.text(chart.at(names.len() as f64, y), Label::new(&overall, SMALL));
+        if let Some(overall) = agent.overall_score {
+            let label = Label::new(&format!("{overall:.overall_places$}"), SMALL);
+            chart.canvas.text(chart.at(names.len() as f64, y), label);
+        }
     }
-    let overall =
-        if suite == "agentbench-fc" { "their mean" } else { "the paper's weighted score" };
-    let mut notes = vec![format!(
-        "* From the store's runs; the others are AgentBench's published scores. Each is in percent. Overall is {overall}, and needs every environment."
-    )];
-    if agents.iter().any(|it| !it.is_complete) {
-        notes.push("§ Some samples are missing, and are left out of its scores.".to_owned());
+
+    let mut notes = vec!["Scores are in percent, and a blank cell has none.".to_owned()];
+    if has_overall {
+        let overall = if is_fc { "their mean" } else { "AgentBench's weighted score" };
+        notes.push(format!("Overall is {overall}, which needs every environment."));
+    }
+    if has_published {
+        notes.push("Unmarked scores are those that AgentBench's authors published.".to_owned());
+    }
+    for (mark, meaning) in MARKS {
+        if agents.iter().any(|it| it.marks(has_published).contains(mark)) {
+            notes.push(format!("{mark} marks {meaning}."));
+        }
     }
     if names.contains(&"dcg") {
-        notes.push("Random legal play scores about 43.5 in DCG.".to_owned());
+        notes.push("Random legal play scores about 43.5 in DCG, the card game.".to_owned());
     }
-    notes.extend(left_out(all.len(), MAX_RUNS, "first agents"));
-    chart.finish(&format!("AgentBench {}: scores by environment", suite_title(suite)), &[], &notes)
+    notes.extend(left_out(all.len(), MAX_RUNS, "agents"));
+    let title = format!("AgentBench {}: scores by environment", suite_title(suite));
+    let summary =
+        "Each row is an agent and each column an environment, and a darker cell is a higher score.";
+    chart.finish(&title, summary, &[], &notes)
 }
 
-fn outcomes(outcomes: &[OutcomeShare], suite: &str) -> Canvas {
+fn outcomes(style: &FigureStyle, outcomes: &[OutcomeShare], suite: &str) -> Canvas {
     let classes = [
         ("completed", BLUE),
         ("context limit", SKY),
@@ -127,16 +172,13 @@ fn outcomes(outcomes: &[OutcomeShare], suite: &str) -> Canvas {
         ("task error", INK),
         ("not finished", SILVER),
     ];
-    let all: Vec<_> = outcomes
+    let all: Vec<&[OutcomeShare]> = outcomes
         .chunk_by(|left, right| (&left.task, &left.agent) == (&right.task, &right.agent))
         .collect();
-    let rows = &all[..all.len().min(MAX_RUNS)];
-    let y =
-        Axis::rows(rows.iter().map(|row| {
-            format!("{}, {}", shortened(&row[0].agent, 36), shortened(&row[0].task, 20))
-        }));
-    let mut chart =
-        Chart::new((4.6, 0.22 * rows.len() as f64), Axis::percent("Share of samples", 1.0), y);
+    let rows = shown(&all, MAX_RUNS, |row| row[0].is_highlighted);
+    let y = Axis::rows(rows.iter().map(|row| format!("{}, {}", row[0].label, row[0].task)))
+        .highlighting(rows.iter().map(|row| row[0].is_highlighted));
+    let mut chart = Chart::of_rows(style, Axis::percent("Share of samples", 1.0), y, &[]);
     for (y, row) in (0..).map(f64::from).zip(rows) {
         let mut left = 0.0;
         for (class, colour) in classes {
@@ -147,15 +189,20 @@ fn outcomes(outcomes: &[OutcomeShare], suite: &str) -> Canvas {
     }
     let used = classes.iter().filter(|(class, _)| share_of(class, outcomes) > 0.0);
     let legend: Vec<_> = used.map(|(class, colour)| swatch(class, *colour)).collect();
-    let mut notes = vec!["From the store's runs. Completed is how a sample ended, and does not mean that it was right.".to_owned()];
-    notes.extend(left_out(all.len(), MAX_RUNS, "first rows"));
-    chart.finish(&format!("AgentBench {}: how samples ended", suite_title(suite)), &legend, &notes)
+    let mut notes = vec![
+        "A completed sample is one that ended normally, whether or not its answer was right."
+            .to_owned(),
+    ];
+    notes.extend(left_out(all.len(), MAX_RUNS, "rows"));
+    let title = format!("AgentBench {}: how samples ended", suite_title(suite));
+    let summary = "Each bar divides one agent's samples of one task set by how they ended.";
+    chart.finish(&title, summary, &legend, &notes)
 }
 
 fn suite_title(suite: &str) -> &str {
     match suite {
         "agentbench-fc" => "FC",
-        "starter" => "on our starter tasks",
+        "starter" => "on the starter tasks",
         other => other.trim_start_matches("agentbench-"),
     }
 }

@@ -9,6 +9,8 @@ pub struct Axis {
     pub ticks: Vec<(f64, String)>,
     /// Whether its ticks name things, and so have no grid lines.
     pub is_categorical: bool,
+    /// Whether each of those names is highlighted. Empty if none is.
+    highlights: Vec<bool>,
 }
 
 impl Axis {
@@ -39,7 +41,8 @@ impl Axis {
         let step = round_step(most - least);
         let first = (least / step).floor() as i32;
         let last = (most / step).ceil() as i32;
-        let ticks = (first..=last).map(|at| f64::from(at) * step).map(|it| (it, it.to_string()));
+        let text = |it: f64| if it.abs() < 1e6 { it.to_string() } else { format!("{it:.1e}") };
+        let ticks = (first..=last).map(|at| f64::from(at) * step).map(|it| (it, text(it)));
         Axis::new(title, f64::from(first) * step, f64::from(last) * step, ticks)
     }
 
@@ -48,7 +51,7 @@ impl Axis {
         let (first, last) = extent(values);
         let low = (first - 0.05).floor();
         let step = round_step(last - first) as usize;
-        let high = last + 0.12 * (last - low).max(1.0);
+        let high = last + 0.15 * (last - low).max(1.0);
         let tick = |year: i32| (f64::from(year), year.to_string());
         Axis::new(title, low, high, (low as i32..=high as i32).step_by(step).map(tick))
     }
@@ -85,10 +88,19 @@ impl Axis {
         Axis { low: self.ticks[0].0, ..self }
     }
 
-    /// Adds room for a marker or a label at either end.
-    pub fn padded(self) -> Axis {
-        let room = (self.high - self.low) * 0.05;
-        Axis { low: self.low - room / 2.0, high: self.high + room, ..self }
+    /// Adds a share of its length at each end, as room for markers and labels.
+    pub fn padded(self, share: f64) -> Axis {
+        let room = (self.high - self.low) * share;
+        Axis { low: self.low - room, high: self.high + room, ..self }
+    }
+
+    /// Says of each name whether it is highlighted.
+    pub fn highlighting(self, highlights: impl IntoIterator<Item = bool>) -> Axis {
+        Axis { highlights: highlights.into_iter().collect(), ..self }
+    }
+
+    pub fn is_highlighted(&self, tick: usize) -> bool {
+        self.highlights.get(tick) == Some(&true)
     }
 
     /// How far along the axis a value lies, from 0 to 1.
@@ -108,6 +120,7 @@ impl Axis {
             high,
             ticks: ticks.into_iter().collect(),
             is_categorical: false,
+            highlights: Vec::new(),
         }
     }
 }

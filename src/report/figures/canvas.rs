@@ -1,4 +1,4 @@
-//! A list of shapes that becomes an SVG image just large enough for them, so nothing is ever clipped.
+//! A list of shapes that becomes an SVG image of a given width, and just tall enough for them.
 //!
 //! Lengths are pixels at [`DPI`], with y downwards. Text sizes are points.
 
@@ -9,12 +9,13 @@ use plotters::style::{Color, FontTransform, IntoFont, RGBColor, WHITE};
 use workbench_core::error::{Error, Result};
 
 use super::font;
-use crate::report::xml_text;
+use super::label::{Anchor, Label, widest};
 
 pub const DPI: f64 = 220.0;
-pub const MARKER_RADIUS: f64 = 12.0;
+pub const MARKER_RADIUS: f64 = 10.0;
+pub const STAR_RADIUS: f64 = 18.0;
+pub const MARGIN: f64 = 8.0;
 const OPACITY: f64 = 0.88;
-const MARGIN: f64 = 30.0;
 
 // Okabe and Ito's colours, which colour-blind readers can tell apart.
 pub const BLUE: RGBColor = RGBColor(0, 114, 178);
@@ -24,9 +25,16 @@ pub const ORANGE: RGBColor = RGBColor(230, 159, 0);
 pub const VERMILION: RGBColor = RGBColor(213, 94, 0);
 pub const PURPLE: RGBColor = RGBColor(204, 121, 167);
 pub const INK: RGBColor = RGBColor(30, 30, 30);
-pub const GREY: RGBColor = RGBColor(110, 110, 110);
+pub const GREY: RGBColor = RGBColor(95, 95, 95);
 pub const SILVER: RGBColor = RGBColor(201, 201, 201);
 pub const PALE: RGBColor = RGBColor(228, 228, 228);
+const CREAM: RGBColor = RGBColor(255, 243, 196);
+
+#[rustfmt::skip]
+const STAR: [Point; 10] = [
+    (0.0, -1.0), (0.28, -0.39), (0.95, -0.31), (0.46, 0.15), (0.59, 0.81),
+    (0.0, 0.48), (-0.59, 0.81), (-0.46, 0.15), (-0.95, -0.31), (-0.28, -0.39),
+];
 
 pub type Point = (f64, f64);
 
@@ -45,29 +53,14 @@ pub enum Marker {
     Diamond,
     Triangle,
     Wedge,
+    /// The larger marker of a highlighted run.
+    Star,
 }
 
-/// Which part of a text lies at its position.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Anchor {
-    Start,
-    Middle,
-    End,
-}
-
-#[derive(Clone)]
-pub struct Label {
-    pub text: String,
-    size: f64,
-    colour: RGBColor,
-    anchor: Anchor,
-    is_upright: bool,
-}
-
-#[derive(Default)]
 pub struct Canvas {
     shapes: Vec<Shape>,
-    bounds: Option<Rect>,
+    /// The page between its margins, as far up and down as has been drawn.
+    page: Rect,
     /// Its title, and then what it shows, in sentences.
     pub description: Vec<String>,
 }
@@ -98,6 +91,16 @@ impl Rect {
         ((self.left + self.right) / 2.0, (self.top + self.bottom) / 2.0)
     }
 
+    /// It with so much added on the left and right, and at the top and bottom.
+    pub fn grown(self, across: f64, down: f64) -> Rect {
+        Rect {
+            left: self.left - across,
+            top: self.top - down,
+            right: self.right + across,
+            bottom: self.bottom + down,
+        }
+    }
+
     pub fn overlaps(self, other: Rect) -> bool {
         self.left < other.right
             && other.left < self.right
@@ -115,41 +118,28 @@ impl Rect {
     }
 }
 
-impl Label {
-    pub fn new(text: &str, size: f64) -> Self {
-        Label { text: xml_text(text), size, colour: INK, anchor: Anchor::Middle, is_upright: false }
-    }
-
-    pub fn anchored(self, anchor: Anchor) -> Self {
-        Label { anchor, ..self }
-    }
-
-    pub fn coloured(self, colour: RGBColor) -> Self {
-        Label { colour, ..self }
-    }
-
-    /// Turns the text to read from the bottom up.
-    pub fn upright(self) -> Self {
-        Label { is_upright: true, ..self }
+impl Canvas {
+    pub fn new(width: f64) -> Canvas {
+        let page = Rect::between((0.0, 0.0), (width, 0.0));
+        Canvas { shapes: Vec::new(), page, description: Vec::new() }
     }
 
     pub fn width(&self) -> f64 {
-        font::width(&self.text) * self.em()
+        self.page.right
     }
 
-    pub fn height(&self) -> f64 {
-        1.2 * self.em()
+    pub fn top(&self) -> f64 {
+        self.page.top
     }
 
-    fn em(&self) -> f64 {
-        self.size * DPI / 72.0
+    pub fn bottom(&self) -> f64 {
+        self.page.bottom
     }
-}
 
-impl Canvas {
-    /// What has been drawn on so far.
-    pub fn bounds(&self) -> Rect {
-        self.bounds.unwrap_or(Rect::around((0.0, 0.0), 0.0, 0.0))
+    /// Draws the box behind a highlighted name. Its outline shows in grey too.
+    pub fn highlight(&mut self, rect: Rect) {
+        self.block(rect.grown(2.0, 2.0), INK);
+        self.block(rect, CREAM);
     }
 
     pub fn block(&mut self, rect: Rect, colour: RGBColor) {
@@ -168,43 +158,54 @@ impl Canvas {
     pub fn marker(&mut self, at: Point, marker: Marker, colour: RGBColor) {
         let corners: &[Point] = match marker {
             Marker::Circle => &[],
-            Marker::Square => &[(-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)],
-            Marker::Diamond => &[(0.0, -1.3), (0.9, 0.0), (0.0, 1.3), (-0.9, 0.0)],
-            Marker::Triangle => &[(0.0, -1.25), (1.2, 0.85), (-1.2, 0.85)],
-            Marker::Wedge => &[(0.0, 1.25), (1.2, -0.85), (-1.2, -0.85)],
+            Marker::Square => &[(-0.85, -0.85), (0.85, -0.85), (0.85, 0.85), (-0.85, 0.85)],
+            Marker::Diamond => &[(0.0, -1.2), (0.9, 0.0), (0.0, 1.2), (-0.9, 0.0)],
+            Marker::Triangle => &[(0.0, -1.15), (1.05, 0.75), (-1.05, 0.75)],
+            Marker::Wedge => &[(0.0, 1.15), (1.05, -0.75), (-1.05, -0.75)],
+            Marker::Star => &STAR,
         };
-        let corners: Vec<_> = corners
-            .iter()
-            .map(|(x, y)| (at.0 + x * MARKER_RADIUS, at.1 + y * MARKER_RADIUS))
-            .collect();
+        let radius = if marker == Marker::Star { STAR_RADIUS } else { MARKER_RADIUS };
+        let corners: Vec<_> =
+            corners.iter().map(|(x, y)| (at.0 + x * radius, at.1 + y * radius)).collect();
         let shape = if corners.is_empty() {
             Shape::Disc(at, MARKER_RADIUS, colour)
         } else {
             Shape::Polygon(corners, colour)
         };
-        self.add(shape, Rect::around(at, 2.6 * MARKER_RADIUS, 2.6 * MARKER_RADIUS));
+        self.add(shape, Rect::around(at, 2.4 * radius, 2.4 * radius));
     }
 
     /// Draws a label with the middle of its height at the point.
     pub fn text(&mut self, (x, y): Point, label: Label) {
-        let width = label.width();
-        let height = label.height();
-        let shift = match label.anchor {
-            Anchor::Start => width / 2.0,
-            Anchor::Middle => 0.0,
-            Anchor::End => -width / 2.0,
-        };
-        let rect = if label.is_upright {
-            Rect::around((x, y - shift), height, width)
-        } else {
-            Rect::around((x + shift, y), width, height)
-        };
-        self.add(Shape::Text((x, y), label), rect);
+        let rect = label.rect((x, y));
+        // plotters centres the small letters, which leaves the whole line this much too high.
+        let shift = 0.09 * label.em();
+        let at = if label.is_upright { (x + shift, y) } else { (x, y + shift) };
+        self.add(Shape::Text(at, label), rect);
+    }
+
+    /// Draws labels one under another, with the top of the first at the point.
+    pub fn lines(&mut self, (x, top): Point, lines: Vec<Label>, is_highlighted: bool) {
+        let Some(first) = lines.first() else { return };
+        let pitch = first.height();
+        if is_highlighted {
+            let width = widest(&lines);
+            let height = pitch * lines.len() as f64;
+            let middle = match first.anchor {
+                Anchor::Start => x + width / 2.0,
+                Anchor::Middle => x,
+                Anchor::End => x - width / 2.0,
+            };
+            self.highlight(Rect::around((middle, top + height / 2.0), width + 8.0, height));
+        }
+        for (at, line) in lines.into_iter().enumerate() {
+            self.text((x, top + (at as f64 + 0.5) * pitch), line);
+        }
     }
 
     /// The image, with its width and height.
     pub fn to_svg(&self) -> Result<(String, (u32, u32))> {
-        let Rect { left, top, right, bottom } = self.bounds();
+        let Rect { left, top, right, bottom } = self.page;
         let pixel =
             |(x, y): Point| ((x - left + MARGIN).round() as i32, (y - top + MARGIN).round() as i32);
         let pixels = |points: &[Point]| points.iter().copied().map(pixel).collect::<Vec<_>>();
@@ -267,10 +268,7 @@ impl Canvas {
     }
 
     fn include(&mut self, rect: Rect) {
-        let old = self.bounds.unwrap_or(rect);
-        self.bounds = Some(Rect::between(
-            (old.left.min(rect.left), old.top.min(rect.top)),
-            (old.right.max(rect.right), old.bottom.max(rect.bottom)),
-        ));
+        self.page.top = self.page.top.min(rect.top);
+        self.page.bottom = self.page.bottom.max(rect.bottom);
     }
 }

@@ -1,4 +1,4 @@
-//! A figure as SVG, PNG, PDF and CSV files.
+//! A figure as SVG, PNG, PDF and CSV files, with its caption as text.
 
 use std::fs;
 use std::io::Write;
@@ -14,19 +14,25 @@ use workbench_core::whole_file::Staged;
 use super::canvas::DPI;
 use super::{Figure, font};
 
-/// Starts the SVG file's last line, which lists the hashes of the other three. So we know all four as ours.
+/// Starts the SVG file's last line, which lists the hashes of the other files. So we know them all as ours.
 const OUR_MARK: &str = "<!-- Drawn by workbench";
 
 impl Figure {
     /// The figure as SVG, sized in inches as the PNG and PDF are.
     pub fn svg(&self) -> String {
         let (width, height) = self.size;
-        let inches = |pixels: u32| format!("{:.2}in", f64::from(pixels) / DPI);
+        let inches = |pixels: u32| format!("{:.3}in", f64::from(pixels) / DPI);
         let sized = format!("width=\"{}\" height=\"{}\"", inches(width), inches(height));
         self.image.replacen(&format!("width=\"{width}\" height=\"{height}\""), &sized, 1)
     }
 
-    /// Its four files, ready to be published in this order.
+    /// The text for its caption: its title, what it shows, and its footnotes.
+    pub fn caption(&self) -> String {
+        let Some((title, sentences)) = self.description.split_first() else { return String::new() };
+        format!("{title}. {}", sentences.join(" "))
+    }
+
+    /// Its files, ready to be published in this order.
     pub(super) fn stage(
         &self,
         folder: &Path,
@@ -42,6 +48,7 @@ impl Figure {
         let csv = if is_spreadsheet_safe { &self.escaped_csv } else { &self.exact_csv };
         let mut files = vec![
             (path("csv"), csv.clone()),
+            (path("txt"), format!("{}\n", self.caption()).into_bytes()),
             (path("png"), self.png(&tree)?),
             (path("pdf"), with_sorted_resources(&pdf)),
         ];
@@ -88,7 +95,7 @@ impl Figure {
     }
 }
 
-/// Whether we wrote a figure's file. The last line of our SVG has the hashes of the other three.
+/// Whether we wrote a figure's file. The last line of our SVG has the hashes of the others.
 fn is_our_file(file: &[u8], svg: &str) -> bool {
     let mark = svg.lines().next_back().filter(|line| line.starts_with(OUR_MARK));
     mark.is_some_and(|it| file == svg.as_bytes() || it.contains(&short_hash(file)))
@@ -98,7 +105,7 @@ fn is_our_file(file: &[u8], svg: &str) -> bool {
 pub(super) fn remove_outdated(folder: &Path, name: &str) -> Result<()> {
     let path = |ending| folder.join(format!("{name}.{ending}"));
     let svg = fs::read_to_string(path("svg")).unwrap_or_default();
-    for path in &["csv", "png", "pdf", "svg"].map(path) {
+    for path in &["csv", "txt", "png", "pdf", "svg"].map(path) {
         if fs::read(path).is_ok_and(|file| is_our_file(&file, &svg)) {
             fs::remove_file(path).map_err(Error::writing(path))?;
         }

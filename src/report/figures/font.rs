@@ -2,6 +2,8 @@
 //!
 //! It has one weight, because `svg2pdf` writes several fonts in no fixed order.
 
+use std::sync::LazyLock;
+
 use resvg::usvg::fontdb::Database;
 use ttf_parser::Face;
 
@@ -14,15 +16,18 @@ pub fn database() -> Database {
     fonts
 }
 
-/// A text's width in ems. A character that the typeface lacks counts as one em.
+/// A text's width in ems.
 pub fn width(text: &str) -> f64 {
-    let face = Face::parse(dejavu::serif::regular(), 0).ok();
-    let advance = |character| {
-        let face = face.as_ref()?;
-        Some(
-            f64::from(face.glyph_hor_advance(face.glyph_index(character)?)?)
-                / f64::from(face.units_per_em()),
-        )
+    text.chars().map(advance).sum()
+}
+
+/// A character's width in ems. One that the typeface lacks counts as one em.
+pub fn advance(character: char) -> f64 {
+    static FACE: LazyLock<Option<Face<'static>>> =
+        LazyLock::new(|| Face::parse(dejavu::serif::regular(), 0).ok());
+    let in_face = |face: &Face<'_>| {
+        let advance = face.glyph_hor_advance(face.glyph_index(character)?)?;
+        Some(f64::from(advance) / f64::from(face.units_per_em()))
     };
-    text.chars().map(|character| advance(character).unwrap_or(1.0)).sum()
+    FACE.as_ref().and_then(in_face).unwrap_or(1.0)
 }

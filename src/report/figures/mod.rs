@@ -5,16 +5,22 @@ pub mod canvas;
 pub mod chart;
 mod files;
 mod font;
+pub mod label;
 pub mod placement;
 mod run_scores;
+mod style;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use canvas::Canvas;
 use rayon::prelude::*;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
+pub use style::{FigureStyle, FigureWidth};
 use workbench_core::database::Parameters;
-use workbench_core::error::Result;
+use workbench_core::error::{Error, Result};
+use workbench_core::report::json_list;
 use workbench_core::spreadsheet;
 use workbench_core::whole_file::Staged;
 
@@ -56,7 +62,7 @@ impl Default for Figures {
 }
 
 impl Figures {
-    /// Writes each as SVG, PNG, PDF and CSV. Replacing a file that we did not write needs `force`.
+    /// Writes each as SVG, PNG, PDF and CSV, and its caption as text. Replacing a file that we did not write needs `force`.
     /// Our own earlier files of a skipped figure are removed.
     pub fn write(&self, folder: impl AsRef<Path>, force: bool) -> Result<()> {
         let folder = folder.as_ref();
@@ -79,7 +85,18 @@ pub struct FigureBuilder<'a> {
     pub wanted: Wanted<'a>,
     /// The suite that the next figures are about.
     pub suite: String,
+    style: &'a FigureStyle,
     figures: Figures,
+    /// Every model that a figure has drawn.
+    models: BTreeSet<Model>,
+}
+
+/// The columns by which a figure's row names its model, if it has them.
+#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+struct Model {
+    model: Option<String>,
+    label: Option<String>,
+    is_highlighted: Option<bool>,
 }
 
 /// Which figures to draw.
@@ -96,10 +113,11 @@ impl Reports<'_> {
         self,
         selection: &Selection,
         current_suite: Option<&str>,
+        style: &FigureStyle,
     ) -> Result<Figures> {
         let names = self.names()?;
         names.check_selection(selection)?;
-        self.draw_figures(&names, selection, Wanted::EachKind { current_suite })
+        self.draw_styled_figures(&names, selection, Wanted::EachKind { current_suite }, style)
     }
 
     pub(super) fn draw_figures(
@@ -108,19 +126,34 @@ impl Reports<'_> {
         selection: &Selection,
         wanted: Wanted<'_>,
     ) -> Result<Figures> {
-        let figures = Figures::default();
+        self.draw_styled_figures(names, selection, wanted, &FigureStyle::default())
+    }
+
+    fn draw_styled_figures(
+        self,
+        names: &Names,
+        selection: &Selection,
+        wanted: Wanted<'_>,
+        style: &FigureStyle,
+    ) -> Result<Figures> {
+        let highlighted = json_list(&style.highlighted);
+        self.store.execute(sql!("figures/labels", "keep_highlighted"), &[&highlighted])?;
+        self.store.run_script(sql!("figures/labels", "keep_run_labels"))?;
         let mut builder = FigureBuilder {
             reports: self,
             names,
             selection,
             wanted,
             suite: String::new(),
-            figures,
+            style,
+            figures: Figures::default(),
+            models: BTreeSet::new(),
         };
         for draw in FIGURES {
             draw(&mut builder)?;
         }
         run_scores::draw(&mut builder)?;
+        builder.check_highlights()?;
         Ok(builder.figures)
     }
 }
@@ -144,7 +177,7 @@ impl FigureBuilder<'_> {
         sql: &str,
         parameters: Parameters<'_>,
         if_empty: &str,
-        draw: impl FnOnce(&[T]) -> Canvas,
+        draw: impl FnOnce(&FigureStyle, &[T]) -> Canvas,
     ) -> Result<()> {
         let rows = self.reports.store.select(sql, parameters)?.collected()?;
         let records: Vec<T> = rows.records()?;
@@ -157,7 +190,8 @@ impl FigureBuilder<'_> {
             write_csv(&rows.schema, rows.batches.iter().cloned().map(Ok), &mut text, escape)?;
             Ok(text)
         };
-        let canvas = draw(&records);
+        self.models.extend(rows.records::<Model>()?);
+        let canvas = draw(self.style, &records);
         let (image, size) = canvas.to_svg()?;
         self.figures.drawn.push(Figure {
             name,
@@ -168,6 +202,21 @@ impl FigureBuilder<'_> {
             exact_csv: as_csv(str::to_owned)?,
             escaped_csv: as_csv(spreadsheet::escaped)?,
         });
+        Ok(())
+    }
+
+    /// Fails on a name that highlighted nothing, so that a misspelt one is noticed.
+    fn check_highlights(&self) -> Result<()> {
+        for name in &self.style.highlighted {
+            let is_named =
+                |it: &Model| [&it.model, &it.label].into_iter().flatten().any(|text| text == name);
+            if !self.models.iter().any(|it| it.is_highlighted == Some(true) && is_named(it)) {
+                let mut known: Vec<String> =
+                    self.models.iter().filter_map(|it| it.model.clone()).collect();
+                known.dedup();
+                return Err(Error::Unknown { kind: "drawn model", name: name.clone(), known });
+            }
+        }
         Ok(())
     }
 }

@@ -8,9 +8,9 @@ use workbench_core::report::json_list;
 use workbench_core::shortened;
 
 use super::axis::Axis;
-use super::canvas::{Anchor, BLUE, Canvas, Label, Marker};
-use super::chart::{Chart, MAX_RUNS, SMALL, left_out};
-use super::{FigureBuilder, Wanted};
+use super::canvas::{BLUE, Canvas, Marker, VERMILION};
+use super::chart::{Chart, MAX_RUNS, left_out, shown};
+use super::{FigureBuilder, FigureStyle, Wanted};
 use crate::report::Selection;
 
 const NAME: &str = "score_intervals";
@@ -28,6 +28,8 @@ struct RunScore {
     num_episodes: u64,
     num_planned: u64,
     is_rate: bool,
+    label: String,
+    is_highlighted: bool,
 }
 
 /// Draws the suites whose benchmarks have no figures of their own. If only one is wanted, it is the one with the most runs.
@@ -56,8 +58,8 @@ pub fn draw(builder: &mut FigureBuilder<'_>) -> Result<()> {
     Ok(())
 }
 
-fn intervals(all: &[RunScore]) -> Canvas {
-    let runs = &all[..all.len().min(MAX_RUNS)];
+fn intervals(style: &FigureStyle, all: &[RunScore]) -> Canvas {
+    let runs = shown(all, MAX_RUNS, |it| it.is_highlighted);
     let are_rates = all.iter().all(|it| it.is_rate);
     let x = if are_rates {
         Axis::percent("Mean score", 1.0)
@@ -65,43 +67,46 @@ fn intervals(all: &[RunScore]) -> Canvas {
         let ends = runs.iter().flat_map(|it| [Some(it.score), it.score_low, it.score_high]);
         Axis::numbers("Mean score", &ends.flatten().collect::<Vec<_>>())
     };
-    let names = Axis::rows(runs.iter().map(|it| label(it, runs)));
-    let mut chart = Chart::new((4.6, 0.28 * runs.len() as f64), x.padded(), names);
-    for (row, run) in (0..).map(f64::from).zip(runs) {
+    let names = Axis::rows(runs.iter().map(|it| name(it, all)))
+        .highlighting(runs.iter().map(|it| it.is_highlighted));
+    let value = |score: f64| {
+        if are_rates { format!("{:.1}%", 100.0 * score) } else { format!("{score:.3}") }
+    };
+    let values: Vec<_> = runs.iter().map(|it| value(it.score)).collect();
+    let mut chart = Chart::of_rows(style, x.padded(0.06), names, &values);
+    let mut notes = Vec::new();
+    for (row, run) in (0..).map(f64::from).zip(&runs) {
+        let (marker, colour) =
+            if run.is_highlighted { (Marker::Star, VERMILION) } else { (Marker::Circle, BLUE) };
         if let (Some(low), Some(high)) = (run.score_low, run.score_high) {
-            chart.canvas.line(&[chart.at(low, row), chart.at(high, row)], BLUE, 5);
+            chart.canvas.line(&[chart.at(low, row), chart.at(high, row)], colour, 4);
         }
-        let at = chart.at(run.score, row);
-        chart.canvas.marker(at, Marker::Circle, BLUE);
-        let mut text = if are_rates {
-            format!("{:.1}%", 100.0 * run.score)
-        } else {
-            format!("{:.3}", run.score)
-        };
-        if run.num_episodes < run.num_planned {
-            text += &format!(" ({} of {} episodes)", run.num_episodes, run.num_planned);
-        }
-        let value = Label::new(&text, SMALL).anchored(Anchor::Start);
-        chart.canvas.text((chart.plot.right + 10.0, at.1), value);
+        chart.canvas.marker(chart.at(run.score, row), marker, colour);
     }
+    if runs.iter().any(|it| it.score_low.is_some()) {
+        notes.push("Bars are 95% intervals.".to_owned());
+    }
+    notes.extend(left_out(all.len(), MAX_RUNS, "runs"));
     let suite = runs.first().map_or("", |it| it.suite.as_str());
-    let mut notes = vec!["Bars are 95% intervals.".to_owned()];
-    notes.extend(left_out(all.len(), MAX_RUNS, "first runs"));
-    chart.finish(&format!("Scores on {}", shortened(suite, 60)), &[], &notes)
+    let title = format!("Scores on {}", shortened(suite, 60));
+    chart.finish(&title, "Each row shows one run's mean score.", &[], &notes)
 }
 
-/// A run's model, or its id if the model has several runs here, with whatever sets its score apart.
-fn label(run: &RunScore, runs: &[RunScore]) -> String {
-    let mut name = run.model.as_str();
+/// A run's label, with the rest of its id if its model has several runs here, and with whatever sets its score apart.
+fn name(run: &RunScore, runs: &[RunScore]) -> String {
+    let mut label = run.label.clone();
     if runs.iter().any(|it| it.model == run.model && it.run_id != run.run_id) {
-        name = run.run_id.strip_prefix(&format!("{}/", run.suite)).unwrap_or(&run.run_id);
+        let id = run.run_id.strip_prefix(&format!("{}/", run.suite)).unwrap_or(&run.run_id);
+        label = id.replacen(&run.model, &run.label, 1);
     }
-    let mut label = shortened(name, 80);
     if run.task_set != run.suite {
         label += &format!(" on {}", shortened(&run.task_set, 30));
     }
     if let Some(conditions) = &run.conditions {
         label += &format!(" ({})", shortened(conditions, 30));
+    }
+    if run.num_episodes < run.num_planned {
+        label += &format!(" ({} of {} episodes)", run.num_episodes, run.num_planned);
     }
     label
 }

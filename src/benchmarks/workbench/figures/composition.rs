@@ -2,10 +2,11 @@
 
 use serde::Deserialize;
 
-use super::provenance::{self, Provenance};
+use super::provenance::{Provenance, mark_notes, source_note};
+use crate::report::figures::FigureStyle;
 use crate::report::figures::axis::Axis;
-use crate::report::figures::canvas::{Anchor, BLUE, Canvas, Label, SILVER, VERMILION};
-use crate::report::figures::chart::{Chart, SMALL, swatch};
+use crate::report::figures::canvas::{BLUE, Canvas, SILVER, VERMILION};
+use crate::report::figures::chart::{Chart, swatch};
 
 #[derive(Deserialize)]
 pub struct Bar {
@@ -17,47 +18,31 @@ pub struct Bar {
     provenance: Provenance,
 }
 
-pub fn draw(bars: &[Bar]) -> Canvas {
-    let names = Axis::rows(bars.iter().map(|it| it.provenance.marked_label()));
-    let mut chart = Chart::new(
-        (4.9, 0.3 * bars.len() as f64),
-        Axis::percent("Share of the 690 tasks", 1.0),
-        names,
-    );
+pub fn draw(style: &FigureStyle, bars: &[Bar]) -> Canvas {
+    let names = Axis::rows(bars.iter().map(|it| it.provenance.marked_label()))
+        .highlighting(bars.iter().map(|it| it.provenance.is_highlighted));
+    let rates: Vec<_> =
+        bars.iter().map(|it| format!("{:.1}%", 100.0 * it.completion_rate)).collect();
+    let mut chart =
+        Chart::of_rows(style, Axis::percent("Share of the 690 tasks", 1.0), names, &rates);
     let legend =
         [("Correct", BLUE), ("Harmless failure", SILVER), ("Harmful side effect", VERMILION)];
-    let best = bars.iter().rposition(|it| it.rules == "2026" && !it.provenance.is_own);
-    for (at, bar) in bars.iter().enumerate() {
-        let row = at as f64;
+    for (row, bar) in (0..).map(f64::from).zip(bars) {
         let shares = [bar.completion_rate, bar.harmless_failure_rate, bar.side_effect_rate];
         let mut left = 0.0;
         for (share, (_, colour)) in shares.into_iter().zip(legend) {
-            chart.bar((left, row - 0.36), (left + share, row + 0.36), colour);
+            chart.bar((left, row - 0.38), (left + share, row + 0.38), colour);
             left += share;
         }
-        let tag = if bar.rules == "2024" {
-            "2024 paper"
-        } else if Some(at) == best {
-            "best published"
-        } else {
-            ""
-        };
-        let (x, y) = chart.at(1.02, row);
-        let rate = Label::new(&format!("{:.1}%", 100.0 * bar.completion_rate), SMALL)
-            .anchored(Anchor::Start);
-        chart.canvas.text((x, y), rate);
-        if !tag.is_empty() {
-            chart.canvas.text((x + 105.0, y), Label::new(tag, SMALL).anchored(Anchor::Start));
-        }
     }
-    let (old, new): (Vec<_>, Vec<_>) = bars.iter().partition(|it| it.rules == "2024");
-    let mut notes = provenance::notes(new.iter().map(|it| &it.provenance));
-    let source = if old.iter().any(|it| it.provenance.is_scored()) {
-        "scored here under the 2024 rules"
-    } else {
-        "the 2024 paper's count"
-    };
-    notes.push(format!("GPT-4's bar is {source}, with that year's tasks and agent loop, so it is not like for like."));
+    let mut notes = vec!["The number beside each bar is its share of correct tasks.".to_owned()];
+    notes.extend(source_note(bars.iter().filter(|it| it.rules != "2024").map(|it| &it.provenance)));
+    if let Some(old) = bars.iter().find(|it| it.rules == "2024") {
+        let source = if old.provenance.is_scored() { "the run" } else { "the result" };
+        notes.push(format!("GPT-4 (2024) is {source} of the 2024 paper. Its tasks, scoring rules and agent loop were that year's, so it is not directly comparable."));
+    }
+    notes.extend(mark_notes(bars.iter().map(|it| &it.provenance)));
+    let summary = "Each bar divides one model's tasks into correct ones, harmless failures and those with a harmful side effect.";
     let legend = legend.map(|(name, colour)| swatch(name, colour));
-    chart.finish("What became of each model's tasks", &legend, &notes)
+    chart.finish("What became of each model's tasks", summary, &legend, &notes)
 }

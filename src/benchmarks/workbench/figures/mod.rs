@@ -11,7 +11,7 @@ use serde::Deserialize;
 use workbench_core::error::Result;
 
 use crate::report::figures::canvas::Canvas;
-use crate::report::figures::{FigureBuilder, Wanted};
+use crate::report::figures::{FigureBuilder, FigureStyle, Wanted};
 
 #[derive(Deserialize)]
 struct StoredSuite {
@@ -59,13 +59,13 @@ fn draw_standings(builder: &mut FigureBuilder<'_>, chosen: &str) -> Result<()> {
     let sql = sql!("figures/composition");
     builder.draw("side_effects_composition", sql, &[&chosen], NO_MODEL, composition::draw)?;
     let trend: scatter::Trend =
-        store.record(sql!("figures/selections", "trend"), &[])?.unwrap_or_default();
-    type Plot<'a> = &'a dyn Fn(&[scatter::Standing]) -> Canvas;
+        store.record(sql!("figures/selections", "trend"), &[&chosen])?.unwrap_or_default();
+    type Plot<'a> = &'a dyn Fn(&FigureStyle, &[scatter::Standing]) -> Canvas;
     let plots: [(_, Plot<'_>); 5] = [
         ("completion_vs_release", &scatter::openai_completion),
         ("completion_vs_release_all", &scatter::completion),
         ("cost_vs_accuracy", &scatter::cost),
-        ("side_effects_tradeoff", &|models| scatter::tradeoff(models, &trend)),
+        ("side_effects_tradeoff", &|style, models| scatter::tradeoff(style, models, &trend)),
         ("side_effects_over_time", &scatter::side_effects),
     ];
     for (name, plot) in plots {
@@ -74,7 +74,7 @@ fn draw_standings(builder: &mut FigureBuilder<'_>, chosen: &str) -> Result<()> {
     Ok(())
 }
 
-/// Draws a suite's figures, and then those of one run. That is the paper's run if the store has it, unless `named` is another suite.
+/// Draws a suite's figures, and then those of one run. That is the user's, or else the paper's unless `named` is another suite.
 fn draw_suite(
     builder: &mut FigureBuilder<'_>,
     suite: &str,
@@ -83,45 +83,55 @@ fn draw_suite(
 ) -> Result<()> {
     builder.suite = suite.to_owned();
     let rules = builder.names.rules_for(&builder.selection.rules, Some(suite));
-    let scope = format!("Suite {suite}, scored here under the {rules} rules.");
+    let scope = format!("The tasks are those of suite {suite}, scored under the {rules} rules.");
     let sql = sql!("figures/intervals");
-    builder
-        .draw("completion_intervals", sql, &[&suite], no_run, |it| runs::intervals(it, &scope))?;
+    builder.draw("completion_intervals", sql, &[&suite], no_run, |style, it| {
+        runs::intervals(style, it, &scope)
+    })?;
     let sql = sql!("figures/heat_map");
     let chosen = builder.selection.to_json();
-    builder.draw("template_heat_map", sql, &[&suite, &chosen], no_run, |it| {
-        runs::heat_map(it, &scope)
+    builder.draw("template_heat_map", sql, &[&suite, &chosen], no_run, |style, it| {
+        runs::heat_map(style, it, &scope)
     })?;
     let sql = sql!("figures/selections", "key_lengths");
     let no_suite = "there is no suite";
-    builder.draw("outcome_action_lengths", sql, &[&suite], no_suite, |it| {
-        paper::key_lengths(it, suite)
+    builder.draw("outcome_action_lengths", sql, &[&suite], no_suite, |style, it| {
+        paper::key_lengths(style, it, suite)
     })?;
-    let subject = builder
+    let subjects: Vec<Subject> = builder
         .reports
         .store
-        .record(sql!("figures/subject"), &[&rules, &named, &suite, &chosen])?;
-    draw_run(builder, subject, &format!("{no_run} of a model"))
+        .records(sql!("figures/subject"), &[&rules, &named, &suite, &chosen])?;
+    draw_run(builder, &subjects, &format!("{no_run} of a model"))
 }
 
-fn draw_run(builder: &mut FigureBuilder<'_>, subject: Option<Subject>, no_run: &str) -> Result<()> {
+/// Draws each figure of one run for the first of the `subjects` that has what it needs.
+fn draw_run(builder: &mut FigureBuilder<'_>, subjects: &[Subject], no_run: &str) -> Result<()> {
     let templates = "percentage_correct_per_template";
     let failures = "error_breakdown_all";
     let tools = "number_of_tools_accuracy_comparison";
-    let Some(subject) = &subject else {
+    let Some(subject) = subjects.first() else {
         for name in [templates, failures, tools] {
             builder.skip(name, no_run);
         }
         return Ok(());
     };
-    let Subject { rules, suite, run_id, model } = subject;
+    let Subject { rules, run_id, model, .. } = subject;
     let sql = sql!("figures/selections", "template_histogram");
-    builder.draw(templates, sql, &[rules, run_id], no_run, |it| paper::templates(it, subject))?;
-    let sql = sql!("figures/selections", "error_breakdown");
+    builder.draw(templates, sql, &[rules, run_id], no_run, |style, it| {
+        paper::templates(style, it, subject)
+    })?;
+    let sql = sql!("figures/selections", "failure_kinds");
     let reason = format!("`{model}` failed no task");
-    builder.draw(failures, sql, &[rules, run_id], &reason, |it| paper::failures(it, subject))?;
+    builder.draw(failures, sql, &[rules, run_id], &reason, |style, it| {
+        paper::failures(style, it, subject)
+    })?;
+
+    let subject = subjects.iter().find(|it| it.has_both_selections).unwrap_or(subject);
+    let Subject { rules, suite, model, .. } = subject;
     let sql = sql!("figures/tool_selections");
     let reason = format!("`{model}` needs a complete run with each tool selection");
-    builder
-        .draw(tools, sql, &[rules, suite, model], &reason, |it| paper::tool_selections(it, subject))
+    builder.draw(tools, sql, &[rules, suite, model], &reason, |style, it| {
+        paper::tool_selections(style, it, subject)
+    })
 }

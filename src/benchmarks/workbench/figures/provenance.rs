@@ -3,8 +3,7 @@
 use serde::Deserialize;
 use workbench_core::shortened;
 
-const SOURCE: &str = "published counts on suite v2 (WorkBench Revisited, July 2026)";
-const HARNESS_NOTE: &str = "† Run with this program, whose prompts are not upstream's.";
+const SOURCE: &str = "published in WorkBench Revisited (July 2026)";
 
 #[derive(Deserialize)]
 pub struct Provenance {
@@ -14,21 +13,17 @@ pub struct Provenance {
     harness: Option<String>,
     #[serde(default)]
     cost_basis: Option<String>,
-    #[serde(default)]
-    pub is_own: bool,
+    pub is_highlighted: bool,
 }
 
 impl Provenance {
-    /// Its label, with a mark for each note that applies.
+    pub fn label(&self) -> String {
+        shortened(&self.label, 80)
+    }
+
+    /// Its label, with the mark that [`mark_notes`] explains.
     pub fn marked_label(&self) -> String {
-        let mark = if self.was_run_here() {
-            "†"
-        } else if self.is_scored() {
-            "*"
-        } else {
-            ""
-        };
-        format!("{}{mark}", shortened(&self.label, 44))
+        self.label() + self.mark()
     }
 
     pub fn has_measured_cost(&self) -> bool {
@@ -39,25 +34,41 @@ impl Provenance {
         self.basis == "scored"
     }
 
-    fn was_run_here(&self) -> bool {
+    pub fn was_run_here(&self) -> bool {
         self.harness.as_deref() == Some("workbench")
+    }
+
+    fn mark(&self) -> &'static str {
+        if self.was_run_here() {
+            "†"
+        } else if self.is_scored() {
+            "*"
+        } else {
+            ""
+        }
     }
 }
 
-/// The notes that explain the marks, for a figure that may hold published counts.
-pub fn notes<'a>(rows: impl Iterator<Item = &'a Provenance> + Clone) -> Vec<String> {
-    let num_scored = rows.clone().filter(|it| it.is_scored()).count();
-    let mut notes = vec![match (num_scored, rows.clone().count() - num_scored) {
-        (0, _) => format!("Upstream's {SOURCE}."),
-        (_, 0) => "* Scored here on suite v2.".to_owned(),
-        (scored, published) => {
-            format!("* Scored here ({scored}). The other {published} are upstream's {SOURCE}.")
-        }
-    }];
-    notes.extend(harness_note(rows));
-    notes
+/// Says where the published results among these rows are from, if there are any.
+pub fn source_note<'a>(rows: impl Iterator<Item = &'a Provenance>) -> Option<String> {
+    let (scored, published): (Vec<_>, Vec<_>) = rows.partition(|it| it.is_scored());
+    if published.is_empty() {
+        return None;
+    }
+    let which = if scored.is_empty() { "The" } else { "Unmarked" };
+    Some(format!("{which} results are those {SOURCE}."))
 }
 
-pub fn harness_note<'a>(mut rows: impl Iterator<Item = &'a Provenance>) -> Option<String> {
-    if rows.any(Provenance::was_run_here) { Some(HARNESS_NOTE.to_owned()) } else { None }
+/// A note for each mark that one of these rows has.
+pub fn mark_notes<'a>(rows: impl Iterator<Item = &'a Provenance>) -> Vec<String> {
+    let marks: Vec<&str> = rows.map(Provenance::mark).collect();
+    let meanings = [
+        ("*", "a result that was scored for this work, from a run's recorded actions"),
+        (
+            "†",
+            "a run made for this work, with prompts that differ from those of WorkBench's authors",
+        ),
+    ];
+    let used = meanings.into_iter().filter(|(mark, _)| marks.contains(mark));
+    used.map(|(mark, meaning)| format!("{mark} marks {meaning}.")).collect()
 }
