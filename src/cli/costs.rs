@@ -4,6 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 use clap::Args;
+use indicatif::HumanCount;
 use serde::Deserialize;
 use workbench_core::counted;
 use workbench_core::report::Sheet;
@@ -61,7 +62,7 @@ impl Costs {
             names.check("suite", suite)?;
         }
         let rows = reports.costs(&selection)?.collected()?;
-        let costs: Vec<Cost> = rows.records()?;
+        let mut costs: Vec<Cost> = rows.records()?;
         // A model that finished no episode is known only by its costs, so only a name without any can be wrong.
         if selection.models.iter().any(|name| costs.iter().all(|it| it.model != *name)) {
             check_models(reports, &names, &selection)?;
@@ -77,7 +78,14 @@ impl Costs {
         }
         let titles =
             ["run", "from", "episodes", "requests", "tokens in", "tokens out", "cost", "per task"];
-        let sheet = Sheet::new("", &titles, costs.iter().map(Cost::row)).with_numbers(2..8);
+        // In a terminal, the runs without token counts are left out.
+        costs.sort_by_key(|it| it.basis.is_none());
+        let num_known = costs.iter().filter(|it| it.basis.is_some()).count();
+        let unknown = counted((costs.len() - num_known) as u64, "run");
+        let sheet = Sheet::new("", &titles, costs.iter().map(Cost::row))
+            .with_numbers(2..8)
+            .with_optional(&["requests", "from", "episodes"])
+            .with_short_form(num_known, &format!("No token counts were recorded for {unknown}."));
         Page::new(output, self.format).sheets(&[sheet])?;
         output.flush()?;
         if costs.iter().any(|it| it.basis.is_some() && it.cost_usd.is_none()) {
@@ -135,12 +143,18 @@ impl Cost {
             Some(_) => "traces (estimate)",
             None => "no token counts in and out",
         };
-        let whole = |count: Option<f64>| count.map(|it| format!("{it:.0}")).unwrap_or_default();
+        let whole = |count: Option<f64>| {
+            count.map(|it| HumanCount(it.round() as u64).to_string()).unwrap_or_default()
+        };
+        let mut episodes = self.num_costed.to_string();
+        if self.num_costed != self.num_episodes {
+            episodes += &format!(" of {}", self.num_episodes);
+        }
         let missing = if self.basis.is_some() { "no price" } else { "" };
         vec![
             self.run_id.clone(),
             basis.to_owned(),
-            format!("{} of {}", self.num_costed, self.num_episodes),
+            episodes,
             whole(self.num_requests.map(|it| it as f64)),
             whole(self.input_tokens),
             whole(self.output_tokens),

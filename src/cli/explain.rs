@@ -6,12 +6,13 @@ use anyhow::{Result, bail};
 use clap::Args;
 use serde::Deserialize;
 use workbench_core::report::{Sheet, percent};
-use workbench_core::{printable, shortened};
+use workbench_core::shortened;
 
 use super::Location;
 use super::explanation::{DIFF_TITLES, diff_cells, section, write_explanation};
 use super::output::{Format, Spreadsheet};
 use super::page::Page;
+use super::screen::{Tone, write_line};
 use crate::{Error, Explanation, Reports, Run};
 
 #[derive(Args)]
@@ -29,7 +30,7 @@ pub struct Explain {
     /// Only this trial
     #[arg(long, value_name = "N", requires = "task_id")]
     trial: Option<u32>,
-    /// Show all that each action returned
+    /// Show all that each action returned, and the whole transcript
     #[arg(long)]
     full: bool,
     /// `json` and `jsonl` give everything; `csv` and `markdown` give the difference in state
@@ -139,12 +140,12 @@ impl Explain {
             }
             let rules = self.rules.as_deref().unwrap_or_default();
             let verdict = format!("Verdict: {}", trial.verdict_in_words(rules));
-            writeln!(
-                output,
-                "{}{verdict}\n{}",
-                if at > 0 { "\n" } else { "" },
-                printable(&heading)
-            )?;
+            let tone = Tone::of_outcome(trial.reward >= Some(1.0));
+            if at > 0 {
+                writeln!(output)?;
+            }
+            write_line(output, &verdict, tone)?;
+            write_line(output, &heading, Tone::Plain)?;
             write_explanation(trial, self.full, output)?;
             let mut lines = Vec::new();
             for label in reports.labels_of(trial)? {
@@ -154,7 +155,8 @@ impl Explain {
             if !lines.is_empty() {
                 section(output, "Your labels", lines, "")?;
             }
-            writeln!(output, "\n{verdict}")?;
+            writeln!(output)?;
+            write_line(output, &verdict, tone)?;
         }
         Ok(())
     }
@@ -208,7 +210,9 @@ impl Explain {
         });
         let titles = ["failures", "mostly", "example", group];
         let worst = Sheet::new(&format!("The worst {group}s"), &titles, rows);
-        page.sheets(&[by_kind.with_numbers(1..3), worst.with_numbers(0..1)])?;
+        let hint = "Add a task's id to see why it failed. The view `failures` has them all.";
+        let worst = worst.with_numbers(0..1).with_optional(&["mostly"]).with_short_form(3, hint);
+        page.sheets(&[by_kind.with_numbers(1..3), worst])?;
         write_label_counts(reports, run, rules, &mut page)
     }
 }

@@ -6,7 +6,8 @@ use serde_json::{Map, Value};
 use workbench_core::report::{Explanation, Replay, Sheet, StateDiff, Step};
 use workbench_core::{printable, shortened};
 
-use super::page::Page;
+use super::page::table_lines;
+use super::screen::{Tone, write_line};
 
 /// How much of what an action returned is shown without `--full`.
 const MAX_LINES: usize = 5;
@@ -23,6 +24,19 @@ pub fn write_explanation(
         return write_replay(episode, replay, is_full, output);
     }
     let max_length = if is_full { usize::MAX } else { MAX_LINES * MAX_LINE_LENGTH };
+    write_transcript(episode, max_length, output)?;
+    for (title, text) in episode.facts() {
+        section(output, title, lines(&text), "empty")?;
+    }
+    Ok(())
+}
+
+/// Each message is cut to `max_length` characters.
+fn write_transcript(
+    episode: &Explanation,
+    max_length: usize,
+    output: &mut dyn Write,
+) -> io::Result<()> {
     let mut transcript = Vec::new();
     for message in &episode.messages {
         let message = episode.wording.readable(message.clone());
@@ -32,9 +46,6 @@ pub fn write_explanation(
     }
     if !transcript.is_empty() {
         section(output, "Transcript", transcript, "")?;
-    }
-    for (title, text) in episode.facts() {
-        section(output, title, lines(&text), "empty")?;
     }
     Ok(())
 }
@@ -50,6 +61,9 @@ fn write_replay(
     let steps =
         replay.steps.iter().enumerate().flat_map(|(at, it)| step_lines(at + 1, it, is_full));
     section(output, "Actions, and what they return on replay", steps.collect(), "it made no call")?;
+    if is_full {
+        write_transcript(episode, usize::MAX, output)?;
+    }
     let answer = episode.final_answer.as_deref().unwrap_or_default();
     let cause = episode.cause.as_deref().unwrap_or_default();
     let error = if cause.contains(&replay.error) { "" } else { replay.error.as_str() };
@@ -62,13 +76,13 @@ fn write_replay(
         section(output, title, lines(text), "")?;
     }
 
-    let mut table: Vec<u8> = Vec::new();
+    let mut table = Vec::new();
     if !replay.state_diffs.is_empty() {
         let sheet = Sheet::new("", &DIFF_TITLES, replay.state_diffs.iter().flat_map(diff_rows));
-        Page::plain(&mut table).sheets(&[sheet])?;
+        table = table_lines(&sheet.with_optional(&["table"]), 2)?;
     }
     let title = "Difference from the answer key's state, under the 2026 rules";
-    section(output, title, lines(&String::from_utf8_lossy(&table)), "none")?;
+    section(output, title, table, "none")?;
 
     let Replay { verdicts, default_rules, .. } = replay;
     let has_default = verdicts.iter().any(|it| it.rules == *default_rules);
@@ -86,12 +100,13 @@ pub fn section(
     lines: Vec<String>,
     if_empty: &str,
 ) -> io::Result<()> {
-    writeln!(output, "\n{title}")?;
+    writeln!(output)?;
+    write_line(output, title, Tone::Heading)?;
     if lines.is_empty() {
         writeln!(output, "  ({if_empty})")?;
     }
     for line in lines {
-        writeln!(output, "{}", format!("  {}", printable(&line)).trim_end())?;
+        write_line(output, format!("  {}", printable(&line)).trim_end(), Tone::Plain)?;
     }
     Ok(())
 }

@@ -7,6 +7,7 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use workbench_core::counted;
 
 use super::page::Page;
+use super::screen::Tone;
 use crate::report::gates::Check;
 use crate::report::xml_text;
 
@@ -19,7 +20,7 @@ pub const STATUS: u8 = 3;
 pub struct Failed(pub String);
 
 pub fn write(page: &mut Page<'_>, checks: &[Check]) -> io::Result<()> {
-    page.paragraph(checks.iter().map(line))
+    page.toned_paragraph(checks.iter().map(|it| (line(it), Tone::of_outcome(it.is_passed))))
 }
 
 /// Fails if any check did.

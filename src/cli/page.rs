@@ -1,23 +1,30 @@
-//! Sentences and tables, written for a terminal, as Markdown or as LaTeX.
+//! Sentences and tables, written for a terminal, for a pipe, as Markdown or as LaTeX.
 
 use std::io::{self, Write};
 
+use indexmap::IndexSet;
 use workbench_core::printable;
 use workbench_core::report::Sheet;
 
+use super::fitted_table::FittedTable;
 use super::grid::{Grid, in_markdown};
 use super::output::Format;
+use super::screen::{Tone, write_line};
+use super::terminal;
 
 /// Output for people. A blank line is put between any two of its parts.
 pub struct Page<'a> {
     output: &'a mut dyn Write,
     format: Format,
+    /// The width that tables must fit, if they go to a terminal.
+    width: Option<usize>,
     is_begun: bool,
 }
 
 impl<'a> Page<'a> {
     pub fn new(output: &'a mut dyn Write, format: Format) -> Self {
-        Page { output, format, is_begun: false }
+        let width = if format == Format::Table { terminal::WIDTH.get().copied() } else { None };
+        Page { output, format, width, is_begun: false }
     }
 
     pub fn plain(output: &'a mut dyn Write) -> Self {
@@ -28,53 +35,112 @@ impl<'a> Page<'a> {
         self.paragraph([text])
     }
 
-    /// With no lines, nothing is written. In LaTeX they are comments, so that the tables can be pasted anywhere.
     pub fn paragraph(&mut self, lines: impl IntoIterator<Item: AsRef<str>>) -> io::Result<()> {
-        let lines: Vec<_> = lines.into_iter().map(|it| printable(it.as_ref())).collect();
+        self.toned_paragraph(lines.into_iter().map(|line| (line, Tone::Plain)))
+    }
+
+    /// With no lines, nothing is written. In LaTeX they are comments, so that the tables can be pasted anywhere.
+    pub fn toned_paragraph(
+        &mut self,
+        lines: impl IntoIterator<Item = (impl AsRef<str>, Tone)>,
+    ) -> io::Result<()> {
+        let lines = lines.into_iter().map(|(line, tone)| (printable(line.as_ref()), tone));
+        let (lines, tones): (Vec<String>, Vec<Tone>) = lines.unzip();
         if lines.is_empty() {
             return Ok(());
         }
-        let text = match self.format {
-            Format::Markdown => {
-                lines.iter().map(|it| in_markdown(it.trim_start())).collect::<Vec<_>>().join("  \n")
-            }
-            Format::Latex => format!("% {}", lines.join("\n% ")),
-            _ => lines.join("\n"),
-        };
         self.begin_part()?;
-        writeln!(self.output, "{text}")
+        match self.format {
+            Format::Markdown => {
+                let lines: Vec<_> = lines.iter().map(|it| in_markdown(it.trim_start())).collect();
+                writeln!(self.output, "{}", lines.join("  \n"))
+            }
+            Format::Latex => writeln!(self.output, "% {}", lines.join("\n% ")),
+            _ => {
+                let mut toned = lines.iter().zip(tones);
+                toned.try_for_each(|(line, tone)| write_line(self.output, line, tone))
+            }
+        }
     }
 
+    /// A terminal gets each sheet's short form, and then a line on how to see the rest.
     pub fn sheets(&mut self, sheets: &[Sheet]) -> io::Result<()> {
+        let mut hints = IndexSet::new();
+        let mut left_out = IndexSet::new();
         for sheet in sheets {
-            if !sheet.heading.is_empty() {
-                self.text(&sheet.heading)?;
+            let mut num_rows = sheet.rows.len();
+            if self.width.is_some()
+                && let Some(short) = &sheet.short_form
+                && short.num_rows < num_rows
+            {
+                num_rows = short.num_rows;
+                hints.insert(short.hint.clone());
+                if num_rows == 0 {
+                    continue;
+                }
             }
-            if !sheet.titles.is_empty() {
-                self.table(sheet)?;
+            if !sheet.heading.is_empty() {
+                self.toned_paragraph([(&sheet.heading, Tone::Heading)])?;
+            }
+            match self.width {
+                _ if sheet.titles.is_empty() => {}
+                Some(width) => {
+                    let table = FittedTable::new(sheet, num_rows, width);
+                    self.fitted_table(&table)?;
+                    left_out.extend(table.left_out);
+                }
+                None => self.table(sheet)?,
             }
             self.paragraph(&sheet.notes)?;
         }
-        Ok(())
+        if !left_out.is_empty() {
+            let titles = Vec::from_iter(left_out).join("`, `");
+            hints.insert(format!("No room for `{titles}`; `| less -S` shows all."));
+        }
+        self.toned_paragraph(hints.iter().map(|hint| (hint, Tone::Aside)))
+    }
+
+    fn fitted_table(&mut self, table: &FittedTable) -> io::Result<()> {
+        self.begin_part()?;
+        for line in table.title_lines() {
+            write_line(self.output, &line, Tone::Plain)?;
+        }
+        write_line(self.output, &table.rule(), Tone::Aside)?;
+        table.row_lines().iter().try_for_each(|line| write_line(self.output, line, Tone::Plain))
     }
 
     fn table(&mut self, sheet: &Sheet) -> io::Result<()> {
-        let mut rows = sheet.rows.clone();
-        // Padding inside a cell only serves a terminal.
-        if self.format != Format::Table {
-            for cell in rows.iter_mut().flatten() {
-                *cell = regex!("  +").replace_all(cell.as_str(), " ").into_owned();
-            }
-        }
-        let titles = sheet.titles.iter().enumerate();
-        let titles = titles.map(|(at, title)| (title, sheet.number_columns.contains(&at)));
-        let grid = Grid::new(self.format, titles, &rows);
         self.begin_part()?;
-        grid.begin(self.output, &rows)?;
-        grid.end(self.output)
+        write_whole_table(sheet, self.format, self.output)
     }
 
     fn begin_part(&mut self) -> io::Result<()> {
         if std::mem::replace(&mut self.is_begun, true) { writeln!(self.output) } else { Ok(()) }
     }
+}
+
+/// The lines of a sheet's table, which leave this margin free in a terminal.
+pub fn table_lines(sheet: &Sheet, margin: usize) -> io::Result<Vec<String>> {
+    if let Some(width) = terminal::WIDTH.get() {
+        let table = FittedTable::new(sheet, sheet.rows.len(), width.saturating_sub(margin));
+        return Ok([table.title_lines(), vec![table.rule()], table.row_lines()].concat());
+    }
+    let mut text = Vec::new();
+    write_whole_table(sheet, Format::Table, &mut text)?;
+    Ok(String::from_utf8_lossy(&text).lines().map(str::to_owned).collect())
+}
+
+fn write_whole_table(sheet: &Sheet, format: Format, output: &mut dyn Write) -> io::Result<()> {
+    let mut rows = sheet.rows.clone();
+    // Padding inside a cell only serves a terminal.
+    if format != Format::Table {
+        for cell in rows.iter_mut().flatten() {
+            *cell = regex!("  +").replace_all(cell.as_str(), " ").into_owned();
+        }
+    }
+    let titles = sheet.titles.iter().enumerate();
+    let titles = titles.map(|(at, title)| (title, sheet.number_columns.contains(&at)));
+    let grid = Grid::new(format, titles, &rows);
+    grid.begin(output, &rows)?;
+    grid.end(output)
 }

@@ -4,8 +4,8 @@ use serde::Deserialize;
 use workbench_core::database::{CollectedRows, Database};
 use workbench_core::error::Result;
 use workbench_core::report::{
-    Detail, Published, PublishedCheck, RANK_NOTE, Scoreboard, Sheet, interval, json_list, percent,
-    rank_range,
+    Detail, Trials, Published, PublishedCheck, RANK_NOTE, Scoreboard, Sheet, interval, json_list, percent,
+    rank_range, who_is_first,
 };
 
 use super::ranks::Ranks;
@@ -184,7 +184,17 @@ impl Scoreboard for RunScores {
         let scores: Vec<RunScore> = scores.records()?;
         let scaled: Vec<String> =
             database.values(sql!("report/selections", "scaled_runs"), &[&selection.rules])?;
-        Ok(scores.chunk_by(RunScore::is_ranked_with).map(|it| ranking(it, &scaled)).collect())
+        let run_ids = json_list(scores.iter().map(|it| it.run_id.as_str()));
+        let trials: Vec<Trials> =
+            database.records(sql!("report/trials"), &[&selection.rules, &run_ids])?;
+        let mut sheets = Vec::new();
+        for of_suite in scores.chunk_by(|left, right| left.suite == right.suite) {
+            let alike = of_suite.chunk_by(RunScore::is_ranked_with);
+            sheets.extend(alike.map(|it| ranking(it, &scaled)));
+            let is_of_suite = |it: &&Trials| of_suite.iter().any(|run| run.run_id == it.run_id);
+            sheets.extend(Trials::sheet(trials.iter().filter(is_of_suite)));
+        }
+        Ok(sheets)
     }
 }
 
@@ -219,15 +229,24 @@ fn ranking(scores: &[RunScore], scaled: &[String]) -> Sheet {
         row
     });
     let mut sheet = Sheet::new(&heading, &titles, rows).with_numbers(numbers).of_suite(suite);
+    let has_distinct_models = sheet.has_distinct_rows(1);
+    sheet.optional_titles = vec![if has_distinct_models { "run" } else { "model" }];
+    if scores.iter().any(|it| it.score.is_none() && it.num_episodes > 0) {
+        sheet = sheet.with_note(
+            "A run has no score if it has only a part of the tasks, which is no fair sample.",
+        );
+    }
+    if scores.iter().any(|it| it.score.is_none() && it.num_episodes == 0) {
+        sheet = sheet.with_note("A run has no score if none of its episodes has one.");
+    }
     if has_ranks {
-        sheet = sheet.with_note(RANK_NOTE);
+        let name =
+            |it: &RunScore| if has_distinct_models { it.model.clone() } else { it.run_id.clone() };
+        let leaders: Vec<String> =
+            scores.iter().filter(|it| it.rank_best == Some(1)).map(name).collect();
+        sheet = sheet.with_note(RANK_NOTE).with_note(&who_is_first(&leaders, ""));
     }
-    if scores.iter().all(|it| it.score.is_some()) {
-        return sheet;
-    }
-    sheet.with_note(
-        "A run has no score if it has only a part of the tasks, which is no fair sample.",
-    )
+    sheet
 }
 
 /// A score and its interval, in percent if it is a rate.

@@ -171,7 +171,7 @@ impl<'a, A> ActiveRun<'a, A> {
     }
 
     fn append(&mut self, task: &PlannedTask, entry: Entry, tally: &mut Tally<'_>) -> Result<()> {
-        tally.count(&entry);
+        tally.count(self.plan, task, &entry);
         self.journals.append(self.plan, task, entry)
     }
 }

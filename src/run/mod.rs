@@ -10,6 +10,7 @@ pub mod earlier;
 pub mod floors;
 mod forecast;
 pub mod journals;
+mod live_score;
 mod new_run;
 mod options;
 pub mod plan;
@@ -37,6 +38,7 @@ use workbench_agent::signals::interrupt;
 use workbench_agent::{Agent, ModelAgent, ModelOptions};
 use workbench_core::error::{Error, Result};
 
+use self::live_score::LiveScore;
 use crate::import::{Importer, Kind};
 
 /// How a run stands when [`Workspace::run`](crate::Workspace::run) returns.
@@ -96,6 +98,10 @@ pub fn side_by_side<A: Agent>(
         active_runs.push(run);
     }
 
+    let mut live_score = None;
+    if shared.shows_score {
+        live_score = plans.first().map(|plan| LiveScore::start(importer, plan));
+    }
     let work = |importer: &Importer| {
         let spent_before: f64 = active_runs.iter().map(|it| it.journals.spent_usd).sum();
         let left = shared.total_budget_usd.map(|total| total - spent_before);
@@ -105,7 +111,7 @@ pub fn side_by_side<A: Agent>(
         }
         let has_price = active_runs.iter().any(|it| it.spent_usd.is_some());
         let total = active_runs.iter().map(|it| it.waiting.len()).sum();
-        let mut tally = Tally::new(has_price.then_some(&*budget), total, &*importer.observer);
+        let mut tally = Tally::new(has_price.then_some(&*budget), live_score, total, &*importer.observer);
         let ended = block_on(async {
             let interrupt = interrupt(shared.stops_on_signals);
             runner::work_through(&mut active_runs, shared, &budget, &mut tally, interrupt).await

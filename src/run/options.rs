@@ -62,6 +62,8 @@ pub struct RunOptions {
     pub stops_on_signals: bool,
     /// Write no run key, so that the domains' files are grouped by time, as upstream's are.
     pub(crate) omits_run_key: bool,
+    /// Whether episodes are judged as they end, for the progress line. The runs of one call must then share a suite.
+    pub(crate) shows_score: bool,
 }
 
 /// Which earlier run to carry on.
@@ -113,6 +115,7 @@ impl RunOptions {
             resume: None,
             stops_on_signals: false,
             omits_run_key: false,
+            shows_score: false,
         }
     }
 }

@@ -65,19 +65,11 @@ impl Store {
     /// The same with values for its placeholders.
     pub fn stream_with(&mut self, sql: &str, values: &Map<String, Value>) -> Result<Rows<'_>> {
         self.database.stream_with(sql, values).map_err(|error| match error {
-            Error::Sql { message, .. } if message.starts_with("Catalog Error: Table with name") => {
-                Error::Sql { message, tables: self.public_tables().unwrap_or_default() }
-            }
-            Error::Sql { message, tables } if message.ends_with("Unknown error code") => {
-                Error::Sql { message: "there is no statement to run".to_owned(), tables }
+            Error::Sql { message } if message.ends_with("Unknown error code") => {
+                Error::Sql { message: "there is no statement to run".to_owned() }
             }
             other => other,
         })
-    }
-
-    /// The views and tables that a user can query, their own included.
-    fn public_tables(&self) -> Result<Vec<String>> {
-        self.values(sql!("store/public_tables"), &[])
     }
 }
 

@@ -75,3 +75,4 @@ mod training;
 mod training_data;
 mod training_journal;
 mod update;
+mod widths;

@@ -71,7 +71,7 @@ fn errors_are_duckdbs_and_the_store_is_read_only() {
             .fails(&["query", "select nope from tasks"])
             .contains("Referenced column \"nope\" not found")
     );
-    assert!(scratch.fails(&["query", "from nope"]).contains("hint: the store has actions, "));
+    assert!(scratch.fails(&["query", "from nope"]).contains("hint: `show tables` lists"));
     assert!(scratch.fails(&["query", "delete from internal.scores"]).contains("read-only"));
 }
 

@@ -30,7 +30,7 @@ fn the_shell_completes_describes_and_outlives_errors() {
     let scratch = Scratch::bakery();
     let shell = &mut open_shell(&scratch);
     assert_has(&answer(shell, "select 'a;'\r || 'b' as text;\r"), &["\na;b\n"]);
-    assert_has(&answer(shell, "from nope;\r"), &["error: ", "hint: the store has"]);
+    assert_has(&answer(shell, "from nope;\r"), &["error: ", "hint: `show tables`"]);
     assert_has(&answer(shell, ".nope\r"), &["`.help` lists them"]);
     assert_has(&answer(shell, "show tables;\r"), &["agentbench.samples", "One attempt at an"]);
     assert_has(&answer(shell, "describe items;\r"), &["Identifies the episode"]);

@@ -2,6 +2,7 @@
 
 mod agents;
 mod authoring;
+mod faults;
 
 use agents::{Agent, Move};
 use serde_json::{Value, json};

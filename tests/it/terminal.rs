@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{Read, Write};
 use std::os::unix::process::CommandExt;
-use std::process::Child;
+use std::process::{Child, Command};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
@@ -15,7 +15,7 @@ use rustix::termios::{Winsize, tcsetwinsize};
 use crate::support::Scratch;
 
 /// A program that writes nothing for this long has hung, and its test fails with what it wrote.
-const PATIENCE: Duration = Duration::from_secs(300);
+const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Terminal {
     child: Child,
@@ -41,6 +41,12 @@ pub fn plain(written: &str) -> String {
 impl Terminal {
     /// The user's state folder is `state` in the workspace.
     pub fn start(scratch: &Scratch, width: u16, arguments: &[&str]) -> Self {
+        let mut command = scratch.command(env!("CARGO_BIN_EXE_workbench"), arguments);
+        command.env("XDG_STATE_HOME", scratch.path("state")).env_remove("NO_COLOR");
+        Terminal::of(command, width)
+    }
+
+    pub fn of(mut command: Command, width: u16) -> Self {
         let our_end = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
         rustix::io::fcntl_setfd(&our_end, FdFlags::CLOEXEC).unwrap();
         pty::grantpt(&our_end).unwrap();
@@ -51,8 +57,7 @@ impl Terminal {
         let size = Winsize { ws_row: 50, ws_col: width, ws_xpixel: 0, ws_ypixel: 0 };
         tcsetwinsize(&its_end, size).unwrap();
 
-        let mut command = scratch.command(env!("CARGO_BIN_EXE_workbench"), arguments);
-        command.env("TERM", "xterm").env("XDG_STATE_HOME", scratch.path("state"));
+        command.env("TERM", "xterm");
         command.stdin(its_end.try_clone().unwrap()).stdout(its_end.try_clone().unwrap());
         command.stderr(its_end.try_clone().unwrap());
         // Only a program that has the terminal for its own gets a signal from Ctrl-C.
@@ -90,6 +95,13 @@ impl Terminal {
             let has_more = self.receive();
             assert!(has_more, "no {mark:?} in:\n{}", String::from_utf8_lossy(&self.unread));
         }
+    }
+
+    /// Exactly what the program writes from here to its end.
+    #[track_caller]
+    pub fn read_to_end(&mut self) -> String {
+        while self.receive() {}
+        String::from_utf8(std::mem::take(&mut self.unread)).unwrap()
     }
 
     /// Waits for the program to end. Returns its exit status, and the plain text that was not yet read.

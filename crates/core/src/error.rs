@@ -23,9 +23,9 @@ pub enum Error {
     /// The stream that results go to failed.
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
-    /// DuckDB's own message. Where it is about an unknown table, `tables` lists ours.
+    /// DuckDB's own message.
     #[error("{message}")]
-    Sql { message: String, tables: Vec<String> },
+    Sql { message: String },
     /// A result has no form in the format that was asked for.
     #[error("cannot convert the result: {0}")]
     Conversion(String),
@@ -115,12 +115,9 @@ pub struct Place {
 impl Error {
     /// What the user can do about it.
     pub fn hint(&self) -> Option<String> {
-        let choices = |known: &[String]| {
-            known.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
-        };
         Some(match self {
-            Error::Sql { tables, .. } if !tables.is_empty() => {
-                format!("the store has {}", tables.join(", "))
+            Error::Sql { message } if message.starts_with("Catalog Error: Table with name") => {
+                "`show tables` lists the views, and `items` is the one to start from".to_owned()
             }
             Error::StoreDamaged(_) => {
                 "the store is damaged; move it away, and the next command rebuilds it".to_owned()
@@ -140,12 +137,12 @@ impl Error {
             }
             Error::StoreTooNew { .. } => "upgrade, or use another with `--store FILE`".to_owned(),
             Error::StoreUnavailable { .. } => "choose another with `--store FILE`".to_owned(),
-            Error::Unknown { known, .. } if !known.is_empty() => {
-                format!("choose from {}", choices(known))
+            Error::Unknown { name, known, .. } if !known.is_empty() => {
+                format!("choose from {}", choices(known, name))
             }
-            Error::Ambiguous { runs, .. } => format!("choose from {}, or give enough of one to tell", choices(runs)),
+            Error::Ambiguous { runs, .. } => format!("choose from {}, or give enough of one to tell", choices(runs, "")),
             Error::SuiteNeeded { known } => {
-                format!("pass `--suite` with one of {}", choices(known))
+                format!("pass `--suite` with one of {}", choices(known, ""))
             }
             Error::Nothing(_) => {
                 "name a workspace with `-C DIR`, or bring data in with `workbench import`"
@@ -156,7 +153,7 @@ impl Error {
                 "pass `--force` to replace the sandbox and the current tasks, or choose another workspace with `-o`".to_owned()
             }
             Error::SettingChanged { .. } => "give the same, or omit `--resume` to start a new run".to_owned(),
-            Error::NoRoute { known, .. } => format!("name its endpoint with `--base-url`, or choose from {}", choices(known)),
+            Error::NoRoute { model, known } => format!("name its endpoint with `--base-url`, or choose from {}", choices(known, model)),
             Error::RunCutOff { cause } => format!(
                 "the finished episodes are kept; {}, and run the command again with `--resume`, so that they are not paid for twice",
                 if cause.is_full_disk() { "make room on that disk" } else { "mend that" }
@@ -195,9 +192,15 @@ impl Error {
 
     /// The error for a task that a suite lacks. `ids` are the suite's tasks, with each domain's together.
     pub fn unknown_task(task_id: &str, ids: &[String]) -> Error {
-        let domain = |id: &str| id.rsplit_once('-').map(|it| it.0.to_owned());
-        let spans = ids.chunk_by(|left, right| domain(left) == domain(right));
-        let known = spans.map(|ids| format!("{}` to `{}", ids[0], ids[ids.len() - 1])).collect();
+        let is_numbered_alike = |left: &String, right: &String| {
+            let domain = |id: &str| id.rsplit_once('-').map(|it| it.0.to_owned());
+            domain(left).is_some() && domain(left) == domain(right)
+        };
+        let span = |ids: &[String]| match ids {
+            [first, .., last] => format!("{first}` to `{last}"),
+            _ => ids.concat(),
+        };
+        let known = ids.chunk_by(is_numbered_alike).map(span).collect();
         Error::Unknown { kind: "task", name: task_id.to_owned(), known }
     }
 
@@ -210,6 +213,20 @@ impl Error {
     pub fn writing(path: &Path) -> impl Fn(io::Error) -> Error {
         move |cause| Error::Write { path: path.to_owned(), cause }
     }
+}
+
+/// A list of names for a hint. If it would be long, it has only the few that are most like the `given` one.
+fn choices(known: &[String], given: &str) -> String {
+    const MAX_LENGTH: usize = 100;
+    let mut names: Vec<String> = known.iter().map(|name| format!("`{name}`")).collect();
+    if names.len() <= 2 || names.join(", ").len() <= MAX_LENGTH + 40 {
+        return names.join(", ");
+    }
+    let given = format!("`{}", crate::excerpt(given));
+    names.sort_by_cached_key(|name| (-1e6 * strsim::jaro_winkler(name, &given)) as i64);
+    let fits = |count: &usize| names[..*count].join(", ").len() <= MAX_LENGTH;
+    let count = (1..names.len()).take_while(fits).last().unwrap_or(1);
+    format!("{} and {} more", names[..count].join(", "), names.len() - count)
 }
 
 /// Whether a write failed because of a full disk, a quota or a limit on a file's size.

@@ -10,6 +10,8 @@ pub enum Event {
     /// A run has ended this many attempts, some of which left their task open. It is over when `done`
     /// reaches `total`. Its cost is known if its model has a price.
     Running { done: u64, total: u64, num_open: u64, spent_microdollars: Option<u64> },
+    /// The mean score of the episodes that the run of this name has ended since it was started or resumed.
+    ScoreSoFar { run: String, percent: u8 },
 }
 
 /// The caller's function that receives each event, from any thread.

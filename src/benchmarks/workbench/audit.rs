@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use clap::Args;
 use serde::Deserialize;
 use workbench_core::database::Rows;
-use workbench_core::{counted, printable};
+use workbench_core::counted;
 use workbench_office::report::hard_audit;
 
 use crate::Reports;
@@ -14,10 +14,12 @@ use crate::benchmarks::agentbench::floors::{self, Floor};
 use crate::cli::gates::Failed;
 use crate::cli::output::{Format, Spreadsheet};
 use crate::cli::page::Page;
-use crate::cli::{Location, messages};
+use crate::cli::screen::{Tone, write_line};
+use crate::cli::{Location, messages, terminal};
 
 /// How many tasks are listed under a notice without `--all`.
 const NUM_EXAMPLES: usize = 10;
+const NUM_EXAMPLES_IN_TERMINAL: usize = 2;
 
 #[derive(Args)]
 pub struct Audit {
@@ -130,14 +132,23 @@ impl Audit {
             counted(summary.num_faults, "fault")
         };
         let size = counted(summary.num_tasks, "task");
-        writeln!(output, "Suite {}: {size}, {faults}", printable(&summary.suite))?;
-        self.write_findings(summary, output)
+        let conclusion = format!("Suite {}: {size}, {faults}", summary.suite);
+        write_line(output, &conclusion, Tone::Heading)?;
+        self.write_findings(summary, output)?;
+        // The first line may have left the screen.
+        if terminal::WIDTH.get().is_some() && !summary.findings.is_empty() {
+            writeln!(output)?;
+            write_line(output, &conclusion, Tone::of_outcome(summary.num_faults == 0))?;
+        }
+        Ok(())
     }
 
     fn write_findings(&self, summary: &Summary, output: &mut dyn Write) -> Result<()> {
         for Finding { severity, finding, meaning, num_tasks, tasks } in &summary.findings {
             let count = counted(*num_tasks, "task");
-            writeln!(output, "\n{severity}: {finding}, {count}. {meaning}")?;
+            let tone = if severity == "fault" { Tone::Bad } else { Tone::Plain };
+            writeln!(output)?;
+            write_line(output, &format!("{severity}: {finding}, {count}. {meaning}"), tone)?;
             if self.all || finding != "do_nothing_floor" {
                 self.write_tasks(tasks, finding == "tempting_mistake", output)?;
             }
@@ -155,9 +166,14 @@ impl Audit {
     }
 
     fn write_tasks(&self, tasks: &[String], is_whole: bool, output: &mut dyn Write) -> Result<()> {
-        let num_shown = if self.all || is_whole { tasks.len() } else { NUM_EXAMPLES };
+        let num_shown = match terminal::WIDTH.get() {
+            _ if self.all => tasks.len(),
+            Some(_) => NUM_EXAMPLES_IN_TERMINAL,
+            None if is_whole => tasks.len(),
+            None => NUM_EXAMPLES,
+        };
         for task in tasks.iter().take(num_shown) {
-            writeln!(output, "  {}", printable(task))?;
+            write_line(output, &format!("  {task}"), Tone::Plain)?;
         }
         if tasks.len() > num_shown {
             writeln!(output, "  and {} more, which `--all` lists", tasks.len() - num_shown)?;

@@ -55,7 +55,7 @@ pub fn whole_page(
         let t_test_p = if test.deciding_test == "t" { test.p_value } else { None };
         [cells(test), vec![p_text(t_test_p), p_text(test.sign_flip_p)]].concat()
     });
-    let mut table = Sheet::new("", &titles, rows).with_numbers(1..7);
+    let mut table = Sheet::new("", &titles, rows).with_numbers(1..7).with_optional(&["sign-flip p"]);
     if let Some(test) = tests.first()
         && has_templates(test, pair)
         && test.mcnemar_p.is_some()

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 use serde::Deserialize;
 use workbench_core::counted;
-use workbench_core::report::{Run, Sheet, rank_range};
+use workbench_core::report::{Run, Sheet, rank_range, who_is_first};
 
 use crate::report::ranks::Ranking;
 use crate::report::scores::score_cells;
@@ -62,16 +62,16 @@ pub fn page(runs: &[&Run], ranking: &Ranking) -> Result<Vec<Sheet>> {
         });
         let titles = ["run", "rank", "answered", "score", "95% interval"];
         let sheet = Sheet::new(&format!("the ranking{place}"), &titles, cells);
-        sheets.push(sheet.with_numbers(1..5).of_suite(&group[0].suite));
+        sheets.push(sheet.with_numbers(1..5).with_optional(&["answered"]).of_suite(&group[0].suite));
 
         let num_ranked = group.iter().filter(|row| row.rank_best.is_some()).count();
         let leaders: Vec<String> =
             group.iter().filter(|row| row.rank_best == Some(1)).map(name_of).collect();
-        ending.push(match leaders.as_slice() {
-            _ if num_ranked < 2 => format!("There are no two runs to rank{place}."),
-            [only] => format!("The evidence supports that {only} is first{place}."),
-            several => format!("Any of these could be first{place}: {}.", several.join(", ")),
-        });
+        if num_ranked < 2 {
+            ending.push(format!("There are no two runs to rank{place}."));
+        } else {
+            ending.push(who_is_first(&leaders, &place));
+        }
     }
     sheets.push(Sheet::text(ending));
     Ok(sheets)

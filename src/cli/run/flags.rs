@@ -169,6 +169,7 @@ impl EpisodeArgs {
             time_limit: self.time_limit,
             max_calls: self.max_calls.map_or(usual.max_calls, usize::from),
             stops_on_signals: true,
+            shows_score: true,
             ..usual
         })
     }

@@ -7,12 +7,13 @@ use std::io::Write;
 
 use anyhow::Result;
 use arrow::datatypes::SchemaRef;
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_width::UnicodeWidthStr;
 use workbench_core::printable;
 
 use crate::Rows;
 use crate::cli::grid::{GAP, Grid};
 use crate::cli::output::{Format, MEASURED_ROWS, shown_rows};
+use crate::cli::screen;
 
 /// No text is wrapped narrower than this.
 const MIN_WRAPPED_WIDTH: usize = 20;
@@ -127,42 +128,6 @@ fn lines_of(mut row: Vec<String>, room: usize) -> Vec<Vec<String>> {
     lines
 }
 
-/// The text's printable lines. Those that are too wide are broken after a space, or else within a word.
 fn wrapped(text: &str, room: usize) -> Vec<String> {
-    let room = room.max(MIN_WRAPPED_WIDTH);
-    let mut lines = Vec::new();
-    for paragraph in text.split('\n') {
-        let paragraph = printable(paragraph);
-        let mut rest = paragraph.as_str();
-        while let Some(end) = overflow(rest, room) {
-            let end = rest[..end].rfind(' ').map_or(end, |space| space + 1);
-            lines.push(rest[..end].trim_end().to_owned());
-            rest = &rest[end..];
-        }
-        lines.push(rest.to_owned());
-    }
-    lines
-}
-
-/// Where the first character is that does not fit.
-fn overflow(text: &str, room: usize) -> Option<usize> {
-    let mut used = 0;
-    for (at, character) in text.char_indices() {
-        used += character.width().unwrap_or(0);
-        if used > room {
-            return Some(at);
-        }
-    }
-    None
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn text_is_wrapped_whole_by_its_width() {
-        let lines = wrapped("rye and spelt and barley\n\x1b日本語の長い文章です", 20);
-        assert_eq!(lines, ["rye and spelt and", "barley", "\\u{1b}日本語の長い文", "章です"]);
-    }
+    screen::wrapped(text, room.max(MIN_WRAPPED_WIDTH))
 }

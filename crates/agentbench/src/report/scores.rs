@@ -65,6 +65,7 @@ pub fn sheet(suite: &str, scores: &[TaskSetScore], passed_over: &[PassedOver]) -
     };
     let mut sheet =
         Sheet::new(heading, &titles, scores.iter().map(TaskSetScore::row)).of_suite(suite);
+    sheet.optional_titles = vec!["without flagged", "over all planned", "of"];
     let ranked = scores.iter().filter(|it| it.rank_best.is_some());
     let has_rivals = ranked.clone().any(|one| {
         ranked.clone().any(|other| other.task == one.task && other.run_id != one.run_id)

@@ -29,7 +29,7 @@ fn classified(message: String) -> Error {
     } else if is_failed_write && NO_ROOM.iter().any(|cause| detail.contains(cause)) {
         Error::DiskFull(message)
     } else {
-        Error::Sql { message, tables: Vec::new() }
+        Error::Sql { message }
     }
 }
 

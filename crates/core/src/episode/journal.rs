@@ -167,6 +167,17 @@ impl Entry {
         }
     }
 
+    /// A copy with only what its verdict rests on.
+    pub fn without_transcript(&self) -> Self {
+        Entry {
+            outage: self.outage.clone(),
+            actions: self.actions.clone(),
+            error: self.error.clone(),
+            final_answer: self.final_answer.clone(),
+            ..Entry::open(&self.task_id, self.trial, "", &Outage::Passing(String::new()))
+        }
+    }
+
     /// Takes its verdict away, and keeps what it did and cost.
     pub fn leave_open(&mut self, outage: &Outage) {
         self.grade = None;

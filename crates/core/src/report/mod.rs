@@ -4,6 +4,7 @@ mod explanation;
 mod hidden_difference;
 mod scoreboard;
 mod sheet;
+mod trials;
 
 pub use explanation::{
     Briefing, Depth, EpisodeChoice, Explanation, Replay, StateDiff, Step, Verdict, Visit, Wording,
@@ -11,7 +12,8 @@ pub use explanation::{
 pub use hidden_difference::hidden_difference;
 pub use scoreboard::{Detail, Published, PublishedCheck, Scoreboard, TextView};
 use serde::{Deserialize, Serialize};
-pub use sheet::{RANK_NOTE, Sheet, interval, percent, rank_range};
+pub use sheet::{RANK_NOTE, Sheet, ShortForm, interval, percent, rank_range, who_is_first};
+pub use trials::Trials;
 
 /// In place of a rule set's name, this asks for each suite's own.
 pub const SUITES_OWN_RULES: &str = "";

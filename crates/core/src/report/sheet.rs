@@ -1,5 +1,6 @@
 //! A table as text, which the terminal, Markdown, LaTeX and the HTML report all show.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use serde::Serialize;
@@ -16,6 +17,19 @@ pub struct Sheet {
     pub number_columns: Range<usize>,
     pub rows: Vec<Vec<String>>,
     pub notes: Vec<String>,
+    /// The columns that go if a terminal is too narrow, the least useful first.
+    #[serde(skip)]
+    pub optional_titles: Vec<&'static str>,
+    #[serde(skip)]
+    pub short_form: Option<ShortForm>,
+}
+
+/// How much of a long table a terminal gets. With no rows, the whole sheet is left out.
+#[derive(Clone, Debug)]
+pub struct ShortForm {
+    pub num_rows: usize,
+    /// A sentence on how to see the rest.
+    pub hint: String,
 }
 
 impl Sheet {
@@ -47,6 +61,20 @@ impl Sheet {
         Sheet { number_columns, ..self }
     }
 
+    pub fn with_optional(self, titles: &[&'static str]) -> Self {
+        Sheet { optional_titles: titles.to_vec(), ..self }
+    }
+
+    pub fn with_short_form(self, num_rows: usize, hint: &str) -> Self {
+        Sheet { short_form: Some(ShortForm { num_rows, hint: hint.to_owned() }), ..self }
+    }
+
+    /// Whether the first `num_columns` cells tell each row from the others.
+    pub fn has_distinct_rows(&self, num_columns: usize) -> bool {
+        let starts: HashSet<_> = self.rows.iter().map(|row| row.get(..num_columns)).collect();
+        starts.len() == self.rows.len()
+    }
+
     pub fn with_note(mut self, note: &str) -> Self {
         self.notes.push(note.to_owned());
         self
@@ -75,5 +103,15 @@ pub fn rank_range(best: Option<u64>, worst: Option<u64>) -> String {
         (Some(best), Some(worst)) if best == worst => best.to_string(),
         (Some(best), Some(worst)) => format!("{best}-{worst}"),
         _ => String::new(),
+    }
+}
+
+/// What follows from a ranking in which these runs have a best rank of 1. `place` ends the claim, such as " on os-std".
+pub fn who_is_first(leaders: &[String], place: &str) -> String {
+    const MAX_NAMED: usize = 5;
+    match leaders {
+        [only] => format!("The evidence supports that {only} is first{place}."),
+        many if many.len() > MAX_NAMED => format!("Any of {} runs could be first{place}.", many.len()),
+        several => format!("Any of these could be first{place}: {}.", several.join(", ")),
     }
 }

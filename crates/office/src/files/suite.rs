@@ -285,7 +285,8 @@ pub fn is_task_file(path: &Path) -> bool {
 /// Whether a table's `answer` is what a model said, with a score beside it, and so is no answer key.
 fn holds_scored_answers(path: &Path) -> bool {
     has_header(path, &[Column::required(&["score", "reward", "correct"])])
-        && read_task_table(path, "", path).is_err()
+        && !read_task_table(path, "", path)
+            .is_ok_and(|tasks| tasks.iter().any(|it| it.ground_truth_actions.is_some()))
 }
 
 pub fn domain_of(task_file: &Path) -> String {

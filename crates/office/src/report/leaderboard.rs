@@ -6,7 +6,7 @@ use serde::Deserialize;
 use workbench_core::counted;
 use workbench_core::database::Database;
 use workbench_core::error::Result;
-use workbench_core::report::{RANK_NOTE, Selection, Sheet, interval, json_list, rank_range};
+use workbench_core::report::{RANK_NOTE, Selection, Sheet, Trials, interval, json_list, rank_range, who_is_first};
 
 use crate::files::layout::short_domain_name;
 
@@ -52,15 +52,6 @@ pub struct RunRow {
     sample_side_effects: Option<u64>,
     rank_best: Option<u64>,
     rank_worst: Option<u64>,
-}
-
-/// A row of `trial_results`.
-#[derive(Deserialize)]
-struct Trials {
-    run_id: String,
-    k: u64,
-    pass_hat_k: f64,
-    pass_at_k: f64,
 }
 
 /// One suite's runs. Those under other conditions, such as a model as the user, are ranked apart.
@@ -109,6 +100,11 @@ fn ranking_of_alike(selection: &Selection, runs: &[RunRow]) -> Vec<Sheet> {
     let heading = "Partial runs, which are not ranked";
     let bounds = "could end at";
     sheets.extend(table(heading, &partial, Some("answered"), bounds, RunRow::partial_cells));
+    if has_ranks {
+        let leaders = runs.iter().filter(|run| run.rank_best == Some(1));
+        let leaders: Vec<String> = leaders.map(|run| run.name_among(runs)).collect();
+        sheets.push(Sheet::text([who_is_first(&leaders, "")]));
+    }
     sheets
 }
 
@@ -130,7 +126,15 @@ fn table(
     let numbers = 2..titles.len();
     titles.extend([range_title, "run"]);
     let rows = runs.iter().map(|run| [run.names(), cells(run), vec![run.run_id.clone()]].concat());
-    Some(Sheet::new(heading, &titles, rows).with_numbers(numbers))
+    let sheet = Sheet::new(heading, &titles, rows).with_numbers(numbers);
+    let mut optional = vec![OUTCOMES[1]];
+    if sheet.has_distinct_rows(2) {
+        optional.insert(0, "run");
+    }
+    if runs.iter().all(|run| run.tool_selection == "all") {
+        optional.push("tools");
+    }
+    Some(sheet.with_optional(&optional))
 }
 
 /// Adds a column of ranks to the [`table`] of these runs, after their names.
@@ -151,12 +155,7 @@ pub fn trials(database: &Database, runs: &[RunRow]) -> Result<Option<Sheet>> {
     let run_ids = json_list(repeated.iter().map(|run| run.run_id.as_str()));
     let trials: Vec<Trials> =
         database.records(sql!("report/trial_results"), &[&first.rules, &run_ids])?;
-    let percent = |rate: f64| format!("{:.2}%", 100.0 * rate);
-    let rows = trials
-        .into_iter()
-        .map(|it| vec![it.run_id, it.k.to_string(), percent(it.pass_hat_k), percent(it.pass_at_k)]);
-    let heading = "Repeated trials: the chance that all of k pass, and that any does";
-    Ok(Some(Sheet::new(heading, &["run", "k", "pass^k", "pass@k"], rows).with_numbers(1..4)))
+    Ok(Trials::sheet(&trials))
 }
 
 /// A row for each run and a column for each domain, if there are several domains.
@@ -173,7 +172,8 @@ pub fn domain_columns(domains: &[&RunRow]) -> Option<Sheet> {
     let mut titles = name_titles(domains);
     titles.extend(first.iter().map(|it| short_domain_name(&it.domain)));
     let heading = format!("By domain: {}", OUTCOMES.join("/"));
-    Some(Sheet::new(&heading, &titles, rows).with_numbers(2..titles.len()))
+    let sheet = Sheet::new(&heading, &titles, rows).with_numbers(2..titles.len());
+    Some(sheet.with_short_form(0, "`--by-domain` gives the results in each domain."))
 }
 
 /// A row for each run and domain.
@@ -186,7 +186,8 @@ pub fn domain_rows(domains: &[&RunRow]) -> Sheet {
     let mut titles = name_titles(domains);
     titles.extend(["domain", "answered"]);
     titles.extend(OUTCOMES);
-    Sheet::new("By domain", &titles, rows).with_numbers(3..titles.len())
+    let sheet = Sheet::new("By domain", &titles, rows).with_numbers(3..titles.len());
+    sheet.with_optional(&[OUTCOMES[1], "answered"])
 }
 
 /// A count, and its share if there is one.
@@ -237,6 +238,19 @@ impl RunRow {
             model += &format!(" ({num_trials} trials)");
         }
         vec![model, self.tool_selection.clone()]
+    }
+
+    /// The shortest of its names that none of the other runs has.
+    fn name_among(&self, runs: &[RunRow]) -> String {
+        let namesakes = runs.iter().filter(|it| it.model == self.model && it.run_id != self.run_id);
+        let namesakes: Vec<&RunRow> = namesakes.collect();
+        if namesakes.is_empty() {
+            self.model.clone()
+        } else if namesakes.iter().all(|it| it.tool_selection != self.tool_selection) {
+            format!("{}/{}", self.model, self.tool_selection)
+        } else {
+            self.run_id.clone()
+        }
     }
 
     pub fn answered(&self) -> String {

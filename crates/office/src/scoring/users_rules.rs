@@ -71,7 +71,7 @@ fn judge(store: &Database, rule_set: &RuleSet, ids: &IdRange) -> Result<()> {
 /// Stores the answer that [`judge`] left, unless it is not one verdict for each episode.
 fn keep_verdicts(store: &Database, rule_set: &RuleSet) -> Result<()> {
     if let Some(message) = store.values(sql!("scoring/users_rules", "first_fault"), &[])?.pop() {
-        return Err(Error::Sql { message, tables: Vec::new() });
+        return Err(Error::Sql { message });
     }
     store.execute(sql!("scoring/users_rules", "keep"), &[&rule_set.rules])
 }

@@ -1,0 +1,148 @@
+//! Fits a command's table to a terminal. Titles are wrapped first, then the least useful columns go, and then text is
+//! wrapped. A number is never cut.
+
+use unicode_width::UnicodeWidthStr;
+use workbench_core::printable;
+use workbench_core::report::Sheet;
+
+use super::grid::GAP;
+use super::screen::wrapped;
+
+/// No text is wrapped narrower than this.
+const MIN_WRAPPED_WIDTH: usize = 15;
+
+pub struct FittedTable {
+    columns: Vec<Column>,
+    /// The titles of the columns that there was no room for.
+    pub left_out: Vec<String>,
+}
+
+struct Column {
+    title: String,
+    cells: Vec<String>,
+    is_number: bool,
+    width: usize,
+}
+
+impl FittedTable {
+    /// The sheet's first `num_rows` rows, in at most `width` columns of text.
+    pub fn new(sheet: &Sheet, num_rows: usize, width: usize) -> Self {
+        let columns = (0..sheet.titles.len()).map(|at| Column::of(sheet, at, num_rows)).collect();
+        let mut table = FittedTable { columns, left_out: Vec::new() };
+        table.columns.retain(|it| num_rows == 0 || it.cells.iter().any(|cell| !cell.is_empty()));
+        for title in &sheet.optional_titles {
+            if table.width() > width
+                && let Some(at) = table.columns.iter().position(|it| it.title == *title)
+            {
+                table.left_out.push(table.columns.remove(at).title);
+            }
+        }
+        table.narrow(width, |it| it.longest_word().max(MIN_WRAPPED_WIDTH));
+        table.narrow(width, |_| MIN_WRAPPED_WIDTH);
+        while table.width() > width && table.columns.len() > 2 {
+            table.left_out.extend(table.columns.pop().map(|it| it.title));
+        }
+        // Any room that is left gives titles their one line back.
+        let mut room = width.saturating_sub(table.width());
+        for column in &mut table.columns {
+            let lacking = column.title.width().saturating_sub(column.width);
+            if lacking <= room {
+                column.width += lacking;
+                room -= lacking;
+            }
+        }
+        table
+    }
+
+    pub fn title_lines(&self) -> Vec<String> {
+        self.lines_of(|column| &column.title)
+    }
+
+    pub fn rule(&self) -> String {
+        let rules: Vec<String> = self.columns.iter().map(|it| "-".repeat(it.width)).collect();
+        rules.join(GAP)
+    }
+
+    pub fn row_lines(&self) -> Vec<String> {
+        let num_rows = self.columns.first().map_or(0, |it| it.cells.len());
+        (0..num_rows).flat_map(|row| self.lines_of(|column| &column.cells[row])).collect()
+    }
+
+    fn width(&self) -> usize {
+        let with_gaps: usize = self.columns.iter().map(|it| it.width + GAP.len()).sum();
+        with_gaps.saturating_sub(GAP.len())
+    }
+
+    /// Narrows the widest column of text again and again, until the table fits or each is at its `least`.
+    fn narrow(&mut self, width: usize, least: fn(&Column) -> usize) {
+        let floors: Vec<usize> = self.columns.iter().map(least).collect();
+        for column in self.columns.iter_mut().filter(|it| !it.is_number) {
+            column.width = column.width.min(width);
+        }
+        for _ in width..self.width() {
+            let columns = self.columns.iter_mut().zip(&floors);
+            let texts = columns.filter(|(it, floor)| !it.is_number && it.width > **floor);
+            let Some((widest, _)) = texts.max_by_key(|(it, _)| it.width) else { break };
+            widest.width -= 1;
+        }
+    }
+
+    fn lines_of(&self, text_in: impl Fn(&Column) -> &String) -> Vec<String> {
+        let cells: Vec<_> = self.columns.iter().map(|it| wrapped(text_in(it), it.width)).collect();
+        let mut lines = Vec::new();
+        for at in 0..cells.iter().map(Vec::len).max().unwrap_or(0) {
+            let pieces = self.columns.iter().zip(&cells);
+            let pieces = pieces.map(|(column, cell)| column.padded(cell.get(at)));
+            lines.push(pieces.collect::<Vec<_>>().join(GAP).trim_end().to_owned());
+        }
+        lines
+    }
+}
+
+impl Column {
+    fn of(sheet: &Sheet, at: usize, num_rows: usize) -> Self {
+        let title = printable(&sheet.titles[at]);
+        let cell_of = |row: &Vec<String>| printable(row.get(at).map_or("", String::as_str));
+        let cells: Vec<String> = sheet.rows.iter().take(num_rows).map(cell_of).collect();
+        let unbroken = cells.iter().map(String::as_str).chain(title.split(' '));
+        let width = unbroken.map(UnicodeWidthStr::width).max().unwrap_or(0);
+        Column { title, cells, is_number: sheet.number_columns.contains(&at), width }
+    }
+
+    fn longest_word(&self) -> usize {
+        self.cells.iter().flat_map(|it| it.split(' ')).map(UnicodeWidthStr::width).max().unwrap_or(0)
+    }
+
+    fn padded(&self, text: Option<&String>) -> String {
+        let text = text.map_or("", String::as_str);
+        let padding = " ".repeat(self.width.saturating_sub(text.width()));
+        if self.is_number { padding + text } else { format!("{text}{padding}") }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_go_before_text_is_wrapped_and_numbers_stay_whole() {
+        let row = ["rye and spelt and barley", "1234567890", "run-1"].map(str::to_owned).to_vec();
+        let sheet = Sheet::new("", &["flour", "grams in all", "run"], [row]);
+        let sheet = sheet.with_numbers(1..2).with_optional(&["run"]);
+        let shown = |width| {
+            let table = FittedTable::new(&sheet, 1, width);
+            [table.title_lines(), table.row_lines(), table.left_out].concat()
+        };
+        let whole =
+            ["flour                     grams in all  run", "rye and spelt and barley    1234567890  run-1"];
+        assert_eq!(shown(45), whole);
+        let narrow = [
+            "flour                grams in",
+            "                          all",
+            "rye and spelt and  1234567890",
+            "barley",
+            "run",
+        ];
+        assert_eq!(shown(29), narrow);
+    }
+}
