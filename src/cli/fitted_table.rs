@@ -110,7 +110,12 @@ impl Column {
     }
 
     fn longest_word(&self) -> usize {
-        self.cells.iter().flat_map(|it| it.split(' ')).map(UnicodeWidthStr::width).max().unwrap_or(0)
+        self.cells
+            .iter()
+            .flat_map(|it| it.split(' '))
+            .map(UnicodeWidthStr::width)
+            .max()
+            .unwrap_or(0)
     }
 
     fn padded(&self, text: Option<&String>) -> String {
@@ -133,8 +138,10 @@ mod tests {
             let table = FittedTable::new(&sheet, 1, width);
             [table.title_lines(), table.row_lines(), table.left_out].concat()
         };
-        let whole =
-            ["flour                     grams in all  run", "rye and spelt and barley    1234567890  run-1"];
+        let whole = [
+            "flour                     grams in all  run",
+            "rye and spelt and barley    1234567890  run-1",
+        ];
         assert_eq!(shown(45), whole);
         let narrow = [
             "flour                grams in",

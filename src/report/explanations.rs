@@ -130,8 +130,9 @@ impl<'a> Reports<'a> {
         let mut outcomes = Vec::new();
         for some_ids in run_ids.chunks(RUNS_AT_ONCE) {
             let listed = json_list(some_ids);
-            outcomes
-                .extend(self.store.records(sql!("report/failures", "outcomes"), &[&listed, &rules])?);
+            outcomes.extend(
+                self.store.records(sql!("report/failures", "outcomes"), &[&listed, &rules])?,
+            );
         }
         Ok(outcomes)
     }

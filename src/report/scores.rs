@@ -4,8 +4,8 @@ use serde::Deserialize;
 use workbench_core::database::{CollectedRows, Database};
 use workbench_core::error::Result;
 use workbench_core::report::{
-    Detail, Trials, Published, PublishedCheck, RANK_NOTE, Scoreboard, Sheet, interval, json_list, percent,
-    rank_range, who_is_first,
+    Detail, Published, PublishedCheck, RANK_NOTE, Scoreboard, Sheet, Trials, interval, json_list,
+    percent, rank_range, who_is_first,
 };
 
 use super::ranks::Ranks;

@@ -95,7 +95,10 @@ fn keep_score(
             let (sum, count) = totals.entry(run.clone()).or_default();
             *sum += score;
             *count += 1;
-            observer(Event::ScoreSoFar { run, percent: (100.0 * *sum / *count as f64).round() as u8 });
+            observer(Event::ScoreSoFar {
+                run,
+                percent: (100.0 * *sum / *count as f64).round() as u8,
+            });
         }
     }
 }

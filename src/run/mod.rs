@@ -111,7 +111,8 @@ pub fn side_by_side<A: Agent>(
         }
         let has_price = active_runs.iter().any(|it| it.spent_usd.is_some());
         let total = active_runs.iter().map(|it| it.waiting.len()).sum();
-        let mut tally = Tally::new(has_price.then_some(&*budget), live_score, total, &*importer.observer);
+        let mut tally =
+            Tally::new(has_price.then_some(&*budget), live_score, total, &*importer.observer);
         let ended = block_on(async {
             let interrupt = interrupt(shared.stops_on_signals);
             runner::work_through(&mut active_runs, shared, &budget, &mut tally, interrupt).await

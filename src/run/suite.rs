@@ -9,9 +9,8 @@ use serde_json::{Map, Value, json};
 use workbench_agent::Agent;
 use workbench_core::content_hash;
 use workbench_core::episode::{
-    FAULTS,
-    AnswerKeys, AnyBenchmark, Limits, NoData, ReadyTask, RegisteredSet, Registry, Role, Roles,
-    RunFiles, Settings, Setup, StoredData, TaskSet, ToolSelection, USER_ROLE, upgrade,
+    AnswerKeys, AnyBenchmark, FAULTS, Limits, NoData, ReadyTask, RegisteredSet, Registry, Role,
+    Roles, RunFiles, Settings, Setup, StoredData, TaskSet, ToolSelection, USER_ROLE, upgrade,
 };
 use workbench_core::error::{Error, Result};
 

@@ -27,7 +27,10 @@ fn lines_shown(scratch: &Scratch, width: u16, arguments: &[&str]) -> Vec<String>
 fn no_line_is_too_wide_and_compare_fits_one_screen() {
     let scratch = Scratch::empty();
     let mock = Mock::start(|_, _| crate::mock::saying("I cannot do that."));
-    scratch.write("a.csv", format!("model,task_id,score\n{LONG_NAME},1,1\n{LONG_NAME},2,0\nb,1,0\nb,2,0\n"));
+    scratch.write(
+        "a.csv",
+        format!("model,task_id,score\n{LONG_NAME},1,1\n{LONG_NAME},2,0\nb,1,0\nb,2,0\n"),
+    );
     scratch.ok(&["generate", "--seed=1"]);
     scratch.ok(&["import", "a.csv"]);
     let (first, second) = ("scripted-ignores-conditions", "scripted-guesses-addresses");

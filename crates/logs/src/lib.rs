@@ -22,5 +22,5 @@ pub use inspect::InspectReader;
 pub use lm_eval::LmEvalReader;
 pub use table::TableReader;
 pub use table_header::{is_plainly_scores, missing_column};
-pub use tau2::Tau2Reader;
 pub use tau_bench::TauBenchReader;
+pub use tau2::Tau2Reader;

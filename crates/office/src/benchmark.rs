@@ -178,7 +178,9 @@ impl Benchmark for WorkBench {
         tasks.tools = office.tools.clone();
         tasks.has_users = !office.users.is_empty();
         if fault_rate > 0.0 {
-            tasks.settings.insert(FAULTS.to_owned(), json!({"rate": fault_rate, "seed": setup.seed}));
+            tasks
+                .settings
+                .insert(FAULTS.to_owned(), json!({"rate": fault_rate, "seed": setup.seed}));
             tasks.conditions.push(format!("{FAULTS} {fault_rate}"));
         }
         // Upstream's sidecars have these.

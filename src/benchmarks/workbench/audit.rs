@@ -5,8 +5,8 @@ use std::io::Write;
 use anyhow::{Result, bail};
 use clap::Args;
 use serde::Deserialize;
-use workbench_core::database::Rows;
 use workbench_core::counted;
+use workbench_core::database::Rows;
 use workbench_office::report::hard_audit;
 
 use crate::Reports;

@@ -6,7 +6,9 @@ use workbench_core::report::Sheet;
 use workbench_core::{counted, shortened};
 
 use crate::report::comparison::Pair;
-use crate::report::conclusion::{COMPLETION, PairedTest, SIDE_EFFECTS, conclusions, cost_of_faults};
+use crate::report::conclusion::{
+    COMPLETION, PairedTest, SIDE_EFFECTS, conclusions, cost_of_faults,
+};
 
 /// The lines of a small terminal, less one for the prompt.
 const SCREEN_HEIGHT: usize = 23;
@@ -55,7 +57,8 @@ pub fn whole_page(
         let t_test_p = if test.deciding_test == "t" { test.p_value } else { None };
         [cells(test), vec![p_text(t_test_p), p_text(test.sign_flip_p)]].concat()
     });
-    let mut table = Sheet::new("", &titles, rows).with_numbers(1..7).with_optional(&["sign-flip p"]);
+    let mut table =
+        Sheet::new("", &titles, rows).with_numbers(1..7).with_optional(&["sign-flip p"]);
     if let Some(test) = tests.first()
         && has_templates(test, pair)
         && test.mcnemar_p.is_some()

@@ -62,7 +62,8 @@ pub fn page(runs: &[&Run], ranking: &Ranking) -> Result<Vec<Sheet>> {
         });
         let titles = ["run", "rank", "answered", "score", "95% interval"];
         let sheet = Sheet::new(&format!("the ranking{place}"), &titles, cells);
-        sheets.push(sheet.with_numbers(1..5).with_optional(&["answered"]).of_suite(&group[0].suite));
+        sheets
+            .push(sheet.with_numbers(1..5).with_optional(&["answered"]).of_suite(&group[0].suite));
 
         let num_ranked = group.iter().filter(|row| row.rank_best.is_some()).count();
         let leaders: Vec<String> =

@@ -24,8 +24,8 @@ use workbench_core::report::{Depth, Detail};
 use workbench_core::whole_file;
 
 use super::figures::Wanted;
-use super::scores::Scores;
 use super::names::Names;
+use super::scores::Scores;
 use super::{Export, Figure, Reports, Run, Selection, spool_beside};
 
 const OUR_MARK: &str = "<!doctype html>\n<!-- Written by workbench -->\n";

@@ -46,7 +46,8 @@ fn play(script: &[Move], is_careful: bool, results: &mut Results<'_>) -> Result<
         loop {
             let result = results.of(step)?;
             let has_failed = result.contains("unavailable")
-                || (result.contains("timed out") && !results.until_it_works(&read)?.contains("_id"));
+                || (result.contains("timed out")
+                    && !results.until_it_works(&read)?.contains("_id"));
             if !has_failed {
                 break;
             }
@@ -111,6 +112,7 @@ fn reading_back_passes_everything_and_a_blind_retry_does_harm() {
 
     let resume = ["run", "--like=careful+faults-0.5", "--seed=1", "--resume"];
     assert_has(&scratch.fails(&resume), &["faults"]);
-    let others = ["run", "--model=blind", "--base-url", &mock.url, "--suite=starter-db", "--faults=0.1"];
+    let others =
+        ["run", "--model=blind", "--base-url", &mock.url, "--suite=starter-db", "--faults=0.1"];
     assert_has(&scratch.fails(&others), &["cannot be made to fail"]);
 }

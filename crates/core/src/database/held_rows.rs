@@ -34,7 +34,9 @@ impl HeldRows {
     /// Gives the database that function, for the tables of these empty batches.
     pub fn register(database: &Database, shapes: Vec<Batch>) -> Result<Self> {
         let held = HeldRows { shapes, rows: Arc::default() };
-        database.connection.register_table_function_with_extra_info::<Self, _>("held_rows", &held)?;
+        database
+            .connection
+            .register_table_function_with_extra_info::<Self, _>("held_rows", &held)?;
         Ok(held)
     }
 

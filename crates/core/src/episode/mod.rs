@@ -28,7 +28,9 @@ pub mod upgrade;
 mod written_calls;
 
 pub use answer_keys::{AnswerKeys, Explainer, Reward, Rewarder, UngradedEpisode};
-pub use benchmark::{Assignment, Benchmark, FAULTS, Rerun, Setup, SuiteVersion, Task, TaskSet, Tasks};
+pub use benchmark::{
+    Assignment, Benchmark, FAULTS, Rerun, Setup, SuiteVersion, Task, TaskSet, Tasks,
+};
 pub use data::{Data, Definition, Importing, NoData, StoredData, StoredTask, label_number};
 pub use environment::{CONTEXT_EXCEEDED, Ending, Environment, Grade, Outage, Record, Turn};
 pub use finish::Finish;

@@ -111,7 +111,9 @@ pub fn who_is_first(leaders: &[String], place: &str) -> String {
     const MAX_NAMED: usize = 5;
     match leaders {
         [only] => format!("The evidence supports that {only} is first{place}."),
-        many if many.len() > MAX_NAMED => format!("Any of {} runs could be first{place}.", many.len()),
+        many if many.len() > MAX_NAMED => {
+            format!("Any of {} runs could be first{place}.", many.len())
+        }
         several => format!("Any of these could be first{place}: {}.", several.join(", ")),
     }
 }

@@ -6,7 +6,9 @@ use serde::Deserialize;
 use workbench_core::counted;
 use workbench_core::database::Database;
 use workbench_core::error::Result;
-use workbench_core::report::{RANK_NOTE, Selection, Sheet, Trials, interval, json_list, rank_range, who_is_first};
+use workbench_core::report::{
+    RANK_NOTE, Selection, Sheet, Trials, interval, json_list, rank_range, who_is_first,
+};
 
 use crate::files::layout::short_domain_name;
 

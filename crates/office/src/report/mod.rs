@@ -84,7 +84,8 @@ impl Scoreboard for Leaderboard {
             && selection.run_ids.is_empty();
         if has_every_run && runs.iter().any(|run| run.suite == format!("seed-{DEFAULT_SEED}")) {
             let hint = "`--published` lists every published model.";
-            sheets.extend(published::results(database)?.scores.map(|it| it.with_short_form(3, hint)));
+            sheets
+                .extend(published::results(database)?.scores.map(|it| it.with_short_form(3, hint)));
         }
         Ok(sheets)
     }
