@@ -3,11 +3,13 @@
 use std::io::{self, Write};
 
 use serde_json::{Map, Value};
+use unicode_width::UnicodeWidthStr;
 use workbench_core::report::{Explanation, Replay, Sheet, StateDiff, Step};
 use workbench_core::{printable, shortened};
 
 use super::page::table_lines;
 use super::screen::{Tone, write_line};
+use super::terminal;
 
 /// How much of what an action returned is shown without `--full`.
 const MAX_LINES: usize = 5;
@@ -79,7 +81,10 @@ fn write_replay(
     let mut table = Vec::new();
     if !replay.state_diffs.is_empty() {
         let sheet = Sheet::new("", &DIFF_TITLES, replay.state_diffs.iter().flat_map(diff_rows));
-        table = table_lines(&sheet.with_optional(&["table"]), 2)?;
+        table = table_lines(&sheet)?;
+        if terminal::WIDTH.get().is_some_and(|it| table.iter().any(|line| line.width() + 2 > *it)) {
+            table = diffs_as_list(&sheet.rows);
+        }
     }
     let title = "Difference from the answer key's state, under the 2026 rules";
     section(output, title, table, "none")?;
@@ -151,6 +156,24 @@ pub fn diff_cells(diff: &StateDiff) -> [String; 6] {
         text(&diff.expected),
         text(&diff.actual),
     ]
+}
+
+/// The rows under [`DIFF_TITLES`] with a line for each value, for a terminal that the table is too wide for.
+fn diffs_as_list(rows: &[Vec<String>]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for row in rows {
+        let [kind, table, key, column, expected, actual] = row.as_slice() else { continue };
+        if !kind.is_empty() {
+            lines.push(format!("{kind} in {table} {key}"));
+        }
+        if kind == "wrong_value" || (!expected.is_empty() && !actual.is_empty()) {
+            lines.push(format!("  {column}, expected: {expected}"));
+            lines.push(format!("  {column}, actual:   {actual}"));
+        } else {
+            lines.push(format!("  {column}: {expected}{actual}"));
+        }
+    }
+    lines
 }
 
 /// A whole row, which only one side has, is laid out with a line for each of its cells.

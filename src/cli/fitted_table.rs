@@ -1,15 +1,18 @@
 //! Fits a command's table to a terminal. Titles are wrapped first, then the least useful columns go, and then text is
 //! wrapped. A number is never cut.
 
+use textwrap::WordSeparator;
+use textwrap::core::Word;
 use unicode_width::UnicodeWidthStr;
 use workbench_core::printable;
 use workbench_core::report::Sheet;
 
 use super::grid::GAP;
-use super::screen::wrapped;
+use super::screen::wrapping;
 
 /// No text is wrapped narrower than this.
 const MIN_WRAPPED_WIDTH: usize = 15;
+const BREAKS: [char; 2] = [' ', '/'];
 
 pub struct FittedTable {
     columns: Vec<Column>,
@@ -88,7 +91,7 @@ impl FittedTable {
     }
 
     fn lines_of(&self, text_in: impl Fn(&Column) -> &String) -> Vec<String> {
-        let cells: Vec<_> = self.columns.iter().map(|it| wrapped(text_in(it), it.width)).collect();
+        let cells: Vec<_> = self.columns.iter().map(|it| it.wrapped(text_in(it))).collect();
         let mut lines = Vec::new();
         for at in 0..cells.iter().map(Vec::len).max().unwrap_or(0) {
             let pieces = self.columns.iter().zip(&cells);
@@ -109,10 +112,23 @@ impl Column {
         Column { title, cells, is_number: sheet.number_columns.contains(&at), width }
     }
 
+    /// A remark in brackets gets a line of its own if that is enough. Other text is broken after a space or a slash.
+    fn wrapped(&self, text: &str) -> Vec<String> {
+        if text.width() > self.width
+            && let Some((start, remark)) = text.split_once(" (")
+            && start.width().max(remark.width() + 1) <= self.width
+        {
+            return vec![start.to_owned(), format!("({remark}")];
+        }
+        let words = WordSeparator::Custom(|it| Box::new(it.split_inclusive(BREAKS).map(Word::from)));
+        let lines = textwrap::wrap(text, wrapping(self.width).word_separator(words));
+        lines.into_iter().map(String::from).collect()
+    }
+
     fn longest_word(&self) -> usize {
         self.cells
             .iter()
-            .flat_map(|it| it.split(' '))
+            .flat_map(|it| it.split(BREAKS))
             .map(UnicodeWidthStr::width)
             .max()
             .unwrap_or(0)

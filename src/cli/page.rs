@@ -95,7 +95,7 @@ impl<'a> Page<'a> {
         }
         if !left_out.is_empty() {
             let titles = Vec::from_iter(left_out).join("`, `");
-            hints.insert(format!("No room for `{titles}`; `| less -S` shows all."));
+            hints.insert(format!("No room for `{titles}`; a pipe gets all."));
         }
         self.toned_paragraph(hints.iter().map(|hint| (hint, Tone::Aside)))
     }
@@ -119,12 +119,8 @@ impl<'a> Page<'a> {
     }
 }
 
-/// The lines of a sheet's table, which leave this margin free in a terminal.
-pub fn table_lines(sheet: &Sheet, margin: usize) -> io::Result<Vec<String>> {
-    if let Some(width) = terminal::WIDTH.get() {
-        let table = FittedTable::new(sheet, sheet.rows.len(), width.saturating_sub(margin));
-        return Ok([table.title_lines(), vec![table.rule()], table.row_lines()].concat());
-    }
+/// The lines of a sheet's whole table.
+pub fn table_lines(sheet: &Sheet) -> io::Result<Vec<String>> {
     let mut text = Vec::new();
     write_whole_table(sheet, Format::Table, &mut text)?;
     Ok(String::from_utf8_lossy(&text).lines().map(str::to_owned).collect())

@@ -12,8 +12,9 @@ use crate::support::{Scratch, reference, repository};
 /// The rows of a view that are compared. Some have gained those of other benchmarks, or of suites' own tools.
 fn released_rows(view: &str) -> &'static str {
     match view {
-        "runs" | "tasks" | "episodes" | "messages" | "trial_results" => {
-            "suite in (select suite from suites)"
+        "runs" | "tasks" | "episodes" | "trial_results" => "suite in (select suite from suites)",
+        "messages" => {
+            "suite in (select suite from suites) and run_id in (select run_id from runs where harness = 'workbench')"
         }
         "costs" => "run_id not in (select run_id from agentbench.scores where layout <> 'journal')",
         "tools" => {
@@ -75,6 +76,14 @@ const CHANGES: &[Change] = &[
         name: "ids of other rows",
         view: "rule_sets",
         rows: "rules = 'robust'",
+        columns: &["sql"],
+        snapshots: EVERY_SNAPSHOT,
+    },
+    // The query is written to take less time, and gives the same verdicts.
+    Change {
+        name: "one tally",
+        view: "rule_sets",
+        rows: "rules = '2026'",
         columns: &["sql"],
         snapshots: EVERY_SNAPSHOT,
     },

@@ -50,7 +50,7 @@ pub fn sheet(suite: &str, scores: &[TaskSetScore], passed_over: &[PassedOver]) -
         "agent",
         "task",
         "score",
-        "of",
+        "scored",
         "over all planned",
         "without flagged",
         "coverage",
@@ -65,7 +65,7 @@ pub fn sheet(suite: &str, scores: &[TaskSetScore], passed_over: &[PassedOver]) -
     };
     let mut sheet =
         Sheet::new(heading, &titles, scores.iter().map(TaskSetScore::row)).of_suite(suite);
-    sheet.optional_titles = vec!["without flagged", "over all planned", "of"];
+    sheet.optional_titles = vec!["without flagged", "over all planned", "coverage"];
     let ranked = scores.iter().filter(|it| it.rank_best.is_some());
     let has_rivals = ranked.clone().any(|one| {
         ranked.clone().any(|other| other.task == one.task && other.run_id != one.run_id)
@@ -108,7 +108,7 @@ impl TaskSetScore {
         let mean = self.mean_reward.map(|it| format!(" (mean reward: {it:.1}%)"));
         let score = percent(self.score) + &random.or(mean).unwrap_or_default();
         let (score, out_of) = match self.basis.as_deref() {
-            Some("samples") => (score, self.num_scored.to_string()),
+            Some("samples") => (score, format!("{} of {}", self.num_scored, self.num_planned)),
             Some(_) => (score, "from overall.json".to_owned()),
             None => ("none".to_owned(), self.withheld.clone().unwrap_or_default()),
         };

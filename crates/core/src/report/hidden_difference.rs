@@ -19,7 +19,8 @@ pub fn hidden_difference(expected: &str, actual: &str) -> Option<String> {
         let part: String = text.iter().take(at + CONTEXT).skip(start).collect();
         let before = if start > 0 { "…" } else { "" };
         let after = if text.len() > at + CONTEXT { "…" } else { "" };
-        format!("{before}{part:?}{after}")
+        // A plain space would be lost where a line is wrapped.
+        format!("{before}{part:?}{after}").replace(' ', "␣")
     };
     Some(format!("the spacing differs: expected {}, and got {}", quoted(&left), quoted(&right)))
 }
@@ -37,11 +38,11 @@ mod tests {
     fn only_a_difference_that_cannot_be_seen_is_quoted() {
         assert_eq!(
             hidden_difference("See you on Monday.\nSam", "see you on Monday.\nSam  ").unwrap(),
-            r#"the spacing differs: expected …" on Monday.\nSam", and got …" on Monday.\nSam  ""#
+            r#"the spacing differs: expected …"␣on␣Monday.\nSam", and got …"␣on␣Monday.\nSam␣␣""#
         );
         assert_eq!(
             hidden_difference("a b", "a\u{a0}b").unwrap(),
-            r#"the spacing differs: expected "a b", and got "a\u{a0}b""#
+            r#"the spacing differs: expected "a␣b", and got "a\u{a0}b""#
         );
         assert_eq!(
             [hidden_difference("Sam", "sam"), hidden_difference("Sam", "Pam ")],
