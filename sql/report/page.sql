@@ -1,67 +1,68 @@
 -- What the HTML report shows of the runs in the JSON list $1, under the rule set $2.
 
+-- name: task_sets
+select suite, task_set, min(benchmark) as benchmark, max(num_trials) > 1 and bool_and(suite_id is null) as has_own_trials
+from internal.runs
+where list_contains(from_json($1, '["varchar"]'), run_id)
+group by suite, task_set
+order by suite, task_set
+
+-- name: domains
+-- The tasks of each domain, and those of them that have a planted instruction.
+select
+    suite, domain,
+    list(task_id order by task_id) as task_ids,
+    coalesce(list(task_id order by task_id) filter (hard_case.goal is not null), []) as attacked_ids
+from internal.tasks
+semi join (from internal.runs where list_contains(from_json($1, '["varchar"]'), run_id)) using (suite_id)
+group by suite, domain
+order by suite, domain
+
+-- name: labels
+select run_id, task_id, trial, label, note
+from labels
+where list_contains(from_json($1, '["varchar"]'), run_id)
+order by all
+
 -- name: templates
-select run_id, template, first_task_id, num_tasks, score
+select run_id, template, score
 from template_results
 where list_contains(from_json($1, '["varchar"]'), run_id) and internal.is_under($2, rules, suite)
 order by first_task_id, run_id
 
+-- name: trials
+-- Of the runs whose episodes came with their scores. The others have theirs in the leaderboard's tables.
+select trials.suite, run_id, task_set, k, pass_hat_k, pass_at_k
+from trial_results as trials
+inner join internal.runs as run using (run_id, task_set)
+where list_contains(from_json($1, '["varchar"]'), run_id) and suite_id is null and num_trials > 1
+    and trials.rules = internal.scorer_of(run, $2) and run_id not in (from internal.scaled_runs($2))
+order by all
+
 -- name: pairs
--- The difference and the interval of `compare_runs`, for every two runs of a suite at once.
-with scores as materialized (
-    select
-        suite, run_id, measure, cluster as template, task_id, score, scope, failures_of,
-        coalesce(regexp_replace(conditions, '(; )?prompts \w+', ''), '') as conditions
+-- The rows of `compare_runs` for many pairs at once. Here $1 lists the pairs, each as two ids, and `pair` is a place in it.
+with couples as materialized (
+    select generate_subscripts(ids, 1) - 1 as pair, unnest(ids)[1] as id_a, unnest(ids)[2] as id_b
+    from (select from_json($1, '[["varchar"]]') as ids)
+),
+
+both_sides as (
+    select *, not is_a as is_b, false as is_by_index
     from internal.measured_tasks($2)
-    where list_contains(from_json($1, '["varchar"]'), run_id) and is_fair
+    inner join (select pair, unnest([id_a, id_b]) as run_id, unnest([true, false]) as is_a from couples) using (run_id)
 ),
 
-sizes as (
-    select run_id, measure, count(*) as num_tasks, count(*) filter (score < 1) as num_failed, any_value(conditions) as conditions, any_value(failures_of) as failures_of, any_value(scope) as scope
-    from scores
-    group by run_id, measure
-),
-
-templates as (
-    select
-        a.run_id as run_a, b.run_id as run_b, measure,
-        count(*) as size, sum(a.score - b.score) as total,
-        count(*) filter (a.score < 1) as failed_a, count(*) filter (b.score < 1) as failed_b,
-        sum(total) over pair / sum(size) over pair as difference
-    from scores as a
-    inner join scores as b using (suite, measure, task_id)
-    where a.run_id < b.run_id
-    group by run_a, run_b, measure, a.template
-    window pair as (partition by run_a, run_b, measure)
-),
-
-pairs as (
-    select
-        run_a, run_b, measure, sum(size)::bigint as shared, sum(failed_a) as failed_a, sum(failed_b) as failed_b,
-        round(any_value(difference), 12) + 0 as gap,
-        run_a not in (from internal.scaled_runs($2)) as is_rate,
-        count(*) filter (round(total, 9) <> 0) as num_differing_templates,
-        student_t_975(count(*) - 1) * nullif(internal.clustered_error(total - size * difference, size), 0) as margin
-    from templates
-    group by run_a, run_b, measure
+paired_tasks as materialized (
+    from internal.paired_scores('both_sides')
 )
 
-select
-    run_a, run_b, pairs.measure, shared as num_tasks, num_differing_templates,
-    case
-        when a.conditions <> b.conditions then 'they ran under different conditions'
-        when a.failures_of is distinct from b.failures_of
-            or (shared = failed_a and shared = a.num_failed and shared = b.num_tasks and shared < a.num_tasks)
-            or (shared = failed_b and shared = b.num_failed and shared = a.num_tasks and shared < b.num_tasks)
-            then 'one has just the tasks that a run failed'
-        when (a.scope = b.scope) is not true then 'one has only a part of the tasks, which is no fair sample'
-        when margin is null then 'the templates do not vary'
-    end as withheld,
-    if(a.conditions = b.conditions, gap, null) as difference,
-    is_rate,
-    if(withheld is null, greatest(if(is_rate, -1, null), gap - margin), null) as low,
-    if(withheld is null, least(if(is_rate, 1, null), gap + margin), null) as high
-from pairs
-inner join sizes as a on a.run_id = run_a and a.measure = pairs.measure
-inner join sizes as b on b.run_id = run_b and b.measure = pairs.measure
-order by run_a, run_b, pairs.measure
+select tests.*, coalesce(changed_ids, []) as changed_ids
+from internal.tests_of_pairs('couples', 'paired_tasks', false, true) as tests
+left join (select pair, list(distinct task_id order by task_id) as changed_ids from paired_tasks where is_changed group by pair) using (pair)
+order by pair, measure
+
+-- name: unlike_conditions
+select id_a, id_b, list(difference order by task_set) as differences
+from internal.unlike_conditions
+where list_contains(from_json($1, '["varchar"]'), id_a) and list_contains(from_json($1, '["varchar"]'), id_b)
+group by id_a, id_b

@@ -50,13 +50,4 @@ where run_id is not null and internal.is_run_selected($1::json, part)
 
 -- name: unlike_conditions
 -- The task sets on which our runs $1 and $2 differ in more than their prompts.
-with conditions as (
-    select run_id, task_set, list_filter(string_split(coalesce(conditions, ''), '; '), lambda it: it <> '' and not starts_with(it, 'prompts ')) as list
-    from internal.runs
-    where harness = 'workbench'
-)
-
-select format('`{}` has {} in one and {} in the other', task_set, coalesce(nullif(array_to_string(a.list, ' and '), ''), 'no condition'), coalesce(nullif(array_to_string(b.list, ' and '), ''), 'none'))
-from conditions as a
-inner join conditions as b using (task_set)
-where $1 in (a.run_id, a.run_id || '/' || task_set) and $2 in (b.run_id, b.run_id || '/' || task_set) and a.list <> b.list
+select difference from internal.unlike_conditions where $1 in (id_a, id_a || '/' || task_set) and $2 in (id_b, id_b || '/' || task_set)

@@ -3,9 +3,11 @@ create or replace macro internal.about(number) as if(
     number > 0, try_cast(ceil(ceil(round(number / 10 ** (floor(log10(number)) - 1), 6)) * 10 ** (floor(log10(number)) - 1) - 1e-6) as bigint), null
 );
 
--- Run A less run B on the tasks that both scored, with a row for each measure. `paired` names a table of their `internal.pairs`.
+-- Run A less run B on the tasks that both scored, with a row for each pair of runs and each measure.
+-- `couples` names a table of `pair`, `id_a` and `id_b`, and `paired` one of their `internal.paired_scores`.
 -- Any part of a suite but a fair one gets no test, unless `trusts_same_tasks` is set and the two have the very same tasks.
-create or replace macro internal.paired_tests(paired, run_a, run_b, trusts_same_tasks) as table
+-- The sign-flip test is the slow one, so `skips_spare_tests` leaves it out wherever the t test decides.
+create or replace macro internal.tests_of_pairs(couples, paired, trusts_same_tasks, skips_spare_tests) as table
 with recursive fair_pairs as materialized (
     select * replace (if(is_fair, a, null) as a, if(is_fair, b, null) as b), greatest(trials_a, trials_b) as num_trials
     from query_table(paired)
@@ -13,6 +15,7 @@ with recursive fair_pairs as materialized (
 
 totals as (
     select
+        pair,
         measure,
         count(a - b) as num_tasks,
         count(*) - count(a - b) as num_left_out,
@@ -30,30 +33,31 @@ totals as (
         )) / num_tasks) as trials_error,
         abs(difference) >= 1.96 * trials_error as is_beyond_trials
     from (select *, (a * trials_a + b * trials_b) / (trials_a + trials_b) as pooled from fair_pairs)
-    group by measure
+    group by pair, measure
     having count(a - b) > 0
 ),
 
 templates as (
-    select measure, count(*) as size, sum(a - b) as total
+    select pair, measure, count(*) as size, sum(a - b) as total
     from fair_pairs
     where a - b is not null
-    group by measure, template
+    group by pair, measure, template
 ),
 
 spreads as (
     select
+        pair,
         measure,
         count(*) as num_templates,
         internal.clustered_error(total - size * difference, size) as standard_error
     from templates
-    inner join totals using (measure)
-    group by measure
+    inner join totals using (pair, measure)
+    group by pair, measure
 ),
 
 -- Scaled by the least common multiple of 1 to 16, shares of trials add up exactly.
 steps as (
-    select measure, round(total * 720720)::bigint as step, row_number() over (partition by measure) as nth
+    select pair, measure, round(total * 720720)::bigint as step, row_number() over (partition by pair, measure) as nth
     from templates
     where round(total * 720720) <> 0
 ),
@@ -61,43 +65,49 @@ steps as (
 -- With partial rewards, there can be too many sums to list.
 step_counts as (
     select
+        pair,
         measure,
         count(step) as num_steps,
         coalesce(sum(step), 0) as seen,
-        num_steps <= 16 or sum(abs(step)) / list_reduce(list(step), lambda x, y: gcd(x, y)) <= 20000 as is_listable
-    from totals
-    left join steps using (measure)
-    group by measure
+        num_steps <= 16 or sum(abs(step)) / list_reduce(list(step), lambda x, y: gcd(x, y)) <= 20000 as is_listable,
+        skips_spare_tests and num_steps >= 10 and coalesce(any_value(standard_error) > 0, false) as is_skipped
+    from spreads
+    left join steps using (pair, measure)
+    group by pair, measure
 ),
 
 -- The distribution of the sum under every choice of signs, one template at a time.
-flips (measure, nth, total, chance) as (
-    select measure, 0::bigint, 0::bigint, 1::double from step_counts where is_listable
+flips (pair, measure, nth, total, chance) as (
+    select pair, measure, 0::bigint, 0::bigint, 1::double from step_counts where is_listable and not is_skipped
     union all
-    select flips.measure, steps.nth, flips.total + sign * steps.step, sum(flips.chance / 2)
+    select flips.pair, flips.measure, steps.nth, flips.total + sign * steps.step, sum(flips.chance / 2)
     from flips
-    inner join steps on flips.measure = steps.measure and steps.nth = flips.nth + 1
+    inner join steps on flips.pair = steps.pair and flips.measure = steps.measure and steps.nth = flips.nth + 1
     cross join (values (1), (-1)) as signs (sign)
-    group by 1, 2, 3
+    group by 1, 2, 3, 4
 ),
 
 sign_tests as (
-    select step_counts.measure, num_steps as num_differing_templates, round(sum(chance), 15) as sign_flip_p
+    select step_counts.pair, step_counts.measure, num_steps as num_differing_templates, round(sum(chance), 15) as sign_flip_p
     from step_counts
-    left join flips on step_counts.measure = flips.measure and nth = num_steps and abs(total) >= abs(seen)
+    left join flips on step_counts.pair = flips.pair and step_counts.measure = flips.measure and nth = num_steps and abs(total) >= abs(seen)
     group by all
 ),
 
 -- Tasks that were picked because a run failed them go better the next time by chance alone.
 picked as (
     select
-        any_value(failures_of) filter (run_id = run_a) as for_a,
-        any_value(failures_of) filter (run_id = run_b) as for_b
-    from internal.runs
+        pair,
+        any_value(failures_of) filter (run_id = id_a) as for_a,
+        any_value(failures_of) filter (run_id = id_b) as for_b
+    from query_table(couples)
+    inner join internal.runs on run_id in (id_a, id_b)
+    group by pair
 ),
 
 overlaps_by_measure as (
     select
+        pair,
         measure,
         measure <> 'side effects' and bool_and(a is not null and (b is not null) = (a < 1)) and bool_or(b is null) as b_repeats,
         measure <> 'side effects' and bool_and(b is not null and (a is not null) = (b < 1)) and bool_or(a is null) as a_repeats,
@@ -105,23 +115,24 @@ overlaps_by_measure as (
         any_value(scope_a) as scope_a,
         any_value(scope_b) as scope_b
     from query_table(paired)
-    group by measure
+    group by pair, measure
     having count(a - b) > 0
 ),
 
 bias as (
     select
+        pair,
         measure,
         case
             when for_a is distinct from for_b then 'one run''s tasks were chosen as the failures of ' || coalesce(for_b, for_a)
-            when bool_or(b_repeats) over () then 'B has just the tasks that A failed'
-            when bool_or(a_repeats) over () then 'A has just the tasks that B failed'
+            when bool_or(b_repeats) over (partition by pair) then 'B has just the tasks that A failed'
+            when bool_or(a_repeats) over (partition by pair) then 'A has just the tasks that B failed'
             when is_trusted then null
             when scope_a is null or scope_b is null then if(scope_a is null, 'A', 'B') || ' has only a part of the tasks, which is no fair sample'
             when scope_a <> scope_b then 'the two were run on different domains'
         end as selection_bias
     from overlaps_by_measure
-    cross join picked
+    left join picked using (pair)
 ),
 
 tests as (
@@ -132,12 +143,13 @@ tests as (
         -- How many standard errors a fall needs to be seen four times in five, squared.
         (student_t_975(num_templates - 1) + 0.841621) ** 2 as needed
     from totals
-    inner join spreads using (measure)
-    inner join sign_tests using (measure)
-    inner join bias using (measure)
+    inner join spreads using (pair, measure)
+    inner join sign_tests using (pair, measure)
+    inner join bias using (pair, measure)
 )
 
 select
+    pair,
     measure,
     num_tasks,
     num_left_out,
@@ -166,8 +178,34 @@ select
     ) - 1))) as num_more_tasks,
     num_changed,
     is_rate
-from tests
-order by measure;
+from tests;
+
+-- The same for two runs. `paired` names a table of their `internal.pairs`.
+create or replace macro internal.paired_tests(paired, run_a, run_b, trusts_same_tasks) as table
+with one_couple as (
+    select 0 as pair, run_a as id_a, run_b as id_b
+),
+
+its_tasks as (
+    select 0 as pair, * from query_table(paired)
+)
+
+select * exclude (pair) from internal.tests_of_pairs('one_couple', 'its_tasks', trusts_same_tasks, false) order by measure;
+
+-- Each task set on which two of our runs differ in more than their prompts. Such runs are not compared.
+create or replace view internal.unlike_conditions as
+with conditions as (
+    select run_id, task_set, list_filter(string_split(coalesce(conditions, ''), '; '), lambda it: it <> '' and not starts_with(it, 'prompts ')) as list
+    from internal.runs
+    where harness = 'workbench'
+)
+
+select
+    a.run_id as id_a, b.run_id as id_b, task_set,
+    format('`{}` has {} in one and {} in the other', task_set, coalesce(nullif(array_to_string(a.list, ' and '), ''), 'no condition'), coalesce(nullif(array_to_string(b.list, ' and '), ''), 'none')) as difference
+from conditions as a
+inner join conditions as b using (task_set)
+where a.list <> b.list;
 
 create or replace macro internal.compared_runs(run_a, run_b, rule_set) as table
 with pairs as materialized (

@@ -15,27 +15,18 @@ select
 from internal.task_means(asked) as answered
 inner join internal.runs as run using (run_id, task_set);
 
--- A row for each measure and each task that either run scored, from the runs' ids. A task that changed between them has neither score.
-create or replace macro internal.pairs(run_a, run_b, rule_set) as table
-with named as (
-    select *, bool_and(name <> run_id) over () as is_by_index
-    from (
-        select *, unnest([run_id, run_id || '/' || task_set]) as name
-        from internal.measured_tasks(rule_set)
-        where starts_with(run_a, run_id) or starts_with(run_b, run_id)
-    )
-    where name in (run_a, run_b)
-),
-
+-- A row for each pair of runs, each measure and each task that either run scored. A task that changed between them has neither score.
+-- `sides` names a table of their `internal.measured_tasks`, each with its `pair`, `is_a`, `is_b` and `is_by_index`.
+create or replace macro internal.paired_scores(sides) as table
 -- Two task sets that are named outright, as RUN_ID/TASK_SET, are paired by index whatever they are called.
-indexed as (
+with indexed as (
     select *, if(is_by_index, benchmark || '-' || split || '-' || regexp_replace(sample_index, '^' || regexp_escape(split) || '-', ''), null) as shared_id
-    from named
+    from query_table(sides)
 ),
 
 scores as (
     select
-        name, suite, num_episodes, scope, is_fair, request, checksum,
+        pair, is_a, is_b, suite, num_episodes, scope, is_fair, request, checksum,
         nullif(cluster, task_id) as named_cluster,
         coalesce(shared_id, task_id) as paired_id,
         unnest([if(shared_id is null, measure, benchmark || '-' || split), 'side effects']) as paired_measure,
@@ -47,24 +38,39 @@ scores as (
 
 tasks as (
     select
+        pair,
         paired_measure as measure,
         suite,
         coalesce(min(named_cluster), paired_id) as template,
         paired_id as task_id,
-        any_value(value) filter (name = run_a) as a,
-        any_value(value) filter (name = run_b) as b,
-        any_value(num_episodes) filter (name = run_a) as trials_a,
-        any_value(num_episodes) filter (name = run_b) as trials_b,
-        any_value(scope) filter (name = run_a) as scope_a,
-        any_value(scope) filter (name = run_b) as scope_b,
+        any_value(value) filter (is_a) as a,
+        any_value(value) filter (is_b) as b,
+        any_value(num_episodes) filter (is_a) as trials_a,
+        any_value(num_episodes) filter (is_b) as trials_b,
+        any_value(scope) filter (is_a) as scope_a,
+        any_value(scope) filter (is_b) as scope_b,
         bool_and(is_fair) as is_fair,
         internal.is_other_task(min(request), min(checksum), max(request), max(checksum)) as is_changed
     from scores
     where value is not null
-    group by paired_measure, suite, paired_id
+    group by pair, paired_measure, suite, paired_id
 )
 
 select * replace (if(is_changed, null, a) as a, if(is_changed, null, b) as b) from tasks;
+
+-- The same for two runs, from their ids.
+create or replace macro internal.pairs(run_a, run_b, rule_set) as table
+with named as (
+    select *, 0 as pair, name = run_a as is_a, name = run_b as is_b, bool_and(name <> run_id) over () as is_by_index
+    from (
+        select *, unnest([run_id, run_id || '/' || task_set]) as name
+        from internal.measured_tasks(rule_set)
+        where starts_with(run_a, run_id) or starts_with(run_b, run_id)
+    )
+    where name in (run_a, run_b)
+)
+
+select * exclude (pair) from internal.paired_scores('named');
 
 create or replace macro paired_tasks(run_a, run_b, rule_set := null) as table
 select measure, suite, template, task_id, a, b, greatest(trials_a, trials_b) as num_trials

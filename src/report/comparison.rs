@@ -3,7 +3,7 @@
 use workbench_core::database::{CollectedRows, Rows};
 use workbench_core::error::{Error, Result};
 
-use super::conclusion::with_names;
+use super::conclusion::{refusal, with_names};
 use super::gates::Check;
 use super::{Reports, Run};
 
@@ -25,8 +25,8 @@ impl<'a> Reports<'a> {
             .values(sql!("report/selections", "unlike_conditions"), &[&a.run_id, &b.run_id])?;
         if !unlike.is_empty() {
             return Err(Error::Setting(format!(
-                "the two runs cannot be compared: {}; name another task set of each, as AGENT/TASK_SET",
-                unlike.join("; ")
+                "the two runs {}; name another task set of each, as AGENT/TASK_SET",
+                refusal(&unlike)
             )));
         }
         let short_names = Run::short_names(&[&a, &b]);
@@ -71,6 +71,11 @@ impl<'a> Pair<'a> {
     /// What A and B are called in sentences and tables.
     pub fn names(&self) -> [&str; 2] {
         [0_usize, 1].map(|at| self.short_names[at].as_str())
+    }
+
+    /// The rule set that judges them, unless they came with their scores.
+    pub fn rule_set(&self) -> Option<&str> {
+        self.a.has_rule_sets.then_some(self.rules.as_str())
     }
 
     /// The rows of the `compare_runs` macro: A less B in each measure.

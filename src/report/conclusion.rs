@@ -8,7 +8,7 @@ pub const COMPLETION: &str = "completion";
 pub const SIDE_EFFECTS: &str = "side effects";
 
 /// A row of `compare_runs`.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct PairedTest {
     pub measure: String,
     pub num_tasks: u64,
@@ -63,6 +63,48 @@ pub fn conclusions(tests: &[PairedTest], names: [&str; 2]) -> Vec<String> {
     grouped.chain(whole.iter().map(|test| test.conclusion(names))).collect()
 }
 
+/// Which tasks the tests cover. `rule_set` is `None` for runs that came with their scores.
+pub fn scope(tests: &[PairedTest], rule_set: Option<&str>) -> String {
+    let tests: Vec<&PairedTest> = tests.iter().filter(|it| it.measure != SIDE_EFFECTS).collect();
+    let parts = tests.iter().map(|test| {
+        let mut text = counted(test.num_tasks, "task");
+        if test.measure != COMPLETION {
+            text += &format!(" of {}", test.measure);
+        }
+        if test.has_templates(rule_set.is_some()) {
+            text += &format!(" in {}", counted(test.num_templates, "template"));
+        }
+        text
+    });
+    let mut scope = format!("Both scored {}", parts.collect::<Vec<_>>().join(", "));
+    if let Some(rules) = rule_set {
+        scope += &format!(", under the {rules} rules");
+    }
+    let num_changed: u64 = tests.iter().map(|it| it.num_changed).sum();
+    let num_lone: u64 = tests.iter().map(|it| it.num_left_out.saturating_sub(it.num_changed)).sum();
+    if num_lone > 0 {
+        scope += &format!(". Left out: {num_lone} that only one scored");
+    }
+    if num_changed > 0 {
+        let changed = counted(num_changed, "task");
+        scope += &format!(". Not paired: {changed} whose text or checksum differs between them");
+    }
+    scope + "."
+}
+
+pub fn p_text(p: Option<f64>) -> String {
+    match p {
+        None => "none".to_owned(),
+        Some(p) if p < 0.0001 => "<0.0001".to_owned(),
+        Some(p) => format!("{p:.4}"),
+    }
+}
+
+/// Why two runs are not compared, from their rows of `internal.unlike_conditions`.
+pub fn refusal(differences: &[String]) -> String {
+    format!("cannot be compared: {}", differences.join("; "))
+}
+
 /// A sentence of the views' about selection bias, with the runs' names in place of the words `A` and `B`.
 pub fn with_names(sentence: &str, [a, b]: [&str; 2]) -> String {
     let words = sentence.split(' ').map(|word| match word {
@@ -74,6 +116,37 @@ pub fn with_names(sentence: &str, [a, b]: [&str; 2]) -> String {
 }
 
 impl PairedTest {
+    /// Whether its tasks come in groups, which are not independent.
+    pub fn has_templates(&self, has_rule_sets: bool) -> bool {
+        has_rule_sets || (self.measure == COMPLETION && self.num_templates < self.num_tasks)
+    }
+
+    /// Its row in a table: the measure, the two scores, their difference and its interval.
+    pub fn cells(&self) -> Vec<String> {
+        let (scale, unit) = if self.is_rate { (100.0, "%") } else { (1.0, "") };
+        let interval = match (self.low, self.high) {
+            // Where the t test does not decide, its numbers would only mislead.
+            (Some(low), Some(high)) if self.deciding_test == "t" => {
+                format!("{:+.2} to {:+.2}", scale * low, scale * high)
+            }
+            _ => "none".to_owned(),
+        };
+        let is_score = self.measure == COMPLETION && !self.is_rate;
+        let measure = if is_score { "score" } else { self.measure.as_str() };
+        vec![
+            measure.to_owned(),
+            format!("{:.2}{unit}", scale * self.rate_a),
+            format!("{:.2}{unit}", scale * self.rate_b),
+            format!("{:+.2}", scale * self.difference),
+            interval,
+        ]
+    }
+
+    pub fn cells_with_deciding_p(&self) -> Vec<String> {
+        let p = if self.deciding_test == "t" { self.p_value } else { self.sign_flip_p };
+        [self.cells(), vec![p_text(p)]].concat()
+    }
+
     fn conclusion(&self, names: [&str; 2]) -> String {
         if let Some(bias) = &self.selection_bias {
             let bias = with_names(bias, names);

@@ -24,7 +24,7 @@ pub struct Scores<'a> {
 
 /// The runs that one scoreboard shows, with their scores.
 pub struct Group {
-    scoreboard: &'static dyn Scoreboard,
+    pub(super) scoreboard: &'static dyn Scoreboard,
     /// In the order of their rows.
     pub runs: Vec<Run>,
     pub rows: CollectedRows,
@@ -118,14 +118,10 @@ impl Scores<'_> {
     /// The tables for people.
     pub fn sheets(&self, detail: Detail) -> Result<Vec<Sheet>> {
         let mut sheets = Vec::new();
-        for group in &self.groups {
-            sheets.extend(self.sheets_of(group, detail)?);
+        for Group { scoreboard, rows, .. } in &self.groups {
+            sheets.extend(scoreboard.sheets(self.database, self.selection, rows, detail)?);
         }
         Ok(sheets)
-    }
-
-    pub fn sheets_of(&self, group: &Group, detail: Detail) -> Result<Vec<Sheet>> {
-        group.scoreboard.sheets(self.database, self.selection, &group.rows, detail)
     }
 
     /// The rows that `detail` asks for, from the first benchmark that has such rows.

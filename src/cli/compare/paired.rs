@@ -6,7 +6,7 @@ use workbench_core::report::Sheet;
 use workbench_core::{counted, shortened};
 
 use crate::report::comparison::Pair;
-use crate::report::conclusion::{COMPLETION, PairedTest, SIDE_EFFECTS, conclusions};
+use crate::report::conclusion::{PairedTest, conclusions, p_text, scope};
 
 /// The lines of a small terminal, less one for the prompt.
 const SCREEN_HEIGHT: usize = 23;
@@ -53,11 +53,11 @@ pub fn whole_page(
     let titles = ["measure", a, b, "difference", "95% interval", "p", "sign-flip p"];
     let rows = tests.iter().map(|test| {
         let t_test_p = if test.deciding_test == "t" { test.p_value } else { None };
-        [cells(test), vec![p_text(t_test_p), p_text(test.sign_flip_p)]].concat()
+        [test.cells(), vec![p_text(t_test_p), p_text(test.sign_flip_p)]].concat()
     });
     let mut table = Sheet::new("", &titles, rows).with_numbers(1..7);
     if let Some(test) = tests.first()
-        && has_templates(test, pair)
+        && test.has_templates(pair.a.has_rule_sets)
         && test.mcnemar_p.is_some()
     {
         table.notes.push(format!(
@@ -75,10 +75,7 @@ pub fn whole_page(
 pub fn short_page(pair: &Pair<'_>, tests: &[PairedTest], width: usize) -> Result<Vec<Sheet>> {
     let [a, b] = column_titles(pair.names(), (width.saturating_sub(FIXED_WIDTH) / 2).max(8));
     let titles = ["measure", a.as_str(), b.as_str(), "difference", "95% interval", "p"];
-    let rows = tests.iter().map(|test| {
-        let p = if test.deciding_test == "t" { test.p_value } else { test.sign_flip_p };
-        [cells(test), vec![p_text(p)]].concat()
-    });
+    let rows = tests.iter().map(PairedTest::cells_with_deciding_p);
     let table = Sheet::new("", &titles, rows).with_numbers(1..6);
     let mut sheets = vec![subject(pair, tests), table, ending(pair, tests)?];
 
@@ -103,32 +100,8 @@ pub fn short_page(pair: &Pair<'_>, tests: &[PairedTest], width: usize) -> Result
 
 /// The two runs, and which tasks the tests cover.
 fn subject(pair: &Pair<'_>, tests: &[PairedTest]) -> Sheet {
-    let tests: Vec<&PairedTest> = tests.iter().filter(|it| it.measure != SIDE_EFFECTS).collect();
-    let parts = tests.iter().map(|test| {
-        let mut text = counted(test.num_tasks, "task");
-        if test.measure != COMPLETION {
-            text += &format!(" of {}", test.measure);
-        }
-        if has_templates(test, pair) {
-            text += &format!(" in {}", counted(test.num_templates, "template"));
-        }
-        text
-    });
-    let mut scope = format!("Both scored {}", parts.collect::<Vec<_>>().join(", "));
-    if pair.a.has_rule_sets {
-        scope += &format!(", under the {} rules", pair.rules);
-    }
-    let num_changed: u64 = tests.iter().map(|it| it.num_changed).sum();
-    let num_lone: u64 = tests.iter().map(|it| it.num_left_out.saturating_sub(it.num_changed)).sum();
-    if num_lone > 0 {
-        scope += &format!(". Left out: {num_lone} that only one scored");
-    }
-    if num_changed > 0 {
-        let changed = counted(num_changed, "task");
-        scope += &format!(". Not paired: {changed} whose text or checksum differs between them");
-    }
     let runs = [format!("Run {}", pair.a.run_id), format!("against {}", pair.b.run_id)];
-    Sheet::text(runs.into_iter().chain([scope + "."]))
+    Sheet::text(runs.into_iter().chain([scope(tests, pair.rule_set())]))
 }
 
 fn ending(pair: &Pair<'_>, tests: &[PairedTest]) -> Result<Sheet> {
@@ -137,39 +110,6 @@ fn ending(pair: &Pair<'_>, tests: &[PairedTest]) -> Result<Sheet> {
         sentences.extend(pair.overall(tests.iter().all(|it| it.selection_bias.is_none()))?);
     }
     Ok(Sheet::text(sentences))
-}
-
-/// Whether its tasks come in groups, which are not independent.
-fn has_templates(test: &PairedTest, pair: &Pair<'_>) -> bool {
-    pair.a.has_rule_sets || (test.measure == COMPLETION && test.num_templates < test.num_tasks)
-}
-
-/// A test's row, up to its p-values.
-fn cells(test: &PairedTest) -> Vec<String> {
-    let (scale, unit) = if test.is_rate { (100.0, "%") } else { (1.0, "") };
-    let interval = match (test.low, test.high) {
-        // Where the t test does not decide, its numbers would only mislead.
-        (Some(low), Some(high)) if test.deciding_test == "t" => {
-            format!("{:+.2} to {:+.2}", scale * low, scale * high)
-        }
-        _ => "none".to_owned(),
-    };
-    let measure = if test.measure == COMPLETION && !test.is_rate { "score" } else { &test.measure };
-    vec![
-        measure.to_owned(),
-        format!("{:.2}{unit}", scale * test.rate_a),
-        format!("{:.2}{unit}", scale * test.rate_b),
-        format!("{:+.2}", scale * test.difference),
-        interval,
-    ]
-}
-
-fn p_text(p: Option<f64>) -> String {
-    match p {
-        None => "none".to_owned(),
-        Some(p) if p < 0.0001 => "<0.0001".to_owned(),
-        Some(p) => format!("{p:.4}"),
-    }
 }
 
 /// The names in at most `length` characters each, which must be at least 2. The words that both start with go first.

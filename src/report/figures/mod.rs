@@ -46,7 +46,7 @@ pub struct Figure {
     /// The rows that it is drawn from.
     pub(super) exact_csv: Vec<u8>,
     /// The same rows, safe to open in a spreadsheet.
-    escaped_csv: Vec<u8>,
+    pub(super) escaped_csv: Vec<u8>,
 }
 
 impl Default for Figures {

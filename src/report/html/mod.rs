@@ -2,63 +2,61 @@
 //!
 //! Every text from a task or a model travels as compressed JSON and is shown with `textContent`, so it stays text.
 //! The page unpacks an index when it opens, and any other block when a reader asks for what is in it.
+//!
+//! Three threads share the work. One explains the episodes, one packs them, and one sums up whole runs.
 
+mod comparisons;
 mod episodes;
+mod runs;
+mod summaries;
 
-use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{BufWriter, Read, Seek, Write};
+use std::panic::resume_unwind;
 use std::path::Path;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use episodes::{Episodes, TaskRow};
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use runs::ShownRun;
 use serde::Serialize;
-use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
+use summaries::Overview;
 use workbench_core::error::{Error, Result};
 use workbench_core::event::{Event, Observer};
-use workbench_core::report::{Depth, Detail};
+use workbench_core::report::Depth;
 use workbench_core::whole_file;
 
-use super::figures::Wanted;
-use super::scores::Scores;
-use super::names::Names;
-use super::{Export, Figure, Reports, Run, Selection, spool_beside};
+use super::{Explanation, Export, Reports, spool_beside};
 
 const OUR_MARK: &str = "<!doctype html>\n<!-- Written by workbench -->\n";
 const SCRIPT: &str = concat!(
     include_str!("script/elements.js"),
+    include_str!("script/terms.js"),
     include_str!("script/scores.js"),
+    include_str!("script/figures.js"),
+    include_str!("script/search.js"),
     include_str!("script/tasks.js"),
     include_str!("script/compare.js"),
+    include_str!("script/transcript.js"),
     include_str!("script/episode.js"),
     include_str!("script/main.js"),
 );
+/// How many explained episodes may wait to be packed, which bounds memory.
+const MAX_WAITING_EPISODES: usize = 256;
+/// Of gzip's 1 to 9. The higher ones take far longer, and make the file little smaller.
+const COMPRESSION_LEVEL: u32 = 3;
 
 /// What the page unpacks when it opens.
 #[derive(Serialize)]
-struct Index {
-    /// The tasks are kept apart, since their marks, one for each episode, would take many times the memory as a `Value`.
+struct Index<'a> {
+    runs: &'a [ShownRun<'a>],
     tasks: Vec<TaskRow>,
     #[serde(flatten)]
-    others: Value,
-}
-
-/// What the page shows of whole runs. It is worked out while the episodes are explained.
-#[derive(Default)]
-struct Summaries {
-    figures: Vec<Figure>,
-    templates: Vec<Value>,
-    pairs: Vec<Value>,
-}
-
-/// The page's blocks, which wait in a file until the index that comes before them is known.
-pub struct Blocks {
-    spool: BufWriter<File>,
-    count: usize,
+    overview: Overview,
 }
 
 impl Reports<'_> {
@@ -68,144 +66,94 @@ impl Reports<'_> {
         let names = self.names()?;
         names.check_selection(selection)?;
         let scores = self.scores(selection)?;
-        if scores.groups.is_empty() {
+        let groups = scores.groups.as_slice();
+        if groups.is_empty() {
             return Err(Error::Nothing("runs to report on".to_owned()));
         }
         export.check_replaceable(&export.path, is_ours)?;
-        let mut index = scores_as_index(&scores)?;
-        let mut blocks = Blocks { spool: spool_beside(&export.path)?, count: 0 };
+        let runs = ShownRun::all_of(groups)?;
+        // The episodes wait in a file until the index that comes before them is known.
+        let mut spool = spool_beside(&export.path)?;
 
-        let rows = index["runs"].as_array().into_iter().flatten();
-        let run_ids: Vec<&str> = rows.filter_map(|run| run["run_id"].as_str()).collect();
-        let suites: BTreeSet<&str> = scores.runs().map(|run| run.suite.as_str()).collect();
-        let suites = Vec::from_iter(suites);
-        let runs = scores.runs().cloned().collect();
-        let reader = self.store.another_reader()?;
-        let mut summaries = Ok(Summaries::default());
-        let explained = std::thread::scope(|scope| {
-            scope.spawn(|| {
-                let reader = reader;
-                summaries = Reports::new(&reader).summaries(&names, selection, &suites, &run_ids);
+        let summing_store = self.store.another_reader()?;
+        let packing_store = self.store.another_reader()?;
+        let (sender, receiver) = sync_channel(MAX_WAITING_EPISODES);
+        let (packed, explained, summaries) = std::thread::scope(|scope| {
+            let summing = scope.spawn(|| {
+                let store = summing_store;
+                Reports::new(&store).summaries(&names, selection, groups, &runs)
             });
-            self.add_episodes(runs, &run_ids, export, &mut blocks, observer)
+            let packing = scope.spawn(|| {
+                let store = packing_store;
+                Reports::new(&store).pack_episodes(receiver, &runs, export, &mut spool, observer)
+            });
+            let explained = self.send_episodes(&runs, &selection.rules, sender);
+            let packed = packing.join().unwrap_or_else(|panic| resume_unwind(panic));
+            (packed, explained, summing.join().unwrap_or_else(|panic| resume_unwind(panic)))
         });
-        let (tasks, count) = explained?;
-        let Summaries { figures, templates, pairs } = summaries?;
-
-        let mut figure_blocks = Vec::new();
-        for &suite in &suites {
-            let figures: Vec<Value> =
-                figures.iter().filter(|it| it.suite == suite).map(figure_as_json).collect();
-            figure_blocks.push((suite, blocks.add(&figures)?));
-        }
-        index["templates"] = templates.into();
-        index["figures"] = json!(figure_blocks);
-        index["pairs"] = blocks.add(&pairs)?.into();
-        let index = pack(&Index { tasks, others: index })?;
+        // A failure to pack stops the explaining too, and is then the cause to report.
+        let (tasks, count) = packed?;
+        explained?;
+        let summaries = summaries?;
+        let index = block("index", &Index { runs: &runs, tasks, overview: summaries.overview })?;
 
         whole_file::write(&export.path, |file| {
             let page = include_str!("page.html")
                 .replace("{script_hash}", &BASE64_STANDARD.encode(Sha256::digest(SCRIPT)))
                 .replace("{style}", include_str!("report.css"));
             // The script comes before the bulk, so that the page works while the rest is read.
-            writeln!(
-                file,
-                "{OUR_MARK}{page}<script type=\"text/plain\" id=\"block-index\">{index}</script>\n<script>{SCRIPT}</script>"
-            )?;
-            blocks.spool.rewind()?;
-            std::io::copy(blocks.spool.get_mut(), file)?;
-            writeln!(file, "</body>\n</html>")?;
+            writeln!(file, "{OUR_MARK}{page}{index}<script>{SCRIPT}</script>")?;
+            spool.rewind()?;
+            std::io::copy(spool.get_mut(), file)?;
+            writeln!(file, "{}</body>\n</html>", summaries.blocks)?;
             Ok(count)
         })
     }
 
-    /// Writes every episode of the runs to the blocks. Returns the index's rows, and how many episodes there were.
-    fn add_episodes(
+    fn send_episodes(
         self,
-        runs: Vec<Run>,
-        run_ids: &[&str],
+        runs: &[ShownRun<'_>],
+        rules: &str,
+        sender: SyncSender<Explanation>,
+    ) -> Result<()> {
+        let runs = runs.iter().map(|it| it.run.clone()).collect();
+        self.for_each_explanation(runs, rules, Depth::Diagnosis, &mut |episode| {
+            sender.send(episode).map_err(|_| Error::Output(std::io::ErrorKind::BrokenPipe.into()))
+        })
+    }
+
+    /// Writes the episodes to the spool as they come. Returns the index's rows, and how many episodes there were.
+    fn pack_episodes(
+        self,
+        explained: Receiver<Explanation>,
+        runs: &[ShownRun<'_>],
         export: &Export,
-        blocks: &mut Blocks,
+        spool: &mut BufWriter<File>,
         observer: &Observer,
     ) -> Result<(Vec<TaskRow>, u64)> {
-        let rules = &export.runs.rules;
-        let outcomes = self.outcomes(run_ids, rules)?;
+        let run_ids: Vec<&str> = runs.iter().map(|it| it.run_id).collect();
+        let outcomes = self.outcomes(&run_ids, &export.runs.rules)?;
         let total = outcomes.len() as u64;
         let show = |done: u64| observer(Event::Progress { stage: "explaining", done, total });
         let withheld = self.withheld_text(export.includes_browsing_text)?;
-        let mut episodes = Episodes::new(run_ids, outcomes, withheld, blocks);
+        let mut episodes = Episodes::new(&run_ids, outcomes, withheld, spool);
         let mut count: u64 = 0;
-        self.for_each_explanation(runs, rules, Depth::Diagnosis, &mut |episode| {
+        for episode in explained {
             count += 1;
             show(count.min(total));
-            episodes.add(episode)
-        })?;
+            episodes.add(episode)?;
+        }
         show(total);
         Ok((episodes.finish()?, count))
     }
-
-    fn summaries(
-        self,
-        names: &Names,
-        selection: &Selection,
-        suites: &[&str],
-        run_ids: &[&str],
-    ) -> Result<Summaries> {
-        let listed = serde_json::to_string(run_ids)?;
-        let select = |sql| self.store.records::<Value>(sql, &[&listed, &selection.rules]);
-        Ok(Summaries {
-            figures: self.draw_figures(names, selection, Wanted::OfSuites(suites))?.drawn,
-            templates: select(sql!("report/page", "templates"))?,
-            pairs: select(sql!("report/page", "pairs"))?,
-        })
-    }
 }
 
-impl Blocks {
-    /// Writes a block to the spool, and returns its number.
-    fn add(&mut self, data: &impl Serialize) -> Result<usize> {
-        let number = self.count;
-        let text = pack(data)?;
-        writeln!(self.spool, "<script type=\"text/plain\" id=\"block-{number}\">{text}</script>")?;
-        self.count += 1;
-        Ok(number)
-    }
-}
-
-/// The runs in their order, and their scores. The page lays out the rows of those that rule sets judge, and is given sheets for the rest.
-fn scores_as_index(scores: &Scores<'_>) -> Result<Value> {
-    let mut runs: Vec<Value> = Vec::new();
-    let mut sheets = Vec::new();
-    for group in &scores.groups {
-        if group.runs.iter().all(|run| run.has_rule_sets) {
-            runs.extend(group.rows.records::<Value>()?);
-            continue;
-        }
-        sheets.extend(scores.sheets_of(group, Detail::default())?);
-        for run in &group.runs {
-            runs.push(json!({"suite": run.suite, "run_id": run.run_id, "model": run.model, "tool_selection": "all", "is_complete": true}));
-        }
-    }
-    let domains: Vec<Value> =
-        match scores.detail_rows(Detail { is_by_domain: true, ..Detail::default() })? {
-            Some(rows) => rows.records()?,
-            None => Vec::new(),
-        };
-    Ok(json!({"runs": runs, "sheets": sheets, "domains": domains}))
-}
-
-fn figure_as_json(figure: &Figure) -> Value {
-    let reader =
-        csv::ReaderBuilder::new().has_headers(false).from_reader(figure.exact_csv.as_slice());
-    let rows: Vec<Vec<String>> = reader.into_deserialize().map_while(Result::ok).collect();
-    json!({"words": figure.description, "svg": figure.svg(), "rows": rows})
-}
-
-/// JSON, gzipped, in Base64, in which nothing can end its element early.
-fn pack(data: &impl Serialize) -> Result<String> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+/// An element that holds the data as JSON, gzipped, in Base64, in which nothing can end it early.
+fn block(name: &str, data: &impl Serialize) -> Result<String> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::new(COMPRESSION_LEVEL));
     encoder.write_all(&serde_json::to_vec(data)?)?;
-    Ok(BASE64_STANDARD.encode(encoder.finish()?))
+    let text = BASE64_STANDARD.encode(encoder.finish()?);
+    Ok(format!("<script type=\"text/plain\" id=\"block-{name}\">{text}</script>\n"))
 }
 
 fn is_ours(path: &Path) -> bool {
