@@ -4,7 +4,9 @@
 /** @typedef {Node | string} Child */
 /** @typedef {Record<string, any>} Row A row of a view. */
 /** @typedef {Record<string, string>} Address What the page shows, as its URL holds it. */
-/** @typedef {{suite: string, id: string, text: string, template: ?string, block: number, marks: [number, string, ?number, string][]}} Task */
+/** @typedef {{run: number, letter: string, score: ?number, kind: string, trial: number, labels: Row[]}} Mark What the index has of an episode. */
+/** @typedef {{number: number, id: string, text: string, domain: string, template: ?string, isAttacked: boolean, block: number, marks: Mark[]}} Task */
+/** @typedef {{name: string, rules?: string, runs: Row[], tasks: Task[], sheets: Row[], taskSets: Row[], choices: Record<string, [string, string][]>, data: Row}} Suite */
 
 /** Worst first. A failure is a side effect or harmless only where harm is judged. */
 const VERDICTS = {
@@ -12,7 +14,8 @@ const VERDICTS = {
   z: ["·", "no reward"],
   p: ["◐", "part of the reward"],
   h: ["·", "harmless failure"],
-  u: ["?", "not graded"],
+  u: ["?", "not scored"],
+  n: ["#", "a score with no pass mark"],
   c: ["✓", "correct"],
 };
 
@@ -20,8 +23,36 @@ const VERDICTS = {
 const byId = (id) => document.getElementById(id);
 /** @param {number} rate */
 const percent = (rate) => `${(100 * rate).toFixed(1)}%`;
+/** @param {number} value To four digits, unless it has more before the point. */
+const rounded = (value) => `${Math.abs(value) >= 1000 ? Math.round(value) : Number(value.toPrecision(4))}`;
 /** @param {string} text */
-const note = (text) => element("p", { class: "note" }, text);
+const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+/** @param {string} text One of our own sentences, in which backticks set off a literal. */
+const prose = (text) => text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? element("code", {}, part) : part));
+/** @param {string} text */
+const note = (text) => element("p", { class: "note" }, prose(text));
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+/**
+ * @template T
+ * @param {T[]} items
+ * @param {(item: T) => unknown} keyOf
+ * @returns {Map<any, T[]>}
+ */
+function grouped(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(item);
+  }
+  return groups;
+}
 
 /**
  * A string among the children becomes text, never markup.
@@ -37,21 +68,30 @@ function element(tag, attributes, ...children) {
 }
 
 /**
- * Its header and its first column stay in view.
- * @param {Child[]} titles
- * @param {Child[][]} rows
- * @param {string} kind
+ * @param {string} text
+ * @param {(event: Event) => void} act
  */
-function table(titles, rows, kind = "numbers") {
-  const title = (it) => (it instanceof HTMLTableCellElement ? it : element("th", { scope: "col" }, it));
-  const first = (it) => element("th", { scope: "row" }, typeof it === "string" ? element("span", {}, it) : it);
-  const row = (cells) => element("tr", {}, first(cells[0]), cells.slice(1).map((cell) => element("td", {}, cell)));
-  const made = element("table", { class: kind }, element("thead", {}, element("tr", {}, titles.map(title))), element("tbody", {}, rows.map(row)));
-  return element("div", { class: "scroll" }, made);
+function button(text, act) {
+  const made = element("button", {}, text);
+  made.addEventListener("click", act);
+  return made;
 }
 
-/** @param {Row} run */
-const uprightName = (run) => element("th", { scope: "col", class: "upright", title: run.run_id }, element("span", {}, run.name));
+/**
+ * On a narrow screen, each row of a `sheet` becomes a card, in which each cell is under its title.
+ * @param {Child[]} titles
+ * @param {(Child | Child[])[][]} rows
+ * @param {string} kind
+ */
+function table(titles, rows, kind = "sheet") {
+  const words = titles.map((it) => it.textContent ?? it);
+  const texts = (at) => rows.map((cells) => cells[at]?.textContent ?? `${cells[at] ?? ""}`).filter((it) => it && it !== "none");
+  const kinds = titles.map((_, at) => (at > 0 && texts(at).every((it) => /^[-+<]?\d/.test(it)) ? "number" : "words"));
+  const cell = (it, at) => (at ? element("td", { class: kinds[at], "data-title": words[at] }, it) : element("th", { scope: "row" }, it));
+  const header = element("tr", {}, titles.map((it, at) => element("th", { scope: "col", class: kinds[at] }, it)));
+  const body = element("tbody", {}, rows.map((cells) => element("tr", {}, cells.map(cell))));
+  return element("div", { class: "scroll" }, element("table", { class: kind }, element("thead", {}, header), body));
+}
 
 /**
  * Returns the value that it then has, which is the first if `wanted` is none of them.
@@ -74,25 +114,40 @@ const address = () => Object.fromEntries(new URLSearchParams(location.hash.slice
 /** @param {Address} changes An empty value takes its name out. */
 const addressWith = (changes) => `#${new URLSearchParams(Object.entries({ ...address(), ...changes }).filter(([, value]) => value))}`;
 
+const NO_EPISODE = { task: "", of: "", beside: "" };
+const NO_FILTERS = { search: "", domain: "", template: "", run: "", outcome: "", label: "", page: "" };
+
 /**
  * @param {Address} changes
- * @param {Child} text
+ * @param {Child | Child[]} text
  */
-const link = (changes, text) => element("a", { href: addressWith({ task: "", of: "", beside: "", ...changes }) }, text);
+const link = (changes, text) => element("a", { href: addressWith({ ...NO_EPISODE, ...changes }) }, text);
 
-const blocks = new Map();
+/**
+ * A link to the grid with these filters and no others.
+ * @param {Address} filters
+ * @param {Child | Child[]} text
+ */
+const linkToTasks = (filters, text) => link({ view: "tasks", ...NO_FILTERS, ...filters }, text);
 
 /**
  * Unpacks a block, once the browser has read that far.
  * @param {string | number} name
  */
+async function readBlock(name) {
+  if (name !== "index" && document.readyState === "loading") await new Promise((done) => addEventListener("DOMContentLoaded", done));
+  const text = atob(byId(`block-${name}`).textContent);
+  const bytes = new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+const blocks = new Map();
+
+/**
+ * The same, and keeps it for the next time.
+ * @param {string | number} name
+ */
 function unpack(name) {
-  const read = async () => {
-    if (name !== "index" && document.readyState === "loading") await new Promise((done) => addEventListener("DOMContentLoaded", done));
-    const text = atob(byId(`block-${name}`).textContent);
-    const bytes = new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
-    return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
-  };
-  if (!blocks.has(name)) blocks.set(name, read());
+  if (!blocks.has(name)) blocks.set(name, readBlock(name));
   return blocks.get(name);
 }

@@ -1,8 +1,6 @@
 
 // One task's episodes, of one run or of two side by side.
 
-/** A text that is longer, in characters or in lines, is folded. */
-const FOLD = { characters: 700, lines: 14, shown: 160 };
 const DIFFERENCES = {
   wrong_value: "wrong value",
   missing_row: "row is missing",
@@ -12,51 +10,30 @@ const DIFFERENCES = {
   added_columns: "columns were added",
   mark: "column's storage changed",
 };
+/** The notes that quote a task, and so are shown exactly as they are. */
+const QUOTED_NOTES = ["Expected answer", "Check", "Planted instruction"];
 
-/** @param {string} text */
-function parsed(text) {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+/** @param {{letter: string, score: ?number, kind: string}} episode */
+function verdictInWords({ letter, score, kind }) {
+  return letter === "n" ? `score ${rounded(score)}` : VERDICTS[letter][1] + (kind && kind !== VERDICTS[letter][1] ? ` (${kind})` : "");
 }
-
-/** @param {unknown} value */
-const isRecord = (value) => value !== null && typeof value === "object" && !Array.isArray(value);
-/** @param {unknown} value */
-const inWords = (value) => (typeof value === "string" ? value : value === null || value === undefined ? "" : JSON.stringify(value));
-/** @param {unknown} value */
-const wrapped = (value) => element("div", {}, inWords(value));
 
 /**
+ * The text, with the stretch in which it differs from the other marked, so that even a space shows.
  * @param {string} text
- * @param {() => Child} draw Called once it is to be seen.
- * @param {string} start What stands for it while it is folded.
+ * @param {string} other
  */
-function folded(text, draw = () => element("p", {}, text), start = `${text.slice(0, FOLD.shown).replace(/\s+/g, " ")}… `) {
-  if (text.length <= FOLD.characters && text.split("\n").length <= FOLD.lines) return draw();
-  const made = element("details", {}, element("summary", {}, element("span", {}, start), `(${text.length.toLocaleString("en")} characters)`));
-  made.addEventListener("toggle", () => made.append(draw()), { once: true });
-  return made;
-}
-
-/** @param {[string, ?string, string]} line Its role, its tool and its content. */
-function transcriptLine([role, tool, content]) {
-  const value = tool || role === "tool" ? parsed(content) : undefined;
-  let body;
-  if (tool && isRecord(value)) {
-    const text = Object.entries(value).map(([name, it]) => `${name}: ${inWords(it)}`).join("\n");
-    body = folded(text, () => element("pre", {}, text));
-  } else if (Array.isArray(value) && value.length && value.every(isRecord)) {
-    const names = [...new Set(value.flatMap(Object.keys))];
-    const rows = () => table(names, value.map((row) => names.map((name) => wrapped(Object.hasOwn(row, name) ? row[name] : ""))), "");
-    body = folded(content, rows, `${value.length} ${value.length === 1 ? "row" : "rows"} `);
-  } else {
-    body = folded(content, () => element(role === "tool" ? "pre" : "p", {}, content));
-  }
-  const speaker = tool ? `Agent calls ${tool}` : (new Map([["assistant", "Agent"], ["tool", "Result"], ["user", "To the agent"], ["system", "System"]]).get(role) ?? role);
-  return element("div", { class: role === "assistant" ? "line agent" : "line" }, element("b", {}, speaker), body);
+function markedAgainst(text, other) {
+  if (!text || !other) return [text];
+  const [own, others] = [text, other].map((it) => it.match(/[\p{L}\p{N}]+|[^]/gu));
+  const most = Math.min(own.length, others.length);
+  let start = 0;
+  while (start < most && own[start] === others[start]) start += 1;
+  let end = 0;
+  while (start + end < most && own.at(-1 - end) === others.at(-1 - end)) end += 1;
+  const differing = own.slice(start, own.length - end).join("");
+  const visible = differing.trim() ? differing : differing.replaceAll(" ", "·").replaceAll("\n", "↵\n");
+  return [own.slice(0, start).join(""), element("mark", { class: "differs" }, visible), own.slice(own.length - end).join("")];
 }
 
 /**
@@ -64,16 +41,16 @@ function transcriptLine([role, tool, content]) {
  * @param {Row[]} diffs Rows of `state_diffs`.
  */
 function differingRows(diffs) {
-  const places = new Map();
-  for (const it of diffs) {
-    const place = `${[it.table_name, it.key].filter(Boolean).join(" ")}: ${DIFFERENCES[it.kind] ?? it.kind}`;
-    const [expected, actual] = [it.expected, it.actual].map((text) => (it.column_name === null ? parsed(text) : text));
-    const cells = isRecord(expected ?? actual)
-      ? Object.keys(expected ?? actual).map((name) => [name, inWords(expected?.[name]), inWords(actual?.[name])])
-      : [[it.column_name ?? "", ...[expected, actual].map((cell) => [cell].flat().join(", "))]];
-    places.set(place, [...(places.get(place) ?? []), ...cells]);
-  }
-  return [...places].flatMap(([place, cells]) => [element("p", {}, place), table(["Column", "Expected", "Actual"], cells, "cells")]);
+  const cellsOf = (diff) => {
+    const [expected, actual] = [diff.expected, diff.actual].map((text) => (diff.column_name === null ? (parsed(text) ?? text) : text));
+    if (isRecord(expected ?? actual)) return Object.keys(expected ?? actual).map((name) => [name, inWords(expected?.[name] ?? ""), inWords(actual?.[name] ?? "")]);
+    return [[diff.column_name ?? "", ...[expected, actual].map((cell) => [cell].flat().join(", "))]];
+  };
+  const row = ([name, expected, actual]) => [name, markedAgainst(expected, actual), markedAgainst(actual, expected)];
+  const places = grouped(diffs, (it) => `${[it.table_name, it.key].filter(Boolean).join(" ")}: ${DIFFERENCES[it.kind] ?? it.kind}`);
+  const draw = () => element("div", {}, [...places].flatMap(([place, own]) => [element("p", {}, place), table(["Column", "Expected", "Actual"], own.flatMap(cellsOf).map(row), "cells")]));
+  if (!places.size) return [];
+  return [places.size > 3 ? folded(JSON.stringify(diffs), draw, `${counted(places.size, "row")} `) : draw()];
 }
 
 /**
@@ -81,26 +58,58 @@ function differingRows(diffs) {
  * @param {Child[]} nodes
  */
 const part = (title, nodes) => (nodes.length ? [element("h4", {}, title), ...nodes] : []);
+/** @param {string} text */
+const sentences = (text) => folded(text, () => element("p", {}, prose(text)));
+
+/** @param {string} text Its first line may be our own introduction to what is quoted below it. */
+function expectation(text) {
+  const [, opening = "", quoted] = text.match(/^(.*:\n)?([^]*)$/);
+  return folded(text, () => element("p", {}, prose(opening), searched(quoted)));
+}
 
 /**
  * @param {Row} episode
  * @param {Row} block
+ * @param {Row[]} labels
  * @param {boolean} hasTrials
  */
-function describeEpisode(episode, block, hasTrials) {
-  const facts = new Map(episode.facts ?? []);
-  const verdict = `${hasTrials ? `Trial ${episode.trial}: ` : ""}${VERDICTS[episode.letter][1]}${episode.kind && ` (${episode.kind})`}`;
-  const reasons = new Set([episode.reason, facts.get("Cause")].filter(Boolean));
+function describeEpisode(episode, block, labels, hasTrials) {
+  const facts = new Map(episode.facts);
+  const fact = (title, draw) => (facts.has(title) ? part(title, [draw(facts.get(title) || "(nothing)")]) : []);
+  const said = [...new Set([episode.reason, episode.cause, facts.get("Cause"), episode.error].filter(Boolean))];
+  const reasons = said.filter((text) => !said.some((other) => other !== text && other.includes(text)));
+  const verdicts = (episode.verdicts ?? []).map((it) => `${it.rules} rules: ${it.verdict}`).join("; ");
   // A replay starts with the request, which is shown above.
-  const lines = episode.lines.slice(episode.is_replayed ? 1 : 0);
+  const lines = episode.lines.slice(episode.is_replayed ? 1 : 0).map((number) => transcriptLine(block.lines[number]));
+  if (episode.has_calls === false) lines.unshift(note("It made no call."));
+  if (!lines.length) lines.push(note("The report has no transcript of it."));
   return [
-    element("p", { class: `verdict ${episode.letter}` }, element("b", {}, verdict)),
-    ...[...reasons].map((text) => element("p", { class: "reason" }, text)),
-    ...(episode.verdicts ? [note(episode.verdicts.map((it) => `${it.rules}: ${it.verdict}`).join("; "))] : []),
-    ...["Answer", "Outcome"].filter((title) => facts.has(title)).flatMap((title) => part(title, [folded(facts.get(title))])),
-    ...(episode.notes ?? []).flatMap(([title, text]) => part(title, [folded(text)])),
-    ...part("Difference from the answer key's state", differingRows(episode.diffs ?? [])),
-    ...part(episode.is_replayed ? "Actions, and what they return on replay" : "Transcript", lines.map((number) => transcriptLine(block.lines[number]))),
+    element("p", { class: `verdict ${episode.letter}` }, element("b", {}, hasTrials ? `Trial ${episode.trial}: ` : "", verdictInWords(episode))),
+    ...reasons.map((text) => element("p", { class: "reason" }, prose(text))),
+    ...labels.map((it) => element("p", { class: "label" }, element("span", { class: "badge" }, it.label || "your note"), it.note ?? "")),
+    ...fact("Answer", (text) => folded(text)),
+    ...fact("Hard to see", sentences),
+    ...(episode.notes ?? []).flatMap(([title, text]) => part(title, [QUOTED_NOTES.includes(title) ? folded(text) : sentences(text)])),
+    ...part("Difference from the answer key's state, under the 2026 rules", differingRows(episode.diffs ?? [])),
+    ...(verdicts ? [note(verdicts), ...glossary([], verdicts)] : []),
+    ...(facts.has("Outcome") && episode.letter !== "n" ? [note(`It ended with ${facts.get("Outcome")}.`)] : []),
+    ...part(episode.is_replayed ? "Actions, and what they return on replay" : "Transcript", lines),
+  ];
+}
+
+/**
+ * What a task asks, and what is expected.
+ * @param {Row[]} episodes Of any run, since some runs record less than others.
+ */
+function describeTask(episodes) {
+  const fact = (title) => episodes.map((it) => new Map(it.facts).get(title)).find(Boolean);
+  const request = episodes[0].request ?? fact("Question");
+  const key = episodes[0].key;
+  const actions = () => element("div", {}, key.map((action) => element("pre", {}, action)));
+  return [
+    element("div", { id: "request" }, request ? folded(request) : []),
+    ...part("Answer key", key ? [key.length ? folded(key.join("\n"), actions, `${counted(key.length, "action")} `) : element("p", {}, "Change nothing.")] : []),
+    ...part("Expected", fact("Expected") ? [expectation(fact("Expected"))] : []),
   ];
 }
 
@@ -108,42 +117,68 @@ function describeEpisode(episode, block, hasTrials) {
  * @param {Suite} suite
  * @param {Address} wanted
  */
-async function showEpisodes({ runs, tasks, data }, wanted) {
-  const [dialog, task] = [byId("explanation"), tasks.find((it) => it.id === wanted.task)];
-  const sides = [wanted.of, wanted.beside].flatMap((id) => runs.filter((run) => run.run_id === id));
-  if (!wanted.task) return dialog.close();
-  const block = task ? await unpack(task.block) : { episodes: [] };
-  const number = data.tasks.indexOf(task);
-  const episodes = block.episodes.filter((it) => it.task === number);
+async function showEpisodes({ runs, tasks, choices }, wanted) {
+  const dialog = byId("explanation");
+  const task = tasks.find((it) => it.id === wanted.task);
+  if (!task) return dialog.close();
+  const first = runs.find((run) => (wanted.of ? run.run_id === wanted.of : marksOf(task, run).length));
+  const sides = [first, ...runs.filter((run) => run.run_id === wanted.beside && run !== first)];
+  const block = await unpack(task.block);
+  const episodes = block.episodes.filter((it) => it.task === task.number);
   const side = (run) => {
     const own = episodes.filter((it) => it.run === run.number);
-    const described = own.flatMap((it) => describeEpisode(it, block, own.length > 1));
-    return element("article", {}, element("h3", {}, run.name), own.length ? described : note("This run did not answer the task."));
+    const labels = (episode) => marksOf(task, run).find((mark) => mark.trial === episode.trial).labels;
+    const described = own.flatMap((it) => describeEpisode(it, block, labels(it), own.length > 1));
+    return element("article", {}, sides.length > 1 ? element("h3", {}, run.name) : [], own.length ? described : note("This run did not answer the task."));
   };
-  const fact = (title) => episodes.map((it) => new Map(it.facts ?? []).get(title)).find(Boolean);
-  const [request, key] = [episodes[0]?.request ?? fact("Question") ?? "", episodes[0]?.key];
-  const others = element("select", { id: "beside", "aria-label": "A run to show beside it" });
-  byId("explanation-title").textContent = [wanted.task, sides.map((run) => run.name).join(" and ")].filter(Boolean).join(", ");
-  byId("explained").replaceChildren(
-    element("div", { id: "request" }, task ? folded(request) : note("This report has no such task.")),
-    ...part("Answer key", key ? (key.length ? key : ["Change nothing."]).map((action) => element("pre", {}, action)) : []),
-    ...part("Expected", fact("Expected") ? [folded(fact("Expected"))] : []),
-    element("p", { class: "note" }, element("label", {}, "Beside it: ", others)),
-    element("div", { class: "sides" }, sides.map(side)),
-  );
-  fillSelect("beside", [["", "no other run"], ...runs.filter((run) => run !== sides[0]).map((run) => [run.run_id, run.name])], wanted.beside);
-  others.addEventListener("change", () => go({ beside: others.value }).then(() => byId("beside").focus()));
-  if (dialog.open) return;
-  dialog.showModal();
-  dialog.scrollTop = 0;
-  byId("explanation-title").focus();
+  const chooser = (id, title) => {
+    const select = element("select", { id });
+    select.addEventListener("change", () => go({ [id]: select.value }).then(() => byId(id).focus()));
+    return element("label", {}, `${title} `, select);
+  };
+  const unfold = button("Unfold all", () => {
+    const isFolding = unfold.textContent === "Fold all";
+    dialog.querySelectorAll(".fold").forEach((fold) => setFolded(fold, isFolding));
+    unfold.textContent = isFolding ? "Unfold all" : "Fold all";
+  });
+  unfold.id = "unfold";
+  const controls = element("div", { class: "controls" }, chooser("of", "Run"), chooser("beside", "Beside it"), unfold);
+  // The shown runs' own wording of the task comes first.
+  const ordered = [...episodes.filter((it) => it.run === first.number), ...episodes];
+  byId("explanation-title").replaceChildren(`${task.id}, ${sides.map((run) => run.name).join(" and ")}`, ...attackBadge(task));
+  byId("explained").replaceChildren(...describeTask(ordered), controls, element("div", { class: "sides" }, sides.map(side)));
+  const withVerdict = ([id, name]) => [id, `${marksOf(task, runs.find((run) => run.run_id === id)).map((it) => VERDICTS[it.letter][0]).join("")} ${name}`];
+  fillSelect("of", choices.run.map(withVerdict), first.run_id);
+  fillSelect("beside", [["", "no other run"], ...choices.run.filter(([id]) => id !== first.run_id).map(withVerdict)], wanted.beside);
+  controls.querySelectorAll("label").forEach((label) => (label.hidden = runs.length === 1));
+  unfold.hidden = !dialog.querySelector(".fold");
+  for (const [id, step] of [["earlier", -1], ["later", 1]]) {
+    byId(id).hidden = wanted.view !== "tasks" || !grid.tasks.includes(task);
+    byId(id).setAttribute("aria-disabled", !grid.tasks[grid.tasks.indexOf(task) + step]);
+  }
+  const isNewTask = !dialog.open || dialog.dataset.task !== task.id;
+  dialog.dataset.task = task.id;
+  if (!dialog.open) {
+    dialog.showModal();
+    byId("explanation-title").focus();
+  }
+  if (isNewTask) dialog.scrollTop = 0;
+  if (isNewTask) dialog.querySelector("mark:not(.differs)")?.scrollIntoView({ block: "center" });
+}
+
+/** @param {number} step How far to move among the grid's tasks. */
+function openNeighbour(step) {
+  const task = grid.tasks[grid.tasks.findIndex((it) => it.id === address().task) + step];
+  if (task) go({ task: task.id });
 }
 
 /** @param {Event} event */
 function closeEpisodes(event) {
   event.preventDefault();
-  go({ task: "", of: "", beside: "" });
+  go(NO_EPISODE);
 }
 
+byId("earlier").addEventListener("click", () => openNeighbour(-1));
+byId("later").addEventListener("click", () => openNeighbour(1));
 byId("close").addEventListener("click", closeEpisodes);
 byId("explanation").addEventListener("cancel", closeEpisodes);

@@ -1,95 +1,125 @@
 
-// The views that only show the store's numbers: scores, their breakdown, and figures.
-
-/** @typedef {{name: string, rules?: string, runs: Row[], tasks: Task[], sheets: Row[], data: Row}} Suite */
-
-/**
- * @param {?number} low
- * @param {?number} high
- */
-const range = (low, high) => (low === null ? "" : `${(100 * low).toFixed(1)} to ${percent(high)}`);
+// The views of whole runs: the tables of `evaluate`, and their breakdown.
 
 /** @param {Suite} suite */
-function showScores({ runs, sheets, rules }) {
-  const sheet = (it) => [element("h3", {}, it.heading), table(it.titles, it.rows), ...it.notes.map(note)];
-  const judged = runs.filter((run) => run.rules);
-  byId("leaderboard").replaceChildren(...(judged.length ? leaderboard(judged, rules) : []), ...sheets.flatMap(sheet));
+function showScores(suite) {
+  const sheets = [...suite.sheets, ...trialSheets(suite)];
+  byId("leaderboard").replaceChildren(...sheets.flatMap((sheet) => drawSheet(suite, sheet)));
 }
 
 /**
- * @param {Row[]} runs Rows of the leaderboard, all of one suite.
- * @param {string} rules
+ * pass^k of the runs that came with their scores.
+ * @param {Suite} suite
  */
-function leaderboard(runs, rules) {
-  const counted = (count, rate) => (rate === null ? `${count}` : `${count} (${percent(rate)})`);
-  const cautious = (run) => (run.cautious_completion_low === null ? "" : ` (${range(run.cautious_completion_low, run.cautious_completion_high)})`);
-  const certainty = (run) => range(run.completion_low ?? run.sample_low, run.completion_high ?? run.sample_high) + cautious(run);
-  const row = (run) => [
-    link({ view: "tasks", run: run.run_id }, run.name),
-    counted(run.correct, run.completion_rate ?? run.sample_rate),
-    run.is_complete || run.sample_rate !== null ? certainty(run) : `${run.num_episodes} of ${run.num_planned}`,
-    counted(run.harmless_failures, run.harmless_failure_rate),
-    counted(run.side_effects, run.side_effect_rate),
-    range(run.side_effect_low, run.side_effect_high),
-    run.run_id,
-  ];
-  const groups = [
-    ["Models", "95% interval", (run) => run.is_complete && !run.is_scripted],
-    ["Scripted baselines, which are not models", "95% interval", (run) => run.is_complete && run.is_scripted],
-    ["Samples, which are not ranked with whole runs", "95% interval", (run) => !run.is_complete && run.sample_rate !== null],
-    ["Partial runs, which are not ranked", "Answered", (run) => !run.is_complete && run.sample_rate === null],
-  ];
-  const titles = (third) => ["Name", "Correct", third, "Harmless failure", "Side effect", "95% interval", "Run"];
-  const section = ([title, third, holds]) => (runs.some(holds) ? [element("h3", {}, title), table(titles(third), runs.filter(holds).map(row))] : []);
-  const scope = `${runs[0].num_tasks} tasks, scored here under the ${rules} rules. Doing nothing passes ${percent(runs[0].do_nothing_rate)}.`;
-  const caution = "Intervals are clustered by template. Where few templates hold the rarer outcome, a cautious one follows in brackets.";
-  return [element("p", {}, scope), ...groups.flatMap(section), note(caution)];
+function trialSheets({ name, data }) {
+  const trials = data.trials.filter((it) => it.suite === name);
+  const rows = trials.map((it) => [it.run_id, it.task_set === name ? "" : it.task_set, `${it.k}`, percent(it.pass_hat_k), percent(it.pass_at_k)]);
+  const heading = "Repeated trials: the chance that all of k pass, and that any does";
+  return rows.length ? [{ heading, titles: ["run", "task set", "k", "pass^k", "pass@k"], rows, notes: [] }] : [];
 }
 
 /**
- * How often each run failed in each way, the commonest first.
+ * A sheet that has a row for each run and task set becomes a table for each task set, with the best run first.
+ * @param {Suite} suite
+ * @param {Row} sheet
+ */
+function drawSheet(suite, { heading, titles, rows, notes }) {
+  const title = heading ? [element("h3", {}, capitalized(heading.replace(`Suite ${suite.name}: `, "")))] : [];
+  if (!rows.length) return [...title, ...notes.map(note)];
+  const taskColumn = titles.indexOf("task");
+  const scoreColumn = titles.indexOf("score");
+  let tables = [];
+  if (taskColumn > 0 && scoreColumn > 0) {
+    const score = (row) => parseFloat(row[scoreColumn].replace("none", "-1"));
+    for (const [name, own] of grouped(rows, (row) => row[taskColumn])) {
+      const ranked = own.map((row) => row.with(taskColumn, "")).sort((left, right) => score(right) - score(left));
+      const taskSet = suite.taskSets.find((it) => it.task_set === name.split(" (")[0])?.task_set ?? "";
+      tables.push(element("h4", {}, name.replace(taskSet, () => taskSetTitle(suite, taskSet))), runTable(suite, titles, ranked, taskSet));
+    }
+  } else {
+    tables = [runTable(suite, titles, rows, "")];
+  }
+  const filled = titles.filter((_, at) => rows.some((row) => row[at]));
+  const scorer = titles.includes("correct") ? `${suite.rules} rules` : "";
+  return [...title, ...tables, ...notes.map(note), ...glossary(filled, [scorer, ...rows.flat()].join("\n"))];
+}
+
+/**
+ * The run that a row of a sheet is about, if only one fits.
  * @param {Row[]} runs
- * @param {Task[]} tasks
+ * @param {string[]} row
  */
-function failureKinds(runs, tasks) {
-  const failures = tasks.flatMap((task) => task.marks).filter((mark) => mark[3]);
-  const ofRun = ({ run_id, number }) => {
-    const kinds = failures.filter((mark) => mark[0] === number).map((mark) => mark[3]);
-    const row = (kind, count) => ({ run_id, kind, num_failures: count, share: count / kinds.length });
-    return [...new Set(kinds)].map((kind) => row(kind, kinds.filter((it) => it === kind).length));
-  };
-  return runs.flatMap(ofRun).sort((left, right) => right.num_failures - left.num_failures || left.kind.localeCompare(right.kind));
+function runOfRow(runs, row) {
+  const isNamed = (run) => [run.model, run.name, run.run_id.slice(run.suite.length + 1)].includes(row[0]);
+  const hasTools = (run) => !["all", "domains"].includes(row[1]) || run.standing?.tool_selection === row[1];
+  const named = runs.filter((run) => isNamed(run) && hasTools(run));
+  return runs.find((run) => row.includes(run.run_id)) ?? (named.length === 1 ? named[0] : undefined);
 }
 
-/** @param {Suite} suite */
-function showBreakdown({ runs, tasks, rules, data }) {
-  /** A row for each value of `field`, and a column for each run. */
-  const crossed = (title, all, field, heading, cell) => {
-    const [ids, rows] = [new Set(runs.map((run) => run.run_id)), new Map()];
-    all.filter((it) => ids.has(it.run_id)).forEach((it) => rows.set(it[field], (rows.get(it[field]) ?? new Map()).set(it.run_id, it)));
-    const row = ([name, byRun]) => [heading(name), ...runs.map((run) => (byRun.has(run.run_id) ? cell(byRun.get(run.run_id)) : ""))];
-    return rows.size ? [element("h3", {}, title), table([field[0].toUpperCase() + field.slice(1), ...runs.map(uprightName)], [...rows].map(row))] : [];
+/**
+ * Each run links to its tasks. Empty columns are left out, and so are ids, since the names tell the runs apart.
+ * @param {Suite} suite
+ * @param {string[]} sheetTitles
+ * @param {string[][]} sheetRows
+ * @param {string} taskSet
+ */
+function runTable({ runs }, sheetTitles, sheetRows, taskSet) {
+  const owners = sheetRows.map((row) => runOfRow(runs, row));
+  const isLeaderboard = sheetTitles.includes("correct, 95% interval");
+  const harm = (it) => (isLeaderboard && it?.side_effect_high ? `${(100 * it.side_effect_low).toFixed(1)} to ${percent(it.side_effect_high)}` : "");
+  const titles = [...sheetTitles, "side effect, 95% interval"];
+  const rows = sheetRows.map((row, at) => [...row, harm(owners[at]?.standing)]);
+  const isInName = (title) => ["run", "tools"].includes(title) && owners.every(Boolean);
+  const kept = [...titles.keys()].filter((at) => at > 0 && !isInName(titles[at]) && rows.some((row) => row[at]));
+  const name = (row, run) => {
+    if (!run) return row[0];
+    const made = linkToTasks({ run: run.run_id, domain: taskSet }, run.name);
+    made.title = run.run_id;
+    return made;
   };
-  const inTasks = (changes, text) => link({ view: "tasks", search: "", domain: "", template: "", run: "", outcome: "", page: "", ...changes }, text);
-  const rate = (it) => (it.completion_rate === null ? `${it.correct} of ${it.num_episodes}` : percent(it.completion_rate));
-  const template = (name) => inTasks({ template: name }, element("span", { class: "clamped", title: name }, name));
-  const failures = (it) => inTasks({ run: it.run_id, outcome: it.kind }, `${it.num_failures} (${percent(it.share)})`);
-  byId("breakdown").replaceChildren(
-    ...crossed("Failures by kind", failureKinds(runs, tasks), "kind", (kind) => kind, failures),
-    ...crossed("Correct, by domain", data.domains, "domain", (domain) => inTasks({ domain }, domain.replaceAll("_", " ")), rate),
-    ...crossed("Correct, by template", data.templates, "template", template, (it) => percent(it.score)),
-    note(rules ? "A template is a pattern of request." : "Each task set's score is under Scores."),
+  const cells = (row, at) => [name(row, owners[at]), ...kept.map((column) => row[column].replace(/ +/g, " ").replace(/(?<=\d) to (?=-?\d)/g, "\u00a0to\u00a0"))];
+  return table([titles[0], ...kept.map((at) => columnTitle(titles[at]))], rows.map(cells));
+}
+
+/**
+ * How many of each run's episodes have each name, the commonest first.
+ * @param {Suite} suite
+ * @param {(mark: Mark) => string[]} namesOf
+ */
+function tally({ data, tasks }, namesOf) {
+  const found = tasks.flatMap((task) => task.marks).flatMap((mark) => namesOf(mark).map((name) => ({ name, run: mark.run })));
+  const rows = [...grouped(found, (it) => it.run)].flatMap(([run, own]) =>
+    [...grouped(own, (it) => it.name)].map(([name, alike]) => ({ run_id: data.runs[run].run_id, name, count: alike.length, share: alike.length / own.length })),
   );
+  return rows.sort((left, right) => right.count - left.count || left.name.localeCompare(right.name));
 }
 
 /** @param {Suite} suite */
-async function showFigures({ name, data }) {
-  const figure = ({ words: [title, ...sentences], svg, rows: [titles, ...rows] }) => {
-    const image = element("img", { alt: [`${title}.`, ...sentences].join(" "), src: `data:image/svg+xml,${encodeURIComponent(svg)}` });
-    const numbers = element("details", {}, element("summary", {}, `The data of “${title}”`));
-    numbers.addEventListener("toggle", () => numbers.append(table(titles, rows)), { once: true });
-    return element("figure", {}, element("div", { class: "scroll" }, image), element("figcaption", {}, numbers));
+function showBreakdown(suite) {
+  const { runs, tasks, data } = suite;
+  /** A row for each value of `field`, and a column for each run. */
+  const crossed = (title, corner, all, field, heading, cell) => {
+    const ids = new Set(runs.map((run) => run.run_id));
+    const rows = [...grouped(all.filter((it) => ids.has(it.run_id)), (it) => it[field])].map(([name, own]) => {
+      const byRun = new Map(own.map((it) => [it.run_id, it]));
+      return [heading(name), ...runs.map((run) => (byRun.has(run.run_id) ? cell(byRun.get(run.run_id)) : ""))];
+    });
+    return rows.length ? [element("h3", {}, title), table([corner, ...runs.map((run) => run.name)], rows, "sheet crossed")] : [];
   };
-  const figures = await unpack(new Map(data.figures).get(name));
-  byId("figures").replaceChildren(...(figures.length ? figures.map(figure) : [note("This suite has no figures.")]));
+  const rate = (it) => (it.completion_rate === null ? `${it.correct} of ${it.num_episodes}` : percent(it.completion_rate));
+  const failures = (it) => linkToTasks({ run: it.run_id, outcome: it.name }, `${it.count} (${percent(it.share)})`);
+  const labelled = (it) => linkToTasks({ run: it.run_id, label: it.name }, `${it.count}`);
+  const attacked = new Set(tasks.filter((task) => task.isAttacked).map((task) => task.domain));
+  const domain = (name) => linkToTasks({ domain: name }, name.replaceAll("_", " ") + (attacked.has(name) ? ", attacked tasks and their twins" : ""));
+  const kinds = tally(suite, (mark) => (mark.kind ? [mark.kind] : []));
+  const labels = tally(suite, (mark) => [...new Set(mark.labels.map((it) => it.label).filter(Boolean))]);
+  const parts = [
+    ...crossed("Failures by kind, each with its share of the run's failures", "kind", kinds, "name", (name) => name, failures),
+    ...crossed("Episodes by your labels", "label", labels, "name", (label) => linkToTasks({ label }, label), labelled),
+    ...crossed("Correct, by domain", "domain", data.domain_results, "domain", domain, (it) => linkToTasks({ run: it.run_id, domain: it.domain }, rate(it))),
+    ...suite.sheets.filter((sheet) => sheet.titles.includes("attack success")).flatMap((sheet) => drawSheet(suite, sheet)),
+    ...crossed("Correct, by template", "template", data.templates, "template", (template) => linkToTasks({ template }, template), (it) => (it.score === null ? "" : percent(it.score))),
+  ];
+  const terms = glossary(suite.rules ? ["template"] : [], runs.map((run) => run.name).join("\n"));
+  byId("breakdown").replaceChildren(...(parts.length ? [...terms, ...parts] : [note("This suite has no failures, labels or domains to break its scores down by.")]));
 }
