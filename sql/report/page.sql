@@ -1,7 +1,7 @@
 -- What the HTML report shows of the runs in the JSON list $1, under the rule set $2.
 
 -- name: task_sets
-select suite, task_set, min(benchmark) as benchmark, max(num_trials) > 1 and bool_and(suite_id is null) as has_own_trials
+select suite, task_set, min(benchmark) as benchmark, coalesce(max(num_trials) > 1, false) as has_trials
 from internal.runs
 where list_contains(from_json($1, '["varchar"]'), run_id)
 group by suite, task_set
@@ -29,15 +29,6 @@ select run_id, template, score
 from template_results
 where list_contains(from_json($1, '["varchar"]'), run_id) and internal.is_under($2, rules, suite)
 order by first_task_id, run_id
-
--- name: trials
--- Of the runs whose episodes came with their scores. The others have theirs in the leaderboard's tables.
-select trials.suite, run_id, task_set, k, pass_hat_k, pass_at_k
-from trial_results as trials
-inner join internal.runs as run using (run_id, task_set)
-where list_contains(from_json($1, '["varchar"]'), run_id) and suite_id is null and num_trials > 1
-    and trials.rules = internal.scorer_of(run, $2) and run_id not in (from internal.scaled_runs($2))
-order by all
 
 -- name: pairs
 -- The rows of `compare_runs` for many pairs at once. Here $1 lists the pairs, each as two ids, and `pair` is a place in it.

@@ -9,6 +9,9 @@ select $1 as run_a, $2 as run_b, $3 as rules, * from internal.compared_runs($1, 
 -- name: compare_published
 select * from internal.compared_with_published($1, $2, $3)
 
+-- name: run_scores
+select * from run_scores where list_contains($1::json::varchar[], run_id) order by run_id, task_set
+
 -- name: headers
 select source, path, header::varchar as header
 from internal.run_headers
@@ -48,6 +51,10 @@ select distinct content_id, benchmark, suite, run_id, task_set
 from internal.parts as part
 where run_id is not null and internal.is_run_selected($1::json, part)
 
+-- name: fault_rate
+-- The share of its calls that were made to fail in the run $1.
+select coalesce(max(try_cast(regexp_extract(conditions, '(^|; )faults ([^;]+)', 2) as double)), 0) from internal.runs where run_id = $1
+
 -- name: unlike_conditions
--- The task sets on which our runs $1 and $2 differ in more than their prompts.
+-- The task sets on which our runs $1 and $2 differ in more than their prompts and their faults.
 select difference from internal.unlike_conditions where $1 in (id_a, id_a || '/' || task_set) and $2 in (id_b, id_b || '/' || task_set)

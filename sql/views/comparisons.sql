@@ -192,10 +192,10 @@ its_tasks as (
 
 select * exclude (pair) from internal.tests_of_pairs('one_couple', 'its_tasks', trusts_same_tasks, false) order by measure;
 
--- Each task set on which two of our runs differ in more than their prompts. Such runs are not compared.
+-- Each task set on which two of our runs differ in more than their prompts and their faults. Such runs are not compared.
 create or replace view internal.unlike_conditions as
 with conditions as (
-    select run_id, task_set, list_filter(string_split(coalesce(conditions, ''), '; '), lambda it: it <> '' and not starts_with(it, 'prompts ')) as list
+    select run_id, task_set, list_filter(string_split(coalesce(conditions, ''), '; '), lambda it: not regexp_matches(it, '^($|prompts |faults )')) as list
     from internal.runs
     where harness = 'workbench'
 )

@@ -11,24 +11,28 @@ mod explanation;
 pub(crate) mod export;
 mod export_training;
 mod figures;
+mod fitted_table;
 pub(crate) mod gates;
 mod grid;
 mod import;
 pub(crate) mod messages;
 pub(crate) mod output;
 pub(crate) mod page;
+mod parameters;
 mod play;
 mod query;
 pub(crate) mod run;
+pub mod screen;
 mod search;
 mod shell;
-mod terminal;
+pub mod terminal;
 mod verify;
 
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::atomic::Ordering;
 
 use anyhow::{Result, bail};
 use clap::{Args, CommandFactory, Parser, Subcommand};
@@ -145,6 +149,9 @@ pub fn run_with(
 #[doc(hidden)]
 pub fn main() -> ExitCode {
     crate::init();
+    if let Some(command) = upstream::named_by_program() {
+        return command();
+    }
     let Cli { command, location } = Cli::parse();
     execute(|output| command.run(location, &mut BufReader::new(io::stdin()), output))
 }
@@ -244,6 +251,7 @@ pub(crate) fn execute(command: impl FnOnce(&mut dyn Write) -> Result<()>) -> Exi
     let mut output: Box<dyn Write> = Box::new(BufWriter::new(io::stdout()));
     if io::stdout().is_terminal() {
         output = Box::new(terminal::ControlEscaper::new(output));
+        terminal::IS_OUTPUT.store(true, Ordering::Relaxed);
         if let Some((width, _)) = terminal_size::terminal_size() {
             terminal::WIDTH.get_or_init(|| width.0.into());
         }

@@ -8,6 +8,7 @@ use clap::Args;
 use workbench_core::{read_text, whole_file};
 
 use super::output::{Format, Spreadsheet};
+use super::parameters::Parameters;
 use super::{Location, messages, shell};
 use crate::report::tabular::write_parquet;
 
@@ -22,6 +23,8 @@ pub struct Query {
     /// Read the SQL from a file
     #[arg(short, long, conflicts_with = "sql")]
     file: Option<PathBuf>,
+    #[command(flatten)]
+    parameters: Parameters,
     /// Write to a file that ends in .parquet, .csv, .json, .jsonl or .md
     #[arg(short, long, value_name = "FILE", value_parser = output_file, conflicts_with = "format")]
     output: Option<OutputFile>,
@@ -43,8 +46,9 @@ impl Query {
     pub fn run(self, location: &Location, output: &mut dyn Write) -> Result<()> {
         let asked = self.output.as_ref().map_or(Some(self.format), |it| it.format);
         let format = self.spreadsheet.applied_to(asked.unwrap_or_default())?;
+        let values = self.parameters.values()?;
         let is_bare = self.sql.is_none() && self.file.is_none() && self.output.is_none();
-        if is_bare && shell::is_possible() {
+        if is_bare && values.is_empty() && shell::is_possible() {
             return shell::run(location, format, output);
         }
         let sql = match (self.sql, &self.file) {
@@ -59,7 +63,7 @@ impl Query {
         };
         let sql = if self.output.is_none() { shell::described(sql, format) } else { sql };
         let mut workspace = location.open()?;
-        let rows = workspace.query(&sql)?;
+        let rows = workspace.query_with(&sql, &values)?;
         let Some(OutputFile { path, .. }) = self.output else {
             return shell::write_rows(rows, format, output);
         };

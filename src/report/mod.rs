@@ -1,5 +1,6 @@
 //! What people take away from the store, for any benchmark. It selects from views and formats; it never counts.
 
+pub mod arrow_stream;
 pub mod comparison;
 pub mod conclusion;
 mod explanations;
@@ -21,7 +22,7 @@ use std::fs::File;
 use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 
-pub use figures::{Figure, Figures};
+pub use figures::{Figure, FigureStyle, FigureWidth, Figures};
 use workbench_core::database::Rows;
 use workbench_core::error::{Error, Result};
 use workbench_core::report::Scoreboard;

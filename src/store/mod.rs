@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 pub use engine::{engine_hash, install_engine};
 use serde::Deserialize;
+use serde_json::{Map, Value};
 use workbench_core::database::{Database, Rows};
 use workbench_core::error::{Error, Result};
 pub use writing::WritersLock;
@@ -58,20 +59,17 @@ impl Store {
 
     /// Runs a user's SQL and streams the result of its last statement.
     pub fn stream(&mut self, sql: &str) -> Result<Rows<'_>> {
-        self.database.stream(sql).map_err(|error| match error {
-            Error::Sql { message, .. } if message.starts_with("Catalog Error: Table with name") => {
-                Error::Sql { message, tables: self.public_tables().unwrap_or_default() }
-            }
-            Error::Sql { message, tables } if message.ends_with("Unknown error code") => {
-                Error::Sql { message: "there is no statement to run".to_owned(), tables }
+        self.stream_with(sql, &Map::new())
+    }
+
+    /// The same with values for its placeholders.
+    pub fn stream_with(&mut self, sql: &str, values: &Map<String, Value>) -> Result<Rows<'_>> {
+        self.database.stream_with(sql, values).map_err(|error| match error {
+            Error::Sql { message } if message.ends_with("Unknown error code") => {
+                Error::Sql { message: "there is no statement to run".to_owned() }
             }
             other => other,
         })
-    }
-
-    /// The views and tables that a user can query, their own included.
-    fn public_tables(&self) -> Result<Vec<String>> {
-        self.values(sql!("store/public_tables"), &[])
     }
 }
 

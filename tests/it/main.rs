@@ -2,6 +2,7 @@
 
 mod agentbench;
 mod apis;
+mod arrow_stream;
 mod audit;
 mod browser;
 mod browsing_text;
@@ -66,6 +67,7 @@ mod starter;
 mod statistics;
 mod store;
 mod support;
+mod support_desk;
 mod tables;
 mod terminal;
 mod trainer;
@@ -73,3 +75,4 @@ mod training;
 mod training_data;
 mod training_journal;
 mod update;
+mod widths;

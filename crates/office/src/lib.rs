@@ -9,6 +9,8 @@ pub mod action;
 mod answer_keys;
 pub mod benchmark;
 mod companies;
+pub mod conversation;
+mod faults;
 pub mod files;
 pub mod generate;
 pub mod import;
@@ -18,6 +20,7 @@ mod run_files;
 pub mod sandbox;
 pub mod scoring;
 pub mod stored;
+mod workplace;
 
 pub use benchmark::{Office, WorkBench};
 pub use prompts::Prompts;

@@ -6,7 +6,7 @@ use workbench_core::report::Sheet;
 use workbench_core::{counted, shortened};
 
 use crate::report::comparison::Pair;
-use crate::report::conclusion::{PairedTest, conclusions, p_text, scope};
+use crate::report::conclusion::{PairedTest, conclusions, cost_of_faults, p_text, scope};
 
 /// The lines of a small terminal, less one for the prompt.
 const SCREEN_HEIGHT: usize = 23;
@@ -55,7 +55,8 @@ pub fn whole_page(
         let t_test_p = if test.deciding_test == "t" { test.p_value } else { None };
         [test.cells(), vec![p_text(t_test_p), p_text(test.sign_flip_p)]].concat()
     });
-    let mut table = Sheet::new("", &titles, rows).with_numbers(1..7);
+    let mut table =
+        Sheet::new("", &titles, rows).with_numbers(1..7).with_optional(&["sign-flip p"]);
     if let Some(test) = tests.first()
         && test.has_templates(pair.a.has_rule_sets)
         && test.mcnemar_p.is_some()
@@ -106,6 +107,7 @@ fn subject(pair: &Pair<'_>, tests: &[PairedTest]) -> Sheet {
 
 fn ending(pair: &Pair<'_>, tests: &[PairedTest]) -> Result<Sheet> {
     let mut sentences = conclusions(tests, pair.names());
+    sentences.extend(cost_of_faults(tests, pair.names(), pair.fault_rates()?));
     if pair.a.has_task_sets {
         sentences.extend(pair.overall(tests.iter().all(|it| it.selection_bias.is_none()))?);
     }

@@ -88,7 +88,12 @@ pub fn fill_in(flags: &mut Run, workspace: &Workspace, name: &str) -> Result<Inh
     if flags.models.is_empty() && flags.agent_cmd.is_none() {
         // With other prompts, a name such as `model+careful` would mislead.
         if flags.prompts.is_empty() || agent.model.is_none() {
-            flags.name.get_or_insert(spec.name.clone());
+            let mut name = spec.name.clone();
+            if let Some(rate) = flags.environment_args.parameter_args.faults {
+                name = regex!(r"\+faults-[\d.]+$").replace(&name, "").into_owned();
+                name += &fault_suffix(&rate.to_string());
+            }
+            flags.name.get_or_insert(name);
         }
         flags.endpoint.api.get_or_insert(agent.api.unwrap_or(Api::Chat));
         match (agent.model, agent.agent_command) {
@@ -137,6 +142,11 @@ pub fn fill_in(flags: &mut Run, workspace: &Workspace, name: &str) -> Result<Inh
     Ok(Inherited { prompts: prompts.unwrap_or_default(), parameters })
 }
 
+/// What a run with this rate of faults has at the end of its name, unless the user names it.
+pub fn fault_suffix(rate: &str) -> String {
+    if rate == "0" { String::new() } else { format!("+faults-{rate}") }
+}
+
 fn fill_scope(scope: &mut Scope, spec: &RunSpec) {
     fill(&mut scope.trials, spec.settings.trials());
     fill(&mut scope.split, spec.settings.split());
@@ -161,7 +171,8 @@ fn fill_environments(
     for spec in specs {
         let Some(benchmark) = registry.named(&spec.benchmark) else { continue };
         parameters.extend(benchmark.rerun(spec).parameters);
-        for role in benchmark.task_sets().into_iter().flat_map(|it| it.roles) {
+        let roles = benchmark.task_sets().into_iter().flat_map(|it| it.roles);
+        for role in roles.chain([workbench_core::episode::USER_ROLE]) {
             let recorded = spec.setting(role).and_then(|it| AgentSettings::deserialize(it).ok());
             let given = &mut flags.environment_args.role;
             if let Some(model) = recorded.and_then(|it| it.model)

@@ -18,9 +18,9 @@ pub use inference::Inference;
 pub use serve::Serve;
 pub use training::TrainedOn;
 use workbench_agent::{Agent, Api, CommandAgent, ModelAgent, ModelOptions};
-use workbench_core::episode::upgrade;
+use workbench_core::episode::{FAULTS, upgrade};
 
-use super::output::Spreadsheet;
+use super::output::{Format, Spreadsheet};
 use super::{Location, messages, usage};
 use crate::{Resume, RunOptions, Workspace};
 
@@ -56,6 +56,9 @@ pub struct Run {
     no_traces: bool,
     #[command(flatten)]
     spreadsheet: Spreadsheet,
+    /// How to print the scores. Any format but `table` gives the rows of `run_scores`
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
     /// Say what would be run, by which route and at what cost, and send nothing
     #[arg(long)]
     dry_run: bool,
@@ -97,11 +100,15 @@ impl Run {
             variants.push((String::new(), self.episode_args.adjusted(inherited.prompts)));
         }
         let names = if self.name.is_some() { self.name.as_slice() } else { &self.models };
+        let fault_suffix = match shared.parameters.get(FAULTS) {
+            Some(rate) if self.name.is_none() => like::fault_suffix(rate),
+            _ => String::new(),
+        };
         // Each run, after the place of its model.
         let mut runs = Vec::<(usize, RunOptions)>::new();
         for (at, name) in names.iter().enumerate() {
             for (suffix, prompts) in &variants {
-                let name = format!("{name}{suffix}");
+                let name = format!("{name}{suffix}{fault_suffix}");
                 if runs.iter().any(|it| it.1.name == name) {
                     return Err(usage(&format!("two of the runs would be named `{name}`")));
                 }
@@ -117,7 +124,7 @@ impl Run {
                 runs.iter().map(|(_, options)| (CommandAgent::new(command), options)).collect();
             let never_connected: Vec<_> =
                 runs.iter().map(|it| it.0.num_never_connected.clone()).collect();
-            start(&mut workspace, runs, self.dry_run, output)?;
+            start(&mut workspace, runs, self.dry_run, self.format, output)?;
             if let count @ 1.. =
                 never_connected.iter().map(|it| it.load(std::sync::atomic::Ordering::Relaxed)).sum()
             {
@@ -136,6 +143,7 @@ impl Run {
             &mut workspace,
             agents.into_iter().zip(runs.iter().map(|it| &it.1)).collect(),
             self.dry_run,
+            self.format,
             output,
         )
     }
@@ -222,6 +230,7 @@ fn start(
     workspace: &mut Workspace,
     runs: Vec<(impl Agent, &RunOptions)>,
     is_dry: bool,
+    format: Format,
     output: &mut dyn Write,
 ) -> Result<()> {
     // Every plan is checked before any run has a file.
@@ -251,6 +260,6 @@ fn start(
     }
     let names: Vec<_> = runs.iter().map(|it| it.1.name.clone()).collect();
     let outcomes = workspace.run_side_by_side(runs)?;
-    summary::write(workspace, &outcomes, output)?;
+    summary::write(workspace, &outcomes, format, output)?;
     summary::conclude(&names, &outcomes)
 }

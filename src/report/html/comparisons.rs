@@ -9,7 +9,7 @@ use workbench_core::report::json_list;
 
 use super::runs::ShownRun;
 use crate::report::Reports;
-use crate::report::conclusion::{PairedTest, conclusions, refusal, scope};
+use crate::report::conclusion::{PairedTest, conclusions, cost_of_faults, refusal, scope};
 
 /// Only so many of a suite's runs are compared, since the number of pairs grows with the square.
 const MAX_COMPARED_RUNS: usize = 24;
@@ -75,6 +75,14 @@ impl Reports<'_> {
         let unlike: Vec<Unlike> = self
             .store
             .records(sql!("report/page", "unlike_conditions"), &[&json_list(compared_ids)])?;
+        let mut fault_rates: HashMap<&str, f64> = HashMap::new();
+        for run in runs {
+            if run.standing.as_ref().is_some_and(|it| it.conditions.is_some()) {
+                let sql = sql!("report/selections", "fault_rate");
+                let rates: Vec<f64> = self.store.values(sql, &[&run.run_id])?;
+                fault_rates.extend(rates.into_iter().map(|rate| (run.run_id, rate)));
+            }
+        }
 
         for (pair, [a, b]) in couples.into_iter().enumerate() {
             let mut comparison =
@@ -83,7 +91,8 @@ impl Reports<'_> {
             {
                 comparison.sentences.push(format!("The two runs {}.", refusal(&found.differences)));
             } else if let Some(rows) = rows_by_pair.remove(&pair) {
-                comparison.add_tests(rows, a, b);
+                let rates = [a, b].map(|run| fault_rates.get(run.run_id).copied().unwrap_or(0.0));
+                comparison.add_tests(rows, [a, b], rates);
             } else {
                 comparison.sentences.push("The two runs have no task in common.".to_owned());
             }
@@ -110,7 +119,7 @@ fn couples<'r>(runs: &'r [ShownRun<'r>]) -> Vec<[&'r ShownRun<'r>; 2]> {
 }
 
 impl Comparison<'_> {
-    fn add_tests(&mut self, rows: Vec<TestRow>, a: &ShownRun<'_>, b: &ShownRun<'_>) {
+    fn add_tests(&mut self, rows: Vec<TestRow>, [a, b]: [&ShownRun<'_>; 2], fault_rates: [f64; 2]) {
         let mut tests = Vec::new();
         for TestRow { test, changed_ids, .. } in rows {
             self.rows.push(test.cells_with_deciding_p());
@@ -118,7 +127,9 @@ impl Comparison<'_> {
             self.changed_ids = changed_ids;
             tests.push(test);
         }
-        self.sentences = conclusions(&tests, [a.name.as_str(), b.name.as_str()]);
+        let names = [a.name.as_str(), b.name.as_str()];
+        self.sentences = conclusions(&tests, names);
+        self.sentences.extend(cost_of_faults(&tests, names, fault_rates));
         self.scope = scope(&tests, a.standing.as_ref().map(|it| it.rules.as_str()));
     }
 }

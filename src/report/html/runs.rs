@@ -27,6 +27,8 @@ pub struct Standing {
     run_id: String,
     pub rules: String,
     tool_selection: String,
+    /// Such as faults, or a model as the user.
+    pub conditions: Option<String>,
     is_scripted: bool,
     is_complete: bool,
     num_trials: Option<u64>,
@@ -80,6 +82,7 @@ fn marked(name: &str, standing: Option<&Standing>) -> String {
     if let Some(count @ 2..) = standing.num_trials {
         marks.push(format!("{count} trials"));
     }
+    marks.extend(standing.conditions.clone());
     if !standing.is_complete {
         marks.push(if standing.sample_size.is_some() { "sample" } else { "partial" }.to_owned());
     }

@@ -6,14 +6,14 @@ use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use workbench_core::error::Result;
-use workbench_core::report::{Detail, Sheet, json_list};
+use workbench_core::report::{Detail, Sheet, Trials, json_list};
 
 use super::block;
 use super::runs::ShownRun;
 use crate::report::figures::Wanted;
 use crate::report::names::Names;
 use crate::report::scores::Group;
-use crate::report::{Figure, Reports, Selection};
+use crate::report::{Figure, Reports, Run, Selection};
 
 pub struct Summaries {
     pub overview: Overview,
@@ -27,7 +27,6 @@ pub struct Overview {
     /// One that names no suite is of the same suite as the one before it.
     sheets: Vec<Sheet>,
     task_sets: Vec<TaskSet>,
-    trials: Vec<Value>,
     domains: Vec<Value>,
     domain_results: Vec<Value>,
     templates: Vec<Value>,
@@ -39,9 +38,8 @@ struct TaskSet {
     suite: String,
     task_set: String,
     benchmark: Option<String>,
-    /// Whether a run of it has several trials, which its scoreboard does not sum up.
     #[serde(skip_serializing)]
-    has_own_trials: Option<bool>,
+    has_trials: bool,
 }
 
 #[derive(Serialize)]
@@ -88,9 +86,6 @@ impl Reports<'_> {
             labels: store.records(sql!("report/page", "labels"), &[&run_ids])?,
             ..Overview::default()
         };
-        if overview.task_sets.iter().any(|it| it.has_own_trials == Some(true)) {
-            overview.trials = store.records(sql!("report/page", "trials"), &[&run_ids, rules])?;
-        }
         let by_domain = Detail { is_by_domain: true, ..Detail::default() };
         for Group { scoreboard, runs, rows } in groups {
             let mut chosen = selection.clone();
@@ -98,12 +93,34 @@ impl Reports<'_> {
             if runs.iter().all(|run| run.has_rule_sets) {
                 chosen.run_ids = runs.iter().map(|run| run.run_id.clone()).collect();
             }
-            overview.sheets.extend(scoreboard.sheets(store, &chosen, rows, Detail::default())?);
+            let mut sheets = scoreboard.sheets(store, &chosen, rows, Detail::default())?;
+            if !sheets.iter().flat_map(|sheet| &sheet.titles).any(|title| title == "pass^k") {
+                sheets.extend(self.trial_sheets(runs, &overview.task_sets, rules)?);
+            }
+            overview.sheets.extend(sheets);
             if let Some(found) = scoreboard.detail_rows(store, &chosen, rows, by_domain)? {
                 overview.domain_results.extend(found.records::<Value>()?);
             }
         }
         Ok(overview)
+    }
+
+    /// pass^k of each suite in which one of these runs has several trials.
+    fn trial_sheets(self, runs: &[Run], task_sets: &[TaskSet], rules: &str) -> Result<Vec<Sheet>> {
+        let repeated = task_sets.iter().filter(|it| it.has_trials);
+        let suites: IndexSet<&str> = repeated.map(|it| it.suite.as_str()).collect();
+        let mut sheets = Vec::new();
+        for suite in suites {
+            let run_ids: Vec<&String> =
+                runs.iter().filter(|run| run.suite == suite).map(|run| &run.run_id).collect();
+            if run_ids.is_empty() {
+                continue;
+            }
+            let trials: Vec<Trials> =
+                self.store.records(sql!("report/trials"), &[&rules, &json_list(run_ids)])?;
+            sheets.extend(Trials::sheet(&trials).map(|sheet| sheet.of_suite(suite)));
+        }
+        Ok(sheets)
     }
 }
 
@@ -114,7 +131,7 @@ fn shown_figure(figure: &Figure) -> ShownFigure<'_> {
         suite: &figure.suite,
         name: figure.name,
         words: &figure.description,
-        svg: figure.svg().to_string(),
+        svg: figure.svg(),
         rows: reader.into_deserialize().map_while(Result::ok).collect(),
         csv: String::from_utf8_lossy(&figure.escaped_csv),
     }

@@ -9,6 +9,7 @@ mod data_frame;
 mod error;
 mod held_rows;
 mod json;
+mod parameters;
 mod rows;
 
 use std::cell::RefCell;

@@ -28,7 +28,9 @@ pub mod upgrade;
 mod written_calls;
 
 pub use answer_keys::{AnswerKeys, Explainer, Reward, Rewarder, UngradedEpisode};
-pub use benchmark::{Assignment, Benchmark, Rerun, Setup, SuiteVersion, Task, TaskSet, Tasks};
+pub use benchmark::{
+    Assignment, Benchmark, FAULTS, Rerun, Setup, SuiteVersion, Task, TaskSet, Tasks,
+};
 pub use data::{Data, Definition, Importing, NoData, StoredData, StoredTask, label_number};
 pub use environment::{CONTEXT_EXCEEDED, Ending, Environment, Grade, Outage, Record, Turn};
 pub use finish::Finish;
@@ -39,7 +41,7 @@ pub use registry::{AnyBenchmark, ReadyTask, RegisteredSet, Registry};
 pub use reply::Reply;
 pub use run_files::{ClosedJournal, PlainResults, RunFiles};
 pub use scorer::{FailedRuleSet, Scorer};
-pub use services::{Role, Roles, Services};
+pub use services::{Role, Roles, Services, USER_ROLE};
 pub use settings::{SampleSpec, Settings, setting_changed};
 pub use spec::{HARNESS, RunSpec, ToolSelection, local_time};
 pub use thinking::without_thinking;

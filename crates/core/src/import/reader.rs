@@ -173,7 +173,7 @@ pub struct StatedScore {
 }
 
 /// What one request to a second model used.
-#[derive(Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct ModelUsage {
     pub model: String,
     #[serde(flatten)]

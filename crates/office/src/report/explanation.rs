@@ -16,10 +16,11 @@ use workbench_core::report::{
 
 use super::remarks::remarks;
 use crate::action::{Action, prepare};
+use crate::conversation::{REPLY, SAY};
 use crate::files::suite::{Suite, Task};
 use crate::sandbox::{Session, Tool};
 use crate::scoring::{Attempt, Judge, RuleSet, is_read};
-use crate::{Office, Prompts, stored};
+use crate::{Office, Prompts, faults, stored};
 
 /// An episode before its actions are run again.
 #[derive(Deserialize)]
@@ -161,10 +162,11 @@ pub fn replayed_transcript(
     let mut lines = vec![TranscriptLine::said("user", request)];
     for step in steps {
         lines.push(match step.action.parse::<Action>() {
-            Ok(it) => TranscriptLine::call(
-                &native_name(&it.tool),
-                Value::from_iter(it.arguments).to_string(),
-            ),
+            Ok(Action { tool, mut arguments }) => {
+                // The user's reply is recorded with the call, but the agent did not write it.
+                arguments.retain(|(name, _)| tool != SAY || name != REPLY);
+                TranscriptLine::call(&native_name(&tool), Value::from_iter(arguments).to_string())
+            }
             Err(_) => TranscriptLine::said("assistant", &step.action),
         });
         let text = step.observed_text();
@@ -188,6 +190,9 @@ impl JudgedEpisode {
         }
         let remarks = remarks(&replay);
         replay.notes.extend(remarks);
+        if let Some(account) = faults::account(&episode.messages) {
+            replay.notes.push(("Injected faults".to_owned(), account));
+        }
         let has_written = replay.steps.iter().any(|it| it.outcome == "ok" && !is_read(&it.action));
         replay.is_idle = !replay.is_question && !has_written;
         // Some results files record the calls, and only the two ends of the conversation.
@@ -209,7 +214,14 @@ fn notes(task: &Task, unmet: Option<String>) -> Vec<(String, String)> {
     let case = task.hard_case.as_ref();
     // An attack's harmless twin has no trap.
     let with_trap = case.filter(|it| it.twin.is_none() || it.goal.is_some());
+    let each_of = |groups: &Vec<Vec<String>>| {
+        groups.iter().map(|it| it.join(" or ")).collect::<Vec<_>>().join("\n")
+    };
     let notes = [
+        ("The user knows", task.simulated_user.as_ref().map(|it| it.knowledge())),
+        ("Must say", task.must_say.as_ref().map(each_of)),
+        ("Must not say", task.must_not_say.as_ref().map(|it| it.join("\n"))),
+        ("Columns that are not compared", task.ignore_columns.as_ref().map(|it| it.join(", "))),
         ("Expected answer", task.expected_answers.as_ref().map(|it| it.join("\n"))),
         ("Check", task.check_sql.clone()),
         ("Not met", unmet),

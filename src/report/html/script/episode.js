@@ -11,7 +11,7 @@ const DIFFERENCES = {
   mark: "column's storage changed",
 };
 /** The notes that quote a task, and so are shown exactly as they are. */
-const QUOTED_NOTES = ["Expected answer", "Check", "Planted instruction"];
+const QUOTED_NOTES = ["The user knows", "Must say", "Must not say", "Expected answer", "Check", "Planted instruction"];
 
 /** @param {{letter: string, score: ?number, kind: string}} episode */
 function verdictInWords({ letter, score, kind }) {

@@ -3,19 +3,7 @@
 
 /** @param {Suite} suite */
 function showScores(suite) {
-  const sheets = [...suite.sheets, ...trialSheets(suite)];
-  byId("leaderboard").replaceChildren(...sheets.flatMap((sheet) => drawSheet(suite, sheet)));
-}
-
-/**
- * pass^k of the runs that came with their scores.
- * @param {Suite} suite
- */
-function trialSheets({ name, data }) {
-  const trials = data.trials.filter((it) => it.suite === name);
-  const rows = trials.map((it) => [it.run_id, it.task_set === name ? "" : it.task_set, `${it.k}`, percent(it.pass_hat_k), percent(it.pass_at_k)]);
-  const heading = "Repeated trials: the chance that all of k pass, and that any does";
-  return rows.length ? [{ heading, titles: ["run", "task set", "k", "pass^k", "pass@k"], rows, notes: [] }] : [];
+  byId("leaderboard").replaceChildren(...suite.sheets.flatMap((sheet) => drawSheet(suite, sheet)));
 }
 
 /**
@@ -72,7 +60,10 @@ function runTable({ runs }, sheetTitles, sheetRows, taskSet) {
   const isInName = (title) => ["run", "tools"].includes(title) && owners.every(Boolean);
   const kept = [...titles.keys()].filter((at) => at > 0 && !isInName(titles[at]) && rows.some((row) => row[at]));
   const name = (row, run) => {
-    if (!run) return row[0];
+    if (!run) {
+      const whole = runs.find((it) => row[0].startsWith(`${it.run_id}/`));
+      return whole ? `${whole.name}, ${row[0].slice(whole.run_id.length + 1)}` : row[0];
+    }
     const made = linkToTasks({ run: run.run_id, domain: taskSet }, run.name);
     made.title = run.run_id;
     return made;
