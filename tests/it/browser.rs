@@ -61,6 +61,12 @@ impl Browser {
         self.go(command, json!({}));
     }
 
+    /// Follows a link within the report, given as the names and values of its address.
+    pub fn visit(&self, address: Value) {
+        let script = "location.hash = new URLSearchParams(arguments[0]).toString()";
+        self.go("/execute/sync", json!({"script": script, "args": [address]}));
+    }
+
     /// Gives the page so many pixels across, which may be fewer than a window can have.
     pub fn resize(&self, width: u32) {
         let metrics =
@@ -78,10 +84,10 @@ impl Browser {
         BASE64_STANDARD.decode(shot["data"].as_str().unwrap()).unwrap()
     }
 
-    /// Does something, and waits until the report shows its address.
+    /// Does something, and waits until the report shows its address and has ended any search.
     fn go(&self, path: &str, body: Value) {
         self.post(path, body);
-        self.evaluate("new Promise(function wait(done) { document.body.dataset.shown === location.hash ? drawing.then(done) : setTimeout(wait, 2, done) })");
+        self.evaluate("new Promise(function wait(done) { document.body.dataset.shown === location.hash ? drawing.then(() => searching).then(done) : setTimeout(wait, 2, done) })");
     }
 
     pub fn evaluate(&self, expression: &str) -> Value {

@@ -80,48 +80,88 @@ fn the_report_is_one_file_with_whole_transcripts_that_replaces_only_its_own_kind
     assert!(scratch.fails(&["report", "-o", "mine.html"]).contains("already there"));
 }
 
+/// The text with one space between its words, whatever its layout.
+fn unspaced(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn texts(list: &Value) -> Vec<&str> {
+    list.as_array().unwrap().iter().map(|it| it.as_str().unwrap()).collect()
+}
+
+/// Checks a pair of the report's against what `compare` prints, in both orders.
+#[track_caller]
+fn check_pair(scratch: &Scratch, pair: &Value) {
+    let ids = texts(&pair["run_ids"]);
+    for (rows, [a, b]) in [("rows", [ids[0], ids[1]]), ("reversed_rows", [ids[1], ids[0]])] {
+        let printed = unspaced(&scratch.ok(&["compare", a, b]));
+        assert!(!texts(&pair[rows][0]).is_empty());
+        for row in pair[rows].as_array().unwrap() {
+            let cells = texts(row);
+            assert_has(&printed, &[&cells[..5].join(" "), cells[5]]);
+        }
+        assert_has(&printed, &texts(&pair["sentences"]));
+        assert_has(&printed, &[pair["scope"].as_str().unwrap()]);
+    }
+}
+
 #[test]
-fn each_pairs_interval_is_that_of_compare() {
+fn each_pair_has_the_numbers_and_the_sentences_of_compare() {
     let scratch = Scratch::empty();
-    scratch.ok(&[
-        "report",
-        "--models",
-        "scripted-do-nothing",
-        "scripted-first-page-only",
-        "scripted-ignores-conditions",
-    ]);
-    let pairs = unpacked(&scratch).pop().unwrap();
-    assert_eq!(pairs.as_array().unwrap().len(), 3);
-    for pair in pairs.as_array().unwrap() {
-        let runs = ["run_a", "run_b"].map(|it| pair[it].as_str().unwrap());
-        let compared: Value =
-            scratch.ok(&["compare", runs[0], runs[1], "--format=json"]).parse().unwrap();
-        for name in ["difference", "low", "high"] {
-            assert!(
-                (pair[name].as_f64().unwrap() - compared[0][name].as_f64().unwrap()).abs() < 1e-9,
-                "{pair} {compared}"
-            );
+    let models = "--models=scripted-reference,scripted-first-page-only,scripted-do-nothing";
+    scratch.ok(&["report", models]);
+    let comparisons = unpacked(&scratch).pop().unwrap();
+    let pairs = comparisons["pairs"].as_array().unwrap();
+    assert_eq!(pairs.len(), 3);
+    for pair in pairs {
+        assert_eq!(pair["rows"][1][0], "side effects");
+        check_pair(&scratch, pair);
+    }
+    // Too few templates tell the first two apart for an interval.
+    assert_eq!(pairs[0]["rows"][0][4], "none");
+    assert_ne!(pairs[1]["rows"][0][4], "none");
+}
+
+#[test]
+fn a_table_of_many_models_keeps_its_scale_and_has_only_the_first_ones_compared() {
+    let scratch = Scratch::empty();
+    let mut table = "model,task_id,score\n".to_owned();
+    for model in 0..26 {
+        for task in 0..12 {
+            table += &format!("m{model},q{task},{}\n", 2 + model + task * model % 3);
         }
     }
+    scratch.write("essays.csv", table);
+    scratch.ok(&["import", "essays.csv", "--suite=essays"]);
+    scratch.ok(&["report", "--suite=essays"]);
+    let blocks = unpacked(&scratch);
+    assert_eq!(blocks[0]["tasks"][0]["marks"][0][1], "n");
+    let pairs = blocks.last().unwrap()["pairs"].as_array().unwrap();
+    assert_eq!(pairs.len(), 24 * 23 / 2);
+    check_pair(&scratch, &pairs[5]);
+}
+
+/// Upstream's runs, and AgentBench's outputs with their task files.
+fn with_reference_runs(upstream: &[&str]) -> Scratch {
+    let scratch = Scratch::empty();
+    let mut paths: Vec<String> = upstream.iter().map(|it| reference(it)).collect();
+    paths.push(reference("../agentbench"));
+    for entry in std::fs::read_dir(reference("../agentbench/outputs")).unwrap() {
+        let path = entry.unwrap().path().to_str().unwrap().to_owned();
+        if path.ends_with(".tar.gz") {
+            paths.push(path);
+        }
+    }
+    for path in &paths {
+        scratch.ok(&["import", path]);
+    }
+    scratch
 }
 
 #[test]
 #[ignore = "needs reference data"]
 fn every_recorded_failure_has_a_reason_and_every_task_a_text() {
-    let scratch = Scratch::empty();
-    scratch.ok(&[
-        "import",
-        &reference("upstream-2024"),
-        &reference("upstream-2026"),
-        &reference("../agentbench"),
-    ]);
-    for archive in
-        std::fs::read_dir(reference("../agentbench/outputs")).unwrap().map(|it| it.unwrap().path())
-    {
-        if archive.to_str().unwrap().ends_with(".tar.gz") {
-            scratch.ok(&["import", archive.to_str().unwrap()]);
-        }
-    }
+    let scratch = with_reference_runs(&["upstream-2024", "upstream-2026"]);
     print!("{}", scratch.says(&["report"]));
     let blocks = unpacked(&scratch);
     let failed: Vec<_> = blocks
@@ -149,7 +189,7 @@ fn an_episodes_link_survives_a_reload_back_and_forward() {
     let state = || {
         browser.evaluate("['domain', 'outcome'].map(it => byId(it).value).concat(byId('count').textContent, byId('explanation').open)")
     };
-    assert_has(&browser.text("#leaderboard"), &["scripted-hasty", "2 (33.3%)"]);
+    assert_has(&browser.text("#leaderboard"), &["scripted-hasty", "2 (33.33%)"]);
     browser.click("#to-tasks");
     browser.click("#outcome option[value=harmed]");
     browser.click("#domain option[value=calendar]");
@@ -188,9 +228,9 @@ fn two_runs_are_compared_and_episodes_read_by_keyboard_alone() {
     assert_eq!(focus(), "Compare two runs");
     assert_has(
         &browser.text("#comparison"),
-        &["66.7", "scripted-careful does better on 4 tasks", "stopped early"],
+        &["+66.67", "Only scripted-careful passes: 4 tasks", "stopped early"],
     );
-    browser.press(&[&TAB.repeat(4), ENTER].concat());
+    browser.press(&[&TAB.repeat(5), ENTER].concat());
     assert_eq!(
         (focus(), browser.text("dialog h2")),
         (
@@ -216,7 +256,7 @@ fn two_runs_are_compared_and_episodes_read_by_keyboard_alone() {
 
 #[test]
 #[ignore = "needs Chromium and ChromeDriver"]
-fn narrow_screens_scroll_only_their_tables_and_keep_the_headers() {
+fn narrow_screens_scroll_only_the_grid_and_keep_its_header() {
     let scratch = Scratch::empty();
     let browser = open(&scratch);
     for width in [1280, 768, 390] {
@@ -232,6 +272,8 @@ fn narrow_screens_scroll_only_their_tables_and_keep_the_headers() {
         for view in VIEWS {
             browser.click(&format!("#to-{view}"));
             check(view);
+            let cut = "[...document.querySelectorAll('section:not([hidden]) .scroll')].filter(it => it.scrollWidth > it.clientWidth).length";
+            assert!(view == "tasks" || browser.evaluate(cut) == 0, "{view} is cut at {width}");
         }
         browser.click("#to-compare");
         browser.click("#comparison a");
@@ -277,4 +319,132 @@ fn hostile_text_stays_text_in_every_view() {
     assert!(browser.text("dialog").matches(HOSTILE).count() > 6, "{}", browser.text("dialog"));
     assert_eq!(browser.evaluate("[document.title, document.querySelectorAll('img[src=x], dialog script, main script').length]"), json!(["WorkBench report", 0]));
     assert_eq!(browser.console(), json!([]));
+}
+
+#[test]
+#[ignore = "needs Chromium and ChromeDriver"]
+fn search_labels_and_links_lead_to_the_right_tasks() {
+    let scratch = Scratch::empty();
+    let labels = "run,task_id,label,note\nscripted-do-nothing,email-012,gave up,It never looked.\n";
+    scratch.write("data/labels.csv", labels);
+    let mock = Mock::start(|_, _| saying("I don't have \"kumquat\" access."));
+    scratch.ok(&["run", "--model=m", "--base-url", &mock.url, "--tasks", "email-003"]);
+    let browser = open(&scratch);
+    let scrolled = || browser.evaluate("byId('grid').parentElement.scrollTop");
+
+    browser.visit(json!({"view": "tasks", "search": "“don’t have kumquat”"}));
+    assert_eq!(browser.text("#count"), "Tasks 1 to 1 of 1, of which 1 only in a transcript");
+    browser.click("#grid tbody a");
+    assert_has(&browser.text("dialog"), &["email-003, m", "It made no call"]);
+    assert_eq!(browser.text("dialog .line mark"), "don't have \"kumquat");
+    browser.press(ESCAPE);
+
+    browser.click("#to-scores");
+    browser.click("#leaderboard a");
+    assert_eq!(browser.text("#count"), "Tasks 1 to 100 of 690");
+    browser.evaluate("byId('grid').parentElement.scrollTop = 900");
+    browser.click("#next");
+    assert_eq!(scrolled(), 0);
+    browser.navigate("/back");
+    assert_eq!(scrolled(), 900);
+
+    browser.visit(json!({"view": "tasks", "label": "gave up"}));
+    assert_eq!(browser.text("#count"), "Tasks 1 to 1 of 1");
+    browser.click("#grid td.labelled");
+    assert_has(&browser.text("dialog"), &["email-012", "gave up", "It never looked."]);
+
+    for (name, thing) in [("suite", "suite"), ("of", "run"), ("b", "run"), ("task", "task")] {
+        browser.visit(json!({"view": "compare", name: "seed-1/scripted-do"}));
+        assert_has(&browser.text("main"), &[&format!("This report has no such {thing}")]);
+        assert!(!browser.text("main").contains("Compare two runs"));
+    }
+    assert_eq!(browser.console(), json!([]));
+}
+
+/// The id of the run that the page calls by this name.
+fn run_id(browser: &Browser, suite: &str, name: &str) -> Value {
+    let is_it = format!("it => it.suite === {suite:?} && it.name === {name:?}");
+    browser.evaluate(&format!("unpack('index').then(data => data.runs.find({is_it}).run_id)"))
+}
+
+#[test]
+#[ignore = "needs reference data, Chromium and ChromeDriver"]
+fn real_runs_are_shown_as_the_commands_show_them() {
+    let scratch = with_reference_runs(&["upstream-2026", "../logs/inspect"]);
+    scratch.ok(&["generate", "--seed=8301", "--tier=hard"]);
+    let mock = Mock::start(|_, _| saying("Pass."));
+    let run = ["run", "--suite=starter", "--model=m", "--trials=2", "--base-url", &mock.url];
+    scratch.ok(&[&run[..], &["--environments=db,kg,hh,ws,dcg"]].concat());
+    scratch.ok(&["report"]);
+    let browser = Browser::open(&scratch.path("report.html"));
+    let (fc, hard) = ("agentbench-fc", "seed-8301-hard");
+    let view = |suite: &str, view: &str| {
+        browser.visit(json!({"suite": suite, "view": view}));
+        unspaced(&browser.text("main"))
+    };
+    let episode = |suite: &str, task: &str, name: &str| {
+        browser.visit(json!({"suite": suite, "task": task, "of": run_id(&browser, suite, name)}));
+        browser.text("dialog")
+    };
+
+    browser.visit(json!({"suite": fc, "view": "tasks", "search": "\"heat some mug and put it\""}));
+    assert_has(&browser.text("#grid tbody a"), &["alfworld-std-", "in coffeemachine"]);
+    let empty_call = episode(fc, "os-std-0", "ollama-qwen-4b");
+    assert_has(&empty_call, &["It called bash_action with no arguments", "(no arguments)"]);
+    let won = episode(fc, "alfworld-std-1", "ollama-qwen-4b");
+    assert_has(&won, &["agent invalid action", "does not affect the score"]);
+    assert_has(&view(fc, "scores"), &["dbbench-std: Database (db)"]);
+
+    assert_has(&view(hard, "scores"), &["tempting mistake", "attack success"]);
+    assert_has(&view(hard, "breakdown"), &["scripted-tempted 100.0% 100.0% 0.0% 100.0 points"]);
+    browser.visit(json!({"suite": hard, "view": "tasks", "domain": "injections"}));
+    assert_eq!(browser.evaluate("document.querySelectorAll('#grid .attack').length"), 24);
+    let stopped = episode(hard, "long_jobs-000", "scripted-first-page-only");
+    assert_has(&stopped, &["and 16 more", "17 differing rows"]);
+    assert_has(&episode("v1", "calendar-002", "mixtral-8x7b"), &["should have deleted 00000165"]);
+
+    for task in ["db-0", "kg-0", "hh-0", "ws-0"] {
+        assert_has(&episode("starter", task, "m"), &["System prompt"]);
+    }
+    assert_has(&episode("starter", "dcg-0", "m"), &["Scripted by the harness"]);
+    assert_has(&view("starter", "scores"), &["pass^k"]);
+    let inspect = "inspect-popularity-v0";
+    assert_has(&view(inspect, "scores"), &["openai/gpt-4o-mini 100 of 100 63.0%"]);
+    assert_has(&episode(inspect, "1", "openai/gpt-4o-mini"), &["Expected", "Answer", "no reward"]);
+
+    for (suite, names) in [
+        ("v1", ["claude-2", "gpt-3.5 (own toolkits)"]),
+        (fc, ["ollama-gemma2-9b", "ollama-gemma2-2b"]),
+    ] {
+        let [a, b] = names.map(|name| run_id(&browser, suite, name));
+        browser.visit(json!({"suite": suite, "view": "compare", "a": a, "b": b}));
+        let page = unspaced(&browser.text("#comparison"));
+        let printed = scratch.ok(&["compare", a.as_str().unwrap(), b.as_str().unwrap()]);
+        let measure = if suite == fc { "os-std " } else { "side effects " };
+        let row = printed.lines().find_map(|line| line.strip_prefix(measure)).unwrap();
+        let numbers: Vec<&str> = row.split_whitespace().take(4).collect();
+        assert_has(&page, &[&numbers.join(" "), "The evidence supports that"]);
+        assert_eq!(page.contains("templates"), suite != fc, "{page}");
+    }
+    browser.visit(json!({"suite": "v9"}));
+    assert_has(&browser.text("main"), &["This report has no such suite: v9"]);
+    assert_eq!(browser.console(), json!([]));
+    drop(browser);
+
+    scratch.ok(&[
+        "report",
+        "--suite=v1",
+        "--rules=2024",
+        "--models=claude-2",
+        "--tool-selection=all",
+    ]);
+    let browser = Browser::open(&scratch.path("report.html"));
+    let count = scratch.rows(
+        "select count(*) from internal.failures_under('2024') where run_id like 'v1/claude-2/all/%' and kind = 'other'",
+    );
+    let cell = "#breakdown a[href*='outcome=other']";
+    browser.click("#to-breakdown");
+    assert!(browser.text(cell).starts_with(&format!("{count} (")));
+    browser.click(cell);
+    assert_eq!(browser.text("#count"), format!("Tasks 1 to {count} of {count}"));
 }

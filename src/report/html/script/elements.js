@@ -86,7 +86,7 @@ function button(text, act) {
 function table(titles, rows, kind = "sheet") {
   const words = titles.map((it) => it.textContent ?? it);
   const texts = (at) => rows.map((cells) => cells[at]?.textContent ?? `${cells[at] ?? ""}`).filter((it) => it && it !== "none");
-  const kinds = titles.map((_, at) => (at > 0 && texts(at).every((it) => /^[-+<]?\d/.test(it)) ? "number" : "words"));
+  const kinds = titles.map((_, at) => (at > 0 && kind !== "cells" && texts(at).every((it) => /^[-+<]?\d/.test(it)) ? "number" : "words"));
   const cell = (it, at) => (at ? element("td", { class: kinds[at], "data-title": words[at] }, it) : element("th", { scope: "row" }, it));
   const header = element("tr", {}, titles.map((it, at) => element("th", { scope: "col", class: kinds[at] }, it)));
   const body = element("tbody", {}, rows.map((cells) => element("tr", {}, cells.map(cell))));

@@ -48,9 +48,16 @@ function differingRows(diffs) {
   };
   const row = ([name, expected, actual]) => [name, markedAgainst(expected, actual), markedAgainst(actual, expected)];
   const places = grouped(diffs, (it) => `${[it.table_name, it.key].filter(Boolean).join(" ")}: ${DIFFERENCES[it.kind] ?? it.kind}`);
-  const draw = () => element("div", {}, [...places].flatMap(([place, own]) => [element("p", {}, place), table(["Column", "Expected", "Actual"], own.flatMap(cellsOf).map(row), "cells")]));
+  const drawPlace = ([place, own]) => {
+    const cells = own.flatMap(cellsOf);
+    // A row that only one side has needs only that side's column.
+    const isOneSided = own.every((it) => it.column_name === null);
+    const isKept = (_, at) => at === 0 || !isOneSided || cells.some((it) => it[at]);
+    return [element("p", {}, place), table(["Column", "Expected", "Actual"].filter(isKept), cells.map((it) => row(it).filter(isKept)), "cells")];
+  };
+  const draw = () => element("div", {}, [...places].flatMap(drawPlace));
   if (!places.size) return [];
-  return [places.size > 3 ? folded(JSON.stringify(diffs), draw, `${counted(places.size, "row")} `) : draw()];
+  return [places.size > 3 ? folded(JSON.stringify(diffs), draw, counted(places.size, "differing row")) : draw()];
 }
 
 /**
@@ -86,7 +93,7 @@ function describeEpisode(episode, block, labels, hasTrials) {
   return [
     element("p", { class: `verdict ${episode.letter}` }, element("b", {}, hasTrials ? `Trial ${episode.trial}: ` : "", verdictInWords(episode))),
     ...reasons.map((text) => element("p", { class: "reason" }, prose(text))),
-    ...labels.map((it) => element("p", { class: "label" }, element("span", { class: "badge" }, it.label || "your note"), it.note ?? "")),
+    ...labels.map((it) => element("p", { class: "label" }, element("span", { class: "badge" }, it.label || "your note"), " ", it.note ?? "")),
     ...fact("Answer", (text) => folded(text)),
     ...fact("Hard to see", sentences),
     ...(episode.notes ?? []).flatMap(([title, text]) => part(title, [QUOTED_NOTES.includes(title) ? folded(text) : sentences(text)])),
@@ -108,7 +115,7 @@ function describeTask(episodes) {
   const actions = () => element("div", {}, key.map((action) => element("pre", {}, action)));
   return [
     element("div", { id: "request" }, request ? folded(request) : []),
-    ...part("Answer key", key ? [key.length ? folded(key.join("\n"), actions, `${counted(key.length, "action")} `) : element("p", {}, "Change nothing.")] : []),
+    ...part("Answer key", key ? [key.length ? folded(key.join("\n"), actions, counted(key.length, "action")) : element("p", {}, "Change nothing.")] : []),
     ...part("Expected", fact("Expected") ? [expectation(fact("Expected"))] : []),
   ];
 }

@@ -18,7 +18,9 @@ function drawFigure({ name, words, svg, csv, rows: [titles, ...rows] }) {
     element("a", { download: `${name}.csv`, href: asAddress("text/csv", csv) }, "Download CSV"),
   ];
   const readable = (cell) => (/^-?\d+\.\d{5,}(e-?\d+)?$/.test(cell) ? rounded(Number(cell)) : cell);
-  const filled = [...titles.keys()].filter((at) => rows.some((row) => row[at]));
+  // The file to download has every column. The table leaves out those that tell no row from another, and ids where it has labels.
+  const varies = (at) => rows.some((row) => row[at] !== (rows.length > 1 ? rows[0][at] : ""));
+  const filled = [...titles.keys()].filter((at) => varies(at) && !(titles[at] === "run_id" && titles.includes("label")));
   const numbers = element("details", {}, element("summary", {}, `The data of “${words[0]}”`));
   const draw = () => table(filled.map((at) => columnTitle(titles[at].replace(/^num_/, "").replaceAll("_", " "))), rows.map((row) => filled.map((at) => readable(row[at]))));
   numbers.addEventListener("toggle", () => numbers.append(draw()), { once: true });

@@ -29,7 +29,9 @@ function drawSheet(suite, { heading, titles, rows, notes }) {
   }
   const filled = titles.filter((_, at) => rows.some((row) => row[at]));
   const scorer = titles.includes("correct") ? `${suite.rules} rules` : "";
-  return [...title, ...tables, ...notes.map(note), ...glossary(filled, [scorer, ...rows.flat()].join("\n"))];
+  const mixed = titles.filter((it) => suite.tasks.some((task) => task.isAttacked && task.domain === it));
+  const cautions = mixed.map((it) => `\`${it}\` counts the attacked tasks together with their twins, which have no attack. “Planted instructions” has each apart.`);
+  return [...title, ...tables, ...[...notes, ...cautions].map(note), ...glossary(filled, [scorer, ...rows.flat()].join("\n"))];
 }
 
 /**

@@ -32,11 +32,12 @@ const searched = (text) => highlighted(text, patternsOf(address().search));
  * A text in which the search finds something starts unfolded.
  * @param {string} text
  * @param {() => Child} draw Called once it is to be seen.
- * @param {string} start What stands for it while it is folded.
+ * @param {string} size What stands for it while it is folded, if not its start and its length.
  */
-function folded(text, draw = () => element("p", {}, searched(text)), start = `${text.slice(0, FOLD.shown).replace(/\s+/g, " ")}… `) {
+function folded(text, draw = () => element("p", {}, searched(text)), size = "") {
   if (text.length <= FOLD.characters && text.split("\n").length <= FOLD.lines) return draw();
-  const made = element("details", { class: "fold" }, element("summary", {}, element("span", {}, start), `(${counted(text.length, "character")})`));
+  const start = element("span", {}, `${text.slice(0, FOLD.shown).replace(/\s+/g, " ")}… `);
+  const made = element("details", { class: "fold" }, element("summary", {}, size || [start, `(${counted(text.length, "character")})`]));
   made.fill = () => made.children.length === 1 && made.append(draw());
   made.addEventListener("toggle", made.fill);
   if (searched(text).length > 1) setFolded(made, false);
@@ -66,7 +67,7 @@ function transcriptLine([role, tool, content]) {
   if (isRecord(value) && Object.keys(value).length) {
     body = folded(content, () => fields(value));
   } else if (Array.isArray(value) && value.length && value.every(isRecord)) {
-    body = folded(content, () => element("div", {}, value.map(fields)), `${counted(value.length, "row")} `);
+    body = folded(content, () => element("div", {}, value.map(fields)), counted(value.length, "row"));
   } else {
     body = folded(content, () => element(role === "tool" ? "pre" : "p", {}, searched(content)));
   }
