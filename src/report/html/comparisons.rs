@@ -69,7 +69,7 @@ impl Reports<'_> {
         for row in rows {
             rows_by_pair.entry(row.pair).or_default().push(row);
         }
-        let mut compared_ids = ids.concat();
+        let mut compared_ids: Vec<&str> = ids.concat();
         compared_ids.sort_unstable();
         compared_ids.dedup();
         let unlike: Vec<Unlike> = self
