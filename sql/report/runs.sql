@@ -38,6 +38,7 @@ order by run.suite, task_set, conditions, score desc, run_id
 -- name: scores_with_kept_columns
 -- Those scores, and first the rows of one benchmark's own query with the columns of both. The two queries stand in the braces.
 select * exclude (place)
-from (select *, row_number() over () as place from ({kept}))
+-- `conditions` is mostly null, and so must not be joined on.
+from (select columns(lambda name: name <> 'conditions'), row_number() over () as place from ({kept}))
 natural full join ({scores})
 order by place, suite, task_set, conditions, score desc, run_id

@@ -28,7 +28,8 @@ select
     results_files,
     bool_or(is_scripted) as is_scripted,
     max(harness) as harness,
-    settings
+    settings,
+    string_agg(distinct conditions, '; ' order by conditions) as conditions
 from internal.runs
 left join (
     select run_id, list(results_file order by results_file) as results_files from internal.parts where results_file is not null group by run_id

@@ -100,7 +100,7 @@ fn reading_back_passes_everything_and_a_blind_retry_does_harm() {
         = (select count(*) from messages where content like '%unavailable%')";
     assert_eq!(scratch.rows(unrecorded), "true");
 
-    let ranked = "select model, conditions, rank_best from run_scores order by all";
+    let ranked = "select runs.model, conditions, rank_best from run_scores inner join runs using (run_id) order by all";
     assert_eq!(
         scratch.rows(ranked),
         "blind,,1 | blind+faults-0.5,faults 0.5,1 | careful+faults-0.5,faults 0.5,1"
