@@ -120,7 +120,8 @@ impl Column {
         {
             return vec![start.to_owned(), format!("({remark}")];
         }
-        let words = WordSeparator::Custom(|it| Box::new(it.split_inclusive(BREAKS).map(Word::from)));
+        let words =
+            WordSeparator::Custom(|it| Box::new(it.split_inclusive(BREAKS).map(Word::from)));
         let lines = textwrap::wrap(text, wrapping(self.width).word_separator(words));
         lines.into_iter().map(String::from).collect()
     }
