@@ -32,7 +32,8 @@ struct RunScore {
     is_highlighted: bool,
 }
 
-/// Draws the suites whose benchmarks have no figures of their own. If only one is wanted, it is the one with the most runs.
+/// Draws the suites whose benchmarks have no figures of their own. If only one is wanted, it is the one with the most runs
+/// among those that have a score.
 pub fn draw(builder: &mut FigureBuilder<'_>) -> Result<()> {
     let reports = builder.reports;
     let selection: &Selection = builder.selection;
@@ -43,12 +44,16 @@ pub fn draw(builder: &mut FigureBuilder<'_>) -> Result<()> {
         }
     }
     let mut suites = Vec::from_iter(by_suite);
-    if matches!(builder.wanted, Wanted::EachKind { .. }) {
-        suites.sort_by_key(|(_, run_ids)| std::cmp::Reverse(run_ids.len()));
-        suites.truncate(1);
-    }
     let sql = sql!("figures/run_scores").replace("{scores}", sql!("report/runs", "scores"));
     let chosen = selection.to_json();
+    if matches!(builder.wanted, Wanted::EachKind { .. }) && suites.len() > 1 {
+        let run_ids = json_list(suites.iter().flat_map(|(_, ids)| ids.iter().map(String::as_str)));
+        let scored: Vec<RunScore> = reports.store.records(&sql, &[&chosen, &run_ids])?;
+        suites.sort_by_key(|(suite, _)| {
+            std::cmp::Reverse(scored.iter().filter(|it| it.suite == *suite).count())
+        });
+        suites.truncate(1);
+    }
     for (suite, run_ids) in suites {
         let reason = format!("no run of suite `{suite}` has a score");
         builder.suite = suite;
