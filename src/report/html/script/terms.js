@@ -16,7 +16,7 @@ const TERMS = new Map([
   ["could end at", "The score if every open task fails, and if every one passes."],
   ["pass^k", "The chance that all of k trials of a task pass."],
   ["pass@k", "The chance that at least one of k trials passes."],
-  ["of", "How many samples the score counts. The benchmark's client leaves out those that it lost."],
+  ["scored", "How many of the planned samples the score counts. The benchmark's client leaves out those that it lost."],
   ["over all planned", "The score if every lost sample counts as 0."],
   ["without flagged", "The score without the tasks whose expected answer an imported audit marks as wrong."],
   ["coverage", "The samples that were found, of those that were planned."],
