@@ -155,7 +155,7 @@ fn the_pages_on_the_built_in_suite_work() {
     let scratch = Scratch::empty();
     let stand_ins = [
         ("~/.local/share/bash-completion/completions/", ""),
-        ("--resume", "--resume --limit 7"),
+        ("--resume", "--resume --sample 7"),
         ("my-model", "my-model --limit 2"),
         // The tutorial has it.
         ("workbench report", "true"),
@@ -276,11 +276,10 @@ fn the_page_on_agentbenchs_outputs_works() {
 fn the_readme_works() {
     let stand_ins = [
         (UPSTREAM, "examples/bakery"),
-        ("--suite v1", "--suite bakery"),
         ("gpt-4/all claude-2/all", "scripted-careful scripted-hasty"),
         ("workbench run", "workbench run --limit 3"),
     ];
-    follow("README.md", &Scratch::empty(), &stand_ins);
+    follow("README.md", &crate::inspect::two_logs(), &stand_ins);
 }
 
 #[test]
@@ -289,7 +288,7 @@ fn the_readme_works_on_upstreams_data() {
     let upstream = reference("upstream-2024");
     follow(
         "README.md",
-        &Scratch::empty(),
+        &crate::inspect::two_logs(),
         &[(UPSTREAM, &upstream), ("workbench run", "workbench run --limit 1")],
     );
 }
@@ -312,7 +311,7 @@ fn the_page_on_agents_works() {
     let interrupted =
         "timeout --preserve-status -s INT 20 workbench serve --task calendar-007 --http";
     let stand_ins = [
-        ("workbench run", "workbench run --limit 3"),
+        ("--sample 10", "--sample 3"),
         ("workbench serve --task calendar-007 --http", interrupted),
     ];
     follow("docs/guides/agents.md", &Scratch::empty(), &stand_ins);
