@@ -138,7 +138,9 @@ fn regressions(tasks: Vec<Regression>, [a, b]: [&str; 2]) -> Sheet {
         let kind = if it.is_more_harmful { format!("{}, now harmful", it.kind) } else { it.kind };
         vec![it.task_id, percent(it.score_a), percent(it.score_b), kind, shortened(&it.reason, 140)]
     });
-    Sheet::new(&heading, &["task", "before", "after", "kind", "why"], rows).with_numbers(1..3)
+    Sheet::new(&heading, &["task", "before", "after", "kind", "why"], rows)
+        .with_numbers(1..3)
+        .with_optional(&["before", "after"])
 }
 
 /// A paragraph for each template.

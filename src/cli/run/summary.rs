@@ -107,7 +107,7 @@ pub fn conclude(names: &[String], outcomes: &[RunOutcome]) -> Result<()> {
         bail!("{outages}{open}");
     }
     messages::notice(format!(
-        "the budget is spent: {open}, but a `--total-budget` must be raised first"
+        "the budget is spent: {open}; if you gave `--total-budget`, raise it too"
     ));
     Ok(())
 }

@@ -13,7 +13,7 @@ with chosen as materialized (
 differing as (select episode_id, run_id, model, task_id, replay_id, key_replay_id from chosen where $4 and replay_id <> key_replay_id),
 
 judged as (
-    select episode_id, list({'rules': rules, 'verdict': internal.verdict_name(correct, unwanted_side_effects)} order by rules) as verdicts
+    select episode_id, list_sort(list({'rules': rules, 'verdict': internal.verdict_name(correct, unwanted_side_effects)})) as verdicts
     from internal.verdicts
     semi join chosen using (episode_id)
     group by episode_id
@@ -22,10 +22,8 @@ judged as (
 diffs as (
     select
         episode_id,
-        list(
-            {'kind': kind, 'table_name': table_name, 'key': key, 'column_name': column_name, 'expected': expected, 'actual': actual}
-            order by table_name, key, kind, column_name, expected, actual
-        ) as state_diffs
+        -- An aggregate with `order by` takes several times as long.
+        list_sort(list(struct_pack(table_name, key, kind, column_name, expected, actual))) as state_diffs
     from internal.state_diffs_of('differing')
     group by episode_id
 )
