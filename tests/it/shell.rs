@@ -60,10 +60,12 @@ fn a_model_passes_the_starter_tasks_and_doing_nothing_passes_none() {
     insta::assert_snapshot!(scratch.ok(&["evaluate"]), @"
     Suite starter-os: our tasks and prompts, AgentBench's grading
 
-    agent    task  score   of  over all planned  without flagged  coverage  95% interval
-    -------  ----  ------  --  ----------------  ---------------  --------  --------------
-    careful  os    100.0%  10                                     10 of 10  72.2 to 100.0%
-    idle     os    0.0%    10                                     10 of 10  0.0 to 27.8%
+    agent    task  rank  score   scored    over all planned  without flagged  coverage  95% interval
+    -------  ----  ----  ------  --------  ----------------  ---------------  --------  --------------
+    careful  os    1     100.0%  10 of 10                                     10 of 10  72.2 to 100.0%
+    idle     os    2     0.0%    10 of 10                                     10 of 10  0.0 to 27.8%
+
+    A rank is a 95% range among the comparable runs shown.
     ");
     assert_eq!(
         scratch.rows("select result ->> 'answer' from agentbench.samples where agent = 'careful' and sample_index < '7' order by task_id"),
