@@ -179,7 +179,8 @@ fn the_shell_sees_nothing_of_the_host_and_leaves_nothing() {
         (: > /dev/tcp/127.0.0.1/{port}) 2> /dev/null; echo $?
         grep -c : /proc/net/dev
         [ $(stat -c %u /proc/version) = 0 ]; echo $? # The host's root owns it, and is nobody here.
-        touch /usr/left-behind; (setsid sleep {nap} &); pgrep -cf 'slee[p] {nap}'"
+        touch /usr/left-behind; (setsid sleep {nap} &)
+        until pgrep -f '^slee[p] {nap}' > /dev/null; do :; done; pgrep -cf 'slee[p] {nap}'"
     );
     let mock = model(move |_| script.clone());
     let arguments = [

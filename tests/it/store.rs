@@ -256,7 +256,8 @@ fn every_view_has_the_same_rows_in_the_newest_duckdb() {
     ] {
         scratch.ok(&[&["run", "--model=gpt-4o", "--base-url", &mock.url], flags].concat());
     }
-    let ids = scratch.rows("select min(run_id), max(run_id) from runs").replace(',', "', '");
+    let ids = "select min(run_id), max(run_id) from runs where suite like 'seed-%'";
+    let ids = scratch.rows(ids).replace(',', "', '");
     let printed = scratch.python("newest_views.py", &[BINARY, &format!("compare_runs('{ids}')")]);
     let num_filled: u32 = printed.trim().strip_prefix("2.0.1 ").expect(&printed).parse().unwrap();
     assert!(num_filled > 45, "{printed}");
