@@ -57,7 +57,7 @@ pub mod benchmark {
         StoredData, StoredTask, SuiteVersion, Task, TaskSet, Tasks, Texts, ToolSpec, Turn,
     };
     pub use workbench_core::import::{
-        ModelUsage, PartEpisode, PartTask, Reader, RunNames, RunPart, Score,
+        ModelUsage, PartEpisode, PartTask, Progress, Reader, RunNames, RunPart, Score,
     };
 }
 

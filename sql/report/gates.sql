@@ -39,6 +39,7 @@ chosen as (
         if(task_set = suite, '', ' on ' || task_set) as task,
         judged.score not between 0 and 1 or run_id in (from internal.scaled_runs($1::json ->> 'rules')) as is_scaled,
         num_side_effects as side_effects,
+        judged.score is not null as has_shown_score,
         -- An episode with no score is open, unless its benchmark's own metric says how it counts.
         if(len(internal.chosen($1::json, 'domains')) > 0, num_scored, least(num_answered, if(has_own_metric, null, num_scored))) as num_done,
         coalesce(if(sample_size > num_tasks, num_tasks, sample_size) * num_trials, num_planned) as num_wanted,
@@ -58,7 +59,15 @@ lacking as (
     group by suite, model, environments, if(is_named, run_id, null)
 )
 
-select run_id, 'no open tasks' || task as name, false as is_passed, format('The run has no score{}, with {} of {} episodes answered.', task, num_done, num_wanted) as sentence
+select
+    run_id,
+    'no open tasks' || task as name,
+    false as is_passed,
+    if(
+        has_shown_score,
+        format('Only {} of its {} episodes{} are scored, and a gate needs them all.', num_done, num_wanted, task),
+        format('The run has no score{}, with {} of {} episodes answered.', task, num_done, num_wanted)
+    ) as sentence
 from chosen
 where score is null
 union all

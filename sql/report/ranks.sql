@@ -33,5 +33,5 @@ from (
     inner join (select task_key, request, checksum from internal.tasks) using (task_key)
     where is_foreign and list_has_any(from_json($1, '["varchar"]'), [run_id, run_id || '/' || task_set])
     group by task_set, task_id
-    having internal.is_other_task(min(request), min(checksum), max(request), max(checksum))
+    having internal.has_other_tasks(request, checksum)
 )

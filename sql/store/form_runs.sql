@@ -56,7 +56,8 @@ tries as (
         sum(num_episodes - coalesce(num_repeated, 0)) as num_episodes,
         coalesce(sum(num_unfinished), 0) as num_unfinished,
         coalesce(sum(num_stopped), 0) as num_stopped,
-        coalesce(sum(num_lost), 0) as num_lost
+        -- A part whose episodes are all in a later one is a copy, and has lost the same ones.
+        coalesce(sum(num_lost) filter (num_repeated is distinct from parts.num_episodes), 0) as num_lost
     from internal.parts
     left join endings using (part_id)
     group by run_id, task_set, passed_over_id

@@ -42,7 +42,7 @@ update internal.parts set content_hash = '' where content_id in (select content_
 delete from internal.parts where run_id = $1
 
 -- name: parts_of_run
-select * from internal.parts where run_id = $1 and given_suite is not null order by part_id
+select * from internal.parts where run_id = $1 and given_suite is not null and is_passed_over is not true order by part_id
 
 -- name: episodes_of_part
 -- In the form in which a reader gives them.

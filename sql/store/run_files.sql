@@ -20,3 +20,9 @@ select distinct on (model) model, input_usd_per_mtok, output_usd_per_mtok, cache
 from internal.run_prices
 where list_contains(from_json($1, '["varchar"]'), run_id)
 order by model
+
+-- name: labels
+select if(task_set = suite, run_id, run_id || '/' || task_set) as run, task_id, trial, label, note
+from labels
+where list_contains(from_json($1, '["varchar"]'), run_id)
+order by all

@@ -17,12 +17,18 @@ from copies
 left join (select instance, min(run_id) as run_id from internal.parts where instance is not null group by instance) as stored using (instance)
 qualify dense_rank() over (partition by instance, part order by size desc, source, path) = 1;
 
--- A model's id at its provider, in one spelling. Harnesses differ in a route, a vendor's name, and whether Anthropic's ids have a date.
+-- A model's id at its provider, in one spelling. Harnesses differ in a route, a vendor's name, and whether an id has a date.
+-- The first snapshot of GPT-4o keeps its date, since it costs more than the later ones.
 create or replace macro internal.provider_id(name) as name
     .regexp_replace('^openrouter/', '')
     .regexp_replace('^(grok|xai)/', 'x-ai/')
     .regexp_replace('^mistral/', 'mistralai/')
     .regexp_replace('^gemini/', 'google/')
+    .regexp_replace('^(gpt-|o\d)', 'openai/\1')
+    .regexp_replace('^claude-', 'anthropic/claude-')
+    .regexp_replace('^gemini-', 'google/gemini-')
+    .replace('gpt-4o-2024-05-13', 'gpt-4o-20240513')
+    .regexp_replace('^(openai/.*)-\d{4}-\d\d-\d\d$', '\1')
     .regexp_replace('^(anthropic/.*?)(-0|-\d{8})?$', '\1');
 
 -- The prices of the models that each run used: those of its own day, or else its bundle's, or else the registry's.
@@ -43,7 +49,7 @@ recorded as (
 logged as (
     select distinct on (run_id, used.model) run_id, used.model, models.* exclude (model)
     from used
-    semi join (from internal.runs where suite_id is null and harness <> 'workbench') using (run_id)
+    semi join (from internal.runs where suite_id is null and harness is distinct from 'workbench') using (run_id)
     anti join main.models as named on named.model = used.model
     inner join main.models on internal.provider_id(used.model) in (internal.provider_id(models.model_id), internal.provider_id(models.openrouter_id))
     order by report_order, models.model

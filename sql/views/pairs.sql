@@ -2,8 +2,13 @@
 create or replace macro internal.is_foreign(run) as run.suite_id is null and run.harness is distinct from 'workbench';
 
 -- Whether two tasks of one id are known to differ. What only one of them records tells nothing.
+-- Checksums come first, since the text of one task may be wrapped in each agent's own prompt or each model's chat template.
 create or replace macro internal.is_other_task(request_a, checksum_a, request_b, checksum_b) as
-    coalesce(request_a <> request_b or checksum_a <> checksum_b, false);
+    coalesce(checksum_a <> checksum_b, request_a <> request_b, false);
+
+-- The same for a group of tasks.
+create or replace macro internal.has_other_tasks(request, checksum) as
+    coalesce(min(checksum) <> max(checksum) or count(checksum) < count(*) and min(request) <> max(request), false);
 
 -- Each task that a run scored, with what the run's score stands for. The measure of a suite with one task set is `completion`.
 create or replace macro internal.measured_tasks(asked) as table
@@ -58,7 +63,7 @@ tasks as (
         any_value(scope) filter (name = run_a) as scope_a,
         any_value(scope) filter (name = run_b) as scope_b,
         bool_and(is_fair) as is_fair,
-        internal.is_other_task(min(request), min(checksum), max(request), max(checksum)) as is_changed
+        internal.has_other_tasks(request, checksum) as is_changed
     from scores
     where value is not null
     group by paired_measure, suite, paired_id

@@ -4,11 +4,12 @@
 -- A caller adds the conditions to that, since `compare` allows for different prompts and a leaderboard does not.
 create or replace view internal.rankable_runs as
 select
-    run_id, task_set, conditions, is_scripted, scope, failures_of,
+    run.run_id, run.task_set, conditions, is_scripted, scope, failures_of,
     suite_id is null and harness is not distinct from 'workbench' as has_our_prompts,
-    hash(suite, task_set, scope, failures_of) as field
-from internal.runs
-left join internal.run_metrics as metrics using (run_id, task_set)
+    hash(suite, run.task_set, scope, failures_of) as field
+from internal.runs as run
+left join internal.run_metrics as metrics
+    on metrics.run_id = run.run_id and metrics.task_set = run.task_set and coalesce(metrics.scorer = run.scorer, true)
 where scope is not null and if(metrics.run_id is null, is_all_tried or sample_task_ids is not null, metrics.score is not null);
 
 create or replace view internal.leaderboard_entrants as
@@ -27,14 +28,15 @@ create or replace macro internal.few_signs_p(totals_a, totals_b, are_alike) as l
 create or replace macro internal.ranks(entrants, asked, domains) as table
 with players as materialized (
     select
-        run_id, task_set, field, metrics.score as own_score,
+        run.run_id, run.task_set, field, metrics.score as own_score,
         if(is_whole or len(domains) > 0, null, sample_task_ids) as only_tasks,
         internal.is_foreign(run) as is_foreign,
         internal.scorer_of(run, asked) as scorer,
         row_number() over () as player
     from query_table(entrants)
     inner join internal.runs as run using (run_id, task_set)
-    left join internal.run_metrics as metrics using (run_id, task_set)
+    left join internal.run_metrics as metrics
+        on metrics.run_id = run.run_id and metrics.task_set = run.task_set and coalesce(metrics.scorer = internal.scorer_of(run, asked), true)
 ),
 
 -- Millions of episodes are grouped faster by numbers than by names, so this does not go through `task_means`.

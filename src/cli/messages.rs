@@ -35,11 +35,7 @@ pub fn observer() -> impl Fn(Event) + Send + Sync {
                 bar.set_position(done);
             }
             Event::Running { done, total, num_open, spent_microdollars } if done < total => {
-                let bar = bar.get_or_insert_with(|| {
-                    let bar = new_bar(total, "{bar:10} {wide_msg}");
-                    bar.enable_steady_tick(Duration::from_secs(1));
-                    bar
-                });
+                let bar = bar.get_or_insert_with(|| new_bar(total, "{bar:10} {wide_msg}"));
                 let mut facts = vec![format!("{done} of {total} episodes")];
                 if done > 0 {
                     let left = bar.elapsed().mul_f64((total - done) as f64 / done as f64);
@@ -121,5 +117,9 @@ fn print(label: &str, style: Style, text: impl Display) {
 
 fn new_bar(total: u64, template: &str) -> ProgressBar {
     let style = ProgressStyle::with_template(template);
-    ProgressBar::new(total).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+    let bar =
+        ProgressBar::new(total).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    // Its clock then goes on during one long step.
+    bar.enable_steady_tick(Duration::from_millis(250));
+    bar
 }

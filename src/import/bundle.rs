@@ -1,4 +1,4 @@
-//! A bundle: some runs' files in a workspace's layout, with their suite, rules and prices, and a checksum of each.
+//! A bundle: some runs' files in a workspace's layout, with their suite, rules, prices and labels, and a checksum of each.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -16,7 +16,7 @@ use workbench_core::episode::spending;
 use workbench_core::error::{Error, InputError, Result};
 use workbench_core::import::{BundleFiles, Input, Kind, RunFile, RunPart, Source, pack_parts};
 use workbench_core::text_file::read_json;
-use workbench_core::{children, file_name, folders, spreadsheet, whole_file};
+use workbench_core::{children, counted, file_name, folders, spreadsheet, whole_file};
 
 use super::Importer;
 use crate::benchmarks::SUITE_READER;
@@ -25,6 +25,8 @@ use crate::report::{Export, Reports, Run, tabular};
 const MANIFEST: &str = "bundle.json";
 /// The prices of the bundle's runs, which apply to no others.
 const PRICES: &str = "prices.csv";
+/// The labels on those runs' episodes, if there are any.
+const LABELS: &str = "labels.csv";
 /// The folder of the runs that came from logs and tables. A bundle that has it is of format 2, and any other of format 1.
 const PARTS: &str = "parts/";
 const NEWEST_FORMAT: u32 = 2;
@@ -77,10 +79,11 @@ impl Importer {
             }
         }
         let runs: Vec<_> = runs.iter().map(|it| it.run_id.clone()).collect();
-        let prices =
-            self.store.select(sql!("store/run_files", "prices"), &[&json!(runs).to_string()])?;
+        let run_ids = json!(runs).to_string();
+        let prices = self.store.select(sql!("store/run_files", "prices"), &[&run_ids])?;
         let prices_file = files.entry(PRICES.to_owned()).or_default();
         tabular::write_csv(&prices.schema(), prices, prices_file, spreadsheet::escaped)?;
+        self.pack_labels(&run_ids, &mut files)?;
         self.refuse_keys(&files)?;
 
         let sha256 = files
@@ -106,6 +109,21 @@ impl Importer {
             }
             Ok(archive.into_inner()?.try_finish()?)
         })
+    }
+
+    /// Adds the labels on the runs in this JSON list. The user is told, since their notes may be private.
+    fn pack_labels(&self, run_ids: &str, files: &mut BundleFiles) -> Result<()> {
+        let labels =
+            self.store.select(sql!("store/run_files", "labels"), &[&run_ids])?.collected()?;
+        let num_labels: usize = labels.batches.iter().map(|it| it.num_rows()).sum();
+        if num_labels == 0 {
+            return Ok(());
+        }
+        let count = counted(num_labels as u64, "label");
+        self.notice(format!("the bundle has {count} on these runs, with any notes"));
+        let file = files.entry(LABELS.to_owned()).or_default();
+        let batches = labels.batches.into_iter().map(Ok::<_, Error>);
+        tabular::write_csv(&labels.schema, batches, file, spreadsheet::escaped)
     }
 
     /// Fails if a file holds an API key. A bundle is made to be shared, and another program or an earlier release may
@@ -173,7 +191,7 @@ impl Importer {
         Ok(())
     }
 
-    /// If the folder is an unpacked bundle, checks it and gives its prices. `name` is the archive's.
+    /// If the folder is an unpacked bundle, checks it and gives its prices and labels. `name` is the archive's.
     pub(super) fn open_bundle(&self, name: &str, folder: &Path) -> Result<Option<Source>> {
         let is_ours = |it: &Value| it.get("bundle_format").is_some();
         let Some(manifest) = read_json::<Value>(&folder.join(MANIFEST)).ok().filter(is_ours) else {
@@ -207,8 +225,9 @@ impl Importer {
             let path = format!("{}/{}", folders::RULES, file_name(&rules));
             self.notice(format!("the bundle has a rule set, and other people's SQL is not run unasked; `tar xzf` with the bundle and `{path}` adds it to this workspace"));
         }
-        Ok(Input::single(Kind::Models, folder, &folder.join(PRICES))
-            .map(|input| Source::new(name, folder, vec![input])))
+        let prices = Input::single(Kind::Models, folder, &folder.join(PRICES));
+        let labels = Input::single(Kind::Labels, folder, &folder.join(LABELS));
+        Ok(Some(Source::new(name, folder, prices.into_iter().chain(labels).collect())))
     }
 }
 

@@ -38,7 +38,7 @@ impl Importer {
         suite_id: Option<i64>,
     ) -> Result<Found> {
         let folder = folder.canonicalize().map_err(|cause| InputError::new(folder, cause))?;
-        let prices = self.open_bundle(name, &folder)?;
+        let bundled = self.open_bundle(name, &folder)?;
         let mut found = Found { scratch: Some(scratch), ..self.find_at(&folder, suite_id)? };
         let inner = |source: &str| match Path::new(source).strip_prefix(&folder) {
             Ok(path) => path.to_string_lossy().into_owned(),
@@ -58,9 +58,9 @@ impl Importer {
                 _ => renamed(&source.name),
             };
         }
-        if let Some(prices) = prices {
-            found.passed_over.retain(|file| prices.inputs.iter().all(|it| it.location != *file));
-            found.sources.push(prices);
+        if let Some(bundled) = bundled {
+            found.passed_over.retain(|file| bundled.inputs.iter().all(|it| it.location != *file));
+            found.sources.push(bundled);
         }
         Ok(found)
     }

@@ -1,9 +1,10 @@
 //! Inspect's logs: small ones that are made here, those that Inspect itself writes, and real ones.
 
 use std::io::{Cursor, Write};
+use std::sync::mpsc;
 
 use serde_json::{Value, json};
-use workbench::{Options, Workspace};
+use workbench::{Event, Options, Workspace};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
@@ -107,6 +108,21 @@ fn logs_are_scored_compared_gated_explained_and_priced() {
 }
 
 #[test]
+fn reading_logs_shows_progress_within_each() {
+    let scratch = two_logs();
+    let (sender, steps) = mpsc::channel();
+    let options = Options::default().without_built_in().observer(move |event| {
+        if let Event::Progress { stage: "reading", done, total } = event {
+            sender.send(100 * done / total).unwrap();
+        }
+    });
+    Workspace::open(scratch.root(), options).unwrap().import(scratch.path("logs"), None).unwrap();
+    let percents: Vec<u64> = steps.try_iter().collect();
+    assert!([10, 60].iter().all(|it| percents.contains(it)), "{percents:?}");
+    assert_eq!(percents.iter().position(|it| *it == 100), Some(percents.len() - 1));
+}
+
+#[test]
 fn every_form_of_a_log_is_the_same_run_whatever_it_is_called() {
     let scratch = Scratch::empty();
     let log = log("m", "one", 1, 4);
@@ -161,13 +177,41 @@ fn an_unfinished_log_has_no_score_until_its_retry_and_a_failed_sample_is_left_ou
         ],
     );
     assert_eq!(scratch.rows(scores), "retried,,2,4 | stopped,,4,5 | tolerant,1.0,4,5");
-    scratch.fails_check(&["evaluate", "--models", "tolerant", "--min-correct", "50"]);
+    assert_has(
+        &scratch.fails_check(&["evaluate", "--models", "tolerant", "--min-correct", "50"]),
+        &["Only 4 of its 5 episodes are scored"],
+    );
 
     let mut retry = log("retried", "a", 3, 4);
     retry["eval"]["created"] = json!("2026-03-01T09:30:00+00:00");
     scratch.write("logs/a.eval", zipped(&retry, CompressionMethod::Zstd));
     scratch.ok(&["import", "logs"]);
     assert_has(&scratch.rows(scores), &["retried,0.75,4,4 | stopped"]);
+}
+
+#[test]
+fn a_bundle_has_the_latest_try_with_its_labels_and_an_older_one_does_not_replace_it() {
+    let scratch = Scratch::empty();
+    let model = "openai/gpt-4o-mini-2024-07-18";
+    let mut retry = log(model, "a", 3, 4);
+    retry["eval"]["created"] = json!("2026-03-02T10:00:00+00:00");
+    scratch.write("logs/a.json", retry.to_string());
+    scratch.write("logs/z.json", unfinished(log(model, "a", 0, 4), 2).to_string());
+    scratch.ok(&["import", "logs/z.json"]);
+    scratch.ok(&["export", "bundle", model, "-o", "early.tar.gz"]);
+
+    let later = Scratch::empty();
+    later.ok(&["import", &scratch.arg("logs")]);
+    later.write("data/labels.csv", format!("run,task_id,label,note\n{model},4,slip,'=3\n"));
+    assert_has(&later.says(&["export", "bundle", model, "-o", "late.tar.gz"]), &["1 label"]);
+
+    let other = Scratch::empty();
+    other.ok(&["import", &later.arg("late.tar.gz"), &scratch.arg("early.tar.gz")]);
+    assert_eq!(
+        other.rows("select score, num_episodes, round(cost_usd, 5) from run_scores where suite like 'inspect%'"),
+        "0.75,4,0.00072"
+    );
+    assert_eq!(other.rows("select task_id, label, note from labels"), "4,slip,=3");
 }
 
 #[test]
@@ -296,7 +340,7 @@ fn real_logs_give_their_owners_scores() {
     assert!(!scratch.says(&["import", &reference("../logs/inspect")]).contains("Inspect states"));
     assert_eq!(
         scratch.rows("select suite, score, num_episodes, cost_usd > 0 from run_scores where suite like 'inspect%' order by all"),
-        "inspect-inspect_evals-arc_easy-v0,1.0,5,true | inspect-popularity-v0,0.63,100, | inspect-websearch_addition_problem-v0,1.0,1,true"
+        "inspect-inspect_evals-arc_easy-v0,1.0,5,true | inspect-popularity-v0,0.63,100,true | inspect-websearch_addition_problem-v0,1.0,1,true"
     );
     assert_eq!(
         scratch.rows("select count(*) from messages where suite = 'inspect-popularity-v0'"),

@@ -108,6 +108,36 @@ fn harbors_jobs_are_runs_and_only_a_finished_one_has_a_score() {
 }
 
 #[test]
+fn agents_with_their_own_prompts_are_paired_by_checksum_and_ranked_once_whatever_their_rewards() {
+    let scratch = Scratch::empty();
+    for (agent, reward) in [("wren", 1), ("lark", 0)] {
+        scratch.write(&format!("jobs/{agent}/result.json"), r#"{"n_total_trials": 13}"#);
+        for at in 0..13 {
+            let trial = json!({
+                "task_name": format!("t{at}"), "task_checksum": if at == 1 { agent } else { "same" }, "agent_info": {"name": agent},
+                "verifier_result": {"rewards": {"reward": reward, "speed": 0.5}}, "reward_valid": at > 0,
+                "agent_result": {"n_input_tokens": 7.0},
+            });
+            let steps =
+                json!([{"source": "user", "message": format!("You are {agent}. Do task {at}.")}]);
+            let trajectory =
+                json!({"schema_version": "ATIF-v1.6", "agent": {"name": agent}, "steps": steps});
+            scratch.write(&format!("jobs/{agent}/{at}/result.json"), trial.to_string());
+            scratch
+                .write(&format!("jobs/{agent}/{at}/agent/trajectory.json"), trajectory.to_string());
+        }
+    }
+    scratch.ok(&["import", "jobs"]);
+    let ranks = "select model, rank_best, rank_worst from run_scores order by all";
+    assert_eq!(scratch.rows(ranks), "lark,2,2 | wren,1,1");
+    assert_eq!(scratch.rows("select distinct input_tokens from items"), "7");
+    assert_has(
+        &scratch.ok(&["compare", "wren", "lark"]),
+        &["Both scored 11 tasks", "Not paired: 1 task", "better in wren: t10 t11 t12 t2 t3"],
+    );
+}
+
+#[test]
 fn tau_benchs_files_are_told_apart_by_their_content() {
     let results = |rewards: [u8; 4]| -> Value {
         let traj = json!([{"role": "system", "content": "# Retail agent policy"}]);
@@ -207,6 +237,12 @@ fn lm_eval_has_a_scorer_for_each_metric_and_filter_and_a_part_shows_the_stated_s
     assert!(score_under(&scratch, "bleu,strict").starts_with("31.0"));
     assert_eq!(transcript(&scratch, "task_id = '1'"), "user: 2 + 2? | assistant: It is 4.");
     assert_keeps_no_key(&scratch);
+
+    for (name, cause) in [("samples_words_{}.jsonl", "not JSON"), ("results_{}.json", "line 1")] {
+        let name = name.replace("{}", TIME);
+        scratch.write(&format!("logs/{name}"), "{\"torn");
+        assert_has(&scratch.fails(&["import", "logs"]), &[&name, cause]);
+    }
 }
 
 #[test]
@@ -222,11 +258,13 @@ fn rollouts_keep_their_rewards_unless_their_tasks_are_known() {
     let scratch = Scratch::bakery_without_runs();
     let mut masked = rollout("Why?", 1.0);
     masked["mask_sample"] = json!(true);
-    scratch.write(
-        "own.jsonl",
-        lines([rollout("Who?", 1.0), rollout("Who?", 0.5), rollout("Why?", 0.0), masked]),
-    );
+    let mut rollouts = [rollout("Who?", 1.0), rollout("Who?", 0.5), rollout("Why?", 0.0), masked];
+    for (rollout, index) in rollouts.iter_mut().zip([1, 0, 0, 1]) {
+        rollout["_ng_rollout_index"] = json!(index);
+    }
+    scratch.write("own.jsonl", lines(rollouts));
     scratch.ok(&["import", "own.jsonl"]);
+    assert_eq!(scratch.rows("select trial from items where score = 0.5"), "1");
     assert_eq!(scratch.rows(SCORES), "nemo-gym-riddles,wren,0.5,3,4");
     assert_eq!(
         transcript(&scratch, "episode_id in (select episode_id from items where score = 0.5)"),

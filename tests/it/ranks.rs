@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use workbench::benchmark::{PartEpisode, Reader, RunPart, Score};
-use workbench::{InputError, Options, Workspace};
+use workbench::{Export, InputError, Options, Workspace};
 
 use crate::support::{Scratch, assert_has, reference};
 
@@ -56,6 +56,20 @@ fn episode(task: usize, is_passed: bool) -> PartEpisode {
 
 fn rows(workspace: &mut Workspace, sql: &str) -> Vec<Value> {
     workspace.query(sql).unwrap().records().unwrap()
+}
+
+#[test]
+fn a_runs_own_bundle_adds_no_lost_episodes_to_it() {
+    let (scratch, mut workspace) = imported(|| {
+        vec![RunPart { num_lost: 2, ..run("quiz", "wren", (0..3).map(|at| episode(at, true))) }]
+    });
+    let found = workspace.reports().find_run("wren", None).unwrap();
+    workspace.export_bundle(&[found], &Export::to(scratch.path("runs.tar.gz"))).unwrap();
+    workspace.import(scratch.path("runs.tar.gz"), None).unwrap();
+    assert_eq!(
+        rows(&mut workspace, "select num_episodes, num_planned from run_scores"),
+        [json!({"num_episodes": 3, "num_planned": 5})]
+    );
 }
 
 /// Log-odds of a pass: one far ahead, a near tie with three that are tied, and one far behind.

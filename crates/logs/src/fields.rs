@@ -27,8 +27,10 @@ pub(crate) fn items(value: &Value) -> &[Value] {
     value.as_array().map(Vec::as_slice).unwrap_or_default()
 }
 
+/// A whole number, which pandas may have written as `7.0`.
 pub(crate) fn count(value: &Value) -> Option<u32> {
-    u32::try_from(value.as_u64()?).ok()
+    let number = value.as_f64()?;
+    (f64::from(number as u32) == number).then_some(number as u32)
 }
 
 /// The sum of some counts, if any of them is there.

@@ -26,6 +26,8 @@ pub struct GymReader;
 struct Rollout {
     environment: Option<String>,
     model: Option<String>,
+    /// Which of its task's rollouts it is.
+    index: Option<u32>,
     episode: PartEpisode,
 }
 
@@ -52,11 +54,13 @@ impl Reader for GymReader {
             let rollout = rollout_of(&Value::Object(row));
             rollouts.push(rollout.map_err(|cause| InputError::at(path, place, cause))?);
         }
+        // Gym writes rollouts as they end, which is not the order of their trials.
+        rollouts.sort_by_key(|it| it.index);
         // A rollout that failed early names no model, and is still part of the run.
         let usual_model =
             rollouts.iter().find_map(|it| it.model.clone()).unwrap_or_else(|| UNKNOWN.to_owned());
         let mut runs: IndexMap<(Option<String>, String), Vec<PartEpisode>> = IndexMap::new();
-        for Rollout { environment, model, episode } in rollouts {
+        for Rollout { environment, model, episode, .. } in rollouts {
             let model = model.unwrap_or_else(|| usual_model.clone());
             runs.entry((environment, model)).or_default().push(episode);
         }
@@ -140,6 +144,7 @@ fn rollout_of(row: &Value) -> Result<Rollout, String> {
     Ok(Rollout {
         environment: names.into_iter().find_map(text).map(str::to_owned),
         model: text(&response["model"]).or(text(&row[REQUEST]["model"])).map(str::to_owned),
+        index: fields::count(&row["_ng_rollout_index"]),
         episode,
     })
 }

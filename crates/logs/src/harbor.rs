@@ -7,7 +7,7 @@ use jiff::civil::DateTime;
 use serde_json::Value;
 use workbench_core::episode::journal::Usage;
 use workbench_core::error::InputError;
-use workbench_core::import::{PartEpisode, Reader, RunPart, Score};
+use workbench_core::import::{PartEpisode, Progress, Reader, RunPart, Score};
 use workbench_core::text_file::read_json;
 use workbench_core::{children, file_name};
 
@@ -68,8 +68,16 @@ impl Reader for HarborReader {
     }
 
     fn read(&self, path: &Path) -> Result<Vec<RunPart>, InputError> {
+        self.read_with_progress(path, &|_| {})
+    }
+
+    fn read_with_progress(
+        &self,
+        path: &Path,
+        progress: Progress<'_>,
+    ) -> Result<Vec<RunPart>, InputError> {
         if path.is_dir() {
-            return read_job(path);
+            return read_job(path, progress);
         }
         if is_trial(path) {
             let cause = "it is one trial of a Harbor job; import the job's folder, which has a `result.json` of its own";
@@ -99,13 +107,15 @@ fn trials_of(job: &Path) -> Vec<PathBuf> {
     children(job).into_iter().filter(|it| it.join(RESULT).is_file()).collect()
 }
 
-fn read_job(folder: &Path) -> Result<Vec<RunPart>, InputError> {
+fn read_job(folder: &Path, progress: Progress<'_>) -> Result<Vec<RunPart>, InputError> {
     let job: Value = read_json(&folder.join(RESULT))?;
     let config_path = folder.join(CONFIG);
     let config: Value = if config_path.is_file() { read_json(&config_path)? } else { Value::Null };
     let mut runs: IndexMap<Entrant, Vec<Trial>> = IndexMap::new();
-    for trial_folder in trials_of(folder) {
-        let (entrant, trial) = read_trial(&trial_folder)?;
+    let trial_folders = trials_of(folder);
+    for (at, trial_folder) in trial_folders.iter().enumerate() {
+        progress(at as f64 / trial_folders.len() as f64);
+        let (entrant, trial) = read_trial(trial_folder)?;
         runs.entry(entrant).or_default().push(trial);
     }
     if runs.is_empty() {

@@ -33,9 +33,9 @@ impl Reader for LmEvalReader {
     fn files_at(&self, path: &Path) -> Option<Vec<PathBuf>> {
         let mut files = vec![path.to_owned()];
         if is_results(path) {
-            files.extend(written_with(path, is_samples));
+            files.extend(samples_beside(path));
         } else if is_samples(path) {
-            files.extend(written_with(path, is_results));
+            files.extend(results_beside(path));
         } else {
             return None;
         }
@@ -44,14 +44,14 @@ impl Reader for LmEvalReader {
 
     fn read(&self, path: &Path) -> Result<Vec<RunPart>, InputError> {
         if !is_results(path) {
-            let results: Value = match written_with(path, is_results).first() {
+            let results: Value = match results_beside(path).first() {
                 Some(file) => read_json(file)?,
                 None => Value::Null,
             };
             return Ok(vec![read_samples(path, &results)?]);
         }
         let results: Value = read_json(path)?;
-        let files = written_with(path, is_samples);
+        let files = samples_beside(path);
         let mut parts =
             files.iter().map(|it| read_samples(it, &results)).collect::<Result<Vec<_>, _>>()?;
         let Some(first) = parts.first_mut() else {
@@ -80,7 +80,16 @@ fn is_samples(file: &Path) -> bool {
         .is_some_and(|row| row.contains_key("doc_id") && row.contains_key("filtered_resps"))
 }
 
+fn samples_beside(results: &Path) -> Vec<PathBuf> {
+    written_with(results, |it| file_name(it).starts_with("samples_") || is_samples(it))
+}
+
+fn results_beside(samples: &Path) -> Vec<PathBuf> {
+    written_with(samples, |it| file_name(it).starts_with("results_") || is_results(it))
+}
+
 /// The files of a kind that lie beside this one and have the same time in their names, which is all that links them.
+/// The start of its name is enough to tell the kind, so that a damaged file is refused and not taken to be missing.
 fn written_with(file: &Path, is_of_kind: fn(&Path) -> bool) -> Vec<PathBuf> {
     let (_, Some(time)) = split_name(file) else { return Vec::new() };
     let mut files = children(file.parent().unwrap_or(file));
@@ -134,6 +143,9 @@ fn read_samples(path: &Path, results: &Value) -> Result<RunPart, InputError> {
             ));
             scorers.insert((metric.to_owned(), filter.to_owned()));
         }
+    }
+    if episodes.is_empty() {
+        return Err(InputError::new(path, "it has no samples"));
     }
 
     let num_numbered = episodes.keys().max().map_or(0, |it| *it as usize + 1);

@@ -6,7 +6,7 @@ use std::slice;
 
 use workbench_core::episode::journal::Usage;
 use workbench_core::error::{InputError, Place};
-use workbench_core::import::{PartEpisode, Reader, RunNames, RunPart, Score};
+use workbench_core::import::{PartEpisode, Progress, Reader, RunNames, RunPart, Score};
 use workbench_core::table_file::{Column, NO_VALUE, Row, read_rows};
 use workbench_core::{content_hash, excerpt, file_name, records};
 
@@ -78,11 +78,16 @@ impl Reader for TableReader {
     }
 
     fn read(&self, path: &Path) -> Result<Vec<RunPart>, InputError> {
-        self.read_as(path, &RunNames::default())
+        self.read_as(path, &RunNames::default(), &|_| {})
     }
 
     /// A table's own columns come first, then the given names, and then the file's name.
-    fn read_as(&self, path: &Path, names: &RunNames) -> Result<Vec<RunPart>, InputError> {
+    fn read_as(
+        &self,
+        path: &Path,
+        names: &RunNames,
+        _: Progress<'_>,
+    ) -> Result<Vec<RunPart>, InputError> {
         let header =
             Header::of(path).ok_or_else(|| InputError::new(path, "it is no table of scores"))?;
         let mut lines = read_lines(path, &header)?;

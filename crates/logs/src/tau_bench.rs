@@ -84,7 +84,7 @@ impl Named {
                 user_model: found[3].to_owned(),
             };
         }
-        let model = regex!(r"([-_](airline|retail))?(\.json)?(\.gz)?\z").replace(name, "");
+        let model = regex!(r"(?i)([-_](airline|retail))?(\.json)?(\.gz)?\z").replace(name, "");
         let model: &str = if model.is_empty() { UNKNOWN } else { &model };
         Named { model: model.to_owned(), strategy: None, user_model: UNKNOWN.to_owned() }
     }

@@ -203,21 +203,31 @@ fn regressions(tasks: Vec<Regression>, [a, b]: [&str; 2]) -> Sheet {
     Sheet::new(&heading, &["task", "before", "after", "kind", "why"], rows).with_numbers(1..3)
 }
 
-/// A paragraph for each template.
+/// A paragraph for each template, or one for all if the tasks have no templates.
 fn all_flips(flips: Vec<Flip>, [a, b]: [&str; 2]) -> Vec<Sheet> {
     if flips.is_empty() {
         return Vec::new();
     }
-    let mut sheets = vec![Sheet::text([flips_heading(a)])];
-    for flip in flips {
-        let mut lines = vec![flip.summary()];
-        for (run, tasks) in [(a, flip.better_in_a), (b, flip.better_in_b)] {
+    let paragraph = |title: String, flips: &[Flip]| {
+        let mut lines = vec![title];
+        let in_a: Vec<&str> =
+            flips.iter().flat_map(|it| &it.better_in_a).map(String::as_str).collect();
+        let in_b: Vec<&str> =
+            flips.iter().flat_map(|it| &it.better_in_b).map(String::as_str).collect();
+        for (run, tasks) in [(a, in_a), (b, in_b)] {
             if !tasks.is_empty() {
                 lines.push(format!("  better in {run}: {}", tasks.join(" ")));
             }
         }
-        sheets.push(Sheet::text(lines));
+        Sheet::text(lines)
+    };
+    let is_lone_task =
+        |it: &Flip| it.better_in_a.iter().chain(&it.better_in_b).all(|id| *id == it.template);
+    if flips.iter().all(is_lone_task) {
+        return vec![paragraph("What flipped".to_owned(), &flips)];
     }
+    let mut sheets = vec![Sheet::text([flips_heading(a)])];
+    sheets.extend(flips.iter().map(|it| paragraph(it.summary(), std::slice::from_ref(it))));
     sheets
 }
 

@@ -128,7 +128,7 @@ impl<'a> Update<'a> {
                 each.map(|it| SUITE_READER.take(&self.intake, it.source, it.input)).collect()
             }
             Kind::Models => each.map(|it| self.take_models(it.source, it.input)).collect(),
-            Kind::ScoredRuns => each.map(|it| self.take_parts(it)).collect(),
+            Kind::ScoredRuns => self.take_scored_runs(stale),
             Kind::Dataset => each.map(|it| self.take_dataset(it.input)).collect(),
             Kind::Labels => each.map(|it| labels::take(self.store, it.source, it.input)).collect(),
         }

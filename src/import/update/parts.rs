@@ -6,10 +6,16 @@ use serde::Serialize;
 use workbench_core::content_hash;
 use workbench_core::episode::ToolSelection;
 use workbench_core::error::{InputError, Result};
-use workbench_core::import::{Content, PartEpisode, Payer, Reading, RunPart, Score, Stale};
+use workbench_core::event::Event;
+use workbench_core::import::{
+    Content, PartEpisode, Payer, Progress, Reading, RunPart, Score, Stale,
+};
 
 use super::{Update, logs};
 use crate::benchmarks::reads_logs;
+
+/// How many steps of the progress bar each file has. Half are for reading it, and half for storing it.
+const STEPS_PER_FILE: u64 = 1000;
 
 #[derive(Serialize)]
 struct PartRow<'a> {
@@ -56,14 +62,29 @@ struct ScoreRow<'a> {
 }
 
 impl Update<'_> {
-    pub(super) fn take_parts(&self, stale: &Stale<'_>) -> Result<Reading> {
+    pub(super) fn take_scored_runs(&self, stale: &[Stale<'_>]) -> Result<Vec<Reading>> {
+        let observer = self.intake.observer;
+        let total = stale.len() as u64 * STEPS_PER_FILE;
+        let show = |done: u64| observer(Event::Progress { stage: "reading", done, total });
+        let mut readings = Vec::new();
+        for file in stale {
+            let start = readings.len() as u64 * STEPS_PER_FILE;
+            show(start);
+            let progress = |share: f64| show(start + (share * STEPS_PER_FILE as f64) as u64);
+            readings.push(self.take_parts(file, &progress)?);
+        }
+        show(total);
+        Ok(readings)
+    }
+
+    fn take_parts(&self, stale: &Stale<'_>, progress: Progress<'_>) -> Result<Reading> {
         let &Stale { source, input, .. } = stale;
         let path = &input.location;
         let Some(reader) = &input.reader else {
             return Ok(Err(InputError::new(path, "it is in no known format")));
         };
         let names = logs::names_for(stale);
-        let mut parts = match reader.read_as(path, &names) {
+        let mut parts = match reader.read_as(path, &names, &|share: f64| progress(share / 2.0)) {
             Ok(parts) => parts,
             Err(problem) => return Ok(Err(problem)),
         };
@@ -85,7 +106,8 @@ impl Update<'_> {
         let hash = content_hash(&(reader.name(), contents));
         let is_log = reads_logs(reader.as_ref());
         let reading = self.add_once(&hash, |content_id| {
-            for part in &parts {
+            for (at, part) in parts.iter().enumerate() {
+                progress(0.5 + 0.5 * at as f64 / parts.len() as f64);
                 let part_id = self.store.take_ids(1)?;
                 let row = PartRow {
                     part_id,

@@ -16,7 +16,8 @@ pub use intake::{Intake, Payer, Sourced};
 pub use journals::JournalReader;
 pub use packed::{PackedReader, pack_parts};
 pub use reader::{
-    ENVIRONMENT_SCORER, ModelUsage, PartEpisode, PartTask, Reader, RunPart, Score, StatedScore,
+    ENVIRONMENT_SCORER, ModelUsage, PartEpisode, PartTask, Progress, Reader, RunPart, Score,
+    StatedScore,
 };
 pub use run_names::RunNames;
 pub use sources::{Content, Found, Input, Kind, ReadAhead, Reading, Source, SourceFile, Stale};

@@ -15,6 +15,9 @@ use crate::error::{InputError, Result};
 /// The scorer's name where an environment grades its own episodes.
 pub const ENVIRONMENT_SCORER: &str = "environment";
 
+/// Is told what share of a path has been read, from 0 to 1, and from any thread.
+pub type Progress<'a> = &'a (dyn Fn(f64) + Sync);
+
 /// One format of results. `Options::reader` adds one.
 pub trait Reader: Send + Sync + 'static {
     /// Its short name, which the store keeps with all that it read.
@@ -32,9 +35,19 @@ pub trait Reader: Send + Sync + 'static {
     /// Reads a path that [`Reader::files_at`] claimed. The same parts count once, wherever they were read.
     fn read(&self, path: &Path) -> Result<Vec<RunPart>, InputError>;
 
+    /// The same, for a reader that can tell how far it has come.
+    fn read_with_progress(&self, path: &Path, _: Progress<'_>) -> Result<Vec<RunPart>, InputError> {
+        self.read(path)
+    }
+
     /// Reads a path under the names that the user gave with `--model` and `--suite`.
-    fn read_as(&self, path: &Path, names: &RunNames) -> Result<Vec<RunPart>, InputError> {
-        let mut parts = self.read(path)?;
+    fn read_as(
+        &self,
+        path: &Path,
+        names: &RunNames,
+        progress: Progress<'_>,
+    ) -> Result<Vec<RunPart>, InputError> {
+        let mut parts = self.read_with_progress(path, progress)?;
         parts.iter_mut().for_each(|part| names.rename(part));
         Ok(parts)
     }

@@ -5,7 +5,8 @@ with ranked as (
     from internal.parts
     left join internal.episodes using (part_id)
     left join internal.scores using (episode_id)
-    where reader = 'inspect'
+    -- A log that came in a bundle has another reader.
+    where harness = 'inspect'
     group by part_id, run_id, run_key
 )
 

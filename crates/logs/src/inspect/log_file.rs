@@ -9,6 +9,7 @@ use std::sync::{Mutex, MutexGuard};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 use workbench_core::error::InputError;
+use workbench_core::import::Progress;
 use workbench_core::limits::{ARCHIVE_BYTES, ENTRY_BYTES, FILE_BYTES, FOLDER_DEPTH};
 use workbench_core::{excerpt, json, open_text, printable};
 use zip::ZipArchive;
@@ -55,13 +56,13 @@ pub(super) fn files_at(path: &Path) -> Option<Vec<PathBuf>> {
     is_log.then(|| vec![path.to_owned()])
 }
 
-pub(super) fn read(path: &Path) -> Result<Log, InputError> {
+pub(super) fn read(path: &Path, progress: Progress<'_>) -> Result<Log, InputError> {
     let log = if path.is_dir() {
-        read_folder(path)
+        read_folder(path, progress)
     } else if start_of_zip(path).is_some() {
-        read_zip(path)
+        read_zip(path, progress)
     } else {
-        read_document(&whole_text(path)?)
+        read_document(&whole_text(path)?, progress)
     };
     log.map_err(|cause| InputError::new(path, cause))
 }
@@ -118,33 +119,33 @@ fn whole_text(path: &Path) -> Result<String, InputError> {
     io::read_to_string(open_text(path)?).map_err(|cause| InputError::new(path, cause))
 }
 
-fn read_document(text: &str) -> Result<Log, String> {
+fn read_document(text: &str, progress: Progress<'_>) -> Result<Log, String> {
     let log = Outline::of(text)?;
     let header = Header::read(&log)?;
     let texts = list_items(log.text("samples").unwrap_or("[]"))
         .map_err(|cause| format!("in `samples`, {cause}"))?;
-    let samples = read_samples(texts.len(), |at| {
+    let samples = read_samples(texts.len(), progress, |at| {
         Sample::read(texts[at], &header).map_err(|cause| format!("sample {}: {cause}", at + 1))
     })?;
     let reductions = if has_other_reducer(&header) { log.optional("reductions")? } else { None };
     Ok(Log { header, samples, reductions: reductions.unwrap_or_default() })
 }
 
-fn read_folder(folder: &Path) -> Result<Log, String> {
+fn read_folder(folder: &Path, progress: Progress<'_>) -> Result<Log, String> {
     let files = files_under(folder);
     let inner = files.iter().filter_map(|it| it.strip_prefix(folder).ok());
     let names: Vec<_> = inner.map(|it| it.to_string_lossy().replace('\\', "/")).collect();
-    read_entries(&names, |name| whole_text(&folder.join(name)).map_err(|it| it.cause))
+    read_entries(&names, progress, |name| whole_text(&folder.join(name)).map_err(|it| it.cause))
 }
 
-fn read_zip(path: &Path) -> Result<Log, String> {
+fn read_zip(path: &Path, progress: Progress<'_>) -> Result<Log, String> {
     let file = Mutex::new(File::open(path).map_err(|cause| cause.to_string())?);
     let archive = ZipArchive::new(SharedFile { file: &file, position: 0 })
         .map_err(|cause| format!("the log is cut short or damaged ({cause})"))?;
     // Of a sample that was written twice, this lists only the later.
     let names: Vec<_> = archive.file_names().map(str::to_owned).collect();
     let total_size = AtomicU64::new(0);
-    read_entries(&names, |name| {
+    read_entries(&names, progress, |name| {
         let mut archive = archive.clone();
         let entry = archive.by_name(name).map_err(|cause| cause.to_string())?;
         let size = entry.size();
@@ -170,6 +171,7 @@ fn read_zip(path: &Path) -> Result<Log, String> {
 /// Reads a log that has these entries, whose texts `text_of` gives.
 fn read_entries(
     names: &[String],
+    progress: Progress<'_>,
     text_of: impl Fn(&str) -> Result<String, String> + Sync,
 ) -> Result<Log, String> {
     let has = |name: &str| names.iter().any(|it| it == name);
@@ -182,7 +184,7 @@ fn read_entries(
 
     let sample_names: Vec<_> =
         names.iter().filter(|it| is_sample(it) && it.ends_with(".json")).collect();
-    let samples = read_samples(sample_names.len(), |at| {
+    let samples = read_samples(sample_names.len(), progress, |at| {
         let name = sample_names[at].as_str();
         let sample = text_of(name).and_then(|text| Sample::read(&text, &header));
         sample.map_err(|cause| blame(name, cause))
@@ -199,11 +201,14 @@ fn read_entries(
 /// Reads this many samples side by side, and stops once they have too much text to keep.
 fn read_samples(
     count: usize,
+    progress: Progress<'_>,
     read: impl Fn(usize) -> Result<Sample, String> + Sync,
 ) -> Result<Vec<Sample>, String> {
     let total_size = AtomicU64::new(0);
+    let num_read = AtomicU64::new(0);
     let read_within_limit = |at: usize| -> Result<Sample, String> {
         let sample = read(at)?;
+        progress(num_read.fetch_add(1, Ordering::Relaxed) as f64 / count as f64);
         let size = sample.size as u64;
         if total_size.fetch_add(size, Ordering::Relaxed) + size > FILE_BYTES {
             return Err(format!(

@@ -14,7 +14,7 @@ use workbench_core::database::Database;
 use workbench_core::episode::journal::Usage;
 use workbench_core::error::{InputError, Result};
 use workbench_core::folders::STAMP_FORMAT;
-use workbench_core::import::{Reader, RunPart};
+use workbench_core::import::{Progress, Reader, RunPart};
 use workbench_core::{file_name, sql};
 
 use self::header::Header;
@@ -39,7 +39,15 @@ impl Reader for InspectReader {
     }
 
     fn read(&self, path: &Path) -> Result<Vec<RunPart>, InputError> {
-        let mut log = log_file::read(path)?;
+        self.read_with_progress(path, &|_| {})
+    }
+
+    fn read_with_progress(
+        &self,
+        path: &Path,
+        progress: Progress<'_>,
+    ) -> Result<Vec<RunPart>, InputError> {
+        let mut log = log_file::read(path, progress)?;
         let scoring = scores::add_scores(&mut log).map_err(|cause| InputError::new(path, cause))?;
         let Log { header, samples, .. } = log;
 
