@@ -137,6 +137,7 @@ fn every_form_of_a_log_is_the_same_run_whatever_it_is_called() {
     scratch.write("logs/small.json.gz", gzip(&pretty));
     scratch.write("logs/download", zipped(&log, CompressionMethod::Zstd));
     scratch.write("renamed.zip", zipped(&log, CompressionMethod::Deflated));
+    scratch.write("logs/empty.jsonl", "");
     // An eval set's index holds headers, and is no log.
     scratch.write(
         "logs/logs.json",

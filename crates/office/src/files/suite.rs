@@ -279,7 +279,8 @@ pub fn is_task_file(path: &Path) -> bool {
     layout::TASK_FILE_ENDINGS.iter().any(|ending| name.contains(ending))
         || (results::name_parts(&name).is_none()
             && ((has_header(path, &TASK_COLUMNS) && !holds_scored_answers(path))
-                || (task_lines::is_task_lines(path) && task_lines::read(path, "", path).is_ok())))
+                || (task_lines::is_task_lines(path)
+                    && task_lines::read(path, "", path).is_ok_and(|it| !it.is_empty()))))
 }
 
 /// Whether a table's `answer` is what a model said, with a score beside it, and so is no answer key.
