@@ -32,7 +32,7 @@ fn a_workbench_failure_names_deletions_and_what_cannot_be_seen() {
     );
     assert_has(&explain("case-001"), &["left out 00000001 in calendar_events and 1 more."]);
     assert_has(&explain("case-002"), &["It deleted 00000000", "should only have changed"]);
-    assert_has(&explain("case-003"), &[r#"expected "rye", and got "rye  ""#]);
+    assert_has(&explain("case-003"), &[r#"expected "rye", and got "rye␣␣""#]);
     assert_has(&explain("case-004"), &["Call 1 failed. The 2026 rules then count any change"]);
 }
 

@@ -162,7 +162,7 @@ fn runs_that_can_be_compared_are_ranked_and_lost_episodes_withhold_no_score() {
     );
     assert_has(&scratch.ok(&["evaluate"]), &["rank", "1-2", "2-4"]);
     let gate = scratch.fails_check(&["evaluate", "--models=lossy", "--min-correct=1"]);
-    assert_has(&gate, &["38 of 40"]);
+    assert_has(&gate, &["38 of its 40"]);
     assert_has(&scratch.fails_check(&["compare", "lossy", "best", "--check"]), &["no open tasks"]);
 
     let ranked = scratch.ok(&["compare", "middling", "best", "lossy", "stopped"]);
