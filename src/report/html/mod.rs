@@ -45,8 +45,10 @@ const SCRIPT: &str = concat!(
     include_str!("script/episode.js"),
     include_str!("script/main.js"),
 );
-/// How many explained episodes may wait to be packed, which bounds memory.
-const MAX_WAITING_EPISODES: usize = 256;
+/// How many episodes go to the packing thread together. Waking it for each would take longer than packing does.
+const EPISODES_AT_ONCE: usize = 128;
+/// How many such lots may wait to be packed, which bounds memory.
+const MAX_WAITING_LOTS: usize = 8;
 /// Of gzip's 1 to 9. The higher ones take far longer, and make the file little smaller.
 const COMPRESSION_LEVEL: u32 = 3;
 
@@ -77,7 +79,7 @@ impl Reports<'_> {
 
         let summing_store = self.store.another_reader()?;
         let packing_store = self.store.another_reader()?;
-        let (sender, receiver) = sync_channel(MAX_WAITING_EPISODES);
+        let (sender, receiver) = sync_channel(MAX_WAITING_LOTS);
         let (packed, explained, summaries) = std::thread::scope(|scope| {
             let summing = scope.spawn(|| {
                 let store = summing_store;
@@ -114,18 +116,24 @@ impl Reports<'_> {
         self,
         runs: &[ShownRun<'_>],
         rules: &str,
-        sender: SyncSender<Explanation>,
+        sender: SyncSender<Vec<Explanation>>,
     ) -> Result<()> {
         let runs = runs.iter().map(|it| it.run.clone()).collect();
+        let send = |lot| {
+            sender.send(lot).map_err(|_| Error::Output(std::io::ErrorKind::BrokenPipe.into()))
+        };
+        let mut lot = Vec::new();
         self.for_each_explanation(runs, rules, Depth::Diagnosis, &mut |episode| {
-            sender.send(episode).map_err(|_| Error::Output(std::io::ErrorKind::BrokenPipe.into()))
-        })
+            lot.push(episode);
+            if lot.len() < EPISODES_AT_ONCE { Ok(()) } else { send(std::mem::take(&mut lot)) }
+        })?;
+        send(lot)
     }
 
     /// Writes the episodes to the spool as they come. Returns the index's rows, and how many episodes there were.
     fn pack_episodes(
         self,
-        explained: Receiver<Explanation>,
+        explained: Receiver<Vec<Explanation>>,
         runs: &[ShownRun<'_>],
         export: &Export,
         spool: &mut BufWriter<File>,
@@ -138,7 +146,7 @@ impl Reports<'_> {
         let withheld = self.withheld_text(export.includes_browsing_text)?;
         let mut episodes = Episodes::new(&run_ids, outcomes, withheld, spool);
         let mut count: u64 = 0;
-        for episode in explained {
+        for episode in explained.into_iter().flatten() {
             count += 1;
             show(count.min(total));
             episodes.add(episode)?;

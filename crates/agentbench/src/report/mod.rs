@@ -8,6 +8,7 @@ mod wording;
 
 use std::collections::HashMap;
 
+use rayon::prelude::*;
 use workbench_core::database::{CollectedRows, Database};
 use workbench_core::error::Result;
 use workbench_core::report::{
@@ -31,6 +32,8 @@ const TEXT_VIEWS: &[TextView] = &[
     },
     TextView { name: "agentbench.messages", task_set: "task", text_columns: &["content", "tool"] },
 ];
+
+const SAMPLES_AT_ONCE: usize = 512;
 
 /// The scoreboard of AgentBench's runs, whether they were made here or imported.
 pub struct Scores;
@@ -92,12 +95,22 @@ impl Scoreboard for Scores {
             database.records(sql!("report/samples"), &[&run_ids, &task_id])?;
         let mut by_episode: HashMap<Option<i64>, SampleDetails> =
             details.into_iter().map(|it| (Some(it.episode_id), it)).collect();
-        episodes.for_each_recorded(database, &mut |mut episode: Explanation| {
-            if let Some(details) = by_episode.remove(&episode.episode_id) {
-                details.add_to(&mut episode);
-            }
-            visit(episode)
-        })
+        // Explaining a wrong change to a table starts a process, so many samples are explained at once.
+        let mut waiting: Vec<(Explanation, Option<SampleDetails>)> = Vec::new();
+        let mut explain_waiting = |waiting: &mut Vec<(Explanation, Option<SampleDetails>)>| {
+            waiting.par_iter_mut().for_each(|(episode, details)| {
+                if let Some(details) = details.take() {
+                    details.add_to(episode);
+                }
+            });
+            waiting.drain(..).try_for_each(|(episode, _)| visit(episode))
+        };
+        episodes.for_each_recorded(database, &mut |episode: Explanation| {
+            let details = by_episode.remove(&episode.episode_id);
+            waiting.push((episode, details));
+            if waiting.len() < SAMPLES_AT_ONCE { Ok(()) } else { explain_waiting(&mut waiting) }
+        })?;
+        explain_waiting(&mut waiting)
     }
 
     fn compare_overall(
