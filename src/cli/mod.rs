@@ -47,7 +47,7 @@ use crate::{Error, Options, Workspace};
 const ERROR: u8 = 1;
 const WRONG_USAGE: u8 = 2;
 
-/// Run and score agents on WorkBench, AgentBench and your own tasks, and query the results in SQL.
+/// Evaluate agents: run them on WorkBench, AgentBench or your own tasks, or read another harness's logs.
 #[derive(Parser)]
 #[command(name = "workbench", version, max_term_width = 100)]
 struct Cli {

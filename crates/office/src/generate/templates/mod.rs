@@ -35,11 +35,13 @@ pub struct Template {
     pub toolkits: &'static [&'static str],
     /// The request as an order, as a question and with a reason. Each has a `{placeholder}` for each parameter.
     pub phrasings: [&'static str; 3],
-    /// How many of its tasks have each kind of answer.
+    /// How many of its tasks have each kind of answer. It must be a plan that most companies can fill.
     pub plan: &'static [(KeyKind, usize)],
-    /// Draws the parameters, and works out the answer key from the tables.
+    /// Draws the parameters, and works out the answer key from the tables. `None` means "draw again". A window of time
+    /// must come from `draft.reading`, so that a task whose answer depends on the reading is dropped.
     pub draw: fn(&mut Draft<'_>) -> Option<Vec<Action>>,
-    /// Does the task again, from the request's words and through the tools.
+    /// Does the task again, from the request's words and through the tools. It gets only the parameters that the phrasing
+    /// shows, so a phrasing that leaves one out fails the tests.
     pub solve: fn(&mut Solver<'_>) -> Option<()>,
 }
 
