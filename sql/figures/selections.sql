@@ -50,6 +50,13 @@ from internal.leaderboard_of(
     []::varchar[],
     only_models := if(len(internal.chosen($1::json, 'models')) = 0, [], internal.chosen($1::json, 'models') || ['gpt-4'])
 )
+-- A model's plain runs stand for it, if it has any.
+qualify conditions is not distinct from first_value(conditions) over (partition by rules, suite, model order by conditions nulls first)
 
 -- name: keep_chosen_runs
-create or replace temporary table chosen_runs as from internal.selected_runs($1::json) where is_complete
+-- Runs under different conditions are never drawn together, so a suite keeps only its plain ones, if a model has any.
+create or replace temporary table chosen_runs as
+from internal.selected_runs($1::json)
+where is_complete
+qualify conditions is not distinct from first_value(conditions) over (partition by rules, suite order by is_scripted, conditions nulls first)
+order by place

@@ -18,4 +18,4 @@ from (
 inner join suites using (suite)
 inner join temp.run_labels using (run_id)
 where internal.is_chosen($4::json, model, tool_selection, run_id) and not is_scripted and (is_papers or (suite = $3 and rules = $1))
-order by is_run_here desc, is_highlighted desc, is_papers desc, tool_selection, completion_rate desc, run_id
+order by conditions is not null, is_run_here desc, is_highlighted desc, is_papers desc, tool_selection, completion_rate desc, run_id

@@ -5,7 +5,7 @@ select null::bigint as episode_id, null::varchar as outcome, null::varchar as de
 
 create or replace macro internal.given_answer(final_answer, benchmark, kind, result, messages) as final_answer;
 
--- Scripted baselines share their logic, so their failures and their agreement would show nothing.
+-- Scripted baselines share their logic, so their failures and their agreement would show nothing. Nor would those that injected faults cause.
 create or replace view task_stats as
 with attempts as materialized (
     select
@@ -15,7 +15,7 @@ with attempts as materialized (
         if(suite_id is null, answer, own.outcome) as outcome,
         if(suite_id is null, format('answer `{}`', if(len(answer) > 80, answer[:80] || '…', answer)), own.deed) as deed
     from internal.episodes_under(null)
-    semi join (from internal.runs where not is_scripted) using (run_id, task_set)
+    semi join (from internal.runs where not is_scripted and not contains(coalesce(conditions, ''), 'faults ')) using (run_id, task_set)
     inner join (select task_key, kind from internal.tasks) using (task_key)
     left join internal.own_outcomes as own using (episode_id)
     where score is not null

@@ -218,6 +218,14 @@ fn nemo_gym_rewards_each_agent_as_a_run_does_and_hears_the_words_beside_a_call()
         }
     }
     assert_has(&scratch.ok(&["verify", "trainer"]), &["70 episodes"]);
+
+    let mut rollout = rollout_of(&lines[0], &agents::good().scripts[0]);
+    rollout["reward"] = json!(1.0);
+    scratch.write("rollouts.jsonl", rollout.to_string());
+    let refusal = scratch.fails(&["import", "rollouts.jsonl", "--suite=support"]);
+    assert_has(&refusal, &["cannot be replayed on `support`"]);
+    scratch.ok(&["import", "rollouts.jsonl"]);
+    assert_eq!(scratch.rows("select score from items where model = 'mock'"), "1.0");
 }
 
 #[test]

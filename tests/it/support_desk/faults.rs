@@ -106,6 +106,10 @@ fn reading_back_passes_everything_and_a_blind_retry_does_harm() {
         "blind,,1 | blind+faults-0.5,faults 0.5,1 | careful+faults-0.5,faults 0.5,1"
     );
     assert_eq!(scratch.rows("select distinct model from model_results"), "blind");
+    assert_eq!(scratch.rows("select distinct num_runs from task_stats"), "1");
+    scratch.ok(&["figures"]);
+    let drawn = scratch.read("retro/figs/completion_intervals.csv");
+    assert!(drawn.contains("blind") && !drawn.contains("faults"), "{drawn}");
     let points = 10 * harmful.split(" | ").count();
     let cost = format!("changed completion by -{points}.0 and side effects by +{points}.0 points");
     assert_has(&scratch.ok(&["compare", "blind", "blind+faults-0.5"]), &[&cost]);

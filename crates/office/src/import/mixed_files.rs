@@ -59,7 +59,7 @@ pub fn find_single_runs(
     targets.iter().map(find).collect()
 }
 
-/// Whether a file of rollouts has rewards, and no stored suite has all its tasks. Such a file is left to the reader of NeMo Gym's logs.
+/// Whether a file of rollouts has rewards, and no stored suite can replay all its tasks. Such a file is left to the reader of NeMo Gym's logs.
 pub fn keeps_its_rewards(intake: &Intake<'_>, file: &Path) -> Result<bool> {
     // A results file's suite may be part of the same import.
     if !gym::has_rewards(file) || name_parts(&file_name(file)).is_some() {
@@ -67,11 +67,22 @@ pub fn keeps_its_rewards(intake: &Intake<'_>, file: &Path) -> Result<bool> {
     }
     for suite in stored::suites(intake.store)? {
         let answer_keys = AnswerKeys::load(intake.store, suite.suite_id, &suite.suite)?;
-        if gym::asks_only(file, |task| answer_keys.task_text(task).is_some()) {
+        if gym::asks_only(file, |task| answer_keys.task_text(task).is_some())
+            && !has_own_calls(intake, &suite)?
+        {
             return Ok(false);
         }
     }
     Ok(true)
+}
+
+/// Whether the suite has tools or users of its own. A rollout is read without its suite, and so with the office's tools alone.
+fn has_own_calls(intake: &Intake<'_>, suite: &StoredSuite) -> Result<bool> {
+    if suite.is_training_set {
+        return Ok(false);
+    }
+    let own = stored::suite(intake.store, suite)?.sandbox.own;
+    Ok(own.has_user || !own.tools.is_empty())
 }
 
 /// Adds the runs of an item-level file, and the verdicts that it states.
@@ -107,6 +118,13 @@ pub fn compare_verdicts(intake: &Intake<'_>, source: &str, stated: &[Value]) -> 
 
 /// The run in a file of NeMo Gym's rollouts, with their rewards as the verdicts that it states.
 fn find_rollouts(intake: &Intake<'_>, file: &Path, owner: &Owner) -> Result<Found> {
+    if has_own_calls(intake, &owner.suite)? {
+        let cause = format!(
+            "rollouts cannot be replayed on `{}`, which has tools or users of its own; `serve --journal` records its episodes",
+            owner.suite.suite
+        );
+        return Err(InputError::new(file, cause).into());
+    }
     let mut found = split_by_domain(file, owner)?;
     let mut rollouts = gym::read_rollouts(file)?;
     owner.answer_keys.name_repeated_tasks(rollouts.iter_mut().map(|it| &mut it.0));
