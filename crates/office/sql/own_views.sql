@@ -11,7 +11,8 @@ quoted as (
         replace(table_name, '''', '''''') as name,
         string_agg(
             format('cells[''{}''] as "{}"', replace(column_name, '''', ''''''), replace(column_name, '"', '""')), ', ' order by place, column_name
-        ) as cells
+        ) as cells,
+        list(replace(column_name, '"', '""')) as column_names
     from own_columns
     group by table_name
 )
@@ -19,7 +20,9 @@ quoted as (
 select format(
     'create schema if not exists own; '
     || 'create or replace view {0} as select suite, {1} from sandbox.own_rows where table_name = ''{2}''; '
-    || 'comment on view {0} is ''A row of a suite''''s own table, in a fresh sandbox.''',
-    view_name, cells, name
+    || 'comment on view {0} is ''A row of a suite''''s own table, in a fresh sandbox.''; '
+    || 'comment on column {0}.suite is ''The suite that has the row.''; {3}',
+    view_name, cells, name,
+    array_to_string([format('comment on column {}."{}" is ''As text, from the suite''''s file.''', view_name, it) for it in column_names], '; ')
 )
 from quoted
