@@ -1,5 +1,13 @@
 -- The gate's test for a deep fall in a few templates, which a test over all templates cannot see.
--- docs/concepts/statistics.md explains it, and gives its measured false alarms.
+-- docs/concepts/statistics.md gives its measured false alarms.
+--
+-- It pools the worst template, the worst two, and so on up to seven, and counts a pool's loss as tosses of a fair coin in two ways:
+-- 1. Every outcome of both runs, where a pass in A or a failure in B counts against B. With `r` trials in the run that has fewer,
+--    a task weighs `sqrt(r)`. This holds for any agent, since none is noisier than a coin.
+-- 2. Only tasks whose score moved by more than a half, and that have as many trials in both runs. For a steady agent, seven broken
+--    tasks of one template can then be enough.
+-- The binomial chance of so uneven a count is multiplied by the number of ways to choose the pool from the templates that have tosses.
+-- The gate fails if the least result is under 0.01, or under 0.016 with fewer than six templates. Side effects get a quarter of those limits.
 
 -- The table has a row for each measure and task: `measure`, `template`, `trials_a`, `trials_b`, and `loss`, which is how much
 -- worse B is than A, from -1 to 1. The result has a row for each measure, with the pool of templates whose loss is least like chance.
