@@ -251,6 +251,7 @@ fn a_model_as_the_user_is_paid_for_ranked_apart_and_not_asked_again_by_verify() 
     let conditions =
         "select model, conditions from leaderboard where rules = 'robust' order by model";
     assert_eq!(scratch.rows(conditions), "good, | live,user customer");
+    assert_eq!(scratch.rows("select distinct num_runs from task_stats"), "1");
     assert_has(&scratch.fails(&["compare", "good", "live"]), &["user customer"]);
     assert_has(
         &Scratch::bakery_without_runs().fails(&[&run[..], &[role.as_str()]].concat()),

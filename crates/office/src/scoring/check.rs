@@ -172,7 +172,7 @@ fn named(rows: Vec<RowChange>, before: &Changes, action_number: usize) -> Change
 }
 
 /// The changed rows that the check allows. Each row that it found allows one change in each table that the query names:
-/// a new row, a deleted one, or an update of columns that it names.
+/// a new row, a deleted one, or an update of columns that it names. A whole row of one table allows only its own change.
 fn allowed_rows(changes: &Changes, found: &[Map<String, Value>], query: &str) -> HashSet<RowName> {
     let mut named_columns = HashMap::new();
     let mut is_named = |column: &str| {
@@ -192,18 +192,24 @@ fn allowed_rows(changes: &Changes, found: &[Map<String, Value>], query: &str) ->
                 .push(place);
         }
     }
+    let is_union = is_named("union");
+    let row_by_table: HashMap<_, _> =
+        changes.values().flatten().map(|it| (it.table_name(), it)).collect();
     let mut tables_by_place = vec![Vec::<String>::new(); found.len()];
     let mut use_row_for = |change: &RowChange, is_table_named: bool| {
         let table = change.table_name().to_owned();
-        // A row that was selected from one table must not excuse a namesake's change in another as well.
-        let is_free = |tables: &[String]| {
+        // A row that was selected from one table must not excuse a change to a namesake, or to a row that it refers to.
+        let is_free = |at: usize| {
+            let tables = &tables_by_place[at];
+            if row_by_table.values().any(|row| is_whole_row(&found[at], row)) {
+                return tables.is_empty() && is_whole_row(&found[at], row_by_table[table.as_str()]);
+            }
             if is_table_named { !tables.contains(&table) } else { tables.is_empty() }
         };
         let Some((column, id)) = change.cells.first() else { return false };
         let places = places_by_id.get(&(column.as_ref(), id.clone().unwrap_or_default()));
         let mut places = places.into_iter().flatten();
-        let place =
-            places.find(|at| is_free(&tables_by_place[**at]) && describes(&found[**at], change));
+        let place = places.find(|at| is_free(**at) && describes(&found[**at], change, is_union));
         let Some(&place) = place else { return false };
         tables_by_place[place].push(table);
         true
@@ -235,13 +241,21 @@ fn allowed_rows(changes: &Changes, found: &[Map<String, Value>], query: &str) ->
     allowed
 }
 
+/// Whether a row that the check found has an id, and just the columns of the changed row's table.
+fn is_whole_row(found: &Map<String, Value>, change: &RowChange) -> bool {
+    let id = change.cells.first().and_then(|(column, _)| found.get(column.as_ref()));
+    id.is_some_and(|it| !it.is_null())
+        && found.len() == change.cells.len()
+        && change.cells.iter().all(|(column, _)| found.contains_key(column.as_ref()))
+}
+
 /// Whether a row that the check found has the changed row's id, and agrees with it in any other column that both have.
-fn describes(found: &Map<String, Value>, change: &RowChange) -> bool {
+fn describes(found: &Map<String, Value>, change: &RowChange, is_union: bool) -> bool {
     let agrees = |at: usize| {
         let (column, cell) = &change.cells[at];
         match found.get(column.as_ref()) {
             // A union of two tables has nulls in the columns that one of them did not select.
-            Some(Value::Null) if at > 0 => true,
+            Some(Value::Null) if is_union && at > 0 => true,
             Some(value) => records::cell(value.clone()) == cell.clone().unwrap_or_default(),
             None => at > 0,
         }
