@@ -5,6 +5,9 @@ with cells as (
         row_id,
         table_name,
         map_keys(cells)[1] as id_column,
+        -- A suite with no office may have its own `customers`.
+        table_name in ('emails', 'calendar_events', 'project_tasks')
+        or (table_name = 'customers' and map_contains(cells, 'product_interest')) as is_offices,
         unnest(map_entries(if(
             table_name = 'plots',
             -- A chart's dates are inside its path.
@@ -90,7 +93,11 @@ cell_deeds as (
 ),
 
 tidy_cells as (
-    select row_id, cell_deeds.* exclude (value), cells.key = id_column and id_column in ('event_id', 'email_id', 'task_id', 'customer_id') as is_id
+    select
+        row_id,
+        is_offices,
+        cells.key = id_column and id_column in ('event_id', 'email_id', 'task_id', 'customer_id') as is_id,
+        cell_deeds.* exclude (value)
     from cells
     inner join cell_deeds
         on cells.table_name = cell_deeds.table_name and cells.key = cell_deeds.key and cells.value is not distinct from cell_deeds.value
@@ -105,7 +112,7 @@ deeds as (
     -- In a suite's own table the agent may have chosen the id. It is a deed apart, so that numbered rows may come in any order.
     select row_id, clock, false, true, null, deed
     from tidy_cells
-    where is_id and table_name not in ('emails', 'calendar_events', 'project_tasks', 'customer_relationship_manager_data')
+    where is_id and not is_offices
     union all
     select row_id, clock, table_name = 'plots', if(is_added, null, false), if(is_added, key, null), deed
     from tidy_cells
