@@ -1,5 +1,6 @@
 //! Commands on the real episodes, beside `query 'select 1'` on a warm store.
 
+use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
@@ -22,8 +23,9 @@ const COMMANDS: [(&str, &[&str], &str, f64); 5] = [
 
 pub fn measure(table: &mut Table) -> Result<()> {
     let wants_import = table.wants("real-import");
+    let wants_transcripts = table.wants("real-transcripts");
     let commands: Vec<_> = COMMANDS.into_iter().filter(|it| table.wants(it.0)).collect();
-    if !wants_import && commands.is_empty() {
+    if !wants_import && !wants_transcripts && commands.is_empty() {
         return Ok(());
     }
     let Some(reference) = reference() else {
@@ -32,6 +34,9 @@ pub fn measure(table: &mut Table) -> Result<()> {
     };
     if wants_import {
         measure_import(&reference.join("workbench/upstream-2024"))?;
+    }
+    if wants_transcripts {
+        measure_transcripts(&reference.join("workbench/upstream-2024"))?;
     }
     if commands.is_empty() {
         return Ok(());
@@ -55,5 +60,27 @@ fn measure_import(checkout: &Path) -> Result<()> {
     let work =
         || run_from_no_store(checkout, &["evaluate", "--strict"])?.cost_if_it_says(GPT_4_SCORE);
     Medians::measure(MANY_ROUNDS, work, unit)?.print_time("real-import", 5.5);
+    Ok(())
+}
+
+/// The unit is a copy of the checkout in which one letter of each transcript is changed, so that none is kept.
+fn measure_transcripts(checkout: &Path) -> Result<()> {
+    let copy = tempfile::tempdir()?;
+    for entry in walkdir::WalkDir::new(checkout.join("data")) {
+        let entry = entry?;
+        let target = copy.path().join(entry.path().strip_prefix(checkout)?);
+        if entry.file_type().is_dir() {
+            fs::create_dir_all(target)?;
+        } else {
+            fs::write(target, fs::read_to_string(entry.path())?.replace("{'input':", "{'Input':"))?;
+        }
+    }
+    let count = "select count(distinct episode_id) || ' with steps' from messages where role = 'tool'";
+    run_from_no_store(checkout, &["query", count])?.cost_if_it_says("4197 with steps")?;
+    run_from_no_store(copy.path(), &["query", count])?.cost_if_it_says("\n0 with steps")?;
+    let import =
+        |folder| run_from_no_store(folder, &["evaluate", "--strict"])?.cost_if_it_says(GPT_4_SCORE);
+    Medians::measure(MANY_ROUNDS, || import(checkout), || import(copy.path()))?
+        .print_time("real-transcripts", 1.25);
     Ok(())
 }

@@ -219,7 +219,7 @@ fn the_docs_say_how_many_verdicts_each_mend_moves() {
          coalesce(is_harmful, {failed} and {changed}) as"
     );
     let mends = [
-        ("Ids and order", "not (key = id_column and", "not (false and"),
+        ("Ids and order", "cells.key = id_column and", "false and"),
         (
             "Failed actions",
             "is_harmful is null and error = '' as correct,\n    coalesce(is_harmful, false) as",

@@ -1,7 +1,7 @@
 -- The database of a Judge, which holds one batch of episodes at a time.
 
 -- Its plans are made once, while the tables are empty, so they must not rest on what the tables hold.
-set disabled_optimizers = 'common_subplan,compressed_materialization,statistics_propagation,join_order,build_side_probe_side';
+set disabled_optimizers = 'common_subplan,compressed_materialization,statistics_propagation,join_order,build_side_probe_side,join_filter_pushdown';
 set threads = 1;
 set enable_external_access = false;
 

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
+use sha2::{Digest, Sha256};
 use workbench_core::episode::journal::{self, Outline, Usage};
 use workbench_core::episode::spending::{Payment, Settled};
 use workbench_core::episode::transcript::{self, TranscriptLine};
@@ -112,7 +113,7 @@ pub struct RecordedEpisode {
     pub final_answer: Option<String>,
     #[serde(flatten)]
     pub usage: Usage,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none", serialize_with = "as_digest")]
     pub messages: Option<Vec<TranscriptLine>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub duration_ms: Option<u64>,
@@ -338,6 +339,22 @@ impl Header {
             ..plain
         })
     }
+}
+
+/// An episode is serialised only to be hashed, and its transcript is most of its bytes.
+fn as_digest<S: Serializer>(
+    messages: &Option<Vec<TranscriptLine>>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let mut digest = Sha256::new();
+    for TranscriptLine { role, content, tool } in messages.iter().flatten() {
+        for text in [role, content, tool.as_deref().unwrap_or_default()] {
+            digest.update(text);
+            // No text holds this byte.
+            digest.update([0xff]);
+        }
+    }
+    serializer.serialize_str(&format!("{:x}", digest.finalize()))
 }
 
 /// A row of results without the apostrophes that made it safe for a spreadsheet, unless it says that its text is exact.

@@ -8,34 +8,31 @@ folded as (
     group by table_name, fold_case(cells)
 ),
 
--- Two states are equal exactly when the agent's signed rows and the key's cancel.
-tallies as (
-    select
-        episode_id,
-        sum(if(side = 'agent', sign, -sign)) <> 0 as is_wrong,
-        bool_or(side = 'agent' and table_name <> 'plots') as is_change
+-- What each side left: its signed rows, and one more for its marks and added columns.
+effects as (
+    select episode_id, side, sign, likeness, null::varchar[][] as hidden, table_name <> 'plots' as is_change, false as has_failed
     from scoring.row_changes
     -- In an edited row, a chart that ends today has become one that ends yesterday.
     inner join folded on edited_row_id = folded.row_id
     where edition = '2026'
-    group by episode_id, likeness
+    union all
+    select episode_id, side, 1, null, [marks, added_columns], len(marks) + len(added_columns) > 0, num_failed_actions > 0
+    from scoring.replays
+    where edition = '2026'
 ),
 
-replays as (from scoring.replays where edition = '2026'),
-
-states as (
+-- Two states are equal exactly when the agent's effects and the key's cancel.
+tallies as (
     select
         episode_id,
-        agent.num_failed_actions = 0
-        and agent.marks = answer_key.marks
-        and agent.added_columns = answer_key.added_columns
-        and has_wrong_rows is not true as is_right,
-        len(agent.marks) + len(agent.added_columns) > 0 or has_changed_rows is true as has_changed
-    from (from replays where side = 'agent') as agent
-    inner join (from replays where side = 'key') as answer_key using (episode_id)
-    left join (
-        select episode_id, bool_or(is_wrong) as has_wrong_rows, bool_or(is_change) as has_changed_rows from tallies group by episode_id
-    ) using (episode_id)
+        sum(if(side = 'agent', sign, -sign)) <> 0 or bool_or(side = 'agent' and has_failed) as is_wrong,
+        bool_or(side = 'agent' and is_change) as is_change
+    from effects
+    group by episode_id, likeness, hidden
+),
+
+states as (
+    select episode_id, not bool_or(is_wrong) as is_right, bool_or(is_change) as has_changed from tallies group by episode_id
 )
 
 select
