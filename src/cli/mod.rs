@@ -75,7 +75,7 @@ enum Command {
     Figures(figures::Figures),
     /// Write one HTML file with the leaderboard, the figures and every episode
     Report(figures::Report),
-    /// Take in a checkout, a suite, results files or a git repository
+    /// Take in results, another harness's logs, a suite or a git repository
     Import(import::Import),
     /// Forget what was imported; no file is deleted
     Remove(import::Remove),
