@@ -170,7 +170,8 @@ select
     if(num_differing_templates < 10 or p_value is null, 'sign_flip', 't') as deciding_test,
     selection_bias is null and is_beyond_trials and if(deciding_test = 't', p_value, sign_flip_p) < 0.05 as is_supported,
     selection_bias,
-    -- The tasks that fall add their own variance, of about the fall over their number.
+    -- The tasks that fall add their own variance, of about the fall over their number. So this is the `d` that solves
+    -- d = (t + 0.84) * sqrt(SE^2 + d / n). It is not adjusted by Holm's method.
     if(num_templates < 6 or not is_rate, null, least(1, needed / num_tasks / 2 + sqrt((needed / num_tasks / 2) ** 2 + needed * standard_error ** 2))) as detectable_difference,
     -- A true gap of this size is found four times in five once it is 2.8 standard errors, and ten templates differ.
     if(is_supported or selection_bias is not null or difference = 0, null, internal.about(num_tasks * (greatest(

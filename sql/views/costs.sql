@@ -163,7 +163,9 @@ file_traces as (
     group by run_id, part_id
 ),
 
--- Upstream's estimate: four characters are a token.
+-- Upstream's estimate: four characters are a token. A step's input is its `llm_input` with our system prompt and tool list, since a
+-- trace lacks upstream's, and its output is its `llm_output`. This misses episodes that ended in an exception, and charges a reply
+-- once for each of its tool calls.
 estimates as (
     select
         run_id,
