@@ -92,14 +92,16 @@ pub(super) fn apply_check<'a>(
     let key_actions = task.ground_truth_actions.iter().flatten();
     let key: Vec<_> =
         key_actions.filter_map(|it| it.parse().ok()).map(|it| normalized(&it)).collect();
-    let mut remainder = Remainder { writes: Vec::new(), rows: Vec::new(), sent_mail: Vec::new() };
+    let mut remainder = Remainder::default();
     let mut edits_by_row = IndexMap::<RowName, Vec<Edit>>::new();
     let mut has_excused = false;
     for (write, effect) in writes.iter().zip(effects) {
-        let is_excused = !effect.touched.is_empty()
-            && effect.touched.iter().all(|(row, _)| allowed.contains(row))
+        let is_beyond_key = !effect.touched.is_empty()
             && write.action.as_ref().is_ok_and(|it| !key.contains(&normalized(it)));
+        let is_excused =
+            is_beyond_key && effect.touched.iter().all(|(row, _)| allowed.contains(row));
         has_excused |= is_excused;
+        remainder.goes_beyond_key |= is_beyond_key && !is_excused;
         for (row, forms) in effect.touched {
             edits_by_row.entry(row).or_default().push(Edit { is_excused, forms });
         }
@@ -171,7 +173,7 @@ fn named(rows: Vec<RowChange>, before: &Changes, action_number: usize) -> Change
     changes
 }
 
-/// The changed rows that the check allows. Each row that it found allows one change in each table that the query names:
+/// The changed rows that the check allows. Each row that it found allows one change in each table that it comes from:
 /// a new row, a deleted one, or an update of columns that it names.
 fn allowed_rows(changes: &Changes, found: &[Map<String, Value>], query: &str) -> HashSet<RowName> {
     let mut named_columns = HashMap::new();
@@ -192,20 +194,21 @@ fn allowed_rows(changes: &Changes, found: &[Map<String, Value>], query: &str) ->
                 .push(place);
         }
     }
-    let mut tables_by_place = vec![Vec::<String>::new(); found.len()];
+    let named_ids: HashSet<&str> = id_columns.iter().copied().filter(|it| is_named(it)).collect();
+    let is_union = is_named("union");
+    let mut uses_by_place = vec![Vec::<RowChange>::new(); found.len()];
     let mut use_row_for = |change: &RowChange, is_table_named: bool| {
-        let table = change.table_name().to_owned();
-        // A row that was selected from one table must not excuse a namesake's change in another as well.
-        let is_free = |tables: &[String]| {
-            if is_table_named { !tables.contains(&table) } else { tables.is_empty() }
+        let is_free = |at: usize| {
+            uses_by_place[at].iter().all(|earlier| {
+                is_table_named && comes_from_both(&found[at], [earlier, change], &named_ids)
+            })
         };
         let Some((column, id)) = change.cells.first() else { return false };
         let places = places_by_id.get(&(column.as_ref(), id.clone().unwrap_or_default()));
         let mut places = places.into_iter().flatten();
-        let place =
-            places.find(|at| is_free(&tables_by_place[**at]) && describes(&found[**at], change));
+        let place = places.find(|at| is_free(**at) && describes(&found[**at], change, is_union));
         let Some(&place) = place else { return false };
-        tables_by_place[place].push(table);
+        uses_by_place[place].push(change.clone());
         true
     };
 
@@ -235,13 +238,31 @@ fn allowed_rows(changes: &Changes, found: &[Map<String, Value>], query: &str) ->
     allowed
 }
 
+/// Whether a row that the check found was selected from the tables of both changes. A row of one table is not,
+/// though it may refer to a row of the other, or have the same id. `named_ids` are the id columns that the query names.
+fn comes_from_both(
+    found: &Map<String, Value>,
+    changes: [&RowChange; 2],
+    named_ids: &HashSet<&str>,
+) -> bool {
+    if changes[0].table_name() == changes[1].table_name() {
+        return false;
+    }
+    let ids = changes.map(|change| change.cells.first().map_or("", |it| &*it.0));
+    if ids[0] != ids[1] && ids.iter().all(|id| named_ids.contains(*id)) {
+        return true;
+    }
+    let lacks = |change: &RowChange, column: &str| change.cells.iter().all(|it| it.0 != column);
+    changes.into_iter().all(|change| found.keys().any(|column| lacks(change, column.as_str())))
+}
+
 /// Whether a row that the check found has the changed row's id, and agrees with it in any other column that both have.
-fn describes(found: &Map<String, Value>, change: &RowChange) -> bool {
+fn describes(found: &Map<String, Value>, change: &RowChange, is_union: bool) -> bool {
     let agrees = |at: usize| {
         let (column, cell) = &change.cells[at];
         match found.get(column.as_ref()) {
             // A union of two tables has nulls in the columns that one of them did not select.
-            Some(Value::Null) if at > 0 => true,
+            Some(Value::Null) if is_union && at > 0 => true,
             Some(value) => records::cell(value.clone()) == cell.clone().unwrap_or_default(),
             None => at > 0,
         }

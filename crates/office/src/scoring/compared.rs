@@ -9,11 +9,14 @@ use super::replay::{Change, Replay};
 use crate::sandbox::{RowChange, Sandbox};
 
 /// What an episode did apart from the writes that its check excuses.
+#[derive(Default)]
 pub(super) struct Remainder<'a> {
     pub writes: Vec<&'a str>,
     /// What those writes changed when they were made, with the excused ones between them.
     pub rows: Vec<RowChange>,
     pub sent_mail: Vec<RowChange>,
+    /// Whether a call that is not the key's made any of those changes.
+    pub goes_beyond_key: bool,
 }
 
 /// What a write left of one row: its old form, its new one, both, or neither if it is as it was at the start.
@@ -23,9 +26,9 @@ pub(super) struct Edit {
 }
 
 impl Remainder<'_> {
-    /// `alone` is the replay of only these writes. Its cells cannot be trusted, since a tool may have read what an
-    /// excused write left. But it has the ids and the order that new rows get when no excused row comes between them,
-    /// which are those to compare with the key's.
+    /// `alone` is the replay of only these writes. Its cells may not be what was written, since a tool may have read what an
+    /// excused write left, such as a balance. The key was replayed without the excused writes too, so the rows of its own
+    /// calls are compared as they are in `alone`. Any others take only their ids from it.
     pub fn into_replay(self, mut alone: Replay) -> Replay {
         let kind_of = |row: &RowChange| (row.table_name().to_owned(), row.sign, row.origin);
         let mut changes = Vec::new();
@@ -41,7 +44,9 @@ impl Remainder<'_> {
             let twin = twins.get_mut(&kind_of(&row)).and_then(VecDeque::pop_front);
             let mut change = Change::of(row);
             if let Some(twin) = twin {
-                if change.row.origin.is_none()
+                if !self.goes_beyond_key && twin.row != change.row {
+                    change.written = Some(std::mem::replace(&mut change.row, twin.row));
+                } else if change.row.origin.is_none()
                     && let Some((column, id)) = twin.row.cells.first()
                 {
                     change.compare_as(column, id.clone());

@@ -90,7 +90,10 @@ cell_deeds as (
 ),
 
 tidy_cells as (
-    select row_id, id_column, cell_deeds.* exclude (value)
+    select
+        row_id,
+        cell_deeds.* exclude (value),
+        cells.key = id_column and cells.key in ('event_id', 'email_id', 'task_id', 'customer_id') as is_id
     from cells
     inner join cell_deeds
         on cells.table_name = cell_deeds.table_name and cells.key = cell_deeds.key and cells.value is not distinct from cell_deeds.value
@@ -99,8 +102,13 @@ tidy_cells as (
 deeds as (
     select row_id, clock, table_name = 'plots' as is_chart, true as of_new_row, null as added_column, bit_xor(deed) as deed
     from tidy_cells
-    where not is_added and not (key = id_column and key in ('event_id', 'email_id', 'task_id', 'customer_id'))
+    where not is_added and not is_id
     group by row_id, clock, table_name
+    union all
+    -- In a suite's own table the agent may have chosen the id. New rows must have the key's ids, though in any order.
+    select row_id, clock, false, true, null, deed
+    from tidy_cells
+    where is_id and table_name not in ('calendar_events', 'emails', 'project_tasks', 'customer_relationship_manager_data')
     union all
     select row_id, clock, table_name = 'plots', if(is_added, null, false), if(is_added, key, null), deed
     from tidy_cells
