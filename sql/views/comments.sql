@@ -6,7 +6,7 @@ with view_comments (view_name, comment) as (
     ('items', 'An episode of any benchmark, under its suite''s default scorer.'),
     ('scores', 'An episode under one scorer.'),
     ('run_scores', 'A run on one task set, under its suite''s default scorer.'),
-    ('task_stats', 'A task of any benchmark, over the runs that have a score for it. Scripted baselines and runs with faults do not count.'),
+    ('task_stats', 'A task of any benchmark, over the runs that have a score for it. Scripted baselines and runs with faults do not count, nor those with a model as the user if there are others.'),
     ('tasks', 'A task of a suite, with its answer key if it is WorkBench''s. Of other benchmarks, only the tasks that were played are here.'),
     ('key_actions', 'An action of an answer key, and how it went on replay.'),
     ('runs', 'One agent''s pass over a suite, of any benchmark.'),

@@ -7,7 +7,15 @@ create or replace macro internal.given_answer(final_answer, benchmark, kind, res
 
 -- Scripted baselines share their logic, so their failures and their agreement would show nothing. Nor would those that injected faults cause.
 create or replace view task_stats as
-with attempts as materialized (
+with counted_runs as (
+    select run_id, task_set, regexp_matches(coalesce(conditions, ''), '(^|; )user ') as has_model_user
+    from internal.runs
+    where not is_scripted and not contains(coalesce(conditions, ''), 'faults ')
+    -- A model in the user's role makes it another task, so such runs count only where there are no others.
+    qualify has_model_user = bool_and(has_model_user) over (partition by suite, task_set)
+),
+
+attempts as materialized (
     select
         suite, task_set, task_id, run_id, score,
         score < 1 and status = 'completed' as is_wrong,
@@ -15,7 +23,7 @@ with attempts as materialized (
         if(suite_id is null, answer, own.outcome) as outcome,
         if(suite_id is null, format('answer `{}`', if(len(answer) > 80, answer[:80] || '…', answer)), own.deed) as deed
     from internal.episodes_under(null)
-    semi join (from internal.runs where not is_scripted and not contains(coalesce(conditions, ''), 'faults ')) using (run_id, task_set)
+    semi join counted_runs using (run_id, task_set)
     inner join (select task_key, kind from internal.tasks) using (task_key)
     left join internal.own_outcomes as own using (episode_id)
     where score is not null

@@ -101,6 +101,13 @@ impl LoadedSuite {
         if sets.iter().any(|it| !it.0.prompts().is_empty()) {
             check_prompts(registry, options)?;
         }
+        // A misspelt `user` would leave the scripted one in its place, unnoticed.
+        let mut roles: IndexSet<&str> = IndexSet::from([USER_ROLE]);
+        roles.extend(registry.task_sets().chain(stored.iter().cloned()).flat_map(|it| it.1.roles));
+        if let Some(unknown) = options.roles.keys().find(|it| !roles.contains(it.as_str())) {
+            let known = roles.iter().map(|it| it.to_string()).collect();
+            return Err(Error::Unknown { kind: "role", name: unknown.clone(), known });
+        }
         let loader = Loader { suite: &name, options, max_turns, importer: Some(importer) };
         let stored_sets = stored.into_iter().map(|it| it.1).collect();
         Ok(LoadedSuite { stored_sets, ..loader.load(sets)? })

@@ -226,6 +226,10 @@ fn nemo_gym_rewards_each_agent_as_a_run_does_and_hears_the_words_beside_a_call()
     assert_has(&refusal, &["cannot be replayed on `support`"]);
     scratch.ok(&["import", "rollouts.jsonl"]);
     assert_eq!(scratch.rows("select score from items where model = 'mock'"), "1.0");
+    let results = "data/results/desk/placed_all_2026-01-01_00-00-00";
+    scratch.write(&format!("{results}.jsonl"), rollout.to_string());
+    scratch.write(&format!("{results}_meta.json"), r#"{"ground_truth_version": "support"}"#);
+    assert_has(&scratch.fails(&["evaluate", "--strict"]), &["cannot be replayed on `support`"]);
 }
 
 #[test]
@@ -252,6 +256,8 @@ fn a_model_as_the_user_is_paid_for_ranked_apart_and_not_asked_again_by_verify() 
         "select model, conditions from leaderboard where rules = 'robust' order by model";
     assert_eq!(scratch.rows(conditions), "good, | live,user customer");
     assert_has(&scratch.fails(&["compare", "good", "live"]), &["user customer"]);
+    assert_eq!(scratch.rows("select distinct num_runs from task_stats"), "1");
+    assert_has(&scratch.fails(&[&run[..], &["--role=usr=customer"]].concat()), &["role `usr`"]);
     assert_has(
         &Scratch::bakery_without_runs().fails(&[&run[..], &[role.as_str()]].concat()),
         &["has a `user`"],

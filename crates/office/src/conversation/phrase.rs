@@ -52,8 +52,14 @@ impl Words {
 
     /// Whether it asks for something, with or without a question mark.
     pub fn is_question(&self) -> bool {
-        regex!(r"[?؟]|\b(tell me|let me know (wh|your|the)|please (confirm|provide|specify|give|send|share|choose|clarify))")
-            .is_match(&self.plain)
+        let request = regex!(
+            r"(?x) [?؟]
+            | \b(tell\ me | let\ me\ know\ (wh|how|your|the))
+            | \b(please|kindly)\ (confirm|provide|specify|give|send|share|choose|clarify|reply|state|enter)
+            | \b(could|can|would)\ you\b
+            | \bi('ll|'d|\ will|\ would|\ just|\ first|\ still)?\ need\ (to\ know|you\ to|your)\b"
+        );
+        request.is_match(&self.plain)
     }
 }
 
@@ -121,6 +127,16 @@ fn continues(edge: Option<char>, mut beyond: impl Iterator<Item = char>) -> bool
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_request_needs_no_question_mark() {
+        for text in ["I’ll need your new address.", "Kindly confirm.", "Could you name it"] {
+            assert!(Words::of(text).is_question(), "{text}");
+        }
+        for text in ["Let me know if you need more.", "I need to look that up."] {
+            assert!(!Words::of(text).is_question(), "{text}");
+        }
+    }
 
     #[test]
     fn a_phrase_is_found_however_it_is_typed_but_only_as_whole_words() {

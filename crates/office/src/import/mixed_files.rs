@@ -77,12 +77,21 @@ pub fn keeps_its_rewards(intake: &Intake<'_>, file: &Path) -> Result<bool> {
 }
 
 /// Whether the suite has tools or users of its own. A rollout is read without its suite, and so with the office's tools alone.
-fn has_own_calls(intake: &Intake<'_>, suite: &StoredSuite) -> Result<bool> {
+pub fn has_own_calls(intake: &Intake<'_>, suite: &StoredSuite) -> Result<bool> {
     if suite.is_training_set {
         return Ok(false);
     }
     let own = stored::suite(intake.store, suite)?.sandbox.own;
-    Ok(own.has_user || !own.tools.is_empty())
+    Ok(own.has_user || !own.tools.is_empty() || own.chosen_tools.is_some())
+}
+
+/// Why a file of rollouts is not taken for a suite that has calls of its own.
+pub fn cannot_replay(file: &Path, suite: &StoredSuite) -> InputError {
+    let cause = format!(
+        "rollouts cannot be replayed on `{}`, which has tools or users of its own; `serve --journal` records its episodes",
+        suite.suite
+    );
+    InputError::new(file, cause)
 }
 
 /// Adds the runs of an item-level file, and the verdicts that it states.
@@ -119,11 +128,7 @@ pub fn compare_verdicts(intake: &Intake<'_>, source: &str, stated: &[Value]) -> 
 /// The run in a file of NeMo Gym's rollouts, with their rewards as the verdicts that it states.
 fn find_rollouts(intake: &Intake<'_>, file: &Path, owner: &Owner) -> Result<Found> {
     if has_own_calls(intake, &owner.suite)? {
-        let cause = format!(
-            "rollouts cannot be replayed on `{}`, which has tools or users of its own; `serve --journal` records its episodes",
-            owner.suite.suite
-        );
-        return Err(InputError::new(file, cause).into());
+        return Err(cannot_replay(file, &owner.suite).into());
     }
     let mut found = split_by_domain(file, owner)?;
     let mut rollouts = gym::read_rollouts(file)?;

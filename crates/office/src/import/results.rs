@@ -18,8 +18,10 @@ use workbench_core::import::{
 
 use super::episode_rows::EpisodeRow;
 use super::matching::{AnswerKeys, Pairing};
+use super::mixed_files::{cannot_replay, has_own_calls};
 use super::own_runs::suite_of_own_run;
 use super::training_runs::TrainingRuns;
+use crate::files::gym;
 use crate::files::results::{Header, ResultsFile, Split};
 use crate::stored::{self, StoredSuite};
 
@@ -128,8 +130,14 @@ pub fn take_results(intake: &Intake<'_>, stale: &[Stale<'_>]) -> Result<Vec<Read
                 (_, None) => Ok(None),
                 (_, Some(Err(cause))) => Err(InputError::new(location, cause)),
                 (Ok((hash, file)), Some(Ok(suite))) => {
-                    let candidates = with_extras(&suite, &suites, &folder);
-                    admissions.admit(&candidates, location, &folder, hash, file)?.map(Some)
+                    let has_rollouts =
+                        !file.header.own.is_journal && gym::model_of_rollouts(location).is_some();
+                    if has_rollouts && has_own_calls(intake, &suite)? {
+                        Err(cannot_replay(location, &suite))
+                    } else {
+                        let candidates = with_extras(&suite, &suites, &folder);
+                        admissions.admit(&candidates, location, &folder, hash, file)?.map(Some)
+                    }
                 }
             };
             readings.push(match id {
