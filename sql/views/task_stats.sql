@@ -11,7 +11,7 @@ with counted_runs as (
     select run_id, task_set, regexp_matches(coalesce(conditions, ''), '(^|; )user ') as has_model_user
     from internal.runs
     where not is_scripted and not contains(coalesce(conditions, ''), 'faults ')
-    -- A model in the user's role makes it another task, so such runs count only where there are no others.
+    -- A model as the user makes another task of it, so such runs count only where there are no others.
     qualify has_model_user = bool_and(has_model_user) over (partition by suite, task_set)
 ),
 

@@ -173,8 +173,8 @@ fn named(rows: Vec<RowChange>, before: &Changes, action_number: usize) -> Change
     changes
 }
 
-/// The changed rows that the check allows. Each row that it found allows one change in each table that it comes from:
-/// a new row, a deleted one, or an update of columns that it names.
+/// The changed rows that the check allows. Each row that it found allows one change in each table that the query names:
+/// a new row, a deleted one, or an update of columns that it names. A whole row of one table allows only its own change.
 fn allowed_rows(changes: &Changes, found: &[Map<String, Value>], query: &str) -> HashSet<RowName> {
     let mut named_columns = HashMap::new();
     let mut is_named = |column: &str| {
@@ -194,13 +194,21 @@ fn allowed_rows(changes: &Changes, found: &[Map<String, Value>], query: &str) ->
                 .push(place);
         }
     }
-    let named_ids: HashSet<&str> = id_columns.iter().copied().filter(|it| is_named(it)).collect();
     let is_union = is_named("union");
-    let mut uses_by_place = vec![Vec::<RowChange>::new(); found.len()];
+    let row_by_table: HashMap<_, _> =
+        changes.values().flatten().map(|it| (it.table_name(), it)).collect();
+    let mut tables_by_place = vec![Vec::<String>::new(); found.len()];
     let mut use_row_for = |change: &RowChange, is_table_named: bool| {
+        let table = change.table_name().to_owned();
+        // A row that was selected from one table must not excuse a change to a namesake, or to a row that it refers to.
         let is_free = |at: usize| {
-            uses_by_place[at].iter().all(|earlier| {
-                is_table_named && comes_from_both(&found[at], [earlier, change], &named_ids)
+            let tables = &tables_by_place[at];
+            if row_by_table.values().any(|row| is_whole_row(&found[at], row)) {
+                return tables.is_empty() && is_whole_row(&found[at], row_by_table[table.as_str()]);
+            }
+            tables.iter().all(|other| {
+                let both = [row_by_table[other.as_str()], change];
+                is_table_named && *other != table && !is_of_one_namesake(&found[at], both)
             })
         };
         let Some((column, id)) = change.cells.first() else { return false };
@@ -208,7 +216,7 @@ fn allowed_rows(changes: &Changes, found: &[Map<String, Value>], query: &str) ->
         let mut places = places.into_iter().flatten();
         let place = places.find(|at| is_free(**at) && describes(&found[**at], change, is_union));
         let Some(&place) = place else { return false };
-        uses_by_place[place].push(change.clone());
+        tables_by_place[place].push(table);
         true
     };
 
@@ -238,22 +246,20 @@ fn allowed_rows(changes: &Changes, found: &[Map<String, Value>], query: &str) ->
     allowed
 }
 
-/// Whether a row that the check found was selected from the tables of both changes. A row of one table is not,
-/// though it may refer to a row of the other, or have the same id. `named_ids` are the id columns that the query names.
-fn comes_from_both(
-    found: &Map<String, Value>,
-    changes: [&RowChange; 2],
-    named_ids: &HashSet<&str>,
-) -> bool {
-    if changes[0].table_name() == changes[1].table_name() {
-        return false;
-    }
-    let ids = changes.map(|change| change.cells.first().map_or("", |it| &*it.0));
-    if ids[0] != ids[1] && ids.iter().all(|id| named_ids.contains(*id)) {
-        return true;
-    }
-    let lacks = |change: &RowChange, column: &str| change.cells.iter().all(|it| it.0 != column);
-    changes.into_iter().all(|change| found.keys().any(|column| lacks(change, column.as_str())))
+/// Whether two tables name their ids alike, and a row that the check found has the columns of only one of them.
+fn is_of_one_namesake(found: &Map<String, Value>, changes: [&RowChange; 2]) -> bool {
+    let ids = changes.map(|change| change.cells.first().map(|it| &it.0));
+    let has = |change: &RowChange, column: &str| change.cells.iter().any(|it| it.0 == column);
+    ids[0] == ids[1]
+        && changes.into_iter().any(|change| found.keys().all(|column| has(change, column.as_str())))
+}
+
+/// Whether a row that the check found has an id, and just the columns of the changed row's table.
+fn is_whole_row(found: &Map<String, Value>, change: &RowChange) -> bool {
+    let id = change.cells.first().and_then(|(column, _)| found.get(column.as_ref()));
+    id.is_some_and(|it| !it.is_null())
+        && found.len() == change.cells.len()
+        && change.cells.iter().all(|(column, _)| found.contains_key(column.as_ref()))
 }
 
 /// Whether a row that the check found has the changed row's id, and agrees with it in any other column that both have.

@@ -1,5 +1,5 @@
 //! Leaves out of a replay what its task does not compare with the key: the changes that its check allows, and the
-//! columns that it ignores. Whatever stays is as the tools wrote it.
+//! columns that it ignores. Whatever stays is recorded as the tools wrote it.
 
 use std::collections::{HashMap, VecDeque};
 
