@@ -92,14 +92,16 @@ pub(super) fn apply_check<'a>(
     let key_actions = task.ground_truth_actions.iter().flatten();
     let key: Vec<_> =
         key_actions.filter_map(|it| it.parse().ok()).map(|it| normalized(&it)).collect();
-    let mut remainder = Remainder { writes: Vec::new(), rows: Vec::new(), sent_mail: Vec::new() };
+    let mut remainder = Remainder::default();
     let mut edits_by_row = IndexMap::<RowName, Vec<Edit>>::new();
     let mut has_excused = false;
     for (write, effect) in writes.iter().zip(effects) {
-        let is_excused = !effect.touched.is_empty()
-            && effect.touched.iter().all(|(row, _)| allowed.contains(row))
+        let is_beyond_key = !effect.touched.is_empty()
             && write.action.as_ref().is_ok_and(|it| !key.contains(&normalized(it)));
+        let is_excused =
+            is_beyond_key && effect.touched.iter().all(|(row, _)| allowed.contains(row));
         has_excused |= is_excused;
+        remainder.goes_beyond_key |= is_beyond_key && !is_excused;
         for (row, forms) in effect.touched {
             edits_by_row.entry(row).or_default().push(Edit { is_excused, forms });
         }
@@ -204,7 +206,10 @@ fn allowed_rows(changes: &Changes, found: &[Map<String, Value>], query: &str) ->
             if row_by_table.values().any(|row| is_whole_row(&found[at], row)) {
                 return tables.is_empty() && is_whole_row(&found[at], row_by_table[table.as_str()]);
             }
-            if is_table_named { !tables.contains(&table) } else { tables.is_empty() }
+            tables.iter().all(|other| {
+                let both = [row_by_table[other.as_str()], change];
+                is_table_named && *other != table && !is_of_one_namesake(&found[at], both)
+            })
         };
         let Some((column, id)) = change.cells.first() else { return false };
         let places = places_by_id.get(&(column.as_ref(), id.clone().unwrap_or_default()));
@@ -239,6 +244,14 @@ fn allowed_rows(changes: &Changes, found: &[Map<String, Value>], query: &str) ->
         }
     }
     allowed
+}
+
+/// Whether two tables name their ids alike, and a row that the check found has the columns of only one of them.
+fn is_of_one_namesake(found: &Map<String, Value>, changes: [&RowChange; 2]) -> bool {
+    let ids = changes.map(|change| change.cells.first().map(|it| &it.0));
+    let has = |change: &RowChange, column: &str| change.cells.iter().any(|it| it.0 == column);
+    ids[0] == ids[1]
+        && changes.into_iter().any(|change| found.keys().all(|column| has(change, column.as_str())))
 }
 
 /// Whether a row that the check found has an id, and just the columns of the changed row's table.
