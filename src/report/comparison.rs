@@ -24,10 +24,11 @@ impl<'a> Reports<'a> {
             .store
             .values(sql!("report/selections", "unlike_conditions"), &[&a.run_id, &b.run_id])?;
         if !unlike.is_empty() {
-            return Err(Error::Setting(format!(
-                "the two runs {}; name another task set of each, as AGENT/TASK_SET",
-                refusal(&unlike)
-            )));
+            let mut cause = format!("the two runs {}", refusal(&unlike));
+            if a.has_task_sets {
+                cause += "; name another task set of each, as AGENT/TASK_SET";
+            }
+            return Err(Error::Setting(cause));
         }
         let short_names = Run::short_names(&[&a, &b]);
         Ok(Pair { reports: self, a, b, rules, short_names })

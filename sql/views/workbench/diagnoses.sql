@@ -1,14 +1,17 @@
 -- What each side of an episode did that the other did not, a row at a time. `sides` names a table like `internal.sides`.
 -- A new row has no `key`, since its id only tells the order in which it was made.
 create or replace macro internal.unmatched_effects(sides) as table
-with changes as (
+with used as materialized (
+    select episode_id, side, sign, edited_row_id from query_table(sides) inner join internal.row_changes using (replay_id) where is_in_2026
+),
+
+changes as (
     select
         episode_id, table_name, side, sign, fold_case(cells) as folded, map_values(cells)[1] as id,
         min(sign) over (partition by episode_id, side, table_name, id) < 0 as was_there
-    from query_table(sides)
-    inner join internal.row_changes as changes using (replay_id)
-    inner join internal.rows on changes.edited_row_id = rows.row_id
-    where is_in_2026 and table_name <> 'forbidden words'
+    from used
+    inner join internal.rows on edited_row_id = rows.row_id
+    where table_name <> 'forbidden words'
 ),
 
 effects as (
