@@ -75,7 +75,8 @@ fn measure_transcripts(checkout: &Path) -> Result<()> {
             fs::write(target, fs::read_to_string(entry.path())?.replace("{'input':", "{'Input':"))?;
         }
     }
-    let count = "select count(distinct episode_id) || ' with steps' from messages where role = 'tool'";
+    let count =
+        "select count(distinct episode_id) || ' with steps' from messages where role = 'tool'";
     run_from_no_store(checkout, &["query", count])?.cost_if_it_says("4197 with steps")?;
     run_from_no_store(copy.path(), &["query", count])?.cost_if_it_says("\n0 with steps")?;
     let import =

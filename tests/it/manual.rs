@@ -215,7 +215,11 @@ fn the_page_on_your_own_agent_builds_the_example_and_works() {
     let script = String::from_iter(blocks_of(&page, "sh"));
     let printed = shell(&scratch, &script.replace("http://localhost:8000/v1", &mock.url));
     let mut shown: Vec<_> = blocks_of(&page, "text").flat_map(str::lines).collect();
-    shown.extend(["Suite support: 10 tasks, no faults", "10 tasks (user my-model)", "had faults at a rate of 0.2"]);
+    shown.extend([
+        "Suite support: 10 tasks, no faults",
+        "10 tasks (user my-model)",
+        "had faults at a rate of 0.2",
+    ]);
     crate::support::assert_has(&printed, &shown);
     assert_eq!(printed.matches("robust  correct").count(), 1);
 
