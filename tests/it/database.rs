@@ -58,9 +58,9 @@ fn a_model_passes_the_starter_tasks_in_shards_and_after_a_resume() {
     insta::assert_snapshot!(scratch.ok(&["evaluate"]), @"
     Suite starter-db: our tasks and prompts, AgentBench's grading
 
-    agent    task  score   of  over all planned  without flagged  coverage  95% interval
-    -------  ----  ------  --  ----------------  ---------------  --------  --------------
-    careful  db    100.0%  10                                     10 of 10  72.2 to 100.0%
+    agent    task  score   scored    over all planned  without flagged  coverage  95% interval
+    -------  ----  ------  --------  ----------------  ---------------  --------  --------------
+    careful  db    100.0%  10 of 10                                     10 of 10  72.2 to 100.0%
     ");
 
     // The journals are the run: another store, with no tasks, gets the same from them.

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use crate::store::released;
 use crate::support::{Scratch, reference, repository};
 
-/// The rows of a view that are compared. Some have gained those of other benchmarks, or of suites' own tools.
+/// The rows of a view that are compared. Some have gained those of other benchmarks, of suites' own tools, or of new models.
 fn released_rows(view: &str) -> &'static str {
     match view {
         "runs" | "tasks" | "episodes" | "trial_results" => "suite in (select suite from suites)",
@@ -19,6 +19,9 @@ fn released_rows(view: &str) -> &'static str {
         "costs" => "run_id not in (select run_id from agentbench.scores where layout <> 'journal')",
         "tools" => {
             "toolkit in ('email', 'calendar', 'analytics', 'project_management', 'customer_relationship_manager', 'company_directory')"
+        }
+        "models" => {
+            "model not in ('gpt-4o-mini', 'gpt-4.1-mini', 'gpt-4.1-nano', 'gpt-5-mini', 'o3-mini', 'o4-mini')"
         }
         "audit" => "suite in (select suite from suites) and finding <> 'unsolved'",
         _ => "true",
