@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
+use tempfile::TempDir;
 
 use crate::support::real::{import_all, reference};
 use crate::support::{run, run_from_no_store};
@@ -63,8 +64,23 @@ fn measure_import(checkout: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The unit is a copy of the checkout in which one letter of each transcript is changed, so that none is kept.
+/// The unit is the same import with one letter of each transcript changed, so that none is kept.
 fn measure_transcripts(checkout: &Path) -> Result<()> {
+    let with = copy_of(checkout, "{'input':")?;
+    let without = copy_of(checkout, "{'Input':")?;
+    let count =
+        "select count(distinct episode_id) || ' with steps' from messages where role = 'tool'";
+    run_from_no_store(with.path(), &["query", count])?.cost_if_it_says("4197 with steps")?;
+    run_from_no_store(without.path(), &["query", count])?.cost_if_it_says("\n0 with steps")?;
+    let import =
+        |folder| run_from_no_store(folder, &["evaluate", "--strict"])?.cost_if_it_says(GPT_4_SCORE);
+    Medians::measure(MANY_ROUNDS, || import(with.path()), || import(without.path()))?
+        .print_time("real-transcripts", 1.25);
+    Ok(())
+}
+
+/// The checkout's data, in which each transcript begins with `start`.
+fn copy_of(checkout: &Path, start: &str) -> Result<TempDir> {
     let copy = tempfile::tempdir()?;
     for entry in walkdir::WalkDir::new(checkout.join("data")) {
         let entry = entry?;
@@ -72,16 +88,8 @@ fn measure_transcripts(checkout: &Path) -> Result<()> {
         if entry.file_type().is_dir() {
             fs::create_dir_all(target)?;
         } else {
-            fs::write(target, fs::read_to_string(entry.path())?.replace("{'input':", "{'Input':"))?;
+            fs::write(target, fs::read_to_string(entry.path())?.replace("{'input':", start))?;
         }
     }
-    let count =
-        "select count(distinct episode_id) || ' with steps' from messages where role = 'tool'";
-    run_from_no_store(checkout, &["query", count])?.cost_if_it_says("4197 with steps")?;
-    run_from_no_store(copy.path(), &["query", count])?.cost_if_it_says("\n0 with steps")?;
-    let import =
-        |folder| run_from_no_store(folder, &["evaluate", "--strict"])?.cost_if_it_says(GPT_4_SCORE);
-    Medians::measure(MANY_ROUNDS, || import(checkout), || import(copy.path()))?
-        .print_time("real-transcripts", 1.25);
-    Ok(())
+    Ok(copy)
 }

@@ -5,8 +5,8 @@
 use std::sync::Arc;
 
 use arrow::array::{
-    ArrayRef, LargeStringArray, LargeStringBuilder, ListBuilder, MapBuilder, PrimitiveArray,
-    PrimitiveBuilder, RecordBatch,
+    ArrayRef, LargeStringBuilder, ListBuilder, MapBuilder, PrimitiveArray, PrimitiveBuilder,
+    RecordBatch,
 };
 use arrow::datatypes::{ArrowPrimitiveType, Int64Type};
 
@@ -54,7 +54,12 @@ pub fn ids(cells: impl Iterator<Item = i64>) -> ArrayRef {
 }
 
 pub fn texts<'a>(cells: impl Iterator<Item = impl Into<Option<&'a str>>>) -> ArrayRef {
-    Arc::new(LargeStringArray::from_iter(cells.map(Into::into)))
+    let cells: Vec<Option<&str>> = cells.map(Into::into).collect();
+    // Transcripts come to megabytes, which a buffer would copy each time that it grew.
+    let num_bytes = cells.iter().flatten().map(|it| it.len()).sum();
+    let mut column = LargeStringBuilder::with_capacity(cells.len(), num_bytes);
+    column.extend(cells);
+    Arc::new(column.finish())
 }
 
 pub fn id_lists<'a>(cells: impl Iterator<Item = &'a Vec<i64>>) -> ArrayRef {

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::collections::HashMap;
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
@@ -132,7 +133,10 @@ pub type Reading = Result<Content, InputError>;
 
 /// What has been read of a source's inputs before their turn, by their paths and in their reader's own type.
 #[derive(Default)]
-pub struct ReadAhead(Mutex<HashMap<String, Box<dyn Any + Send>>>);
+pub struct ReadAhead {
+    contents: Mutex<HashMap<String, Box<dyn Any + Send>>>,
+    is_wanted: AtomicBool,
+}
 
 impl Found {
     /// Whether the input was asked for, or only comes along.
@@ -238,17 +242,21 @@ impl SourceFile {
 }
 
 impl ReadAhead {
-    /// Keeps each content under its path. [`ReadAhead::take`] waits until `contents` has ended, so that no file is read twice.
+    /// Keeps each content under its path, until [`ReadAhead::take`] is first called: from then on all cores read. That
+    /// call waits for the content in hand, so that no file is read twice.
     pub fn fill<T: Any + Send>(&self, contents: impl IntoIterator<Item = (String, T)>) {
-        if let Ok(mut ready) = self.0.lock() {
-            for (path, content) in contents {
-                ready.insert(path, Box::new(content));
+        let Ok(mut ready) = self.contents.lock() else { return };
+        for (path, content) in contents {
+            ready.insert(path, Box::new(content));
+            if self.is_wanted.load(Ordering::Relaxed) {
+                break;
             }
         }
     }
 
     pub fn take<T: Any>(&self, path: &str) -> Option<T> {
-        let content = self.0.lock().ok()?.remove(path)?;
+        self.is_wanted.store(true, Ordering::Relaxed);
+        let content = self.contents.lock().ok()?.remove(path)?;
         content.downcast::<T>().ok().map(|it| *it)
     }
 }

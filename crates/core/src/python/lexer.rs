@@ -119,10 +119,13 @@ impl<'a> Lexer<'a> {
             ["'''", "\"\"\"", "'", "\""].into_iter().find(|it| self.eat(it)).unwrap_or("\"");
         let mut body = String::new();
         loop {
-            let is_special = |it| matches!(it, b'\'' | b'"' | b'\\' | b'\n' | b'\r');
-            let width = self.rest.bytes().position(is_special).unwrap_or(self.rest.len());
-            body += &self.rest[..width];
-            self.rest = &self.rest[width..];
+            let width = memchr::memchr3(closer.as_bytes()[0], b'\\', b'\r', self.rest.as_bytes());
+            let (plain, rest) = self.rest.split_at(width.unwrap_or(self.rest.len()));
+            if closer.len() == 1 && plain.contains('\n') {
+                return fail("a line ends inside a string");
+            }
+            body += plain;
+            self.rest = rest;
             if self.eat(closer) {
                 return Ok(body);
             }

@@ -24,8 +24,8 @@ impl IdIndex {
     pub fn positions_of(&self, rows: &[Row], id: &str) -> &[usize] {
         let sorted = self.sorted(rows);
         let start = sorted.partition_point(|position| id_of(&rows[*position]) < id);
-        let end = sorted.partition_point(|position| id_of(&rows[*position]) <= id);
-        &sorted[start..end]
+        let matches = sorted[start..].iter().take_while(|position| id_of(&rows[**position]) == id);
+        &sorted[start..start + matches.count()]
     }
 }
 
