@@ -1,24 +1,27 @@
 -- Why runs failed.
 
+-- name: gather
+-- Those of the run $1 under the rule set $2, on its task set $3 or on all. Diagnosing is costly, so it is done once for the next two.
+create or replace temporary table gathered_failures as
+select suite, run_id, model, task_id, template, kind
+from internal.failures_under($2, only_runs := [$1::varchar])
+where template is not distinct from coalesce($3, template)
+
 -- name: kinds
--- Of the run $1 under the rule set $2, on its task set $3 or on all. The columns are those of `failure_kinds`.
+-- The columns are those of `failure_kinds`.
 select
     suite, run_id, model, kind,
     count(*) as num_failures,
     count(*) / sum(count(*)) over () as share,
     list_sort(list(distinct task_id))[:3] as example_ids
-from internal.failures_under($2, only_runs := [$1::varchar])
-where template is not distinct from coalesce($3, template)
+from temp.gathered_failures
 group by suite, run_id, model, kind
 order by num_failures desc, kind
 
 -- name: worst_templates
--- Of the same.
+-- $1 is the run again.
 with kinds as (
-    select template, kind, count(*) as size, min(task_id) as example_id
-    from internal.failures_under($2, only_runs := [$1::varchar])
-    where template is not distinct from coalesce($3, template)
-    group by all
+    select template, kind, count(*) as size, min(task_id) as example_id from temp.gathered_failures group by all
 ),
 
 sizes as (

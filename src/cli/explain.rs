@@ -182,7 +182,7 @@ impl Explain {
         output: &mut dyn Write,
     ) -> Result<()> {
         reports.require_pass_mark(&[run.whole_id()], rules)?;
-        let kinds = reports.failure_kinds(run, rules)?;
+        let (kinds, templates) = reports.failure_kinds_and_templates(run, rules)?;
         if !self.format.is_prose() {
             return self.format.write_rows(kinds, output);
         }
@@ -203,7 +203,7 @@ impl Explain {
         let by_kind = Sheet::new(&heading, &["kind", "failures", "share", "examples"], rows);
 
         let group = if run.has_task_sets { "task set" } else { "template" };
-        let templates: Vec<Template> = reports.worst_templates(run, rules)?.records()?;
+        let templates: Vec<Template> = templates.records()?;
         let rows = templates.into_iter().map(|it| {
             let failures = format!("{} of {}", it.num_failures, it.num_episodes);
             vec![failures, it.kind, it.example_id, shortened(it.template.trim(), 100)]

@@ -93,16 +93,23 @@ impl<'a> Reports<'a> {
 
     /// The run's rows of the `failure_kinds` view, the commonest first. Empty `rules` are the suite's own.
     pub fn failure_kinds(self, run: &Run, rules: &str) -> Result<Rows<'a>> {
-        self.select_failures(sql!("report/failures", "kinds"), run, rules)
+        self.store.execute(
+            sql!("report/failures", "gather"),
+            &[&run.whole_id(), &rules, &run.task_set],
+        )?;
+        self.store.select(sql!("report/failures", "kinds"), &[])
     }
 
-    /// The templates, or else the task sets, in which the run failed most often.
-    pub(crate) fn worst_templates(self, run: &Run, rules: &str) -> Result<Rows<'a>> {
-        self.select_failures(sql!("report/failures", "worst_templates"), run, rules)
-    }
-
-    fn select_failures(self, sql: &str, run: &Run, rules: &str) -> Result<Rows<'a>> {
-        self.store.select(sql, &[&run.whole_id(), &rules, &run.task_set])
+    /// Those rows, and the templates or else the task sets in which the run failed most often.
+    pub(crate) fn failure_kinds_and_templates(
+        self,
+        run: &Run,
+        rules: &str,
+    ) -> Result<(Rows<'a>, Rows<'a>)> {
+        let kinds = self.failure_kinds(run, rules)?;
+        let templates =
+            self.store.select(sql!("report/failures", "worst_templates"), &[&run.whole_id()])?;
+        Ok((kinds, templates))
     }
 
     /// The ids of the tasks that the run failed in any trial.
