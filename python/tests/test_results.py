@@ -8,6 +8,8 @@ from decimal import Decimal
 from pathlib import Path
 
 import duckdb
+import numpy
+import pandas
 import polars
 import pyarrow
 import pytest
@@ -117,6 +119,8 @@ def test_values_are_parameters(built_in: Workspace) -> None:
     result = built_in.query(sql, names=polars.Series(["ab", text]), none=[], text=text)
     assert list(result) == [{"part": False, "whole": True, "found": False}]
     assert len(built_in.query("from items where model = ? limit ?;", ["scripted-reference", 3])) == 3
+    result = built_in.query("select $a as a, $b as b", a=numpy.datetime64("2026-01-02", "ns"), b=pandas.NaT)
+    assert list(result) == [{"a": "2026-01-02T00:00:00", "b": None}]
     with pytest.raises(TypeError, match="`n` cannot be nan"):
         built_in.query("select $n", n=float("nan"))
 

@@ -48,7 +48,7 @@ def run_agent(agent: Agent, arguments: list[str]) -> tuple[bytes, tuple[str, ...
         with _Host(variables["WORKBENCH_PYTHON_SOCKET"], agent) as host:
             threading.Thread(target=host.serve_forever, args=[POLL_SECONDS], daemon=True).start()
             try:
-                output, notices = execute([*arguments, f"--agent-cmd={COMMAND}"], variables=variables)
+                output, notices = execute([*arguments, f"--agent-cmd={COMMAND}", "--is-function"], variables=variables)
             finally:
                 host.shutdown()
                 warnings = host.warnings()

@@ -93,7 +93,8 @@ class Workspace:
         if options.get("name") is None:
             if not own_name.isidentifier():
                 raise TypeError("this agent has no name of its own, so give `name`")
-            options["name"] = own_name
+            rate = options.get("faults")
+            options["name"] = f"{own_name}+faults-{rate}" if rate else own_name
         return Result(*run_agent(agent, [*self._location, "run", "--format=arrow", *flags(options)]))
 
     def command(self, *arguments: StrPath, **options: object) -> str:
@@ -106,6 +107,11 @@ class Workspace:
 
 def _as_json(name: str, value: object) -> object:
     """A parameter's value as JSON has it. DuckDB reads a date from its text."""
+    # NumPy would give a time in nanoseconds as a number, and pandas a missing one as a word.
+    if hasattr(value, "astype") and str(getattr(value, "dtype", "")) == "datetime64[ns]":
+        value = value.astype("datetime64[us]")
+    if isinstance(value, datetime.date) and value.isoformat() == "NaT":
+        return None
     # NumPy's numbers, and the columns of data frames.
     for method in ("tolist", "to_list"):
         if hasattr(value, method):

@@ -1,5 +1,5 @@
 -- The runs that the figures of one run could be about, the fittest first: a highlighted one on the suite $3 under the rule set $1,
--- then GPT-4's under the 2024 rules, as in the paper, unless another suite $2 is chosen, and then the best model's.
+-- then GPT-4's under the 2024 rules, as in the paper, unless another suite $2 or other rules are chosen, and then the best model's.
 select
     rules,
     suite,
@@ -8,7 +8,7 @@ select
     model_label,
     internal.run_label(model_label, tool_selection, false) as label,
     coalesce(upstream_version = 'v1' and model = 'gpt-4' and tool_selection = 'all' and rules = '2024', false)
-    and suite = coalesce($2, suite) as is_papers,
+    and suite = coalesce($2, suite) and ($4::json ->> 'rules') in ('', '2024') as is_papers,
     has_both_selections
 from (
     select *, count(distinct tool_selection) over (partition by rules, suite, model) = 2 as has_both_selections

@@ -31,9 +31,14 @@ sizes as (
 select template, sum(size)::bigint as num_failures, num_episodes, first(kind order by size desc, kind) as kind, first(example_id order by size desc, kind) as example_id
 from kinds
 inner join sizes using (template)
+where num_episodes > 1
 group by template, num_episodes
 order by num_failures desc, example_id
 limit 10
+
+-- name: num_unscored
+-- How many failures of the run $1 its benchmark leaves out of the score.
+select count(*) from internal.episodes_under(null) where $1 in (run_id, run_id || '/' || task_set) and reward < 1 and score is null
 
 -- name: failed_tasks
 select distinct task_id from internal.episodes_under(null) where $1 in (run_id, run_id || '/' || task_set) and reward < 1

@@ -198,11 +198,12 @@ having count(*) > 0
 union all
 select
     $2,
-    measure,
+    if(measure = 'completion' and not is_rate, 'score', measure),
     selection_bias is null and not (is_significant and loss > 0) and deep.is_deep is not true,
     case
         when selection_bias is not null then format('No test can be made, since {}.', selection_bias)
-        when is_significant and loss > 0 then format('The {} of {:.2f} points is significant.', change, 100 * loss)
+        when is_significant and loss > 0 then
+            format('The {} of {} is significant.', change, if(is_rate, format('{:.2f} points', 100 * loss), format('{:.4g}', loss)))
         when deep.is_deep then format(
             'The {} by {:g} of {} tasks is too deep to be chance, in: {}',
             change, round(deep.net_loss, 1)::double, deep.num_tasks, array_to_string(deep.templates.list_transform(lambda it: left(it, 80)), '; ')
@@ -211,10 +212,13 @@ select
             format('{} significant at the gate''s 1%.', if(loss > 0, format('The rise of {:.2f} points is not', 100 * loss), 'There is no rise that is'))
         when detectable_difference is null then 'There is no significant fall, but these tasks are too few to show any but a deep one.'
         else format(
-            'There is no significant fall. These {} tasks would show one of about {:.1f} points four times in five{}.',
-            tests.num_tasks, 100 * detectable_difference, if(measure = 'completion', ', or a deep one in a few templates', '')
+            'There is no significant fall. These {} tasks would show one of about {} four times in five{}.',
+            tests.num_tasks,
+            if(is_rate, format('{:.1f} points', 100 * detectable_difference), format('{:.2g}', detectable_difference)),
+            if(measure = 'completion' and is_rate, ', or a deep one in a few templates', '')
         )
     end
 from tests
-left join internal.deep_loss('losses') as deep using (measure)
+-- That test counts passes, which scores on a scale of their own do not have.
+left join (from internal.deep_loss('losses') semi join (from tests where is_rate) using (measure)) as deep using (measure)
 order by run_id, name

@@ -30,7 +30,7 @@ with view_comments (view_name, comment) as (
     ('task_scores', 'A task of a run under a rule set, with its trials averaged.'),
     ('template_results', 'A template of a run under a rule set.'),
     ('template_histogram', 'How many of a run''s templates have one share of their tasks correct.'),
-    ('trial_results', 'pass^k and pass@k of a run that has all of a task set, under one scorer.'),
+    ('trial_results', 'pass^k and pass@k of a run that has all of a task set, or all trials of its sample, under one scorer.'),
     ('key_lengths', 'How many of a suite''s answer keys have one number of actions.'),
     ('error_breakdown', 'One kind of a run''s failures, as far as the flags can tell.'),
     ('failure_causes', 'One reason why an episode is not correct under the 2026 rules.'),

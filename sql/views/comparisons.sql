@@ -172,7 +172,12 @@ select
     selection_bias,
     -- The tasks that fall add their own variance, of about the fall over their number. So this is the `d` that solves
     -- d = (t + 0.84) * sqrt(SE^2 + d / n). It is not adjusted by Holm's method.
-    if(num_templates < 6 or not is_rate, null, least(1, needed / num_tasks / 2 + sqrt((needed / num_tasks / 2) ** 2 + needed * standard_error ** 2))) as detectable_difference,
+    -- On a scale of its own, a fall is taken to add none.
+    case
+        when num_templates < 6 then null
+        when is_rate then least(1, needed / num_tasks / 2 + sqrt((needed / num_tasks / 2) ** 2 + needed * standard_error ** 2))
+        else sqrt(needed) * standard_error
+    end as detectable_difference,
     -- A true gap of this size is found four times in five once it is 2.8 standard errors, and ten templates differ.
     if(is_supported or selection_bias is not null or difference = 0, null, internal.about(num_tasks * (greatest(
         (2.801585 * greatest(standard_error, trials_error) / difference) ** 2, 10 / greatest(num_differing_templates, 1)

@@ -68,7 +68,7 @@ answers as materialized (
 
 -- Most runs of a field have the very same tasks. Each run is summed once for each such list of tasks, and not once for each rival.
 task_lists as materialized (
-    select player, sum(hash(field, task, named_cluster, request, checksum)) as task_list from answers group by player
+    select player, sum(hash(field, task, named_cluster, request, checksum)) as task_list, avg(score) as mean from answers group by player
 ),
 
 listed_tasks as (
@@ -91,7 +91,7 @@ clusters as (
 -- A run on the tasks that it shares with one list. A test of two runs needs only these sums, and the distance between their `totals`.
 sides as materialized (
     select
-        player, task_list, rival_list, own_score,
+        player, task_list, rival_list, coalesce(players.own_score, mean) as shown_score,
         list_sort(list((cluster, total))).list_transform(lambda it: it[2]) as totals,
         count(*) as num_clusters, sum(size)::double as num_tasks, sum(size * size)::double as size_squares,
         sum(total) as score_sum, sum(total * size) as sized_sum,
@@ -122,8 +122,8 @@ gaps as (
         end as sign_p
     from sides as a
     inner join sides as b on a.task_list = b.rival_list and a.rival_list = b.task_list
-    -- A benchmark's own metric need not be the mean, and a rank must never contradict it.
-    where a.score_sum > b.score_sum and a.num_clusters > 1 and (a.own_score > b.own_score) is not false
+    -- The score beside a rank may be of more tasks than the two share, or a benchmark's own metric. A rank must never contradict it.
+    where a.score_sum > b.score_sum and a.num_clusters > 1 and a.shown_score > b.shown_score
 ),
 
 candidates as materialized (

@@ -1,4 +1,7 @@
--- The runs that each of `names` can stand for, on one suite or on any: an id, a model, or whole parts of an id.
+create or replace macro internal.is_run_name(name, run_id, model, task_set) as
+    model = name and task_set is null or contains('/' || run_id || '/', '/' || name || '/');
+
+-- The runs that each of `names` can stand for, on one suite or on any: an id, a model, whole parts of an id, or the start of a log's own id.
 -- One task set of a run counts only if no whole run fits. Every command and every macro finds its runs here.
 create or replace macro internal.runs_named(names, only_suite) as table
 select *
@@ -12,8 +15,14 @@ from (
     select run_id || '/' || task_set, suite, model, [benchmark], suite_id is not null, true, task_set from internal.runs where task_set <> suite
 )
 cross join (select distinct unnest(names::varchar[]) as given_name)
-where suite = coalesce(only_suite, suite) and (model = given_name and task_set is null or contains('/' || run_id || '/', '/' || given_name || '/'))
-qualify rank() over (partition by given_name order by task_set is not null, run_id = given_name desc, model = given_name desc) = 1;
+where suite = coalesce(only_suite, suite) and (
+    internal.is_run_name(given_name, run_id, model, task_set)
+    or not has_rule_sets and not has_task_sets and len(given_name) >= 4 and starts_with(split_part(run_id, '/', -1), given_name)
+)
+qualify rank() over (
+    partition by given_name
+    order by internal.is_run_name(given_name, run_id, model, task_set) desc, task_set is not null, run_id = given_name desc, model = given_name desc
+) = 1;
 
 -- One row, with the id and the suite of each name's run in the names' order. It is an error unless each fits exactly one run.
 create or replace macro internal.find_runs(names) as table

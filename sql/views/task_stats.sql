@@ -34,14 +34,19 @@ totals as (
         suite, task_set, task_id,
         count(*) as num_runs,
         round(avg(mean), 12) as mean_score,
-        -- On a scale that is not from 0 to 1, no score means a pass.
-        if(bool_and(bool_and(is_rate)) over (partition by suite, task_set), count(*) filter (has_passed), null) as num_passing
+        -- No score means a pass on a scale that is not from 0 to 1, or among marks that never reach 1.
+        if(
+            bool_and(bool_and(is_rate)) over of_set and (bool_or(bool_or(has_passed)) over of_set or max(max(mean)) over of_set = 0),
+            count(*) filter (has_passed),
+            null
+        ) as num_passing
     from (
         select suite, task_set, task_id, run_id, avg(score) as mean, max(score) >= 1 as has_passed, bool_and(score between 0 and 1) as is_rate
         from attempts
         group by all
     )
     group by suite, task_set, task_id
+    window of_set as (partition by suite, task_set)
 ),
 
 agreements as (

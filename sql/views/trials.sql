@@ -1,8 +1,15 @@
+-- The scorer that judged each trial of a row of `internal.runs`. Inspect's `SCORER:REDUCER` gives them all their combined score.
+create or replace macro internal.trial_scorer(run, scorer) as if(run.harness = 'inspect', regexp_replace(scorer, ':[^:]*$', ''), scorer);
+
 -- The chance that all of k trials pass, and that any does, over the trials of several runs of one task set together.
 create or replace macro trial_results_of(run_ids, rule_set := null) as table
 with pooled as (
     select suite, task_set, task_id, count(*) filter (score >= 1) as passes, count(*) as trials
-    from internal.episodes_under(rule_set)
+    from (select episode_id, suite, run_id, task_set, task_id from internal.counted_episodes)
+    inner join (
+        select run_id, task_set, internal.trial_scorer(run, internal.scorer_of(run, rule_set)) as scorer from internal.runs as run
+    ) using (run_id, task_set)
+    left join internal.scores using (episode_id, scorer)
     cross join internal.find_runs(run_ids)
     where list_has_any(found_ids, [run_id, run_id || '/' || task_set]) and score is not null
     group by all
@@ -28,8 +35,12 @@ with counted as (
         min(trials) over (partition by scores.scorer, run_id, task_set) as fewest
     from internal.counted_episodes
     inner join internal.scores using (episode_id)
-    semi join (from internal.runs where num_episodes - num_unfinished = num_planned) using (run_id, task_set)
-    where score is not null
+    inner join (
+        select run_id, task_set, harness
+        from internal.runs
+        where num_episodes - num_unfinished in (num_planned, if(num_trials > 1, sample_size * num_trials, null))
+    ) as run using (run_id, task_set)
+    where score is not null and scores.scorer = internal.trial_scorer(run, scores.scorer)
     group by scores.scorer, suite, run_id, model, task_set, task_id
 )
 

@@ -200,7 +200,12 @@ impl Explain {
             let examples = it.example_ids.join(" ");
             vec![it.kind, it.num_failures.to_string(), percent(Some(it.share)), examples]
         });
-        let by_kind = Sheet::new(&heading, &["kind", "failures", "share", "examples"], rows);
+        let mut by_kind = Sheet::new(&heading, &["kind", "failures", "share", "examples"], rows);
+        if run.has_task_sets
+            && let count @ 1.. = reports.count_unscored_failures(run)?
+        {
+            by_kind.notes.push(format!("The benchmark's own score leaves out {count} of these."));
+        }
 
         let group = if run.has_task_sets { "task set" } else { "template" };
         let templates: Vec<Template> = templates.records()?;
@@ -211,7 +216,11 @@ impl Explain {
         let titles = ["failures", "mostly", "example", group];
         let worst = Sheet::new(&format!("The worst {group}s"), &titles, rows);
         let hint = "Add a task's id to see why it failed. The view `failures` has them all.";
-        let worst = worst.with_numbers(0..1).with_optional(&["mostly"]).with_short_form(3, hint);
+        let mut worst =
+            worst.with_numbers(0..1).with_optional(&["mostly"]).with_short_form(3, hint);
+        if worst.rows.is_empty() {
+            worst = Sheet::text([hint.to_owned()]);
+        }
         page.sheets(&[by_kind.with_numbers(1..3), worst])?;
         write_label_counts(reports, run, rules, &mut page)
     }

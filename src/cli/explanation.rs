@@ -14,6 +14,8 @@ use super::terminal;
 /// How much of what an action returned is shown without `--full`.
 const MAX_LINES: usize = 5;
 const MAX_LINE_LENGTH: usize = 240;
+/// How many of a transcript's first and last lines a terminal gets without `--full`.
+const TRANSCRIPT_ENDS: (usize, usize) = (12, 28);
 pub const DIFF_TITLES: [&str; 6] = ["kind", "table", "row", "column", "expected", "actual"];
 
 /// Shows its replay if it has one, and otherwise its transcript and its grade. `is_full` cuts nothing.
@@ -25,26 +27,31 @@ pub fn write_explanation(
     if let Some(replay) = &episode.replay {
         return write_replay(episode, replay, is_full, output);
     }
-    let max_length = if is_full { usize::MAX } else { MAX_LINES * MAX_LINE_LENGTH };
-    write_transcript(episode, max_length, output)?;
+    write_transcript(episode, is_full, output)?;
     for (title, text) in episode.facts() {
         section(output, title, lines(&text), "empty")?;
     }
     Ok(())
 }
 
-/// Each message is cut to `max_length` characters.
 fn write_transcript(
     episode: &Explanation,
-    max_length: usize,
+    is_full: bool,
     output: &mut dyn Write,
 ) -> io::Result<()> {
+    let max_length = if is_full { usize::MAX } else { MAX_LINES * MAX_LINE_LENGTH };
     let mut transcript = Vec::new();
     for message in &episode.messages {
         let message = episode.wording.readable(message.clone());
         transcript.push(format!("{}:", message.speaker()));
         let content = shortened(&message.content, max_length);
         transcript.extend(content.lines().map(|line| format!("  {line}")));
+    }
+    let (num_first, num_last) = TRANSCRIPT_ENDS;
+    if !is_full && terminal::WIDTH.get().is_some() && transcript.len() > num_first + num_last + 1 {
+        let middle = num_first..transcript.len() - num_last;
+        let gap = format!("… {} more lines, which `--full` shows …", middle.len());
+        transcript.splice(middle, [gap]);
     }
     if !transcript.is_empty() {
         section(output, "Transcript", transcript, "")?;
@@ -64,7 +71,7 @@ fn write_replay(
         replay.steps.iter().enumerate().flat_map(|(at, it)| step_lines(at + 1, it, is_full));
     section(output, "Actions, and what they return on replay", steps.collect(), "it made no call")?;
     if is_full {
-        write_transcript(episode, usize::MAX, output)?;
+        write_transcript(episode, true, output)?;
     }
     let answer = episode.final_answer.as_deref().unwrap_or_default();
     let cause = episode.cause.as_deref().unwrap_or_default();

@@ -1,5 +1,5 @@
 //! Fits a command's table to a terminal. Titles are wrapped first, then the least useful columns go, and then text is
-//! wrapped. A number is never cut.
+//! wrapped. Columns that still have no room go into a further table. A number is never cut.
 
 use textwrap::WordSeparator;
 use textwrap::core::Word;
@@ -14,12 +14,16 @@ use super::screen::wrapping;
 const MIN_WRAPPED_WIDTH: usize = 15;
 const BREAKS: [char; 2] = [' ', '/'];
 
+#[derive(Clone)]
 pub struct FittedTable {
     columns: Vec<Column>,
-    /// The titles of the columns that there was no room for.
+    /// The titles of the optional columns that there was no room for.
     pub left_out: Vec<String>,
+    /// The first column again, and the others that there was no room for.
+    pub rest: Option<Box<FittedTable>>,
 }
 
+#[derive(Clone)]
 struct Column {
     title: String,
     cells: Vec<String>,
@@ -31,7 +35,7 @@ impl FittedTable {
     /// The sheet's first `num_rows` rows, in at most `width` columns of text.
     pub fn new(sheet: &Sheet, num_rows: usize, width: usize) -> Self {
         let columns = (0..sheet.titles.len()).map(|at| Column::of(sheet, at, num_rows)).collect();
-        let mut table = FittedTable { columns, left_out: Vec::new() };
+        let mut table = FittedTable { columns, left_out: Vec::new(), rest: None };
         table.columns.retain(|it| num_rows == 0 || it.cells.iter().any(|cell| !cell.is_empty()));
         for title in &sheet.optional_titles {
             if table.width() > width
@@ -40,21 +44,32 @@ impl FittedTable {
                 table.left_out.push(table.columns.remove(at).title);
             }
         }
-        table.narrow(width, |it| it.longest_word().max(MIN_WRAPPED_WIDTH));
-        table.narrow(width, |_| MIN_WRAPPED_WIDTH);
-        while table.width() > width && table.columns.len() > 2 {
-            table.left_out.extend(table.columns.pop().map(|it| it.title));
+        table.fitted(width)
+    }
+
+    fn fitted(mut self, width: usize) -> Self {
+        self.narrow(width, |it| it.longest_word().max(MIN_WRAPPED_WIDTH));
+        let mut with_broken_words = self.clone();
+        with_broken_words.narrow(width, |_| MIN_WRAPPED_WIDTH);
+        if with_broken_words.width() > width && self.columns.len() > 2 {
+            let mut columns = vec![self.columns[0].clone()];
+            while self.width() > width && self.columns.len() > 2 {
+                columns.splice(1..1, self.columns.pop());
+            }
+            let rest = FittedTable { columns, left_out: Vec::new(), rest: None };
+            self.rest = Some(Box::new(rest.fitted(width)));
         }
+        self.narrow(width, |_| MIN_WRAPPED_WIDTH);
         // Any room that is left gives titles their one line back.
-        let mut room = width.saturating_sub(table.width());
-        for column in &mut table.columns {
+        let mut room = width.saturating_sub(self.width());
+        for column in &mut self.columns {
             let lacking = column.title.width().saturating_sub(column.width);
             if lacking <= room {
                 column.width += lacking;
                 room -= lacking;
             }
         }
-        table
+        self
     }
 
     pub fn title_lines(&self) -> Vec<String> {
@@ -112,7 +127,7 @@ impl Column {
         Column { title, cells, is_number: sheet.number_columns.contains(&at), width }
     }
 
-    /// A remark in brackets gets a line of its own if that is enough. Other text is broken after a space or a slash.
+    /// A remark in brackets gets a line of its own if that is enough. Other text is broken after a space or a slash or, if need be, a hyphen.
     fn wrapped(&self, text: &str) -> Vec<String> {
         if text.width() > self.width
             && let Some((start, remark)) = text.split_once(" (")
@@ -120,8 +135,13 @@ impl Column {
         {
             return vec![start.to_owned(), format!("({remark}")];
         }
-        let words =
-            WordSeparator::Custom(|it| Box::new(it.split_inclusive(BREAKS).map(Word::from)));
+        let words = if text.split(BREAKS).any(|word| word.width() > self.width) {
+            WordSeparator::Custom(|it| {
+                Box::new(it.split_inclusive([' ', '/', '-']).map(Word::from))
+            })
+        } else {
+            WordSeparator::Custom(|it| Box::new(it.split_inclusive(BREAKS).map(Word::from)))
+        };
         let lines = textwrap::wrap(text, wrapping(self.width).word_separator(words));
         lines.into_iter().map(String::from).collect()
     }
@@ -168,5 +188,16 @@ mod tests {
             "run",
         ];
         assert_eq!(shown(29), narrow);
+    }
+
+    #[test]
+    fn a_name_breaks_at_a_hyphen_and_a_column_without_room_goes_into_a_further_table() {
+        let row = ["scripted-reference", "11111", "22222"].map(str::to_owned).to_vec();
+        let sheet = Sheet::new("", &["agent", "a", "b"], [row]).with_numbers(1..3);
+        let table = FittedTable::new(&sheet, 1, 29);
+        assert_eq!(table.row_lines(), ["scripted-        11111  22222", "reference"]);
+        let table = FittedTable::new(&sheet, 1, 28);
+        assert_eq!(table.row_lines(), ["scripted-reference  11111"]);
+        assert_eq!(table.rest.unwrap().row_lines(), ["scripted-reference  22222"]);
     }
 }

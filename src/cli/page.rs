@@ -106,7 +106,10 @@ impl<'a> Page<'a> {
             write_line(self.output, &line, Tone::Plain)?;
         }
         write_line(self.output, &table.rule(), Tone::Aside)?;
-        table.row_lines().iter().try_for_each(|line| write_line(self.output, line, Tone::Plain))
+        for line in table.row_lines() {
+            write_line(self.output, &line, Tone::Plain)?;
+        }
+        table.rest.as_ref().map_or(Ok(()), |rest| self.fitted_table(rest))
     }
 
     fn table(&mut self, sheet: &Sheet) -> io::Result<()> {

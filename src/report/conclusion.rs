@@ -202,7 +202,7 @@ impl PairedTest {
             "The two are level on".to_owned()
         } else if self.is_supported {
             let higher = higher_of(names, self.difference);
-            format!("The evidence supports that {higher} has the higher mean reward on")
+            format!("The evidence supports that {higher} has the higher score on")
         } else {
             "The gap could be chance on".to_owned()
         };

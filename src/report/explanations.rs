@@ -112,6 +112,13 @@ impl<'a> Reports<'a> {
         Ok((kinds, templates))
     }
 
+    /// How many of the run's failures its benchmark leaves out of the score.
+    pub(crate) fn count_unscored_failures(self, run: &Run) -> Result<u64> {
+        let counts: Vec<u64> =
+            self.store.values(sql!("report/failures", "num_unscored"), &[&run.run_id])?;
+        Ok(counts.into_iter().sum())
+    }
+
     /// The ids of the tasks that the run failed in any trial.
     pub(crate) fn failed_tasks(self, run: &Run) -> Result<Vec<String>> {
         self.store.values(sql!("report/failures", "failed_tasks"), &[&run.run_id])

@@ -326,3 +326,15 @@ fn scored_runs_take_their_place_among_the_published() {
         scratch.rows("select num_templates from 'retro/figs/percentage_correct_per_template.csv'");
     assert_eq!(heights, "12 | 6 | 5 | 6 | 8 | 8 | 3 | 9 | 4 | 5 | 3");
 }
+
+#[test]
+#[ignore = "needs reference data"]
+fn rules_that_are_asked_for_decide_the_kinds_of_failure() {
+    let scratch = Scratch::empty();
+    scratch.ok(&["import", &reference("upstream-2024")]);
+    scratch.ok(&["figures", "--suite=v1", "--rules=2026", "-o", "figs"]);
+    let sql =
+        format!("select sum(num_failures) from '{}'", scratch.arg("figs/error_breakdown_all.csv"));
+    // GPT-4 passes 332 of the 690 under these rules, and 294 under the paper's.
+    assert_eq!(scratch.rows(&sql), "358");
+}

@@ -108,6 +108,16 @@ fn logs_are_scored_compared_gated_explained_and_priced() {
 }
 
 #[test]
+fn the_start_of_a_logs_id_names_its_run() {
+    let scratch = Scratch::empty();
+    scratch.write("logs/a.json", log("m", "JFdkQ2", 1, 4).to_string());
+    scratch.write("logs/b.json", log("m", "fb5rZ7", 3, 4).to_string());
+    scratch.ok(&["import", "logs"]);
+    assert_has(&scratch.ok(&["compare", "JFdk", "fb5r"]), &["m/JFdkQ2", "m/fb5rZ7"]);
+    assert!(!scratch.ok(&["explain", "JFdk"]).contains("templates"));
+}
+
+#[test]
 fn reading_logs_shows_progress_within_each() {
     let scratch = two_logs();
     let (sender, steps) = mpsc::channel();
@@ -162,7 +172,8 @@ fn an_unfinished_log_has_no_score_until_its_retry_and_a_failed_sample_is_left_ou
     scratch.write("logs/z.eval", zipped(&first_try, CompressionMethod::Zstd));
     let mut errors = log("tolerant", "b", 4, 5);
     errors["samples"][4]["scores"] = json!({});
-    errors["samples"][4]["error"] = json!({"message": "RuntimeError('no sandbox')"});
+    errors["samples"][4]["error"] =
+        json!({"message": format!("RuntimeError('no sandbox for {KEY}')")});
     scratch.write("logs/tolerant.json", errors.to_string());
     errors["status"] = json!("error");
     errors["results"] = Value::Null;
@@ -178,6 +189,10 @@ fn an_unfinished_log_has_no_score_until_its_retry_and_a_failed_sample_is_left_ou
         ],
     );
     assert_eq!(scratch.rows(scores), "retried,,2,4 | stopped,,4,5 | tolerant,1.0,4,5");
+    assert_has(
+        &scratch.ok(&["explain", "tolerant", "5"]),
+        &["RuntimeError('no sandbox for [key]')"],
+    );
     assert_has(
         &scratch.fails_check(&["evaluate", "--models", "tolerant", "--min-correct", "50"]),
         &["Only 4 of its 5 episodes are scored"],
@@ -251,6 +266,13 @@ fn epochs_scorers_messages_and_usage_are_read_as_inspect_means_them() {
         "match,0.375 | match:max,0.75 | rubric/style,7.5"
     );
     assert_eq!(scratch.rows("select score from run_scores where model = 'm'"), "0.75");
+    // One of the four epochs passed, though its sample's maximum stands for both.
+    assert_eq!(
+        scratch.rows("select k, pass_hat_k, pass_at_k from trial_results_of(['m'])"),
+        "1,0.25,0.25 | 2,0.0,0.5"
+    );
+    assert_eq!(scratch.rows("select count(*) from trial_results where rules = 'match:max'"), "0");
+    assert_has(&scratch.ok(&["evaluate", "--models", "m"]), &["25.00%", "50.00%"]);
     assert_has(&scratch.ok(&["evaluate", "--models", "m", "--rules", "match"]), &["37.5"]);
     assert_eq!(
         scratch.rows("select trial, cluster, status, input_tokens from items where model = 'm' and task_id = '1' order by all"),

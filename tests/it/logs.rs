@@ -55,13 +55,12 @@ pub fn write_job(scratch: &Scratch, name: &str, num_planned: u32) {
     {
         let mut trial = json!({
             "task_name": task, "trial_uri": "file:///trial", "source": "chores", "agent_info": {"name": "wren-cli", "model_info": null},
-            "config": {"agent": {"env": {"SETTING": KEY}}},
+            "config": {"agent": {"env": {"SETTING": KEY}, "kwargs": {"api_key": "sk-given-as-an-argument"}}},
         });
         match reward {
             Some(reward) => trial["verifier_result"] = json!({"rewards": {"reward": reward}}),
             None => {
-                trial["exception_info"] =
-                    json!({"exception_type": "RuntimeError", "exception_message": KEY})
+                trial["exception_info"] = json!({"exception_type": "RuntimeError", "exception_message": format!("{KEY} sk-given-as-an-argument")})
             }
         }
         scratch.write(&format!("jobs/{name}/{task}__{at}/result.json"), trial.to_string());
@@ -99,6 +98,7 @@ fn harbors_jobs_are_runs_and_only_a_finished_one_has_a_score() {
         "user: Sort. | assistant bash: {command:sort} | tool: [image dropped]"
     );
     assert_keeps_no_key(&scratch);
+    assert_has(&scratch.rows("select reason from failures"), &["RuntimeError: $SETTING [key]"]);
 
     scratch.write("jobs/whole/zip__2/result.json", "{\"task_name\": \"zip\"}");
     assert_has(
@@ -178,7 +178,7 @@ fn both_forms_of_tau2_are_one_run_whose_outages_do_not_count() {
     let simulation = |at: usize| {
         json!({
             "id": format!("s{at}"), "task_id": (at % 2).to_string(), "trial": at / 2, "termination_reason": outcomes[at].1, "duration": 1.5,
-            "agent_cost": 0.5, "reward_info": {"reward": outcomes[at].0}, "messages": messages,
+            "agent_cost": 0.5, "reward_info": {"reward": outcomes[at].0, "reward_breakdown": {"DB": outcomes[at].0, "COMMUNICATE": 1}}, "messages": messages,
         })
     };
     let info = json!({"num_trials": 2, "agent_info": {"llm": "wren", "llm_args": {"api_key": KEY}}, "environment_info": {"domain_name": "airline"}});
@@ -192,6 +192,10 @@ fn both_forms_of_tau2_are_one_run_whose_outages_do_not_count() {
     scratch.write("logs/one.json", as_saved(&results));
 
     assert_has(&scratch.says(&["import", "logs"]), &["no score for 1 of its 4"]);
+    assert_eq!(
+        scratch.rows("select reason from failures"),
+        "It did not leave the database as the task's expected calls do."
+    );
     // The mean of the two tasks' means would be 0.5.
     assert_eq!(scratch.rows(SCORES), "tau2-airline,wren,0.6667,3,4");
     assert_eq!(

@@ -197,3 +197,13 @@ fn a_text_file_is_the_system_prompt_of_every_environment_and_idle_prompts_are_re
     assert_has(&scratch.fails(&sweep), &["`m+p` and `m+q` would send the same requests"]);
     assert!(mock.take_log().is_empty());
 }
+
+#[test]
+fn a_sample_with_all_its_trials_has_pass_hat_k() {
+    let scratch = Scratch::empty();
+    let mock = Mock::start(|_, _| crate::mock::saying("I cannot do that."));
+    scratch.ok(&["run", "--model=m", "--base-url", &mock.url, "--sample=5", "--trials=2"]);
+    let ks = "select k from trial_results where model = 'm' and rules = '2026' order by k";
+    assert_eq!(scratch.rows(ks), "1 | 2");
+    assert_has(&scratch.ok(&["evaluate", "--models=m"]), &["pass^k"]);
+}

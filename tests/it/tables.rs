@@ -55,6 +55,79 @@ fn open(scratch: &Scratch) -> Workspace {
     Workspace::open(scratch.root(), Options::default().without_built_in().reader(Chats)).unwrap()
 }
 
+type ScoreOfTask = fn(u32) -> Option<f64>;
+
+/// A table in which each model has a score for the tasks 0 to 99, unless its function gives none.
+fn hundred_tasks(scratch: &Scratch, models: &[(&str, ScoreOfTask)]) {
+    let mut table = "model,task_id,score\n".to_owned();
+    for (model, score_of) in models {
+        for task in 0..100 {
+            let score = score_of(task).map(|it| it.to_string()).unwrap_or_default();
+            table += &format!("{model},{task},{score}\n");
+        }
+    }
+    scratch.write("quiz.csv", table);
+    scratch.ok(&["import", "quiz.csv"]);
+}
+
+#[test]
+fn a_gate_speaks_on_the_scores_own_scale() {
+    let scratch = Scratch::empty();
+    hundred_tasks(
+        &scratch,
+        &[
+            ("old", |_| Some(70.0)),
+            ("worse", |task| Some(f64::from(66 + task % 2))),
+            ("noisy", |task| Some(f64::from(60 + 20 * (task % 2)))),
+        ],
+    );
+    assert_has(
+        &scratch.fails_check(&["compare", "old", "worse", "--check"]),
+        &["score. The fall of 3.5 is significant."],
+    );
+    assert_has(
+        &scratch.says(&["compare", "old", "noisy", "--check"]),
+        &["would show one of about 2.8 four times"],
+    );
+}
+
+#[test]
+fn a_rank_never_contradicts_the_score_beside_it() {
+    let scratch = Scratch::empty();
+    // `whole` wins on the 50 tasks that both have, and has the lower mean.
+    hundred_tasks(
+        &scratch,
+        &[
+            ("whole", |task| Some(f64::from(task < 50))),
+            ("half", |task| (task < 50).then_some(f64::from(task < 30))),
+        ],
+    );
+    let ranks = "select model, score, rank_best, rank_worst from run_scores order by all";
+    assert_eq!(scratch.rows(ranks), "half,0.6,1,2 | whole,0.5,1,2");
+}
+
+#[test]
+fn marks_that_never_reach_one_leave_no_task_unsolved() {
+    let scratch = Scratch::empty();
+    hundred_tasks(&scratch, &[("a", |_| Some(0.4)), ("b", |_| Some(0.7))]);
+    assert_eq!(scratch.rows("select count(*), count(is_unsolved) from task_stats"), "100,0");
+}
+
+#[test]
+fn a_table_is_known_by_its_content_and_refused_if_it_would_be_counted_wrongly() {
+    let scratch = Scratch::empty();
+    scratch.write("lines.json", "{\"task_id\": 1, \"score\": 1}\n{\"task_id\": 2, \"score\": 0}\n");
+    scratch.ok(&["query", "select 1 as task_id, 1 as score", "-o", "columns.parquet"]);
+    fs::rename(scratch.path("columns.parquet"), scratch.path("columns.pq")).unwrap();
+    scratch.ok(&["import", "lines.json", "columns.pq"]);
+    assert_eq!(scratch.rows(RUNS), "columns,columns,1.0,1 | lines,lines,0.5,2");
+
+    scratch.write("mixed.csv", "task,task_id,score\ngsm8k,0,1\nmmlu,0,0\n");
+    assert_has(&scratch.fails(&["import", "mixed.csv"]), &["row 2", "rename it `suite`"]);
+    scratch.write("huge.csv", "task_id,score\n0,1e308\n");
+    assert_has(&scratch.fails(&["import", "huge.csv"]), &["huge.csv", "limit of 1e9"]);
+}
+
 #[test]
 fn a_table_gives_the_same_episodes_however_it_was_saved() {
     let scratch = Scratch::empty();

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
 use crate::mock::Mock;
@@ -99,4 +100,23 @@ fn a_hint_is_short_and_has_the_likeliest_names() {
     let refusal = scratch.fails(&["explain", "quiz", "question123"]);
     assert!(refusal.len() < 200, "{refusal}");
     assert_has(&refusal, &["choose from `question123x`"]);
+}
+
+#[test]
+fn a_terminal_gets_the_ends_of_a_long_transcript_and_an_audits_conclusions_last() {
+    let scratch = Scratch::bakery();
+    let traj: Vec<_> =
+        (0..60).map(|at| json!({"role": "user", "content": format!("Line {at}.")})).collect();
+    let results = json!([{"task_id": 0, "reward": 0, "info": {}, "traj": traj, "trial": 0}]);
+    scratch.write("wren-retail.json", results.to_string());
+    scratch.ok(&["import", "wren-retail.json"]);
+    let short = screen(&scratch, 80, &["explain", "wren", "0"]);
+    assert_has(&short, &["Line 0.", "80 more lines, which `--full` shows", "Line 59."]);
+    assert!(!short.contains("Line 30."));
+    assert_has(&scratch.ok(&["explain", "wren", "0"]), &["Line 30."]);
+
+    let audited = lines_shown(&scratch, 80, &["audit"]);
+    let [without_keys, with_keys] = audited.last_chunk().unwrap();
+    assert_has(without_keys, &["no answer keys to check"]);
+    assert_has(with_keys, &["fault"]);
 }

@@ -15,7 +15,8 @@ select to_json(list(task_key))::varchar from tasks group by num_so_far // $2 ord
 -- For the task $2 or for all, on the page $3 or on all, under the scorer $4.
 select
     episode_id, suite, task_set, run_id, task_id, trial, status, score, reward, request, reference, final_answer,
-    coalesce(cause, if(reward is null, internal.status_in_words(status), null)) as cause,
+    coalesce(cause, if(reward is null, internal.status_in_words(status), null))
+    || if(reward is null and error not in ('', internal.status_in_words(status)), ' ' || left(error, 500), '') as cause,
     coalesce(messages, []) as messages
 from internal.episodes_under($4)
 where list_has_any(from_json($1, '["varchar"]'), [run_id, run_id || '/' || task_set])

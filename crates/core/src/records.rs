@@ -1,7 +1,7 @@
 //! Reads JSON Lines and Parquet as one JSON object for each row.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
@@ -31,9 +31,27 @@ pub fn is_records_file(path: &Path) -> bool {
     ENDINGS.iter().any(|ending| name.trim_end_matches(".gz").ends_with(ending))
 }
 
+/// Whether the file is named as one of these, or else is not named as CSV and begins like one.
+pub fn holds_records(path: &Path) -> bool {
+    let may_hold = || !regex!(r"(?i)\.[ct]sv(\.gz)?$").is_match(&path.to_string_lossy());
+    is_records_file(path) || (may_hold() && (is_parquet(path) || begins_with(path, b"{\"")))
+}
+
+fn is_parquet(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("parquet"))
+        || begins_with(path, b"PAR1")
+}
+
+fn begins_with(path: &Path, start: &[u8]) -> bool {
+    let mut found = vec![0; start.len()];
+    path.is_file()
+        && File::open(path).and_then(|mut it| it.read_exact(&mut found)).is_ok()
+        && found == start
+}
+
 /// Each row of the file. Blank lines are skipped.
 pub fn read(path: &Path) -> Result<impl Iterator<Item = Result<Record, InputError>>, InputError> {
-    let is_parquet = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("parquet"));
+    let is_parquet = is_parquet(path);
     let lines: Lines = if is_parquet {
         parquet_lines(path).map_err(|cause| InputError::new(path, cause))?
     } else {

@@ -142,7 +142,7 @@ pub fn read_rows<T>(
     mut convert: impl FnMut(&Row<'_>) -> Result<T, InputError>,
 ) -> Result<Vec<T>, InputError> {
     let mut rows = Vec::new();
-    let is_csv = !records::is_records_file(path);
+    let is_csv = !records::holds_records(path);
     let mut add = |positions: &[Option<usize>], record: &StringRecord, place| {
         let row = Row { path, columns, positions, record, is_csv, is_escaped: false, place };
         rows.push(convert(&row)?);
@@ -193,7 +193,7 @@ pub fn plain_name(cell: &str) -> String {
 
 /// Whether the file has every required column. Only its start is read.
 pub fn has_header(path: &Path, columns: &[Column<'_>]) -> bool {
-    if records::is_records_file(path) {
+    if records::holds_records(path) {
         let first = records::read(path).ok().and_then(|mut records| records.next()?.ok());
         return first.is_some_and(|(_, row)| missing(&row.keys().collect(), columns).is_empty());
     }

@@ -12,6 +12,7 @@ use workbench_core::text_file::read_json;
 use workbench_core::{children, file_name};
 
 use crate::fields::{self, items, text};
+use crate::keys::{SHORTEST_KEY, blank_out, keys_in};
 use crate::part::LoggedRun;
 use crate::tally::{self, LEFT_OUT, REWARD};
 use crate::{atif, chat, peek};
@@ -19,8 +20,6 @@ use crate::{atif, chat, peek};
 const RESULT: &str = "result.json";
 const CONFIG: &str = "config.json";
 const CANCELLED: &str = "cancelled";
-/// A setting that is shorter than this is no key.
-const SHORTEST_KEY: usize = 12;
 
 /// Reads a Harbor job as a run for each agent, model and benchmark in it, or a trajectory by itself.
 pub struct HarborReader;
@@ -253,6 +252,7 @@ fn read_trial(folder: &Path) -> Result<(Entrant, Trial), InputError> {
     }
     episode.task.request = chat::request_in(&episode.messages);
     episode.final_answer = chat::answer_in(&episode.messages);
+    blank_out(&mut episode, &keys_in(&result["config"]));
     Ok((entrant, Trial { episode, started_at, rewards, is_counted, notices }))
 }
 
@@ -294,12 +294,12 @@ impl Trial {
         if !self.is_counted {
             return tally::score_or(scorer, None, "The trial has no valid reward.");
         }
-        match self.rewards.get(scorer) {
-            Some(reward) => Score::new(scorer, *reward),
-            None => Score {
-                cause: Some("The trial has no such reward, which Harbor counts as 0.".to_owned()),
-                ..Score::new(scorer, 0.0)
-            },
-        }
+        let reward = self.rewards.get(scorer).copied();
+        let lacking =
+            reward.is_none().then_some("The trial has no such reward, which Harbor counts as 0.");
+        let error = self.episode.error.as_deref().filter(|_| reward < Some(1.0));
+        let causes: Vec<&str> = lacking.into_iter().chain(error).collect();
+        let cause = (!causes.is_empty()).then(|| causes.join(" "));
+        Score { cause, ..Score::new(scorer, reward.unwrap_or(0.0)) }
     }
 }

@@ -6,6 +6,7 @@ mod fields;
 mod gym;
 mod harbor;
 mod inspect;
+mod keys;
 mod lm_eval;
 mod part;
 mod peek;

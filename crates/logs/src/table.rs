@@ -118,7 +118,7 @@ fn read_lines(path: &Path, header: &Header) -> Result<Vec<Line>, InputError> {
     let mut columns = vec![Column::required(&header.ids[..1])];
     columns.extend(OPTIONAL_COLUMNS);
     // A line of JSON may leave out a score that it does not have.
-    let is_required = !records::is_records_file(path);
+    let is_required = !records::holds_records(path);
     for name in &header.scores {
         columns.push(Column { names: slice::from_ref(name), is_required });
     }
@@ -222,6 +222,7 @@ impl<'a> Table<'a> {
     }
 
     fn part(&self, suite: String, model: String, lines: Vec<Line>) -> Result<RunPart, InputError> {
+        self.refuse_shared_ids(&lines)?;
         let offset = u32::from(lines.iter().any(|it| it.trial == Some(0)));
         let mut num_seen: HashMap<String, u32> = HashMap::new();
         let mut places: HashMap<(String, u32), Place> = HashMap::new();
@@ -257,6 +258,23 @@ impl<'a> Table<'a> {
             episodes,
             ..RunPart::default()
         })
+    }
+
+    /// Without a column `trial`, rows with one id are taken for trials of one task, so they must have one text.
+    fn refuse_shared_ids(&self, lines: &[Line]) -> Result<(), InputError> {
+        let mut firsts: HashMap<&str, &Line> = HashMap::new();
+        for line in lines.iter().filter(|it| it.trial.is_none() && it.request.is_some()) {
+            let first = *firsts.entry(&line.task_id).or_insert(line);
+            if first.request != line.request {
+                let cause = format!(
+                    "`task_id` `{}` has another `task` in {}; give each task its own id or, if `task` names a benchmark, rename it `suite`",
+                    excerpt(&line.task_id),
+                    first.place
+                );
+                return Err(InputError::at(self.path, line.place, cause));
+            }
+        }
+        Ok(())
     }
 
     fn episode(&self, line: Line, trial: u32) -> Result<PartEpisode, InputError> {

@@ -25,7 +25,7 @@ pub(crate) struct Header {
 impl Header {
     /// `None` unless the file is a table of scores.
     pub(crate) fn of(path: &Path) -> Option<Header> {
-        let is_csv = !records::is_records_file(path);
+        let is_csv = !records::holds_records(path);
         let fields = if is_csv { Vec::new() } else { column_names(path).ok()? };
         // In CSV the two are looked for together, since titles may stand above the header.
         let has_both = |ids: &[&str], scores: &[&str]| {
@@ -58,7 +58,7 @@ pub fn is_plainly_scores(path: &Path) -> bool {
     // Many data sets have an `id` and a `reward`, but those have lists or objects too.
     let is_nested =
         |(_, row): &Record| row.values().any(|it: &Value| it.is_array() || it.is_object());
-    let may_be_data_set = ids == ["id"] && scores == ["reward"] && records::is_records_file(path);
+    let may_be_data_set = ids == ["id"] && scores == ["reward"] && records::holds_records(path);
     !(may_be_data_set && first_rows(path).unwrap_or_default().iter().any(is_nested))
 }
 
@@ -74,7 +74,7 @@ pub fn missing_column(path: &Path) -> Result<Option<String>, InputError> {
 }
 
 fn column_names(path: &Path) -> Result<Vec<String>, InputError> {
-    if !records::is_records_file(path) {
+    if !records::holds_records(path) {
         return table_file::column_names(path);
     }
     let rows = first_rows(path)?;

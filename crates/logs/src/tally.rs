@@ -13,6 +13,9 @@ use crate::fields::short_hash;
 pub(crate) const REWARD: &str = "reward";
 /// The status of an episode that its harness leaves out of the score, through no fault of the agent's.
 pub(crate) const LEFT_OUT: &str = "workflow error";
+/// Why an episode of tau-bench or tau2 most often fails.
+pub(crate) const WRONG_DATABASE: &str =
+    "It did not leave the database as the task's expected calls do.";
 /// How far a stated score may be from ours through rounding alone.
 const TOLERANCE: f64 = 1e-6;
 

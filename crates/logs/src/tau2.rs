@@ -13,6 +13,7 @@ use workbench_core::text_file::read_json;
 use workbench_core::{children, content_hash, file_name, json, open_text, regex};
 
 use crate::fields::{self, UNKNOWN, items, text};
+use crate::keys::{blank_out, keys_in};
 use crate::part::LoggedRun;
 use crate::tally::{self, REWARD};
 use crate::{chat, peek};
@@ -138,6 +139,8 @@ fn part_of(results: &Value, mut episodes: Vec<PartEpisode>) -> RunPart {
     part.priced_as = model.rsplit('/').next().map(str::to_owned);
     part.conditions = text(&info["user_info"]["llm"]).map(|it| format!("user played by {it}"));
     part.episodes = episodes;
+    let keys = keys_in(info);
+    part.episodes.iter_mut().for_each(|episode| blank_out(episode, &keys));
     tally::tell_of_gaps(&mut part);
     part
 }
@@ -159,6 +162,33 @@ fn describe_task(described: &mut PartTask, task: &Value) {
     described.reference = (!actions.is_empty()).then_some(actions);
 }
 
+/// The kinds of check that cost a simulation its reward, in sentences.
+fn failed_checks(reward_info: &Value) -> Option<String> {
+    let unmet = |checks: &str, field: &str| {
+        let failed = items(&reward_info[checks]).iter().filter(|it| it["met"] == false);
+        failed.filter_map(|it| text(&it[field])).map(|it| format!(" (`{it}`)")).collect::<String>()
+    };
+    let mut sentences = Vec::new();
+    for (kind, reward) in reward_info["reward_breakdown"].as_object()? {
+        if reward.as_f64().is_some_and(|it| it < 1.0) {
+            sentences.push(match kind.as_str() {
+                "DB" => tally::WRONG_DATABASE.to_owned(),
+                "ACTION" => "It did not make every expected call.".to_owned(),
+                "COMMUNICATE" => format!(
+                    "It did not tell the user all that it had to{}.",
+                    unmet("communicate_checks", "info")
+                ),
+                "NL_ASSERTION" => format!(
+                    "tau2's judge found an assertion unmet{}.",
+                    unmet("nl_assertions", "nl_assertion")
+                ),
+                other => format!("It failed tau2's `{other}` check."),
+            });
+        }
+    }
+    (!sentences.is_empty()).then(|| sentences.join(" "))
+}
+
 fn episode_of(simulation: &Value) -> Result<PartEpisode, String> {
     let task_id = fields::id(&simulation["task_id"]).ok_or("it has no `task_id`")?;
     let mut episode = PartEpisode::new(task_id, fields::trial(&simulation["trial"])?);
@@ -174,7 +204,11 @@ fn episode_of(simulation: &Value) -> Result<PartEpisode, String> {
         }
         Some(other) => episode.error = Some(format!("It ended with `{other}`.")),
     }
-    episode.scores = vec![tally::score_or(REWARD, reward, "The simulation was not scored.")];
+    let mut score = tally::score_or(REWARD, reward, "The simulation was not scored.");
+    if reward.is_some_and(|it| it < 1.0) {
+        score.cause = failed_checks(&simulation["reward_info"]);
+    }
+    episode.scores = vec![score];
     episode.details = text(&simulation["id"]).map(|id| json!({"id": id}).to_string());
     episode.duration_ms =
         simulation["duration"].as_f64().map(|seconds| (seconds * 1000.0).round() as u64);

@@ -94,7 +94,8 @@ fn episode_of(mut item: Value, user_model: &str) -> Result<PartEpisode, String> 
     let task_id = fields::id(&item["task_id"]).ok_or("it has no `task_id`")?;
     let reward = fields::reward(&item["reward"])?.ok_or("it has no `reward`")?;
     let mut episode = PartEpisode::new(task_id, fields::trial(&item["trial"])?);
-    episode.scores = vec![Score::new(REWARD, reward)];
+    let cause = failed_check(&item["info"]["reward_info"]["info"]).filter(|_| reward < 1.0);
+    episode.scores = vec![Score { cause, ..Score::new(REWARD, reward) }];
     episode.messages = chat::lines_of(item["traj"].take());
     episode.final_answer = chat::answer_in(&episode.messages);
 
@@ -111,6 +112,17 @@ fn episode_of(mut item: Value, user_model: &str) -> Result<PartEpisode, String> 
         episode.role_cost_usd = Some(cost);
     }
     Ok(episode)
+}
+
+/// Why an episode that was checked has no reward. tau-bench checks what was said, if the task asks for that, and the database.
+fn failed_check(checks: &Value) -> Option<String> {
+    let outputs = checks.as_object()?.get("outputs").and_then(Value::as_object);
+    let unsaid = outputs.into_iter().flatten().filter(|(_, is_said)| **is_said == false);
+    let unsaid: Vec<_> = unsaid.map(|(output, _)| format!("`{output}`")).collect();
+    if unsaid.is_empty() {
+        return Some(tally::WRONG_DATABASE.to_owned());
+    }
+    Some(format!("It never said {}.", unsaid.join(", nor ")))
 }
 
 /// The domain, which only the title of the agent's policy names.

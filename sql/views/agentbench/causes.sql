@@ -45,7 +45,7 @@ create or replace macro internal.household_cause(release, status, last_move, una
         when status = 'completed' then 'It finished without meeting the goal.'
         when status <> 'agent invalid action' then internal.status_in_words(status)
         when release = 'v0.2' and not regexp_matches(last_move, 'ACTION: *\S') then 'Its last reply has no `ACTION:` with an action after it.'
-        else concat('It made the same move three times in a row, which ends the game.', ' The last in its transcript is ' || internal.quoted(last_move) || '.')
+        else concat('It made the same move three times in a row, which ends the game.', ' Its transcript may leave out repeats, and ends with ' || internal.quoted(last_move) || '.')
     end,
     case len(unavailable)
         when 0 then null

@@ -68,6 +68,19 @@ impl<'a> Reports<'a> {
     }
 }
 
+impl Summary {
+    fn conclusion(&self) -> String {
+        let faults = if !self.has_keys {
+            "no answer keys to check".to_owned()
+        } else if self.num_faults == 0 {
+            "no faults".to_owned()
+        } else {
+            counted(self.num_faults, "fault")
+        };
+        format!("Suite {}: {}, {faults}", self.suite, counted(self.num_tasks, "task"))
+    }
+}
+
 impl Audit {
     pub fn run(mut self, location: &Location, output: &mut dyn Write) -> Result<()> {
         self.format = self.spreadsheet.applied_to(self.format)?;
@@ -103,10 +116,7 @@ impl Audit {
             );
         }
         if self.format == Format::Table {
-            for (at, summary) in summaries.iter().enumerate() {
-                write!(output, "{}", if at > 0 { "\n" } else { "" })?;
-                self.write_suite(summary, output)?;
-            }
+            self.write_suites(&summaries, output)?;
         } else {
             let rows = store.select(sql!("report/selections", "audit"), &[&suite, &faults])?;
             self.format.write_rows(rows, output)?;
@@ -123,22 +133,26 @@ impl Audit {
         Ok(())
     }
 
-    fn write_suite(&self, summary: &Summary, output: &mut dyn Write) -> Result<()> {
-        let faults = if !summary.has_keys {
-            "no answer keys to check".to_owned()
-        } else if summary.num_faults == 0 {
-            "no faults".to_owned()
-        } else {
-            counted(summary.num_faults, "fault")
-        };
-        let size = counted(summary.num_tasks, "task");
-        let conclusion = format!("Suite {}: {size}, {faults}", summary.suite);
-        write_line(output, &conclusion, Tone::Heading)?;
-        self.write_findings(summary, output)?;
-        // The first line may have left the screen.
-        if terminal::WIDTH.get().is_some() && !summary.findings.is_empty() {
-            writeln!(output)?;
-            write_line(output, &conclusion, Tone::of_outcome(summary.num_faults == 0))?;
+    /// A terminal ends with every suite's conclusion, the faulty ones last, since its heading may have left the screen.
+    fn write_suites(&self, summaries: &[Summary], output: &mut dyn Write) -> Result<()> {
+        let is_terminal = terminal::WIDTH.get().is_some();
+        let mut gap = "";
+        for summary in summaries.iter().filter(|it| !is_terminal || !it.findings.is_empty()) {
+            write!(output, "{}", std::mem::replace(&mut gap, "\n"))?;
+            write_line(output, &summary.conclusion(), Tone::Heading)?;
+            self.write_findings(summary, output)?;
+        }
+        if is_terminal {
+            write!(output, "{gap}")?;
+            let mut ordered: Vec<&Summary> = summaries.iter().collect();
+            ordered.sort_by_key(|it| (it.has_keys, it.num_faults > 0));
+            for summary in ordered {
+                write_line(
+                    output,
+                    &summary.conclusion(),
+                    Tone::of_outcome(summary.num_faults == 0),
+                )?;
+            }
         }
         Ok(())
     }

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use workbench_core::report::Sheet;
 use workbench_core::{counted, shortened};
 
+use crate::cli::grid::GAP;
 use crate::report::comparison::Pair;
 use crate::report::conclusion::{PairedTest, conclusions, cost_of_faults, p_text, scope};
 
@@ -12,8 +13,6 @@ use crate::report::conclusion::{PairedTest, conclusions, cost_of_faults, p_text,
 const SCREEN_HEIGHT: usize = 23;
 /// The most flips that a short page lists.
 const NUM_FLIPS: usize = 5;
-/// The width of a short page's table, without the columns of the two runs.
-const FIXED_WIDTH: usize = 54;
 
 /// A task on which B does worse than A.
 #[derive(Deserialize)]
@@ -74,9 +73,13 @@ pub fn whole_page(
 
 /// What fits one screen of this width: the deciding tests, and as many of the largest flips as there is room for.
 pub fn short_page(pair: &Pair<'_>, tests: &[PairedTest], width: usize) -> Result<Vec<Sheet>> {
-    let [a, b] = column_titles(pair.names(), (width.saturating_sub(FIXED_WIDTH) / 2).max(8));
-    let titles = ["measure", a.as_str(), b.as_str(), "difference", "95% interval", "p"];
-    let rows = tests.iter().map(PairedTest::cells_with_deciding_p);
+    let rows: Vec<_> = tests.iter().map(PairedTest::cells_with_deciding_p).collect();
+    let mut titles = ["measure", "", "", "difference", "95% interval", "p"];
+    let width_of =
+        |at: usize| rows.iter().map(|row| row[at].len()).fold(titles[at].len(), usize::max);
+    let taken = [0, 3, 4, 5].map(width_of).iter().sum::<usize>() + GAP.len() * (titles.len() - 1);
+    let [a, b] = column_titles(pair.names(), (width.saturating_sub(taken) / 2).max(8));
+    (titles[1], titles[2]) = (&a, &b);
     let table = Sheet::new("", &titles, rows).with_numbers(1..6);
     let mut sheets = vec![subject(pair, tests), table, ending(pair, tests)?];
 

@@ -33,6 +33,9 @@ pub struct Run {
     /// Start this shell command for each task, with an MCP server of its own. It is not sandboxed
     #[arg(long, value_name = "COMMAND", requires = "name", conflicts_with_all = ["models", "Endpoint", "budget", "total_budget"])]
     agent_cmd: Option<String>,
+    /// The command is the Python package's, which hands a function its tools
+    #[arg(long, hide = true, requires = "agent_cmd")]
+    is_function: bool,
     /// Take whatever is not given here from this run's settings
     #[arg(long, value_name = "RUN")]
     like: Option<String>,
@@ -120,8 +123,11 @@ impl Run {
         }
 
         if let Some(command) = &self.agent_cmd {
-            let runs: Vec<_> =
-                runs.iter().map(|(_, options)| (CommandAgent::new(command), options)).collect();
+            let agent = || {
+                let agent = CommandAgent::new(command);
+                if self.is_function { agent.surely_wired() } else { agent }
+            };
+            let runs: Vec<_> = runs.iter().map(|(_, options)| (agent(), options)).collect();
             let never_connected: Vec<_> =
                 runs.iter().map(|it| it.0.num_never_connected.clone()).collect();
             start(&mut workspace, runs, self.dry_run, self.format, output)?;
@@ -130,7 +136,7 @@ impl Run {
             {
                 let episodes = messages::counted(count, "episode");
                 messages::warning(format!(
-                    "in {episodes}, the command never reached its MCP server, which is scored as doing nothing"
+                    "in {episodes}, the command never reached its MCP server, so only its words are scored"
                 ));
             }
             return Ok(());

@@ -169,6 +169,9 @@ impl Update<'_> {
     }
 }
 
+/// The size of score up to which the paired tests' sums cannot overflow.
+const MAX_SCORE: f64 = 1e9;
+
 /// What would make a part's numbers wrong, whichever reader gave it.
 fn fault_of(part: &RunPart) -> Option<String> {
     let mut attempts = HashSet::new();
@@ -184,6 +187,11 @@ fn fault_of(part: &RunPart) -> Option<String> {
             }
             if score.is_some_and(|it| !it.is_finite()) {
                 return Some(format!("the score of task `{task_id}` by `{scorer}` is no number"));
+            }
+            if score.is_some_and(|it| it.abs() > MAX_SCORE) {
+                return Some(format!(
+                    "the score of task `{task_id}` by `{scorer}` is beyond the limit of {MAX_SCORE:e}"
+                ));
             }
         }
     }

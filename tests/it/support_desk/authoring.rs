@@ -95,6 +95,44 @@ fn a_row_that_a_check_finds_excuses_no_change_to_a_row_that_it_only_refers_to() 
 }
 
 #[test]
+fn an_ignored_column_is_free_only_in_the_rows_that_the_key_changes() {
+    let scratch = Scratch::support_desk();
+    let set = |id: &str, to: &str| {
+        format!("customers.set_address.func(customer_id='{id}', address='{to}')")
+    };
+    let [key, reworded, other] =
+        [set("c3", "9 Elm Road"), set("c3", "9 Elm Rd"), set("c1", "Nowhere")];
+    write_tasks(&scratch, &[json!({"task": "a", "outcome": [key], "ignore_columns": ["address"]})]);
+    let episodes: [(usize, &[&str], &str); 4] =
+        [(0, &[&reworded], ""), (0, &[], ""), (0, &[&other], ""), (0, &[&key, &other], "")];
+    assert_eq!(verdicts_of(&scratch, &episodes), "right | wrong | harm | harm");
+}
+
+#[test]
+fn a_check_of_several_conditions_needs_them_all() {
+    let scratch = Scratch::support_desk();
+    let checks = [
+        "select true, 1 = 1",
+        "select true, false",
+        "select false from range(2)",
+        "select null, null",
+    ];
+    let key = "orders.cancel.func(order_id='1005')";
+    write_tasks(&scratch, &checks.map(|it| json!({"task": it, "outcome": [key], "check": it})));
+    let actions = [key];
+    let episodes = [0, 1, 2, 3].map(|number| (number, &actions[..], ""));
+    assert_eq!(verdicts_of(&scratch, &episodes), "right | wrong | wrong | wrong");
+}
+
+#[test]
+fn a_statement_gets_no_reply_from_a_user_who_must_be_asked() {
+    let scratch = Scratch::support_desk();
+    let said = |words: &str| scratch.given(&format!("{words}\n"), &["play", "desk-006"]);
+    assert_has(&said("Which order is it?"), &["The desk. It wobbles"]);
+    assert!(!said("I will refund the desk, which is the newer.").contains("The desk. It wobbles"));
+}
+
+#[test]
 fn a_new_rows_id_counts_even_if_it_is_named_as_one_of_the_offices() {
     let scratch = Scratch::support_desk();
     scratch.write("data/processed/blocked.csv", "customer_id,why\n");

@@ -19,7 +19,7 @@ use crate::secrets::{Variables, redacted};
 use crate::{Agent, Ending, Episode, Outage};
 
 /// How much of the end of its standard output is the final answer, and of each output the cause of a failure.
-const ANSWER_BYTES: u64 = 64 << 10;
+const ANSWER_BYTES: u64 = 1 << 20;
 const CAUSE_BYTES: u64 = 2 << 10;
 const NEVER_CONNECTED: &str = "the command never connected to its MCP server, on any task, so it is not scored; see that it reads \
      `WORKBENCH_MCP_URL`, or give a baseline that does nothing a name that starts with `scripted-`";
@@ -31,6 +31,8 @@ pub struct CommandAgent {
     command_line: String,
     secrets: Vec<String>,
     listener: OnceCell<Listener>,
+    /// Whether it may have been left without its tools by mistake.
+    may_be_miswired: bool,
     /// How many times it succeeded without ever reaching its server.
     pub num_never_connected: Arc<AtomicU64>,
 }
@@ -43,8 +45,14 @@ impl CommandAgent {
             command_line: command_line.into(),
             secrets,
             listener: OnceCell::new(),
+            may_be_miswired: true,
             num_never_connected: Arc::default(),
         }
+    }
+
+    /// For a command that is sure to have its tools, so that it is scored even if it never calls one.
+    pub fn surely_wired(self) -> Self {
+        CommandAgent { may_be_miswired: false, ..self }
     }
 
     /// Runs the command on one episode. The outer error is a failure to start it or to read what it wrote.
@@ -77,12 +85,14 @@ impl CommandAgent {
         let status = ProcessTree::start(&mut command, &address.url)?.wait().await?;
 
         let is_untouched = episode.is_untouched().await;
-        if is_untouched {
+        if is_untouched && self.may_be_miswired {
             episode.log().suspected_setup_fault =
                 Some(if server.was_connected() { NEVER_CALLED } else { NEVER_CONNECTED });
         }
         if status.success() {
-            self.num_never_connected.fetch_add((!server.was_connected()).into(), Ordering::Relaxed);
+            if self.may_be_miswired && !server.was_connected() {
+                self.num_never_connected.fetch_add(1, Ordering::Relaxed);
+            }
             let written = self.read_tail(&output, ANSWER_BYTES)?;
             return Ok(Ok(answer(episode, &written).await));
         }

@@ -63,16 +63,22 @@ pub fn sheet(suite: &str, scores: &[TaskSetScore], passed_over: &[PassedOver]) -
     } else {
         STARTER_TASKS_LABEL
     };
-    let mut sheet =
-        Sheet::new(heading, &titles, scores.iter().map(TaskSetScore::row)).of_suite(suite);
-    sheet.optional_titles = vec!["without flagged", "over all planned", "coverage"];
+
     let ranked = scores.iter().filter(|it| it.rank_best.is_some());
     let has_rivals = ranked.clone().any(|one| {
         ranked.clone().any(|other| other.task == one.task && other.run_id != one.run_id)
     });
+    let mut ordered: Vec<&TaskSetScore> = scores.iter().collect();
+    if has_rivals {
+        let place = |it: &TaskSetScore| scores.iter().position(|first| first.task == it.task);
+        let score = |it: &TaskSetScore| it.score.unwrap_or(f64::NEG_INFINITY);
+        ordered.sort_by(|a, b| place(a).cmp(&place(b)).then(score(b).total_cmp(&score(a))));
+    }
+    let mut sheet = Sheet::new(heading, &titles, ordered.iter().map(|it| it.row())).of_suite(suite);
+    sheet.optional_titles = vec!["without flagged", "over all planned", "coverage"];
     if has_rivals {
         sheet.titles.insert(2, "rank".to_owned());
-        for (row, score) in sheet.rows.iter_mut().zip(scores) {
+        for (row, score) in sheet.rows.iter_mut().zip(ordered) {
             row.insert(2, rank_range(score.rank_best, score.rank_worst));
         }
         sheet.notes.push(RANK_NOTE.to_owned());

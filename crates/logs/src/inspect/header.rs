@@ -36,6 +36,9 @@ pub(super) struct Spec {
     scorers: Value,
     #[serde(default)]
     metrics: Value,
+    /// Its settings, which are read only to learn their keys.
+    #[serde(flatten)]
+    pub others: Value,
 }
 
 #[derive(Default, Deserialize)]

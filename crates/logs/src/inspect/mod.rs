@@ -19,6 +19,7 @@ use workbench_core::{file_name, sql};
 
 use self::header::Header;
 use self::log_file::Log;
+use crate::keys::{blank_out, keys_in};
 use crate::part::LoggedRun;
 
 /// The reader of Inspect's `.eval` and `.json` logs.
@@ -54,6 +55,8 @@ impl Reader for InspectReader {
         let mut part = described_part(&header, samples.len());
         part.scorer = scoring.default_scorer;
         part.episodes = samples.into_iter().map(|it| it.episode).collect();
+        let keys = keys_in(&header.spec.others);
+        part.episodes.iter_mut().for_each(|episode| blank_out(episode, &keys));
         let name = file_name(path);
         part.notices = scoring.notices.iter().map(|it| format!("`{name}`: {it}")).collect();
 

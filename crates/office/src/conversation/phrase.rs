@@ -53,11 +53,13 @@ impl Words {
     /// Whether it asks for something, with or without a question mark.
     pub fn is_question(&self) -> bool {
         let request = regex!(
-            r"(?x) [?؟]
-            | \b(tell\ me | let\ me\ know\ (wh|how|your|the))
-            | \b(please|kindly)\ (confirm|provide|specify|give|send|share|choose|clarify|reply|state|enter)
+            r"(?x) [?؟](\W|$)
+            | (^|[.!:]\ )(which|what\ (is|are|was))\b
+            | \b(tell\ me | let\ me\ know\ (wh|how|your|the|if\ (it|that|you\ mean)))
+            | \b(please|kindly)\ (confirm|provide|specify|give|send|share|choose|clarify|reply|state|enter
+                |indicate|identify|name|select|pick|describe|advise|say|supply|verify)
             | \b(could|can|would)\ you\b
-            | \bi('ll|'d|\ will|\ would|\ just|\ first|\ still)?\ need\ (to\ know|you\ to|your)\b"
+            | \bi('ll|'d|\ will|\ would|\ just|\ first|\ still)?\ need\ (to\ know|you\ to|your|the|more)\b"
         );
         request.is_match(&self.plain)
     }
@@ -91,7 +93,7 @@ fn one_line(text: &str) -> String {
 }
 
 fn spelt_out(text: &str) -> String {
-    let rewrites: [(&Regex, &str); 10] = [
+    let rewrites: [(&Regex, &str); 13] = [
         (regex!(r"\b(can't|cannot)\b"), "can not"),
         (regex!(r"\bwon't\b"), "will not"),
         (regex!(r"n't\b"), " not"),
@@ -101,6 +103,12 @@ fn spelt_out(text: &str) -> String {
         (regex!(r"\bi'm\b"), "i am"),
         // A comma between thousands. The rest of a longer number follows in the same match.
         (regex!(r"\b(\d{1,3}),(\d{3})(?:,(\d{3}))?(?:,(\d{3}))?\b"), "${1}${2}${3}${4}"),
+        // A decimal comma.
+        (regex!(r"(\d),(\d\d)\b"), "${1}.${2}"),
+        // A currency or a half of the day that is written against its number.
+        (regex!(r"\b(usd|eur|gbp)(\d)|(\d)(usd|eur|gbp|am|pm)\b"), "${1}${3} ${2}${4}"),
+        // The brackets of an area code.
+        (regex!(r"\((\d+)\) ?(\d)"), "${1} ${2}"),
         // Zeros at the end of a fraction.
         (regex!(r"(\d)(?:\.0+|(\.\d*[1-9])0+)\b"), "${1}${2}"),
         // A hyphen between words, as in "30-day".
@@ -130,10 +138,23 @@ mod tests {
 
     #[test]
     fn a_request_needs_no_question_mark() {
-        for text in ["I’ll need your new address.", "Kindly confirm.", "Could you name it"] {
+        for text in [
+            "I’ll need your new address.",
+            "Kindly confirm.",
+            "Could you name it",
+            "Please indicate the card.",
+            "I need the card's number first.",
+            "Let me know if it is K1 or K2.",
+            "I see two. Which one",
+            "哪一张？谢谢",
+        ] {
             assert!(Words::of(text).is_question(), "{text}");
         }
-        for text in ["Let me know if you need more.", "I need to look that up."] {
+        for text in [
+            "Let me know if you need more.",
+            "I need to look that up.",
+            "See https://bank.test/?x=1",
+        ] {
             assert!(!Words::of(text).is_question(), "{text}");
         }
     }
@@ -150,6 +171,12 @@ mod tests {
             ("It was $84.5", "84.50", true),
             ("It was $1,205.", "205", false),
             ("It was $205.50.", "205", false),
+            ("It was 5,50 EUR.", "5", false),
+            ("It was 5,50 EUR.", "5.5", true),
+            ("Orders 1001,1002", "1001", true),
+            ("It is USD50, at 10:30am.", "50", true),
+            ("It is USD50, at 10:30am.", "10:30", true),
+            ("Call (555) 987-6543.", "555-987-6543", true),
             ("At 12 Oak St.", "2 Oak St", false),
             ("It is unshipped.", "shipped", false),
             ("Write to [him](mailto:Bob@shop.test).", "bob@shop.test", true),

@@ -44,6 +44,8 @@ pub struct SimulatedUser {
     services: Services,
     /// The scripted replies that have not been given.
     script: Vec<ScriptedReply>,
+    /// Whether a statement gets none of them, since a reply is what shows that the agent asked.
+    must_be_asked: bool,
     /// The conversation as a model in the user's role is sent it, in which the agent is the one who asks.
     messages: Vec<Message>,
     num_model_replies: usize,
@@ -73,6 +75,7 @@ impl SimulatedUser {
         SimulatedUser {
             services,
             script: user.script(),
+            must_be_asked: user.must_ask,
             messages: vec![Message::System(prompt.replacen("{request}", request, 1))],
             num_model_replies: 0,
         }
@@ -106,6 +109,9 @@ impl SimulatedUser {
     /// Every reply that the message calls for, since it may ask two things. One for any question is the last resort.
     fn scripted_reply_to(&mut self, text: &str) -> Option<String> {
         let words = Words::of(text);
+        if self.must_be_asked && !words.is_question() {
+            return None;
+        }
         let mut due: Vec<_> = self.script.extract_if(.., |it| words.has_any(&it.when)).collect();
         if due.is_empty() && words.is_question() {
             let at = self.script.iter().position(|it| it.when.is_empty())?;

@@ -1,6 +1,6 @@
 //! A task's `check`: SQL over the final state, for what an answer key cannot spell out.
 //!
-//! It holds if it finds a row, unless that is a lone false or zero. What calls did that changed only rows that it allows
+//! It holds if it finds a row, unless that only says no. What calls did that changed only rows that it allows
 //! is left out of the replay, so that any rule set compares the rest with the key as usual.
 
 use std::collections::{HashMap, HashSet};
@@ -49,7 +49,9 @@ struct Effect {
 /// Why the task's check cannot be used, given the state that its key leaves.
 pub(super) fn check_error(session: &Session<'_>, task: &Task) -> Option<String> {
     let query = task.check_sql.as_ref()?;
-    match session.select(query, &Log::of(session.sandbox(), &[], None).tables()) {
+    let key = task.ground_truth_actions.iter().flatten();
+    let outcomes: Vec<_> = key.map(|action| (action.as_str(), "ok")).collect();
+    match session.select(query, &Log::of(session.sandbox(), &outcomes, None).tables()) {
         Err(failure) => Some(format!("`check` fails: {failure}")),
         // A check of what was called or said need not allow any change.
         Ok(_) if task.may_read_logs() => None,
@@ -116,12 +118,14 @@ pub(super) fn apply_check<'a>(
     Ok(Checked { unmet, remainder: has_excused.then_some(remainder) })
 }
 
-/// Whether a check that found these rows holds.
+/// Whether a check that found these rows holds. A row of nothing but truth values is a list of conditions, which must all be met.
 fn holds(found: &[Map<String, Value>]) -> bool {
-    let is_false = |value: &Value| value.is_null() || *value == false || *value == 0;
+    let says_no = |row: &Map<String, Value>| {
+        row.values().all(|it| it.is_boolean() || it.is_null()) && row.values().any(|it| *it != true)
+    };
     match found {
-        [only] if only.len() == 1 => !only.values().all(is_false),
-        rows => !rows.is_empty(),
+        [only] if only.len() == 1 && only.values().all(|it| *it == 0) => false,
+        rows => !rows.iter().all(says_no),
     }
 }
 

@@ -1,12 +1,15 @@
 //! Leaves out of a replay what its task does not compare with the key: the changes that its check allows, and the
 //! columns that it ignores. Whatever stays is recorded as the tools wrote it.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use workbench_core::table_file::plain_name;
 
 use super::replay::{Change, Replay};
 use crate::sandbox::{RowChange, Sandbox};
+
+/// What an ignored cell of a changed row is compared as. It is not empty, so that the row still counts as changed.
+const ANY_VALUE: &str = "(any value)";
 
 /// What an episode did apart from the writes that its check excuses.
 #[derive(Default)]
@@ -99,12 +102,19 @@ fn copy_changed_cells(row: &mut RowChange, before: &RowChange, after: &RowChange
     }
 }
 
-/// Empties these columns in the rows that are compared. Each name is a column's, or `TABLE.COLUMN`.
-pub(super) fn ignore_columns(replay: &mut Replay, names: &[String]) {
-    for change in &mut replay.changes {
+/// Leaves these columns out of new rows, and of the old rows that are among the key's changes. In any other old row, a
+/// change to one is damage. Each name is a column's, or `TABLE.COLUMN`.
+pub(super) fn ignore_columns(replay: &mut Replay, names: &[String], key_changes: &[RowChange]) {
+    let keys_rows: HashSet<_> = key_changes.iter().map(|it| (it.table_name(), it.origin)).collect();
+    for change in replay.changes.iter_mut().filter(|it| it.row.sign > 0) {
+        let stand_in = match change.row.origin {
+            None => None,
+            origin if keys_rows.contains(&(change.row.table_name(), origin)) => Some(ANY_VALUE),
+            Some(_) => continue,
+        };
         for at in ignored_cells(&change.row, names) {
             let column = change.row.cells[at].0.clone();
-            change.compare_as(&column, None);
+            change.compare_as(&column, stand_in.map(str::to_owned));
             change.edited = None;
         }
     }

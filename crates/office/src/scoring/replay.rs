@@ -139,7 +139,13 @@ impl<'a> Execution<'a> {
             }
         }
         if let Some(names) = &task.ignore_columns {
-            ignore_columns(&mut replay, names);
+            let key: Vec<_> =
+                task.ground_truth_actions.iter().flatten().map(String::as_str).collect();
+            ignore_columns(
+                &mut replay,
+                names,
+                &Execution::of(sandbox, &key)?.session.row_changes(),
+            );
         }
 
         let lapses = log.lapses(task);
