@@ -58,7 +58,9 @@ impl Figures {
         let Scope { choice, force } = self.scope;
         let width = self.width.unwrap_or_default();
         let style = FigureStyle { width, is_bare: self.bare, highlighted: self.highlight };
-        let selection = choice.selection(workspace.reports())?;
+        let mut selection = choice.selection(workspace.reports())?;
+        // The paper's figures are under its own rules, unless others are asked for.
+        selection.rules = choice.rules.unwrap_or_default();
         let mut figures = workspace.styled_figures(&selection, &style)?;
         figures.is_spreadsheet_safe = self.spreadsheet.is_safe();
         for (name, reason) in &figures.skipped {

@@ -57,7 +57,7 @@ fn explain_goes_by_the_rule_set_that_is_asked_for() {
     }
     let run = scratch.ok(&["explain", "scripted-hasty", "--rules=2024"]);
     assert_has(&run, &["under the 2024 rules"]);
-    assert_eq!(run.matches("1 of 1").count(), 5);
+    assert!(!run.contains("templates"), "each of its tasks is a template of its own");
 
     let task = scratch.ok(&["explain", "scripted-hasty", "calendar-000", "--rules=2024"]);
     let (_, verdicts) = task.split_once("Verdicts, though this suite goes by robust\n").unwrap();

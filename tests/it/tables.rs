@@ -86,7 +86,7 @@ fn a_gate_speaks_on_the_scores_own_scale() {
         &["score. The fall of 3.5 is significant."],
     );
     assert_has(
-        &scratch.says(&["compare", "old", "noisy", "--check"]),
+        &scratch.ok(&["compare", "old", "noisy", "--check"]),
         &["would show one of about 2.8 four times"],
     );
 }

@@ -128,8 +128,8 @@ fn a_check_of_several_conditions_needs_them_all() {
 fn a_statement_gets_no_reply_from_a_user_who_must_be_asked() {
     let scratch = Scratch::support_desk();
     let said = |words: &str| scratch.given(&format!("{words}\n"), &["play", "desk-006"]);
-    assert_has(&said("Which order is it?"), &["The desk. It wobbles"]);
-    assert!(!said("I will refund the desk, which is the newer.").contains("The desk. It wobbles"));
+    assert!(!said("Which order is it?").contains("It did not ask"));
+    assert_has(&said("I will refund the desk, which is the newer."), &["It did not ask"]);
 }
 
 #[test]

@@ -149,10 +149,9 @@ fn with_ranks(mut sheet: Sheet, runs: &[&RunRow]) -> Sheet {
     sheet.with_note(RANK_NOTE)
 }
 
-/// pass^k and pass@k, if any of one suite's complete runs has several trials.
+/// pass^k and pass@k, if any of one suite's complete runs or samples has several trials.
 pub fn trials(database: &Database, runs: &[RunRow]) -> Result<Option<Sheet>> {
-    let repeated: Vec<&RunRow> =
-        runs.iter().filter(|run| run.num_trials > 1 && run.is_complete()).collect();
+    let repeated: Vec<&RunRow> = runs.iter().filter(|run| run.num_trials > 1).collect();
     let Some(first) = repeated.first() else { return Ok(None) };
     let run_ids = json_list(repeated.iter().map(|run| run.run_id.as_str()));
     let trials: Vec<Trials> =
