@@ -48,3 +48,20 @@ fn calls_share_one_fresh_sandbox() {
 fn with_no_action_it_lists_the_tools() {
     assert_eq!(Scratch::empty().ok(&["call", "--format", "jsonl"]).lines().count(), 27);
 }
+
+#[test]
+fn a_mail_beyond_the_page_decides_whether_times_are_shown() {
+    let scratch = Scratch::bakery();
+    let times_found = |subject: &str| {
+        let send = format!("email.send_email(recipient='a@b.test', subject='{subject}', body='b')");
+        let search = format!("email.search_emails(query='{subject}')");
+        let mut arguments = vec!["call", "--format=jsonl"];
+        arguments.extend([send.as_str(); 6]);
+        arguments.push(&search);
+        let output = scratch.ok(&arguments);
+        ["\"2024-03-14\"", "\"2024-03-14 00:00:00\""].map(|it| output.matches(it).count())
+    };
+    assert_eq!(times_found("quince"), [5, 0]);
+    // An older mail about rye was not sent at midnight.
+    assert_eq!(times_found("rye"), [0, 5]);
+}

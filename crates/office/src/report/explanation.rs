@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::Value;
 use workbench_core::database::Database;
@@ -20,7 +21,11 @@ use crate::conversation::{REPLY, SAY};
 use crate::files::suite::{Suite, Task};
 use crate::sandbox::{Session, Tool};
 use crate::scoring::{Attempt, Judge, RuleSet, is_read};
-use crate::{Office, Prompts, faults, stored};
+use crate::stored::{self, StoredSuite};
+use crate::{Office, Prompts, faults};
+
+/// How many episodes are replayed side by side, and so are in memory together.
+const EPISODES_AT_ONCE: usize = 128;
 
 /// An episode before its actions are run again.
 #[derive(Deserialize)]
@@ -43,6 +48,33 @@ struct LoadedSuite {
     /// Each task's index in the suite, by its id.
     task_indices: HashMap<String, usize>,
     briefing: Arc<Briefing>,
+    /// Its episodes that have been read and not yet replayed.
+    waiting: Vec<JudgedEpisode>,
+}
+
+impl LoadedSuite {
+    fn load(database: &Database, wanted: &StoredSuite, domain: &str) -> Result<Self> {
+        let suite = stored::suite_of_domain(database, wanted, domain)?;
+        Ok(LoadedSuite {
+            suite_id: wanted.suite_id,
+            domain: domain.to_owned(),
+            task_indices: suite.tasks.iter().map(|it| it.task_id.clone()).zip(0..).collect(),
+            briefing: briefing(&suite),
+            suite,
+            waiting: Vec::new(),
+        })
+    }
+
+    /// Replays the waiting episodes, and visits them in their order.
+    fn visit_waiting(&mut self, rules: &str, visit: Visit<'_>) -> Result<()> {
+        let replay = |mut judged: JudgedEpisode| {
+            judged.replay.briefing = Arc::clone(&self.briefing);
+            let at = self.task_indices.get(&judged.episode.task_id);
+            judged.replayed(&self.suite, at.map(|at| &self.suite.tasks[*at]), rules)
+        };
+        let replayed: Vec<Explanation> = self.waiting.par_drain(..).map(replay).collect();
+        replayed.into_iter().try_for_each(visit)
+    }
 }
 
 /// Visits stored episodes in order of suite and task.
@@ -53,32 +85,28 @@ pub(super) fn for_each_replayed(
 ) -> Result<()> {
     let suites = stored::suites(database)?;
     let mut last: Option<LoadedSuite> = None;
-    let mut replay = |mut judged: JudgedEpisode| -> Result<()> {
+    let mut replay = |judged: JudgedEpisode| -> Result<()> {
         let Some(wanted) = suites.iter().find(|it| it.suite == judged.episode.suite) else {
             return Ok(());
         };
         // A training task's id is its company's domain and a number.
         let domain = match judged.episode.task_id.rsplit_once('-') {
-            Some((domain, _)) if wanted.is_training_set => domain.to_owned(),
-            _ => String::new(),
+            Some((domain, _)) if wanted.is_training_set => domain,
+            _ => "",
         };
-        let loaded = match last.take() {
-            Some(same) if same.suite_id == wanted.suite_id && same.domain == domain => {
-                last.insert(same)
-            }
-            _ => {
-                let suite = stored::suite_of_domain(database, wanted, &domain)?;
-                let task_indices =
-                    suite.tasks.iter().map(|it| it.task_id.clone()).zip(0..).collect();
-                let briefing = briefing(&suite);
-                let suite_id = wanted.suite_id;
-                last.insert(LoadedSuite { suite_id, domain, suite, task_indices, briefing })
-            }
+        let is_other = |it: &mut LoadedSuite| it.suite_id != wanted.suite_id || it.domain != domain;
+        if let Some(mut finished) = last.take_if(is_other) {
+            finished.visit_waiting(episodes.rules, visit)?;
+        }
+        let loaded = match &mut last {
+            Some(same) => same,
+            none => none.insert(LoadedSuite::load(database, wanted, domain)?),
         };
-        judged.replay.briefing = Arc::clone(&loaded.briefing);
-        let task =
-            loaded.task_indices.get(&judged.episode.task_id).map(|at| &loaded.suite.tasks[*at]);
-        visit(judged.replayed(&loaded.suite, task, episodes.rules))
+        loaded.waiting.push(judged);
+        if loaded.waiting.len() == EPISODES_AT_ONCE {
+            loaded.visit_waiting(episodes.rules, visit)?;
+        }
+        Ok(())
     };
     let run_ids = json_list(episodes.run_ids);
     let wants_diffs = episodes.depth == Depth::Diagnosis;
@@ -90,7 +118,7 @@ pub(super) fn for_each_replayed(
             )?
             .try_for_each_record(&mut replay)?;
     }
-    Ok(())
+    last.map_or(Ok(()), |mut it| it.visit_waiting(episodes.rules, visit))
 }
 
 /// The usual prompt of a suite, and all of its tools.

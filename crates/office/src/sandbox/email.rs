@@ -105,16 +105,19 @@ fn search<'a>(session: &'a Session<'a>, arguments: Arguments<'a>) -> Reading<'a>
     let latest = bound("date_max")?;
     Ok(Box::new(move || {
         let query = arguments.text("query").to_lowercase();
-        let mut found: Vec<_> = (session.rows(EMAILS))
+        let mut in_range: Vec<_> = (session.rows(EMAILS))
             .map(|row| (Moment::parse(text(row, SENT)).unwrap_or(Moment::NotATime), row))
             .filter(|(sent, _)| earliest.is_none_or(|bound| bound.is_on_or_before_day(*sent)))
             .filter(|(sent, _)| latest.is_none_or(|bound| sent.is_on_or_before_day(bound)))
-            .filter(|(_, row)| has_every_word(row, &query))
             .collect();
-        found.sort_by_key(|(sent, _)| Reverse(sent.local()));
+        in_range.sort_by_key(|(sent, _)| Reverse(sent.local()));
+        // Reading a mail's words is the slow part, so it stops once the page is full.
+        let has_words = |(_, row): &&(Moment, &[Cell])| has_every_word(row, &query);
+        let page: Vec<_> = in_range.iter().filter(has_words).take(PAGE_SIZE).collect();
 
         // pandas prints a column of times that are all midnight as dates.
-        let prints_dates_alone = found.iter().all(|(sent, _)| sent.is_midnight());
+        let prints_dates_alone = page.first().is_some_and(|(sent, _)| sent.is_midnight())
+            && !in_range.iter().any(|mail| !mail.0.is_midnight() && has_words(&mail));
         let object = |(_, row): &(Moment, &[Cell])| {
             let mut object = records::object(session, EMAILS, row);
             if prints_dates_alone {
@@ -122,7 +125,7 @@ fn search<'a>(session: &'a Session<'a>, arguments: Arguments<'a>) -> Reading<'a>
             }
             object
         };
-        found.iter().take(PAGE_SIZE).map(object).collect()
+        page.into_iter().map(object).collect()
     }))
 }
 
