@@ -80,7 +80,7 @@ impl<'a> Reports<'a> {
         self,
         runs: Vec<Run>,
         rules: &str,
-        depth: Depth,
+        depth: Depth<'_>,
         visit: Visit<'_>,
     ) -> Result<()> {
         for (scoreboard, runs) in self.by_scoreboard(runs) {

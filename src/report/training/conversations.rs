@@ -79,8 +79,11 @@ impl Reports<'_> {
     ) -> Result<()> {
         let by_id: HashMap<&str, &ChosenRun> =
             runs.iter().map(|it| (it.run.run_id.as_str(), *it)).collect();
+        let native = runs.iter().filter(|it| it.has_native_calls);
+        let recorded_run_ids: Vec<&str> = native.map(|it| it.run.run_id.as_str()).collect();
+        let depth = Depth::Transcript { recorded_run_ids: &recorded_run_ids };
         let runs = runs.iter().map(|it| it.run.clone()).collect();
-        self.for_each_explanation(runs, &selection.rules, Depth::Transcript, &mut |episode| {
+        self.for_each_explanation(runs, &selection.rules, depth, &mut |episode| {
             let Some(&run) = by_id.get(episode.run_id.as_str()) else { return Ok(()) };
             if episode.score.is_none() {
                 return Ok(());

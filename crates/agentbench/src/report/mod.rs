@@ -87,7 +87,7 @@ impl Scoreboard for Scores {
         // Upstream names a sample as `TASK/INDEX`.
         let task_id = episodes.task_id.map(|id| id.replacen('/', "-", 1));
         let episodes = EpisodeChoice { task_id: task_id.as_deref(), ..episodes };
-        if episodes.depth == Depth::Transcript {
+        if episodes.depth != Depth::Diagnosis {
             return episodes.for_each_recorded(database, visit);
         }
         let run_ids = json_list(episodes.run_ids);

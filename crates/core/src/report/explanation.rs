@@ -134,14 +134,17 @@ pub struct EpisodeChoice<'a> {
     pub task_id: Option<&'a str>,
     /// The scorer that gives their rewards. Empty for each run's own.
     pub rules: &'a str,
-    pub depth: Depth,
+    pub depth: Depth<'a>,
 }
 
 /// How much of an episode is wanted.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Depth {
+pub enum Depth<'a> {
     /// What happened, and its score.
-    Transcript,
+    Transcript {
+        /// The runs whose recorded transcripts are wanted as they are, so that their reads need not be made again.
+        recorded_run_ids: &'a [&'a str],
+    },
     /// Also what went wrong, which takes longer to work out.
     Diagnosis,
 }

@@ -85,7 +85,7 @@ pub(super) fn for_each_replayed(
 ) -> Result<()> {
     let suites = stored::suites(database)?;
     let mut last: Option<LoadedSuite> = None;
-    let mut replay = |judged: JudgedEpisode| -> Result<()> {
+    let mut replay = |mut judged: JudgedEpisode| -> Result<()> {
         let Some(wanted) = suites.iter().find(|it| it.suite == judged.episode.suite) else {
             return Ok(());
         };
@@ -102,6 +102,12 @@ pub(super) fn for_each_replayed(
             Some(same) => same,
             none => none.insert(LoadedSuite::load(database, wanted, domain)?),
         };
+        if let Depth::Transcript { recorded_run_ids } = episodes.depth
+            && recorded_run_ids.contains(&judged.episode.run_id.as_str())
+            && judged.has_recorded_steps()
+        {
+            judged.actions.retain(|action| !is_read(action));
+        }
         loaded.waiting.push(judged);
         if loaded.waiting.len() == EPISODES_AT_ONCE {
             loaded.visit_waiting(episodes.rules, visit)?;
@@ -206,8 +212,14 @@ pub fn replayed_transcript(
 }
 
 impl JudgedEpisode {
+    /// Some results files record the calls, and only the two ends of the conversation.
+    fn has_recorded_steps(&self) -> bool {
+        self.episode.messages.len() > 2
+    }
+
     /// Runs the actions again, and completes the explanation. The reward is 1 if the episode is correct under `rules`.
     fn replayed(self, suite: &Suite, task: Option<&Task>, rules: &str) -> Explanation {
+        let has_recorded_steps = self.has_recorded_steps();
         let JudgedEpisode { mut episode, mut replay, actions, shortfall } = self;
         let mut session = Session::new(&suite.sandbox);
         replay.steps = actions.iter().map(|action| take_step(&mut session, action)).collect();
@@ -223,8 +235,7 @@ impl JudgedEpisode {
         }
         let has_written = replay.steps.iter().any(|it| it.outcome == "ok" && !is_read(&it.action));
         replay.is_idle = !replay.is_question && !has_written;
-        // Some results files record the calls, and only the two ends of the conversation.
-        if !replay.steps.is_empty() && episode.messages.len() <= 2 {
+        if !replay.steps.is_empty() && !has_recorded_steps {
             episode.messages.clear();
         }
         let request = episode.request.as_deref().unwrap_or_default();
