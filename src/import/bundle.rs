@@ -11,10 +11,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
-use workbench_agent::secrets::{Variables, redacted};
+use workbench_agent::secrets::Variables;
 use workbench_core::episode::spending;
 use workbench_core::error::{Error, InputError, Result};
 use workbench_core::import::{BundleFiles, Input, Kind, RunFile, RunPart, Source, pack_parts};
+use workbench_core::redaction::redacted;
 use workbench_core::text_file::read_json;
 use workbench_core::{children, counted, file_name, folders, spreadsheet, whole_file};
 

@@ -1,10 +1,11 @@
 //! Blanks secrets out of what a run writes.
 
 use serde_json::Value;
-use workbench_agent::secrets::{blank_out, blank_out_fields, redacted};
+use workbench_agent::secrets::{blank_out, blank_out_fields};
 use workbench_core::episode::RunSpec;
 use workbench_core::episode::journal::Entry;
 use workbench_core::error::Result;
+use workbench_core::redaction::redacted;
 
 use super::suite::LoadedSet;
 

@@ -172,8 +172,7 @@ fn an_unfinished_log_has_no_score_until_its_retry_and_a_failed_sample_is_left_ou
     scratch.write("logs/z.eval", zipped(&first_try, CompressionMethod::Zstd));
     let mut errors = log("tolerant", "b", 4, 5);
     errors["samples"][4]["scores"] = json!({});
-    errors["samples"][4]["error"] =
-        json!({"message": format!("RuntimeError('no sandbox for {KEY}')")});
+    errors["samples"][4]["error"] = json!({"message": format!("RuntimeError('no sandbox for {KEY}') at /{}", KEY.replace('-', "%2D"))});
     scratch.write("logs/tolerant.json", errors.to_string());
     errors["status"] = json!("error");
     errors["results"] = Value::Null;
@@ -191,7 +190,7 @@ fn an_unfinished_log_has_no_score_until_its_retry_and_a_failed_sample_is_left_ou
     assert_eq!(scratch.rows(scores), "retried,,2,4 | stopped,,4,5 | tolerant,1.0,4,5");
     assert_has(
         &scratch.ok(&["explain", "tolerant", "5"]),
-        &["RuntimeError('no sandbox for [key]')"],
+        &["RuntimeError('no sandbox for [key]') at /[key]"],
     );
     assert_has(
         &scratch.fails_check(&["evaluate", "--models", "tolerant", "--min-correct", "50"]),

@@ -41,6 +41,7 @@ pub mod limits;
 pub mod machine;
 pub mod python;
 pub mod records;
+pub mod redaction;
 pub mod report;
 pub mod spreadsheet;
 pub mod table_file;

@@ -2,13 +2,14 @@
 
 use serde_json::Value;
 use workbench_core::import::PartEpisode;
+use workbench_core::redaction::redacted;
 use workbench_core::regex;
 
 /// A setting that is shorter than this is no key.
 pub(crate) const SHORTEST_KEY: usize = 12;
 
 /// The values, at any depth, whose names are like those of keys.
-pub(crate) fn keys_in(config: &Value) -> Vec<&str> {
+pub(crate) fn keys_in(config: &Value) -> Vec<String> {
     let key_name = regex!(r"(?i)(key|token|secret|password|authorization)$");
     let mut keys = Vec::new();
     let mut unvisited = vec![config];
@@ -17,7 +18,7 @@ pub(crate) fn keys_in(config: &Value) -> Vec<&str> {
         for (name, field) in value.as_object().into_iter().flatten() {
             match field.as_str() {
                 Some(text) if key_name.is_match(name) => {
-                    keys.push(text.trim_start_matches("Bearer "))
+                    keys.push(text.trim_start_matches("Bearer ").to_owned());
                 }
                 Some(_) => {}
                 None => unvisited.push(field),
@@ -28,13 +29,11 @@ pub(crate) fn keys_in(config: &Value) -> Vec<&str> {
     keys
 }
 
-pub(crate) fn blank_out(episode: &mut PartEpisode, keys: &[&str]) {
+pub(crate) fn blank_out(episode: &mut PartEpisode, keys: &[String]) {
     let PartEpisode { error, final_answer, messages, scores, .. } = episode;
     let said = messages.iter_mut().map(|it| &mut it.content);
     let causes = scores.iter_mut().filter_map(|it| it.cause.as_mut());
     for text in error.iter_mut().chain(final_answer).chain(said).chain(causes) {
-        for key in keys {
-            *text = text.replace(key, "[key]");
-        }
+        *text = redacted(text, keys);
     }
 }

@@ -7,9 +7,9 @@ use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use workbench_agent::secrets::REDACTED;
 use workbench_agent::{Api, Loop};
 use workbench_core::episode::{Registry, RunSpec, upgrade};
+use workbench_core::redaction::REDACTED;
 
 use super::Run;
 use super::flags::Scope;

@@ -10,12 +10,13 @@ use serde_json::{Map, Value, json};
 use tokio::sync::OnceCell;
 use workbench_core::episode::Reply;
 use workbench_core::json::object;
+use workbench_core::redaction::redacted;
 
 use super::Server;
 use super::http::{LOOPBACK, Listener};
 use super::process::{ProcessTree, shell};
 use super::provider_faults::provider_outage;
-use crate::secrets::{Variables, redacted};
+use crate::secrets::Variables;
 use crate::{Agent, Ending, Episode, Outage};
 
 /// How much of the end of its standard output is the final answer, and of each output the cause of a failure.

@@ -32,11 +32,11 @@ use workbench_core::episode::{
 use workbench_core::error::{Error, Result};
 use workbench_core::event::SharedObserver;
 use workbench_core::json::object;
+use workbench_core::redaction::{REDACTED, redacted};
 
 use super::Agent;
 use super::secrets::{
-    REDACTED, Variables, blank_out_fields, in_fields, names_a_secret, redacted,
-    without_public_names,
+    Variables, blank_out_fields, in_fields, names_a_secret, without_public_names,
 };
 
 const TOO_SMALL: &str = "the first request of every task overflowed the model's context window, so the server is too small; give it a larger window";

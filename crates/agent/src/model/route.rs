@@ -5,10 +5,11 @@ use std::fmt;
 use reqwest::Url;
 use reqwest::header::HeaderName;
 use workbench_core::error::{Error, Result};
+use workbench_core::redaction::redacted;
 
 use super::registry::Model;
 use super::{Api, ModelOptions};
-use crate::secrets::{Variables, in_url, redacted};
+use crate::secrets::{Variables, in_url};
 
 struct Provider {
     name: &'static str,

@@ -15,6 +15,7 @@ use workbench_core::episode::journal::Usage;
 use workbench_core::episode::meter::Meter;
 use workbench_core::error::{Error, Result};
 use workbench_core::event::{Event, SharedObserver};
+use workbench_core::redaction::redacted;
 use workbench_core::{http, json};
 
 use super::api::receive::{Interruption, KEEP_ALIVE_FACTOR, MAX_REPLY_BYTES, Received, receive};
@@ -25,7 +26,6 @@ use super::reply::Completion;
 use super::route::Route;
 use super::usage::{is_reported, usage_at_most, usage_of};
 use super::{Loop, ModelOptions};
-use crate::secrets::redacted;
 
 /// No server has a smaller context window, so a lower token count is made up and stops no run.
 const MIN_WINDOW_TOKENS: u32 = 256;
