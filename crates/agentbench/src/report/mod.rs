@@ -33,6 +33,7 @@ const TEXT_VIEWS: &[TextView] = &[
     TextView { name: "agentbench.messages", task_set: "task", text_columns: &["content", "tool"] },
 ];
 
+/// How many samples are explained side by side, and so are in memory together.
 const SAMPLES_AT_ONCE: usize = 512;
 
 /// The scoreboard of AgentBench's runs, whether they were made here or imported.
@@ -95,15 +96,16 @@ impl Scoreboard for Scores {
             database.records(sql!("report/samples"), &[&run_ids, &task_id])?;
         let mut by_episode: HashMap<Option<i64>, SampleDetails> =
             details.into_iter().map(|it| (Some(it.episode_id), it)).collect();
-        // Explaining a wrong change to a table starts a process, so many samples are explained at once.
+        // Explaining a wrong change to a table waits on a helper process, so many samples are explained at once.
         let mut waiting: Vec<(Explanation, Option<SampleDetails>)> = Vec::new();
         let mut explain_waiting = |waiting: &mut Vec<(Explanation, Option<SampleDetails>)>| {
-            waiting.par_iter_mut().for_each(|(episode, details)| {
-                if let Some(details) = details.take() {
-                    details.add_to(episode);
+            let explained = waiting.par_drain(..).map(|(mut episode, details)| {
+                if let Some(details) = details {
+                    details.add_to(&mut episode);
                 }
+                episode
             });
-            waiting.drain(..).try_for_each(|(episode, _)| visit(episode))
+            explained.collect::<Vec<_>>().into_iter().try_for_each(&mut *visit)
         };
         episodes.for_each_recorded(database, &mut |episode: Explanation| {
             let details = by_episode.remove(&episode.episode_id);

@@ -139,13 +139,14 @@ impl<'a> Execution<'a> {
             }
         }
         if let Some(names) = &task.ignore_columns {
-            let key: Vec<_> =
-                task.ground_truth_actions.iter().flatten().map(String::as_str).collect();
-            ignore_columns(
-                &mut replay,
-                names,
-                &Execution::of(sandbox, &key)?.session.row_changes(),
-            );
+            // The key's changes matter only to an edit of an old row, and running it again is costly.
+            let mut key_changes = Vec::new();
+            if replay.changes.iter().any(|it| it.row.sign > 0 && it.row.origin.is_some()) {
+                let key: Vec<_> =
+                    task.ground_truth_actions.iter().flatten().map(String::as_str).collect();
+                key_changes = Execution::of(sandbox, &key)?.session.row_changes();
+            }
+            ignore_columns(&mut replay, names, &key_changes);
         }
 
         let lapses = log.lapses(task);
