@@ -124,6 +124,13 @@ fn a_table_is_known_by_its_content_and_refused_if_it_would_be_counted_wrongly() 
 
     scratch.write("mixed.csv", "task,task_id,score\ngsm8k,0,1\nmmlu,0,0\n");
     assert_has(&scratch.fails(&["import", "mixed.csv"]), &["row 2", "rename it `suite`"]);
+    let long_ids =
+        [1, 2].map(|last| format!("{{\"task_id\": 10000000000000000000{last}, \"score\": 1}}\n"));
+    scratch.write("long.jsonl", long_ids.concat());
+    scratch.write("long.csv", "task_id,score\n1.23457E+15,1\n1.23457E+15,0\n");
+    for file in ["long.jsonl", "long.csv"] {
+        assert_has(&scratch.fails(&["import", file]), &[file, "is a rounded number"]);
+    }
     scratch.write("huge.csv", "task_id,score\n0,1e308\n");
     assert_has(&scratch.fails(&["import", "huge.csv"]), &["huge.csv", "limit of 1e9"]);
 }

@@ -177,6 +177,10 @@ fn fault_of(part: &RunPart) -> Option<String> {
     let mut attempts = HashSet::new();
     for PartEpisode { task, trial, scores, .. } in &part.episodes {
         let task_id = &task.task_id;
+        // JSON's readers and spreadsheets turn a long number into this, and several ids into one.
+        if regex!(r"(?i)^-?\d(\.\d+)?e\+\d+$").is_match(task_id) {
+            return Some(format!("the id `{task_id}` is a rounded number; save the ids as text"));
+        }
         if !attempts.insert((task_id, trial)) {
             return Some(format!("task `{task_id}` is answered twice in trial {trial}"));
         }
