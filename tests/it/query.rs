@@ -3,7 +3,7 @@ use std::process::Stdio;
 
 use insta::assert_snapshot;
 
-use crate::support::{Scratch, repository};
+use crate::support::{Scratch, assert_has, repository};
 
 const MIXED: &str = r"select '007' as id, 1.5 as n, ['a, b'] as list, null as nothing, e'<b>|\n' || chr(27) as text";
 
@@ -121,5 +121,24 @@ fn a_result_becomes_a_data_frame() {
     assert_eq!(frame("from item_level_results where false").shape(), (0, 27));
     for view in ["actions", "leaderboard", "models", "suites", "state_diffs"] {
         assert!(frame(&format!("from {view}")).height() > 0, "{view}");
+    }
+}
+
+#[test]
+fn a_value_that_arrow_would_change_is_refused() {
+    let scratch = Scratch::bakery();
+    let most = "9".repeat(38);
+    let fitting = format!("select {most}::uhugeint, -{most}::hugeint, null::uhugeint");
+    assert_eq!(scratch.rows(&fitting), format!("{most},-{most},"));
+    for (value, cause) in [
+        ("7::bignum", "type `bignum`"),
+        ("['101'::bit]", "type `bit`"),
+        ("{'at': '12:00:00+02'::timetz}", "type `timetz`"),
+        (&format!("{most}::hugeint + 1"), "39 digits"),
+        (&format!("[1{most}::uhugeint]"), "39 digits"),
+        ("340282366920938463463374607431768211455::uhugeint", "39 digits"),
+    ] {
+        let refusal = scratch.fails(&["query", &format!("select {value} as x")]);
+        assert_has(&refusal, &["`x`", cause, "cast the column to `varchar`"]);
     }
 }

@@ -7,6 +7,7 @@ mod data_file;
 #[cfg(feature = "polars")]
 mod data_frame;
 mod error;
+mod exactness;
 mod held_rows;
 mod json;
 mod parameters;
@@ -95,7 +96,7 @@ impl Database {
     pub fn stream(&self, sql: &str) -> Result<Rows<'_>> {
         let mut statement = self.connection.prepare(sql)?;
         drop(statement.stream_arrow([])?);
-        Ok(Rows::new(statement))
+        Rows::of_any_types(statement)
     }
 
     /// A handle by which another thread can stop the query that is running.

@@ -28,7 +28,7 @@ impl Database {
             return Err(Error::Setting(format!("the SQL has no parameter `{unused}`")));
         }
         drop(statement.stream_arrow(params_from_iter(bound))?);
-        Ok(Rows::new(statement))
+        Rows::of_any_types(statement)
     }
 
     /// DuckDB's client cannot bind a list. So this binds each value's items into a variable, and returns SQL that runs

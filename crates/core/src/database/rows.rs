@@ -6,12 +6,14 @@ use arrow::json::writer::LineDelimited;
 use duckdb::Statement;
 use serde::de::DeserializeOwned;
 
+use super::exactness::{WideColumn, wide_columns};
 use super::json_writer;
 use crate::error::Result;
 
 /// A query's result, as an iterator of Arrow batches.
 pub struct Rows<'store> {
     statement: Statement<'store>,
+    wide_columns: Vec<WideColumn>,
     has_ended: bool,
 }
 
@@ -36,7 +38,17 @@ impl CollectedRows {
 impl<'store> Rows<'store> {
     /// The result of a statement that has been executed.
     pub fn new(statement: Statement<'store>) -> Self {
-        Rows { statement, has_ended: false }
+        Rows { statement, wide_columns: Vec::new(), has_ended: false }
+    }
+
+    /// The same for a user's SQL, which may give values that Arrow cannot hold.
+    pub(super) fn of_any_types(statement: Statement<'store>) -> Result<Self> {
+        Ok(Rows { wide_columns: wide_columns(&statement)?, ..Rows::new(statement) })
+    }
+
+    fn checked(&self, batch: RecordBatch) -> Result<RecordBatch> {
+        self.wide_columns.iter().try_for_each(|column| column.check(&batch))?;
+        Ok(batch)
     }
 
     pub fn schema(&self) -> SchemaRef {
@@ -90,6 +102,6 @@ impl Iterator for Rows<'_> {
         }
         let step = self.statement.step().transpose();
         self.has_ended = !matches!(step, Some(Ok(_)));
-        Some(step?.map(RecordBatch::from).map_err(Into::into))
+        Some(step?.map_err(Into::into).and_then(|batch| self.checked(batch.into())))
     }
 }
