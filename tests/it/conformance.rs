@@ -256,8 +256,8 @@ fn the_docs_say_how_many_verdicts_each_mend_moves() {
     let page = fs::read_to_string(repository().join("docs/reference/validation.md")).unwrap();
     assert_eq!(moved.split(" | ").count(), mends.len() + 1, "{moved}");
     for (name, count) in moved.split(" | ").map(|row| row.split_once(',').unwrap()) {
-        let title = format!("| {} |", if name == "2026" { "All together" } else { name });
-        let documented = page.lines().find(|line| line.starts_with(&title));
+        let row = |title: &str| page.lines().find(|it| it.starts_with(&format!("| {title} |")));
+        let documented = row(if name == "2026" { "All together" } else { name }).or(row("Any other"));
         assert!(
             documented.is_some_and(|line| line.ends_with(&format!("| {count} |"))),
             "{name} in {moved}"

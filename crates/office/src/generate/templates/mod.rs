@@ -1,4 +1,4 @@
-//! The 69 templates, one file for each domain. `docs/concepts/suites.md` shows how to add one.
+//! The 69 templates, one file for each domain. `docs/development.md` shows how to add one.
 
 mod analytics;
 mod calendar;
