@@ -2,8 +2,9 @@
 
 use workbench_core::database::{CollectedRows, Rows};
 use workbench_core::error::{Error, Result};
+use workbench_core::report::TestedPair;
 
-use super::conclusion::{refusal, with_names};
+use super::conclusion::{PairedTest, refusal, standard_errors, with_names};
 use super::gates::Check;
 use super::{Reports, Run};
 
@@ -105,9 +106,14 @@ impl<'a> Pair<'a> {
     }
 
     /// A sentence on the two as wholes, if their benchmark has a score over all its task sets.
-    pub fn overall(&self, is_fair: bool) -> Result<Option<String>> {
+    pub fn overall(&self, tests: &[PairedTest]) -> Result<Option<String>> {
+        let pair = TestedPair {
+            run_ids: [&self.a.run_id, &self.b.run_id],
+            names: self.names(),
+            standard_errors: standard_errors(tests),
+        };
         let scoreboard = self.reports.scoreboard_of(&self.a);
-        scoreboard.compare_overall(self.reports.store, [&self.a, &self.b], is_fair)
+        Ok(scoreboard.compare_overall(self.reports.store, &[pair])?.remove(&0))
     }
 
     /// The share of calls that were made to fail in A and in B.

@@ -1,5 +1,7 @@
 //! What follows from a comparison of two runs, in sentences for a terminal or a page.
 
+use std::collections::HashMap;
+
 use serde::Deserialize;
 use workbench_core::counted;
 
@@ -19,6 +21,7 @@ pub struct PairedTest {
     pub rate_a: f64,
     pub rate_b: f64,
     pub difference: f64,
+    pub standard_error: Option<f64>,
     pub low: Option<f64>,
     pub high: Option<f64>,
     pub p_value: Option<f64>,
@@ -90,6 +93,16 @@ pub fn scope(tests: &[PairedTest], rule_set: Option<&str>) -> String {
         scope += &format!(". Not paired: {changed} whose text or checksum differs between them");
     }
     scope + "."
+}
+
+/// Each measure's standard error, unless its tasks were so chosen that nothing follows from it.
+pub fn standard_errors(tests: &[PairedTest]) -> HashMap<String, Option<f64>> {
+    let mut errors = HashMap::new();
+    for test in tests {
+        let error = if test.selection_bias.is_none() { test.standard_error } else { None };
+        errors.insert(test.measure.clone(), error);
+    }
+    errors
 }
 
 pub fn p_text(p: Option<f64>) -> String {

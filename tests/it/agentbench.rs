@@ -20,7 +20,7 @@ fn line(index: Value, status: &str, result: &Value) -> String {
 }
 
 /// Samples numbered from 0, each with its status and result.
-fn write_samples(scratch: &Scratch, folder: &str, samples: &[(&str, Value)]) {
+pub fn write_samples(scratch: &Scratch, folder: &str, samples: &[(&str, Value)]) {
     let index = |at: usize| {
         if folder.ends_with("/os-std") { json!(format!("std-001-oven-{at:05}")) } else { json!(at) }
     };

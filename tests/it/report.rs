@@ -5,10 +5,10 @@ use std::io::Read;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use crate::agentbench::eight_environments;
+use crate::agentbench::{eight_environments, write_samples};
 use crate::browser::Browser;
 use crate::mock::{Mock, calling, saying};
-use crate::support::{CALENDAR_TASKS, CANCEL_NEXT, HASTY, STAMP, Scratch, assert_has, reference};
+use crate::support::{CALENDAR_TASKS, CANCEL_NEXT, HASTY, STAMP, Scratch, assert_has, copy_folder, reference};
 
 const HOSTILE: &str = "</script><script>document.title = 1</script><!-- <img src=x onerror=alert(1)> &amp; #a=b&__proto__";
 const TAB: &str = "\u{e004}";
@@ -120,6 +120,31 @@ fn each_pair_has_the_numbers_and_the_sentences_of_compare() {
     // Too few templates tell the first two apart for an interval.
     assert_eq!(pairs[0]["rows"][0][4], "none");
     assert_ne!(pairs[1]["rows"][0][4], "none");
+}
+
+#[test]
+fn the_gap_in_the_overall_score_is_of_the_standard_sets_alone_and_is_on_the_page() {
+    let scratch = eight_environments();
+    let (baker, miller) = ("bench/outputs/first/baker", "bench/outputs/first/miller");
+    let shop = |rewards: [f64; 4]| rewards.map(|it| ("completed", json!({"reward": it})));
+    write_samples(&scratch, &format!("{baker}/webshop-std"), &shop([1.0, 0.5, 0.5, 1.0]));
+    let steps = vec![("completed", json!({"final_prediction": ["7", "CLICK "]})); 100];
+    let overall = json!({"total": 100, "custom": {"step_sr": 29.0}});
+    scratch.write(&format!("{baker}/m2w-std/overall.json"), overall.to_string());
+    write_samples(&scratch, &format!("{baker}/m2w-std"), &steps);
+    copy_folder(&scratch.path(baker), &scratch.path(miller));
+    write_samples(&scratch, &format!("{miller}/webshop-std"), &shop([0.0, 0.5, 0.5, 0.0]));
+    write_samples(&scratch, &format!("{baker}/webshop-dev"), &shop([1.0, 0.0, 1.0, 0.0]));
+    write_samples(&scratch, &format!("{miller}/webshop-dev"), &shop([0.0, 1.0, 0.0, 1.0]));
+    scratch.ok(&["import", "bench"]);
+
+    // The shop's differences are 1, 0, 0 and 1, which gives a margin of 1.96 × 28.87 / 30.7 / 8 = 0.2304. Browsing cannot
+    // be paired, and Wilson's margin of 29 in 100 gives √2 × 8.762 / 11.6 / 8 = 0.1335. Together they are 0.2663.
+    let sentence = "Overall, baker scores 4.30 and miller 4.10: the difference is +0.20, with a 95% interval of -0.06 to +0.47.";
+    assert_has(&scratch.ok(&["compare", "baker", "miller"]), &[sentence]);
+    scratch.ok(&["report", "--suite=agentbench-v0.2"]);
+    let comparisons = unpacked(&scratch).pop().unwrap();
+    assert_eq!(texts(&comparisons["pairs"][0]["sentences"]).pop(), Some(sentence));
 }
 
 #[test]

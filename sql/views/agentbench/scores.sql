@@ -115,17 +115,17 @@ cross join (
     end as size
 );
 
+-- The one task set of each environment that counts towards a run's Overall Score, with its weight there.
+create or replace view internal.agentbench_overall_parts as
+select *, internal.agentbench_formula(suite, release) as formula, internal.agentbench_weight(formula, environment) as weight
+from agentbench.scores
+where is_latest and (num_samples > 0 or score is not null) and list_contains(internal.agentbench_environments('v0.2'), environment)
+    and (suite = 'starter' or (split = 'std' and suite = 'agentbench-' || release))
+qualify row_number() over (partition by run_id, environment order by is_variant, num_samples desc, task) = 1;
+
 -- The interval adds up the environments' own by their weights (the method of variance estimates recovery).
 create or replace view agentbench.overall as
-with chosen as (
-    select *, internal.agentbench_formula(suite, release) as formula, internal.agentbench_weight(formula, environment) as weight
-    from agentbench.scores
-    where is_latest and (num_samples > 0 or score is not null) and list_contains(internal.agentbench_environments('v0.2'), environment)
-        and (suite = 'starter' or (split = 'std' and suite = 'agentbench-' || release))
-    qualify row_number() over (partition by run_id, environment order by is_variant, num_samples desc, task) = 1
-),
-
-agents as (
+with agents as (
     select
         suite,
         run_id,
@@ -139,7 +139,7 @@ agents as (
         string_agg(environment || ': ' || conditions, '; ' order by list_position(internal.agentbench_environments('v0.2'), environment)) as conditions,
         sqrt(sum((weight * (score - score_low)) ** 2)) as below,
         sqrt(sum((weight * (score_high - score)) ** 2)) as above
-    from chosen
+    from internal.agentbench_overall_parts
     group by all
 ),
 

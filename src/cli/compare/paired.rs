@@ -112,7 +112,7 @@ fn ending(pair: &Pair<'_>, tests: &[PairedTest]) -> Result<Sheet> {
     let mut sentences = conclusions(tests, pair.names());
     sentences.extend(cost_of_faults(tests, pair.names(), pair.fault_rates()?));
     if pair.a.has_task_sets {
-        sentences.extend(pair.overall(tests.iter().all(|it| it.selection_bias.is_none()))?);
+        sentences.extend(pair.overall(tests)?);
     }
     Ok(Sheet::text(sentences))
 }

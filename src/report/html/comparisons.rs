@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use workbench_core::error::Result;
-use workbench_core::report::json_list;
+use workbench_core::report::{TestedPair, json_list};
 
 use super::runs::ShownRun;
 use crate::report::Reports;
-use crate::report::conclusion::{PairedTest, conclusions, cost_of_faults, refusal, scope};
+use crate::report::conclusion::{PairedTest, conclusions, cost_of_faults, refusal, scope, standard_errors};
 
 /// Only so many of a suite's runs are compared, since the number of pairs grows with the square.
 const MAX_COMPARED_RUNS: usize = 24;
@@ -32,6 +32,9 @@ struct Comparison<'a> {
     reversed_rows: Vec<Vec<String>>,
     /// The tasks that are not the same in the two, and so are not paired.
     changed_ids: Vec<String>,
+    /// Each measure's standard error.
+    #[serde(skip)]
+    standard_errors: HashMap<String, Option<f64>>,
 }
 
 #[derive(Deserialize)]
@@ -84,7 +87,7 @@ impl Reports<'_> {
             }
         }
 
-        for (pair, [a, b]) in couples.into_iter().enumerate() {
+        for (pair, [a, b]) in couples.iter().copied().enumerate() {
             let mut comparison =
                 Comparison { run_ids: [a.run_id, b.run_id], ..Comparison::default() };
             if let Some(found) = unlike.iter().find(|it| it.id_a == a.run_id && it.id_b == b.run_id)
@@ -98,7 +101,37 @@ impl Reports<'_> {
             }
             comparisons.pairs.push(comparison);
         }
+        self.add_overall_sentences(&couples, &mut comparisons.pairs)?;
         Ok(comparisons)
+    }
+
+    /// Ends each couple's comparison with the gap in its benchmark's score over all task sets, if there is one.
+    fn add_overall_sentences(
+        self,
+        couples: &[[&ShownRun<'_>; 2]],
+        comparisons: &mut [Comparison<'_>],
+    ) -> Result<()> {
+        let mut places = Vec::new();
+        let mut pairs = Vec::new();
+        for (place, ([a, b], comparison)) in couples.iter().zip(&*comparisons).enumerate() {
+            if a.run.has_task_sets && !comparison.rows.is_empty() {
+                places.push(place);
+                pairs.push(TestedPair {
+                    run_ids: [a.run_id, b.run_id],
+                    names: [&a.name, &b.name],
+                    standard_errors: comparison.standard_errors.clone(),
+                });
+            }
+        }
+        if pairs.is_empty() {
+            return Ok(());
+        }
+        for scoreboard in self.every_scoreboard() {
+            for (at, sentence) in scoreboard.compare_overall(self.store, &pairs)? {
+                comparisons[places[at]].sentences.push(sentence);
+            }
+        }
+        Ok(())
     }
 }
 
@@ -130,6 +163,7 @@ impl Comparison<'_> {
         let names = [a.name.as_str(), b.name.as_str()];
         self.sentences = conclusions(&tests, names);
         self.sentences.extend(cost_of_faults(&tests, names, fault_rates));
+        self.standard_errors = standard_errors(&tests);
         self.scope = scope(&tests, a.standing.as_ref().map(|it| it.rules.as_str()));
     }
 }

@@ -13,7 +13,7 @@ use workbench_core::database::{CollectedRows, Database};
 use workbench_core::error::Result;
 use workbench_core::report::{
     Depth, Detail, EpisodeChoice, Explanation, Published, Run, Scoreboard, Selection, Sheet,
-    TextView, Visit, json_list,
+    TestedPair, TextView, Visit, json_list,
 };
 
 use self::sample::SampleDetails;
@@ -118,10 +118,9 @@ impl Scoreboard for Scores {
     fn compare_overall(
         &self,
         database: &Database,
-        runs: [&Run; 2],
-        is_fair: bool,
-    ) -> Result<Option<String>> {
-        overall::comparison(database, runs, is_fair)
+        pairs: &[TestedPair<'_>],
+    ) -> Result<HashMap<usize, String>> {
+        overall::comparisons(database, pairs)
     }
 
     fn collection(&self) -> Option<&'static str> {

@@ -1,10 +1,12 @@
 //! The Overall Score as text: of each run, of the best published models, and of one run against another.
 
+use std::collections::HashMap;
+
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use workbench_core::database::Database;
 use workbench_core::error::Result;
-use workbench_core::report::{Run, Sheet};
+use workbench_core::report::{Sheet, TestedPair};
 
 use super::{ENVIRONMENTS, RELEASES, name_of_imported};
 use crate::task_sets::{FC, STARTER};
@@ -41,6 +43,7 @@ pub struct Overall {
 
 #[derive(Deserialize)]
 struct Comparison {
+    pair: usize,
     score_a: f64,
     score_b: f64,
     difference: f64,
@@ -83,24 +86,27 @@ pub fn sheets(database: &Database, suite: &str, runs: &[Overall]) -> Result<Vec<
     Ok(sheets.into_iter().map(|sheet| sheet.of_suite(suite)).collect())
 }
 
-/// A sentence that compares two runs' Overall Scores, if both have one.
-pub fn comparison(database: &Database, [a, b]: [&Run; 2], is_fair: bool) -> Result<Option<String>> {
-    let found: Option<Comparison> =
-        database.record(sql!("report/lookups", "compare_overall"), &[&a.run_id, &b.run_id])?;
-    let Some(Comparison { score_a, score_b, difference, margin }) = found else { return Ok(None) };
-    let names = Run::short_names(&[a, b]);
-    let mut text = format!(
-        "Overall, {} scores {score_a:.2} and {} {score_b:.2}: the difference is {difference:+.2}",
-        names[0], names[1]
-    );
-    if is_fair && let Some(margin) = margin {
-        text += &format!(
-            ", with a 95% interval of {:+.2} to {:+.2}",
-            difference - margin,
-            difference + margin
+/// A sentence that compares the Overall Scores of each pair in which both runs have one, by the pair's place.
+pub fn comparisons(
+    database: &Database,
+    pairs: &[TestedPair<'_>],
+) -> Result<HashMap<usize, String>> {
+    let listed = serde_json::to_string(pairs)?;
+    let rows: Vec<Comparison> =
+        database.records(sql!("report/lookups", "compare_overall"), &[&listed])?;
+    let mut sentences = HashMap::new();
+    for Comparison { pair, score_a, score_b, difference, margin } in rows {
+        let [a, b] = pairs[pair].names;
+        let mut text = format!(
+            "Overall, {a} scores {score_a:.2} and {b} {score_b:.2}: the difference is {difference:+.2}"
         );
+        if let Some(margin) = margin {
+            let (low, high) = (difference - margin, difference + margin);
+            text += &format!(", with a 95% interval of {low:+.2} to {high:+.2}");
+        }
+        sentences.insert(pair, text + ".");
     }
-    Ok(Some(text + "."))
+    Ok(sentences)
 }
 
 /// The paper's table: a column for each environment, and then the Overall Score.

@@ -10,7 +10,7 @@ pub use explanation::{
     Briefing, Depth, EpisodeChoice, Explanation, Replay, StateDiff, Step, Verdict, Visit, Wording,
 };
 pub use hidden_difference::hidden_difference;
-pub use scoreboard::{Detail, Published, PublishedCheck, Scoreboard, TextView};
+pub use scoreboard::{Detail, Published, PublishedCheck, Scoreboard, TestedPair, TextView};
 use serde::{Deserialize, Serialize};
 pub use sheet::{RANK_NOTE, Sheet, ShortForm, interval, percent, rank_range, who_is_first};
 pub use trials::Trials;

@@ -1,5 +1,9 @@
 //! The seam between the commands that report and what a benchmark has of its own to show.
 
+use std::collections::HashMap;
+
+use serde::Serialize;
+
 use super::{EpisodeChoice, Run, Selection, Sheet, Visit};
 use crate::database::{CollectedRows, Database};
 use crate::error::Result;
@@ -58,14 +62,13 @@ pub trait Scoreboard: Sync {
         episodes.for_each_recorded(database, visit)
     }
 
-    /// A sentence that compares two of its runs as wholes. If `is_fair` is false, it must make no claim about chance.
+    /// For each pair whose runs it can compare as wholes, a sentence that does, under the pair's place in the list.
     fn compare_overall(
         &self,
         _database: &Database,
-        _runs: [&Run; 2],
-        _is_fair: bool,
-    ) -> Result<Option<String>> {
-        Ok(None)
+        _pairs: &[TestedPair<'_>],
+    ) -> Result<HashMap<usize, String>> {
+        Ok(HashMap::new())
     }
 
     /// The name under which exports file its runs, if that is not the name of each run's benchmark.
@@ -108,6 +111,17 @@ pub struct Detail {
     pub is_by_domain: bool,
     /// The episodes that are worth a look.
     pub lists_errors: bool,
+}
+
+/// Two runs whose task sets have each had a paired test.
+#[derive(Serialize)]
+pub struct TestedPair<'a> {
+    pub run_ids: [&'a str; 2],
+    /// What a sentence calls them.
+    #[serde(skip)]
+    pub names: [&'a str; 2],
+    /// The standard error of the difference in each task set. It is `None` where no claim about chance may be made.
+    pub standard_errors: HashMap<String, Option<f64>>,
 }
 
 /// A view that holds the text of tasks or episodes.

@@ -33,7 +33,7 @@ async function showComparison(suite, wanted) {
     conclusion,
     table(titles.map(columnTitle), rows.map(([measure, ...cells]) => [taskSetTitle(suite, measure), ...cells])),
     note(pair.scope + (hasNoInterval ? " An interval is given only if the comparison is fair, and enough differs for it to be trusted." : "")),
-    command(suite.taskSets.length > 1 ? "For every test, and the gap in any overall score, use " : "For every test, use "),
+    command("For every test, use "),
     ...glossary([...titles, ...rows.map((row) => row[0]).filter((it) => TERMS.has(it))], pair.scope + titles.join()),
     ...partings(tasks, a, b, [a, b]),
     ...partings(tasks, b, a, [a, b]),
