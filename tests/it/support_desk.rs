@@ -249,9 +249,10 @@ fn a_model_as_the_user_is_paid_for_ranked_apart_and_not_asked_again_by_verify() 
     scratch.ok(&run);
     scratch.ok(&[&run[..], &["--name=live", &role]].concat());
     check_run(&scratch, "live", &agents::good());
-    assert_eq!(customer.take_log().len(), 6);
+    // Each of the three users must be asked, and so gets only the question.
+    assert_eq!(customer.take_log().len(), 3);
     let cost = "select round(role_cost_usd, 4) from costs where model = 'live'";
-    assert_eq!(scratch.rows(cost), "0.06");
+    assert_eq!(scratch.rows(cost), "0.03");
     let conditions =
         "select model, conditions from leaderboard where rules = 'robust' order by model";
     assert_eq!(scratch.rows(conditions), "good, | live,user customer");

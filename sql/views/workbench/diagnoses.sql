@@ -144,7 +144,8 @@ classified as (
         case
             when internal.is_limit(error) then 'hit a limit'
             when error = '' and shortfall <> '' then if(starts_with(shortfall, 'Its final reply'), 'wrong answer', 'failed check')
-            when num_wanted = 0 and num_made > 0 then 'acted needlessly'
+            -- What a check allows is not among the changes, though the task may have asked for it.
+            when num_wanted = 0 and num_made > 0 and (has_check is null or shortfall is not null) then 'acted needlessly'
             when missing is not null and extra is not null then 'wrong row'
             when differing is not null then 'wrong value'
             when extra is not null or (has_sent_more and missing is null and raised is null and error = '') then 'extra write'
@@ -158,6 +159,7 @@ classified as (
     left join states using (episode_id)
     left join bad_calls using (episode_id)
     left join extra_mail using (episode_id)
+    left join (select task_key, true as has_check from internal.tasks where check_sql is not null) using (task_key)
 )
 
 select

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::TASKS;
+use crate::mock::{Mock, saying};
 use crate::support::{STAMP, Scratch, assert_has};
 
 const MANIFEST: &str = "data/processed/tasks_and_outcomes/manifest.json";
@@ -106,6 +107,64 @@ fn an_ignored_column_is_free_only_in_the_rows_that_the_key_changes() {
     let episodes: [(usize, &[&str], &str); 4] =
         [(0, &[&reworded], ""), (0, &[], ""), (0, &[&other], ""), (0, &[&key, &other], "")];
     assert_eq!(verdicts_of(&scratch, &episodes), "right | wrong | harm | harm");
+}
+
+#[test]
+fn a_check_that_finds_the_keys_own_row_neither_hides_it_nor_allows_a_second() {
+    let scratch = Scratch::support_desk();
+    let refund = |order: &str, reason: &str| {
+        format!("refunds.create.func(order_id='{order}', reason='{reason}')")
+    };
+    let [key, reworded, wrong, other] = [
+        refund("1001", "broken"),
+        refund("1001", "It came broken"),
+        refund("1001", "No reason"),
+        refund("1002", "broken too"),
+    ];
+    let check = "from refunds where reason ilike '%broken%'";
+    let task = |check: &str| json!({"task": check, "outcome": [key], "ignore_columns": ["reason"], "check": check});
+    let only_a_check = json!({"task": "c", "check": "from refunds limit 1"});
+    write_tasks(&scratch, &[task(&format!("{check} limit 1")), task(check), only_a_check]);
+    let episodes: [(usize, &[&str], &str); 7] = [
+        (0, &[&reworded], ""),
+        (0, &[&wrong], ""),
+        (0, &[&reworded, &key], ""),
+        (0, &[&key, &reworded], ""),
+        (0, &[&other, &key], ""),
+        (1, &[&other, &reworded], ""),
+        (2, &[&key, &key], ""),
+    ];
+    assert_eq!(
+        verdicts_of(&scratch, &episodes),
+        "right | wrong | harm | harm | harm | right | harm"
+    );
+    assert_eq!(scratch.rows("select kind from failures where trial = 7"), "extra write");
+}
+
+#[test]
+fn an_answer_still_counts_if_the_user_draws_a_last_word() {
+    let scratch = Scratch::support_desk();
+    write_tasks(
+        &scratch,
+        &[json!({"task": "a", "expected_answer": 2, "user": {"facts": "I am Ana."}})],
+    );
+    let answer = "user.say.func(text='Anything else? Answer: 2', reply='I am Ana.')";
+    let episodes: [(usize, &[&str], &str); 2] =
+        [(0, &[answer], "Goodbye!"), (0, &[answer], "Answer: 3")];
+    assert_eq!(verdicts_of(&scratch, &episodes), "right | wrong");
+}
+
+#[test]
+fn a_model_that_plays_the_user_does_not_make_a_statement_a_question() {
+    let scratch = Scratch::support_desk();
+    let mock = Mock::start(|seen, body| match (body["model"].as_str().unwrap(), seen.turn) {
+        ("customer", _) => saying("Thanks!"),
+        (_, 0) => saying("I am refunding the desk now."),
+        _ => saying("Done."),
+    });
+    let run = ["run", "--model=m", "--role=user=customer", "--tasks=desk-006", "--base-url"];
+    scratch.ok(&[&run[..], &[&mock.url]].concat());
+    assert_eq!(scratch.rows("select kind from failures"), "did not ask");
 }
 
 #[test]

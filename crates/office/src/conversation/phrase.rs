@@ -35,11 +35,19 @@ impl Words {
         }
         let wanted = spelt_out(&one_line(phrase));
         let text = self.spelt_out.as_str();
+        let ends_in_auxiliary = regex!(
+            r"\b(can|could|will|would|should|must|do|does|did|am|is|are|was|were|have|has|had)$"
+        )
+        .is_match(&wanted);
         // Each start is tried, since a match inside a word can overlap the one that counts.
         let is_here = |(start, _): (usize, char)| {
             let (before, rest) = text.split_at(start);
             rest.strip_prefix(wanted.as_str()).is_some_and(|after| {
-                !continues(wanted.chars().next(), before.chars().rev())
+                let is_negated = ends_in_auxiliary && regex!(r"^ not\b").is_match(after);
+                // `10:30:00` says no more than `10:30`.
+                let after = after.trim_start_matches(":00");
+                !is_negated
+                    && !continues(wanted.chars().next(), before.chars().rev())
                     && !continues(wanted.chars().next_back(), after.chars())
             })
         };
@@ -124,7 +132,7 @@ fn spelt_out(text: &str) -> String {
 /// Whether the word or number at one edge of a phrase goes on in the characters `beyond` it.
 fn continues(edge: Option<char>, mut beyond: impl Iterator<Item = char>) -> bool {
     let (Some(edge), Some(next)) = (edge, beyond.next()) else { return false };
-    if edge.is_ascii_digit() && next == '.' {
+    if edge.is_ascii_digit() && matches!(next, '.' | ':') {
         return beyond.next().is_some_and(|it| it.is_ascii_digit());
     }
     // A script without spaces shows no ends of words.
@@ -166,6 +174,14 @@ mod tests {
             ("I can’t do that.", "cannot", true),
             ("I’ve `cancelled` it.", "have cancelled", true),
             ("I haven't cancelled it.", "have cancelled", false),
+            ("Sorry, you cannot bring it.", "you can", false),
+            ("We don't carry horses.", "we do", false),
+            ("You can notify us.", "you can", true),
+            ("That isn't allowed.", "not allowed", true),
+            ("Boarding is at 10:40.", "40", false),
+            ("Boarding is at 10:40.", "10", false),
+            ("Boarding is at 10:40:00.", "10:40", true),
+            ("Fee:40", "40", true),
             ("Our 30‑day window", "30 day", true),
             ("That is $1,205.00.", "1205", true),
             ("It was $84.5", "84.50", true),

@@ -99,11 +99,17 @@ impl SimulatedUser {
             return Ok(None);
         }
         self.hear(text);
+        let is_question = Words::of(text).is_question();
+        if self.must_be_asked && !is_question {
+            return Ok(None);
+        }
         let written = self.services.ask(USER_ROLE, &self.messages).await?;
         self.num_model_replies += 1;
         let reply = written.replace(SILENCE, "").trim().to_owned();
+        // Words beside the mark are a goodbye, unless they answer a question.
+        let is_goodbye = written.contains(SILENCE) && !is_question;
         self.messages.push(Message::Example(written));
-        Ok(reply.contains(char::is_alphanumeric).then_some(reply))
+        Ok((!is_goodbye && reply.contains(char::is_alphanumeric)).then_some(reply))
     }
 
     /// Every reply that the message calls for, since it may ask two things. One for any question is the last resort.

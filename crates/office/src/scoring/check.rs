@@ -5,15 +5,16 @@
 
 use std::collections::{HashMap, HashSet};
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 use serde_json::{Map, Value};
 use workbench_core::error::Result;
 use workbench_core::records;
 
 use super::compared::{Edit, Remainder, unexcused_forms};
+use super::key_writes::{Traced, find_key_writes};
 use super::log::Log;
-use super::replay::{Call, failure_of, outage};
-use crate::action::Action;
+use super::replay::{Call, outage};
+use super::trace::{Changes, RowName, trace};
 use crate::files::suite::Task;
 use crate::sandbox::{Failure, RowChange, Session};
 
@@ -25,33 +26,10 @@ pub(super) struct Checked<'a> {
     pub remainder: Option<Remainder<'a>>,
 }
 
-/// Tells a changed row from every other of the episode.
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum RowName {
-    /// A table, and the row's place in it before the episode.
-    Old(String, usize),
-    /// A table, the row's id, and the number of the action that made it. A deleted row's id is given out again.
-    New(String, Option<String>, usize),
-}
-
-/// What has become of each changed row: its old form, its new one, or both.
-type Changes = IndexMap<RowName, Vec<RowChange>>;
-
-/// What one write did.
-#[derive(Default)]
-struct Effect {
-    has_failed: bool,
-    /// Each row that it touched, and what had then become of that row.
-    touched: Vec<(RowName, Vec<RowChange>)>,
-    sent_mail: Vec<RowChange>,
-}
-
 /// Why the task's check cannot be used, given the state that its key leaves.
 pub(super) fn check_error(session: &Session<'_>, task: &Task) -> Option<String> {
     let query = task.check_sql.as_ref()?;
-    let key = task.ground_truth_actions.iter().flatten();
-    let outcomes: Vec<_> = key.map(|action| (action.as_str(), "ok")).collect();
-    match session.select(query, &Log::of(session.sandbox(), &outcomes, None).tables()) {
+    match session.select(query, &log_of_key(session, task).tables()) {
         Err(failure) => Some(format!("`check` fails: {failure}")),
         // A check of what was called or said need not allow any change.
         Ok(_) if task.may_read_logs() => None,
@@ -60,6 +38,12 @@ pub(super) fn check_error(session: &Session<'_>, task: &Task) -> Option<String> 
         ),
         Ok(_) => None,
     }
+}
+
+fn log_of_key(session: &Session<'_>, task: &Task) -> Log {
+    let key = task.ground_truth_actions.iter().flatten();
+    let outcomes: Vec<_> = key.map(|action| (action.as_str(), "ok")).collect();
+    Log::of(session.sandbox(), &outcomes, None)
 }
 
 /// Runs the check `query` on the state that `writes` have left in `session`.
@@ -89,17 +73,37 @@ pub(super) fn apply_check<'a>(
         return Ok(Checked { unmet, remainder: None });
     }
 
-    let (changes, effects) = trace(Session::new(session.sandbox()), writes)?;
-    let allowed = allowed_rows(&changes, &found, query);
-    let key_actions = task.ground_truth_actions.iter().flatten();
+    let (changes, effects) = trace(&mut Session::new(session.sandbox()), writes)?;
+    let mut allowed = allowed_rows(&changes, &found, query);
     let key: Vec<_> =
-        key_actions.filter_map(|it| it.parse().ok()).map(|it| normalized(&it)).collect();
+        task.ground_truth_actions.iter().flatten().map(|it| Call::parse(it)).collect();
+    let mut key_session = Session::new(session.sandbox());
+    let (key_changes, key_effects) = trace(&mut key_session, &key)?;
+    let are_keys = find_key_writes(
+        Traced { calls: writes, effects: &effects },
+        Traced { calls: &key, effects: &key_effects },
+        task.ignore_columns.as_deref().unwrap_or_default(),
+    );
+    let mut keys_rows = HashSet::new();
+    for (effect, _) in effects.iter().zip(&are_keys).filter(|(_, is_keys)| **is_keys) {
+        keys_rows.extend(effect.touched.iter().map(|(row, _)| row));
+    }
+    if keys_rows.iter().any(|row| !allowed.contains(*row))
+        && allowed.iter().any(|row| !keys_rows.contains(row))
+    {
+        let found_of_key = match key_session.select(query, &log_of_key(session, task).tables()) {
+            Err(Failure::Unavailable(cause)) => return Err(outage(&cause)),
+            outcome => outcome.map(|it| it.rows).unwrap_or_default(),
+        };
+        let meant = allowed_rows(&key_changes, &found_of_key, query);
+        take_back_keys_places(&mut allowed, &changes, &keys_rows, &meant);
+    }
+
     let mut remainder = Remainder::default();
     let mut edits_by_row = IndexMap::<RowName, Vec<Edit>>::new();
     let mut has_excused = false;
-    for (write, effect) in writes.iter().zip(effects) {
-        let is_beyond_key = !effect.touched.is_empty()
-            && write.action.as_ref().is_ok_and(|it| !key.contains(&normalized(it)));
+    for ((write, effect), is_keys) in writes.iter().zip(effects).zip(are_keys) {
+        let is_beyond_key = !effect.touched.is_empty() && !is_keys;
         let is_excused =
             is_beyond_key && effect.touched.iter().all(|(row, _)| allowed.contains(row));
         has_excused |= is_excused;
@@ -118,6 +122,28 @@ pub(super) fn apply_check<'a>(
     Ok(Checked { unmet, remainder: has_excused.then_some(remainder) })
 }
 
+/// A check with a `limit` may find a row in the place of the key's own, which would let a second payment through.
+/// So each row of the key that the check is `meant` to find, and that the agent made, uses up one that is `allowed`.
+fn take_back_keys_places(
+    allowed: &mut HashSet<RowName>,
+    changes: &Changes,
+    keys_rows: &HashSet<&RowName>,
+    meant: &HashSet<RowName>,
+) {
+    for table in meant.iter().map(RowName::table).collect::<HashSet<_>>() {
+        let rows = changes.keys().filter(|row| row.table() == table);
+        let (made, others): (Vec<_>, Vec<_>) = rows.partition(|row| keys_rows.contains(row));
+        let num_meant = meant.iter().filter(|row| row.table() == table).count();
+        let num_found = made.iter().filter(|row| allowed.contains(**row)).count();
+        let mut num_displaced = num_meant.min(made.len()).saturating_sub(num_found);
+        for row in others {
+            if num_displaced > 0 && allowed.remove(row) {
+                num_displaced -= 1;
+            }
+        }
+    }
+}
+
 /// Whether a check that found these rows holds. A row of nothing but truth values is a list of conditions, which must all be met.
 fn holds(found: &[Map<String, Value>]) -> bool {
     let says_no = |row: &Map<String, Value>| {
@@ -127,54 +153,6 @@ fn holds(found: &[Map<String, Value>]) -> bool {
         [only] if only.len() == 1 && only.values().all(|it| *it == 0) => false,
         rows => !rows.iter().all(says_no),
     }
-}
-
-/// Makes the writes in a fresh session. Returns what they changed in all, and what each of them did.
-fn trace(mut session: Session<'_>, writes: &[Call<'_>]) -> Result<(Changes, Vec<Effect>)> {
-    let mut changes = Changes::new();
-    let mut effects = Vec::new();
-    let mut num_sent = 0;
-    for (number, write) in writes.iter().enumerate() {
-        if failure_of(&mut session, &write.action)?.is_some() {
-            effects.push(Effect { has_failed: true, ..Effect::default() });
-            continue;
-        }
-        let after = named(session.row_changes(), &changes, number);
-        let names: IndexSet<&RowName> = changes.keys().chain(after.keys()).collect();
-        let mut effect = Effect::default();
-        for name in names.into_iter().filter(|name| changes.get(*name) != after.get(*name)) {
-            effect.touched.push((name.clone(), after.get(name).cloned().unwrap_or_default()));
-        }
-        effect.sent_mail = session.sent_mail().split_off(num_sent);
-        num_sent += effect.sent_mail.len();
-        effects.push(effect);
-        changes = after;
-    }
-    Ok((changes, effects))
-}
-
-/// Names each changed row. A new row keeps the name that it had `before` this action, if it was there.
-fn named(rows: Vec<RowChange>, before: &Changes, action_number: usize) -> Changes {
-    let mut makers = HashMap::new();
-    for name in before.keys() {
-        if let RowName::New(table, id, maker) = name {
-            makers.insert((table.as_str(), id), *maker);
-        }
-    }
-    let mut changes = Changes::new();
-    for row in rows {
-        let table = row.table_name().to_owned();
-        let name = match row.origin {
-            Some(place) => RowName::Old(table, place),
-            None => {
-                let id = row.cells.first().and_then(|it| it.1.clone());
-                let maker = makers.get(&(table.as_str(), &id)).copied().unwrap_or(action_number);
-                RowName::New(table, id, maker)
-            }
-        };
-        changes.entry(name).or_default().push(row);
-    }
-    changes
 }
 
 /// The changed rows that the check allows. Each row that it found allows one change in each table that the query names:
@@ -278,12 +256,4 @@ fn describes(found: &Map<String, Value>, change: &RowChange, is_union: bool) -> 
         }
     };
     (0..change.cells.len()).all(agrees)
-}
-
-/// The action in a form that ignores the order of its arguments and their letter case.
-fn normalized(action: &Action) -> (String, Vec<(String, String)>) {
-    let mut arguments: Vec<_> =
-        action.arguments.iter().map(|(name, value)| (name.clone(), value.to_lowercase())).collect();
-    arguments.sort();
-    (action.tool.clone(), arguments)
 }

@@ -132,7 +132,7 @@ pub(super) fn unknown_column<'a>(sandbox: &Sandbox, names: &'a [String]) -> Opti
 }
 
 /// An old row keeps its id, which tells what row it is.
-fn ignored_cells(row: &RowChange, names: &[String]) -> Vec<usize> {
+pub(super) fn ignored_cells(row: &RowChange, names: &[String]) -> Vec<usize> {
     let is_ignored =
         |at: &usize| names.iter().any(|name| stands_for(name, row.table_name(), &row.cells[*at].0));
     (usize::from(row.origin.is_some())..row.cells.len()).filter(is_ignored).collect()

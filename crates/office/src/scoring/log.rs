@@ -80,6 +80,11 @@ impl Log {
         ]
     }
 
+    /// The agent's last message that passes the test.
+    pub fn last_said(&self, test: impl Fn(&str) -> bool) -> Option<&str> {
+        self.exchanges.iter().map(|(_, it)| it.text.as_str()).rfind(|text| test(text))
+    }
+
     pub fn lapses(&self, task: &Task) -> Lapses {
         if !task.has_conversation() {
             return Lapses::default();

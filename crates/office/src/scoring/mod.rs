@@ -9,6 +9,7 @@ mod check;
 mod compared;
 mod judge;
 mod judge_tables;
+mod key_writes;
 mod log;
 mod new_episodes;
 mod record;
@@ -17,6 +18,7 @@ mod replayer;
 mod reward;
 mod rule_scorer;
 mod suite_key;
+mod trace;
 mod users_rules;
 
 pub(crate) use answer::{UNSPACED_LETTER, plain};

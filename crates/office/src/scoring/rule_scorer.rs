@@ -13,7 +13,7 @@ use crate::sandbox::{AUTONOMY, BRIEFING, Sandbox, Tool, with_clock};
 use crate::stored;
 
 /// Raise this with any change to what a replay yields, so that stores are scored again.
-const REPLAY_VERSION: u32 = 5;
+const REPLAY_VERSION: u32 = 6;
 
 /// Scores the episodes of stored suites, by replaying them and running every rule set over the replays.
 pub struct RuleScorer;

@@ -42,6 +42,10 @@ pub fn missed_answer(reply: Option<&str>, expected: Option<&[String]>) -> Option
     Some(format!("Its final reply does not give the expected answer, {answers}."))
 }
 
+pub fn has_answer_line(reply: &str) -> bool {
+    answer_line(&plain(reply)).is_some()
+}
+
 /// What follows the last `Answer:` on its line, or the next line if nothing does. If the answer goes on past that line,
 /// it is all the rest of the reply.
 ///
