@@ -146,8 +146,8 @@ def test_errors_and_notices_are_the_commands_own(workspace: Workspace, capsys: p
     assert usage.value.status == 2
     with pytest.raises(WorkbenchError, match="`models` is empty"):
         workspace.evaluate(models=[])
-    # This one comes after rows have been sent.
-    with pytest.raises(WorkbenchError, match="too late"):
+    # This one comes after rows have been sent. If another of DuckDB's threads meets it, DuckDB may report only the stop.
+    with pytest.raises(WorkbenchError, match="too late|failed part-way"):
         workspace.query("select if(range < 900000, range, error('too late')) from range(1000000)")
 
     (workspace.path / "data").mkdir(exist_ok=True)
