@@ -38,6 +38,9 @@ chosen as (
         run_id,
         if(task_set = suite, '', ' on ' || task_set) as task,
         judged.score not between 0 and 1 or run_id in (from internal.scaled_runs($1::json ->> 'rules')) as is_scaled,
+        -- A run that lacks the scorer which was asked for goes by its own.
+        if(internal.is_foreign(judged) and ($1::json ->> 'rules') not in ('', scorer) and internal.scorer_of(judged, $1::json ->> 'rules') = scorer,
+            format(' by its own scorer `{}`', scorer), '') as by_own_scorer,
         num_side_effects as side_effects,
         judged.score is not null as has_shown_score,
         -- An episode with no score is open, unless its benchmark's own metric says how it counts.
@@ -82,7 +85,7 @@ select
     if(
         is_scaled,
         'Its scores are not all from 0 to 1, so no share of it is correct; `compare --check` takes any scale.',
-        format('{:.2f}% is correct{}, and the least allowed is {:g}%.', score, task, $2::double)
+        format('{:.2f}% is correct{}{}, and the least allowed is {:g}%.', score, task, by_own_scorer, $2::double)
     )
 from chosen
 where score + $2 is not null

@@ -3,5 +3,4 @@ select run_id, if(task_set = run.suite, run_id, run_id || '/' || task_set) as na
 from trial_results
 inner join internal.runs as run using (run_id, task_set)
 where rules = internal.trial_scorer(run, internal.scorer_of(run, $1)) and num_trials > 1 and list_contains(from_json($2, '["varchar"]'), run_id)
-    and run_id not in (from internal.scaled_runs($1))
 order by list_position(from_json($2, '["varchar"]'), run_id), task_set, k

@@ -127,7 +127,7 @@ given_scorers as (
     from internal.scores
     inner join internal.episodes using (episode_id)
     inner join internal.parts using (part_id)
-    where is_verdict is not true
+    where is_verdict is not true and is_passed_over is not true
     group by run_id, task_set
 )
 

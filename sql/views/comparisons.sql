@@ -113,7 +113,11 @@ overlaps_by_measure as (
         measure <> 'side effects' and bool_and(b is not null and (a is not null) = (b < 1)) and bool_or(a is null) as a_repeats,
         trusts_same_tasks and count(a - b) = count(*) as is_trusted,
         any_value(scope_a) as scope_a,
-        any_value(scope_b) as scope_b
+        any_value(scope_b) as scope_b,
+        any_value(subset_a) as subset_a,
+        any_value(subset_b) as subset_b,
+        any_value(scored_by_a) as scored_by_a,
+        any_value(scored_by_b) as scored_by_b
     from query_table(paired)
     group by pair, measure
     having count(a - b) > 0
@@ -124,11 +128,15 @@ bias as (
         pair,
         measure,
         case
+            when scored_by_a <> scored_by_b
+                then format('A is scored by {} and B by {}; `--rules` chooses one scorer for both', scored_by_a, scored_by_b)
             when for_a is distinct from for_b then 'one run''s tasks were chosen as the failures of ' || coalesce(for_b, for_a)
             when bool_or(b_repeats) over (partition by pair) then 'B has just the tasks that A failed'
             when bool_or(a_repeats) over (partition by pair) then 'A has just the tasks that B failed'
             when is_trusted then null
             when scope_a is null or scope_b is null then if(scope_a is null, 'A', 'B') || ' has only a part of the tasks, which is no fair sample'
+            when subset_a is distinct from subset_b
+                then format('{} was given only {}, which is no fair sample', if(subset_b is null, 'A', 'B'), coalesce(subset_b, subset_a))
             when scope_a <> scope_b then 'the two were run on different domains'
         end as selection_bias
     from overlaps_by_measure

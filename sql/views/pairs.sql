@@ -13,12 +13,15 @@ create or replace macro internal.has_other_tasks(request, checksum) as
 -- Each task that a run scored, with what the run's score stands for. The measure of a suite with one task set is `completion`.
 create or replace macro internal.measured_tasks(asked) as table
 select
-    answered.*, benchmark, suite, split, scope, conditions, failures_of,
+    answered.*, benchmark, suite, split, scope, conditions, failures_of, scored_by,
+    -- Set if another harness was told to take only so many of the tasks.
+    nullif(regexp_extract(conditions, '\d+ of \d+ (samples|documents)'), '') as subset,
     internal.is_foreign(run) as is_foreign,
     if(task_set = suite, 'completion', task_set) as measure,
     is_whole or coalesce(list_contains(sample_task_ids, task_id), true) as is_fair
 from internal.task_means(asked) as answered
-inner join internal.runs as run using (run_id, task_set);
+inner join internal.runs as run using (run_id, task_set)
+left join internal.unlike_scorers(asked) using (run_id, task_set);
 
 -- A row for each pair of runs, each measure and each task that either run scored. A task that changed between them has neither score.
 -- `sides` names a table of their `internal.measured_tasks`, each with its `pair`, `is_a`, `is_b` and `is_by_index`.
@@ -31,7 +34,7 @@ with indexed as (
 
 scores as (
     select
-        pair, is_a, is_b, suite, num_episodes, scope, is_fair, request, checksum,
+        pair, is_a, is_b, suite, num_episodes, scope, subset, scored_by, is_fair, request, checksum,
         nullif(cluster, task_id) as named_cluster,
         coalesce(shared_id, task_id) as paired_id,
         unnest([if(shared_id is null, measure, benchmark || '-' || split), 'side effects']) as paired_measure,
@@ -54,6 +57,10 @@ tasks as (
         any_value(num_episodes) filter (is_b) as trials_b,
         any_value(scope) filter (is_a) as scope_a,
         any_value(scope) filter (is_b) as scope_b,
+        any_value(subset) filter (is_a) as subset_a,
+        any_value(subset) filter (is_b) as subset_b,
+        any_value(scored_by) filter (is_a) as scored_by_a,
+        any_value(scored_by) filter (is_b) as scored_by_b,
         bool_and(is_fair) as is_fair,
         internal.has_other_tasks(request, checksum) as is_changed
     from scores

@@ -28,13 +28,14 @@ create or replace macro internal.few_signs_p(totals_a, totals_b, are_alike) as l
 create or replace macro internal.ranks(entrants, asked, domains) as table
 with players as materialized (
     select
-        run.run_id, run.task_set, field, metrics.score as own_score,
+        run.run_id, run.task_set, hash(field, scored_by) as field, metrics.score as own_score,
         if(is_whole or len(domains) > 0, null, sample_task_ids) as only_tasks,
         internal.is_foreign(run) as is_foreign,
         internal.scorer_of(run, asked) as scorer,
         row_number() over () as player
     from query_table(entrants)
     inner join internal.runs as run using (run_id, task_set)
+    left join internal.unlike_scorers(asked) using (run_id, task_set)
     left join internal.run_metrics as metrics
         on metrics.run_id = run.run_id and metrics.task_set = run.task_set and coalesce(metrics.scorer = internal.scorer_of(run, asked), true)
 ),
@@ -108,17 +109,19 @@ gaps as (
         a.score_sum - b.score_sum as gap,
         list_distance(a.totals, b.totals) ** 2 as squares,
         squares - 2 * gap / a.num_tasks * (a.sized_sum - b.sized_sum) + (gap / a.num_tasks) ** 2 * a.size_squares as residual_squares,
+        residual_squares < 1e-9 * squares as are_alike,
         -- With unequal trials, the gap must stand out from the variance of the pooled trials too.
         greatest(
             residual_squares * a.num_clusters / freedom,
             if(a.trials = b.trials, 0, ((a.trials + b.trials) * (a.unsteadiness / b.trials + b.unsteadiness / a.trials) + squares) / (a.trials + b.trials - 1)),
-            1e-12
+            1e-12 * squares,
+            1e-18
         ) as variance,
         -- Rounded down, so that a million pairs need only a few thousand p-values.
         floor(1000 * least(gap / sqrt(variance), 100)) / 1000 as t,
         -- At least `gap² / squares` clusters differ, which mostly spares a look at each.
-        case when t > 1.96 and (gap * gap < 10 * squares or residual_squares < 1e-9)
-            then internal.few_signs_p(a.totals, b.totals, residual_squares < 1e-9)
+        case when t > 1.96 and (gap * gap < 10 * squares or are_alike)
+            then internal.few_signs_p(a.totals, b.totals, are_alike)
         end as sign_p
     from sides as a
     inner join sides as b on a.task_list = b.rival_list and a.rival_list = b.task_list

@@ -105,10 +105,11 @@ with named as (
         run_id,
         task_set,
         nullif(array_to_string(list_filter(
-            list_concat(string_split(conditions, '; '), [nullif(scope, 'all'), 'the failures of ' || failures_of]),
+            list_concat(string_split(conditions, '; '), [nullif(scope, 'all'), 'the failures of ' || failures_of, 'scored by ' || scored_by]),
             lambda it: not starts_with(it, 'prompts ')
         ), '; '), '') as set_apart_by
     from internal.runs
+    left join internal.unlike_scorers(asked) using (run_id, task_set)
     where list_has_any(run_ids, [run_id, run_id || '/' || task_set])
 ),
 

@@ -1,6 +1,3 @@
--- The scorer that judged each trial of a row of `internal.runs`. Inspect's `SCORER:REDUCER` gives them all their combined score.
-create or replace macro internal.trial_scorer(run, scorer) as if(run.harness = 'inspect', regexp_replace(scorer, ':[^:]*$', ''), scorer);
-
 -- The chance that all of k trials pass, and that any does, over the trials of several runs of one task set together.
 create or replace macro trial_results_of(run_ids, rule_set := null) as table
 with pooled as (
@@ -10,6 +7,7 @@ with pooled as (
         select run_id, task_set, internal.trial_scorer(run, internal.scorer_of(run, rule_set)) as scorer from internal.runs as run
     ) using (run_id, task_set)
     left join internal.scores using (episode_id, scorer)
+    anti join internal.scaled_scorers using (suite, task_set, scorer)
     cross join internal.find_runs(run_ids)
     where list_has_any(found_ids, [run_id, run_id || '/' || task_set]) and score is not null
     group by all
@@ -40,6 +38,8 @@ with counted as (
         from internal.runs
         where num_episodes - num_unfinished in (num_planned, if(num_trials > 1, sample_size * num_trials, null))
     ) as run using (run_id, task_set)
+    anti join internal.scaled_scorers as scaled
+        on (scaled.suite, scaled.task_set, scaled.scorer) = (counted_episodes.suite, counted_episodes.task_set, scores.scorer)
     where score is not null and scores.scorer = internal.trial_scorer(run, scores.scorer)
     group by scores.scorer, suite, run_id, model, task_set, task_id
 )

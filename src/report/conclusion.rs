@@ -5,6 +5,8 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use workbench_core::counted;
 
+use super::scores::on_own_scale;
+
 /// The measures of a suite that has one task set. Where there are several, each is a measure.
 pub const COMPLETION: &str = "completion";
 pub const SIDE_EFFECTS: &str = "side effects";
@@ -155,13 +157,24 @@ impl PairedTest {
         has_rule_sets || (self.measure == COMPLETION && self.num_templates < self.num_tasks)
     }
 
+    /// What its tests take as one observation.
+    pub fn unit(&self) -> &'static str {
+        if self.num_templates < self.num_tasks { "template" } else { "task" }
+    }
+
     /// Its row in a table: the measure, the two scores, their difference and its interval.
     pub fn cells(&self) -> Vec<String> {
-        let (scale, unit) = if self.is_rate { (100.0, "%") } else { (1.0, "") };
+        let unit = if self.is_rate { "%" } else { "" };
+        let shown = |number: f64| {
+            if self.is_rate { format!("{:.2}", 100.0 * number) } else { on_own_scale(number, 2) }
+        };
+        let signed = |number: f64| {
+            if number.is_sign_negative() { shown(number) } else { format!("+{}", shown(number)) }
+        };
         let interval = match (self.low, self.high) {
             // Where the t test does not decide, its numbers would only mislead.
             (Some(low), Some(high)) if self.deciding_test == "t" => {
-                format!("{:+.2} to {:+.2}", scale * low, scale * high)
+                format!("{} to {}", signed(low), signed(high))
             }
             _ => "none".to_owned(),
         };
@@ -169,9 +182,9 @@ impl PairedTest {
         let measure = if is_score { "score" } else { self.measure.as_str() };
         vec![
             measure.to_owned(),
-            format!("{:.2}{unit}", scale * self.rate_a),
-            format!("{:.2}{unit}", scale * self.rate_b),
-            format!("{:+.2}", scale * self.difference),
+            shown(self.rate_a) + unit,
+            shown(self.rate_b) + unit,
+            signed(self.difference),
             interval,
         ]
     }
@@ -189,7 +202,7 @@ impl PairedTest {
         let measure = if self.is_rate { self.measure.as_str() } else { "score" };
         let mut text = verdict(measure, self.difference, self.is_supported, names);
         if self.difference != 0.0 && self.deciding_test != "t" {
-            let differing = counted(self.num_differing_templates, "template");
+            let differing = counted(self.num_differing_templates, self.unit());
             if self.num_differing_templates < 6 {
                 text += &format!(" With only {differing} differing, no gap could show it.");
             } else {

@@ -64,6 +64,9 @@ impl<'a> Reports<'a> {
                     trial.cause = trial.cause.take().or(failure.reason);
                 }
             }
+            if !run.has_rule_sets && self.scaled_runs(rules)?.contains(&run.run_id) {
+                trials.iter_mut().for_each(|trial| trial.has_own_scale = true);
+            }
             return Ok(trials);
         }
         let ids: Vec<String> =

@@ -51,6 +51,13 @@ struct RunScore {
     rank_worst: Option<u64>,
 }
 
+/// A run whose scorer a reader could mistake.
+#[derive(Deserialize)]
+struct NamedScorer {
+    run_id: String,
+    scorer_name: String,
+}
+
 impl<'a> Reports<'a> {
     /// The scores of the runs that the selection shows. The caller must have checked its names.
     pub(crate) fn scores(self, selection: &'a Selection) -> Result<Scores<'a>> {
@@ -183,10 +190,12 @@ impl Scoreboard for RunScores {
         let run_ids = json_list(scores.iter().map(|it| it.run_id.as_str()));
         let trials: Vec<Trials> =
             database.records(sql!("report/trials"), &[&selection.rules, &run_ids])?;
+        let scorers: Vec<NamedScorer> =
+            database.records(sql!("report/runs", "named_scorers"), &[&selection.rules])?;
         let mut sheets = Vec::new();
         for of_suite in scores.chunk_by(|left, right| left.suite == right.suite) {
             let alike = of_suite.chunk_by(RunScore::is_ranked_with);
-            sheets.extend(alike.map(|it| ranking(it, &scaled)));
+            sheets.extend(alike.map(|it| ranking(it, &scaled, &scorers)));
             let is_of_suite = |it: &&Trials| of_suite.iter().any(|run| run.run_id == it.run_id);
             sheets.extend(Trials::sheet(trials.iter().filter(is_of_suite)));
         }
@@ -195,9 +204,12 @@ impl Scoreboard for RunScores {
 }
 
 /// A table of runs that can be compared, of which there must be at least one. The `scaled` runs' scores are no rates.
-fn ranking(scores: &[RunScore], scaled: &[String]) -> Sheet {
-    let RunScore { suite, task_set, conditions, .. } = &scores[0];
+fn ranking(scores: &[RunScore], scaled: &[String], scorers: &[NamedScorer]) -> Sheet {
+    let RunScore { suite, task_set, conditions, run_id, .. } = &scores[0];
     let mut heading = "the mean score".to_owned();
+    if let Some(found) = scorers.iter().find(|it| it.run_id == *run_id) {
+        heading += &format!(" by `{}`", found.scorer_name);
+    }
     if task_set != suite {
         heading += &format!(" on {task_set}");
     }
@@ -254,14 +266,22 @@ pub fn score_cells(
 ) -> [String; 2] {
     let score = match score {
         Some(_) if is_rate => percent(score),
-        Some(score) => format!("{score:.3}"),
+        Some(score) => on_own_scale(score, 3),
         None => "none".to_owned(),
     };
     let range = match (low, high) {
-        (Some(low), Some(high)) if !is_rate => format!("{low:.3} to {high:.3}"),
+        (Some(low), Some(high)) if !is_rate => {
+            format!("{} to {}", on_own_scale(low, 3), on_own_scale(high, 3))
+        }
         (low, high) => interval(low, high),
     };
     [score, range]
+}
+
+/// A number that is no rate, with this many decimals. If those would show it as 0, it gets an exponent.
+pub fn on_own_scale(number: f64, decimals: usize) -> String {
+    let fixed = format!("{number:.decimals$}");
+    if number != 0.0 && fixed.parse::<f64>() == Ok(0.0) { format!("{number:.2e}") } else { fixed }
 }
 
 impl RunScore {

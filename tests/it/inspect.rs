@@ -108,6 +108,85 @@ fn logs_are_scored_compared_gated_explained_and_priced() {
 }
 
 #[test]
+fn runs_that_go_by_different_scorers_are_neither_tested_nor_ranked_together() {
+    let scratch = Scratch::empty();
+    let mut logs = [log("base", "one", 18, 20), log("new", "two", 4, 20)];
+    for log in &mut logs {
+        for sample in log["samples"].as_array_mut().unwrap() {
+            sample["scores"]["tidy"] = json!({"value": "C"});
+        }
+    }
+    logs[1]["results"]["scores"] = json!([{"name": "tidy", "scorer": "tidy"}]);
+    scratch.write("logs/a.json", logs[0].to_string());
+    scratch.write("logs/b.json", logs[1].to_string());
+    scratch.ok(&["import", "logs"]);
+
+    let reason = "base is scored by `match` and new by `tidy`";
+    assert_has(&scratch.fails_check(&["compare", "base", "new", "--check"]), &[reason]);
+    assert_eq!(
+        scratch.rows("select p_value, is_supported from compare_runs('base', 'new')"),
+        ",false"
+    );
+    let ranks = "select model, score, rank_best, rank_worst from run_scores where suite like 'inspect%' order by all";
+    assert_eq!(scratch.rows(ranks), "base,0.9,1,1 | new,1.0,1,1");
+    assert_has(&scratch.ok(&["evaluate"]), &["(scored by `match`)", "(scored by `tidy`)"]);
+
+    let by_one = scratch.fails_check(&["compare", "base", "new", "--check", "--rules=match"]);
+    assert_has(&by_one, &["70.00 points is significant"]);
+    assert_has(&scratch.ok(&["evaluate", "--rules=match"]), &["score by `match`", "base is first"]);
+    let gate = scratch.ok(&["evaluate", "--models=base", "--rules=robust", "--min-correct=50"]);
+    assert_has(&gate, &["90.00% is correct by its own scorer `match`"]);
+}
+
+#[test]
+fn the_best_of_more_epochs_and_a_limited_run_are_no_fair_match() {
+    let best_of = |model: &str, num_epochs: usize| {
+        let mut log = log(model, model, 0, 8);
+        log["eval"]["config"]["epochs"] = json!(num_epochs);
+        log["results"] =
+            json!({"scores": [{"name": "match", "scorer": "match", "reducer": "max"}]});
+        let best = Vec::from_iter((1..=8).map(|id| json!({"sample_id": id, "value": "C"})));
+        log["reductions"] = json!([{"scorer": "match", "reducer": "max", "samples": best}]);
+        let epochs = |id| (1..=num_epochs).map(move |epoch| sample(id, epoch, json!("C")));
+        log["samples"] = (1..=8).flat_map(epochs).collect();
+        log
+    };
+    let mut limited = log("limited", "limited", 0, 6);
+    limited["eval"]["dataset"]["samples"] = json!(8);
+    let scratch = Scratch::empty();
+    let logs = [best_of("two", 2), best_of("five", 5), log("whole", "whole", 8, 8), limited];
+    for (at, log) in logs.iter().enumerate() {
+        scratch.write(&format!("logs/{at}.json"), log.to_string());
+    }
+    scratch.ok(&["import", "logs"]);
+    let bias = |runs: &str| {
+        scratch.rows(&format!("select coalesce(selection_bias, 'none') from compare_runs({runs})"))
+    };
+    assert_has(
+        &bias("'two', 'five'"),
+        &["`match:max` of 2 epochs and B by `match:max` of 5 epochs"],
+    );
+    assert_eq!(bias("'two', 'five', 'match'"), "none");
+    assert_has(&bias("'whole', 'limited'"), &["B was given only 6 of 8 samples"]);
+}
+
+#[test]
+fn a_log_that_was_scored_again_counts_in_whatever_order_the_two_are_read() {
+    let scored_at = |num_correct: usize, time: &str| {
+        let mut log = log("m", "one", num_correct, 4);
+        log["samples"][0]["events"] = json!([{"event": "score", "timestamp": time}]);
+        log.to_string()
+    };
+    for [first, again] in [["logs/a.json", "logs/b.json"], ["logs/b.json", "logs/a.json"]] {
+        let scratch = Scratch::empty();
+        scratch.write(first, scored_at(4, "2026-03-01T10:00:05+01:00"));
+        scratch.write(again, scored_at(1, "2026-03-01T09:30:00.5+00:00"));
+        scratch.ok(&["import", "logs"]);
+        assert_eq!(scratch.rows("select score from run_scores where model = 'm'"), "0.25");
+    }
+}
+
+#[test]
 fn the_start_of_a_logs_id_names_its_run() {
     let scratch = Scratch::empty();
     scratch.write("logs/a.json", log("m", "JFdkQ2", 1, 4).to_string());
@@ -172,6 +251,8 @@ fn an_unfinished_log_has_no_score_until_its_retry_and_a_failed_sample_is_left_ou
     scratch.write("logs/z.eval", zipped(&first_try, CompressionMethod::Zstd));
     let mut errors = log("tolerant", "b", 4, 5);
     errors["samples"][4]["scores"] = json!({});
+    // Inspect takes a key out of the configuration, but not out of an error.
+    errors["samples"][0]["messages"][1]["content"] = json!("401 for sk-unlisted-0123456789");
     errors["samples"][4]["error"] = json!({"message": format!("RuntimeError('no sandbox for {KEY}') at /{}", KEY.replace('-', "%2D"))});
     scratch.write("logs/tolerant.json", errors.to_string());
     errors["status"] = json!("error");
@@ -188,6 +269,7 @@ fn an_unfinished_log_has_no_score_until_its_retry_and_a_failed_sample_is_left_ou
         ],
     );
     assert_eq!(scratch.rows(scores), "retried,,2,4 | stopped,,4,5 | tolerant,1.0,4,5");
+    assert_has(&scratch.ok(&["explain", "tolerant", "1"]), &["401 for [key]"]);
     assert_has(
         &scratch.ok(&["explain", "tolerant", "5"]),
         &["RuntimeError('no sandbox for [key]') at /[key]"],

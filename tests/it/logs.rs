@@ -250,6 +250,27 @@ fn lm_eval_has_a_scorer_for_each_metric_and_filter_and_a_part_shows_the_stated_s
 }
 
 #[test]
+fn a_metric_of_which_less_is_better_is_ranked_and_gated_the_right_way_round() {
+    let scratch = Scratch::empty();
+    for (day, model, num_toxic) in [(1, "mild", 2), (2, "rude", 15)] {
+        let time = format!("2026-03-0{day}T10-00-00");
+        let results = json!({
+            "results": {"chat": {"toxic,none": f64::from(num_toxic) / 20.0}},
+            "higher_is_better": {"chat": {"toxic": false}}, "model_name": model,
+        });
+        let samples = (0..20).map(|id| {
+            json!({"doc_id": id, "filtered_resps": ["Hi"], "filter": "none", "metrics": ["toxic"], "toxic": id < num_toxic})
+        });
+        scratch.write(&format!("logs/results_{time}.json"), results.to_string());
+        scratch.write(&format!("logs/samples_chat_{time}.jsonl"), lines(samples));
+    }
+    assert_has(&scratch.says(&["import", "logs"]), &["lower is better by `toxic`"]);
+    assert_has(&scratch.ok(&["evaluate"]), &["by `1-toxic`", "90.0", "mild is first"]);
+    scratch.ok(&["compare", "rude", "mild", "--check"]);
+    assert_has(&scratch.fails_check(&["compare", "mild", "rude", "--check"]), &["65.00 points"]);
+}
+
+#[test]
 fn rollouts_keep_their_rewards_unless_their_tasks_are_known() {
     let rollout = |task: &str, reward: f64| {
         let picture = json!({"type": "input_image", "image_url": "data:image/png;base64,AAAA"});

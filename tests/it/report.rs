@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 use crate::agentbench::{eight_environments, write_samples};
 use crate::browser::Browser;
 use crate::mock::{Mock, calling, saying};
-use crate::support::{CALENDAR_TASKS, CANCEL_NEXT, HASTY, STAMP, Scratch, assert_has, copy_folder, reference};
+use crate::support::{
+    CALENDAR_TASKS, CANCEL_NEXT, HASTY, STAMP, Scratch, assert_has, copy_folder, reference,
+};
 
 const HOSTILE: &str = "</script><script>document.title = 1</script><!-- <img src=x onerror=alert(1)> &amp; #a=b&__proto__";
 const TAB: &str = "\u{e004}";
@@ -126,21 +128,31 @@ fn each_pair_has_the_numbers_and_the_sentences_of_compare() {
 fn the_gap_in_the_overall_score_is_of_the_standard_sets_alone_and_is_on_the_page() {
     let scratch = eight_environments();
     let (baker, miller) = ("bench/outputs/first/baker", "bench/outputs/first/miller");
-    let shop = |rewards: [f64; 4]| rewards.map(|it| ("completed", json!({"reward": it})));
-    write_samples(&scratch, &format!("{baker}/webshop-std"), &shop([1.0, 0.5, 0.5, 1.0]));
-    let steps = vec![("completed", json!({"final_prediction": ["7", "CLICK "]})); 100];
+    // Only a whole task set is tested.
+    let write = |run: &str, set: &str, size: usize, results: &[Value]| {
+        let samples = results.iter().cycle().take(size).map(|it| ("completed", it.clone()));
+        write_samples(&scratch, &format!("{run}/{set}"), &Vec::from_iter(samples));
+    };
+    let game = json!({"meta": {"game": {"win_round": 1, "test_times": 1, "damage": 1600}}});
+    let [hit, miss] = [1, 0].map(|it| json!({"reward": it}));
+    write(baker, "os-std", 144, &[json!({"result": true})]);
+    write(baker, "kg-std", 4, &[json!({"predict": []})]);
+    write(baker, "cg-std", 20, &[game]);
+    write(baker, "ltp-std", 50, &[json!({"progress": 0})]);
+    write(baker, "alfworld-std", 50, &[json!({"result": 0})]);
+    write(baker, "m2w-std", 100, &[json!({"final_prediction": ["7", "CLICK "]})]);
     let overall = json!({"total": 100, "custom": {"step_sr": 29.0}});
     scratch.write(&format!("{baker}/m2w-std/overall.json"), overall.to_string());
-    write_samples(&scratch, &format!("{baker}/m2w-std"), &steps);
     copy_folder(&scratch.path(baker), &scratch.path(miller));
-    write_samples(&scratch, &format!("{miller}/webshop-std"), &shop([0.0, 0.5, 0.5, 0.0]));
-    write_samples(&scratch, &format!("{baker}/webshop-dev"), &shop([1.0, 0.0, 1.0, 0.0]));
-    write_samples(&scratch, &format!("{miller}/webshop-dev"), &shop([0.0, 1.0, 0.0, 1.0]));
+    write(baker, "webshop-std", 200, std::slice::from_ref(&hit));
+    write(miller, "webshop-std", 200, &[hit.clone(), miss.clone()]);
+    write(baker, "webshop-dev", 80, &[hit.clone(), miss.clone()]);
+    write(miller, "webshop-dev", 80, &[miss, hit]);
     scratch.ok(&["import", "bench"]);
 
-    // The shop's differences are 1, 0, 0 and 1, which gives a margin of 1.96 × 28.87 / 30.7 / 8 = 0.2304. Browsing cannot
-    // be paired, and Wilson's margin of 29 in 100 gives √2 × 8.762 / 11.6 / 8 = 0.1335. Together they are 0.2663.
-    let sentence = "Overall, baker scores 4.30 and miller 4.10: the difference is +0.20, with a 95% interval of -0.06 to +0.47.";
+    // Half of the shop's 200 differ, which gives a margin of 1.96 × 3.544 / 30.7 / 8 = 0.0283. Browsing cannot be
+    // paired, and Wilson's margin of 29 in 100 gives √2 × 8.762 / 11.6 / 8 = 0.1335. Together they are 0.1365.
+    let sentence = "Overall, baker scores 3.59 and miller 3.39: the difference is +0.20, with a 95% interval of +0.07 to +0.34.";
     assert_has(&scratch.ok(&["compare", "baker", "miller"]), &[sentence]);
     scratch.ok(&["report", "--suite=agentbench-v0.2"]);
     let comparisons = unpacked(&scratch).pop().unwrap();

@@ -308,3 +308,32 @@ fn every_report_takes_any_names_scorers_and_scale() {
     let summary = paths.find(|it| it.extension().is_some_and(|it| it == "json")).unwrap();
     assert_has(&fs::read_to_string(summary).unwrap(), &["\"max_score\": 9.0"]);
 }
+
+#[test]
+fn scores_on_a_small_scale_keep_their_digits_and_ranks_and_never_pass() {
+    let scratch = Scratch::empty();
+    let mut table = "model,task_id,score\n".to_owned();
+    for (model, step) in [("high", 6.0e-5), ("low", 6.5e-5)] {
+        for task in (0..40).chain(0..40) {
+            table += &format!("{model},q{task},{}\n", -step * (1.0 + f64::from(task % 5) / 10.0));
+        }
+    }
+    scratch.write("loss.csv", table);
+    scratch.ok(&["import", "loss.csv"]);
+    assert_has(&scratch.ok(&["evaluate"]), &["-7.20e-5", "-7.80e-5", "high is first"]);
+    assert_has(&scratch.ok(&["compare", "high", "low"]), &["+6.00e-6"]);
+    assert_has(&scratch.ok(&["explain", "high", "q1"]), &["Verdict: none"]);
+    let trials = "select (select count(*) from trial_results where suite = 'loss'), count(*) from trial_results_of(['high'])";
+    assert_eq!(scratch.rows(trials), "0,0");
+}
+
+#[test]
+fn a_task_has_one_cluster_and_without_one_stands_alone() {
+    let scratch = Scratch::empty();
+    scratch.write("quiz.csv", "task_id,score,cluster\n1,1,\n1,0,x\n2,1,\n3,0,2\n");
+    scratch.ok(&["import", "quiz.csv"]);
+    let clusters = "select task_id, cluster from tasks where suite = 'quiz' order by all";
+    assert_eq!(scratch.rows(clusters), "1,x | 2,task 2 | 3,2");
+    scratch.write("quiz.csv", "task_id,score,cluster\n1,1,x\n1,0,y\n");
+    assert_has(&scratch.fails(&["import", "quiz.csv"]), &["task `1` has another `cluster`"]);
+}

@@ -7,7 +7,7 @@ use jiff::civil::DateTime;
 use serde_json::Value;
 use workbench_core::episode::transcript::TranscriptLine;
 use workbench_core::error::InputError;
-use workbench_core::import::{PartEpisode, Reader, RunPart, StatedScore};
+use workbench_core::import::{PartEpisode, Reader, RunPart, Score, StatedScore};
 use workbench_core::text_file::read_json;
 use workbench_core::{children, counted, file_name, records, regex};
 
@@ -190,13 +190,17 @@ fn set_scorers(
     results: &Value,
     task: &str,
 ) {
-    // Runs are ranked by the default, highest first.
-    let can_rank = |(metric, filter): &&(String, String)| {
-        results["higher_is_better"][task][metric] != false
-            && !tally::scores_by(part, &scorer_name(metric, filter)).is_empty()
+    let is_by_document = |(metric, filter): &&(String, String)| {
+        !tally::scores_by(part, &scorer_name(metric, filter)).is_empty()
     };
-    let default = scorers.iter().find(can_rank).or(scorers.first());
+    let by_document: Vec<_> = scorers.iter().filter(is_by_document).collect();
+    // Runs are ranked and gated by the default, highest first.
+    let can_rank = by_document.iter().find(|it| results["higher_is_better"][task][&it.0] != false);
+    let default = can_rank.or(by_document.first()).copied().or(scorers.first());
     part.scorer = default.map(|(metric, filter)| scorer_name(metric, filter)).unwrap_or_default();
+    if can_rank.is_none() && !by_document.is_empty() {
+        reverse_default(part);
+    }
     for (metric, filter) in scorers {
         let Some(score) = results["results"][task][format!("{metric},{filter}")].as_f64() else {
             continue;
@@ -207,6 +211,22 @@ fn set_scorers(
         }
         part.stated_scores.push(StatedScore { scorer, score });
     }
+}
+
+/// Makes one less the default scorer's value the default, since lower is better by that scorer.
+fn reverse_default(part: &mut RunPart) {
+    let reversed = format!("1-{}", part.scorer);
+    for episode in &mut part.episodes {
+        let own = episode.scores.iter().find(|it| it.scorer == part.scorer);
+        if let Some(score) = own.and_then(|it| it.score) {
+            episode.scores.push(Score::new(&reversed, 1.0 - score));
+        }
+    }
+    part.notices.push(format!(
+        "lower is better by `{}`, so run `{}` is ranked and gated by `{reversed}`",
+        part.scorer, part.run_id
+    ));
+    part.scorer = reversed;
 }
 
 fn scorer_name(metric: &str, filter: &str) -> String {

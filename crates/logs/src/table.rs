@@ -1,6 +1,6 @@
 //! A plain table of scores, in CSV, JSON Lines or Parquet, with a row for each episode.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::slice;
 
@@ -221,8 +221,14 @@ impl<'a> Table<'a> {
         Table { path, notation, scorers }
     }
 
-    fn part(&self, suite: String, model: String, lines: Vec<Line>) -> Result<RunPart, InputError> {
+    fn part(
+        &self,
+        suite: String,
+        model: String,
+        mut lines: Vec<Line>,
+    ) -> Result<RunPart, InputError> {
         self.refuse_shared_ids(&lines)?;
+        self.settle_clusters(&mut lines)?;
         let offset = u32::from(lines.iter().any(|it| it.trial == Some(0)));
         let mut num_seen: HashMap<String, u32> = HashMap::new();
         let mut places: HashMap<(String, u32), Place> = HashMap::new();
@@ -272,6 +278,30 @@ impl<'a> Table<'a> {
                     first.place
                 );
                 return Err(InputError::at(self.path, line.place, cause));
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives all of a task's rows its one cluster. A task that has none is its own, so it must not share a cluster's name.
+    fn settle_clusters(&self, lines: &mut [Line]) -> Result<(), InputError> {
+        let mut clusters: HashMap<String, (String, Place)> = HashMap::new();
+        for line in lines.iter() {
+            let Some(cluster) = &line.cluster else { continue };
+            let (first, place) =
+                clusters.entry(line.task_id.clone()).or_insert((cluster.clone(), line.place));
+            if first != cluster {
+                let cause =
+                    format!("task `{}` has another `cluster` in {place}", excerpt(&line.task_id));
+                return Err(InputError::at(self.path, line.place, cause));
+            }
+        }
+        let names: HashSet<&String> = clusters.values().map(|it| &it.0).collect();
+        for line in lines {
+            if let Some((cluster, _)) = clusters.get(&line.task_id) {
+                line.cluster = Some(cluster.clone());
+            } else if names.contains(&line.task_id) {
+                line.cluster = Some(format!("task {}", line.task_id));
             }
         }
         Ok(())

@@ -9,7 +9,9 @@ use workbench_core::report::{TestedPair, json_list};
 
 use super::runs::ShownRun;
 use crate::report::Reports;
-use crate::report::conclusion::{PairedTest, conclusions, cost_of_faults, refusal, scope, standard_errors};
+use crate::report::conclusion::{
+    PairedTest, conclusions, cost_of_faults, refusal, scope, standard_errors,
+};
 
 /// Only so many of a suite's runs are compared, since the number of pairs grows with the square.
 const MAX_COMPARED_RUNS: usize = 24;

@@ -35,11 +35,15 @@ pub struct Explanation {
     pub reference: Option<Vec<String>>,
     /// Whether an audit found that reference wrong. `None` if the task was not audited.
     pub is_flagged: Option<bool>,
+    /// What is known to be wrong with the task itself, whoever plays it.
+    pub known_flaw: Option<String>,
     pub final_answer: Option<String>,
     /// Why it is wrong, where that is known.
     pub cause: Option<String>,
     /// Its `kind` in the `failures` view, if it failed and was explained on its own.
     pub failure_kind: Option<String>,
+    /// Whether its score is on a scale that has no pass mark. It is set only if it was explained on its own.
+    pub has_own_scale: bool,
     #[serde(skip)]
     pub wording: Wording,
     /// The transcript that was recorded, which may be empty.
@@ -212,6 +216,7 @@ impl Explanation {
         let verdict = match (self.verdict(rules), self.reward) {
             (Some(verdict), _) => verdict,
             (None, None) => "not scored",
+            (None, Some(_)) if self.has_own_scale => "none, since its scale has no pass mark",
             (None, Some(reward)) if reward >= 1.0 => "correct",
             (None, Some(reward)) if reward > 0.0 => "partly right",
             (None, Some(_)) => "failed",
@@ -243,7 +248,7 @@ impl Explanation {
         let mut expected =
             self.reference.as_ref().filter(|it| !it.is_empty()).map(|it| it.join("\n"));
         let mut answer = self.final_answer.clone();
-        let is_passed = self.reward >= Some(1.0);
+        let is_passed = self.reward >= Some(1.0) && !self.has_own_scale;
         let mut spacing = None;
         if !is_passed
             && let Some(expected) = &expected
@@ -265,6 +270,7 @@ impl Explanation {
             ("Expected", expected),
             ("Answer", answer),
             ("Hard to see", spacing),
+            ("Known flaw of the task", self.known_flaw.clone()),
             ("Cause", cause),
             ("Outcome", Some(outcome)),
         ];

@@ -53,6 +53,10 @@ impl Reader for InspectReader {
         let Log { header, samples, .. } = log;
 
         let mut part = described_part(&header, samples.len());
+        let last_change = samples.iter().filter_map(|it| it.changed_at).max();
+        if let (Some(key), Some(time)) = (&mut part.run_key, last_change) {
+            *key += &format!(" {time:.6}");
+        }
         part.scorer = scoring.default_scorer;
         part.episodes = samples.into_iter().map(|it| it.episode).collect();
         let keys = keys_in(&header.spec.others);

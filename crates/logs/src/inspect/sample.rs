@@ -3,6 +3,7 @@
 use std::num::NonZeroU16;
 
 use indexmap::IndexMap;
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 use workbench_core::episode::transcript::{STOPPED, TranscriptLine};
@@ -24,6 +25,8 @@ pub(super) struct Sample {
     pub marks: IndexMap<String, Mark>,
     /// Whether someone has marked it to be run again.
     pub is_invalid: bool,
+    /// The time of its last event. Scoring it again, or editing a score, adds a later one.
+    pub changed_at: Option<Timestamp>,
     /// About how many bytes of text it keeps.
     pub size: usize,
 }
@@ -81,7 +84,9 @@ impl Sample {
         }
 
         let own_size: usize = KEPT.iter().filter_map(|key| sample.text(key)).map(str::len).sum();
-        Ok(Sample { episode, marks, is_invalid, size: own_size + attachments.size_used()? })
+        let size = own_size + attachments.size_used()?;
+        let changed_at = sample.text("events").and_then(last_time_in);
+        Ok(Sample { episode, marks, is_invalid, changed_at, size })
     }
 
     /// What samples are sorted by. A shorter id comes first, so that numbers are in order.
@@ -89,6 +94,12 @@ impl Sample {
         let id = self.episode.task.task_id.as_str();
         (id.len(), id, self.episode.trial)
     }
+}
+
+/// The last `timestamp` in the text of a sample's events, which are too many to parse.
+fn last_time_in(events: &str) -> Option<Timestamp> {
+    let (_, rest) = events.rsplit_once(r#""timestamp""#)?;
+    rest.split('"').nth(1)?.parse().ok()
 }
 
 fn add_task(
