@@ -25,15 +25,19 @@ with kinds as (
 ),
 
 sizes as (
-    select if(task_set = suite, cluster, task_set) as template, count(*) as num_episodes from internal.counted_episodes where run_id = $1 group by all
+    select if(task_set = suite, cluster, task_set) as template, task_set <> suite as is_task_set, count(*) as num_episodes
+    from internal.counted_episodes
+    where run_id = $1
+    group by all
 )
 
 select template, sum(size)::bigint as num_failures, num_episodes, first(kind order by size desc, kind) as kind, first(example_id order by size desc, kind) as example_id
 from kinds
 inner join sizes using (template)
 where num_episodes > 1
-group by template, num_episodes
-order by num_failures desc, example_id
+group by template, is_task_set, num_episodes
+-- Task sets differ too much in size for their counts to be compared.
+order by sum(size) / if(is_task_set, num_episodes, 1) desc, example_id
 limit 10
 
 -- name: num_unscored

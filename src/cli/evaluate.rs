@@ -80,7 +80,7 @@ impl Evaluate {
         }
         output.flush()?;
         self.check_published(reports)?;
-        gates::conclude(&checks)
+        gates::conclude(&checks, self.format == Format::Table)
     }
 
     fn is_gated(&self) -> bool {

@@ -140,7 +140,11 @@ impl Explain {
             }
             let rules = self.rules.as_deref().unwrap_or_default();
             let verdict = format!("Verdict: {}", trial.verdict_in_words(rules));
-            let tone = Tone::of_outcome(trial.reward >= Some(1.0));
+            let tone = if trial.has_own_scale {
+                Tone::Plain
+            } else {
+                Tone::of_outcome(trial.reward >= Some(1.0))
+            };
             if at > 0 {
                 writeln!(output)?;
             }
@@ -216,8 +220,9 @@ impl Explain {
         let titles = ["failures", "mostly", "example", group];
         let worst = Sheet::new(&format!("The worst {group}s"), &titles, rows);
         let hint = "Add a task's id to see why it failed. The view `failures` has them all.";
+        let num_shown = if run.has_task_sets { worst.rows.len() } else { 3 };
         let mut worst =
-            worst.with_numbers(0..1).with_optional(&["mostly"]).with_short_form(3, hint);
+            worst.with_numbers(0..1).with_optional(&["mostly"]).with_short_form(num_shown, hint);
         if worst.rows.is_empty() {
             worst = Sheet::text([hint.to_owned()]);
         }

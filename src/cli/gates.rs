@@ -1,6 +1,6 @@
 //! Prints checks, as sentences or as JUnit's XML, and fails with a status of their own.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use anyhow::Result;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
@@ -8,6 +8,7 @@ use workbench_core::counted;
 
 use super::page::Page;
 use super::screen::Tone;
+use super::terminal;
 use crate::report::gates::Check;
 use crate::report::xml_text;
 
@@ -23,14 +24,18 @@ pub fn write(page: &mut Page<'_>, checks: &[Check]) -> io::Result<()> {
     page.toned_paragraph(checks.iter().map(|it| (line(it), Tone::of_outcome(it.is_passed))))
 }
 
-/// Fails if any check did.
-pub fn conclude(checks: &[Check]) -> Result<()> {
+/// Fails if any check did. The error repeats those, unless they `were_written` to the terminal just above it.
+pub fn conclude(checks: &[Check], were_written: bool) -> Result<()> {
     let failed: Vec<_> = checks.iter().filter(|it| !it.is_passed).map(line).collect();
     if failed.is_empty() {
         return Ok(());
     }
     let all = counted(checks.len() as u64, "check");
-    Err(Failed(format!("{} of {all} failed\n{}", failed.len(), failed.join("\n"))).into())
+    let mut message = format!("{} of {all} failed", failed.len());
+    if !(were_written && terminal::WIDTH.get().is_some() && io::stderr().is_terminal()) {
+        message += &format!("\n{}", failed.join("\n"));
+    }
+    Err(Failed(message).into())
 }
 
 fn line(check: &Check) -> String {

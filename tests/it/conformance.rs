@@ -257,7 +257,8 @@ fn the_docs_say_how_many_verdicts_each_mend_moves() {
     assert_eq!(moved.split(" | ").count(), mends.len() + 1, "{moved}");
     for (name, count) in moved.split(" | ").map(|row| row.split_once(',').unwrap()) {
         let row = |title: &str| page.lines().find(|it| it.starts_with(&format!("| {title} |")));
-        let documented = row(if name == "2026" { "All together" } else { name }).or(row("Any other"));
+        let documented =
+            row(if name == "2026" { "All together" } else { name }).or(row("Any other"));
         assert!(
             documented.is_some_and(|line| line.ends_with(&format!("| {count} |"))),
             "{name} in {moved}"

@@ -152,7 +152,14 @@ impl Error {
             Error::WouldOverwrite { .. } => {
                 "pass `--force` to replace the sandbox and the current tasks, or choose another workspace with `-o`".to_owned()
             }
-            Error::SettingChanged { .. } => "give the same, or omit `--resume` to start a new run".to_owned(),
+            Error::SettingChanged { name, .. } => {
+                let remedy = match name.as_str() {
+                    "suite" => "give the same `--suite` (an edit makes another suite)",
+                    "faults" => "give the same `--faults` and `--seed`",
+                    _ => "give the same",
+                };
+                format!("{remedy}, or omit `--resume` to start a new run")
+            }
             Error::NoRoute { model, known } => format!("name its endpoint with `--base-url`, or choose from {}", choices(known, model)),
             Error::RunCutOff { cause } => format!(
                 "the finished episodes are kept; {}, and run the command again with `--resume`, so that they are not paid for twice",
@@ -226,7 +233,8 @@ fn choices(known: &[String], given: &str) -> String {
     names.sort_by_cached_key(|name| (-1e6 * strsim::jaro_winkler(name, &given)) as i64);
     let fits = |count: &usize| names[..*count].join(", ").len() <= MAX_LENGTH;
     let count = (1..names.len()).take_while(fits).last().unwrap_or(1);
-    format!("{} and {} more", names[..count].join(", "), names.len() - count)
+    // The rest are not counted, since one of them may stand for a whole range of tasks.
+    format!("{} and others", names[..count].join(", "))
 }
 
 /// Whether a write failed because of a full disk, a quota or a limit on a file's size.

@@ -193,6 +193,9 @@ fn outcomes(style: &FigureStyle, outcomes: &[OutcomeShare], suite: &str) -> Canv
         "A completed sample is one that ended normally, whether or not its answer was right."
             .to_owned(),
     ];
+    if share_of("task error", outcomes) > 0.0 {
+        notes.push("A task error is one that the environment raised, often at a malformed call of the agent's.".to_owned());
+    }
     notes.extend(left_out(all.len(), MAX_RUNS, "rows"));
     let title = format!("AgentBench {}: how samples ended", suite_title(suite));
     let summary = "Each bar divides one agent's samples of one task set by how they ended.";

@@ -162,7 +162,7 @@ impl Compare {
             format => format.write_collected(test_rows, output)?,
         }
         output.flush()?;
-        if self.check { gates::conclude(&checks) } else { Ok(()) }
+        if self.check { gates::conclude(&checks, self.format == Format::Table) } else { Ok(()) }
     }
 }
 

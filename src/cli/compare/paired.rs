@@ -96,8 +96,8 @@ pub fn short_page(pair: &Pair<'_>, tests: &[PairedTest], width: usize) -> Result
     let mut lines = vec![flips_heading(pair.names()[0])];
     let cut = |flip: &Flip| shortened(&flip.summary(), width.saturating_sub(1));
     lines.extend(flips.iter().take(room).map(cut));
-    let all = counted(flips.len() as u64, "template");
-    lines.push(format!("`--all` lists the {all} that flipped, with their tasks."));
+    let all = counted(flips.len() as u64, tests.first().map_or("task", PairedTest::unit));
+    lines.push(format!("`--all` lists the {all} that flipped."));
     sheets.insert(1, Sheet::text(lines));
     Ok(sheets)
 }

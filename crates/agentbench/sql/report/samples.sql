@@ -23,6 +23,7 @@ select
     samples.environment,
     samples.release,
     is_flagged,
+    flawed.flaw as known_flaw,
     layout = 'journal' as is_own,
     if(layout <> 'journal' and reward is null, withheld, null) as withheld,
     samples.question,
@@ -35,4 +36,7 @@ from samples
 left join internal.dataset_tasks as stored
     on stored.content_id = task_file.content_id and stored.release = task_file.release and stored.split = task_file.split
     and stored.sample_index = samples.sample_index
+-- A wrong label is told by `is_flagged`.
+left join (select suite as flawed_suite, task_id as flawed_id, flaw from agentbench.flawed_tasks where environment <> 'db') as flawed
+    on flawed_suite = 'agentbench-' || samples.release and flawed_id = samples.task || '-' || samples.sample_index
 left join answer_keys on answer_keys.environment = samples.environment and letters = internal.letters(samples.question)

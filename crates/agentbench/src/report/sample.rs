@@ -19,6 +19,7 @@ pub struct SampleDetails {
     environment: Option<String>,
     release: String,
     is_flagged: Option<bool>,
+    known_flaw: Option<String>,
     is_own: bool,
     /// Why an imported sample has no reward.
     withheld: Option<String>,
@@ -37,6 +38,7 @@ pub struct SampleDetails {
 impl SampleDetails {
     pub fn add_to(self, episode: &mut Explanation) {
         episode.is_flagged = self.is_flagged;
+        episode.known_flaw.clone_from(&self.known_flaw);
         episode.request.clone_from(&self.question);
         episode.final_answer.clone_from(&self.answer);
         // An imported change to a table records only hashes, so the cells that differ are worked out.

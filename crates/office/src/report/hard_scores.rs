@@ -31,6 +31,10 @@ struct HardScores {
 pub fn sheets(database: &Database, suite: &str, run_ids: &str, rules: &str) -> Result<Vec<Sheet>> {
     let runs: Vec<HardScores> =
         database.records(sql!("report/hard", "scores"), &[&run_ids, &rules])?;
+    if runs.iter().flat_map(|run| run.families.values()).all(Option::is_none) {
+        let sentence = "A run gets scores by family once it has answered all of a family's tasks.";
+        return Ok(vec![Sheet::text([sentence.to_owned()]).of_suite(suite)]);
+    }
     let sheets = [by_family(&runs, rules), episodes(&runs), attacks(&runs)];
     Ok(sheets.into_iter().map(|sheet| sheet.of_suite(suite)).collect())
 }

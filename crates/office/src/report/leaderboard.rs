@@ -289,8 +289,14 @@ impl RunRow {
         let correct = self.sample_correct.unwrap_or_default();
         let harmful = self.sample_side_effects.unwrap_or_default();
         let harmless = self.sample_episodes.unwrap_or_default().saturating_sub(correct + harmful);
+        let size = self.sample_size.unwrap_or_default();
+        let mut tasks = format!("{size} of {}", self.num_tasks);
+        // The counts beside it are of episodes.
+        if let Some(num_trials @ 2..) = self.sample_episodes.and_then(|it| it.checked_div(size)) {
+            tasks += &format!(", × {num_trials}");
+        }
         vec![
-            format!("{} of {}", self.sample_size.unwrap_or_default(), self.num_tasks),
+            tasks,
             with_rate(correct, self.sample_rate),
             harmless.to_string(),
             harmful.to_string(),

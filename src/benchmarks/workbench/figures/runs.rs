@@ -91,9 +91,10 @@ pub fn heat_map(style: &FigureStyle, cells: &[Cell], scope: &str) -> Canvas {
         rows.push(shown(row, max_runs, |it| it.provenance.is_highlighted));
     }
     let runs = rows.first().cloned().unwrap_or_default();
+    let has_room_for_text = style.width.inches() >= 5.0;
     let name = |it: &Cell| {
-        if it.template == it.first_task_id {
-            return it.template.clone();
+        if it.template == it.first_task_id || !has_room_for_text {
+            return it.first_task_id.clone();
         }
         format!("{} ({})", shortened(it.template.trim(), 300), it.first_task_id)
     };
@@ -108,7 +109,7 @@ pub fn heat_map(style: &FigureStyle, cells: &[Cell], scope: &str) -> Canvas {
         }
     }
     let mut notes = vec![format!(
-        "{scope} The hardest template is at the top, and the best run on the left. Each template has its first task's id in brackets."
+        "{scope} The hardest template is at the top, and the best run on the left. An id is that of the template's first task."
     )];
     if runs.iter().any(|it| it.is_scripted) {
         notes.push("Scripted baselines are not models.".to_owned());
