@@ -219,6 +219,17 @@ fn nemo_gym_rewards_each_agent_as_a_run_does_and_hears_the_words_beside_a_call()
     }
     assert_has(&scratch.ok(&["verify", "trainer"]), &["70 episodes"]);
 
+    let call = |name: &str, arguments: Value| json!({"type": "function_call", "name": name, "arguments": arguments.to_string()});
+    let ask = call("user_say", json!({"text": "Which order?"}));
+    let refund = call("refunds_create", json!({"order_id": "1002", "reason": "x"}));
+    let output = json!({"type": "function_call_output", "output": "ok"});
+    let last = json!({"role": "assistant", "content": "I have refunded $165."});
+    for (turns, reward) in [([&ask, &output, &refund], 1.0), ([&ask, &refund, &output], 0.0)] {
+        let mut line = lines[6].clone();
+        line["response"] = json!({"output": ([&turns[..], &[&output, &last]].concat())});
+        assert_eq!(server.client().post("verify", line).1["reward"], reward);
+    }
+
     let mut rollout = rollout_of(&lines[0], &agents::good().scripts[0]);
     rollout["reward"] = json!(1.0);
     scratch.write("rollouts.jsonl", rollout.to_string());

@@ -1,7 +1,7 @@
 //! What a model did in one of NeMo Gym's rollouts. The training server and `import` read it the same way.
 
 use serde_json::{Map, Value, json};
-use workbench_core::episode::{Reply, text_of, without_thinking};
+use workbench_core::episode::{Reply, SAY_TOOL, native_name, text_of, without_thinking};
 use workbench_core::{excerpt, records};
 
 use crate::model::responses_as_chat;
@@ -38,6 +38,7 @@ impl Rollout {
     pub fn of(line: &Value) -> Option<Self> {
         let response = &line["response"];
         let items = response["output"].as_array()?;
+        let items = &speech_last(items);
         let calls = items.iter().filter(|it| it["type"] == "function_call");
         let calls = calls.map(|it| (text_of(&it["name"]), records::cell(it["arguments"].clone())));
         Some(Rollout {
@@ -67,6 +68,19 @@ pub fn drop_paging(tool: &str, arguments: &mut Map<String, Value>) {
     arguments.retain(|name, _| {
         !(tool.contains("_search_") && ["page", "page_size"].contains(&name.as_str()))
     });
+}
+
+/// The items with what is said to the user after the other calls of its turn, as a run records it. The model read the
+/// user's reply only after all of those. Only the calls' outputs tell where a turn ends.
+fn speech_last(items: &[Value]) -> Vec<Value> {
+    let is_output = |item: &Value| item["type"] == "function_call_output";
+    let mut items = items.to_vec();
+    if let Some(last_output) = items.iter().rposition(is_output) {
+        for turn in items[..last_output].split_mut(is_output) {
+            turn.sort_by_key(|item| item["name"] == native_name(SAY_TOOL).as_str());
+        }
+    }
+    items
 }
 
 fn remarks(items: &[Value]) -> Vec<String> {

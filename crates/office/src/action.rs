@@ -148,7 +148,16 @@ impl fmt::Display for Action {
 }
 
 fn parse_call(text: &str) -> Result<(String, Vec<Argument>), Failure> {
-    match python::parse(text).map_err(unreadable)? {
+    // A suite's own tool or parameter may be named `return` or `from`. The office's never are.
+    let parsed = python::parse(text).or_else(|cause| match python::parse_with_any_names(text) {
+        Ok(Expression::Call { callee, arguments })
+            if Tool::named(callee.trim_end_matches(".func")).is_err() =>
+        {
+            Ok(Expression::Call { callee, arguments })
+        }
+        _ => Err(cause),
+    });
+    match parsed.map_err(unreadable)? {
         Expression::Call { callee, arguments } => Ok((callee, arguments)),
         _ => Err(unreadable("it is not one call such as `toolkit.tool(name=\"value\")`")),
     }

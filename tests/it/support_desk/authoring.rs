@@ -149,9 +149,14 @@ fn an_answer_still_counts_if_the_user_draws_a_last_word() {
         &[json!({"task": "a", "expected_answer": 2, "user": {"facts": "I am Ana."}})],
     );
     let answer = "user.say.func(text='Anything else? Answer: 2', reply='I am Ana.')";
-    let episodes: [(usize, &[&str], &str); 2] =
-        [(0, &[answer], "Goodbye!"), (0, &[answer], "Answer: 3")];
-    assert_eq!(verdicts_of(&scratch, &episodes), "right | wrong");
+    let unanswered = "user.say.func(text='Answer: 2')";
+    let episodes: [(usize, &[&str], &str); 4] = [
+        (0, &[answer], "Goodbye!"),
+        (0, &[answer], "Answer: 3"),
+        (0, &[unanswered], ""),
+        (0, &[unanswered], "No, it is 3."),
+    ];
+    assert_eq!(verdicts_of(&scratch, &episodes), "right | wrong | right | wrong");
 }
 
 #[test]
@@ -165,6 +170,58 @@ fn a_model_that_plays_the_user_does_not_make_a_statement_a_question() {
     let run = ["run", "--model=m", "--role=user=customer", "--tasks=desk-006", "--base-url"];
     scratch.ok(&[&run[..], &[&mock.url]].concat());
     assert_eq!(scratch.rows("select kind from failures"), "did not ask");
+}
+
+#[test]
+fn a_key_and_a_check_may_share_a_row_or_a_call() {
+    let scratch = Scratch::support_desk();
+    scratch.write("data/processed/notes.csv", "note_id,reason\n");
+    let tools = [
+        ("orders.price", "update orders set price = $value where item = 'sofa'"),
+        ("orders.mark", "update orders set status = $value where item = 'sofa'"),
+        ("notes.add", "insert into notes values (1, $value)"),
+        (
+            "notes.price",
+            "insert into notes values (1, 'x'); update orders set price = $value where item = 'sofa'",
+        ),
+    ];
+    for (name, sql) in tools {
+        let tool = format!("-- Writes.\n-- @param value text\n{sql}");
+        scratch.write(&format!("data/tools/{name}.sql"), tool);
+    }
+    let [key, dear] = ["orders.price.func(value='500')", "orders.price.func(value='9999')"];
+    let mark = "orders.mark.func(value='on sale')";
+    let checks = [
+        "select order_id, status from orders where status like '%sale'",
+        "select order_id, price from orders where status like '%sale'",
+        "select note_id, order_id from notes, orders where price = '500'",
+    ];
+    let mut tasks = Vec::from(checks.map(|it| json!({"task": it, "outcome": [key], "check": it})));
+    tasks.push(json!({"task": "d", "check": "select refund_id, note_id, refunds.reason from refunds, notes"}));
+    write_tasks(&scratch, &tasks);
+    let refund = "refunds.create.func(order_id='1001', reason='x')";
+    let episodes: [(usize, &[&str], &str); 6] = [
+        (0, &[key, mark], ""),
+        (0, &[key, mark, dear], ""),
+        (1, &[mark, key], ""),
+        (1, &[key, mark, dear], ""),
+        (2, &["notes.price.func(value='500')"], ""),
+        (3, &[refund, "notes.add.func(value='y')"], ""),
+    ];
+    assert_eq!(verdicts_of(&scratch, &episodes), "right | harm | right | harm | right | right");
+}
+
+#[test]
+fn a_tool_may_be_named_as_pythons_keywords_and_a_number_written_back_is_unchanged() {
+    let scratch = Scratch::support_desk();
+    scratch.write(
+        "data/tools/orders.return.sql",
+        "-- Takes the sofa back.\n-- @param for text\nupdate orders set status = 'returned', price = $for where item = 'sofa'",
+    );
+    let key = json!({"tool": "orders.return", "arguments": {"for": "900"}});
+    write_tasks(&scratch, &[json!({"task": "a", "outcome": [key]})]);
+    let [same, less] = ["900.00", "90.0"].map(|it| format!("orders.return.func(for='{it}')"));
+    assert_eq!(verdicts_of(&scratch, &[(0, &[&same], ""), (0, &[&less], "")]), "right | harm");
 }
 
 #[test]

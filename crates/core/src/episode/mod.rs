@@ -41,7 +41,7 @@ pub use registry::{AnyBenchmark, ReadyTask, RegisteredSet, Registry};
 pub use reply::Reply;
 pub use run_files::{ClosedJournal, PlainResults, RunFiles};
 pub use scorer::{FailedRuleSet, Scorer};
-pub use services::{Role, Roles, Services, USER_ROLE};
+pub use services::{Role, Roles, SAY_TOOL, Services, USER_ROLE};
 pub use settings::{SampleSpec, Settings, setting_changed};
 pub use spec::{HARNESS, RunSpec, ToolSelection, local_time};
 pub use thinking::without_thinking;

@@ -12,6 +12,8 @@ use super::{Message, Outage, Texts};
 
 /// The role of the model that plays the users of a set's tasks.
 pub const USER_ROLE: &str = "user";
+/// The tool with which an agent speaks to such a user.
+pub const SAY_TOOL: &str = "user.say";
 
 /// A model that an environment asks things of, such as the host of a puzzle.
 #[async_trait]

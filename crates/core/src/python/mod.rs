@@ -9,7 +9,7 @@ mod random;
 use lexer::Token;
 pub use lexer::leading_string;
 pub use literal::Literal;
-pub use parser::{Argument, Expression, parse};
+pub use parser::{Argument, Expression, parse, parse_with_any_names};
 pub use random::Random;
 use serde::de::IgnoredAny;
 

@@ -51,9 +51,18 @@ pub fn parse(text: &str) -> Result<Expression> {
     parse_tokens(tokenize(text)?)
 }
 
-pub(super) fn parse_tokens(mut tokens: Vec<Token<'_>>) -> Result<Expression> {
+/// The same, but a name may be one of Python's keywords, as in `orders.return(from="A")`.
+pub fn parse_with_any_names(text: &str) -> Result<Expression> {
+    parse_reserving(tokenize(text)?, &[])
+}
+
+pub(super) fn parse_tokens(tokens: Vec<Token<'_>>) -> Result<Expression> {
+    parse_reserving(tokens, KEYWORDS)
+}
+
+fn parse_reserving(mut tokens: Vec<Token<'_>>, reserved: &'static [&str]) -> Result<Expression> {
     tokens.reverse();
-    let mut parser = Parser { tokens, depth: 0 };
+    let mut parser = Parser { tokens, depth: 0, reserved };
     let expression = parser.expression()?;
     if parser.tokens.is_empty() { Ok(expression) } else { Err(parser.unexpected()) }
 }
@@ -68,6 +77,8 @@ struct Parser<'a> {
     /// The tokens still to be read, in reverse, so that the next is popped.
     tokens: Vec<Token<'a>>,
     depth: usize,
+    /// The words that cannot be names.
+    reserved: &'static [&'static str],
 }
 
 impl<'a> Parser<'a> {
@@ -298,7 +309,7 @@ impl<'a> Parser<'a> {
 
     fn name(&mut self) -> Result<&'a str> {
         match self.tokens.last() {
-            Some(&Token::Word(word)) if !KEYWORDS.contains(&word) => {
+            Some(&Token::Word(word)) if !self.reserved.contains(&word) => {
                 self.tokens.pop();
                 Ok(word)
             }

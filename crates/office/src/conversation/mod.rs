@@ -9,12 +9,12 @@ mod user;
 pub use phrase::{Words, check_phrase};
 use serde_json::Value;
 pub use user::{ScriptedReply, SimulatedUser, User};
-use workbench_core::episode::ToolSpec;
+use workbench_core::episode::{SAY_TOOL, ToolSpec};
 
 use crate::action::Action;
 
 /// The tool with which an agent speaks to the user.
-pub const SAY: &str = "user.say";
+pub const SAY: &str = SAY_TOOL;
 pub const SAY_TOOLKIT: &str = "user";
 pub const SAY_DESCRIPTION: &str =
     "Says something to the user, such as a question, and returns their reply if they have one.";

@@ -1,12 +1,15 @@
-//! Tells which of an agent's writes are those of the answer key. A check must not excuse these, or they would be missed.
+//! Tells which of an agent's writes and rows are those of the answer key. A check must not excuse these, or they would be missed.
+
+use std::collections::{HashMap, HashSet};
 
 use super::compared::ignored_cells;
 use super::replay::Call;
-use super::trace::Effect;
+use super::trace::{Changes, Effect, RowName};
 use crate::action::Action;
+use crate::sandbox::{Cell, RowChange};
 
 /// A row that a write removed or added: its table, its sign, its place before the episode, and its compared cells.
-type Deed<'a> = (&'a str, i8, Option<usize>, Vec<(&'a str, Option<String>)>);
+type Deed = (String, i8, Option<usize>, Vec<Cell>);
 
 /// Some calls, and what each of them did.
 #[derive(Clone, Copy)]
@@ -39,25 +42,50 @@ pub(super) fn find_key_writes(agent: Traced<'_>, key: Traced<'_>, ignored: &[Str
     are_keys
 }
 
-impl<'a> Traced<'a> {
-    fn deeds(self, at: usize, ignored: &[String]) -> Vec<Deed<'a>> {
+/// The rows that the agent left as the key does, by whatever calls. Of several that fit, those `of_key_writes` come first.
+pub(super) fn find_key_rows<'a>(
+    changes: &'a Changes,
+    key_changes: &Changes,
+    of_key_writes: &HashSet<&RowName>,
+    ignored: &[String],
+) -> HashSet<&'a RowName> {
+    let deeds_of =
+        |forms: &[RowChange]| Vec::from_iter(forms.iter().map(|it| deed(it, ignored, &[])));
+    let mut num_wanted = HashMap::<_, usize>::new();
+    for forms in key_changes.values() {
+        *num_wanted.entry(deeds_of(forms)).or_default() += 1;
+    }
+    let mut rows = Vec::from_iter(changes);
+    rows.sort_by_key(|(name, _)| !of_key_writes.contains(name));
+    let mut found = HashSet::new();
+    for (name, forms) in rows {
+        if let Some(count @ 1..) = num_wanted.get_mut(&deeds_of(forms)) {
+            *count -= 1;
+            found.insert(name);
+        }
+    }
+    found
+}
+
+/// An id counts only if it is one of the `given` arguments. One that a tool chose tells only how many rows came before.
+fn deed(row: &RowChange, ignored: &[String], given: &[&String]) -> Deed {
+    let left_out = ignored_cells(row, ignored);
+    let mut cells = Vec::new();
+    for (place, (_, cell)) in row.cells.iter().enumerate() {
+        let is_tools_id = place == 0 && !cell.as_ref().is_some_and(|id| given.contains(&id));
+        if !is_tools_id && !left_out.contains(&place) {
+            cells.push(cell.as_deref().map(str::to_lowercase));
+        }
+    }
+    (row.table_name().to_owned(), row.sign, row.origin, cells)
+}
+
+impl Traced<'_> {
+    fn deeds(self, at: usize, ignored: &[String]) -> Vec<Deed> {
         let arguments = self.calls[at].action.iter().flat_map(|it| &it.arguments);
         let given: Vec<&String> = arguments.map(|(_, value)| value).collect();
-        let mut deeds = Vec::new();
-        for row in self.effects[at].touched.iter().flat_map(|(_, forms)| forms) {
-            let left_out = ignored_cells(row, ignored);
-            let mut cells = Vec::new();
-            for (place, (column, cell)) in row.cells.iter().enumerate() {
-                // An id that the tool gave tells only how many rows came before.
-                let is_tools_id =
-                    place == 0 && !cell.as_ref().is_some_and(|id| given.contains(&id));
-                if !is_tools_id && !left_out.contains(&place) {
-                    cells.push((column.as_ref(), cell.as_deref().map(str::to_lowercase)));
-                }
-            }
-            deeds.push((row.table_name(), row.sign, row.origin, cells));
-        }
-        deeds
+        let rows = self.effects[at].touched.iter().flat_map(|(_, forms)| forms);
+        rows.map(|row| deed(row, ignored, &given)).collect()
     }
 }
 

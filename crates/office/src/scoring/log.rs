@@ -3,6 +3,7 @@
 use workbench_core::episode::without_thinking;
 use workbench_core::excerpt;
 
+use super::answer::has_answer_line;
 use crate::action::Action;
 use crate::conversation::{Exchange, Words};
 use crate::files::suite::Task;
@@ -80,9 +81,12 @@ impl Log {
         ]
     }
 
-    /// The agent's last message that passes the test.
-    pub fn last_said(&self, test: impl Fn(&str) -> bool) -> Option<&str> {
-        self.exchanges.iter().map(|(_, it)| it.text.as_str()).rfind(|text| test(text))
+    /// The last message with an `Answer:` line among those that could have ended the episode: the very last, and any
+    /// that the user replied to.
+    pub fn last_answer(&self) -> Option<&str> {
+        let ((_, last), earlier) = self.exchanges.split_last()?;
+        let answered = earlier.iter().map(|it| &it.1).filter(|it| it.reply.is_some());
+        answered.chain([last]).map(|it| it.text.as_str()).rfind(|text| has_answer_line(text))
     }
 
     pub fn lapses(&self, task: &Task) -> Lapses {

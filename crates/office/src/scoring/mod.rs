@@ -4,6 +4,7 @@
 //! them in memory. A [`Judge`] or a `RuleRewarder` returns the answers, and the [`RuleScorer`] appends them to the store
 //! with those rows. Only a user's rule set is run in the store itself, since it may read any view there.
 
+mod allowed;
 mod answer;
 mod check;
 mod compared;

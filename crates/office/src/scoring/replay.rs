@@ -2,7 +2,7 @@
 
 use workbench_core::error::{Error, Result};
 
-use super::answer::{has_answer_line, missed_answer};
+use super::answer::missed_answer;
 use super::check::{apply_check, check_error};
 use super::compared::{ignore_columns, unknown_column};
 use super::log::Log;
@@ -151,8 +151,7 @@ impl<'a> Execution<'a> {
 
         let lapses = log.lapses(task);
         replay.changes.extend(lapses.forbidden_rows.into_iter().map(Change::of));
-        // The user may have replied to the answer, and so drawn a last word that gives none.
-        let answer = log.last_said(has_answer_line).or(reply);
+        let answer = log.last_answer().or(reply);
         let missed =
             failed_check.or_else(|| missed_answer(answer, task.expected_answers.as_deref()));
         // The gravest comes first, and names the kind of failure.

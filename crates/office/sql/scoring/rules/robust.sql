@@ -65,6 +65,9 @@ spellings as (
             case
                 when key in ('status', 'list_name', 'board') then text
                 when key = 'duration' then try_cast(text as double)::varchar
+                -- In a suite's own table, a tool may write 40.00 back as 40, or add up floating-point numbers in another order.
+                when table_name not in ('emails', 'calendar_events', 'project_tasks') and regexp_matches(text, '^-?\d+\.\d+$')
+                    then rtrim(rtrim(try_cast(text as decimal(38, 9))::varchar, '0'), '.')
                 else moment::varchar
             end,
             python_lower(text)
