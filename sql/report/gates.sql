@@ -15,6 +15,16 @@ with selected as (
     where internal.is_run_selected($1::json, run)
 ),
 
+-- A log gives way only to later ones of the same tasks, so that a short trial cannot stand for a whole run.
+last_logs as (
+    select distinct arg_max(run_id, (started_at, -recency)) as run_id
+    from selected
+    semi join (from internal.parts where given_suite is not null) using (run_id)
+    inner join (select run_id, task_key from internal.counted_episodes where suite_id is null) using (run_id)
+    inner join (select task_key, task_id, coalesce(checksum, request) as version from internal.tasks) using (task_key)
+    group by suite, model, task_id, version
+),
+
 -- A run on the suite as it is today comes before any on what the suite was. Where environments are named, each may be from a run of its own.
 newest as (
     select *, is_scripted and suite_id is not null and not is_named and not list_contains(internal.chosen($1::json, 'models'), model) as is_bystander
@@ -24,6 +34,7 @@ newest as (
         partition by wanted_name, model, tool_selection, if(len(environments) > 0, benchmark, null)
         order by suite <> wanted_name, started_at desc nulls first, recency
     )
+        or run_id in (from last_logs)
         -- Any table or log that has no time could be the newest.
         or started_at is null and run_id in (select run_id from internal.parts where given_suite is not null)
 ),
@@ -180,6 +191,11 @@ open_tasks as (
     inner join (select run_id, sum(if(is_all_tried, num_planned - num_episodes, 0)) as num_lost from internal.runs group by run_id) using (run_id)
     where score is null and (run_id in ($1, $2) or run_id || '/' || task_set in ($1, $2))
     group by run_id
+    union all
+    -- An unfinished log may lack just what the other lacks, or only some trials.
+    select run_id, num_planned - num_answered
+    from internal.runs
+    where run_id in ($1, $2) and run_id in (select run_id from internal.parts where given_suite is not null)
     union all
     -- Only a sample or a run of failures may leave out tasks that the base has, and never a whole task set.
     select $2, count(distinct task_id)

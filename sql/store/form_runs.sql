@@ -247,3 +247,10 @@ set num_tasks = greatest(runs.num_tasks, num_played), scorers = all_scorers
 from played
 inner join offered using (task_set)
 where runs.run_id = played.run_id and runs.task_set = played.task_set and runs.suite = offered.suite;
+
+-- These harnesses do not say how many tasks there are in all. A run that lacks over a tenth of the largest one's was given only a part.
+update internal.runs
+set conditions = concat_ws('; ', conditions, format('{} of {} tasks', num_tasks, most))
+from (select suite as its_suite, harness as its_harness, max(num_tasks) as most from internal.runs group by all)
+where suite = its_suite and harness = its_harness and harness in ('harbor', 'tau-bench', 'tau2', 'nemo-gym')
+    and is_all_tried and num_tasks < 0.9 * most;

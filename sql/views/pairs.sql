@@ -15,7 +15,7 @@ create or replace macro internal.measured_tasks(asked) as table
 select
     answered.*, benchmark, suite, split, scope, conditions, failures_of, scored_by,
     -- Set if another harness was told to take only so many of the tasks.
-    nullif(regexp_extract(conditions, '\d+ of \d+ (samples|documents)'), '') as subset,
+    nullif(regexp_extract(conditions, '\d+ of \d+ (samples|documents|tasks)'), '') as subset,
     internal.is_foreign(run) as is_foreign,
     if(task_set = suite, 'completion', task_set) as measure,
     is_whole or coalesce(list_contains(sample_task_ids, task_id), true) as is_fair

@@ -17,7 +17,9 @@ from (
 cross join (select distinct unnest(names::varchar[]) as given_name)
 where suite = coalesce(only_suite, suite) and (
     internal.is_run_name(given_name, run_id, model, task_set)
-    or not has_rule_sets and not has_task_sets and len(given_name) >= 4 and starts_with(split_part(run_id, '/', -1), given_name)
+    or not has_rule_sets and not has_task_sets and len(given_name) >= 4 and (
+        starts_with(split_part(run_id, '/', -1), given_name) or starts_with(split_part(split_part(run_id, '/', -1), '_', -1), given_name)
+    )
 )
 qualify rank() over (
     partition by given_name

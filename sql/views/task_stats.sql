@@ -10,9 +10,12 @@ create or replace view task_stats as
 with counted_runs as (
     select run_id, task_set, regexp_matches(coalesce(conditions, ''), '(^|; )user ') as has_model_user
     from internal.runs
+    left join internal.unlike_scorers(null) using (run_id, task_set)
     where not is_scripted and not contains(coalesce(conditions, ''), 'faults ')
     -- A model as the user makes another task of it, so such runs count only where there are no others.
     qualify has_model_user = bool_and(has_model_user) over (partition by suite, task_set)
+        -- Scores by different scorers do not add up, so the commonest is taken.
+        and scored_by is not distinct from mode(scored_by order by scored_by) over (partition by suite, task_set, harness)
 ),
 
 attempts as materialized (

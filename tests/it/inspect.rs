@@ -131,6 +131,15 @@ fn runs_that_go_by_different_scorers_are_neither_tested_nor_ranked_together() {
     assert_eq!(scratch.rows(ranks), "base,0.9,1,1 | new,1.0,1,1");
     assert_has(&scratch.ok(&["evaluate"]), &["(scored by `match`)", "(scored by `tidy`)"]);
 
+    assert_eq!(
+        scratch.rows("select distinct num_runs from task_stats where suite like 'inspect%'"),
+        "1"
+    );
+    scratch.ok(&["export", "parquet"]);
+    let exported =
+        "select distinct model, rules from 'data/parquet/suite=inspect*/*.parquet' order by all";
+    assert_eq!(scratch.rows(exported), "base,match | new,tidy");
+
     let by_one = scratch.fails_check(&["compare", "base", "new", "--check", "--rules=match"]);
     assert_has(&by_one, &["70.00 points is significant"]);
     assert_has(&scratch.ok(&["evaluate", "--rules=match"]), &["score by `match`", "base is first"]);
@@ -168,6 +177,28 @@ fn the_best_of_more_epochs_and_a_limited_run_are_no_fair_match() {
     );
     assert_eq!(bias("'two', 'five', 'match'"), "none");
     assert_has(&bias("'whole', 'limited'"), &["B was given only 6 of 8 samples"]);
+}
+
+#[test]
+fn no_gate_is_passed_by_unfinished_logs_or_by_a_later_short_one() {
+    let scratch = Scratch::empty();
+    let mut short = log("weak", "short", 3, 3);
+    short["eval"]["created"] = json!("2026-03-02T10:00:00+00:00");
+    short["eval"]["dataset"]["samples"] = json!(12);
+    let halves = ["a", "b"].map(|model| unfinished(log(model, model, 12, 12), 8));
+    for (at, log) in [log("weak", "whole", 2, 12), short].iter().chain(&halves).enumerate() {
+        scratch.write(&format!("logs/{at}.json"), log.to_string());
+    }
+    scratch.ok(&["import", "logs"]);
+    assert_has(&scratch.fails_check(&["compare", "a", "b", "--check"]), &["not answered 4 of"]);
+    let gate = ["evaluate", "--models=weak", "--min-correct=70"];
+    assert_has(&scratch.fails_check(&gate), &["weak/whole, correct. 16.67%"]);
+
+    let mut better = log("weak", "better", 12, 12);
+    better["eval"]["created"] = json!("2026-03-03T10:00:00+00:00");
+    scratch.write("logs/better.json", better.to_string());
+    scratch.ok(&["import", "logs"]);
+    scratch.ok(&gate);
 }
 
 #[test]

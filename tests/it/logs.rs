@@ -250,6 +250,36 @@ fn lm_eval_has_a_scorer_for_each_metric_and_filter_and_a_part_shows_the_stated_s
 }
 
 #[test]
+fn a_jobs_namesakes_are_two_runs_and_a_short_job_is_set_apart() {
+    let scratch = Scratch::empty();
+    let agent = |effort: &str| json!({"name": "wren", "model_name": "host/m", "kwargs": {"effort": effort}});
+    for (job, agents, size) in
+        [("both", vec![agent("high"), agent("low")], 10), ("short", vec![agent("high")], 3)]
+    {
+        let result = json!({"id": job, "started_at": "2026-03-14T09:00:00", "n_total_trials": size * agents.len()});
+        scratch.write(&format!("jobs/{job}/result.json"), result.to_string());
+        scratch.write(&format!("jobs/{job}/config.json"), json!({"agents": agents}).to_string());
+        for (at, agent) in agents.iter().enumerate() {
+            for task in 0..size {
+                let trial = json!({
+                    "task_name": format!("t{task}"), "trial_uri": "x", "config": {"agent": agent},
+                    "agent_info": {"name": "wren", "model_info": {"name": "m"}}, "verifier_result": {"rewards": {"reward": 1 - at}},
+                });
+                scratch.write(&format!("jobs/{job}/{task}_{at}/result.json"), trial.to_string());
+            }
+        }
+    }
+    scratch.ok(&["import", "jobs"]);
+    assert_eq!(
+        scratch.rows("select score, conditions, rank_best from run_scores inner join runs using (run_id) order by all"),
+        "0.0,,2 | 1.0,3 of 10 tasks,1 | 1.0,,1"
+    );
+    let hash = scratch.rows("select right(run_id, 8) from runs where conditions is not null");
+    let best = scratch.rows("select run_id from run_scores where score = 1 and num_episodes = 10");
+    assert_has(&scratch.ok(&["compare", &best, &hash]), &["was given only 3 of 10 tasks"]);
+}
+
+#[test]
 fn a_metric_of_which_less_is_better_is_ranked_and_gated_the_right_way_round() {
     let scratch = Scratch::empty();
     for (day, model, num_toxic) in [(1, "mild", 2), (2, "rude", 15)] {

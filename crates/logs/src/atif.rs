@@ -10,6 +10,7 @@ use workbench_core::import::{PartEpisode, RunPart};
 use workbench_core::text_file::read_json;
 
 use crate::fields::{self, UNKNOWN, items, text};
+use crate::keys::blank_out;
 use crate::part::LoggedRun;
 use crate::tally::{REWARD, score_or};
 use crate::{chat, peek};
@@ -66,6 +67,7 @@ pub(crate) fn read_alone(path: &Path) -> Result<RunPart, InputError> {
         model: &name,
         key: &key,
     };
+    blank_out(&mut episode, &[]);
     let notice = format!(
         "`{}` is a transcript with no score; import its job's folder to get the rewards",
         path.display()

@@ -13,6 +13,7 @@ use workbench_core::import::{PartEpisode, Reader, RunPart};
 use workbench_core::{content_hash, records};
 
 use crate::fields::{self, UNKNOWN, items, text};
+use crate::keys::blank_out;
 use crate::part::LoggedRun;
 use crate::tally::{self, LEFT_OUT, REWARD};
 use crate::{chat, harbor, peek};
@@ -95,6 +96,7 @@ fn part_of(environment: Option<String>, model: &str, mut episodes: Vec<PartEpiso
         "run `{}` is not replayed, so its scores are NeMo Gym's own rewards",
         part.run_id
     ));
+    part.episodes.iter_mut().for_each(|episode| blank_out(episode, &[]));
     tally::tell_of_gaps(&mut part);
     part
 }

@@ -30,6 +30,8 @@ struct Entrant {
     agent: String,
     model: Option<String>,
     benchmark: String,
+    /// A hash of its provider and its arguments, if only those tell it from another agent of the job.
+    variant: Option<String>,
 }
 
 struct Trial {
@@ -114,7 +116,7 @@ fn read_job(folder: &Path, progress: Progress<'_>) -> Result<Vec<RunPart>, Input
     let trial_folders = trials_of(folder);
     for (at, trial_folder) in trial_folders.iter().enumerate() {
         progress(at as f64 / trial_folders.len() as f64);
-        let (entrant, trial) = read_trial(trial_folder)?;
+        let (entrant, trial) = read_trial(trial_folder, items(&config["agents"]))?;
         runs.entry(entrant).or_default().push(trial);
     }
     if runs.is_empty() {
@@ -139,7 +141,7 @@ fn read_job(folder: &Path, progress: Progress<'_>) -> Result<Vec<RunPart>, Input
             part.episodes.len() + num_missing
         });
         tally::tell_of_gaps(&mut part);
-        if num_missing == 0 && !job["finished_at"].is_null() {
+        if num_missing == 0 && entrant.variant.is_none() && !job["finished_at"].is_null() {
             check_stated(&mut part, &job, &entrant);
         }
         parts.push(part);
@@ -151,11 +153,15 @@ fn part_of(job: &Value, config: &Value, entrant: &Entrant, mut trials: Vec<Trial
     let started_at = fields::time(&job["started_at"]);
     let dataset =
         items(&config["datasets"]).iter().find(|it| it["name"] == entrant.benchmark.as_str());
+    let mut model = atif::agent_name(&entrant.agent, entrant.model.as_deref());
+    if let Some(variant) = &entrant.variant {
+        model += &format!("+{variant}");
+    }
     let mut part = LoggedRun {
         harness: "harbor",
         benchmark: &entrant.benchmark,
         version: dataset.and_then(|it| text(&it["version"])),
-        model: &atif::agent_name(&entrant.agent, entrant.model.as_deref()),
+        model: &model,
         key: &tally::run_key(started_at, &job["id"]),
     }
     .into_part();
@@ -196,7 +202,19 @@ fn check_stated(part: &mut RunPart, job: &Value, entrant: &Entrant) {
     }
 }
 
-fn read_trial(folder: &Path) -> Result<(Entrant, Trial), InputError> {
+/// Harbor counts agents of one name and model as one, even if they have other providers or arguments.
+fn variant_of(agent: &Value, jobs_agents: &[Value]) -> Option<String> {
+    let names = |it: &'_ Value| {
+        let model = text(&it["model_name"]).and_then(|name| name.rsplit('/').next());
+        (it["name"].clone(), model.map(str::to_owned))
+    };
+    let setup = |it: &'_ Value| fields::short_hash(&(&it["model_name"], &it["kwargs"]));
+    let namesakes = jobs_agents.iter().filter(|it| names(it) == names(agent));
+    let setups: IndexSet<String> = namesakes.map(setup).collect();
+    (setups.len() > 1).then(|| setup(agent))
+}
+
+fn read_trial(folder: &Path, jobs_agents: &[Value]) -> Result<(Entrant, Trial), InputError> {
     let path = folder.join(RESULT);
     let result: Value = read_json(&path)?;
     let lacks = |name: &str| InputError::new(&path, format!("it has no `{name}`"));
@@ -205,6 +223,7 @@ fn read_trial(folder: &Path) -> Result<(Entrant, Trial), InputError> {
         agent: text(&agent["name"]).ok_or_else(|| lacks("agent_info.name"))?.to_owned(),
         model: text(&agent["model_info"]["name"]).map(str::to_owned),
         benchmark: text(&result["source"]).unwrap_or("adhoc").to_owned(),
+        variant: variant_of(&result["config"]["agent"], jobs_agents),
     };
     let mut rewards = IndexMap::new();
     for (name, value) in result["verifier_result"]["rewards"].as_object().into_iter().flatten() {

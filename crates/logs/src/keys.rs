@@ -46,11 +46,11 @@ pub(crate) fn blank_out(episode: &mut PartEpisode, keys: &[String]) {
 /// The text with a mark for each token that has a provider's prefix, each bearer token and each URL's password.
 fn without_evident_keys(text: &str) -> String {
     let token = regex!(
-        r"(?-u:\b)(?:(Bearer )|sk-|gh[opsu]_|github_pat_|glpat-|hf_|xox[abp]-|AKIA|AIza)[A-Za-z0-9_-][A-Za-z0-9_+/=.-]{14,}[A-Za-z0-9_=-]"
+        r"(?-u:\b)(?:(Bearer |(?i-u:api[-_]key)['\x22]? ?[:=] ?['\x22]?)|sk-|gh[opsu]_|github_pat_|glpat-|hf_|xox[abp]-|AKIA|AIza)[A-Za-z0-9_-][A-Za-z0-9_+/=.-]{14,}[A-Za-z0-9_=-]"
     );
     let text = token.replace_all(text, |found: &Captures<'_>| {
-        // A name such as `hf_hub_download_with_retries` has no digit.
-        if !found[0].contains(|it: char| it.is_ascii_digit()) {
+        // A name such as `hf_hub_download_with_retries` has no digit and no long run of letters.
+        if !regex!("[0-9]|[A-Za-z]{24}").is_match(&found[0]) {
             return found[0].to_owned();
         }
         format!("{}{REDACTED}", found.get(1).map_or("", |it| it.as_str()))
@@ -70,12 +70,15 @@ mod tests {
                 "'Authorization': 'Bearer [key]'",
             ),
             ("GH=ghp_0123456789abcdefABCDEF\n", "GH=[key]\n"),
+            ("hf_abcdefghijKLMNOPqrstuvwxyzABCDEFGH", "[key]"),
+            ("{'X-Api-Key': '0123456789abcdef01'}", "{'X-Api-Key': '[key]'}"),
             ("postgres://me:pass1234word@db/main", "postgres://me:[key]@db/main"),
         ] {
             assert_eq!(super::without_evident_keys(text), expected);
         }
         for text in [
             "hf_hub_download_with_retries(repo)",
+            "api_key=os.environ.get(name)",
             "task-0123456789abcdef01",
             "http://localhost:8000/v1/users/me@mail.test",
         ] {

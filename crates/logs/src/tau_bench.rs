@@ -11,6 +11,7 @@ use workbench_core::json_stream::Entries;
 use workbench_core::{file_name, open_text, regex};
 
 use crate::fields::{self, UNKNOWN, items, text};
+use crate::keys::blank_out;
 use crate::part::LoggedRun;
 use crate::tally::{self, REWARD};
 use crate::{chat, peek};
@@ -111,6 +112,7 @@ fn episode_of(mut item: Value, user_model: &str) -> Result<PartEpisode, String> 
         episode.role_usage = Some(vec![user]);
         episode.role_cost_usd = Some(cost);
     }
+    blank_out(&mut episode, &[]);
     Ok(episode)
 }
 

@@ -12,6 +12,7 @@ use super::canvas::{BLUE, Canvas, Marker, VERMILION};
 use super::chart::{Chart, MAX_RUNS, left_out, shown};
 use super::{FigureBuilder, FigureStyle, Wanted};
 use crate::report::Selection;
+use crate::report::scores::on_own_scale;
 
 const NAME: &str = "score_intervals";
 
@@ -30,6 +31,8 @@ struct RunScore {
     is_rate: bool,
     label: String,
     is_highlighted: bool,
+    /// Set if its suite has several.
+    scorer: Option<String>,
 }
 
 /// Draws the suites whose benchmarks have no figures of their own. If only one is wanted, it is the one with the most runs
@@ -66,16 +69,22 @@ pub fn draw(builder: &mut FigureBuilder<'_>) -> Result<()> {
 fn intervals(style: &FigureStyle, all: &[RunScore]) -> Canvas {
     let runs = shown(all, MAX_RUNS, |it| it.is_highlighted);
     let are_rates = all.iter().all(|it| it.is_rate);
+    let measure = match all.first().and_then(|it| it.scorer.as_ref()) {
+        Some(scorer) if all.iter().all(|it| it.scorer.as_ref() == Some(scorer)) => {
+            format!("Mean score by {}", shortened(scorer, 30))
+        }
+        _ => "Mean score".to_owned(),
+    };
     let x = if are_rates {
-        Axis::percent("Mean score", 1.0)
+        Axis::percent(&measure, 1.0)
     } else {
         let ends = runs.iter().flat_map(|it| [Some(it.score), it.score_low, it.score_high]);
-        Axis::numbers("Mean score", &ends.flatten().collect::<Vec<_>>())
+        Axis::numbers(&measure, &ends.flatten().collect::<Vec<_>>())
     };
     let names = Axis::rows(runs.iter().map(|it| name(it, all)))
         .highlighting(runs.iter().map(|it| it.is_highlighted));
     let value = |score: f64| {
-        if are_rates { format!("{:.1}%", 100.0 * score) } else { format!("{score:.3}") }
+        if are_rates { format!("{:.1}%", 100.0 * score) } else { on_own_scale(score, 3) }
     };
     let values: Vec<_> = runs.iter().map(|it| value(it.score)).collect();
     let mut chart = Chart::of_rows(style, x.padded(0.06), names, &values);
