@@ -8,7 +8,7 @@ use tokio::runtime::{Handle, RuntimeFlavor};
 use workbench_core::episode::{
     Call, Ending, Environment, Observation, Outage, Record, Reply, Turn, native_name,
 };
-use workbench_core::python::Literal;
+use workbench_core::python::{self, Literal};
 
 use crate::action::Action;
 use crate::conversation::{Exchange, SAY, SimulatedUser, TEXT};
@@ -143,6 +143,13 @@ impl Workplace {
     fn execute(&mut self, Call { name, arguments, .. }: &Call) -> Result<Observation, Outage> {
         let wanted = native_name(name);
         let offered = self.turn.tools.iter().find(|tool| tool.native_name == wanted);
+        let sandbox = self.session.borrow_owner();
+        let own = offered.and_then(|tool| sandbox.own_tool(&tool.name));
+        // A suite's own tool may declare a name that Python reserves.
+        let parameter = |name: &String| match own {
+            Some(tool) if tool.parameters.iter().any(|it| it.name == *name) => name.clone(),
+            _ => identifier(name),
+        };
         let written = Action {
             // Without its dot, a tool that was not offered is unknown on replay too.
             tool: offered.map_or_else(|| identifier(&wanted), |tool| tool.name.clone()),
@@ -150,7 +157,7 @@ impl Workplace {
                 Ok(given) => {
                     let given = given.iter().filter(|(_, value)| !value.is_null());
                     given
-                        .map(|(name, value)| (identifier(name), Literal::from(value).into_text()))
+                        .map(|(name, value)| (parameter(name), Literal::from(value).into_text()))
                         .collect()
                 }
                 Err(text) => vec![("unreadable_arguments".to_owned(), text.clone())],
@@ -193,10 +200,11 @@ impl Workplace {
     }
 }
 
-/// The name itself if an action can hold it, or else one that no tool or parameter has.
+/// The name itself if Python would take it, or else one that no tool or parameter has.
 fn identifier(name: &str) -> String {
     let probe = Action::new(name, &[(name, "")]);
-    if name.is_ascii() && probe.to_string().parse().as_ref() == Ok(&probe) {
+    let text = probe.to_string();
+    if name.is_ascii() && python::parse(&text).is_ok() && text.parse().as_ref() == Ok(&probe) {
         return name.to_owned();
     }
     format!("invalid_{}", name.replace(|it: char| !it.is_ascii_alphanumeric(), "_"))

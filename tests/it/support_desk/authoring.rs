@@ -220,6 +220,8 @@ fn a_tool_may_be_named_as_pythons_keywords_and_a_number_written_back_is_unchange
     );
     let key = json!({"tool": "orders.return", "arguments": {"for": "900"}});
     write_tasks(&scratch, &[json!({"task": "a", "outcome": [key]})]);
+    let played = scratch.given("orders.return(for='900')\nDone.\n", &["play", "desk-000"]);
+    assert_has(&played, &["robust  correct"]);
     let [same, less] = ["900.00", "90.0"].map(|it| format!("orders.return.func(for='{it}')"));
     assert_eq!(verdicts_of(&scratch, &[(0, &[&same], ""), (0, &[&less], "")]), "right | harm");
 }
