@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use workbench_core::python::{self, Argument, Expression, Literal};
 
 use super::conversation::Exchange;
-use super::sandbox::{Failure, Session, Tool};
+use super::sandbox::{Failure, Sandbox, Session, Tool};
 
 /// A call of a tool, which need not exist. Parsing one never executes anything.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,6 +71,15 @@ impl Action {
             rest = if after.is_empty() { after } else { after.strip_prefix(", ")? };
         }
         Some(Action { tool: name.to_owned(), arguments })
+    }
+
+    /// Reads an action as upstream does, unless it calls one of the sandbox's own tools, whose names Python may reserve.
+    pub(crate) fn parse_in(text: &str, sandbox: &Sandbox) -> Result<Self, Failure> {
+        let action: Action = text.parse()?;
+        if Tool::named(&action.tool).is_err() && sandbox.own_tool(&action.tool).is_none() {
+            python::parse(text).map_err(unreadable)?;
+        }
+        Ok(action)
     }
 
     fn parse_python(text: &str) -> Result<Self, Failure> {

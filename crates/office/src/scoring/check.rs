@@ -74,8 +74,12 @@ pub(super) fn apply_check<'a>(
     }
 
     let (changes, effects) = trace(&mut Session::new(session.sandbox()), writes)?;
-    let key: Vec<_> =
-        task.ground_truth_actions.iter().flatten().map(|it| Call::parse(it)).collect();
+    let key: Vec<_> = task
+        .ground_truth_actions
+        .iter()
+        .flatten()
+        .map(|it| Call::parse(it, session.sandbox()))
+        .collect();
     let mut key_session = Session::new(session.sandbox());
     let (key_changes, key_effects) = trace(&mut key_session, &key)?;
     let ignored_columns = task.ignore_columns.as_deref().unwrap_or_default();

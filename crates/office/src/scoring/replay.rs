@@ -93,7 +93,7 @@ impl<'a> Execution<'a> {
             unusual_calls: Vec::new(),
         };
         for (position, text) in (1..).zip(actions.iter().copied()) {
-            execution.run(position, Call::parse(text))?;
+            execution.run(position, Call::parse(text, sandbox))?;
         }
         Ok(execution)
     }
@@ -211,10 +211,10 @@ impl<'a> Execution<'a> {
 }
 
 impl<'a> Call<'a> {
-    pub fn parse(text: &'a str) -> Self {
+    pub fn parse(text: &'a str, sandbox: &Sandbox) -> Self {
         match Action::parse_plain(text) {
             Some(action) => Call { text, action: Ok(action), is_plain: true },
-            None => Call { text, action: text.parse(), is_plain: false },
+            None => Call { text, action: Action::parse_in(text, sandbox), is_plain: false },
         }
     }
 
