@@ -272,11 +272,15 @@ mod tests {
 
     #[test]
     fn anything_but_one_call_fails() {
-        for text in
-            ["", " a.b()", "a.b();", "a.b", "a.b()()", "a.b(x=1, 2)", "a.b(from=1)", "a.b(),"]
-        {
+        for text in ["", " a.b()", "a.b();", "a.b", "a.b()()", "a.b(x=1, 2)", "a.b(),"] {
             assert!(text.parse::<Action>().is_err(), "{text}");
         }
+    }
+
+    #[test]
+    fn a_reserved_name_is_read_only_where_a_suite_could_have_declared_it() {
+        assert_eq!("a.return(from=1)".parse(), Ok(Action::new("a.return", &[("from", "1")])));
+        assert!("email.send_email(from=1)".parse::<Action>().is_err());
     }
 
     #[test]
