@@ -38,12 +38,12 @@ impl Rollout {
     pub fn of(line: &Value) -> Option<Self> {
         let response = &line["response"];
         let items = response["output"].as_array()?;
-        let items = &speech_last(items);
-        let calls = items.iter().filter(|it| it["type"] == "function_call");
+        let in_order = speech_last(items);
+        let calls = in_order.iter().filter(|it| it["type"] == "function_call");
         let calls = calls.map(|it| (text_of(&it["name"]), records::cell(it["arguments"].clone())));
         Some(Rollout {
             calls: calls.collect(),
-            remarks: remarks(items),
+            remarks: remarks(&in_order),
             last_reply: last_reply(response, items),
         })
     }
@@ -72,18 +72,19 @@ pub fn drop_paging(tool: &str, arguments: &mut Map<String, Value>) {
 
 /// The items with what is said to the user after the other calls of its turn, as a run records it. The model read the
 /// user's reply only after all of those. Only the calls' outputs tell where a turn ends.
-fn speech_last(items: &[Value]) -> Vec<Value> {
-    let is_output = |item: &Value| item["type"] == "function_call_output";
-    let mut items = items.to_vec();
+fn speech_last(items: &[Value]) -> Vec<&Value> {
+    let is_output = |item: &&Value| item["type"] == "function_call_output";
+    let say = native_name(SAY_TOOL);
+    let mut items = Vec::from_iter(items);
     if let Some(last_output) = items.iter().rposition(is_output) {
         for turn in items[..last_output].split_mut(is_output) {
-            turn.sort_by_key(|item| item["name"] == native_name(SAY_TOOL).as_str());
+            turn.sort_by_key(|item| item["name"] == say.as_str());
         }
     }
     items
 }
 
-fn remarks(items: &[Value]) -> Vec<String> {
+fn remarks(items: &[&Value]) -> Vec<String> {
     let mut remarks = Vec::new();
     let mut texts = Vec::<String>::new();
     for item in items {

@@ -24,10 +24,7 @@ pub(super) fn allowed_rows(
     found: &[Map<String, Value>],
     check: &Check<'_>,
 ) -> HashSet<RowName> {
-    let mut named_columns = HashMap::new();
-    let mut is_named = |column: &str| {
-        *named_columns.entry(column.to_owned()).or_insert_with(|| has_word(check.query, column))
-    };
+    let mut is_named = word_finder(check.query);
     let id_columns: HashSet<_> =
         changes.values().flatten().filter_map(|it| Some(it.cells.first()?.0.as_ref())).collect();
     let mut places_by_id = HashMap::<_, Vec<usize>>::new();
@@ -78,6 +75,7 @@ pub(super) fn allowed_rows(
         (!is_table_named, forms.iter().all(|it| it.sign < 0))
     });
     let conditions = regex!(r"(?is)\bwhere\b.*").find(check.query).map_or("", |it| it.as_str());
+    let mut is_in_conditions = word_finder(conditions);
     let mut allowed = HashSet::new();
     for (is_table_named, name, forms) in ordered {
         let (new, old): (Vec<_>, Vec<_>) = forms.iter().partition(|it| it.sign > 0);
@@ -87,14 +85,14 @@ pub(super) fn allowed_rows(
                 let wanted = keys_forms.iter().find(|it| it.sign > 0);
                 let ignored = ignored_cells(new, check.ignored_columns);
                 let may_hold = |(at, cell): (usize, &(Cow<'static, str>, Cell))| {
+                    if old.cells.contains(cell) {
+                        return true;
+                    }
                     let keys_cell = wanted.and_then(|it| it.cells.get(at));
                     match keys_cell.filter(|it| !old.cells.contains(it)) {
-                        _ if old.cells.contains(cell) => true,
                         // Only a condition on it lets a cell end otherwise than the key leaves it.
                         Some(keys_cell) => {
-                            keys_cell == cell
-                                || ignored.contains(&at)
-                                || has_word(conditions, &cell.0)
+                            keys_cell == cell || ignored.contains(&at) || is_in_conditions(&cell.0)
                         }
                         None => is_named(&cell.0),
                     }
@@ -110,9 +108,15 @@ pub(super) fn allowed_rows(
     allowed
 }
 
-fn has_word(query: &str, word: &str) -> bool {
-    let pattern = format!(r"(?i)(^|\W){}(\W|$)", regex::escape(word));
-    regex::Regex::new(&pattern).is_ok_and(|it| it.is_match(query))
+/// Tells whether the SQL has a word. It remembers each answer, since every changed row asks about the same few.
+fn word_finder(sql: &str) -> impl FnMut(&str) -> bool {
+    let mut answers = HashMap::new();
+    move |word| {
+        *answers.entry(word.to_owned()).or_insert_with(|| {
+            let pattern = format!(r"(?i)(^|\W){}(\W|$)", regex::escape(word));
+            regex::Regex::new(&pattern).is_ok_and(|it| it.is_match(sql))
+        })
+    }
 }
 
 /// Whether two tables name their ids alike, and a row that the check found has the columns of only one of them.

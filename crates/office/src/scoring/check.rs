@@ -1,7 +1,7 @@
 //! A task's `check`: SQL over the final state, for what an answer key cannot spell out.
 //!
-//! It holds if it finds a row, unless that only says no. What calls did that changed only rows that it allows
-//! is left out of the replay, so that any rule set compares the rest with the key as usual.
+//! It holds if it finds a row, unless that only says no. The changes that it allows, and that are not the key's own,
+//! are left out of the replay, so that any rule set compares the rest with the key as usual.
 
 use std::collections::HashSet;
 
